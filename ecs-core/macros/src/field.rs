@@ -1,0 +1,89 @@
+//! The table of a type's fields.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{Data, DataEnum, DeriveInput, Fields, Member};
+
+use crate::Expansion;
+use crate::shape::has_flag;
+
+pub(crate) fn expand(input: &DeriveInput) -> Expansion {
+    let (table, checks) = match &input.data {
+        Data::Struct(data) => (struct_table(&data.fields)?, TokenStream::new()),
+        Data::Enum(data) => enum_table(input, data)?,
+        Data::Union(data) => {
+            return Err(syn::Error::new(data.union_token.span, "a union has no table of fields"));
+        }
+    };
+    let ident = &input.ident;
+    let (generics, arguments, where_clause) = input.generics.split_for_impl();
+    // Sound because the table names every field with its real offset and type, and because each
+    // of those types is itself a `Field` or a `Pod`, and so valid when zeroed.
+    Ok(quote! {
+        #checks
+        #[automatically_derived]
+        unsafe impl #generics ::ashlar_ecs::Field for #ident #arguments #where_clause {
+            fn field_type() -> ::ashlar_ecs::FieldType {
+                #table
+            }
+        }
+    })
+}
+
+fn struct_table(fields: &Fields) -> Expansion {
+    let entries = fields.iter().zip(fields.members()).map(|(field, member)| {
+        let ty = &field.ty;
+        let name = match &member {
+            Member::Named(ident) => ident.unraw().to_string(),
+            Member::Unnamed(place) => place.index.to_string(),
+        };
+        let field_type = if has_flag(&field.attrs, "field", "pod")? {
+            quote_spanned!(ty.span()=> ::ashlar_ecs::FieldType::pod::<#ty>())
+        } else {
+            quote_spanned!(ty.span()=> <#ty as ::ashlar_ecs::Field>::field_type())
+        };
+        // An attribute macro that runs after this derive could give the field another type.
+        let same_type = quote!(let _: fn(&Self) -> *const #ty = |value| &raw const value.#member;);
+        Ok(quote!({
+            #same_type
+            ::ashlar_ecs::FieldInfo::new(#name, ::core::mem::offset_of!(Self, #member), #field_type)
+        }))
+    });
+    let entries = entries.collect::<syn::Result<Vec<_>>>()?;
+    let members = fields.members();
+    Ok(quote! {
+        let _ = |Self { #(#members: _),* }: Self| ();
+        ::ashlar_ecs::FieldType::Struct(::std::vec![#(#entries),*])
+    })
+}
+
+fn enum_table(input: &DeriveInput, data: &DataEnum) -> syn::Result<(TokenStream, TokenStream)> {
+    if let Some(variant) =
+        data.variants.iter().find(|variant| !matches!(variant.fields, Fields::Unit))
+    {
+        return Err(syn::Error::new_spanned(variant, "an enum in a component cannot carry data"));
+    }
+    let ident = &input.ident;
+    let variants: Vec<_> = data.variants.iter().map(|variant| &variant.ident).collect();
+    let names = variants.iter().map(|variant| variant.unraw().to_string());
+    let table = quote! {
+        ::ashlar_ecs::FieldType::Enum {
+            size: ::core::mem::size_of::<Self>(),
+            variants: ::std::vec![
+                #(::ashlar_ecs::EnumVariant::new(#names, Self::#variants as i128)),*
+            ],
+        }
+    };
+    let complaint =
+        format!("`{ident}` needs a variant whose value is 0: new components are zeroed");
+    let checks = quote! {
+        const _: #ident = {
+            ::core::assert!(false #(|| #ident::#variants as i128 == 0)*, #complaint);
+            // The compiler validates a constant, so this proves it of the actual layout.
+            unsafe { ::core::mem::zeroed() }
+        };
+    };
+    Ok((table, checks))
+}

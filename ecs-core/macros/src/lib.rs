@@ -1,0 +1,82 @@
+//! The derives of Ashlar. `ashlar-ecs` re-exports them, with the traits that they implement.
+
+mod component;
+mod field;
+mod job_data;
+mod resource;
+mod shape;
+
+use proc_macro::TokenStream;
+use quote::quote;
+use syn::DeriveInput;
+
+type Expansion = syn::Result<proc_macro2::TokenStream>;
+
+fn derive(input: TokenStream, expand: impl FnOnce(&DeriveInput) -> Expansion) -> TokenStream {
+    let expansion = syn::parse(input).and_then(|input| expand(&input));
+    expansion.unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Makes a `Copy` struct or field-less enum a component. One without data is a tag.
+///
+/// | attribute | meaning |
+/// | --- | --- |
+/// | `#[component(name = "city::Citizen")]` | the stable name; the default is the type's path |
+/// | `#[component(enableable)]` | each entity has a bit that switches the component off |
+/// | `#[component(max_chunk_capacity = 16)]` | at most so many entities in a chunk, from 1 to 128 |
+/// | `#[field(pod)]`, on a field | the field is a `bytemuck::Pod` from another crate |
+#[proc_macro_derive(Component, attributes(component, field))]
+pub fn derive_component(input: TokenStream) -> TokenStream {
+    derive(input, |input| component::expand(input, component::Kind::Plain))
+}
+
+/// Makes a `Copy` struct or field-less enum the element of a `DynamicBuffer`.
+///
+/// It takes the attributes of `Component`, and `#[component(internal_capacity = 8)]` for the number
+/// of elements that are kept in the chunk. The default is as many as fit in 128 bytes.
+#[proc_macro_derive(BufferElement, attributes(component, field))]
+pub fn derive_buffer_element(input: TokenStream) -> TokenStream {
+    derive(input, |input| component::expand(input, component::Kind::Buffer))
+}
+
+/// Lets a `Copy` struct or field-less enum be a field of components. An enum needs a variant
+/// whose value is 0. Mark a field that is a `bytemuck::Pod` from another crate `#[field(pod)]`.
+#[proc_macro_derive(Field, attributes(field))]
+pub fn derive_field(input: TokenStream) -> TokenStream {
+    derive(input, field::expand)
+}
+
+/// Makes a `Clone` struct a resource of the world.
+///
+/// | attribute | meaning |
+/// | --- | --- |
+/// | `#[resource(name = "city::Clock")]` | the stable name; the default is the type's path |
+/// | `#[resource(skip)]`, on a field | the field does not shape the future, and is not hashed |
+#[proc_macro_derive(Resource, attributes(resource))]
+pub fn derive_resource(input: TokenStream) -> TokenStream {
+    derive(input, resource::expand)
+}
+
+/// Lets a struct be a field of resources. It takes `#[resource(skip)]` on its own fields.
+#[proc_macro_derive(State, attributes(resource))]
+pub fn derive_state(input: TokenStream) -> TokenStream {
+    derive(input, resource::expand_state)
+}
+
+/// Makes a struct of tickets one ticket, and names its job after it.
+///
+/// The derive also declares a twin, `<Name>View<'job>`, in which each ticket is replaced by its
+/// view. A field marked `#[job(value)]` is no ticket, and is cloned into the twin for each batch.
+#[proc_macro_derive(JobData, attributes(job))]
+pub fn derive_job_data(input: TokenStream) -> TokenStream {
+    derive(input, |input| job_data::expand(input, &quote!(::ashlar_ecs::__jobs)))
+}
+
+/// Makes a struct of tickets one ticket, and names its job after it.
+///
+/// The derive also declares a twin, `<Name>View<'job>`, in which each ticket is replaced by its
+/// view. A field marked `#[job(value)]` is no ticket, and is cloned into the twin for each batch.
+#[proc_macro_derive(StandaloneJobData, attributes(job))]
+pub fn derive_standalone_job_data(input: TokenStream) -> TokenStream {
+    derive(input, |input| job_data::expand(input, &quote!(::ashlar_jobs)))
+}

@@ -1,0 +1,49 @@
+//! What several derives ask about their input.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Attribute, Data, DeriveInput, Fields, GenericParam, LitStr};
+
+pub(crate) fn struct_fields<'a>(input: &'a DeriveInput, derive: &str) -> syn::Result<&'a Fields> {
+    match &input.data {
+        Data::Struct(data) => Ok(&data.fields),
+        _ => Err(syn::Error::new_spanned(
+            &input.ident,
+            format!("only a struct can derive `{derive}`"),
+        )),
+    }
+}
+
+/// Whether `#[attribute(flag)]` is among `attributes`. Any other word there is an error.
+pub(crate) fn has_flag(attributes: &[Attribute], attribute: &str, flag: &str) -> syn::Result<bool> {
+    let mut found = false;
+    for candidate in attributes.iter().filter(|candidate| candidate.path().is_ident(attribute)) {
+        candidate.parse_nested_meta(|meta| {
+            found = meta.path.is_ident(flag);
+            if found { Ok(()) } else { Err(meta.error(format!("expected `{flag}`"))) }
+        })?;
+    }
+    Ok(found)
+}
+
+/// An expression for the type's stable name, followed by its generic arguments if it has any.
+pub(crate) fn stable_name(input: &DeriveInput, given: Option<LitStr>) -> TokenStream {
+    let ident = &input.ident;
+    let base = match given {
+        Some(name) => quote!(#name),
+        None => quote!(::core::concat!(::core::module_path!(), "::", ::core::stringify!(#ident))),
+    };
+    let argument = |parameter: &GenericParam| match parameter {
+        GenericParam::Type(syn::TypeParam { ident, .. }) => {
+            Some(quote!(::core::any::type_name::<#ident>()))
+        }
+        GenericParam::Const(syn::ConstParam { ident, .. }) => Some(quote!(#ident)),
+        _ => None,
+    };
+    let arguments: Vec<_> = input.generics.params.iter().filter_map(argument).collect();
+    if arguments.is_empty() {
+        return quote!(::std::string::String::from(#base));
+    }
+    let pattern = format!("{{}}<{}>", vec!["{}"; arguments.len()].join(", "));
+    quote!(::std::format!(#pattern, #base, #(#arguments),*))
+}

@@ -1,0 +1,15 @@
+//! Structural changes that are recorded now and played back later.
+
+mod buffer;
+mod command;
+mod placeholder;
+#[allow(unsafe_code)]
+mod playback;
+mod recording;
+#[allow(unsafe_code)]
+mod tickets;
+mod writer;
+
+pub use buffer::EntityCommandBuffer;
+pub use tickets::{Commands, ParallelCommands};
+pub use writer::{CommandWriter, ParallelWriter};

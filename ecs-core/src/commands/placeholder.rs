@@ -1,0 +1,97 @@
+//! Placeholders, and the entities that they turn into.
+//!
+//! A placeholder is numbered by the *segment* that recorded it and its place there. Each batch of a
+//! parallel job is a segment, so threads share no counter, and numbers do not depend on timing.
+//!
+//! ```text
+//! | 1 | buffer's tag: 15 bits | segment: 24 bits | place: 24 bits |
+//! ```
+
+use std::sync::atomic::{AtomicU16, Ordering};
+
+use crate::error::{Error, Result};
+use crate::id::Entity;
+
+const PLACE_BITS: u32 = 24;
+const NUMBER_BITS: u32 = 48;
+
+/// The segments below this are one long one, for all that is not recorded in parallel.
+pub(super) const FIRST_PARALLEL_SEGMENT: usize = 128;
+pub(super) const SEGMENT_LIMIT: usize = 1 << (NUMBER_BITS - PLACE_BITS);
+
+/// Tells one buffer's placeholders from another's (ECB-3). Tags repeat after 32,768 buffers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct BufferTag(u16);
+
+impl BufferTag {
+    pub(super) fn next() -> Self {
+        // Not loom's: it orders nothing, and it outlives each run of a model.
+        static NEXT: AtomicU16 = AtomicU16::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed) | 1 << 15)
+    }
+}
+
+/// Hands out the placeholders of a range of segments.
+pub(super) struct Placeholders {
+    tag: BufferTag,
+    numbers: std::ops::Range<u64>,
+}
+
+impl Placeholders {
+    pub(super) fn of_segments(tag: BufferTag, first: usize, count: usize) -> Self {
+        let number = |segment: usize| (segment as u64) << PLACE_BITS;
+        Self { tag, numbers: number(first)..number(first + count) }
+    }
+
+    #[inline]
+    pub(super) fn take(&mut self) -> Entity {
+        let number = self.numbers.next().expect("one batch can create at most 2^24 entities");
+        Entity::from_bits(u64::from(self.tag.0) << NUMBER_BITS | number)
+    }
+}
+
+/// What one playback has made of its buffer's placeholders so far.
+pub(super) struct Resolver {
+    tag: BufferTag,
+    /// By segment and place. Null where the creation has not played yet.
+    created: Vec<Vec<Entity>>,
+}
+
+impl Resolver {
+    pub(super) fn new(tag: BufferTag) -> Self {
+        Self { tag, created: Vec::new() }
+    }
+
+    #[inline]
+    pub(super) fn define(&mut self, placeholder: Entity, entity: Entity) {
+        let (_, segment, place) = split(placeholder);
+        if self.created.len() <= segment {
+            self.created.resize_with(segment + 1, Vec::new);
+        }
+        let segment = &mut self.created[segment];
+        if segment.len() <= place {
+            segment.resize(place + 1, Entity::NULL);
+        }
+        segment[place] = entity;
+    }
+
+    /// An entity that is no placeholder stays as it is.
+    #[inline]
+    pub(super) fn resolve(&self, entity: Entity) -> Result<Entity> {
+        if !entity.is_placeholder() {
+            return Ok(entity);
+        }
+        let (tag, segment, place) = split(entity);
+        match self.created.get(segment).and_then(|segment| segment.get(place)) {
+            Some(&created) if tag == self.tag && !created.is_null() => Ok(created),
+            _ => Err(Error::UnresolvedPlaceholder),
+        }
+    }
+}
+
+#[inline]
+fn split(placeholder: Entity) -> (BufferTag, usize, usize) {
+    let bits = placeholder.to_bits();
+    let segment = (bits >> PLACE_BITS) as usize % SEGMENT_LIMIT;
+    (BufferTag((bits >> NUMBER_BITS) as u16), segment, (bits % (1 << PLACE_BITS)) as usize)
+}

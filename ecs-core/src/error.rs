@@ -1,0 +1,185 @@
+//! What the engine refuses, and what it reports.
+
+use std::panic::Location;
+
+use ashlar_jobs::JobError;
+
+use crate::id::Entity;
+
+/// A result with the engine's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A refusal, after which nothing has changed, or the report of a failed system, job or command.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its fields")]
+pub enum Error {
+    /// The entity is null or was destroyed.
+    #[error("{entity} does not exist; check `exists` first")]
+    #[non_exhaustive]
+    DeadEntity { entity: Entity },
+
+    /// A placeholder was used outside its command buffer (ECB-3).
+    #[error("a placeholder is not an entity; use it only in commands of the buffer that made it")]
+    Placeholder,
+
+    /// The entity lacks the component (CMP-5).
+    #[error("{entity} has no `{component}`; add it first, or check `has_component`")]
+    #[non_exhaustive]
+    MissingComponent { entity: Entity, component: String },
+
+    /// A tag's value was read or set (CMP-6).
+    #[error("`{component}` is a tag and has no value; use `has_component` or `add_component`")]
+    #[non_exhaustive]
+    TagHasNoValue { component: String },
+
+    /// The type has no enable bit (ENB-3).
+    #[error("`{component}` is not enableable; mark it `#[component(enableable)]`")]
+    #[non_exhaustive]
+    NotEnableable { component: String },
+
+    /// One entity was asked for twice, mutably.
+    #[error("{entity} is asked for twice; entities borrowed mutably together must differ")]
+    #[non_exhaustive]
+    RepeatedEntity { entity: Entity },
+
+    /// A bundle, archetype or query names a type twice (CMP-1, QRY-2).
+    #[error("`{component}` is named twice; name each type once")]
+    #[non_exhaustive]
+    RepeatedType { component: String },
+
+    /// Two types in one world have the same stable name.
+    #[error("two types are both named `{name}`; give one another `name` in its attribute")]
+    #[non_exhaustive]
+    NameTaken { name: String },
+
+    /// The type's layout cannot be stored (H5).
+    #[error("`{component}` cannot be stored: {reason}")]
+    #[non_exhaustive]
+    UnsupportedType { component: String, reason: &'static str },
+
+    /// Not even one entity fits in a chunk (CHK-4).
+    #[error("one entity of {components} does not fit in a chunk; move large data to a buffer")]
+    #[non_exhaustive]
+    ArchetypeTooLarge { components: String },
+
+    /// The world has run out of ids.
+    #[error("the world cannot hold more {what}")]
+    #[non_exhaustive]
+    Full { what: &'static str },
+
+    /// The handle is another world's, or was never set (WLD-1).
+    #[error(
+        "the {what} does not belong to this world; it is another world's, or still the default"
+    )]
+    #[non_exhaustive]
+    WrongWorld { what: &'static str },
+
+    /// A loop or job wants a type that its query does not promise.
+    #[error("the query does not require `{component}`; add it to `all`, or ask for an `Option`")]
+    #[non_exhaustive]
+    NotRequired { component: String },
+
+    /// A singleton's query has no match, or several (QRY-13).
+    #[error("a singleton needs exactly one match, but the query for {query} has {count}")]
+    #[non_exhaustive]
+    NotSingleton { query: String, count: usize },
+
+    /// A singleton's type, or its query, is enableable (QRY-14).
+    #[error("`{component}` is enableable, so it cannot identify a singleton")]
+    #[non_exhaustive]
+    EnableableSingleton { component: String },
+
+    /// The type of a new singleton is already in use (QRY-14).
+    #[error("an entity already has `{component}`; set that singleton instead")]
+    #[non_exhaustive]
+    SingletonExists { component: String },
+
+    /// An index or range lies outside a buffer (BUF-5).
+    #[error("index {index} is outside a buffer of {len} `{element}`")]
+    #[non_exhaustive]
+    OutOfRange { element: String, index: usize, len: usize },
+
+    /// A buffer's capacity was set below its length (BUF-4).
+    #[error("a buffer of {len} `{element}` cannot have capacity {capacity}; shorten it first")]
+    #[non_exhaustive]
+    CapacityBelowLength { element: String, capacity: usize, len: usize },
+
+    /// A command failed, which ended its buffer's playback (ECB-14).
+    #[error("`{command}`, recorded at {recorded_at}, failed: {cause}")]
+    #[non_exhaustive]
+    Command { command: &'static str, recorded_at: &'static Location<'static>, cause: Box<Error> },
+
+    /// A command names a placeholder that this playback has not created (ECB-3, ECB-4).
+    #[error("the placeholder is another buffer's, or the command that creates it plays later")]
+    UnresolvedPlaceholder,
+
+    /// The command buffer was used after its playback (ECB-12).
+    #[error("the command buffer has been played back; create a new one")]
+    AlreadyPlayed,
+
+    /// The command buffer's commands were thrown away.
+    #[error("the command buffer was discarded, because a job that records into it did not succeed")]
+    Discarded,
+
+    /// The world has no such resource.
+    #[error("the world has no resource `{resource}`; call `insert_resource` first")]
+    #[non_exhaustive]
+    MissingResource { resource: String },
+
+    /// The world has no such system.
+    #[error("the world has no system `{system}`; call `get_or_create_system` first")]
+    #[non_exhaustive]
+    MissingSystem { system: String },
+
+    /// A system was reached from inside one of its own calls.
+    #[error(
+        "system `{system}` is in one of its own calls, and cannot be reached until that returns"
+    )]
+    #[non_exhaustive]
+    SystemBusy { system: String },
+
+    /// The host lent no context of this type.
+    #[error("this update has no context of type `{context}`; lend one with `update_with`")]
+    #[non_exhaustive]
+    MissingContext { context: &'static str },
+
+    /// A system's update interval is not a power of two.
+    #[error("system `{system}` has update interval {interval}; use a power of two")]
+    #[non_exhaustive]
+    BadInterval { system: String, interval: u32 },
+
+    /// A system's update offset is not below its interval.
+    #[error("system `{system}` has update offset {offset}; use one below its interval, {interval}")]
+    #[non_exhaustive]
+    BadOffset { system: String, offset: u32, interval: u32 },
+
+    /// A system returned an error or panicked.
+    #[error("system `{system}` failed: {cause}")]
+    #[non_exhaustive]
+    System { system: String, cause: Box<dyn std::error::Error + Send + Sync> },
+
+    /// Several things failed, in this order.
+    #[error("{}", .0.iter().map(Error::to_string).collect::<Vec<_>>().join("\n"))]
+    Several(Vec<Error>),
+
+    /// The scheduler refused something, or a job panicked.
+    #[error(transparent)]
+    Job(#[from] JobError),
+}
+
+impl Error {
+    /// Why `entity`, which does not exist, cannot be used.
+    #[cold]
+    pub(crate) fn not_alive(entity: Entity) -> Self {
+        if entity.is_placeholder() { Self::Placeholder } else { Self::DeadEntity { entity } }
+    }
+
+    /// No error, the only one, or [`Error::Several`].
+    pub(crate) fn gather(mut errors: Vec<Self>) -> Result<()> {
+        if errors.len() > 1 {
+            return Err(Self::Several(errors));
+        }
+        errors.pop().map_or(Ok(()), Err)
+    }
+}

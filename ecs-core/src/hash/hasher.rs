@@ -1,0 +1,172 @@
+//! Hashes values by their field tables, and the store chunk by chunk.
+
+use std::any::TypeId;
+use std::fmt;
+use std::ptr::NonNull;
+
+use xxhash_rust::xxh3::Xxh3Default;
+
+use crate::id::EntityArchetype;
+use crate::storage::{Archetype, ChunkId, RawBuffer, Store};
+use crate::types::{Field, FieldPlan, Map, Shape, TypeIndex};
+
+/// A digest of a world. It prints as 32 hexadecimal digits.
+///
+/// Equal worlds have equal hashes within one version of Ashlar, on processors of one byte order.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct StateHash(u128);
+
+impl StateHash {
+    /// The digest as a number.
+    pub fn to_bits(self) -> u128 {
+        self.0
+    }
+}
+
+impl fmt::Display for StateHash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:032x}", self.0)
+    }
+}
+
+impl fmt::Debug for StateHash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// Collects a [`StateHash`]. Feed it through [`State::hash_state`](crate::State::hash_state).
+pub struct StateHasher<'a> {
+    digest: Digest<'a>,
+    plans: Map<TypeId, FieldPlan>,
+}
+
+struct Digest<'a> {
+    store: &'a Store,
+    bytes: Xxh3Default,
+}
+
+impl<'a> StateHasher<'a> {
+    pub(crate) fn new(store: &'a Store) -> Self {
+        Self { digest: Digest { store, bytes: Xxh3Default::new() }, plans: Map::default() }
+    }
+
+    pub(crate) fn finish(self) -> StateHash {
+        StateHash(self.digest.bytes.digest128())
+    }
+
+    pub(crate) fn number(&mut self, number: u64) {
+        self.digest.number(number);
+    }
+
+    pub(crate) fn text(&mut self, text: &str) {
+        self.number(text.len() as u64);
+        self.digest.bytes.update(text.as_bytes());
+    }
+
+    pub(super) fn field<T: Field>(&mut self, value: &T) {
+        let plan =
+            self.plans.entry(TypeId::of::<T>()).or_insert_with(|| FieldPlan::of(&T::field_type()));
+        // SAFETY: the plan is `T`'s, and the value is borrowed.
+        unsafe { self.digest.values(plan, NonNull::from(value).cast(), size_of::<T>(), 1) };
+    }
+
+    /// Hashes ids, free slots, the order of archetypes, chunks and rows, values, bits and change
+    /// versions. Dirty epochs are left out: they follow who looked, not what happened.
+    ///
+    /// # Safety
+    /// No job is writing the store.
+    pub(crate) unsafe fn store(&mut self) {
+        let store = self.digest.store;
+        self.number(store.now.change_version.get().into());
+        self.number(store.records().len() as u64);
+        for record in store.records() {
+            self.digest.bytes.update(&record.version.to_le_bytes());
+        }
+        self.number(store.archetypes().len() as u64);
+        for archetype in store.archetypes() {
+            // SAFETY: the caller's promise.
+            unsafe { self.digest.archetype(archetype) };
+        }
+    }
+}
+
+impl Digest<'_> {
+    fn number(&mut self, number: u64) {
+        self.bytes.update(&number.to_le_bytes());
+    }
+
+    /// # Safety
+    /// No job is writing the store.
+    unsafe fn archetype(&mut self, archetype: &Archetype) {
+        let chunks = self.store.chunks();
+        self.number(archetype.name_hash);
+        self.number(archetype.chunks.len() as u64);
+        for &id in &archetype.chunks {
+            let chunk = &chunks[id.as_usize()];
+            self.number(chunk.len() as u64);
+            self.number(chunk.order.change_version.get().into());
+            chunk.entities().iter().for_each(|entity| self.number(entity.to_bits()));
+            for index in archetype.types() {
+                // SAFETY: the caller's promise.
+                unsafe { self.column(index, id, chunk.len()) };
+            }
+        }
+        // This order decides where the next entities go. A chunk is known by its first entity.
+        for id in &archetype.chunks_with_room {
+            self.number(chunks[id.as_usize()].entities()[0].to_bits());
+        }
+    }
+
+    /// # Safety
+    /// No job is writing the store, and `len` is the chunk's length.
+    unsafe fn column(&mut self, index: TypeIndex, chunk: ChunkId, len: usize) {
+        let (descriptor, table) = (&self.store.types[index], self.store.table(index));
+        let column = table.column(chunk).expect("a chunk has its archetype's types");
+        self.number(column.stamp().change_version.get().into());
+        if let Some(mask) = table.mask(chunk) {
+            self.bytes.update(&mask.get().to_bits().to_le_bytes());
+        }
+        let (plan, size) = (&descriptor.fields, descriptor.value.size());
+        match descriptor.shape {
+            Shape::Tag => {}
+            // SAFETY: the first `len` rows are valid values of the type.
+            Shape::Value => unsafe { self.values(plan, column.address, size, len) },
+            Shape::Buffer { internal_capacity } => {
+                for row in 0..len {
+                    // SAFETY: the row is live and is only read, and its elements are valid.
+                    unsafe {
+                        let row = column.row(row, descriptor.row_size());
+                        let buffer = RawBuffer::new(row, descriptor.value, internal_capacity);
+                        self.number(buffer.len() as u64);
+                        self.values(plan, buffer.elements(), size, buffer.len());
+                    }
+                }
+            }
+        }
+    }
+
+    /// # Safety
+    /// `first` leads to `count` valid values of the plan's type, `size` apart, which nobody writes.
+    unsafe fn values(&mut self, plan: &FieldPlan, first: NonNull<u8>, size: usize, count: usize) {
+        // SAFETY: each use below stays within the values and, by the plan, clear of their padding.
+        let bytes =
+            |offset, len| unsafe { std::slice::from_raw_parts(first.add(offset).as_ptr(), len) };
+        if plan.data.first() == Some(&(0..size)) {
+            return self.bytes.update(bytes(0, size * count));
+        }
+        for start in (0..count).map(|index| index * size) {
+            plan.data
+                .iter()
+                .for_each(|data| self.bytes.update(bytes(start + data.start, data.len())));
+            for offset in &plan.archetypes {
+                // SAFETY: by the plan there is an archetype here, though in a packed struct it
+                // may not be aligned.
+                let handle =
+                    unsafe { first.add(start + offset).cast::<EntityArchetype>().read_unaligned() };
+                let id = self.store.archetype_id(handle).ok();
+                self.number(id.map_or(0, |id| self.store.archetypes()[id.as_usize()].name_hash));
+            }
+        }
+    }
+}

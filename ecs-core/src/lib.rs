@@ -1,0 +1,93 @@
+//! An archetype ECS with the semantics of Unity DOTS. Its safety checks always hold, and its
+//! results never depend on thread timing.
+//!
+//! ```
+//! use ashlar_ecs::{Component, Scheduler, World};
+//!
+//! #[derive(Component, Clone, Copy)]
+//! struct Position(f32);
+//!
+//! #[derive(Component, Clone, Copy)]
+//! struct Velocity(f32);
+//!
+//! let mut world = World::with_scheduler(Scheduler::with_all_cores()?);
+//! let ball = world.create_entity((Position(0.0), Velocity(2.0)))?;
+//!
+//! world
+//!     .entity_job::<(&mut Position, &Velocity)>()
+//!     .schedule_parallel(|(position, velocity), _| position.0 += velocity.0)?;
+//!
+//! // This read waits for the job.
+//! assert_eq!(world.get_component::<Position>(ball)?.0, 2.0);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | to | start at |
+//! | --- | --- |
+//! | declare data | [`Component`](trait@Component), [`BufferElement`](trait@BufferElement), [`Resource`](trait@Resource) |
+//! | create and change entities | [`World`], [`EntityManager`] |
+//! | walk entities | [`EntityManager::for_each`], [`EntityQuery`], [`QueryData`] |
+//! | reach entities by id | [`ComponentLookup`], [`BufferLookup`] |
+//! | work on other threads | [`EntityManager::entity_job`], [`EntityManager::chunk_job`], [`EntityManager::job`] |
+//! | change the structure from a job | [`EntityCommandBuffer`], [`EntityCommandBufferSystem`] |
+//! | run every frame | [`System`] |
+//!
+//! Ids such as CHK-3 name rules of Unity's behaviour. The tests carry the same ids.
+
+// From the bottom up: each module uses only those before it.
+mod id;
+
+mod error;
+
+mod types;
+
+mod storage;
+
+mod hash;
+mod matching;
+
+mod manager;
+
+#[allow(unsafe_code)]
+mod lookup;
+
+mod query;
+
+mod commands;
+
+mod systems;
+
+#[doc(hidden)]
+pub use ashlar_jobs as __jobs;
+pub use ashlar_jobs::{
+    Access, Batch, BatchSlice, JobBuilder, JobError, JobHandle, JobPanic, NativeArray, NativeBox,
+    NativeList, ParallelTicket, PerBatch, ReadGuard, ReadOnly, ReadWrite, Scheduler, Ticket,
+    WriteGuard,
+};
+pub use ashlar_macros::{BufferElement, Component, Field, JobData, Resource, State};
+pub use commands::{
+    CommandWriter, Commands, EntityCommandBuffer, ParallelCommands, ParallelWriter,
+};
+pub use error::{Error, Result};
+pub use hash::{State, StateHash, StateHasher};
+pub use id::{Entity, EntityArchetype};
+pub use lookup::{
+    BufferLookup, BufferLookupMut, ComponentLookup, ComponentLookupMut, ReadBufferLookup,
+    ReadLookup, WriteBufferLookup, WriteLookup,
+};
+pub use manager::{ChunkInfo, EntityManager, Resource, WorldHost};
+pub use matching::ArchetypeChunk;
+pub use query::{
+    BufferAccessor, BufferAccessorMut, ChunkIndex, ChunkJobBuilder, Columns, Enabled, EnabledBit,
+    EnabledBits, EnabledMut, EntityJobBuilder, EntityQuery, QueryBuilder, QueryData, ReadColumn,
+    WriteColumn,
+};
+pub use storage::{ChunkMask, DynamicBuffer, Rows, Stamp, Version};
+pub use systems::{
+    EntityCommandBufferSystem, GroupId, InitializationSystemGroup, PresentationSystemGroup,
+    SimulationSystemGroup, System, SystemGroup, SystemHandle, SystemResult, SystemState, World,
+};
+pub use types::{
+    BufferElement, Bundle, Component, ComponentSet, ComponentType, Enableable, EnumVariant, Field,
+    FieldInfo, FieldType, kind,
+};

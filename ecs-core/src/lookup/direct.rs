@@ -1,0 +1,153 @@
+//! The main thread's access by entity.
+
+use ashlar_jobs::Access;
+
+use super::buffers::{BufferLookup, BufferLookupMut};
+use super::components::{ComponentLookup, ComponentLookupMut};
+use super::finder::Finder;
+use crate::error::{Error, Result};
+use crate::id::Entity;
+use crate::manager::EntityManager;
+use crate::storage::DynamicBuffer;
+use crate::types::{BufferElement, Component, ComponentType, Enableable, TypeKey};
+
+/// Lookups. These calls never wait: a conflict with a job is an error (LKP-7). To hold a writable
+/// lookup beside others, [`run`](crate::JobBuilder::run) a job.
+impl EntityManager {
+    /// Reads the `T` of any entity. Refused while a job writes `T`.
+    #[doc(alias = "GetComponentLookup")]
+    #[inline]
+    pub fn component_lookup<T: Component>(&self) -> Result<ComponentLookup<'_, T>> {
+        self.finder_without_waiting(Access::Read).map(ComponentLookup)
+    }
+
+    /// Reads and writes the `T` of any entity. Refused while a job uses `T`.
+    #[inline]
+    pub fn component_lookup_mut<T: Component>(&mut self) -> Result<ComponentLookupMut<'_, T>> {
+        self.finder_without_waiting(Access::Write).map(ComponentLookup).map(ComponentLookupMut)
+    }
+
+    /// Reads the buffer of `T` of any entity. Refused while a job writes `T`.
+    #[doc(alias = "GetBufferLookup")]
+    #[inline]
+    pub fn buffer_lookup<T: BufferElement>(&self) -> Result<BufferLookup<'_, T>> {
+        self.finder_without_waiting(Access::Read).map(BufferLookup)
+    }
+
+    /// Reads and writes the buffer of `T` of any entity. Refused while a job uses `T`.
+    #[inline]
+    pub fn buffer_lookup_mut<T: BufferElement>(&mut self) -> Result<BufferLookupMut<'_, T>> {
+        self.finder_without_waiting(Access::Write).map(BufferLookup).map(BufferLookupMut)
+    }
+
+    #[inline]
+    fn finder_without_waiting<T: ComponentType>(&self, access: Access) -> Result<Finder<'_, T>> {
+        let table = self.table_without_waiting(TypeKey::of::<T>(), access)?;
+        // SAFETY: no job writes `T`, and whatever does so on this thread takes `&mut self`.
+        Ok(unsafe { Finder::new(&self.store, table) })
+    }
+
+    #[inline]
+    fn finder<T: ComponentType>(&self, access: Access) -> Result<Finder<'_, T>> {
+        let table = self.table_after_waiting(TypeKey::of::<T>(), access)?;
+        // SAFETY: no job writes `T`, and whatever does so on this thread takes `&mut self`.
+        Ok(unsafe { Finder::new(&self.store, table) })
+    }
+}
+
+/// One entity's components. These calls wait for conflicting jobs (DEP-6), and fail if the entity
+/// does not exist or, unless they add it, lacks the type (CMP-5).
+impl EntityManager {
+    /// A copy of a component. A tag has none to give (CMP-6).
+    #[doc(alias = "GetComponentData")]
+    #[inline]
+    pub fn get_component<T: Component>(&self, entity: Entity) -> Result<T> {
+        refuse_tag::<T>()?;
+        ComponentLookup::after_waiting(self)?.get(entity).copied()
+    }
+
+    /// Borrows a component for writing, and stamps its chunk.
+    #[doc(alias = "GetComponentDataRW")]
+    #[inline]
+    pub fn get_component_mut<T: Component>(&mut self, entity: Entity) -> Result<&mut T> {
+        refuse_tag::<T>()?;
+        ComponentLookupMut(ComponentLookup(self.finder(Access::Write)?)).into_mut(entity)
+    }
+
+    /// Overwrites a component. It never adds one.
+    #[doc(alias = "SetComponentData")]
+    #[inline]
+    pub fn set_component<T: Component>(&mut self, entity: Entity, value: T) -> Result<()> {
+        self.get_component_mut(entity).map(|component| *component = value)
+    }
+
+    /// Adds a component, which is a structural change. If the entity has it already, this
+    /// overwrites it and gives false (CMP-3).
+    #[doc(alias("AddComponentData", "insert"))]
+    pub fn add_component<T: Component>(&mut self, entity: Entity, value: T) -> Result<bool> {
+        let added = self.add_zeroed::<T>(entity)?;
+        if size_of::<T>() > 0 {
+            self.set_component(entity, value)?;
+        }
+        Ok(added)
+    }
+
+    /// Borrows a buffer's elements.
+    #[doc(alias = "GetBuffer")]
+    #[inline]
+    pub fn get_buffer<T: BufferElement>(&self, entity: Entity) -> Result<&[T]> {
+        let finder = self.finder(Access::Read)?;
+        finder.buffer(entity).ok_or_else(|| finder.failure(entity))
+    }
+
+    /// Borrows a buffer for writing, and stamps its chunk.
+    #[inline]
+    pub fn get_buffer_mut<T: BufferElement>(
+        &mut self,
+        entity: Entity,
+    ) -> Result<DynamicBuffer<'_, T>> {
+        let finder = self.finder(Access::Write)?;
+        // SAFETY: no job uses `T`, and the result borrows the manager mutably.
+        unsafe { finder.buffer_mut(entity) }.ok_or_else(|| finder.failure(entity))
+    }
+
+    /// Adds an empty buffer, which is a structural change, and borrows it. A buffer that is there
+    /// already keeps its elements (BUF-2).
+    #[doc(alias = "AddBuffer")]
+    pub fn add_buffer<T: BufferElement>(&mut self, entity: Entity) -> Result<DynamicBuffer<'_, T>> {
+        self.add_zeroed::<T>(entity)?;
+        self.get_buffer_mut(entity)
+    }
+
+    /// The enable bit of a component or buffer.
+    #[doc(alias = "IsComponentEnabled")]
+    pub fn is_component_enabled<T: Enableable>(&self, entity: Entity) -> Result<bool> {
+        self.finder::<T>(Access::Read)?.is_enabled(entity)
+    }
+
+    /// Sets the enable bit of a component or buffer. Nothing moves (ENB-2).
+    #[doc(alias = "SetComponentEnabled")]
+    pub fn set_component_enabled<T: Enableable>(
+        &mut self,
+        entity: Entity,
+        enabled: bool,
+    ) -> Result<()> {
+        self.finder::<T>(Access::Write)?.set_enabled(entity, enabled)
+    }
+}
+
+impl<'w, T: Component> ComponentLookup<'w, T> {
+    #[inline]
+    pub(crate) fn after_waiting(manager: &'w EntityManager) -> Result<Self> {
+        manager.finder(Access::Read).map(Self)
+    }
+}
+
+#[inline]
+pub(crate) fn refuse_tag<T: Component>() -> Result<()> {
+    if size_of::<T>() == 0 {
+        Err(Error::TagHasNoValue { component: T::stable_name() })
+    } else {
+        Ok(())
+    }
+}

@@ -1,0 +1,93 @@
+//! Scheduling through a world.
+
+use ashlar_jobs::host::{Chaining, Claims, Host, SafetyRecord};
+use ashlar_jobs::{Access, JobBuilder, JobHandle, Scheduler, Ticket};
+
+use super::EntityManager;
+use crate::error::{Error, Result};
+use crate::types::TypeIndex;
+
+impl EntityManager {
+    /// Begins a job that may hold tickets for this world's components, as well as for containers
+    /// and command buffers.
+    ///
+    /// Inside a system the job follows the system's dependency, and then takes its place. Outside
+    /// one it follows only the handles that it is given.
+    ///
+    /// ```
+    /// # use ashlar_ecs::{Component, ReadLookup, World, WriteLookup};
+    /// # #[derive(Component, Clone, Copy)] struct Health(u32);
+    /// # #[derive(Component, Clone, Copy)] struct Attack(u32);
+    /// # let mut world = World::new();
+    /// let (knight, dragon) = (world.create_entity(Health(10))?, world.create_entity(Attack(3))?);
+    ///
+    /// let tickets = (WriteLookup::<Health>::new(), ReadLookup::<Attack>::new());
+    /// world.job(tickets).schedule(move |(mut health, attack)| {
+    ///     health[knight].0 -= attack[dragon].0;
+    /// })?;
+    ///
+    /// // This read waits for the job.
+    /// assert_eq!(world.get_component::<Health>(knight)?.0, 7);
+    /// # Ok::<(), ashlar_ecs::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn job<T: Ticket>(&mut self, tickets: T) -> JobBuilder<WorldHost<'_>, T> {
+        let host = WorldHost { manager: self, scope: (), newly_followed: JobHandle::default() };
+        JobBuilder::new(host, tickets)
+    }
+}
+
+/// A world, while a job is being scheduled through it. `Scope` is what the job walks, if anything.
+pub struct WorldHost<'w, Scope = ()> {
+    pub(crate) manager: &'w mut EntityManager,
+    pub(crate) scope: Scope,
+    /// The users of the types that this job is the first in its system to use. Unity's generated
+    /// code declares a job's types in advance; we follow their users instead of blocking on them.
+    newly_followed: JobHandle,
+}
+
+impl<'w, Scope> WorldHost<'w, Scope> {
+    pub(crate) fn over<Other>(self, scope: Other) -> WorldHost<'w, Other> {
+        WorldHost { manager: self.manager, scope, newly_followed: self.newly_followed }
+    }
+
+    pub(crate) fn claim(&mut self, index: TypeIndex, access: Access, claims: &mut Claims) {
+        claims.add(self.record(index, access), access);
+    }
+
+    pub(crate) fn claim_incidental_read(&mut self, index: TypeIndex, claims: &mut Claims) {
+        claims.add_incidental_read(self.record(index, Access::Read));
+    }
+
+    fn record(&mut self, index: TypeIndex, access: Access) -> &SafetyRecord {
+        let EntityManager { jobs, store, .. } = &mut *self.manager;
+        if jobs.widen_system(index, access) {
+            let users = jobs.conflicting([(index, access)]);
+            jobs.set_dependency(&JobHandle::combine([&jobs.dependency(), &users]));
+            self.newly_followed = JobHandle::combine([&self.newly_followed, &users]);
+        }
+        jobs.record_to_claim(index, &store.types)
+    }
+}
+
+impl<Scope> Host for WorldHost<'_, Scope> {
+    type Error = Error;
+
+    fn scheduler(&self) -> &Scheduler {
+        self.manager.scheduler()
+    }
+
+    fn dependency(&mut self, chaining: Chaining) -> Result<JobHandle> {
+        Ok(match chaining {
+            Chaining::Chained => self.manager.jobs.dependency(),
+            Chaining::Independent => self.newly_followed.clone(),
+        })
+    }
+
+    fn scheduled(&mut self, handle: &JobHandle, chaining: Chaining) {
+        self.manager.jobs.track(handle);
+        if chaining == Chaining::Chained {
+            self.manager.jobs.set_dependency(handle);
+        }
+    }
+}

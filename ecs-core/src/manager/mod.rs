@@ -1,0 +1,140 @@
+//! The entity manager: the store, and the jobs that use it.
+//!
+//! What keeps the main thread and the jobs apart:
+//!
+//! 1. Jobs that hold a ticket for the store are scheduled through `&mut EntityManager`, so no
+//!    main-thread view is alive then, and the tracker hears of each.
+//! 2. A main-thread view of a type is made only after the tracker has completed, or found no,
+//!    conflicting job. It borrows the manager, so no job can be scheduled while it lives.
+//! 3. A structural change takes `&mut` and first completes every job.
+//! 4. Jobs point only at heap memory, so the manager may be moved or forgotten while they run.
+
+mod host;
+mod inspect;
+mod resources;
+mod structure;
+mod tracker;
+
+use std::fmt;
+
+use ashlar_jobs::{Access, Scheduler};
+
+use crate::error::Result;
+use crate::hash::StateHasher;
+use crate::id::WorldId;
+use crate::matching::{PreparedCache, QueryCache};
+use crate::storage::{Store, TableView};
+use crate::types::TypeKey;
+pub use host::WorldHost;
+pub use inspect::ChunkInfo;
+pub use resources::Resource;
+use resources::Resources;
+use tracker::JobTracker;
+pub(crate) use tracker::SystemJobs;
+
+/// A world's entities, components and resources, and the jobs that use them.
+///
+/// A [`World`](crate::World) and a [`SystemState`](crate::SystemState) both dereference to it.
+///
+/// Its calls wait for the jobs that they would race with: a read for the type's writer, a write for
+/// its readers too, and a structural change for every job (DEP-6, DEP-7). If one of those jobs
+/// panicked, the call goes ahead, and the next update or explicit completion reports the panic.
+pub struct EntityManager {
+    pub(crate) store: Store,
+    pub(crate) queries: QueryCache,
+    pub(crate) prepared: PreparedCache,
+    pub(crate) jobs: JobTracker,
+    resources: Resources,
+    scheduler: Scheduler,
+}
+
+impl EntityManager {
+    pub(crate) fn new(scheduler: Scheduler) -> Self {
+        Self {
+            store: Store::new(WorldId::unique()),
+            queries: QueryCache::default(),
+            prepared: PreparedCache::default(),
+            jobs: JobTracker::default(),
+            resources: Resources::default(),
+            scheduler,
+        }
+    }
+
+    /// Who runs this world's jobs.
+    pub fn scheduler(&self) -> &Scheduler {
+        &self.scheduler
+    }
+
+    /// Waits for every job of this world.
+    ///
+    /// # Errors
+    /// Reports the panics among them, and those that earlier sync points kept.
+    #[doc(alias = "CompleteAllTrackedJobs")]
+    pub fn complete_all_jobs(&self) -> Result<()> {
+        self.jobs.complete_all()?;
+        self.jobs.report_panics()
+    }
+
+    /// The one way to a store that may be changed structurally (rule 3).
+    #[inline]
+    pub(crate) fn store_for_structural_change(&mut self) -> Result<&mut Store> {
+        self.jobs.complete_all()?;
+        Ok(&mut self.store)
+    }
+
+    /// A type's table, once no job conflicts with `access` (rule 2). This waits (DEP-6).
+    #[inline]
+    pub(crate) fn table_after_waiting(
+        &self,
+        key: &TypeKey,
+        access: Access,
+    ) -> Result<TableView<'_>> {
+        let Some(index) = self.store.types.find(key) else { return Ok(TableView::default()) };
+        self.jobs.complete_conflicting(index, access)?;
+        Ok(self.store.table(index))
+    }
+
+    /// A type's table, if no job conflicts with `access` (rule 2). This refuses instead of waiting
+    /// (LKP-7, DEP-11), and adds the type to the running system's sets.
+    #[inline]
+    pub(crate) fn table_without_waiting(
+        &self,
+        key: &TypeKey,
+        access: Access,
+    ) -> Result<TableView<'_>> {
+        let Some(index) = self.store.types.find(key) else { return Ok(TableView::default()) };
+        self.jobs.declare(index, access)?;
+        self.jobs.refuse_conflicting(index, access)?;
+        Ok(self.store.table(index))
+    }
+
+    /// Completes every job, and hashes the store and the resources.
+    #[allow(unsafe_code)]
+    pub(crate) fn hash_state(&self) -> Result<StateHasher<'_>> {
+        self.jobs.complete_all()?;
+        let mut hasher = StateHasher::new(&self.store);
+        // SAFETY: every job was just completed.
+        unsafe { hasher.store() };
+        self.hash_resources(&mut hasher);
+        Ok(hasher)
+    }
+}
+
+impl Drop for EntityManager {
+    fn drop(&mut self) {
+        // Inside a job nothing may wait, so what this world's jobs point at has to leak.
+        if self.jobs.complete_all().is_err() {
+            let empty = Store::new(self.store.id);
+            std::mem::forget(std::mem::replace(&mut self.store, empty));
+            std::mem::forget(std::mem::take(&mut self.queries));
+        }
+    }
+}
+
+impl fmt::Debug for EntityManager {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("EntityManager")
+            .field("entities", &self.entity_count())
+            .finish_non_exhaustive()
+    }
+}

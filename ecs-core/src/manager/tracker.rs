@@ -1,0 +1,227 @@
+//! Which jobs use which component types, and what the running system must therefore wait for.
+//!
+//! Each type has two accounts of its users. Its *safety record* names the jobs that really hold a
+//! ticket for it, and alone decides what is refused. Its *fences* name the dependencies that
+//! systems left for it, whatever their jobs touched (DEP-3). Whoever waits, waits for both, so a
+//! job that was left out of its system's dependency is still waited for.
+
+use std::cell::{Cell, RefCell};
+
+use ashlar_jobs::host::{HandleList, KeptPanics, SafetyRecord};
+use ashlar_jobs::{Access, JobHandle};
+
+use crate::error::Result;
+use crate::types::{TypeIndex, TypeRegistry};
+
+/// A system's part in the tracking. The tracker holds it while the system runs.
+#[derive(Default)]
+pub(crate) struct SystemJobs {
+    /// Its read and write sets (DEP-1).
+    types: Vec<(TypeIndex, Access)>,
+    dependency: JobHandle,
+}
+
+#[derive(Default)]
+pub(crate) struct JobTracker {
+    /// False when every job is known to be completed. It is all that most calls look at.
+    busy: Cell<bool>,
+    accounts: RefCell<Accounts>,
+    running_system: RefCell<Option<SystemJobs>>,
+}
+
+#[derive(Default)]
+struct Accounts {
+    /// Indexed by type. A type that no job or system has used may lie past the end.
+    types: Vec<TypeUsers>,
+    /// Every job and fence that may not be completed yet.
+    in_flight: HandleList,
+    panics: KeptPanics,
+}
+
+#[derive(Default)]
+struct TypeUsers {
+    record: Option<SafetyRecord>,
+    write_fence: JobHandle,
+    read_fences: HandleList,
+    /// The strongest access that has been waited for since the type last gained a user.
+    settled: Option<Access>,
+}
+
+impl Accounts {
+    fn users_mut(&mut self, index: TypeIndex) -> &mut TypeUsers {
+        if self.types.len() <= index.as_usize() {
+            self.types.resize_with(index.as_usize() + 1, TypeUsers::default);
+        }
+        &mut self.types[index.as_usize()]
+    }
+
+    /// The type's users, unless `access` is known not to conflict with them.
+    fn unsettled(&self, index: TypeIndex, access: Access) -> Option<&TypeUsers> {
+        self.types.get(index.as_usize()).filter(|users| users.settled < Some(access))
+    }
+
+    /// DEP-2: the type's writer, and for a write its readers too.
+    fn add_conflicting(&self, index: TypeIndex, access: Access, handles: &mut HandleList) {
+        let Some(users) = self.unsettled(index, access) else { return };
+        handles.push(&users.write_fence);
+        if access == Access::Write {
+            users.read_fences.iter().for_each(|fence| handles.push(fence));
+        }
+        if let Some(record) = &users.record {
+            record.conflicting_jobs(access, handles);
+        }
+    }
+}
+
+impl JobTracker {
+    /// An implicit sync point for every job (DEP-7).
+    #[inline]
+    pub(crate) fn complete_all(&self) -> Result<()> {
+        if self.busy.get() { self.complete_in_flight() } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn complete_in_flight(&self) -> Result<()> {
+        let all = JobHandle::combine(self.accounts.borrow().in_flight.iter());
+        self.complete(&all)?;
+        self.accounts.borrow_mut().in_flight.clear();
+        self.busy.set(false);
+        Ok(())
+    }
+
+    /// An implicit sync point for the jobs that `access` to a type would race with (DEP-6).
+    #[inline]
+    pub(crate) fn complete_conflicting(&self, index: TypeIndex, access: Access) -> Result<()> {
+        if self.busy.get() { self.settle(index, access) } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn settle(&self, index: TypeIndex, access: Access) -> Result<()> {
+        if self.accounts.borrow().unsettled(index, access).is_some() {
+            self.complete(&self.conflicting([(index, access)]))?;
+            self.accounts.borrow_mut().users_mut(index).settled = Some(access);
+        }
+        Ok(())
+    }
+
+    /// An implicit sync point for one handle.
+    pub(crate) fn complete(&self, handle: &JobHandle) -> Result<()> {
+        Ok(self.accounts.borrow_mut().panics.complete(handle)?)
+    }
+
+    pub(crate) fn report_panics(&self) -> Result<()> {
+        Ok(self.accounts.borrow_mut().panics.report()?)
+    }
+
+    /// For the calls that never wait (LKP-7, DEP-11).
+    #[inline]
+    pub(crate) fn refuse_conflicting(&self, index: TypeIndex, access: Access) -> Result<()> {
+        if self.busy.get()
+            && let Some(users) = self.accounts.borrow().unsettled(index, access)
+            && let Some(record) = &users.record
+        {
+            record.lease(access)?;
+        }
+        Ok(())
+    }
+
+    /// What a job with these accesses has to follow.
+    pub(crate) fn conflicting(
+        &self,
+        accesses: impl IntoIterator<Item = (TypeIndex, Access)>,
+    ) -> JobHandle {
+        let (accounts, mut handles) = (self.accounts.borrow(), HandleList::default());
+        for (index, access) in accesses {
+            accounts.add_conflicting(index, access, &mut handles);
+        }
+        JobHandle::combine(handles.iter())
+    }
+
+    /// The safety record of a type that a job is about to claim.
+    pub(super) fn record_to_claim(
+        &mut self,
+        index: TypeIndex,
+        types: &TypeRegistry,
+    ) -> &SafetyRecord {
+        let users = self.accounts.get_mut().users_mut(index);
+        users.settled = None;
+        users.record.get_or_insert_with(|| SafetyRecord::new(types[index].name.clone()))
+    }
+
+    /// Makes structural changes wait for `handle`.
+    pub(super) fn track(&self, handle: &JobHandle) {
+        let in_flight = &mut self.accounts.borrow_mut().in_flight;
+        in_flight.push(handle);
+        self.busy.set(!in_flight.is_clear());
+    }
+
+    /// Adds to the running system's sets, and completes what it would now wait for (DEP-1, DEP-4).
+    #[inline]
+    pub(crate) fn declare(&self, index: TypeIndex, access: Access) -> Result<()> {
+        if self.widen_system(index, access) {
+            self.complete_conflicting(index, access)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Adds to the running system's sets. True if that changed them.
+    #[inline]
+    pub(super) fn widen_system(&self, index: TypeIndex, access: Access) -> bool {
+        let Some(system) = &mut *self.running_system.borrow_mut() else { return false };
+        match system.types.iter_mut().find(|(declared, _)| *declared == index) {
+            Some((_, declared)) if *declared >= access => return false,
+            Some((_, declared)) => *declared = access,
+            None => system.types.push((index, access)),
+        }
+        true
+    }
+
+    /// The running system's dependency. Outside a system it is already complete.
+    pub(crate) fn dependency(&self) -> JobHandle {
+        let system = self.running_system.borrow();
+        system.as_ref().map(|system| system.dependency.clone()).unwrap_or_default()
+    }
+
+    pub(crate) fn set_dependency(&self, handle: &JobHandle) {
+        if let Some(system) = &mut *self.running_system.borrow_mut() {
+            system.dependency = handle.clone();
+            self.track(handle);
+        }
+    }
+
+    /// Completes the dependency that a system left last time (DEP-4).
+    pub(crate) fn complete_system(&self, system: &SystemJobs) -> Result<()> {
+        if self.busy.get() { self.complete(&system.dependency) } else { Ok(()) }
+    }
+
+    /// Starts the system's dependency (DEP-2). Gives back the system that this one runs inside.
+    pub(crate) fn enter_system(&self, mut system: SystemJobs) -> Option<SystemJobs> {
+        system.dependency = JobHandle::default();
+        if self.busy.get() {
+            system.dependency = self.conflicting(system.types.iter().copied());
+            self.track(&system.dependency);
+        }
+        self.running_system.replace(Some(system))
+    }
+
+    /// Records the system's dependency for every type in its sets (DEP-3).
+    pub(crate) fn leave_system(&self, outer: Option<SystemJobs>) -> SystemJobs {
+        let system = self.running_system.replace(outer).unwrap_or_default();
+        if self.busy.get() {
+            let mut accounts = self.accounts.borrow_mut();
+            for &(index, access) in &system.types {
+                let users = accounts.users_mut(index);
+                users.settled = None;
+                match access {
+                    Access::Read => users.read_fences.push(&system.dependency),
+                    Access::Write => {
+                        users.write_fence = system.dependency.clone();
+                        users.read_fences.clear();
+                    }
+                }
+            }
+        }
+        system
+    }
+}

@@ -1,0 +1,15 @@
+//! Which chunks and rows a query matches.
+
+#[allow(unsafe_code)]
+mod cache;
+mod description;
+#[allow(unsafe_code)]
+mod matches;
+mod prepared;
+
+pub(crate) use cache::{QueryCache, QueryIndex};
+pub(crate) use description::Description;
+pub use matches::ArchetypeChunk;
+pub(crate) use matches::{ChunkList, Matches};
+pub use prepared::Term;
+pub(crate) use prepared::{Part, PreparedCache};

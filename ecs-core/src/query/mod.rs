@@ -1,0 +1,23 @@
+//! Queries, and the loops and jobs that walk them.
+
+#[allow(unsafe_code)]
+mod accessors;
+mod builder;
+#[allow(unsafe_code)]
+mod columns;
+#[allow(unsafe_code)]
+mod data;
+mod entity_query;
+mod gather;
+#[allow(unsafe_code)]
+mod jobs;
+mod singleton;
+#[allow(unsafe_code)]
+mod walk;
+
+pub use accessors::{BufferAccessor, BufferAccessorMut, EnabledBit, EnabledBits};
+pub use builder::QueryBuilder;
+pub use columns::{Columns, ReadColumn, WriteColumn};
+pub use data::{ChunkIndex, Enabled, EnabledMut, QueryData};
+pub use entity_query::EntityQuery;
+pub use jobs::{ChunkJobBuilder, EntityJobBuilder};

@@ -1,0 +1,126 @@
+//! Queries with exactly one match (QRY-13, QRY-14).
+//!
+//! Reaching a singleton's component never waits: a conflict with a job is an error (DEP-11).
+
+use super::entity_query::EntityQuery;
+use crate::error::{Error, Result};
+use crate::id::Entity;
+use crate::lookup::refuse_tag;
+use crate::manager::EntityManager;
+use crate::matching::Description;
+use crate::types::{Component, ComponentType, TypeKey};
+
+/// Each of these fails if several entities match, and all but the `try_` and `has_` forms also if
+/// none does. `T` must be required by the query, and must not be enableable.
+impl EntityQuery {
+    /// A copy of the one match's `T`.
+    #[doc(alias = "GetSingleton")]
+    pub fn get_singleton<T: Component>(&self, world: &EntityManager) -> Result<T> {
+        self.try_get_singleton(world)?.ok_or_else(|| self.not_singleton(world, 0))
+    }
+
+    /// A copy of the one match's `T`, or `None` if there is no match.
+    #[doc(alias = "TryGetSingleton")]
+    pub fn try_get_singleton<T: Component>(&self, world: &EntityManager) -> Result<Option<T>> {
+        refuse_tag::<T>()?;
+        let Some(entity) = self.holder::<T>(world)? else { return Ok(None) };
+        world.component_lookup::<T>()?.get(entity).copied().map(Some)
+    }
+
+    /// Borrows the one match's `T` for writing.
+    #[doc(alias("GetSingletonRW", "SetSingleton"))]
+    pub fn get_singleton_mut<'w, T: Component>(
+        &self,
+        world: &'w mut EntityManager,
+    ) -> Result<&'w mut T> {
+        refuse_tag::<T>()?;
+        let entity = self.holder::<T>(world)?.ok_or_else(|| self.not_singleton(world, 0))?;
+        world.component_lookup_mut::<T>()?.into_mut(entity)
+    }
+
+    /// Whether there is a match, which must have `T`.
+    #[doc(alias = "HasSingleton")]
+    pub fn has_singleton<T: ComponentType>(&self, world: &EntityManager) -> Result<bool> {
+        Ok(self.holder::<T>(world)?.is_some())
+    }
+
+    /// The one match. The query must have no enableable type.
+    #[doc(alias = "GetSingletonEntity")]
+    pub fn get_singleton_entity(&self, world: &EntityManager) -> Result<Entity> {
+        if let Some(&index) = world.queries.get(self.index_in(world)?).enableable.first() {
+            return Err(Error::EnableableSingleton {
+                component: world.store.types[index].name.clone(),
+            });
+        }
+        self.only_match(world)?.ok_or_else(|| self.not_singleton(world, 0))
+    }
+
+    fn holder<T: ComponentType>(&self, world: &EntityManager) -> Result<Option<Entity>> {
+        self.check_requires::<T>(world)?;
+        refuse_enableable::<T>()?;
+        self.only_match(world)
+    }
+
+    fn only_match(&self, world: &EntityManager) -> Result<Option<Entity>> {
+        let matches = self.matches_in(world)?;
+        let mut entities = (matches.iter()).flat_map(|chunk| {
+            chunk.matching_rows().into_iter().map(move |row| chunk.entities()[row])
+        });
+        match (entities.next(), entities.count()) {
+            (first, 0) => Ok(first),
+            (_, others) => Err(self.not_singleton(world, others + 1)),
+        }
+    }
+
+    #[cold]
+    fn not_singleton(&self, world: &EntityManager, count: usize) -> Error {
+        self.index_in(world).map_or_else(
+            |wrong_world| wrong_world,
+            |index| {
+                let query = world.store.types.list(&world.queries.get(index).description.all);
+                Error::NotSingleton { query, count }
+            },
+        )
+    }
+}
+
+impl EntityManager {
+    /// Creates an entity with just this component.
+    ///
+    /// # Errors
+    /// If `T` is enableable, or an entity has it already.
+    #[doc(alias = "CreateSingleton")]
+    pub fn create_singleton<T: Component>(&mut self, value: T) -> Result<Entity> {
+        refuse_enableable::<T>()?;
+        if !self.query().all::<T>().build()?.is_empty(self)? {
+            return Err(Error::SingletonExists { component: T::stable_name() });
+        }
+        self.create_entity(value)
+    }
+
+    /// A copy of the only `T` in the world. See [`EntityQuery::get_singleton`].
+    pub fn get_singleton<T: Component>(&self) -> Result<T> {
+        self.query_of::<T>()?.get_singleton(self)
+    }
+
+    /// Borrows the only `T` in the world for writing. See [`EntityQuery::get_singleton_mut`].
+    pub fn get_singleton_mut<T: Component>(&mut self) -> Result<&mut T> {
+        self.query_of::<T>()?.get_singleton_mut(self)
+    }
+
+    fn query_of<T: Component>(&self) -> Result<EntityQuery> {
+        let never_used =
+            || Error::NotSingleton { query: format!("({})", T::stable_name()), count: 0 };
+        let index = self.store.types.find(TypeKey::of::<T>()).ok_or_else(never_used)?;
+        let description = Description { all: vec![index], ..Description::default() };
+        Ok(EntityQuery::new(&self.store, self.queries.intern(description, &self.store)))
+    }
+}
+
+fn refuse_enableable<T: ComponentType>() -> Result<()> {
+    if T::ENABLEABLE {
+        Err(Error::EnableableSingleton { component: T::stable_name() })
+    } else {
+        Ok(())
+    }
+}

@@ -1,0 +1,152 @@
+//! The loop over rows, and the main thread's `for_each`.
+
+use std::any::TypeId;
+
+use ashlar_jobs::Access;
+
+use super::data::QueryData;
+use super::entity_query::EntityQuery;
+use crate::error::Result;
+use crate::manager::EntityManager;
+use crate::matching::{ArchetypeChunk, QueryIndex};
+
+impl EntityManager {
+    /// Calls `visit` for each entity that has what `Q` borrows, on this thread, in query order.
+    /// It first waits for the jobs that conflict with `Q` (DEP-6).
+    ///
+    /// On a processor with AVX2 the loop runs as a copy compiled for it, with equal results.
+    ///
+    /// ```
+    /// # use ashlar_ecs::{Component, World};
+    /// # #[derive(Component, Clone, Copy)] struct Position(f32);
+    /// # #[derive(Component, Clone, Copy)] struct Velocity(f32);
+    /// # let mut world = World::new();
+    /// let ball = world.create_entity((Position(1.0), Velocity(0.5)))?;
+    /// world.for_each::<(&mut Position, &Velocity)>(|(position, velocity)| position.0 += velocity.0)?;
+    /// assert_eq!(world.get_component::<Position>(ball)?.0, 1.5);
+    /// # Ok::<(), ashlar_ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If `Q` borrows one thing twice and writes it.
+    #[doc(alias = "SystemAPI.Query")]
+    #[inline]
+    pub fn for_each<Q: QueryData>(&mut self, visit: impl FnMut(Q::Item<'_>)) -> Result<()> {
+        self.walk::<Q>(None, visit)
+    }
+
+    #[inline]
+    fn walk<Q: QueryData>(
+        &mut self,
+        query: Option<QueryIndex>,
+        mut visit: impl FnMut(Q::Item<'_>),
+    ) -> Result<()> {
+        let place = self.prepare::<Q>(query)?;
+        let query = self.wait_for_walk(place)?;
+        let matches = self.settled_matches(query)?;
+        // SAFETY: the tables are used only in this call, which holds the manager.
+        let (tables, now) = (unsafe { self.tables::<Q>(place) }, self.store.now);
+        with_widest_vectors(
+            #[inline(always)]
+            move || {
+                for index in 0..matches.chunks.len() {
+                    if let Some(chunk) = matches.get(index) {
+                        // SAFETY: conflicting jobs are completed, `prepare` refused aliasing, and
+                        // `&mut self` rules out other views.
+                        unsafe {
+                            visit_rows::<Q>(Q::window(&tables, &chunk, now), &chunk, &mut visit)
+                        };
+                    }
+                }
+            },
+        );
+        Ok(())
+    }
+
+    /// Adds a walk's types to the running system's sets, and completes the jobs that conflict.
+    fn wait_for_walk(&self, place: usize) -> Result<QueryIndex> {
+        let prepared = self.prepared.get(place);
+        for &(index, access) in &prepared.accesses {
+            self.jobs.declare(index, access)?;
+            self.jobs.complete_conflicting(index, access)?;
+        }
+        for &index in &self.queries.get(prepared.query).enableable {
+            self.jobs.declare(index, Access::Read)?;
+        }
+        Ok(prepared.query)
+    }
+
+    /// Checks `Q` against `query`, or makes the query that it implies.
+    #[inline]
+    pub(super) fn prepare<Q: QueryData>(&mut self, query: Option<QueryIndex>) -> Result<usize> {
+        self.prepared.prepare((TypeId::of::<Q>(), Q::terms), query, &self.queries, &mut self.store)
+    }
+
+    /// # Safety
+    /// `place` is what `prepare::<Q>` gave, and the result is not used after a structural change.
+    #[inline]
+    pub(super) unsafe fn tables<Q: QueryData>(&self, place: usize) -> Q::Tables {
+        let mut types = self.prepared.get(place).term_types.iter();
+        Q::tables(&mut || {
+            let table = self.store.table(*types.next().expect("there is a type for each term"));
+            // SAFETY: the caller's promise.
+            unsafe { table.outlive() }
+        })
+    }
+}
+
+impl EntityQuery {
+    /// Like [`EntityManager::for_each`], for the entities that match this query.
+    ///
+    /// # Errors
+    /// Also if `Q` needs a type that the query does not require.
+    #[inline]
+    pub fn for_each<Q: QueryData>(
+        &self,
+        world: &mut EntityManager,
+        visit: impl FnMut(Q::Item<'_>),
+    ) -> Result<()> {
+        world.walk::<Q>(Some(self.index_in(world)?), visit)
+    }
+}
+
+/// # Safety
+/// `window` is this chunk's, and the caller has the access that `Q` names to all its rows.
+#[inline(always)]
+pub(super) unsafe fn visit_rows<Q: QueryData>(
+    window: Q::Window,
+    chunk: &ArchetypeChunk<'_>,
+    visit: &mut impl FnMut(Q::Item<'_>),
+) {
+    match chunk.some_rows {
+        // A plain count, which the compiler can turn into vector code.
+        None => {
+            for row in 0..chunk.count() {
+                // SAFETY: the caller's promise, and each live row comes once.
+                visit(unsafe { Q::item(window, row) });
+            }
+        }
+        Some(rows) => {
+            for row in rows {
+                // SAFETY: as above; the mask has only live rows.
+                visit(unsafe { Q::item(window, row) });
+            }
+        }
+    }
+}
+
+/// Runs `walk`, which must be `#[inline(always)]`, compiled for AVX2 if this processor has it.
+/// Rust never fuses or reorders floating-point operations, so both copies give the same bits.
+#[inline(always)]
+pub(super) fn with_widest_vectors(walk: impl FnOnce()) {
+    #[cfg(all(target_arch = "x86_64", not(target_feature = "avx2")))]
+    if std::arch::is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        fn with_avx2(walk: impl FnOnce()) {
+            walk();
+        }
+        // SAFETY: the processor has AVX2.
+        return unsafe { with_avx2(walk) };
+    }
+    walk();
+}

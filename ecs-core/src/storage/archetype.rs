@@ -1,0 +1,116 @@
+//! An archetype: a set of types, and the chunks whose entities have exactly those.
+
+use std::alloc::Layout;
+
+use super::chunk::ChunkId;
+use crate::error::{Error, Result};
+use crate::id::Entity;
+use crate::types::{Map, Shape, TypeIndex, TypeRegistry};
+
+/// The room for columns in one of Unity's chunks (CHK-1).
+const NOMINAL_CHUNK_BYTES: usize = 16_320;
+const MAX_CAPACITY: usize = 128;
+
+/// Archetypes are numbered in the order of their creation, which is the order of iteration (QRY-6).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct ArchetypeId(pub(crate) u32);
+
+impl ArchetypeId {
+    #[inline]
+    pub(crate) fn as_usize(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// What moving rows needs to know of one of an archetype's types.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Member {
+    pub(crate) index: TypeIndex,
+    pub(crate) shape: Shape,
+    pub(crate) enableable: bool,
+    pub(crate) row_size: usize,
+}
+
+pub(crate) struct Archetype {
+    /// In the registry's order.
+    pub(crate) members: Box<[Member]>,
+    pub(crate) capacity: usize,
+    /// In the order of iteration (CHK-11).
+    pub(crate) chunks: Vec<ChunkId>,
+    /// An arriving entity goes to the first (CHK-10).
+    pub(crate) chunks_with_room: Vec<ChunkId>,
+    /// Of its types' names. It stands for the archetype in the state hash.
+    pub(crate) name_hash: u64,
+    pub(super) slab_pool: usize,
+    /// The archetype that differs from this one by having, or by lacking, a type.
+    pub(super) neighbours: Map<TypeIndex, ArchetypeId>,
+}
+
+impl Archetype {
+    /// `types` are sorted. `find_pool` is given the columns that need memory, and the capacity.
+    pub(super) fn new(
+        types: &[TypeIndex],
+        registry: &TypeRegistry,
+        find_pool: impl FnOnce(&[Member], usize) -> usize,
+    ) -> Result<Self> {
+        let capacity = capacity(types, registry)
+            .ok_or_else(|| Error::ArchetypeTooLarge { components: registry.list(types) })?;
+        let member = |&index: &TypeIndex| {
+            let descriptor = &registry[index];
+            let (shape, enableable) = (descriptor.shape, descriptor.enableable);
+            Member { index, shape, enableable, row_size: descriptor.row_size() }
+        };
+        let members: Box<[_]> = types.iter().map(member).collect();
+        let sized: Vec<_> = members.iter().copied().filter(|member| member.row_size > 0).collect();
+        let names: Vec<_> =
+            types.iter().flat_map(|&index| registry[index].name_hash.to_le_bytes()).collect();
+        Ok(Self {
+            members,
+            capacity,
+            chunks: Vec::new(),
+            chunks_with_room: Vec::new(),
+            name_hash: xxhash_rust::xxh3::xxh3_64(&names),
+            slab_pool: find_pool(&sized, capacity),
+            neighbours: Map::default(),
+        })
+    }
+
+    pub(crate) fn types(&self) -> impl Iterator<Item = TypeIndex> {
+        self.members.iter().map(|member| member.index)
+    }
+
+    pub(crate) fn has(&self, index: TypeIndex) -> bool {
+        self.types().any(|member| member == index)
+    }
+}
+
+/// The columns of one window: the entities, and then each of `sized`.
+pub(super) fn window_columns(
+    sized: &[Member],
+    capacity: usize,
+    registry: &TypeRegistry,
+) -> Box<[Layout]> {
+    let rows = sized.iter().map(|member| (member.row_size, registry[member.index].value.align()));
+    std::iter::once((size_of::<Entity>(), align_of::<Entity>()))
+        .chain(rows)
+        .map(|(size, align)| {
+            Layout::from_size_align(size * capacity, align).expect("it fits a chunk")
+        })
+        .collect()
+}
+
+/// The most entities whose columns would fit in one of Unity's chunks (CHK-3, CHK-4).
+fn capacity(types: &[TypeIndex], registry: &TypeRegistry) -> Option<usize> {
+    let descriptors = || types.iter().map(|&index| &registry[index]);
+    let fits = |count: &usize| {
+        let row_sizes = descriptors().map(|descriptor| descriptor.nominal_row_size());
+        let column_size =
+            |row_size: usize| (row_size.min(NOMINAL_CHUNK_BYTES) * count).next_multiple_of(64);
+        row_sizes.chain([size_of::<Entity>()]).map(column_size).sum::<usize>()
+            <= NOMINAL_CHUNK_BYTES
+    };
+    let most = descriptors()
+        .map(|descriptor| descriptor.max_chunk_capacity)
+        .fold(MAX_CAPACITY, usize::min);
+    (1..=most).rev().find(fits)
+}

@@ -1,0 +1,232 @@
+//! The writable view of one entity's buffer.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut, Range};
+
+use super::raw::{BufferRow, RawBuffer};
+use crate::error::{Error, Result};
+use crate::types::{BufferElement, bytes_of};
+
+/// One entity's list of `T`, borrowed for writing. It dereferences to a slice, and a read-only
+/// buffer simply is one.
+///
+/// The elements stay in the entity's chunk until they outgrow the type's internal capacity, and
+/// then move to the heap (BUF-3). Like a `Vec`, it panics if its size would overflow; it holds at
+/// most 2³² − 1 elements.
+///
+/// ```
+/// use ashlar_ecs::{BufferElement, World};
+///
+/// #[derive(BufferElement, Clone, Copy)]
+/// #[component(internal_capacity = 2)]
+/// struct Waypoint(i32);
+///
+/// let mut world = World::new();
+/// let route = world.create_entity(())?;
+/// let mut waypoints = world.add_buffer::<Waypoint>(route)?;
+/// waypoints.extend([Waypoint(3), Waypoint(1), Waypoint(4)]);
+/// assert_eq!(waypoints.capacity(), 8);
+/// assert_eq!(world.get_buffer::<Waypoint>(route)?[2].0, 4);
+/// # Ok::<(), ashlar_ecs::Error>(())
+/// ```
+pub struct DynamicBuffer<'a, T: BufferElement> {
+    row: BufferRow<T>,
+    _borrow: PhantomData<&'a mut [T]>,
+}
+
+// SAFETY: it stands for a `&mut Vec<T>`, and elements are `Send` and `Sync`.
+unsafe impl<T: BufferElement> Send for DynamicBuffer<'_, T> {}
+// SAFETY: as above.
+unsafe impl<T: BufferElement> Sync for DynamicBuffer<'_, T> {}
+
+impl<T: BufferElement> DynamicBuffer<'_, T> {
+    /// # Safety
+    /// The row is live, and nobody else uses it while the result lives.
+    #[inline]
+    pub(crate) unsafe fn new(row: BufferRow<T>) -> Self {
+        Self { row, _borrow: PhantomData }
+    }
+
+    #[inline(always)]
+    fn raw(&mut self) -> RawBuffer {
+        // SAFETY: the row is this view's alone, and no slice of it outlives `&mut self`.
+        unsafe { self.row.raw() }
+    }
+
+    /// How many elements fit without growing.
+    pub fn capacity(&self) -> usize {
+        // SAFETY: the row is this view's alone, and this only reads.
+        unsafe { self.row.raw() }.capacity()
+    }
+
+    /// Grows, if `needed` elements do not fit, to the largest of `needed`, twice the capacity and 8.
+    pub fn ensure_capacity(&mut self, needed: usize) {
+        self.raw().ensure_capacity(needed);
+    }
+
+    /// Sets the capacity exactly, or to the internal capacity if that is larger.
+    ///
+    /// # Errors
+    /// If `capacity` is below the length (BUF-4).
+    pub fn set_capacity(&mut self, capacity: usize) -> Result<()> {
+        let len = self.len();
+        if capacity < len {
+            return Err(Error::CapacityBelowLength { element: T::stable_name(), capacity, len });
+        }
+        self.raw().reallocate(capacity);
+        Ok(())
+    }
+
+    /// Gives back unused memory, and returns the elements to the chunk if they fit (BUF-4).
+    #[doc(alias = "shrink_to_fit")]
+    pub fn trim_excess(&mut self) {
+        let len = self.len();
+        self.raw().reallocate(len);
+    }
+
+    /// Appends an element.
+    #[doc(alias = "Add")]
+    #[inline]
+    pub fn push(&mut self, element: T) {
+        // SAFETY: the bytes are a `T`'s.
+        unsafe { self.raw().push(bytes_of(&element)) }
+    }
+
+    /// Appends several elements, growing at most once.
+    #[doc(alias = "AddRange")]
+    pub fn extend_from_slice(&mut self, elements: &[T]) {
+        let len = self.len();
+        self.resize(len + elements.len());
+        self[len..].copy_from_slice(elements);
+    }
+
+    /// Sets the length. New elements are zeroed, where Unity may leave them undefined (BUF-6).
+    #[doc(alias = "ResizeUninitialized")]
+    pub fn resize(&mut self, len: usize) {
+        let mut raw = self.raw();
+        let old_len = raw.len();
+        raw.ensure_capacity(len);
+        // SAFETY: `len` elements fit now, and zero is valid for those that are new.
+        unsafe {
+            raw.elements().cast::<T>().add(old_len).write_bytes(0, len.saturating_sub(old_len));
+            raw.set_len(len);
+        }
+    }
+
+    /// Removes every element, and keeps the capacity.
+    pub fn clear(&mut self) {
+        self.resize(0);
+    }
+
+    /// Inserts an element, and shifts the later ones up.
+    ///
+    /// # Errors
+    /// If `index` is above the length.
+    pub fn insert(&mut self, index: usize, element: T) -> Result<()> {
+        self.check(&(index..index))?;
+        self.push(element);
+        self[index..].rotate_right(1);
+        Ok(())
+    }
+
+    /// Removes an element, and shifts the later ones down.
+    ///
+    /// # Errors
+    /// If `index` is not below the length.
+    pub fn remove_at(&mut self, index: usize) -> Result<T> {
+        let removed = *self.get(index).ok_or_else(|| self.out_of_range(index))?;
+        self.remove_range(index..index + 1).map(|()| removed)
+    }
+
+    /// Removes an element, and puts the last in its place.
+    ///
+    /// # Errors
+    /// If `index` is not below the length.
+    #[doc(alias = "swap_remove")]
+    pub fn remove_at_swap_back(&mut self, index: usize) -> Result<T> {
+        let removed = *self.get(index).ok_or_else(|| self.out_of_range(index))?;
+        self.remove_range_swap_back(index..index + 1).map(|()| removed)
+    }
+
+    /// Removes a range, and shifts the later elements down.
+    ///
+    /// # Errors
+    /// If the range is reversed or reaches past the end.
+    pub fn remove_range(&mut self, range: Range<usize>) -> Result<()> {
+        self.check(&range)?;
+        self.fill_gap(range.clone(), range.end);
+        Ok(())
+    }
+
+    /// Removes a range, and fills the gap with the last elements, in their order (BUF-5).
+    ///
+    /// # Errors
+    /// If the range is reversed or reaches past the end.
+    pub fn remove_range_swap_back(&mut self, range: Range<usize>) -> Result<()> {
+        self.check(&range)?;
+        self.fill_gap(range.clone(), range.end.max(self.len() - range.len()));
+        Ok(())
+    }
+
+    /// Keeps the elements for which `keep` is true, in their order.
+    pub fn retain(&mut self, mut keep: impl FnMut(&T) -> bool) {
+        let mut kept = 0;
+        for index in 0..self.len() {
+            if keep(&self[index]) {
+                self.swap(kept, index);
+                kept += 1;
+            }
+        }
+        self.resize(kept);
+    }
+
+    /// Moves the elements from `tail` onwards to the start of `gap`, and shortens by its length.
+    fn fill_gap(&mut self, gap: Range<usize>, tail: usize) {
+        self.copy_within(tail.., gap.start);
+        self.resize(self.len() - gap.len());
+    }
+
+    fn check(&self, range: &Range<usize>) -> Result<()> {
+        if range.start > range.end || range.end > self.len() {
+            return Err(self.out_of_range(range.start.max(range.end)));
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn out_of_range(&self, index: usize) -> Error {
+        Error::OutOfRange { element: T::stable_name(), index, len: self.len() }
+    }
+}
+
+impl<T: BufferElement> Deref for DynamicBuffer<'_, T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        // SAFETY: the row is this view's alone, and the slice borrows the view.
+        unsafe { self.row.as_slice() }
+    }
+}
+
+impl<T: BufferElement> DerefMut for DynamicBuffer<'_, T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [T] {
+        let raw = self.raw();
+        // SAFETY: the row is this view's alone, and the slice borrows the view mutably.
+        unsafe { std::slice::from_raw_parts_mut(raw.elements().cast().as_ptr(), raw.len()) }
+    }
+}
+
+impl<T: BufferElement> Extend<T> for DynamicBuffer<'_, T> {
+    fn extend<I: IntoIterator<Item = T>>(&mut self, elements: I) {
+        elements.into_iter().for_each(|element| self.push(element));
+    }
+}
+
+impl<T: BufferElement + fmt::Debug> fmt::Debug for DynamicBuffer<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.deref().fmt(f)
+    }
+}

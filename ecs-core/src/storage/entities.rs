@@ -1,0 +1,131 @@
+//! Which ids are alive, and where their rows are.
+
+use super::chunk::ChunkId;
+use super::free_set::FreeSet;
+use crate::id::Entity;
+
+/// A chunk's number (25 bits) and a row in it (7 bits).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Location(u32);
+
+impl Location {
+    /// Where the dead are: in a chunk that no table has, so a lookup needs no test for it.
+    const NOWHERE: Self = Self(u32::MAX);
+
+    #[inline]
+    pub(crate) fn new(chunk: ChunkId, row: usize) -> Self {
+        debug_assert!(row < 128);
+        Self(chunk.0 << 7 | row as u32)
+    }
+
+    #[inline]
+    pub(crate) fn chunk(self) -> ChunkId {
+        ChunkId(self.0 >> 7)
+    }
+
+    #[inline]
+    pub(crate) fn row(self) -> usize {
+        (self.0 & 127) as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Record {
+    /// Odd while the slot is occupied (ENT-2).
+    pub(crate) version: u32,
+    location: Location,
+}
+
+impl Record {
+    /// Where `entity` is, if this is its record. A forged id of a free slot gets a chunk that
+    /// no table has.
+    #[inline]
+    pub(crate) fn location_of(self, entity: Entity) -> Option<Location> {
+        (self.version == entity.version).then_some(self.location)
+    }
+}
+
+/// Where `entity` is, if it is alive.
+#[inline]
+pub(crate) fn locate(records: &[Record], entity: Entity) -> Option<Location> {
+    let location = records.get(entity.index as usize)?.location_of(entity)?;
+    (location != Location::NOWHERE).then_some(location)
+}
+
+#[derive(Default)]
+pub(super) struct Entities {
+    records: Vec<Record>,
+    free: FreeSet,
+    alive: usize,
+    /// Slots that have used up their versions.
+    retired: usize,
+}
+
+impl Entities {
+    #[inline]
+    pub(super) fn records(&self) -> &[Record] {
+        &self.records
+    }
+
+    pub(super) fn alive(&self) -> usize {
+        self.alive
+    }
+
+    /// How many more entities can be alive at once.
+    #[inline]
+    pub(super) fn room(&self) -> usize {
+        Entity::INDEX_LIMIT as usize - self.alive - self.retired
+    }
+
+    /// Takes the lowest free index (ENT-3). The caller has checked `room`.
+    #[inline]
+    pub(super) fn create(&mut self, location: Location) -> Entity {
+        self.alive += 1;
+        let Some(index) = self.free.take_lowest() else {
+            self.records.push(Record { version: 1, location });
+            return Entity { index: self.records.len() as u32 - 1, version: 1 };
+        };
+        let record = &mut self.records[index];
+        *record = Record { version: record.version + 1, location };
+        Entity { index: index as u32, version: record.version }
+    }
+
+    #[inline]
+    pub(super) fn relocate(&mut self, entity: Entity, location: Location) {
+        self.records[entity.index as usize].location = location;
+    }
+
+    /// A slot whose versions have run out is never used again, so old ids stay dead (H9).
+    #[inline]
+    pub(super) fn destroy(&mut self, entity: Entity) {
+        let version = entity.version.wrapping_add(1);
+        self.records[entity.index as usize] = Record { version, location: Location::NOWHERE };
+        self.alive -= 1;
+        match version {
+            0 => self.retired += 1,
+            _ => self.free.insert(entity.index as usize),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn h9_a_slot_is_retired_when_its_versions_run_out() {
+        let (mut entities, here) = (Entities::default(), Location::new(ChunkId(0), 0));
+        let first = entities.create(here);
+        entities.destroy(first);
+        entities.records[0].version = u32::MAX - 1;
+
+        let last = entities.create(here);
+        assert_eq!((last.index, last.version), (0, u32::MAX));
+        entities.destroy(last);
+
+        assert_eq!(entities.create(here).index, 1);
+        for dead in [first, last, Entity::NULL] {
+            assert_eq!(locate(entities.records(), dead), None);
+        }
+    }
+}

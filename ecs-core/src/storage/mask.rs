@@ -1,0 +1,102 @@
+//! One bit for each row of a chunk.
+
+use ashlar_jobs::sync::{AtomicU64, Ordering};
+
+/// A set of rows of one chunk. Iterating gives them in ascending order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[doc(alias("v128", "EnabledMask"))]
+pub struct ChunkMask(pub(crate) u128);
+
+impl ChunkMask {
+    /// Rows 0 to `len - 1`, for a `len` of at most 128.
+    #[inline]
+    pub(crate) fn first(len: usize) -> Self {
+        Self(!u128::MAX.unbounded_shl(len as u32))
+    }
+
+    /// Whether `row` is in the set.
+    #[inline]
+    pub fn contains(self, row: usize) -> bool {
+        row < 128 && self.0 >> row & 1 == 1
+    }
+
+    /// The number of rows in the set.
+    #[inline]
+    pub fn len(self) -> usize {
+        self.0.count_ones() as usize
+    }
+
+    /// Whether the set has no rows.
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    /// The set as bits, with row 0 lowest.
+    pub fn to_bits(self) -> u128 {
+        self.0
+    }
+}
+
+impl IntoIterator for ChunkMask {
+    type Item = usize;
+    type IntoIter = Rows;
+
+    #[inline]
+    fn into_iter(self) -> Rows {
+        Rows { word: self.0 as u64, next_word: (self.0 >> 64) as u64, base: 0 }
+    }
+}
+
+/// The rows of a [`ChunkMask`].
+#[derive(Clone, Debug)]
+#[doc(alias = "ChunkEntityEnumerator")]
+pub struct Rows {
+    word: u64,
+    next_word: u64,
+    base: usize,
+}
+
+impl Iterator for Rows {
+    type Item = usize;
+
+    #[inline]
+    fn next(&mut self) -> Option<usize> {
+        if self.word == 0 {
+            (self.word, self.base) = (std::mem::take(&mut self.next_word), 64);
+            if self.word == 0 {
+                return None;
+            }
+        }
+        let row = self.base + self.word.trailing_zeros() as usize;
+        self.word &= self.word - 1;
+        Some(row)
+    }
+}
+
+/// The enable bits of one type in one chunk. Bits past the chunk's length are clear.
+///
+/// Atomic, so that a job can hold a row's value and its bit at once. Only one thread writes a
+/// chunk's bits at a time, and dependencies order the writers.
+#[derive(Debug, Default)]
+pub(crate) struct MaskCell([AtomicU64; 2]);
+
+impl MaskCell {
+    #[inline]
+    pub(crate) fn get(&self) -> ChunkMask {
+        let [low, high] = self.0.each_ref().map(|word| u128::from(word.load(Ordering::Relaxed)));
+        ChunkMask(high << 64 | low)
+    }
+
+    #[inline]
+    pub(crate) fn bit(&self, row: usize) -> bool {
+        self.0[row / 64].load(Ordering::Relaxed) >> (row % 64) & 1 == 1
+    }
+
+    #[inline]
+    pub(crate) fn set_bit(&self, row: usize, enabled: bool) {
+        let word = &self.0[row / 64];
+        let others = word.load(Ordering::Relaxed) & !(1 << (row % 64));
+        word.store(others | u64::from(enabled) << (row % 64), Ordering::Relaxed);
+    }
+}

@@ -1,0 +1,157 @@
+//! For each type, its column in every chunk, indexed by the chunk's number.
+//!
+//! A lookup thus goes from an entity's record straight to an address, without visiting the chunk
+//! or its archetype, and a job needs nothing of the store but the tables that it has claimed.
+
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+
+use super::chunk::ChunkId;
+use super::mask::MaskCell;
+use super::stamp::{Stamp, StampCell};
+
+/// One type in one chunk.
+#[derive(Debug, Default)]
+struct Entry {
+    /// `None` where the chunk lacks the type. A tag has an address that is only aligned.
+    address: Option<NonNull<u8>>,
+    stamp: StampCell,
+}
+
+// SAFETY: the address is only a number here. Whoever follows it argues for that.
+unsafe impl Send for Entry {}
+// SAFETY: as above.
+unsafe impl Sync for Entry {}
+
+#[derive(Default)]
+pub(super) struct Table {
+    entries: Vec<Entry>,
+    /// Empty unless the type is enableable.
+    masks: Vec<MaskCell>,
+}
+
+impl Table {
+    pub(super) fn attach(&mut self, chunk: ChunkId, address: NonNull<u8>, enableable: bool) {
+        if self.entries.len() <= chunk.as_usize() {
+            self.entries.resize_with(chunk.as_usize() + 1, Entry::default);
+        }
+        if enableable {
+            self.masks.resize_with(self.entries.len(), MaskCell::default);
+        }
+        self.entries[chunk.as_usize()].address = Some(address);
+    }
+
+    pub(super) fn detach(&mut self, chunk: ChunkId) {
+        self.entries[chunk.as_usize()].address = None;
+    }
+
+    #[inline]
+    pub(super) fn view(&self) -> TableView<'_> {
+        TableView { entries: Detached::new(&self.entries), masks: Detached::new(&self.masks) }
+    }
+}
+
+/// One type's table. The default is that of a type which no chunk has.
+#[derive(Clone, Copy, Default)]
+pub struct TableView<'a> {
+    entries: Detached<'a, Entry>,
+    masks: Detached<'a, MaskCell>,
+}
+
+impl<'a> TableView<'a> {
+    #[inline]
+    pub(crate) fn column(self, chunk: ChunkId) -> Option<Column<'a>> {
+        let entry = self.entries.get().get(chunk.as_usize())?;
+        Some(Column { address: entry.address?, stamp: &entry.stamp })
+    }
+
+    /// `None` if the type is not enableable. For a chunk without the type it is `None` or clear.
+    #[inline]
+    pub(crate) fn mask(self, chunk: ChunkId) -> Option<&'a MaskCell> {
+        self.masks.get().get(chunk.as_usize())
+    }
+
+    /// # Safety
+    /// See [`Detached::outlive`].
+    #[inline]
+    pub(crate) unsafe fn outlive<'b>(self) -> TableView<'b> {
+        // SAFETY: the caller's promise.
+        unsafe { TableView { entries: self.entries.outlive(), masks: self.masks.outlive() } }
+    }
+}
+
+/// One type's rows in one chunk.
+#[derive(Clone, Copy)]
+pub(crate) struct Column<'a> {
+    pub(crate) address: NonNull<u8>,
+    stamp: &'a StampCell,
+}
+
+impl Column<'_> {
+    #[inline]
+    pub(crate) fn stamp(self) -> Stamp {
+        self.stamp.get()
+    }
+
+    #[inline]
+    pub(crate) fn set_stamp(self, stamp: Stamp) {
+        self.stamp.set(stamp);
+    }
+
+    /// For a write that systems are not meant to see as a change (VER-7).
+    #[inline]
+    pub(super) fn mark_dirty(self, dirty_epoch: u32) {
+        self.set_stamp(Stamp { dirty_epoch, ..self.stamp() });
+    }
+
+    /// # Safety
+    /// `row_size` is the type's, and `row` is below the chunk's capacity.
+    #[inline]
+    pub(crate) unsafe fn row(self, row: usize, row_size: usize) -> NonNull<u8> {
+        // SAFETY: invariant 2.
+        unsafe { self.address.add(row * row_size) }
+    }
+}
+
+/// A slice that a ticket can keep. Unlike a reference, it may dangle while it is not read.
+pub(crate) struct Detached<'a, T>(NonNull<[T]>, PhantomData<&'a [T]>);
+
+// SAFETY: it stands for a `&[T]`.
+unsafe impl<T: Sync> Send for Detached<'_, T> {}
+// SAFETY: it stands for a `&[T]`.
+unsafe impl<T: Sync> Sync for Detached<'_, T> {}
+
+impl<'a, T> Detached<'a, T> {
+    #[inline]
+    pub(crate) fn new(slice: &'a [T]) -> Self {
+        Self(slice.into(), PhantomData)
+    }
+
+    #[inline]
+    pub(crate) fn get(self) -> &'a [T] {
+        // SAFETY: it was borrowed for `'a`, or the caller of `outlive` vouched for this read.
+        unsafe { self.0.as_ref() }
+    }
+
+    /// # Safety
+    /// The result is read only while the slice is alive and unchanged. For the store's slices, that
+    /// is until the next structural change (invariant 5).
+    #[inline]
+    pub(crate) unsafe fn outlive<'b>(self) -> Detached<'b, T> {
+        Detached(self.0, PhantomData)
+    }
+}
+
+impl<T> Default for Detached<'_, T> {
+    fn default() -> Self {
+        Self::new(&[])
+    }
+}
+
+impl<T> Clone for Detached<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Detached<'_, T> {}

@@ -1,0 +1,164 @@
+//! What a system is handed in each of its calls.
+
+use std::any::{self, Any};
+use std::ops::{Deref, DerefMut};
+
+use ashlar_jobs::JobHandle;
+
+use super::group::SystemGroup;
+use super::registry::{Driver, Entry, SystemHandle};
+use super::system::System;
+use crate::error::{Error, Result};
+use crate::manager::EntityManager;
+use crate::query::EntityQuery;
+use crate::storage::Version;
+
+/// A system's way to its world. It dereferences to the [`EntityManager`].
+///
+/// Every type that the system's queries, lookups, loops and jobs use joins its read and write sets
+/// (DEP-1), and those decide which jobs its [`dependency`](Self::dependency) starts from.
+pub struct SystemState<'w> {
+    driver: Driver<'w>,
+    index: usize,
+}
+
+impl<'w> SystemState<'w> {
+    pub(super) fn new(driver: Driver<'w>, index: usize) -> Self {
+        Self { driver, index }
+    }
+
+    fn entry(&mut self) -> &mut Entry {
+        &mut self.driver.systems.entries[self.index]
+    }
+
+    /// This system.
+    pub fn handle(&self) -> SystemHandle {
+        self.driver.systems.handle(self.index)
+    }
+
+    /// This system's [`name`](System::name).
+    pub fn name(&self) -> &str {
+        &self.driver.systems.entries[self.index].name
+    }
+
+    /// The frame that is being updated. Frames count from 0.
+    pub fn frame(&self) -> u64 {
+        self.driver.systems.frame
+    }
+
+    /// The global version at the end of this system's last update (VER-3).
+    #[doc(alias = "LastSystemVersion")]
+    pub fn last_system_version(&self) -> Version {
+        self.driver.systems.entries[self.index].last_version
+    }
+
+    /// The jobs that this system's next job must follow.
+    ///
+    /// It starts as the last writers of the system's types and the readers of those it writes
+    /// (DEP-2). Each job that the system schedules follows it and then replaces it. After the
+    /// update, later systems that use those types follow it in turn (DEP-3).
+    #[doc(alias = "Dependency")]
+    pub fn dependency(&self) -> JobHandle {
+        self.driver.manager.jobs.dependency()
+    }
+
+    /// Replaces the [`dependency`](Self::dependency), and combines nothing.
+    pub fn set_dependency(&mut self, handle: &JobHandle) {
+        self.driver.manager.jobs.set_dependency(handle);
+    }
+
+    /// Completes the [`dependency`](Self::dependency). See [`JobHandle::complete`].
+    #[doc(alias = "CompleteDependency")]
+    pub fn complete_dependency(&mut self) -> Result<()> {
+        Ok(self.dependency().complete()?)
+    }
+
+    /// Skips this system's updates while `query` has no entity, enable bits aside (SYS-3).
+    ///
+    /// # Errors
+    /// If the query is another world's.
+    #[doc(alias = "RequireForUpdate")]
+    pub fn require_for_update(&mut self, query: &EntityQuery) -> Result<()> {
+        self.require_any_for_update(&[query])
+    }
+
+    /// Skips this system's updates while none of `queries` has an entity, enable bits aside.
+    ///
+    /// # Errors
+    /// If a query is another world's.
+    #[doc(alias = "RequireAnyForUpdate")]
+    pub fn require_any_for_update(&mut self, queries: &[&EntityQuery]) -> Result<()> {
+        let checked = |&query: &&EntityQuery| query.index_in(self).map(|_| query.clone());
+        let alternatives = queries.iter().map(checked).collect::<Result<_>>()?;
+        self.entry().requirements.push(alternatives);
+        Ok(())
+    }
+
+    /// Switches this system on or off, from its next update.
+    #[doc(alias = "Enabled")]
+    pub fn set_enabled(&mut self, enabled: bool) {
+        self.entry().enabled = enabled;
+    }
+
+    /// See [`World::set_system_enabled`](crate::World::set_system_enabled).
+    pub fn set_system_enabled(&mut self, system: SystemHandle, enabled: bool) -> Result<()> {
+        self.driver.systems.set_enabled(system, enabled)
+    }
+
+    /// See [`World::get_or_create_system`](crate::World::get_or_create_system).
+    #[doc(alias = "GetOrCreateSystemManaged")]
+    pub fn get_or_create_system<S: System + Default>(&mut self) -> Result<SystemHandle> {
+        self.driver.get_or_create::<S>()
+    }
+
+    /// See [`World::add_to_group`](crate::World::add_to_group).
+    pub fn add_to_group<G: SystemGroup>(&mut self, system: SystemHandle) -> Result<()> {
+        self.driver.add_member::<G>(system)
+    }
+
+    /// Borrows another system.
+    ///
+    /// # Errors
+    /// If there is none of this type, or it is in one of its own calls, as this system is.
+    pub fn system<S: System>(&self) -> Result<&S> {
+        self.driver.systems.get()
+    }
+
+    /// Borrows another system for writing. It fails as [`system`](Self::system) does.
+    pub fn system_mut<S: System>(&mut self) -> Result<&mut S> {
+        self.driver.systems.get_mut()
+    }
+
+    /// Borrows what the host lent to [`update_with`](crate::World::update_with), and the entities
+    /// beside it.
+    ///
+    /// # Errors
+    /// If the host lent nothing, or something of another type.
+    pub fn context<C: Any>(&mut self) -> Result<(&mut C, &mut EntityManager)> {
+        let context = self.driver.context.as_deref_mut().and_then(|context| context.downcast_mut());
+        let missing = || Error::MissingContext { context: any::type_name::<C>() };
+        Ok((context.ok_or_else(missing)?, self.driver.manager))
+    }
+
+    /// For a [`SystemGroup`]: updates the members that are due. Their errors are returned from the
+    /// world's update, after the other systems have run.
+    pub fn update_members(&mut self) {
+        self.driver.update_members(self.index);
+    }
+}
+
+impl Deref for SystemState<'_> {
+    type Target = EntityManager;
+
+    #[inline]
+    fn deref(&self) -> &EntityManager {
+        self.driver.manager
+    }
+}
+
+impl DerefMut for SystemState<'_> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut EntityManager {
+        self.driver.manager
+    }
+}

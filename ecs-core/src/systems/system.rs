@@ -1,0 +1,111 @@
+//! The trait that systems implement.
+
+use std::any::{self, Any, TypeId};
+
+use super::state::SystemState;
+
+/// What a system's calls return. `?` converts any error.
+pub type SystemResult = Result<(), Box<dyn std::error::Error + Send + Sync>>;
+
+/// Logic that runs every frame, on the thread that drives the world.
+///
+/// An update usually schedules jobs and returns while they run. The engine orders them after the
+/// jobs of earlier systems that use the same component types, and nothing waits until a sync point.
+///
+/// A system's own fields are not part of the world's state: keep queries and scratch memory there,
+/// and in a [`Resource`](crate::Resource) whatever shapes later frames.
+///
+/// ```
+/// use ashlar_ecs::{Component, System, SystemResult, SystemState, World};
+///
+/// #[derive(Component, Clone, Copy)]
+/// struct Age(u32);
+///
+/// struct Ageing;
+///
+/// impl System for Ageing {
+///     fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
+///         state.entity_job::<&mut Age>().schedule_parallel(|age, _| age.0 += 1)?;
+///         Ok(())
+///     }
+/// }
+///
+/// let mut world = World::new();
+/// let oak = world.create_entity(Age(0))?;
+/// world.add_system(Ageing)?;
+/// world.update()?;
+/// world.update()?;
+/// assert_eq!(world.get_component::<Age>(oak)?.0, 2);
+/// # Ok::<(), ashlar_ecs::Error>(())
+/// ```
+#[doc(alias("ISystem", "SystemBase", "GameSystemBase"))]
+#[allow(unused_variables)]
+pub trait System: Any + Send {
+    /// Runs once, when the system is created. If it fails, the system is not created.
+    #[doc(alias = "OnCreate")]
+    fn on_create(&mut self, state: &mut SystemState<'_>) -> SystemResult {
+        Ok(())
+    }
+
+    /// Runs before the first update, and before the first after each pause (SYS-2).
+    #[doc(alias = "OnStartRunning")]
+    fn on_start_running(&mut self, state: &mut SystemState<'_>) -> SystemResult {
+        Ok(())
+    }
+
+    /// Runs on each frame of the system's interval, if it is enabled and its requirements hold.
+    #[doc(alias = "OnUpdate")]
+    fn on_update(&mut self, state: &mut SystemState<'_>) -> SystemResult;
+
+    /// Runs at the first skipped update after running, or before `on_destroy` (SYS-2).
+    #[doc(alias = "OnStopRunning")]
+    fn on_stop_running(&mut self, state: &mut SystemState<'_>) -> SystemResult {
+        Ok(())
+    }
+
+    /// Runs when the world is disposed.
+    #[doc(alias = "OnDestroy")]
+    fn on_destroy(&mut self, state: &mut SystemState<'_>) -> SystemResult {
+        Ok(())
+    }
+
+    /// The system updates in `group` on frames where `frame % interval == offset`. The interval is
+    /// a power of two. It is asked once, when the system is added to the group.
+    #[doc(alias = "GetUpdateInterval")]
+    fn update_interval(&self, group: GroupId) -> u32 {
+        1
+    }
+
+    /// See [`update_interval`](Self::update_interval). With `None`, the group spreads the systems
+    /// of one interval evenly over it.
+    #[doc(alias = "GetUpdateOffset")]
+    fn update_offset(&self, group: GroupId) -> Option<u32> {
+        None
+    }
+
+    /// What errors and the state hash call the system: by default its type, without paths.
+    fn name(&self) -> String {
+        short_type_name::<Self>()
+    }
+}
+
+/// Which group a system is being added to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(alias = "SystemUpdatePhase")]
+pub struct GroupId(pub(super) TypeId);
+
+impl GroupId {
+    /// Whether it is the group `G`.
+    pub fn is<G: System>(self) -> bool {
+        self.0 == TypeId::of::<G>()
+    }
+}
+
+/// `a::Barrier<b::Tag>` becomes `Barrier<Tag>`.
+pub(super) fn short_type_name<T: ?Sized>() -> String {
+    let is_in_name = |letter: char| letter.is_alphanumeric() || "_{}".contains(letter);
+    let mut pieces = any::type_name::<T>().rsplit("::");
+    let last = pieces.next();
+    let earlier: Vec<_> = pieces.map(|piece| piece.trim_end_matches(is_in_name)).collect();
+    earlier.into_iter().rev().chain(last).collect()
+}

@@ -1,0 +1,126 @@
+//! The table of a type's fields. Remapping and hashing go by this table, never over raw bytes.
+
+use crate::id::{Entity, EntityArchetype};
+
+/// Plain data with a table of its fields. Derive it for a type that is a field of components.
+///
+/// ```
+/// use ashlar_ecs::{Component, Entity, Field, FieldType};
+///
+/// #[derive(Field, Clone, Copy)]
+/// enum Mood { Calm, Cross }
+///
+/// #[derive(Component, Clone, Copy)]
+/// struct Citizen { mood: Mood, parents: [Entity; 2] }
+///
+/// let FieldType::Struct(fields) = Citizen::field_type() else { unreachable!() };
+/// assert_eq!(fields[1].name, "parents");
+/// ```
+///
+/// # Safety
+/// All-zero bytes are a valid value. The table gives the same answer on every call, covers every
+/// byte that is not padding and no other, and gives each field's true offset and type.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a field of a component",
+    note = "fields are `bool`, numbers of a fixed size, `Entity`, `EntityArchetype`, arrays, and types that derive `Field`",
+    note = "for no entity use `Entity::NULL`; for a `bytemuck::Pod` from another crate, mark the field `#[field(pod)]`"
+)]
+pub unsafe trait Field: Copy + Send + Sync + 'static {
+    /// The table.
+    fn field_type() -> FieldType;
+}
+
+/// The type of a [`Field`]. Sizes and offsets are in bytes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant explains its fields")]
+pub enum FieldType {
+    /// One byte, 0 or 1.
+    Bool,
+    /// An unsigned integer.
+    Unsigned { size: usize },
+    /// A signed integer.
+    Signed { size: usize },
+    /// `f32` or `f64`.
+    Float { size: usize },
+    /// An [`Entity`].
+    Entity,
+    /// An [`EntityArchetype`].
+    Archetype,
+    /// `len` elements, `stride` bytes apart.
+    Array { element: Box<FieldType>, len: usize, stride: usize },
+    /// Fields, in the order they are declared.
+    Struct(Vec<FieldInfo>),
+    /// An integer that is one of the variants' values.
+    Enum { size: usize, variants: Vec<EnumVariant> },
+    /// Bytes with no padding and no invalid values.
+    Pod { size: usize },
+}
+
+impl FieldType {
+    /// The type of a field that is a [`bytemuck::Pod`].
+    pub fn pod<T: bytemuck::Pod>() -> Self {
+        Self::Pod { size: size_of::<T>() }
+    }
+}
+
+/// One field of a struct.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FieldInfo {
+    /// Its name, or in a tuple struct its place.
+    pub name: String,
+    /// Its distance from the start of the struct, in bytes.
+    pub offset: usize,
+    /// Its type.
+    pub field_type: FieldType,
+}
+
+impl FieldInfo {
+    /// Describes a field.
+    pub fn new(name: &str, offset: usize, field_type: FieldType) -> Self {
+        Self { name: name.to_owned(), offset, field_type }
+    }
+}
+
+/// One valid value of an enum.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct EnumVariant {
+    /// Its name.
+    pub name: String,
+    /// Its discriminant.
+    pub value: i128,
+}
+
+impl EnumVariant {
+    /// Describes a variant.
+    pub fn new(name: &str, value: i128) -> Self {
+        Self { name: name.to_owned(), value }
+    }
+}
+
+macro_rules! leaf_fields {
+    ($($leaf:ty),+ => $field_type:expr) => {$(
+        // SAFETY: the type has no padding, and zero is valid for it.
+        unsafe impl Field for $leaf {
+            fn field_type() -> FieldType {
+                $field_type
+            }
+        }
+    )+};
+}
+
+leaf_fields!(bool => FieldType::Bool);
+leaf_fields!(u8, u16, u32, u64, u128 => FieldType::Unsigned { size: size_of::<Self>() });
+leaf_fields!(i8, i16, i32, i64, i128 => FieldType::Signed { size: size_of::<Self>() });
+leaf_fields!(f32, f64 => FieldType::Float { size: size_of::<Self>() });
+leaf_fields!(Entity => FieldType::Entity);
+leaf_fields!(EntityArchetype => FieldType::Archetype);
+
+// SAFETY: an array is its elements, side by side.
+unsafe impl<T: Field, const N: usize> Field for [T; N] {
+    fn field_type() -> FieldType {
+        FieldType::Array { element: Box::new(T::field_type()), len: N, stride: size_of::<T>() }
+    }
+}

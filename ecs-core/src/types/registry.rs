@@ -1,0 +1,93 @@
+//! The component types that one world has met.
+
+use std::any::TypeId;
+use std::collections::HashMap;
+use std::hash::BuildHasherDefault;
+use std::ops::Index;
+
+use super::bundle::ComponentSet;
+use super::descriptor::{Descriptor, TypeKey};
+use crate::error::{Error, Result};
+
+/// For finding things only. Nothing may iterate over one: its order differs between builds.
+pub(crate) type Map<K, V> = HashMap<K, V, BuildHasherDefault<ahash::AHasher>>;
+
+/// A type's place in its world's registry. It follows the order of first use, so nothing that a
+/// program can observe is ordered by it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TypeIndex(u32);
+
+impl TypeIndex {
+    #[inline]
+    pub(crate) fn as_usize(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct TypeRegistry {
+    descriptors: Vec<Descriptor>,
+    by_rust_type: Map<TypeId, TypeIndex>,
+    by_name_hash: Map<u64, TypeIndex>,
+}
+
+impl TypeRegistry {
+    /// `None` for a type that this world has never met, and so no entity has.
+    #[inline]
+    pub(crate) fn find(&self, key: &TypeKey) -> Option<TypeIndex> {
+        self.by_rust_type.get(&key.id).copied()
+    }
+
+    #[inline]
+    pub(crate) fn register(&mut self, key: &TypeKey) -> Result<TypeIndex> {
+        match self.find(key) {
+            Some(index) => Ok(index),
+            None => self.register_new(key),
+        }
+    }
+
+    pub(crate) fn register_set<S: ComponentSet>(&mut self) -> Result<Vec<TypeIndex>> {
+        let mut keys = Vec::new();
+        S::each_type(&mut |key| keys.push(key));
+        keys.into_iter().map(|key| self.register(key)).collect()
+    }
+
+    #[cold]
+    fn register_new(&mut self, key: &TypeKey) -> Result<TypeIndex> {
+        let descriptor = (key.describe)();
+        descriptor.refuse_if_unsupported()?;
+        if self.by_name_hash.contains_key(&descriptor.name_hash) {
+            return Err(Error::NameTaken { name: descriptor.name });
+        }
+        let index = TypeIndex(self.descriptors.len() as u32);
+        self.by_name_hash.insert(descriptor.name_hash, index);
+        self.by_rust_type.insert(key.id, index);
+        self.descriptors.push(descriptor);
+        Ok(index)
+    }
+
+    /// Puts `types` in their one order, and refuses a type that is there twice (H6).
+    pub(crate) fn sort(&self, types: &mut [TypeIndex]) -> Result<()> {
+        types.sort_unstable_by_key(|&index| self[index].name_hash);
+        match types.windows(2).find(|pair| pair[0] == pair[1]) {
+            Some(pair) => Err(Error::RepeatedType { component: self[pair[0]].name.clone() }),
+            None => Ok(()),
+        }
+    }
+
+    /// The types' names, for an error.
+    pub(crate) fn list<'a>(&self, types: impl IntoIterator<Item = &'a TypeIndex>) -> String {
+        let mut names: Vec<_> = types.into_iter().map(|&index| self[index].name.as_str()).collect();
+        names.sort_unstable();
+        format!("({})", names.join(", "))
+    }
+}
+
+impl Index<TypeIndex> for TypeRegistry {
+    type Output = Descriptor;
+
+    #[inline]
+    fn index(&self, index: TypeIndex) -> &Descriptor {
+        &self.descriptors[index.as_usize()]
+    }
+}

@@ -1,0 +1,187 @@
+//! The ways to schedule a job.
+
+use std::borrow::Cow;
+use std::panic::Location;
+
+use smallvec::SmallVec;
+
+use crate::graph::JobName;
+use crate::handle::JobHandle;
+use crate::launch::{Division, Request};
+use crate::scheduler::Scheduler;
+use crate::ticket::{Batch, Bind, Chaining, Host, ParallelTicket, Ticket};
+
+impl Scheduler {
+    /// Begins a job that is given `tickets`: one, a tuple of them, or a [`JobData`](crate::JobData)
+    /// struct.
+    #[track_caller]
+    pub fn job<T: Ticket>(&self, tickets: T) -> JobBuilder<&Self, T> {
+        JobBuilder::new(self, tickets)
+    }
+}
+
+/// A job that has its tickets and awaits its code.
+///
+/// | | on a worker | in batches on all threads | now, on the caller |
+/// | --- | --- | --- | --- |
+/// | once | [`schedule`] | | [`run`] |
+/// | for each index | [`schedule_for`] | [`schedule_parallel`] | [`run_for`] |
+/// | for each batch | [`schedule_batches`] | [`schedule_parallel_batches`] | [`run_batches`] |
+///
+/// A job may start as soon as it is scheduled. Each of these calls is refused, with nothing
+/// changed, if a ticket conflicts with another of the same job (JOB-9), with an uncompleted job
+/// that this one does not depend on (JOB-5) or with a live guard, and inside a job (JOB-4).
+///
+/// [`schedule`]: Self::schedule
+/// [`run`]: Self::run
+/// [`schedule_for`]: Self::schedule_for
+/// [`schedule_parallel`]: Self::schedule_parallel
+/// [`run_for`]: Self::run_for
+/// [`schedule_batches`]: Self::schedule_batches
+/// [`schedule_parallel_batches`]: Self::schedule_parallel_batches
+/// [`run_batches`]: Self::run_batches
+#[must_use = "a job does nothing until it is scheduled"]
+pub struct JobBuilder<H, T>(Request<H, T>);
+
+impl<H, T: Ticket> JobBuilder<H, T> {
+    /// Begins a job on a [`Host`]. Hosts wrap this in a method of their own.
+    #[track_caller]
+    pub fn new(host: H, tickets: T) -> Self {
+        let site = JobName::Site(Location::caller());
+        let name = T::JOB_NAME.map_or(site, |name| JobName::Given(name.into()));
+        Self(Request { host, tickets, name, after: SmallVec::new(), chaining: Chaining::Chained })
+    }
+
+    /// Names the job for errors. The default is its struct's name, or else its file and line.
+    pub fn named(mut self, name: impl Into<Cow<'static, str>>) -> Self {
+        self.0.name = JobName::Given(name.into());
+        self
+    }
+
+    /// Adds a dependency: the job starts only after `handle` has finished (JOB-1).
+    pub fn after(mut self, handle: &JobHandle) -> Self {
+        self.0.after.push(handle.clone());
+        self
+    }
+
+    /// Inside a system, a job follows the system's dependency and then takes its place. This
+    /// leaves the system's dependency alone instead. Elsewhere it makes no difference.
+    pub fn independent(mut self) -> Self {
+        self.0.chaining = Chaining::Independent;
+        self
+    }
+
+    /// For hosts that build other kinds of job on these.
+    #[doc(hidden)]
+    pub fn host_mut(&mut self) -> &mut H {
+        &mut self.0.host
+    }
+
+    /// Replaces the host and the tickets, and keeps the name and the dependencies.
+    #[doc(hidden)]
+    pub fn map<G, U>(self, map: impl FnOnce(H, T) -> (G, U)) -> JobBuilder<G, U> {
+        let Request { host, tickets, name, after, chaining } = self.0;
+        let (host, tickets) = map(host, tickets);
+        JobBuilder(Request { host, tickets, name, after, chaining })
+    }
+}
+
+impl<H: Host, T: Bind<H>> JobBuilder<H, T> {
+    /// Schedules `code` to run once.
+    #[doc(alias("IJob", "Schedule"))]
+    pub fn schedule<F>(self, code: F) -> Result<JobHandle, H::Error>
+    where
+        F: for<'job> FnOnce(T::View<'job>) + Send + 'static,
+    {
+        let mut code = Some(code);
+        self.0.schedule_in_order(Division::WHOLE, move |views, _| {
+            if let Some(code) = code.take() {
+                code(views);
+            }
+        })
+    }
+
+    /// Schedules `code` for each index below `len`, ascending, on one thread (JOB-10).
+    #[doc(alias = "IJobFor")]
+    pub fn schedule_for<F>(self, len: usize, mut code: F) -> Result<JobHandle, H::Error>
+    where
+        F: for<'job> FnMut(&mut T::View<'job>, usize) + Send + 'static,
+    {
+        self.schedule(move |mut views| (0..len).for_each(|index| code(&mut views, index)))
+    }
+
+    /// Schedules `code` for each index below `len`, in batches of `batch_size` on all threads.
+    #[doc(alias("IJobParallelFor", "ScheduleParallel"))]
+    pub fn schedule_parallel<F>(
+        self,
+        len: usize,
+        batch_size: usize,
+        code: F,
+    ) -> Result<JobHandle, H::Error>
+    where
+        T: ParallelTicket,
+        F: for<'job> Fn(&mut T::View<'job>, usize) + Send + Sync + 'static,
+    {
+        self.schedule_parallel_batches(len, batch_size, move |mut views, batch| {
+            batch.range().for_each(|index| code(&mut views, index));
+        })
+    }
+
+    /// Schedules `code` for each batch of the indices below `len`, ascending, on one thread.
+    pub fn schedule_batches<F>(
+        self,
+        len: usize,
+        batch_size: usize,
+        code: F,
+    ) -> Result<JobHandle, H::Error>
+    where
+        F: for<'job> FnMut(T::View<'job>, &Batch) + Send + 'static,
+    {
+        self.0.schedule_in_order(Division { len, batch_size }, code)
+    }
+
+    /// Schedules `code` for each batch of the indices below `len`, on all threads.
+    ///
+    /// If batches panic, the others still run, and the lowest one's panic is reported.
+    #[doc(alias = "IJobParallelForBatch")]
+    pub fn schedule_parallel_batches<F>(
+        self,
+        len: usize,
+        batch_size: usize,
+        code: F,
+    ) -> Result<JobHandle, H::Error>
+    where
+        T: ParallelTicket,
+        F: for<'job> Fn(T::View<'job>, &Batch) + Send + Sync + 'static,
+    {
+        self.0.schedule_in_parallel(Division { len, batch_size }, code)
+    }
+
+    /// Runs `code` now, on the caller, so it may borrow from the caller. It completes the job's
+    /// dependencies first and waits for nothing else (JOB-6). A panic comes back as an error.
+    #[doc(alias = "Run")]
+    pub fn run<R>(self, code: impl for<'job> FnOnce(T::View<'job>) -> R) -> Result<R, H::Error> {
+        let (mut code, mut result) = (Some(code), None);
+        self.0.run(Division::WHOLE, |views, _| result = code.take().map(|code| code(views)))?;
+        Ok(result.expect("a whole job has one batch"))
+    }
+
+    /// Like [`run`](Self::run), for each index below `len`, ascending.
+    pub fn run_for(
+        self,
+        len: usize,
+        mut code: impl for<'job> FnMut(&mut T::View<'job>, usize),
+    ) -> Result<(), H::Error> {
+        self.run(|mut views| (0..len).for_each(|index| code(&mut views, index)))
+    }
+
+    /// Like [`run`](Self::run), for each batch of the indices below `len`, ascending.
+    pub fn run_batches(
+        self,
+        len: usize,
+        batch_size: usize,
+        code: impl for<'job> FnMut(T::View<'job>, &Batch),
+    ) -> Result<(), H::Error> {
+        self.0.run(Division { len, batch_size }, code)
+    }
+}

@@ -1,0 +1,180 @@
+//! Containers that jobs and their owners take turns to use.
+//!
+//! A container's value is reached only under its safety record: through a guard, which holds a
+//! lease, or through a ticket whose claim was granted. The record admits one writer or any number
+//! of readers, and a disposed container admits nobody. Guards and tickets keep the value alive.
+
+mod guard;
+mod per_batch;
+mod tickets;
+
+use std::panic::Location;
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::{any, fmt};
+
+use crate::error::{Access, JobError};
+use crate::safety::SafetyRecord;
+use crate::sync::UnsafeCell;
+pub use guard::{ReadGuard, WriteGuard};
+pub use per_batch::{BatchSlice, PerBatch};
+pub use tickets::{ReadOnly, ReadWrite};
+
+/// A value of any type that jobs can be given tickets for. Clones refer to the same value.
+///
+/// ```
+/// # use ashlar_jobs::{NativeBox, Scheduler};
+/// # use std::collections::BTreeMap;
+/// # let scheduler = Scheduler::default();
+/// let grid = NativeBox::new(BTreeMap::new());
+/// let filling = scheduler.job(grid.read_write()).schedule(|grid| {
+///     grid.insert((0, 0), "town hall");
+/// })?;
+///
+/// let refusal = scheduler.job(grid.read_only()).schedule(|_| {}).unwrap_err();
+/// assert!(refusal.to_string().contains("schedule it after that job's handle"));
+///
+/// filling.complete()?;
+/// assert_eq!(grid.read()?[&(0, 0)], "town hall");
+/// # Ok::<(), ashlar_jobs::JobError>(())
+/// ```
+#[doc(alias("NativeReference", "NativeContainer"))]
+pub struct NativeBox<T: ?Sized>(Arc<Shared<T>>);
+
+/// An array of fixed length. Jobs see it as a slice, and parallel jobs can write it
+/// [batch by batch](NativeBox::per_batch).
+pub type NativeArray<T> = NativeBox<[T]>;
+
+/// A list that can grow. Jobs see it as a `Vec`.
+pub type NativeList<T> = NativeBox<Vec<T>>;
+
+struct Shared<T: ?Sized> {
+    record: SafetyRecord,
+    /// `None` once disposed.
+    value: UnsafeCell<Option<Box<T>>>,
+}
+
+// SAFETY: the record makes this a reader-writer lock, and these are such a lock's bounds.
+unsafe impl<T: ?Sized + Send + Sync> Sync for Shared<T> {}
+
+impl<T: ?Sized> Shared<T> {
+    /// # Safety
+    /// The caller holds a lease or a granted claim.
+    unsafe fn for_reading(&self) -> NonNull<T> {
+        // SAFETY: nobody writes while the caller may read.
+        let value = self.value.with(|value| unsafe { (*value).as_deref() });
+        value.expect("a disposed container admits nobody").into()
+    }
+
+    /// # Safety
+    /// The caller holds a lease or a granted claim for writing, and no earlier pointer is in use.
+    unsafe fn for_writing(&self) -> NonNull<T> {
+        // SAFETY: nobody else reads or writes while the caller may write.
+        let value = self.value.with_mut(|value| unsafe { (*value).as_deref_mut() });
+        value.expect("a disposed container admits nobody").into()
+    }
+}
+
+impl<T> NativeBox<T> {
+    /// Puts `value` in a container.
+    #[track_caller]
+    pub fn new(value: T) -> Self {
+        Self::named(any::type_name::<T>(), value)
+    }
+
+    /// Puts `value` in a container that errors call `name` rather than by its type.
+    #[track_caller]
+    pub fn named(name: &'static str, value: T) -> Self {
+        Self::from_box(name, Box::new(value))
+    }
+}
+
+impl<T: ?Sized> NativeBox<T> {
+    #[track_caller]
+    fn from_box(name: &'static str, value: Box<T>) -> Self {
+        let record = SafetyRecord::created_at(name.into(), Some(Location::caller()));
+        Self(Arc::new(Shared { record, value: UnsafeCell::new(Some(value)) }))
+    }
+
+    /// A ticket that opens into `&T`.
+    pub fn read_only(&self) -> ReadOnly<T> {
+        ReadOnly(self.clone())
+    }
+
+    /// A ticket that opens into `&mut T`.
+    pub fn read_write(&self) -> ReadWrite<T> {
+        ReadWrite(self.clone())
+    }
+
+    /// Reads the value as its owner. No writer can be scheduled while the guard lives.
+    ///
+    /// # Errors
+    /// If an uncompleted job or a guard writes it (JOB-6). This never waits.
+    pub fn read(&self) -> Result<ReadGuard<'_, T>, JobError> {
+        ReadGuard::new(&self.0)
+    }
+
+    /// Writes the value as its owner. No job can be given it while the guard lives.
+    ///
+    /// # Errors
+    /// If an uncompleted job or a guard uses it (JOB-6). This never waits.
+    pub fn write(&self) -> Result<WriteGuard<'_, T>, JobError> {
+        WriteGuard::new(&self.0)
+    }
+
+    /// Drops the value now, and refuses every later use. Without this call it is dropped with the
+    /// last clone or ticket.
+    ///
+    /// # Errors
+    /// As for [`write`](Self::write).
+    #[doc(alias = "Dispose")]
+    pub fn dispose(&self) -> Result<(), JobError> {
+        let _lease = self.0.record.lease(Access::Write)?;
+        self.0.record.mark_disposed();
+        // SAFETY: the lease is for writing.
+        drop(self.0.value.with_mut(|value| unsafe { (*value).take() }));
+        Ok(())
+    }
+}
+
+impl<T> NativeArray<T> {
+    /// An array of `len` copies of `value`.
+    #[track_caller]
+    pub fn filled(len: usize, value: T) -> Self
+    where
+        T: Clone,
+    {
+        Self::from(vec![value; len])
+    }
+
+    /// A ticket with which each batch of a parallel job writes its own elements (JOB-11).
+    pub fn per_batch(&self) -> PerBatch<T> {
+        PerBatch::new(self.clone())
+    }
+}
+
+impl<T> From<Vec<T>> for NativeArray<T> {
+    #[track_caller]
+    fn from(elements: Vec<T>) -> Self {
+        Self::from_box(any::type_name::<[T]>(), elements.into())
+    }
+}
+
+impl<T: Default> Default for NativeBox<T> {
+    #[track_caller]
+    fn default() -> Self {
+        Self::new(T::default())
+    }
+}
+
+impl<T: ?Sized> Clone for NativeBox<T> {
+    fn clone(&self) -> Self {
+        Self(Arc::clone(&self.0))
+    }
+}
+
+impl<T: ?Sized> fmt::Debug for NativeBox<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(&self.0.record, f)
+    }
+}

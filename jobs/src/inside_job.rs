@@ -1,0 +1,32 @@
+//! Whether this thread is running a job. A job may not schedule, wait or act as an owner (JOB-4):
+//! it could wait for itself, and what it was allowed would depend on timing.
+
+use std::cell::Cell;
+
+use crate::error::JobError;
+use crate::panic::Payload;
+use crate::sync::thread_local;
+
+#[cfg(not(loom))]
+thread_local!(static INSIDE_JOB: Cell<bool> = const { Cell::new(false) });
+#[cfg(loom)]
+thread_local!(static INSIDE_JOB: Cell<bool> = Cell::new(false));
+
+pub(crate) fn inside_job() -> bool {
+    INSIDE_JOB.with(Cell::get)
+}
+
+pub(crate) fn refuse_inside_job(action: &'static str) -> Result<(), JobError> {
+    if inside_job() {
+        return Err(JobError::InsideJob { action });
+    }
+    Ok(())
+}
+
+/// Runs a job's own code, and catches its panic.
+pub(crate) fn as_job<R>(code: impl FnOnce() -> R) -> Result<R, Payload> {
+    let outer = INSIDE_JOB.with(|inside| inside.replace(true));
+    let outcome = Payload::catch(code);
+    INSIDE_JOB.with(|inside| inside.set(outer));
+    outcome
+}

@@ -1,0 +1,194 @@
+//! Takes a job's tickets through the protocol of the `ticket` module. Nothing else does.
+
+use smallvec::SmallVec;
+
+use crate::error::JobError;
+use crate::graph::{JobName, Jobs, Work, next_job_id};
+use crate::handle::{JobHandle, uncompleted_jobs};
+use crate::inside_job::{as_job, refuse_inside_job};
+use crate::panic::JobPanic;
+use crate::safety::Claims;
+use crate::ticket::{Batch, Bind, Chaining, Host, ParallelTicket, Plan, Ticket};
+
+/// A job that has all but its code.
+pub(crate) struct Request<H, T> {
+    pub(crate) host: H,
+    pub(crate) tickets: T,
+    pub(crate) name: JobName,
+    pub(crate) after: SmallVec<[JobHandle; 4]>,
+    pub(crate) chaining: Chaining,
+}
+
+/// How a job's items are cut into batches.
+#[derive(Clone, Copy)]
+pub(crate) struct Division {
+    pub(crate) len: usize,
+    pub(crate) batch_size: usize,
+}
+
+impl Division {
+    /// One batch that covers every index.
+    pub(crate) const WHOLE: Self = Self { len: usize::MAX, batch_size: usize::MAX };
+
+    fn plan(self, lanes: usize) -> Plan {
+        Plan { batches: self.len.div_ceil(self.batch_size), lanes }
+    }
+
+    #[inline]
+    fn batch(self, index: usize, lane: usize) -> Batch {
+        let start = index * self.batch_size;
+        Batch { index, range: start..start + self.batch_size.min(self.len - start), lane }
+    }
+}
+
+impl<H: Host, T: Bind<H>> Request<H, T> {
+    pub(crate) fn schedule_in_order<F>(
+        self,
+        division: Division,
+        code: F,
+    ) -> Result<JobHandle, H::Error>
+    where
+        F: for<'job> FnMut(T::View<'job>, &Batch) + Send + 'static,
+    {
+        self.schedule(division, |tickets| Box::new(InOrder { tickets, division, code }))
+    }
+
+    pub(crate) fn schedule_in_parallel<F>(
+        self,
+        division: Division,
+        code: F,
+    ) -> Result<JobHandle, H::Error>
+    where
+        T: ParallelTicket,
+        F: for<'job> Fn(T::View<'job>, &Batch) + Send + Sync + 'static,
+    {
+        self.schedule(division, |tickets| Box::new(InParallel { tickets, division, code }))
+    }
+
+    fn schedule(
+        mut self,
+        division: Division,
+        into_work: impl FnOnce(T) -> Box<dyn Work>,
+    ) -> Result<JobHandle, H::Error> {
+        let (claims, dependencies) = self.bind(division)?;
+        let Self { mut host, tickets, name, chaining, .. } = self;
+        // Kept out here if the job is refused, so that no user's destructor runs under a lock.
+        let mut work = Some(into_work(tickets));
+        let handle = claims.grant(&name, &dependencies, || {
+            let work = work.take().expect("a job is launched once");
+            host.scheduler().launch(name.clone(), work, &dependencies)
+        })?;
+        host.scheduled(&handle, chaining);
+        Ok(handle)
+    }
+
+    pub(crate) fn run<F>(mut self, division: Division, mut code: F) -> Result<(), H::Error>
+    where
+        F: for<'job> FnMut(T::View<'job>, &Batch),
+    {
+        let (claims, _) = self.bind(division)?;
+        JobHandle::combine(&self.after).complete()?;
+        let _leases = claims.lease_all(&self.name)?;
+        let mut tickets = self.tickets;
+        // SAFETY: the leases stand for step 2, and keep conflicting jobs out until after step 5.
+        // The host stays borrowed until the tickets are gone.
+        let outcome = as_job(|| unsafe { run_in_order(&mut tickets, division, &mut code) });
+        // SAFETY: as above; the views ended with the call.
+        unsafe { tickets.finish(outcome.is_ok()) };
+        outcome.map_err(|payload| {
+            let panic = JobPanic::new(next_job_id(), self.name.to_string(), payload);
+            JobError::Panicked(vec![panic]).into()
+        })
+    }
+
+    /// Step 1. Gives the claims, and the uncompleted jobs among the dependencies.
+    fn bind(&mut self, division: Division) -> Result<(Claims, Jobs), H::Error> {
+        refuse_inside_job("start a job")?;
+        if division.batch_size == 0 {
+            return Err(JobError::ZeroBatchSize { job: self.name.to_string() }.into());
+        }
+        let mut claims = Claims::new();
+        // SAFETY: both callers consume the request, and go on with step 2 or drop the tickets.
+        unsafe { self.tickets.bind(&mut self.host, &mut claims)? };
+        self.after.push(self.host.dependency(self.chaining)?);
+        Ok((claims, uncompleted_jobs(&self.after)))
+    }
+}
+
+/// Steps 3 and 4 on one thread.
+///
+/// # Safety
+/// The tickets' claims were granted, and every conflicting job has finished.
+unsafe fn run_in_order<T: Ticket>(
+    tickets: &mut T,
+    division: Division,
+    code: &mut impl for<'job> FnMut(T::View<'job>, &Batch),
+) {
+    let plan = division.plan(1);
+    // SAFETY: the caller's promise.
+    unsafe { tickets.start(plan) };
+    for index in 0..plan.batches {
+        let batch = division.batch(index, 0);
+        // SAFETY: `code` takes a view of any lifetime, so it cannot keep one for the next batch.
+        code(unsafe { tickets.open(&batch) }, &batch);
+    }
+}
+
+struct InOrder<T, F> {
+    tickets: T,
+    division: Division,
+    code: F,
+}
+
+// SAFETY: `begin` leaves no batches to share.
+unsafe impl<T, F> Work for InOrder<T, F>
+where
+    T: Ticket,
+    F: for<'job> FnMut(T::View<'job>, &Batch) + Send,
+{
+    unsafe fn begin(&mut self, _lanes: usize) -> usize {
+        // SAFETY: the claims were granted against the dependencies, which have finished.
+        unsafe { run_in_order(&mut self.tickets, self.division, &mut self.code) };
+        0
+    }
+
+    unsafe fn run_batch(&self, _index: usize, _lane: usize) {
+        unreachable!("a job that runs in order has no batches to share");
+    }
+
+    unsafe fn end(&mut self, succeeded: bool) {
+        // SAFETY: the caller promises that all views have ended.
+        unsafe { self.tickets.finish(succeeded) }
+    }
+}
+
+struct InParallel<T, F> {
+    tickets: T,
+    division: Division,
+    code: F,
+}
+
+// SAFETY: the tickets and the code are `Sync`.
+unsafe impl<T, F> Work for InParallel<T, F>
+where
+    T: ParallelTicket,
+    F: for<'job> Fn(T::View<'job>, &Batch) + Send + Sync,
+{
+    unsafe fn begin(&mut self, lanes: usize) -> usize {
+        let plan = self.division.plan(lanes);
+        // SAFETY: the claims were granted against the dependencies, which have finished.
+        unsafe { self.tickets.start(plan) };
+        plan.batches
+    }
+
+    unsafe fn run_batch(&self, index: usize, lane: usize) {
+        let batch = self.division.batch(index, lane);
+        // SAFETY: each index comes once, so ranges are disjoint, and concurrent lanes differ.
+        (self.code)(unsafe { self.tickets.open(&batch) }, &batch);
+    }
+
+    unsafe fn end(&mut self, succeeded: bool) {
+        // SAFETY: the caller promises that all views have ended.
+        unsafe { self.tickets.finish(succeeded) }
+    }
+}

@@ -1,0 +1,63 @@
+//! Jobs with dependency handles, in the model of Unity's job system.
+//!
+//! A job outlives the call that schedules it. It is given *tickets*, which grant nothing by
+//! themselves. Scheduling refuses a ticket that conflicts with a job which the new one does not
+//! depend on. While the job runs, its tickets open into *views*, which cannot leave it.
+//!
+//! ```
+//! use ashlar_jobs::{NativeArray, NativeBox, Scheduler};
+//!
+//! let scheduler = Scheduler::with_workers(2)?;
+//! let squares = NativeArray::filled(1000, 0);
+//! let total = NativeBox::new(0);
+//!
+//! let squared = scheduler
+//!     .job(squares.per_batch())
+//!     .schedule_parallel(1000, 64, |squares, i| squares[i] = i * i)?;
+//! let summed = scheduler
+//!     .job((squares.read_only(), total.read_write()))
+//!     .after(&squared)
+//!     .schedule(|(squares, total)| *total = squares.iter().sum())?;
+//!
+//! summed.complete()?;
+//! assert_eq!(*total.read()?, 332_833_500);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod builder;
+#[allow(unsafe_code)]
+mod container;
+mod error;
+mod graph;
+mod handle;
+mod inside_job;
+#[allow(unsafe_code)]
+mod launch;
+mod panic;
+mod pool;
+mod safety;
+mod scheduler;
+#[doc(hidden)]
+pub mod sync;
+#[allow(unsafe_code)]
+mod ticket;
+
+pub use ashlar_macros::StandaloneJobData as JobData;
+pub use builder::JobBuilder;
+pub use container::{
+    BatchSlice, NativeArray, NativeBox, NativeList, PerBatch, ReadGuard, ReadOnly, ReadWrite,
+    WriteGuard,
+};
+pub use error::{Access, JobError};
+pub use handle::JobHandle;
+pub use panic::JobPanic;
+pub use scheduler::Scheduler;
+pub use ticket::{Batch, ParallelTicket, Ticket};
+
+/// For crates that add their own kinds of ticket, as `ashlar-ecs` does for component types.
+pub mod host {
+    pub use crate::handle::{HandleList, KeptPanics};
+    pub use crate::panic::panic_message;
+    pub use crate::safety::{Claims, Lease, SafetyRecord};
+    pub use crate::ticket::{Bind, Chaining, Host, Plan};
+}

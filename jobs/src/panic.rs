@@ -1,0 +1,108 @@
+//! A job's panic, on its way to whoever completes the job.
+
+use std::any::Any;
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use crate::sync::{AtomicBool, AtomicU64, Mutex, Ordering};
+
+/// What was thrown. Dropping it cannot unwind, so a hostile destructor cannot kill a worker.
+pub(crate) struct Payload(Option<Box<dyn Any + Send>>);
+
+impl Payload {
+    pub(crate) fn catch<R>(code: impl FnOnce() -> R) -> Result<R, Self> {
+        catch_unwind(AssertUnwindSafe(code)).map_err(|payload| Self(Some(payload)))
+    }
+}
+
+/// The message in a panic's payload.
+pub fn panic_message(payload: &dyn Any) -> &str {
+    let literal = payload.downcast_ref::<&str>().copied();
+    let formatted = || payload.downcast_ref::<String>().map(String::as_str);
+    literal.or_else(formatted).unwrap_or("(its payload is not a string)")
+}
+
+impl Drop for Payload {
+    fn drop(&mut self) {
+        let payload = self.0.take();
+        if let Err(second_panic) = catch_unwind(AssertUnwindSafe(|| drop(payload))) {
+            std::mem::forget(second_panic);
+        }
+    }
+}
+
+/// A panic that a job raised.
+#[derive(Clone)]
+pub struct JobPanic(Arc<Details>);
+
+struct Details {
+    job_id: u64,
+    job: String,
+    message: String,
+    payload: Mutex<Payload>,
+    /// Dependants with a lower id are skipped. It is unbounded until the panicked job is
+    /// completed, so which jobs are skipped follows from program order, not from timing.
+    skips_below: AtomicU64,
+    reported: AtomicBool,
+}
+
+impl JobPanic {
+    pub(crate) fn new(job_id: u64, job: String, payload: Payload) -> Self {
+        Self(Arc::new(Details {
+            job_id,
+            job,
+            message: payload.0.as_deref().map_or("", |payload| panic_message(payload)).to_owned(),
+            payload: Mutex::new(payload),
+            skips_below: AtomicU64::new(u64::MAX),
+            reported: AtomicBool::new(false),
+        }))
+    }
+
+    /// The name of the job that panicked.
+    pub fn job(&self) -> &str {
+        &self.0.job
+    }
+
+    /// The panic's message.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The original payload, for [`std::panic::resume_unwind`]. Only the first call gets it.
+    pub fn take_payload(&self) -> Option<Box<dyn Any + Send>> {
+        self.0.payload.lock().0.take()
+    }
+
+    pub(crate) fn skips(&self, dependant_id: u64) -> bool {
+        dependant_id < self.0.skips_below.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn stop_skipping_from(&self, job_id: u64) {
+        self.0.skips_below.fetch_min(job_id, Ordering::Relaxed);
+    }
+
+    /// True for the first caller alone.
+    pub(crate) fn claim_report(&self) -> bool {
+        !self.0.reported.swap(true, Ordering::Relaxed)
+    }
+
+    /// Adds this panic to a list that is in scheduling order, unless it is there already.
+    pub(crate) fn add_to(&self, panics: &mut Vec<Self>) {
+        if let Err(place) = panics.binary_search_by_key(&self.0.job_id, |panic| panic.0.job_id) {
+            panics.insert(place, self.clone());
+        }
+    }
+}
+
+impl fmt::Display for JobPanic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "job `{}` panicked: {}", self.job(), self.message())
+    }
+}
+
+impl fmt::Debug for JobPanic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,240 @@
+//! Who may use a container or a component type: its last writer, its readers since, and the
+//! guards that its owners hold.
+//!
+//! Every verdict here follows from what was scheduled and completed, never from what happens to
+//! have finished (JOB-5).
+
+use std::borrow::Cow;
+use std::fmt;
+use std::panic::Location;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use crate::error::{Access, JobError};
+use crate::graph::{Ancestry, Job, JobName};
+use crate::handle::{HandleList, JobHandle};
+use crate::inside_job::refuse_inside_job;
+use crate::sync::Mutex;
+
+/// Tracks the use of one resource. Clones refer to the same record.
+#[derive(Clone)]
+#[doc(alias = "AtomicSafetyHandle")]
+pub struct SafetyRecord(Arc<Record>);
+
+struct Record {
+    name: Cow<'static, str>,
+    created_at: Option<&'static Location<'static>>,
+    users: Mutex<Users>,
+}
+
+#[derive(Default)]
+struct Users {
+    writer: JobHandle,
+    /// Each of them depends on `writer`.
+    readers: HandleList,
+    read_leases: u64,
+    write_lease: bool,
+    disposed: bool,
+}
+
+impl Users {
+    /// An uncompleted job that conflicts with `access` and that `covers` does not vouch for.
+    fn conflicting_job(
+        &self,
+        access: Access,
+        mut covers: impl FnMut(&Arc<Job>) -> bool,
+    ) -> Option<(&Arc<Job>, Access)> {
+        let readers = || self.readers.iter().filter_map(JobHandle::uncompleted);
+        if access == Access::Write
+            && let Some(reader) = readers().find(|reader| !covers(reader))
+        {
+            return Some((reader, Access::Read));
+        }
+        let writer = self.writer.uncompleted()?;
+        // The newest reader vouches for the writer, and in a long chain it is much nearer.
+        let is_covered = readers().next_back().is_some_and(&mut covers) || covers(writer);
+        (!is_covered).then_some((writer, Access::Write))
+    }
+}
+
+impl SafetyRecord {
+    /// A record for something that errors will call `name`.
+    pub fn new(name: impl Into<Cow<'static, str>>) -> Self {
+        Self::created_at(name.into(), None)
+    }
+
+    pub(crate) fn created_at(
+        name: Cow<'static, str>,
+        created_at: Option<&'static Location<'static>>,
+    ) -> Self {
+        Self(Arc::new(Record { name, created_at, users: Mutex::default() }))
+    }
+
+    /// Adds to `handles` the jobs that `access` would have to wait for.
+    pub fn conflicting_jobs(&self, access: Access, handles: &mut HandleList) {
+        let users = self.0.users.lock();
+        handles.push(&users.writer);
+        if access == Access::Write {
+            users.readers.iter().for_each(|reader| handles.push(reader));
+        }
+    }
+
+    /// Lets an owner use the resource until the lease is dropped (JOB-6). It never waits.
+    pub fn lease(&self, access: Access) -> Result<Lease, JobError> {
+        refuse_inside_job("use a container as its owner")?;
+        let mut users = self.0.users.lock();
+        self.check_owners(&users, access)?;
+        if let Some((holder, holder_access)) = users.conflicting_job(access, |_| false) {
+            let (resource, holder) = (self.to_string(), holder.name.to_string());
+            return Err(JobError::HeldByJob { resource, holder, holder_access });
+        }
+        match access {
+            Access::Read => users.read_leases += 1,
+            Access::Write => users.write_lease = true,
+        }
+        Ok(Lease { record: self.clone(), access })
+    }
+
+    /// Refuses every later use. The caller holds a write lease.
+    pub(crate) fn mark_disposed(&self) {
+        self.0.users.lock().disposed = true;
+    }
+
+    fn check_owners(&self, users: &Users, access: Access) -> Result<(), JobError> {
+        if users.disposed {
+            return Err(JobError::Disposed { resource: self.to_string() });
+        }
+        if users.write_lease || (access == Access::Write && users.read_leases > 0) {
+            return Err(JobError::Borrowed { resource: self.to_string() });
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for SafetyRecord {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}`", self.0.name)?;
+        match self.0.created_at {
+            Some(site) => write!(f, " (created at {}:{})", site.file(), site.line()),
+            None => Ok(()),
+        }
+    }
+}
+
+/// An owner's use of a resource. If it is forgotten, conflicting uses are refused for ever (H3).
+pub struct Lease {
+    record: SafetyRecord,
+    access: Access,
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        let mut users = self.record.0.users.lock();
+        match self.access {
+            Access::Read => users.read_leases -= 1,
+            Access::Write => users.write_lease = false,
+        }
+    }
+}
+
+/// What one job's tickets ask for.
+pub struct Claims {
+    /// In the order they were made, so that the first conflict is the same on every run.
+    claims: SmallVec<[Claim; 8]>,
+    aliased: Option<SafetyRecord>,
+}
+
+struct Claim {
+    record: SafetyRecord,
+    access: Access,
+    /// Whether a ticket made it, and so hands out references.
+    has_view: bool,
+}
+
+impl Claims {
+    pub(crate) fn new() -> Self {
+        Self { claims: SmallVec::new(), aliased: None }
+    }
+
+    /// Claims a resource for one ticket. A second ticket for it is refused unless both only read.
+    pub fn add(&mut self, record: &SafetyRecord, access: Access) {
+        self.merge(record, access, true);
+    }
+
+    /// Claims a resource that the job reads between its views, such as the enable bits that pick
+    /// its rows. A ticket of the same job may still write it.
+    pub fn add_incidental_read(&mut self, record: &SafetyRecord) {
+        self.merge(record, Access::Read, false);
+    }
+
+    fn merge(&mut self, record: &SafetyRecord, access: Access, has_view: bool) {
+        let is_same = |claim: &&mut Claim| Arc::ptr_eq(&claim.record.0, &record.0);
+        let Some(earlier) = self.claims.iter_mut().find(is_same) else {
+            return self.claims.push(Claim { record: record.clone(), access, has_view });
+        };
+        earlier.access = earlier.access.max(access);
+        if earlier.has_view && has_view && earlier.access == Access::Write {
+            self.aliased.get_or_insert_with(|| record.clone());
+        }
+        earlier.has_view |= has_view;
+    }
+
+    fn refuse_aliasing(&self, job: &JobName) -> Result<(), JobError> {
+        self.aliased.as_ref().map_or(Ok(()), |record| {
+            Err(JobError::Aliased { job: job.to_string(), resource: record.to_string() })
+        })
+    }
+
+    /// For a job that runs on its owner's thread, at once.
+    pub(crate) fn lease_all(&self, job: &JobName) -> Result<SmallVec<[Lease; 8]>, JobError> {
+        self.refuse_aliasing(job)?;
+        self.claims.iter().map(|claim| claim.record.lease(claim.access)).collect()
+    }
+
+    /// Checks every claim and, only if all pass, launches the job and records it. It is one step
+    /// for other threads, which may share some of the resources.
+    pub(crate) fn grant(
+        &self,
+        job: &JobName,
+        dependencies: &[Arc<Job>],
+        launch: impl FnOnce() -> JobHandle,
+    ) -> Result<JobHandle, JobError> {
+        self.refuse_aliasing(job)?;
+        // Locking in address order rules out a deadlock with another scheduling thread.
+        let mut by_address: SmallVec<[_; 8]> = self.claims.iter().enumerate().collect();
+        by_address.sort_unstable_by_key(|(_, claim)| Arc::as_ptr(&claim.record.0));
+        let mut locked: SmallVec<[_; 8]> = (by_address.into_iter())
+            .map(|(place, claim)| (place, claim, claim.record.0.users.lock()))
+            .collect();
+        locked.sort_unstable_by_key(|&(place, ..)| place);
+
+        let mut ancestry = Ancestry::of(dependencies);
+        for (_, Claim { record, access, .. }, users) in &locked {
+            record.check_owners(users, *access)?;
+            if let Some((holder, holder_access)) =
+                users.conflicting_job(*access, |job| ancestry.covers(job))
+            {
+                return Err(JobError::Conflict {
+                    job: job.to_string(),
+                    access: *access,
+                    resource: record.to_string(),
+                    holder: holder.name.to_string(),
+                    holder_access,
+                });
+            }
+        }
+
+        let handle = launch();
+        for (_, claim, users) in &mut locked {
+            match claim.access {
+                Access::Read => users.readers.push(&handle),
+                Access::Write => {
+                    users.writer = handle.clone();
+                    users.readers.clear();
+                }
+            }
+        }
+        Ok(handle)
+    }
+}

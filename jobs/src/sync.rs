@@ -1,0 +1,86 @@
+//! Every atomic, lock, cell and thread of the engine's concurrent code. `--cfg loom` switches them
+//! to loom's, so that the models exercise the code that ships.
+//!
+//! `Arc` stays the standard one: nothing relies on its counts for ordering.
+
+use std::sync::PoisonError;
+
+#[cfg(loom)]
+use loom as imp;
+#[cfg(not(loom))]
+use std as imp;
+
+pub use imp::sync::MutexGuard;
+pub use imp::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize, Ordering, fence};
+pub use imp::{thread, thread_local};
+
+/// A mutex without poisoning: no user code runs under the engine's locks.
+#[derive(Debug, Default)]
+pub struct Mutex<T>(imp::sync::Mutex<T>);
+
+impl<T> Mutex<T> {
+    pub fn new(value: T) -> Self {
+        Self(imp::sync::Mutex::new(value))
+    }
+
+    pub fn lock(&self) -> MutexGuard<'_, T> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn get_mut(&mut self) -> &mut T {
+        self.0.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Condvar(imp::sync::Condvar);
+
+impl Condvar {
+    pub fn wait<'a, T>(&self, guard: MutexGuard<'a, T>) -> MutexGuard<'a, T> {
+        self.0.wait(guard).unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn notify_one(&self) {
+        self.0.notify_one();
+    }
+
+    pub fn notify_all(&self) {
+        self.0.notify_all();
+    }
+}
+
+#[cfg(loom)]
+pub use loom::cell::UnsafeCell;
+
+/// Reached through closures, as loom's is, so that loom sees each access.
+#[cfg(not(loom))]
+#[derive(Debug, Default)]
+pub struct UnsafeCell<T>(std::cell::UnsafeCell<T>);
+
+#[cfg(not(loom))]
+impl<T> UnsafeCell<T> {
+    pub fn new(value: T) -> Self {
+        Self(std::cell::UnsafeCell::new(value))
+    }
+
+    #[inline]
+    pub fn with<R>(&self, access: impl FnOnce(*const T) -> R) -> R {
+        access(self.0.get())
+    }
+
+    #[inline]
+    pub fn with_mut<R>(&self, access: impl FnOnce(*mut T) -> R) -> R {
+        access(self.0.get())
+    }
+}
+
+/// Polls `ready` for some microseconds, which is cheaper than sleeping and being woken.
+/// Under loom it gives up at once: the sleep that follows is what the models are about.
+pub(crate) fn spin_until(mut ready: impl FnMut() -> bool) -> bool {
+    const POLLS: usize = if cfg!(loom) { 0 } else { 32 };
+    let backoff = crossbeam_utils::Backoff::new();
+    (0..POLLS).any(|_| {
+        backoff.snooze();
+        ready()
+    })
+}

@@ -1,0 +1,222 @@
+//! Tickets, which a job is given, and the views that they open into.
+//!
+//! A ticket goes through these steps, and only `launch` takes it through them:
+//!
+//! 1. `bind`, on the owner's thread, claims every resource that its views will reach.
+//! 2. The claims are checked. If one is refused, the ticket is dropped.
+//! 3. `start`, once every conflicting job has finished. A skipped job leaves out steps 3 and 4.
+//! 4. `open`, for each batch. A view lives no longer than its batch. Views of one ticket exist side
+//!    by side only if it is a [`ParallelTicket`], and then their ranges and lanes differ.
+//! 5. `finish`, after the last view. Conflicting jobs start only after that.
+
+use std::ops::Range;
+
+use crate::error::JobError;
+use crate::handle::JobHandle;
+use crate::safety::Claims;
+use crate::scheduler::Scheduler;
+
+/// An inert right to use something inside a job. Tuples of tickets are tickets, and so is a
+/// struct that derives [`JobData`](crate::JobData).
+///
+/// # Safety
+/// A view reaches only what [`Bind::bind`] claimed, and writes only what it claimed for writing.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a ticket",
+    note = "get a ticket from a container with `read_only()`, `read_write()` or `per_batch()`",
+    note = "move a plain value into the closure, or mark its field `#[job(value)]`"
+)]
+pub unsafe trait Ticket: Send + 'static {
+    /// What the job sees while it runs.
+    type View<'job>;
+
+    /// The default name of a job that is given this ticket.
+    #[doc(hidden)]
+    const JOB_NAME: Option<&'static str> = None;
+
+    /// # Safety
+    /// Step 3 of this module's protocol.
+    #[doc(hidden)]
+    unsafe fn start(&mut self, _plan: Plan) {}
+
+    /// # Safety
+    /// Step 4 of this module's protocol.
+    #[doc(hidden)]
+    unsafe fn open<'job>(&'job self, batch: &Batch) -> Self::View<'job>;
+
+    /// # Safety
+    /// Step 5 of this module's protocol.
+    #[doc(hidden)]
+    unsafe fn finish(&mut self, _succeeded: bool) {}
+}
+
+/// A ticket that a parallel job may hold: it only reads, or writes only what is its batch's own.
+///
+/// # Safety
+/// Views for batches with disjoint ranges and different lanes never race.
+#[diagnostic::on_unimplemented(
+    message = "a parallel job cannot hold `{Self}`",
+    note = "batches run at the same time, so each may write only its own part",
+    note = "use a read-only ticket, `per_batch()` or a parallel writer; or schedule a single job"
+)]
+pub unsafe trait ParallelTicket: Ticket + Sync {}
+
+/// A ticket that can be scheduled through `H`.
+///
+/// # Safety
+/// See [`Ticket`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a ticket for this kind of job",
+    note = "lookups are scheduled through a world, and columns only with `chunk_job`"
+)]
+pub unsafe trait Bind<H: Host>: Ticket {
+    /// Takes what the ticket needs from `host`, and claims it.
+    ///
+    /// # Safety
+    /// Step 1 of the protocol in this trait's module. The ticket is dropped by the time its job
+    /// has finished, and `host` hears of that job through [`Host::scheduled`].
+    unsafe fn bind(&mut self, host: &mut H, claims: &mut Claims) -> Result<(), H::Error>;
+}
+
+/// What jobs are scheduled through: a [`Scheduler`], or something that owns data and has one.
+pub trait Host {
+    /// What a refusal looks like.
+    type Error: From<JobError>;
+
+    /// Who runs the jobs.
+    fn scheduler(&self) -> &Scheduler;
+
+    /// What the host adds to the dependencies of a job whose tickets have just been bound.
+    fn dependency(&mut self, _chaining: Chaining) -> Result<JobHandle, Self::Error> {
+        Ok(JobHandle::default())
+    }
+
+    /// Tells the host of a job that was accepted.
+    fn scheduled(&mut self, _handle: &JobHandle, _chaining: Chaining) {}
+}
+
+/// Whether a job joins the chain of jobs that its host keeps, if it keeps one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Chaining {
+    /// It follows the chain, and becomes its end.
+    Chained,
+    /// It depends only on what it was given.
+    Independent,
+}
+
+impl Host for &Scheduler {
+    type Error = JobError;
+
+    fn scheduler(&self) -> &Scheduler {
+        self
+    }
+}
+
+/// How a job that is about to run is divided.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Plan {
+    /// How many batches there are.
+    pub batches: usize,
+    /// How many of them may run at once.
+    pub lanes: usize,
+}
+
+/// One piece of a job. Its bounds never depend on the number of workers.
+#[derive(Clone, Debug)]
+pub struct Batch {
+    pub(crate) index: usize,
+    pub(crate) range: Range<usize>,
+    pub(crate) lane: usize,
+}
+
+impl Batch {
+    /// The one batch of a job that is not divided.
+    #[doc(hidden)]
+    pub const WHOLE: Self = Self { index: 0, range: 0..usize::MAX, lane: 0 };
+
+    /// Its place among the job's batches.
+    #[inline]
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
+    /// The items that it covers.
+    #[inline]
+    pub fn range(&self) -> Range<usize> {
+        self.range.clone()
+    }
+
+    /// A number below [`Plan::lanes`] that no other running batch has. It depends on timing.
+    #[doc(hidden)]
+    #[inline]
+    pub fn lane(&self) -> usize {
+        self.lane
+    }
+}
+
+macro_rules! tuple_tickets {
+    ($($member:ident $place:tt),*) => {
+        // SAFETY: each step is passed on to every member.
+        #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
+        unsafe impl<$($member: Ticket),*> Ticket for ($($member,)*) {
+            type View<'job> = ($($member::View<'job>,)*);
+
+            unsafe fn start(&mut self, plan: Plan) {
+                // SAFETY: the caller's promise holds for each member.
+                unsafe { $(self.$place.start(plan);)* }
+            }
+
+            #[inline]
+            unsafe fn open<'job>(&'job self, batch: &Batch) -> Self::View<'job> {
+                // SAFETY: the caller's promise holds for each member.
+                unsafe { ($(self.$place.open(batch),)*) }
+            }
+
+            unsafe fn finish(&mut self, succeeded: bool) {
+                // SAFETY: the caller's promise holds for each member.
+                unsafe { $(self.$place.finish(succeeded);)* }
+            }
+        }
+
+        // SAFETY: no member races with itself, and members that could alias are refused (JOB-9).
+        unsafe impl<$($member: ParallelTicket),*> ParallelTicket for ($($member,)*) {}
+
+        // SAFETY: every member is bound.
+        #[allow(unused_variables, unused_unsafe)]
+        unsafe impl<Through: Host, $($member: Bind<Through>),*> Bind<Through> for ($($member,)*) {
+            unsafe fn bind(
+                &mut self,
+                host: &mut Through,
+                claims: &mut Claims,
+            ) -> Result<(), Through::Error> {
+                // SAFETY: the caller's promise holds for each member.
+                unsafe { $(self.$place.bind(host, claims)?;)* }
+                Ok(())
+            }
+        }
+    };
+}
+
+tuple_tickets!();
+crate::for_each_tuple!(tuple_tickets);
+
+/// Calls a macro for the tuples of 1 to 12 members, with each member's type name and place.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! for_each_tuple {
+    ($each:ident) => {
+        $each!(A 0);
+        $each!(A 0, B 1);
+        $each!(A 0, B 1, C 2);
+        $each!(A 0, B 1, C 2, D 3);
+        $each!(A 0, B 1, C 2, D 3, E 4);
+        $each!(A 0, B 1, C 2, D 3, E 4, F 5);
+        $each!(A 0, B 1, C 2, D 3, E 4, F 5, G 6);
+        $each!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7);
+        $each!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8);
+        $each!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9);
+        $each!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9, K 10);
+        $each!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9, K 10, L 11);
+    };
+}
