@@ -1,0 +1,42 @@
+//! The `ashlar` command.
+
+#![forbid(unsafe_code)]
+
+mod event_log;
+mod failure;
+mod run;
+mod summary;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Runs a city on the Ashlar ECS.
+#[derive(Parser)]
+#[command(name = "ashlar", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Runs a scenario, and prints a summary that ends with the state hash
+    #[command(
+        after_help = "Exit status: 0 when done, 2 for bad input or usage, 1 for any other failure."
+    )]
+    Run(run::Options),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Arguments::parse().command {
+        Command::Run(options) => run::run(&options),
+    };
+    let Err(failure) = outcome else { return ExitCode::SUCCESS };
+    if !failure.is_closed_pipe() {
+        // If even this cannot be written, the exit status is all that is left to say.
+        let _ = writeln!(io::stderr(), "error: {failure}");
+    }
+    failure.exit_code()
+}

@@ -1,0 +1,71 @@
+//! The demand for homes.
+
+use ashlar_ecs::{JobHandle, ReadOnly, System, SystemResult, SystemState};
+
+use super::job_output::JobOutput;
+use super::updates_with_households;
+use crate::scenario::{DEMAND_FACTORS, Pinned};
+
+/// Serves the demand for households, and has a job write the factors behind it.
+#[derive(Debug)]
+pub struct ResidentialDemandSystem {
+    household_demand: i32,
+    /// For low, medium and high density.
+    factors: [JobOutput; 3],
+}
+
+impl ResidentialDemandSystem {
+    /// How much households want to move in.
+    pub fn household_demand(&self) -> i32 {
+        self.household_demand
+    }
+
+    /// The [factors](DEMAND_FACTORS) for low-density homes, and the job that writes them.
+    pub fn low_density_factors(&self) -> (ReadOnly<[i32]>, JobHandle) {
+        self.factors[0].for_reading()
+    }
+
+    /// The factors for medium-density homes, and the job that writes them.
+    pub fn medium_density_factors(&self) -> (ReadOnly<[i32]>, JobHandle) {
+        self.factors[1].for_reading()
+    }
+
+    /// The factors for high-density homes, and the job that writes them.
+    pub fn high_density_factors(&self) -> (ReadOnly<[i32]>, JobHandle) {
+        self.factors[2].for_reading()
+    }
+
+    /// Makes the next writer of the factors follow `reader`.
+    pub fn add_reader(&mut self, reader: &JobHandle) {
+        self.factors.iter_mut().for_each(|factors| factors.add_reader(reader));
+    }
+}
+
+impl Default for ResidentialDemandSystem {
+    fn default() -> Self {
+        let factors = std::array::from_fn(|_| JobOutput::zeroed(DEMAND_FACTORS.len()));
+        Self { household_demand: 0, factors }
+    }
+}
+
+impl System for ResidentialDemandSystem {
+    updates_with_households!();
+
+    fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
+        let &Pinned { household_demand, density_factors, .. } = state.resource()?;
+        self.household_demand = household_demand;
+
+        let [low, medium, high] = self.factors.each_ref().map(JobOutput::for_writing);
+        let writer = state
+            .job((low.0, medium.0, high.0))
+            .named("UpdateResidentialDemandJob")
+            .after(&JobHandle::combine([&low.1, &medium.1, &high.1]))
+            .schedule(move |(low, medium, high)| {
+                for (factors, pinned) in [low, medium, high].into_iter().zip(&density_factors) {
+                    factors.copy_from_slice(pinned);
+                }
+            })?;
+        self.factors.iter_mut().for_each(|factors| factors.set_writer(&writer));
+        Ok(())
+    }
+}
