@@ -1,0 +1,1 @@
+//! The ports against the results of the game's own logic.

@@ -1,0 +1,1 @@
+//! What Ashlar promises beyond the rules of DOTS.
