@@ -63,6 +63,68 @@ pub enum Error {
     #[non_exhaustive]
     ArchetypeTooLarge { components: String },
 
+    /// A managed component was to be added without a value.
+    #[error("`{component}` is managed and has no zero value; add it with `add_component`")]
+    #[non_exhaustive]
+    NoZeroValue { component: String },
+
+    /// A managed component that is marked `no_clone` would have to be cloned.
+    #[error("`{component}` cannot be cloned; make it `Clone`, or take it off the original")]
+    #[non_exhaustive]
+    NotClone { component: String },
+
+    /// An entity's linked group does not begin with the entity (ENT-8).
+    #[error("the `LinkedEntityGroup` of {root} must have {root} as its first element")]
+    #[non_exhaustive]
+    RootNotFirst { root: Entity },
+
+    /// Destroying by query would leave part of a linked group alive (ENT-12).
+    #[error("{root} links {member}, which the query misses; widen the query, or destroy by id")]
+    #[non_exhaustive]
+    UnmatchedLink { root: Entity, member: Entity },
+
+    /// A residue was to be cloned (CLN-2).
+    #[error("{entity} was destroyed and only its cleanup components are left; it cannot be cloned")]
+    #[non_exhaustive]
+    Residue { entity: Entity },
+
+    /// `CleanupEntity` was to be added or removed by hand.
+    #[error(
+        "only the engine adds or removes `CleanupEntity`; destroy the entity, or remove its cleanup components"
+    )]
+    ResidueTag,
+
+    /// Setting an archetype would drop a cleanup component (CMP-7).
+    #[error(
+        "the new archetype of {entity} lacks the cleanup component `{component}`; remove that first"
+    )]
+    #[non_exhaustive]
+    DropsCleanup { entity: Entity, component: String },
+
+    /// A query that moves whole chunks has an enableable type (WLD-3).
+    #[error(
+        "only whole chunks move between worlds, so the query cannot go by the bits of `{component}`"
+    )]
+    #[non_exhaustive]
+    PartialChunks { component: String },
+
+    /// The number of values is not that of the query's matches (QRY-11).
+    #[error("{given} values of `{component}` were given for {matches} matching entities")]
+    #[non_exhaustive]
+    WrongLength { component: String, given: usize, matches: usize },
+
+    /// A buffer cannot be seen as another type (BUF-6).
+    #[error(
+        "`{element}` cannot be seen as `{other}`, which has another size or needs more alignment"
+    )]
+    #[non_exhaustive]
+    Reinterpretation { element: String, other: &'static str },
+
+    /// `check_invariants` found a fault in the engine.
+    #[error("the world is corrupt, which is a bug in Ashlar; it should hold that {invariant}")]
+    #[non_exhaustive]
+    BrokenInvariant { invariant: &'static str },
+
     /// The world has run out of ids.
     #[error("the world cannot hold more {what}")]
     #[non_exhaustive]
@@ -76,7 +138,9 @@ pub enum Error {
     WrongWorld { what: &'static str },
 
     /// A loop or job wants a type that its query does not promise.
-    #[error("the query does not require `{component}`; add it to `all`, or ask for an `Option`")]
+    #[error(
+        "the query does not require `{component}`; add it to `all` in each description, or ask for an `Option`"
+    )]
     #[non_exhaustive]
     NotRequired { component: String },
 
@@ -153,6 +217,16 @@ pub enum Error {
     #[error("system `{system}` has update offset {offset}; use one below its interval, {interval}")]
     #[non_exhaustive]
     BadOffset { system: String, offset: u32, interval: u32 },
+
+    /// The order that a group's members ask for cannot be met (SYS-7).
+    #[error("in group `{group}` these systems must each update before the next, in a circle: {}", .systems.join(", "))]
+    #[non_exhaustive]
+    OrderCycle { group: String, systems: Vec<String> },
+
+    /// A time or a step is not a finite number.
+    #[error("{what} cannot be {value}; use a finite number that is not negative")]
+    #[non_exhaustive]
+    BadTime { what: &'static str, value: f64 },
 
     /// A system returned an error or panicked.
     #[error("system `{system}` failed: {cause}")]

@@ -24,15 +24,18 @@
 //!
 //! | to | start at |
 //! | --- | --- |
-//! | declare data | [`Component`](trait@Component), [`BufferElement`](trait@BufferElement), [`Resource`](trait@Resource) |
-//! | create and change entities | [`World`], [`EntityManager`] |
+//! | declare data | [`Component`](trait@Component), [`BufferElement`](trait@BufferElement), [`SharedComponent`](trait@SharedComponent), [`ManagedComponent`](trait@ManagedComponent), [`Resource`](trait@Resource) |
+//! | create and change entities | [`World`], [`EntityManager`], [`EntityManager::each`] |
 //! | walk entities | [`EntityManager::for_each`], [`EntityQuery`], [`QueryData`] |
 //! | reach entities by id | [`ComponentLookup`], [`BufferLookup`] |
 //! | work on other threads | [`EntityManager::entity_job`], [`EntityManager::chunk_job`], [`EntityManager::job`] |
 //! | change the structure from a job | [`EntityCommandBuffer`], [`EntityCommandBufferSystem`] |
-//! | run every frame | [`System`] |
+//! | run every frame | [`System`], [`SystemGroup`] |
 //!
-//! Ids such as CHK-3 name rules of Unity's behaviour. The tests carry the same ids.
+//! Ids such as CHK-3 name the rules in the manual's `docs/semantics/`. The tests carry the same ids.
+
+// So that the derives work in this crate too.
+extern crate self as ashlar_ecs;
 
 // From the bottom up: each module uses only those before it.
 mod id;
@@ -64,30 +67,36 @@ pub use ashlar_jobs::{
     NativeList, ParallelTicket, PerBatch, ReadGuard, ReadOnly, ReadWrite, Scheduler, Ticket,
     WriteGuard,
 };
-pub use ashlar_macros::{BufferElement, Component, Field, JobData, Resource, State};
+pub use ashlar_macros::{
+    BufferElement, Component, Field, JobData, ManagedComponent, Resource, SharedComponent, State,
+};
 pub use commands::{
-    CommandWriter, Commands, EntityCommandBuffer, ParallelCommands, ParallelWriter,
+    CommandWriter, Commands, EachCommand, EntityCommandBuffer, ParallelCommands, ParallelWriter,
+    StagedBuffer, StagedBufferId,
 };
 pub use error::{Error, Result};
 pub use hash::{State, StateHash, StateHasher};
 pub use id::{Entity, EntityArchetype};
 pub use lookup::{
     BufferLookup, BufferLookupMut, ComponentLookup, ComponentLookupMut, ReadBufferLookup,
-    ReadLookup, WriteBufferLookup, WriteLookup,
+    ReadLookup, Unrestricted, WriteBufferLookup, WriteLookup,
 };
 pub use manager::{ChunkInfo, EntityManager, Resource, WorldHost};
-pub use matching::ArchetypeChunk;
+pub use matching::{ArchetypeChunk, QueryOptions};
 pub use query::{
-    BufferAccessor, BufferAccessorMut, ChunkIndex, ChunkJobBuilder, Columns, Enabled, EnabledBit,
-    EnabledBits, EnabledMut, EntityJobBuilder, EntityQuery, QueryBuilder, QueryData, ReadColumn,
-    WriteColumn,
+    BufferAccessor, BufferAccessorMut, ChangeVersion, ChunkComponentMut, ChunkIndex,
+    ChunkJobBuilder, Columns, Each, Enabled, EnabledBit, EnabledBits, EnabledMut, EntityJobBuilder,
+    EntityQuery, Has, QueryBuilder, QueryData, ReadColumn, Shared, Targets, WriteColumn,
 };
 pub use storage::{ChunkMask, DynamicBuffer, Rows, Stamp, Version};
 pub use systems::{
-    EntityCommandBufferSystem, GroupId, InitializationSystemGroup, PresentationSystemGroup,
-    SimulationSystemGroup, System, SystemGroup, SystemHandle, SystemResult, SystemState, World,
+    EntityCommandBufferSystem, FixedStep, FixedStepSimulationSystemGroup, GroupId,
+    InitializationSystemGroup, LateSimulationSystemGroup, OrderWarning, PresentationSystemGroup,
+    SimulationSystemGroup, System, SystemGroup, SystemHandle, SystemResult, SystemState, Time,
+    UpdateOrder, VariableRateSimulationSystemGroup, World, barriers,
 };
 pub use types::{
-    BufferElement, Bundle, Component, ComponentSet, ComponentType, Enableable, EnumVariant, Field,
-    FieldInfo, FieldType, kind,
+    BufferElement, Bundle, ChunkComponent, CleanupEntity, Component, ComponentData, ComponentSet,
+    ComponentType, Disabled, Enableable, EnumVariant, Field, FieldInfo, FieldType,
+    LinkedEntityGroup, ManagedComponent, Prefab, SharedComponent, kind,
 };

@@ -1,7 +1,9 @@
 //! A type's kind, stable name and options.
 
 use quote::quote;
-use syn::{DeriveInput, LitInt, LitStr};
+use syn::meta::ParseNestedMeta;
+use syn::punctuated::Punctuated;
+use syn::{DeriveInput, LitInt, LitStr, Token, Type, parenthesized};
 
 use crate::shape::stable_name;
 use crate::{Expansion, field};
@@ -10,75 +12,104 @@ use crate::{Expansion, field};
 pub(crate) enum Kind {
     Plain,
     Buffer,
+    Shared,
+    Managed,
 }
 
 #[derive(Default)]
 struct Options {
     name: Option<LitStr>,
     enableable: bool,
+    cleanup: bool,
+    no_clone: bool,
     max_chunk_capacity: Option<usize>,
     internal_capacity: Option<usize>,
+    write_groups: Vec<Type>,
 }
 
 pub(crate) fn expand(input: &DeriveInput, kind: Kind) -> Expansion {
-    let Options { name, enableable, max_chunk_capacity, internal_capacity } = options(input, kind)?;
-    let fields = field::expand(input)?;
-    let name = stable_name(input, name);
-    let (generics, arguments, where_clause) = input.generics.split_for_impl();
-    let ident = &input.ident;
-    let implement = |name, body| {
-        quote! {
-            #[automatically_derived]
-            impl #generics ::ashlar_ecs::#name for #ident #arguments #where_clause { #body }
-        }
-    };
-
-    let (kind, kind_trait) = match kind {
-        Kind::Plain => (quote!(Plain), quote!(Component)),
-        Kind::Buffer => (quote!(Buffer), quote!(BufferElement)),
-    };
-    let (max_chunk_capacity, internal_capacity) =
-        (max_chunk_capacity.iter(), internal_capacity.iter());
-    let component_type = implement(
-        quote!(ComponentType),
-        quote! {
-            type Kind = ::ashlar_ecs::kind::#kind;
-            const ENABLEABLE: bool = #enableable;
-            #(const MAX_CHUNK_CAPACITY: usize = #max_chunk_capacity;)*
-            #(const INTERNAL_CAPACITY: usize = #internal_capacity;)*
-            fn stable_name() -> ::std::string::String { #name }
-        },
-    );
-    let of_its_kind = implement(kind_trait, quote!());
-    let enableable = enableable.then(|| implement(quote!(Enableable), quote!()));
-    Ok(quote!(#fields #component_type #of_its_kind #enableable))
-}
-
-fn options(input: &DeriveInput, kind: Kind) -> syn::Result<Options> {
     let mut options = Options::default();
     for attribute in input.attrs.iter().filter(|attribute| attribute.path().is_ident("component")) {
-        attribute.parse_nested_meta(|meta| {
-            let number = || meta.value()?.parse::<LitInt>()?.base10_parse::<usize>();
-            if meta.path.is_ident("name") {
-                options.name = Some(meta.value()?.parse()?);
-            } else if meta.path.is_ident("enableable") {
-                options.enableable = true;
-            } else if meta.path.is_ident("max_chunk_capacity") {
-                let capacity = number()?;
-                if !(1..=128).contains(&capacity) {
-                    return Err(meta.error("a chunk holds from 1 to 128 entities"));
-                }
-                options.max_chunk_capacity = Some(capacity);
-            } else if meta.path.is_ident("internal_capacity") && kind == Kind::Buffer {
-                options.internal_capacity = Some(number()?);
-            } else {
+        attribute.parse_nested_meta(|meta| options.read(&meta, kind))?;
+    }
+    let Options { enableable, cleanup, write_groups, .. } = &options;
+    let fields = (kind != Kind::Managed).then(|| field::expand(input)).transpose()?;
+    let name = stable_name(input, options.name.clone());
+    let max_chunk_capacity = options.max_chunk_capacity.iter();
+    let internal_capacity = options.internal_capacity.iter();
+    let clone = (kind == Kind::Managed && !options.no_clone).then(|| {
+        quote! {
+            const CLONE: ::core::option::Option<fn(&Self) -> Self> =
+                ::core::option::Option::Some(<Self as ::core::clone::Clone>::clone);
+        }
+    });
+
+    let (kind, mut markers) = match kind {
+        Kind::Plain => (quote!(Plain), vec![quote!(Component), quote!(ComponentData)]),
+        Kind::Buffer => (quote!(Buffer), vec![quote!(BufferElement)]),
+        Kind::Shared => (quote!(Shared), vec![quote!(SharedComponent)]),
+        Kind::Managed => (quote!(Managed), vec![quote!(ManagedComponent), quote!(ComponentData)]),
+    };
+    markers.extend(enableable.then(|| quote!(Enableable)));
+
+    let ident = &input.ident;
+    let (generics, arguments, where_clause) = input.generics.split_for_impl();
+    let for_this_type = quote!(for #ident #arguments #where_clause);
+    Ok(quote! {
+        #fields
+
+        #[automatically_derived]
+        impl #generics ::ashlar_ecs::ComponentType #for_this_type {
+            type Kind = ::ashlar_ecs::kind::#kind;
+            const ENABLEABLE: bool = #enableable;
+            const CLEANUP: bool = #cleanup;
+            #(const MAX_CHUNK_CAPACITY: usize = #max_chunk_capacity;)*
+            #(const INTERNAL_CAPACITY: usize = #internal_capacity;)*
+            #clone
+
+            fn stable_name() -> ::std::string::String { #name }
+
+            fn write_groups() -> ::std::vec::Vec<::core::any::TypeId> {
+                ::std::vec![#(::core::any::TypeId::of::<#write_groups>()),*]
+            }
+        }
+
+        #(
+            #[automatically_derived]
+            impl #generics ::ashlar_ecs::#markers #for_this_type {}
+        )*
+    })
+}
+
+impl Options {
+    fn read(&mut self, meta: &ParseNestedMeta, kind: Kind) -> syn::Result<()> {
+        let number = || meta.value()?.parse::<LitInt>()?.base10_parse::<usize>();
+        let word = meta.path.get_ident().map(ToString::to_string).unwrap_or_default();
+        match (word.as_str(), kind) {
+            ("name", _) => self.name = Some(meta.value()?.parse()?),
+            ("enableable", Kind::Shared) => {
+                return Err(meta.error("a shared component cannot be enableable"));
+            }
+            ("enableable", _) => self.enableable = true,
+            ("cleanup", _) => self.cleanup = true,
+            ("no_clone", Kind::Managed) => self.no_clone = true,
+            ("internal_capacity", Kind::Buffer) => self.internal_capacity = Some(number()?),
+            ("max_chunk_capacity", _) => match number()? {
+                capacity @ 1..=128 => self.max_chunk_capacity = Some(capacity),
+                _ => return Err(meta.error("a chunk holds from 1 to 128 entities")),
+            },
+            ("write_group", _) => {
+                let types;
+                parenthesized!(types in meta.input);
+                self.write_groups.extend(Punctuated::<Type, Token![,]>::parse_terminated(&types)?);
+            }
+            _ => {
                 return Err(meta.error(
-                    "expected `name`, `enableable`, `max_chunk_capacity` or, \
-                     on a buffer element, `internal_capacity`",
+                    "expected `name`, `enableable`, `cleanup`, `max_chunk_capacity`, `write_group`, \
+                     `internal_capacity` on a buffer element, or `no_clone` on a managed component",
                 ));
             }
-            Ok(())
-        })?;
+        }
+        Ok(())
     }
-    Ok(options)
 }

@@ -3,8 +3,9 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
+use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Data, DataEnum, DeriveInput, Fields, Member};
+use syn::{Data, DataEnum, DeriveInput, Fields, Member, Meta, Token};
 
 use crate::Expansion;
 use crate::shape::has_flag;
@@ -64,6 +65,17 @@ fn enum_table(input: &DeriveInput, data: &DataEnum) -> syn::Result<(TokenStream,
         data.variants.iter().find(|variant| !matches!(variant.fields, Fields::Unit))
     {
         return Err(syn::Error::new_spanned(variant, "an enum in a component cannot carry data"));
+    }
+    // The table says that the discriminant fills the enum, which more alignment would undo.
+    let reprs = input.attrs.iter().filter(|attribute| attribute.path().is_ident("repr"));
+    for repr in reprs {
+        let hints = repr.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)?;
+        if let Some(align) = hints.iter().find(|hint| hint.path().is_ident("align")) {
+            return Err(syn::Error::new_spanned(
+                align,
+                "an enum in a component cannot be aligned; align a struct around it",
+            ));
+        }
     }
     let ident = &input.ident;
     let variants: Vec<_> = data.variants.iter().map(|variant| &variant.ident).collect();

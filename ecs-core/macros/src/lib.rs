@@ -24,6 +24,8 @@ fn derive(input: TokenStream, expand: impl FnOnce(&DeriveInput) -> Expansion) ->
 /// | `#[component(name = "city::Citizen")]` | the stable name; the default is the type's path |
 /// | `#[component(enableable)]` | each entity has a bit that switches the component off |
 /// | `#[component(max_chunk_capacity = 16)]` | at most so many entities in a chunk, from 1 to 128 |
+/// | `#[component(cleanup)]` | it stays on a residue when its entity is destroyed |
+/// | `#[component(write_group(A, B))]` | it is in the write groups of `A` and `B` |
 /// | `#[field(pod)]`, on a field | the field is a `bytemuck::Pod` from another crate |
 #[proc_macro_derive(Component, attributes(component, field))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
@@ -37,6 +39,22 @@ pub fn derive_component(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(BufferElement, attributes(component, field))]
 pub fn derive_buffer_element(input: TokenStream) -> TokenStream {
     derive(input, |input| component::expand(input, component::Kind::Buffer))
+}
+
+/// Makes a `Copy` and `PartialEq` struct or field-less enum a shared component.
+/// It takes the attributes of `Component`, but for `enableable`.
+#[proc_macro_derive(SharedComponent, attributes(component, field))]
+pub fn derive_shared_component(input: TokenStream) -> TokenStream {
+    derive(input, |input| component::expand(input, component::Kind::Shared))
+}
+
+/// Makes any `Send`, `Sync` and `Clone` type a managed component.
+///
+/// It takes the attributes of `Component`, and `#[component(no_clone)]` for a type that is not
+/// `Clone`. An entity with such a component cannot be instantiated or copied.
+#[proc_macro_derive(ManagedComponent, attributes(component))]
+pub fn derive_managed_component(input: TokenStream) -> TokenStream {
+    derive(input, |input| component::expand(input, component::Kind::Managed))
 }
 
 /// Lets a `Copy` struct or field-less enum be a field of components. An enum needs a variant

@@ -51,6 +51,10 @@ pub struct EntityCommandBuffer {
 pub(super) struct Played(Arc<AtomicBool>);
 
 impl Played {
+    fn mark(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
     pub(super) fn refuse(&self) -> Result<()> {
         if self.0.load(Ordering::Relaxed) { Err(Error::AlreadyPlayed) } else { Ok(()) }
     }
@@ -61,7 +65,20 @@ impl EntityCommandBuffer {
     /// [barrier](crate::EntityCommandBufferSystem) instead.
     #[track_caller]
     pub fn new() -> Self {
-        let recording = NativeBox::named("EntityCommandBuffer", Recording::new());
+        Self::with(Recording::new(false))
+    }
+
+    /// An empty buffer that can be played any number of times. Each playback creates new entities,
+    /// resolves the placeholders afresh, and clones the managed values (ECB-13).
+    #[doc(alias = "MultiPlayback")]
+    #[track_caller]
+    pub fn repeatable() -> Self {
+        Self::with(Recording::new(true))
+    }
+
+    #[track_caller]
+    fn with(recording: Recording) -> Self {
+        let recording = NativeBox::named("EntityCommandBuffer", recording);
         Self { recording, played: Played::default() }
     }
 
@@ -85,11 +102,32 @@ impl EntityCommandBuffer {
         Ok(self.recording.read()?.is_empty())
     }
 
-    /// Plays the commands, once, and gives the entities that they created, in that order.
+    /// While this is false, a playback does nothing (ECB-15).
+    ///
+    /// # Errors
+    /// If a job or a writer holds the buffer.
+    #[doc(alias = "ShouldPlayback")]
+    pub fn set_should_playback(&self, should_playback: bool) -> Result<()> {
+        self.recording.write()?.should_playback = should_playback;
+        Ok(())
+    }
+
+    /// Drops the commands now, and refuses every later use. Without this call they are dropped with
+    /// the last clone or ticket.
+    ///
+    /// # Errors
+    /// If a job or a writer holds the buffer (ECB-16).
+    #[doc(alias = "Dispose")]
+    pub fn dispose(&self) -> Result<()> {
+        Ok(self.recording.dispose()?)
+    }
+
+    /// Plays the commands, and gives the entity that each creating command made, in their order.
     /// Unless the buffer is empty this is a structural change (ECB-15).
     ///
     /// # Errors
-    /// If a job or a writer holds the buffer, or it was played or discarded. If a command fails,
+    /// If a job or a writer holds the buffer, or it was discarded, or it was played and is not
+    /// [`repeatable`](Self::repeatable). If a command fails,
     /// the earlier ones stay applied and the later ones never run (ECB-14).
     #[doc(alias = "Playback")]
     pub fn playback(&self, world: &mut EntityManager) -> Result<Vec<Entity>> {
@@ -97,20 +135,32 @@ impl EntityCommandBuffer {
         self.play_into(world, &mut created).map(|()| created)
     }
 
-    pub(crate) fn play_into(
+    /// Plays the buffer for the last time. It ends even if it had nothing to do, so that a late
+    /// command is refused rather than lost.
+    pub(crate) fn play_and_close(
         &self,
         world: &mut EntityManager,
         created: &mut Vec<Entity>,
     ) -> Result<()> {
-        let recording = self.recording.write()?;
-        self.played.refuse()?;
+        let outcome = self.play_into(world, created);
+        self.played.mark();
+        outcome
+    }
+
+    fn play_into(&self, world: &mut EntityManager, created: &mut Vec<Entity>) -> Result<()> {
+        let mut recording = self.recording.write()?;
+        if !recording.is_repeatable {
+            self.played.refuse()?;
+        }
         if recording.discarded {
             return Err(Error::Discarded);
         }
-        let store =
-            (!recording.is_empty()).then(|| world.store_for_structural_change()).transpose()?;
-        self.played.0.store(true, Ordering::Relaxed);
-        store.map_or(Ok(()), |store| play(&recording, store, created))
+        if recording.is_empty() || !recording.should_playback {
+            return Ok(());
+        }
+        world.jobs.complete_all()?;
+        self.played.mark();
+        play(&mut recording, world, created)
     }
 }
 

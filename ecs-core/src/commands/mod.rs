@@ -2,14 +2,20 @@
 
 mod buffer;
 mod command;
+mod each;
 mod placeholder;
 #[allow(unsafe_code)]
 mod playback;
 mod recording;
 #[allow(unsafe_code)]
+mod remapper;
+mod staged;
+#[allow(unsafe_code)]
 mod tickets;
 mod writer;
 
 pub use buffer::EntityCommandBuffer;
+pub use each::EachCommand;
+pub use staged::{StagedBuffer, StagedBufferId};
 pub use tickets::{Commands, ParallelCommands};
 pub use writer::{CommandWriter, ParallelWriter};

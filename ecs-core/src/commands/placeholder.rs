@@ -19,17 +19,25 @@ const NUMBER_BITS: u32 = 48;
 pub(super) const FIRST_PARALLEL_SEGMENT: usize = 128;
 pub(super) const SEGMENT_LIMIT: usize = 1 << (NUMBER_BITS - PLACE_BITS);
 
-/// Tells one buffer's placeholders from another's (ECB-3). Tags repeat after 32,768 buffers.
+/// Tells one buffer's placeholders from another's (ECB-3). Tags repeat after 32,767 buffers.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct BufferTag(u16);
 
 impl BufferTag {
+    /// No buffer's. A placeholder has it while it waits in the world for the end of a playback, so
+    /// that one left there by a failure is the same on every run.
+    const SET_ASIDE: Self = Self(u16::MAX);
+
     pub(super) fn next() -> Self {
         // Not loom's: it orders nothing, and it outlives each run of a model.
         static NEXT: AtomicU16 = AtomicU16::new(0);
-        Self(NEXT.fetch_add(1, Ordering::Relaxed) | 1 << 15)
+        Self((NEXT.fetch_add(1, Ordering::Relaxed) % 0x7fff) | 1 << 15)
     }
 }
+
+/// Tells one range of segments from every other.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Origin(BufferTag, u64);
 
 /// Hands out the placeholders of a range of segments.
 pub(super) struct Placeholders {
@@ -41,6 +49,10 @@ impl Placeholders {
     pub(super) fn of_segments(tag: BufferTag, first: usize, count: usize) -> Self {
         let number = |segment: usize| (segment as u64) << PLACE_BITS;
         Self { tag, numbers: number(first)..number(first + count) }
+    }
+
+    pub(super) fn origin(&self) -> Origin {
+        Origin(self.tag, self.numbers.end)
     }
 
     #[inline]
@@ -81,11 +93,29 @@ impl Resolver {
         if !entity.is_placeholder() {
             return Ok(entity);
         }
-        let (tag, segment, place) = split(entity);
-        match self.created.get(segment).and_then(|segment| segment.get(place)) {
-            Some(&created) if tag == self.tag && !created.is_null() => Ok(created),
-            _ => Err(Error::UnresolvedPlaceholder),
+        self.created_for(entity, self.tag).ok_or(Error::UnresolvedPlaceholder)
+    }
+
+    /// Takes a placeholder of this buffer, whose creation may be yet to play.
+    pub(super) fn set_aside(&self, placeholder: Entity) -> Result<Entity> {
+        if split(placeholder).0 != self.tag {
+            return Err(Error::UnresolvedPlaceholder);
         }
+        Ok(Entity::from_bits(
+            placeholder.to_bits() | u64::from(BufferTag::SET_ASIDE.0) << NUMBER_BITS,
+        ))
+    }
+
+    /// Any other entity stays as it is.
+    pub(super) fn resolve_set_aside(&self, entity: Entity) -> Entity {
+        self.created_for(entity, BufferTag::SET_ASIDE).unwrap_or(entity)
+    }
+
+    #[inline]
+    fn created_for(&self, placeholder: Entity, expected: BufferTag) -> Option<Entity> {
+        let (tag, segment, place) = split(placeholder);
+        let created = *self.created.get(segment)?.get(place)?;
+        (tag == expected && !created.is_null()).then_some(created)
     }
 }
 

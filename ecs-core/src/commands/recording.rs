@@ -1,8 +1,9 @@
 //! A command buffer's contents: one stream for each thread that records at a time.
 
 use std::mem::MaybeUninit;
+use std::ops::Range;
 
-use super::command::Command;
+use super::command::{Attachment, Command};
 use super::placeholder::{BufferTag, FIRST_PARALLEL_SEGMENT, Placeholders, SEGMENT_LIMIT};
 use crate::types::Bytes;
 
@@ -10,12 +11,13 @@ use crate::types::Bytes;
 pub(super) struct Stream {
     pub(super) commands: Vec<Command>,
     pub(super) values: Vec<MaybeUninit<u8>>,
+    pub(super) attachments: Vec<Attachment>,
     pub(super) placeholders: Placeholders,
 }
 
 impl Stream {
     fn new(placeholders: Placeholders) -> Self {
-        Self { commands: Vec::new(), values: Vec::new(), placeholders }
+        Self { commands: Vec::new(), values: Vec::new(), attachments: Vec::new(), placeholders }
     }
 }
 
@@ -35,11 +37,13 @@ struct RunStart {
     value: usize,
 }
 
-/// Commands that play one after another, and their values.
-#[derive(Clone, Copy)]
-pub(super) struct Run<'a> {
-    pub(super) commands: &'a [Command],
-    pub(super) values: &'a Bytes,
+/// Commands of one stream that play one after another.
+pub(super) struct Run {
+    order: (usize, usize),
+    /// `None` for the stream that is not parallel.
+    lane: Option<usize>,
+    commands: Range<usize>,
+    first_value: usize,
 }
 
 impl Lane {
@@ -60,16 +64,14 @@ impl Lane {
         }
     }
 
-    fn runs(&self) -> impl Iterator<Item = ((usize, usize), Run<'_>)> {
-        let Stream { commands, values, .. } = &self.stream;
-        let later_starts = self.runs.iter().skip(1).map(|next| (next.command, next.value));
-        let ends = later_starts.chain([(commands.len(), values.len())]);
-        self.runs.iter().zip(ends).map(|(start, (command, value))| {
-            let run = Run {
-                commands: &commands[start.command..command],
-                values: &values[start.value..value],
-            };
-            (start.order, run)
+    fn runs(&self, lane: usize) -> impl Iterator<Item = Run> {
+        let ends =
+            self.runs.iter().skip(1).map(|next| next.command).chain([self.stream.commands.len()]);
+        self.runs.iter().zip(ends).map(move |(start, end)| Run {
+            order: start.order,
+            lane: Some(lane),
+            commands: start.command..end,
+            first_value: start.value,
         })
     }
 }
@@ -80,17 +82,21 @@ pub(super) struct Recording {
     pub(super) in_order: Stream,
     lanes: Vec<Lane>,
     next_segment: usize,
+    pub(super) is_repeatable: bool,
+    pub(super) should_playback: bool,
     pub(super) discarded: bool,
 }
 
 impl Recording {
-    pub(super) fn new() -> Self {
+    pub(super) fn new(is_repeatable: bool) -> Self {
         let tag = BufferTag::next();
         Self {
             tag,
             in_order: Stream::new(Placeholders::of_segments(tag, 0, FIRST_PARALLEL_SEGMENT)),
             lanes: Vec::new(),
             next_segment: FIRST_PARALLEL_SEGMENT,
+            is_repeatable,
+            should_playback: true,
             discarded: false,
         }
     }
@@ -117,11 +123,23 @@ impl Recording {
     }
 
     /// By sort key, then job, batch and sequence, and last what was not parallel (ECB-6, ECB-7).
-    pub(super) fn runs_in_playing_order(&self) -> impl Iterator<Item = Run<'_>> {
-        let mut runs: Vec<_> = self.lanes.iter().flat_map(Lane::runs).collect();
+    pub(super) fn runs_in_playing_order(&self) -> Vec<Run> {
+        let mut runs: Vec<_> =
+            self.lanes.iter().enumerate().flat_map(|(place, lane)| lane.runs(place)).collect();
         // Stable, and a segment lies in one lane, so ties keep their sequence.
-        runs.sort_by_key(|&(order, _)| order);
-        let last = Run { commands: &self.in_order.commands, values: &self.in_order.values };
-        runs.into_iter().map(|(_, run)| run).chain([last])
+        runs.sort_by_key(|run| run.order);
+        let commands = 0..self.in_order.commands.len();
+        runs.push(Run { order: (usize::MAX, usize::MAX), lane: None, commands, first_value: 0 });
+        runs
+    }
+
+    /// The run's commands, the bytes that begin with its values, and its stream's attachments.
+    pub(super) fn open_run(&mut self, run: &Run) -> (&[Command], &Bytes, &mut [Attachment]) {
+        let stream = run.lane.map_or(&mut self.in_order, |lane| &mut self.lanes[lane].stream);
+        (
+            &stream.commands[run.commands.clone()],
+            &stream.values[run.first_value..],
+            &mut stream.attachments,
+        )
     }
 }

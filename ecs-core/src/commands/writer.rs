@@ -1,4 +1,4 @@
-//! Recording commands. `playback` relies on this module to pair each action with a valid value of
+//! Recording commands. `playback` relies on the writers to pair each action with a valid value of
 //! the type, and the kind, that the action names.
 
 use std::marker::PhantomData;
@@ -6,12 +6,12 @@ use std::panic::Location;
 
 use ashlar_jobs::WriteGuard;
 
-use super::command::{Action, Command};
+use super::command::{Action, Attachment, Change, Command};
 use super::recording::{Lane, Stream};
 use crate::id::{Entity, EntityArchetype};
 use crate::types::{
-    BufferElement, Bundle, BundleKey, Bytes, Component, ComponentType, Enableable, TypeKey,
-    bytes_of,
+    BufferElement, Bundle, BundleKey, Bytes, ComponentData, ComponentSet, Enableable,
+    SharedComponent, TypeKey, bytes_of, keys_of, plain_bytes_of,
 };
 
 /// Records into an [`EntityCommandBuffer`](crate::EntityCommandBuffer).
@@ -38,7 +38,7 @@ impl<'a> CommandWriter<'a> {
     }
 
     #[inline]
-    fn stream(&mut self) -> &mut Stream {
+    pub(super) fn stream(&mut self) -> &mut Stream {
         match &mut self.stream {
             StreamRef::InJob(stream) => stream,
             StreamRef::OfOwner(guard) => guard,
@@ -47,11 +47,35 @@ impl<'a> CommandWriter<'a> {
 
     #[inline]
     #[track_caller]
-    fn record(&mut self, action: Action, target: Entity, value: &Bytes) {
+    pub(super) fn record(&mut self, action: Action, target: Entity, value: &Bytes) {
         let stream = self.stream();
         stream.commands.reserve(1);
         stream.values.extend_from_slice(value);
         stream.commands.push(Command { action, target, recorded_at: Location::caller() });
+    }
+
+    pub(super) fn attach(&mut self, attachment: Attachment) -> u32 {
+        let attachments = &mut self.stream().attachments;
+        let place =
+            u32::try_from(attachments.len()).expect("a stream has fewer than 2^32 attachments");
+        attachments.push(attachment);
+        place
+    }
+
+    #[inline]
+    #[track_caller]
+    fn record_value<T: ComponentData>(
+        &mut self,
+        entity: Entity,
+        value: T,
+        plain: Action,
+        managed: fn(&'static TypeKey, u32) -> Action,
+    ) {
+        if let Some(bytes) = plain_bytes_of(&value) {
+            return self.record(plain, entity, bytes);
+        }
+        let place = self.attach(Attachment::Managed(Some(Box::new(value))));
+        self.record(managed(TypeKey::of::<T>(), place), entity, &[]);
     }
 
     /// Creates an entity from a component, or a tuple of them.
@@ -76,35 +100,50 @@ impl<'a> CommandWriter<'a> {
         placeholder
     }
 
+    /// Clones an entity and its linked group. The result is a placeholder for the entity's clone.
+    #[doc(alias = "Instantiate")]
+    #[inline]
+    #[track_caller]
+    pub fn instantiate(&mut self, original: Entity) -> Entity {
+        let placeholder = self.stream().placeholders.take();
+        self.record(Action::Instantiate(original), placeholder, &[]);
+        placeholder
+    }
+
     /// Destroys an entity, unless it is gone by then.
     #[doc(alias = "DestroyEntity")]
     #[inline]
     #[track_caller]
     pub fn destroy_entity(&mut self, entity: Entity) {
-        self.record(Action::Destroy, entity, &[]);
+        self.record(Action::Change(Change::Destroy), entity, &[]);
     }
 
     /// Adds a component, or overwrites the one that is there (ECB-9).
     #[doc(alias = "AddComponent")]
     #[inline]
     #[track_caller]
-    pub fn add_component<T: Component>(&mut self, entity: Entity, value: T) {
-        self.record(Action::AddValue(TypeKey::of::<T>()), entity, bytes_of(&value));
+    pub fn add_component<T: ComponentData>(&mut self, entity: Entity, value: T) {
+        self.record_value(
+            entity,
+            value,
+            Action::Change(Change::AddValue(TypeKey::of::<T>())),
+            Action::AddManaged,
+        );
     }
 
-    /// Adds a zeroed component or an empty buffer, unless the entity has it by then.
+    /// Adds a type, or a tuple of them, with zeroed values. Those that are there keep theirs.
     #[inline]
     #[track_caller]
-    pub fn add_zeroed<T: ComponentType>(&mut self, entity: Entity) {
-        self.record(Action::AddZeroed(TypeKey::of::<T>()), entity, &[]);
+    pub fn add_zeroed<S: ComponentSet>(&mut self, entity: Entity) {
+        self.record(Action::Change(Change::AddZeroed(keys_of::<S>)), entity, &[]);
     }
 
     /// Overwrites a component, which the entity must have by then.
     #[doc(alias = "SetComponent")]
     #[inline]
     #[track_caller]
-    pub fn set_component<T: Component>(&mut self, entity: Entity, value: T) {
-        self.record(Action::SetValue(TypeKey::of::<T>()), entity, bytes_of(&value));
+    pub fn set_component<T: ComponentData>(&mut self, entity: Entity, value: T) {
+        self.record_value(entity, value, Action::SetValue(TypeKey::of::<T>()), Action::SetManaged);
     }
 
     /// Appends to a buffer, which the entity must have by then.
@@ -115,12 +154,12 @@ impl<'a> CommandWriter<'a> {
         self.record(Action::AppendElement(TypeKey::of::<T>()), entity, bytes_of(&element));
     }
 
-    /// Removes a component or a buffer, unless it or the entity is gone by then.
+    /// Removes a type, or a tuple of them, unless it or the entity is gone by then.
     #[doc(alias = "RemoveComponent")]
     #[inline]
     #[track_caller]
-    pub fn remove_component<T: ComponentType>(&mut self, entity: Entity) {
-        self.record(Action::Remove(TypeKey::of::<T>()), entity, &[]);
+    pub fn remove_component<S: ComponentSet>(&mut self, entity: Entity) {
+        self.record(Action::Change(Change::Remove(keys_of::<S>)), entity, &[]);
     }
 
     /// Sets the enable bit of a type, which the entity must have by then.
@@ -128,8 +167,36 @@ impl<'a> CommandWriter<'a> {
     #[inline]
     #[track_caller]
     pub fn set_component_enabled<T: Enableable>(&mut self, entity: Entity, enabled: bool) {
-        let action = if enabled { Action::Enable } else { Action::Disable };
-        self.record(action(TypeKey::of::<T>()), entity, &[]);
+        self.record(Action::SetComponentEnabled(TypeKey::of::<T>(), enabled), entity, &[]);
+    }
+
+    /// Adds a shared component, or sets the one that is there.
+    #[doc(alias = "AddSharedComponent")]
+    #[track_caller]
+    pub fn add_shared_component<T: SharedComponent>(&mut self, entity: Entity, value: T) {
+        self.record(
+            Action::Change(Change::AddShared(TypeKey::of::<T>())),
+            entity,
+            bytes_of(&value),
+        );
+    }
+
+    /// Sets a shared component, which the entity must have by then.
+    #[doc(alias = "SetSharedComponent")]
+    #[track_caller]
+    pub fn set_shared_component<T: SharedComponent>(&mut self, entity: Entity, value: T) {
+        self.record(
+            Action::Change(Change::SetShared(TypeKey::of::<T>())),
+            entity,
+            bytes_of(&value),
+        );
+    }
+
+    /// Removes or adds [`Disabled`](crate::Disabled), on the entity's whole linked group.
+    #[doc(alias = "SetEnabled")]
+    #[track_caller]
+    pub fn set_entity_enabled(&mut self, entity: Entity, enabled: bool) {
+        self.record(Action::SetEntityEnabled(enabled), entity, &[]);
     }
 }
 

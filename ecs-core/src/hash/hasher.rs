@@ -6,8 +6,8 @@ use std::ptr::NonNull;
 
 use xxhash_rust::xxh3::Xxh3Default;
 
-use crate::id::EntityArchetype;
-use crate::storage::{Archetype, ChunkId, RawBuffer, Store};
+use crate::id::{Entity, EntityArchetype};
+use crate::storage::{Archetype, ChunkId, Location, Store};
 use crate::types::{Field, FieldPlan, Map, Shape, TypeIndex};
 
 /// A digest of a world. It prints as 32 hexadecimal digits.
@@ -129,16 +129,20 @@ impl Digest<'_> {
         }
         let (plan, size) = (&descriptor.fields, descriptor.value.size());
         match descriptor.shape {
-            Shape::Tag => {}
+            Shape::Tag | Shape::Managed => {}
+            // SAFETY: the address is of the chunk's one value.
+            Shape::Shared | Shape::PerChunk => unsafe {
+                self.values(plan, column.address, size, 1)
+            },
             // SAFETY: the first `len` rows are valid values of the type.
             Shape::Value => unsafe { self.values(plan, column.address, size, len) },
-            Shape::Buffer { internal_capacity } => {
+            Shape::Buffer { .. } => {
                 for row in 0..len {
                     // SAFETY: the row is live and is only read, and its elements are valid.
                     unsafe {
-                        let row = column.row(row, descriptor.row_size());
-                        let buffer = RawBuffer::new(row, descriptor.value, internal_capacity);
+                        let buffer = self.store.raw_buffer(index, Location::new(chunk, row));
                         self.number(buffer.len() as u64);
+                        self.number(buffer.capacity() as u64);
                         self.values(plan, buffer.elements(), size, buffer.len());
                     }
                 }
@@ -159,6 +163,12 @@ impl Digest<'_> {
             plan.data
                 .iter()
                 .for_each(|data| self.bytes.update(bytes(start + data.start, data.len())));
+            for offset in &plan.entities {
+                // SAFETY: by the plan there is an entity here, though perhaps not aligned.
+                let entity = unsafe { first.add(start + offset).cast::<Entity>().read_unaligned() };
+                // A stray placeholder's number differs from run to run, and means nothing.
+                self.number(if entity.is_placeholder() { u64::MAX } else { entity.to_bits() });
+            }
             for offset in &plan.archetypes {
                 // SAFETY: by the plan there is an archetype here, though in a packed struct it
                 // may not be aligned.

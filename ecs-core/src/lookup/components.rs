@@ -1,11 +1,11 @@
-//! Lookups of plain components.
+//! Lookups of components.
 
 use std::ops::{Deref, Index, IndexMut};
 
 use super::finder::Finder;
 use crate::error::{Error, Result};
 use crate::id::Entity;
-use crate::types::{Component, Enableable};
+use crate::types::{ComponentData, Enableable};
 
 /// Reads the `T` of any entity.
 ///
@@ -31,7 +31,7 @@ pub struct ComponentLookup<'a, T>(pub(super) Finder<'a, T>);
 /// Lending a value for writing stamps its chunk, even if nothing is written (LKP-3).
 pub struct ComponentLookupMut<'a, T>(pub(super) ComponentLookup<'a, T>);
 
-impl<T: Component> ComponentLookup<'_, T> {
+impl<T: ComponentData> ComponentLookup<'_, T> {
     /// The entity's component. `None` if it has none or does not exist (LKP-1).
     #[doc(alias = "TryGetComponent")]
     #[inline]
@@ -75,7 +75,7 @@ impl<T: Component> ComponentLookup<'_, T> {
     }
 }
 
-impl<T: Component> ComponentLookupMut<'_, T> {
+impl<T: ComponentData> ComponentLookupMut<'_, T> {
     /// The entity's component, for writing. `None` if it has none or does not exist.
     #[inline]
     pub fn try_get_mut(&mut self, entity: Entity) -> Option<&mut T> {
@@ -121,7 +121,7 @@ impl<T: Component> ComponentLookupMut<'_, T> {
     }
 }
 
-impl<'a, T: Component> ComponentLookupMut<'a, T> {
+impl<'a, T: ComponentData> ComponentLookupMut<'a, T> {
     /// Like `get_mut`, for as long as the lookup could have lived.
     #[inline]
     pub(crate) fn into_mut(self, entity: Entity) -> Result<&'a mut T> {
@@ -140,7 +140,7 @@ impl<'a, T> Deref for ComponentLookupMut<'a, T> {
     }
 }
 
-impl<T: Component> Index<Entity> for ComponentLookup<'_, T> {
+impl<T: ComponentData> Index<Entity> for ComponentLookup<'_, T> {
     type Output = T;
 
     #[inline]
@@ -151,7 +151,7 @@ impl<T: Component> Index<Entity> for ComponentLookup<'_, T> {
     }
 }
 
-impl<T: Component> Index<Entity> for ComponentLookupMut<'_, T> {
+impl<T: ComponentData> Index<Entity> for ComponentLookupMut<'_, T> {
     type Output = T;
 
     #[inline]
@@ -161,7 +161,7 @@ impl<T: Component> Index<Entity> for ComponentLookupMut<'_, T> {
     }
 }
 
-impl<T: Component> IndexMut<Entity> for ComponentLookupMut<'_, T> {
+impl<T: ComponentData> IndexMut<Entity> for ComponentLookupMut<'_, T> {
     #[inline]
     #[track_caller]
     fn index_mut(&mut self, entity: Entity) -> &mut T {

@@ -9,7 +9,11 @@ use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
 use crate::storage::DynamicBuffer;
-use crate::types::{BufferElement, Component, ComponentType, Enableable, TypeKey};
+use crate::types::kind::InRow;
+use crate::types::{
+    BufferElement, ChunkComponent, Component, ComponentData, ComponentType, Enableable,
+    SharedComponent, TypeKey,
+};
 
 /// Lookups. These calls never wait: a conflict with a job is an error (LKP-7). To hold a writable
 /// lookup beside others, [`run`](crate::JobBuilder::run) a job.
@@ -17,13 +21,13 @@ impl EntityManager {
     /// Reads the `T` of any entity. Refused while a job writes `T`.
     #[doc(alias = "GetComponentLookup")]
     #[inline]
-    pub fn component_lookup<T: Component>(&self) -> Result<ComponentLookup<'_, T>> {
+    pub fn component_lookup<T: ComponentData>(&self) -> Result<ComponentLookup<'_, T>> {
         self.finder_without_waiting(Access::Read).map(ComponentLookup)
     }
 
     /// Reads and writes the `T` of any entity. Refused while a job uses `T`.
     #[inline]
-    pub fn component_lookup_mut<T: Component>(&mut self) -> Result<ComponentLookupMut<'_, T>> {
+    pub fn component_lookup_mut<T: ComponentData>(&mut self) -> Result<ComponentLookupMut<'_, T>> {
         self.finder_without_waiting(Access::Write).map(ComponentLookup).map(ComponentLookupMut)
     }
 
@@ -62,14 +66,22 @@ impl EntityManager {
     #[doc(alias = "GetComponentData")]
     #[inline]
     pub fn get_component<T: Component>(&self, entity: Entity) -> Result<T> {
+        self.get_component_ref(entity).copied()
+    }
+
+    /// Borrows a component, plain or managed.
+    #[doc(alias = "GetComponentObject")]
+    #[inline]
+    pub fn get_component_ref<T: ComponentData>(&self, entity: Entity) -> Result<&T> {
         refuse_tag::<T>()?;
-        ComponentLookup::after_waiting(self)?.get(entity).copied()
+        let finder = self.finder(Access::Read)?;
+        finder.component(entity).ok_or_else(|| finder.failure(entity))
     }
 
     /// Borrows a component for writing, and stamps its chunk.
     #[doc(alias = "GetComponentDataRW")]
     #[inline]
-    pub fn get_component_mut<T: Component>(&mut self, entity: Entity) -> Result<&mut T> {
+    pub fn get_component_mut<T: ComponentData>(&mut self, entity: Entity) -> Result<&mut T> {
         refuse_tag::<T>()?;
         ComponentLookupMut(ComponentLookup(self.finder(Access::Write)?)).into_mut(entity)
     }
@@ -77,14 +89,19 @@ impl EntityManager {
     /// Overwrites a component. It never adds one.
     #[doc(alias = "SetComponentData")]
     #[inline]
-    pub fn set_component<T: Component>(&mut self, entity: Entity, value: T) -> Result<()> {
+    pub fn set_component<T: ComponentData>(&mut self, entity: Entity, value: T) -> Result<()> {
         self.get_component_mut(entity).map(|component| *component = value)
     }
 
     /// Adds a component, which is a structural change. If the entity has it already, this
     /// overwrites it and gives false (CMP-3).
     #[doc(alias("AddComponentData", "insert"))]
-    pub fn add_component<T: Component>(&mut self, entity: Entity, value: T) -> Result<bool> {
+    pub fn add_component<T: ComponentData>(&mut self, entity: Entity, value: T) -> Result<bool> {
+        if T::Kind::IS_MANAGED {
+            return self.change_structure(|store| {
+                store.add_managed(entity, TypeKey::of::<T>(), Box::new(value))
+            });
+        }
         let added = self.add_zeroed::<T>(entity)?;
         if size_of::<T>() > 0 {
             self.set_component(entity, value)?;
@@ -119,6 +136,28 @@ impl EntityManager {
         self.get_buffer_mut(entity)
     }
 
+    /// The entity's value of a shared component.
+    #[doc(alias = "GetSharedComponent")]
+    pub fn get_shared_component<T: SharedComponent>(&self, entity: Entity) -> Result<T> {
+        let finder = self.finder(Access::Read)?;
+        finder.shared_value(entity).ok_or_else(|| finder.failure(entity))
+    }
+
+    /// The value of the [`ChunkComponent<T>`] in the entity's chunk.
+    #[doc(alias = "GetChunkComponentData")]
+    pub fn get_chunk_component<T: Component>(&self, entity: Entity) -> Result<T> {
+        let finder = self.finder::<ChunkComponent<T>>(Access::Read)?;
+        finder.chunk_value(entity).ok_or_else(|| finder.failure(entity))
+    }
+
+    /// Sets the value of the [`ChunkComponent<T>`] in the entity's chunk. Nothing moves (CHC-2).
+    #[doc(alias = "SetChunkComponentData")]
+    pub fn set_chunk_component<T: Component>(&mut self, entity: Entity, value: T) -> Result<()> {
+        let finder = self.finder::<ChunkComponent<T>>(Access::Write)?;
+        // SAFETY: no job uses the type, and the manager is borrowed mutably.
+        unsafe { finder.set_chunk_value(entity, value) }.ok_or_else(|| finder.failure(entity))
+    }
+
     /// The enable bit of a component or buffer.
     #[doc(alias = "IsComponentEnabled")]
     pub fn is_component_enabled<T: Enableable>(&self, entity: Entity) -> Result<bool> {
@@ -136,7 +175,7 @@ impl EntityManager {
     }
 }
 
-impl<'w, T: Component> ComponentLookup<'w, T> {
+impl<'w, T: ComponentData> ComponentLookup<'w, T> {
     #[inline]
     pub(crate) fn after_waiting(manager: &'w EntityManager) -> Result<Self> {
         manager.finder(Access::Read).map(Self)
@@ -144,8 +183,8 @@ impl<'w, T: Component> ComponentLookup<'w, T> {
 }
 
 #[inline]
-pub(crate) fn refuse_tag<T: Component>() -> Result<()> {
-    if size_of::<T>() == 0 {
+pub(crate) fn refuse_tag<T: ComponentData>() -> Result<()> {
+    if size_of::<T>() == 0 && !T::Kind::IS_MANAGED {
         Err(Error::TagHasNoValue { component: T::stable_name() })
     } else {
         Ok(())

@@ -7,7 +7,9 @@ use crate::id::Entity;
 use crate::storage::{
     BufferRow, Column, Detached, DynamicBuffer, Location, Record, Stamp, Store, TableView, locate,
 };
-use crate::types::{BufferElement, Component, ComponentType};
+use crate::types::{
+    BufferElement, ChunkComponent, Component, ComponentData, ComponentType, SharedComponent,
+};
 
 pub(super) struct Finder<'a, T> {
     records: Detached<'a, Record>,
@@ -91,7 +93,7 @@ impl<'a, T: ComponentType> Finder<'a, T> {
     }
 }
 
-impl<'a, T: Component> Finder<'a, T> {
+impl<'a, T: ComponentData> Finder<'a, T> {
     #[inline]
     pub(super) fn component(self, entity: Entity) -> Option<&'a T> {
         let (column, location) = self.find(entity)?;
@@ -124,6 +126,27 @@ impl<'a, T: BufferElement> Finder<'a, T> {
         let (column, location) = self.find_and_stamp(entity)?;
         // SAFETY: a found entity's row is live, and the caller has it to itself.
         Some(unsafe { DynamicBuffer::new(BufferRow::at(column.address, location.row())) })
+    }
+}
+
+impl<T: SharedComponent> Finder<'_, T> {
+    pub(super) fn shared_value(self, entity: Entity) -> Option<T> {
+        // SAFETY: a shared type's column leads to its value, which is never written.
+        self.find(entity).map(|(column, _)| unsafe { column.address.cast().read() })
+    }
+}
+
+impl<T: Component> Finder<'_, ChunkComponent<T>> {
+    pub(super) fn chunk_value(self, entity: Entity) -> Option<T> {
+        // SAFETY: the column leads to the chunk's `T`, and `new` was promised that nobody writes it.
+        self.find(entity).map(|(column, _)| unsafe { column.address.cast().read() })
+    }
+
+    /// # Safety
+    /// Nobody else reads the type.
+    pub(super) unsafe fn set_chunk_value(self, entity: Entity, value: T) -> Option<()> {
+        // SAFETY: the column leads to the chunk's `T`, which the caller has to itself.
+        self.find_and_stamp(entity).map(|(column, _)| unsafe { column.address.cast().write(value) })
     }
 }
 

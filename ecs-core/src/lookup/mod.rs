@@ -13,4 +13,4 @@ mod tickets;
 pub use buffers::{BufferLookup, BufferLookupMut};
 pub use components::{ComponentLookup, ComponentLookupMut};
 pub(crate) use direct::refuse_tag;
-pub use tickets::{ReadBufferLookup, ReadLookup, WriteBufferLookup, WriteLookup};
+pub use tickets::{ReadBufferLookup, ReadLookup, Unrestricted, WriteBufferLookup, WriteLookup};

@@ -2,7 +2,7 @@
 //!
 //! A ticket belongs to no world. It takes its addresses and its version when its job is scheduled.
 
-use ashlar_jobs::host::{Bind, Claims};
+use ashlar_jobs::host::{Bind, Claims, Host};
 use ashlar_jobs::{Access, Batch, ParallelTicket, Ticket};
 
 use super::buffers::{BufferLookup, BufferLookupMut};
@@ -10,7 +10,7 @@ use super::components::{ComponentLookup, ComponentLookupMut};
 use super::finder::Finder;
 use crate::error::Result;
 use crate::manager::WorldHost;
-use crate::types::{BufferElement, Component, TypeKey};
+use crate::types::{BufferElement, ComponentData, TypeKey};
 
 macro_rules! lookup_ticket {
     ($(#[$docs:meta])* $ticket:ident<T: $kind:ident>, $access:ident, $view:ident, $open:expr) => {
@@ -58,12 +58,12 @@ macro_rules! lookup_ticket {
 lookup_ticket! {
     /// A ticket that opens into a [`ComponentLookup`].
     #[doc(alias = "GetComponentLookup")]
-    ReadLookup<T: Component>, Read, ComponentLookup, ComponentLookup
+    ReadLookup<T: ComponentData>, Read, ComponentLookup, ComponentLookup
 }
 
 lookup_ticket! {
     /// A ticket that opens into a [`ComponentLookupMut`]. A parallel job cannot hold it (LKP-6).
-    WriteLookup<T: Component>, Write, ComponentLookupMut, |finder| ComponentLookupMut(ComponentLookup(finder))
+    WriteLookup<T: ComponentData>, Write, ComponentLookupMut, |finder| ComponentLookupMut(ComponentLookup(finder))
 }
 
 lookup_ticket! {
@@ -78,6 +78,50 @@ lookup_ticket! {
 }
 
 // SAFETY: readers do not race.
-unsafe impl<T: Component> ParallelTicket for ReadLookup<T> {}
+unsafe impl<T: ComponentData> ParallelTicket for ReadLookup<T> {}
 // SAFETY: readers do not race.
 unsafe impl<T: BufferElement> ParallelTicket for ReadBufferLookup<T> {}
+
+/// A writable lookup ticket that a parallel job may hold. Its batches answer for not racing.
+#[doc(alias = "NativeDisableParallelForRestriction")]
+pub struct Unrestricted<L>(L);
+
+macro_rules! unrestricted {
+    ($ticket:ident<T: $kind:ident>) => {
+        impl<T: $kind> $ticket<T> {
+            /// Lets a parallel job hold this ticket (LKP-6).
+            ///
+            /// # Safety
+            /// If one batch of the job borrows an entity's `T` for writing, or sets its enable bit,
+            /// no other batch uses that entity's `T`.
+            pub unsafe fn unrestricted(self) -> Unrestricted<Self> {
+                Unrestricted(self)
+            }
+        }
+
+        // SAFETY: the promise made to `unrestricted`. Stamps and bits are atomic.
+        unsafe impl<T: $kind> ParallelTicket for Unrestricted<$ticket<T>> {}
+    };
+}
+
+unrestricted!(WriteLookup<T: ComponentData>);
+unrestricted!(WriteBufferLookup<T: BufferElement>);
+
+// SAFETY: it is the inner ticket, which as a lookup's has nothing to start or finish.
+unsafe impl<L: Ticket> Ticket for Unrestricted<L> {
+    type View<'job> = L::View<'job>;
+
+    #[inline]
+    unsafe fn open<'job>(&'job self, batch: &Batch) -> Self::View<'job> {
+        // SAFETY: the caller's promise, and the one made to `unrestricted`.
+        unsafe { self.0.open(batch) }
+    }
+}
+
+// SAFETY: the inner ticket makes the claim.
+unsafe impl<H: Host, L: Bind<H>> Bind<H> for Unrestricted<L> {
+    unsafe fn bind(&mut self, host: &mut H, claims: &mut Claims) -> Result<(), H::Error> {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.bind(host, claims) }
+    }
+}

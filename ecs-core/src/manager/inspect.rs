@@ -5,8 +5,8 @@ use ashlar_jobs::Access;
 use super::EntityManager;
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
-use crate::storage::{Stamp, Version, locate};
-use crate::types::{ComponentType, TypeKey};
+use crate::storage::{ChunkId, Stamp, Version, locate};
+use crate::types::{ComponentType, SharedComponent, TypeKey};
 
 /// The chunk that an entity is in.
 #[derive(Clone, Copy, Debug)]
@@ -49,13 +49,43 @@ impl EntityManager {
     /// If the entity does not exist.
     #[doc(alias = "GetChunk")]
     pub fn chunk_of(&self, entity: Entity) -> Result<ChunkInfo<'_>> {
-        let chunk = &self.store.chunks()[self.store.locate(entity)?.chunk().as_usize()];
-        Ok(ChunkInfo {
+        Ok(self.chunk_info(self.store.locate(entity)?.chunk()))
+    }
+
+    pub(crate) fn chunk_info(&self, id: ChunkId) -> ChunkInfo<'_> {
+        let chunk = &self.store.chunks()[id.as_usize()];
+        ChunkInfo {
             archetype: self.store.archetype_handle(chunk.archetype),
             entities: chunk.entities(),
-            capacity: self.store.archetypes()[chunk.archetype.as_usize()].capacity,
+            capacity: self.store.archetype_of_chunk(id).capacity,
             order: chunk.order,
-        })
+        }
+    }
+
+    /// The stable names of an archetype's types, in alphabetical order.
+    ///
+    /// # Errors
+    /// If the archetype is not this world's.
+    #[doc(alias("GetComponentTypes", "GetComponentCount"))]
+    pub fn type_names_of(&self, archetype: EntityArchetype) -> Result<Vec<&str>> {
+        let types = self.store.archetypes()[self.store.archetype_id(archetype)?.as_usize()].types();
+        let mut names: Vec<_> = types.map(|index| self.store.types[index].name.as_str()).collect();
+        names.sort_unstable();
+        Ok(names)
+    }
+
+    /// A number that grows whenever entities enter or leave a chunk that has `T` (CHK-14).
+    #[doc(alias = "GetComponentOrderVersion")]
+    pub fn component_order_version<T: ComponentType>(&self) -> u64 {
+        let Some(index) = self.store.types.find(TypeKey::of::<T>()) else { return 0 };
+        let with_type = self.store.archetypes().iter().filter(|archetype| archetype.has(index));
+        with_type.map(|archetype| archetype.order_changes).sum()
+    }
+
+    /// The default value, and then each that a chunk or a query's filter holds, oldest first (SHR-5).
+    #[doc(alias = "GetAllUniqueSharedComponents")]
+    pub fn unique_shared_components<T: SharedComponent>(&self) -> Vec<T> {
+        self.store.unique_shared_values()
     }
 
     /// When `T` was last handed out for writing in the entity's chunk (VER-5).
@@ -76,6 +106,13 @@ impl EntityManager {
         self.store.now.change_version
     }
 
+    /// Sets the global system version, so that a test can start near its wrap-around.
+    /// [`Version::NEVER`] is stepped over.
+    #[doc(alias = "SetGlobalSystemVersion")]
+    pub fn set_global_system_version(&mut self, version: Version) {
+        self.store.now.change_version = Version::new(version.get().max(1));
+    }
+
     /// Completes every job and starts a new dirty epoch, which it returns. From now on, whatever
     /// is written has a [`Stamp::dirty_epoch`] of at least this.
     ///
@@ -84,8 +121,9 @@ impl EntityManager {
     /// # Errors
     /// Inside a job.
     pub fn begin_dirty_epoch(&mut self) -> Result<u32> {
-        let epoch = &mut self.store_for_structural_change()?.now.dirty_epoch;
-        *epoch = epoch.saturating_add(1);
-        Ok(*epoch)
+        self.change_structure(|store| {
+            store.now.dirty_epoch = store.now.dirty_epoch.saturating_add(1);
+            Ok(store.now.dirty_epoch)
+        })
     }
 }

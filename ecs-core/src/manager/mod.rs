@@ -9,6 +9,7 @@
 //! 3. A structural change takes `&mut` and first completes every job.
 //! 4. Jobs point only at heap memory, so the manager may be moved or forgotten while they run.
 
+mod cloning;
 mod host;
 mod inspect;
 mod resources;
@@ -30,7 +31,7 @@ pub use inspect::ChunkInfo;
 pub use resources::Resource;
 use resources::Resources;
 use tracker::JobTracker;
-pub(crate) use tracker::SystemJobs;
+pub(crate) use tracker::{LastVersion, SystemJobs};
 
 /// A world's entities, components and resources, and the jobs that use them.
 ///
@@ -75,11 +76,16 @@ impl EntityManager {
         self.jobs.report_panics()
     }
 
-    /// The one way to a store that may be changed structurally (rule 3).
+    /// The one way to change the store structurally (rule 3).
     #[inline]
-    pub(crate) fn store_for_structural_change(&mut self) -> Result<&mut Store> {
+    pub(crate) fn change_structure<R>(
+        &mut self,
+        change: impl FnOnce(&mut Store) -> Result<R>,
+    ) -> Result<R> {
         self.jobs.complete_all()?;
-        Ok(&mut self.store)
+        let outcome = change(&mut self.store);
+        self.store.drop_retired_values();
+        outcome
     }
 
     /// A type's table, once no job conflicts with `access` (rule 2). This waits (DEP-6).
@@ -99,13 +105,29 @@ impl EntityManager {
     #[inline]
     pub(crate) fn table_without_waiting(
         &self,
-        key: &TypeKey,
+        key: &'static TypeKey,
         access: Access,
     ) -> Result<TableView<'_>> {
-        let Some(index) = self.store.types.find(key) else { return Ok(TableView::default()) };
+        let Some(index) = self.store.types.find(key) else {
+            self.jobs.declare_unmet(key, access);
+            return Ok(TableView::default());
+        };
         self.jobs.declare(index, access)?;
         self.jobs.refuse_conflicting(index, access)?;
         Ok(self.store.table(index))
+    }
+
+    /// Completes every job, and checks that the store's records, chunks, lists and tables agree.
+    /// It is for tests and fuzzers, and takes time in proportion to the world.
+    ///
+    /// # Errors
+    /// [`Error::BrokenInvariant`](crate::Error::BrokenInvariant), which is always a bug in Ashlar.
+    #[allow(unsafe_code)]
+    #[doc(alias = "CheckInternalConsistency")]
+    pub fn check_invariants(&self) -> Result<()> {
+        self.jobs.complete_all()?;
+        // SAFETY: every job was just completed.
+        unsafe { self.store.check_invariants() }
     }
 
     /// Completes every job, and hashes the store and the resources.

@@ -1,9 +1,10 @@
 //! Structural changes. Each completes every job first, and ends every view (DEP-7, DEP-8).
 
 use super::EntityManager;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::id::{Entity, EntityArchetype};
-use crate::types::{Bundle, ComponentSet, ComponentType, TypeKey};
+use crate::storage::{Change, Store};
+use crate::types::{Bundle, ComponentSet, SharedComponent, keys_of};
 
 impl EntityManager {
     /// The archetype with exactly the types of `S`, in whatever order they are named (CMP-1).
@@ -12,8 +13,7 @@ impl EntityManager {
     /// If a type is named twice, or one entity would not fit in a chunk.
     #[doc(alias = "CreateArchetype")]
     pub fn create_archetype<S: ComponentSet>(&mut self) -> Result<EntityArchetype> {
-        let types = self.store.types.register_set::<S>()?;
-        let id = self.store.archetype_of(types)?;
+        let id = self.store.archetype_named(&keys_of::<S>())?;
         Ok(self.store.archetype_handle(id))
     }
 
@@ -25,7 +25,7 @@ impl EntityManager {
     #[inline]
     pub fn create_entity(&mut self, components: impl Bundle) -> Result<Entity> {
         let mut created = Entity::NULL;
-        self.store_for_structural_change()?.create_from([components], |entity| created = entity)?;
+        self.change_structure(|store| store.create_from([components], |entity| created = entity))?;
         Ok(created)
     }
 
@@ -39,19 +39,18 @@ impl EntityManager {
         bundles: impl IntoIterator<Item = B>,
     ) -> Result<Vec<Entity>> {
         let bundles = bundles.into_iter();
-        let store = self.store_for_structural_change()?;
-        store.check_room_for_ids(bundles.size_hint().0)?;
+        self.store.check_room_for_ids(bundles.size_hint().0)?;
         let mut created = Vec::with_capacity(bundles.size_hint().0);
-        store.create_from(bundles, |entity| created.push(entity))?;
+        self.change_structure(|store| store.create_from(bundles, |entity| created.push(entity)))?;
         Ok(created)
     }
 
     /// Creates an entity whose components are zeroed and whose buffers are empty (CMP-2).
     ///
     /// # Errors
-    /// If the archetype is not this world's.
+    /// If the archetype is not this world's, or has a managed type.
     pub fn create_entity_of(&mut self, archetype: EntityArchetype) -> Result<Entity> {
-        self.store_for_structural_change()?.create_one_zeroed(archetype)
+        self.change_structure(|store| store.create_one_zeroed(archetype))
     }
 
     /// Calls [`create_entity_of`](Self::create_entity_of) `count` times.
@@ -63,44 +62,99 @@ impl EntityManager {
         archetype: EntityArchetype,
         count: usize,
     ) -> Result<Vec<Entity>> {
-        let store = self.store_for_structural_change()?;
         let mut created = Vec::new();
-        store
-            .create_zeroed(store.archetype_id(archetype)?, count, |entity| created.push(entity))?;
+        self.change_structure(|store| {
+            store.create_zeroed(archetype, count, |entity| created.push(entity))
+        })?;
         Ok(created)
     }
 
-    /// Destroys an entity. For one that does not exist it does nothing, and gives false (ENT-4).
+    /// Destroys an entity and its [`LinkedEntityGroup`](crate::LinkedEntityGroup) (ENT-11). One
+    /// with cleanup components leaves a residue (CLN-1). For an entity that does not exist, or is a
+    /// residue, this does nothing and gives false (ENT-4).
     ///
     /// # Errors
     /// If `entity` is a placeholder.
     #[doc(alias("DestroyEntity", "despawn"))]
     pub fn destroy_entity(&mut self, entity: Entity) -> Result<bool> {
-        refuse_placeholder(entity)?;
-        Ok(self.store_for_structural_change()?.destroy(entity))
+        self.change_structure(|store| store.destroy_entity(entity))
     }
 
-    /// Adds a zeroed component or an empty buffer. If the entity has the type already, it keeps
-    /// its value and this gives false (CMP-3).
+    /// Adds a type, or a tuple of them: components zeroed, buffers empty and shared components with
+    /// their defaults. Types that the entity has keep their values. False if it had them all (CMP-3).
     ///
     /// # Errors
-    /// If the entity does not exist, or would no longer fit in a chunk.
+    /// If the entity does not exist or would no longer fit in a chunk, or a type is managed.
     #[doc(alias = "AddComponent")]
-    pub fn add_zeroed<T: ComponentType>(&mut self, entity: Entity) -> Result<bool> {
-        self.store_for_structural_change()?.add_type(entity, TypeKey::of::<T>())
+    pub fn add_zeroed<S: ComponentSet>(&mut self, entity: Entity) -> Result<bool> {
+        self.change_entity(entity, |store| Change::add(store, &keys_of::<S>()))
     }
 
-    /// Removes a component or a buffer. False if the entity lacks it or does not exist (CMP-4).
+    /// Removes a type of any kind, or a tuple of them. False if the entity has none of them or does
+    /// not exist (CMP-4).
     ///
     /// # Errors
     /// If `entity` is a placeholder.
     #[doc(alias = "RemoveComponent")]
-    pub fn remove_component<T: ComponentType>(&mut self, entity: Entity) -> Result<bool> {
-        refuse_placeholder(entity)?;
-        self.store_for_structural_change()?.remove_type(entity, TypeKey::of::<T>())
+    pub fn remove_component<S: ComponentSet>(&mut self, entity: Entity) -> Result<bool> {
+        self.change_entity(entity, |store| Change::remove(store, &keys_of::<S>()))
     }
-}
 
-fn refuse_placeholder(entity: Entity) -> Result<()> {
-    if entity.is_placeholder() { Err(Error::Placeholder) } else { Ok(()) }
+    /// Adds a shared component. If the entity has it, this sets the value and gives false (SHR-2).
+    ///
+    /// # Errors
+    /// If the entity does not exist.
+    #[doc(alias = "AddSharedComponent")]
+    pub fn add_shared_component<T: SharedComponent>(
+        &mut self,
+        entity: Entity,
+        value: T,
+    ) -> Result<bool> {
+        self.change_entity(entity, |store| store.shared_value(&value).map(Change::add_shared))
+    }
+
+    /// Moves the entity to a chunk with this value, unless it has an equal one (SHR-3).
+    ///
+    /// # Errors
+    /// If the entity does not exist or lacks `T`.
+    #[doc(alias = "SetSharedComponent")]
+    pub fn set_shared_component<T: SharedComponent>(
+        &mut self,
+        entity: Entity,
+        value: T,
+    ) -> Result<()> {
+        self.change_entity(entity, |store| store.shared_value(&value).map(Change::set_shared))
+            .map(drop)
+    }
+
+    /// Gives the entity exactly the archetype's types. Those that it has keep their values (CMP-7).
+    ///
+    /// # Errors
+    /// If the entity does not exist, or that would drop a cleanup component or add a managed one.
+    #[doc(alias = "SetArchetype")]
+    pub fn set_archetype(&mut self, entity: Entity, archetype: EntityArchetype) -> Result<()> {
+        self.change_structure(|store| store.set_archetype(entity, archetype))
+    }
+
+    /// Removes or adds [`Disabled`](crate::Disabled), on the entity's whole linked group if it has
+    /// one. If the entity itself is already as asked, this does nothing (ENT-13).
+    ///
+    /// # Errors
+    /// If the entity does not exist, or a member to be disabled does not.
+    #[doc(alias = "SetEnabled")]
+    pub fn set_entity_enabled(&mut self, entity: Entity, enabled: bool) -> Result<()> {
+        self.change_structure(|store| store.set_entity_enabled(entity, enabled))
+    }
+
+    #[inline]
+    fn change_entity(
+        &mut self,
+        entity: Entity,
+        change: impl FnOnce(&mut Store) -> Result<Change>,
+    ) -> Result<bool> {
+        self.change_structure(|store| {
+            let change = change(store)?;
+            store.change_entity(entity, &change)
+        })
+    }
 }

@@ -6,19 +6,70 @@
 //! job that was left out of its system's dependency is still waited for.
 
 use std::cell::{Cell, RefCell};
+use std::sync::Arc;
 
 use ashlar_jobs::host::{HandleList, KeptPanics, SafetyRecord};
+use ashlar_jobs::sync::{AtomicU64, Ordering};
 use ashlar_jobs::{Access, JobHandle};
 
 use crate::error::Result;
-use crate::types::{TypeIndex, TypeRegistry};
+use crate::matching::QueryIndex;
+use crate::storage::Version;
+use crate::types::{TypeIndex, TypeKey, TypeRegistry};
 
 /// A system's part in the tracking. The tracker holds it while the system runs.
-#[derive(Default)]
 pub(crate) struct SystemJobs {
     /// Its read and write sets (DEP-1).
     types: Vec<(TypeIndex, Access)>,
+    /// The part of them that the world has not met, and so has no index for.
+    unmet_types: Vec<(&'static TypeKey, Access)>,
     dependency: JobHandle,
+    /// The queries that it has built (SYS-4).
+    pub(crate) queries: Vec<QueryIndex>,
+    last_version: LastVersion,
+}
+
+impl SystemJobs {
+    pub(crate) fn new(last_version: LastVersion) -> Self {
+        let (types, unmet_types, dependency, queries) = Default::default();
+        Self { types, unmet_types, dependency, queries, last_version }
+    }
+
+    /// True if that changed the sets.
+    #[inline]
+    fn widen(&mut self, index: TypeIndex, access: Access) -> bool {
+        match self.types.iter_mut().find(|(declared, _)| *declared == index) {
+            Some((_, declared)) if *declared >= access => return false,
+            Some((_, declared)) => *declared = access,
+            None => self.types.push((index, access)),
+        }
+        true
+    }
+
+    #[inline]
+    fn resolve_unmet_types(&mut self, types: &TypeRegistry) {
+        for place in (0..self.unmet_types.len()).rev() {
+            let (key, access) = self.unmet_types[place];
+            if let Some(index) = types.find(key) {
+                self.unmet_types.remove(place);
+                self.widen(index, access);
+            }
+        }
+    }
+}
+
+/// A system's last version (VER-3), which its queries compare against (VER-10).
+#[derive(Clone, Debug, Default)]
+pub(crate) struct LastVersion(Arc<AtomicU64>);
+
+impl LastVersion {
+    pub(crate) fn get(&self) -> Version {
+        Version::new(self.0.load(Ordering::Relaxed) as u32)
+    }
+
+    pub(crate) fn set(&self, version: Version) {
+        self.0.store(version.get().into(), Ordering::Relaxed);
+    }
 }
 
 #[derive(Default)]
@@ -168,13 +219,30 @@ impl JobTracker {
     /// Adds to the running system's sets. True if that changed them.
     #[inline]
     pub(super) fn widen_system(&self, index: TypeIndex, access: Access) -> bool {
-        let Some(system) = &mut *self.running_system.borrow_mut() else { return false };
-        match system.types.iter_mut().find(|(declared, _)| *declared == index) {
-            Some((_, declared)) if *declared >= access => return false,
-            Some((_, declared)) => *declared = access,
-            None => system.types.push((index, access)),
+        self.running_system.borrow_mut().as_mut().is_some_and(|system| system.widen(index, access))
+    }
+
+    /// Like `declare`, for a type that the world has not met, and so no job uses yet.
+    #[cold]
+    pub(super) fn declare_unmet(&self, key: &'static TypeKey, access: Access) {
+        if let Some(system) = &mut *self.running_system.borrow_mut()
+            && !system
+                .unmet_types
+                .iter()
+                .any(|(unmet, declared)| unmet.id == key.id && *declared >= access)
+        {
+            system.unmet_types.push((key, access));
         }
-        true
+    }
+
+    /// Makes a query the running system's own, and gives the version that it compares against.
+    pub(crate) fn adopt_query(&self, query: QueryIndex) -> Option<LastVersion> {
+        let mut system = self.running_system.borrow_mut();
+        let system = system.as_mut()?;
+        if !system.queries.contains(&query) {
+            system.queries.push(query);
+        }
+        Some(system.last_version.clone())
     }
 
     /// The running system's dependency. Outside a system it is already complete.
@@ -196,7 +264,12 @@ impl JobTracker {
     }
 
     /// Starts the system's dependency (DEP-2). Gives back the system that this one runs inside.
-    pub(crate) fn enter_system(&self, mut system: SystemJobs) -> Option<SystemJobs> {
+    pub(crate) fn enter_system(
+        &self,
+        mut system: SystemJobs,
+        types: &TypeRegistry,
+    ) -> Option<SystemJobs> {
+        system.resolve_unmet_types(types);
         system.dependency = JobHandle::default();
         if self.busy.get() {
             system.dependency = self.conflicting(system.types.iter().copied());
@@ -206,8 +279,13 @@ impl JobTracker {
     }
 
     /// Records the system's dependency for every type in its sets (DEP-3).
-    pub(crate) fn leave_system(&self, outer: Option<SystemJobs>) -> SystemJobs {
-        let system = self.running_system.replace(outer).unwrap_or_default();
+    pub(crate) fn leave_system(
+        &self,
+        outer: Option<SystemJobs>,
+        types: &TypeRegistry,
+    ) -> SystemJobs {
+        let mut system = self.running_system.replace(outer).expect("a system was entered");
+        system.resolve_unmet_types(types);
         if self.busy.get() {
             let mut accounts = self.accounts.borrow_mut();
             for &(index, access) in &system.types {

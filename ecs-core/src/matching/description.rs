@@ -1,16 +1,51 @@
 //! What a query asks of an archetype, and of each row's enable bits.
 
-use crate::error::Result;
+use std::ops::BitOr;
+
+use crate::error::{Error, Result};
 use crate::storage::Archetype;
 use crate::types::{TypeIndex, TypeRegistry};
+
+/// Changes what a query matches. Combine options with `|`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[doc(alias = "EntityQueryOptions")]
+pub struct QueryOptions(u8);
+
+impl QueryOptions {
+    /// Matches entities with [`Prefab`](crate::Prefab) too (QRY-3).
+    pub const INCLUDE_PREFAB: Self = Self(1);
+    /// Matches entities with [`Disabled`](crate::Disabled) too (QRY-3).
+    pub const INCLUDE_DISABLED_ENTITIES: Self = Self(2);
+    /// Goes by archetypes alone, whatever the enable bits (ENB-6).
+    pub const IGNORE_COMPONENT_ENABLED_STATE: Self = Self(4);
+    /// Treats as `none` each type that the query does not name, if it is in the write group of a
+    /// type in [`all_mut`](crate::QueryBuilder::all_mut) (QRY-15).
+    pub const FILTER_WRITE_GROUP: Self = Self(8);
+
+    fn has(self, option: Self) -> bool {
+        self.0 & option.0 != 0
+    }
+}
+
+impl BitOr for QueryOptions {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Description {
     pub(crate) all: Vec<TypeIndex>,
     pub(crate) any: Vec<TypeIndex>,
     pub(crate) none: Vec<TypeIndex>,
-    /// Required, whatever their enable bits.
+    pub(crate) disabled: Vec<TypeIndex>,
     pub(crate) present: Vec<TypeIndex>,
+    pub(crate) absent: Vec<TypeIndex>,
+    /// The part of `all` that is written.
+    pub(crate) written: Vec<TypeIndex>,
+    pub(crate) options: QueryOptions,
 }
 
 /// How one type narrows the rows of a matched chunk (ENB-4, ENB-5).
@@ -26,38 +61,93 @@ impl Description {
     /// Gives equal descriptions equal lists, and refuses a type that is named twice (QRY-2).
     pub(crate) fn normalised(mut self, types: &TypeRegistry) -> Result<Self> {
         types.sort(&mut self.types().collect::<Vec<_>>())?;
-        for list in [&mut self.all, &mut self.any, &mut self.none, &mut self.present] {
-            types.sort(list)?;
+        if let Some(&index) = self.disabled.iter().find(|&&index| !types[index].enableable) {
+            return Err(Error::NotEnableable { component: types[index].name.clone() });
         }
+        let Self { all, any, none, disabled, present, absent, written, .. } = &mut self;
+        [all, any, none, disabled, present, absent, written]
+            .into_iter()
+            .try_for_each(|list| types.sort(list))?;
         Ok(self)
     }
 
     pub(crate) fn types(&self) -> impl Iterator<Item = TypeIndex> {
-        [&self.all, &self.any, &self.none, &self.present].into_iter().flatten().copied()
+        self.required().chain([&self.any, &self.none, &self.absent].into_iter().flatten().copied())
     }
 
-    /// Whether every match has the type.
+    /// The types that every match has.
+    pub(crate) fn required(&self) -> impl Iterator<Item = TypeIndex> {
+        [&self.all, &self.disabled, &self.present].into_iter().flatten().copied()
+    }
+
     pub(crate) fn requires(&self, index: TypeIndex) -> bool {
-        self.all.contains(&index) || self.present.contains(&index)
+        self.required().any(|required| required == index)
     }
 
-    /// QRY-1. An enableable type in `none` excludes rows, not archetypes.
+    /// QRY-1 and QRY-3. An enableable type in `none` excludes rows, not archetypes.
     pub(super) fn matches(&self, archetype: &Archetype, types: &TypeRegistry) -> bool {
-        let has = |&index: &TypeIndex| archetype.has(index);
-        self.all.iter().chain(&self.present).all(has)
-            && (self.any.is_empty() || self.any.iter().any(has))
-            && !self.none.iter().filter(|&&index| !types[index].enableable).any(has)
+        let has = |index: TypeIndex| archetype.has(index);
+        let is_hidden_by =
+            |tag, option| has(tag) && !self.options.has(option) && !self.requires(tag);
+        let mut none = self.none.iter().copied().chain(self.rival_writers(archetype, types));
+        self.required().all(has)
+            && (self.any.is_empty() || self.any.iter().copied().any(has))
+            && !self.absent.iter().copied().any(has)
+            && !none.any(|index| has(index) && !types[index].enableable)
+            && !is_hidden_by(TypeIndex::PREFAB, QueryOptions::INCLUDE_PREFAB)
+            && !is_hidden_by(TypeIndex::DISABLED, QueryOptions::INCLUDE_DISABLED_ENTITIES)
     }
 
+    /// The archetype's types that QRY-15 treats as `none`. They are found here, rather than when
+    /// the query is built, because a world meets a type only when it is first used.
+    fn rival_writers(
+        &self,
+        archetype: &Archetype,
+        types: &TypeRegistry,
+    ) -> impl Iterator<Item = TypeIndex> {
+        archetype.types().filter(|&index| {
+            self.options.has(QueryOptions::FILTER_WRITE_GROUP)
+                && self
+                    .written
+                    .iter()
+                    .any(|&written| types[index].write_groups.contains(&types[written].key.id))
+                && self.types().all(|named| named != index)
+        })
+    }
+
+    /// The rules for the types that the description names.
     pub(super) fn row_rules(&self, types: &TypeRegistry) -> Vec<(RowRule, TypeIndex)> {
-        let enableable = |index: &&TypeIndex| types[**index].enableable;
         let mut rules = Vec::new();
-        rules.extend(self.all.iter().filter(enableable).map(|&index| (RowRule::Enabled, index)));
-        rules
-            .extend(self.none.iter().filter(enableable).map(|&index| (RowRule::NotEnabled, index)));
-        if self.any.iter().any(|index| enableable(&index)) {
+        rules.extend(self.rules_for(RowRule::Enabled, self.all.iter().copied(), types));
+        rules.extend(self.rules_for(
+            RowRule::NotEnabled,
+            self.none.iter().chain(&self.disabled).copied(),
+            types,
+        ));
+        if self.rules_for(RowRule::AnyOf, self.any.iter().copied(), types).next().is_some() {
             rules.extend(self.any.iter().map(|&index| (RowRule::AnyOf, index)));
         }
         rules
+    }
+
+    /// The further rules that a matched archetype brings. They do no harm in other archetypes.
+    pub(super) fn write_group_rules(
+        &self,
+        archetype: &Archetype,
+        types: &TypeRegistry,
+    ) -> impl Iterator<Item = (RowRule, TypeIndex)> {
+        self.rules_for(RowRule::NotEnabled, self.rival_writers(archetype, types), types)
+    }
+
+    fn rules_for(
+        &self,
+        rule: RowRule,
+        indices: impl Iterator<Item = TypeIndex>,
+        types: &TypeRegistry,
+    ) -> impl Iterator<Item = (RowRule, TypeIndex)> {
+        let heeds_bits = !self.options.has(QueryOptions::IGNORE_COMPONENT_ENABLED_STATE);
+        indices
+            .filter(move |&index| heeds_bits && types[index].enableable)
+            .map(move |index| (rule, index))
     }
 }

@@ -24,6 +24,8 @@ pub struct Term {
 pub(crate) enum Part {
     Values,
     Bits,
+    /// Whether it is there, and when it was written. This is copied out, never borrowed.
+    Facts,
 }
 
 pub(crate) struct Prepared {
@@ -81,11 +83,13 @@ impl Prepared {
 
         let query = match query {
             Some(query) => query,
-            None => queries.intern(implied_by(typed_terms()).normalised(&store.types)?, store),
+            None => {
+                queries.intern(vec![implied_by(typed_terms()).normalised(&store.types)?], store)
+            }
         };
         let mut accesses: Vec<(TypeIndex, Access)> = Vec::new();
         for (term, index) in typed_terms() {
-            if !term.optional && !queries.get(query).description.requires(index) {
+            if !term.optional && !queries.get(query, store).requires(index) {
                 return Err(Error::NotRequired { component: (term.key.name)() });
             }
             match accesses.iter_mut().find(|(earlier, _)| *earlier == index) {

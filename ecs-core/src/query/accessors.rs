@@ -82,7 +82,7 @@ impl<T: BufferElement> Index<usize> for BufferAccessor<'_, T> {
 pub struct EnabledBit<'a> {
     mask: &'a MaskCell,
     row: usize,
-    /// Rows share a word, and are set without a read-modify-write, so all stay on one thread.
+    /// It is set through `&self`, so it stays on one thread.
     _not_send: PhantomData<*const ()>,
 }
 

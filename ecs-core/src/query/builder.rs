@@ -5,88 +5,131 @@ use ashlar_jobs::Access;
 use super::entity_query::EntityQuery;
 use crate::error::Result;
 use crate::manager::EntityManager;
-use crate::matching::Description;
-use crate::types::{ComponentSet, Shape, TypeIndex};
+use crate::matching::{Description, QueryOptions};
+use crate::types::{ComponentSet, Shape, TypeIndex, keys_of};
 
 impl EntityManager {
     /// Begins an [`EntityQuery`].
     #[doc(alias("EntityQueryBuilder", "GetEntityQuery", "CreateEntityQuery"))]
     pub fn query(&mut self) -> QueryBuilder<'_> {
-        QueryBuilder { manager: self, description: Ok(Description::default()), written: Vec::new() }
+        QueryBuilder { manager: self, earlier: Vec::new(), current: Ok(Description::default()) }
+    }
+
+    /// The query of every entity, prefabs and disabled ones included (QRY-4).
+    #[doc(alias = "UniversalQuery")]
+    pub fn universal_query(&self) -> EntityQuery {
+        let options = QueryOptions::INCLUDE_PREFAB | QueryOptions::INCLUDE_DISABLED_ENTITIES;
+        EntityQuery::of_one(self, Description { options, ..Description::default() })
     }
 }
 
 /// Collects the conditions of an [`EntityQuery`]. Each takes a type, or a tuple of types.
+///
+/// | condition | lacks it | has it, disabled | has it, enabled |
+/// | --- | --- | --- | --- |
+/// | [`all`](Self::all), [`any`](Self::any) | | | matches |
+/// | [`disabled`](Self::disabled) | | matches | |
+/// | [`absent`](Self::absent) | matches | | |
+/// | [`present`](Self::present) | | matches | matches |
+/// | [`none`](Self::none) | matches | matches | |
 #[must_use = "a query is made by `build`"]
 pub struct QueryBuilder<'w> {
     manager: &'w mut EntityManager,
+    earlier: Vec<Description>,
     /// The first error waits here for `build`.
-    description: Result<Description>,
-    written: Vec<TypeIndex>,
+    current: Result<Description>,
 }
 
 impl QueryBuilder<'_> {
     /// Matches entities that have every one of these, enabled (QRY-1, ENB-4).
     #[doc(alias = "WithAll")]
     pub fn all<S: ComponentSet>(self) -> Self {
-        self.add::<S>(|description| &mut description.all, Access::Read)
+        self.add::<S>(|description| &mut description.all)
     }
 
-    /// Like [`all`](Self::all), and declares that the system which builds the query writes them.
+    /// Like [`all`](Self::all), and declares that they are written: for the dependencies of the
+    /// system that builds the query, and for write groups.
     #[doc(alias = "WithAllRW")]
     pub fn all_mut<S: ComponentSet>(self) -> Self {
-        self.add::<S>(|description| &mut description.all, Access::Write)
+        self.all::<S>().add::<S>(|description| &mut description.written)
     }
 
     /// Matches entities that have at least one of these, enabled (ENB-5).
     #[doc(alias = "WithAny")]
     pub fn any<S: ComponentSet>(self) -> Self {
-        self.add::<S>(|description| &mut description.any, Access::Read)
+        self.add::<S>(|description| &mut description.any)
     }
 
     /// Matches entities that lack each of these, or have it disabled.
     #[doc(alias = "WithNone")]
     pub fn none<S: ComponentSet>(self) -> Self {
-        self.add::<S>(|description| &mut description.none, Access::Read)
+        self.add::<S>(|description| &mut description.none)
+    }
+
+    /// Matches entities that have every one of these, disabled. They must be enableable.
+    #[doc(alias = "WithDisabled")]
+    pub fn disabled<S: ComponentSet>(self) -> Self {
+        self.add::<S>(|description| &mut description.disabled)
     }
 
     /// Matches entities that have every one of these, enabled or not.
     #[doc(alias = "WithPresent")]
     pub fn present<S: ComponentSet>(self) -> Self {
-        self.add::<S>(|description| &mut description.present, Access::Read)
+        self.add::<S>(|description| &mut description.present)
     }
 
-    fn add<S: ComponentSet>(
-        mut self,
-        list: fn(&mut Description) -> &mut Vec<TypeIndex>,
-        access: Access,
-    ) -> Self {
-        self.description = self.description.and_then(|mut description| {
-            let types = self.manager.store.types.register_set::<S>()?;
-            list(&mut description).extend(&types);
-            if access == Access::Write {
-                self.written.extend(types);
-            }
+    /// Matches entities that have none of these, not even disabled.
+    #[doc(alias = "WithAbsent")]
+    pub fn absent<S: ComponentSet>(self) -> Self {
+        self.add::<S>(|description| &mut description.absent)
+    }
+
+    /// Adds options to the current description.
+    #[doc(alias = "WithOptions")]
+    pub fn options(mut self, options: QueryOptions) -> Self {
+        if let Ok(description) = &mut self.current {
+            description.options = description.options | options;
+        }
+        self
+    }
+
+    /// Begins another description. The query is their union, and an archetype is judged by the
+    /// first description that it matches (QRY-5).
+    #[doc(alias = "AddAdditionalQuery")]
+    pub fn or(mut self) -> Self {
+        self.earlier.extend(self.current.as_mut().ok().map(std::mem::take));
+        self
+    }
+
+    fn add<S: ComponentSet>(mut self, list: fn(&mut Description) -> &mut Vec<TypeIndex>) -> Self {
+        self.current = self.current.and_then(|mut description| {
+            list(&mut description).extend(self.manager.store.types.register_all(&keys_of::<S>())?);
             Ok(description)
         });
         self
     }
 
-    /// Makes the query. Inside a system, its types join the system's read and write sets (DEP-1).
+    /// Makes the query. Inside a system it is that system's own: its types join the system's read
+    /// and write sets (DEP-1), and its version filters compare against the system's last update.
     ///
     /// # Errors
-    /// If a type is named twice (QRY-2).
+    /// If a description names a type twice (QRY-2), or `disabled` one that is not enableable.
     pub fn build(self) -> Result<EntityQuery> {
         let EntityManager { store, queries, jobs, .. } = &*self.manager;
-        let description = self.description?.normalised(&store.types)?;
-        for index in description.types() {
-            let descriptor = &store.types[index];
-            let has_data = descriptor.shape != Shape::Tag && description.requires(index);
-            if has_data || descriptor.enableable {
-                let is_written = self.written.contains(&index);
-                jobs.declare(index, if is_written { Access::Write } else { Access::Read })?;
+        let descriptions = self.earlier.into_iter().chain([self.current?]);
+        let descriptions = descriptions.map(|description| description.normalised(&store.types));
+        let descriptions = descriptions.collect::<Result<Vec<_>>>()?;
+        for description in &descriptions {
+            for index in description.types().filter(|index| !description.absent.contains(index)) {
+                let has_data =
+                    store.types[index].shape != Shape::Tag && description.requires(index);
+                if has_data || store.types[index].enableable {
+                    let is_written = description.written.contains(&index);
+                    jobs.declare(index, if is_written { Access::Write } else { Access::Read })?;
+                }
             }
         }
-        Ok(EntityQuery::new(store, queries.intern(description, store)))
+        let index = queries.intern(descriptions, store);
+        Ok(EntityQuery::new(store, index, jobs.adopt_query(index)))
     }
 }

@@ -9,11 +9,11 @@ use ashlar_jobs::{Batch, ParallelTicket, Ticket};
 use super::data::QueryData;
 use crate::error::Result;
 use crate::manager::WorldHost;
-use crate::matching::{ArchetypeChunk, ChunkList, Matches, QueryIndex};
+use crate::matching::{ArchetypeChunk, ChunkList, Filtered, Matches};
 use crate::storage::Stamp;
 
 /// The scope of a job that walks a query's chunks.
-pub struct OverChunks(pub(super) QueryIndex);
+pub struct OverChunks(pub(super) Filtered);
 
 pub(super) type ChunkHost<'w> = WorldHost<'w, OverChunks>;
 
@@ -70,7 +70,7 @@ unsafe impl<Q: QueryData> ParallelTicket for Columns<Q> {}
 // SAFETY: every type of `Q` is claimed, with its strongest access.
 unsafe impl<Q: QueryData> Bind<ChunkHost<'_>> for Columns<Q> {
     unsafe fn bind(&mut self, host: &mut ChunkHost<'_>, claims: &mut Claims) -> Result<()> {
-        let query = host.scope.0;
+        let query = host.scope.0.index;
         let place = host.manager.prepare::<Q>(Some(query))?;
         for term in 0..host.manager.prepared.get(place).accesses.len() {
             let (index, access) = host.manager.prepared.get(place).accesses[term];
@@ -112,7 +112,7 @@ unsafe impl<Q: QueryData> Bind<ChunkHost<'_>> for Windows<Q> {
 }
 
 /// Opens the job's tickets only for a chunk in which some row matches, so that the other chunks
-/// are not stamped. Enable bits are tested when the job runs (JOB-12).
+/// are not stamped. Versions and enable bits are tested when the job runs (JOB-12).
 pub struct IfMatched<T> {
     matches: Matches<'static>,
     tickets: T,
@@ -124,7 +124,7 @@ impl<T> IfMatched<T> {
     }
 }
 
-// SAFETY: each step is passed on. `matches` reads only the bits that `bind` claims.
+// SAFETY: each step is passed on. `matches` reads only the types that `bind` claims.
 unsafe impl<T: Ticket> Ticket for IfMatched<T> {
     type View<'job> = Option<(T::View<'job>, ArchetypeChunk<'job>)>;
 
@@ -146,20 +146,20 @@ unsafe impl<T: Ticket> Ticket for IfMatched<T> {
     }
 }
 
-// SAFETY: a batch reads only its own chunk's bits.
+// SAFETY: a batch reads only its own chunk's bits and versions.
 unsafe impl<T: ParallelTicket> ParallelTicket for IfMatched<T> {}
 
-// SAFETY: the query's enableable types are claimed, and so are the tickets'.
+// SAFETY: the query's deciding types are claimed, and so are the tickets'.
 unsafe impl<'w, T: Bind<ChunkHost<'w>>> Bind<ChunkHost<'w>> for IfMatched<T> {
     unsafe fn bind(&mut self, host: &mut ChunkHost<'w>, claims: &mut Claims) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe { self.tickets.bind(host, claims)? };
-        let query = host.scope.0;
-        let enableable = host.manager.queries.get(query).enableable.clone();
-        enableable.into_iter().for_each(|index| host.claim_incidental_read(index, claims));
+        for index in host.manager.queries.deciding_types(&host.scope.0, &host.manager.store) {
+            host.claim_incidental_read(index, claims);
+        }
         // SAFETY: the manager makes no structural change until the job has finished.
         self.matches =
-            unsafe { host.manager.queries.matches(query, &host.manager.store).outlive() };
+            unsafe { host.manager.queries.matches(&host.scope.0, &host.manager.store).outlive() };
         Ok(())
     }
 }

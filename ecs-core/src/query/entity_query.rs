@@ -1,12 +1,16 @@
 //! The handle to a query, and its counts.
 
+use std::sync::Arc;
+
 use ashlar_jobs::Access;
+use ashlar_jobs::sync::{Mutex, MutexGuard};
 
 use crate::error::{Error, Result};
-use crate::id::WorldId;
-use crate::manager::EntityManager;
-use crate::matching::{Matches, QueryIndex};
-use crate::storage::Store;
+use crate::id::{Entity, WorldId};
+use crate::manager::{EntityManager, LastVersion};
+use crate::matching::{Description, Filter, Filtered, Matches, QueryIndex};
+use crate::storage::{Location, Store, Version, locate};
+use crate::types::{TypeIndex, TypeKey};
 
 /// The entities that have some types and lack others. It stays up to date as the world changes.
 ///
@@ -31,11 +35,24 @@ use crate::storage::Store;
 pub struct EntityQuery {
     world: WorldId,
     index: QueryIndex,
+    /// Shared, so that a recorded command sees the filter as it is at playback (ECB-11).
+    filter: Arc<Mutex<Filter>>,
+    /// That of the system which built it.
+    owners_last_version: Option<LastVersion>,
 }
 
 impl EntityQuery {
-    pub(super) fn new(store: &Store, index: QueryIndex) -> Self {
-        Self { world: store.id, index }
+    pub(super) fn new(
+        store: &Store,
+        index: QueryIndex,
+        owners_last_version: Option<LastVersion>,
+    ) -> Self {
+        Self { world: store.id, index, filter: Arc::default(), owners_last_version }
+    }
+
+    /// `description` is normalised.
+    pub(super) fn of_one(manager: &EntityManager, description: Description) -> Self {
+        Self::new(&manager.store, manager.queries.intern(vec![description], &manager.store), None)
     }
 
     #[inline]
@@ -47,8 +64,32 @@ impl EntityQuery {
         }
     }
 
+    pub(super) fn filter(&self) -> MutexGuard<'_, Filter> {
+        self.filter.lock()
+    }
+
+    /// The query with its filter as it is now.
+    pub(super) fn filtered_in(&self, manager: &EntityManager) -> Result<Filtered> {
+        let since = self.owners_last_version.as_ref().map_or(Version::NEVER, LastVersion::get);
+        Ok(Filtered { index: self.index_in(manager)?, filter: self.filter().clone(), since })
+    }
+
     pub(super) fn matches_in<'w>(&self, manager: &'w EntityManager) -> Result<Matches<'w>> {
-        manager.settled_matches(self.index_in(manager)?)
+        manager.settled_matches(&self.filtered_in(manager)?)
+    }
+
+    /// The type's index, if every match has it.
+    pub(super) fn required(&self, manager: &EntityManager, key: &TypeKey) -> Result<TypeIndex> {
+        let query = manager.queries.get(self.index_in(manager)?, &manager.store);
+        let index = manager.store.types.find(key).filter(|&index| query.requires(index));
+        index.ok_or_else(|| Error::NotRequired { component: (key.name)() })
+    }
+
+    /// The name of a type whose enable bits the query goes by.
+    pub(super) fn first_enableable_type(&self, manager: &EntityManager) -> Result<Option<String>> {
+        let query = manager.queries.get(self.index_in(manager)?, &manager.store);
+        let first = query.enableable_types(&manager.store).next();
+        Ok(first.map(|index| manager.store.types[index].name.clone()))
     }
 
     /// The number of matching entities.
@@ -69,18 +110,64 @@ impl EntityQuery {
         Ok(self.matches_in(world)?.iter().next().is_none())
     }
 
-    /// Whether no entity would match even if enable bits were ignored. It waits for no job.
+    /// Whether `entity` exists and matches.
+    #[doc(alias = "Matches")]
+    pub fn matches(&self, world: &EntityManager, entity: Entity) -> Result<bool> {
+        let Some((location, description)) = self.place_of(world, entity)? else { return Ok(false) };
+        Ok(self.matches_in(world)?.rows_in(location.chunk(), description).contains(location.row()))
+    }
+
+    /// Where the entity is and which description judges it, if its archetype matches.
+    fn place_of(&self, manager: &EntityManager, entity: Entity) -> Result<Option<(Location, u32)>> {
+        let query = manager.queries.get(self.index_in(manager)?, &manager.store);
+        if entity.is_placeholder() {
+            return Err(Error::Placeholder);
+        }
+        Ok(locate(manager.store.records(), entity).and_then(|location| {
+            let archetype = manager.store.chunks()[location.chunk().as_usize()].archetype;
+            Some((location, query.description_for(archetype)?))
+        }))
+    }
+}
+
+/// These go by archetypes alone: they ignore filters and enable bits, and wait for no job (QRY-7).
+impl EntityQuery {
+    /// See [`count`](Self::count).
+    #[doc(alias = "CalculateEntityCountWithoutFiltering")]
+    pub fn count_ignoring_filters(&self, world: &EntityManager) -> Result<usize> {
+        Ok(world
+            .queries
+            .chunks(self.index_in(world)?, &world.store)
+            .iter()
+            .map(|chunk| chunk.count())
+            .sum())
+    }
+
+    /// See [`chunk_count`](Self::chunk_count).
+    #[doc(alias = "CalculateChunkCountWithoutFiltering")]
+    pub fn chunk_count_ignoring_filters(&self, world: &EntityManager) -> Result<usize> {
+        Ok(world.queries.chunks(self.index_in(world)?, &world.store).len())
+    }
+
+    /// See [`is_empty`](Self::is_empty).
     #[doc(alias = "IsEmptyIgnoreFilter")]
     pub fn is_empty_ignoring_filters(&self, world: &EntityManager) -> Result<bool> {
-        Ok(world.queries.chunks(self.index_in(world)?, &world.store).len() == 0)
+        Ok(self.chunk_count_ignoring_filters(world)? == 0)
+    }
+
+    /// See [`matches`](Self::matches).
+    #[doc(alias = "MatchesIgnoreFilter")]
+    pub fn matches_ignoring_filters(&self, world: &EntityManager, entity: Entity) -> Result<bool> {
+        Ok(self.place_of(world, entity)?.is_some())
     }
 }
 
 impl EntityManager {
-    /// A query's matches, once the writers of its enableable types are completed (DEP-10).
+    /// A query's matches, once the writers of its enableable and change-filtered types are
+    /// completed (DEP-10).
     #[inline]
-    pub(super) fn settled_matches(&self, query: QueryIndex) -> Result<Matches<'_>> {
-        for &index in &self.queries.get(query).enableable {
+    pub(super) fn settled_matches(&self, query: &Filtered) -> Result<Matches<'_>> {
+        for index in self.queries.deciding_types(query, &self.store) {
             self.jobs.complete_conflicting(index, Access::Read)?;
         }
         Ok(self.queries.matches(query, &self.store))

@@ -7,8 +7,8 @@ use super::entity_query::EntityQuery;
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::lookup::ComponentLookup;
-use crate::manager::EntityManager;
-use crate::types::{Component, ComponentType, TypeKey};
+use crate::manager::{ChunkInfo, EntityManager};
+use crate::types::{Component, TypeKey};
 
 impl EntityQuery {
     /// The matching entities.
@@ -27,9 +27,48 @@ impl EntityQuery {
     /// If the query does not require `T`.
     #[doc(alias = "ToComponentDataArray")]
     pub fn to_component_array<T: Component>(&self, world: &EntityManager) -> Result<Vec<T>> {
-        self.check_requires::<T>(world)?;
+        self.required(world, TypeKey::of::<T>())?;
         let components = ComponentLookup::<T>::after_waiting(world)?;
         Ok(self.to_entity_array(world)?.into_iter().map(|entity| components[entity]).collect())
+    }
+
+    /// Writes one value to each matching entity, in order.
+    ///
+    /// # Errors
+    /// If the query does not require `T`, or the number of values is not that of the matches.
+    #[doc(alias = "CopyFromComponentDataArray")]
+    pub fn copy_from_component_array<T: Component>(
+        &self,
+        world: &mut EntityManager,
+        values: &[T],
+    ) -> Result<()> {
+        let (given, matches) = (values.len(), self.count(world)?);
+        if given != matches {
+            return Err(Error::WrongLength { component: T::stable_name(), given, matches });
+        }
+        let mut values = values.iter();
+        self.for_each::<&mut T>(world, |component| {
+            *component = *values.next().expect("they were counted")
+        })
+    }
+
+    /// The chunks with a matching entity.
+    #[doc(alias = "ToArchetypeChunkArray")]
+    pub fn to_chunk_array<'w>(&self, world: &'w EntityManager) -> Result<Vec<ChunkInfo<'w>>> {
+        Ok(self.matches_in(world)?.iter().map(|chunk| world.chunk_info(chunk.id)).collect())
+    }
+
+    /// For each [unfiltered index](crate::ArchetypeChunk::unfiltered_index), the number of
+    /// matching entities in the chunks before it (QRY-10).
+    #[doc(alias = "CalculateBaseEntityIndexArray")]
+    pub fn base_entity_indices(&self, world: &EntityManager) -> Result<Vec<usize>> {
+        let (matches, mut total) = (self.matches_in(world)?, 0);
+        let base_of = |index| {
+            let base = total;
+            total += matches.get(index).map_or(0, |chunk| chunk.matching_rows().len());
+            base
+        };
+        Ok((0..matches.chunks.len()).map(base_of).collect())
     }
 
     /// Schedules a job that lists the matching entities, and returns at once. The list can be
@@ -66,13 +105,13 @@ impl EntityQuery {
         name: &'static str,
         copy: impl Fn(Q::Item<'_>) -> T + Send + 'static,
     ) -> Result<(NativeList<T>, JobHandle)> {
-        let query = self.index_in(world)?;
-        let place = world.prepare::<Q>(Some(query))?;
-        let writers = {
-            let bits = &world.queries.get(query).enableable;
-            let values = world.prepared.get(place).accesses.iter().copied();
-            world.jobs.conflicting(bits.iter().map(|&index| (index, Access::Read)).chain(values))
-        };
+        let query = self.filtered_in(world)?;
+        let place = world.prepare::<Q>(Some(query.index))?;
+        let deciding = world.queries.deciding_types(&query, &world.store);
+        let values = world.prepared.get(place).accesses.iter().copied();
+        let writers = world
+            .jobs
+            .conflicting(deciding.iter().map(|&index| (index, Access::Read)).chain(values));
         let list = NativeList::default();
         let handle = (world.entity_job::<Q>().with(list.read_write()).matching(self))
             .named(name)
@@ -80,13 +119,5 @@ impl EntityQuery {
             .after(&writers)
             .schedule(move |item, list| list.push(copy(item)))?;
         Ok((list, handle))
-    }
-
-    pub(super) fn check_requires<T: ComponentType>(&self, world: &EntityManager) -> Result<()> {
-        let query = world.queries.get(self.index_in(world)?);
-        match world.store.types.find(TypeKey::of::<T>()) {
-            Some(index) if query.description.requires(index) => Ok(()),
-            _ => Err(Error::NotRequired { component: T::stable_name() }),
-        }
     }
 }

@@ -12,7 +12,7 @@ use super::entity_query::EntityQuery;
 use super::walk::{visit_rows, with_widest_vectors};
 use crate::error::Result;
 use crate::manager::{EntityManager, WorldHost};
-use crate::matching::{ArchetypeChunk, QueryIndex};
+use crate::matching::{ArchetypeChunk, Filtered};
 
 impl EntityManager {
     /// Begins a job that is called once for each chunk in which `query` has a match (JOB-12).
@@ -40,7 +40,7 @@ impl EntityManager {
         query: &EntityQuery,
         tickets: T,
     ) -> ChunkJobBuilder<'_, T> {
-        ChunkJobBuilder { query: query.index_in(self), job: self.job(tickets) }
+        ChunkJobBuilder { query: query.filtered_in(self), job: self.job(tickets) }
     }
 
     /// Begins a job that is called for each entity that has what `Q` borrows. Its code gets that
@@ -76,7 +76,7 @@ impl EntityManager {
 #[must_use = "a job does nothing until it is scheduled"]
 pub struct ChunkJobBuilder<'w, T> {
     job: JobBuilder<WorldHost<'w>, T>,
-    query: Result<QueryIndex>,
+    query: Result<Filtered>,
 }
 
 /// A job over entities that awaits its code. It is refused as a [`ChunkJobBuilder`] is.
@@ -153,7 +153,7 @@ impl<'w, T: Bind<ChunkHost<'w>>> ChunkJobBuilder<'w, T> {
     /// The job as one with a batch for each chunk, and the number of those.
     fn in_batches(mut self) -> Result<(JobBuilder<ChunkHost<'w>, IfMatched<T>>, usize)> {
         let (query, manager) = (self.query?, &*self.job.host_mut().manager);
-        let chunks = manager.queries.chunks(query, &manager.store).len();
+        let chunks = manager.queries.chunks(query.index, &manager.store).len();
         let job =
             self.job.map(|host, tickets| (host.over(OverChunks(query)), IfMatched::new(tickets)));
         Ok((job, chunks))
@@ -213,9 +213,9 @@ impl<'w, Q: QueryData, T: Bind<ChunkHost<'w>>> EntityJobBuilder<'w, Q, T> {
 
     fn by_chunk(mut self) -> Result<ChunkJobBuilder<'w, (Windows<Q>, T)>> {
         let manager = &mut *self.job.host_mut().manager;
-        let query = self.query.map(|query| query.index_in(manager)).transpose()?;
-        let place = manager.prepare::<Q>(query)?;
-        let query = Ok(manager.prepared.get(place).query);
+        let query = self.query.map(|query| query.filtered_in(manager)).transpose()?;
+        let place = manager.prepare::<Q>(query.as_ref().map(|query| query.index))?;
+        let query = Ok(query.unwrap_or_else(|| manager.prepared.get(place).query.into()));
         let job = self.job.map(|host, tickets| (host, (Windows(Columns::new()), tickets)));
         Ok(ChunkJobBuilder { job, query })
     }

@@ -7,7 +7,9 @@ mod builder;
 mod columns;
 #[allow(unsafe_code)]
 mod data;
+mod each;
 mod entity_query;
+mod filters;
 mod gather;
 #[allow(unsafe_code)]
 mod jobs;
@@ -18,6 +20,9 @@ mod walk;
 pub use accessors::{BufferAccessor, BufferAccessorMut, EnabledBit, EnabledBits};
 pub use builder::QueryBuilder;
 pub use columns::{Columns, ReadColumn, WriteColumn};
-pub use data::{ChunkIndex, Enabled, EnabledMut, QueryData};
+pub use data::{
+    ChangeVersion, ChunkComponentMut, ChunkIndex, Enabled, EnabledMut, Has, QueryData, Shared,
+};
+pub use each::{Each, Targets};
 pub use entity_query::EntityQuery;
 pub use jobs::{ChunkJobBuilder, EntityJobBuilder};

@@ -8,7 +8,8 @@ use crate::id::Entity;
 use crate::lookup::refuse_tag;
 use crate::manager::EntityManager;
 use crate::matching::Description;
-use crate::types::{Component, ComponentType, TypeKey};
+use crate::storage::DynamicBuffer;
+use crate::types::{BufferElement, Component, ComponentType, TypeKey};
 
 /// Each of these fails if several entities match, and all but the `try_` and `has_` forms also if
 /// none does. `T` must be required by the query, and must not be enableable.
@@ -28,14 +29,37 @@ impl EntityQuery {
     }
 
     /// Borrows the one match's `T` for writing.
-    #[doc(alias("GetSingletonRW", "SetSingleton"))]
+    #[doc(alias = "GetSingletonRW")]
     pub fn get_singleton_mut<'w, T: Component>(
         &self,
         world: &'w mut EntityManager,
     ) -> Result<&'w mut T> {
         refuse_tag::<T>()?;
-        let entity = self.holder::<T>(world)?.ok_or_else(|| self.not_singleton(world, 0))?;
+        let entity = self.sole_holder::<T>(world)?;
         world.component_lookup_mut::<T>()?.into_mut(entity)
+    }
+
+    /// Overwrites the one match's `T`.
+    #[doc(alias = "SetSingleton")]
+    pub fn set_singleton<T: Component>(&self, world: &mut EntityManager, value: T) -> Result<()> {
+        self.get_singleton_mut(world).map(|singleton| *singleton = value)
+    }
+
+    /// Borrows the one match's buffer of `T`. Unlike the others, this waits for its writer.
+    #[doc(alias = "GetSingletonBuffer")]
+    pub fn get_singleton_buffer<'w, T: BufferElement>(
+        &self,
+        world: &'w EntityManager,
+    ) -> Result<&'w [T]> {
+        world.get_buffer(self.sole_holder::<T>(world)?)
+    }
+
+    /// Borrows the one match's buffer of `T` for writing. It waits for the jobs that use `T`.
+    pub fn get_singleton_buffer_mut<'w, T: BufferElement>(
+        &self,
+        world: &'w mut EntityManager,
+    ) -> Result<DynamicBuffer<'w, T>> {
+        world.get_buffer_mut(self.sole_holder::<T>(world)?)
     }
 
     /// Whether there is a match, which must have `T`.
@@ -47,16 +71,18 @@ impl EntityQuery {
     /// The one match. The query must have no enableable type.
     #[doc(alias = "GetSingletonEntity")]
     pub fn get_singleton_entity(&self, world: &EntityManager) -> Result<Entity> {
-        if let Some(&index) = world.queries.get(self.index_in(world)?).enableable.first() {
-            return Err(Error::EnableableSingleton {
-                component: world.store.types[index].name.clone(),
-            });
+        if let Some(component) = self.first_enableable_type(world)? {
+            return Err(Error::EnableableSingleton { component });
         }
         self.only_match(world)?.ok_or_else(|| self.not_singleton(world, 0))
     }
 
+    fn sole_holder<T: ComponentType>(&self, world: &EntityManager) -> Result<Entity> {
+        self.holder::<T>(world)?.ok_or_else(|| self.not_singleton(world, 0))
+    }
+
     fn holder<T: ComponentType>(&self, world: &EntityManager) -> Result<Option<Entity>> {
-        self.check_requires::<T>(world)?;
+        self.required(world, TypeKey::of::<T>())?;
         refuse_enableable::<T>()?;
         self.only_match(world)
     }
@@ -77,7 +103,10 @@ impl EntityQuery {
         self.index_in(world).map_or_else(
             |wrong_world| wrong_world,
             |index| {
-                let query = world.store.types.list(&world.queries.get(index).description.all);
+                let query = world
+                    .store
+                    .types
+                    .list(&world.queries.get(index, &world.store).descriptions[0].all);
                 Error::NotSingleton { query, count }
             },
         )
@@ -92,7 +121,7 @@ impl EntityManager {
     #[doc(alias = "CreateSingleton")]
     pub fn create_singleton<T: Component>(&mut self, value: T) -> Result<Entity> {
         refuse_enableable::<T>()?;
-        if !self.query().all::<T>().build()?.is_empty(self)? {
+        if !self.query_of::<T>().map_or(Ok(true), |query| query.is_empty(self))? {
             return Err(Error::SingletonExists { component: T::stable_name() });
         }
         self.create_entity(value)
@@ -113,7 +142,7 @@ impl EntityManager {
             || Error::NotSingleton { query: format!("({})", T::stable_name()), count: 0 };
         let index = self.store.types.find(TypeKey::of::<T>()).ok_or_else(never_used)?;
         let description = Description { all: vec![index], ..Description::default() };
-        Ok(EntityQuery::new(&self.store, self.queries.intern(description, &self.store)))
+        Ok(EntityQuery::of_one(self, description))
     }
 }
 

@@ -8,7 +8,7 @@ use super::data::QueryData;
 use super::entity_query::EntityQuery;
 use crate::error::Result;
 use crate::manager::EntityManager;
-use crate::matching::{ArchetypeChunk, QueryIndex};
+use crate::matching::{ArchetypeChunk, Filtered, QueryIndex};
 
 impl EntityManager {
     /// Calls `visit` for each entity that has what `Q` borrows, on this thread, in query order.
@@ -38,12 +38,13 @@ impl EntityManager {
     #[inline]
     fn walk<Q: QueryData>(
         &mut self,
-        query: Option<QueryIndex>,
+        query: Option<Filtered>,
         mut visit: impl FnMut(Q::Item<'_>),
     ) -> Result<()> {
-        let place = self.prepare::<Q>(query)?;
-        let query = self.wait_for_walk(place)?;
-        let matches = self.settled_matches(query)?;
+        let place = self.prepare::<Q>(query.as_ref().map(|query| query.index))?;
+        let query = query.unwrap_or_else(|| self.prepared.get(place).query.into());
+        self.wait_for_walk(place, &query)?;
+        let matches = self.queries.matches(&query, &self.store);
         // SAFETY: the tables are used only in this call, which holds the manager.
         let (tables, now) = (unsafe { self.tables::<Q>(place) }, self.store.now);
         with_widest_vectors(
@@ -64,16 +65,21 @@ impl EntityManager {
     }
 
     /// Adds a walk's types to the running system's sets, and completes the jobs that conflict.
-    fn wait_for_walk(&self, place: usize) -> Result<QueryIndex> {
-        let prepared = self.prepared.get(place);
-        for &(index, access) in &prepared.accesses {
+    #[inline]
+    fn wait_for_walk(&self, place: usize, query: &Filtered) -> Result<()> {
+        let wait = |index, access| {
             self.jobs.declare(index, access)?;
-            self.jobs.complete_conflicting(index, access)?;
-        }
-        for &index in &self.queries.get(prepared.query).enableable {
-            self.jobs.declare(index, Access::Read)?;
-        }
-        Ok(prepared.query)
+            self.jobs.complete_conflicting(index, access)
+        };
+        self.prepared
+            .get(place)
+            .accesses
+            .iter()
+            .try_for_each(|&(index, access)| wait(index, access))?;
+        self.queries
+            .deciding_types(query, &self.store)
+            .iter()
+            .try_for_each(|&index| wait(index, Access::Read))
     }
 
     /// Checks `Q` against `query`, or makes the query that it implies.
@@ -106,7 +112,7 @@ impl EntityQuery {
         world: &mut EntityManager,
         visit: impl FnMut(Q::Item<'_>),
     ) -> Result<()> {
-        world.walk::<Q>(Some(self.index_in(world)?), visit)
+        world.walk::<Q>(Some(self.filtered_in(world)?), visit)
     }
 }
 
@@ -136,7 +142,8 @@ pub(super) unsafe fn visit_rows<Q: QueryData>(
 }
 
 /// Runs `walk`, which must be `#[inline(always)]`, compiled for AVX2 if this processor has it.
-/// Rust never fuses or reorders floating-point operations, so both copies give the same bits.
+/// Rust never fuses or reorders floating-point operations, so both copies give the same bits,
+/// but for a NaN's sign and payload, which Rust leaves open.
 #[inline(always)]
 pub(super) fn with_widest_vectors(walk: impl FnOnce()) {
     #[cfg(all(target_arch = "x86_64", not(target_feature = "avx2")))]

@@ -41,6 +41,14 @@ pub(crate) struct Archetype {
     pub(crate) chunks_with_room: Vec<ChunkId>,
     /// Of its types' names. It stands for the archetype in the state hash.
     pub(crate) name_hash: u64,
+    /// How often entities have entered or left its chunks (CHK-14).
+    pub(crate) order_changes: u64,
+    pub(super) shared_types: Box<[TypeIndex]>,
+    pub(super) has_cleanup: bool,
+    pub(super) has_linked_group: bool,
+    pub(super) is_residue: bool,
+    pub(super) first_managed: Option<TypeIndex>,
+    /// Equal for archetypes whose rows are laid out alike.
     pub(super) slab_pool: usize,
     /// The archetype that differs from this one by having, or by lacking, a type.
     pub(super) neighbours: Map<TypeIndex, ArchetypeId>,
@@ -53,18 +61,27 @@ impl Archetype {
         registry: &TypeRegistry,
         find_pool: impl FnOnce(&[Member], usize) -> usize,
     ) -> Result<Self> {
-        let capacity = capacity(types, registry)
-            .ok_or_else(|| Error::ArchetypeTooLarge { components: registry.list(types) })?;
+        let capacity = capacity(types, registry)?;
         let member = |&index: &TypeIndex| {
             let descriptor = &registry[index];
             let (shape, enableable) = (descriptor.shape, descriptor.enableable);
             Member { index, shape, enableable, row_size: descriptor.row_size() }
         };
         let members: Box<[_]> = types.iter().map(member).collect();
-        let sized: Vec<_> = members.iter().copied().filter(|member| member.row_size > 0).collect();
+        // A managed value of no size still has a destructor, so re-labelling must not drop it.
+        let is_in_rows = |member: &Member| member.row_size > 0 || member.shape == Shape::Managed;
+        let sized: Vec<_> = members.iter().copied().filter(is_in_rows).collect();
         let names: Vec<_> =
             types.iter().flat_map(|&index| registry[index].name_hash.to_le_bytes()).collect();
+        let of_shape =
+            |shape| types.iter().copied().filter(move |&index| registry[index].shape == shape);
         Ok(Self {
+            order_changes: 0,
+            shared_types: of_shape(Shape::Shared).collect(),
+            has_cleanup: types.iter().any(|&index| registry[index].cleanup),
+            has_linked_group: types.contains(&TypeIndex::LINKED_ENTITY_GROUP),
+            is_residue: types.contains(&TypeIndex::CLEANUP_ENTITY),
+            first_managed: of_shape(Shape::Managed).next(),
             members,
             capacity,
             chunks: Vec::new(),
@@ -90,7 +107,10 @@ pub(super) fn window_columns(
     capacity: usize,
     registry: &TypeRegistry,
 ) -> Box<[Layout]> {
-    let rows = sized.iter().map(|member| (member.row_size, registry[member.index].value.align()));
+    let rows = sized
+        .iter()
+        .filter(|member| member.row_size > 0)
+        .map(|member| (member.row_size, registry[member.index].value.align()));
     std::iter::once((size_of::<Entity>(), align_of::<Entity>()))
         .chain(rows)
         .map(|(size, align)| {
@@ -100,7 +120,7 @@ pub(super) fn window_columns(
 }
 
 /// The most entities whose columns would fit in one of Unity's chunks (CHK-3, CHK-4).
-fn capacity(types: &[TypeIndex], registry: &TypeRegistry) -> Option<usize> {
+pub(super) fn capacity(types: &[TypeIndex], registry: &TypeRegistry) -> Result<usize> {
     let descriptors = || types.iter().map(|&index| &registry[index]);
     let fits = |count: &usize| {
         let row_sizes = descriptors().map(|descriptor| descriptor.nominal_row_size());
@@ -112,5 +132,8 @@ fn capacity(types: &[TypeIndex], registry: &TypeRegistry) -> Option<usize> {
     let most = descriptors()
         .map(|descriptor| descriptor.max_chunk_capacity)
         .fold(MAX_CAPACITY, usize::min);
-    (1..=most).rev().find(fits)
+    (1..=most)
+        .rev()
+        .find(fits)
+        .ok_or_else(|| Error::ArchetypeTooLarge { components: registry.list(types) })
 }

@@ -90,6 +90,23 @@ impl Entities {
         Entity { index: index as u32, version: record.version }
     }
 
+    /// The ids that the next `count` creations will get. The caller has checked `room`.
+    pub(super) fn preview(&mut self, count: usize) -> Vec<Entity> {
+        let reused: Vec<_> = std::iter::from_fn(|| self.free.take_lowest()).take(count).collect();
+        reused.iter().for_each(|&index| self.free.insert(index));
+        let version = |index: usize| self.records.get(index).map_or(1, |record| record.version + 1);
+        let indices = reused.into_iter().chain(self.records.len()..).take(count);
+        indices.map(|index| Entity { index: index as u32, version: version(index) }).collect()
+    }
+
+    /// Whether the free set holds exactly the dead slots that have versions left.
+    pub(super) fn free_slots_agree(&self) -> bool {
+        let is_free = |record: &Record| record.location == Location::NOWHERE && record.version != 0;
+        let records = self.records.iter().enumerate();
+        records.clone().all(|(index, record)| self.free.contains(index) == is_free(record))
+            && records.filter(|(_, record)| record.version % 2 == 1).count() == self.alive
+    }
+
     #[inline]
     pub(super) fn relocate(&mut self, entity: Entity, location: Location) {
         self.records[entity.index as usize].location = location;

@@ -45,6 +45,11 @@ impl FreeSet {
         Some(lowest)
     }
 
+    pub(super) fn contains(&self, number: usize) -> bool {
+        let word = self.levels.first().and_then(|leaves| leaves.get(number / 64));
+        word.is_some_and(|word| word >> (number % 64) & 1 == 1)
+    }
+
     #[cold]
     fn grow_to_hold(&mut self, number: usize) {
         let mut level = self.levels.drain(..).next().unwrap_or_default();

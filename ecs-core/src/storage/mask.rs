@@ -76,8 +76,8 @@ impl Iterator for Rows {
 
 /// The enable bits of one type in one chunk. Bits past the chunk's length are clear.
 ///
-/// Atomic, so that a job can hold a row's value and its bit at once. Only one thread writes a
-/// chunk's bits at a time, and dependencies order the writers.
+/// Atomic, so that a job can hold a row's value and its bit at once. Dependencies order the jobs
+/// that use one bit, so it needs no ordering of its own.
 #[derive(Debug, Default)]
 pub(crate) struct MaskCell([AtomicU64; 2]);
 
@@ -93,10 +93,26 @@ impl MaskCell {
         self.0[row / 64].load(Ordering::Relaxed) >> (row % 64) & 1 == 1
     }
 
+    /// Threads may set different bits of one word at once, through unrestricted lookups (LKP-6).
     #[inline]
     pub(crate) fn set_bit(&self, row: usize, enabled: bool) {
-        let word = &self.0[row / 64];
-        let others = word.load(Ordering::Relaxed) & !(1 << (row % 64));
-        word.store(others | u64::from(enabled) << (row % 64), Ordering::Relaxed);
+        let (word, bit) = (&self.0[row / 64], 1 << (row % 64));
+        if enabled != self.bit(row) {
+            word.fetch_xor(bit, Ordering::Relaxed);
+        }
+    }
+
+    /// For a caller that has the whole chunk to itself.
+    #[inline]
+    pub(crate) fn set(&self, rows: ChunkMask) {
+        self.0[0].store(rows.0 as u64, Ordering::Relaxed);
+        self.0[1].store((rows.0 >> 64) as u64, Ordering::Relaxed);
+    }
+
+    /// Gives `len` rows from `start` the lowest of `bits`. As for `set`.
+    #[inline]
+    pub(super) fn set_range(&self, start: usize, len: usize, bits: u128) {
+        let range = ChunkMask::first(len).0 << start;
+        self.set(ChunkMask(self.get().0 & !range | bits << start & range));
     }
 }

@@ -1,270 +1,279 @@
-//! Structural changes: entities arrive in rows, leave them, and move between archetypes.
-//!
-//! Each function checks first and cannot fail afterwards, and none runs a user's code while a row
-//! is half written (H8).
+//! Runs of rows arrive in chunks, leave them, and move between them.
 
 use std::ptr::NonNull;
 
-use super::archetype::{ArchetypeId, Member};
+use super::archetype::Member;
 use super::buffer::RawBuffer;
 use super::chunk::ChunkId;
-use super::entities::{Location, locate};
+use super::chunk_lists::Destination;
+use super::entities::Location;
+use super::selection::Run;
 use super::stamp::Stamp;
 use super::store::Store;
 use super::table::Column;
-use crate::error::Result;
-use crate::id::{Entity, EntityArchetype};
-use crate::types::{Shape, TypeIndex, TypeKey};
+use crate::id::Entity;
+use crate::types::{Shape, TypeIndex};
 
 impl Store {
-    /// Creates `count` entities with zeroed components (CMP-2), and shows each to `created`.
-    pub(crate) fn create_zeroed(
-        &mut self,
-        archetype: ArchetypeId,
-        count: usize,
-        mut created: impl FnMut(Entity),
-    ) -> Result<()> {
-        self.check_room(archetype, count)?;
-        for _ in 0..count {
-            // SAFETY: every column is zeroed below, and zero is valid for each type.
-            let (entity, location) = unsafe { self.create_unwritten(archetype) };
-            for member in &self.archetypes[archetype.as_usize()].members {
-                // SAFETY: the row was just made, in a chunk that has this member.
-                unsafe { self.row(member, location).write_bytes(0, member.row_size) };
-            }
-            created(entity);
-        }
-        Ok(())
-    }
-
-    pub(crate) fn create_one_zeroed(&mut self, archetype: EntityArchetype) -> Result<Entity> {
-        let mut created = Entity::NULL;
-        self.create_zeroed(self.archetype_id(archetype)?, 1, |entity| created = entity)?;
-        Ok(created)
-    }
-
-    /// Makes an entity whose types are all enabled and stamped (ENB-1, VER-7).
+    /// Lengthens a chunk by as many of `wanted` rows as fit.
     ///
     /// # Safety
-    /// The caller has checked for room, and writes a value to each column at once.
+    /// The caller writes the new rows' entities and values at once.
     #[inline]
-    pub(super) unsafe fn create_unwritten(&mut self, archetype: ArchetypeId) -> (Entity, Location) {
-        let location = self.append_row(archetype);
-        let entity = self.entities.create(location);
-        // SAFETY: the row was just appended.
-        unsafe { self.write_entity(location, entity) };
-        for member in &self.archetypes[archetype.as_usize()].members {
-            self.column(member, location.chunk()).set_stamp(self.now);
-            self.set_enabled(member, location, true);
-        }
-        (entity, location)
-    }
-
-    /// False if the entity was dead already (ENT-4).
-    pub(crate) fn destroy(&mut self, entity: Entity) -> bool {
-        let Some(location) = locate(self.records(), entity) else { return false };
-        for member in self.members_of(location.chunk()) {
-            // SAFETY: the row is live, and is removed next.
-            unsafe { self.release(member, location) };
-        }
-        self.remove_row(location);
-        self.entities.destroy(entity);
-        true
-    }
-
-    /// Adds a zeroed value. False if the entity has the type already (CMP-3).
-    pub(crate) fn add_type(&mut self, entity: Entity, key: &TypeKey) -> Result<bool> {
-        let location = self.locate(entity)?;
-        let index = self.types.register(key)?;
-        let lacks_it = self.table(index).column(location.chunk()).is_none();
-        if lacks_it {
-            self.toggle_type(entity, location, index)?;
-        }
-        Ok(lacks_it)
-    }
-
-    /// False if the entity is dead or lacks the type (CMP-4).
-    pub(crate) fn remove_type(&mut self, entity: Entity, key: &TypeKey) -> Result<bool> {
-        let Some(location) = locate(self.records(), entity) else { return Ok(false) };
-        let Some(index) = self.find_in(location, key) else { return Ok(false) };
-        self.toggle_type(entity, location, index)?;
-        Ok(true)
-    }
-
-    fn toggle_type(&mut self, entity: Entity, from: Location, index: TypeIndex) -> Result<()> {
-        let archetype = self.neighbour(self.chunks[from.chunk().as_usize()].archetype, index)?;
-        self.check_room(archetype, 1)?;
-        self.move_entity(entity, from, archetype);
-        Ok(())
-    }
-
-    /// Moves a live entity to another archetype. Common types keep their values and bits.
-    fn move_entity(&mut self, entity: Entity, from: Location, archetype: ArchetypeId) {
-        let to = self.append_row(archetype);
-        // SAFETY: the row was just appended.
-        unsafe { self.write_entity(to, entity) };
-        for member in self.members_of(to.chunk()) {
-            let destination = self.column(member, to.chunk());
-            let Some(source) = self.table(member.index).column(from.chunk()) else {
-                // SAFETY: the row is in a chunk that has this member, and zero is valid.
-                unsafe { self.row(member, to).write_bytes(0, member.row_size) };
-                self.set_enabled(member, to, true);
-                destination.set_stamp(self.now);
-                continue;
-            };
-            // SAFETY: both chunks have this member, and the source row is removed below.
-            unsafe { self.move_value(member, from, to) };
-            // VER-8: the source's version, unless the destination was in use and is newer.
-            let (carried, present) =
-                (source.stamp().change_version, destination.stamp().change_version);
-            let change_version =
-                if to.row() > 0 && present.is_newer_than(carried) { present } else { carried };
-            destination.set_stamp(Stamp { change_version, ..self.now });
-        }
-        for member in self.members_of(from.chunk()) {
-            if self.table(member.index).column(to.chunk()).is_none() {
-                // SAFETY: the value was not carried, and its row is removed next.
-                unsafe { self.release(member, from) };
-            }
-        }
-        self.remove_row(from);
-        self.entities.relocate(entity, to);
-    }
-
-    /// Lengthens the first chunk that has room, or a new one (CHK-10). The row is not written.
-    #[inline]
-    fn append_row(&mut self, archetype_id: ArchetypeId) -> Location {
-        let archetype = &self.archetypes[archetype_id.as_usize()];
-        let capacity = archetype.capacity;
-        let id = match archetype.chunks_with_room.first() {
-            Some(&id) => id,
-            None => self.create_chunk(archetype_id),
-        };
+    pub(super) unsafe fn append_rows(&mut self, id: ChunkId, wanted: usize) -> Run {
+        let capacity = self.archetype_of_chunk(id).capacity;
         let chunk = &mut self.chunks[id.as_usize()];
-        let row = chunk.len();
-        chunk.len += 1;
-        chunk.order = self.now;
-        if row + 1 == capacity {
+        let run = Run { chunk: id, start: chunk.len(), len: wanted.min(capacity - chunk.len()) };
+        chunk.len = run.end() as u32;
+        self.note_order_change(id);
+        if run.end() == capacity {
             self.mark_full(id);
         }
-        Location::new(id, row)
+        run
     }
 
-    /// Fills a row, whose values were moved or released, with the chunk's last (CHK-5).
-    fn remove_row(&mut self, gap: Location) {
-        let id = gap.chunk();
-        let chunk = &self.chunks[id.as_usize()];
-        let was_full = chunk.len() == self.archetypes[chunk.archetype.as_usize()].capacity;
-        let last = Location::new(id, chunk.len() - 1);
-        let last_entity = chunk.entities()[last.row()];
-        for member in self.members_of(id) {
-            if gap != last {
-                // SAFETY: both rows are in this chunk, and the last is cut off below.
-                unsafe { self.move_value(member, last, gap) };
+    /// Moves rows to another kind of chunk, and shows `arrived` each chunk that takes some.
+    /// Common types keep their values and bits, and added ones are zeroed and enabled. If the run
+    /// overflows a chunk, its tail moves first (CHK-9).
+    ///
+    /// # Safety
+    /// The run is live, and its chunk is not of the destination's kind. If a managed type is
+    /// added, the caller writes its values at once.
+    #[inline]
+    pub(super) unsafe fn move_run(
+        &mut self,
+        mut run: Run,
+        destination: &Destination,
+        mut arrived: impl FnMut(ChunkId),
+    ) {
+        while run.len > 0 {
+            let chunk = self.chunk_with_room(destination);
+            // SAFETY: `carry` fills the new rows from live ones, which are then taken out of use.
+            unsafe {
+                let to = self.append_rows(chunk, run.len);
+                run.len -= to.len;
+                let tail = Run { start: run.end(), len: to.len, ..run };
+                self.carry(tail, to);
+                self.release(tail, |store, index| store.table(index).column(chunk).is_none());
+                self.remove_rows(tail);
             }
-            self.set_enabled(member, last, false);
+            arrived(chunk);
+        }
+    }
+
+    /// # Safety
+    /// `from` is live, `to` is as long and unwritten, and their chunks differ.
+    #[inline]
+    unsafe fn carry(&mut self, from: Run, to: Run) {
+        for member in &self.archetype_of_chunk(to.chunk).members {
+            let target = self.column(member, to.chunk);
+            let source = self.table(member.index).column(from.chunk);
+            // Another shared value counts as an added one (SHR-3).
+            let Some(source) = source
+                .filter(|source| member.shape != Shape::Shared || source.address == target.address)
+            else {
+                // SAFETY: the rows are in a chunk that has this member.
+                unsafe { self.first_row(member, to).write_bytes(0, member.row_size * to.len) };
+                self.set_bits(member, to, u128::MAX);
+                target.set_stamp(self.now);
+                continue;
+            };
+            // SAFETY: both chunks have this member.
+            unsafe { self.copy_rows(member, from, to) };
+            // VER-8: the source's version, unless the destination was in use and is newer.
+            let (carried, present) = (source.stamp().change_version, target.stamp().change_version);
+            let change_version =
+                if to.start > 0 && present.is_newer_than(carried) { present } else { carried };
+            target.set_stamp(Stamp { change_version, ..self.now });
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.copy_entities(from, to) };
+    }
+
+    /// Ends the entities of a run, and frees what they own.
+    ///
+    /// # Safety
+    /// The run is live.
+    #[inline]
+    pub(super) unsafe fn delete_run(&mut self, run: Run) {
+        // SAFETY: the caller's promise, and the values are released once.
+        unsafe {
+            self.release(run, |_, _| true);
+            self.forget_run(run);
+        }
+    }
+
+    /// Ends the entities of a run.
+    ///
+    /// # Safety
+    /// The run is live, but for values that have been moved or released.
+    #[inline]
+    pub(super) unsafe fn forget_run(&mut self, run: Run) {
+        for &entity in &self.chunks[run.chunk.as_usize()].entities()[run.start..run.end()] {
+            self.entities.destroy(entity);
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.remove_rows(run) };
+    }
+
+    /// Fills a gap with the chunk's last rows, in their order (CHK-5, CHK-6).
+    ///
+    /// # Safety
+    /// The gap lies within the chunk's length. Its values and entities have been moved or ended.
+    #[inline]
+    unsafe fn remove_rows(&mut self, gap: Run) {
+        let (id, old_len) = (gap.chunk, self.chunks[gap.chunk.as_usize()].len());
+        let filling = gap.len.min(old_len - gap.end());
+        let (from, to) =
+            (Run { start: old_len - filling, len: filling, ..gap }, Run { len: filling, ..gap });
+        let archetype = self.archetype_of_chunk(id);
+        let was_full = old_len == archetype.capacity;
+        for member in &archetype.members {
+            if filling > 0 {
+                // SAFETY: the last rows lie past the gap, and are cut off below.
+                unsafe { self.copy_rows(member, from, to) };
+            }
+            self.set_bits(member, Run { start: old_len - gap.len, ..gap }, 0);
             self.column(member, id).mark_dirty(self.now.dirty_epoch);
         }
-        if gap != last {
-            // SAFETY: the gap is a row of this chunk.
-            unsafe { self.write_entity(gap, last_entity) };
-            self.entities.relocate(last_entity, gap);
-        }
+        // SAFETY: as above.
+        unsafe { self.copy_entities(from, to) };
 
-        let chunk = &mut self.chunks[id.as_usize()];
-        chunk.len -= 1;
-        chunk.order = self.now;
+        self.chunks[id.as_usize()].len -= gap.len as u32;
+        self.note_order_change(id);
         if was_full {
             self.mark_has_room(id);
         }
-        if last.row() == 0 {
+        if gap.len == old_len {
             self.free_chunk(id);
         }
     }
 
-    /// Moves a value with its enable bit.
+    /// Frees the buffers, and retires the managed values, of the types that `is_lost`.
     ///
     /// # Safety
-    /// The rows differ and both have `member`. The caller takes `from` out of use.
+    /// The run is live, and the caller takes those values out of use.
     #[inline]
-    unsafe fn move_value(&self, member: &Member, from: Location, to: Location) {
-        // SAFETY: the caller's promise; rows do not overlap.
+    unsafe fn release(&mut self, run: Run, is_lost: impl Fn(&Self, TypeIndex) -> bool) {
+        let archetype = self.chunks[run.chunk.as_usize()].archetype;
+        for member in &self.archetypes[archetype.as_usize()].members {
+            if !matches!(member.shape, Shape::Buffer { .. } | Shape::Managed)
+                || !is_lost(self, member.index)
+            {
+                continue;
+            }
+            for location in run.locations() {
+                // SAFETY: the caller's promise, and invariant 4.
+                unsafe {
+                    match self.types[member.index].managed {
+                        Some(managed) => {
+                            let value = (managed.take)(self.row(member.index, location));
+                            self.retired_values.push_back(value);
+                        }
+                        None => self.raw_buffer(member.index, location).free(),
+                    }
+                }
+            }
+        }
+    }
+
+    /// Copies values with their enable bits.
+    ///
+    /// # Safety
+    /// The runs are equally long, do not overlap and have `member`. `from` goes out of use.
+    #[inline]
+    unsafe fn copy_rows(&self, member: &Member, from: Run, to: Run) {
+        // SAFETY: the caller's promise.
         unsafe {
-            self.row(member, from).copy_to_nonoverlapping(self.row(member, to), member.row_size)
+            self.first_row(member, from)
+                .copy_to_nonoverlapping(self.first_row(member, to), member.row_size * to.len)
         };
-        if member.enableable {
-            let enabled = self
-                .table(member.index)
-                .mask(from.chunk())
-                .is_some_and(|mask| mask.bit(from.row()));
-            self.set_enabled(member, to, enabled);
-        }
-    }
-
-    /// Frees what a value owns.
-    ///
-    /// # Safety
-    /// The row is live and has `member`, and the caller takes it out of use.
-    #[inline]
-    unsafe fn release(&self, member: &Member, location: Location) {
-        if let Shape::Buffer { internal_capacity } = member.shape {
-            let element = self.types[member.index].value;
-            // SAFETY: the caller's promise, and invariant 4.
-            unsafe {
-                RawBuffer::new(self.row(member, location), element, internal_capacity).free()
-            };
-        }
-    }
-
-    #[inline]
-    fn set_enabled(&self, member: &Member, location: Location, enabled: bool) {
         if member.enableable
-            && let Some(mask) = self.table(member.index).mask(location.chunk())
+            && let Some(mask) = self.table(member.index).mask(from.chunk)
         {
-            mask.set_bit(location.row(), enabled);
+            self.set_bits(member, to, mask.get().0 >> from.start);
+        }
+    }
+
+    /// # Safety
+    /// The runs are equally long, and lie within their chunks' lengths.
+    #[inline]
+    unsafe fn copy_entities(&mut self, from: Run, to: Run) {
+        for (row, location) in (from.start..).zip(to.locations()) {
+            // SAFETY: the caller's promise.
+            unsafe {
+                let entity = self.chunks[from.chunk.as_usize()].entities.add(row).read();
+                self.write_entity(location, entity);
+                self.entities.relocate(entity, location);
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn set_bits(&self, member: &Member, run: Run, bits: u128) {
+        if member.enableable
+            && let Some(mask) = self.table(member.index).mask(run.chunk)
+        {
+            mask.set_range(run.start, run.len, bits);
         }
     }
 
     /// # Safety
     /// The row is below its chunk's capacity.
     #[inline]
-    unsafe fn write_entity(&mut self, location: Location, entity: Entity) {
+    pub(super) unsafe fn write_entity(&mut self, location: Location, entity: Entity) {
         let entities = self.chunks[location.chunk().as_usize()].entities;
         // SAFETY: the caller's promise.
         unsafe { entities.add(location.row()).write(entity) };
     }
 
     #[inline]
-    fn members_of(&self, chunk: ChunkId) -> &[Member] {
-        &self.archetypes[self.chunks[chunk.as_usize()].archetype.as_usize()].members
-    }
-
-    #[inline]
-    fn column(&self, member: &Member, chunk: ChunkId) -> Column<'_> {
+    pub(super) fn column(&self, member: &Member, chunk: ChunkId) -> Column<'_> {
         self.table(member.index).column(chunk).expect("a chunk has its archetype's types")
     }
 
     /// # Safety
+    /// The run lies within its chunk's capacity.
+    #[inline]
+    pub(super) unsafe fn first_row(&self, member: &Member, run: Run) -> NonNull<u8> {
+        // SAFETY: the caller's promise, and the size is the member's own.
+        unsafe { self.column(member, run.chunk).row(run.start, member.row_size) }
+    }
+
+    /// For a shared or chunk component, the chunk's one value. Panics if the chunk lacks the type.
+    ///
+    /// # Safety
     /// The row is below its chunk's capacity.
     #[inline]
-    unsafe fn row(&self, member: &Member, location: Location) -> NonNull<u8> {
-        // SAFETY: the caller's promise, and the size is the member's own.
-        unsafe { self.column(member, location.chunk()).row(location.row(), member.row_size) }
+    pub(super) unsafe fn row(&self, index: TypeIndex, location: Location) -> NonNull<u8> {
+        let column = self.table(index).column(location.chunk()).expect("the row has the type");
+        // SAFETY: the caller's promise, and the size is the type's own.
+        unsafe { column.row(location.row(), self.types[index].row_size()) }
+    }
+
+    /// Panics unless the type is a buffer that the row has.
+    ///
+    /// # Safety
+    /// The row is live or zeroed, and is used as [`RawBuffer::new`] says.
+    #[inline]
+    pub(crate) unsafe fn raw_buffer(&self, index: TypeIndex, location: Location) -> RawBuffer {
+        let descriptor = &self.types[index];
+        let Shape::Buffer { internal_capacity } = descriptor.shape else {
+            unreachable!("it is a buffer")
+        };
+        // SAFETY: the caller's promise, and the layout is the type's own.
+        unsafe { RawBuffer::new(self.row(index, location), descriptor.value, internal_capacity) }
     }
 }
 
 impl Drop for Store {
     fn drop(&mut self) {
-        for archetype in &self.archetypes {
-            let is_buffer = |member: &&Member| matches!(member.shape, Shape::Buffer { .. });
-            for member in archetype.members.iter().filter(is_buffer) {
-                for &chunk in &archetype.chunks {
-                    for row in 0..self.chunks[chunk.as_usize()].len() {
-                        // SAFETY: the row is live, and the store is going away.
-                        unsafe { self.release(member, Location::new(chunk, row)) };
-                    }
-                }
-            }
+        let chunks: Vec<_> =
+            self.archetypes.iter().flat_map(|archetype| archetype.chunks.clone()).collect();
+        for chunk in chunks {
+            let run = Run { chunk, start: 0, len: self.chunks[chunk.as_usize()].len() };
+            // SAFETY: the rows are live, and the store is going away.
+            unsafe { self.release(run, |_, _| true) };
         }
     }
 }

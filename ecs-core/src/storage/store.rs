@@ -1,18 +1,20 @@
 //! The store's parts, and its bookkeeping of types, archetypes and chunks.
 
 use std::any::TypeId;
+use std::collections::VecDeque;
 
 use super::archetype::{Archetype, ArchetypeId, Member, window_columns};
 use super::chunk::{Chunk, ChunkId};
+use super::create::BundlePlan;
 use super::entities::{Entities, Location, Record, locate};
 use super::free_set::FreeSet;
+use super::shared::SharedValues;
 use super::slab::SlabPool;
 use super::stamp::{Stamp, Version};
 use super::table::{Table, TableView};
-use super::values::BundlePlan;
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype, WorldId};
-use crate::types::{Map, TypeIndex, TypeKey, TypeRegistry};
+use crate::types::{Boxed, Map, TypeIndex, TypeKey, TypeRegistry};
 
 pub(crate) struct Store {
     pub(crate) id: WorldId,
@@ -26,12 +28,15 @@ pub(crate) struct Store {
     pub(super) chunks: Vec<Chunk>,
     pub(super) bundle_plans: Vec<BundlePlan>,
     pub(super) bundle_plan_by_type: Map<TypeId, usize>,
+    pub(super) shared_values: Map<TypeIndex, SharedValues>,
+    /// Managed values that have left their rows, and are dropped once the change is over.
+    pub(super) retired_values: VecDeque<Boxed>,
     archetype_by_types: Map<Box<[TypeIndex]>, ArchetypeId>,
-    free_chunks: FreeSet,
-    chunks_in_use: usize,
-    /// Rises whenever a chunk is made or freed.
-    chunk_turnover: u64,
-    slab_pools: Vec<SlabPool>,
+    pub(super) free_chunks: FreeSet,
+    pub(super) chunks_in_use: usize,
+    /// Rises whenever a chunk is made, freed or re-labelled.
+    pub(super) chunk_turnover: u64,
+    pub(super) slab_pools: Vec<SlabPool>,
     /// Archetypes that differ only by tags share their slabs.
     slab_pool_by_columns: Map<(Box<[TypeIndex]>, usize), usize>,
 }
@@ -40,7 +45,7 @@ impl Store {
     pub(crate) fn new(id: WorldId) -> Self {
         Self {
             id,
-            types: TypeRegistry::default(),
+            types: TypeRegistry::new(),
             now: Stamp { change_version: Version::new(1), dirty_epoch: 1 },
             entities: Entities::default(),
             tables: Vec::new(),
@@ -48,6 +53,8 @@ impl Store {
             chunks: Vec::new(),
             bundle_plans: Vec::new(),
             bundle_plan_by_type: Map::default(),
+            shared_values: Map::default(),
+            retired_values: VecDeque::new(),
             archetype_by_types: Map::default(),
             free_chunks: FreeSet::default(),
             chunks_in_use: 0,
@@ -97,6 +104,20 @@ impl Store {
         &self.archetypes
     }
 
+    #[inline]
+    pub(crate) fn archetype_of_chunk(&self, id: ChunkId) -> &Archetype {
+        &self.archetypes[self.chunks[id.as_usize()].archetype.as_usize()]
+    }
+
+    /// Drops the managed values that the last changes removed. If a destructor panics, the store
+    /// is whole, and the others wait for the next call (H7).
+    #[inline]
+    pub(crate) fn drop_retired_values(&mut self) {
+        while let Some(value) = self.retired_values.pop_front() {
+            drop(value);
+        }
+    }
+
     pub(crate) fn archetype_handle(&self, id: ArchetypeId) -> EntityArchetype {
         EntityArchetype { world: self.id, index: id.0 }
     }
@@ -109,8 +130,17 @@ impl Store {
         Ok(ArchetypeId(handle.index))
     }
 
+    /// The archetype of types that a user has named.
+    pub(crate) fn archetype_named(&mut self, keys: &[&TypeKey]) -> Result<ArchetypeId> {
+        let types = self.types.register_all(keys)?;
+        if types.contains(&TypeIndex::CLEANUP_ENTITY) {
+            return Err(Error::ResidueTag);
+        }
+        self.archetype_of(types)
+    }
+
     /// Finds or creates the archetype of `types`, which may be in any order (CMP-1).
-    pub(crate) fn archetype_of(&mut self, mut types: Vec<TypeIndex>) -> Result<ArchetypeId> {
+    pub(super) fn archetype_of(&mut self, mut types: Vec<TypeIndex>) -> Result<ArchetypeId> {
         self.types.sort(&mut types)?;
         if let Some(&id) = self.archetype_by_types.get(types.as_slice()) {
             return Ok(id);
@@ -165,79 +195,5 @@ impl Store {
             return Err(Error::Full { what: "chunks" });
         }
         Ok(())
-    }
-
-    /// Appends an empty chunk to both of the archetype's lists. The caller has checked for room.
-    #[cold]
-    pub(super) fn create_chunk(&mut self, archetype_id: ArchetypeId) -> ChunkId {
-        let archetype = &mut self.archetypes[archetype_id.as_usize()];
-        let pool = &mut self.slab_pools[archetype.slab_pool];
-        let window = pool.take_window();
-        let chunk = Chunk {
-            entities: pool.address(window, 0).cast(),
-            len: 0,
-            archetype: archetype_id,
-            order: self.now,
-            window,
-            place: archetype.chunks.len() as u32,
-            place_with_room: archetype.chunks_with_room.len() as u32,
-        };
-        let number = self.free_chunks.take_lowest().unwrap_or(self.chunks.len());
-        match self.chunks.get_mut(number) {
-            Some(freed) => *freed = chunk,
-            None => self.chunks.push(chunk),
-        }
-
-        let id = ChunkId(number as u32);
-        let mut column = 0;
-        for member in &archetype.members {
-            let address = if member.row_size == 0 {
-                self.types[member.index].value.dangling_ptr()
-            } else {
-                column += 1;
-                pool.address(window, column)
-            };
-            self.tables[member.index.as_usize()].attach(id, address, member.enableable);
-        }
-        archetype.chunks.push(id);
-        archetype.chunks_with_room.push(id);
-        self.chunks_in_use += 1;
-        self.chunk_turnover += 1;
-        id
-    }
-
-    /// Frees an empty chunk. The archetype's last chunk takes its place (CHK-11).
-    #[cold]
-    pub(super) fn free_chunk(&mut self, id: ChunkId) {
-        self.mark_full(id);
-        let Chunk { archetype, place, window, .. } = self.chunks[id.as_usize()];
-        let archetype = &mut self.archetypes[archetype.as_usize()];
-        archetype.chunks.swap_remove(place as usize);
-        if let Some(moved) = archetype.chunks.get(place as usize) {
-            self.chunks[moved.as_usize()].place = place;
-        }
-        archetype.types().for_each(|index| self.tables[index.as_usize()].detach(id));
-        self.slab_pools[archetype.slab_pool].return_window(window);
-        self.free_chunks.insert(id.as_usize());
-        self.chunks_in_use -= 1;
-        self.chunk_turnover += 1;
-    }
-
-    /// Takes a chunk off the list of those with room, by swap-back (CHK-10).
-    pub(super) fn mark_full(&mut self, id: ChunkId) {
-        let Chunk { archetype, place_with_room, .. } = self.chunks[id.as_usize()];
-        let list = &mut self.archetypes[archetype.as_usize()].chunks_with_room;
-        list.swap_remove(place_with_room as usize);
-        if let Some(moved) = list.get(place_with_room as usize) {
-            self.chunks[moved.as_usize()].place_with_room = place_with_room;
-        }
-    }
-
-    /// Appends a chunk that was full to the list of those with room (CHK-10).
-    pub(super) fn mark_has_room(&mut self, id: ChunkId) {
-        let chunk = &mut self.chunks[id.as_usize()];
-        let list = &mut self.archetypes[chunk.archetype.as_usize()].chunks_with_room;
-        chunk.place_with_room = list.len() as u32;
-        list.push(id);
     }
 }

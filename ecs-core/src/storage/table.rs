@@ -5,9 +5,11 @@
 
 use std::marker::PhantomData;
 use std::ptr::NonNull;
+use std::sync::Arc;
 
+use super::blob::Blob;
 use super::chunk::ChunkId;
-use super::mask::MaskCell;
+use super::mask::{ChunkMask, MaskCell};
 use super::stamp::{Stamp, StampCell};
 
 /// One type in one chunk.
@@ -28,6 +30,8 @@ pub(super) struct Table {
     entries: Vec<Entry>,
     /// Empty unless the type is enableable.
     masks: Vec<MaskCell>,
+    /// Empty unless the type is a shared or chunk component. It keeps the addresses alive.
+    blobs: Vec<Option<Arc<Blob>>>,
 }
 
 impl Table {
@@ -41,8 +45,25 @@ impl Table {
         self.entries[chunk.as_usize()].address = Some(address);
     }
 
+    pub(super) fn attach_blob(&mut self, chunk: ChunkId, blob: Arc<Blob>) {
+        self.attach(chunk, blob.address(), false);
+        self.blobs.resize(self.entries.len(), None);
+        self.blobs[chunk.as_usize()] = Some(blob);
+    }
+
     pub(super) fn detach(&mut self, chunk: ChunkId) {
-        self.entries[chunk.as_usize()].address = None;
+        self.entries.get_mut(chunk.as_usize()).map(|entry| entry.address.take());
+        self.blobs.get_mut(chunk.as_usize()).map(Option::take);
+        self.view().mask(chunk).inspect(|mask| mask.set(ChunkMask::default()));
+    }
+
+    /// The number of chunks that have the type.
+    pub(super) fn attached(&self) -> usize {
+        self.entries.iter().filter(|entry| entry.address.is_some()).count()
+    }
+
+    pub(super) fn blob(&self, chunk: ChunkId) -> Option<&Arc<Blob>> {
+        self.blobs.get(chunk.as_usize())?.as_ref()
     }
 
     #[inline]

@@ -1,16 +1,18 @@
 //! The system that plays other systems' command buffers at one point of the frame.
 
-use std::any::TypeId;
+use std::any::{self, TypeId};
 use std::marker::PhantomData;
 
-use ashlar_jobs::JobHandle;
 use ashlar_jobs::host::HandleList;
+use ashlar_jobs::{Access, JobHandle};
 
+use super::order::UpdateOrder;
 use super::state::SystemState;
 use super::system::{System, SystemResult, short_type_name};
 use crate::commands::EntityCommandBuffer;
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::id::Entity;
+use crate::types::{ComponentType, TypeKey, kind};
 
 /// A barrier: hands out command buffers, and plays them when it updates.
 ///
@@ -18,29 +20,26 @@ use crate::id::Entity;
 /// (SYS-13, SYS-14). One that fails does not stop the others (SYS-15).
 ///
 /// `Tag` tells several barriers apart, and names them: with `EndFrame`, it is `EndFrameBarrier`.
+/// Every world has the [`barriers`](crate::barriers) of Unity's default groups.
 ///
 /// ```
-/// use ashlar_ecs::{EntityCommandBufferSystem, System, SystemResult, SystemState, World};
-///
-/// struct EndFrame;
-/// type Barrier = EntityCommandBufferSystem<EndFrame>;
+/// use ashlar_ecs::barriers::EndSimulation;
+/// use ashlar_ecs::{System, SystemResult, SystemState, World};
 ///
 /// struct Spawner;
 ///
 /// impl System for Spawner {
 ///     fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
-///         let commands = state.system_mut::<Barrier>()?.create_command_buffer();
-///         let recording = state.job(commands.writer()).schedule(|mut commands| {
+///         let commands = state.create_command_buffer::<EndSimulation>()?;
+///         state.job(commands.writer()).schedule(|mut commands| {
 ///             commands.create_entity(());
 ///         })?;
-///         state.system_mut::<Barrier>()?.add_job_handle_for_producer(&recording);
 ///         Ok(())
 ///     }
 /// }
 ///
 /// let mut world = World::new();
 /// world.add_system(Spawner)?;
-/// world.add_system(Barrier::default())?;
 /// world.update()?;
 /// assert_eq!(world.entity_count(), 1);
 /// # Ok::<(), ashlar_ecs::Error>(())
@@ -50,11 +49,46 @@ pub struct EntityCommandBufferSystem<Tag = ()> {
     buffers: Vec<EntityCommandBuffer>,
     producers: HandleList,
     created: Vec<Entity>,
+    order: UpdateOrder,
     _tag: PhantomData<fn() -> Tag>,
 }
 
+/// Stands for Unity's singleton of a barrier. No entity has it: a system that takes a buffer
+/// declares that it reads this type, and the barrier waits as a writer of it would (SYS-14).
+struct Singleton<Tag>(PhantomData<fn() -> Tag>);
+
+impl<Tag: 'static> ComponentType for Singleton<Tag> {
+    type Kind = kind::Managed;
+
+    fn stable_name() -> String {
+        format!("the singleton of {}", any::type_name::<EntityCommandBufferSystem<Tag>>())
+    }
+}
+
+impl SystemState<'_> {
+    /// A buffer from the barrier with this tag, which will wait for this system's
+    /// [`dependency`](Self::dependency) before it plays (SYS-14).
+    ///
+    /// # Errors
+    /// If the world has no such barrier.
+    #[doc(alias = "CreateCommandBuffer")]
+    #[track_caller]
+    pub fn create_command_buffer<Tag: 'static>(&mut self) -> Result<EntityCommandBuffer> {
+        let singleton = self.store.types.register(TypeKey::of::<Singleton<Tag>>())?;
+        self.jobs.declare(singleton, Access::Read)?;
+        Ok(self.system_mut::<EntityCommandBufferSystem<Tag>>()?.create_command_buffer())
+    }
+}
+
 impl<Tag> EntityCommandBufferSystem<Tag> {
-    /// A buffer that this barrier plays at its next update.
+    /// A barrier that asks for this place in its group.
+    pub fn ordered(order: UpdateOrder) -> Self {
+        let (buffers, producers, created) = Default::default();
+        Self { buffers, producers, created, order, _tag: PhantomData }
+    }
+
+    /// A buffer that this barrier plays at its next update. Register each job that records into it
+    /// with [`add_job_handle_for_producer`](Self::add_job_handle_for_producer).
     #[doc(alias = "CreateCommandBuffer")]
     #[track_caller]
     pub fn create_command_buffer(&mut self) -> EntityCommandBuffer {
@@ -77,8 +111,7 @@ impl<Tag> EntityCommandBufferSystem<Tag> {
 
 impl<Tag> Default for EntityCommandBufferSystem<Tag> {
     fn default() -> Self {
-        let (buffers, producers, created) = Default::default();
-        Self { buffers, producers, created, _tag: PhantomData }
+        Self::ordered(UpdateOrder::new())
     }
 }
 
@@ -89,11 +122,21 @@ impl<Tag: 'static> System for EntityCommandBufferSystem<Tag> {
             state.jobs.complete(&JobHandle::combine(self.producers.iter()))?;
             self.producers.clear();
         }
+        if self.buffers.is_empty() {
+            return Ok(());
+        }
+        if let Some(singleton) = state.store.types.find(TypeKey::of::<Singleton<Tag>>()) {
+            state.jobs.complete_conflicting(singleton, Access::Write)?;
+        }
         let failures = (self.buffers.drain(..))
-            .filter_map(|buffer| buffer.play_into(state, &mut self.created).err())
+            .filter_map(|buffer| buffer.play_and_close(state, &mut self.created).err())
             // The panic behind a discarded buffer is reported by itself.
             .filter(|failure| !matches!(failure, Error::Discarded));
         Ok(Error::gather(failures.collect())?)
+    }
+
+    fn update_order(&self) -> UpdateOrder {
+        self.order.clone()
     }
 
     fn name(&self) -> String {

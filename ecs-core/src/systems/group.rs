@@ -2,55 +2,101 @@
 
 use std::any::TypeId;
 
-use super::registry::{Driver, SystemHandle};
-use super::state::SystemState;
-use super::system::{GroupId, System, SystemResult};
+use super::driver::Driver;
+use super::order::{self, Candidate, UpdateOrder};
+use super::registry::{SystemHandle, Systems};
+use super::system::{GroupId, System};
 use crate::error::{Error, Result};
+use crate::hash::{State, StateHasher};
 
 /// A system that other systems can be added to. Its update calls
-/// [`update_members`](SystemState::update_members), which runs them in the order they were added.
+/// [`update_members`](crate::SystemState::update_members), which runs them in their
+/// [`UpdateOrder`].
+///
+/// ```
+/// use ashlar_ecs::{System, SystemGroup, SystemResult, SystemState, World};
+///
+/// #[derive(Default)]
+/// struct Physics;
+///
+/// impl SystemGroup for Physics {}
+///
+/// impl System for Physics {
+///     fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
+///         state.update_members();
+///         Ok(())
+///     }
+/// }
+/// # struct Gravity;
+/// # impl System for Gravity { fn on_update(&mut self, _: &mut SystemState) -> SystemResult { Ok(()) } }
+///
+/// let mut world = World::new();
+/// world.add_system(Physics)?;
+/// let gravity = world.create_system(Gravity)?;
+/// world.add_to_group::<Physics>(gravity)?;
+/// assert_eq!(world.members_of::<Physics>()?, [gravity]);
+/// # Ok::<(), ashlar_ecs::Error>(())
+/// ```
 #[doc(alias = "ComponentSystemGroup")]
 pub trait SystemGroup: System + Default {}
 
-macro_rules! root_group {
-    ($(#[$docs:meta])* $group:ident) => {
-        $(#[$docs])*
-        #[derive(Debug, Default)]
-        #[non_exhaustive]
-        pub struct $group;
-
-        impl SystemGroup for $group {}
-
-        impl System for $group {
-            fn on_update(&mut self, state: &mut SystemState<'_>) -> SystemResult {
-                state.update_members();
-                Ok(())
-            }
-        }
-    };
+#[derive(Default)]
+pub(super) struct Members {
+    /// In update order, and then those that were added since the last sort.
+    list: Vec<Member>,
+    ever_added: usize,
+    needs_sorting: bool,
+    pub(super) is_sorting_off: bool,
 }
 
-root_group! {
-    /// The first group that a world updates.
-    InitializationSystemGroup
-}
-
-root_group! {
-    /// The second group that a world updates, and the default home of systems.
-    SimulationSystemGroup
-}
-
-root_group! {
-    /// The last group that a world updates.
-    PresentationSystemGroup
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Member {
-    pub(super) system: usize,
+#[derive(Clone)]
+struct Member {
+    system: usize,
+    /// How many were added before it.
+    seniority: usize,
+    order: UpdateOrder,
     interval: u32,
     offset: u32,
     is_spread: bool,
+}
+
+impl Members {
+    pub(super) fn systems(&self) -> Vec<usize> {
+        self.list.iter().map(|member| member.system).collect()
+    }
+
+    /// Adding a member twice does nothing (SYS-5).
+    fn add(&mut self, system: usize, order: UpdateOrder, Timing { interval, offset }: Timing) {
+        if self.list.iter().any(|member| member.system == system) {
+            return;
+        }
+        let peers =
+            self.list.iter().filter(|member| member.is_spread && member.interval == interval);
+        let (is_spread, offset) =
+            (offset.is_none(), offset.unwrap_or(spread_offset(peers.count(), interval)));
+        self.list.push(Member {
+            system,
+            seniority: self.ever_added,
+            order,
+            interval,
+            offset,
+            is_spread,
+        });
+        self.ever_added += 1;
+        self.needs_sorting = true;
+    }
+
+    pub(super) fn remove(&mut self, system: usize) {
+        self.needs_sorting |=
+            self.list.extract_if(.., |member| member.system == system).count() > 0;
+    }
+
+    pub(super) fn hash_state(&self, hasher: &mut StateHasher<'_>) {
+        self.list.len().hash_state(hasher);
+        self.list.iter().for_each(|member| {
+            (member.system, [member.interval, member.offset]).hash_state(hasher)
+        });
+    }
 }
 
 /// When a system asks to be updated in one group.
@@ -73,36 +119,52 @@ impl Timing {
     }
 }
 
-impl Driver<'_> {
-    /// Adding a member twice does nothing (SYS-5).
-    pub(super) fn add_member<G: SystemGroup>(&mut self, system: SystemHandle) -> Result<()> {
-        let system = self.systems.index_of(system)?;
-        let Timing { interval, offset } = Timing::of::<G>(self.systems.at(system)?)?;
-        let group = self.get_or_create::<G>()?;
-        let members = &mut self.systems.entries[group.index].members;
-        if members.iter().all(|member| member.system != system) {
-            let peers =
-                members.iter().filter(|member| member.is_spread && member.interval == interval);
-            let spread = spread_offset(peers.count(), interval);
-            members.push(Member {
-                system,
-                interval,
-                offset: offset.unwrap_or(spread),
-                is_spread: offset.is_none(),
-            });
+impl Systems {
+    /// Sorts a group if its membership has changed (SYS-5).
+    pub(super) fn sort_members(&mut self, group: usize) -> Result<()> {
+        let members = &self.entries[group].members;
+        if !members.needs_sorting || members.is_sorting_off {
+            return Ok(());
         }
+        let mut by_seniority: Vec<_> = members.list.iter().collect();
+        by_seniority.sort_by_key(|member| member.seniority);
+        let candidates: Vec<_> = (by_seniority.iter())
+            .map(|member| (&self.entries[member.system], &member.order))
+            .map(|(entry, order)| Candidate { name: &entry.name, type_id: entry.type_id, order })
+            .collect();
+        let sorted =
+            order::sort(&candidates, &mut self.warnings).map_err(|cycle| Error::OrderCycle {
+                group: self.entries[group].name.clone(),
+                systems: cycle.into_iter().map(|place| candidates[place].name.to_owned()).collect(),
+            })?;
+        let list = sorted.into_iter().map(|place| by_seniority[place].clone()).collect();
+        let members = &mut self.entries[group].members;
+        (members.list, members.needs_sorting) = (list, false);
+        Ok(())
+    }
+}
+
+impl Driver<'_> {
+    pub(super) fn add_member<G: SystemGroup>(&mut self, system: SystemHandle) -> Result<()> {
+        let index = self.systems.index_of(system)?;
+        let system = &*self.systems.body(index)?.system;
+        let (timing, order) = (Timing::of::<G>(system)?, system.update_order());
+        let group = self.get_or_create::<G>()?;
+        self.systems.entries[group.index].members.add(index, order, timing);
         Ok(())
     }
 
     /// A member that is added meanwhile first runs in the next update (SYS-5).
     pub(super) fn update_members(&mut self, group: usize) {
-        for place in 0..self.systems.entries[group].members.len() {
-            let member = self.systems.entries[group].members[place];
+        if let Err(cycle) = self.systems.sort_members(group) {
+            return self.systems.errors.push(cycle);
+        }
+        for place in 0..self.systems.entries[group].members.list.len() {
+            let Member { system, interval, offset, .. } =
+                self.systems.entries[group].members.list[place];
             // The interval is a power of two, so this is the frame modulo the interval.
-            if self.systems.frame & u64::from(member.interval - 1) == u64::from(member.offset)
-                && let Err(error) = self.update(member.system)
-            {
-                self.systems.errors.push(error);
+            if self.systems.frame & u64::from(interval - 1) == u64::from(offset) {
+                self.update(system);
             }
         }
     }

@@ -1,17 +1,27 @@
 //! Systems, the groups that update them, and the world that holds both.
 
 mod barrier;
+mod default_groups;
+mod driver;
 mod group;
+mod order;
+mod rate;
 mod registry;
 mod state;
 mod system;
+mod time;
 mod world;
 
 pub use barrier::EntityCommandBufferSystem;
-pub use group::{
-    InitializationSystemGroup, PresentationSystemGroup, SimulationSystemGroup, SystemGroup,
+pub use default_groups::{
+    FixedStepSimulationSystemGroup, InitializationSystemGroup, LateSimulationSystemGroup,
+    PresentationSystemGroup, SimulationSystemGroup, VariableRateSimulationSystemGroup, barriers,
 };
+pub use group::SystemGroup;
+pub use order::{OrderWarning, UpdateOrder};
+pub use rate::FixedStep;
 pub use registry::SystemHandle;
 pub use state::SystemState;
 pub use system::{GroupId, System, SystemResult};
+pub use time::Time;
 pub use world::World;

@@ -5,9 +5,11 @@ use std::ops::{Deref, DerefMut};
 
 use ashlar_jobs::JobHandle;
 
+use super::driver::Driver;
 use super::group::SystemGroup;
-use super::registry::{Driver, Entry, SystemHandle};
+use super::registry::{Entry, SystemHandle};
 use super::system::System;
+use super::time::Time;
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
 use crate::query::EntityQuery;
@@ -46,10 +48,20 @@ impl<'w> SystemState<'w> {
         self.driver.systems.frame
     }
 
+    /// The world's time or, inside a group with its own rate, that of the current tick (SYS-11).
+    pub fn time(&self) -> Time {
+        self.driver.systems.time
+    }
+
+    /// See [`World::set_maximum_delta_time`](crate::World::set_maximum_delta_time).
+    pub fn maximum_delta_time(&self) -> f32 {
+        self.driver.systems.maximum_delta_time
+    }
+
     /// The global version at the end of this system's last update (VER-3).
     #[doc(alias = "LastSystemVersion")]
     pub fn last_system_version(&self) -> Version {
-        self.driver.systems.entries[self.index].last_version
+        self.driver.systems.entries[self.index].last_version.get()
     }
 
     /// The jobs that this system's next job must follow.
@@ -94,6 +106,13 @@ impl<'w> SystemState<'w> {
         Ok(())
     }
 
+    /// Skips this system's updates while every query that it has built is empty, enable bits and
+    /// filters aside. It is ignored if the system has other requirements (SYS-4).
+    #[doc(alias = "RequireMatchingQueriesForUpdate")]
+    pub fn require_matching_queries_for_update(&mut self) {
+        self.entry().requires_matching_queries = true;
+    }
+
     /// Switches this system on or off, from its next update.
     #[doc(alias = "Enabled")]
     pub fn set_enabled(&mut self, enabled: bool) {
@@ -103,6 +122,11 @@ impl<'w> SystemState<'w> {
     /// See [`World::set_system_enabled`](crate::World::set_system_enabled).
     pub fn set_system_enabled(&mut self, system: SystemHandle, enabled: bool) -> Result<()> {
         self.driver.systems.set_enabled(system, enabled)
+    }
+
+    /// See [`World::create_system`](crate::World::create_system).
+    pub fn create_system(&mut self, system: impl System) -> Result<SystemHandle> {
+        self.driver.create(Box::new(system))
     }
 
     /// See [`World::get_or_create_system`](crate::World::get_or_create_system).
@@ -144,6 +168,14 @@ impl<'w> SystemState<'w> {
     /// world's update, after the other systems have run.
     pub fn update_members(&mut self) {
         self.driver.update_members(self.index);
+    }
+
+    /// Like [`update_members`](Self::update_members), with `time` in place of the world's meanwhile.
+    #[doc(alias("PushTime", "PopTime"))]
+    pub fn update_members_at(&mut self, time: Time) {
+        let outer = std::mem::replace(&mut self.driver.systems.time, time);
+        self.update_members();
+        self.driver.systems.time = outer;
     }
 }
 

@@ -2,7 +2,9 @@
 
 use std::any::{self, Any, TypeId};
 
+use super::order::UpdateOrder;
 use super::state::SystemState;
+use crate::hash::StateHasher;
 
 /// What a system's calls return. `?` converts any error.
 pub type SystemResult = Result<(), Box<dyn std::error::Error + Send + Sync>>;
@@ -12,7 +14,7 @@ pub type SystemResult = Result<(), Box<dyn std::error::Error + Send + Sync>>;
 /// An update usually schedules jobs and returns while they run. The engine orders them after the
 /// jobs of earlier systems that use the same component types, and nothing waits until a sync point.
 ///
-/// A system's own fields are not part of the world's state: keep queries and scratch memory there,
+/// A system's own fields are by default no part of the world's state: keep queries and scratch memory there,
 /// and in a [`Resource`](crate::Resource) whatever shapes later frames.
 ///
 /// ```
@@ -63,7 +65,7 @@ pub trait System: Any + Send {
         Ok(())
     }
 
-    /// Runs when the world is disposed.
+    /// Runs when the system is destroyed, as all are when the world is disposed.
     #[doc(alias = "OnDestroy")]
     fn on_destroy(&mut self, state: &mut SystemState<'_>) -> SystemResult {
         Ok(())
@@ -82,6 +84,14 @@ pub trait System: Any + Send {
     fn update_offset(&self, group: GroupId) -> Option<u32> {
         None
     }
+
+    /// Where the system goes among its group's members. It is asked when the system is added.
+    fn update_order(&self) -> UpdateOrder {
+        UpdateOrder::new()
+    }
+
+    /// Adds to the world's state hash those of the system's own fields that shape later frames.
+    fn hash_state(&self, hasher: &mut StateHasher<'_>) {}
 
     /// What errors and the state hash call the system: by default its type, without paths.
     fn name(&self) -> String {

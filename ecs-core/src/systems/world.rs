@@ -6,14 +6,19 @@ use std::ops::{Deref, DerefMut};
 
 use ashlar_jobs::Scheduler;
 
-use super::group::{
-    InitializationSystemGroup, PresentationSystemGroup, SimulationSystemGroup, SystemGroup, Timing,
+use super::default_groups::{
+    InitializationSystemGroup, PresentationSystemGroup, SimulationSystemGroup,
 };
-use super::registry::{Driver, SystemHandle, Systems};
+use super::driver::Driver;
+use super::group::{SystemGroup, Timing};
+use super::order::OrderWarning;
+use super::registry::{SystemHandle, Systems};
 use super::system::System;
+use super::time::Time;
 use crate::error::{Error, Result};
 use crate::hash::StateHash;
 use crate::manager::EntityManager;
+use crate::storage::Version;
 
 /// Entities, and the systems that update them. It dereferences to its [`EntityManager`].
 ///
@@ -25,22 +30,29 @@ pub struct World {
 }
 
 impl World {
-    /// An empty world with no worker threads: its jobs run on the thread that waits for them.
+    /// A world with just the default groups, and no worker threads: its jobs run on the thread that waits for them.
     pub fn new() -> Self {
         Self::with_scheduler(Scheduler::default())
     }
 
-    /// An empty world whose jobs run on `scheduler`, which other worlds may share.
+    /// Like [`new`](Self::new), for a world whose jobs run on `scheduler`, which other worlds may share.
     pub fn with_scheduler(scheduler: Scheduler) -> Self {
         let manager = EntityManager::new(scheduler);
-        Self { systems: Systems::new(manager.store.id), manager }
+        let mut world = Self { systems: Systems::new(manager.store.id), manager };
+        (world.create_system(InitializationSystemGroup))
+            .and_then(|_| world.create_system(SimulationSystemGroup))
+            .and_then(|_| world.create_system(PresentationSystemGroup))
+            .expect("the default groups do nothing that can fail");
+        // They have stamped nothing, so the world still starts at version 1 (VER-1).
+        world.set_global_system_version(Version::new(1));
+        world
     }
 
     fn driver(&mut self) -> Driver<'_> {
         Driver { manager: &mut self.manager, systems: &mut self.systems, context: None }
     }
 
-    /// Creates a system, and has the [`SimulationSystemGroup`] update it after those added before.
+    /// Creates a system, and has the [`SimulationSystemGroup`] update it.
     ///
     /// This always makes a new one. If another system may have created it already, use
     /// [`get_or_create_system`](Self::get_or_create_system) and
@@ -72,13 +84,74 @@ impl World {
         self.driver().get_or_create::<S>()
     }
 
-    /// Has the group `G`, which is created if need be, update `system` after its other members.
+    /// Has the group `G`, which is created if need be, update `system`.
     ///
     /// # Errors
     /// If the system's interval or offset for that group is not valid.
     #[doc(alias("AddSystemToUpdateList", "UpdateAt"))]
     pub fn add_to_group<G: SystemGroup>(&mut self, system: SystemHandle) -> Result<()> {
         self.driver().add_member::<G>(system)
+    }
+
+    /// Takes a system out of the group `G`, if it is there. It is not stopped or destroyed.
+    ///
+    /// # Errors
+    /// If there is no such group or system.
+    #[doc(alias = "RemoveSystemFromUpdateList")]
+    pub fn remove_from_group<G: SystemGroup>(&mut self, system: SystemHandle) -> Result<()> {
+        let (group, system) = (self.systems.require::<G>()?, self.systems.index_of(system)?);
+        self.systems.entries[group].members.remove(system);
+        Ok(())
+    }
+
+    /// Sorts the group `G` if its membership has changed, and gives its members in update order.
+    ///
+    /// # Errors
+    /// If there is no such group, or its members' constraints form a cycle (SYS-7).
+    #[doc(alias("SortSystems", "GetAllSystems"))]
+    pub fn members_of<G: SystemGroup>(&mut self) -> Result<Vec<SystemHandle>> {
+        let group = self.systems.require::<G>()?;
+        self.systems.sort_members(group)?;
+        Ok(self.systems.entries[group]
+            .members
+            .systems()
+            .into_iter()
+            .map(|index| self.systems.handle(index))
+            .collect())
+    }
+
+    /// While sorting is off, the group `G` keeps its order, and appends new members (SYS-8).
+    ///
+    /// # Errors
+    /// If there is no such group.
+    #[doc(alias = "EnableSystemSorting")]
+    pub fn set_sorting_enabled<G: SystemGroup>(&mut self, enabled: bool) -> Result<()> {
+        self.systems
+            .require::<G>()
+            .map(|group| self.systems.entries[group].members.is_sorting_off = !enabled)
+    }
+
+    /// The ordering constraints that sorting has ignored since the last call.
+    pub fn take_order_warnings(&mut self) -> Vec<OrderWarning> {
+        std::mem::take(&mut self.systems.warnings)
+    }
+
+    /// Stops a system, calls its `on_destroy`, and takes it out of its groups.
+    ///
+    /// # Errors
+    /// If there is no such system. If one of its calls fails, it is destroyed all the same.
+    #[doc(alias = "DestroySystem")]
+    pub fn destroy_system(&mut self, system: SystemHandle) -> Result<()> {
+        let index = self.systems.index_of(system)?;
+        self.driver().destroy(index)
+    }
+
+    /// A system's [`name`](System::name).
+    ///
+    /// # Errors
+    /// If there is no such system.
+    pub fn system_name(&self, system: SystemHandle) -> Result<&str> {
+        self.systems.index_of(system).map(|index| self.systems.entries[index].name.as_str())
     }
 
     /// Borrows the first system of this type.
@@ -111,6 +184,36 @@ impl World {
         self.systems.frame
     }
 
+    /// The time that systems see. It stands still unless the host sets it.
+    pub fn time(&self) -> Time {
+        self.systems.time
+    }
+
+    /// Sets the time for the next update.
+    ///
+    /// # Errors
+    /// If either part is negative or not finite.
+    #[doc(alias = "SetTime")]
+    pub fn set_time(&mut self, time: Time) -> Result<()> {
+        check_time("the elapsed time", time.elapsed)?;
+        check_time("the delta time", time.delta.into()).map(|()| self.systems.time = time)
+    }
+
+    /// Moves the time on by `delta` seconds. It fails as [`set_time`](Self::set_time) does.
+    pub fn advance_time(&mut self, delta: f32) -> Result<()> {
+        self.set_time(Time { elapsed: self.time().elapsed + f64::from(delta), delta })
+    }
+
+    /// Sets how far a fixed-step group may catch up in one update. The default is 1/3 s (SYS-12).
+    ///
+    /// # Errors
+    /// If it is negative or not finite.
+    #[doc(alias = "MaximumDeltaTime")]
+    pub fn set_maximum_delta_time(&mut self, seconds: f32) -> Result<()> {
+        check_time("the maximum delta time", seconds.into())
+            .map(|()| self.systems.maximum_delta_time = seconds)
+    }
+
     /// Runs one frame: the initialization, simulation and presentation groups, in that order.
     /// Jobs may still be running when it returns.
     ///
@@ -135,23 +238,32 @@ impl World {
             Systems::find::<SimulationSystemGroup>,
             Systems::find::<PresentationSystemGroup>,
         ] {
-            if let Some(group) = find_group(driver.systems)
-                && let Err(error) = driver.update(group.index)
-            {
-                driver.systems.errors.push(error);
-            }
+            find_group(driver.systems).inspect(|group| driver.update(group.index));
         }
         self.systems.frame += 1;
+        self.report_failures()
+    }
+
+    /// Updates one system or group by itself, whatever its interval. The frame does not advance.
+    /// It fails as [`update`](Self::update) does, or if there is no such system.
+    pub fn update_system(&mut self, system: SystemHandle) -> Result<()> {
+        let index = self.systems.index_of(system)?;
+        self.driver().update(index);
+        self.report_failures()
+    }
+
+    fn report_failures(&mut self) -> Result<()> {
         let mut errors = std::mem::take(&mut self.systems.errors);
         errors.extend(self.manager.jobs.report_panics().err());
         Error::gather(errors)
     }
 
     /// Completes every job, and hashes the world: ids and free slots; the order of archetypes,
-    /// chunks and rows; values, buffers, enable bits and change versions; resources; the frame; and
-    /// whether and when each system last ran.
+    /// chunks and rows; values, buffers, enable bits and change versions; resources; the frame and
+    /// the time; the groups' members; and whether and when each system last ran.
     ///
-    /// It leaves out systems' own fields, and so the commands that are waiting at a barrier.
+    /// It leaves out managed components' values, the commands that are waiting at a barrier, and
+    /// the fields that a system does not add in its [`hash_state`](System::hash_state).
     ///
     /// # Errors
     /// Inside a job.
@@ -167,6 +279,10 @@ impl World {
     pub fn dispose(mut self) -> Result<()> {
         self.driver().dispose()
     }
+}
+
+fn check_time(what: &'static str, value: f64) -> Result<()> {
+    if value.is_finite() && value >= 0.0 { Ok(()) } else { Err(Error::BadTime { what, value }) }
 }
 
 impl Drop for World {

@@ -3,6 +3,8 @@
 use std::any::TypeId;
 use std::mem::offset_of;
 
+use smallvec::SmallVec;
+
 use super::component::{Component, ComponentType};
 use super::descriptor::TypeKey;
 use super::sealed::Sealed;
@@ -23,7 +25,7 @@ pub trait ComponentSet: Sealed + 'static {
 /// `each_value` gives the type, offset and size of values that lie within `Self`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component or a tuple of components",
-    note = "add `#[derive(Component, Clone, Copy)]`; a buffer is added with `add_buffer`"
+    note = "add `#[derive(Component, Clone, Copy)]`; buffers, shared and managed components are added afterwards"
 )]
 pub unsafe trait Bundle: ComponentSet + Copy + Send + Sync {
     /// Visits in the order of `each_type`.
@@ -52,6 +54,15 @@ impl BundleKey {
     pub(crate) const fn of<B: Bundle>() -> &'static Self {
         const { &Self { id: TypeId::of::<B>(), size: size_of::<B>(), parts: parts_of::<B> } }
     }
+}
+
+pub(crate) type TypeKeys = SmallVec<[&'static TypeKey; 4]>;
+
+#[inline]
+pub(crate) fn keys_of<S: ComponentSet>() -> TypeKeys {
+    let mut keys = SmallVec::new();
+    S::each_type(&mut |key| keys.push(key));
+    keys
 }
 
 fn parts_of<B: Bundle>() -> Vec<Part> {

@@ -1,18 +1,27 @@
 //! The traits that the derives implement.
 
-use super::field::Field;
+use std::any::TypeId;
+use std::marker::PhantomData;
 
-/// A type that entities can have, of any kind. Derive [`Component`] or [`BufferElement`] for it.
+use super::field::Field;
+use super::kind;
+
+/// A type that entities can have, of any kind. Derive [`Component`], [`BufferElement`],
+/// [`SharedComponent`] or [`ManagedComponent`] for it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component type",
     note = "add `#[derive(Component, Clone, Copy)]` or `#[derive(BufferElement, Clone, Copy)]`"
 )]
-pub trait ComponentType: Field {
+pub trait ComponentType: Sized + Send + Sync + 'static {
     /// How an entity holds it.
-    type Kind: kind::Kind;
+    type Kind: kind::Kind<Self>;
 
     /// Whether each entity has a bit that switches it off.
     const ENABLEABLE: bool = false;
+
+    /// Whether it stays, on a residue, when its entity is destroyed (CLN-1).
+    #[doc(alias("ICleanupComponentData", "ICleanupBufferElementData"))]
+    const CLEANUP: bool = false;
 
     /// The most entities that a chunk with this type may hold (CHK-4).
     #[doc(alias = "MaximumChunkCapacity")]
@@ -25,9 +34,25 @@ pub trait ComponentType: Field {
         size => 128 / size,
     };
 
+    /// For a managed component, how it is cloned, if it can be.
+    const CLONE: Option<fn(&Self) -> Self> = None;
+
     /// The name that orders and hashes the type. It is unique within a world.
     fn stable_name() -> String;
+
+    /// The types in whose write groups this one is (QRY-15).
+    #[doc(alias = "WriteGroup")]
+    fn write_groups() -> Vec<TypeId> {
+        Vec::new()
+    }
 }
+
+/// A type of which each entity has one value: a [`Component`] or a [`ManagedComponent`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component with a value for each entity",
+    note = "add `#[derive(Component, Clone, Copy)]`; buffers and shared components have methods of their own"
+)]
+pub trait ComponentData: ComponentType<Kind: kind::InRow> {}
 
 /// Plain data, of which an entity has one value. A component of no size is a tag.
 ///
@@ -52,7 +77,7 @@ pub trait ComponentType: Field {
     message = "`{Self}` is not a plain component",
     note = "add `#[derive(Component, Clone, Copy)]`; a buffer is reached through the buffer methods"
 )]
-pub trait Component: ComponentType<Kind = kind::Plain> {}
+pub trait Component: ComponentData + ComponentType<Kind = kind::Plain> + Field {}
 
 /// Plain data, of which an entity has a [`DynamicBuffer`](crate::DynamicBuffer).
 #[doc(alias = "IBufferElementData")]
@@ -60,7 +85,59 @@ pub trait Component: ComponentType<Kind = kind::Plain> {}
     message = "`{Self}` is not a buffer element",
     note = "add `#[derive(BufferElement, Clone, Copy)]`"
 )]
-pub trait BufferElement: ComponentType<Kind = kind::Buffer> {}
+pub trait BufferElement: ComponentType<Kind = kind::Buffer> + Field {}
+
+/// Plain data that sorts entities into chunks: all in one chunk have equal values (SHR-1).
+/// The default value is all zeros.
+///
+/// Two values are the same if their fields have the same bits, or if `==` says so. Meeting a new
+/// value compares it with every one in use, so keep them to hundreds, not millions.
+///
+/// ```
+/// use ashlar_ecs::{SharedComponent, World};
+///
+/// #[derive(SharedComponent, Clone, Copy, PartialEq)]
+/// struct District(u32);
+///
+/// let mut world = World::new();
+/// let houses = world.create_entities([(); 5])?;
+/// world.each(&houses[..2]).add_shared_component(District(1))?;
+/// world.each(&houses[2..]).add_shared_component(District(2))?;
+///
+/// let query = world.query().all::<District>().build()?;
+/// query.set_shared_filter(&mut world, District(2))?;
+/// assert_eq!(query.count(&world)?, 3);
+/// # Ok::<(), ashlar_ecs::Error>(())
+/// ```
+#[doc(alias = "ISharedComponentData")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a shared component",
+    note = "add `#[derive(SharedComponent, Clone, Copy, PartialEq)]`"
+)]
+pub trait SharedComponent: ComponentType<Kind = kind::Shared> + Field + PartialEq {}
+
+/// Any value that is `Send` and `Sync`, of which an entity has one. Queries, lookups and jobs reach
+/// it as they do a plain component, and it is dropped once, when it leaves the world.
+///
+/// It has no zero value, so it is added only with [`add_component`]. The engine cannot see inside
+/// it: it is not hashed, and entities in it are not remapped.
+///
+/// ```
+/// use ashlar_ecs::{ManagedComponent, World};
+///
+/// #[derive(ManagedComponent, Clone)]
+/// struct Name(String);
+///
+/// let mut world = World::new();
+/// let ship = world.create_entity(())?;
+/// world.add_component(ship, Name("Argo".into()))?;
+/// world.for_each::<&mut Name>(|name| name.0.push_str(" II"))?;
+/// assert_eq!(world.get_component_ref::<Name>(ship)?.0, "Argo II");
+/// # Ok::<(), ashlar_ecs::Error>(())
+/// ```
+///
+/// [`add_component`]: crate::EntityManager::add_component
+pub trait ManagedComponent: ComponentData + ComponentType<Kind = kind::Managed> {}
 
 /// A type that each entity can switch off without a structural change (ENB-1, ENB-2).
 #[doc(alias = "IEnableableComponent")]
@@ -70,29 +147,31 @@ pub trait BufferElement: ComponentType<Kind = kind::Buffer> {}
 )]
 pub trait Enableable: ComponentType {}
 
-/// The kinds of [`ComponentType`].
-pub mod kind {
-    use crate::types::sealed::Sealed;
+/// The component `T`, held once for a whole chunk. It is a type of its own, beside `T` (CHC-1).
+///
+/// As [query data](crate::QueryData) it lends the chunk's `&T`.
+///
+/// ```
+/// # use ashlar_ecs::{ChunkComponent, Component, World};
+/// #[derive(Component, Clone, Copy)]
+/// struct Radius(f32);
+///
+/// let mut world = World::new();
+/// let trees = world.create_entities([(); 2])?;
+/// world.each(&trees).add_chunk_component(Radius(8.0))?;
+///
+/// assert_eq!(world.get_chunk_component::<Radius>(trees[1])?.0, 8.0);
+/// assert!(world.has_component::<ChunkComponent<Radius>>(trees[1]));
+/// assert!(!world.has_component::<Radius>(trees[1]));
+/// # Ok::<(), ashlar_ecs::Error>(())
+/// ```
+pub struct ChunkComponent<T>(PhantomData<fn() -> T>);
 
-    /// A kind of component type.
-    pub trait Kind: Sealed {
-        #[doc(hidden)]
-        const IS_BUFFER: bool;
-    }
+impl<T: Component> ComponentType for ChunkComponent<T> {
+    type Kind = kind::PerChunk;
+    const CLEANUP: bool = T::CLEANUP;
 
-    /// The kind of a [`Component`](crate::Component).
-    pub enum Plain {}
-
-    /// The kind of a [`BufferElement`](crate::BufferElement).
-    pub enum Buffer {}
-
-    impl Sealed for Plain {}
-    impl Kind for Plain {
-        const IS_BUFFER: bool = false;
-    }
-
-    impl Sealed for Buffer {}
-    impl Kind for Buffer {
-        const IS_BUFFER: bool = true;
+    fn stable_name() -> String {
+        format!("ChunkComponent<{}>", T::stable_name())
     }
 }

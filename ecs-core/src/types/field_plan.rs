@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use super::field::FieldType;
-use crate::id::Entity;
+use crate::id::{Entity, EntityArchetype};
 
 #[derive(Debug, Default)]
 pub(crate) struct FieldPlan {
     /// The bytes that mean the same on every run, in the order the fields are declared.
     pub(crate) data: Vec<Range<usize>>,
-    /// Where the `Entity` fields are. They are part of `data`.
+    /// Where the `Entity` fields are. They are not part of `data`.
     pub(crate) entities: Vec<usize>,
     /// Where the `EntityArchetype` fields are. They are not part of `data`.
     pub(crate) archetypes: Vec<usize>,
@@ -22,6 +22,14 @@ impl FieldPlan {
         plan
     }
 
+    /// Every byte that is not padding.
+    pub(crate) fn all_fields(&self) -> impl Iterator<Item = Range<usize>> {
+        let entities = self.entities.iter().map(|&offset| offset..offset + size_of::<Entity>());
+        let archetypes =
+            self.archetypes.iter().map(|&offset| offset..offset + size_of::<EntityArchetype>());
+        self.data.iter().cloned().chain(entities).chain(archetypes)
+    }
+
     fn add(&mut self, field_type: &FieldType, offset: usize) {
         match *field_type {
             FieldType::Bool => self.add_data(offset, 1),
@@ -30,10 +38,7 @@ impl FieldPlan {
             | FieldType::Float { size }
             | FieldType::Enum { size, .. }
             | FieldType::Pod { size } => self.add_data(offset, size),
-            FieldType::Entity => {
-                self.entities.push(offset);
-                self.add_data(offset, size_of::<Entity>());
-            }
+            FieldType::Entity => self.entities.push(offset),
             FieldType::Archetype => self.archetypes.push(offset),
             FieldType::Array { stride: 0, .. } => {}
             FieldType::Array { ref element, len, stride } => {

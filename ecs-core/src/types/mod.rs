@@ -1,5 +1,6 @@
 //! What the engine knows about a component type. Storage works from these descriptions alone.
 
+mod built_in;
 #[allow(unsafe_code)]
 mod bundle;
 #[allow(unsafe_code)]
@@ -7,19 +8,30 @@ mod bytes;
 mod component;
 mod descriptor;
 #[allow(unsafe_code)]
+mod erased;
+#[allow(unsafe_code)]
 mod field;
 mod field_plan;
+pub mod kind;
 mod registry;
+mod shape;
 
+pub use built_in::{CleanupEntity, Disabled, LinkedEntityGroup, Prefab};
 pub use bundle::{Bundle, BundleKey, ComponentSet};
-pub(crate) use bytes::{Bytes, bytes_of};
-pub use component::{BufferElement, Component, ComponentType, Enableable, kind};
+pub(crate) use bundle::{TypeKeys, keys_of};
+pub(crate) use bytes::{Bytes, bytes_of, bytes_of_slice, plain_bytes_of};
+pub use component::{
+    BufferElement, ChunkComponent, Component, ComponentData, ComponentType, Enableable,
+    ManagedComponent, SharedComponent,
+};
+pub(crate) use descriptor::Descriptor;
 pub use descriptor::TypeKey;
-pub(crate) use descriptor::{Shape, buffer_inline_offset, buffer_row_size};
+pub(crate) use erased::Boxed;
 pub use field::{EnumVariant, Field, FieldInfo, FieldType};
 pub(crate) use field_plan::FieldPlan;
 pub use registry::TypeIndex;
 pub(crate) use registry::{Map, TypeRegistry};
+pub(crate) use shape::{Shape, buffer_inline_offset, buffer_row_size};
 
 pub(crate) mod sealed {
     /// Keeps other crates from implementing a trait that has it as a supertrait.

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use std::hash::BuildHasherDefault;
 use std::ops::Index;
 
-use super::bundle::ComponentSet;
+use super::built_in::{CleanupEntity, Disabled, LinkedEntityGroup, Prefab};
+use super::bundle::keys_of;
 use super::descriptor::{Descriptor, TypeKey};
 use crate::error::{Error, Result};
 
@@ -18,13 +19,17 @@ pub(crate) type Map<K, V> = HashMap<K, V, BuildHasherDefault<ahash::AHasher>>;
 pub struct TypeIndex(u32);
 
 impl TypeIndex {
+    pub(crate) const PREFAB: Self = Self(0);
+    pub(crate) const DISABLED: Self = Self(1);
+    pub(crate) const LINKED_ENTITY_GROUP: Self = Self(2);
+    pub(crate) const CLEANUP_ENTITY: Self = Self(3);
+
     #[inline]
     pub(crate) fn as_usize(self) -> usize {
         self.0 as usize
     }
 }
 
-#[derive(Default)]
 pub(crate) struct TypeRegistry {
     descriptors: Vec<Descriptor>,
     by_rust_type: Map<TypeId, TypeIndex>,
@@ -32,6 +37,15 @@ pub(crate) struct TypeRegistry {
 }
 
 impl TypeRegistry {
+    pub(crate) fn new() -> Self {
+        let (descriptors, by_rust_type, by_name_hash) = Default::default();
+        let mut registry = Self { descriptors, by_rust_type, by_name_hash };
+        // In the order of `TypeIndex`'s constants.
+        let built_in = keys_of::<(Prefab, Disabled, LinkedEntityGroup, CleanupEntity)>();
+        registry.register_all(&built_in).expect("the built-in types are supported");
+        registry
+    }
+
     /// `None` for a type that this world has never met, and so no entity has.
     #[inline]
     pub(crate) fn find(&self, key: &TypeKey) -> Option<TypeIndex> {
@@ -46,10 +60,8 @@ impl TypeRegistry {
         }
     }
 
-    pub(crate) fn register_set<S: ComponentSet>(&mut self) -> Result<Vec<TypeIndex>> {
-        let mut keys = Vec::new();
-        S::each_type(&mut |key| keys.push(key));
-        keys.into_iter().map(|key| self.register(key)).collect()
+    pub(crate) fn register_all(&mut self, keys: &[&TypeKey]) -> Result<Vec<TypeIndex>> {
+        keys.iter().map(|key| self.register(key)).collect()
     }
 
     #[cold]

@@ -169,6 +169,24 @@ impl<T: BufferElement> DynamicBuffer<'_, T> {
         Ok(())
     }
 
+    /// The same elements, seen as another type of the same size (BUF-6).
+    ///
+    /// # Errors
+    /// If `U` has another size, or needs more alignment.
+    #[doc(alias = "Reinterpret")]
+    pub fn reinterpret<U: bytemuck::Pod>(&mut self) -> Result<&mut [U]>
+    where
+        T: bytemuck::Pod,
+    {
+        if size_of::<U>() != size_of::<T>() || align_of::<U>() > align_of::<T>() {
+            return Err(Error::Reinterpretation {
+                element: T::stable_name(),
+                other: std::any::type_name::<U>(),
+            });
+        }
+        Ok(bytemuck::cast_slice_mut(self))
+    }
+
     /// Keeps the elements for which `keep` is true, in their order.
     pub fn retain(&mut self, mut keep: impl FnMut(&T) -> bool) {
         let mut kept = 0;

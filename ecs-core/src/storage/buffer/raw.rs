@@ -45,7 +45,7 @@ impl RawBuffer {
     }
 
     #[inline(always)]
-    pub(super) fn capacity(&self) -> usize {
+    pub(crate) fn capacity(&self) -> usize {
         let header = self.header();
         if header.heap.is_some() { header.heap_capacity as usize } else { self.internal_capacity }
     }
@@ -111,6 +111,33 @@ impl RawBuffer {
             let place = self.elements().add(len * self.element.size());
             place.as_ptr().copy_from_nonoverlapping(element.as_ptr().cast(), self.element.size());
             self.set_len(len + 1);
+        }
+    }
+
+    /// Replaces the elements, and grows as BUF-3 says.
+    ///
+    /// # Safety
+    /// `elements` are valid elements, and lie outside this buffer.
+    pub(crate) unsafe fn assign(&mut self, elements: &Bytes) {
+        let len = elements.len() / self.element.size();
+        // SAFETY: the length is set to what has been copied, once there is room for it.
+        unsafe {
+            self.set_len(0);
+            self.ensure_capacity(len);
+            self.elements()
+                .as_ptr()
+                .copy_from_nonoverlapping(elements.as_ptr().cast(), elements.len());
+            self.set_len(len);
+        }
+    }
+
+    pub(crate) fn bytes(&self) -> &Bytes {
+        // SAFETY: the promise made to `new`; so many elements are in use.
+        unsafe {
+            std::slice::from_raw_parts(
+                self.elements().as_ptr().cast(),
+                self.len() * self.element.size(),
+            )
         }
     }
 

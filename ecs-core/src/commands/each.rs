@@ -1,0 +1,70 @@
+//! Recording one change to many entities.
+
+use super::command::{Action, Attachment, Change};
+use super::writer::CommandWriter;
+use crate::id::Entity;
+use crate::query::Targets;
+use crate::types::{Bytes, Component, ComponentSet, SharedComponent, TypeKey, bytes_of, keys_of};
+
+impl<'a> CommandWriter<'a> {
+    /// Begins one command for a list of entities, or for the matches of a query.
+    ///
+    /// A query is evaluated when the command plays, with its filter as it is then (ECB-11). To
+    /// capture its entities now, pass its [`to_entity_array`](crate::EntityQuery::to_entity_array).
+    /// A list may hold this buffer's placeholders.
+    #[doc(alias = "EntityQueryCaptureMode")]
+    pub fn each<'t>(&mut self, targets: impl Into<Targets<'t>>) -> EachCommand<'_, 'a> {
+        EachCommand { writer: self, targets: targets.into().into_owned() }
+    }
+}
+
+/// One command for many entities. Each method plays as that of [`Each`](crate::Each) does.
+#[must_use = "choose the command to record"]
+pub struct EachCommand<'w, 'a> {
+    writer: &'w mut CommandWriter<'a>,
+    targets: Targets<'static>,
+}
+
+impl EachCommand<'_, '_> {
+    /// Destroys them.
+    #[track_caller]
+    pub fn destroy(self) {
+        self.record(Change::Destroy, &[]);
+    }
+
+    /// Adds a type, or a tuple of them, with zeroed values.
+    #[track_caller]
+    pub fn add_zeroed<S: ComponentSet>(self) {
+        self.record(Change::AddZeroed(keys_of::<S>), &[]);
+    }
+
+    /// Adds a component, or overwrites it where it is there.
+    #[track_caller]
+    pub fn add_component<T: Component>(self, value: T) {
+        self.record(Change::AddValue(TypeKey::of::<T>()), bytes_of(&value));
+    }
+
+    /// Removes a type, or a tuple of them.
+    #[track_caller]
+    pub fn remove_component<S: ComponentSet>(self) {
+        self.record(Change::Remove(keys_of::<S>), &[]);
+    }
+
+    /// Adds a shared component, or sets it where it is there.
+    #[track_caller]
+    pub fn add_shared_component<T: SharedComponent>(self, value: T) {
+        self.record(Change::AddShared(TypeKey::of::<T>()), bytes_of(&value));
+    }
+
+    /// Sets a shared component.
+    #[track_caller]
+    pub fn set_shared_component<T: SharedComponent>(self, value: T) {
+        self.record(Change::SetShared(TypeKey::of::<T>()), bytes_of(&value));
+    }
+
+    #[track_caller]
+    fn record(self, change: Change, value: &Bytes) {
+        let targets = self.writer.attach(Attachment::Targets(self.targets));
+        self.writer.record(Action::ChangeEach(change, targets), Entity::NULL, value);
+    }
+}

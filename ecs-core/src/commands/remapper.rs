@@ -1,0 +1,88 @@
+//! Replaces the placeholders inside recorded values. The recording itself stays as it is, so that
+//! it can be played again.
+
+use std::mem::MaybeUninit;
+
+use super::placeholder::Resolver;
+use crate::error::Result;
+use crate::id::Entity;
+use crate::storage::Store;
+use crate::types::{Bytes, TypeKey, bytes_of};
+
+pub(super) struct Remapper {
+    pub(super) placeholders: Resolver,
+    scratch: Vec<MaybeUninit<u8>>,
+}
+
+impl Remapper {
+    pub(super) fn new(placeholders: Resolver) -> Self {
+        Self { placeholders, scratch: Vec::new() }
+    }
+
+    /// The value with its placeholders resolved (ECB-4).
+    ///
+    /// # Safety
+    /// `value` is a valid value of the key's type.
+    #[inline]
+    pub(super) unsafe fn value<'a>(
+        &'a mut self,
+        store: &mut Store,
+        key: &TypeKey,
+        value: &'a Bytes,
+    ) -> Result<&'a Bytes> {
+        let index = store.types.register(key)?;
+        // SAFETY: the offsets are from the type's own table.
+        unsafe {
+            self.replace(
+                value,
+                store.types[index].fields.entities.iter().copied(),
+                Resolver::resolve,
+            )
+        }
+    }
+
+    /// The elements with their placeholders set aside for the end of the playback (ECB-5), and
+    /// whether they have any.
+    ///
+    /// # Safety
+    /// `elements` are valid values of the key's type.
+    pub(super) unsafe fn elements<'a>(
+        &'a mut self,
+        store: &mut Store,
+        key: &TypeKey,
+        elements: &'a Bytes,
+    ) -> Result<(&'a Bytes, bool)> {
+        let index = store.types.register(key)?;
+        let fields = &store.types[index].fields.entities;
+        let starts = (0..elements.len()).step_by(key.size);
+        let offsets = starts.flat_map(|start| fields.iter().map(move |field| start + field));
+        // SAFETY: the offsets are from the type's own table.
+        let replaced = unsafe { self.replace(elements, offsets, Resolver::set_aside)? };
+        Ok((replaced, !std::ptr::eq(replaced, elements)))
+    }
+
+    /// # Safety
+    /// `value` has an `Entity` at each of the offsets.
+    #[inline]
+    pub(super) unsafe fn replace<'a>(
+        &'a mut self,
+        value: &'a Bytes,
+        entity_fields: impl Iterator<Item = usize>,
+        replace: impl Fn(&Resolver, Entity) -> Result<Entity>,
+    ) -> Result<&'a Bytes> {
+        self.scratch.clear();
+        for offset in entity_fields {
+            let field = offset..offset + size_of::<Entity>();
+            // SAFETY: the caller's promise. Recorded values are not aligned.
+            let entity = unsafe { value[field.clone()].as_ptr().cast::<Entity>().read_unaligned() };
+            if entity.is_placeholder() {
+                if self.scratch.is_empty() {
+                    self.scratch.extend_from_slice(value);
+                }
+                self.scratch[field]
+                    .copy_from_slice(bytes_of(&replace(&self.placeholders, entity)?));
+            }
+        }
+        Ok(if self.scratch.is_empty() { value } else { &self.scratch })
+    }
+}

@@ -1,0 +1,86 @@
+//! Setting a query's filters.
+
+use super::entity_query::EntityQuery;
+use crate::error::Result;
+use crate::manager::EntityManager;
+use crate::matching::Filter;
+use crate::types::{ComponentSet, SharedComponent, keys_of};
+
+/// Filters pass or skip whole chunks. A `set_` call first clears the filters of every kind, and an
+/// `add_` call keeps them (QRY-8). A chunk must have every shared value, and pass any one of the
+/// version filters (QRY-9, VER-9).
+///
+/// A filtered type must be one that the query requires. Clones of a query share their filters.
+impl EntityQuery {
+    /// Passes only the chunks in which a type of `S` was handed out for writing since the last
+    /// update of the system that built the query. Built elsewhere, it passes all (VER-10).
+    #[doc(alias("SetChangedVersionFilter", "WithChangeFilter"))]
+    pub fn set_changed_filter<S: ComponentSet>(&self, world: &EntityManager) -> Result<()> {
+        self.changed_filter::<S>(world).map(|filter| *self.filter() = filter)
+    }
+
+    /// Like [`set_changed_filter`](Self::set_changed_filter), beside the present filters.
+    #[doc(alias = "AddChangedVersionFilter")]
+    pub fn add_changed_filter<S: ComponentSet>(&self, world: &EntityManager) -> Result<()> {
+        let Filter { changed, .. } = self.changed_filter::<S>(world)?;
+        let mut filter = self.filter();
+        filter.changed.retain(|index| !changed.contains(index));
+        filter.changed.extend(changed);
+        Ok(())
+    }
+
+    /// Passes only the chunks that entities have entered or left since that same update.
+    #[doc(alias = "SetOrderVersionFilter")]
+    pub fn set_order_filter(&self) {
+        *self.filter() = Filter { order: true, ..Filter::default() };
+    }
+
+    /// Like [`set_order_filter`](Self::set_order_filter), beside the present filters.
+    #[doc(alias = "AddOrderVersionFilter")]
+    pub fn add_order_filter(&self) {
+        self.filter().order = true;
+    }
+
+    /// Passes only the chunks that have this shared value.
+    #[doc(alias = "SetSharedComponentFilter")]
+    pub fn set_shared_filter<T: SharedComponent>(
+        &self,
+        world: &mut EntityManager,
+        value: T,
+    ) -> Result<()> {
+        self.shared_filter(world, value).map(|filter| *self.filter() = filter)
+    }
+
+    /// Like [`set_shared_filter`](Self::set_shared_filter), beside the present filters.
+    #[doc(alias = "AddSharedComponentFilter")]
+    pub fn add_shared_filter<T: SharedComponent>(
+        &self,
+        world: &mut EntityManager,
+        value: T,
+    ) -> Result<()> {
+        self.shared_filter(world, value).map(|filter| self.filter().shared.extend(filter.shared))
+    }
+
+    /// Clears the filters of every kind.
+    #[doc(alias = "ResetFilter")]
+    pub fn reset_filter(&self) {
+        *self.filter() = Filter::default();
+    }
+
+    fn changed_filter<S: ComponentSet>(&self, world: &EntityManager) -> Result<Filter> {
+        let changed = keys_of::<S>()
+            .into_iter()
+            .map(|key| self.required(world, key))
+            .collect::<Result<_>>()?;
+        Ok(Filter { changed, ..Filter::default() })
+    }
+
+    fn shared_filter<T: SharedComponent>(
+        &self,
+        world: &mut EntityManager,
+        value: T,
+    ) -> Result<Filter> {
+        self.required(world, keys_of::<T>()[0])?;
+        Ok(Filter { shared: vec![world.store.shared_value(&value)?], ..Filter::default() })
+    }
+}

@@ -1,0 +1,49 @@
+//! One value of plain data, in memory of its own.
+
+use std::alloc::{self, Layout};
+use std::ptr::NonNull;
+
+use crate::types::Bytes;
+
+/// It never moves, and no two have the same address, even for a type of no size.
+#[derive(Debug)]
+pub(super) struct Blob {
+    address: NonNull<u8>,
+    layout: Layout,
+}
+
+// SAFETY: it owns its memory, and gives out nothing but the address.
+unsafe impl Send for Blob {}
+// SAFETY: as above.
+unsafe impl Sync for Blob {}
+
+impl Blob {
+    pub(super) fn zeroed(value: Layout) -> Self {
+        let layout =
+            Layout::from_size_align(value.size().max(1), value.align()).expect("it is a type's");
+        // SAFETY: the size is not 0.
+        let address = NonNull::new(unsafe { alloc::alloc_zeroed(layout) });
+        Self { address: address.unwrap_or_else(|| alloc::handle_alloc_error(layout)), layout }
+    }
+
+    pub(super) fn copy_of(value: Layout, bytes: &Bytes) -> Self {
+        assert_eq!(bytes.len(), value.size());
+        let blob = Self::zeroed(value);
+        // SAFETY: the new memory is as long as the bytes.
+        unsafe {
+            blob.address.as_ptr().copy_from_nonoverlapping(bytes.as_ptr().cast(), bytes.len())
+        };
+        blob
+    }
+
+    pub(super) fn address(&self) -> NonNull<u8> {
+        self.address
+    }
+}
+
+impl Drop for Blob {
+    fn drop(&mut self) {
+        // SAFETY: it was allocated with this layout.
+        unsafe { alloc::dealloc(self.address.as_ptr(), self.layout) }
+    }
+}

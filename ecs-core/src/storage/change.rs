@@ -1,0 +1,334 @@
+//! Adding and removing types, and setting shared values: for one entity, a list or a query.
+
+use std::borrow::Cow;
+
+use smallvec::SmallVec;
+
+use super::archetype::{ArchetypeId, capacity};
+use super::chunk::ChunkId;
+use super::chunk_lists::Destination;
+use super::entities::{Location, locate};
+use super::mask::ChunkMask;
+use super::selection::{Run, Selection};
+use super::shared::SharedValue;
+use super::store::Store;
+use crate::error::{Error, Result};
+use crate::id::{Entity, EntityArchetype};
+use crate::types::{Boxed, Bytes, Component, Shape, TypeIndex, TypeKey, bytes_of};
+
+/// The longest list that is changed one entity at a time (CHK-8).
+const ONE_BY_ONE: usize = 10;
+
+/// What is to become of each entity. It never adds a managed type, which would have no value.
+pub(crate) struct Change {
+    direction: Direction,
+    types: SmallVec<[TypeIndex; 2]>,
+    shared: Option<SharedValue>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Direction {
+    Add,
+    Remove,
+    /// Only a shared value is set, so each entity must have its type.
+    Keep,
+}
+
+impl Change {
+    #[inline]
+    pub(crate) fn add(store: &mut Store, keys: &[&TypeKey]) -> Result<Self> {
+        let change = Self::of_types(Direction::Add, store, keys)?;
+        match change
+            .types
+            .iter()
+            .map(|&index| &store.types[index])
+            .find(|added| added.shape == Shape::Managed)
+        {
+            Some(managed) => Err(Error::NoZeroValue { component: managed.name.clone() }),
+            None => Ok(change),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn remove(store: &mut Store, keys: &[&TypeKey]) -> Result<Self> {
+        Self::of_types(Direction::Remove, store, keys)
+    }
+
+    /// Adds the type where it is missing, and sets the value everywhere (SHR-2).
+    pub(crate) fn add_shared(value: SharedValue) -> Self {
+        Self { direction: Direction::Add, ..Self::set_shared(value) }
+    }
+
+    pub(crate) fn set_shared(value: SharedValue) -> Self {
+        Self {
+            direction: Direction::Keep,
+            types: [value.index].into_iter().collect(),
+            shared: Some(value),
+        }
+    }
+
+    #[inline]
+    fn of_types(direction: Direction, store: &mut Store, keys: &[&TypeKey]) -> Result<Self> {
+        let mut types = SmallVec::new();
+        for key in keys {
+            match store.types.register(key)? {
+                TypeIndex::CLEANUP_ENTITY => return Err(Error::ResidueTag),
+                index if types.contains(&index) => {
+                    return Err(Error::RepeatedType { component: (key.name)() });
+                }
+                index => types.push(index),
+            }
+        }
+        Ok(Self { direction, types, shared: None })
+    }
+}
+
+impl Store {
+    /// True if the entity gained or lost a type (CMP-3, CMP-4). It always moves (CHK-12).
+    #[inline]
+    pub(crate) fn change_entity(&mut self, entity: Entity, change: &Change) -> Result<bool> {
+        let Some(location) = self.locate_for(entity, change)? else { return Ok(false) };
+        let before = self.chunks[location.chunk().as_usize()].archetype;
+        let Some(destination) = self.destination_after(location.chunk(), change)? else {
+            return Ok(false);
+        };
+        // SAFETY: the row is live and bound for another kind of chunk, with no new managed type.
+        unsafe { self.send(Run::of_one(location), &destination, |_| {}) };
+        Ok(destination.archetype != before)
+    }
+
+    /// Changes all of a selection or, on an error, none. Shows `arrived` the chunks that they end
+    /// up in, some of them several times.
+    pub(crate) fn change_selection(
+        &mut self,
+        selection: &Selection,
+        change: &Change,
+        mut arrived: impl FnMut(ChunkId),
+    ) -> Result<()> {
+        // One entity's change checks itself.
+        if !matches!(selection, Selection::Entities(one) if one.len() == 1) {
+            self.check_selection(selection, change)?;
+        }
+        match selection {
+            Selection::Entities(entities) if entities.len() <= ONE_BY_ONE => {
+                for &entity in entities.iter() {
+                    self.change_entity(entity, change)?;
+                    locate(self.records(), entity).inspect(|location| arrived(location.chunk()));
+                }
+            }
+            Selection::Entities(entities) => {
+                for (chunk, rows) in self.group_by_chunk_backwards(entities) {
+                    self.change_rows(chunk, rows, change, false, &mut arrived)?;
+                }
+            }
+            Selection::Chunks(chunks) => {
+                for &(chunk, rows) in chunks {
+                    let is_whole = rows.len() == self.chunks[chunk.as_usize()].len();
+                    self.change_rows(chunk, rows, change, is_whole, &mut arrived)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Rows arrive only in chunks that the change would leave alone, so the rows of the chunks
+    /// still to come stay where the selection saw them.
+    fn change_rows(
+        &mut self,
+        chunk: ChunkId,
+        rows: ChunkMask,
+        change: &Change,
+        may_relabel: bool,
+        mut arrived: impl FnMut(ChunkId),
+    ) -> Result<()> {
+        match self.destination_after(chunk, change)? {
+            None => arrived(chunk),
+            Some(to)
+                if may_relabel
+                    && self.can_relabel(chunk, to.archetype)
+                    && !self.is_spent(to.archetype) =>
+            {
+                self.relabel(chunk, &to);
+                arrived(chunk);
+            }
+            Some(to) => {
+                assert!(rows.0 & !ChunkMask::first(self.chunks[chunk.as_usize()].len()).0 == 0);
+                for run in Run::last_to_first(chunk, rows) {
+                    // SAFETY: the rows are live and bound for another kind of chunk, with no new
+                    // managed type.
+                    unsafe { self.send(run, &to, &mut arrived) };
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn check_selection(&self, selection: &Selection, change: &Change) -> Result<()> {
+        let mut last_checked = None;
+        let mut check = |entity| {
+            let Some(location) = self.locate_for(entity, change)? else { return Ok(()) };
+            let archetype = self.chunks[location.chunk().as_usize()].archetype;
+            if change.direction == Direction::Add
+                && last_checked.replace(archetype) != Some(archetype)
+            {
+                capacity(&self.types_after(archetype, change), &self.types)?;
+            }
+            Ok(())
+        };
+        match selection {
+            Selection::Entities(entities) => entities.iter().copied().try_for_each(check),
+            Selection::Chunks(chunks) => chunks.iter().try_for_each(|&(chunk, rows)| {
+                let first = rows.into_iter().next().expect("no mask is empty");
+                check(self.chunks[chunk.as_usize()].entities()[first])
+            }),
+        }
+    }
+
+    /// `None` for a dead entity that the change may pass over (CMP-4).
+    #[inline]
+    fn locate_for(&self, entity: Entity, change: &Change) -> Result<Option<Location>> {
+        match change.direction {
+            Direction::Add => self.locate(entity).map(Some),
+            Direction::Keep => {
+                Ok(Some(self.locate_with(entity, self.types[change.types[0]].key)?.1))
+            }
+            Direction::Remove if entity.is_placeholder() => Err(Error::Placeholder),
+            Direction::Remove => Ok(locate(self.records(), entity)),
+        }
+    }
+
+    /// `None` if the change leaves this chunk's entities as they are.
+    #[inline]
+    fn destination_after(
+        &mut self,
+        chunk: ChunkId,
+        change: &Change,
+    ) -> Result<Option<Destination>> {
+        let from = self.chunks[chunk.as_usize()].archetype;
+        let should_have = change.direction != Direction::Remove;
+        let mut toggled = change
+            .types
+            .iter()
+            .filter(|&&index| self.table(index).column(chunk).is_some() != should_have);
+        let archetype = match (toggled.next(), toggled.next()) {
+            (None, _) if self.has_shared_values(chunk, change.shared.as_slice()) => {
+                return Ok(None);
+            }
+            (None, _) => from,
+            (Some(&only), None) => self.neighbour(from, only)?,
+            _ => self.archetype_of(self.types_after(from, change))?,
+        };
+        Ok(Some(self.destination(archetype, |store, index| {
+            let given = change.shared.as_ref().filter(|value| value.index == index);
+            given.cloned().or_else(|| store.shared_value_in(chunk, index))
+        })))
+    }
+
+    fn types_after(&self, archetype: ArchetypeId, change: &Change) -> Vec<TypeIndex> {
+        let others = self.archetypes[archetype.as_usize()]
+            .types()
+            .filter(|index| !change.types.contains(index));
+        let named = change.types.iter().copied().filter(|_| change.direction != Direction::Remove);
+        others.chain(named).collect()
+    }
+
+    /// Whether only the residue's tag is left, so that the entity ceases to exist (CLN-3).
+    #[inline]
+    fn is_spent(&self, archetype: ArchetypeId) -> bool {
+        let archetype = &self.archetypes[archetype.as_usize()];
+        archetype.is_residue && archetype.members.len() == 1
+    }
+
+    /// # Safety
+    /// As for [`move_run`](Self::move_run).
+    #[inline]
+    unsafe fn send(&mut self, run: Run, destination: &Destination, arrived: impl FnMut(ChunkId)) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.is_spent(destination.archetype) {
+                true => self.delete_run(run),
+                false => self.move_run(run, destination, arrived),
+            }
+        }
+    }
+
+    /// Adds a plain component to a selection, and sets it on all of it.
+    pub(crate) fn add_to_selection<T: Component>(
+        &mut self,
+        selection: &Selection,
+        value: &T,
+    ) -> Result<()> {
+        // SAFETY: the bytes are a `T`'s, and `T` is plain.
+        unsafe { self.add_bytes_to_selection(selection, TypeKey::of::<T>(), bytes_of(value)) }
+    }
+
+    /// # Safety
+    /// The key is a plain component's, and `value` is a valid value of it.
+    pub(crate) unsafe fn add_bytes_to_selection(
+        &mut self,
+        selection: &Selection,
+        key: &TypeKey,
+        value: &Bytes,
+    ) -> Result<()> {
+        let change = Change::add(self, &[key])?;
+        // A tag has nothing to set, so tagging whole chunks takes no time for each entity.
+        let entities = if value.is_empty() { Cow::default() } else { self.entities_of(selection) };
+        self.change_selection(selection, &change, |_| {})?;
+        // SAFETY: the caller's promise.
+        entities.iter().try_for_each(|&entity| unsafe { self.set_plain(entity, key, value) })
+    }
+
+    /// Adds or replaces a managed value. Panics unless `value` is of the key's type, which is managed.
+    pub(crate) fn add_managed(
+        &mut self,
+        entity: Entity,
+        key: &TypeKey,
+        value: Boxed,
+    ) -> Result<bool> {
+        assert_eq!((*value).type_id(), key.id);
+        let from = self.locate(entity)?;
+        let change = Change::of_types(Direction::Add, self, &[key])?;
+        let managed = self.types[change.types[0]].managed.expect("the type is managed");
+        let Some(destination) = self.destination_after(from.chunk(), &change)? else {
+            return self.set_managed(entity, key, value).map(|()| false);
+        };
+        // SAFETY: the row is live, and the one managed type that is added gets its value at once.
+        unsafe {
+            self.move_run(Run::of_one(from), &destination, |_| {});
+            let to = locate(self.records(), entity).expect("it has only moved");
+            (managed.put)(self.row(change.types[0], to), value);
+        }
+        Ok(true)
+    }
+
+    /// CMP-7.
+    pub(crate) fn set_archetype(
+        &mut self,
+        entity: Entity,
+        archetype: EntityArchetype,
+    ) -> Result<()> {
+        let (location, id) = (self.locate(entity)?, self.archetype_id(archetype)?);
+        let (old, new) =
+            (self.archetype_of_chunk(location.chunk()), &self.archetypes[id.as_usize()]);
+        let dropped = old.types().filter(|&index| !new.has(index)).map(|index| &self.types[index]);
+        if let Some(cleanup) = dropped.into_iter().find(|dropped| dropped.cleanup) {
+            return Err(Error::DropsCleanup { entity, component: cleanup.name.clone() });
+        }
+        if old.is_residue != new.is_residue {
+            return Err(Error::ResidueTag);
+        }
+        let mut added =
+            new.types().filter(|&index| !old.has(index)).map(|index| &self.types[index]);
+        if let Some(managed) = added.find(|added| added.shape == Shape::Managed) {
+            return Err(Error::NoZeroValue { component: managed.name.clone() });
+        }
+        drop(added);
+        if id != self.chunks[location.chunk().as_usize()].archetype {
+            let destination =
+                self.destination(id, |store, index| store.shared_value_in(location.chunk(), index));
+            // SAFETY: the row is live and bound for another archetype, with no new managed type.
+            unsafe { self.send(Run::of_one(location), &destination, |_| {}) };
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,141 @@
+//! Destroying entities, with their linked groups and their residues.
+
+use super::buffer::BufferRow;
+use super::change::Change;
+use super::chunk::ChunkId;
+use super::entities::{Location, locate};
+use super::mask::ChunkMask;
+use super::selection::{Run, Selection};
+use super::store::Store;
+use crate::error::{Error, Result};
+use crate::id::Entity;
+use crate::types::{LinkedEntityGroup, Map, TypeIndex};
+
+impl Store {
+    /// False if the entity was dead or a residue already (ENT-4, CLN-2).
+    #[inline]
+    pub(crate) fn destroy_entity(&mut self, entity: Entity) -> Result<bool> {
+        let location = locate(self.records(), entity);
+        let was_whole =
+            location.is_some_and(|location| !self.archetype_of_chunk(location.chunk()).is_residue);
+        self.destroy_list(&[entity]).map(|()| was_whole)
+    }
+
+    pub(crate) fn destroy_selection(&mut self, selection: &Selection) -> Result<()> {
+        match selection {
+            Selection::Entities(entities) => self.destroy_list(entities),
+            Selection::Chunks(chunks) => {
+                self.refuse_unmatched_links(chunks)?;
+                let runs = chunks.iter().flat_map(|&(chunk, rows)| Run::last_to_first(chunk, rows));
+                runs.into_iter().try_for_each(|run| self.destroy_run(run))
+            }
+        }
+    }
+
+    /// The list goes first, then the members of its groups as a new list, and so on (ENT-11).
+    #[inline]
+    fn destroy_list(&mut self, entities: &[Entity]) -> Result<()> {
+        if entities.iter().any(|entity| entity.is_placeholder()) {
+            return Err(Error::Placeholder);
+        }
+        let mut members = self.destroy_in_runs(entities)?;
+        while !members.is_empty() {
+            members = self.destroy_in_runs(&members)?;
+        }
+        Ok(())
+    }
+
+    /// CHK-7. Gives the members of the groups that it met.
+    #[inline]
+    fn destroy_in_runs(&mut self, mut entities: &[Entity]) -> Result<Vec<Entity>> {
+        let mut members = Vec::new();
+        while !entities.is_empty() {
+            let run = self.leading_run(entities);
+            entities = &entities[run.map_or(1, |run| run.len)..];
+            let Some(run) = run else { continue };
+            let archetype = self.archetype_of_chunk(run.chunk);
+            if archetype.has_linked_group && !archetype.is_residue {
+                let groups = run.locations().filter_map(|location| self.linked_group(location));
+                members
+                    .extend(groups.flat_map(|group| group.iter().skip(1)).map(|member| member.0));
+            }
+            self.destroy_run(run)?;
+        }
+        Ok(members)
+    }
+
+    /// Ends the entities, or leaves residues of them (CLN-1). Residues stay as they are (CLN-2).
+    #[inline]
+    fn destroy_run(&mut self, run: Run) -> Result<()> {
+        let archetype = self.archetype_of_chunk(run.chunk);
+        assert!(run.end() <= self.chunks[run.chunk.as_usize()].len());
+        if archetype.is_residue {
+            return Ok(());
+        }
+        if !archetype.has_cleanup {
+            // SAFETY: the run is live.
+            unsafe { self.delete_run(run) };
+            return Ok(());
+        }
+        let kept = archetype.types().filter(|&index| self.types[index].cleanup);
+        // This cannot fail: a residue is no larger than its entity.
+        let residue = self.archetype_of(kept.chain([TypeIndex::CLEANUP_ENTITY]).collect())?;
+        let destination =
+            self.destination(residue, |store, index| store.shared_value_in(run.chunk, index));
+        // SAFETY: the run is live and no residue, and only a tag is added.
+        unsafe { self.move_run(run, &destination, |_| {}) };
+        Ok(())
+    }
+
+    /// ENT-12.
+    fn refuse_unmatched_links(&self, chunks: &[(ChunkId, ChunkMask)]) -> Result<()> {
+        let mut linking = chunks
+            .iter()
+            .filter(|(chunk, _)| self.archetype_of_chunk(*chunk).has_linked_group)
+            .peekable();
+        if linking.peek().is_none() {
+            return Ok(());
+        }
+        let matched: Map<_, _> =
+            chunks.iter().map(|&(chunk, rows)| (chunk.as_usize(), rows)).collect();
+        let would_survive = |member: &&LinkedEntityGroup| {
+            locate(self.records(), member.0).is_some_and(|location| {
+                let rows = matched.get(&location.chunk().as_usize());
+                !self.archetype_of_chunk(location.chunk()).is_residue
+                    && !rows.is_some_and(|rows| rows.contains(location.row()))
+            })
+        };
+        for &(chunk, rows) in linking {
+            for row in rows {
+                let group = self.linked_group(Location::new(chunk, row)).unwrap_or_default();
+                if let Some(member) = group.iter().find(would_survive) {
+                    let root = self.chunks[chunk.as_usize()].entities()[row];
+                    return Err(Error::UnmatchedLink { root, member: member.0 });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The group of the entity at a live location. Only structural changes call this, so no job
+    /// is writing it.
+    pub(super) fn linked_group(&self, location: Location) -> Option<&[LinkedEntityGroup]> {
+        let column = self.table(TypeIndex::LINKED_ENTITY_GROUP).column(location.chunk())?;
+        // SAFETY: the column is of this type, the row is live, and the store stays borrowed.
+        Some(unsafe { BufferRow::at(column.address, location.row()).as_slice() })
+    }
+
+    /// ENT-13.
+    pub(crate) fn set_entity_enabled(&mut self, entity: Entity, enabled: bool) -> Result<()> {
+        let location = self.locate(entity)?;
+        if self.table(TypeIndex::DISABLED).column(location.chunk()).is_none() == enabled {
+            return Ok(());
+        }
+        let group =
+            self.linked_group(location).map(|group| group.iter().map(|member| member.0).collect());
+        let selection = Selection::Entities(group.unwrap_or_else(|| vec![entity]).into());
+        let toggle = if enabled { Change::remove } else { Change::add };
+        let change = toggle(self, &[self.types[TypeIndex::DISABLED].key])?;
+        self.change_selection(&selection, &change, |_| {})
+    }
+}

@@ -1,0 +1,169 @@
+//! The lifecycle of systems: creating, starting, updating, stopping and destroying them.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use ashlar_jobs::host::panic_message;
+
+use super::registry::{Body, SystemHandle, Systems};
+use super::state::SystemState;
+use super::system::{System, SystemResult};
+use crate::error::{Error, Result};
+use crate::manager::EntityManager;
+
+/// What every call into a system needs.
+pub(super) struct Driver<'w> {
+    pub(super) manager: &'w mut EntityManager,
+    pub(super) systems: &'w mut Systems,
+    pub(super) context: Option<&'w mut dyn Any>,
+}
+
+type Callback = fn(&mut (dyn System + 'static), &mut SystemState<'_>) -> SystemResult;
+
+impl Driver<'_> {
+    fn reborrow(&mut self) -> Driver<'_> {
+        Driver {
+            manager: self.manager,
+            systems: self.systems,
+            context: self.context.as_deref_mut(),
+        }
+    }
+
+    pub(super) fn get_or_create<S: System + Default>(&mut self) -> Result<SystemHandle> {
+        self.systems.find::<S>().map_or_else(|| self.create(Box::new(S::default())), Ok)
+    }
+
+    /// The system can be found from the start, so systems that need each other do not recurse.
+    pub(super) fn create(&mut self, system: Box<dyn System>) -> Result<SystemHandle> {
+        let index = self.systems.insert(system);
+        let created = self.between_versions(|driver| driver.call(index, System::on_create));
+        created.map(|()| self.systems.handle(index)).inspect_err(|_| self.systems.remove(index))
+    }
+
+    /// Updates a system, or stops it if it should not run (SYS-1, SYS-2). A failure is kept for
+    /// the end of the world's update (SYS-9).
+    pub(super) fn update(&mut self, index: usize) {
+        let outcome = self.should_run(index).and_then(|should_run| match should_run {
+            true => self.between_versions(|driver| driver.run(index)),
+            false => self.stop(index),
+        });
+        self.systems.errors.extend(outcome.err());
+    }
+
+    fn run(&mut self, index: usize) -> Result<()> {
+        let was_running = std::mem::replace(&mut self.systems.entries[index].running, true);
+        let updated =
+            self.call(index, if was_running { System::on_update } else { start_and_update });
+        self.note_last_version(index);
+        updated
+    }
+
+    fn should_run(&self, index: usize) -> Result<bool> {
+        let (entry, EntityManager { queries, store, .. }) =
+            (&self.systems.entries[index], &*self.manager);
+        if !entry.exists || !entry.enabled {
+            return Ok(false);
+        }
+        if entry.requirements.is_empty() && entry.requires_matching_queries {
+            let own = &self.systems.body(index)?.jobs.queries;
+            return Ok(
+                own.is_empty() || own.iter().any(|&query| queries.chunks(query, store).len() > 0)
+            );
+        }
+        for alternatives in &entry.requirements {
+            let mut is_met = false;
+            for query in alternatives {
+                is_met = is_met || !query.is_empty_ignoring_filters(self.manager)?;
+            }
+            if !is_met {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Stops a running system, and then its members (SYS-9).
+    fn stop(&mut self, index: usize) -> Result<()> {
+        let members = self.systems.entries[index]
+            .running
+            .then(|| self.systems.entries[index].members.systems());
+        let mut errors = Vec::from_iter(self.stop_alone(index).err());
+        errors.extend(members.into_iter().flatten().filter_map(|member| self.stop(member).err()));
+        Error::gather(errors)
+    }
+
+    fn stop_alone(&mut self, index: usize) -> Result<()> {
+        if !std::mem::take(&mut self.systems.entries[index].running) {
+            return Ok(());
+        }
+        let stopped = self.call(index, System::on_stop_running);
+        self.note_last_version(index);
+        stopped
+    }
+
+    /// Stops a system and destroys it, whatever either call returns.
+    pub(super) fn destroy(&mut self, index: usize) -> Result<()> {
+        let outcomes = [self.stop(index), self.call(index, System::on_destroy)];
+        self.systems.remove(index);
+        Error::gather(outcomes.into_iter().filter_map(Result::err).collect())
+    }
+
+    /// Stops every system and then destroys each, both in reverse order of creation (WLD-2).
+    pub(super) fn dispose(&mut self) -> Result<()> {
+        let mut errors = Vec::from_iter(self.manager.complete_all_jobs().err());
+        let newest_first = (0..self.systems.entries.len()).rev();
+        errors.extend(newest_first.clone().filter_map(|index| self.stop_alone(index).err()));
+        for index in newest_first {
+            if self.systems.entries[index].exists {
+                errors.extend(self.call(index, System::on_destroy).err());
+            }
+        }
+        self.systems.entries.iter_mut().for_each(|entry| entry.exists = false);
+        errors.extend(self.manager.complete_all_jobs().err());
+        Error::gather(errors)
+    }
+
+    /// VER-2.
+    fn between_versions(&mut self, call: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        self.manager.store.now.change_version.advance();
+        let outcome = call(self);
+        self.manager.store.now.change_version.advance();
+        outcome
+    }
+
+    /// VER-3.
+    fn note_last_version(&mut self, index: usize) {
+        self.systems.entries[index].last_version.set(self.manager.global_system_version());
+    }
+
+    /// Runs one of a system's methods, with the system's dependency in force. A panic in it
+    /// becomes an error, so that the other systems still run (SYS-9).
+    fn call(&mut self, index: usize, callback: Callback) -> Result<()> {
+        self.manager.jobs.complete_system(&self.systems.body(index)?.jobs)?;
+        let Body { mut system, jobs } =
+            self.systems.entries[index].body.take().expect("it is not busy");
+        let outer = self.manager.jobs.enter_system(jobs, &self.manager.store.types);
+
+        let mut state = SystemState::new(self.reborrow(), index);
+        let outcome = catch_unwind(AssertUnwindSafe(|| callback(&mut *system, &mut state)));
+
+        let entry = &mut self.systems.entries[index];
+        entry.body = Some(Body {
+            system,
+            jobs: self.manager.jobs.leave_system(outer, &self.manager.store.types),
+        });
+        outcome
+            .unwrap_or_else(|payload| {
+                Err(format!("it panicked: {}", panic_message(&*payload)).into())
+            })
+            .map_err(|cause| Error::System { system: entry.name.clone(), cause })
+    }
+}
+
+fn start_and_update(
+    system: &mut (dyn System + 'static),
+    state: &mut SystemState<'_>,
+) -> SystemResult {
+    system.on_start_running(state)?;
+    system.on_update(state)
+}

@@ -1,0 +1,55 @@
+//! Groups that update at their own rate.
+
+use super::state::SystemState;
+use super::time::Time;
+use crate::hash::{State, StateHasher};
+
+/// Updates a group's members once for each whole step of the world's time (SYS-11, SYS-12).
+///
+/// The first tick is at time 0. One update catches up by at most the world's
+/// [maximum delta time](crate::World::set_maximum_delta_time), or one step if that is longer, and
+/// the backlog carries over.
+#[derive(Clone, Copy, Debug)]
+#[doc(alias("FixedRateCatchUpManager", "IRateManager"))]
+pub struct FixedStep {
+    step: f32,
+    last_tick: Option<f64>,
+}
+
+impl FixedStep {
+    /// The seconds between ticks. The default is 1/60.
+    #[doc(alias = "Timestep")]
+    pub fn step(&self) -> f32 {
+        self.step
+    }
+
+    /// Sets the seconds between ticks, clamped to 0.0001 to 10. NaN gives the least.
+    pub fn set_step(&mut self, step: f32) {
+        self.step = if step.is_nan() { 0.0001 } else { step.clamp(0.0001, 10.0) };
+    }
+
+    /// Call this from a group's `on_update`. The members see each tick's time, and the step as
+    /// their delta.
+    pub fn update_members(&mut self, state: &mut SystemState<'_>) {
+        let farthest =
+            self.last_tick.unwrap_or(0.0) + f64::from(state.maximum_delta_time().max(self.step));
+        let (end, step) = (state.time().elapsed.min(farthest), f64::from(self.step));
+        while self.last_tick.is_none_or(|last| end - last >= step) {
+            let elapsed = self.last_tick.map_or(0.0, |last| last + step);
+            self.last_tick = Some(elapsed);
+            state.update_members_at(Time { elapsed, delta: self.step });
+        }
+    }
+}
+
+impl Default for FixedStep {
+    fn default() -> Self {
+        Self { step: 1.0 / 60.0, last_tick: None }
+    }
+}
+
+impl State for FixedStep {
+    fn hash_state(&self, hasher: &mut StateHasher<'_>) {
+        (self.step, self.last_tick).hash_state(hasher);
+    }
+}

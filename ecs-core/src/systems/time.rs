@@ -1,0 +1,11 @@
+//! The world's clock. The host sets it; the engine never reads a real one.
+
+/// A moment of simulated time, in seconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[doc(alias = "TimeData")]
+pub struct Time {
+    /// Since the world began.
+    pub elapsed: f64,
+    /// Since the update before.
+    pub delta: f32,
+}

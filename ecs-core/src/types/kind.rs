@@ -1,0 +1,92 @@
+//! The kinds of [`ComponentType`].
+
+use std::alloc::Layout;
+
+use super::component::{ChunkComponent, Component, ComponentType};
+use super::erased::{ManagedOps, equal_as};
+use super::field::Field;
+use super::field_plan::FieldPlan;
+use super::sealed::Sealed;
+use super::shape::{Contents, Shape};
+
+/// A kind that the type `T` can be of.
+pub trait Kind<T>: Sealed {
+    #[doc(hidden)]
+    fn contents() -> Contents;
+}
+
+/// The kinds that keep one value in each entity's row.
+pub trait InRow: Sealed {
+    #[doc(hidden)]
+    const IS_MANAGED: bool;
+}
+
+/// The kind of a [`Component`].
+pub enum Plain {}
+
+/// The kind of a [`BufferElement`](crate::BufferElement).
+pub enum Buffer {}
+
+/// The kind of a [`SharedComponent`](crate::SharedComponent).
+pub enum Shared {}
+
+/// The kind of a [`ChunkComponent`].
+pub enum PerChunk {}
+
+/// The kind of a [`ManagedComponent`](crate::ManagedComponent).
+pub enum Managed {}
+
+impl Sealed for Plain {}
+impl Sealed for Buffer {}
+impl Sealed for Shared {}
+impl Sealed for PerChunk {}
+impl Sealed for Managed {}
+
+impl InRow for Plain {
+    const IS_MANAGED: bool = false;
+}
+
+impl InRow for Managed {
+    const IS_MANAGED: bool = true;
+}
+
+impl<T: Field> Kind<T> for Plain {
+    fn contents() -> Contents {
+        plain_data::<T>(if size_of::<T>() == 0 { Shape::Tag } else { Shape::Value })
+    }
+}
+
+impl<T: Field + ComponentType> Kind<T> for Buffer {
+    fn contents() -> Contents {
+        plain_data::<T>(Shape::Buffer { internal_capacity: T::INTERNAL_CAPACITY })
+    }
+}
+
+impl<T: Field + PartialEq> Kind<T> for Shared {
+    fn contents() -> Contents {
+        Contents { equal: Some(equal_as::<T>), ..plain_data::<T>(Shape::Shared) }
+    }
+}
+
+impl<T: Component> Kind<ChunkComponent<T>> for PerChunk {
+    fn contents() -> Contents {
+        plain_data::<T>(Shape::PerChunk)
+    }
+}
+
+impl<T: ComponentType> Kind<T> for Managed {
+    fn contents() -> Contents {
+        Contents {
+            shape: Shape::Managed,
+            value: Layout::new::<T>(),
+            fields: FieldPlan::default(),
+            equal: None,
+            managed: Some(ManagedOps::of::<T>()),
+        }
+    }
+}
+
+fn plain_data<T: Field>(shape: Shape) -> Contents {
+    let fields = FieldPlan::of(&T::field_type());
+    Contents { shape, value: Layout::new::<T>(), fields, equal: None, managed: None }
+}

@@ -1,0 +1,77 @@
+//! Where a type's values lie, and how much of a row they take.
+
+use std::alloc::Layout;
+
+use super::erased::{Equality, ManagedOps};
+use super::field_plan::FieldPlan;
+
+const BUFFER_HEADER_SIZE: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shape {
+    Tag,
+    /// Plain data in each row.
+    Value,
+    /// A header and inline elements in each row.
+    Buffer {
+        internal_capacity: usize,
+    },
+    /// A value with a destructor in each row.
+    Managed,
+    /// One value outside the chunk, which other chunks may have too.
+    Shared,
+    /// One value outside the chunk, which is the chunk's own.
+    PerChunk,
+}
+
+/// The part of a type's description that its kind decides.
+#[derive(Debug)]
+pub struct Contents {
+    pub(crate) shape: Shape,
+    /// Of one value, or of one element of a buffer.
+    pub(crate) value: Layout,
+    pub(crate) fields: FieldPlan,
+    pub(crate) equal: Option<Equality>,
+    pub(crate) managed: Option<ManagedOps>,
+}
+
+impl Shape {
+    pub(crate) fn is_outside_chunk(self) -> bool {
+        matches!(self, Self::Shared | Self::PerChunk)
+    }
+}
+
+impl Contents {
+    /// The size of a row as Unity counts it, which decides a chunk's capacity (BUF-1, CHK-3).
+    pub(crate) fn nominal_row_size(&self) -> usize {
+        match self.shape {
+            Shape::Buffer { internal_capacity } => internal_capacity
+                .saturating_mul(self.value.size())
+                .saturating_add(BUFFER_HEADER_SIZE),
+            _ => self.row_size(),
+        }
+    }
+
+    /// The distance between rows, with the padding that alignment needs.
+    pub(crate) fn row_size(&self) -> usize {
+        match self.shape {
+            Shape::Tag | Shape::Shared | Shape::PerChunk => 0,
+            Shape::Value | Shape::Managed => self.value.size(),
+            Shape::Buffer { internal_capacity } => buffer_row_size(self.value, internal_capacity),
+        }
+    }
+}
+
+/// Where a buffer's inline elements start in its row, after the header.
+#[inline(always)]
+pub(crate) const fn buffer_inline_offset(element: Layout) -> usize {
+    BUFFER_HEADER_SIZE.next_multiple_of(element.align())
+}
+
+/// A multiple of the alignments of both the header and the element. Saturates, rather than wraps,
+/// for a capacity that no chunk can hold.
+#[inline(always)]
+pub(crate) const fn buffer_row_size(element: Layout, internal_capacity: usize) -> usize {
+    let elements = internal_capacity.saturating_mul(element.size());
+    elements.saturating_add(buffer_inline_offset(element) + 7) & !7
+}
