@@ -25,8 +25,13 @@ pub(crate) fn refuse_inside_job(action: &'static str) -> Result<(), JobError> {
 
 /// Runs a job's own code, and catches its panic.
 pub(crate) fn as_job<R>(code: impl FnOnce() -> R) -> Result<R, Payload> {
+    with_job_rules(|| Payload::catch(code))
+}
+
+/// Refuses `code`, which must not unwind, all that a job is refused.
+pub(crate) fn with_job_rules<R>(code: impl FnOnce() -> R) -> R {
     let outer = INSIDE_JOB.with(|inside| inside.replace(true));
-    let outcome = Payload::catch(code);
+    let outcome = code();
     INSIDE_JOB.with(|inside| inside.set(outer));
     outcome
 }

@@ -50,7 +50,7 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
     where
         F: for<'job> FnMut(T::View<'job>, &Batch) + Send + 'static,
     {
-        self.schedule(division, |tickets| Box::new(InOrder { tickets, division, code }))
+        self.schedule(division, |tickets| Box::new(InOrder { tickets, division, code: Some(code) }))
     }
 
     pub(crate) fn schedule_in_parallel<F>(
@@ -62,7 +62,9 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
         T: ParallelTicket,
         F: for<'job> Fn(T::View<'job>, &Batch) + Send + Sync + 'static,
     {
-        self.schedule(division, |tickets| Box::new(InParallel { tickets, division, code }))
+        self.schedule(division, |tickets| {
+            Box::new(InParallel { tickets, division, code: Some(code) })
+        })
     }
 
     fn schedule(
@@ -72,11 +74,12 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
     ) -> Result<JobHandle, H::Error> {
         let (claims, dependencies) = self.bind(division)?;
         let Self { mut host, tickets, name, chaining, .. } = self;
-        // Kept out here if the job is refused, so that no user's destructor runs under a lock.
+        // No user's code may run under the locks: neither the host's, nor a refused job's destructor.
+        let scheduler = host.scheduler();
         let mut work = Some(into_work(tickets));
         let handle = claims.grant(&name, &dependencies, || {
             let work = work.take().expect("a job is launched once");
-            host.scheduler().launch(name.clone(), work, &dependencies)
+            scheduler.launch(name.clone(), work, &dependencies)
         })?;
         host.scheduled(&handle, chaining);
         Ok(handle)
@@ -88,7 +91,7 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
     {
         let (claims, _) = self.bind(division)?;
         JobHandle::combine(&self.after).complete()?;
-        let _leases = claims.lease_all(&self.name)?;
+        let _leases = claims.lease_all()?;
         let mut tickets = self.tickets;
         // SAFETY: the leases stand for step 2, and keep conflicting jobs out until after step 5.
         // The host stays borrowed until the tickets are gone.
@@ -110,6 +113,7 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
         let mut claims = Claims::new();
         // SAFETY: both callers consume the request, and go on with step 2 or drop the tickets.
         unsafe { self.tickets.bind(&mut self.host, &mut claims)? };
+        claims.refuse_aliasing(&self.name)?;
         self.after.push(self.host.dependency(self.chaining)?);
         Ok((claims, uncompleted_jobs(&self.after)))
     }
@@ -137,7 +141,8 @@ unsafe fn run_in_order<T: Ticket>(
 struct InOrder<T, F> {
     tickets: T,
     division: Division,
-    code: F,
+    /// `None` once wound up.
+    code: Option<F>,
 }
 
 // SAFETY: `begin` leaves no batches to share.
@@ -147,13 +152,18 @@ where
     F: for<'job> FnMut(T::View<'job>, &Batch) + Send,
 {
     unsafe fn begin(&mut self, _lanes: usize) -> usize {
+        let code = self.code.as_mut().expect("a job runs before it is wound up");
         // SAFETY: the claims were granted against the dependencies, which have finished.
-        unsafe { run_in_order(&mut self.tickets, self.division, &mut self.code) };
+        unsafe { run_in_order(&mut self.tickets, self.division, code) };
         0
     }
 
     unsafe fn run_batch(&self, _index: usize, _lane: usize) {
         unreachable!("a job that runs in order has no batches to share");
+    }
+
+    unsafe fn wind_up(&mut self, _succeeded: bool) {
+        self.code = None;
     }
 
     unsafe fn end(&mut self, succeeded: bool) {
@@ -165,7 +175,8 @@ where
 struct InParallel<T, F> {
     tickets: T,
     division: Division,
-    code: F,
+    /// `None` once wound up.
+    code: Option<F>,
 }
 
 // SAFETY: the tickets and the code are `Sync`.
@@ -182,9 +193,14 @@ where
     }
 
     unsafe fn run_batch(&self, index: usize, lane: usize) {
+        let code = self.code.as_ref().expect("a job runs before it is wound up");
         let batch = self.division.batch(index, lane);
         // SAFETY: each index comes once, so ranges are disjoint, and concurrent lanes differ.
-        (self.code)(unsafe { self.tickets.open(&batch) }, &batch);
+        code(unsafe { self.tickets.open(&batch) }, &batch);
+    }
+
+    unsafe fn wind_up(&mut self, _succeeded: bool) {
+        self.code = None;
     }
 
     unsafe fn end(&mut self, succeeded: bool) {

@@ -5,9 +5,11 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use crate::inside_job::with_job_rules;
 use crate::sync::{AtomicBool, AtomicU64, Mutex, Ordering};
 
-/// What was thrown. Dropping it cannot unwind, so a hostile destructor cannot kill a worker.
+/// What was thrown. It may be dropped on a worker or under a lock of the engine, so its destructor
+/// counts as part of a job, and cannot unwind.
 pub(crate) struct Payload(Option<Box<dyn Any + Send>>);
 
 impl Payload {
@@ -26,7 +28,9 @@ pub fn panic_message(payload: &dyn Any) -> &str {
 impl Drop for Payload {
     fn drop(&mut self) {
         let payload = self.0.take();
-        if let Err(second_panic) = catch_unwind(AssertUnwindSafe(|| drop(payload))) {
+        if let Err(second_panic) =
+            with_job_rules(|| catch_unwind(AssertUnwindSafe(|| drop(payload))))
+        {
             std::mem::forget(second_panic);
         }
     }

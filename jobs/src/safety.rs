@@ -180,15 +180,14 @@ impl Claims {
         earlier.has_view |= has_view;
     }
 
-    fn refuse_aliasing(&self, job: &JobName) -> Result<(), JobError> {
+    pub(crate) fn refuse_aliasing(&self, job: &JobName) -> Result<(), JobError> {
         self.aliased.as_ref().map_or(Ok(()), |record| {
             Err(JobError::Aliased { job: job.to_string(), resource: record.to_string() })
         })
     }
 
     /// For a job that runs on its owner's thread, at once.
-    pub(crate) fn lease_all(&self, job: &JobName) -> Result<SmallVec<[Lease; 8]>, JobError> {
-        self.refuse_aliasing(job)?;
+    pub(crate) fn lease_all(&self) -> Result<SmallVec<[Lease; 8]>, JobError> {
         self.claims.iter().map(|claim| claim.record.lease(claim.access)).collect()
     }
 
@@ -200,7 +199,6 @@ impl Claims {
         dependencies: &[Arc<Job>],
         launch: impl FnOnce() -> JobHandle,
     ) -> Result<JobHandle, JobError> {
-        self.refuse_aliasing(job)?;
         // Locking in address order rules out a deadlock with another scheduling thread.
         let mut by_address: SmallVec<[_; 8]> = self.claims.iter().enumerate().collect();
         by_address.sort_unstable_by_key(|(_, claim)| Arc::as_ptr(&claim.record.0));

@@ -12,8 +12,9 @@ use crate::sync::{Mutex, thread};
 ///
 /// With no workers, which is the default, a job runs on the thread that completes it.
 ///
-/// Dropping the last clone runs the jobs that are left and then ends the threads. A job that still
-/// waits for another scheduler's runs when it is completed.
+/// Dropping the last clone runs the jobs that are left, with whatever they depend on, and then ends
+/// the threads. Inside a job it waits for nothing: the workers end once their jobs have run, and a
+/// job that has no workers runs when it is completed.
 #[derive(Clone, Default)]
 pub struct Scheduler(Arc<Threads>);
 
@@ -21,7 +22,7 @@ pub struct Scheduler(Arc<Threads>);
 struct Threads {
     pool: Option<Arc<JobPool>>,
     workers: Mutex<Vec<thread::JoinHandle<()>>>,
-    /// With no pool, nothing else remembers a job whose handle is dropped.
+    /// The jobs that workers alone cannot finish. Their handles may have been dropped.
     unattended: Mutex<HandleList>,
 }
 
@@ -71,8 +72,10 @@ impl Scheduler {
         dependencies: &[Arc<Job>],
     ) -> JobHandle {
         let pool = self.0.pool.as_ref();
-        let handle = JobHandle(Some(Job::launch(name, Some(work), pool, dependencies)));
-        if pool.is_none() {
+        let job = Job::launch(name, Some(work), pool, dependencies);
+        let needs_caller = job.needs_caller;
+        let handle = JobHandle(Some(job));
+        if needs_caller {
             self.0.unattended.lock().push(&handle);
         }
         handle
@@ -82,7 +85,7 @@ impl Scheduler {
 impl Drop for Threads {
     fn drop(&mut self) {
         if let Some(pool) = &self.pool {
-            pool.shut_down();
+            pool.release();
         }
         // A job that held the last clone must not wait for itself.
         if inside_job() {

@@ -53,6 +53,7 @@ pub(crate) struct Job {
     links: Mutex<Links>,
     /// `None` for a combined handle.
     work: Option<WorkCell>,
+    /// Held until the job finishes.
     pool: Option<Arc<JobPool>>,
 }
 
@@ -76,6 +77,7 @@ impl Job {
         dependencies: &[Arc<Job>],
     ) -> Arc<Self> {
         let lanes = pool.map_or(0, |pool| pool.workers()) + 1;
+        pool.inspect(|pool| pool.hold());
         let job = Arc::new(Self {
             id: next_job_id(),
             name,
@@ -139,11 +141,25 @@ impl Job {
         if self.work.is_none() {
             return true;
         }
-        self.advance_to(Stage::Ready);
-        if let Some(pool) = &self.pool {
-            pool.offer(self, 1, caller);
-        }
+        self.open_to_others(1, caller, || self.advance_to(Stage::Ready));
         false
+    }
+
+    /// Calls `open`, which lets other threads work on the job, and invites `workers` to do so.
+    fn open_to_others<R>(
+        self: &Arc<Self>,
+        workers: usize,
+        caller: Option<&JobWorker>,
+        open: impl FnOnce() -> R,
+    ) -> R {
+        let Some(pool) = &self.pool else { return open() };
+        // A waiter may finish the job before it is queued, and an entry that no worker takes
+        // would keep the job and the pool alive for ever.
+        pool.hold();
+        let opened = open();
+        pool.offer(self, workers, caller);
+        pool.release();
+        opened
     }
 
     /// Does whatever part of the job is free to be done, and says whether there was any.
@@ -174,11 +190,11 @@ impl Job {
 
     fn share(self: &Arc<Self>, batches: usize, caller: Option<&JobWorker>) {
         let Some(pool) = self.pool.as_ref().filter(|_| batches > 1) else { return };
-        let mut links = self.links.lock();
-        self.advance_to(Stage::Shared);
-        let waiters = take(&mut links.waiters);
-        drop(links);
-        pool.offer(self, pool.workers().min(batches - 1), caller);
+        let waiters = self.open_to_others(pool.workers().min(batches - 1), caller, || {
+            let mut links = self.links.lock();
+            self.advance_to(Stage::Shared);
+            take(&mut links.waiters)
+        });
         waiters.iter().for_each(|waiter| waiter.raise());
     }
 
@@ -192,6 +208,9 @@ impl Job {
         self.release_dependants(&mut freed_joins, caller);
         while let Some(join) = freed_joins.pop() {
             join.release_dependants(&mut freed_joins, caller);
+        }
+        if let Some(pool) = &self.pool {
+            pool.release();
         }
     }
 

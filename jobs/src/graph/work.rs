@@ -25,8 +25,14 @@ pub(crate) unsafe trait Work: Send {
     /// Called once for each batch that `begin` left. Concurrent calls have different lanes.
     unsafe fn run_batch(&self, index: usize, lane: usize);
 
+    /// Does all that can still fail the job, so that `end` is told the truth.
+    ///
     /// # Safety
-    /// Called once, after every dependency has finished and all other calls have returned.
+    /// Called once, after every dependency has finished and every batch has returned.
+    unsafe fn wind_up(&mut self, succeeded: bool);
+
+    /// # Safety
+    /// Called once, after `wind_up`.
     unsafe fn end(&mut self, succeeded: bool);
 }
 
@@ -127,13 +133,13 @@ impl WorkCell {
     unsafe fn end(&self, skipped: bool, panic: Option<Payload>) -> Progress {
         // SAFETY: the caller has the work to itself.
         let work = self.work.with_mut(|slot| unsafe { (*slot).take() });
+        let mut work = work.expect("work is ended once");
+        // SAFETY: the work was just taken, so no other call can follow but the one below.
+        let wound_up = as_job(|| unsafe { work.wind_up(!skipped && panic.is_none()) });
+        let panic = panic.or(wound_up.err());
         let succeeded = !skipped && panic.is_none();
-        let ended = as_job(|| {
-            if let Some(mut work) = work {
-                // SAFETY: the work was just taken, so this is the only and the last call.
-                unsafe { work.end(succeeded) }
-            }
-        });
+        // SAFETY: as above.
+        let ended = as_job(move || unsafe { work.end(succeeded) });
         Progress::Ended(panic.or(ended.err()))
     }
 }

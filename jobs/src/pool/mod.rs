@@ -5,7 +5,9 @@ mod sleep;
 
 use std::sync::Arc;
 
-use crate::sync::spin_until;
+use crossbeam_utils::CachePadded;
+
+use crate::sync::{AtomicUsize, Ordering, spin_until};
 use queues::{LocalQueue, Queues};
 use sleep::Sleep;
 
@@ -13,6 +15,8 @@ pub(crate) struct Pool<T> {
     queues: Queues<T>,
     sleep: Sleep,
     workers: usize,
+    /// The workers stay while any is left, so nothing is ever offered to a deserted pool.
+    holds: CachePadded<AtomicUsize>,
 }
 
 /// One worker thread's side of a [`Pool`].
@@ -22,9 +26,11 @@ pub(crate) struct Worker<T> {
 }
 
 impl<T: Clone> Pool<T> {
+    /// The caller gets the first [hold](Self::hold).
     pub(crate) fn new(workers: usize) -> (Arc<Self>, Vec<Worker<T>>) {
         let (queues, locals) = Queues::new(workers);
-        let pool = Arc::new(Self { queues, sleep: Sleep::default(), workers });
+        let holds = CachePadded::new(AtomicUsize::new(1));
+        let pool = Arc::new(Self { queues, sleep: Sleep::default(), workers, holds });
         let worker = |queue| Worker { pool: Arc::clone(&pool), queue };
         let workers = locals.into_iter().map(worker).collect();
         (pool, workers)
@@ -43,9 +49,17 @@ impl<T: Clone> Pool<T> {
         self.sleep.wake(copies);
     }
 
-    /// Lets each worker leave once it finds nothing more to do.
-    pub(crate) fn shut_down(&self) {
-        self.sleep.shut_down();
+    /// Keeps the workers until a matching [`release`](Self::release). Another hold must be in place.
+    pub(crate) fn hold(&self) {
+        self.holds.fetch_add(1, Ordering::Relaxed);
+    }
+
+    /// After the last release, each worker leaves once it finds nothing more to do.
+    pub(crate) fn release(&self) {
+        // Acquire and release: a worker that is told to leave sees all that was offered.
+        if self.holds.fetch_sub(1, Ordering::AcqRel) == 1 {
+            self.sleep.shut_down();
+        }
     }
 }
 
