@@ -63,9 +63,9 @@ mod systems;
 #[doc(hidden)]
 pub use ashlar_jobs as __jobs;
 pub use ashlar_jobs::{
-    Access, Batch, BatchSlice, JobBuilder, JobError, JobHandle, JobPanic, NativeArray, NativeBox,
-    NativeList, ParallelTicket, PerBatch, ReadGuard, ReadOnly, ReadWrite, Scheduler, Ticket,
-    WriteGuard,
+    Access, Batch, BatchSlice, JobBuilder, JobError, JobHandle, JobPanic, ListWriter, NativeArray,
+    NativeBox, NativeList, ParallelAppend, ParallelTicket, PerBatch, ReadGuard, ReadOnly,
+    ReadWrite, Scattered, ScatteredSlice, Scheduler, Ticket, WriteGuard,
 };
 pub use ashlar_macros::{
     BufferElement, Component, Field, JobData, ManagedComponent, Resource, SharedComponent, State,

@@ -5,6 +5,7 @@ use std::panic::Location;
 
 use smallvec::SmallVec;
 
+use crate::container::{Disposal, NativeBox, NativeList};
 use crate::graph::JobName;
 use crate::handle::JobHandle;
 use crate::launch::{Division, Request};
@@ -27,6 +28,8 @@ impl Scheduler {
 /// | once | [`schedule`] | | [`run`] |
 /// | for each index | [`schedule_for`] | [`schedule_parallel`] | [`run_for`] |
 /// | for each batch | [`schedule_batches`] | [`schedule_parallel_batches`] | [`run_batches`] |
+/// | for each index of a list | | [`schedule_parallel_over`] | |
+/// | for each batch of a list | | [`schedule_parallel_batches_over`] | |
 ///
 /// A job may start as soon as it is scheduled. Each of these calls is refused, with nothing
 /// changed, if a ticket conflicts with another of the same job (JOB-9), with an uncompleted job
@@ -40,6 +43,8 @@ impl Scheduler {
 /// [`schedule_batches`]: Self::schedule_batches
 /// [`schedule_parallel_batches`]: Self::schedule_parallel_batches
 /// [`run_batches`]: Self::run_batches
+/// [`schedule_parallel_over`]: Self::schedule_parallel_over
+/// [`schedule_parallel_batches_over`]: Self::schedule_parallel_batches_over
 #[must_use = "a job does nothing until it is scheduled"]
 pub struct JobBuilder<H, T>(Request<H, T>);
 
@@ -83,6 +88,19 @@ impl<H, T: Ticket> JobBuilder<H, T> {
         let Request { host, tickets, name, after, chaining } = self.0;
         let (host, tickets) = map(host, tickets);
         JobBuilder(Request { host, tickets, name, after, chaining })
+    }
+}
+
+impl<H: Host> JobBuilder<H, ()> {
+    /// Schedules what [`NativeBox::dispose_after`] does, through this job's host and after its
+    /// dependencies. The job is named after the container.
+    pub fn dispose<T>(self, container: &NativeBox<T>) -> Result<JobHandle, H::Error>
+    where
+        T: ?Sized + Send + Sync + 'static,
+    {
+        let mut job = self.map(|host, ()| (host, Disposal(container.clone())));
+        job.0.name = JobName::Disposal(format!("{container:?}"));
+        job.schedule(|()| {})
     }
 }
 
@@ -154,7 +172,53 @@ impl<H: Host, T: Bind<H>> JobBuilder<H, T> {
         T: ParallelTicket,
         F: for<'job> Fn(T::View<'job>, &Batch) + Send + Sync + 'static,
     {
-        self.0.schedule_in_parallel(Division { len, batch_size }, code)
+        self.0.schedule_in_parallel(len, batch_size, code)
+    }
+
+    /// Like [`schedule_parallel`](Self::schedule_parallel), for each index that `list` has when the
+    /// job starts (JOB-14). The job counts as a reader of the list, and may hold a ticket for it too.
+    ///
+    /// ```
+    /// # use ashlar_jobs::{NativeList, Scheduler};
+    /// # let scheduler = Scheduler::with_workers(2)?;
+    /// let list = NativeList::default();
+    /// let filling = scheduler.job(list.read_write()).schedule(|list| list.extend([1, 2, 3]))?;
+    /// let doubling = scheduler
+    ///     .job(list.per_batch())
+    ///     .after(&filling)
+    ///     .schedule_parallel_over(&list, 2, |list, i| list[i] *= 2)?;
+    /// doubling.complete()?;
+    /// assert_eq!(*list.read()?, [2, 4, 6]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[doc(alias = "IJobParallelForDefer")]
+    pub fn schedule_parallel_over<F>(
+        self,
+        list: &NativeList<impl Send + Sync + 'static>,
+        batch_size: usize,
+        code: F,
+    ) -> Result<JobHandle, H::Error>
+    where
+        T: ParallelTicket,
+        F: for<'job> Fn(&mut T::View<'job>, usize) + Send + Sync + 'static,
+    {
+        self.schedule_parallel_batches_over(list, batch_size, move |mut views, batch| {
+            batch.range().for_each(|index| code(&mut views, index));
+        })
+    }
+
+    /// Like [`schedule_parallel_over`](Self::schedule_parallel_over), for each batch.
+    pub fn schedule_parallel_batches_over<F>(
+        self,
+        list: &NativeList<impl Send + Sync + 'static>,
+        batch_size: usize,
+        code: F,
+    ) -> Result<JobHandle, H::Error>
+    where
+        T: ParallelTicket,
+        F: for<'job> Fn(T::View<'job>, &Batch) + Send + Sync + 'static,
+    {
+        self.0.schedule_in_parallel(list.clone(), batch_size, code)
     }
 
     /// Runs `code` now, on the caller, so it may borrow from the caller. It completes the job's

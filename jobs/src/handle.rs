@@ -55,7 +55,7 @@ impl JobHandle {
         let cause = panics.first().cloned();
         report(panics)?;
         match cause {
-            Some(cause) if !was_completed => {
+            Some(cause) if !was_completed && !matches!(job.name, JobName::Disposal(_)) => {
                 Err(JobError::Skipped { job: job.name.to_string(), cause })
             }
             _ => Ok(()),

@@ -1,14 +1,17 @@
 //! Takes a job's tickets through the protocol of the `ticket` module. Nothing else does.
 
+use std::mem::take;
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
 use crate::error::JobError;
-use crate::graph::{JobName, Jobs, Work, next_job_id};
+use crate::graph::{JobName, Work, next_job_id};
 use crate::handle::{JobHandle, uncompleted_jobs};
 use crate::inside_job::{as_job, refuse_inside_job};
 use crate::panic::JobPanic;
 use crate::safety::Claims;
-use crate::ticket::{Batch, Bind, Chaining, Host, ParallelTicket, Plan, Ticket};
+use crate::ticket::{Batch, Bind, Chaining, FinalCheck, Host, ParallelTicket, Plan, Ticket};
 
 /// A job that has all but its code.
 pub(crate) struct Request<H, T> {
@@ -41,42 +44,66 @@ impl Division {
     }
 }
 
+/// How many items a parallel job has, which may be unknown until it starts (JOB-14).
+pub(crate) trait Length: Send + Sync + 'static {
+    fn claim(&self, _claims: &mut Claims) {}
+
+    /// # Safety
+    /// The claim was granted, conflicting jobs have finished, and no ticket of this job has started.
+    unsafe fn when_started(&self) -> usize;
+}
+
+impl Length for usize {
+    unsafe fn when_started(&self) -> usize {
+        *self
+    }
+}
+
+type FinalChecks = Vec<Arc<dyn FinalCheck>>;
+
 impl<H: Host, T: Bind<H>> Request<H, T> {
     pub(crate) fn schedule_in_order<F>(
-        self,
+        mut self,
         division: Division,
         code: F,
     ) -> Result<JobHandle, H::Error>
     where
         F: for<'job> FnMut(T::View<'job>, &Batch) + Send + 'static,
     {
-        self.schedule(division, |tickets| Box::new(InOrder { tickets, division, code: Some(code) }))
+        let claims = self.bind(division.batch_size)?;
+        self.schedule(claims, |tickets, checks| {
+            Box::new(InOrder { tickets, checks, division, code: Some(code) })
+        })
     }
 
     pub(crate) fn schedule_in_parallel<F>(
-        self,
-        division: Division,
+        mut self,
+        length: impl Length,
+        batch_size: usize,
         code: F,
     ) -> Result<JobHandle, H::Error>
     where
         T: ParallelTicket,
         F: for<'job> Fn(T::View<'job>, &Batch) + Send + Sync + 'static,
     {
-        self.schedule(division, |tickets| {
-            Box::new(InParallel { tickets, division, code: Some(code) })
+        let mut claims = self.bind(batch_size)?;
+        length.claim(&mut claims);
+        let division = Division { len: 0, batch_size };
+        self.schedule(claims, |tickets, checks| {
+            Box::new(InParallel { tickets, checks, length, division, code: Some(code) })
         })
     }
 
     fn schedule(
-        mut self,
-        division: Division,
-        into_work: impl FnOnce(T) -> Box<dyn Work>,
+        self,
+        mut claims: Claims,
+        into_work: impl FnOnce(T, FinalChecks) -> Box<dyn Work>,
     ) -> Result<JobHandle, H::Error> {
-        let (claims, dependencies) = self.bind(division)?;
+        let dependencies = uncompleted_jobs(&self.after);
         let Self { mut host, tickets, name, chaining, .. } = self;
         // No user's code may run under the locks: neither the host's, nor a refused job's destructor.
         let scheduler = host.scheduler();
-        let mut work = Some(into_work(tickets));
+        let mut work = Some(into_work(tickets, take(&mut claims.final_checks)));
         let handle = claims.grant(&name, &dependencies, || {
             let work = work.take().expect("a job is launched once");
             scheduler.launch(name.clone(), work, &dependencies)
@@ -89,13 +116,16 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
     where
         F: for<'job> FnMut(T::View<'job>, &Batch),
     {
-        let (claims, _) = self.bind(division)?;
+        let claims = self.bind(division.batch_size)?;
         JobHandle::combine(&self.after).complete()?;
         let _leases = claims.lease_all()?;
         let mut tickets = self.tickets;
         // SAFETY: the leases stand for step 2, and keep conflicting jobs out until after step 5.
         // The host stays borrowed until the tickets are gone.
-        let outcome = as_job(|| unsafe { run_in_order(&mut tickets, division, &mut code) });
+        let outcome = as_job(|| unsafe {
+            run_in_order(&mut tickets, division, &mut code);
+            run_final_checks(&claims.final_checks);
+        });
         // SAFETY: as above; the views ended with the call.
         unsafe { tickets.finish(outcome.is_ok()) };
         outcome.map_err(|payload| {
@@ -104,18 +134,18 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
         })
     }
 
-    /// Step 1. Gives the claims, and the uncompleted jobs among the dependencies.
-    fn bind(&mut self, division: Division) -> Result<(Claims, Jobs), H::Error> {
+    /// Step 1. It also adds the host's dependency.
+    fn bind(&mut self, batch_size: usize) -> Result<Claims, H::Error> {
         refuse_inside_job("start a job")?;
-        if division.batch_size == 0 {
+        if batch_size == 0 {
             return Err(JobError::ZeroBatchSize { job: self.name.to_string() }.into());
         }
         let mut claims = Claims::new();
-        // SAFETY: both callers consume the request, and go on with step 2 or drop the tickets.
+        // SAFETY: each caller consumes the request, and goes on with step 2 or drops the tickets.
         unsafe { self.tickets.bind(&mut self.host, &mut claims)? };
         claims.refuse_aliasing(&self.name)?;
         self.after.push(self.host.dependency(self.chaining)?);
-        Ok((claims, uncompleted_jobs(&self.after)))
+        Ok(claims)
     }
 }
 
@@ -138,8 +168,16 @@ unsafe fn run_in_order<T: Ticket>(
     }
 }
 
+/// # Safety
+/// The job has run, and its tickets have not finished.
+unsafe fn run_final_checks(checks: &FinalChecks) {
+    // SAFETY: the caller's promise.
+    checks.iter().for_each(|check| unsafe { check.check() });
+}
+
 struct InOrder<T, F> {
     tickets: T,
+    checks: FinalChecks,
     division: Division,
     /// `None` once wound up.
     code: Option<F>,
@@ -162,8 +200,12 @@ where
         unreachable!("a job that runs in order has no batches to share");
     }
 
-    unsafe fn wind_up(&mut self, _succeeded: bool) {
+    unsafe fn wind_up(&mut self, succeeded: bool) {
         self.code = None;
+        if succeeded {
+            // SAFETY: the caller promises that all views have ended.
+            unsafe { run_final_checks(&self.checks) }
+        }
     }
 
     unsafe fn end(&mut self, succeeded: bool) {
@@ -172,22 +214,28 @@ where
     }
 }
 
-struct InParallel<T, F> {
+struct InParallel<T, L, F> {
     tickets: T,
+    checks: FinalChecks,
+    length: L,
+    /// It gets its length when the job begins.
     division: Division,
     /// `None` once wound up.
     code: Option<F>,
 }
 
-// SAFETY: the tickets and the code are `Sync`.
-unsafe impl<T, F> Work for InParallel<T, F>
+// SAFETY: every field is `Sync`.
+unsafe impl<T, L, F> Work for InParallel<T, L, F>
 where
+    L: Length,
     T: ParallelTicket,
     F: for<'job> Fn(T::View<'job>, &Batch) + Send + Sync,
 {
     unsafe fn begin(&mut self, lanes: usize) -> usize {
-        let plan = self.division.plan(lanes);
         // SAFETY: the claims were granted against the dependencies, which have finished.
+        self.division.len = unsafe { self.length.when_started() };
+        let plan = self.division.plan(lanes);
+        // SAFETY: as above.
         unsafe { self.tickets.start(plan) };
         plan.batches
     }
@@ -199,8 +247,12 @@ where
         code(unsafe { self.tickets.open(&batch) }, &batch);
     }
 
-    unsafe fn wind_up(&mut self, _succeeded: bool) {
+    unsafe fn wind_up(&mut self, succeeded: bool) {
         self.code = None;
+        if succeeded {
+            // SAFETY: the caller promises that all views have ended.
+            unsafe { run_final_checks(&self.checks) }
+        }
     }
 
     unsafe fn end(&mut self, succeeded: bool) {

@@ -45,8 +45,8 @@ mod ticket;
 pub use ashlar_macros::StandaloneJobData as JobData;
 pub use builder::JobBuilder;
 pub use container::{
-    BatchSlice, NativeArray, NativeBox, NativeList, PerBatch, ReadGuard, ReadOnly, ReadWrite,
-    WriteGuard,
+    BatchSlice, ListWriter, NativeArray, NativeBox, NativeList, ParallelAppend, PerBatch,
+    ReadGuard, ReadOnly, ReadWrite, Scattered, ScatteredSlice, WriteGuard,
 };
 pub use error::{Access, JobError};
 pub use handle::JobHandle;

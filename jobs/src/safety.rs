@@ -16,6 +16,7 @@ use crate::graph::{Ancestry, Job, JobName};
 use crate::handle::{HandleList, JobHandle};
 use crate::inside_job::refuse_inside_job;
 use crate::sync::Mutex;
+use crate::ticket::FinalCheck;
 
 /// Tracks the use of one resource. Clones refer to the same record.
 #[derive(Clone)]
@@ -143,6 +144,7 @@ pub struct Claims {
     /// In the order they were made, so that the first conflict is the same on every run.
     claims: SmallVec<[Claim; 8]>,
     aliased: Option<SafetyRecord>,
+    pub(crate) final_checks: Vec<Arc<dyn FinalCheck>>,
 }
 
 struct Claim {
@@ -150,11 +152,13 @@ struct Claim {
     access: Access,
     /// Whether a ticket made it, and so hands out references.
     has_view: bool,
+    /// Whether it is the last that the resource admits.
+    disposes: bool,
 }
 
 impl Claims {
     pub(crate) fn new() -> Self {
-        Self { claims: SmallVec::new(), aliased: None }
+        Self { claims: SmallVec::new(), aliased: None, final_checks: Vec::new() }
     }
 
     /// Claims a resource for one ticket. A second ticket for it is refused unless both only read.
@@ -168,10 +172,21 @@ impl Claims {
         self.merge(record, Access::Read, false);
     }
 
+    /// Claims a resource for the job that disposes it, which claims nothing else.
+    pub(crate) fn add_disposal(&mut self, record: &SafetyRecord) {
+        let record = record.clone();
+        self.claims.push(Claim { record, access: Access::Write, has_view: true, disposes: true });
+    }
+
     fn merge(&mut self, record: &SafetyRecord, access: Access, has_view: bool) {
         let is_same = |claim: &&mut Claim| Arc::ptr_eq(&claim.record.0, &record.0);
         let Some(earlier) = self.claims.iter_mut().find(is_same) else {
-            return self.claims.push(Claim { record: record.clone(), access, has_view });
+            return self.claims.push(Claim {
+                record: record.clone(),
+                access,
+                has_view,
+                disposes: false,
+            });
         };
         earlier.access = earlier.access.max(access);
         if earlier.has_view && has_view && earlier.access == Access::Write {
@@ -230,6 +245,7 @@ impl Claims {
                 Access::Write => {
                     users.writer = handle.clone();
                     users.readers.clear();
+                    users.disposed = claim.disposes;
                 }
             }
         }

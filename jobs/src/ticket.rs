@@ -78,6 +78,16 @@ pub unsafe trait Bind<H: Host>: Ticket {
     unsafe fn bind(&mut self, host: &mut H, claims: &mut Claims) -> Result<(), H::Error>;
 }
 
+/// A test of what all of a job's batches did together, which a ticket leaves with its [`Claims`].
+/// It comes before any ticket's step 5, so that all of them agree on whether the job succeeded.
+pub(crate) trait FinalCheck: Send + Sync {
+    /// Panics to fail the job.
+    ///
+    /// # Safety
+    /// The ticket has started, its views have ended, and it has not finished.
+    unsafe fn check(&self);
+}
+
 /// What jobs are scheduled through: a [`Scheduler`], or something that owns data and has one.
 pub trait Host {
     /// What a refusal looks like.

@@ -4,8 +4,11 @@
 //! lease, or through a ticket whose claim was granted. The record admits one writer or any number
 //! of readers, and a disposed container admits nobody. Guards and tickets keep the value alive.
 
+mod append;
+mod disposal;
 mod guard;
 mod per_batch;
+mod scattered;
 mod tickets;
 
 use std::panic::Location;
@@ -14,10 +17,14 @@ use std::sync::Arc;
 use std::{any, fmt};
 
 use crate::error::{Access, JobError};
-use crate::safety::SafetyRecord;
+use crate::launch::Length;
+use crate::safety::{Claims, SafetyRecord};
 use crate::sync::UnsafeCell;
+pub use append::{ListWriter, ParallelAppend};
+pub(crate) use disposal::Disposal;
 pub use guard::{ReadGuard, WriteGuard};
 pub use per_batch::{BatchSlice, PerBatch};
+pub use scattered::{Scattered, ScatteredSlice};
 pub use tickets::{ReadOnly, ReadWrite};
 
 /// A value of any type that jobs can be given tickets for. Clones refer to the same value.
@@ -45,7 +52,8 @@ pub struct NativeBox<T: ?Sized>(Arc<Shared<T>>);
 /// [batch by batch](NativeBox::per_batch).
 pub type NativeArray<T> = NativeBox<[T]>;
 
-/// A list that can grow. Jobs see it as a `Vec`.
+/// A list that can grow. Jobs see it as a `Vec`, and parallel jobs can
+/// [append](NativeBox::parallel_writer) to it or [walk](crate::JobBuilder::schedule_parallel_over) it.
 pub type NativeList<T> = NativeBox<Vec<T>>;
 
 struct Shared<T: ?Sized> {
@@ -72,6 +80,13 @@ impl<T: ?Sized> Shared<T> {
         // SAFETY: nobody else reads or writes while the caller may write.
         let value = self.value.with_mut(|value| unsafe { (*value).as_deref_mut() });
         value.expect("a disposed container admits nobody").into()
+    }
+
+    /// # Safety
+    /// As for [`for_writing`](Self::for_writing), and the record is marked as disposed.
+    unsafe fn drop_value(&self) {
+        // SAFETY: nobody else reads or writes while the caller may write.
+        drop(self.value.with_mut(|value| unsafe { (*value).take() }));
     }
 }
 
@@ -132,7 +147,7 @@ impl<T: ?Sized> NativeBox<T> {
         let _lease = self.0.record.lease(Access::Write)?;
         self.0.record.mark_disposed();
         // SAFETY: the lease is for writing.
-        drop(self.0.value.with_mut(|value| unsafe { (*value).take() }));
+        unsafe { self.0.drop_value() };
         Ok(())
     }
 }
@@ -150,6 +165,26 @@ impl<T> NativeArray<T> {
     /// A ticket with which each batch of a parallel job writes its own elements (JOB-11).
     pub fn per_batch(&self) -> PerBatch<T> {
         PerBatch::new(self.clone())
+    }
+}
+
+impl<T> NativeList<T> {
+    /// A ticket with which each batch of a parallel job writes its own elements, of those that the
+    /// list has when the job starts (JOB-14).
+    #[doc(alias = "AsDeferredJobArray")]
+    pub fn per_batch(&self) -> PerBatch<T, Vec<T>> {
+        PerBatch::new(self.clone())
+    }
+}
+
+impl<T: Send + Sync + 'static> Length for NativeList<T> {
+    fn claim(&self, claims: &mut Claims) {
+        claims.add_incidental_read(&self.0.record);
+    }
+
+    unsafe fn when_started(&self) -> usize {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.for_reading().as_ref() }.len()
     }
 }
 

@@ -1,38 +1,44 @@
-//! Lets each batch of a parallel job write its own part of an array.
+//! Lets each batch of a parallel job write its own part of an array or a list.
 
 use std::ops::{Index, IndexMut, Range};
 use std::ptr::NonNull;
 
-use super::NativeArray;
+use super::NativeBox;
 use crate::error::Access;
 use crate::safety::Claims;
 use crate::ticket::{Batch, Bind, Host, ParallelTicket, Plan, Ticket};
 
-/// A ticket to write an array in parallel. It opens into a [`BatchSlice`].
-pub struct PerBatch<T> {
-    array: NativeArray<T>,
+/// A ticket to write an array in parallel, or as `PerBatch<T, Vec<T>>` a list's elements. It opens
+/// into a [`BatchSlice`].
+pub struct PerBatch<T, Storage: ?Sized = [T]> {
+    array: NativeBox<Storage>,
     /// Taken once, at the start, so that no batch ever borrows the whole array.
-    elements: NonNull<[T]>,
+    pub(super) elements: NonNull<[T]>,
 }
 
-impl<T> PerBatch<T> {
-    pub(super) fn new(array: NativeArray<T>) -> Self {
+impl<T, Storage: ?Sized> PerBatch<T, Storage> {
+    pub(super) fn new(array: NativeBox<Storage>) -> Self {
         Self { array, elements: NonNull::slice_from_raw_parts(NonNull::dangling(), 0) }
     }
 }
 
 // SAFETY: `elements` points into `array`, which is `Send` under these bounds.
-unsafe impl<T: Send + Sync> Send for PerBatch<T> {}
+unsafe impl<T: Send + Sync, Storage: ?Sized + Send + Sync> Send for PerBatch<T, Storage> {}
 // SAFETY: a shared ticket gives nothing but through `open`, whose views are disjoint.
-unsafe impl<T: Send + Sync> Sync for PerBatch<T> {}
+unsafe impl<T: Send + Sync, Storage: ?Sized + Send + Sync> Sync for PerBatch<T, Storage> {}
 
 // SAFETY: the view reaches only the array that `bind` claims for writing.
-unsafe impl<T: Send + Sync + 'static> Ticket for PerBatch<T> {
+unsafe impl<T, Storage> Ticket for PerBatch<T, Storage>
+where
+    T: Send + Sync + 'static,
+    Storage: ?Sized + AsMut<[T]> + Send + Sync + 'static,
+{
     type View<'job> = BatchSlice<'job, T>;
 
     unsafe fn start(&mut self, _: Plan) {
         // SAFETY: the claim was granted, and earlier users have finished.
-        self.elements = unsafe { self.array.0.for_writing() };
+        let storage = unsafe { self.array.0.for_writing().as_mut() };
+        self.elements = storage.as_mut().into();
     }
 
     #[inline]
@@ -51,10 +57,16 @@ unsafe impl<T: Send + Sync + 'static> Ticket for PerBatch<T> {
 }
 
 // SAFETY: each view covers its own batch's range.
-unsafe impl<T: Send + Sync + 'static> ParallelTicket for PerBatch<T> {}
+unsafe impl<T: Send + Sync, Storage: ?Sized + Send + Sync> ParallelTicket for PerBatch<T, Storage> where
+    Self: Ticket
+{
+}
 
 // SAFETY: the claim matches the view.
-unsafe impl<H: Host, T: Send + Sync + 'static> Bind<H> for PerBatch<T> {
+unsafe impl<H: Host, T, Storage: ?Sized> Bind<H> for PerBatch<T, Storage>
+where
+    Self: Ticket,
+{
     unsafe fn bind(&mut self, _: &mut H, claims: &mut Claims) -> Result<(), H::Error> {
         claims.add(&self.array.0.record, Access::Write);
         Ok(())

@@ -9,6 +9,8 @@ pub(crate) enum JobName {
     Given(Cow<'static, str>),
     /// A closure has no name, so it goes by the place where it was written.
     Site(&'static Location<'static>),
+    /// It goes by its container, and is the one kind of job that is never skipped.
+    Disposal(String),
 }
 
 impl fmt::Display for JobName {
@@ -16,6 +18,7 @@ impl fmt::Display for JobName {
         match self {
             Self::Given(name) => f.write_str(name),
             Self::Site(site) => write!(f, "{}:{}", site.file(), site.line()),
+            Self::Disposal(container) => write!(f, "dispose {container}"),
         }
     }
 }
