@@ -25,9 +25,15 @@ impl Batches {
         self.unfinished.store(count, Ordering::Relaxed);
     }
 
+    /// Whether there is something to claim, and a lane to do it in.
+    pub(super) fn wants_help(&self, lanes: usize) -> bool {
+        self.next.load(Ordering::Relaxed) < self.count.load(Ordering::Relaxed)
+            && self.lanes_taken.load(Ordering::Relaxed) < lanes
+    }
+
     /// A number below `lanes` that no other caller gets, if there is still something to claim.
     pub(super) fn take_lane(&self, lanes: usize) -> Option<usize> {
-        if self.next.load(Ordering::Relaxed) == self.count.load(Ordering::Relaxed) {
+        if !self.wants_help(lanes) {
             return None;
         }
         Some(self.lanes_taken.fetch_add(1, Ordering::Relaxed)).filter(|&lane| lane < lanes)

@@ -183,6 +183,11 @@ impl Job {
         worked
     }
 
+    /// Whether a `Shared` job has batches for one more thread. Once false, it stays so.
+    pub(super) fn wants_help(&self) -> bool {
+        self.work.as_ref().is_some_and(WorkCell::wants_help)
+    }
+
     fn try_claim(&self) -> bool {
         let (ready, running) = (Stage::Ready as u8, Stage::Running as u8);
         self.stage.compare_exchange(ready, running, Ordering::Acquire, Ordering::Relaxed).is_ok()

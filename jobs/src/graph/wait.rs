@@ -64,6 +64,8 @@ fn sleep_until_a_change(unfinished: &[&Arc<Job>]) {
     for job in unfinished {
         match job.stage() {
             Stage::Blocked => {}
+            // It was shared since the caller tried it, so its signal has come and gone (H18).
+            Stage::Shared if job.wants_help() => return,
             stage @ (Stage::Running | Stage::Shared) => running.push((job, stage)),
             Stage::Ready | Stage::Finished | Stage::Completed => return,
         }

@@ -90,6 +90,10 @@ impl WorkCell {
         }
     }
 
+    pub(super) fn wants_help(&self) -> bool {
+        self.batches.wants_help(self.lanes)
+    }
+
     /// Runs batches until none is left to claim. `None` if there was nothing to do.
     ///
     /// # Safety
