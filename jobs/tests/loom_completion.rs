@@ -1,0 +1,62 @@
+//! A waiter that sees a job finished may free all that the job used (H17).
+
+#![cfg(loom)]
+
+mod model;
+
+use std::sync::Arc;
+
+use ashlar_jobs::{JobHandle, NativeBox};
+use model::{explore, increment, workers};
+
+#[test]
+fn h17_a_waiter_frees_everything_while_the_worker_is_still_signalling() {
+    explore(4, || {
+        let (scheduler, counter, captured) = (workers(1), NativeBox::new(0), Arc::new(1));
+        let step = Arc::clone(&captured);
+        let job = scheduler.job(counter.read_write()).schedule(move |counter| *counter += *step);
+        job.unwrap().complete().unwrap();
+        assert_eq!(Arc::strong_count(&captured), 1);
+        assert_eq!(*counter.read().unwrap(), 1);
+        counter.dispose().unwrap();
+    });
+}
+
+#[test]
+fn h17_two_waiters_complete_one_job() {
+    explore(2, || {
+        let (scheduler, counter) = (workers(1), NativeBox::new(0));
+        let job = increment(&scheduler, &counter, &JobHandle::default());
+        let read = move || {
+            job.complete().unwrap();
+            assert_eq!(*counter.read().unwrap(), 1);
+        };
+        let other_owner = loom::thread::spawn(read.clone());
+        read();
+        other_owner.join().unwrap();
+    });
+}
+
+#[test]
+fn h17_dropping_the_handles_and_the_scheduler_runs_what_is_left() {
+    explore(4, || {
+        let (scheduler, counter) = (workers(1), NativeBox::new(0));
+        let first = increment(&scheduler, &counter, &JobHandle::default());
+        let second = increment(&scheduler, &counter, &first);
+        drop((first, scheduler));
+        assert!(second.is_completed());
+    });
+}
+
+#[test]
+fn h17_the_workers_outstay_a_waiter_that_releases_their_job() {
+    explore(2, || {
+        let (scheduler, counter) = (workers(1), NativeBox::new(0));
+        let first = increment(&scheduler, &counter, &JobHandle::default());
+        let second = increment(&scheduler, &counter, &first);
+        let other_owner = loom::thread::spawn(move || first.complete().unwrap());
+        drop(scheduler);
+        assert!(second.is_completed());
+        other_owner.join().unwrap();
+    });
+}
