@@ -1,0 +1,103 @@
+//! Jobs that panic: JOB-16 and H20.
+
+#![cfg(not(loom))]
+
+mod common;
+
+use std::panic::panic_any;
+use std::sync::mpsc::channel;
+
+use ashlar_jobs::{JobError, JobHandle, NativeArray, NativeBox, Scheduler};
+use common::{OnDrop, at_each_worker_count, increment, only_panic, poll, receive, without_hanging};
+
+fn doomed(scheduler: &Scheduler, name: &'static str) -> JobHandle {
+    scheduler.job(()).named(name).schedule(|()| panic!("no")).unwrap()
+}
+
+#[test]
+fn job_16_a_panic_is_reported_once_with_the_jobs_name() {
+    at_each_worker_count(|scheduler| {
+        let job = doomed(scheduler, "doomed");
+        assert_eq!(job.complete().unwrap_err().to_string(), "job `doomed` panicked: no");
+        job.complete().unwrap();
+        let unnamed = only_panic::<()>(scheduler.job(()).run(|()| panic!("no")));
+        assert!(unnamed.job().contains("panics.rs:"), "{unnamed}");
+    });
+}
+
+#[test]
+fn job_16_panics_are_listed_in_the_order_of_scheduling() {
+    at_each_worker_count(|scheduler| {
+        let [a, b, c] = ["a", "b", "c"].map(|name| doomed(scheduler, name));
+        poll(&c);
+        let Err(JobError::Panicked(panics)) = JobHandle::combine([&c, &a, &b]).complete() else {
+            panic!("the panics were lost");
+        };
+        assert!(panics.iter().map(|panic| panic.job()).eq(["a", "b", "c"]));
+    });
+}
+
+#[test]
+fn job_16_every_batch_runs_and_the_lowest_panic_is_kept() {
+    at_each_worker_count(|scheduler| {
+        let runs = NativeArray::filled(100, 0);
+        let job = scheduler.job(runs.per_batch()).schedule_parallel(100, 1, |runs, i| {
+            runs[i] += 1;
+            assert!(i % 30 != 29, "index {i}");
+        });
+        assert_eq!(only_panic(job.unwrap().complete()).message(), "index 29");
+        assert_eq!(*runs.read().unwrap(), [1; 100]);
+    });
+}
+
+#[test]
+fn h20_dependants_are_skipped_until_the_panic_is_completed() {
+    at_each_worker_count(|scheduler| {
+        let counter = NativeBox::new(0);
+        let cause = doomed(scheduler, "doomed");
+        let before_it_ran = increment(scheduler, &counter, &cause);
+        poll(&before_it_ran);
+        let after_it_ran = increment(scheduler, &counter, &before_it_ran);
+        assert_eq!(only_panic(cause.complete()).job(), "doomed");
+        let after_the_report = increment(scheduler, &counter, &after_it_ran);
+        assert_refused!(after_it_ran.complete(), Skipped);
+        after_the_report.complete().unwrap();
+        assert_eq!(*counter.read().unwrap(), 1);
+    });
+}
+
+#[test]
+fn h20_the_original_payload_reaches_whoever_completes_a_dependant() {
+    at_each_worker_count(|scheduler| {
+        let cause = scheduler.job(()).schedule(|()| panic_any(7_u8)).unwrap();
+        let panic = only_panic(increment(scheduler, &NativeBox::new(0), &cause).complete());
+        assert_eq!(panic.take_payload().unwrap().downcast_ref(), Some(&7_u8));
+        assert!(panic.take_payload().is_none());
+    });
+}
+
+#[test]
+fn h20_a_worker_survives_a_payload_that_panics_when_dropped() {
+    let scheduler = Scheduler::with_workers(1).unwrap();
+    let (sender, ran) = channel();
+    let hostile = |_: &mut (), _| panic_any(OnDrop(|| panic!("again")));
+    poll(&scheduler.job(()).schedule_parallel(3, 1, hostile).unwrap());
+    scheduler.job(()).schedule(move |()| sender.send(7).unwrap()).unwrap();
+    assert_eq!(receive(&ran), 7);
+}
+
+#[test]
+fn h20_a_payloads_destructor_cannot_deadlock_on_a_container() {
+    without_hanging(|| {
+        let (scheduler, counter) = (Scheduler::default(), NativeBox::new(0));
+        let (sender, outcome) = channel();
+        let twin = counter.clone();
+        let payload = OnDrop(move || sender.send(twin.read().map(drop)).unwrap());
+        let job = scheduler.job(counter.read_write()).schedule(|_| panic_any(payload));
+        only_panic(job.unwrap().complete());
+        drop(scheduler);
+        // The container's record now has the last handle, and drops it for the next writer's.
+        increment(&Scheduler::default(), &counter, &JobHandle::default());
+        assert_refused!(receive(&outcome), InsideJob);
+    });
+}
