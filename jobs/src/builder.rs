@@ -176,7 +176,7 @@ impl<H: Host, T: Bind<H>> JobBuilder<H, T> {
     }
 
     /// Like [`schedule_parallel`](Self::schedule_parallel), for each index that `list` has when the
-    /// job starts (JOB-14). The job counts as a reader of the list, and may hold a ticket for it too.
+    /// job starts (JOB-14). The job counts as a reader of the list, and may hold its tickets too.
     ///
     /// ```
     /// # use ashlar_jobs::{NativeList, Scheduler};

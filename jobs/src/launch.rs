@@ -49,7 +49,7 @@ pub(crate) trait Length: Send + Sync + 'static {
     fn claim(&self, _claims: &mut Claims) {}
 
     /// # Safety
-    /// The claim was granted, conflicting jobs have finished, and no ticket of this job has started.
+    /// The claim was granted, conflicting jobs have finished, and no ticket has started.
     unsafe fn when_started(&self) -> usize;
 }
 
@@ -101,7 +101,7 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
     ) -> Result<JobHandle, H::Error> {
         let dependencies = uncompleted_jobs(&self.after);
         let Self { mut host, tickets, name, chaining, .. } = self;
-        // No user's code may run under the locks: neither the host's, nor a refused job's destructor.
+        // No user's code may run under the locks: not the host's, nor a refused job's destructor.
         let scheduler = host.scheduler();
         let mut work = Some(into_work(tickets, take(&mut claims.final_checks)));
         let handle = claims.grant(&name, &dependencies, || {

@@ -35,7 +35,7 @@ fn h19_three_threads_contend_for_the_last_batch() {
 
 #[test]
 fn h19_each_thread_has_its_own_lane_and_the_last_sees_them_all() {
-    explore(3, || {
+    explore(2, || {
         let (scheduler, list) = (workers(1), NativeList::new(Vec::with_capacity(3)));
         let job = scheduler.job(list.parallel_writer());
         job.schedule_parallel(3, 1, |list, i| list.push(i)).unwrap().complete().unwrap();

@@ -102,7 +102,7 @@ fn job_11_batches_beyond_the_array_get_nothing() {
 fn job_11_a_scattered_ticket_lifts_the_restriction() {
     at_each_worker_count(|scheduler| {
         let array = NativeArray::filled(101, 5);
-        // SAFETY: 7 and 100 are coprime, so each index writes its own element. None writes the last.
+        // SAFETY: 7 and 100 are coprime, so each index writes its own element, never the last.
         let job = scheduler.job(unsafe { array.scattered() });
         let job = job.schedule_parallel(100, 3, |array, i| array[i * 7 % 100] = i + array[100]);
         assert_refused!(array.read(), HeldByJob);

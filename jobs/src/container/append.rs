@@ -28,7 +28,8 @@ impl<T> NativeList<T> {
     /// # use ashlar_jobs::{NativeList, Scheduler};
     /// # let scheduler = Scheduler::with_workers(2)?;
     /// let multiples = NativeList::new(Vec::with_capacity(100));
-    /// let finding = scheduler.job(multiples.parallel_writer()).schedule_parallel(100, 8, |found, i| {
+    /// let job = scheduler.job(multiples.parallel_writer());
+    /// let finding = job.schedule_parallel(100, 8, |found, i| {
     ///     if i % 30 == 0 {
     ///         found.push(i);
     ///     }
@@ -190,7 +191,7 @@ unsafe impl<H: Host, T: Send + Sync + 'static> Bind<H> for ParallelAppend<T> {
     }
 }
 
-/// Appends to a list for one batch. It is not `Send`, or a scoped thread could reorder the elements.
+/// Appends for one batch. It is not `Send`, or a scoped thread could reorder the pushes.
 ///
 /// ```compile_fail,E0277
 /// fn is_send<T: Send>() {}

@@ -11,7 +11,8 @@ impl<T: ?Sized + Send + Sync + 'static> NativeBox<T> {
     /// Refuses every later use at once, and drops the value in a job that follows `dependency`
     /// (JOB-15). The value is dropped even if a job before it panics; the handle passes that on.
     ///
-    /// Inside a system, [`JobBuilder::dispose`](crate::JobBuilder::dispose) follows the system's dependency.
+    /// Inside a system, [`JobBuilder::dispose`](crate::JobBuilder::dispose) follows the system's
+    /// dependency.
     ///
     /// # Errors
     /// As for a job that writes the container.

@@ -53,7 +53,8 @@ pub struct NativeBox<T: ?Sized>(Arc<Shared<T>>);
 pub type NativeArray<T> = NativeBox<[T]>;
 
 /// A list that can grow. Jobs see it as a `Vec`, and parallel jobs can
-/// [append](NativeBox::parallel_writer) to it or [walk](crate::JobBuilder::schedule_parallel_over) it.
+/// [append](NativeBox::parallel_writer) to it or
+/// [walk](crate::JobBuilder::schedule_parallel_over) it.
 pub type NativeList<T> = NativeBox<Vec<T>>;
 
 struct Shared<T: ?Sized> {

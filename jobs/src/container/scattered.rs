@@ -23,7 +23,8 @@ impl<T> NativeArray<T> {
     /// let reversed = NativeArray::filled(4, 0);
     /// // SAFETY: no two indices have the same mirror image.
     /// let anywhere = unsafe { reversed.scattered() };
-    /// scheduler.job(anywhere).schedule_parallel(4, 1, |reversed, i| reversed[3 - i] = i)?.complete()?;
+    /// let job = scheduler.job(anywhere).schedule_parallel(4, 1, |array, i| array[3 - i] = i)?;
+    /// job.complete()?;
     /// assert_eq!(*reversed.read()?, [3, 2, 1, 0]);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```

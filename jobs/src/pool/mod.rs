@@ -49,7 +49,7 @@ impl<T: Clone> Pool<T> {
         self.sleep.wake(copies);
     }
 
-    /// Keeps the workers until a matching [`release`](Self::release). Another hold must be in place.
+    /// Keeps the workers until a [`release`](Self::release). Another hold must be in place.
     pub(crate) fn hold(&self) {
         self.holds.fetch_add(1, Ordering::Relaxed);
     }
