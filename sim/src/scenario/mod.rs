@@ -2,8 +2,10 @@
 
 mod decode;
 mod error;
+mod keys;
 mod read;
 mod source;
+mod syntax;
 
 use std::path::Path;
 
@@ -12,7 +14,7 @@ use ashlar_ecs::Resource;
 use crate::components::{
     DemandParameterData, HouseholdData, OutsideConnectionData, WeatherPhenomenonData,
 };
-pub use error::{ScenarioError, printable};
+pub use error::{ScenarioError, printable, steers_output};
 
 /// The names of the entries of a demand-factor array, from index 0.
 pub const DEMAND_FACTORS: [&str; 18] = [

@@ -1,10 +1,11 @@
-//! The keys of a scenario, their defaults and their limits.
+//! The values of a scenario, their defaults and their limits.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use super::source::{Result, Source, Table, Value};
 use super::{
     Cargo, CitySettings, Connection, DEMAND_FACTORS, HouseholdPrefab, Phenomenon, Pinned, Scenario,
+    keys,
 };
 use crate::components::{
     Bounds, DemandParameterData, HouseholdData, OutsideConnectionData, TransferType,
@@ -21,30 +22,10 @@ const TRANSFER_WORDS: [&str; 4] = ["road", "train", "air", "ship"];
 const DEFAULT_DEMAND: DemandParameterData =
     DemandParameterData { spawn_speed_factor: 0.5, arrival_shares: [1.0, 0.0, 0.0, 0.0] };
 
-const PINNED_KEYS: [&str; 8] = [
-    "population",
-    "household_demand",
-    "low_density_factors",
-    "medium_density_factors",
-    "high_density_factors",
-    "study_positions",
-    "temperature",
-    "precipitation",
-];
-
 pub(super) fn scenario(file: &str, text: &str) -> Result<Scenario> {
     let source = Source { file, text };
     let document = source.parse()?;
-    let top = Value::root(source, &document).table(&[
-        "seed",
-        "frames",
-        "city",
-        "demand",
-        "pinned",
-        "household",
-        "connection",
-        "phenomenon",
-    ])?;
+    let top = Value::root(source, &document).table(&keys::TOP)?;
     Ok(Scenario {
         seed: top.optional("seed", 0, |seed| seed.integer(0..=u64::MAX))?,
         frames: top.optional("frames", FRAMES_PER_DAY, |frames| frames.integer(0..=u32::MAX))?,
@@ -59,14 +40,13 @@ pub(super) fn scenario(file: &str, text: &str) -> Result<Scenario> {
 }
 
 fn settings(top: &Table) -> Result<CitySettings> {
-    let switch = |city: &Value| {
-        city.table(&["natural_disasters"])?.optional("natural_disasters", true, Value::boolean)
-    };
+    let switch =
+        |city: &Value| city.table(&keys::CITY)?.optional("natural_disasters", true, Value::boolean);
     Ok(CitySettings { natural_disasters: top.optional("city", true, switch)? })
 }
 
 fn demand(demand: &Value) -> Result<DemandParameterData> {
-    let demand = demand.table(&["spawn_speed_factor", "arrival_shares"])?;
+    let demand = demand.table(&keys::DEMAND)?;
     let share = |share: &Value| match share.float()? {
         negative if negative < 0.0 => Err(share.refuse("a share cannot be negative")),
         share => Ok(share),
@@ -88,10 +68,10 @@ fn demand(demand: &Value) -> Result<DemandParameterData> {
 fn pinned(top: &Table) -> Result<Pinned> {
     let why = format!(
         "this version simulates no pinned value, so give all of: {}",
-        PINNED_KEYS.join(", ")
+        keys::PINNED.join(", ")
     );
     let table =
-        top.get("pinned").ok_or_else(|| top.missing("pinned", &why))?.table(&PINNED_KEYS)?;
+        top.get("pinned").ok_or_else(|| top.missing("pinned", &why))?.table(&keys::PINNED)?;
     let factors = |factors: &Value| {
         let factors = factors.table(&DEMAND_FACTORS)?;
         try_map(DEMAND_FACTORS, |name| factors.optional(name, 0, any_integer))
@@ -112,16 +92,15 @@ fn pinned(top: &Table) -> Result<Pinned> {
         temperature: table.optional("temperature", 0.0, Value::float)?,
         precipitation: table.optional("precipitation", 0.0, Value::float)?,
     };
-    match PINNED_KEYS.iter().find(|key| table.get(key).is_none()) {
+    match keys::PINNED.iter().find(|key| table.get(key).is_none()) {
         Some(key) => Err(table.missing(key, &why)),
         None => Ok(pinned),
     }
 }
 
 fn households(top: &Table) -> Result<Vec<HouseholdPrefab>> {
-    let keys = ["name", "weight", "adults", "children", "students", "elders", "dynamic"];
     let mut total_weight = 0_i32;
-    named_tables(top, "household", &keys, |name, household| {
+    named_tables(top, "household", &keys::HOUSEHOLD, |name, household| {
         let written_weight = household.required("weight")?;
         let weight = count(written_weight)?;
         let too_heavy = || written_weight.refuse(format_args!("the weights sum past {}", i32::MAX));
@@ -148,8 +127,7 @@ fn connections(top: &Table) -> Result<Vec<Connection>> {
         Ok([Cargo::People, Cargo::Electricity, Cargo::Water]
             [cargo.word(&["people", "electricity", "water"])?])
     };
-    let keys = ["name", "transfer", "carries", "temp", "deleted"];
-    named_tables(top, "connection", &keys, |name, connection| {
+    named_tables(top, "connection", &keys::CONNECTION, |name, connection| {
         let by_road = OutsideConnectionData::from_iter([TransferType::Road]);
         Ok(Connection {
             name,
@@ -162,8 +140,7 @@ fn connections(top: &Table) -> Result<Vec<Connection>> {
 }
 
 fn phenomena(top: &Table) -> Result<Vec<Phenomenon>> {
-    let keys = ["name", "probability", "temperature", "rain", "damage_severity", "locked"];
-    named_tables(top, "phenomenon", &keys, |name, phenomenon| {
+    named_tables(top, "phenomenon", &keys::PHENOMENON, |name, phenomenon| {
         let data = WeatherPhenomenonData {
             probability: probability(phenomenon.required("probability")?)?,
             temperature: bounds(phenomenon.required("temperature")?)?,
@@ -175,8 +152,8 @@ fn phenomena(top: &Table) -> Result<Vec<Phenomenon>> {
 }
 
 /// Reads each `[[kind]]` table, and refuses a name that an earlier one has.
-fn named_tables<T>(
-    top: &Table,
+fn named_tables<'a, T>(
+    top: &Table<'a>,
     kind: &str,
     keys: &[&'static str],
     mut read: impl FnMut(String, &Table) -> Result<T>,
@@ -184,12 +161,15 @@ fn named_tables<T>(
     let tables = top.optional(kind, Vec::new(), |list| {
         list.list(format_args!("tables, each headed [[{kind}]]"))
     })?;
-    let mut names = HashSet::new();
-    let read_one = |table: &Value| {
+    let mut names = HashMap::new();
+    let read_one = |table: &Value<'a>| {
         let table = table.table(keys)?;
         let name = table.required("name")?;
-        if !names.insert(name.text()?.to_owned()) {
-            return Err(name.refuse(format_args!("repeated name; an earlier {kind} has it too")));
+        if let Some(earlier) = names.insert(name.text()?, name.clone()) {
+            let line = earlier.line();
+            return Err(
+                name.refuse(format_args!("repeated name; the {kind} on line {line} has it too"))
+            );
         }
         read(name.text()?.to_owned(), &table)
     };

@@ -2,11 +2,13 @@
 
 use std::fmt::Display;
 use std::ops::{Range, RangeInclusive};
+use std::rc::Rc;
 
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::error::ScenarioError;
+use super::error::{ScenarioError, line_after};
+use super::{keys, syntax};
 
 pub(super) type Result<T> = std::result::Result<T, ScenarioError>;
 
@@ -22,9 +24,13 @@ impl<'a> Source<'a> {
     pub(super) fn parse(self) -> Result<Spanned<DeValue<'a>>> {
         let table = DeTable::parse(self.text).map_err(|error| {
             let place = self.text.floor_char_boundary(error.span().map_or(0, |span| span.start));
-            let line = self.text[..place].rfind('\n').map_or(0, |newline| newline + 1);
-            let line = self.text[line..].lines().next().unwrap_or_default();
-            self.error(place, format_args!("{}: not valid TOML: {}", quote(line), error.message()))
+            let start = self.text[..place].rfind('\n').map_or(0, |newline| newline + 1);
+            let end =
+                self.text[place..].find('\n').map_or(self.text.len(), |length| place + length);
+            let slip = syntax::slip(&self.text[start..place], &self.text[place..end]);
+            let cause = slip.as_deref().unwrap_or(error.message());
+            let line = quote(&self.text[start..end]);
+            self.error(place, format_args!("{line}: not valid TOML: {cause}"))
         })?;
         Ok(Spanned::new(0..0, DeValue::Table(table.into_inner())))
     }
@@ -46,7 +52,8 @@ fn quote(text: &str) -> String {
 #[derive(Clone)]
 pub(super) struct Value<'a> {
     source: Source<'a>,
-    key: String,
+    /// Shared, since every item of a list has it.
+    key: Rc<str>,
     value: &'a Spanned<DeValue<'a>>,
 }
 
@@ -58,7 +65,7 @@ pub(super) struct Table<'a> {
 
 impl<'a> Value<'a> {
     pub(super) fn root(source: Source<'a>, value: &'a Spanned<DeValue<'a>>) -> Self {
-        Self { source, key: String::new(), value }
+        Self { source, key: Rc::default(), value }
     }
 
     pub(super) fn refuse(&self, cause: impl Display) -> ScenarioError {
@@ -67,10 +74,14 @@ impl<'a> Value<'a> {
         // The span of a `[table]` is its header, and that of a dotted key's table is its key.
         let is_header = self.value.get_ref().is_table() && !written.starts_with('{');
         let subject = match is_header || written.starts_with("[[") {
-            true => self.key.clone(),
+            true => self.key.to_string(),
             false => format!("{} = {written}", self.key),
         };
         self.source.error(start, format_args!("{subject}: {cause}"))
+    }
+
+    pub(super) fn line(&self) -> usize {
+        line_after(&self.source.text.as_bytes()[..self.value.span().start])
     }
 
     fn wrong_type(&self, expected: &str) -> ScenarioError {
@@ -171,11 +182,10 @@ impl<'a> Value<'a> {
 
         let mut entries: Vec<(&str, Self)> = Vec::new();
         for (written, value) in in_file_order {
-            let value = Self { source: self.source, key: self.key_of(written.get_ref()), value };
+            let value =
+                Self { source: self.source, key: self.key_of(written.get_ref()).into(), value };
             let Some(&key) = keys.iter().find(|key| is_same(key, written.get_ref())) else {
-                return Err(
-                    value.refuse(format_args!("unknown key; {}", suggest(written.get_ref(), keys)))
-                );
+                return Err(value.refuse(unknown_key(written.get_ref(), keys)));
             };
             if entries.iter().any(|&(earlier, _)| earlier == key) {
                 return Err(value.refuse(format_args!("`{key}` is given twice")));
@@ -214,6 +224,14 @@ impl<'a> Table<'a> {
             value.span().start,
             format_args!("{}: missing key; {why}", self.whole.key_of(key)),
         )
+    }
+}
+
+fn unknown_key(written: &str, known: &[&str]) -> String {
+    let cause = format!("unknown key; {}", suggest(written, known));
+    match keys::homes(written).as_slice() {
+        [] => cause,
+        homes => format!("{cause}; `{written}` belongs {}", homes.join(" or ")),
     }
 }
 
