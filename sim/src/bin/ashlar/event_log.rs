@@ -5,6 +5,9 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use ashlar_sim::Event;
+use ashlar_sim::scenario::steers_output;
+use serde::Serialize;
+use serde_json::ser::{Formatter, Serializer};
 
 use crate::failure::Failure;
 
@@ -32,7 +35,8 @@ impl EventLog {
     }
 
     pub fn write(&mut self, event: &Event) -> Result<(), Failure> {
-        let written = serde_json::to_writer(&mut self.lines, event).map_err(io::Error::from);
+        let mut json = Serializer::with_formatter(&mut self.lines, EscapingFormatter);
+        let written = event.serialize(&mut json).map_err(io::Error::from);
         written.and_then(|()| writeln!(self.lines)).map_err(|cause| self.failure(cause))
     }
 
@@ -42,5 +46,26 @@ impl EventLog {
 
     fn failure(&self, cause: io::Error) -> Failure {
         Failure::Output { destination: self.destination.clone(), cause }
+    }
+}
+
+/// JSON allows U+0085, U+2028 and the like in a string, but terminals act on them and some readers
+/// split lines at them.
+struct EscapingFormatter;
+
+impl Formatter for EscapingFormatter {
+    fn write_string_fragment<W: Write + ?Sized>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        for piece in text.split_inclusive(steers_output) {
+            let plain = piece.trim_end_matches(steers_output);
+            out.write_all(plain.as_bytes())?;
+            for unit in piece[plain.len()..].encode_utf16() {
+                write!(out, "\\u{unit:04x}")?;
+            }
+        }
+        Ok(())
     }
 }

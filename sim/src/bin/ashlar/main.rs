@@ -12,6 +12,8 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::failure::Failure;
+
 /// Runs a city on the Ashlar ECS.
 #[derive(Parser)]
 #[command(name = "ashlar", version)]
@@ -30,8 +32,13 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Arguments::parse().command {
-        Command::Run(options) => run::run(&options),
+    let outcome = match Arguments::try_parse() {
+        Ok(Arguments { command: Command::Run(options) }) => run::run(&options),
+        Err(usage) if usage.use_stderr() => usage.exit(),
+        // `exit` would report success even if the help could not be written.
+        Err(help) => help
+            .print()
+            .map_err(|cause| Failure::Output { destination: "the help".to_owned(), cause }),
     };
     let Err(failure) = outcome else { return ExitCode::SUCCESS };
     if !failure.is_closed_pipe() {
