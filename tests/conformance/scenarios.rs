@@ -47,3 +47,18 @@ fn another_seed_gives_other_events_and_another_hash() {
     assert_ne!(events, other_events);
     assert_ne!(hash, other_hash);
 }
+
+/// `span-tie.toml` does not show this by itself: its quotient is 62.499996 in `f32`.
+#[test]
+fn a_span_halfway_between_two_integers_rounds_to_the_even_one() {
+    let text = data::lines(&data::path("span-tie.toml")).join("\n");
+    let events = |spawn_speed_factor: &str| {
+        let text = text.replace("1.5741701", spawn_speed_factor);
+        run(&Scenario::parse("span.toml", text.as_bytes()).unwrap(), 0).0
+    };
+    // Spans of exactly 60.5 and 61.5, each with the even and the odd span beside it.
+    for (tie, even, odd) in [("1.6262088", "1.64", "1.613"), ("1.5997664", "1.587", "1.613")] {
+        assert_eq!(events(tie), events(even), "{tie}");
+        assert_ne!(events(tie), events(odd), "{tie}");
+    }
+}
