@@ -1,1 +1,25 @@
 //! Components and helpers that the tests share.
+
+mod components;
+mod jobs;
+mod systems;
+mod worlds;
+
+pub use components::*;
+pub use jobs::{Witness, schedule_reader, schedule_writer};
+pub use systems::{Log, Script, observe};
+pub use worlds::{advance_version, change_version, chunks, stamps, with_workers};
+
+/// What a test returns, so that it can use `?` on any error.
+pub type TestResult<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+/// Asserts that a call returns an error of this pattern.
+#[macro_export]
+macro_rules! assert_refused {
+    ($call:expr, $error:pat $(if $guard:expr)?) => {
+        match $call.map(|_| ()) {
+            Err($error) $(if $guard)? => {}
+            other => panic!("expected {}, got {other:?}", stringify!($error $(if $guard)?)),
+        }
+    };
+}

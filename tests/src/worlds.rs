@@ -1,0 +1,41 @@
+//! Making worlds, and looking at their chunks and versions.
+
+use ashlar_ecs::{ComponentType, Entity, ReadColumn, Result, Scheduler, Version, World};
+
+use crate::{Script, Seat};
+
+/// An empty world with this many worker threads.
+pub fn with_workers(workers: usize) -> World {
+    World::with_scheduler(Scheduler::with_workers(workers).expect("threads can be started"))
+}
+
+/// The number in each [`Seat`], chunk by chunk, in query order.
+pub fn chunks(world: &mut World) -> Result<Vec<Vec<u32>>> {
+    let (query, mut chunks) = (world.query().all::<Seat>().build()?, Vec::new());
+    world
+        .chunk_job(&query, ReadColumn::<Seat>::new())
+        .run(|seats, _| chunks.push(seats.iter().map(|seat| seat.0).collect()))?;
+    Ok(chunks)
+}
+
+/// Raises the global system version, by creating a system (VER-2), and gives the new one.
+pub fn advance_version(world: &mut World) -> Result<Version> {
+    world.create_system(Script::new(|_| Ok(())))?;
+    Ok(world.global_system_version())
+}
+
+/// The change version of `T` in the entity's chunk.
+pub fn change_version<T: ComponentType>(world: &World, entity: Entity) -> Result<Version> {
+    Ok(world.stamp_of::<T>(entity)?.change_version)
+}
+
+/// Whether `action` stamps `T` in the entity's chunk.
+pub fn stamps<T: ComponentType>(
+    world: &mut World,
+    entity: Entity,
+    action: impl FnOnce(&mut World) -> Result<()>,
+) -> Result<bool> {
+    let now = advance_version(world)?;
+    action(world)?;
+    Ok(change_version::<T>(world, entity)? == now)
+}
