@@ -1,1 +1,14 @@
 //! What Ashlar promises beyond the rules of DOTS.
+
+mod concurrency;
+mod dirty_epochs;
+mod fields;
+mod gate;
+mod hazards;
+mod intervals;
+mod loops;
+mod panics;
+mod placeholders;
+mod resources;
+mod state_hash;
+mod systems;
