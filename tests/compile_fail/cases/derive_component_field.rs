@@ -1,0 +1,8 @@
+//! A field must be plain data.
+
+use ashlar_ecs::*;
+
+#[derive(Component, Clone, Copy)]
+struct Owner(Option<Entity>);
+
+fn main() {}
