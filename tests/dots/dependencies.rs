@@ -126,6 +126,17 @@ fn dep_3_the_dependency_is_recorded_for_types_that_the_jobs_never_touched() -> T
 }
 
 #[test]
+fn dep_3_the_dependency_is_recorded_as_a_reader_of_the_types_that_the_system_reads() -> TestResult {
+    let schedule: Schedule = |job, world| {
+        world.query().all::<Health>().build()?;
+        job.schedule_writer::<Armor>(world)
+    };
+    assert!(follows(schedule, |world| world.for_each::<&mut Health>(|_| {}))?);
+    assert!(!follows(schedule, |world| world.for_each::<&Health>(|_| {}))?);
+    Ok(())
+}
+
+#[test]
 fn dep_3_assigning_the_dependency_combines_nothing() -> TestResult {
     let mut world = World::new();
     let pending = observe(&mut world, |state| {
@@ -212,6 +223,18 @@ fn dep_6_a_write_completes_the_types_readers_too() -> TestResult {
     assert!(!completes(SHIELD_READER, set)?);
     assert!(completes(SHIELD_READER, |world, entity| world
         .set_component_enabled::<Shield>(entity, false))?);
+    Ok(())
+}
+
+#[test]
+fn dep_6_each_new_writer_is_waited_for_again() -> TestResult {
+    let mut world = World::new();
+    let entity = world.create_entity(Health(0))?;
+
+    for expected in 1..=3 {
+        world.entity_job::<&mut Health>().schedule(|health, _| health.0 += 1)?;
+        assert_eq!(world.get_component::<Health>(entity)?, Health(expected));
+    }
     Ok(())
 }
 

@@ -135,6 +135,19 @@ fn enb_7_a_bit_follows_its_entity_through_swap_back() -> TestResult {
 }
 
 #[test]
+fn enb_7_a_vacated_row_keeps_no_bit() -> TestResult {
+    let mut world = World::new();
+    let entities = world.create_entities([Stunned; 3])?;
+    world.destroy_entity(entities[0])?;
+
+    let (query, mut masks) = (world.query().all::<Stunned>().build()?, Vec::new());
+    let bits = Columns::<Enabled<Stunned>>::new();
+    world.chunk_job(&query, bits).run(|mask, _| masks.push(mask.to_bits()))?;
+    assert_eq!(masks, [0b11]);
+    Ok(())
+}
+
+#[test]
 fn enb_7_a_bit_follows_its_entity_to_another_archetype() -> TestResult {
     let (mut world, [enabled, disabled, _]) = shields()?;
     world.add_component(disabled, Undead)?;

@@ -229,6 +229,18 @@ fn it_sees_change_versions() {
 }
 
 #[test]
+fn it_sees_order_versions() {
+    assert!(tells_apart(|world, early| {
+        let entities = world.create_entities([(); 2])?;
+        if early {
+            world.destroy_entity(entities[1])?;
+        }
+        advance_version(world)?;
+        world.destroy_entity(entities[1])
+    }));
+}
+
+#[test]
 fn it_sees_the_frame_and_whether_systems_are_enabled() {
     assert!(tells_apart(|world, variant| if variant { world.update() } else { Ok(()) }));
     assert!(tells_apart(|world, variant| {
