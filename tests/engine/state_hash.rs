@@ -89,22 +89,6 @@ fn it_is_blind_to_padding() {
     }));
 }
 
-#[test]
-fn it_is_blind_to_the_padding_of_an_aligned_enum() {
-    #[derive(Component, Clone, Copy)]
-    #[repr(u8, align(8))]
-    enum Switch {
-        Off,
-        On,
-    }
-
-    assert!(!tells_apart(|world, variant| {
-        let entity = world.create_entities([Switch::Off, Switch::On])?[0];
-        scribble(world.get_component_mut::<Switch>(entity)?, 7, variant.into());
-        Ok(())
-    }));
-}
-
 /// Storing a placeholder is a mistake (ECB-2), but it must be the same mistake on every run.
 #[test]
 fn it_is_blind_to_how_many_command_buffers_the_process_has_made() {

@@ -80,8 +80,8 @@ impl Player<'_> {
                 // SAFETY: the caller's promise.
                 return unsafe { self.change_each(change, &attachments[place as usize], value) };
             }
-            // SAFETY: the caller's promise.
             action => {
+                // SAFETY: the caller's promise.
                 return unsafe { self.change_one(action, command.target, value, attachments) };
             }
         };

@@ -1,0 +1,1 @@
+//! The engine against a naive model of the same rules.
