@@ -62,6 +62,7 @@ mod systems;
 
 #[doc(hidden)]
 pub use ashlar_jobs as __jobs;
+pub use ashlar_jobs::host::Bind;
 pub use ashlar_jobs::{
     Access, Batch, BatchSlice, JobBuilder, JobError, JobHandle, JobPanic, ListWriter, NativeArray,
     NativeBox, NativeList, ParallelAppend, ParallelTicket, PerBatch, ReadGuard, ReadOnly,
