@@ -125,6 +125,12 @@ impl Accounts {
 }
 
 impl JobTracker {
+    /// Whether there is no job to wait for, and no system to declare anything to.
+    #[inline]
+    pub(crate) fn is_quiet(&self) -> bool {
+        !self.busy.get() && self.running_system.borrow().is_none()
+    }
+
     /// An implicit sync point for every job (DEP-7).
     #[inline]
     pub(crate) fn complete_all(&self) -> Result<()> {

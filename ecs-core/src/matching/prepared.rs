@@ -52,12 +52,17 @@ impl PreparedCache {
         queries: &QueryCache,
         store: &mut Store,
     ) -> Result<usize> {
-        if let Some(&place) = self.places.get(&(data, query)) {
-            return Ok(place);
+        match self.places.get(&(data, query)) {
+            Some(&place) => Ok(place),
+            None => Ok(self.insert((data, query), Prepared::new(terms, query, queries, store)?)),
         }
-        self.prepared.push(Prepared::new(terms, query, queries, store)?);
-        self.places.insert((data, query), self.prepared.len() - 1);
-        Ok(self.prepared.len() - 1)
+    }
+
+    #[cold]
+    fn insert(&mut self, key: (TypeId, Option<QueryIndex>), prepared: Prepared) -> usize {
+        self.prepared.push(prepared);
+        self.places.insert(key, self.prepared.len() - 1);
+        self.prepared.len() - 1
     }
 
     #[inline]

@@ -43,7 +43,9 @@ impl EntityManager {
     ) -> Result<()> {
         let place = self.prepare::<Q>(query.as_ref().map(|query| query.index))?;
         let query = query.unwrap_or_else(|| self.prepared.get(place).query.into());
-        self.wait_for_walk(place, &query)?;
+        if !self.jobs.is_quiet() {
+            self.wait_for_walk(place, &query)?;
+        }
         let matches = self.queries.matches(&query, &self.store);
         // SAFETY: the tables are used only in this call, which holds the manager.
         let (tables, now) = (unsafe { self.tables::<Q>(place) }, self.store.now);
@@ -65,7 +67,6 @@ impl EntityManager {
     }
 
     /// Adds a walk's types to the running system's sets, and completes the jobs that conflict.
-    #[inline]
     fn wait_for_walk(&self, place: usize, query: &Filtered) -> Result<()> {
         let wait = |index, access| {
             self.jobs.declare(index, access)?;
