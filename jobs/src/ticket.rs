@@ -9,6 +9,7 @@
 //!    by side only if it is a [`ParallelTicket`], and then their ranges and lanes differ.
 //! 5. `finish`, after the last view. Conflicting jobs start only after that.
 
+use std::fmt;
 use std::ops::Range;
 
 use crate::error::JobError;
@@ -133,7 +134,7 @@ pub struct Plan {
 }
 
 /// One piece of a job. Its bounds never depend on the number of workers.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Batch {
     pub(crate) index: usize,
     pub(crate) range: Range<usize>,
@@ -162,6 +163,13 @@ impl Batch {
     #[inline]
     pub fn lane(&self) -> usize {
         self.lane
+    }
+}
+
+/// Without the lane, which depends on timing.
+impl fmt::Debug for Batch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Batch({}, {:?})", self.index, self.range)
     }
 }
 

@@ -90,12 +90,16 @@ fn enum_table(input: &DeriveInput, data: &DataEnum) -> syn::Result<(TokenStream,
     };
     let complaint =
         format!("`{ident}` needs a variant whose value is 0: new components are zeroed");
+    let first = variants.first().into_iter();
     let checks = quote! {
         const _: #ident = {
             ::core::assert!(false #(|| #ident::#variants as i128 == 0)*, #complaint);
             // The compiler validates a constant, so this proves it of the actual layout.
             unsafe { ::core::mem::zeroed() }
         };
+        // Likewise, that no byte of it is padding.
+        #(const _: [u8; ::core::mem::size_of::<#ident>()] =
+            unsafe { ::core::mem::transmute(#ident::#first) };)*
     };
     Ok((table, checks))
 }

@@ -285,12 +285,13 @@ impl JobTracker {
     }
 
     /// Records the system's dependency for every type in its sets (DEP-3).
+    /// `None` if the system swapped its manager for another world's.
     pub(crate) fn leave_system(
         &self,
         outer: Option<SystemJobs>,
         types: &TypeRegistry,
-    ) -> SystemJobs {
-        let mut system = self.running_system.replace(outer).expect("a system was entered");
+    ) -> Option<SystemJobs> {
+        let mut system = self.running_system.replace(outer)?;
         system.resolve_unmet_types(types);
         if self.busy.get() {
             let mut accounts = self.accounts.borrow_mut();
@@ -306,6 +307,6 @@ impl JobTracker {
                 }
             }
         }
-        system
+        Some(system)
     }
 }

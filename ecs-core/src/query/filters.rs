@@ -11,6 +11,7 @@ use crate::types::{ComponentSet, SharedComponent, keys_of};
 /// version filters (QRY-9, VER-9).
 ///
 /// A filtered type must be one that the query requires. Clones of a query share their filters.
+/// Every call takes the world, so that a job cannot change a filter under the main thread.
 impl EntityQuery {
     /// Passes only the chunks in which a type of `S` was handed out for writing since the last
     /// update of the system that built the query. Built elsewhere, it passes all (VER-10).
@@ -31,14 +32,14 @@ impl EntityQuery {
 
     /// Passes only the chunks that entities have entered or left since that same update.
     #[doc(alias = "SetOrderVersionFilter")]
-    pub fn set_order_filter(&self) {
-        *self.filter() = Filter { order: true, ..Filter::default() };
+    pub fn set_order_filter(&self, world: &EntityManager) -> Result<()> {
+        self.index_in(world).map(|_| *self.filter() = Filter { order: true, ..Filter::default() })
     }
 
     /// Like [`set_order_filter`](Self::set_order_filter), beside the present filters.
     #[doc(alias = "AddOrderVersionFilter")]
-    pub fn add_order_filter(&self) {
-        self.filter().order = true;
+    pub fn add_order_filter(&self, world: &EntityManager) -> Result<()> {
+        self.index_in(world).map(|_| self.filter().order = true)
     }
 
     /// Passes only the chunks that have this shared value.
@@ -63,8 +64,8 @@ impl EntityQuery {
 
     /// Clears the filters of every kind.
     #[doc(alias = "ResetFilter")]
-    pub fn reset_filter(&self) {
-        *self.filter() = Filter::default();
+    pub fn reset_filter(&self, world: &EntityManager) -> Result<()> {
+        self.index_in(world).map(|_| *self.filter() = Filter::default())
     }
 
     fn changed_filter<S: ComponentSet>(&self, world: &EntityManager) -> Result<Filter> {

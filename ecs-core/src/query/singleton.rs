@@ -117,11 +117,17 @@ impl EntityManager {
     /// Creates an entity with just this component.
     ///
     /// # Errors
-    /// If `T` is enableable, or an entity has it already.
+    /// If `T` is enableable, or an entity has it already, even a prefab or a disabled one.
     #[doc(alias = "CreateSingleton")]
     pub fn create_singleton<T: Component>(&mut self, value: T) -> Result<Entity> {
         refuse_enableable::<T>()?;
-        if !self.query_of::<T>().map_or(Ok(true), |query| query.is_empty(self))? {
+        let index = self.store.types.register(TypeKey::of::<T>())?;
+        if self
+            .store
+            .archetypes()
+            .iter()
+            .any(|archetype| archetype.has(index) && !archetype.chunks.is_empty())
+        {
             return Err(Error::SingletonExists { component: T::stable_name() });
         }
         self.create_entity(value)

@@ -8,7 +8,7 @@ use ashlar_jobs::{Access, JobHandle};
 
 use super::order::UpdateOrder;
 use super::state::SystemState;
-use super::system::{System, SystemResult, short_type_name};
+use super::system::{System, SystemResult, catch_panic, short_type_name};
 use crate::commands::EntityCommandBuffer;
 use crate::error::{Error, Result};
 use crate::id::Entity;
@@ -128,11 +128,19 @@ impl<Tag: 'static> System for EntityCommandBufferSystem<Tag> {
         if let Some(singleton) = state.store.types.find(TypeKey::of::<Singleton<Tag>>()) {
             state.jobs.complete_conflicting(singleton, Access::Write)?;
         }
-        let failures = (self.buffers.drain(..))
-            .filter_map(|buffer| buffer.play_and_close(state, &mut self.created).err())
-            // The panic behind a discarded buffer is reported by itself.
-            .filter(|failure| !matches!(failure, Error::Discarded));
-        Ok(Error::gather(failures.collect())?)
+        let mut failures = Vec::new();
+        for buffer in self.buffers.drain(..) {
+            // A component's `drop`, `clone` or `==` may panic in there.
+            match catch_panic(|| { buffer }.play_and_close(state, &mut self.created)) {
+                // The panic behind a discarded buffer is reported by itself.
+                Ok(Ok(()) | Err(Error::Discarded)) => {}
+                Ok(Err(failure)) => failures.push(failure),
+                Err(cause) => {
+                    failures.push(Error::System { system: state.name().to_owned(), cause })
+                }
+            }
+        }
+        Ok(Error::gather(failures)?)
     }
 
     fn update_order(&self) -> UpdateOrder {

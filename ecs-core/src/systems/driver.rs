@@ -1,15 +1,12 @@
 //! The lifecycle of systems: creating, starting, updating, stopping and destroying them.
 
 use std::any::Any;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
-use ashlar_jobs::host::panic_message;
 
 use super::registry::{Body, SystemHandle, Systems};
 use super::state::SystemState;
-use super::system::{System, SystemResult};
+use super::system::{System, SystemResult, catch_panic};
 use crate::error::{Error, Result};
-use crate::manager::EntityManager;
+use crate::manager::{EntityManager, SystemJobs};
 
 /// What every call into a system needs.
 pub(super) struct Driver<'w> {
@@ -145,18 +142,13 @@ impl Driver<'_> {
         let outer = self.manager.jobs.enter_system(jobs, &self.manager.store.types);
 
         let mut state = SystemState::new(self.reborrow(), index);
-        let outcome = catch_unwind(AssertUnwindSafe(|| callback(&mut *system, &mut state)));
+        let outcome = catch_panic(|| callback(&mut *system, &mut state));
 
         let entry = &mut self.systems.entries[index];
-        entry.body = Some(Body {
-            system,
-            jobs: self.manager.jobs.leave_system(outer, &self.manager.store.types),
-        });
-        outcome
-            .unwrap_or_else(|payload| {
-                Err(format!("it panicked: {}", panic_message(&*payload)).into())
-            })
-            .map_err(|cause| Error::System { system: entry.name.clone(), cause })
+        let jobs = self.manager.jobs.leave_system(outer, &self.manager.store.types);
+        let jobs = jobs.unwrap_or_else(|| SystemJobs::new(entry.last_version.clone()));
+        entry.body = Some(Body { system, jobs });
+        outcome.flatten().map_err(|cause| Error::System { system: entry.name.clone(), cause })
     }
 }
 

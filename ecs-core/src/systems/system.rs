@@ -1,6 +1,9 @@
 //! The trait that systems implement.
 
 use std::any::{self, Any, TypeId};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use ashlar_jobs::host::panic_message;
 
 use super::order::UpdateOrder;
 use super::state::SystemState;
@@ -109,6 +112,14 @@ impl GroupId {
     pub fn is<G: System>(self) -> bool {
         self.0 == TypeId::of::<G>()
     }
+}
+
+/// Turns a panic into the cause of a system's failure.
+pub(super) fn catch_panic<R>(
+    code: impl FnOnce() -> R,
+) -> Result<R, Box<dyn std::error::Error + Send + Sync>> {
+    catch_unwind(AssertUnwindSafe(code))
+        .map_err(|payload| format!("it panicked: {}", panic_message(&*payload)).into())
 }
 
 /// `a::Barrier<b::Tag>` becomes `Barrier<Tag>`.

@@ -4,8 +4,7 @@ use std::any::TypeId;
 use std::ops::Deref;
 
 use super::component::ComponentType;
-use super::kind::Kind;
-use super::shape::{Contents, Shape};
+use super::shape::{Contents, Describes, Shape};
 use crate::error::{Error, Result};
 
 const MAX_ALIGNMENT: usize = 4096;

@@ -7,13 +7,12 @@ use super::erased::{ManagedOps, equal_as};
 use super::field::Field;
 use super::field_plan::FieldPlan;
 use super::sealed::Sealed;
-use super::shape::{Contents, Shape};
+use super::shape::{Contents, Describes, Shape};
 
 /// A kind that the type `T` can be of.
-pub trait Kind<T>: Sealed {
-    #[doc(hidden)]
-    fn contents() -> Contents;
-}
+pub trait Kind<T>: Describes<T> {}
+
+impl<T, K: Describes<T>> Kind<T> for K {}
 
 /// The kinds that keep one value in each entity's row.
 pub trait InRow: Sealed {
@@ -37,9 +36,6 @@ pub enum PerChunk {}
 pub enum Managed {}
 
 impl Sealed for Plain {}
-impl Sealed for Buffer {}
-impl Sealed for Shared {}
-impl Sealed for PerChunk {}
 impl Sealed for Managed {}
 
 impl InRow for Plain {
@@ -50,31 +46,31 @@ impl InRow for Managed {
     const IS_MANAGED: bool = true;
 }
 
-impl<T: Field> Kind<T> for Plain {
+impl<T: Field> Describes<T> for Plain {
     fn contents() -> Contents {
         plain_data::<T>(if size_of::<T>() == 0 { Shape::Tag } else { Shape::Value })
     }
 }
 
-impl<T: Field + ComponentType> Kind<T> for Buffer {
+impl<T: Field + ComponentType> Describes<T> for Buffer {
     fn contents() -> Contents {
         plain_data::<T>(Shape::Buffer { internal_capacity: T::INTERNAL_CAPACITY })
     }
 }
 
-impl<T: Field + PartialEq> Kind<T> for Shared {
+impl<T: Field + PartialEq> Describes<T> for Shared {
     fn contents() -> Contents {
         Contents { equal: Some(equal_as::<T>), ..plain_data::<T>(Shape::Shared) }
     }
 }
 
-impl<T: Component> Kind<ChunkComponent<T>> for PerChunk {
+impl<T: Component> Describes<ChunkComponent<T>> for PerChunk {
     fn contents() -> Contents {
         plain_data::<T>(Shape::PerChunk)
     }
 }
 
-impl<T: ComponentType> Kind<T> for Managed {
+impl<T: ComponentType> Describes<T> for Managed {
     fn contents() -> Contents {
         Contents {
             shape: Shape::Managed,

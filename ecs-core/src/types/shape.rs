@@ -35,6 +35,11 @@ pub struct Contents {
     pub(crate) managed: Option<ManagedOps>,
 }
 
+/// Other crates cannot name this, so none can give a type a kind whose bounds it does not meet.
+pub trait Describes<T> {
+    fn contents() -> Contents;
+}
+
 impl Shape {
     pub(crate) fn is_outside_chunk(self) -> bool {
         matches!(self, Self::Shared | Self::PerChunk)
