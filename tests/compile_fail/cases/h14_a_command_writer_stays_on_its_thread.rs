@@ -2,16 +2,19 @@
 
 use ashlar_ecs::*;
 
-fn single(mut commands: CommandWriter) {
-    std::thread::scope(|scope| {
-        scope.spawn(|| commands.create_entity(()));
-    });
+/// Stands for `thread::spawn`, whose refusal would quote the standard library.
+trait Sendable: Sized {
+    fn send_to_another_thread(self) {}
 }
 
-fn parallel(mut commands: ParallelWriter) {
-    std::thread::scope(|scope| {
-        scope.spawn(|| commands.with_key(0).create_entity(()));
-    });
+impl<T: Send> Sendable for T {}
+
+fn single(commands: CommandWriter) {
+    commands.send_to_another_thread();
+}
+
+fn parallel(commands: ParallelWriter) {
+    commands.send_to_another_thread();
 }
 
 fn main() {}

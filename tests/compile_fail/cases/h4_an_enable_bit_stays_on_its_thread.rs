@@ -2,10 +2,15 @@
 
 use ashlar_ecs::*;
 
+/// Stands for `thread::spawn`, whose refusal would quote the standard library.
+trait Sendable: Sized {
+    fn send_to_another_thread(self) {}
+}
+
+impl<T: Send> Sendable for T {}
+
 fn misuse(bit: EnabledBit) {
-    std::thread::scope(|scope| {
-        scope.spawn(move || bit.set(false));
-    });
+    bit.send_to_another_thread();
 }
 
 fn main() {}
