@@ -3,6 +3,9 @@
 use ashlar_ecs::*;
 use ashlar_tests::*;
 
+#[derive(ManagedComponent, Clone, Debug, PartialEq)]
+struct Name(String);
+
 /// A world with an entity that has `Health` and `Item`, one that has neither, and a dead one.
 fn owners() -> Result<(World, [Entity; 3])> {
     let mut world = World::new();
@@ -32,6 +35,47 @@ fn lkp_1_has_and_try_get_find_no_missing_buffer_or_dead_entity() -> TestResult {
     assert_eq!(entities.map(|entity| items.has_buffer(entity)), [true, false, false]);
     assert_eq!(entities.map(|entity| items.try_get(entity)), [Some(&[Item(7)][..]), None, None]);
     assert_eq!(entities.map(|entity| items.entity_exists(entity)), [true, true, false]);
+    Ok(())
+}
+
+#[test]
+fn lkp_1_prefabs_and_disabled_entities_are_reached_as_usual() -> TestResult {
+    let mut world = World::new();
+    let prefab = world.create_entity((Health(1), Prefab))?;
+    let disabled = world.create_entity((Health(2), Disabled))?;
+    world.add_buffer(disabled)?.push(Item(3));
+
+    let health = world.component_lookup::<Health>()?;
+    assert_eq!([health[prefab], health[disabled]], [Health(1), Health(2)]);
+    assert_eq!(world.buffer_lookup::<Item>()?[disabled], [Item(3)]);
+    Ok(())
+}
+
+#[test]
+fn lkp_1_null_and_an_id_whose_slot_was_reused_find_nothing() -> TestResult {
+    let (mut world, [.., dead]) = owners()?;
+    let successor = world.create_entity(Health(9))?;
+    assert_eq!(successor.index(), dead.index());
+
+    let health = world.component_lookup::<Health>()?;
+    for entity in [Entity::NULL, dead] {
+        assert!(health.try_get(entity).is_none() && !health.entity_exists(entity));
+    }
+    Ok(())
+}
+
+#[test]
+fn lkp_1_a_managed_component_is_looked_up_like_any_other() -> TestResult {
+    let (mut world, [owner, lacking, _]) = owners()?;
+    world.add_component(owner, Name("Ash".into()))?;
+    world
+        .job(WriteLookup::<Name>::new())
+        .schedule(move |mut names| names[owner].0 += "lar")?
+        .complete()?;
+
+    let names = world.component_lookup::<Name>()?;
+    assert_eq!(names.try_get(owner), Some(&Name("Ashlar".into())));
+    assert_eq!(names.try_get(lacking), None);
     Ok(())
 }
 
@@ -107,6 +151,32 @@ fn lkp_3_fetching_a_writable_buffer_stamps_even_if_it_is_only_read() -> TestResu
     Ok(())
 }
 
+#[test]
+fn lkp_3_only_the_targets_chunk_is_stamped_and_only_if_it_is_found() -> TestResult {
+    let world = &mut World::new();
+    let seats = world.create_entities((0..5).map(Seat))?;
+    let lacking = world.create_entity(())?;
+
+    assert!(!stamps::<Seat>(world, seats[0], |world| {
+        let mut lookup = world.component_lookup_mut::<Seat>()?;
+        lookup[seats[4]].0 = 9;
+        assert!(lookup.try_get_mut(lacking).is_none());
+        Ok(())
+    })?);
+    Ok(())
+}
+
+/// Unity's writable lookup has one way to fetch, which always stamps.
+#[test]
+fn lkp_3_a_writable_buffer_lookup_can_lend_a_slice_without_stamping() -> TestResult {
+    let (mut world, [owner, ..]) = owners()?;
+    assert!(!stamps::<Item>(&mut world, owner, |world| world
+        .buffer_lookup_mut::<Item>()?
+        .get(owner)
+        .map(drop))?);
+    Ok(())
+}
+
 /// Unity's lookup would need `Update`.
 #[test]
 fn lkp_5_a_kept_ticket_sees_the_world_as_it_is_when_scheduled() -> TestResult {
@@ -116,6 +186,46 @@ fn lkp_5_a_kept_ticket_sees_the_world_as_it_is_when_scheduled() -> TestResult {
     world.add_component(entity, Undead)?;
 
     assert_eq!(world.job(ticket).run(|health| health[entity])?, Health(7));
+    Ok(())
+}
+
+#[test]
+fn lkp_6_an_unrestricted_lookup_lets_a_parallel_job_write_other_entities() -> TestResult {
+    let mut world = with_workers(2);
+    let victims = world.create_entities([Health(0); 10])?;
+    world.create_entities(
+        (0..).zip(&victims).map(|(number, &victim)| (Seat(number), Target(victim))),
+    )?;
+
+    #[allow(unsafe_code)]
+    // SAFETY: no two entities have the same target.
+    let health = unsafe { WriteLookup::<Health>::new().unrestricted() };
+    world
+        .entity_job::<(&Seat, &Target)>()
+        .with(health)
+        .schedule_parallel(|(seat, target), health| health[target.0].0 = seat.0)?;
+
+    for (number, victim) in (0..).zip(victims) {
+        assert_eq!(world.get_component::<Health>(victim)?, Health(number));
+    }
+    Ok(())
+}
+
+#[test]
+fn lkp_6_an_unrestricted_lookup_still_conflicts_with_other_jobs() -> TestResult {
+    let (mut world, [owner, ..]) = owners()?;
+    #[allow(unsafe_code)]
+    // SAFETY: the job has one batch.
+    let items = unsafe { WriteBufferLookup::<Item>::new().unrestricted() };
+    world
+        .job(items)
+        .schedule_parallel(1, 1, move |items, _| items.get_mut(owner).unwrap().push(Item(8)))?;
+
+    assert_refused!(
+        world.job(ReadBufferLookup::<Item>::new()).schedule(|_| {}),
+        Error::Job(JobError::Conflict { .. })
+    );
+    assert_eq!(world.get_buffer::<Item>(owner)?, [Item(7), Item(8)]);
     Ok(())
 }
 

@@ -1,11 +1,38 @@
 //! VER: change versions.
 
+mod filters;
+
 use ashlar_ecs::*;
 use ashlar_tests::*;
+
+#[derive(SharedComponent, Clone, Copy, PartialEq)]
+struct Team(u32);
 
 #[test]
 fn ver_1_the_global_version_starts_at_1() {
     assert_eq!(World::new().global_system_version().get(), 1);
+}
+
+#[test]
+fn ver_1_the_version_skips_0_when_it_wraps() -> TestResult {
+    let mut world = World::new();
+    world.set_global_system_version(Version::new(u32::MAX));
+    assert_eq!(advance_version(&mut world)?.get(), 2, "two steps: to 1, and to 2");
+
+    world.set_global_system_version(Version::new(u32::MAX - 1));
+    assert_eq!(advance_version(&mut world)?.get(), 1);
+
+    world.set_global_system_version(Version::NEVER);
+    assert_eq!(world.global_system_version().get(), 1);
+    Ok(())
+}
+
+#[test]
+fn ver_1_each_world_has_its_own_version() -> TestResult {
+    let (mut busy, idle) = (World::new(), World::new());
+    assert_eq!(advance_version(&mut busy)?.get(), 3);
+    assert_eq!(idle.global_system_version().get(), 1);
+    Ok(())
 }
 
 fn observe_version(world: &mut World) -> Result<Log<u32>> {
@@ -231,6 +258,21 @@ fn ver_5_a_chunk_that_a_writer_skips_is_not_stamped() -> TestResult {
     Ok(())
 }
 
+#[test]
+fn ver_5_chunk_values_and_copied_arrays_stamp_like_any_write() -> TestResult {
+    let world = &mut World::new();
+    let entity = world.create_entity(Health(1))?;
+    world.add_zeroed::<ChunkComponent<Health>>(entity)?;
+    let query = world.query().all::<Health>().build()?;
+
+    let set_chunk_value = |world: &mut World| world.set_chunk_component(entity, Health(2));
+    assert!(stamps::<ChunkComponent<Health>>(world, entity, set_chunk_value)?);
+    assert!(!stamps::<Health>(world, entity, set_chunk_value)?);
+    assert!(stamps::<Health>(world, entity, |world| query
+        .copy_from_component_array(world, &[Health(1)]))?);
+    Ok(())
+}
+
 /// Unity takes the version when a handle is made or updated.
 #[test]
 fn ver_6_a_job_stamps_with_the_version_at_which_it_was_scheduled() -> TestResult {
@@ -268,6 +310,19 @@ fn ver_7_leaving_a_chunk_stamps_nothing() -> TestResult {
         world.destroy_entity(entities[0])?;
         world.add_component(entities[1], Undead).map(drop)
     })?);
+    Ok(())
+}
+
+#[test]
+fn ver_7_instantiating_stamps_the_clones_chunk_and_not_the_prefabs() -> TestResult {
+    let mut world = World::new();
+    let resident = world.create_entity((Health(1), Undead))?;
+    let prefab = world.create_entity((Health(1), Undead, Prefab))?;
+    let instantiate = |world: &mut World| world.instantiate(prefab).map(drop);
+
+    assert!(stamps::<Health>(&mut world, resident, instantiate)?);
+    assert!(stamps::<Undead>(&mut world, resident, instantiate)?);
+    assert!(!stamps::<Health>(&mut world, prefab, instantiate)?);
     Ok(())
 }
 
@@ -314,5 +369,46 @@ fn ver_8_a_freed_chunk_leaves_no_version_to_the_next() -> TestResult {
 
     world.add_component(entity, Undead)?;
     assert_eq!(change_version::<Health>(&world, entity)?, created);
+    Ok(())
+}
+
+#[test]
+fn ver_8_removing_a_type_or_changing_a_shared_value_carries_the_others_versions() -> TestResult {
+    let world = &mut World::new();
+    let entity = world.create_entity((Health(1), Armor(1)))?;
+    world.add_shared_component(entity, Team(1))?;
+    let created = world.global_system_version();
+
+    advance_version(world)?;
+    world.remove_component::<Armor>(entity)?;
+    world.set_shared_component(entity, Team(2))?;
+    assert_eq!(change_version::<Health>(world, entity)?, created);
+    Ok(())
+}
+
+#[test]
+fn ver_8_relabelling_a_chunk_keeps_the_carried_versions() -> TestResult {
+    let mut world = World::new();
+    let entity = world.create_entity(Health(1))?;
+    let (created, query) = (world.global_system_version(), world.query().all::<Health>().build()?);
+
+    let now = advance_version(&mut world)?;
+    world.each(&query).add_component(Undead)?;
+    assert_eq!(change_version::<Health>(&world, entity)?, created);
+    assert_eq!(change_version::<Undead>(&world, entity)?, now);
+    Ok(())
+}
+
+#[test]
+fn ver_8_the_newer_version_wins_across_the_wrap_around() -> TestResult {
+    let mut world = World::new();
+    world.set_global_system_version(Version::new(u32::MAX));
+    let older = world.create_entity(Health(1))?;
+    let wrapped = advance_version(&mut world)?;
+    let resident = world.create_entity((Health(1), Undead))?;
+
+    advance_version(&mut world)?;
+    world.add_component(older, Undead)?;
+    assert_eq!(change_version::<Health>(&world, resident)?, wrapped);
     Ok(())
 }
