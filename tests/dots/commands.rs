@@ -1,7 +1,18 @@
 //! ECB: `EntityCommandBuffer`.
 
+mod each;
+mod placeholders;
+mod repeatable;
+mod staged;
+
 use ashlar_ecs::*;
 use ashlar_tests::*;
+
+#[derive(SharedComponent, Clone, Copy, Debug, PartialEq)]
+struct Team(u32);
+
+#[derive(ManagedComponent, Clone, Debug, PartialEq)]
+struct Name(String);
 
 /// Records into a new buffer, and plays it. Gives the entities that it created.
 fn play(world: &mut World, record: impl FnOnce(&mut CommandWriter)) -> Result<Vec<Entity>> {
@@ -66,77 +77,49 @@ fn ecb_1_playback_equals_the_direct_calls_in_order() -> TestResult {
 }
 
 #[test]
-fn ecb_2_creation_gives_a_placeholder_and_the_id_is_allocated_at_playback() -> TestResult {
-    let (mut world, buffer) = (World::new(), EntityCommandBuffer::new());
-    let archetype = world.create_archetype::<Health>()?;
-    let first = buffer.record()?.create_entity(());
-    let second = buffer.record()?.create_entity_of(archetype);
-    world.create_entity(())?;
-
-    let created = buffer.playback(&mut world)?;
-    assert_eq!([created[0].index(), created[1].index()], [1, 2]);
-    assert!(first.is_placeholder() && second.is_placeholder() && first != second);
-    Ok(())
-}
-
-#[test]
-fn ecb_3_the_manager_and_lookups_refuse_a_placeholder() -> TestResult {
-    let (mut world, buffer) = (World::new(), EntityCommandBuffer::new());
-    let placeholder = buffer.record()?.create_entity(Health(1));
-    buffer.playback(&mut world)?;
-
-    assert_refused!(world.get_component::<Health>(placeholder), Error::Placeholder);
-    assert_refused!(world.add_component(placeholder, Undead), Error::Placeholder);
-    assert_refused!(world.remove_component::<Health>(placeholder), Error::Placeholder);
-    assert_refused!(world.destroy_entity(placeholder), Error::Placeholder);
-    assert_refused!(world.component_lookup::<Health>()?.get(placeholder), Error::Placeholder);
-    Ok(())
-}
-
-#[test]
-fn ecb_3_another_buffers_placeholder_fails_at_playback() -> TestResult {
-    let foreign = EntityCommandBuffer::new().record()?.create_entity(());
-    let cause = failure(&mut World::new(), |commands| {
-        commands.create_entity(());
-        commands.destroy_entity(foreign);
-    });
-    assert!(matches!(cause, Error::UnresolvedPlaceholder));
-    Ok(())
-}
-
-#[test]
-fn ecb_4_placeholders_in_targets_values_and_elements_are_resolved() -> TestResult {
+fn ecb_1_shared_managed_and_disabling_commands_mean_what_the_direct_calls_do() -> TestResult {
     let mut world = World::new();
-    let existing = world.create_entity(Target(Entity::NULL))?;
-    let created = play(&mut world, |commands| {
-        let leader = commands.create_entity(());
-        let follower = commands.create_entity((Health(1), Target(leader)));
-        commands.add_component(leader, Target(follower));
-        commands.set_component(existing, Target(leader));
-        commands.add_zeroed::<Follower>(leader);
-        commands.append_to_buffer(leader, Follower(follower));
-        commands.append_to_buffer(leader, Follower(existing));
+    let entity = world.create_entity(())?;
+    play(&mut world, |commands| {
+        commands.add_shared_component(entity, Team(1));
+        commands.set_shared_component(entity, Team(2));
+        commands.add_component(entity, Name("first".into()));
+        commands.set_component(entity, Name("second".into()));
+        commands.set_entity_enabled(entity, false);
     })?;
 
-    let (leader, follower) = (created[0], created[1]);
-    assert_eq!(world.get_component::<Target>(follower)?, Target(leader));
-    assert_eq!(world.get_component::<Target>(leader)?, Target(follower));
-    assert_eq!(world.get_component::<Target>(existing)?, Target(leader));
-    assert_eq!(world.get_buffer::<Follower>(leader)?, [Follower(follower), Follower(existing)]);
+    assert_eq!(world.get_shared_component::<Team>(entity)?, Team(2));
+    assert_eq!(world.get_component_ref::<Name>(entity)?.0, "second");
+    assert!(world.has_component::<Disabled>(entity));
     Ok(())
 }
 
-/// In Unity the result is undefined.
 #[test]
-fn ecb_4_a_placeholder_whose_creation_has_not_played_is_an_error() -> TestResult {
-    let (mut world, buffer) = (World::new(), EntityCommandBuffer::new());
-    world.job(buffer.parallel_writer()).run(|mut commands| {
-        let late = commands.with_key(2).create_entity(());
-        commands.with_key(1).create_entity(Target(late));
-    })?;
+fn ecb_1_instantiating_and_destroying_take_the_linked_group_along() -> TestResult {
+    let mut world = World::new();
+    let prefabs = world.create_entities([(Seat(1), Prefab), (Seat(2), Prefab)])?;
+    world.add_buffer(prefabs[0])?.extend(prefabs.iter().copied().map(LinkedEntityGroup));
 
-    assert_refused!(buffer.playback(&mut world), Error::Command { cause, .. } if matches!(*cause, Error::UnresolvedPlaceholder));
-    assert_eq!(world.entity_count(), 0);
+    let root = play(&mut world, |commands| _ = commands.instantiate(prefabs[0]))?[0];
+    assert_eq!(chunks(&mut world)?.concat().len(), 2);
+    play(&mut world, |commands| commands.destroy_entity(root))?;
+    assert!(chunks(&mut world)?.is_empty());
+    Ok(())
+}
+
+#[test]
+fn ecb_1_destroying_an_entity_with_a_cleanup_component_leaves_a_residue() -> TestResult {
+    #[derive(Component, Clone, Copy)]
+    #[component(cleanup)]
+    struct Grave;
+
+    let mut world = World::new();
+    let entity = world.create_entity((Health(1), Grave))?;
+    play(&mut world, |commands| commands.destroy_entity(entity))?;
+    assert!(world.exists(entity) && !world.has_component::<Health>(entity));
+
+    play(&mut world, |commands| commands.remove_component::<Grave>(entity))?;
+    assert!(!world.exists(entity));
     Ok(())
 }
 
@@ -153,6 +136,19 @@ fn ecb_6_commands_play_by_sort_key_and_those_without_one_last() -> TestResult {
 
     buffer.playback(&mut world)?;
     assert_eq!(world.get_buffer::<Item>(entity)?, [1, 2, 3, 99].map(Item));
+    Ok(())
+}
+
+#[test]
+fn ecb_6_even_the_largest_key_plays_before_a_job_without_keys() -> TestResult {
+    let (mut world, buffer) = (World::new(), EntityCommandBuffer::new());
+    world.job(buffer.writer()).run(|mut commands| commands.create_entity(Seat(2)))?;
+    world
+        .job(buffer.parallel_writer())
+        .run(|mut commands| commands.with_key(usize::MAX).create_entity(Seat(1)))?;
+
+    buffer.playback(&mut world)?;
+    assert_eq!(chunks(&mut world)?, [[1, 2]]);
     Ok(())
 }
 
@@ -220,6 +216,25 @@ fn ecb_8_null_as_a_target_is_always_an_error() {
 }
 
 #[test]
+fn ecb_8_instantiating_or_staging_fails_on_a_destroyed_or_null_target() -> TestResult {
+    let world = &mut World::new();
+    let dead = entity_with_items(world)?;
+    world.destroy_entity(dead)?;
+
+    for target in [dead, Entity::NULL] {
+        for cause in [
+            failure(world, |commands| _ = commands.instantiate(target)),
+            failure(world, |commands| _ = commands.add_buffer::<Item>(target)),
+            failure(world, |commands| _ = commands.set_buffer::<Item>(target)),
+            failure(world, |commands| commands.add_shared_component(target, Team(1))),
+        ] {
+            assert!(matches!(cause, Error::DeadEntity { .. }), "{cause}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn ecb_9_adding_with_a_value_overwrites() -> TestResult {
     let mut world = World::new();
     let entity = world.create_entity(Health(1))?;
@@ -237,6 +252,24 @@ fn ecb_9_setting_or_appending_fails_if_the_type_is_absent() -> TestResult {
         failure(world, |commands| commands.set_component(entity, Health(1))),
         failure(world, |commands| commands.set_component_enabled::<Shield>(entity, true)),
         failure(world, |commands| commands.append_to_buffer(entity, Item(1))),
+    ] {
+        assert!(matches!(cause, Error::MissingComponent { .. }), "{cause}");
+    }
+    Ok(())
+}
+
+#[test]
+fn ecb_9_what_counts_is_whether_the_type_is_there_when_the_command_runs() -> TestResult {
+    let world = &mut World::new();
+    let entity = world.create_entity(Health(1))?;
+
+    for cause in [
+        failure(world, |commands| _ = commands.set_buffer::<Item>(entity)),
+        failure(world, |commands| commands.set_shared_component(entity, Team(1))),
+        failure(world, |commands| {
+            commands.remove_component::<Health>(entity);
+            commands.set_component(entity, Health(2));
+        }),
     ] {
         assert!(matches!(cause, Error::MissingComponent { .. }), "{cause}");
     }
@@ -282,6 +315,18 @@ fn ecb_14_a_failing_command_ends_the_playback_without_rollback() -> TestResult {
 }
 
 #[test]
+fn ecb_14_a_failed_playback_counts_as_the_one_playback() -> TestResult {
+    let (mut world, buffer) = (World::new(), EntityCommandBuffer::new());
+    buffer.record()?.create_entity(());
+    buffer.record()?.destroy_entity(Entity::NULL);
+
+    assert_refused!(buffer.playback(&mut world), Error::Command { recorded_at, .. } if recorded_at.file() == file!());
+    assert_refused!(buffer.playback(&mut world), Error::AlreadyPlayed);
+    assert_eq!(world.entity_count(), 1);
+    Ok(())
+}
+
+#[test]
 fn ecb_15_playback_is_a_structural_change_unless_the_buffer_is_empty() -> TestResult {
     let mut world = World::new();
     let entity = world.create_entity(Health(1))?;
@@ -291,6 +336,21 @@ fn ecb_15_playback_is_a_structural_change_unless_the_buffer_is_empty() -> TestRe
     assert!(unrelated.is_pending());
     play(&mut world, |commands| commands.set_component(entity, Health(2)))?;
     assert!(!unrelated.is_pending());
+    Ok(())
+}
+
+#[test]
+fn ecb_15_a_buffer_that_should_not_play_does_nothing() -> TestResult {
+    let (mut world, buffer) = (World::new(), EntityCommandBuffer::new());
+    buffer.record()?.create_entity(());
+    let unrelated = schedule_reader::<Armor>(&mut world)?;
+
+    buffer.set_should_playback(false)?;
+    assert!(buffer.playback(&mut world)?.is_empty());
+    assert!(unrelated.is_pending());
+
+    buffer.set_should_playback(true)?;
+    assert_eq!(buffer.playback(&mut world)?.len(), 1);
     Ok(())
 }
 
@@ -308,5 +368,17 @@ fn ecb_16_a_buffer_that_a_job_holds_is_refused_to_everyone_else() -> TestResult 
 
     job.complete()?;
     assert_eq!(buffer.playback(&mut world)?.len(), 1);
+    Ok(())
+}
+
+#[test]
+fn ecb_16_a_buffer_cannot_be_disposed_while_a_job_holds_it() -> TestResult {
+    let (mut world, buffer) = (World::new(), EntityCommandBuffer::new());
+    let job = world.job(buffer.writer()).schedule(|_| {})?;
+    assert_refused!(buffer.dispose(), Error::Job(JobError::HeldByJob { .. }));
+
+    job.complete()?;
+    buffer.dispose()?;
+    assert_refused!(buffer.record(), Error::Job(JobError::Disposed { .. }));
     Ok(())
 }

@@ -3,6 +3,9 @@
 use ashlar_ecs::*;
 use ashlar_tests::*;
 
+#[derive(SharedComponent, Clone, Copy, PartialEq)]
+struct Team(u32);
+
 type Schedule = fn(&Witness, &mut EntityManager) -> Result<()>;
 type Declare = fn(&mut EntityManager) -> Result<()>;
 
@@ -104,6 +107,26 @@ fn dep_1_a_tag_is_tracked_only_if_it_is_enableable() -> TestResult {
 }
 
 #[test]
+fn dep_1_absent_reads_nothing_and_disabled_and_present_do() -> TestResult {
+    assert!(!follows(SHIELD_WRITER, |world| world.query().absent::<Shield>().build().map(drop))?);
+    assert!(follows(SHIELD_WRITER, |world| world.query().disabled::<Shield>().build().map(drop))?);
+    assert!(follows(SHIELD_WRITER, |world| world.query().present::<Shield>().build().map(drop))?);
+    Ok(())
+}
+
+#[test]
+fn dep_1_every_description_of_a_query_counts() -> TestResult {
+    assert!(follows(HEALTH_READER, |world| world
+        .query()
+        .all::<Armor>()
+        .or()
+        .all_mut::<Health>()
+        .build()
+        .map(drop))?);
+    Ok(())
+}
+
+#[test]
 fn dep_2_a_reader_follows_writers_and_a_writer_follows_readers_too() -> TestResult {
     let read: Declare = |world| world.query().all::<Health>().build().map(drop);
     let write: Declare = |world| world.query().all_mut::<Health>().build().map(drop);
@@ -112,6 +135,26 @@ fn dep_2_a_reader_follows_writers_and_a_writer_follows_readers_too() -> TestResu
     assert!(!follows(HEALTH_READER, read)?);
     assert!(follows(HEALTH_WRITER, write)?);
     assert!(follows(HEALTH_READER, write)?);
+    Ok(())
+}
+
+#[test]
+fn dep_2_a_writer_follows_every_reader_since_the_last_writer() -> TestResult {
+    let (mut world, readers) = (World::new(), Witness::default());
+    for _ in 0..40 {
+        let reader = readers.clone();
+        world.add_system(Script::new(move |state| Ok(reader.schedule_reader::<Health>(state)?)))?;
+    }
+    let pending = observe(&mut world, move |state| {
+        schedule_writer::<Health>(state)?;
+        let before = readers.is_pending();
+        state.complete_dependency()?;
+        Ok([before, readers.is_pending()])
+    })?;
+
+    world.update()?;
+    world.update()?;
+    assert_eq!(pending.take(), [[true, false]; 2]);
     Ok(())
 }
 
@@ -152,6 +195,23 @@ fn dep_3_assigning_the_dependency_combines_nothing() -> TestResult {
     Ok(())
 }
 
+/// In Unity each job is handed `Dependency`, and its handle is assigned back.
+#[test]
+fn dep_3_a_job_follows_and_replaces_the_dependency_unless_it_is_independent() -> TestResult {
+    let mut world = World::new();
+    let pending = observe(&mut world, |state| {
+        let (first, aside) = (schedule_writer::<Health>(state)?, Witness::default());
+        state.job(aside.ticket()).independent().schedule(|_| {})?;
+        let second = schedule_writer::<Armor>(state)?;
+        state.complete_dependency()?;
+        Ok([first, aside, second].map(|job| job.is_pending()))
+    })?;
+
+    world.update()?;
+    assert_eq!(pending.take(), [[false, true, false]]);
+    Ok(())
+}
+
 #[test]
 fn dep_4_a_systems_last_dependency_is_completed_before_its_next_update() -> TestResult {
     let mut world = World::new();
@@ -185,6 +245,24 @@ fn dep_4_adding_a_type_completes_the_jobs_that_the_system_would_wait_for() -> Te
     Ok(())
 }
 
+/// Unity blocks, but its generated code has usually declared the job's types at creation.
+#[test]
+fn dep_4_a_job_that_brings_a_new_type_follows_its_users_without_blocking() -> TestResult {
+    let mut world = World::new();
+    let (job, watched) = twins();
+    world.add_system(Script::new(move |state| Ok(job.schedule_writer::<Health>(state)?)))?;
+    let pending = observe(&mut world, move |state| {
+        let reader = state.job(ReadLookup::<Health>::new()).schedule(|_| {})?;
+        let before = watched.is_pending();
+        reader.complete()?;
+        Ok([before, watched.is_pending()])
+    })?;
+
+    world.update()?;
+    assert_eq!(pending.take(), [[true, false]]);
+    Ok(())
+}
+
 /// Unity loses track of such a job.
 #[test]
 fn dep_5_the_world_waits_for_a_job_that_was_left_out_of_the_dependency() -> TestResult {
@@ -202,6 +280,19 @@ fn dep_5_the_world_waits_for_a_job_that_was_left_out_of_the_dependency() -> Test
     world.update()?;
     world.add_component(entity, Undead)?;
     assert_eq!(world.component_lookup::<Health>()?[entity], Health(3));
+    Ok(())
+}
+
+#[test]
+fn dep_5_a_later_system_follows_a_job_that_was_left_out() -> TestResult {
+    let left_out: Schedule = |job, world| {
+        world
+            .job((WriteLookup::<Health>::new(), job.ticket()))
+            .independent()
+            .schedule(|_| {})
+            .map(drop)
+    };
+    assert!(follows(left_out, |world| world.query().all::<Health>().build().map(drop))?);
     Ok(())
 }
 
@@ -248,6 +339,12 @@ fn dep_6_a_loop_waits_in_the_same_way() -> TestResult {
 }
 
 #[test]
+fn dep_6_asking_whether_a_component_is_there_waits_for_nothing() -> TestResult {
+    assert!(!completes(HEALTH_WRITER, |world, entity| Ok(world.has_component::<Health>(entity)))?);
+    Ok(())
+}
+
+#[test]
 fn dep_7_a_structural_change_completes_even_unrelated_jobs() -> TestResult {
     let unrelated = Witness::schedule_reader::<Seat>;
     assert!(completes(unrelated, |world, _| world.create_entity(()))?);
@@ -282,6 +379,45 @@ fn dep_7_a_structural_change_completes_the_running_systems_dependency() -> TestR
 }
 
 #[test]
+fn dep_7_instantiating_shared_values_and_bulk_changes_are_structural_too() -> TestResult {
+    let unrelated = Witness::schedule_reader::<Seat>;
+    assert!(completes(unrelated, |world, entity| world.instantiate(entity))?);
+    assert!(completes(unrelated, |world, entity| world.add_shared_component(entity, Team(1)))?);
+    assert!(completes(unrelated, |world, entity| world.set_entity_enabled(entity, false))?);
+    assert!(completes(unrelated, |world, entity| world.each(&[entity]).add_component(Undead))?);
+    assert!(completes(unrelated, |world, _| {
+        let everything = world.universal_query();
+        world.each(&everything).destroy()
+    })?);
+    Ok(())
+}
+
+#[test]
+fn dep_7_so_is_setting_a_shared_value_even_to_what_it_was() -> TestResult {
+    let mut world = World::new();
+    let entity = world.create_entity(())?;
+    world.add_shared_component(entity, Team(1))?;
+
+    let unrelated = schedule_reader::<Seat>(&mut world)?;
+    world.set_shared_component(entity, Team(1))?;
+    assert!(!unrelated.is_pending());
+    Ok(())
+}
+
+#[test]
+fn dep_9_a_loop_records_its_structural_changes_for_afterwards() -> TestResult {
+    let (mut world, buffer) = (World::new(), EntityCommandBuffer::new());
+    world.create_entities([Seat(1), Seat(2)])?;
+
+    let mut commands = buffer.record()?;
+    world.for_each::<&Seat>(|seat| _ = commands.create_entity(Seat(seat.0 * 10)))?;
+    drop(commands);
+    buffer.playback(&mut world)?;
+    assert_eq!(chunks(&mut world)?, [[1, 2, 10, 20]]);
+    Ok(())
+}
+
+#[test]
 fn dep_10_a_count_completes_only_the_writers_of_enableable_types() -> TestResult {
     let count =
         |world: &mut World, _| world.query().all::<(Health, Shield)>().build()?.count(world);
@@ -300,6 +436,27 @@ fn dep_10_gathering_components_completes_their_writer_too() -> TestResult {
 }
 
 #[test]
+fn dep_10_a_count_completes_the_writers_of_change_filtered_types() -> TestResult {
+    let count = |world: &mut World, _| {
+        let query = world.query().all::<Health>().build()?;
+        query.set_changed_filter::<Health>(world)?;
+        query.count(world)
+    };
+    assert!(completes(HEALTH_WRITER, count)?);
+    assert!(!completes(HEALTH_READER, count)?);
+    Ok(())
+}
+
+#[test]
+fn dep_10_the_forms_that_ignore_filters_wait_for_nothing() -> TestResult {
+    let query = |world: &mut World| world.query().all::<Shield>().build();
+    assert!(completes(SHIELD_WRITER, |world, _| query(world)?.is_empty(world))?);
+    assert!(completes(SHIELD_WRITER, |world, entity| query(world)?.matches(world, entity))?);
+    assert!(!completes(SHIELD_WRITER, |world, _| query(world)?.count_ignoring_filters(world))?);
+    Ok(())
+}
+
+#[test]
 fn dep_11_reaching_a_singleton_is_refused_rather_than_wait() -> TestResult {
     let mut world = World::new();
     world.create_singleton(Health(1))?;
@@ -311,5 +468,19 @@ fn dep_11_reaching_a_singleton_is_refused_rather_than_wait() -> TestResult {
 
     schedule_writer::<Health>(&mut world)?;
     assert_refused!(world.get_singleton::<Health>(), Error::Job(JobError::HeldByJob { .. }));
+    Ok(())
+}
+
+#[test]
+fn dep_11_reaching_a_singleton_buffer_waits() -> TestResult {
+    let mut world = World::new();
+    let entity = world.create_entity(())?;
+    world.add_buffer::<Item>(entity)?;
+    let query = world.query().all::<Item>().build()?;
+
+    world
+        .job(WriteBufferLookup::<Item>::new())
+        .schedule(move |mut items| items.get_mut(entity).unwrap().push(Item(1)))?;
+    assert_eq!(query.get_singleton_buffer::<Item>(&world)?, [Item(1)]);
     Ok(())
 }

@@ -1,7 +1,13 @@
 //! SYS: systems.
 
+mod default_groups;
+mod order;
+
 use ashlar_ecs::*;
 use ashlar_tests::*;
+
+#[derive(SharedComponent, Clone, Copy, PartialEq)]
+struct Team(u32);
 
 type Require = fn(&mut SystemState) -> Result<()>;
 type Barrier = EntityCommandBufferSystem;
@@ -109,6 +115,23 @@ fn sys_2_start_and_stop_surround_each_stretch_of_updates() -> TestResult {
 }
 
 #[test]
+fn sys_2_destroying_a_system_stops_it_only_if_it_is_running() -> TestResult {
+    for (enabled, expected) in [(true, &["stop", "destroy"][..]), (false, &["destroy"])] {
+        let mut world = World::new();
+        let (system, calls) = Traced::add_to(&mut world, |_| Ok(()))?;
+        world.update()?;
+        world.set_system_enabled(system, enabled)?;
+        world.update()?;
+        calls.take();
+
+        world.destroy_system(system)?;
+        world.update()?;
+        assert_eq!(calls.take(), expected);
+    }
+    Ok(())
+}
+
+#[test]
 fn sys_3_every_required_query_must_have_an_entity() -> TestResult {
     let mut world = World::new();
     let (_, calls) = Traced::add_to(&mut world, |state| {
@@ -141,6 +164,90 @@ fn sys_3_require_any_needs_one_query_and_ignores_enabled_bits() -> TestResult {
 
     let entity = world.create_entity(Shield(1))?;
     world.set_component_enabled::<Shield>(entity, false)?;
+    assert!(runs(&mut world, &calls)?);
+    Ok(())
+}
+
+#[test]
+fn sys_3_a_requirement_ignores_filters_but_does_not_see_prefabs() -> TestResult {
+    let mut world = World::new();
+    let (_, calls) = Traced::add_to(&mut world, |state| {
+        let query = state.query().all::<Team>().build()?;
+        query.set_shared_filter(state, Team(1))?;
+        state.require_for_update(&query)
+    })?;
+
+    let prefab = world.create_entity(Prefab)?;
+    world.add_shared_component(prefab, Team(2))?;
+    assert!(!runs(&mut world, &calls)?);
+    world.instantiate(prefab)?;
+    assert!(runs(&mut world, &calls)?);
+    Ok(())
+}
+
+#[test]
+fn sys_4_requiring_matching_queries_needs_any_one_of_them() -> TestResult {
+    let mut world = World::new();
+    let (_, calls) = Traced::add_to(&mut world, |state| {
+        state.require_matching_queries_for_update();
+        state.query().all::<Health>().build()?;
+        state.query().all::<Shield>().build().map(drop)
+    })?;
+    assert!(!runs(&mut world, &calls)?);
+
+    let entity = world.create_entity(Shield(1))?;
+    world.set_component_enabled::<Shield>(entity, false)?;
+    assert!(runs(&mut world, &calls)?);
+    Ok(())
+}
+
+#[test]
+fn sys_4_the_query_of_a_loop_or_an_entity_job_is_the_systems_too() -> TestResult {
+    let implied: [Require; 2] = [
+        |state| {
+            state.require_matching_queries_for_update();
+            state.query().all::<Armor>().build()?;
+            state.for_each::<&Health>(|_| {})
+        },
+        |state| {
+            state.require_matching_queries_for_update();
+            state.query().all::<Armor>().build()?;
+            state.entity_job::<&Health>().run(|_, _| {})
+        },
+    ];
+    for require in implied {
+        let mut world = World::new();
+        let (_, calls) = Traced::add_to(&mut world, require)?;
+        world.create_entity(Health(1))?;
+        assert!(runs(&mut world, &calls)?);
+    }
+    Ok(())
+}
+
+#[test]
+fn sys_4_explicit_requirements_take_its_place() -> TestResult {
+    let mut world = World::new();
+    let (_, calls) = Traced::add_to(&mut world, |state| {
+        state.require_matching_queries_for_update();
+        state.query().all::<Health>().build()?;
+        let armor = state.query().all::<Armor>().build()?;
+        state.require_for_update(&armor)
+    })?;
+
+    world.create_entity(Health(1))?;
+    assert!(!runs(&mut world, &calls)?);
+    world.create_entity(Armor(1))?;
+    assert!(runs(&mut world, &calls)?);
+    Ok(())
+}
+
+#[test]
+fn sys_4_a_system_without_queries_runs() -> TestResult {
+    let mut world = World::new();
+    let (_, calls) = Traced::add_to(&mut world, |state| {
+        state.require_matching_queries_for_update();
+        Ok(())
+    })?;
     assert!(runs(&mut world, &calls)?);
     Ok(())
 }
@@ -233,6 +340,17 @@ fn sys_9_a_failing_member_stays_and_the_rest_still_update() -> TestResult {
 }
 
 #[test]
+fn sys_9_a_panic_is_returned_like_an_error() -> TestResult {
+    let (mut world, log) = (World::new(), Log::default());
+    world.add_system(Script::new(|_| panic!("out of mortar")))?;
+    world.add_system(named("next", &log))?;
+
+    assert_refused!(world.update(), Error::System { cause, .. } if cause.to_string().contains("out of mortar"));
+    assert_eq!(log.take(), ["next"]);
+    Ok(())
+}
+
+#[test]
 fn sys_10_a_world_updates_initialization_simulation_and_presentation() -> TestResult {
     let (mut world, log) = (World::new(), Log::default());
     let drawing = world.create_system(named("presentation", &log))?;
@@ -284,6 +402,37 @@ fn sys_14_a_barrier_first_completes_its_producers() -> TestResult {
 }
 
 #[test]
+fn sys_14_a_system_that_takes_its_buffer_through_its_state_is_waited_for() -> TestResult {
+    let mut world = World::new();
+    for number in [1, 2] {
+        world.add_system(Script::new(move |state| {
+            let buffer = state.create_command_buffer::<barriers::EndSimulation>()?;
+            state
+                .job(buffer.writer())
+                .schedule(move |mut commands| _ = commands.create_entity(Seat(number)))?;
+            Ok(())
+        }))?;
+    }
+
+    world.update()?;
+    world.update()?;
+    assert_eq!(chunks(&mut world)?, [[1, 2, 1, 2]]);
+    Ok(())
+}
+
+#[test]
+fn sys_14_a_producer_that_was_not_registered_is_an_error() -> TestResult {
+    let mut world = World::new();
+    world.add_system(Barrier::default())?;
+    let buffer = world.system_mut::<Barrier>()?.create_command_buffer();
+    world.job(buffer.writer()).schedule(|mut commands| _ = commands.create_entity(()))?;
+
+    assert_refused!(world.update(), Error::System { cause, .. } if matches!(cause.downcast_ref(), Some(Error::Job(JobError::HeldByJob { .. }))));
+    assert_eq!(world.entity_count(), 0);
+    Ok(())
+}
+
+#[test]
 fn sys_15_a_failing_buffer_stops_no_other_and_is_not_replayed() -> TestResult {
     let mut world = World::new();
     world.add_system(Barrier::default())?;
@@ -295,5 +444,21 @@ fn sys_15_a_failing_buffer_stops_no_other_and_is_not_replayed() -> TestResult {
     assert_refused!(world.update(), Error::System { .. });
     world.update()?;
     assert_eq!(chunks(&mut world)?, [[1, 2]]);
+    Ok(())
+}
+
+#[test]
+fn sys_15_several_failing_buffers_make_one_error() -> TestResult {
+    let mut world = World::new();
+    world.add_system(Barrier::default())?;
+    for _ in 0..2 {
+        world
+            .system_mut::<Barrier>()?
+            .create_command_buffer()
+            .record()?
+            .destroy_entity(Entity::NULL);
+    }
+
+    assert_refused!(world.update(), Error::System { cause, .. } if matches!(cause.downcast_ref(), Some(Error::Several(failures)) if failures.len() == 2));
     Ok(())
 }
