@@ -168,9 +168,9 @@ fn lkp_3_only_the_targets_chunk_is_stamped_and_only_if_it_is_found() -> TestResu
 
 /// Unity's writable lookup has one way to fetch, which always stamps.
 #[test]
-fn lkp_3_a_writable_buffer_lookup_can_lend_a_slice_without_stamping() -> TestResult {
+fn lkp_3_a_writable_buffer_lookup_stamps_even_for_a_slice() -> TestResult {
     let (mut world, [owner, ..]) = owners()?;
-    assert!(!stamps::<Item>(&mut world, owner, |world| world
+    assert!(stamps::<Item>(&mut world, owner, |world| world
         .buffer_lookup_mut::<Item>()?
         .get(owner)
         .map(drop))?);

@@ -32,7 +32,7 @@ pub struct BufferLookup<'a, T>(pub(super) Finder<'a, T>);
 
 /// Reads and writes the buffer of `T` of any entity. It dereferences to a [`BufferLookup`].
 ///
-/// Lending a [`DynamicBuffer`] stamps its chunk, even if it is only read (LKP-3).
+/// Every buffer that it finds has its chunk stamped, even if it is only read (LKP-3).
 pub struct BufferLookupMut<'a, T>(pub(super) BufferLookup<'a, T>);
 
 impl<T: BufferElement> BufferLookup<'_, T> {
@@ -79,6 +79,18 @@ impl<T: BufferElement> BufferLookup<'_, T> {
 }
 
 impl<T: BufferElement> BufferLookupMut<'_, T> {
+    /// Like [`BufferLookup::try_get`], but it stamps.
+    #[inline]
+    pub fn try_get(&self, entity: Entity) -> Option<&[T]> {
+        self.0.0.find_and_stamp(entity).and(self.0.try_get(entity))
+    }
+
+    /// Like [`BufferLookup::get`], but it stamps.
+    #[inline]
+    pub fn get(&self, entity: Entity) -> Result<&[T]> {
+        self.try_get(entity).ok_or_else(|| self.0.0.failure(entity))
+    }
+
     /// The entity's buffer, for writing. `None` if it has none or does not exist.
     #[inline]
     pub fn try_get_mut(&mut self, entity: Entity) -> Option<DynamicBuffer<'_, T>> {
@@ -140,6 +152,17 @@ impl<T: BufferElement> Index<Entity> for BufferLookup<'_, T> {
     #[track_caller]
     fn index(&self, entity: Entity) -> &[T] {
         let Some(buffer) = self.try_get(entity) else { not_found(self.0.failure(entity)) };
+        buffer
+    }
+}
+
+impl<T: BufferElement> Index<Entity> for BufferLookupMut<'_, T> {
+    type Output = [T];
+
+    #[inline]
+    #[track_caller]
+    fn index(&self, entity: Entity) -> &[T] {
+        let Some(buffer) = self.try_get(entity) else { not_found(self.0.0.failure(entity)) };
         buffer
     }
 }

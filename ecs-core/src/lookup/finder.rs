@@ -43,7 +43,7 @@ impl<'a, T: ComponentType> Finder<'a, T> {
     }
 
     #[inline]
-    fn find_and_stamp(self, entity: Entity) -> Option<(Column<'a>, Location)> {
+    pub(super) fn find_and_stamp(self, entity: Entity) -> Option<(Column<'a>, Location)> {
         self.find(entity).inspect(|(column, _)| column.set_stamp(self.now))
     }
 

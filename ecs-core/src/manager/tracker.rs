@@ -24,7 +24,7 @@ pub(crate) struct SystemJobs {
     /// The part of them that the world has not met, and so has no index for.
     unmet_types: Vec<(&'static TypeKey, Access)>,
     dependency: JobHandle,
-    /// The queries that it has built (SYS-4).
+    /// The queries that it has built, or implied by a loop or a job (SYS-4).
     pub(crate) queries: Vec<QueryIndex>,
     last_version: LastVersion,
 }
@@ -241,14 +241,18 @@ impl JobTracker {
         }
     }
 
-    /// Makes a query the running system's own, and gives the version that it compares against.
-    pub(crate) fn adopt_query(&self, query: QueryIndex) -> Option<LastVersion> {
-        let mut system = self.running_system.borrow_mut();
-        let system = system.as_mut()?;
-        if !system.queries.contains(&query) {
+    /// Makes a query the running system's own (SYS-4).
+    #[inline]
+    pub(crate) fn adopt_query(&self, query: QueryIndex) {
+        if let Some(system) = &mut *self.running_system.borrow_mut()
+            && !system.queries.contains(&query)
+        {
             system.queries.push(query);
         }
-        Some(system.last_version.clone())
+    }
+
+    pub(crate) fn running_systems_last_version(&self) -> Option<LastVersion> {
+        self.running_system.borrow().as_ref().map(|system| system.last_version.clone())
     }
 
     /// The running system's dependency. Outside a system it is already complete.

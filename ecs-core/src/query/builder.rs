@@ -130,6 +130,7 @@ impl QueryBuilder<'_> {
             }
         }
         let index = queries.intern(descriptions, store);
-        Ok(EntityQuery::new(store, index, jobs.adopt_query(index)))
+        jobs.adopt_query(index);
+        Ok(EntityQuery::new(store, index, jobs.running_systems_last_version()))
     }
 }

@@ -86,7 +86,16 @@ impl EntityManager {
     /// Checks `Q` against `query`, or makes the query that it implies.
     #[inline]
     pub(super) fn prepare<Q: QueryData>(&mut self, query: Option<QueryIndex>) -> Result<usize> {
-        self.prepared.prepare((TypeId::of::<Q>(), Q::terms), query, &self.queries, &mut self.store)
+        let place = self.prepared.prepare(
+            (TypeId::of::<Q>(), Q::terms),
+            query,
+            &self.queries,
+            &mut self.store,
+        )?;
+        if query.is_none() {
+            self.jobs.adopt_query(self.prepared.get(place).query);
+        }
+        Ok(place)
     }
 
     /// # Safety

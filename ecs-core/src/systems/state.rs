@@ -106,8 +106,8 @@ impl<'w> SystemState<'w> {
         Ok(())
     }
 
-    /// Skips this system's updates while every query that it has built is empty, enable bits and
-    /// filters aside. It is ignored if the system has other requirements (SYS-4).
+    /// Skips this system's updates while every query that it has built or walked so far is empty,
+    /// enable bits and filters aside. It is ignored if the system has other requirements (SYS-4).
     #[doc(alias = "RequireMatchingQueriesForUpdate")]
     pub fn require_matching_queries_for_update(&mut self) {
         self.entry().requires_matching_queries = true;

@@ -70,8 +70,8 @@ fn qry_8_set_replaces_add_accumulates_and_reset_clears() -> TestResult {
     assert_eq!(seats(&query, &world)?, [22]);
 
     query.add_changed_filter::<Seat>(&world)?;
-    query.add_order_filter();
-    query.reset_filter();
+    query.add_order_filter(&world)?;
+    query.reset_filter(&world)?;
     assert_eq!(seats(&query, &world)?, [11, 12, 21, 22]);
     Ok(())
 }
@@ -80,7 +80,7 @@ fn qry_8_set_replaces_add_accumulates_and_reset_clears() -> TestResult {
 fn qry_8_set_clears_the_filters_of_every_kind() -> TestResult {
     let (mut world, query) = office()?;
     query.set_changed_filter::<Seat>(&world)?;
-    query.add_order_filter();
+    query.add_order_filter(&world)?;
     query.set_shared_filter(&mut world, Team(1))?;
     assert_eq!(seats(&query, &world)?, [11, 12], "nothing has changed, yet these pass");
 
@@ -88,7 +88,7 @@ fn qry_8_set_clears_the_filters_of_every_kind() -> TestResult {
     query.set_changed_filter::<Seat>(&world)?;
     assert_eq!(seats(&query, &world)?, [11, 12, 21, 22], "the shared filter is gone");
 
-    query.set_order_filter();
+    query.set_order_filter(&world)?;
     assert!(query.is_empty(&world)?, "the changed filter is gone");
     Ok(())
 }

@@ -89,10 +89,7 @@ fn ver_9_a_changed_filter_takes_any_number_of_types() -> TestResult {
 
 #[test]
 fn ver_9_an_order_filter_passes_only_chunks_that_entities_entered_or_left() -> TestResult {
-    let mut watch = Watch::new(|query, _| {
-        query.set_order_filter();
-        Ok(())
-    })?;
+    let mut watch = Watch::new(|query, world| query.set_order_filter(world))?;
     watch.update()?;
 
     watch.write::<Health>(0)?;
@@ -104,7 +101,7 @@ fn ver_9_an_order_filter_passes_only_chunks_that_entities_entered_or_left() -> T
 #[test]
 fn ver_9_the_order_filter_is_ored_with_the_changed_filter() -> TestResult {
     let mut watch = Watch::new(|query, world| {
-        query.set_order_filter();
+        query.set_order_filter(world)?;
         query.add_changed_filter::<Health>(world)
     })?;
     watch.update()?;
@@ -156,7 +153,7 @@ fn ver_10_a_query_made_outside_a_system_passes_everything() -> TestResult {
     world.update()?;
     assert_eq!(counts.take(), [1, 1], "even when a system uses it");
 
-    query.set_order_filter();
+    query.set_order_filter(&world)?;
     assert_eq!(query.count(&world)?, 1);
     Ok(())
 }
