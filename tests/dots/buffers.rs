@@ -29,6 +29,7 @@ fn buf_1_the_internal_capacity_is_128_bytes_unless_overridden() -> TestResult {
     assert_eq!(new_buffer::<Element<12>>(&mut world)?.capacity(), 10);
     assert_eq!(new_buffer::<Element<129>>(&mut world)?.capacity(), 0);
     assert_eq!(new_buffer::<Item>(&mut world)?.capacity(), 2);
+    assert_eq!(new_buffer::<LinkedEntityGroup>(&mut world)?.capacity(), 0);
     Ok(())
 }
 
@@ -110,6 +111,20 @@ fn buf_4_trimming_shrinks_to_the_length_or_the_internal_capacity() -> TestResult
 }
 
 #[test]
+fn buf_4_trimming_an_emptied_buffer_without_internal_capacity_leaves_it_usable() -> TestResult {
+    let mut world = World::new();
+    let mut buffer = new_buffer(&mut world)?;
+    buffer.push(LinkedEntityGroup(Entity::NULL));
+    buffer.clear();
+
+    buffer.trim_excess();
+    assert_eq!(buffer.capacity(), 0);
+    buffer.push(LinkedEntityGroup(Entity::NULL));
+    assert_eq!((buffer.len(), buffer.capacity()), (1, 8));
+    Ok(())
+}
+
+#[test]
 fn buf_4_a_capacity_below_the_length_is_an_error() -> TestResult {
     let mut world = World::new();
     let mut buffer = items(&mut world, 5)?;
@@ -171,6 +186,52 @@ fn buf_6_new_elements_are_zeroed() -> TestResult {
     buffer.resize(2);
     buffer.resize(5);
     assert_eq!(numbers(&buffer), [0, 1, 0, 0, 0]);
+    Ok(())
+}
+
+#[test]
+fn buf_6_reinterpreting_aliases_the_elements_and_needs_an_equal_size() -> TestResult {
+    #[derive(BufferElement, Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+    #[repr(C)]
+    struct Score(u32);
+
+    let mut world = World::new();
+    let mut buffer = new_buffer(&mut world)?;
+    buffer.extend([Score(1), Score(2)]);
+
+    buffer.reinterpret::<u32>()?[1] += 5;
+    assert_eq!(buffer[1].0, 7);
+    assert_refused!(buffer.reinterpret::<u16>(), Error::Reinterpretation { .. });
+    assert_refused!(buffer.reinterpret::<[u32; 2]>(), Error::Reinterpretation { .. });
+    Ok(())
+}
+
+#[test]
+fn buf_7_an_instance_has_elements_of_its_own() -> TestResult {
+    let mut world = World::new();
+    let original = world.create_entity(())?;
+    world.add_buffer(original)?.extend((0..5).map(Item));
+    let instances = world.instantiate_many(original, 2)?;
+
+    world.get_buffer_mut(instances[0])?[0] = Item(9);
+    assert_eq!(numbers(world.get_buffer(original)?), [0, 1, 2, 3, 4]);
+    world.destroy_entity(original)?;
+    assert_eq!(numbers(world.get_buffer(instances[0])?), [9, 1, 2, 3, 4]);
+    assert_eq!(numbers(world.get_buffer(instances[1])?), [0, 1, 2, 3, 4]);
+    Ok(())
+}
+
+#[test]
+fn buf_7_an_instances_capacity_is_that_of_a_fresh_buffer_grown_to_the_length() -> TestResult {
+    let mut world = World::new();
+    for (len, capacity) in [(0, 2), (2, 2), (3, 8), (9, 9)] {
+        let original = world.create_entity(())?;
+        world.add_buffer::<Item>(original)?.ensure_capacity(50);
+        world.get_buffer_mut::<Item>(original)?.resize(len);
+
+        let instance = world.instantiate(original)?;
+        assert_eq!(world.get_buffer_mut::<Item>(instance)?.capacity(), capacity);
+    }
     Ok(())
 }
 

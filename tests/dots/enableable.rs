@@ -13,6 +13,10 @@ fn shields() -> Result<(World, [Entity; 3])> {
     Ok((world, [enabled, disabled, absent]))
 }
 
+fn bits(world: &World, entities: impl IntoIterator<Item = Entity>) -> Result<Vec<bool>> {
+    entities.into_iter().map(|entity| world.is_component_enabled::<Shield>(entity)).collect()
+}
+
 #[test]
 fn enb_1_components_tags_and_buffers_start_enabled() -> TestResult {
     let mut world = World::new();
@@ -41,6 +45,19 @@ fn enb_1_adding_a_present_type_leaves_its_bit_alone() -> TestResult {
     world.add_zeroed::<Shield>(disabled)?;
     assert!(world.is_component_enabled::<Shield>(disabled)?);
     Ok(())
+}
+
+#[test]
+fn enb_1_a_type_added_to_whole_chunks_starts_enabled_and_present_ones_keep_their_bits() -> TestResult
+{
+    let (mut world, [enabled, disabled, absent]) = shields()?;
+    let everything = world.universal_query();
+    world.each(&everything).add_zeroed::<Stunned>()?;
+    world.each(&everything).add_component(Shield(9))?;
+
+    assert_eq!(world.query().all::<Stunned>().build()?.count(&world)?, 3);
+    assert_eq!(bits(&world, [enabled, disabled, absent])?, [true, false, true]);
+    Ok(world.check_invariants()?)
 }
 
 #[test]
@@ -100,6 +117,19 @@ fn enb_4_all_needs_enabled_none_accepts_disabled_and_present_ignores_the_bit() -
 }
 
 #[test]
+fn enb_4_disabled_needs_the_type_switched_off_and_absent_needs_it_gone() -> TestResult {
+    let (mut world, [_, disabled, absent]) = shields()?;
+    assert_eq!(world.query().disabled::<Shield>().build()?.to_entity_array(&world)?, [disabled]);
+    assert_eq!(world.query().absent::<Shield>().build()?.to_entity_array(&world)?, [absent]);
+    Ok(())
+}
+
+#[test]
+fn enb_4_only_an_enableable_type_can_be_asked_for_as_disabled() {
+    assert_refused!(World::new().query().disabled::<Health>().build(), Error::NotEnableable { .. });
+}
+
+#[test]
 fn enb_4_a_loop_over_values_skips_the_disabled_and_one_over_bits_does_not() -> TestResult {
     let (mut world, _) = shields()?;
     let (mut values, mut bits) = (Vec::new(), Vec::new());
@@ -119,6 +149,47 @@ fn enb_5_any_needs_a_member_that_is_present_and_not_disabled() -> TestResult {
 
     let query = world.query().any::<(Shield, Armor)>().build()?;
     assert_eq!(query.to_entity_array(&world)?, [enabled, armored]);
+    Ok(())
+}
+
+#[test]
+fn enb_5_one_enabled_member_of_several_is_enough() -> TestResult {
+    let mut world = World::new();
+    let entities = world.create_entities([(Shield(0), Stunned); 3])?;
+    world.set_component_enabled::<Shield>(entities[0], false)?;
+    world.set_component_enabled::<Stunned>(entities[1], false)?;
+    world.set_component_enabled::<Shield>(entities[2], false)?;
+    world.set_component_enabled::<Stunned>(entities[2], false)?;
+
+    let query = world.query().any::<(Shield, Stunned)>().build()?;
+    assert_eq!(query.to_entity_array(&world)?, entities[..2]);
+    Ok(())
+}
+
+#[test]
+fn enb_6_ignoring_the_bits_matches_by_archetype_alone() -> TestResult {
+    let (mut world, [enabled, disabled, _]) = shields()?;
+    let ignore = QueryOptions::IGNORE_COMPONENT_ENABLED_STATE;
+
+    for query in [
+        world.query().all::<Shield>().options(ignore).build()?,
+        world.query().any::<Shield>().options(ignore).build()?,
+        world.query().disabled::<Shield>().options(ignore).build()?,
+    ] {
+        assert_eq!(query.to_entity_array(&world)?, [enabled, disabled]);
+    }
+    Ok(())
+}
+
+#[test]
+fn enb_6_with_the_bits_ignored_none_excludes_nothing_but_absent_does() -> TestResult {
+    let (mut world, all @ [_, _, lacking]) = shields()?;
+    let ignore = QueryOptions::IGNORE_COMPONENT_ENABLED_STATE;
+    let none = world.query().none::<Shield>().options(ignore).build()?;
+    let absent = world.query().absent::<Shield>().options(ignore).build()?;
+
+    assert_eq!(none.to_entity_array(&world)?, all);
+    assert_eq!(absent.to_entity_array(&world)?, [lacking]);
     Ok(())
 }
 
@@ -159,6 +230,41 @@ fn enb_7_a_bit_follows_its_entity_to_another_archetype() -> TestResult {
 }
 
 #[test]
+fn enb_7_a_bit_follows_its_entity_to_another_shared_value() -> TestResult {
+    let (mut world, [enabled, disabled, _]) = shields()?;
+    world.each(&[enabled, disabled]).add_shared_component(Team(1))?;
+
+    world.set_shared_component(disabled, Team(2))?;
+    world.set_shared_component(enabled, Team(2))?;
+    assert_eq!(bits(&world, [enabled, disabled])?, [true, false]);
+    Ok(())
+}
+
+#[test]
+fn enb_7_bits_follow_long_runs_of_rows() -> TestResult {
+    let mut world = World::new();
+    let entities = world.create_entities((0..300).map(Shield))?;
+    world.for_each::<(&Shield, EnabledMut<Shield>)>(|(shield, bit)| bit.set(shield.0 % 3 == 0))?;
+
+    world.each(&entities[10..50]).add_component(Undead)?;
+    world.each(&entities[60..270]).add_component(Undead)?;
+    assert_eq!(bits(&world, entities)?, Vec::from_iter((0..300).map(|number| number % 3 == 0)));
+    Ok(world.check_invariants()?)
+}
+
+#[test]
+fn enb_7_a_bit_follows_its_entity_to_another_world() -> TestResult {
+    let (mut source, [enabled, disabled, _]) = shields()?;
+    let mut world = World::new();
+
+    let copies = world.copy_entities_from(&source, &[disabled, enabled])?;
+    assert_eq!(bits(&world, copies)?, [false, true]);
+    let moved = move_all(&mut source, &mut world)?;
+    assert_eq!(bits(&world, [moved[0], moved[1]])?, [true, false]);
+    Ok(())
+}
+
+#[test]
 fn enb_8_a_chunk_job_skips_unmatched_chunks_and_gets_a_mask_for_the_rest() -> TestResult {
     let mut world = World::new();
     let entities = world.create_entities((0..12).map(|number| (Seat(number), Stunned)))?;
@@ -185,6 +291,44 @@ fn enb_8_the_mask_has_128_rows() -> TestResult {
     let (query, mut rows) = (world.query().none::<Stunned>().build()?, Vec::new());
     world.chunk_job(&query, ()).run(|(), chunk| rows.extend(chunk.matching_rows()))?;
     assert_eq!(rows, [0, 63, 64, 127]);
+    Ok(())
+}
+
+#[test]
+fn enb_9_a_query_sets_the_bit_even_in_rows_that_it_does_not_match() -> TestResult {
+    let (mut world, [enabled, disabled, _]) = shields()?;
+    let query = world.query().all::<Shield>().build()?;
+
+    query.set_component_enabled::<Shield>(&mut world, false)?;
+    assert_eq!(bits(&world, [enabled, disabled])?, [false, false]);
+    query.set_component_enabled::<Shield>(&mut world, true)?;
+    assert_eq!(bits(&world, [enabled, disabled])?, [true, true]);
+    Ok(world.check_invariants()?)
+}
+
+#[test]
+fn enb_9_chunks_that_fail_a_filter_keep_their_bits() -> TestResult {
+    let mut world = World::new();
+    let entities = world.create_entities([Shield(0); 2])?;
+    world.add_shared_component(entities[0], Team(1))?;
+    world.add_shared_component(entities[1], Team(2))?;
+    let query = world.query().all::<(Shield, Team)>().build()?;
+    query.set_shared_filter(&mut world, Team(2))?;
+
+    query.set_component_enabled::<Shield>(&mut world, false)?;
+    assert_eq!(bits(&world, entities)?, [true, false]);
+    Ok(())
+}
+
+#[test]
+fn enb_9_the_query_must_require_the_type() -> TestResult {
+    let (mut world, _) = shields()?;
+    for query in [world.universal_query(), world.query().none::<Shield>().build()?] {
+        assert_refused!(
+            query.set_component_enabled::<Shield>(&mut world, true),
+            Error::NotRequired { .. }
+        );
+    }
     Ok(())
 }
 

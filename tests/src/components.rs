@@ -1,6 +1,6 @@
 //! A component or two of each kind.
 
-use ashlar_ecs::{BufferElement, Component, Entity};
+use ashlar_ecs::{BufferElement, Component, Entity, SharedComponent};
 
 /// A plain component.
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
@@ -46,3 +46,16 @@ pub struct Follower(pub Entity);
 #[derive(BufferElement, Clone, Copy, Debug, PartialEq)]
 #[component(enableable)]
 pub struct Quest(pub u32);
+
+/// A shared component.
+#[derive(SharedComponent, Clone, Copy, Debug, PartialEq)]
+pub struct Team(pub u32);
+
+/// A component that the tests keep once for a chunk.
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
+pub struct Radius(pub u32);
+
+/// A cleanup component.
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
+#[component(cleanup)]
+pub struct Grave(pub u32);

@@ -8,7 +8,7 @@ mod worlds;
 pub use components::*;
 pub use jobs::{Witness, schedule_reader, schedule_writer};
 pub use systems::{Log, Script, observe};
-pub use worlds::{advance_version, change_version, chunks, stamps, with_workers};
+pub use worlds::{advance_version, change_version, chunks, link, move_all, stamps, with_workers};
 
 /// What a test returns, so that it can use `?` on any error.
 pub type TestResult<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;

@@ -1,6 +1,8 @@
 //! Making worlds, and looking at their chunks and versions.
 
-use ashlar_ecs::{ComponentType, Entity, ReadColumn, Result, Scheduler, Version, World};
+use ashlar_ecs::{
+    ComponentType, Entity, LinkedEntityGroup, ReadColumn, Result, Scheduler, Version, World,
+};
 
 use crate::{Script, Seat};
 
@@ -38,4 +40,19 @@ pub fn stamps<T: ComponentType>(
     let now = advance_version(world)?;
     action(world)?;
     Ok(change_version::<T>(world, entity)? == now)
+}
+
+/// Gives the first of these entities a linked group of them all.
+pub fn link<const N: usize>(world: &mut World, group: [Entity; N]) -> Result<()> {
+    world.add_buffer(group[0])?.extend(group.map(LinkedEntityGroup));
+    Ok(())
+}
+
+/// Moves every entity of `source` to `destination`, checks both worlds, and gives the new ids.
+pub fn move_all(source: &mut World, destination: &mut World) -> Result<Vec<Entity>> {
+    let everything = source.universal_query();
+    let moved = destination.move_entities_from(source, &everything)?;
+    source.check_invariants()?;
+    destination.check_invariants()?;
+    Ok(moved.into_iter().map(|(_, new)| new).collect())
 }

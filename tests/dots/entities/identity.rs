@@ -1,4 +1,4 @@
-//! ENT: entities.
+//! ENT-1 to ENT-6: ids, creating and destroying.
 
 use ashlar_ecs::*;
 use ashlar_tests::*;
@@ -93,6 +93,18 @@ fn ent_4_a_dead_entity_has_nothing_and_destroying_it_does_nothing() -> TestResul
     Ok(())
 }
 
+#[test]
+fn ent_4_dead_and_repeated_entities_in_a_list_to_destroy_are_harmless() -> TestResult {
+    let mut world = World::new();
+    let entities = world.create_entities((0..4).map(Seat))?;
+    let [a, b, dead] = [entities[0], entities[1], entities[2]];
+    world.destroy_entity(dead)?;
+
+    world.each(&[a, a, Entity::NULL, b, dead, a, b]).destroy()?;
+    assert_eq!(chunks(&mut world)?, [[3]]);
+    Ok(world.check_invariants()?)
+}
+
 /// Unity adds the tag `Simulate`.
 #[test]
 fn ent_5_an_entity_has_only_the_types_that_it_was_given() -> TestResult {
@@ -114,5 +126,43 @@ fn ent_6_creating_zero_entities_does_nothing() -> TestResult {
     assert_eq!(world.create_entities_of(archetype, 0)?, []);
     assert_eq!(world.create_entities([Health(1); 0])?, []);
     assert_eq!(world.state_hash()?, before);
+    Ok(())
+}
+
+#[test]
+fn ent_6_instantiating_zero_entities_does_nothing() -> TestResult {
+    let mut world = World::new();
+    let prefab = world.create_entity((Prefab, Health(1)))?;
+    let before = world.state_hash()?;
+
+    assert_eq!(world.instantiate_many(prefab, 0)?, []);
+    assert_eq!(world.instantiate_set(&[])?, []);
+    assert_eq!(world.state_hash()?, before);
+    Ok(())
+}
+
+#[test]
+fn ent_6_a_dead_entity_cannot_be_instantiated() -> TestResult {
+    let mut world = World::new();
+    let [alive, destroyed] = [world.create_entity(())?, world.create_entity(())?];
+    world.destroy_entity(destroyed)?;
+
+    for dead in [destroyed, Entity::NULL] {
+        assert_refused!(world.instantiate(dead), Error::DeadEntity { .. });
+        assert_refused!(world.instantiate_set(&[alive, dead]), Error::DeadEntity { .. });
+    }
+    assert_eq!(world.entity_count(), 1);
+    Ok(())
+}
+
+/// A count cannot be negative, but a subtraction that wraps gives this one.
+#[test]
+fn ent_6_a_count_that_no_world_can_hold_is_an_error() -> TestResult {
+    let mut world = World::new();
+    let (archetype, original) = (world.create_archetype::<Health>()?, world.create_entity(())?);
+
+    assert_refused!(world.create_entities_of(archetype, usize::MAX), Error::Full { .. });
+    assert_refused!(world.instantiate_many(original, usize::MAX), Error::Full { .. });
+    assert_eq!(world.entity_count(), 1);
     Ok(())
 }

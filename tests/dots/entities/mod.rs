@@ -1,0 +1,5 @@
+//! ENT: entities.
+
+mod cloning;
+mod groups;
+mod identity;
