@@ -7,6 +7,7 @@ mod gate;
 mod hazards;
 mod intervals;
 mod loops;
+mod managed;
 mod panics;
 mod placeholders;
 mod resources;
