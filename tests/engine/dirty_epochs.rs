@@ -7,7 +7,8 @@ use ashlar_tests::*;
 fn dirties<T: ComponentType>(action: impl FnOnce(&mut World, [Entity; 2]) -> Result<()>) -> bool {
     let attempt = || -> Result<bool> {
         let mut world = World::new();
-        let archetype = world.create_archetype::<(Shield, Quest)>()?;
+        let archetype =
+            world.create_archetype::<(Shield, Quest, Team, ChunkComponent<Radius>)>()?;
         let entities = [world.create_entity_of(archetype)?, world.create_entity_of(archetype)?];
 
         let epoch = world.begin_dirty_epoch()?;
@@ -124,6 +125,106 @@ fn rows_that_arrive_or_leave_dirty_their_chunk() {
     assert!(dirties::<Shield>(|world, [entity, _]| world
         .remove_component::<Quest>(entity)
         .map(drop)));
+}
+
+fn dirtied_by_query<T: ComponentType>(
+    action: impl FnOnce(&mut World, &EntityQuery) -> Result<()>,
+) -> bool {
+    dirties::<T>(|world, _| {
+        let query = world.query().all::<(Shield, Team)>().build()?;
+        action(world, &query)
+    })
+}
+
+#[test]
+fn writes_to_a_querys_matches_dirty() {
+    assert!(dirtied_by_query::<Shield>(|world, query| world.each(query).add_component(Shield(1))));
+    assert!(dirtied_by_query::<Shield>(
+        |world, query| query.set_component_enabled::<Shield>(world, false)
+    ));
+    assert!(dirtied_by_query::<Shield>(
+        |world, query| query.copy_from_component_array(world, &[Shield(1); 2])
+    ));
+}
+
+#[test]
+fn relabelling_dirties_the_label_and_no_row() {
+    assert!(dirtied_by_query::<Stunned>(|world, query| world.each(query).add_component(Stunned)));
+    assert!(dirtied_by_query::<Team>(|world, query| world
+        .each(query)
+        .set_shared_component(Team(1))));
+    assert!(!dirtied_by_query::<Shield>(|world, query| world
+        .each(query)
+        .set_shared_component(Team(1))));
+}
+
+#[test]
+fn writes_to_shared_and_chunk_values_dirty() {
+    type PerChunk = ChunkComponent<Radius>;
+    assert!(dirties::<Team>(|world, [entity, _]| world.set_shared_component(entity, Team(1))));
+    assert!(dirties::<PerChunk>(|world, [entity, _]| world.set_chunk_component(entity, Radius(1))));
+    assert!(dirtied_by_query::<PerChunk>(|world, query| world
+        .each(query)
+        .add_chunk_component(Radius(1))));
+
+    let by_loop =
+        dirties::<PerChunk>(|world, _| world.for_each::<ChunkComponentMut<Radius>>(|_| {}));
+    let by_reading = dirties::<PerChunk>(|world, _| world.for_each::<PerChunk>(|_| {}));
+    assert!(by_loop && !by_reading);
+}
+
+#[test]
+fn writes_to_managed_values_dirty() -> TestResult {
+    #[derive(ManagedComponent, Clone, Default)]
+    struct Name(String);
+
+    let writes: [fn(&mut World, Entity) -> Result<()>; 4] = [
+        |world, entity| world.set_component(entity, Name::default()),
+        |world, entity| world.add_component(entity, Name::default()).map(drop),
+        |world, _| world.for_each::<&mut Name>(|name| name.0.clear()),
+        |world, entity| {
+            let buffer = EntityCommandBuffer::new();
+            buffer.record()?.set_component(entity, Name::default());
+            buffer.playback(world).map(drop)
+        },
+    ];
+    let mut world = World::new();
+    let entity = world.create_entity(())?;
+    world.add_component(entity, Name::default())?;
+    for write in writes {
+        let epoch = world.begin_dirty_epoch()?;
+        write(&mut world, entity)?;
+        assert_eq!(world.stamp_of::<Name>(entity)?.dirty_epoch, epoch);
+    }
+    Ok(())
+}
+
+#[test]
+fn clones_and_batches_dirty_the_chunks_that_they_enter_or_leave() {
+    assert!(dirties::<Shield>(|world, [_, other]| world.instantiate(other).map(drop)));
+    assert!(dirties::<Shield>(|world, [_, other]| world.each(&[other; 11]).add_component(Undead)));
+    assert!(dirties::<Shield>(|world, [_, other]| world.set_shared_component(other, Team(1))));
+    assert!(dirtied_by_query::<Shield>(|world, query| world.each(query).add_zeroed::<Health>()));
+    assert!(dirties::<Shield>(|world, [entity, _]| {
+        let archetype = world.create_archetype::<Shield>()?;
+        world.set_archetype(entity, archetype)
+    }));
+}
+
+#[test]
+fn what_comes_from_another_world_has_this_worlds_epoch() -> TestResult {
+    let (mut source, mut world) = (World::new(), World::new());
+    let original = source.create_entity(Health(1))?;
+    source.each(&[original]).add_chunk_component(Radius(1))?;
+    let epoch = world.begin_dirty_epoch()?;
+
+    let copy = world.copy_entities_from(&source, &[original])?[0];
+    for entity in [copy, move_all(&mut source, &mut world)?[0]] {
+        assert_eq!(world.stamp_of::<Health>(entity)?.dirty_epoch, epoch);
+        assert_eq!(world.stamp_of::<ChunkComponent<Radius>>(entity)?.dirty_epoch, epoch);
+        assert_eq!(world.chunk_of(entity)?.order.dirty_epoch, epoch);
+    }
+    Ok(())
 }
 
 #[test]

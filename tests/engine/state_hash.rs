@@ -145,6 +145,77 @@ fn it_sees_types_values_elements_and_enable_bits() {
 }
 
 #[test]
+fn it_sees_shared_values_and_chunk_values() {
+    assert!(tells_apart(|world, variant| {
+        let entity = world.create_entity(())?;
+        world.add_shared_component(entity, Team(variant.into()))
+    }));
+    assert!(tells_apart(|world, variant| {
+        let entity = world.create_entity(())?;
+        world.each(&[entity]).add_chunk_component(Radius(variant.into()))
+    }));
+}
+
+#[test]
+fn it_is_blind_to_shared_values_that_nothing_holds_any_more() {
+    assert!(!tells_apart(|world, variant| {
+        let entity = world.create_entity(())?;
+        world.add_shared_component(entity, Team(1 + u32::from(variant)))?;
+        world.set_shared_component(entity, Team(9))
+    }));
+}
+
+#[test]
+fn it_sees_whether_an_entity_is_a_residue() {
+    assert!(tells_apart(|world, variant| {
+        let entities = world.create_entities([Grave(1); 2])?;
+        world.destroy_entity(entities[usize::from(variant)])
+    }));
+}
+
+#[test]
+fn it_sees_who_has_a_managed_component_but_not_its_value() {
+    #[derive(ManagedComponent, Clone)]
+    struct Note(#[allow(dead_code)] String);
+
+    assert!(tells_apart(|world, variant| {
+        let entities = world.create_entities([(); 2])?;
+        world.add_component(entities[usize::from(variant)], Note(String::new()))
+    }));
+    assert!(!tells_apart(|world, variant| {
+        let entity = world.create_entity(())?;
+        world.add_component(entity, Note(variant.to_string()))
+    }));
+}
+
+#[test]
+fn it_is_blind_to_the_past_of_the_world_that_entities_came_from() {
+    assert!(!tells_apart(|world, variant| {
+        let mut source = World::new();
+        if variant {
+            source.create_archetype::<(Team, Armor)>()?;
+            let earlier = source.create_entity(())?;
+            source.destroy_entity(earlier)?;
+            advance_version(&mut source)?;
+        }
+        let entity = source.create_entity(Health(1))?;
+        source.add_component(entity, Target(entity))?;
+        source.add_shared_component(entity, Team(1))?;
+        world.copy_entities_from(&source, &[entity])?;
+        move_all(&mut source, world)
+    }));
+}
+
+/// It decides when the buffer next grows (BUF-3).
+#[test]
+fn it_sees_a_buffers_capacity() {
+    assert!(tells_apart(|world, variant| {
+        let entity = world.create_entity(())?;
+        world.add_buffer::<Item>(entity)?.set_capacity(8 + usize::from(variant))
+    }));
+}
+
+#[test]
 fn it_sees_which_buffer_an_element_is_in() {
     assert!(tells_apart(|world, variant| {
         let archetype = world.create_archetype::<Item>()?;
