@@ -1,1 +1,3 @@
 //! The engine against a naive model of the same rules.
+
+mod regressions;

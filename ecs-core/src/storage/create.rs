@@ -136,6 +136,11 @@ impl Store {
         Ok((self.chunks[chunk.as_usize()].entities()[row], Location::new(chunk, row)))
     }
 
+    #[inline]
+    pub(crate) fn has_planned(&self, key: &BundleKey) -> bool {
+        self.bundle_plan_by_type.contains_key(&key.id)
+    }
+
     /// The offsets of the `Entity` fields in a bundle.
     pub(crate) fn entity_fields_of(
         &mut self,
