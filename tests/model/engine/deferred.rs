@@ -1,0 +1,169 @@
+//! Operations that go through a command buffer.
+
+use ashlar_ecs::{
+    CommandWriter, EachCommand, Entity, EntityArchetype, EntityCommandBuffer, EntityQuery, World,
+};
+
+use super::components::{Flag, FromValue, Link, Plain};
+use super::direct::archetype;
+use super::observe::{created, entity_of, refusal_of};
+use super::queries::build_query;
+use crate::language::{Change, Id, Op, Outcome, Recording, Targets};
+use crate::types::{Kind, Set, Type};
+
+/// Two, so that scripts meet both within a batch and across batches.
+const SCRIPTS_PER_BATCH: usize = 2;
+
+pub fn record_and_play(world: &mut World, recording: &Recording) -> Vec<Outcome> {
+    let buffer = match recording.playbacks {
+        1 => EntityCommandBuffer::new(),
+        _ => EntityCommandBuffer::repeatable(),
+    };
+    let mut placeholders = 0;
+    let mut prepare = |commands: Vec<(usize, Op)>| {
+        let first_placeholder = placeholders;
+        placeholders += commands.iter().filter(|(_, op)| op.creates()).count();
+        let commands = commands.into_iter().map(|(key, op)| Command::new(world, key, op)).collect();
+        Script { commands, first_placeholder }
+    };
+    let parallel: Vec<_> = recording.parallel.iter().cloned().map(&mut prepare).collect();
+    let serial = prepare(recording.serial.iter().map(|op| (0, op.clone())).collect());
+
+    // Recorded first, to be played last (ECB-6).
+    serial.record(|_, write| write(&mut buffer.record().unwrap()));
+    let job = world.job(buffer.parallel_writer());
+    job.schedule_parallel(parallel.len(), SCRIPTS_PER_BATCH, move |writer, index| {
+        parallel[index].record(|key, write| write(&mut writer.with_key(key)));
+    })
+    .unwrap()
+    .complete()
+    .unwrap();
+
+    (0..recording.playbacks)
+        .map(|_| buffer.playback(world).map(created).map_err(refusal_of))
+        .collect()
+}
+
+struct Script {
+    commands: Vec<Command>,
+    first_placeholder: usize,
+}
+
+/// An operation, with the handles that a job could not make.
+struct Command {
+    key: usize,
+    op: Op,
+    archetype: EntityArchetype,
+    query: EntityQuery,
+}
+
+/// Gives a staged buffer its elements, once all the placeholders that they may name exist.
+type Finish = Box<dyn FnOnce(&mut CommandWriter<'_>, &dyn Fn(Id) -> Entity)>;
+
+impl Script {
+    fn record(&self, mut with_writer: impl FnMut(usize, &mut dyn FnMut(&mut CommandWriter<'_>))) {
+        let (mut placeholders, mut staged) = (Vec::new(), Vec::new());
+        let name = |id, placeholders: &[Entity]| match id {
+            Id::Placeholder(number) => placeholders[number - self.first_placeholder],
+            real => entity_of(real),
+        };
+        for command in &self.commands {
+            with_writer(command.key, &mut |writer| {
+                let placeholder = command.record(writer, |id| name(id, &placeholders), &mut staged);
+                placeholders.extend(placeholder);
+            });
+        }
+        with_writer(0, &mut |writer| {
+            staged.drain(..).for_each(|finish| finish(writer, &|id| name(id, &placeholders)));
+        });
+    }
+}
+
+impl Command {
+    fn new(world: &mut World, key: usize, op: Op) -> Self {
+        let (mut archetype_handle, mut query_handle) = Default::default();
+        match &op {
+            Op::CreateZeroed { set, .. } => archetype_handle = archetype(world, *set),
+            Op::Change(Targets::Matches(query), _) => query_handle = build_query(world, query),
+            _ => {}
+        }
+        Self { key, op, archetype: archetype_handle, query: query_handle }
+    }
+
+    fn record(
+        &self,
+        writer: &mut CommandWriter<'_>,
+        name: impl Fn(Id) -> Entity,
+        staged: &mut Vec<Finish>,
+    ) -> Option<Entity> {
+        if let Op::Fill { entity, buffer, add, elements } = self.op.clone() {
+            with_type!(buffer, buffer T => {
+                let entity = name(entity);
+                let id = if add { writer.add_buffer::<T>(entity) } else { writer.set_buffer(entity) }.id();
+                staged.push(Box::new(move |writer, name| {
+                    let elements = elements.iter().map(|value| T::from_value(value.rename(name)));
+                    writer.reopen_buffer(id).unwrap().extend(elements);
+                }));
+            });
+            return None;
+        }
+        match self.op.rename(&name, &name) {
+            Op::CreateZeroed { .. } => return Some(writer.create_entity_of(self.archetype)),
+            Op::CreateWith { plain, link, .. } => {
+                return Some(writer.create_entity((Plain(plain), Link(link), Flag)));
+            }
+            Op::Instantiate { original, .. } => return Some(writer.instantiate(original)),
+            Op::Change(Targets::One(entity), change) => change_one(writer, entity, change),
+            Op::Change(Targets::List(list), change) => change_each(writer.each(&list), change),
+            Op::Change(Targets::Matches(_), change) => {
+                change_each(writer.each(&self.query), change)
+            }
+            Op::SetEntityEnabled(entity, enabled) => writer.set_entity_enabled(entity, enabled),
+            Op::Write(entity, ty, value) => {
+                with_type!(ty, plain_or_managed T => writer.set_component(entity, T::from_value(value)));
+            }
+            Op::Toggle(entity, ty, enabled) => {
+                with_type!(ty, enableable T => writer.set_component_enabled::<T>(entity, enabled));
+            }
+            Op::Push(entity, ty, value) => {
+                with_type!(ty, buffer T => writer.append_to_buffer(entity, T::from_value(value)));
+            }
+            other => unreachable!("{other:?} cannot be recorded"),
+        }
+        None
+    }
+}
+
+fn change_one(writer: &mut CommandWriter<'_>, entity: Entity, change: Change<Entity>) {
+    match change {
+        Change::Destroy => writer.destroy_entity(entity),
+        Change::AddZeroed(set) => with_set!(set, S => writer.add_zeroed::<S>(entity)),
+        Change::Remove(set) => with_set!(set, S => writer.remove_component::<S>(entity)),
+        Change::Add(ty, value) if ty.kind() == Kind::Shared => {
+            with_type!(ty, shared T => writer.add_shared_component(entity, T::from_value(value)));
+        }
+        Change::Add(ty, value) => {
+            with_type!(ty, plain_or_managed T => writer.add_component(entity, T::from_value(value)));
+        }
+        Change::SetShared(ty, value) => {
+            with_type!(ty, shared T => writer.set_shared_component(entity, T::from_value(value)));
+        }
+    }
+}
+
+fn change_each(each: EachCommand<'_, '_>, change: Change<Entity>) {
+    match change {
+        Change::Destroy => each.destroy(),
+        Change::AddZeroed(set) => with_set!(set, S => each.add_zeroed::<S>()),
+        Change::Remove(set) => with_set!(set, S => each.remove_component::<S>()),
+        Change::Add(ty, value) if ty.kind() == Kind::Shared => {
+            with_type!(ty, shared T => each.add_shared_component(T::from_value(value)));
+        }
+        Change::Add(ty, value) => {
+            with_type!(ty, plain T => each.add_component(T::from_value(value)))
+        }
+        Change::SetShared(ty, value) => {
+            with_type!(ty, shared T => each.set_shared_component(T::from_value(value)));
+        }
+    }
+}

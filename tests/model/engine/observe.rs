@@ -1,0 +1,115 @@
+//! Translating what the engine holds and answers into the model's terms.
+
+use ashlar_ecs::{BufferElement, Entity, Error, Result, World};
+
+use super::components::ToValue;
+use crate::language::{Id, Refusal, Reply, Value};
+use crate::naive::{Cell, Chunk, Row};
+use crate::types::{Kind, Type};
+
+pub fn id_of(entity: Entity) -> Id {
+    if entity.is_placeholder() {
+        Id::STRAY
+    } else {
+        Id::Real { index: entity.index(), version: entity.version() }
+    }
+}
+
+pub fn entity_of(id: Id) -> Entity {
+    let Id::Real { index, version } = id else { panic!("{id:?} is outside its script") };
+    Entity::from_bits(u64::from(index) << 32 | u64::from(version))
+}
+
+pub(super) fn created(entities: impl IntoIterator<Item = Entity>) -> Reply {
+    Reply::Created(entities.into_iter().map(id_of).collect())
+}
+
+pub(super) fn refusal_of(error: Error) -> Refusal {
+    match error {
+        Error::Command { cause, .. } => refusal_of(*cause),
+        Error::DeadEntity { .. } => Refusal::DeadEntity,
+        Error::Placeholder => Refusal::Placeholder,
+        Error::UnresolvedPlaceholder => Refusal::UnresolvedPlaceholder,
+        Error::MissingComponent { .. } => Refusal::MissingComponent,
+        Error::TagHasNoValue { .. } => Refusal::TagHasNoValue,
+        Error::NoZeroValue { .. } => Refusal::NoZeroValue,
+        Error::RootNotFirst { .. } => Refusal::RootNotFirst,
+        Error::UnmatchedLink { .. } => Refusal::UnmatchedLink,
+        Error::Residue { .. } => Refusal::Residue,
+        Error::ResidueTag => Refusal::ResidueTag,
+        Error::DropsCleanup { .. } => Refusal::DropsCleanup,
+        Error::OutOfRange { .. } => Refusal::OutOfRange,
+        other => panic!("no rule gives this error: {other}"),
+    }
+}
+
+/// Everything in the world, in iteration order.
+pub fn chunks(world: &mut World) -> Result<Vec<Chunk>> {
+    let chunks = world.universal_query().to_chunk_array(world)?;
+    let residents: Vec<_> = chunks.iter().map(|chunk| chunk.entities.to_vec()).collect();
+    residents.iter().map(|entities| chunk(world, entities)).collect()
+}
+
+fn chunk(world: &mut World, entities: &[Entity]) -> Result<Chunk> {
+    let (first, info) = (entities[0], world.chunk_of(entities[0])?);
+    let mut chunk = Chunk {
+        capacity: info.capacity,
+        order_version: info.order.change_version.get(),
+        rows: entities.iter().map(|&entity| Row { id: id_of(entity), cells: [].into() }).collect(),
+        ..Chunk::default()
+    };
+    for ty in Type::ALL {
+        if !with_type!(ty, any T => world.has_component::<T>(first)) {
+            continue;
+        }
+        chunk.label.types.insert(ty);
+        let stamp = with_type!(ty, any T => world.stamp_of::<T>(first))?;
+        chunk.versions.insert(ty, stamp.change_version.get());
+        match ty.kind() {
+            Kind::Shared => {
+                let value =
+                    with_type!(ty, shared T => value(&world.get_shared_component::<T>(first)?));
+                chunk.label.shared.insert(ty, value);
+            }
+            Kind::PerChunk => {
+                let value = with_type!(ty, held_by_chunk T => value(&world.get_chunk_component::<T>(first)?));
+                chunk.chunk_values.insert(ty, value);
+            }
+            _ => {
+                for (row, &entity) in chunk.rows.iter_mut().zip(entities) {
+                    row.cells.insert(ty, cell(world, entity, ty)?);
+                }
+            }
+        }
+    }
+    Ok(chunk)
+}
+
+fn cell(world: &mut World, entity: Entity, ty: Type) -> Result<Cell> {
+    let (values, capacity) = match ty.kind() {
+        Kind::Data => {
+            (vec![with_type!(ty, data T => value(world.get_component_ref::<T>(entity)?))], 0)
+        }
+        Kind::Buffer => with_type!(ty, buffer T => buffer::<T>(world, entity))?,
+        _ => (Vec::new(), 0),
+    };
+    let enabled = !ty.is_enableable()
+        || with_type!(ty, enableable T => world.is_component_enabled::<T>(entity))?;
+    Ok(Cell { enabled, values, capacity })
+}
+
+/// Only a writable buffer tells its capacity, so the clock is turned back to keep the stamp as it is.
+fn buffer<T: BufferElement + ToValue>(
+    world: &mut World,
+    entity: Entity,
+) -> Result<(Vec<Value>, usize)> {
+    let (now, stamp) = (world.global_system_version(), world.stamp_of::<T>(entity)?);
+    world.set_global_system_version(stamp.change_version);
+    let capacity = world.get_buffer_mut::<T>(entity)?.capacity();
+    world.set_global_system_version(now);
+    Ok((world.get_buffer::<T>(entity)?.iter().map(value).collect(), capacity))
+}
+
+fn value(component: &impl ToValue) -> Value {
+    component.to_value().rename(id_of)
+}
