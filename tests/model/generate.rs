@@ -24,10 +24,30 @@ pub fn sequence() -> impl Strategy<Value = Sequence> {
         16 => recordable().prop_map(Step::Direct),
         5 => only_direct().prop_map(Step::Direct),
         3 => recording().prop_map(Step::Deferred),
+        3 => scattered_toggles().prop_map(Step::Deferred),
     ];
     let first_version = select(&[1, u32::MAX - 8, i32::MAX as u32 - 8][..]);
-    (first_version, vec(query(), 0..3), vec((weighted(0.7), step), 0..50))
-        .prop_map(|(first_version, probes, steps)| Sequence { first_version, probes, steps })
+    let populate = (tuple(), 1..14usize)
+        .prop_map(|(set, count)| (true, Step::Direct(Op::CreateZeroed { set, count })));
+    let steps = (vec(populate, 0..6), vec((weighted(0.7), step), 0..50))
+        .prop_map(|(opening, rest)| [opening, rest].concat());
+    (first_version, vec(query(), 0..3), steps).prop_map(|(first_version, probes, steps)| Sequence {
+        first_version,
+        probes,
+        steps,
+    })
+}
+
+/// Single toggles seldom leave a query several runs in one chunk (CHK-9).
+fn scattered_toggles() -> impl Strategy<Value = Recording<Pick>> {
+    (select(ENABLEABLE), vec(0..64usize, 0..12)).prop_map(|(ty, numbers)| {
+        let disable = |number| Op::Toggle(Pick::Having(ty, number), ty, false);
+        Recording {
+            parallel: Vec::new(),
+            serial: numbers.into_iter().map(disable).collect(),
+            playbacks: 1,
+        }
+    })
 }
 
 fn recording() -> impl Strategy<Value = Recording<Pick>> {
@@ -85,7 +105,7 @@ fn recordable() -> BoxedStrategy<Op<Pick>> {
             .prop_map(|(pick, ty, enabled)| Op::Toggle(having(ty, pick), ty, enabled)),
         1 => (pick(), typed_value(BUFFERS)).prop_map(|(pick, (ty, value))| Op::Push(having(ty, pick), ty, value)),
         2 => fill,
-        2 => link,
+        3 => link,
         1 => set_entity_enabled,
     ]
     .boxed()
@@ -171,10 +191,10 @@ fn value(ty: Type, number: u32, pick: Pick) -> Value<Pick> {
 }
 
 fn pick() -> impl Strategy<Value = Pick> {
-    (0..40, 0..64usize).prop_map(|(choice, number)| match choice {
-        0..27 => Pick::Living(number),
-        27..37 => Pick::Placeholder(number),
-        37..39 => Pick::Destroyed(number),
+    (0..60, 0..64usize).prop_map(|(choice, number)| match choice {
+        0..42 => Pick::Living(number),
+        42..57 => Pick::Placeholder(number),
+        57..59 => Pick::Destroyed(number),
         _ => Pick::Null,
     })
 }
@@ -208,14 +228,14 @@ fn description() -> impl Strategy<Value = Description> {
         select(&[All, All, All, Any, Any, None, None, Disabled, Present, Absent][..])
     };
     let term = (clause, prop_oneof![select(ENABLEABLE), select(&Type::ALL[..])]);
-    (vec(term, 0..4), weighted(0.3), weighted(0.3), weighted(0.1)).prop_map(
-        |(mut terms, include_prefab, include_disabled, ignore_bits)| {
+    let by_bit = (select(&[Clause::All, Clause::Disabled][..]), select(ENABLEABLE));
+    (prop_oneof![vec(term, 0..4), vec(by_bit, 1)], weighted(0.3), weighted(0.3), weighted(0.1))
+        .prop_map(|(mut terms, include_prefab, include_disabled, ignore_bits)| {
             terms.retain(|&(clause, ty)| clause != Clause::Disabled || ty.is_enableable());
             terms.sort_by_key(|&(_, ty)| ty);
             terms.dedup_by_key(|&mut (_, ty)| ty);
             Description { terms, include_prefab, include_disabled, ignore_bits }
-        },
-    )
+        })
 }
 
 fn requiring(required: Type, mut query: Query) -> Query {

@@ -27,7 +27,7 @@ fn setting<T: FromStr>(name: &str, default: T) -> T {
 
 #[test]
 fn the_engine_agrees_with_the_model() {
-    let (cases, seed) = (setting("ASHLAR_MODEL_CASES", 300), setting("ASHLAR_MODEL_SEED", 0));
+    let (cases, seed) = (setting("ASHLAR_MODEL_CASES", 400), setting("ASHLAR_MODEL_SEED", 0));
     let mut runner = TestRunner::new(Config {
         cases,
         rng_seed: RngSeed::Fixed(seed),
