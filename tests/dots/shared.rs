@@ -220,7 +220,7 @@ fn shr_5_a_querys_filter_holds_a_value_too() -> TestResult {
     assert_eq!(query.count(&world)?, 0);
     assert_eq!(world.unique_shared_components::<Team>(), [Team(0), Team(9)]);
 
-    query.reset_filter();
+    query.reset_filter(&world)?;
     assert_eq!(world.unique_shared_components::<Team>(), [Team(0)]);
     Ok(())
 }

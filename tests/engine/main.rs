@@ -8,6 +8,7 @@ mod hazards;
 mod intervals;
 mod loops;
 mod managed;
+mod misuse;
 mod panics;
 mod placeholders;
 mod resources;

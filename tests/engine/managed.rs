@@ -479,3 +479,38 @@ fn h13_a_world_drops_the_values_that_wait_at_a_barrier() -> TestResult {
     assert_eq!(dropped_with(world, &log), [1]);
     Ok(())
 }
+
+#[test]
+fn h13_unplayed_values_from_a_parallel_job_are_dropped_in_playing_order() -> TestResult {
+    for workers in [0, 1, 3] {
+        let (mut world, log) = (with_workers(workers), Log::default());
+        let (entity, commands) = (world.create_entity(())?, EntityCommandBuffer::new());
+        let in_job = log.clone();
+        let recording = world.job(commands.parallel_writer()).schedule_parallel(
+            64,
+            1,
+            move |commands, index| {
+                let key = 63 - index;
+                commands.with_key(key).add_component(entity, Token(key as u32, in_job.clone()));
+            },
+        )?;
+        recording.complete()?;
+        commands.dispose()?;
+        assert_eq!(log.take(), Vec::from_iter(0..64));
+    }
+    Ok(())
+}
+
+#[test]
+fn sys_15_a_panicking_destructor_does_not_stop_a_barriers_other_buffers() -> TestResult {
+    let mut world = World::new();
+    let doomed = world.create_entity(())?;
+    world.add_component(doomed, Token(BAD_DROP, Log::default()))?;
+    let barrier = world.system_mut::<EntityCommandBufferSystem<barriers::EndSimulation>>()?;
+    barrier.create_command_buffer().record()?.destroy_entity(doomed);
+    barrier.create_command_buffer().record()?.create_entity(Health(1));
+
+    assert!(world.update().unwrap_err().to_string().contains("panicked"));
+    assert_eq!(world.get_singleton::<Health>()?, Health(1));
+    Ok(())
+}

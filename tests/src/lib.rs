@@ -23,3 +23,8 @@ macro_rules! assert_refused {
         }
     };
 }
+
+/// Runs the README's program as a doctest.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;

@@ -92,6 +92,14 @@ impl Action {
         }
     }
 
+    /// The place of its managed value among the attachments, if it has one.
+    pub(super) fn managed_value(self) -> Option<usize> {
+        match self {
+            Self::AddManaged(_, place) | Self::SetManaged(_, place) => Some(place as usize),
+            _ => None,
+        }
+    }
+
     /// The number of bytes that it has in its stream.
     #[inline]
     pub(super) fn value_size(self) -> usize {

@@ -7,7 +7,7 @@
 //! | 1 | buffer's tag: 15 bits | segment: 24 bits | place: 24 bits |
 //! ```
 
-use std::sync::atomic::{AtomicU16, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::error::{Error, Result};
 use crate::id::Entity;
@@ -30,8 +30,8 @@ impl BufferTag {
 
     pub(super) fn next() -> Self {
         // Not loom's: it orders nothing, and it outlives each run of a model.
-        static NEXT: AtomicU16 = AtomicU16::new(0);
-        Self((NEXT.fetch_add(1, Ordering::Relaxed) % 0x7fff) | 1 << 15)
+        static NEXT: AtomicUsize = AtomicUsize::new(0);
+        Self((NEXT.fetch_add(1, Ordering::Relaxed) % 0x7fff) as u16 | 1 << 15)
     }
 }
 

@@ -143,3 +143,20 @@ impl Recording {
         )
     }
 }
+
+impl Drop for Recording {
+    /// Drops managed values in playing order, since their lanes depend on timing.
+    fn drop(&mut self) {
+        if self.lanes.iter().all(|lane| lane.stream.attachments.is_empty()) {
+            return;
+        }
+        let mut in_order = Vec::new();
+        for run in self.runs_in_playing_order() {
+            let (commands, _, attachments) = self.open_run(&run);
+            let places = commands.iter().filter_map(|command| command.action.managed_value());
+            in_order.extend(places.map(|place| {
+                std::mem::replace(&mut attachments[place], Attachment::Managed(None))
+            }));
+        }
+    }
+}

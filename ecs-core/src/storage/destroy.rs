@@ -3,13 +3,14 @@
 use super::buffer::BufferRow;
 use super::change::Change;
 use super::chunk::ChunkId;
+use super::chunk_lists::Destination;
 use super::entities::{Location, locate};
 use super::mask::ChunkMask;
 use super::selection::{Run, Selection};
 use super::store::Store;
 use crate::error::{Error, Result};
 use crate::id::Entity;
-use crate::types::{LinkedEntityGroup, Map, TypeIndex};
+use crate::types::{LinkedEntityGroup, Map, Shape, TypeIndex};
 
 impl Store {
     /// False if the entity was dead or a residue already (ENT-4, CLN-2).
@@ -82,9 +83,31 @@ impl Store {
         let residue = self.archetype_of(kept.chain([TypeIndex::CLEANUP_ENTITY]).collect())?;
         let destination =
             self.destination(residue, |store, index| store.shared_value_in(run.chunk, index));
+        let members = &self.archetypes[residue.as_usize()].members;
         // SAFETY: the run is live and no residue, and only a tag is added.
-        unsafe { self.move_run(run, &destination, |_| {}) };
+        unsafe {
+            match members.iter().any(|member| member.shape == Shape::PerChunk) {
+                true => self.move_with_chunk_values(run, &destination),
+                false => self.move_run(run, &destination, |_| {}),
+            }
+        }
         Ok(())
+    }
+
+    /// A cleanup chunk component must keep its value, so such residues get a chunk of their own.
+    ///
+    /// # Safety
+    /// As for `move_run`. The destination's types are the run's or tags, so the whole run fits.
+    unsafe fn move_with_chunk_values(&mut self, run: Run, destination: &Destination) {
+        let chunk = self.create_chunk(destination);
+        let members = &self.archetype_of_chunk(chunk).members;
+        for member in members.iter().filter(|member| member.shape == Shape::PerChunk) {
+            let [from, to] = [run.chunk, chunk].map(|chunk| self.column(member, chunk).address);
+            // SAFETY: each address leads to its own chunk's value of this plain type.
+            unsafe { from.copy_to_nonoverlapping(to, self.types[member.index].value.size()) };
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.move_tail(run, chunk) };
     }
 
     /// ENT-12.

@@ -7,7 +7,7 @@ use super::blob::Blob;
 use super::entities::Location;
 use super::shared::SharedValue;
 use super::store::Store;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
 use crate::types::{Descriptor, Map, Shape, TypeIndex, TypeKey};
 
@@ -133,9 +133,17 @@ impl Store {
         source: &Store,
         types: impl Iterator<Item = TypeIndex>,
     ) -> Result<Vec<TypeIndex>> {
-        let types: Vec<_> = types
-            .map(|index| self.types.register(source.types[index].key))
-            .collect::<Result<_>>()?;
+        let import = |index| {
+            let theirs = &source.types[index];
+            let own = self.types.register(theirs.key)?;
+            // Names order an archetype's types, and rows cross between stores in that order.
+            if self.types[own].name_hash != theirs.name_hash {
+                let reason = "its stable name differs between the two worlds";
+                return Err(Error::UnsupportedType { component: theirs.name.clone(), reason });
+            }
+            Ok(own)
+        };
+        let types: Vec<_> = types.map(import).collect::<Result<_>>()?;
         capacity(&types, &self.types).map(|_| types)
     }
 

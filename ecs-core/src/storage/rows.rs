@@ -48,16 +48,26 @@ impl Store {
     ) {
         while run.len > 0 {
             let chunk = self.chunk_with_room(destination);
-            // SAFETY: `carry` fills the new rows from live ones, which are then taken out of use.
-            unsafe {
-                let to = self.append_rows(chunk, run.len);
-                run.len -= to.len;
-                let tail = Run { start: run.end(), len: to.len, ..run };
-                self.carry(tail, to);
-                self.release(tail, |store, index| store.table(index).column(chunk).is_none());
-                self.remove_rows(tail);
-            }
+            // SAFETY: the caller's promise.
+            run.len -= unsafe { self.move_tail(run, chunk) };
             arrived(chunk);
+        }
+    }
+
+    /// Moves as many of the run's last rows as fit in `chunk`, and gives their number.
+    ///
+    /// # Safety
+    /// As for `move_run`, and `chunk` has room.
+    #[inline]
+    pub(super) unsafe fn move_tail(&mut self, run: Run, chunk: ChunkId) -> usize {
+        // SAFETY: `carry` fills the new rows from live ones, which are then taken out of use.
+        unsafe {
+            let to = self.append_rows(chunk, run.len);
+            let tail = Run { start: run.end() - to.len, len: to.len, ..run };
+            self.carry(tail, to);
+            self.release(tail, |store, index| store.table(index).column(chunk).is_none());
+            self.remove_rows(tail);
+            to.len
         }
     }
 

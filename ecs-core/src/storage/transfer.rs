@@ -85,7 +85,7 @@ impl Store {
         remap: &Remap<impl Fn(Entity) -> Entity>,
     ) {
         let (from, chunk) = (source.whole(theirs), self.create_chunk(destination));
-        // SAFETY: equal types give equal member orders, row sizes and capacities. The values are
+        // SAFETY: equal types and names give equal member orders, row sizes and capacities. The values are
         // moved: the source forgets them without releasing them.
         unsafe {
             let to = self.create_unwritten(chunk, from.len);

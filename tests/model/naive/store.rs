@@ -103,14 +103,15 @@ impl Model {
     /// CHK-10.
     fn chunk_with_room(&mut self, label: &Label) -> ChunkId {
         let with_room = self.archetype(&label.types).with_room.clone();
-        with_room.into_iter().find(|chunk| self.chunks[chunk].label == *label).unwrap_or_else(
-            || {
-                let id = self.chunks.keys().last().map_or(0, |last| last + 1);
-                self.chunks.insert(id, Chunk::default());
-                self.enlist(id, label);
-                id
-            },
-        )
+        let fitting = with_room.into_iter().find(|chunk| self.chunks[chunk].label == *label);
+        fitting.unwrap_or_else(|| self.new_chunk(label))
+    }
+
+    fn new_chunk(&mut self, label: &Label) -> ChunkId {
+        let id = self.chunks.keys().last().map_or(0, |last| last + 1);
+        self.chunks.insert(id, Chunk::default());
+        self.enlist(id, label);
+        id
     }
 
     fn enlist(&mut self, id: ChunkId, label: &Label) {
@@ -185,8 +186,14 @@ impl Model {
         }
         while !run.is_empty() {
             let (source, now) = (self.chunks[&from].clone(), self.now);
-            let to = self.chunk_with_room(label);
+            // CLN-1: new residues keep their chunk values, in a chunk of their own.
+            let is_residue = |label: &Label| label.types.contains(&Type::Residue);
+            let mut kept = source.chunk_values.clone();
+            kept.retain(|ty, _| ty.is_cleanup() && is_residue(label) && !is_residue(&source.label));
+            let to =
+                if kept.is_empty() { self.chunk_with_room(label) } else { self.new_chunk(label) };
             let target = self.chunk(to);
+            target.chunk_values.append(&mut kept);
             for (ty, version) in &mut target.versions {
                 let is_carried = source.label.shared.get(ty) == label.shared.get(ty);
                 match source.versions.get(ty).filter(|_| is_carried) {
