@@ -24,9 +24,7 @@ impl EntityManager {
     #[doc(alias("CreateEntity", "spawn"))]
     #[inline]
     pub fn create_entity(&mut self, components: impl Bundle) -> Result<Entity> {
-        let mut created = Entity::NULL;
-        self.change_structure(|store| store.create_from([components], |entity| created = entity))?;
-        Ok(created)
+        self.change_structure(|store| store.create_one_from(&components))
     }
 
     /// Creates an entity from each bundle. If the iterator panics, those made so far stay (H8).

@@ -44,6 +44,8 @@ pub(crate) struct Archetype {
     /// How often entities have entered or left its chunks (CHK-14).
     pub(crate) order_changes: u64,
     pub(super) shared_types: Box<[TypeIndex]>,
+    /// Whether it has a buffer or a managed type, whose rows must be released.
+    pub(super) owns_memory: bool,
     pub(super) has_cleanup: bool,
     pub(super) has_linked_group: bool,
     pub(super) is_residue: bool,
@@ -78,6 +80,9 @@ impl Archetype {
         Ok(Self {
             order_changes: 0,
             shared_types: of_shape(Shape::Shared).collect(),
+            owns_memory: members
+                .iter()
+                .any(|member| matches!(member.shape, Shape::Buffer { .. } | Shape::Managed)),
             has_cleanup: types.iter().any(|&index| registry[index].cleanup),
             has_linked_group: types.contains(&TypeIndex::LINKED_ENTITY_GROUP),
             is_residue: types.contains(&TypeIndex::CLEANUP_ENTITY),

@@ -1,7 +1,13 @@
 //! Creating entities, zeroed or from bundles.
 
+use std::ops::Range;
+use std::ptr::NonNull;
+
+use smallvec::SmallVec;
+
 use super::archetype::ArchetypeId;
 use super::chunk::ChunkId;
+use super::chunk_lists::Destination;
 use super::entities::Location;
 use super::selection::Run;
 use super::store::Store;
@@ -14,6 +20,41 @@ pub(super) struct BundlePlan {
     archetype: ArchetypeId,
     /// Each part's type, offset and size, in the bundle's order.
     parts: Box<[(TypeIndex, usize, usize)]>,
+}
+
+/// Rows past a chunk's end whose values are written. They become entities when this is dropped, so
+/// that those are kept even if the iterator which supplies them panics (H8).
+struct FilledRows<'a> {
+    store: &'a mut Store,
+    chunk: ChunkId,
+    count: usize,
+}
+
+impl Drop for FilledRows<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: so many rows were written, within the room that `room_for_plan` gave.
+        unsafe { self.store.create_unwritten(self.chunk, self.count) };
+    }
+}
+
+/// Visiting the bundle's type, rather than its plan, gives each copy a constant size.
+///
+/// # Safety
+/// `column` gives the column of each of `B`'s parts, by its place, in a chunk that has room for `row`.
+#[inline(always)]
+unsafe fn write_bundle<B: Bundle>(bundle: &B, column: impl Fn(usize) -> NonNull<u8>, row: usize) {
+    let mut place = 0;
+    B::each_value(0, &mut |part| {
+        let value = &bytes_of(bundle)[part.offset..][..part.size];
+        // SAFETY: the caller's promise; a plain type's rows are as long as its values.
+        unsafe {
+            column(place)
+                .add(row * part.size)
+                .copy_from_nonoverlapping(NonNull::from(value).cast(), part.size)
+        };
+        place += 1;
+    });
 }
 
 impl Store {
@@ -62,21 +103,34 @@ impl Store {
     /// stamped (ENB-1, VER-7).
     ///
     /// # Safety
-    /// The caller has checked for room, and writes the rows' values at once.
+    /// The caller has checked for room, and has written the rows' values or does so at once.
     #[inline]
     pub(super) unsafe fn create_unwritten(&mut self, chunk: ChunkId, wanted: usize) -> Run {
         // SAFETY: the entities are written here, and the caller writes the values.
         let run = unsafe { self.append_rows(chunk, wanted) };
+        let column = self.chunks[chunk.as_usize()].entities;
         for location in run.locations() {
-            let entity = self.entities.create(location);
             // SAFETY: the row was just appended.
-            unsafe { self.write_entity(location, entity) };
+            unsafe { column.add(location.row()).write(self.entities.create(location)) };
         }
         for member in &self.archetype_of_chunk(chunk).members {
             self.column(member, chunk).set_stamp(self.now);
             self.set_bits(member, run, u128::MAX);
         }
         run
+    }
+
+    #[inline]
+    pub(crate) fn create_one_from<B: Bundle>(&mut self, bundle: &B) -> Result<Entity> {
+        let plan = self.bundle_plan(BundleKey::of::<B>())?;
+        let (chunk, Range { start: row, .. }) = self.room_for_plan(plan)?;
+        let parts = &self.bundle_plans[plan].parts;
+        // SAFETY: the columns are those of the bundle's parts, which are all of the chunk's types.
+        unsafe {
+            write_bundle(bundle, |place| self.column_address(parts[place].0, chunk), row);
+            self.create_unwritten(chunk, 1);
+        }
+        Ok(self.chunks[chunk.as_usize()].entities()[row])
     }
 
     /// Creates an entity from each bundle, and shows it to `created`.
@@ -86,22 +140,27 @@ impl Store {
         bundles: impl IntoIterator<Item = B>,
         mut created: impl FnMut(Entity),
     ) -> Result<()> {
-        let mut known_plan = None;
-        for bundle in bundles {
-            // Not before the first bundle: creating no entity makes no archetype (ENT-6).
-            let plan = known_plan.map_or_else(|| self.bundle_plan(BundleKey::of::<B>()), Ok)?;
-            known_plan = Some(plan);
-            // SAFETY: each of the plan's parts is written below.
-            let (entity, location) = unsafe { self.create_for_plan(plan)? };
-            let (parts, mut place) = (&self.bundle_plans[plan].parts, 0);
-            // Visiting the type, rather than the plan, gives each copy a constant size.
-            B::each_value(0, &mut |part| {
-                let value = &bytes_of(&bundle)[part.offset..][..part.size];
-                // SAFETY: the plan was made from this same sequence of parts.
-                unsafe { self.write_plain(parts[place].0, location, value) };
-                place += 1;
-            });
-            created(entity);
+        let mut bundles = bundles.into_iter().fuse();
+        // Nothing is planned before the first bundle: creating no entity makes no archetype (ENT-6).
+        while let Some(first) = bundles.next() {
+            let plan = self.bundle_plan(BundleKey::of::<B>())?;
+            let (chunk, rows) = self.room_for_plan(plan)?;
+            let parts = self.bundle_plans[plan].parts.iter();
+            let columns: SmallVec<[_; 8]> =
+                parts.map(|part| self.column_address(part.0, chunk)).collect();
+            let columns = columns.as_slice();
+
+            let mut filled = FilledRows { store: self, chunk, count: 0 };
+            for (row, bundle) in rows.clone().zip(std::iter::once(first).chain(&mut bundles)) {
+                // SAFETY: the columns are those of the bundle's parts, and the row is a free one.
+                unsafe { write_bundle(&bundle, |place| columns[place], row) };
+                filled.count += 1;
+            }
+            drop(filled);
+            self.chunks[chunk.as_usize()].entities()[rows.start..]
+                .iter()
+                .copied()
+                .for_each(&mut created);
         }
         Ok(())
     }
@@ -114,26 +173,34 @@ impl Store {
         bundle: &Bytes,
     ) -> Result<Entity> {
         let plan = self.bundle_plan(key)?;
-        // SAFETY: each of the plan's parts is written below.
-        let (entity, location) = unsafe { self.create_for_plan(plan)? };
-        for &(index, offset, size) in &self.bundle_plans[plan].parts {
-            // SAFETY: by the plan and the caller's promise, these bytes are a value of the type.
-            unsafe { self.write_plain(index, location, &bundle[offset..][..size]) };
+        let (chunk, Range { start: row, .. }) = self.room_for_plan(plan)?;
+        // SAFETY: by the plan and the caller's promise, each part's bytes are a value of its type,
+        // and the parts are all of the chunk's types.
+        unsafe {
+            for &(index, offset, size) in &self.bundle_plans[plan].parts {
+                self.write_plain(index, Location::new(chunk, row), &bundle[offset..][..size]);
+            }
+            self.create_unwritten(chunk, 1);
         }
-        Ok(entity)
+        Ok(self.chunks[chunk.as_usize()].entities()[row])
     }
 
-    /// # Safety
-    /// The caller writes each of the plan's parts at once.
+    #[inline(always)]
+    fn column_address(&self, index: TypeIndex, chunk: ChunkId) -> NonNull<u8> {
+        self.table(index).column(chunk).expect("the chunk has the type").address
+    }
+
+    /// The chunk that takes the plan's next entity, and the free rows that there are ids for.
+    /// The caller creates at least one entity there at once.
     #[inline]
-    unsafe fn create_for_plan(&mut self, plan: usize) -> Result<(Entity, Location)> {
+    fn room_for_plan(&mut self, plan: usize) -> Result<(ChunkId, Range<usize>)> {
         let archetype = self.bundle_plans[plan].archetype;
         self.check_room(archetype, 1)?;
-        let destination = self.destination(archetype, |_, _| None);
-        let chunk = self.chunk_with_room(&destination);
-        // SAFETY: the caller's promise; the archetype has exactly the plan's types.
-        let row = unsafe { self.create_unwritten(chunk, 1) }.start;
-        Ok((self.chunks[chunk.as_usize()].entities()[row], Location::new(chunk, row)))
+        // A bundle has no shared components.
+        let chunk = self.chunk_with_room(&Destination { archetype, shared: SmallVec::new() });
+        let (len, capacity) =
+            (self.chunks[chunk.as_usize()].len(), self.archetypes[archetype.as_usize()].capacity);
+        Ok((chunk, len..capacity.min(len + self.entities.room())))
     }
 
     #[inline]

@@ -1,5 +1,6 @@
 //! Destroying entities, with their linked groups and their residues.
 
+use super::archetype::Archetype;
 use super::buffer::BufferRow;
 use super::change::Change;
 use super::chunk::ChunkId;
@@ -16,10 +17,16 @@ impl Store {
     /// False if the entity was dead or a residue already (ENT-4, CLN-2).
     #[inline]
     pub(crate) fn destroy_entity(&mut self, entity: Entity) -> Result<bool> {
-        let location = locate(self.records(), entity);
-        let was_whole =
-            location.is_some_and(|location| !self.archetype_of_chunk(location.chunk()).is_residue);
-        self.destroy_list(&[entity]).map(|()| was_whole)
+        let Some(location) = locate(self.records(), entity) else {
+            return if entity.is_placeholder() { Err(Error::Placeholder) } else { Ok(false) };
+        };
+        let &Archetype { has_linked_group, is_residue, .. } =
+            self.archetype_of_chunk(location.chunk());
+        match has_linked_group {
+            true => self.destroy_list(&[entity])?,
+            false => self.destroy_run(Run::of_one(location))?,
+        }
+        Ok(!is_residue)
     }
 
     pub(crate) fn destroy_selection(&mut self, selection: &Selection) -> Result<()> {
@@ -34,7 +41,6 @@ impl Store {
     }
 
     /// The list goes first, then the members of its groups as a new list, and so on (ENT-11).
-    #[inline]
     fn destroy_list(&mut self, entities: &[Entity]) -> Result<()> {
         if entities.iter().any(|entity| entity.is_placeholder()) {
             return Err(Error::Placeholder);
@@ -47,7 +53,6 @@ impl Store {
     }
 
     /// CHK-7. Gives the members of the groups that it met.
-    #[inline]
     fn destroy_in_runs(&mut self, mut entities: &[Entity]) -> Result<Vec<Entity>> {
         let mut members = Vec::new();
         while !entities.is_empty() {
@@ -66,7 +71,7 @@ impl Store {
     }
 
     /// Ends the entities, or leaves residues of them (CLN-1). Residues stay as they are (CLN-2).
-    #[inline]
+    #[inline(always)]
     fn destroy_run(&mut self, run: Run) -> Result<()> {
         let archetype = self.archetype_of_chunk(run.chunk);
         assert!(run.end() <= self.chunks[run.chunk.as_usize()].len());
@@ -78,13 +83,21 @@ impl Store {
             unsafe { self.delete_run(run) };
             return Ok(());
         }
-        let kept = archetype.types().filter(|&index| self.types[index].cleanup);
+        // SAFETY: the run is live, and no residue.
+        unsafe { self.leave_residues(run) }
+    }
+
+    /// # Safety
+    /// The run is live, and no residue.
+    unsafe fn leave_residues(&mut self, run: Run) -> Result<()> {
+        let kept =
+            self.archetype_of_chunk(run.chunk).types().filter(|&index| self.types[index].cleanup);
         // This cannot fail: a residue is no larger than its entity.
         let residue = self.archetype_of(kept.chain([TypeIndex::CLEANUP_ENTITY]).collect())?;
         let destination =
             self.destination(residue, |store, index| store.shared_value_in(run.chunk, index));
         let members = &self.archetypes[residue.as_usize()].members;
-        // SAFETY: the run is live and no residue, and only a tag is added.
+        // SAFETY: the caller's promise, and only a tag is added.
         unsafe {
             match members.iter().any(|member| member.shape == Shape::PerChunk) {
                 true => self.move_with_chunk_values(run, &destination),

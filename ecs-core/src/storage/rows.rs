@@ -11,7 +11,6 @@ use super::selection::Run;
 use super::stamp::Stamp;
 use super::store::Store;
 use super::table::Column;
-use crate::id::Entity;
 use crate::types::{Shape, TypeIndex};
 
 impl Store {
@@ -83,13 +82,15 @@ impl Store {
                 .filter(|source| member.shape != Shape::Shared || source.address == target.address)
             else {
                 // SAFETY: the rows are in a chunk that has this member.
-                unsafe { self.first_row(member, to).write_bytes(0, member.row_size * to.len) };
+                unsafe {
+                    target.row(to.start, member.row_size).write_bytes(0, member.row_size * to.len)
+                };
                 self.set_bits(member, to, u128::MAX);
                 target.set_stamp(self.now);
                 continue;
             };
-            // SAFETY: both chunks have this member.
-            unsafe { self.copy_rows(member, from, to) };
+            // SAFETY: these are the member's columns in the two chunks.
+            unsafe { self.copy_rows(member, (source, from), (target, to)) };
             // VER-8: the source's version, unless the destination was in use and is newer.
             let (carried, present) = (source.stamp().change_version, target.stamp().change_version);
             let change_version =
@@ -139,12 +140,13 @@ impl Store {
         let archetype = self.archetype_of_chunk(id);
         let was_full = old_len == archetype.capacity;
         for member in &archetype.members {
+            let column = self.column(member, id);
             if filling > 0 {
                 // SAFETY: the last rows lie past the gap, and are cut off below.
-                unsafe { self.copy_rows(member, from, to) };
+                unsafe { self.copy_rows(member, (column, from), (column, to)) };
             }
             self.set_bits(member, Run { start: old_len - gap.len, ..gap }, 0);
-            self.column(member, id).mark_dirty(self.now.dirty_epoch);
+            column.mark_dirty(self.now.dirty_epoch);
         }
         // SAFETY: as above.
         unsafe { self.copy_entities(from, to) };
@@ -165,6 +167,16 @@ impl Store {
     /// The run is live, and the caller takes those values out of use.
     #[inline]
     unsafe fn release(&mut self, run: Run, is_lost: impl Fn(&Self, TypeIndex) -> bool) {
+        if self.archetype_of_chunk(run.chunk).owns_memory {
+            // SAFETY: the caller's promise.
+            unsafe { self.release_owned(run, is_lost) }
+        }
+    }
+
+    /// # Safety
+    /// As for `release`.
+    #[inline(never)]
+    unsafe fn release_owned(&mut self, run: Run, is_lost: impl Fn(&Self, TypeIndex) -> bool) {
         let archetype = self.chunks[run.chunk.as_usize()].archetype;
         for member in &self.archetypes[archetype.as_usize()].members {
             if !matches!(member.shape, Shape::Buffer { .. } | Shape::Managed)
@@ -190,13 +202,19 @@ impl Store {
     /// Copies values with their enable bits.
     ///
     /// # Safety
-    /// The runs are equally long, do not overlap and have `member`. `from` goes out of use.
-    #[inline]
-    unsafe fn copy_rows(&self, member: &Member, from: Run, to: Run) {
+    /// The runs are equally long and do not overlap, and each comes with its column of `member`.
+    /// `from` goes out of use.
+    #[inline(always)]
+    unsafe fn copy_rows(
+        &self,
+        member: &Member,
+        (source, from): (Column, Run),
+        (target, to): (Column, Run),
+    ) {
+        let size = member.row_size;
         // SAFETY: the caller's promise.
         unsafe {
-            self.first_row(member, from)
-                .copy_to_nonoverlapping(self.first_row(member, to), member.row_size * to.len)
+            copy_bytes(source.row(from.start, size), target.row(to.start, size), size * to.len)
         };
         if member.enableable
             && let Some(mask) = self.table(member.index).mask(from.chunk)
@@ -209,11 +227,12 @@ impl Store {
     /// The runs are equally long, and lie within their chunks' lengths.
     #[inline]
     unsafe fn copy_entities(&mut self, from: Run, to: Run) {
+        let [source, target] = [from, to].map(|run| self.chunks[run.chunk.as_usize()].entities);
         for (row, location) in (from.start..).zip(to.locations()) {
             // SAFETY: the caller's promise.
             unsafe {
-                let entity = self.chunks[from.chunk.as_usize()].entities.add(row).read();
-                self.write_entity(location, entity);
+                let entity = source.add(row).read();
+                target.add(location.row()).write(entity);
                 self.entities.relocate(entity, location);
             }
         }
@@ -226,15 +245,6 @@ impl Store {
         {
             mask.set_range(run.start, run.len, bits);
         }
-    }
-
-    /// # Safety
-    /// The row is below its chunk's capacity.
-    #[inline]
-    pub(super) unsafe fn write_entity(&mut self, location: Location, entity: Entity) {
-        let entities = self.chunks[location.chunk().as_usize()].entities;
-        // SAFETY: the caller's promise.
-        unsafe { entities.add(location.row()).write(entity) };
     }
 
     #[inline]
@@ -273,6 +283,28 @@ impl Store {
         };
         // SAFETY: the caller's promise, and the layout is the type's own.
         unsafe { RawBuffer::new(self.row(index, location), descriptor.value, internal_capacity) }
+    }
+}
+
+/// Most moves are of one small value, for which a call of `memcpy` costs more than the copy. Two
+/// copies of a fixed size, which may overlap, cover a whole range of sizes.
+///
+/// # Safety
+/// As for [`std::ptr::copy_nonoverlapping`].
+#[inline(always)]
+unsafe fn copy_bytes(from: NonNull<u8>, to: NonNull<u8>, len: usize) {
+    // SAFETY: each use below has a `size` of at most `len`, so both copies lie within the range.
+    let copy_both_ends = |size: usize| unsafe {
+        from.copy_to_nonoverlapping(to, size);
+        from.add(len - size).copy_to_nonoverlapping(to.add(len - size), size);
+    };
+    match len {
+        0 => {}
+        4..8 => copy_both_ends(4),
+        8..16 => copy_both_ends(8),
+        16..=32 => copy_both_ends(16),
+        // SAFETY: the caller's promise.
+        _ => unsafe { from.copy_to_nonoverlapping(to, len) },
     }
 }
 
