@@ -18,6 +18,14 @@ pub struct Vel {
     pub z: f32,
 }
 
+#[derive(Component, Clone, Copy)]
+pub struct Rotation(pub [f32; 4]);
+
+#[derive(Component, Clone, Copy)]
+pub struct Health(pub u32);
+
+pub type Unit = (Pos, Vel, Rotation, Health);
+
 /// Sets of these split entities into archetypes.
 #[derive(Component, Clone, Copy)]
 pub struct Marker<const BIT: usize>;
@@ -36,9 +44,16 @@ impl Pos {
     }
 }
 
+#[inline]
 pub fn body(index: usize) -> (Pos, Vel) {
     let seed = (index % 1000) as f32;
     (Pos { x: seed, y: -seed, z: 0.5 }, Vel { x: 0.25, y: seed * 0.001, z: -1.0 })
+}
+
+#[inline]
+pub fn unit(index: usize) -> Unit {
+    let (pos, vel) = body(index);
+    (pos, vel, Rotation([0.0, 0.0, 0.0, 1.0]), Health(index as u32))
 }
 
 /// The same permutation for every contestant.

@@ -1,6 +1,6 @@
 //! Times contestants in turns, so that the machine's changes of pace hit all alike.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 const ROUNDS: usize = 45;
 
@@ -21,6 +21,9 @@ impl Contestant {
 
 /// One contestant's world, and its way of doing the work.
 pub trait Entry {
+    /// Gets ready for a pass. It is not timed.
+    fn reset(&mut self) {}
+
     fn pass(&mut self);
 
     /// Equal for all contestants that have made the same number of passes.
@@ -29,8 +32,21 @@ pub trait Entry {
 
 pub struct Contest {
     pub entities_per_pass: usize,
+    /// It is 1 for entries that need a [`reset`](Entry::reset) before each pass.
+    pub passes_per_turn: usize,
     /// In the order of [`Contestant::ALL`].
     pub entries: [Box<dyn Entry>; 3],
+}
+
+impl Contest {
+    /// For passes that are cheap, and can follow one another as they are.
+    pub fn repeating(entities_per_pass: usize, entries: [Box<dyn Entry>; 3]) -> Self {
+        Self {
+            entities_per_pass,
+            passes_per_turn: ENTITIES_PER_TURN.div_ceil(entities_per_pass),
+            entries,
+        }
+    }
 }
 
 pub struct Workload {
@@ -45,23 +61,28 @@ pub struct Measurement(Vec<[f64; 3]>);
 
 impl Workload {
     pub fn measure(&self) -> Measurement {
-        let Contest { entities_per_pass, mut entries } = (self.set_up)();
-        let passes = ENTITIES_PER_TURN.div_ceil(entities_per_pass);
+        let Contest { entities_per_pass, passes_per_turn, mut entries } = (self.set_up)();
         let mut rounds = vec![[0.0; 3]; ROUNDS];
         for (round, times) in rounds.iter_mut().enumerate() {
             // Who goes first rotates, and each warms the caches for itself.
             for place in (0..3).map(|turn| (round + turn) % 3) {
-                entries[place].pass();
-                let start = Instant::now();
-                (0..passes).for_each(|_| entries[place].pass());
+                time_passes(&mut *entries[place], 1);
+                let elapsed = time_passes(&mut *entries[place], passes_per_turn);
                 times[place] =
-                    start.elapsed().as_nanos() as f64 / (passes * entities_per_pass) as f64;
+                    elapsed.as_nanos() as f64 / (passes_per_turn * entities_per_pass) as f64;
             }
         }
         let [ours, others @ ..] = entries.map(|mut entry| entry.checksum());
         assert_eq!(others, [ours; 2], "the contestants disagree on `{}`", self.name);
         Measurement(rounds)
     }
+}
+
+fn time_passes(entry: &mut dyn Entry, passes: usize) -> Duration {
+    entry.reset();
+    let start = Instant::now();
+    (0..passes).for_each(|_| entry.pass());
+    start.elapsed()
 }
 
 impl Measurement {

@@ -35,10 +35,10 @@ pub fn contestants(archetypes: usize, entities_each: usize) -> Contest {
     let hecs =
         Hecs { world: hecs, query: hecs::PreparedQuery::new(), is_fragmented: archetypes > 1 };
     let (positions, velocities) = (0..count).map(body).unzip();
-    Contest {
-        entities_per_pass: count,
-        entries: [Box::new(ashlar), Box::new(hecs), Box::new(Vecs { positions, velocities })],
-    }
+    Contest::repeating(
+        count,
+        [Box::new(ashlar), Box::new(hecs), Box::new(Vecs { positions, velocities })],
+    )
 }
 
 impl Entry for ashlar_ecs::World {

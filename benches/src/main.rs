@@ -4,6 +4,7 @@ mod data;
 mod harness;
 mod iterate;
 mod read_by_entity;
+mod structure;
 
 use std::process::ExitCode;
 
@@ -13,7 +14,7 @@ const USAGE: &str = "usage: ashlar-benches [WORD] [--check]
   WORD     run only the workloads whose names contain it
   --check  exit with 1 if a target is missed";
 
-const WORKLOADS: [Workload; 6] = [
+const WORKLOADS: [Workload; 10] = [
     Workload { name: "iterate 10,000", target: 0.5, set_up: || iterate::contestants(1, 10_000) },
     Workload {
         name: "iterate 1,000,000",
@@ -40,6 +41,22 @@ const WORKLOADS: [Workload; 6] = [
         target: 1.0,
         set_up: || read_by_entity::contestants(1_000_000),
     },
+    Workload {
+        name: "create 100,000 in one call",
+        target: 1.2,
+        set_up: structure::create_in_one_call,
+    },
+    Workload {
+        name: "create 100,000 one by one",
+        target: 0.6,
+        set_up: structure::create_one_by_one,
+    },
+    Workload {
+        name: "destroy 100,000, shuffled",
+        target: 1.0,
+        set_up: structure::destroy_shuffled,
+    },
+    Workload { name: "remove and add 10,000", target: 1.0, set_up: structure::remove_and_add },
 ];
 
 fn main() -> ExitCode {

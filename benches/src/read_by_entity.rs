@@ -24,7 +24,7 @@ pub fn contestants(count: usize) -> Contest {
     let ids = shuffled((0..count).collect());
     let vec = reader(move || sum_x(&ids, |id| positions.get(id)));
 
-    Contest { entities_per_pass: count, entries: [ashlar, hecs, vec] }
+    Contest::repeating(count, [ashlar, hecs, vec])
 }
 
 /// An integer sum, since the latency of adding floats would hide the cost of finding them.
