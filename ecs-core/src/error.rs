@@ -78,6 +78,13 @@ pub enum Error {
     #[non_exhaustive]
     RootNotFirst { root: Entity },
 
+    /// A linked group lists an entity that does not exist (ENT-8, ENT-13).
+    #[error(
+        "the `LinkedEntityGroup` of {root} lists {member}, which does not exist; remove it from the group"
+    )]
+    #[non_exhaustive]
+    DeadLink { root: Entity, member: Entity },
+
     /// Destroying by query would leave part of a linked group alive (ENT-12).
     #[error("{root} links {member}, which the query misses; widen the query, or destroy by id")]
     #[non_exhaustive]
@@ -90,7 +97,7 @@ pub enum Error {
 
     /// `CleanupEntity` was to be added or removed by hand.
     #[error(
-        "only the engine adds or removes `CleanupEntity`; destroy the entity, or remove its cleanup components"
+        "an entity gets `CleanupEntity` only by being destroyed, and keeps it until its cleanup components are removed"
     )]
     ResidueTag,
 

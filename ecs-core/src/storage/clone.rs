@@ -7,6 +7,7 @@ use std::ptr::NonNull;
 
 use super::buffer::RawBuffer;
 use super::chunk_lists::Destination;
+use super::destroy::blame_link;
 use super::entities::Location;
 use super::remap::{Remap, places_of};
 use super::selection::Run;
@@ -46,7 +47,9 @@ impl Store {
             }
             Some(_) => return Err(Error::RootNotFirst { root }),
         };
-        let mut clones = self.clone_entities(&group, count, PrefabTag::Drop)?;
+        let mut clones = self
+            .clone_entities(&group, count, PrefabTag::Drop)
+            .map_err(|error| blame_link(root, &group, error))?;
         clones.truncate(count);
         Ok(clones)
     }

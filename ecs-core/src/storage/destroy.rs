@@ -169,9 +169,20 @@ impl Store {
         }
         let group =
             self.linked_group(location).map(|group| group.iter().map(|member| member.0).collect());
-        let selection = Selection::Entities(group.unwrap_or_else(|| vec![entity]).into());
+        let group: Vec<_> = group.unwrap_or_else(|| vec![entity]);
         let toggle = if enabled { Change::remove } else { Change::add };
         let change = toggle(self, &[self.types[TypeIndex::DISABLED].key])?;
-        self.change_selection(&selection, &change, |_| {})
+        self.change_selection(&Selection::Entities(group.as_slice().into()), &change, |_| {})
+            .map_err(|error| blame_link(entity, &group, error))
     }
+}
+
+/// The caller named only the root, so a member that does not exist is reported with it.
+pub(super) fn blame_link(root: Entity, group: &[Entity], error: Error) -> Error {
+    let member = match error {
+        Error::DeadEntity { entity } => Some(entity),
+        Error::Placeholder => group.iter().copied().find(|member| member.is_placeholder()),
+        _ => None,
+    };
+    member.map_or(error, |member| Error::DeadLink { root, member })
 }

@@ -99,7 +99,7 @@ fn ent_8_every_member_must_be_alive() -> TestResult {
     link(&mut world, [root, member])?;
     world.destroy_entity(member)?;
 
-    assert_refused!(world.instantiate(root), Error::DeadEntity { entity, .. } if entity == member);
+    assert_refused!(world.instantiate(root), Error::DeadLink { root: owner, member: dead, .. } if (owner, dead) == (root, member));
     assert_eq!(world.entity_count(), 1);
     Ok(())
 }

@@ -175,7 +175,7 @@ fn ent_13_a_dead_member_stops_disabling_but_not_enabling() -> TestResult {
     world.destroy_entity(member)?;
 
     world.set_entity_enabled(root, true)?;
-    assert_refused!(world.set_entity_enabled(root, false), Error::DeadEntity { .. });
+    assert_refused!(world.set_entity_enabled(root, false), Error::DeadLink { .. });
     assert!(!world.has_component::<Disabled>(root));
     Ok(())
 }

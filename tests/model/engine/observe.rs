@@ -27,7 +27,8 @@ pub(super) fn created(entities: impl IntoIterator<Item = Entity>) -> Reply {
 pub(super) fn refusal_of(error: Error) -> Refusal {
     match error {
         Error::Command { cause, .. } => refusal_of(*cause),
-        Error::DeadEntity { .. } => Refusal::DeadEntity,
+        Error::DeadLink { member, .. } if member.is_placeholder() => Refusal::Placeholder,
+        Error::DeadEntity { .. } | Error::DeadLink { .. } => Refusal::DeadEntity,
         Error::Placeholder => Refusal::Placeholder,
         Error::UnresolvedPlaceholder => Refusal::UnresolvedPlaceholder,
         Error::MissingComponent { .. } => Refusal::MissingComponent,
