@@ -72,12 +72,6 @@ impl Player<'_> {
             }
             // SAFETY: the value is the bundle's, and the offsets are of its `Entity` fields.
             Action::CreateWith(key) => manager.change_structure(|store| unsafe {
-                // Planning a bundle creates its archetype, which a failing command must not do.
-                if !store.has_planned(key) {
-                    for part in (key.parts)() {
-                        remapper.value(store, part.key, &value[part.offset..][..part.size])?;
-                    }
-                }
                 let bundle =
                     remapper.replace(value, store.entity_fields_of(key)?, Resolver::resolve)?;
                 store.create_from_bytes(key, bundle)

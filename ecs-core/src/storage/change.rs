@@ -14,7 +14,7 @@ use super::shared::SharedValue;
 use super::store::Store;
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
-use crate::types::{Boxed, Bytes, Component, Shape, TypeIndex, TypeKey, bytes_of};
+use crate::types::{Boxed, Bytes, Component, TypeIndex, TypeKey, bytes_of};
 
 /// The longest list that is changed one entity at a time (CHK-8).
 const ONE_BY_ONE: usize = 10;
@@ -38,15 +38,7 @@ impl Change {
     #[inline]
     pub(crate) fn add(store: &mut Store, keys: &[&TypeKey]) -> Result<Self> {
         let change = Self::of_types(Direction::Add, store, keys)?;
-        match change
-            .types
-            .iter()
-            .map(|&index| &store.types[index])
-            .find(|added| added.shape == Shape::Managed)
-        {
-            Some(managed) => Err(Error::NoZeroValue { component: managed.name.clone() }),
-            None => Ok(change),
-        }
+        store.types.check_zeroable(change.types.iter().copied()).map(|()| change)
     }
 
     #[inline]
@@ -310,19 +302,14 @@ impl Store {
         let (location, id) = (self.locate(entity)?, self.archetype_id(archetype)?);
         let (old, new) =
             (self.archetype_of_chunk(location.chunk()), &self.archetypes[id.as_usize()]);
-        let dropped = old.types().filter(|&index| !new.has(index)).map(|index| &self.types[index]);
-        if let Some(cleanup) = dropped.into_iter().find(|dropped| dropped.cleanup) {
-            return Err(Error::DropsCleanup { entity, component: cleanup.name.clone() });
+        if let Some(lost) = old.types().find(|&index| self.types[index].cleanup && !new.has(index))
+        {
+            return Err(Error::DropsCleanup { entity, component: self.types[lost].name.clone() });
         }
         if old.is_residue != new.is_residue {
             return Err(Error::ResidueTag);
         }
-        let mut added =
-            new.types().filter(|&index| !old.has(index)).map(|index| &self.types[index]);
-        if let Some(managed) = added.find(|added| added.shape == Shape::Managed) {
-            return Err(Error::NoZeroValue { component: managed.name.clone() });
-        }
-        drop(added);
+        self.types.check_zeroable(new.types().filter(|&index| !old.has(index)))?;
         if id != self.chunks[location.chunk().as_usize()].archetype {
             let destination =
                 self.destination(id, |store, index| store.shared_value_in(location.chunk(), index));

@@ -17,7 +17,8 @@ use crate::types::{Bundle, BundleKey, Bytes, TypeIndex, bytes_of};
 
 /// A bundle type, resolved in one store.
 pub(super) struct BundlePlan {
-    archetype: ArchetypeId,
+    /// `None` until an entity needs it, so that a failed creation makes no archetype.
+    archetype: Option<ArchetypeId>,
     /// Each part's type, offset and size, in the bundle's order.
     parts: Box<[(TypeIndex, usize, usize)]>,
 }
@@ -70,9 +71,7 @@ impl Store {
         if self.archetypes[archetype.as_usize()].is_residue {
             return Err(Error::ResidueTag);
         }
-        if let Some(index) = self.archetypes[archetype.as_usize()].first_managed {
-            return Err(Error::NoZeroValue { component: self.types[index].name.clone() });
-        }
+        self.types.check_zeroable(self.archetypes[archetype.as_usize()].first_managed)?;
         let destination = self.destination(archetype, |_, _| None);
         while count > 0 {
             let chunk = self.chunk_with_room(&destination);
@@ -114,7 +113,7 @@ impl Store {
             unsafe { column.add(location.row()).write(self.entities.create(location)) };
         }
         for member in &self.archetype_of_chunk(chunk).members {
-            self.column(member, chunk).set_stamp(self.now);
+            self.column(member.index, chunk).set_stamp(self.now);
             self.set_bits(member, run, u128::MAX);
         }
         run
@@ -127,7 +126,7 @@ impl Store {
         let parts = &self.bundle_plans[plan].parts;
         // SAFETY: the columns are those of the bundle's parts, which are all of the chunk's types.
         unsafe {
-            write_bundle(bundle, |place| self.column_address(parts[place].0, chunk), row);
+            write_bundle(bundle, |place| self.column(parts[place].0, chunk).address, row);
             self.create_unwritten(chunk, 1);
         }
         Ok(self.chunks[chunk.as_usize()].entities()[row])
@@ -141,13 +140,12 @@ impl Store {
         mut created: impl FnMut(Entity),
     ) -> Result<()> {
         let mut bundles = bundles.into_iter().fuse();
-        // Nothing is planned before the first bundle: creating no entity makes no archetype (ENT-6).
         while let Some(first) = bundles.next() {
             let plan = self.bundle_plan(BundleKey::of::<B>())?;
             let (chunk, rows) = self.room_for_plan(plan)?;
             let parts = self.bundle_plans[plan].parts.iter();
             let columns: SmallVec<[_; 8]> =
-                parts.map(|part| self.column_address(part.0, chunk)).collect();
+                parts.map(|part| self.column(part.0, chunk).address).collect();
             let columns = columns.as_slice();
 
             let mut filled = FilledRows { store: self, chunk, count: 0 };
@@ -185,16 +183,14 @@ impl Store {
         Ok(self.chunks[chunk.as_usize()].entities()[row])
     }
 
-    #[inline(always)]
-    fn column_address(&self, index: TypeIndex, chunk: ChunkId) -> NonNull<u8> {
-        self.table(index).column(chunk).expect("the chunk has the type").address
-    }
-
     /// The chunk that takes the plan's next entity, and the free rows that there are ids for.
     /// The caller creates at least one entity there at once.
     #[inline]
     fn room_for_plan(&mut self, plan: usize) -> Result<(ChunkId, Range<usize>)> {
-        let archetype = self.bundle_plans[plan].archetype;
+        let archetype = match self.bundle_plans[plan].archetype {
+            Some(archetype) => archetype,
+            None => self.give_plan_an_archetype(plan)?,
+        };
         self.check_room(archetype, 1)?;
         // A bundle has no shared components.
         let chunk = self.chunk_with_room(&Destination { archetype, shared: SmallVec::new() });
@@ -203,9 +199,12 @@ impl Store {
         Ok((chunk, len..capacity.min(len + self.entities.room())))
     }
 
-    #[inline]
-    pub(crate) fn has_planned(&self, key: &BundleKey) -> bool {
-        self.bundle_plan_by_type.contains_key(&key.id)
+    #[cold]
+    fn give_plan_an_archetype(&mut self, plan: usize) -> Result<ArchetypeId> {
+        let parts = self.bundle_plans[plan].parts.iter();
+        let keys: Vec<_> = parts.map(|part| self.types[part.0].key).collect();
+        let archetype = self.archetype_named(&keys)?;
+        Ok(*self.bundle_plans[plan].archetype.insert(archetype))
     }
 
     /// The offsets of the `Entity` fields in a bundle.
@@ -229,13 +228,11 @@ impl Store {
 
     #[cold]
     fn plan_new_bundle(&mut self, key: &BundleKey) -> Result<usize> {
-        let parts = (key.parts)();
-        let keys: Vec<_> = parts.iter().map(|part| part.key).collect();
-        let archetype = self.archetype_named(&keys)?;
-        let types = self.types.register_all(&keys)?;
-        let parts =
-            types.into_iter().zip(parts).map(|(index, part)| (index, part.offset, part.size));
-        self.bundle_plans.push(BundlePlan { archetype, parts: parts.collect() });
+        let parts = (key.parts)()
+            .into_iter()
+            .map(|part| Ok((self.types.register(part.key)?, part.offset, part.size)))
+            .collect::<Result<_>>()?;
+        self.bundle_plans.push(BundlePlan { archetype: None, parts });
         self.bundle_plan_by_type.insert(key.id, self.bundle_plans.len() - 1);
         Ok(self.bundle_plans.len() - 1)
     }

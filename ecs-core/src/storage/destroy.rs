@@ -34,8 +34,9 @@ impl Store {
             Selection::Entities(entities) => self.destroy_list(entities),
             Selection::Chunks(chunks) => {
                 self.refuse_unmatched_links(chunks)?;
-                let runs = chunks.iter().flat_map(|&(chunk, rows)| Run::last_to_first(chunk, rows));
-                runs.into_iter().try_for_each(|run| self.destroy_run(run))
+                let mut runs =
+                    chunks.iter().flat_map(|&(chunk, rows)| Run::last_to_first(chunk, rows));
+                runs.try_for_each(|run| self.destroy_run(run))
             }
         }
     }
@@ -115,7 +116,8 @@ impl Store {
         let chunk = self.create_chunk(destination);
         let members = &self.archetype_of_chunk(chunk).members;
         for member in members.iter().filter(|member| member.shape == Shape::PerChunk) {
-            let [from, to] = [run.chunk, chunk].map(|chunk| self.column(member, chunk).address);
+            let [from, to] =
+                [run.chunk, chunk].map(|chunk| self.column(member.index, chunk).address);
             // SAFETY: each address leads to its own chunk's value of this plain type.
             unsafe { from.copy_to_nonoverlapping(to, self.types[member.index].value.size()) };
         }

@@ -75,7 +75,7 @@ impl Store {
     #[inline]
     unsafe fn carry(&mut self, from: Run, to: Run) {
         for member in &self.archetype_of_chunk(to.chunk).members {
-            let target = self.column(member, to.chunk);
+            let target = self.column(member.index, to.chunk);
             let source = self.table(member.index).column(from.chunk);
             // Another shared value counts as an added one (SHR-3).
             let Some(source) = source
@@ -140,7 +140,7 @@ impl Store {
         let archetype = self.archetype_of_chunk(id);
         let was_full = old_len == archetype.capacity;
         for member in &archetype.members {
-            let column = self.column(member, id);
+            let column = self.column(member.index, id);
             if filling > 0 {
                 // SAFETY: the last rows lie past the gap, and are cut off below.
                 unsafe { self.copy_rows(member, (column, from), (column, to)) };
@@ -247,9 +247,10 @@ impl Store {
         }
     }
 
-    #[inline]
-    pub(super) fn column(&self, member: &Member, chunk: ChunkId) -> Column<'_> {
-        self.table(member.index).column(chunk).expect("a chunk has its archetype's types")
+    /// Panics if the chunk lacks the type.
+    #[inline(always)]
+    pub(super) fn column(&self, index: TypeIndex, chunk: ChunkId) -> Column<'_> {
+        self.table(index).column(chunk).expect("a chunk has its archetype's types")
     }
 
     /// # Safety
@@ -257,7 +258,7 @@ impl Store {
     #[inline]
     pub(super) unsafe fn first_row(&self, member: &Member, run: Run) -> NonNull<u8> {
         // SAFETY: the caller's promise, and the size is the member's own.
-        unsafe { self.column(member, run.chunk).row(run.start, member.row_size) }
+        unsafe { self.column(member.index, run.chunk).row(run.start, member.row_size) }
     }
 
     /// For a shared or chunk component, the chunk's one value. Panics if the chunk lacks the type.
@@ -266,7 +267,7 @@ impl Store {
     /// The row is below its chunk's capacity.
     #[inline]
     pub(super) unsafe fn row(&self, index: TypeIndex, location: Location) -> NonNull<u8> {
-        let column = self.table(index).column(location.chunk()).expect("the row has the type");
+        let column = self.column(index, location.chunk());
         // SAFETY: the caller's promise, and the size is the type's own.
         unsafe { column.row(location.row(), self.types[index].row_size()) }
     }
@@ -313,9 +314,8 @@ impl Drop for Store {
         let chunks: Vec<_> =
             self.archetypes.iter().flat_map(|archetype| archetype.chunks.clone()).collect();
         for chunk in chunks {
-            let run = Run { chunk, start: 0, len: self.chunks[chunk.as_usize()].len() };
             // SAFETY: the rows are live, and the store is going away.
-            unsafe { self.release(run, |_, _| true) };
+            unsafe { self.release(self.whole(chunk), |_, _| true) };
         }
     }
 }

@@ -54,6 +54,10 @@ impl Run {
 }
 
 impl Store {
+    pub(super) fn whole(&self, chunk: ChunkId) -> Run {
+        Run { chunk, start: 0, len: self.chunks[chunk.as_usize()].len() }
+    }
+
     /// The selection's entities, in its order.
     pub(super) fn entities_of<'a>(&self, selection: &'a Selection) -> Cow<'a, [Entity]> {
         match selection {

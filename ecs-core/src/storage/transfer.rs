@@ -4,7 +4,6 @@ use super::chunk::ChunkId;
 use super::chunk_lists::Destination;
 use super::entities::Location;
 use super::remap::{Remap, places_of};
-use super::selection::Run;
 use super::store::Store;
 use crate::error::Result;
 use crate::id::Entity;
@@ -53,10 +52,6 @@ impl Store {
         Ok(old_ids.into_iter().zip(new_ids.iter().copied()).collect())
     }
 
-    fn whole(&self, chunk: ChunkId) -> Run {
-        Run { chunk, start: 0, len: self.chunks[chunk.as_usize()].len() }
-    }
-
     fn destination_for(
         &mut self,
         source: &Store,
@@ -69,7 +64,7 @@ impl Store {
             .filter(|(member, _)| member.shape == Shape::Shared)
             // SAFETY: the address is of the source's value of this same Rust type.
             .map(|(member, &own)| unsafe {
-                self.import_shared(own, source.column(member, chunk).address, remap)
+                self.import_shared(own, source.column(member.index, chunk).address, remap)
             })
             .collect();
         Ok(Destination { archetype: self.archetype_of(types)?, shared })

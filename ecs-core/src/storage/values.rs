@@ -26,7 +26,7 @@ impl Store {
     /// `value` is a valid value of the plain type `index`, and `location` is a row that has it.
     #[inline(always)]
     pub(super) unsafe fn write_plain(&self, index: TypeIndex, location: Location, value: &Bytes) {
-        let column = self.table(index).column(location.chunk()).expect("the row has the type");
+        let column = self.column(index, location.chunk());
         // SAFETY: a plain type's rows are as long as its values.
         unsafe {
             let row = column.row(location.row(), value.len());

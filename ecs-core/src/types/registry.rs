@@ -8,6 +8,7 @@ use std::ops::Index;
 use super::built_in::{CleanupEntity, Disabled, LinkedEntityGroup, Prefab};
 use super::bundle::keys_of;
 use super::descriptor::{Descriptor, TypeKey};
+use super::shape::Shape;
 use crate::error::{Error, Result};
 
 /// For finding things only. Nothing may iterate over one: its order differs between builds.
@@ -83,6 +84,15 @@ impl TypeRegistry {
         types.sort_unstable_by_key(|&index| self[index].name_hash);
         match types.windows(2).find(|pair| pair[0] == pair[1]) {
             Some(pair) => Err(Error::RepeatedType { component: self[pair[0]].name.clone() }),
+            None => Ok(()),
+        }
+    }
+
+    /// Refuses a managed type, which cannot be added without a value.
+    #[inline]
+    pub(crate) fn check_zeroable(&self, types: impl IntoIterator<Item = TypeIndex>) -> Result<()> {
+        match types.into_iter().find(|&index| self[index].shape == Shape::Managed) {
+            Some(managed) => Err(Error::NoZeroValue { component: self[managed].name.clone() }),
             None => Ok(()),
         }
     }
