@@ -35,6 +35,8 @@ mod inside_job;
 mod launch;
 mod panic;
 mod pool;
+#[allow(unsafe_code)]
+mod recycle;
 mod safety;
 mod scheduler;
 #[doc(hidden)]
@@ -58,6 +60,7 @@ pub use ticket::{Batch, ParallelTicket, Ticket};
 pub mod host {
     pub use crate::handle::{HandleList, KeptPanics};
     pub use crate::panic::panic_message;
+    pub use crate::recycle::{RecycledArc, RecycledBox, RecycledVec};
     pub use crate::safety::{Claims, Lease, SafetyRecord};
     pub use crate::ticket::{Bind, Chaining, Host, Plan};
 }

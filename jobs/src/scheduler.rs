@@ -6,6 +6,7 @@ use std::{fmt, io};
 use crate::graph::{self, Job, JobName, JobPool, Work};
 use crate::handle::{HandleList, JobHandle};
 use crate::inside_job::inside_job;
+use crate::recycle;
 use crate::sync::{Mutex, thread};
 
 /// Runs jobs on a pool of work-stealing threads, which sleep when idle. Clones share the pool.
@@ -35,11 +36,13 @@ impl Scheduler {
         if workers == 0 {
             return Ok(Self::default());
         }
+        recycle::stock_up();
         let (pool, workers) = JobPool::new(workers);
         let threads =
             Threads { pool: Some(pool), workers: Mutex::default(), unattended: Mutex::default() };
         for (index, worker) in workers.into_iter().enumerate() {
             let work = move || {
+                recycle::keep_nothing_on_this_thread();
                 while let Some(job) = worker.next() {
                     job.try_run(Some(&worker));
                 }

@@ -1,7 +1,8 @@
 //! Every atomic, lock, cell and thread of the engine's concurrent code. `--cfg loom` switches them
 //! to loom's, so that the models exercise the code that ships.
 //!
-//! `Arc` stays the standard one: nothing relies on its counts for ordering.
+//! `Arc` stays the standard one, and so does what is [`unmodelled`]: nothing relies on them for
+//! ordering.
 
 use std::sync::PoisonError;
 
@@ -13,6 +14,19 @@ use std as imp;
 pub use imp::sync::MutexGuard;
 pub use imp::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize, Ordering, fence};
 pub use imp::{thread, thread_local};
+
+/// For reference counts, which would multiply a model's schedules, and for what outlives each run
+/// of a model: spare memory and the numbering of jobs.
+pub(crate) mod unmodelled {
+    pub(crate) use std::sync::Mutex;
+    pub(crate) use std::sync::atomic::AtomicUsize;
+    use std::sync::{MutexGuard, PoisonError};
+    pub(crate) use std::thread_local;
+
+    pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+        mutex.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
 
 /// A mutex without poisoning: no user code runs under the engine's locks.
 #[derive(Debug, Default)]

@@ -1,0 +1,77 @@
+//! A `Box` in a recycled block. The block was taken for the layout of the value that it holds.
+
+use std::alloc::Layout;
+use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
+use std::ops::{Deref, DerefMut};
+use std::ptr::NonNull;
+
+use super::blocks::{self, GiveBack};
+
+/// Like a `Box`, but its memory is kept for the next one.
+pub struct RecycledBox<T: ?Sized>(NonNull<T>, PhantomData<T>);
+
+// SAFETY: it owns its value, as a `Box` does.
+unsafe impl<T: ?Sized + Send> Send for RecycledBox<T> {}
+// SAFETY: as above.
+unsafe impl<T: ?Sized + Sync> Sync for RecycledBox<T> {}
+
+impl<T> RecycledBox<T> {
+    /// Moves `value` into a block.
+    #[inline]
+    pub fn new(value: T) -> Self {
+        Self::new_with(|| value)
+    }
+
+    /// Takes the block first, which lets the compiler build the value in place.
+    #[inline]
+    pub(crate) fn new_with(make: impl FnOnce() -> T) -> Self {
+        let block = blocks::take(Layout::new::<T>()).cast::<T>();
+        // SAFETY: the block fits a `T`.
+        unsafe { block.write(make()) };
+        Self(block, PhantomData)
+    }
+}
+
+impl<T: ?Sized> RecycledBox<T> {
+    #[inline]
+    pub(crate) fn into_raw(self) -> NonNull<T> {
+        ManuallyDrop::new(self).0
+    }
+
+    /// # Safety
+    /// `value` comes from `into_raw`, perhaps by an unsizing cast, and is used for one box only.
+    #[inline]
+    pub(crate) unsafe fn from_raw(value: NonNull<T>) -> Self {
+        Self(value, PhantomData)
+    }
+}
+
+impl<T: ?Sized> Deref for RecycledBox<T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        // SAFETY: the box owns the value.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+impl<T: ?Sized> DerefMut for RecycledBox<T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut T {
+        // SAFETY: the box owns the value.
+        unsafe { self.0.as_mut() }
+    }
+}
+
+impl<T: ?Sized> Drop for RecycledBox<T> {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: the box owns the value and the block, which has the value's layout.
+        unsafe {
+            let _block = GiveBack::on_drop(self.0.cast(), Layout::for_value::<T>(self));
+            self.0.drop_in_place();
+        }
+    }
+}
