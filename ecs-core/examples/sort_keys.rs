@@ -28,7 +28,7 @@ fn playing_order(workers: usize, sort_key: fn(usize) -> usize) -> Outcome<Vec<u3
 
     let created = commands.playback(&mut world)?;
     let numbers = world.component_lookup::<Number>()?;
-    Ok(created.into_iter().map(|entity| numbers[entity].0).collect())
+    Ok(created.iter().map(|&entity| numbers[entity].0).collect())
 }
 
 fn main() -> Outcome<()> {

@@ -72,8 +72,8 @@ pub use ashlar_macros::{
     BufferElement, Component, Field, JobData, ManagedComponent, Resource, SharedComponent, State,
 };
 pub use commands::{
-    CommandWriter, Commands, EachCommand, EntityCommandBuffer, ParallelCommands, ParallelWriter,
-    StagedBuffer, StagedBufferId,
+    CommandWriter, Commands, CreatedEntities, EachCommand, EntityCommandBuffer, ParallelCommands,
+    ParallelWriter, StagedBuffer, StagedBufferId,
 };
 pub use error::{Error, Result};
 pub use hash::{State, StateHash, StateHasher};

@@ -18,7 +18,7 @@ struct Name(String);
 fn play(world: &mut World, record: impl FnOnce(&mut CommandWriter)) -> Result<Vec<Entity>> {
     let buffer = EntityCommandBuffer::new();
     record(&mut buffer.record()?);
-    buffer.playback(world)
+    Ok(buffer.playback(world)?.to_vec())
 }
 
 /// Why the playback of what `record` records fails.

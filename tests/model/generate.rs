@@ -25,6 +25,8 @@ pub fn sequence() -> impl Strategy<Value = Sequence> {
         5 => only_direct().prop_map(Step::Direct),
         3 => recording().prop_map(Step::Deferred),
         3 => scattered_toggles().prop_map(Step::Deferred),
+        2 => assemblies().prop_map(Step::Deferred),
+        1 => Just(Step::Rewind),
     ];
     let first_version = select(&[1, u32::MAX - 8, i32::MAX as u32 - 8][..]);
     let populate = (tuple(), 1..14usize)
@@ -47,6 +49,23 @@ fn scattered_toggles() -> impl Strategy<Value = Recording<Pick>> {
             serial: numbers.into_iter().map(disable).collect(),
             playbacks: 1,
         }
+    })
+}
+
+/// Entities that get their types straight after their creation, which playback may fold (H14).
+fn assemblies() -> impl Strategy<Value = Recording<Pick>> {
+    let created = Pick::Newest;
+    let step = prop_oneof![
+        6 => typed_value(PLAIN).prop_map(move |(ty, value)| Op::Change(Targets::One(created), Change::Add(ty, value))),
+        2 => typed_value(WRITABLE).prop_map(move |(ty, value)| Op::Write(created, ty, value)),
+        2 => change(&[Managed]).prop_map(move |change| Op::Change(Targets::One(created), change)),
+    ];
+    let assembly = (creation(Just(1)), vec(step, 1..4))
+        .prop_map(|(creation, steps)| [vec![creation], steps].concat());
+    (vec(assembly, 1..3), select(&[1, 2][..])).prop_map(|(assemblies, playbacks)| Recording {
+        parallel: Vec::new(),
+        serial: assemblies.concat(),
+        playbacks,
     })
 }
 

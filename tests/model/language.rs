@@ -14,7 +14,7 @@ impl Id {
     pub const STRAY: Self = Self::Placeholder(usize::MAX);
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Value<E = Id> {
     Number(u32),
     Entity(E),

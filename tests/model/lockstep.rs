@@ -22,6 +22,8 @@ pub struct Sequence {
 pub enum Step {
     Direct(Op<Pick>),
     Deferred(Recording<Pick>),
+    /// Sets the global version back, so that stamps count as newer than it, as very old ones do.
+    Rewind,
 }
 
 pub fn run(sequence: &Sequence) -> TestCaseResult {
@@ -37,6 +39,7 @@ pub fn run(sequence: &Sequence) -> TestCaseResult {
         model.now = model.now.wrapping_add(u32::from(*advances)).max(1); // VER-1
         world.set_global_system_version(Version::new(model.now));
         match step {
+            Step::Rewind => model.now = model.now.wrapping_sub(4).max(1),
             Step::Direct(op) => {
                 let op = resolve_op(&model, op);
                 let (actual, expected) = (engine::apply(&mut world, &op), model.apply(&op));

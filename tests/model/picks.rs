@@ -15,6 +15,8 @@ pub enum Pick {
     Null,
     /// One of the script's own. Where there is none, a living entity.
     Placeholder(usize),
+    /// The script's last placeholder.
+    Newest,
 }
 
 fn nth(ids: &[Id], number: usize) -> Option<Id> {
@@ -33,6 +35,7 @@ impl Pick {
             Self::Having(ty, number) => living(Some(ty), number).or_else(|| living(None, number)),
             Self::Destroyed(number) => nth(&model.destroyed(), number),
             Self::Null => None,
+            Self::Newest => placeholders.last().copied(),
             Self::Placeholder(number) => nth(placeholders, number).or_else(|| living(None, number)),
         };
         picked.unwrap_or(Id::NULL)

@@ -1,16 +1,16 @@
 //! The command buffer, as its owner sees it.
 
 use std::fmt;
-use std::sync::Arc;
 
+use ashlar_jobs::host::RecycledArc;
 use ashlar_jobs::sync::{AtomicBool, Ordering};
 use ashlar_jobs::{NativeBox, WriteGuard};
 
+use super::created::CreatedEntities;
 use super::playback::play;
 use super::recording::Recording;
 use super::writer::{CommandWriter, StreamRef};
 use crate::error::{Error, Result};
-use crate::id::Entity;
 use crate::manager::EntityManager;
 
 /// Changes to a world that are recorded now, in a loop or a job, and made later. Clones refer to
@@ -48,7 +48,7 @@ pub struct EntityCommandBuffer {
 
 /// Outside the recording, so that it can be asked while a job holds that.
 #[derive(Clone, Default)]
-pub(super) struct Played(Arc<AtomicBool>);
+pub(super) struct Played(RecycledArc<AtomicBool>);
 
 impl Played {
     fn mark(&self) {
@@ -130,8 +130,8 @@ impl EntityCommandBuffer {
     /// [`repeatable`](Self::repeatable). If a command fails,
     /// the earlier ones stay applied and the later ones never run (ECB-14).
     #[doc(alias = "Playback")]
-    pub fn playback(&self, world: &mut EntityManager) -> Result<Vec<Entity>> {
-        let mut created = Vec::new();
+    pub fn playback(&self, world: &mut EntityManager) -> Result<CreatedEntities> {
+        let mut created = CreatedEntities::default();
         self.play_into(world, &mut created).map(|()| created)
     }
 
@@ -140,14 +140,14 @@ impl EntityCommandBuffer {
     pub(crate) fn play_and_close(
         &self,
         world: &mut EntityManager,
-        created: &mut Vec<Entity>,
+        created: &mut CreatedEntities,
     ) -> Result<()> {
         let outcome = self.play_into(world, created);
         self.played.mark();
         outcome
     }
 
-    fn play_into(&self, world: &mut EntityManager, created: &mut Vec<Entity>) -> Result<()> {
+    fn play_into(&self, world: &mut EntityManager, created: &mut CreatedEntities) -> Result<()> {
         let mut recording = self.recording.write()?;
         if !recording.is_repeatable {
             self.played.refuse()?;
@@ -160,7 +160,7 @@ impl EntityCommandBuffer {
         }
         world.jobs.complete_all()?;
         self.played.mark();
-        play(&mut recording, world, created)
+        play(&mut recording, world, &mut created.0)
     }
 }
 

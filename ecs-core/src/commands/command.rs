@@ -3,10 +3,17 @@
 use std::any::Any;
 use std::panic::Location;
 
-use crate::id::{Entity, EntityArchetype};
-use crate::query::Targets;
-use crate::types::{Boxed, BufferElement, BundleKey, Bytes, TypeKey, TypeKeys, bytes_of_slice};
+use ashlar_jobs::host::{RecycledBox, RecycledVec};
 
+use crate::error::Error;
+use crate::id::{Entity, EntityArchetype};
+use crate::query::EntityQuery;
+use crate::types::{
+    Boxed, BufferElement, BundleKey, Bytes, ComponentSet, TypeKey, TypeKeys, bytes_of_slice,
+    keys_of,
+};
+
+#[derive(Clone, Copy)]
 pub(super) struct Command {
     pub(super) action: Action,
     /// For a creation, its placeholder. For a change to many, null.
@@ -14,8 +21,16 @@ pub(super) struct Command {
     pub(super) recorded_at: &'static Location<'static>,
 }
 
-/// Plain values lie in the stream's bytes, in the order of their commands. An action with a number
-/// has the attachment at that place.
+impl Command {
+    #[cold]
+    pub(super) fn blame(&self, cause: Error) -> Error {
+        let (command, recorded_at) = (self.action.name(), self.recorded_at);
+        Error::Command { command, recorded_at, cause: Box::new(cause) }
+    }
+}
+
+/// A plain value follows its command in the stream. An action with a number has the attachment at
+/// that place.
 #[derive(Clone, Copy)]
 pub(super) enum Action {
     CreateOf(EntityArchetype),
@@ -38,31 +53,58 @@ pub(super) enum Action {
 #[derive(Clone, Copy)]
 pub(super) enum Change {
     Destroy,
-    AddZeroed(TypeList),
+    AddZeroed(&'static SetKey),
     AddValue(&'static TypeKey),
-    Remove(TypeList),
+    Remove(&'static SetKey),
     AddShared(&'static TypeKey),
     SetShared(&'static TypeKey),
 }
 
-pub(super) type TypeList = fn() -> TypeKeys;
+/// Stands for a [`ComponentSet`].
+pub(super) struct SetKey {
+    /// For a set that is one type, and no tuple.
+    pub(super) only: Option<&'static TypeKey>,
+    pub(super) all: fn() -> TypeKeys,
+}
+
+impl SetKey {
+    #[inline(always)]
+    pub(super) const fn of<S: ComponentSet>() -> &'static Self {
+        const { &Self { only: S::ONLY_TYPE, all: keys_of::<S> } }
+    }
+}
 
 /// What a command carries that is not plain bytes of a fixed size.
 pub(super) enum Attachment {
-    Targets(Targets<'static>),
-    Elements(Box<dyn Elements>),
+    Entities(RecycledVec<Entity>),
+    Query(EntityQuery),
+    Elements(Elements),
     /// `None` once a playback has moved it into the world.
     Managed(Option<Boxed>),
 }
 
-/// A `Vec` of buffer elements.
-pub(super) trait Elements: Any + Send + Sync {
-    fn bytes(&self) -> &Bytes;
+/// A list of buffer elements of any one type.
+pub(super) struct Elements {
+    list: RecycledBox<dyn Any + Send + Sync>,
+    bytes: fn(&dyn Any) -> &Bytes,
 }
 
-impl<T: BufferElement> Elements for Vec<T> {
-    fn bytes(&self) -> &Bytes {
-        bytes_of_slice(self)
+impl Elements {
+    pub(super) fn new<T: BufferElement>() -> Self {
+        Self {
+            list: RecycledBox::new(RecycledVec::<T>::new()).into_any(),
+            bytes: |list| {
+                bytes_of_slice(list.downcast_ref::<RecycledVec<T>>().expect("it is its own"))
+            },
+        }
+    }
+
+    pub(super) fn of_type<T: BufferElement>(&mut self) -> Option<&mut RecycledVec<T>> {
+        self.list.downcast_mut()
+    }
+
+    pub(super) fn bytes(&self) -> &Bytes {
+        (self.bytes)(&*self.list)
     }
 }
 
@@ -101,7 +143,7 @@ impl Action {
     }
 
     /// The number of bytes that it has in its stream.
-    #[inline]
+    #[inline(always)]
     pub(super) fn value_size(self) -> usize {
         match self {
             Self::CreateWith(key) => key.size,

@@ -1,10 +1,10 @@
 //! Recording one change to many entities.
 
-use super::command::{Action, Attachment, Change};
+use super::command::{Action, Attachment, Change, SetKey};
 use super::writer::CommandWriter;
 use crate::id::Entity;
-use crate::query::Targets;
-use crate::types::{Bytes, Component, ComponentSet, SharedComponent, TypeKey, bytes_of, keys_of};
+use crate::query::{Targets, TargetsKind};
+use crate::types::{Bytes, Component, ComponentSet, SharedComponent, TypeKey, bytes_of};
 
 impl<'a> CommandWriter<'a> {
     /// Begins one command for a list of entities, or for the matches of a query.
@@ -14,7 +14,11 @@ impl<'a> CommandWriter<'a> {
     /// A list may hold this buffer's placeholders.
     #[doc(alias = "EntityQueryCaptureMode")]
     pub fn each<'t>(&mut self, targets: impl Into<Targets<'t>>) -> EachCommand<'_, 'a> {
-        EachCommand { writer: self, targets: targets.into().into_owned() }
+        let targets = match targets.into().0 {
+            TargetsKind::List(entities) => Attachment::Entities(entities.iter().copied().collect()),
+            TargetsKind::Query(query) => Attachment::Query(query.clone()),
+        };
+        EachCommand { writer: self, targets }
     }
 }
 
@@ -22,7 +26,7 @@ impl<'a> CommandWriter<'a> {
 #[must_use = "choose the command to record"]
 pub struct EachCommand<'w, 'a> {
     writer: &'w mut CommandWriter<'a>,
-    targets: Targets<'static>,
+    targets: Attachment,
 }
 
 impl EachCommand<'_, '_> {
@@ -35,7 +39,7 @@ impl EachCommand<'_, '_> {
     /// Adds a type, or a tuple of them, with zeroed values.
     #[track_caller]
     pub fn add_zeroed<S: ComponentSet>(self) {
-        self.record(Change::AddZeroed(keys_of::<S>), &[]);
+        self.record(Change::AddZeroed(SetKey::of::<S>()), &[]);
     }
 
     /// Adds a component, or overwrites it where it is there.
@@ -47,7 +51,7 @@ impl EachCommand<'_, '_> {
     /// Removes a type, or a tuple of them.
     #[track_caller]
     pub fn remove_component<S: ComponentSet>(self) {
-        self.record(Change::Remove(keys_of::<S>), &[]);
+        self.record(Change::Remove(SetKey::of::<S>()), &[]);
     }
 
     /// Adds a shared component, or sets it where it is there.
@@ -64,7 +68,7 @@ impl EachCommand<'_, '_> {
 
     #[track_caller]
     fn record(self, change: Change, value: &Bytes) {
-        let targets = self.writer.attach(Attachment::Targets(self.targets));
+        let targets = self.writer.attach(self.targets);
         self.writer.record(Action::ChangeEach(change, targets), Entity::NULL, value);
     }
 }

@@ -2,19 +2,26 @@
 
 mod buffer;
 mod command;
+mod created;
 mod each;
+#[allow(unsafe_code)]
+mod folding;
 mod placeholder;
 #[allow(unsafe_code)]
 mod playback;
+#[allow(unsafe_code)]
 mod recording;
 #[allow(unsafe_code)]
 mod remapper;
 mod staged;
 #[allow(unsafe_code)]
+mod stream;
+#[allow(unsafe_code)]
 mod tickets;
 mod writer;
 
 pub use buffer::EntityCommandBuffer;
+pub use created::CreatedEntities;
 pub use each::EachCommand;
 pub use staged::{StagedBuffer, StagedBufferId};
 pub use tickets::{Commands, ParallelCommands};

@@ -9,6 +9,8 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use ashlar_jobs::host::RecycledVec;
+
 use crate::error::{Error, Result};
 use crate::id::Entity;
 
@@ -66,24 +68,29 @@ impl Placeholders {
 pub(super) struct Resolver {
     tag: BufferTag,
     /// By segment and place. Null where the creation has not played yet.
-    created: Vec<Vec<Entity>>,
+    created: RecycledVec<RecycledVec<Entity>>,
 }
 
 impl Resolver {
     pub(super) fn new(tag: BufferTag) -> Self {
-        Self { tag, created: Vec::new() }
+        Self { tag, created: RecycledVec::new() }
     }
 
     #[inline]
     pub(super) fn define(&mut self, placeholder: Entity, entity: Entity) {
         let (_, segment, place) = split(placeholder);
-        if self.created.len() <= segment {
-            self.created.resize_with(segment + 1, Vec::new);
+        match self.created.get_mut(segment) {
+            // Unless sort keys reorder them, a segment's creations play in sequence.
+            Some(segment) if segment.len() == place => segment.push(entity),
+            _ => self.define_out_of_sequence(segment, place, entity),
         }
+    }
+
+    #[inline(never)]
+    fn define_out_of_sequence(&mut self, segment: usize, place: usize, entity: Entity) {
+        self.created.extend((self.created.len()..=segment).map(|_| RecycledVec::new()));
         let segment = &mut self.created[segment];
-        if segment.len() <= place {
-            segment.resize(place + 1, Entity::NULL);
-        }
+        segment.extend((segment.len()..=place).map(|_| Entity::NULL));
         segment[place] = entity;
     }
 

@@ -5,10 +5,14 @@
 
 use std::ptr::NonNull;
 
+use ashlar_jobs::host::RecycledVec;
+
 use super::command::{Action, Attachment, Change, Command};
+use super::folding::fold_additions;
 use super::placeholder::Resolver;
 use super::recording::Recording;
 use super::remapper::Remapper;
+use super::stream::Reader;
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
@@ -19,146 +23,195 @@ use crate::types::{Boxed, Bytes, TypeKey};
 pub(super) fn play(
     recording: &mut Recording,
     manager: &mut EntityManager,
-    created: &mut Vec<Entity>,
+    created: &mut RecycledVec<Entity>,
 ) -> Result<()> {
     let mut player = Player {
-        manager,
         remapper: Remapper::new(Resolver::new(recording.tag)),
         created,
         is_repeatable: recording.is_repeatable,
-        unresolved_buffers: Vec::new(),
+        unresolved_buffers: RecycledVec::new(),
     };
-    for run in recording.runs_in_playing_order() {
-        let (commands, mut values, attachments) = recording.open_run(&run);
-        for command in commands {
-            let value = values.split_off(..command.action.value_size()).expect("it was recorded");
-            // SAFETY: values lie in the order of their commands, so this is the command's own.
-            unsafe { player.play(command, value, attachments) }.map_err(|cause| {
-                Error::Command {
-                    command: command.action.name(),
-                    recorded_at: command.recorded_at,
-                    cause: Box::new(cause),
-                }
-            })?;
+    recording.try_each_run(|mut commands, attachments| {
+        while let Some((command, value)) = commands.next() {
+            // SAFETY: the value and the attachments are the command's own.
+            unsafe { player.play(manager, &command, value, &commands, attachments) }
+                .map_err(|cause| command.blame(cause))?;
         }
-    }
-    player.resolve_buffers()
+        Ok::<(), Error>(())
+    })?;
+    manager.change_structure(|store| Ok(player.resolve_buffers(store)))
 }
 
 struct Player<'a> {
-    manager: &'a mut EntityManager,
     remapper: Remapper,
-    created: &'a mut Vec<Entity>,
+    created: &'a mut RecycledVec<Entity>,
     is_repeatable: bool,
     /// The buffers that were given elements with placeholders.
-    unresolved_buffers: Vec<(Entity, &'static TypeKey)>,
+    unresolved_buffers: RecycledVec<(Entity, &'static TypeKey)>,
 }
 
 impl Player<'_> {
     /// # Safety
     /// `value` and `attachments` are what was recorded with `command`.
-    #[inline]
+    #[inline(always)]
     unsafe fn play(
         &mut self,
+        manager: &mut EntityManager,
         command: &Command,
         value: &Bytes,
+        following: &Reader,
         attachments: &mut [Attachment],
     ) -> Result<()> {
-        let Self { manager, remapper, .. } = self;
-        let entity = match command.action {
-            Action::CreateOf(archetype) => manager.create_entity_of(archetype)?,
+        // SAFETY: the caller's promise.
+        unsafe {
+            match command.action {
+                Action::ChangeEach(change, place) => {
+                    self.change_each(manager, change, &attachments[place as usize], value)
+                }
+                Action::CreateOf(_) | Action::CreateWith(_) | Action::Instantiate(_) => {
+                    let entity = manager
+                        .change_structure(|store| self.create(store, command, value, following))?;
+                    self.remapper.placeholders.define(command.target, entity);
+                    self.created.push(entity);
+                    Ok(())
+                }
+                _ => manager
+                    .change_structure(|store| self.change_one(store, command, value, attachments)),
+            }
+        }
+    }
+
+    /// # Safety
+    /// `value` is what was recorded with `command`.
+    #[inline(always)]
+    unsafe fn create(
+        &mut self,
+        store: &mut Store,
+        command: &Command,
+        value: &Bytes,
+        following: &Reader,
+    ) -> Result<Entity> {
+        match command.action {
+            Action::CreateOf(archetype) => {
+                let archetype = store.zeroable_archetype(archetype)?;
+                let archetype = fold_additions(store, archetype, command.target, following);
+                store.create_one_zeroed(archetype)
+            }
+            // SAFETY: the value is the bundle's, and the offsets are of its `Entity` fields. Folding
+            // only adds types, and no managed one.
+            Action::CreateWith(key) => unsafe {
+                let plan = store.bundle_plan(key)?;
+                let fields = store.entity_fields_of(plan).iter().copied();
+                let bundle = self.remapper.replace(value, fields, Resolver::resolve)?;
+                let archetype = store.archetype_of_plan(plan)?;
+                let archetype = fold_additions(store, archetype, command.target, following);
+                store.create_from_bytes(plan, bundle, archetype)
+            },
             Action::Instantiate(original) => {
-                manager.instantiate(remapper.placeholders.resolve(original)?)?
+                store.instantiate_one(self.remapper.placeholders.resolve(original)?)
             }
-            // SAFETY: the value is the bundle's, and the offsets are of its `Entity` fields.
-            Action::CreateWith(key) => manager.change_structure(|store| unsafe {
-                let bundle =
-                    remapper.replace(value, store.entity_fields_of(key)?, Resolver::resolve)?;
-                store.create_from_bytes(key, bundle)
-            })?,
-            Action::ChangeEach(change, place) => {
-                // SAFETY: the caller's promise.
-                return unsafe { self.change_each(change, &attachments[place as usize], value) };
-            }
-            action => {
-                // SAFETY: the caller's promise.
-                return unsafe { self.change_one(action, command.target, value, attachments) };
-            }
-        };
-        remapper.placeholders.define(command.target, entity);
-        self.created.push(entity);
-        Ok(())
+            _ => unreachable!("it creates"),
+        }
     }
 
     /// # Safety
     /// `value` is what was recorded with `change`.
+    #[inline(never)]
     unsafe fn change_each(
         &mut self,
+        manager: &mut EntityManager,
         change: Change,
         targets: &Attachment,
         value: &Bytes,
     ) -> Result<()> {
-        let Attachment::Targets(targets) = targets else { unreachable!("targets were attached") };
-        let mut selection = targets.select(self.manager)?;
-        if let Selection::Entities(entities) = &mut selection {
-            let resolved =
-                entities.iter().map(|&entity| self.remapper.placeholders.resolve(entity));
-            *entities = resolved.collect::<Result<_>>()?;
-        }
+        let resolved: RecycledVec<Entity>;
+        let selection = match targets {
+            Attachment::Query(query) => query.select(manager)?,
+            Attachment::Entities(entities) => {
+                let placeholders = &self.remapper.placeholders;
+                resolved = entities
+                    .iter()
+                    .map(|&entity| placeholders.resolve(entity))
+                    .collect::<Result<_>>()?;
+                Selection::Entities(&resolved)
+            }
+            _ => unreachable!("targets were attached"),
+        };
         // SAFETY: the caller's promise.
-        self.manager.change_structure(|store| unsafe {
-            apply(change, &selection, value, store, &mut self.remapper)
-        })
+        manager.change_structure(|store| unsafe { self.apply(store, change, &selection, value) })
     }
 
     /// # Safety
-    /// `value` and `attachments` are what was recorded with `action`.
-    #[inline]
+    /// `value` and `attachments` are what was recorded with `command`.
+    #[inline(always)]
     unsafe fn change_one(
         &mut self,
-        action: Action,
-        target: Entity,
+        store: &mut Store,
+        command: &Command,
         value: &Bytes,
         attachments: &mut [Attachment],
     ) -> Result<()> {
-        let Self { manager, remapper, is_repeatable, unresolved_buffers, .. } = self;
-        let entity = remapper.placeholders.resolve(target)?;
+        let entity = self.remapper.placeholders.resolve(command.target)?;
         if entity.is_null() {
             return Err(Error::DeadEntity { entity });
         }
         // SAFETY: by the caller's promise, each value below is of its key's type and kind.
-        manager.change_structure(|store| unsafe {
-            match action {
-                Action::Change(change) => apply(
-                    change,
-                    &Selection::Entities([entity].as_slice().into()),
-                    value,
-                    store,
-                    remapper,
-                ),
+        unsafe {
+            match command.action {
+                Action::Change(Change::Destroy) => store.destroy_entity(entity).map(drop),
+                Action::Change(Change::AddValue(key)) => {
+                    let (index, value) = self.remapper.value(store, key, value)?;
+                    store.add_plain(entity, index, value).map(drop)
+                }
+                Action::Change(Change::AddZeroed(types)) if let Some(key) = types.only => {
+                    store.add_type(entity, key).map(drop)
+                }
+                Action::Change(Change::Remove(types)) if let Some(key) = types.only => {
+                    store.remove_type(entity, key).map(drop)
+                }
+                Action::Change(change) => {
+                    let change = self.resolve_change(store, change, value)?;
+                    store.change_entity(entity, &change).map(drop)
+                }
                 Action::SetValue(key) if value.is_empty() => {
                     Err(Error::TagHasNoValue { component: (key.name)() })
                 }
                 Action::SetValue(key) => {
-                    let value = remapper.value(store, key, value)?;
-                    store.set_plain(entity, key, value)
+                    let (index, value) = self.remapper.value(store, key, value)?;
+                    store.set_plain(entity, index, value)
                 }
+                Action::AppendElement(key) => {
+                    let (_, element) = self.remapper.value(store, key, value)?;
+                    store.append_element(entity, key, element)
+                }
+                Action::SetComponentEnabled(key, enabled) => {
+                    store.set_enabled_bit(entity, key, enabled)
+                }
+                Action::SetEntityEnabled(enabled) => store.set_entity_enabled(entity, enabled),
+                action => self.change_with_attachment(store, action, entity, attachments),
+            }
+        }
+    }
+
+    /// # Safety
+    /// `attachments` are what was recorded with `action`.
+    #[inline(never)]
+    unsafe fn change_with_attachment(
+        &mut self,
+        store: &mut Store,
+        action: Action,
+        entity: Entity,
+        attachments: &mut [Attachment],
+    ) -> Result<()> {
+        // SAFETY: by the caller's promise, each attachment below is of its key's type and kind.
+        unsafe {
+            match action {
                 Action::AddManaged(key, place) => {
-                    let value = managed_value(
-                        &mut attachments[place as usize],
-                        store,
-                        key,
-                        *is_repeatable,
-                    )?;
+                    let value = self.managed_value(store, key, &mut attachments[place as usize])?;
                     store.add_managed(entity, key, value).map(drop)
                 }
                 Action::SetManaged(key, place) => {
-                    let value = managed_value(
-                        &mut attachments[place as usize],
-                        store,
-                        key,
-                        *is_repeatable,
-                    )?;
+                    let value = self.managed_value(store, key, &mut attachments[place as usize])?;
                     store.set_managed(entity, key, value)
                 }
                 Action::AddBuffer(key, place) | Action::SetBuffer(key, place) => {
@@ -166,91 +219,94 @@ impl Player<'_> {
                         unreachable!("elements were attached")
                     };
                     let (elements, has_placeholders) =
-                        remapper.elements(store, key, staged.bytes())?;
+                        self.remapper.elements(store, key, staged.bytes())?;
                     if let Action::AddBuffer(..) = action {
-                        let change = storage::Change::add(store, &[key])?;
-                        store.change_entity(entity, &change)?;
+                        store.add_type(entity, key)?;
                     }
-                    unresolved_buffers.extend(has_placeholders.then_some((entity, key)));
+                    self.unresolved_buffers.extend(has_placeholders.then_some((entity, key)));
                     store.set_elements(entity, key, elements)
                 }
-                Action::AppendElement(key) => {
-                    let element = remapper.value(store, key, value)?;
-                    store.append_element(entity, key, element)
+                _ => unreachable!("the other actions have no attachment"),
+            }
+        }
+    }
+
+    /// # Safety
+    /// `value` is what was recorded with `change`.
+    unsafe fn apply(
+        &mut self,
+        store: &mut Store,
+        change: Change,
+        selection: &Selection,
+        value: &Bytes,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match change {
+                Change::Destroy => store.destroy_selection(selection),
+                Change::AddValue(key) => {
+                    let (_, value) = self.remapper.value(store, key, value)?;
+                    store.add_bytes_to_selection(selection, key, value)
                 }
-                Action::SetComponentEnabled(key, enabled) => {
-                    store.set_enabled_bit(entity, key, enabled)
-                }
-                Action::SetEntityEnabled(enabled) => store.set_entity_enabled(entity, enabled),
-                Action::CreateOf(_)
-                | Action::CreateWith(_)
-                | Action::Instantiate(_)
-                | Action::ChangeEach(..) => {
-                    unreachable!("`play` handles these")
+                _ => {
+                    let change = self.resolve_change(store, change, value)?;
+                    store.change_selection(selection, &change, |_| {})
                 }
             }
-        })
+        }
+    }
+
+    /// For a change that neither destroys nor writes a value in each row.
+    ///
+    /// # Safety
+    /// `value` is what was recorded with `change`.
+    #[inline(never)]
+    unsafe fn resolve_change(
+        &mut self,
+        store: &mut Store,
+        change: Change,
+        value: &Bytes,
+    ) -> Result<storage::Change> {
+        // SAFETY: the caller's promise: the value is of the key's type, which is shared.
+        let mut shared = |store: &mut Store, key| unsafe {
+            let (_, value) = self.remapper.value(store, key, value)?;
+            store.shared_value_from_bytes(key, value)
+        };
+        match change {
+            Change::AddZeroed(types) => storage::Change::add(store, &(types.all)()),
+            Change::Remove(types) => storage::Change::remove(store, &(types.all)()),
+            Change::AddShared(key) => shared(store, key).map(storage::Change::add_shared),
+            Change::SetShared(key) => shared(store, key).map(storage::Change::set_shared),
+            Change::Destroy | Change::AddValue(_) => unreachable!("the callers handle these"),
+        }
+    }
+
+    /// The attached value itself or, if the buffer can be played again, a clone.
+    ///
+    /// # Safety
+    /// The attachment holds a value of the key's type.
+    unsafe fn managed_value(
+        &self,
+        store: &mut Store,
+        key: &TypeKey,
+        attachment: &mut Attachment,
+    ) -> Result<Boxed> {
+        let Attachment::Managed(slot) = attachment else { unreachable!("a value was attached") };
+        let Some(value) = slot.as_deref().filter(|_| self.is_repeatable) else {
+            return Ok(slot.take().expect("a command plays once"));
+        };
+        let index = store.types.register(key)?;
+        let managed = store.types[index].managed.expect("the type is managed");
+        // SAFETY: the caller's promise.
+        unsafe { (managed.clone)(NonNull::from(value).cast()) }
+            .ok_or_else(|| Error::NotClone { component: (key.name)() })
     }
 
     /// ECB-5.
-    fn resolve_buffers(self) -> Result<()> {
+    fn resolve_buffers(&self, store: &mut Store) {
         let resolve = |entity| self.remapper.placeholders.resolve_set_aside(entity);
-        self.manager.change_structure(|store| {
-            self.unresolved_buffers
-                .iter()
-                .for_each(|&(entity, key)| store.remap_buffer(entity, key, resolve));
-            Ok(())
-        })
-    }
-}
-
-/// # Safety
-/// `value` is what was recorded with `change`.
-#[inline]
-unsafe fn apply(
-    change: Change,
-    selection: &Selection,
-    value: &Bytes,
-    store: &mut Store,
-    remapper: &mut Remapper,
-) -> Result<()> {
-    // SAFETY: the caller's promise: the value is of the key's type and kind.
-    let change = unsafe {
-        let value =
-            change.value_type().map_or(Ok(value), |key| remapper.value(store, key, value))?;
-        match change {
-            Change::Destroy => return store.destroy_selection(selection),
-            Change::AddValue(key) => return store.add_bytes_to_selection(selection, key, value),
-            Change::AddZeroed(types) => storage::Change::add(store, &types())?,
-            Change::Remove(types) => storage::Change::remove(store, &types())?,
-            Change::AddShared(key) => {
-                storage::Change::add_shared(store.shared_value_from_bytes(key, value)?)
-            }
-            Change::SetShared(key) => {
-                storage::Change::set_shared(store.shared_value_from_bytes(key, value)?)
-            }
+        for &(entity, key) in self.unresolved_buffers.iter() {
+            store.remap_buffer(entity, key, resolve);
         }
-    };
-    store.change_selection(selection, &change, |_| {})
-}
-
-/// The attached value itself or, if the buffer can be played again, a clone.
-///
-/// # Safety
-/// The attachment holds a value of the key's type.
-unsafe fn managed_value(
-    attachment: &mut Attachment,
-    store: &mut Store,
-    key: &TypeKey,
-    is_repeatable: bool,
-) -> Result<Boxed> {
-    let Attachment::Managed(slot) = attachment else { unreachable!("a value was attached") };
-    let Some(value) = slot.as_deref().filter(|_| is_repeatable) else {
-        return Ok(slot.take().expect("a command plays once"));
-    };
-    let index = store.types.register(key)?;
-    let managed = store.types[index].managed.expect("the type is managed");
-    // SAFETY: the caller's promise.
-    unsafe { (managed.clone)(NonNull::from(value).cast()) }
-        .ok_or_else(|| Error::NotClone { component: (key.name)() })
+    }
 }

@@ -1,25 +1,10 @@
 //! A command buffer's contents: one stream for each thread that records at a time.
 
-use std::mem::MaybeUninit;
-use std::ops::Range;
+use ashlar_jobs::host::RecycledVec;
 
-use super::command::{Attachment, Command};
+use super::command::Attachment;
 use super::placeholder::{BufferTag, FIRST_PARALLEL_SEGMENT, Placeholders, SEGMENT_LIMIT};
-use crate::types::Bytes;
-
-/// Commands, and the values that they carry.
-pub(super) struct Stream {
-    pub(super) commands: Vec<Command>,
-    pub(super) values: Vec<MaybeUninit<u8>>,
-    pub(super) attachments: Vec<Attachment>,
-    pub(super) placeholders: Placeholders,
-}
-
-impl Stream {
-    fn new(placeholders: Placeholders) -> Self {
-        Self { commands: Vec::new(), values: Vec::new(), attachments: Vec::new(), placeholders }
-    }
-}
+use super::stream::{Position, Reader, Stream};
 
 /// One thread's share of a parallel job's commands. Aligned, so that lanes share no cache line.
 #[repr(align(128))]
@@ -27,23 +12,22 @@ pub(super) struct Lane {
     pub(super) stream: Stream,
     tag: BufferTag,
     segment: usize,
-    runs: Vec<RunStart>,
+    /// Where its commands change their sort key or their segment.
+    runs: RecycledVec<(Order, Position)>,
 }
 
-/// Where a lane's commands change their sort key or their segment.
-struct RunStart {
-    order: (usize, usize),
-    command: usize,
-    value: usize,
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Order {
+    sort_key: usize,
+    segment: usize,
 }
 
 /// Commands of one stream that play one after another.
-pub(super) struct Run {
-    order: (usize, usize),
-    /// `None` for the stream that is not parallel.
-    lane: Option<usize>,
-    commands: Range<usize>,
-    first_value: usize,
+struct Run {
+    order: Order,
+    lane: usize,
+    start: Position,
+    len: usize,
 }
 
 impl Lane {
@@ -55,23 +39,24 @@ impl Lane {
 
     #[inline]
     pub(super) fn set_sort_key(&mut self, sort_key: usize) {
-        let order = (sort_key, self.segment);
-        let command = self.stream.commands.len();
+        let order = Order { sort_key, segment: self.segment };
         // A key that was given no command leaves no trace.
-        self.runs.pop_if(|last| last.command == command);
-        if self.runs.last().is_none_or(|last| last.order != order) {
-            self.runs.push(RunStart { order, command, value: self.stream.values.len() });
+        if self.runs.last().is_some_and(|(_, start)| start.commands_before == self.stream.len()) {
+            self.runs.pop();
+        }
+        if self.runs.last().is_none_or(|(last, _)| *last != order) {
+            self.runs.push((order, self.stream.end()));
         }
     }
 
     fn runs(&self, lane: usize) -> impl Iterator<Item = Run> {
-        let ends =
-            self.runs.iter().skip(1).map(|next| next.command).chain([self.stream.commands.len()]);
-        self.runs.iter().zip(ends).map(move |(start, end)| Run {
-            order: start.order,
-            lane: Some(lane),
-            commands: start.command..end,
-            first_value: start.value,
+        let starts = self.runs.iter().map(|(_, start)| start.commands_before);
+        let ends = starts.skip(1).chain([self.stream.len()]);
+        self.runs.iter().zip(ends).map(move |(&(order, start), end)| Run {
+            order,
+            lane,
+            start,
+            len: end - start.commands_before,
         })
     }
 }
@@ -80,7 +65,7 @@ pub(super) struct Recording {
     pub(super) tag: BufferTag,
     /// What was not recorded in parallel.
     pub(super) in_order: Stream,
-    lanes: Vec<Lane>,
+    lanes: RecycledVec<Lane>,
     next_segment: usize,
     pub(super) is_repeatable: bool,
     pub(super) should_playback: bool,
@@ -93,7 +78,7 @@ impl Recording {
         Self {
             tag,
             in_order: Stream::new(Placeholders::of_segments(tag, 0, FIRST_PARALLEL_SEGMENT)),
-            lanes: Vec::new(),
+            lanes: RecycledVec::new(),
             next_segment: FIRST_PARALLEL_SEGMENT,
             is_repeatable,
             should_playback: true,
@@ -110,53 +95,54 @@ impl Recording {
         );
         self.next_segment += batches;
         let tag = self.tag;
-        self.lanes.resize_with(lanes.max(self.lanes.len()), || {
+        self.lanes.extend((self.lanes.len()..lanes).map(|_| {
             let stream = Stream::new(Placeholders::of_segments(tag, 0, 0));
-            Lane { stream, tag, segment: 0, runs: Vec::new() }
-        });
+            Lane { stream, tag, segment: 0, runs: RecycledVec::new() }
+        }));
         (first, &mut self.lanes)
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.in_order.commands.is_empty()
-            && self.lanes.iter().all(|lane| lane.stream.commands.is_empty())
+        self.in_order.len() == 0 && self.lanes.iter().all(|lane| lane.stream.len() == 0)
     }
 
-    /// By sort key, then job, batch and sequence, and last what was not parallel (ECB-6, ECB-7).
-    pub(super) fn runs_in_playing_order(&self) -> Vec<Run> {
-        let mut runs: Vec<_> =
-            self.lanes.iter().enumerate().flat_map(|(place, lane)| lane.runs(place)).collect();
-        // Stable, and a segment lies in one lane, so ties keep their sequence.
-        runs.sort_by_key(|run| run.order);
-        let commands = 0..self.in_order.commands.len();
-        runs.push(Run { order: (usize::MAX, usize::MAX), lane: None, commands, first_value: 0 });
-        runs
-    }
-
-    /// The run's commands, the bytes that begin with its values, and its stream's attachments.
-    pub(super) fn open_run(&mut self, run: &Run) -> (&[Command], &Bytes, &mut [Attachment]) {
-        let stream = run.lane.map_or(&mut self.in_order, |lane| &mut self.lanes[lane].stream);
-        (
-            &stream.commands[run.commands.clone()],
-            &stream.values[run.first_value..],
-            &mut stream.attachments,
-        )
+    /// Shows `visit` each run of commands, with its stream's attachments: by sort key, then job,
+    /// batch and sequence, and last what was not parallel (ECB-6, ECB-7).
+    pub(super) fn try_each_run<E>(
+        &mut self,
+        mut visit: impl FnMut(Reader, &mut [Attachment]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut runs = RecycledVec::<Run>::new();
+        self.lanes.iter().enumerate().for_each(|(place, lane)| runs.extend(lane.runs(place)));
+        // A segment lies in one lane, so its positions give the sequence.
+        runs.sort_unstable_by_key(|run| (run.order, run.start.commands_before));
+        let mut visit_run = |stream: &mut Stream, start, len| {
+            // SAFETY: each call below gives a start that is this stream's own.
+            let (commands, attachments) = unsafe { stream.read(start, len) };
+            visit(commands, attachments)
+        };
+        for run in runs.iter() {
+            visit_run(&mut self.lanes[run.lane].stream, run.start, run.len)?;
+        }
+        let len = self.in_order.len();
+        visit_run(&mut self.in_order, Position::default(), len)
     }
 }
 
 impl Drop for Recording {
     /// Drops managed values in playing order, since their lanes depend on timing.
     fn drop(&mut self) {
-        if self.lanes.iter().all(|lane| lane.stream.attachments.is_empty()) {
+        let mut attachments = self.lanes.iter().flat_map(|lane| lane.stream.attachments.iter());
+        if !attachments.any(|attachment| matches!(attachment, Attachment::Managed(Some(_)))) {
             return;
         }
         let mut in_order = Vec::new();
-        for run in self.runs_in_playing_order() {
-            let (commands, _, attachments) = self.open_run(&run);
-            let places = commands.iter().filter_map(|command| command.action.managed_value());
+        let Ok(()) = self.try_each_run::<std::convert::Infallible>(|commands, attachments| {
+            let places = commands.filter_map(|(command, _)| command.action.managed_value());
             in_order.extend(places.map(|place| {
                 std::mem::replace(&mut attachments[place], Attachment::Managed(None))
             }));
-        }
+            Ok(())
+        });
     }
 }

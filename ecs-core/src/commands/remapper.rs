@@ -3,42 +3,39 @@
 
 use std::mem::MaybeUninit;
 
+use ashlar_jobs::host::RecycledVec;
+
 use super::placeholder::Resolver;
 use crate::error::Result;
 use crate::id::Entity;
 use crate::storage::Store;
-use crate::types::{Bytes, TypeKey, bytes_of};
+use crate::types::{Bytes, Descriptor, TypeIndex, TypeKey, bytes_of};
 
 pub(super) struct Remapper {
     pub(super) placeholders: Resolver,
-    scratch: Vec<MaybeUninit<u8>>,
+    scratch: RecycledVec<MaybeUninit<u8>>,
 }
 
 impl Remapper {
     pub(super) fn new(placeholders: Resolver) -> Self {
-        Self { placeholders, scratch: Vec::new() }
+        Self { placeholders, scratch: RecycledVec::new() }
     }
 
-    /// The value with its placeholders resolved (ECB-4).
+    /// The type's index, and the value with its placeholders resolved (ECB-4).
     ///
     /// # Safety
     /// `value` is a valid value of the key's type.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn value<'a>(
         &'a mut self,
         store: &mut Store,
         key: &TypeKey,
         value: &'a Bytes,
-    ) -> Result<&'a Bytes> {
+    ) -> Result<(TypeIndex, &'a Bytes)> {
         let index = store.types.register(key)?;
+        let fields = store.types[index].fields.entities.iter().copied();
         // SAFETY: the offsets are from the type's own table.
-        unsafe {
-            self.replace(
-                value,
-                store.types[index].fields.entities.iter().copied(),
-                Resolver::resolve,
-            )
-        }
+        Ok((index, unsafe { self.replace(value, fields, Resolver::resolve)? }))
     }
 
     /// The elements with their placeholders set aside for the end of the playback (ECB-5), and
@@ -63,7 +60,7 @@ impl Remapper {
 
     /// # Safety
     /// `value` has an `Entity` at each of the offsets.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn replace<'a>(
         &'a mut self,
         value: &'a Bytes,
@@ -72,17 +69,32 @@ impl Remapper {
     ) -> Result<&'a Bytes> {
         self.scratch.clear();
         for offset in entity_fields {
-            let field = offset..offset + size_of::<Entity>();
-            // SAFETY: the caller's promise. Recorded values are not aligned.
-            let entity = unsafe { value[field.clone()].as_ptr().cast::<Entity>().read_unaligned() };
+            // SAFETY: the caller's promise.
+            let entity = unsafe { entity_at(value, offset) };
             if entity.is_placeholder() {
                 if self.scratch.is_empty() {
                     self.scratch.extend_from_slice(value);
                 }
-                self.scratch[field]
+                self.scratch[offset..][..size_of::<Entity>()]
                     .copy_from_slice(bytes_of(&replace(&self.placeholders, entity)?));
             }
         }
         Ok(if self.scratch.is_empty() { value } else { &self.scratch })
     }
+}
+
+/// # Safety
+/// `value` is a valid value of the descriptor's type.
+pub(super) unsafe fn has_placeholders(descriptor: &Descriptor, value: &Bytes) -> bool {
+    // SAFETY: the offsets are from the type's own table.
+    let is_placeholder = |&offset| unsafe { entity_at(value, offset) }.is_placeholder();
+    descriptor.fields.entities.iter().any(is_placeholder)
+}
+
+/// # Safety
+/// `value` has an `Entity` at that offset.
+#[inline]
+unsafe fn entity_at(value: &Bytes, offset: usize) -> Entity {
+    // SAFETY: the caller's promise. Recorded values are not aligned.
+    unsafe { value[offset..][..size_of::<Entity>()].as_ptr().cast::<Entity>().read_unaligned() }
 }

@@ -1,21 +1,22 @@
 //! Recording the whole contents of a buffer.
 
-use std::any::Any;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
-use super::command::{Action, Attachment};
+use ashlar_jobs::host::RecycledVec;
+
+use super::command::{Action, Attachment, Elements};
 use super::placeholder::Origin;
 use super::writer::CommandWriter;
 use crate::id::Entity;
 use crate::types::{BufferElement, TypeKey};
 
-/// The elements that a command will give an entity's buffer. It dereferences to a `Vec`.
+/// The elements that a command will give an entity's buffer. It dereferences to a slice.
 ///
 /// They may hold placeholders of entities that are created later in the same command buffer: those
 /// are resolved after its last command (ECB-5).
 pub struct StagedBuffer<'w, T> {
-    elements: &'w mut Vec<T>,
+    elements: &'w mut RecycledVec<T>,
     id: StagedBufferId<T>,
 }
 
@@ -26,7 +27,42 @@ pub struct StagedBufferId<T> {
     _element: PhantomData<fn() -> T>,
 }
 
-impl<T> StagedBuffer<'_, T> {
+impl<T: BufferElement> StagedBuffer<'_, T> {
+    /// Appends an element.
+    #[doc(alias = "Add")]
+    #[inline]
+    pub fn push(&mut self, element: T) {
+        self.elements.push(element);
+    }
+
+    /// Appends copies of `elements`.
+    #[doc(alias = "AddRange")]
+    #[inline]
+    pub fn extend_from_slice(&mut self, elements: &[T]) {
+        self.elements.extend_from_slice(elements);
+    }
+
+    /// Takes the last element.
+    pub fn pop(&mut self) -> Option<T> {
+        self.elements.pop()
+    }
+
+    /// Keeps only the elements that `keep` accepts, in their order.
+    pub fn retain(&mut self, keep: impl FnMut(&T) -> bool) {
+        self.elements.retain(keep);
+    }
+
+    /// Keeps only the first `len` elements.
+    pub fn truncate(&mut self, len: usize) {
+        self.elements.truncate(len);
+    }
+
+    /// Removes every element.
+    #[doc(alias = "Clear")]
+    pub fn clear(&mut self) {
+        self.elements.clear();
+    }
+
     /// For writing to it again after other commands have been recorded.
     pub fn id(&self) -> StagedBufferId<T> {
         self.id
@@ -57,10 +93,7 @@ impl CommandWriter<'_> {
         let stream = self.stream();
         match stream.attachments.get_mut(id.place as usize) {
             Some(Attachment::Elements(elements)) if id.origin == stream.placeholders.origin() => {
-                Some(StagedBuffer {
-                    elements: (&mut **elements as &mut dyn Any).downcast_mut()?,
-                    id,
-                })
+                Some(StagedBuffer { elements: elements.of_type()?, id })
             }
             _ => None,
         }
@@ -72,7 +105,7 @@ impl CommandWriter<'_> {
         action: fn(&'static TypeKey, u32) -> Action,
         entity: Entity,
     ) -> StagedBuffer<'_, T> {
-        let place = self.attach(Attachment::Elements(Box::new(Vec::<T>::new())));
+        let place = self.attach(Attachment::Elements(Elements::new::<T>()));
         self.record(action(TypeKey::of::<T>(), place), entity, &[]);
         let id = StagedBufferId {
             origin: self.stream().placeholders.origin(),
@@ -83,16 +116,22 @@ impl CommandWriter<'_> {
     }
 }
 
-impl<T> Deref for StagedBuffer<'_, T> {
-    type Target = Vec<T>;
+impl<T> Extend<T> for StagedBuffer<'_, T> {
+    fn extend<I: IntoIterator<Item = T>>(&mut self, elements: I) {
+        self.elements.extend(elements);
+    }
+}
 
-    fn deref(&self) -> &Vec<T> {
+impl<T> Deref for StagedBuffer<'_, T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
         self.elements
     }
 }
 
 impl<T> DerefMut for StagedBuffer<'_, T> {
-    fn deref_mut(&mut self) -> &mut Vec<T> {
+    fn deref_mut(&mut self) -> &mut [T] {
         self.elements
     }
 }

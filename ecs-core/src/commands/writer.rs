@@ -6,12 +6,13 @@ use std::panic::Location;
 
 use ashlar_jobs::WriteGuard;
 
-use super::command::{Action, Attachment, Change, Command};
-use super::recording::{Lane, Stream};
+use super::command::{Action, Attachment, Change, Command, SetKey};
+use super::recording::Lane;
+use super::stream::Stream;
 use crate::id::{Entity, EntityArchetype};
 use crate::types::{
     BufferElement, Bundle, BundleKey, Bytes, ComponentData, ComponentSet, Enableable,
-    SharedComponent, TypeKey, bytes_of, keys_of, plain_bytes_of,
+    SharedComponent, TypeKey, bytes_of, plain_bytes_of,
 };
 
 /// Records into an [`EntityCommandBuffer`](crate::EntityCommandBuffer).
@@ -45,13 +46,10 @@ impl<'a> CommandWriter<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(super) fn record(&mut self, action: Action, target: Entity, value: &Bytes) {
-        let stream = self.stream();
-        stream.commands.reserve(1);
-        stream.values.extend_from_slice(value);
-        stream.commands.push(Command { action, target, recorded_at: Location::caller() });
+        self.stream().push(Command { action, target, recorded_at: Location::caller() }, value);
     }
 
     pub(super) fn attach(&mut self, attachment: Attachment) -> u32 {
@@ -135,7 +133,7 @@ impl<'a> CommandWriter<'a> {
     #[inline]
     #[track_caller]
     pub fn add_zeroed<S: ComponentSet>(&mut self, entity: Entity) {
-        self.record(Action::Change(Change::AddZeroed(keys_of::<S>)), entity, &[]);
+        self.record(Action::Change(Change::AddZeroed(SetKey::of::<S>())), entity, &[]);
     }
 
     /// Overwrites a component, which the entity must have by then.
@@ -159,7 +157,7 @@ impl<'a> CommandWriter<'a> {
     #[inline]
     #[track_caller]
     pub fn remove_component<S: ComponentSet>(&mut self, entity: Entity) {
-        self.record(Action::Change(Change::Remove(keys_of::<S>)), entity, &[]);
+        self.record(Action::Change(Change::Remove(SetKey::of::<S>())), entity, &[]);
     }
 
     /// Sets the enable bit of a type, which the entity must have by then.

@@ -105,16 +105,16 @@ impl Digest<'_> {
         for &id in &archetype.chunks {
             let chunk = &chunks[id.as_usize()];
             self.number(chunk.len() as u64);
+            if chunk.len() < archetype.capacity {
+                // It decides where the next entities go.
+                self.number(chunk.place_with_room.into());
+            }
             self.number(chunk.order.change_version.get().into());
             chunk.entities().iter().for_each(|entity| self.number(entity.to_bits()));
             for index in archetype.types() {
                 // SAFETY: the caller's promise.
                 unsafe { self.column(index, id, chunk.len()) };
             }
-        }
-        // This order decides where the next entities go. A chunk is known by its first entity.
-        for id in &archetype.chunks_with_room {
-            self.number(chunks[id.as_usize()].entities()[0].to_bits());
         }
     }
 

@@ -12,7 +12,7 @@ use crate::storage::DynamicBuffer;
 use crate::types::kind::InRow;
 use crate::types::{
     BufferElement, ChunkComponent, Component, ComponentData, ComponentType, Enableable,
-    SharedComponent, TypeKey,
+    SharedComponent, TypeKey, plain_bytes_of,
 };
 
 /// Lookups. These calls never wait: a conflict with a job is an error (LKP-7). To hold a writable
@@ -96,17 +96,17 @@ impl EntityManager {
     /// Adds a component, which is a structural change. If the entity has it already, this
     /// overwrites it and gives false (CMP-3).
     #[doc(alias("AddComponentData", "insert"))]
+    #[inline]
     pub fn add_component<T: ComponentData>(&mut self, entity: Entity, value: T) -> Result<bool> {
-        if T::Kind::IS_MANAGED {
-            return self.change_structure(|store| {
-                store.add_managed(entity, TypeKey::of::<T>(), Box::new(value))
-            });
-        }
-        let added = self.add_zeroed::<T>(entity)?;
-        if size_of::<T>() > 0 {
-            self.set_component(entity, value)?;
-        }
-        Ok(added)
+        let key = TypeKey::of::<T>();
+        self.change_structure(|store| match plain_bytes_of(&value) {
+            // SAFETY: the bytes are a `T`'s, and `T` is plain.
+            Some(bytes) => unsafe {
+                let index = store.types.register(key)?;
+                store.add_plain(entity, index, bytes)
+            },
+            None => store.add_managed(entity, key, Box::new(value)),
+        })
     }
 
     /// Borrows a buffer's elements.

@@ -31,25 +31,33 @@ impl EntityManager {
     /// ```
     #[doc(alias = "Instantiate")]
     pub fn instantiate(&mut self, original: Entity) -> Result<Entity> {
-        self.instantiate_many(original, 1).map(|clones| clones[0])
+        self.change_structure(|store| store.instantiate_one(original))
     }
 
     /// Makes `count` instances, as [`instantiate`](Self::instantiate) makes one. All the root's
     /// clones are created first, then all the next member's.
     pub fn instantiate_many(&mut self, original: Entity, count: usize) -> Result<Vec<Entity>> {
-        self.change_structure(|store| store.instantiate(original, count))
+        let mut clones = Vec::new();
+        self.change_structure(|store| store.instantiate(original, count, &mut clones))?;
+        Ok(clones)
     }
 
     /// Clones just these entities, without the [`Prefab`](crate::Prefab) tag. References among them
     /// lead to the clones (ENT-10).
     pub fn instantiate_set(&mut self, originals: &[Entity]) -> Result<Vec<Entity>> {
-        self.change_structure(|store| store.clone_entities(originals, 1, PrefabTag::Drop))
+        self.clone_set(originals, PrefabTag::Drop)
     }
 
     /// Like [`instantiate_set`](Self::instantiate_set), but a prefab's copy is a prefab.
     #[doc(alias = "CopyEntities")]
     pub fn copy_entities(&mut self, originals: &[Entity]) -> Result<Vec<Entity>> {
-        self.change_structure(|store| store.clone_entities(originals, 1, PrefabTag::Keep))
+        self.clone_set(originals, PrefabTag::Keep)
+    }
+
+    fn clone_set(&mut self, originals: &[Entity], prefab: PrefabTag) -> Result<Vec<Entity>> {
+        let mut clones = Vec::new();
+        self.change_structure(|store| store.clone_entities(originals, 1, prefab, &mut clones))?;
+        Ok(clones)
     }
 
     /// Like [`copy_entities`](Self::copy_entities), from another world. References to entities that

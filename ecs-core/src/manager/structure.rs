@@ -24,7 +24,7 @@ impl EntityManager {
     #[doc(alias("CreateEntity", "spawn"))]
     #[inline]
     pub fn create_entity(&mut self, components: impl Bundle) -> Result<Entity> {
-        self.change_structure(|store| store.create_one_from(&components))
+        self.change_structure(|store| store.create_one_from(components))
     }
 
     /// Creates an entity from each bundle. If the iterator panics, those made so far stay (H8).
@@ -39,7 +39,7 @@ impl EntityManager {
         let bundles = bundles.into_iter();
         self.store.check_room_for_ids(bundles.size_hint().0)?;
         let mut created = Vec::with_capacity(bundles.size_hint().0);
-        self.change_structure(|store| store.create_from(bundles, |entity| created.push(entity)))?;
+        self.change_structure(|store| store.create_from(bundles, &mut created))?;
         Ok(created)
     }
 
@@ -47,8 +47,9 @@ impl EntityManager {
     ///
     /// # Errors
     /// If the archetype is not this world's, or has a managed type.
+    #[inline]
     pub fn create_entity_of(&mut self, archetype: EntityArchetype) -> Result<Entity> {
-        self.change_structure(|store| store.create_one_zeroed(archetype))
+        self.change_structure(|store| store.create_one_zeroed(store.zeroable_archetype(archetype)?))
     }
 
     /// Calls [`create_entity_of`](Self::create_entity_of) `count` times.
@@ -61,9 +62,7 @@ impl EntityManager {
         count: usize,
     ) -> Result<Vec<Entity>> {
         let mut created = Vec::new();
-        self.change_structure(|store| {
-            store.create_zeroed(archetype, count, |entity| created.push(entity))
-        })?;
+        self.change_structure(|store| store.create_zeroed(archetype, count, &mut created))?;
         Ok(created)
     }
 
@@ -74,6 +73,7 @@ impl EntityManager {
     /// # Errors
     /// If `entity` is a placeholder.
     #[doc(alias("DestroyEntity", "despawn"))]
+    #[inline]
     pub fn destroy_entity(&mut self, entity: Entity) -> Result<bool> {
         self.change_structure(|store| store.destroy_entity(entity))
     }
@@ -84,8 +84,12 @@ impl EntityManager {
     /// # Errors
     /// If the entity does not exist or would no longer fit in a chunk, or a type is managed.
     #[doc(alias = "AddComponent")]
+    #[inline]
     pub fn add_zeroed<S: ComponentSet>(&mut self, entity: Entity) -> Result<bool> {
-        self.change_entity(entity, |store| Change::add(store, &keys_of::<S>()))
+        match S::ONLY_TYPE {
+            Some(key) => self.change_structure(|store| store.add_type(entity, key)),
+            None => self.change_entity(entity, |store| Change::add(store, &keys_of::<S>())),
+        }
     }
 
     /// Removes a type of any kind, or a tuple of them. False if the entity has none of them or does
@@ -94,8 +98,12 @@ impl EntityManager {
     /// # Errors
     /// If `entity` is a placeholder.
     #[doc(alias = "RemoveComponent")]
+    #[inline]
     pub fn remove_component<S: ComponentSet>(&mut self, entity: Entity) -> Result<bool> {
-        self.change_entity(entity, |store| Change::remove(store, &keys_of::<S>()))
+        match S::ONLY_TYPE {
+            Some(key) => self.change_structure(|store| store.remove_type(entity, key)),
+            None => self.change_entity(entity, |store| Change::remove(store, &keys_of::<S>())),
+        }
     }
 
     /// Adds a shared component. If the entity has it, this sets the value and gives false (SHR-2).

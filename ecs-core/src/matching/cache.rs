@@ -1,17 +1,19 @@
 //! Each distinct query's flat list of chunks, brought up to date when it is used (H12).
 //!
-//! A list is rewritten only if a chunk was made, freed or re-labelled since its last use. That
-//! takes a structural change, so no job and no borrower of the store can be reading it then.
+//! A query is refreshed only if a chunk was made, freed or re-labelled since its last use. That
+//! takes a structural change, so no job and no borrower of the store can be reading it then. The
+//! tables' contents move only when a chunk is made or re-labelled, so a query may keep views of them.
 
 use std::cell::{Ref, RefCell};
 
-use smallvec::SmallVec;
+use ashlar_jobs::host::RecycledVec;
 
+use super::chunk_list::{ChunkList, ListedChunk};
 use super::description::{Description, RowRule};
 use super::filter::Filtered;
-use super::matches::{ChunkList, ListedChunk, Matches};
-use crate::storage::{ArchetypeId, Detached, Store};
-use crate::types::{Map, TypeIndex};
+use super::matches::{Matches, RowTest};
+use crate::storage::{ArchetypeId, ArchetypeSet, Detached, Store};
+use crate::types::{IdMap, Map, TypeIndex};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct QueryIndex(u32);
@@ -20,16 +22,23 @@ pub(crate) struct QueryIndex(u32);
 #[derive(Default)]
 pub(crate) struct QueryCache {
     queries: RefCell<Vec<CachedQuery>>,
-    by_descriptions: RefCell<Map<Vec<Description>, QueryIndex>>,
+    by_descriptions: RefCell<Map<Box<[Description]>, QueryIndex>>,
+    by_only_type: RefCell<IdMap<TypeIndex, QueryIndex>>,
 }
 
+#[derive(Default)]
 pub(crate) struct CachedQuery {
     /// The query is their union (QRY-5).
-    pub(crate) descriptions: Vec<Description>,
+    pub(crate) descriptions: Box<[Description]>,
+    /// The types whose enable bits decide which rows match.
+    pub(crate) enableable_types: Vec<TypeIndex>,
     /// Each with the place of the description that it belongs to.
     row_rules: Vec<(u32, RowRule, TypeIndex)>,
-    /// Each with the place of the first description that it matches.
-    archetypes: Vec<(ArchetypeId, u32)>,
+    /// The same, with the types' tables.
+    row_tests: Vec<RowTest<'static>>,
+    archetypes: ArchetypeSet,
+    /// Those that the first description does not match, each with the place of the one that does.
+    later_descriptions: Vec<(ArchetypeId, u32)>,
     archetypes_seen: usize,
     /// In the order of iteration (QRY-6).
     chunks: Vec<ListedChunk>,
@@ -38,35 +47,40 @@ pub(crate) struct CachedQuery {
 
 impl QueryCache {
     /// The descriptions are normalised.
-    pub(crate) fn intern(&self, descriptions: Vec<Description>, store: &Store) -> QueryIndex {
-        *self.by_descriptions.borrow_mut().entry(descriptions).or_insert_with_key(|descriptions| {
-            let rules_of = |(place, description): (u32, &Description)| {
-                description
-                    .row_rules(&store.types)
-                    .into_iter()
-                    .map(move |(rule, index)| (place, rule, index))
-            };
-            let mut queries = self.queries.borrow_mut();
-            queries.push(CachedQuery {
-                descriptions: descriptions.clone(),
-                row_rules: (0..).zip(descriptions).flat_map(rules_of).collect(),
-                archetypes: Vec::new(),
-                archetypes_seen: 0,
-                chunks: Vec::new(),
-                turnover_seen: 0,
-            });
-            QueryIndex(queries.len() as u32 - 1)
+    pub(crate) fn intern(&self, descriptions: &[Description], store: &Store) -> QueryIndex {
+        if let Some(&known) = self.by_descriptions.borrow().get(descriptions) {
+            return known;
+        }
+        let mut query = CachedQuery { descriptions: descriptions.into(), ..CachedQuery::default() };
+        for (place, description) in (0..).zip(descriptions) {
+            query.add_row_rules(place, description.row_rules(&store.types), store);
+        }
+        let mut queries = self.queries.borrow_mut();
+        let index = QueryIndex(queries.len() as u32);
+        queries.push(query);
+        self.by_descriptions.borrow_mut().insert(descriptions.into(), index);
+        index
+    }
+
+    /// The query for all that has one type.
+    pub(crate) fn of_type(&self, index: TypeIndex, store: &Store) -> QueryIndex {
+        *self.by_only_type.borrow_mut().entry(index).or_insert_with(|| {
+            let all = [index].into_iter().collect();
+            self.intern(&[Description { all, ..Description::default() }], store)
         })
     }
 
     /// No other query may be borrowed meanwhile.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(&self, QueryIndex(index): QueryIndex, store: &Store) -> Ref<'_, CachedQuery> {
-        let index = index as usize;
-        if self.queries.borrow()[index].turnover_seen != store.chunk_turnover() {
-            self.queries.borrow_mut()[index].refresh(store);
+        let borrow = || Ref::map(self.queries.borrow(), |queries| &queries[index as usize]);
+        let query = borrow();
+        if query.turnover_seen == store.chunk_turnover() {
+            return query;
         }
-        Ref::map(self.queries.borrow(), |queries| &queries[index])
+        drop(query);
+        self.queries.borrow_mut()[index as usize].refresh(store);
+        borrow()
     }
 
     #[inline]
@@ -83,23 +97,22 @@ impl QueryCache {
         &self,
         query: &Filtered,
         store: &Store,
-    ) -> SmallVec<[TypeIndex; 4]> {
-        let mut types = SmallVec::from_slice(&query.filter.changed);
-        for index in self.get(query.index, store).enableable_types(store) {
-            types.push(index);
-        }
+    ) -> RecycledVec<TypeIndex, 4> {
+        let mut types = RecycledVec::new();
+        let enableable = &self.get(query.index, store).enableable_types;
+        query.changed_types().iter().chain(enableable).for_each(|&index| types.push(index));
         types
     }
 
     /// The caller sees to it that no job writes the deciding types while it reads the matches.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn matches<'a>(&'a self, query: &Filtered, store: &'a Store) -> Matches<'a> {
-        Matches::new(
-            self.chunks(query.index, store),
-            &self.get(query.index, store).row_rules,
-            query,
-            store,
-        )
+        let cached = self.get(query.index, store);
+        // SAFETY: as in `chunks`, for both lists.
+        let (listed, row_tests) = unsafe {
+            (Detached::new(&cached.chunks).outlive(), Detached::new(&cached.row_tests).outlive())
+        };
+        Matches::new(ChunkList::new(listed, store), row_tests, query, store)
     }
 }
 
@@ -109,44 +122,81 @@ impl CachedQuery {
         self.descriptions.iter().all(|description| description.requires(index))
     }
 
-    /// The types whose enable bits decide which rows match.
-    #[inline]
-    pub(crate) fn enableable_types(&self, store: &Store) -> impl Iterator<Item = TypeIndex> {
-        self.row_rules
-            .iter()
-            .map(|&(_, _, index)| index)
-            .filter(|&index| store.types[index].enableable)
-    }
-
     /// The place of the first description that an archetype with a chunk matches.
     pub(crate) fn description_for(&self, archetype: ArchetypeId) -> Option<u32> {
-        let place = self.archetypes.binary_search_by_key(&archetype.0, |(id, _)| id.0).ok()?;
-        Some(self.archetypes[place].1)
+        let later = self.later_descriptions.binary_search_by_key(&archetype.0, |(id, _)| id.0);
+        let place = later.map_or(0, |found| self.later_descriptions[found].1);
+        self.archetypes.contains(archetype).then_some(place)
+    }
+
+    fn add_row_rules(
+        &mut self,
+        place: u32,
+        rules: impl IntoIterator<Item = (RowRule, TypeIndex)>,
+        store: &Store,
+    ) {
+        for (rule, index) in rules {
+            if !self.row_rules.contains(&(place, rule, index)) {
+                self.row_rules.push((place, rule, index));
+            }
+            if store.types[index].enableable && !self.enableable_types.contains(&index) {
+                self.enableable_types.push(index);
+            }
+        }
     }
 
     #[inline(never)]
     fn refresh(&mut self, store: &Store) {
-        let archetypes = store.archetypes();
-        for (number, archetype) in (0..).zip(archetypes).skip(self.archetypes_seen) {
-            let mut descriptions = (0..).zip(&self.descriptions);
-            let first =
-                descriptions.find(|(_, description)| description.matches(archetype, &store.types));
-            let Some((place, description)) = first else { continue };
-            self.archetypes.push((ArchetypeId(number), place));
-            for (rule, index) in description.write_group_rules(archetype, &store.types) {
-                if !self.row_rules.contains(&(place, rule, index)) {
-                    self.row_rules.push((place, rule, index));
-                }
-            }
+        if self.archetypes_seen < store.archetypes().len() {
+            self.match_new_archetypes(store);
         }
-        self.archetypes_seen = archetypes.len();
-
-        self.chunks.clear();
-        for &(id, description) in &self.archetypes {
-            self.chunks.extend(
-                archetypes[id.as_usize()].chunks.iter().map(|&id| ListedChunk { id, description }),
-            );
+        if self.has_lost_or_gained_chunks(store) {
+            self.list_chunks(store);
         }
+        self.row_tests.clear();
+        self.row_tests.extend(self.row_rules.iter().map(|&(description, rule, index)| {
+            // SAFETY: it is read only while the query is up to date.
+            RowTest { description, rule, table: unsafe { store.table(index).outlive() } }
+        }));
         self.turnover_seen = store.chunk_turnover();
+    }
+
+    #[cold]
+    fn match_new_archetypes(&mut self, store: &Store) {
+        for (number, archetype) in (0..).zip(store.archetypes()).skip(self.archetypes_seen) {
+            let matches = |description: &Description| description.matches(archetype, &store.types);
+            let Some(place) = self.descriptions.iter().position(matches) else { continue };
+            self.archetypes.insert(ArchetypeId(number));
+            if place > 0 {
+                self.later_descriptions.push((ArchetypeId(number), place as u32));
+            }
+            let rules: Vec<_> =
+                self.descriptions[place].write_group_rules(archetype, &store.types).collect();
+            self.add_row_rules(place as u32, rules, store);
+        }
+        self.archetypes_seen = store.archetypes().len();
+    }
+
+    /// Like `list_chunks`, it never visits an archetype that is empty or does not match (H22).
+    fn has_lost_or_gained_chunks(&self, store: &Store) -> bool {
+        let (mut chunks, mut last_turnover) = (0, 0);
+        self.archetypes.each_also_in(store.occupied_archetypes(), |id| {
+            let archetype = &store.archetypes()[id.as_usize()];
+            chunks += archetype.chunks.len();
+            last_turnover = archetype.last_turnover.max(last_turnover);
+        });
+        // An archetype that was emptied shows only in the count.
+        last_turnover > self.turnover_seen || chunks != self.chunks.len()
+    }
+
+    fn list_chunks(&mut self, store: &Store) {
+        let mut chunks = std::mem::take(&mut self.chunks);
+        chunks.clear();
+        self.archetypes.each_also_in(store.occupied_archetypes(), |archetype| {
+            let description = self.description_for(archetype).expect("it matches");
+            let ids = store.archetypes()[archetype.as_usize()].chunks.iter();
+            chunks.extend(ids.map(|&id| ListedChunk { id, description }));
+        });
+        self.chunks = chunks;
     }
 }

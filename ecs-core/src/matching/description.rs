@@ -2,9 +2,11 @@
 
 use std::ops::BitOr;
 
+use smallvec::SmallVec;
+
 use crate::error::{Error, Result};
 use crate::storage::Archetype;
-use crate::types::{TypeIndex, TypeRegistry};
+use crate::types::{TypeIndex, TypeList, TypeRegistry};
 
 /// Changes what a query matches. Combine options with `|`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -35,16 +37,19 @@ impl BitOr for QueryOptions {
     }
 }
 
+/// Long enough that building an ordinary query again allocates nothing.
+pub(crate) type Types = SmallVec<[TypeIndex; 8]>;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Description {
-    pub(crate) all: Vec<TypeIndex>,
-    pub(crate) any: Vec<TypeIndex>,
-    pub(crate) none: Vec<TypeIndex>,
-    pub(crate) disabled: Vec<TypeIndex>,
-    pub(crate) present: Vec<TypeIndex>,
-    pub(crate) absent: Vec<TypeIndex>,
+    pub(crate) all: Types,
+    pub(crate) any: Types,
+    pub(crate) none: Types,
+    pub(crate) disabled: Types,
+    pub(crate) present: Types,
+    pub(crate) absent: Types,
     /// The part of `all` that is written.
-    pub(crate) written: Vec<TypeIndex>,
+    pub(crate) written: Types,
     pub(crate) options: QueryOptions,
 }
 
@@ -60,7 +65,7 @@ pub(crate) enum RowRule {
 impl Description {
     /// Gives equal descriptions equal lists, and refuses a type that is named twice (QRY-2).
     pub(crate) fn normalised(mut self, types: &TypeRegistry) -> Result<Self> {
-        types.sort(&mut self.types().collect::<Vec<_>>())?;
+        types.sort(&mut self.types().collect::<TypeList>())?;
         if let Some(&index) = self.disabled.iter().find(|&&index| !types[index].enableable) {
             return Err(Error::NotEnableable { component: types[index].name.clone() });
         }

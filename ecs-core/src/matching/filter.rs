@@ -1,5 +1,7 @@
 //! Filters, which pass or skip whole chunks (QRY-8, QRY-9, VER-9).
 
+use ashlar_jobs::host::{RecycledArc, RecycledVec};
+
 use super::cache::QueryIndex;
 use crate::storage::{SharedValue, Version};
 use crate::types::TypeIndex;
@@ -7,23 +9,30 @@ use crate::types::TypeIndex;
 /// A query's filter settings. It keeps its shared values alive (SHR-5).
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Filter {
-    pub(crate) changed: Vec<TypeIndex>,
+    pub(crate) changed: RecycledVec<TypeIndex, 2>,
     pub(crate) order: bool,
-    pub(crate) shared: Vec<SharedValue>,
+    pub(crate) shared: RecycledVec<SharedValue, 1>,
 }
 
 /// A query with its filter settings of one moment.
 #[derive(Clone)]
 pub(crate) struct Filtered {
     pub(crate) index: QueryIndex,
-    pub(crate) filter: Filter,
+    pub(crate) filter: Option<RecycledArc<Filter>>,
     /// What the version filters compare against (VER-10).
     pub(crate) since: Version,
+}
+
+impl Filtered {
+    #[inline]
+    pub(super) fn changed_types(&self) -> &[TypeIndex] {
+        self.filter.as_ref().map_or(&[], |filter| &filter.changed)
+    }
 }
 
 impl From<QueryIndex> for Filtered {
     #[inline]
     fn from(index: QueryIndex) -> Self {
-        Self { index, filter: Filter::default(), since: Version::NEVER }
+        Self { index, filter: None, since: Version::NEVER }
     }
 }

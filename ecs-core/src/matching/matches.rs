@@ -1,216 +1,123 @@
-//! A query's chunks at one moment, and the rows that it matches in each.
+//! The chunks and rows that a query matches at one moment.
 
+use ashlar_jobs::host::RecycledVec;
+
+use super::chunk_list::{ArchetypeChunk, ChunkList, ListedChunk};
 use super::description::RowRule;
-use super::filter::Filtered;
-use crate::id::Entity;
-use crate::storage::{Chunk, ChunkId, ChunkMask, Detached, MaskCell, Store, TableView, Version};
-use crate::types::TypeIndex;
+use super::filter::{Filter, Filtered};
+use crate::storage::{ChunkId, ChunkMask, Detached, MaskCell, Store, TableView, Version};
 
-/// One chunk of a query, as a job or a loop meets it.
-#[derive(Clone, Copy, Debug)]
-pub struct ArchetypeChunk<'a> {
-    pub(crate) id: ChunkId,
-    index: usize,
-    entities: &'a [Entity],
-    order_version: Version,
-    /// `None` when every row matches.
-    pub(crate) some_rows: Option<ChunkMask>,
-}
-
-impl<'a> ArchetypeChunk<'a> {
-    /// Its place among the query's chunks, counting those that were skipped (QRY-10).
-    /// It is the usual sort key for commands.
-    #[doc(alias = "unfilteredChunkIndex")]
-    #[inline]
-    pub fn unfiltered_index(&self) -> usize {
-        self.index
-    }
-
-    /// The number of rows, whether they match or not. It is the length of every column.
-    #[doc(alias = "len")]
-    #[inline]
-    pub fn count(&self) -> usize {
-        self.entities.len()
-    }
-
-    /// The entity in each row.
-    #[inline]
-    pub fn entities(&self) -> &'a [Entity] {
-        self.entities
-    }
-
-    /// When an entity last entered or left it (CHK-13).
-    #[doc(alias("GetOrderVersion", "DidOrderChange"))]
-    pub fn order_version(&self) -> Version {
-        self.order_version
-    }
-
-    /// The rows that match, going by enable bits. A chunk job applies this itself (ENB-8).
-    #[doc(alias = "chunkEnabledMask")]
-    #[inline]
-    pub fn matching_rows(&self) -> ChunkMask {
-        self.some_rows.unwrap_or_else(|| ChunkMask::first(self.count()))
-    }
-
-    /// Whether every row matches, so that a job may simply loop over its columns.
-    #[doc(alias = "useEnabledMask")]
-    #[inline]
-    pub fn all_rows_match(&self) -> bool {
-        self.some_rows.is_none()
-    }
-}
-
+/// How one type narrows the rows of the chunks that one description judges.
 #[derive(Clone, Copy)]
-pub(super) struct ListedChunk {
-    pub(super) id: ChunkId,
-    /// The place of the description that judges its rows (QRY-5).
+pub(super) struct RowTest<'a> {
     pub(super) description: u32,
+    pub(super) rule: RowRule,
+    pub(super) table: TableView<'a>,
 }
 
-/// The chunks of a query's archetypes, before any filtering.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct ChunkList<'a> {
-    listed: Detached<'a, ListedChunk>,
-    headers: Detached<'a, Chunk>,
-}
-
-impl<'a> ChunkList<'a> {
-    #[inline]
-    pub(super) fn new(listed: Detached<'a, ListedChunk>, store: &'a Store) -> Self {
-        Self { listed, headers: Detached::new(store.chunks()) }
-    }
-
-    #[inline]
-    pub(crate) fn len(self) -> usize {
-        self.listed.get().len()
-    }
-
-    /// The chunk at `index`, with all its rows.
-    #[inline]
-    pub(crate) fn get(self, index: usize) -> ArchetypeChunk<'a> {
-        let id = self.listed.get()[index].id;
-        let header = &self.headers.get()[id.as_usize()];
-        let (entities, order_version) = (header.entities(), header.order.change_version);
-        ArchetypeChunk { id, index, entities, order_version, some_rows: None }
-    }
-
-    pub(crate) fn iter(self) -> impl Iterator<Item = ArchetypeChunk<'a>> {
-        (0..self.len()).map(move |index| self.get(index))
-    }
-
-    /// # Safety
-    /// See [`Detached::outlive`].
-    pub(crate) unsafe fn outlive<'b>(self) -> ChunkList<'b> {
-        // SAFETY: the caller's promise.
-        unsafe { ChunkList { listed: self.listed.outlive(), headers: self.headers.outlive() } }
-    }
-}
-
-/// One thing that is asked of each chunk, about one type.
-#[derive(Clone, Copy)]
-enum Test {
-    Rows {
-        description: u32,
-        rule: RowRule,
-    },
-    Changed,
-    /// Only the address is kept, so that how long a value lives never depends on a job.
-    SharedValue {
-        address: usize,
-    },
+/// A query's filter, with the tables that it looks at.
+struct ChunkTests<'a> {
+    changed: RecycledVec<TableView<'a>>,
+    order: bool,
+    /// Only a value's address is kept, so that how long it lives never depends on a job.
+    shared: RecycledVec<(TableView<'a>, usize)>,
+    since: Version,
 }
 
 #[derive(Default)]
 pub(crate) struct Matches<'a> {
     pub(crate) chunks: ChunkList<'a>,
-    tests: Vec<(Test, TableView<'a>)>,
-    order_filter: bool,
-    since: Version,
+    row_tests: Detached<'a, RowTest<'a>>,
+    chunk_tests: Option<ChunkTests<'a>>,
 }
 
 impl<'a> Matches<'a> {
     #[inline]
     pub(super) fn new(
         chunks: ChunkList<'a>,
-        row_rules: &[(u32, RowRule, TypeIndex)],
-        Filtered { filter, since, .. }: &Filtered,
+        row_tests: Detached<'a, RowTest<'a>>,
+        query: &Filtered,
         store: &'a Store,
     ) -> Self {
-        let mut tests = Vec::new();
-        for &(description, rule, index) in row_rules {
-            tests.push((Test::Rows { description, rule }, store.table(index)));
-        }
-        for &index in &filter.changed {
-            tests.push((Test::Changed, store.table(index)));
-        }
-        for value in &filter.shared {
-            tests.push((Test::SharedValue { address: value.address() }, store.table(value.index)));
-        }
-        Self { chunks, tests, order_filter: filter.order, since: *since }
+        let tests_of = |filter| ChunkTests::new(filter, query.since, store);
+        Self { chunks, row_tests, chunk_tests: query.filter.as_deref().map(tests_of) }
+    }
+
+    /// Whether every row of every listed chunk matches.
+    #[inline(always)]
+    pub(crate) fn is_everything(&self) -> bool {
+        self.row_tests.get().is_empty() && self.chunk_tests.is_none()
     }
 
     /// The chunk at `index`, unless a filter skips it or none of its rows match (ENB-8).
     #[inline(always)]
     pub(crate) fn get(&self, index: usize) -> Option<ArchetypeChunk<'a>> {
-        let mut chunk = self.chunks.get(index);
-        if !self.tests.is_empty() || self.order_filter {
-            let rows = self.rows_of(self.chunks.listed.get()[index]);
-            if rows.is_empty() {
+        if self.is_everything() {
+            return Some(self.chunks.get(index));
+        }
+        self.passes_filters(self.chunks.listed(index).id).then(|| self.narrowed(index))?
+    }
+
+    /// The first chunk from `index` on that `get` would give.
+    #[inline(always)]
+    pub(crate) fn first_from(&self, mut index: usize) -> Option<ArchetypeChunk<'a>> {
+        loop {
+            if let Some(tests) = &self.chunk_tests {
+                index = tests.first_passing(self.chunks, index);
+            }
+            if index >= self.chunks.len() {
                 return None;
             }
-            chunk.some_rows = (rows != ChunkMask::first(chunk.count())).then_some(rows);
+            if let Some(chunk) = self.narrowed(index) {
+                return Some(chunk);
+            }
+            index += 1;
         }
-        Some(chunk)
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = ArchetypeChunk<'a>> {
-        (0..self.chunks.len()).filter_map(|index| self.get(index))
+        let mut next = 0;
+        std::iter::from_fn(move || {
+            self.first_from(next).inspect(|chunk| next = chunk.unfiltered_index() + 1)
+        })
     }
 
-    /// A chunk passes if it has every shared value, and any one of the version filters sees a
-    /// change (QRY-9, VER-9).
+    #[inline]
     pub(crate) fn passes_filters(&self, chunk: ChunkId) -> bool {
-        let order = self.chunks.headers.get()[chunk.as_usize()].order.change_version;
-        let mut changed = self.order_filter.then(|| order.is_newer_than(self.since));
-        for (test, table) in &self.tests {
-            match (test, table.column(chunk)) {
-                (Test::Changed, Some(column)) => {
-                    *changed.get_or_insert(false) |=
-                        column.stamp().change_version.is_newer_than(self.since);
-                }
-                (Test::SharedValue { address }, Some(column))
-                    if column.address.addr().get() != *address =>
-                {
-                    return false;
-                }
-                _ => {}
-            }
-        }
-        changed.unwrap_or(true)
+        self.chunk_tests.as_ref().is_none_or(|tests| tests.pass(self.chunks, chunk))
     }
 
     /// The matching rows of a chunk whose archetype matches that description.
     pub(crate) fn rows_in(&self, id: ChunkId, description: u32) -> ChunkMask {
-        self.rows_of(ListedChunk { id, description })
+        let rows = if self.passes_filters(id) { self.chunks.header(id).len() } else { 0 };
+        self.narrow(ListedChunk { id, description }, ChunkMask::first(rows))
     }
 
-    fn rows_of(&self, chunk: ListedChunk) -> ChunkMask {
-        if !self.passes_filters(chunk.id) {
-            return ChunkMask::default();
-        }
-        let every_row = ChunkMask::first(self.chunks.headers.get()[chunk.id.as_usize()].len());
-        let (mut rows, mut any_of) = (every_row.0, None);
-        for &(test, table) in &self.tests {
-            let Test::Rows { description, rule } = test else { continue };
-            let enabled = match table.column(chunk.id) {
-                _ if description != chunk.description => continue,
-                Some(_) => table.mask(chunk.id).map_or(every_row, MaskCell::get).0,
-                None => 0,
-            };
-            match rule {
-                RowRule::Enabled => rows &= enabled,
-                RowRule::NotEnabled => rows &= !enabled,
-                RowRule::AnyOf => *any_of.get_or_insert(0) |= enabled,
+    /// The chunk at `index`, unless enable bits leave it no row.
+    #[inline(always)]
+    fn narrowed(&self, index: usize) -> Option<ArchetypeChunk<'a>> {
+        let mut chunk = self.chunks.get(index);
+        let every_row = ChunkMask::first(chunk.count());
+        let rows = self.narrow(self.chunks.listed(index), every_row);
+        chunk.some_rows = (rows != every_row).then_some(rows);
+        (!rows.is_empty()).then_some(chunk)
+    }
+
+    #[inline(always)]
+    fn narrow(&self, chunk: ListedChunk, ChunkMask(mut rows): ChunkMask) -> ChunkMask {
+        let mut any_of = None;
+        for test in self.row_tests.get().iter().filter(|test| test.description == chunk.description)
+        {
+            // It is `None` or clear for a chunk that lacks the type.
+            let bits = test.table.mask(chunk.id).map(MaskCell::get);
+            match test.rule {
+                RowRule::Enabled => rows &= bits.unwrap_or_default().0,
+                RowRule::NotEnabled => rows &= !bits.unwrap_or_default().0,
+                RowRule::AnyOf => {
+                    let has_type = test.table.column(chunk.id).is_some();
+                    let enabled = if has_type { bits.map_or(u128::MAX, |bits| bits.0) } else { 0 };
+                    *any_of.get_or_insert(0) |= enabled;
+                }
             }
         }
         ChunkMask(rows & any_of.unwrap_or(u128::MAX))
@@ -219,11 +126,52 @@ impl<'a> Matches<'a> {
     /// # Safety
     /// See [`Detached::outlive`].
     pub(crate) unsafe fn outlive<'b>(self) -> Matches<'b> {
-        let Self { chunks, tests, order_filter, since } = self;
-        // SAFETY: the caller's promise.
-        unsafe {
-            let tests = tests.into_iter().map(|(test, table)| (test, table.outlive())).collect();
-            Matches { chunks: chunks.outlive(), tests, order_filter, since }
+        // SAFETY: only the lifetime changes, and all that has it is a `Detached`.
+        unsafe { std::mem::transmute(self) }
+    }
+}
+
+impl<'a> ChunkTests<'a> {
+    #[inline(never)]
+    fn new(filter: &Filter, since: Version, store: &'a Store) -> Self {
+        let shared = filter.shared.iter().map(|value| (store.table(value.index), value.address()));
+        Self {
+            changed: filter.changed.iter().map(|&index| store.table(index)).collect(),
+            order: filter.order,
+            shared: shared.collect(),
+            since,
         }
+    }
+
+    /// A chunk passes if it has every shared value, and any one of the version filters sees a
+    /// change (QRY-9, VER-9).
+    #[inline(always)]
+    fn pass(&self, chunks: ChunkList, chunk: ChunkId) -> bool {
+        let has_changed = (self.changed.is_empty() && !self.order)
+            || self.changed.iter().any(|&table| self.sees_change(table, chunk))
+            || (self.order && chunks.header(chunk).order.change_version.is_newer_than(self.since));
+        let has_value = |&(table, address): &(TableView, usize)| {
+            table.column(chunk).is_some_and(|column| column.address.addr().get() == address)
+        };
+        has_changed && self.shared.iter().all(has_value)
+    }
+
+    #[inline(always)]
+    fn sees_change(&self, table: TableView, chunk: ChunkId) -> bool {
+        table
+            .column(chunk)
+            .is_some_and(|column| column.stamp().change_version.is_newer_than(self.since))
+    }
+
+    /// The place of the first chunk from `index` on that passes, or else the list's length.
+    #[inline(never)]
+    fn first_passing(&self, chunks: ChunkList, index: usize) -> usize {
+        let mut ids = chunks.ids_from(index);
+        let skipped = match (&*self.changed, self.order, &*self.shared) {
+            // The commonest filter gets a loop with nothing else in it.
+            (&[table], false, []) => ids.position(|chunk| self.sees_change(table, chunk)),
+            _ => ids.position(|chunk| self.pass(chunks, chunk)),
+        };
+        skipped.map_or(chunks.len(), |skipped| index + skipped)
     }
 }

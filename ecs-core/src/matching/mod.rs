@@ -2,6 +2,8 @@
 
 #[allow(unsafe_code)]
 mod cache;
+#[allow(unsafe_code)]
+mod chunk_list;
 mod description;
 mod filter;
 #[allow(unsafe_code)]
@@ -9,10 +11,11 @@ mod matches;
 mod prepared;
 
 pub(crate) use cache::{QueryCache, QueryIndex};
-pub(crate) use description::Description;
+pub use chunk_list::ArchetypeChunk;
+pub(crate) use chunk_list::ChunkList;
 pub use description::QueryOptions;
+pub(crate) use description::{Description, Types};
 pub(crate) use filter::{Filter, Filtered};
-pub use matches::ArchetypeChunk;
-pub(crate) use matches::{ChunkList, Matches};
+pub(crate) use matches::Matches;
 pub use prepared::Term;
 pub(crate) use prepared::{Part, PreparedCache};

@@ -8,7 +8,7 @@ use super::cache::{QueryCache, QueryIndex};
 use super::description::Description;
 use crate::error::{Error, Result};
 use crate::storage::Store;
-use crate::types::{Map, TypeIndex, TypeKey};
+use crate::types::{IdMap, TypeIndex, TypeKey};
 
 /// One element of a [`QueryData`](crate::QueryData).
 #[derive(Clone, Copy)]
@@ -39,12 +39,12 @@ pub(crate) struct Prepared {
 #[derive(Default)]
 pub(crate) struct PreparedCache {
     prepared: Vec<Prepared>,
-    places: Map<(TypeId, Option<QueryIndex>), usize>,
+    places: IdMap<(TypeId, Option<QueryIndex>), usize>,
 }
 
 impl PreparedCache {
     /// Prepares the terms of the type `data`. With no `query`, they make their own.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn prepare(
         &mut self,
         (data, terms): (TypeId, fn(&mut Vec<Term>)),
@@ -88,9 +88,7 @@ impl Prepared {
 
         let query = match query {
             Some(query) => query,
-            None => {
-                queries.intern(vec![implied_by(typed_terms()).normalised(&store.types)?], store)
-            }
+            None => queries.intern(&[implied_by(typed_terms()).normalised(&store.types)?], store),
         };
         let mut accesses: Vec<(TypeIndex, Access)> = Vec::new();
         for (term, index) in typed_terms() {
@@ -125,7 +123,7 @@ fn implied_by<'a>(terms: impl Iterator<Item = (&'a Term, TypeIndex)>) -> Descrip
     let mut description = Description::default();
     for (term, index) in terms.filter(|(term, _)| !term.optional) {
         if term.part == Part::Values && !description.all.contains(&index) {
-            description.present.retain(|&present| present != index);
+            description.present.retain(|present| *present != index);
             description.all.push(index);
         } else if !description.requires(index) {
             description.present.push(index);

@@ -1,12 +1,13 @@
 //! Describing a query.
 
 use ashlar_jobs::Access;
+use smallvec::SmallVec;
 
 use super::entity_query::EntityQuery;
 use crate::error::Result;
 use crate::manager::EntityManager;
-use crate::matching::{Description, QueryOptions};
-use crate::types::{ComponentSet, Shape, TypeIndex, keys_of};
+use crate::matching::{Description, QueryOptions, Types};
+use crate::types::{ComponentSet, Shape, keys_of};
 
 impl EntityManager {
     /// Begins an [`EntityQuery`].
@@ -19,7 +20,8 @@ impl EntityManager {
     #[doc(alias = "UniversalQuery")]
     pub fn universal_query(&self) -> EntityQuery {
         let options = QueryOptions::INCLUDE_PREFAB | QueryOptions::INCLUDE_DISABLED_ENTITIES;
-        EntityQuery::of_one(self, Description { options, ..Description::default() })
+        let description = Description { options, ..Description::default() };
+        EntityQuery::new(&self.store, self.queries.intern(&[description], &self.store), None)
     }
 }
 
@@ -101,7 +103,7 @@ impl QueryBuilder<'_> {
         self
     }
 
-    fn add<S: ComponentSet>(mut self, list: fn(&mut Description) -> &mut Vec<TypeIndex>) -> Self {
+    fn add<S: ComponentSet>(mut self, list: fn(&mut Description) -> &mut Types) -> Self {
         self.current = self.current.and_then(|mut description| {
             list(&mut description).extend(self.manager.store.types.register_all(&keys_of::<S>())?);
             Ok(description)
@@ -118,7 +120,7 @@ impl QueryBuilder<'_> {
         let EntityManager { store, queries, jobs, .. } = &*self.manager;
         let descriptions = self.earlier.into_iter().chain([self.current?]);
         let descriptions = descriptions.map(|description| description.normalised(&store.types));
-        let descriptions = descriptions.collect::<Result<Vec<_>>>()?;
+        let descriptions = descriptions.collect::<Result<SmallVec<[_; 1]>>>()?;
         for description in &descriptions {
             for index in description.types().filter(|index| !description.absent.contains(index)) {
                 let has_data =
@@ -129,7 +131,7 @@ impl QueryBuilder<'_> {
                 }
             }
         }
-        let index = queries.intern(descriptions, store);
+        let index = queries.intern(&descriptions, store);
         jobs.adopt_query(index);
         Ok(EntityQuery::new(store, index, jobs.running_systems_last_version()))
     }

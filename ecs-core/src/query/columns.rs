@@ -154,7 +154,8 @@ unsafe impl<'w, T: Bind<ChunkHost<'w>>> Bind<ChunkHost<'w>> for IfMatched<T> {
     unsafe fn bind(&mut self, host: &mut ChunkHost<'w>, claims: &mut Claims) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe { self.tickets.bind(host, claims)? };
-        for index in host.manager.queries.deciding_types(&host.scope.0, &host.manager.store) {
+        let deciding = host.manager.queries.deciding_types(&host.scope.0, &host.manager.store);
+        for &index in deciding.iter() {
             host.claim_incidental_read(index, claims);
         }
         // SAFETY: the manager makes no structural change until the job has finished.

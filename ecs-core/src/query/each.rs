@@ -1,8 +1,7 @@
 //! Structural changes to many entities at once, and moves between worlds.
 
-use std::borrow::Cow;
-
 use ashlar_jobs::Access;
+use ashlar_jobs::host::RecycledVec;
 
 use super::entity_query::EntityQuery;
 use crate::error::{Error, Result};
@@ -14,18 +13,18 @@ use crate::types::{
 };
 
 /// The entities that a change is for: a list of them, or the matches of a query.
-#[derive(Clone, Debug)]
-pub struct Targets<'a>(Inner<'a>);
+#[derive(Clone, Copy, Debug)]
+pub struct Targets<'a>(pub(crate) TargetsKind<'a>);
 
-#[derive(Clone, Debug)]
-enum Inner<'a> {
-    List(Cow<'a, [Entity]>),
-    Query(Cow<'a, EntityQuery>),
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum TargetsKind<'a> {
+    List(&'a [Entity]),
+    Query(&'a EntityQuery),
 }
 
 impl<'a> From<&'a [Entity]> for Targets<'a> {
     fn from(entities: &'a [Entity]) -> Self {
-        Self(Inner::List(entities.into()))
+        Self(TargetsKind::List(entities))
     }
 }
 
@@ -43,30 +42,16 @@ impl<'a> From<&'a Vec<Entity>> for Targets<'a> {
 
 impl<'a> From<&'a EntityQuery> for Targets<'a> {
     fn from(query: &'a EntityQuery) -> Self {
-        Self(Inner::Query(Cow::Borrowed(query)))
+        Self(TargetsKind::Query(query))
     }
 }
 
-impl Targets<'_> {
-    pub(crate) fn into_owned(self) -> Targets<'static> {
-        Targets(match self.0 {
-            Inner::List(entities) => Inner::List(entities.into_owned().into()),
-            Inner::Query(query) => Inner::Query(Cow::Owned(query.into_owned())),
-        })
-    }
-
-    /// The result holds until the next structural change.
-    pub(crate) fn select(&self, manager: &EntityManager) -> Result<Selection<'_>> {
-        Ok(match &self.0 {
-            Inner::List(entities) => Selection::Entities(Cow::Borrowed(entities)),
-            Inner::Query(query) => Selection::Chunks(
-                query
-                    .matches_in(manager)?
-                    .iter()
-                    .map(|chunk| (chunk.id, chunk.matching_rows()))
-                    .collect(),
-            ),
-        })
+impl<'a> Targets<'a> {
+    fn select(self, manager: &EntityManager) -> Result<Selection<'a>> {
+        match self.0 {
+            TargetsKind::List(entities) => Ok(Selection::Entities(entities)),
+            TargetsKind::Query(query) => query.select(manager),
+        }
     }
 }
 
@@ -165,12 +150,12 @@ impl Each<'_> {
     #[doc(alias = "AddChunkComponentData")]
     pub fn add_chunk_component<T: Component>(self, value: T) -> Result<()> {
         let selection = self.targets.select(self.manager)?;
-        let mut chunks: Vec<ChunkId> = Vec::new();
+        let mut chunks = RecycledVec::<ChunkId>::new();
         self.manager.change_structure(|store| {
             let change = Change::add(store, &keys_of::<ChunkComponent<T>>())?;
             store.change_selection(&selection, &change, |chunk| chunks.push(chunk))
         })?;
-        chunks.into_iter().try_for_each(|chunk| {
+        chunks.iter().try_for_each(|&chunk| {
             let resident = self.manager.chunk_info(chunk).entities[0];
             self.manager.set_chunk_component(resident, value)
         })
@@ -186,6 +171,14 @@ impl Each<'_> {
 }
 
 impl EntityQuery {
+    /// The result holds until the next structural change.
+    pub(crate) fn select(&self, manager: &EntityManager) -> Result<Selection<'static>> {
+        let matches = self.matches_in(manager)?;
+        Ok(Selection::Chunks(
+            matches.iter().map(|chunk| (chunk.id, chunk.matching_rows())).collect(),
+        ))
+    }
+
     /// Sets the enable bit of `T` in every row of every chunk that passes the query's filters,
     /// whatever the rows' bits were (ENB-9). It is no structural change.
     ///

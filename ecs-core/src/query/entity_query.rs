@@ -1,14 +1,12 @@
 //! The handle to a query, and its counts.
 
-use std::sync::Arc;
-
 use ashlar_jobs::Access;
-use ashlar_jobs::sync::{Mutex, MutexGuard};
 
+use super::filter_cell::FilterCell;
 use crate::error::{Error, Result};
 use crate::id::{Entity, WorldId};
 use crate::manager::{EntityManager, LastVersion};
-use crate::matching::{Description, Filter, Filtered, Matches, QueryIndex};
+use crate::matching::{Filtered, Matches, QueryIndex};
 use crate::storage::{Location, Store, Version, locate};
 use crate::types::{TypeIndex, TypeKey};
 
@@ -36,7 +34,7 @@ pub struct EntityQuery {
     world: WorldId,
     index: QueryIndex,
     /// Shared, so that a recorded command sees the filter as it is at playback (ECB-11).
-    filter: Arc<Mutex<Filter>>,
+    pub(super) filter: FilterCell,
     /// That of the system which built it.
     owners_last_version: Option<LastVersion>,
 }
@@ -47,12 +45,7 @@ impl EntityQuery {
         index: QueryIndex,
         owners_last_version: Option<LastVersion>,
     ) -> Self {
-        Self { world: store.id, index, filter: Arc::default(), owners_last_version }
-    }
-
-    /// `description` is normalised.
-    pub(super) fn of_one(manager: &EntityManager, description: Description) -> Self {
-        Self::new(&manager.store, manager.queries.intern(vec![description], &manager.store), None)
+        Self { world: store.id, index, filter: FilterCell::default(), owners_last_version }
     }
 
     #[inline]
@@ -64,14 +57,11 @@ impl EntityQuery {
         }
     }
 
-    pub(super) fn filter(&self) -> MutexGuard<'_, Filter> {
-        self.filter.lock()
-    }
-
     /// The query with its filter as it is now.
+    #[inline]
     pub(super) fn filtered_in(&self, manager: &EntityManager) -> Result<Filtered> {
         let since = self.owners_last_version.as_ref().map_or(Version::NEVER, LastVersion::get);
-        Ok(Filtered { index: self.index_in(manager)?, filter: self.filter().clone(), since })
+        Ok(Filtered { index: self.index_in(manager)?, filter: self.filter.get(), since })
     }
 
     pub(super) fn matches_in<'w>(&self, manager: &'w EntityManager) -> Result<Matches<'w>> {
@@ -88,8 +78,7 @@ impl EntityQuery {
     /// The name of a type whose enable bits the query goes by.
     pub(super) fn first_enableable_type(&self, manager: &EntityManager) -> Result<Option<String>> {
         let query = manager.queries.get(self.index_in(manager)?, &manager.store);
-        let first = query.enableable_types(&manager.store).next();
-        Ok(first.map(|index| manager.store.types[index].name.clone()))
+        Ok(query.enableable_types.first().map(|&index| manager.store.types[index].name.clone()))
     }
 
     /// The number of matching entities.
@@ -167,7 +156,7 @@ impl EntityManager {
     /// completed (DEP-10).
     #[inline]
     pub(super) fn settled_matches(&self, query: &Filtered) -> Result<Matches<'_>> {
-        for index in self.queries.deciding_types(query, &self.store) {
+        for &index in self.queries.deciding_types(query, &self.store).iter() {
             self.jobs.complete_conflicting(index, Access::Read)?;
         }
         Ok(self.queries.matches(query, &self.store))

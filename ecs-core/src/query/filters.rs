@@ -17,29 +17,31 @@ impl EntityQuery {
     /// update of the system that built the query. Built elsewhere, it passes all (VER-10).
     #[doc(alias("SetChangedVersionFilter", "WithChangeFilter"))]
     pub fn set_changed_filter<S: ComponentSet>(&self, world: &EntityManager) -> Result<()> {
-        self.changed_filter::<S>(world).map(|filter| *self.filter() = filter)
+        self.changed_filter::<S>(world).map(|filter| self.filter.set(Some(filter)))
     }
 
     /// Like [`set_changed_filter`](Self::set_changed_filter), beside the present filters.
     #[doc(alias = "AddChangedVersionFilter")]
     pub fn add_changed_filter<S: ComponentSet>(&self, world: &EntityManager) -> Result<()> {
         let Filter { changed, .. } = self.changed_filter::<S>(world)?;
-        let mut filter = self.filter();
-        filter.changed.retain(|index| !changed.contains(index));
-        filter.changed.extend(changed);
+        self.filter.update(|filter| {
+            filter.changed.retain(|index| !changed.contains(index));
+            filter.changed.extend_from_slice(&changed);
+        });
         Ok(())
     }
 
     /// Passes only the chunks that entities have entered or left since that same update.
     #[doc(alias = "SetOrderVersionFilter")]
     pub fn set_order_filter(&self, world: &EntityManager) -> Result<()> {
-        self.index_in(world).map(|_| *self.filter() = Filter { order: true, ..Filter::default() })
+        self.index_in(world)
+            .map(|_| self.filter.set(Some(Filter { order: true, ..Filter::default() })))
     }
 
     /// Like [`set_order_filter`](Self::set_order_filter), beside the present filters.
     #[doc(alias = "AddOrderVersionFilter")]
     pub fn add_order_filter(&self, world: &EntityManager) -> Result<()> {
-        self.index_in(world).map(|_| self.filter().order = true)
+        self.index_in(world).map(|_| self.filter.update(|filter| filter.order = true))
     }
 
     /// Passes only the chunks that have this shared value.
@@ -49,7 +51,7 @@ impl EntityQuery {
         world: &mut EntityManager,
         value: T,
     ) -> Result<()> {
-        self.shared_filter(world, value).map(|filter| *self.filter() = filter)
+        self.shared_filter(world, value).map(|filter| self.filter.set(Some(filter)))
     }
 
     /// Like [`set_shared_filter`](Self::set_shared_filter), beside the present filters.
@@ -59,13 +61,15 @@ impl EntityQuery {
         world: &mut EntityManager,
         value: T,
     ) -> Result<()> {
-        self.shared_filter(world, value).map(|filter| self.filter().shared.extend(filter.shared))
+        let Filter { shared, .. } = self.shared_filter(world, value)?;
+        self.filter.update(|filter| filter.shared.extend(shared.iter().cloned()));
+        Ok(())
     }
 
     /// Clears the filters of every kind.
     #[doc(alias = "ResetFilter")]
     pub fn reset_filter(&self, world: &EntityManager) -> Result<()> {
-        self.index_in(world).map(|_| *self.filter() = Filter::default())
+        self.index_in(world).map(|_| self.filter.set(None))
     }
 
     fn changed_filter<S: ComponentSet>(&self, world: &EntityManager) -> Result<Filter> {
@@ -82,6 +86,7 @@ impl EntityQuery {
         value: T,
     ) -> Result<Filter> {
         self.required(world, keys_of::<T>()[0])?;
-        Ok(Filter { shared: vec![world.store.shared_value(&value)?], ..Filter::default() })
+        let shared = [world.store.shared_value(&value)?].into_iter().collect();
+        Ok(Filter { shared, ..Filter::default() })
     }
 }

@@ -9,6 +9,7 @@ mod columns;
 mod data;
 mod each;
 mod entity_query;
+mod filter_cell;
 mod filters;
 mod gather;
 #[allow(unsafe_code)]
@@ -23,6 +24,7 @@ pub use columns::{Columns, ReadColumn, WriteColumn};
 pub use data::{
     ChangeVersion, ChunkComponentMut, ChunkIndex, Enabled, EnabledMut, Has, QueryData, Shared,
 };
+pub(crate) use each::TargetsKind;
 pub use each::{Each, Targets};
 pub use entity_query::EntityQuery;
 pub use jobs::{ChunkJobBuilder, EntityJobBuilder};

@@ -7,7 +7,6 @@ use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::lookup::refuse_tag;
 use crate::manager::EntityManager;
-use crate::matching::Description;
 use crate::storage::DynamicBuffer;
 use crate::types::{BufferElement, Component, ComponentType, TypeKey};
 
@@ -147,8 +146,7 @@ impl EntityManager {
         let never_used =
             || Error::NotSingleton { query: format!("({})", T::stable_name()), count: 0 };
         let index = self.store.types.find(TypeKey::of::<T>()).ok_or_else(never_used)?;
-        let description = Description { all: vec![index], ..Description::default() };
-        Ok(EntityQuery::of_one(self, description))
+        Ok(EntityQuery::new(&self.store, self.queries.of_type(index, &self.store), None))
     }
 }
 

@@ -8,7 +8,8 @@ use super::data::QueryData;
 use super::entity_query::EntityQuery;
 use crate::error::Result;
 use crate::manager::EntityManager;
-use crate::matching::{ArchetypeChunk, Filtered, QueryIndex};
+use crate::matching::{ArchetypeChunk, Filtered, Matches, QueryIndex};
+use crate::storage::Stamp;
 
 impl EntityManager {
     /// Calls `visit` for each entity that has what `Q` borrows, on this thread, in query order.
@@ -39,7 +40,7 @@ impl EntityManager {
     fn walk<Q: QueryData>(
         &mut self,
         query: Option<Filtered>,
-        mut visit: impl FnMut(Q::Item<'_>),
+        visit: impl FnMut(Q::Item<'_>),
     ) -> Result<()> {
         let place = self.prepare::<Q>(query.as_ref().map(|query| query.index))?;
         let query = query.unwrap_or_else(|| self.prepared.get(place).query.into());
@@ -49,20 +50,9 @@ impl EntityManager {
         let matches = self.queries.matches(&query, &self.store);
         // SAFETY: the tables are used only in this call, which holds the manager.
         let (tables, now) = (unsafe { self.tables::<Q>(place) }, self.store.now);
-        with_widest_vectors(
-            #[inline(always)]
-            move || {
-                for index in 0..matches.chunks.len() {
-                    if let Some(chunk) = matches.get(index) {
-                        // SAFETY: conflicting jobs are completed, `prepare` refused aliasing, and
-                        // `&mut self` rules out other views.
-                        unsafe {
-                            visit_rows::<Q>(Q::window(&tables, &chunk, now), &chunk, &mut visit)
-                        };
-                    }
-                }
-            },
-        );
+        // SAFETY: conflicting jobs are completed, `prepare` refused aliasing, and `&mut self` rules
+        // out other views.
+        unsafe { visit_matches::<Q>(&matches, tables, now, visit) };
         Ok(())
     }
 
@@ -124,6 +114,42 @@ impl EntityQuery {
     ) -> Result<()> {
         world.walk::<Q>(Some(self.filtered_in(world)?), visit)
     }
+}
+
+/// # Safety
+/// The tables are `Q`'s, and the caller has the access that `Q` names to all the matches.
+#[inline(always)]
+unsafe fn visit_matches<Q: QueryData>(
+    matches: &Matches<'_>,
+    tables: Q::Tables,
+    now: Stamp,
+    mut visit: impl FnMut(Q::Item<'_>),
+) {
+    // Two loops, so that the plain one keeps all that it needs in registers.
+    if matches.is_everything() {
+        let chunks = matches.chunks;
+        return with_widest_vectors(
+            #[inline(always)]
+            move || {
+                for index in 0..chunks.len() {
+                    let chunk = chunks.get(index);
+                    // SAFETY: the caller's promise.
+                    unsafe { visit_rows::<Q>(Q::window(&tables, &chunk, now), &chunk, &mut visit) };
+                }
+            },
+        );
+    }
+    with_widest_vectors(
+        #[inline(always)]
+        move || {
+            let mut next = 0;
+            while let Some(chunk) = matches.first_from(next) {
+                next = chunk.unfiltered_index() + 1;
+                // SAFETY: the caller's promise.
+                unsafe { visit_rows::<Q>(Q::window(&tables, &chunk, now), &chunk, &mut visit) };
+            }
+        },
+    );
 }
 
 /// # Safety

@@ -3,9 +3,11 @@
 use std::alloc::Layout;
 
 use super::chunk::ChunkId;
+use super::room::ChunksWithRoom;
+use super::slab_pools::PoolId;
 use crate::error::{Error, Result};
 use crate::id::Entity;
-use crate::types::{Map, Shape, TypeIndex, TypeRegistry};
+use crate::types::{IdMap, Shape, TypeIndex, TypeRegistry};
 
 /// The room for columns in one of Unity's chunks (CHK-1).
 const NOMINAL_CHUNK_BYTES: usize = 16_320;
@@ -37,13 +39,17 @@ pub(crate) struct Archetype {
     pub(crate) capacity: usize,
     /// In the order of iteration (CHK-11).
     pub(crate) chunks: Vec<ChunkId>,
-    /// An arriving entity goes to the first (CHK-10).
-    pub(crate) chunks_with_room: Vec<ChunkId>,
+    /// The store's chunk turnover when `chunks` last changed.
+    pub(crate) last_turnover: u64,
+    pub(super) with_room: ChunksWithRoom,
     /// Of its types' names. It stands for the archetype in the state hash.
     pub(crate) name_hash: u64,
     /// How often entities have entered or left its chunks (CHK-14).
     pub(crate) order_changes: u64,
     pub(super) shared_types: Box<[TypeIndex]>,
+    pub(super) enableable_types: Box<[TypeIndex]>,
+    /// Whether a value in its rows can name an entity.
+    pub(super) has_references: bool,
     /// Whether it has a buffer or a managed type, whose rows must be released.
     pub(super) owns_memory: bool,
     pub(super) has_cleanup: bool,
@@ -51,9 +57,13 @@ pub(crate) struct Archetype {
     pub(super) is_residue: bool,
     pub(super) first_managed: Option<TypeIndex>,
     /// Equal for archetypes whose rows are laid out alike.
-    pub(super) slab_pool: usize,
+    pub(super) slab_pool: PoolId,
     /// The archetype that differs from this one by having, or by lacking, a type.
-    pub(super) neighbours: Map<TypeIndex, ArchetypeId>,
+    pub(super) neighbours: IdMap<TypeIndex, ArchetypeId>,
+    /// That of its entities' clones, for each [`PrefabTag`](super::PrefabTag), once it is known.
+    pub(super) of_clones: [Option<ArchetypeId>; 2],
+    /// That of its entities' residues, once it is known.
+    pub(super) of_residues: Option<ArchetypeId>,
 }
 
 impl Archetype {
@@ -61,7 +71,7 @@ impl Archetype {
     pub(super) fn new(
         types: &[TypeIndex],
         registry: &TypeRegistry,
-        find_pool: impl FnOnce(&[Member], usize) -> usize,
+        find_pool: impl FnOnce(&[Member], usize) -> PoolId,
     ) -> Result<Self> {
         let capacity = capacity(types, registry)?;
         let member = |&index: &TypeIndex| {
@@ -80,6 +90,11 @@ impl Archetype {
         Ok(Self {
             order_changes: 0,
             shared_types: of_shape(Shape::Shared).collect(),
+            enableable_types: (types.iter().copied())
+                .filter(|&index| registry[index].enableable)
+                .collect(),
+            has_references: (sized.iter())
+                .any(|member| !registry[member.index].fields.entities.is_empty()),
             owns_memory: members
                 .iter()
                 .any(|member| matches!(member.shape, Shape::Buffer { .. } | Shape::Managed)),
@@ -90,17 +105,28 @@ impl Archetype {
             members,
             capacity,
             chunks: Vec::new(),
-            chunks_with_room: Vec::new(),
+            last_turnover: 0,
+            with_room: ChunksWithRoom::default(),
             name_hash: xxhash_rust::xxh3::xxh3_64(&names),
             slab_pool: find_pool(&sized, capacity),
-            neighbours: Map::default(),
+            neighbours: IdMap::default(),
+            of_clones: [None; 2],
+            of_residues: None,
         })
     }
 
+    /// Whether only the residue's tag is left, so that an entity of it ceases to exist (CLN-3).
+    #[inline]
+    pub(super) fn is_spent(&self) -> bool {
+        self.is_residue && self.members.len() == 1
+    }
+
+    #[inline]
     pub(crate) fn types(&self) -> impl Iterator<Item = TypeIndex> {
         self.members.iter().map(|member| member.index)
     }
 
+    #[inline]
     pub(crate) fn has(&self, index: TypeIndex) -> bool {
         self.types().any(|member| member == index)
     }

@@ -1,7 +1,6 @@
 //! Adding and removing types, and setting shared values: for one entity, a list or a query.
 
-use std::borrow::Cow;
-
+use ashlar_jobs::host::RecycledVec;
 use smallvec::SmallVec;
 
 use super::archetype::{ArchetypeId, capacity};
@@ -14,7 +13,7 @@ use super::shared::SharedValue;
 use super::store::Store;
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
-use crate::types::{Boxed, Bytes, Component, TypeIndex, TypeKey, bytes_of};
+use crate::types::{Bytes, Component, TypeIndex, TypeKey, TypeList, bytes_of};
 
 /// The longest list that is changed one entity at a time (CHK-8).
 const ONE_BY_ONE: usize = 10;
@@ -22,7 +21,7 @@ const ONE_BY_ONE: usize = 10;
 /// What is to become of each entity. It never adds a managed type, which would have no value.
 pub(crate) struct Change {
     direction: Direction,
-    types: SmallVec<[TypeIndex; 2]>,
+    types: SmallVec<[TypeIndex; 12]>,
     shared: Option<SharedValue>,
 }
 
@@ -63,8 +62,7 @@ impl Change {
     fn of_types(direction: Direction, store: &mut Store, keys: &[&TypeKey]) -> Result<Self> {
         let mut types = SmallVec::new();
         for key in keys {
-            match store.types.register(key)? {
-                TypeIndex::CLEANUP_ENTITY => return Err(Error::ResidueTag),
+            match store.changeable_type(key)? {
                 index if types.contains(&index) => {
                     return Err(Error::RepeatedType { component: (key.name)() });
                 }
@@ -97,10 +95,7 @@ impl Store {
         change: &Change,
         mut arrived: impl FnMut(ChunkId),
     ) -> Result<()> {
-        // One entity's change checks itself.
-        if !matches!(selection, Selection::Entities(one) if one.len() == 1) {
-            self.check_selection(selection, change)?;
-        }
+        self.check_selection(selection, change)?;
         match selection {
             Selection::Entities(entities) if entities.len() <= ONE_BY_ONE => {
                 for &entity in entities.iter() {
@@ -109,12 +104,12 @@ impl Store {
                 }
             }
             Selection::Entities(entities) => {
-                for (chunk, rows) in self.group_by_chunk_backwards(entities) {
+                for &(chunk, rows) in self.group_by_chunk_backwards(entities).iter() {
                     self.change_rows(chunk, rows, change, false, &mut arrived)?;
                 }
             }
             Selection::Chunks(chunks) => {
-                for &(chunk, rows) in chunks {
+                for &(chunk, rows) in chunks.iter() {
                     let is_whole = rows.len() == self.chunks[chunk.as_usize()].len();
                     self.change_rows(chunk, rows, change, is_whole, &mut arrived)?;
                 }
@@ -138,7 +133,7 @@ impl Store {
             Some(to)
                 if may_relabel
                     && self.can_relabel(chunk, to.archetype)
-                    && !self.is_spent(to.archetype) =>
+                    && !self.archetypes[to.archetype.as_usize()].is_spent() =>
             {
                 self.relabel(chunk, &to);
                 arrived(chunk);
@@ -203,7 +198,7 @@ impl Store {
             .iter()
             .filter(|&&index| self.table(index).column(chunk).is_some() != should_have);
         let archetype = match (toggled.next(), toggled.next()) {
-            (None, _) if self.has_shared_values(chunk, change.shared.as_slice()) => {
+            (None, _) if change.shared.iter().all(|value| self.has_shared_value(chunk, value)) => {
                 return Ok(None);
             }
             (None, _) => from,
@@ -216,19 +211,12 @@ impl Store {
         })))
     }
 
-    fn types_after(&self, archetype: ArchetypeId, change: &Change) -> Vec<TypeIndex> {
+    fn types_after(&self, archetype: ArchetypeId, change: &Change) -> TypeList {
         let others = self.archetypes[archetype.as_usize()]
             .types()
             .filter(|index| !change.types.contains(index));
         let named = change.types.iter().copied().filter(|_| change.direction != Direction::Remove);
         others.chain(named).collect()
-    }
-
-    /// Whether only the residue's tag is left, so that the entity ceases to exist (CLN-3).
-    #[inline]
-    fn is_spent(&self, archetype: ArchetypeId) -> bool {
-        let archetype = &self.archetypes[archetype.as_usize()];
-        archetype.is_residue && archetype.members.len() == 1
     }
 
     /// # Safety
@@ -237,7 +225,7 @@ impl Store {
     unsafe fn send(&mut self, run: Run, destination: &Destination, arrived: impl FnMut(ChunkId)) {
         // SAFETY: the caller's promise.
         unsafe {
-            match self.is_spent(destination.archetype) {
+            match self.archetypes[destination.archetype.as_usize()].is_spent() {
                 true => self.delete_run(run),
                 false => self.move_run(run, destination, arrived),
             }
@@ -264,33 +252,13 @@ impl Store {
     ) -> Result<()> {
         let change = Change::add(self, &[key])?;
         // A tag has nothing to set, so tagging whole chunks takes no time for each entity.
-        let entities = if value.is_empty() { Cow::default() } else { self.entities_of(selection) };
+        let entities =
+            if value.is_empty() { RecycledVec::new() } else { self.entities_of(selection) };
         self.change_selection(selection, &change, |_| {})?;
         // SAFETY: the caller's promise.
-        entities.iter().try_for_each(|&entity| unsafe { self.set_plain(entity, key, value) })
-    }
-
-    /// Adds or replaces a managed value. Panics unless `value` is of the key's type, which is managed.
-    pub(crate) fn add_managed(
-        &mut self,
-        entity: Entity,
-        key: &TypeKey,
-        value: Boxed,
-    ) -> Result<bool> {
-        assert_eq!((*value).type_id(), key.id);
-        let from = self.locate(entity)?;
-        let change = Change::of_types(Direction::Add, self, &[key])?;
-        let managed = self.types[change.types[0]].managed.expect("the type is managed");
-        let Some(destination) = self.destination_after(from.chunk(), &change)? else {
-            return self.set_managed(entity, key, value).map(|()| false);
-        };
-        // SAFETY: the row is live, and the one managed type that is added gets its value at once.
-        unsafe {
-            self.move_run(Run::of_one(from), &destination, |_| {});
-            let to = locate(self.records(), entity).expect("it has only moved");
-            (managed.put)(self.row(change.types[0], to), value);
-        }
-        Ok(true)
+        entities
+            .iter()
+            .try_for_each(|&entity| unsafe { self.set_plain(entity, change.types[0], value) })
     }
 
     /// CMP-7.
@@ -311,10 +279,8 @@ impl Store {
         }
         self.types.check_zeroable(new.types().filter(|&index| !old.has(index)))?;
         if id != self.chunks[location.chunk().as_usize()].archetype {
-            let destination =
-                self.destination(id, |store, index| store.shared_value_in(location.chunk(), index));
             // SAFETY: the row is live and bound for another archetype, with no new managed type.
-            unsafe { self.send(Run::of_one(location), &destination, |_| {}) };
+            unsafe { self.send_one(location, id) };
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::ptr::NonNull;
 
 use super::archetype::ArchetypeId;
-use super::slab::Window;
+use super::slab_pools::Window;
 use super::stamp::Stamp;
 use crate::id::Entity;
 
@@ -33,8 +33,8 @@ pub(crate) struct Chunk {
     pub(super) window: Window,
     /// Its place in its archetype's `chunks`.
     pub(super) place: u32,
-    /// Its place in its archetype's `chunks_with_room`, while it has room.
-    pub(super) place_with_room: u32,
+    /// Its place in its list of chunks with room, while it has room.
+    pub(crate) place_with_room: u32,
 }
 
 // SAFETY: the entity column is written only through `&mut Store`.

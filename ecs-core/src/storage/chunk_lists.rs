@@ -1,4 +1,4 @@
-//! Making, re-labelling and freeing chunks, and the two lists that each archetype keeps of them.
+//! Making, re-labelling and freeing chunks, and the lists that each archetype keeps of them.
 
 use std::sync::Arc;
 
@@ -8,6 +8,7 @@ use super::archetype::ArchetypeId;
 use super::blob::Blob;
 use super::chunk::{Chunk, ChunkId};
 use super::mask::ChunkMask;
+use super::room::ValueAddresses;
 use super::shared::SharedValue;
 use super::store::Store;
 use crate::types::{Shape, TypeIndex};
@@ -15,8 +16,8 @@ use crate::types::{Shape, TypeIndex};
 /// The kind of chunk that entities are bound for.
 pub(super) struct Destination {
     pub(super) archetype: ArchetypeId,
-    /// A value for each of the archetype's shared types.
-    pub(super) shared: SmallVec<[SharedValue; 2]>,
+    /// A value for each of the archetype's shared types, in their order.
+    pub(super) shared: SmallVec<[SharedValue; 4]>,
 }
 
 impl Store {
@@ -42,33 +43,51 @@ impl Store {
     }
 
     #[inline]
-    pub(super) fn has_shared_values(&self, chunk: ChunkId, values: &[SharedValue]) -> bool {
-        values.iter().all(|value| {
-            self.tables[value.index.as_usize()]
-                .blob(chunk)
-                .is_some_and(|blob| Arc::ptr_eq(blob, &value.blob))
-        })
+    pub(super) fn has_shared_value(&self, chunk: ChunkId, value: &SharedValue) -> bool {
+        let column = self.table(value.index).column(chunk);
+        column.is_some_and(|column| column.address.addr().get() == value.address())
     }
 
-    /// The first fitting chunk on the list of those with room, or else a new one (CHK-10).
+    /// The first on the list of those with room, or else a new one (CHK-10).
     #[inline]
     pub(super) fn chunk_with_room(&mut self, destination: &Destination) -> ChunkId {
-        let candidates = &self.archetypes[destination.archetype.as_usize()].chunks_with_room;
-        match candidates.iter().find(|&&id| self.has_shared_values(id, &destination.shared)) {
-            Some(&id) => id,
-            None => self.create_chunk(destination),
+        let values: ValueAddresses = destination.shared.iter().map(SharedValue::address).collect();
+        match self.archetypes[destination.archetype.as_usize()].with_room.list(&values) {
+            [first, ..] => *first,
+            [] => self.create_chunk(destination),
         }
     }
 
-    /// Appends an empty chunk to both of its archetype's lists. The caller fills it at once.
-    #[cold]
+    /// Where an entity of `archetype` goes. It has the shared values of the chunk `like`, and the
+    /// defaults for the others.
+    #[inline(always)]
+    pub(super) fn chunk_with_room_in(
+        &mut self,
+        archetype: ArchetypeId,
+        like: Option<ChunkId>,
+    ) -> ChunkId {
+        match self.archetypes[archetype.as_usize()].with_room.list(&[]) {
+            [first, ..] => *first,
+            [] => self.shared_or_new_chunk_in(archetype, like),
+        }
+    }
+
+    #[inline(never)]
+    fn shared_or_new_chunk_in(&mut self, archetype: ArchetypeId, like: Option<ChunkId>) -> ChunkId {
+        let destination =
+            self.destination(archetype, |store, index| store.shared_value_in(like?, index));
+        self.chunk_with_room(&destination)
+    }
+
+    /// Appends an empty chunk to its archetype's lists. The caller fills it at once.
+    #[inline(never)]
     pub(super) fn create_chunk(&mut self, destination: &Destination) -> ChunkId {
         assert!(self.chunks_in_use < ChunkId::LIMIT, "a world holds at most 2^25 - 1 chunks");
         let archetype = &self.archetypes[destination.archetype.as_usize()];
-        let pool = &mut self.slab_pools[archetype.slab_pool];
-        let window = pool.take_window();
+        let id = ChunkId(self.free_chunks.take_lowest().unwrap_or(self.chunks.len()) as u32);
+        let (window, mut addresses) = self.slabs.take_window(archetype.slab_pool);
         let chunk = Chunk {
-            entities: pool.address(window, 0).cast(),
+            entities: addresses.next().expect("the entities come first").cast(),
             len: 0,
             archetype: destination.archetype,
             order: self.now,
@@ -76,36 +95,30 @@ impl Store {
             place: 0,
             place_with_room: 0,
         };
-        let number = self.free_chunks.take_lowest().unwrap_or(self.chunks.len());
-        match self.chunks.get_mut(number) {
+        match self.chunks.get_mut(id.as_usize()) {
             Some(freed) => *freed = chunk,
             None => self.chunks.push(chunk),
         }
-
-        let id = ChunkId(number as u32);
-        for (column, member) in
-            archetype.members.iter().filter(|member| member.row_size > 0).enumerate()
-        {
-            self.tables[member.index.as_usize()].attach(
-                id,
-                pool.address(window, 1 + column),
-                member.enableable,
-            );
+        let sized = archetype.members.iter().filter(|member| member.row_size > 0);
+        for (member, address) in sized.zip(addresses) {
+            self.tables[member.index.as_usize()].attach(id, address, member.enableable);
         }
         self.attach_missing_types(id, destination);
-        self.join_lists(id);
+        self.join_archetype(id);
+        self.mark_has_room(id);
         self.chunks_in_use += 1;
         id
     }
 
     /// Frees an empty chunk. The archetype's last chunk takes its place (CHK-11).
-    #[cold]
+    #[inline(never)]
     pub(super) fn free_chunk(&mut self, id: ChunkId) {
-        self.leave_lists(id);
+        self.mark_full(id);
+        self.leave_archetype(id);
         let Chunk { archetype, window, .. } = self.chunks[id.as_usize()];
         let archetype = &self.archetypes[archetype.as_usize()];
         archetype.types().for_each(|index| self.tables[index.as_usize()].detach(id));
-        self.slab_pools[archetype.slab_pool].return_window(window);
+        self.slabs.return_window(archetype.slab_pool, window);
         self.free_chunks.insert(id.as_usize());
         self.chunks_in_use -= 1;
     }
@@ -119,29 +132,37 @@ impl Store {
     /// For new shared values alone, it keeps its place and its order version (SHR-4).
     pub(super) fn relabel(&mut self, id: ChunkId, destination: &Destination) {
         assert!(self.can_relabel(id, destination.archetype));
+        let has_room = self.has_room(id);
+        if has_room {
+            self.mark_full(id);
+        }
         let old = self.chunks[id.as_usize()].archetype;
         if old != destination.archetype {
             self.note_order_change(id);
-            self.leave_lists(id);
+            self.leave_archetype(id);
             let kept = &self.archetypes[destination.archetype.as_usize()];
             let dropped = self.archetypes[old.as_usize()].types().filter(|&index| !kept.has(index));
             dropped.for_each(|index| self.tables[index.as_usize()].detach(id));
             self.chunks[id.as_usize()].archetype = destination.archetype;
-            self.join_lists(id);
+            self.join_archetype(id);
             self.note_order_change(id);
         }
         for value in &destination.shared {
-            if !self.has_shared_values(id, std::slice::from_ref(value)) {
+            if !self.has_shared_value(id, value) {
                 self.tables[value.index.as_usize()].detach(id);
             }
         }
         self.attach_missing_types(id, destination);
+        if has_room {
+            self.mark_has_room(id);
+        }
     }
 
     /// Attaches the types that take no room in the rows, enabled and stamped.
+    #[inline]
     fn attach_missing_types(&mut self, id: ChunkId, destination: &Destination) {
-        let rows = ChunkMask::first(self.chunks[id.as_usize()].len());
-        for member in &self.archetypes[destination.archetype.as_usize()].members {
+        let members = &self.archetypes[destination.archetype.as_usize()].members;
+        for member in members.iter().filter(|member| member.row_size == 0) {
             let (table, layout) =
                 (&mut self.tables[member.index.as_usize()], self.types[member.index].value);
             if table.view().column(id).is_some() {
@@ -156,57 +177,79 @@ impl Store {
                 None => table.attach(id, layout.dangling_ptr(), member.enableable),
             }
             table.view().column(id).inspect(|column| column.set_stamp(self.now));
-            table.view().mask(id).inspect(|mask| mask.set(rows));
+            let rows = self.chunks[id.as_usize()].len();
+            table.view().mask(id).inspect(|mask| mask.set(ChunkMask::first(rows)));
         }
     }
 
     /// Entities entered or left the chunk, or it was re-labelled (CHK-13, CHK-14).
-    #[inline]
+    #[inline(always)]
     pub(super) fn note_order_change(&mut self, id: ChunkId) {
         let chunk = &mut self.chunks[id.as_usize()];
         chunk.order = self.now;
         self.archetypes[chunk.archetype.as_usize()].order_changes += 1;
     }
 
-    fn join_lists(&mut self, id: ChunkId) {
+    fn join_archetype(&mut self, id: ChunkId) {
         let chunk = &mut self.chunks[id.as_usize()];
         let archetype = &mut self.archetypes[chunk.archetype.as_usize()];
         chunk.place = archetype.chunks.len() as u32;
         archetype.chunks.push(id);
-        if chunk.len() < archetype.capacity {
-            self.mark_has_room(id);
-        }
+        self.occupied.insert(chunk.archetype);
         self.chunk_turnover += 1;
+        archetype.last_turnover = self.chunk_turnover;
     }
 
-    fn leave_lists(&mut self, id: ChunkId) {
-        if self.chunks[id.as_usize()].len() < self.archetype_of_chunk(id).capacity {
-            self.mark_full(id);
-        }
-        let Chunk { archetype, place, .. } = self.chunks[id.as_usize()];
-        let list = &mut self.archetypes[archetype.as_usize()].chunks;
-        list.swap_remove(place as usize);
-        if let Some(moved) = list.get(place as usize) {
+    fn leave_archetype(&mut self, id: ChunkId) {
+        let Chunk { archetype: archetype_id, place, .. } = self.chunks[id.as_usize()];
+        let archetype = &mut self.archetypes[archetype_id.as_usize()];
+        archetype.chunks.swap_remove(place as usize);
+        if let Some(moved) = archetype.chunks.get(place as usize) {
             self.chunks[moved.as_usize()].place = place;
         }
+        if archetype.chunks.is_empty() {
+            self.occupied.remove(archetype_id);
+        }
         self.chunk_turnover += 1;
+        archetype.last_turnover = self.chunk_turnover;
     }
 
-    /// Takes a chunk off the list of those with room, by swap-back (CHK-10).
+    /// False for an archetype with a shared type.
+    #[inline]
+    pub(crate) fn has_chunk_with_room(&self, archetype: ArchetypeId) -> bool {
+        !self.archetypes[archetype.as_usize()].with_room.list(&[]).is_empty()
+    }
+
+    pub(super) fn has_room(&self, id: ChunkId) -> bool {
+        self.chunks[id.as_usize()].len() < self.archetype_of_chunk(id).capacity
+    }
+
+    #[inline]
+    pub(super) fn value_addresses(&self, id: ChunkId) -> ValueAddresses {
+        let mut addresses = ValueAddresses::new();
+        for &index in &self.archetype_of_chunk(id).shared_types {
+            addresses.push(self.column(index, id).address.addr().get());
+        }
+        addresses
+    }
+
+    /// Takes a chunk off its list of those with room, by swap-back (CHK-10).
+    #[inline(never)]
     pub(super) fn mark_full(&mut self, id: ChunkId) {
+        let values = self.value_addresses(id);
         let Chunk { archetype, place_with_room, .. } = self.chunks[id.as_usize()];
-        let list = &mut self.archetypes[archetype.as_usize()].chunks_with_room;
-        list.swap_remove(place_with_room as usize);
-        if let Some(moved) = list.get(place_with_room as usize) {
+        let lists = &mut self.archetypes[archetype.as_usize()].with_room;
+        if let Some(moved) = lists.swap_remove(&values, place_with_room as usize) {
             self.chunks[moved.as_usize()].place_with_room = place_with_room;
         }
     }
 
-    /// Appends a chunk that was full to the list of those with room (CHK-10).
+    /// Appends a chunk to its list of those with room (CHK-10).
+    #[inline(never)]
     pub(super) fn mark_has_room(&mut self, id: ChunkId) {
+        let values = self.value_addresses(id);
         let chunk = &mut self.chunks[id.as_usize()];
-        let list = &mut self.archetypes[chunk.archetype.as_usize()].chunks_with_room;
-        chunk.place_with_room = list.len() as u32;
-        list.push(id);
+        let lists = &mut self.archetypes[chunk.archetype.as_usize()].with_room;
+        chunk.place_with_room = lists.append(values, id) as u32;
     }
 }

@@ -5,11 +5,16 @@
 
 use std::ptr::NonNull;
 
+use ashlar_jobs::host::RecycledVec;
+
+use super::archetype::{ArchetypeId, Member};
 use super::buffer::RawBuffer;
-use super::chunk_lists::Destination;
+use super::chunk::ChunkId;
+use super::columns::copy_bytes;
 use super::destroy::blame_link;
-use super::entities::Location;
-use super::remap::{Remap, places_of};
+use super::entities::{Location, locate};
+use super::entity_list::EntityList;
+use super::remap::{Places, Remap};
 use super::selection::Run;
 use super::shared::SharedValue;
 use super::store::Store;
@@ -17,76 +22,92 @@ use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::types::{Boxed, Shape, TypeIndex};
 
-/// What one entity's clones are made from.
-struct Original {
-    location: Location,
-    parts: Vec<Part>,
-}
-
-struct Part {
-    index: TypeIndex,
-    value: NonNull<u8>,
-    enabled: bool,
-    /// For a managed type, a value for each clone. They are made before anything changes (H8).
-    clones: Vec<Boxed>,
-}
-
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum PrefabTag {
     Drop,
     Keep,
 }
 
+/// An entity to be cloned.
+#[derive(Clone, Copy)]
+struct Original<'a> {
+    /// `None` for the store that takes the clones.
+    store: Option<&'a Store>,
+    location: Location,
+}
+
+/// The clones' managed values, by original, clone and type. They are made before anything
+/// changes (H8).
+type ManagedValues = std::vec::IntoIter<Boxed>;
+
 impl Store {
-    /// Makes `count` instances of an entity and its linked group, and gives the roots (ENT-8).
-    pub(crate) fn instantiate(&mut self, root: Entity, count: usize) -> Result<Vec<Entity>> {
-        let group = match self.linked_group(self.locate(root)?) {
-            None => vec![root],
+    pub(crate) fn instantiate_one(&mut self, root: Entity) -> Result<Entity> {
+        let mut clone = RecycledVec::<Entity, 1>::new();
+        self.instantiate(root, 1, &mut clone).map(|()| clone[0])
+    }
+
+    /// Makes `count` instances of an entity and its linked group, and adds the roots to `roots`
+    /// (ENT-8).
+    pub(crate) fn instantiate(
+        &mut self,
+        root: Entity,
+        count: usize,
+        roots: &mut impl EntityList,
+    ) -> Result<()> {
+        let group: RecycledVec<_> = match self.linked_group(self.locate(root)?) {
+            None => return self.clone_entities(&[root], count, PrefabTag::Drop, roots),
             Some(group) if group.first().is_some_and(|first| first.0 == root) => {
                 group.iter().map(|member| member.0).collect()
             }
             Some(_) => return Err(Error::RootNotFirst { root }),
         };
-        let mut clones = self
-            .clone_entities(&group, count, PrefabTag::Drop)
+        let mut clones = RecycledVec::<Entity>::new();
+        self.clone_entities(&group, count, PrefabTag::Drop, &mut clones)
             .map_err(|error| blame_link(root, &group, error))?;
-        clones.truncate(count);
-        Ok(clones)
+        roots.extend_from_slice(&clones[..count]);
+        Ok(())
     }
 
-    /// Makes `count` clones of each entity in turn. Within each set of clones, references to the
-    /// originals lead to that set's; other references are kept (ENT-9).
+    /// Makes `count` clones of each entity in turn, and adds them to `clones`. Within each set of
+    /// clones, references to the originals lead to that set's; other references are kept (ENT-9).
     pub(crate) fn clone_entities(
         &mut self,
         entities: &[Entity],
         count: usize,
         prefab: PrefabTag,
-    ) -> Result<Vec<Entity>> {
-        let total = entities.len().saturating_mul(count);
-        self.check_room_for_ids(total)?;
-        let originals = self.originals(entities, count, prefab)?;
-        let (places, clones) = (places_of(entities), self.entities.preview(total));
-        for mut original in originals.into_iter().filter(|_| count > 0) {
-            // This cannot fail: a clone is no larger than its original.
-            let archetype =
-                self.archetype_of(original.parts.iter().map(|part| part.index).collect())?;
-            let chunk = original.location.chunk();
-            let destination =
-                self.destination(archetype, |store, index| store.shared_value_in(chunk, index));
-            for set in 0..count {
-                let entity =
-                    |named| places.get(&named).map_or(named, |place| clones[place * count + set]);
-                // SAFETY: the original is live in this store, and the destination has its types.
-                unsafe {
-                    self.create_clone(
-                        &mut original,
-                        &destination,
-                        &Remap { entity, archetypes: &[] },
-                    )
-                };
+        clones: &mut impl EntityList,
+    ) -> Result<()> {
+        self.check_room_for_ids(entities.len().saturating_mul(count))?;
+        let mut managed = self.clone_managed_values(entities, count)?;
+        let (first, mut has_references) = (clones.len(), false);
+        clones.reserve(entities.len() * count);
+        for &entity in entities.iter().filter(|_| count > 0) {
+            let original = Original { store: None, location: self.locate(entity)? };
+            let archetype = self.archetype_of_clones(original.location.chunk(), prefab)?;
+            has_references |= self.archetypes[archetype.as_usize()].has_references;
+            let mut left = count;
+            while left > 0 {
+                let chunk = self.chunk_with_room_in(archetype, Some(original.location.chunk()));
+                // SAFETY: the original is live and has the chunk's types, and there are ids enough.
+                left -= unsafe { self.append_clones(original, chunk, left, &mut managed, clones) };
             }
         }
-        Ok(clones)
+        if has_references {
+            self.link_clones(entities, &clones[first..]);
+        }
+        Ok(())
+    }
+
+    /// `clones` has equally many of each original in turn.
+    fn link_clones(&mut self, originals: &[Entity], clones: &[Entity]) {
+        let (places, count) = (Places::of(originals), clones.len() / originals.len());
+        for (&clone, set) in clones.iter().zip((0..count).cycle()) {
+            let entity =
+                |named| places.find(named).map_or(named, |place| clones[place * count + set]);
+            let location = locate(self.records(), clone).expect("it was just created");
+            // SAFETY: the row is live.
+            unsafe { self.remap_row(location, &Remap { entity, archetypes: &[] }) };
+        }
     }
 
     /// Clones entities of `source`. References to any others become null (WLD-6).
@@ -99,120 +120,175 @@ impl Store {
         entities: &[Entity],
     ) -> Result<Vec<Entity>> {
         self.check_room_for_ids(entities.len())?;
-        let mut originals = source.originals(entities, 1, PrefabTag::Keep)?;
-        let mut named = Vec::new();
-        for Original { location, parts } in &mut originals {
-            let types = || parts.iter().map(|part| part.index);
+        let mut managed = source.clone_managed_values(entities, 1)?;
+        let (mut originals, mut named) = (Vec::new(), Vec::new());
+        for &entity in entities {
+            let location = source.locate(entity)?;
+            let types = || source.cloned_types(location.chunk(), PrefabTag::Keep);
             // SAFETY: the original is live and has these types.
-            unsafe { source.find_named_archetypes(types(), *location, &mut named) };
-            let own_types = self.import_types(source, types())?;
-            parts.iter_mut().zip(own_types).for_each(|(part, own)| part.index = own);
+            unsafe { source.find_named_archetypes(types(), location, &mut named) };
+            let original = Original { store: Some(source), location };
+            originals.push((original, self.import_types(source, types())?));
         }
         let archetypes = &self.import_archetypes(source, &named)?;
-        let (places, clones) = (places_of(entities), self.entities.preview(entities.len()));
-        let entity = |named| places.get(&named).map_or(Entity::NULL, |&place| clones[place]);
+        let (places, new_ids) = (Places::of(entities), self.entities.preview(entities.len()));
+        let entity = |named| places.find(named).map_or(Entity::NULL, |place| new_ids[place]);
         let remap = Remap { entity, archetypes };
 
         let mut destinations = Vec::new();
-        for Original { parts, .. } in &originals {
+        for (original, types) in &originals {
             let mut shared: Vec<SharedValue> = Vec::new();
-            for part in parts {
-                if self.types[part.index].shape == Shape::Shared {
+            for &index in types {
+                if self.types[index].shape == Shape::Shared {
                     // SAFETY: the value is the source's, of this same Rust type.
-                    shared.push(unsafe { self.import_shared(part.index, part.value, &remap) });
+                    shared.push(unsafe {
+                        self.import_shared(index, self.part_of(*original, index).0, &remap)
+                    });
                 }
             }
-            let archetype = self.archetype_of(parts.iter().map(|part| part.index).collect())?;
+            let archetype = self.archetype_of(types.clone())?;
             destinations.push(self.destination(archetype, |_, index| {
                 shared.iter().find(|value| value.index == index).cloned()
             }));
         }
-        for (original, destination) in originals.iter_mut().zip(&destinations) {
-            // SAFETY: the original is live in `source`, and the destination has its Rust types.
-            unsafe { self.create_clone(original, destination, &remap) };
+        let mut clones = Vec::with_capacity(entities.len());
+        for (&(original, _), destination) in originals.iter().zip(&destinations) {
+            let chunk = self.chunk_with_room(destination);
+            let location = Location::new(chunk, self.chunks[chunk.as_usize()].len());
+            // SAFETY: the original is live in `source`, and has the chunk's Rust types.
+            unsafe {
+                self.append_clones(original, chunk, 1, &mut managed, &mut clones);
+                self.remap_row(location, &remap);
+            }
         }
         Ok(clones)
     }
 
     /// What clones get: all but cleanup components and, perhaps, the prefab tag (ENT-7).
-    /// Only structural changes call this, so no job is writing the entities.
-    fn originals(
-        &self,
-        entities: &[Entity],
-        count: usize,
-        prefab: PrefabTag,
-    ) -> Result<Vec<Original>> {
-        let original = |&entity: &Entity| {
+    fn cloned_types(&self, chunk: ChunkId, prefab: PrefabTag) -> impl Iterator<Item = TypeIndex> {
+        self.archetype_of_chunk(chunk).types().filter(move |&index| {
+            !self.types[index].cleanup && (index != TypeIndex::PREFAB || prefab == PrefabTag::Keep)
+        })
+    }
+
+    /// This cannot fail: a clone is no larger than its original.
+    #[inline]
+    fn archetype_of_clones(&mut self, chunk: ChunkId, prefab: PrefabTag) -> Result<ArchetypeId> {
+        if let Some(known) = self.archetype_of_chunk(chunk).of_clones[prefab as usize] {
+            return Ok(known);
+        }
+        let clones = self.archetype_of(self.cloned_types(chunk, prefab).collect())?;
+        let original = self.chunks[chunk.as_usize()].archetype;
+        Ok(*self.archetypes[original.as_usize()].of_clones[prefab as usize].insert(clones))
+    }
+
+    /// It also refuses an entity that cannot be cloned. Only structural changes call this, so no
+    /// job is writing the entities.
+    #[inline]
+    fn clone_managed_values(&self, entities: &[Entity], count: usize) -> Result<ManagedValues> {
+        let mut values = Vec::new();
+        for &entity in entities {
             let location = self.locate(entity)?;
             let archetype = self.archetype_of_chunk(location.chunk());
             if archetype.is_residue {
                 return Err(Error::Residue { entity });
             }
-            let is_cloned = |&index: &TypeIndex| {
-                !self.types[index].cleanup
-                    && (index != TypeIndex::PREFAB || prefab == PrefabTag::Keep)
-            };
-            let part = |index| {
-                let descriptor = &self.types[index];
-                // SAFETY: the row is live.
-                let value = unsafe { self.row(index, location) };
-                let mut clones = Vec::new();
-                for managed in descriptor.managed.iter().cycle().take(count) {
+            for _ in 0..archetype.first_managed.map_or(0, |_| count) {
+                for index in self.cloned_types(location.chunk(), PrefabTag::Keep) {
+                    let descriptor = &self.types[index];
+                    let Some(managed) = descriptor.managed else { continue };
+                    // SAFETY: the row is live, and is of this managed type.
+                    let clone = unsafe { (managed.clone)(self.row(index, location)) };
                     let not_clone = || Error::NotClone { component: descriptor.name.clone() };
-                    // SAFETY: the value is of this managed type.
-                    clones.push(unsafe { (managed.clone)(value) }.ok_or_else(not_clone)?);
+                    values.push(clone.ok_or_else(not_clone)?);
                 }
-                // They are popped, and the first clone should get the first.
-                clones.reverse();
-                let enabled = self
-                    .table(index)
-                    .mask(location.chunk())
-                    .is_none_or(|mask| mask.bit(location.row()));
-                Ok(Part { index, value, enabled, clones })
-            };
-            Ok(Original {
-                location,
-                parts: archetype.types().filter(is_cloned).map(part).collect::<Result<_>>()?,
-            })
-        };
-        entities.iter().map(original).collect()
+            }
+        }
+        Ok(values.into_iter())
     }
 
+    /// The original's value and enable bit of one of this store's types.
+    ///
     /// # Safety
-    /// The original's values are valid, and its parts are the destination's types, in their order.
-    /// There is room for an entity, and each managed part has a clone left.
-    unsafe fn create_clone(
+    /// The original is live.
+    #[inline(always)]
+    unsafe fn part_of(&self, original: Original, index: TypeIndex) -> (NonNull<u8>, bool) {
+        let (store, index) = original.store.map_or((self, index), |source| {
+            (source, source.types.find(self.types[index].key).expect("it came from there"))
+        });
+        let (location, mask) =
+            (original.location, store.table(index).mask(original.location.chunk()));
+        // SAFETY: the caller's promise.
+        (unsafe { store.row(index, location) }, mask.is_none_or(|mask| mask.bit(location.row())))
+    }
+
+    /// Makes as many of `wanted` clones as fit in the chunk, and gives their number.
+    ///
+    /// # Safety
+    /// The original is live and has the chunk's Rust types. There are ids enough, and `managed`
+    /// begins with these clones' values.
+    #[inline]
+    unsafe fn append_clones(
         &mut self,
-        original: &mut Original,
-        destination: &Destination,
-        remap: &Remap<impl Fn(Entity) -> Entity>,
-    ) {
-        let chunk = self.chunk_with_room(destination);
+        original: Original,
+        chunk: ChunkId,
+        wanted: usize,
+        managed: &mut ManagedValues,
+        clones: &mut impl EntityList,
+    ) -> usize {
         // SAFETY: each column is written below, from a valid value that stays the original's.
         unsafe {
-            let run: Run = self.create_unwritten(chunk, 1);
-            let location = Location::new(chunk, run.start);
-            for (member, part) in
-                self.archetype_of_chunk(chunk).members.iter().zip(&mut original.parts)
-            {
-                debug_assert_eq!(member.index, part.index);
-                let (descriptor, row) = (&self.types[member.index], self.first_row(member, run));
-                match (member.shape, descriptor.managed) {
-                    (_, Some(managed)) => {
-                        (managed.put)(row, part.clones.pop().expect("one was made for it"))
-                    }
-                    // BUF-7.
-                    (Shape::Buffer { internal_capacity }, _) => {
-                        row.write_bytes(0, member.row_size);
-                        let elements =
-                            RawBuffer::new(part.value, descriptor.value, internal_capacity);
-                        self.raw_buffer(member.index, location).assign(elements.bytes());
-                    }
-                    _ => part.value.copy_to_nonoverlapping(row, member.row_size),
+            let run = self.create_unwritten(chunk, wanted);
+            let archetype = self.archetype_of_chunk(chunk);
+            for member in &archetype.members {
+                let (value, enabled) = self.part_of(original, member.index);
+                self.fill_rows(member, run, value);
+                if !enabled {
+                    self.set_bits(member.index, run, 0);
                 }
-                self.set_bits(member, run, part.enabled.into());
             }
-            self.remap_row(location, remap);
+            for location in run.locations().take_while(|_| archetype.first_managed.is_some()) {
+                for index in archetype.types() {
+                    let Some(ops) = self.types[index].managed else { continue };
+                    (ops.put)(self.row(index, location), managed.next().expect("it was cloned"));
+                }
+            }
+            clones.extend_from_slice(&self.chunks[chunk.as_usize()].entities()[run.start..]);
+            run.len
+        }
+    }
+
+    /// Gives each row a copy of `value`, unless that is managed.
+    ///
+    /// # Safety
+    /// The rows are new, their chunk has the member, and `value` is a valid row of its type.
+    #[inline(always)]
+    unsafe fn fill_rows(&self, member: &Member, run: Run, value: NonNull<u8>) {
+        let (index, size) = (member.index, member.row_size);
+        // SAFETY: the caller's promise.
+        unsafe {
+            let first = self.first_row(member, run);
+            match member.shape {
+                Shape::Value => {
+                    copy_bytes(value, first, size);
+                    // Each copy doubles the rows that are filled.
+                    let mut filled = 1;
+                    while filled < run.len {
+                        let more = filled.min(run.len - filled);
+                        copy_bytes(first, first.add(filled * size), more * size);
+                        filled += more;
+                    }
+                }
+                // BUF-7.
+                Shape::Buffer { internal_capacity } => {
+                    let elements =
+                        RawBuffer::new(value, self.types[index].value, internal_capacity);
+                    first.write_bytes(0, size * run.len);
+                    run.locations()
+                        .for_each(|row| self.raw_buffer(index, row).assign(elements.bytes()));
+                }
+                Shape::Tag | Shape::Managed | Shape::Shared | Shape::PerChunk => {}
+            }
         }
     }
 }

@@ -1,19 +1,16 @@
 //! Creating entities, zeroed or from bundles.
 
-use std::ops::Range;
 use std::ptr::NonNull;
-
-use smallvec::SmallVec;
 
 use super::archetype::ArchetypeId;
 use super::chunk::ChunkId;
-use super::chunk_lists::Destination;
+use super::columns::{copy_bytes, zero_bytes};
 use super::entities::Location;
 use super::selection::Run;
 use super::store::Store;
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
-use crate::types::{Bundle, BundleKey, Bytes, TypeIndex, bytes_of};
+use crate::types::{Bundle, BundleKey, Bytes, TypeIndex};
 
 /// A bundle type, resolved in one store.
 pub(super) struct BundlePlan {
@@ -21,7 +18,13 @@ pub(super) struct BundlePlan {
     archetype: Option<ArchetypeId>,
     /// Each part's type, offset and size, in the bundle's order.
     parts: Box<[(TypeIndex, usize, usize)]>,
+    /// The offsets of the bundle's `Entity` fields.
+    entity_fields: Box<[usize]>,
 }
+
+/// A place among a store's bundle plans.
+#[derive(Clone, Copy)]
+pub(crate) struct PlanId(usize);
 
 /// Rows past a chunk's end whose values are written. They become entities when this is dropped, so
 /// that those are kept even if the iterator which supplies them panics (H8).
@@ -34,192 +37,230 @@ struct FilledRows<'a> {
 impl Drop for FilledRows<'_> {
     #[inline]
     fn drop(&mut self) {
-        // SAFETY: so many rows were written, within the room that `room_for_plan` gave.
+        // SAFETY: so many rows were written, within the chunk's room and the ids that are left.
         unsafe { self.store.create_unwritten(self.chunk, self.count) };
     }
 }
 
-/// Visiting the bundle's type, rather than its plan, gives each copy a constant size.
-///
-/// # Safety
-/// `column` gives the column of each of `B`'s parts, by its place, in a chunk that has room for `row`.
-#[inline(always)]
-unsafe fn write_bundle<B: Bundle>(bundle: &B, column: impl Fn(usize) -> NonNull<u8>, row: usize) {
-    let mut place = 0;
-    B::each_value(0, &mut |part| {
-        let value = &bytes_of(bundle)[part.offset..][..part.size];
-        // SAFETY: the caller's promise; a plain type's rows are as long as its values.
-        unsafe {
-            column(place)
-                .add(row * part.size)
-                .copy_from_nonoverlapping(NonNull::from(value).cast(), part.size)
-        };
-        place += 1;
-    });
-}
-
 impl Store {
-    /// Creates `count` entities with zeroed components (CMP-2), and shows each to `created`.
+    /// The archetype, if entities can be created in it without values.
+    #[inline]
+    pub(crate) fn zeroable_archetype(&self, handle: EntityArchetype) -> Result<ArchetypeId> {
+        let id = self.archetype_id(handle)?;
+        let archetype = &self.archetypes[id.as_usize()];
+        if archetype.is_residue {
+            return Err(Error::ResidueTag);
+        }
+        self.types.check_zeroable(archetype.first_managed).map(|()| id)
+    }
+
+    /// Creates `count` entities with zeroed components (CMP-2), and adds them to `created`.
     pub(crate) fn create_zeroed(
         &mut self,
         archetype: EntityArchetype,
         mut count: usize,
-        mut created: impl FnMut(Entity),
+        created: &mut Vec<Entity>,
     ) -> Result<()> {
-        let archetype = self.archetype_id(archetype)?;
+        let archetype = self.zeroable_archetype(archetype)?;
         self.check_room(archetype, count)?;
-        if self.archetypes[archetype.as_usize()].is_residue {
-            return Err(Error::ResidueTag);
-        }
-        self.types.check_zeroable(self.archetypes[archetype.as_usize()].first_managed)?;
-        let destination = self.destination(archetype, |_, _| None);
+        created.reserve(count);
         while count > 0 {
-            let chunk = self.chunk_with_room(&destination);
-            // SAFETY: every column is zeroed, and zero is valid for a type that is not managed.
+            let chunk = self.chunk_with_room_in(archetype, None);
+            // SAFETY: there is room, and the archetype has no managed type.
             let run = unsafe {
                 let run = self.create_unwritten(chunk, count);
-                for member in &self.archetype_of_chunk(chunk).members {
-                    self.first_row(member, run).write_bytes(0, member.row_size * run.len);
-                }
+                self.zero_rows(run);
                 run
             };
-            self.chunks[chunk.as_usize()].entities()[run.start..]
-                .iter()
-                .copied()
-                .for_each(&mut created);
+            created.extend_from_slice(&self.chunks[chunk.as_usize()].entities()[run.start..]);
             count -= run.len;
         }
         Ok(())
     }
 
-    pub(crate) fn create_one_zeroed(&mut self, archetype: EntityArchetype) -> Result<Entity> {
-        let mut created = Entity::NULL;
-        self.create_zeroed(archetype, 1, |entity| created = entity)?;
-        Ok(created)
+    /// Panics if the archetype has a managed type.
+    pub(crate) fn create_one_zeroed(&mut self, archetype: ArchetypeId) -> Result<Entity> {
+        assert!(self.archetypes[archetype.as_usize()].first_managed.is_none());
+        // SAFETY: the row is written at once, and the archetype has no managed type.
+        unsafe {
+            let (entity, location) = self.create_one_unwritten(archetype)?;
+            self.zero_rows(Run::of_one(location));
+            Ok(entity)
+        }
     }
 
-    /// Makes as many of `wanted` entities as fit in the chunk, with their types all enabled and
-    /// stamped (ENB-1, VER-7).
+    /// # Safety
+    /// The run is new, and its chunk has no managed type, so that zero is valid for each.
+    #[inline(always)]
+    unsafe fn zero_rows(&mut self, run: Run) {
+        for member in &self.archetype_of_chunk(run.chunk).members {
+            // SAFETY: the caller's promise.
+            unsafe { zero_bytes(self.first_row(member, run), member.row_size * run.len) };
+        }
+    }
+
+    /// Makes as many of `wanted` entities as fit in the chunk.
     ///
     /// # Safety
-    /// The caller has checked for room, and has written the rows' values or does so at once.
-    #[inline]
+    /// The chunk is in use, and there are ids enough. The caller has written the rows' values, or
+    /// does so at once.
     pub(super) unsafe fn create_unwritten(&mut self, chunk: ChunkId, wanted: usize) -> Run {
         // SAFETY: the entities are written here, and the caller writes the values.
-        let run = unsafe { self.append_rows(chunk, wanted) };
-        let column = self.chunks[chunk.as_usize()].entities;
-        for location in run.locations() {
-            // SAFETY: the row was just appended.
-            unsafe { column.add(location.row()).write(self.entities.create(location)) };
+        unsafe {
+            let run = self.append_rows(chunk, wanted);
+            let first = self.chunks[chunk.as_usize()].entities.add(run.start);
+            let rows = NonNull::slice_from_raw_parts(first.cast(), run.len).as_mut();
+            self.entities.create_many(Location::new(chunk, run.start), rows);
+            self.enable_and_stamp(run);
+            run
         }
-        for member in &self.archetype_of_chunk(chunk).members {
-            self.column(member.index, chunk).set_stamp(self.now);
-            self.set_bits(member, run, u128::MAX);
+    }
+
+    /// # Safety
+    /// The caller writes the row's values at once.
+    #[inline(always)]
+    unsafe fn create_one_unwritten(
+        &mut self,
+        archetype: ArchetypeId,
+    ) -> Result<(Entity, Location)> {
+        self.check_room(archetype, 1)?;
+        let chunk = self.chunk_with_room_in(archetype, None);
+        // SAFETY: the entity is written here, and the caller writes the values.
+        unsafe {
+            let run = self.append_rows(chunk, 1);
+            let location = Location::new(chunk, run.start);
+            let entity = self.entities.create(location);
+            self.chunks[chunk.as_usize()].entities.add(run.start).write(entity);
+            self.enable_and_stamp(run);
+            Ok((entity, location))
         }
-        run
+    }
+
+    /// ENB-1, VER-7.
+    ///
+    /// # Safety
+    /// The run's chunk is in use.
+    #[inline(always)]
+    unsafe fn enable_and_stamp(&mut self, run: Run) {
+        let archetype = self.archetype_of_chunk(run.chunk);
+        for index in archetype.types() {
+            // SAFETY: the type is the chunk's own.
+            unsafe { self.own_column(index, run.chunk) }.set_stamp(self.now);
+        }
+        archetype.enableable_types.iter().for_each(|&index| self.set_bits(index, run, u128::MAX));
     }
 
     #[inline]
-    pub(crate) fn create_one_from<B: Bundle>(&mut self, bundle: &B) -> Result<Entity> {
+    pub(crate) fn create_one_from<B: Bundle>(&mut self, bundle: B) -> Result<Entity> {
         let plan = self.bundle_plan(BundleKey::of::<B>())?;
-        let (chunk, Range { start: row, .. }) = self.room_for_plan(plan)?;
-        let parts = &self.bundle_plans[plan].parts;
-        // SAFETY: the columns are those of the bundle's parts, which are all of the chunk's types.
+        let archetype = self.archetype_of_plan(plan)?;
+        // SAFETY: the plan is `B`'s, and its parts are all of the chunk's types.
         unsafe {
-            write_bundle(bundle, |place| self.column(parts[place].0, chunk).address, row);
-            self.create_unwritten(chunk, 1);
+            let (entity, location) = self.create_one_unwritten(archetype)?;
+            bundle.write(self.bundle_columns::<B>(plan, location.chunk()), location.row());
+            Ok(entity)
         }
-        Ok(self.chunks[chunk.as_usize()].entities()[row])
     }
 
-    /// Creates an entity from each bundle, and shows it to `created`.
+    /// Creates an entity from each bundle, and adds it to `created`.
     #[inline]
     pub(crate) fn create_from<B: Bundle>(
         &mut self,
-        bundles: impl IntoIterator<Item = B>,
-        mut created: impl FnMut(Entity),
+        mut bundles: impl Iterator<Item = B>,
+        created: &mut Vec<Entity>,
     ) -> Result<()> {
-        let mut bundles = bundles.into_iter().fuse();
         while let Some(first) = bundles.next() {
             let plan = self.bundle_plan(BundleKey::of::<B>())?;
-            let (chunk, rows) = self.room_for_plan(plan)?;
-            let parts = self.bundle_plans[plan].parts.iter();
-            let columns: SmallVec<[_; 8]> =
-                parts.map(|part| self.column(part.0, chunk).address).collect();
-            let columns = columns.as_slice();
+            let archetype = self.archetype_of_plan(plan)?;
+            self.check_room(archetype, 1)?;
+            let chunk = self.chunk_with_room_in(archetype, None);
+            let start = self.chunks[chunk.as_usize()].len();
+            let capacity = self.archetypes[archetype.as_usize()].capacity;
+            let room = self.entities.room().min(capacity - start);
 
-            let mut filled = FilledRows { store: self, chunk, count: 0 };
-            for (row, bundle) in rows.clone().zip(std::iter::once(first).chain(&mut bundles)) {
-                // SAFETY: the columns are those of the bundle's parts, and the row is a free one.
-                unsafe { write_bundle(&bundle, |place| columns[place], row) };
-                filled.count += 1;
+            // SAFETY: the plan is `B`'s, the chunk is of its archetype, and the rows are free ones.
+            let count = unsafe {
+                let columns = self.bundle_columns::<B>(plan, chunk);
+                first.write(columns, start);
+                let mut filled = FilledRows { store: self, chunk, count: 1 };
+                while filled.count < room
+                    && let Some(bundle) = bundles.next()
+                {
+                    bundle.write(columns, start + filled.count);
+                    filled.count += 1;
+                }
+                filled.count
+            };
+            created.extend_from_slice(&self.chunks[chunk.as_usize()].entities()[start..]);
+            if count < room {
+                break;
             }
-            drop(filled);
-            self.chunks[chunk.as_usize()].entities()[rows.start..]
-                .iter()
-                .copied()
-                .for_each(&mut created);
         }
         Ok(())
     }
 
     /// # Safety
-    /// `bundle` is a valid value of the key's type.
-    pub(crate) unsafe fn create_from_bytes(
-        &mut self,
-        key: &BundleKey,
-        bundle: &Bytes,
-    ) -> Result<Entity> {
-        let plan = self.bundle_plan(key)?;
-        let (chunk, Range { start: row, .. }) = self.room_for_plan(plan)?;
-        // SAFETY: by the plan and the caller's promise, each part's bytes are a value of its type,
-        // and the parts are all of the chunk's types.
-        unsafe {
-            for &(index, offset, size) in &self.bundle_plans[plan].parts {
-                self.write_plain(index, Location::new(chunk, row), &bundle[offset..][..size]);
-            }
-            self.create_unwritten(chunk, 1);
-        }
-        Ok(self.chunks[chunk.as_usize()].entities()[row])
+    /// The plan is `B`'s, and the chunk is in use and has its types.
+    #[inline(always)]
+    unsafe fn bundle_columns<B: Bundle>(&self, plan: PlanId, chunk: ChunkId) -> B::Columns {
+        let mut parts = self.bundle_plans[plan.0].parts.iter();
+        B::columns(&mut || {
+            let &(index, ..) = parts.next().expect("there is a part for each column");
+            // SAFETY: the caller's promise.
+            unsafe { self.own_column(index, chunk) }.address
+        })
     }
 
-    /// The chunk that takes the plan's next entity, and the free rows that there are ids for.
-    /// The caller creates at least one entity there at once.
+    /// Creates an entity of `archetype` with the bundle's values. Any further types are zeroed.
+    ///
+    /// # Safety
+    /// `bundle` is a valid value of the plan's type. The archetype has the plan's types, and no
+    /// managed one.
     #[inline]
-    fn room_for_plan(&mut self, plan: usize) -> Result<(ChunkId, Range<usize>)> {
-        let archetype = match self.bundle_plans[plan].archetype {
-            Some(archetype) => archetype,
-            None => self.give_plan_an_archetype(plan)?,
-        };
-        self.check_room(archetype, 1)?;
-        // A bundle has no shared components.
-        let chunk = self.chunk_with_room(&Destination { archetype, shared: SmallVec::new() });
-        let (len, capacity) =
-            (self.chunks[chunk.as_usize()].len(), self.archetypes[archetype.as_usize()].capacity);
-        Ok((chunk, len..capacity.min(len + self.entities.room())))
+    pub(crate) unsafe fn create_from_bytes(
+        &mut self,
+        plan: PlanId,
+        bundle: &Bytes,
+        archetype: ArchetypeId,
+    ) -> Result<Entity> {
+        // SAFETY: by the caller's promise, each part's bytes are a value of its type, and zero is
+        // valid for the other types.
+        unsafe {
+            let (entity, location) = self.create_one_unwritten(archetype)?;
+            if self.bundle_plans[plan.0].archetype != Some(archetype) {
+                self.zero_rows(Run::of_one(location));
+            }
+            for &(index, offset, size) in &self.bundle_plans[plan.0].parts {
+                let row = self.own_column(index, location.chunk()).row(location.row(), size);
+                copy_bytes(NonNull::from(&bundle[offset..][..size]).cast(), row, size);
+            }
+            Ok(entity)
+        }
+    }
+
+    #[inline]
+    pub(crate) fn archetype_of_plan(&mut self, plan: PlanId) -> Result<ArchetypeId> {
+        match self.bundle_plans[plan.0].archetype {
+            Some(archetype) => Ok(archetype),
+            None => self.give_plan_an_archetype(plan),
+        }
     }
 
     #[cold]
-    fn give_plan_an_archetype(&mut self, plan: usize) -> Result<ArchetypeId> {
-        let parts = self.bundle_plans[plan].parts.iter();
+    fn give_plan_an_archetype(&mut self, plan: PlanId) -> Result<ArchetypeId> {
+        let parts = self.bundle_plans[plan.0].parts.iter();
         let keys: Vec<_> = parts.map(|part| self.types[part.0].key).collect();
         let archetype = self.archetype_named(&keys)?;
-        Ok(*self.bundle_plans[plan].archetype.insert(archetype))
-    }
-
-    /// The offsets of the `Entity` fields in a bundle.
-    pub(crate) fn entity_fields_of(
-        &mut self,
-        key: &BundleKey,
-    ) -> Result<impl Iterator<Item = usize>> {
-        let plan = self.bundle_plan(key)?;
-        Ok(self.bundle_plans[plan].parts.iter().flat_map(|&(index, offset, _)| {
-            self.types[index].fields.entities.iter().map(move |field| offset + field)
-        }))
+        Ok(*self.bundle_plans[plan.0].archetype.insert(archetype))
     }
 
     #[inline]
-    fn bundle_plan(&mut self, key: &BundleKey) -> Result<usize> {
+    pub(crate) fn entity_fields_of(&self, plan: PlanId) -> &[usize] {
+        &self.bundle_plans[plan.0].entity_fields
+    }
+
+    #[inline]
+    pub(crate) fn bundle_plan(&mut self, key: &BundleKey) -> Result<PlanId> {
         match self.bundle_plan_by_type.get(&key.id) {
             Some(&plan) => Ok(plan),
             None => self.plan_new_bundle(key),
@@ -227,13 +268,18 @@ impl Store {
     }
 
     #[cold]
-    fn plan_new_bundle(&mut self, key: &BundleKey) -> Result<usize> {
-        let parts = (key.parts)()
+    fn plan_new_bundle(&mut self, key: &BundleKey) -> Result<PlanId> {
+        let parts: Box<[_]> = (key.parts)()
             .into_iter()
             .map(|part| Ok((self.types.register(part.key)?, part.offset, part.size)))
             .collect::<Result<_>>()?;
-        self.bundle_plans.push(BundlePlan { archetype: None, parts });
-        self.bundle_plan_by_type.insert(key.id, self.bundle_plans.len() - 1);
-        Ok(self.bundle_plans.len() - 1)
+        let fields_of = |&(index, offset, _): &(TypeIndex, usize, usize)| {
+            self.types[index].fields.entities.iter().map(move |field| offset + field)
+        };
+        let entity_fields = parts.iter().flat_map(fields_of).collect();
+        let plan = PlanId(self.bundle_plans.len());
+        self.bundle_plans.push(BundlePlan { archetype: None, parts, entity_fields });
+        self.bundle_plan_by_type.insert(key.id, plan);
+        Ok(plan)
     }
 }

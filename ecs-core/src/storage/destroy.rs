@@ -1,6 +1,8 @@
 //! Destroying entities, with their linked groups and their residues.
 
-use super::archetype::Archetype;
+use ashlar_jobs::host::RecycledVec;
+
+use super::archetype::ArchetypeId;
 use super::buffer::BufferRow;
 use super::change::Change;
 use super::chunk::ChunkId;
@@ -11,22 +13,22 @@ use super::selection::{Run, Selection};
 use super::store::Store;
 use crate::error::{Error, Result};
 use crate::id::Entity;
-use crate::types::{LinkedEntityGroup, Map, Shape, TypeIndex};
+use crate::types::{LinkedEntityGroup, Shape, TypeIndex};
 
 impl Store {
     /// False if the entity was dead or a residue already (ENT-4, CLN-2).
-    #[inline]
     pub(crate) fn destroy_entity(&mut self, entity: Entity) -> Result<bool> {
         let Some(location) = locate(self.records(), entity) else {
             return if entity.is_placeholder() { Err(Error::Placeholder) } else { Ok(false) };
         };
-        let &Archetype { has_linked_group, is_residue, .. } =
-            self.archetype_of_chunk(location.chunk());
-        match has_linked_group {
-            true => self.destroy_list(&[entity])?,
-            false => self.destroy_run(Run::of_one(location))?,
+        let archetype = self.archetype_of_chunk(location.chunk());
+        if archetype.has_linked_group || archetype.has_cleanup || archetype.is_residue {
+            let was_residue = archetype.is_residue;
+            return self.destroy_list(&[entity]).map(|()| !was_residue);
         }
-        Ok(!is_residue)
+        // SAFETY: the entity is alive there.
+        unsafe { self.delete_one(entity.index, location) };
+        Ok(true)
     }
 
     pub(crate) fn destroy_selection(&mut self, selection: &Selection) -> Result<()> {
@@ -42,6 +44,7 @@ impl Store {
     }
 
     /// The list goes first, then the members of its groups as a new list, and so on (ENT-11).
+    #[inline(never)]
     fn destroy_list(&mut self, entities: &[Entity]) -> Result<()> {
         if entities.iter().any(|entity| entity.is_placeholder()) {
             return Err(Error::Placeholder);
@@ -54,8 +57,8 @@ impl Store {
     }
 
     /// CHK-7. Gives the members of the groups that it met.
-    fn destroy_in_runs(&mut self, mut entities: &[Entity]) -> Result<Vec<Entity>> {
-        let mut members = Vec::new();
+    fn destroy_in_runs(&mut self, mut entities: &[Entity]) -> Result<RecycledVec<Entity>> {
+        let mut members = RecycledVec::new();
         while !entities.is_empty() {
             let run = self.leading_run(entities);
             entities = &entities[run.map_or(1, |run| run.len)..];
@@ -72,7 +75,6 @@ impl Store {
     }
 
     /// Ends the entities, or leaves residues of them (CLN-1). Residues stay as they are (CLN-2).
-    #[inline(always)]
     fn destroy_run(&mut self, run: Run) -> Result<()> {
         let archetype = self.archetype_of_chunk(run.chunk);
         assert!(run.end() <= self.chunks[run.chunk.as_usize()].len());
@@ -91,10 +93,7 @@ impl Store {
     /// # Safety
     /// The run is live, and no residue.
     unsafe fn leave_residues(&mut self, run: Run) -> Result<()> {
-        let kept =
-            self.archetype_of_chunk(run.chunk).types().filter(|&index| self.types[index].cleanup);
-        // This cannot fail: a residue is no larger than its entity.
-        let residue = self.archetype_of(kept.chain([TypeIndex::CLEANUP_ENTITY]).collect())?;
+        let residue = self.archetype_of_residues(run.chunk)?;
         let destination =
             self.destination(residue, |store, index| store.shared_value_in(run.chunk, index));
         let members = &self.archetypes[residue.as_usize()].members;
@@ -106,6 +105,18 @@ impl Store {
             }
         }
         Ok(())
+    }
+
+    /// This cannot fail: a residue is no larger than its entity.
+    fn archetype_of_residues(&mut self, chunk: ChunkId) -> Result<ArchetypeId> {
+        let archetype = self.archetype_of_chunk(chunk);
+        if let Some(known) = archetype.of_residues {
+            return Ok(known);
+        }
+        let kept = archetype.types().filter(|&index| self.types[index].cleanup);
+        let residues = self.archetype_of(kept.chain([TypeIndex::CLEANUP_ENTITY]).collect())?;
+        let living = self.chunks[chunk.as_usize()].archetype;
+        Ok(*self.archetypes[living.as_usize()].of_residues.insert(residues))
     }
 
     /// A cleanup chunk component must keep its value, so such residues get a chunk of their own.
@@ -134,13 +145,13 @@ impl Store {
         if linking.peek().is_none() {
             return Ok(());
         }
-        let matched: Map<_, _> =
-            chunks.iter().map(|&(chunk, rows)| (chunk.as_usize(), rows)).collect();
+        let mut matched: RecycledVec<_> = chunks.iter().copied().collect();
+        matched.sort_unstable_by_key(|(chunk, _)| chunk.0);
         let would_survive = |member: &&LinkedEntityGroup| {
             locate(self.records(), member.0).is_some_and(|location| {
-                let rows = matched.get(&location.chunk().as_usize());
+                let place = matched.binary_search_by_key(&location.chunk().0, |(chunk, _)| chunk.0);
                 !self.archetype_of_chunk(location.chunk()).is_residue
-                    && !rows.is_some_and(|rows| rows.contains(location.row()))
+                    && !place.is_ok_and(|place| matched[place].1.contains(location.row()))
             })
         };
         for &(chunk, rows) in linking {
@@ -171,10 +182,10 @@ impl Store {
         }
         let group =
             self.linked_group(location).map(|group| group.iter().map(|member| member.0).collect());
-        let group: Vec<_> = group.unwrap_or_else(|| vec![entity]);
+        let group: RecycledVec<_> = group.unwrap_or_else(|| [entity].into_iter().collect());
         let toggle = if enabled { Change::remove } else { Change::add };
         let change = toggle(self, &[self.types[TypeIndex::DISABLED].key])?;
-        self.change_selection(&Selection::Entities(group.as_slice().into()), &change, |_| {})
+        self.change_selection(&Selection::Entities(&group), &change, |_| {})
             .map_err(|error| blame_link(entity, &group, error))
     }
 }

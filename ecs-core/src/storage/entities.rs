@@ -1,5 +1,7 @@
 //! Which ids are alive, and where their rows are.
 
+use std::mem::MaybeUninit;
+
 use super::chunk::ChunkId;
 use super::free_set::FreeSet;
 use crate::id::Entity;
@@ -90,6 +92,26 @@ impl Entities {
         Entity { index: index as u32, version: record.version }
     }
 
+    /// Like `create`, for each of `rows`, which lie in one chunk from `first` on.
+    #[inline]
+    pub(super) fn create_many(&mut self, first: Location, mut rows: &mut [MaybeUninit<Entity>]) {
+        let mut location = first.0;
+        while self.alive + self.retired < self.records.len()
+            && let Some(row) = rows.split_off_first_mut()
+        {
+            row.write(self.create(Location(location)));
+            location += 1;
+        }
+        // No slot is free, so the others are numbered in a row, which is a loop for vectors.
+        let (first_index, count) = (self.records.len() as u32, rows.len() as u32);
+        for (row, step) in rows.iter_mut().zip(0..count) {
+            row.write(Entity { index: first_index + step, version: 1 });
+        }
+        let record = |step| Record { version: 1, location: Location(location + step) };
+        self.records.extend((0..count).map(record));
+        self.alive += rows.len();
+    }
+
     /// The ids that the next `count` creations will get. The caller has checked `room`.
     pub(super) fn preview(&mut self, count: usize) -> Vec<Entity> {
         let reused: Vec<_> = std::iter::from_fn(|| self.free.take_lowest()).take(count).collect();
@@ -114,13 +136,14 @@ impl Entities {
 
     /// A slot whose versions have run out is never used again, so old ids stay dead (H9).
     #[inline]
-    pub(super) fn destroy(&mut self, entity: Entity) {
-        let version = entity.version.wrapping_add(1);
-        self.records[entity.index as usize] = Record { version, location: Location::NOWHERE };
+    pub(super) fn destroy(&mut self, index: u32) {
+        let record = &mut self.records[index as usize];
+        let version = record.version.wrapping_add(1);
+        *record = Record { version, location: Location::NOWHERE };
         self.alive -= 1;
         match version {
             0 => self.retired += 1,
-            _ => self.free.insert(entity.index as usize),
+            _ => self.free.insert(index as usize),
         }
     }
 }
@@ -133,12 +156,12 @@ mod tests {
     fn h9_a_slot_is_retired_when_its_versions_run_out() {
         let (mut entities, here) = (Entities::default(), Location::new(ChunkId(0), 0));
         let first = entities.create(here);
-        entities.destroy(first);
+        entities.destroy(first.index);
         entities.records[0].version = u32::MAX - 1;
 
         let last = entities.create(here);
         assert_eq!((last.index, last.version), (0, u32::MAX));
-        entities.destroy(last);
+        entities.destroy(last.index);
 
         assert_eq!(entities.create(here).index, 1);
         for dead in [first, last, Entity::NULL] {

@@ -1,72 +1,70 @@
 //! A set of free numbers that gives out the lowest first.
 
-/// A tree of bit words: a bit is set when the word beneath it has any bit set.
-#[derive(Default)]
+const NO_WORD: usize = usize::MAX;
+
+/// One bit for each number. The lowest word that has any is at hand, so most calls touch only that.
 pub(super) struct FreeSet {
-    /// The leaves first. The last level, if any, is a single word.
-    levels: Vec<Vec<u64>>,
+    words: Vec<u64>,
+    lowest_word: usize,
+    /// The places of the other words that have a bit set.
+    other_words: Option<Box<FreeSet>>,
+}
+
+impl Default for FreeSet {
+    fn default() -> Self {
+        Self { words: Vec::new(), lowest_word: NO_WORD, other_words: None }
+    }
 }
 
 impl FreeSet {
     #[inline]
     pub(super) fn insert(&mut self, number: usize) {
-        if self.levels.first().is_none_or(|leaves| number / 64 >= leaves.len()) {
-            self.grow_to_hold(number);
-        }
-        let mut place = number;
-        for level in &mut self.levels {
-            let word = &mut level[place / 64];
-            let was_empty = *word == 0;
-            *word |= 1 << (place % 64);
-            if !was_empty {
-                break;
-            }
-            place /= 64;
+        match self.words.get_mut(number / 64) {
+            Some(word) if *word != 0 => *word |= 1 << (number % 64),
+            _ => self.begin_word(number),
         }
     }
 
     #[inline]
     pub(super) fn take_lowest(&mut self) -> Option<usize> {
-        if self.levels.last()?[0] == 0 {
-            return None;
-        }
-        let descend =
-            |place: usize, level: &Vec<u64>| place * 64 + level[place].trailing_zeros() as usize;
-        let lowest = self.levels.iter().rev().fold(0, descend);
-        let mut place = lowest;
-        for level in &mut self.levels {
-            let word = &mut level[place / 64];
-            *word &= !(1 << (place % 64));
-            if *word != 0 {
-                break;
-            }
-            place /= 64;
+        let word = self.words.get_mut(self.lowest_word)?;
+        let lowest = self.lowest_word * 64 + word.trailing_zeros() as usize;
+        *word &= *word - 1;
+        if *word == 0 {
+            self.end_lowest_word();
         }
         Some(lowest)
     }
 
     pub(super) fn contains(&self, number: usize) -> bool {
-        let word = self.levels.first().and_then(|leaves| leaves.get(number / 64));
-        word.is_some_and(|word| word >> (number % 64) & 1 == 1)
+        self.words.get(number / 64).is_some_and(|word| word >> (number % 64) & 1 == 1)
     }
 
-    #[cold]
-    fn grow_to_hold(&mut self, number: usize) {
-        let mut level = self.levels.drain(..).next().unwrap_or_default();
-        level.resize((number / 64 + 1).next_power_of_two(), 0);
-        while level.len() > 1 {
-            let summarise = |words: &[u64]| {
-                words.iter().rev().fold(0, |bits, &word| bits << 1 | u64::from(word != 0))
-            };
-            let above = level.chunks(64).map(summarise).collect();
-            self.levels.push(std::mem::replace(&mut level, above));
+    #[inline(never)]
+    fn begin_word(&mut self, number: usize) {
+        let place = number / 64;
+        if self.words.len() <= place {
+            self.words.resize(place + 1, 0);
         }
-        self.levels.push(level);
+        self.words[place] = 1 << (number % 64);
+        let higher = self.lowest_word.max(place);
+        self.lowest_word = self.lowest_word.min(place);
+        if higher != NO_WORD {
+            self.other_words.get_or_insert_default().insert(higher);
+        }
+    }
+
+    #[inline(never)]
+    fn end_lowest_word(&mut self) {
+        let next = self.other_words.as_mut().and_then(|others| others.take_lowest());
+        self.lowest_word = next.unwrap_or(NO_WORD);
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
     use super::*;
 
     #[test]
@@ -76,5 +74,19 @@ mod tests {
         numbers.iter().for_each(|&number| set.insert(number));
         let taken: Vec<_> = std::iter::from_fn(|| set.take_lowest()).collect();
         assert_eq!(taken, [0, 3, 63, 64, 70, 4095, 4096, 300_000, 20_000_000]);
+    }
+
+    #[test]
+    fn it_agrees_with_an_ordered_set_when_calls_are_mixed() {
+        let (mut set, mut expected) = (FreeSet::default(), BTreeSet::new());
+        for step in 0..20_000_usize {
+            let number = step.wrapping_mul(2_654_435_761) % (1 << (step % 21));
+            if step % 5 < 3 {
+                set.insert(number);
+                expected.insert(number);
+            } else {
+                assert_eq!(set.take_lowest(), expected.pop_first());
+            }
+        }
     }
 }

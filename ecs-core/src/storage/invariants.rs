@@ -20,6 +20,10 @@ impl Store {
         let mut windows = Map::default();
         for (number, archetype) in self.archetypes.iter().enumerate() {
             self.check_room_list(archetype)?;
+            require(
+                self.occupied.contains(ArchetypeId(number as u32)) != archetype.chunks.is_empty(),
+                "exactly the archetypes with a chunk count as occupied",
+            )?;
             for (place, &id) in archetype.chunks.iter().enumerate() {
                 let chunk = &self.chunks[id.as_usize()];
                 require(
@@ -46,14 +50,13 @@ impl Store {
     }
 
     fn check_room_list(&self, archetype: &Archetype) -> Result<()> {
-        let has_room = |id: &&ChunkId| self.chunks[id.as_usize()].len() < archetype.capacity;
         let is_listed = |id: &ChunkId| {
-            archetype.chunks_with_room.get(self.chunks[id.as_usize()].place_with_room as usize)
-                == Some(id)
+            let list = archetype.with_room.list(&self.value_addresses(*id));
+            list.get(self.chunks[id.as_usize()].place_with_room as usize) == Some(id)
         };
-        let with_room = || archetype.chunks.iter().filter(has_room);
+        let with_room = || archetype.chunks.iter().filter(|&&id| self.has_room(id));
         require(
-            with_room().all(is_listed) && with_room().count() == archetype.chunks_with_room.len(),
+            with_room().all(is_listed) && with_room().count() == archetype.with_room.len(),
             "exactly the chunks with room are listed as such",
         )
     }

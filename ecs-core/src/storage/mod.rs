@@ -15,6 +15,7 @@
 //!    runs only before it, and destructors only after it (H7, H8).
 
 mod archetype;
+mod archetype_set;
 #[allow(unsafe_code)]
 mod blob;
 #[allow(unsafe_code)]
@@ -27,16 +28,22 @@ mod chunk_lists;
 #[allow(unsafe_code)]
 mod clone;
 #[allow(unsafe_code)]
+mod columns;
+#[allow(unsafe_code)]
 mod create;
 #[allow(unsafe_code)]
 mod destroy;
 mod entities;
+mod entity_list;
 mod free_set;
 #[allow(unsafe_code)]
 mod invariants;
 mod mask;
 #[allow(unsafe_code)]
+mod one_type;
+#[allow(unsafe_code)]
 mod remap;
+mod room;
 #[allow(unsafe_code)]
 mod rows;
 mod selection;
@@ -44,6 +51,7 @@ mod selection;
 mod shared;
 #[allow(unsafe_code)]
 mod slab;
+mod slab_pools;
 mod stamp;
 mod store;
 #[allow(unsafe_code)]
@@ -54,6 +62,7 @@ mod transfer;
 mod values;
 
 pub(crate) use archetype::{Archetype, ArchetypeId};
+pub(crate) use archetype_set::ArchetypeSet;
 pub(crate) use buffer::BufferRow;
 pub use buffer::DynamicBuffer;
 pub(crate) use change::Change;

@@ -2,6 +2,8 @@
 
 use std::ptr::NonNull;
 
+use ashlar_jobs::host::RecycledVec;
+
 use super::archetype::{ArchetypeId, capacity};
 use super::blob::Blob;
 use super::entities::Location;
@@ -9,7 +11,7 @@ use super::shared::SharedValue;
 use super::store::Store;
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
-use crate::types::{Descriptor, Map, Shape, TypeIndex, TypeKey};
+use crate::types::{Descriptor, Shape, TypeIndex, TypeKey, TypeList};
 
 /// What the ids in a value become.
 pub(super) struct Remap<'a, F> {
@@ -38,8 +40,31 @@ impl<F: Fn(Entity) -> Entity> Remap<'_, F> {
 }
 
 /// Finds the place of an entity in a list, or of its first occurrence.
-pub(super) fn places_of(entities: &[Entity]) -> Map<Entity, usize> {
-    entities.iter().enumerate().rev().map(|(place, &entity)| (entity, place)).collect()
+pub(super) enum Places<'a> {
+    Few(&'a [Entity]),
+    /// In the order of the entities.
+    Many(RecycledVec<(Entity, usize)>),
+}
+
+impl<'a> Places<'a> {
+    pub(super) fn of(entities: &'a [Entity]) -> Self {
+        if entities.len() <= 16 {
+            return Self::Few(entities);
+        }
+        let mut sorted: RecycledVec<_> = entities.iter().copied().zip(0..).collect();
+        sorted.sort_unstable();
+        Self::Many(sorted)
+    }
+
+    pub(super) fn find(&self, entity: Entity) -> Option<usize> {
+        match self {
+            Self::Few(entities) => entities.iter().position(|&listed| listed == entity),
+            Self::Many(sorted) => {
+                let first = sorted.get(sorted.partition_point(|&(listed, _)| listed < entity));
+                first.filter(|(listed, _)| *listed == entity).map(|&(_, place)| place)
+            }
+        }
+    }
 }
 
 impl Store {
@@ -132,7 +157,7 @@ impl Store {
         &mut self,
         source: &Store,
         types: impl Iterator<Item = TypeIndex>,
-    ) -> Result<Vec<TypeIndex>> {
+    ) -> Result<TypeList> {
         let import = |index| {
             let theirs = &source.types[index];
             let own = self.types.register(theirs.key)?;
@@ -143,7 +168,7 @@ impl Store {
             }
             Ok(own)
         };
-        let types: Vec<_> = types.map(import).collect::<Result<_>>()?;
+        let types: TypeList = types.map(import).collect::<Result<_>>()?;
         capacity(&types, &self.types).map(|_| types)
     }
 
@@ -179,7 +204,9 @@ impl Store {
         unsafe {
             value.copy_to_nonoverlapping(copy.address(), descriptor.value.size());
             remap.apply(descriptor, copy.address());
-            self.intern_shared(index, copy)
+            let bytes =
+                NonNull::slice_from_raw_parts(copy.address().cast(), descriptor.value.size());
+            self.intern_shared(index, bytes.as_ref())
         }
     }
 }

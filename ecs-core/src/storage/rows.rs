@@ -1,31 +1,32 @@
 //! Runs of rows arrive in chunks, leave them, and move between them.
-
-use std::ptr::NonNull;
+//!
+//! Most changes are to one entity. So these functions are always inlined, and where the run is
+//! known to be one row long the compiler drops the loops over rows.
 
 use super::archetype::Member;
-use super::buffer::RawBuffer;
 use super::chunk::ChunkId;
 use super::chunk_lists::Destination;
+use super::columns::{copy_bytes, zero_bytes};
 use super::entities::Location;
 use super::selection::Run;
 use super::stamp::Stamp;
 use super::store::Store;
-use super::table::Column;
 use crate::types::{Shape, TypeIndex};
 
 impl Store {
-    /// Lengthens a chunk by as many of `wanted` rows as fit.
+    /// Lengthens a chunk by as many of `wanted` rows as fit. Panics if none does.
     ///
     /// # Safety
-    /// The caller writes the new rows' entities and values at once.
-    #[inline]
+    /// The chunk is in use. The caller writes the new rows' entities and values at once.
+    #[inline(always)]
     pub(super) unsafe fn append_rows(&mut self, id: ChunkId, wanted: usize) -> Run {
-        let capacity = self.archetype_of_chunk(id).capacity;
         let chunk = &mut self.chunks[id.as_usize()];
-        let run = Run { chunk: id, start: chunk.len(), len: wanted.min(capacity - chunk.len()) };
+        let room = self.archetypes[chunk.archetype.as_usize()].capacity - chunk.len();
+        assert!(room > 0);
+        let run = Run { chunk: id, start: chunk.len(), len: wanted.min(room) };
         chunk.len = run.end() as u32;
         self.note_order_change(id);
-        if run.end() == capacity {
+        if run.len == room {
             self.mark_full(id);
         }
         run
@@ -38,7 +39,6 @@ impl Store {
     /// # Safety
     /// The run is live, and its chunk is not of the destination's kind. If a managed type is
     /// added, the caller writes its values at once.
-    #[inline]
     pub(super) unsafe fn move_run(
         &mut self,
         mut run: Run,
@@ -48,17 +48,27 @@ impl Store {
         while run.len > 0 {
             let chunk = self.chunk_with_room(destination);
             // SAFETY: the caller's promise.
-            run.len -= unsafe { self.move_tail(run, chunk) };
+            run.len -= unsafe { self.move_tail(run, chunk) }.len;
             arrived(chunk);
         }
     }
 
-    /// Moves as many of the run's last rows as fit in `chunk`, and gives their number.
+    /// Gives the entity's new location.
     ///
     /// # Safety
-    /// As for `move_run`, and `chunk` has room.
-    #[inline]
-    pub(super) unsafe fn move_tail(&mut self, run: Run, chunk: ChunkId) -> usize {
+    /// As for `move_tail`.
+    #[inline(never)]
+    pub(super) unsafe fn move_one(&mut self, location: Location, chunk: ChunkId) -> Location {
+        // SAFETY: the caller's promise.
+        Location::new(chunk, unsafe { self.move_tail(Run::of_one(location), chunk) }.start)
+    }
+
+    /// Moves as many of the run's last rows as fit in `chunk`, and gives their new rows.
+    ///
+    /// # Safety
+    /// As for `move_run`, and `chunk` is in use.
+    #[inline(always)]
+    pub(super) unsafe fn move_tail(&mut self, run: Run, chunk: ChunkId) -> Run {
         // SAFETY: `carry` fills the new rows from live ones, which are then taken out of use.
         unsafe {
             let to = self.append_rows(chunk, run.len);
@@ -66,36 +76,42 @@ impl Store {
             self.carry(tail, to);
             self.release(tail, |store, index| store.table(index).column(chunk).is_none());
             self.remove_rows(tail);
-            to.len
+            to
         }
     }
 
     /// # Safety
     /// `from` is live, `to` is as long and unwritten, and their chunks differ.
-    #[inline]
+    #[inline(always)]
     unsafe fn carry(&mut self, from: Run, to: Run) {
-        for member in &self.archetype_of_chunk(to.chunk).members {
-            let target = self.column(member.index, to.chunk);
-            let source = self.table(member.index).column(from.chunk);
+        let archetype = self.archetype_of_chunk(to.chunk);
+        for &Member { index, row_size, shape, .. } in &archetype.members {
+            // SAFETY: this is the member's column in its own chunk, and the rows were appended.
+            let (target, rows) = unsafe {
+                let target = self.own_column(index, to.chunk);
+                (target, target.row(to.start, row_size))
+            };
             // Another shared value counts as an added one (SHR-3).
-            let Some(source) = source
-                .filter(|source| member.shape != Shape::Shared || source.address == target.address)
+            let Some(source) = (self.table(index).column(from.chunk))
+                .filter(|source| shape != Shape::Shared || source.address == target.address)
             else {
-                // SAFETY: the rows are in a chunk that has this member.
-                unsafe {
-                    target.row(to.start, member.row_size).write_bytes(0, member.row_size * to.len)
-                };
-                self.set_bits(member, to, u128::MAX);
+                // SAFETY: as above.
+                unsafe { zero_bytes(rows, row_size * to.len) };
                 target.set_stamp(self.now);
                 continue;
             };
-            // SAFETY: these are the member's columns in the two chunks.
-            unsafe { self.copy_rows(member, (source, from), (target, to)) };
+            // SAFETY: these are rows of one type in two chunks.
+            unsafe { copy_bytes(source.row(from.start, row_size), rows, row_size * to.len) };
             // VER-8: the source's version, unless the destination was in use and is newer.
             let (carried, present) = (source.stamp().change_version, target.stamp().change_version);
             let change_version =
                 if to.start > 0 && present.is_newer_than(carried) { present } else { carried };
             target.set_stamp(Stamp { change_version, ..self.now });
+        }
+        for &index in &archetype.enableable_types {
+            let table = self.table(index);
+            let source = table.column(from.chunk).and(table.mask(from.chunk));
+            self.set_bits(index, to, source.map_or(u128::MAX, |bits| bits.get().0 >> from.start));
         }
         // SAFETY: the caller's promise.
         unsafe { self.copy_entities(from, to) };
@@ -105,7 +121,6 @@ impl Store {
     ///
     /// # Safety
     /// The run is live.
-    #[inline]
     pub(super) unsafe fn delete_run(&mut self, run: Run) {
         // SAFETY: the caller's promise, and the values are released once.
         unsafe {
@@ -114,14 +129,27 @@ impl Store {
         }
     }
 
+    /// Like `delete_run`. Being told the entity's index spares reading a row that is likely cold.
+    ///
+    /// # Safety
+    /// The entity with this index is alive, and at `location`.
+    #[inline(always)]
+    pub(super) unsafe fn delete_one(&mut self, index: u32, location: Location) {
+        // SAFETY: the caller's promise, and the values are released once.
+        unsafe {
+            self.release(Run::of_one(location), |_, _| true);
+            self.entities.destroy(index);
+            self.remove_rows(Run::of_one(location));
+        }
+    }
+
     /// Ends the entities of a run.
     ///
     /// # Safety
     /// The run is live, but for values that have been moved or released.
-    #[inline]
     pub(super) unsafe fn forget_run(&mut self, run: Run) {
-        for &entity in &self.chunks[run.chunk.as_usize()].entities()[run.start..run.end()] {
-            self.entities.destroy(entity);
+        for entity in &self.chunks[run.chunk.as_usize()].entities()[run.start..run.end()] {
+            self.entities.destroy(entity.index);
         }
         // SAFETY: the caller's promise.
         unsafe { self.remove_rows(run) };
@@ -131,25 +159,35 @@ impl Store {
     ///
     /// # Safety
     /// The gap lies within the chunk's length. Its values and entities have been moved or ended.
-    #[inline]
+    #[inline(always)]
     unsafe fn remove_rows(&mut self, gap: Run) {
         let (id, old_len) = (gap.chunk, self.chunks[gap.chunk.as_usize()].len());
+        let archetype = self.archetype_of_chunk(id);
+        let was_full = old_len == archetype.capacity;
         let filling = gap.len.min(old_len - gap.end());
         let (from, to) =
             (Run { start: old_len - filling, len: filling, ..gap }, Run { len: filling, ..gap });
-        let archetype = self.archetype_of_chunk(id);
-        let was_full = old_len == archetype.capacity;
-        for member in &archetype.members {
-            let column = self.column(member.index, id);
-            if filling > 0 {
-                // SAFETY: the last rows lie past the gap, and are cut off below.
-                unsafe { self.copy_rows(member, (column, from), (column, to)) };
-            }
-            self.set_bits(member, Run { start: old_len - gap.len, ..gap }, 0);
-            column.mark_dirty(self.now.dirty_epoch);
+        for &index in &archetype.enableable_types {
+            let bits = self.table(index).mask(id).map_or(0, |bits| bits.get().0);
+            self.set_bits(index, to, bits.unbounded_shr(from.start as u32));
+            self.set_bits(index, Run { start: old_len - gap.len, ..gap }, 0);
         }
-        // SAFETY: as above.
-        unsafe { self.copy_entities(from, to) };
+        // SAFETY: the members are the chunk's own. The last rows lie past the gap, and are cut off
+        // below.
+        unsafe {
+            if filling == 0 {
+                let columns = archetype.types().map(|index| self.own_column(index, id));
+                columns.for_each(|column| column.mark_dirty(self.now.dirty_epoch));
+            } else {
+                for &Member { index, row_size, .. } in &archetype.members {
+                    let column = self.own_column(index, id);
+                    let [from, to] = [from, to].map(|run| column.row(run.start, row_size));
+                    column.mark_dirty(self.now.dirty_epoch);
+                    copy_bytes(from, to, row_size * filling);
+                }
+                self.copy_entities(from, to);
+            }
+        }
 
         self.chunks[id.as_usize()].len -= gap.len as u32;
         self.note_order_change(id);
@@ -165,7 +203,7 @@ impl Store {
     ///
     /// # Safety
     /// The run is live, and the caller takes those values out of use.
-    #[inline]
+    #[inline(always)]
     unsafe fn release(&mut self, run: Run, is_lost: impl Fn(&Self, TypeIndex) -> bool) {
         if self.archetype_of_chunk(run.chunk).owns_memory {
             // SAFETY: the caller's promise.
@@ -199,113 +237,25 @@ impl Store {
         }
     }
 
-    /// Copies values with their enable bits.
-    ///
-    /// # Safety
-    /// The runs are equally long and do not overlap, and each comes with its column of `member`.
-    /// `from` goes out of use.
-    #[inline(always)]
-    unsafe fn copy_rows(
-        &self,
-        member: &Member,
-        (source, from): (Column, Run),
-        (target, to): (Column, Run),
-    ) {
-        let size = member.row_size;
-        // SAFETY: the caller's promise.
-        unsafe {
-            copy_bytes(source.row(from.start, size), target.row(to.start, size), size * to.len)
-        };
-        if member.enableable
-            && let Some(mask) = self.table(member.index).mask(from.chunk)
-        {
-            self.set_bits(member, to, mask.get().0 >> from.start);
-        }
-    }
-
     /// # Safety
     /// The runs are equally long, and lie within their chunks' lengths.
-    #[inline]
+    #[inline(always)]
     unsafe fn copy_entities(&mut self, from: Run, to: Run) {
         let [source, target] = [from, to].map(|run| self.chunks[run.chunk.as_usize()].entities);
-        for (row, location) in (from.start..).zip(to.locations()) {
+        for step in 0..to.len {
             // SAFETY: the caller's promise.
             unsafe {
-                let entity = source.add(row).read();
-                target.add(location.row()).write(entity);
-                self.entities.relocate(entity, location);
+                let entity = source.add(from.start + step).read();
+                target.add(to.start + step).write(entity);
+                self.entities.relocate(entity, Location::new(to.chunk, to.start + step));
             }
         }
     }
 
+    /// Gives the run's rows the lowest of `bits`, if the type is enableable.
     #[inline]
-    pub(super) fn set_bits(&self, member: &Member, run: Run, bits: u128) {
-        if member.enableable
-            && let Some(mask) = self.table(member.index).mask(run.chunk)
-        {
-            mask.set_range(run.start, run.len, bits);
-        }
-    }
-
-    /// Panics if the chunk lacks the type.
-    #[inline(always)]
-    pub(super) fn column(&self, index: TypeIndex, chunk: ChunkId) -> Column<'_> {
-        self.table(index).column(chunk).expect("a chunk has its archetype's types")
-    }
-
-    /// # Safety
-    /// The run lies within its chunk's capacity.
-    #[inline]
-    pub(super) unsafe fn first_row(&self, member: &Member, run: Run) -> NonNull<u8> {
-        // SAFETY: the caller's promise, and the size is the member's own.
-        unsafe { self.column(member.index, run.chunk).row(run.start, member.row_size) }
-    }
-
-    /// For a shared or chunk component, the chunk's one value. Panics if the chunk lacks the type.
-    ///
-    /// # Safety
-    /// The row is below its chunk's capacity.
-    #[inline]
-    pub(super) unsafe fn row(&self, index: TypeIndex, location: Location) -> NonNull<u8> {
-        let column = self.column(index, location.chunk());
-        // SAFETY: the caller's promise, and the size is the type's own.
-        unsafe { column.row(location.row(), self.types[index].row_size()) }
-    }
-
-    /// Panics unless the type is a buffer that the row has.
-    ///
-    /// # Safety
-    /// The row is live or zeroed, and is used as [`RawBuffer::new`] says.
-    #[inline]
-    pub(crate) unsafe fn raw_buffer(&self, index: TypeIndex, location: Location) -> RawBuffer {
-        let descriptor = &self.types[index];
-        let Shape::Buffer { internal_capacity } = descriptor.shape else {
-            unreachable!("it is a buffer")
-        };
-        // SAFETY: the caller's promise, and the layout is the type's own.
-        unsafe { RawBuffer::new(self.row(index, location), descriptor.value, internal_capacity) }
-    }
-}
-
-/// Most moves are of one small value, for which a call of `memcpy` costs more than the copy. Two
-/// copies of a fixed size, which may overlap, cover a whole range of sizes.
-///
-/// # Safety
-/// As for [`std::ptr::copy_nonoverlapping`].
-#[inline(always)]
-unsafe fn copy_bytes(from: NonNull<u8>, to: NonNull<u8>, len: usize) {
-    // SAFETY: each use below has a `size` of at most `len`, so both copies lie within the range.
-    let copy_both_ends = |size: usize| unsafe {
-        from.copy_to_nonoverlapping(to, size);
-        from.add(len - size).copy_to_nonoverlapping(to.add(len - size), size);
-    };
-    match len {
-        0 => {}
-        4..8 => copy_both_ends(4),
-        8..16 => copy_both_ends(8),
-        16..=32 => copy_both_ends(16),
-        // SAFETY: the caller's promise.
-        _ => unsafe { from.copy_to_nonoverlapping(to, len) },
+    pub(super) fn set_bits(&self, index: TypeIndex, run: Run, bits: u128) {
+        self.table(index).mask(run.chunk).inspect(|mask| mask.set_range(run.start, run.len, bits));
     }
 }
 

@@ -1,6 +1,6 @@
 //! The entities that a structural change is for, and the runs of rows that they make.
 
-use std::borrow::Cow;
+use ashlar_jobs::host::RecycledVec;
 
 use super::chunk::ChunkId;
 use super::entities::{Location, locate};
@@ -10,9 +10,9 @@ use crate::id::Entity;
 
 pub(crate) enum Selection<'a> {
     /// They may be dead or repeated.
-    Entities(Cow<'a, [Entity]>),
+    Entities(&'a [Entity]),
     /// A query's matches at this moment, in its order. No mask is empty.
-    Chunks(Vec<(ChunkId, ChunkMask)>),
+    Chunks(RecycledVec<(ChunkId, ChunkMask)>),
 }
 
 /// Adjacent rows of one chunk.
@@ -59,9 +59,9 @@ impl Store {
     }
 
     /// The selection's entities, in its order.
-    pub(super) fn entities_of<'a>(&self, selection: &'a Selection) -> Cow<'a, [Entity]> {
+    pub(super) fn entities_of(&self, selection: &Selection) -> RecycledVec<Entity> {
         match selection {
-            Selection::Entities(entities) => Cow::Borrowed(entities),
+            Selection::Entities(entities) => entities.iter().copied().collect(),
             Selection::Chunks(chunks) => {
                 let of_chunk = |&(id, rows): &(ChunkId, ChunkMask)| {
                     rows.into_iter().map(move |row| self.chunks[id.as_usize()].entities()[row])
@@ -76,8 +76,8 @@ impl Store {
     pub(super) fn group_by_chunk_backwards(
         &self,
         entities: &[Entity],
-    ) -> Vec<(ChunkId, ChunkMask)> {
-        let mut locations: Vec<_> =
+    ) -> RecycledVec<(ChunkId, ChunkMask)> {
+        let mut locations: RecycledVec<_> =
             entities.iter().filter_map(|&entity| locate(self.records(), entity)).collect();
         locations.sort_unstable_by_key(|location| {
             let chunk = &self.chunks[location.chunk().as_usize()];

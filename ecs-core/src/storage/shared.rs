@@ -1,7 +1,10 @@
 //! Shared values. Each distinct one is stored once, so chunks compare them by address (SHR-1).
 //! A value lasts while a chunk or a query's filter holds it (SHR-5), and is never written.
 
+use std::ptr::NonNull;
 use std::sync::{Arc, Weak};
+
+use smallvec::SmallVec;
 
 use super::blob::Blob;
 use super::store::Store;
@@ -17,6 +20,7 @@ pub(crate) struct SharedValue {
 
 impl SharedValue {
     /// What a chunk's column has as its address, if the chunk has this value.
+    #[inline]
     pub(crate) fn address(&self) -> usize {
         self.blob.address().addr().get()
     }
@@ -35,19 +39,20 @@ impl SharedValues {
     fn new(descriptor: &Descriptor) -> Self {
         let default = Arc::new(Blob::zeroed(descriptor.value));
         // SAFETY: zero is valid for the type.
-        let field_bytes = unsafe { field_bytes(descriptor, &default) };
+        let field_bytes = unsafe { field_bytes(descriptor, default.address()) }.to_vec();
         let by_field_bytes = Map::from_iter([(field_bytes, Arc::downgrade(&default))]);
         Self { known: vec![Arc::downgrade(&default)], by_field_bytes, default }
     }
 
     /// # Safety
-    /// `candidate` is a valid value of this type.
-    unsafe fn intern(&mut self, descriptor: &Descriptor, candidate: Blob) -> Arc<Blob> {
+    /// `value` is a valid value of this type.
+    unsafe fn intern(&mut self, descriptor: &Descriptor, value: &Bytes) -> Arc<Blob> {
         // SAFETY: the caller's promise.
-        let field_bytes = unsafe { field_bytes(descriptor, &candidate) };
-        if let Some(same) = self.by_field_bytes.get(&field_bytes).and_then(Weak::upgrade) {
+        let field_bytes = unsafe { field_bytes(descriptor, NonNull::from(value).cast()) };
+        if let Some(same) = self.by_field_bytes.get(&*field_bytes).and_then(Weak::upgrade) {
             return same;
         }
+        let candidate = Blob::copy_of(descriptor.value, value);
         self.known.retain(|known| known.strong_count() > 0);
         if self.by_field_bytes.len() > 2 * self.known.len() {
             self.by_field_bytes.retain(|_, known| known.strong_count() > 0);
@@ -58,7 +63,7 @@ impl SharedValues {
         self.known.iter().filter_map(Weak::upgrade).find(is_equal).unwrap_or_else(|| {
             let new = Arc::new(candidate);
             self.known.push(Arc::downgrade(&new));
-            self.by_field_bytes.insert(field_bytes, Arc::downgrade(&new));
+            self.by_field_bytes.insert(field_bytes.to_vec(), Arc::downgrade(&new));
             new
         })
     }
@@ -67,11 +72,11 @@ impl SharedValues {
 /// A value's bytes without its padding.
 ///
 /// # Safety
-/// `value` is a valid value of the descriptor's type.
-unsafe fn field_bytes(descriptor: &Descriptor, value: &Blob) -> Vec<u8> {
+/// `value` is a valid value of the descriptor's type, though perhaps not aligned.
+unsafe fn field_bytes(descriptor: &Descriptor, value: NonNull<u8>) -> SmallVec<[u8; 128]> {
     let offsets = descriptor.fields.all_fields().flatten();
     // SAFETY: by the type's table these bytes are part of the value, and are not padding.
-    offsets.map(|offset| unsafe { value.address().add(offset).read() }).collect()
+    offsets.map(|offset| unsafe { value.add(offset).read() }).collect()
 }
 
 impl Store {
@@ -89,12 +94,12 @@ impl Store {
     ) -> Result<SharedValue> {
         let index = self.types.register(key)?;
         // SAFETY: the caller's promise.
-        Ok(unsafe { self.intern_shared(index, Blob::copy_of(self.types[index].value, value)) })
+        Ok(unsafe { self.intern_shared(index, value) })
     }
 
     /// # Safety
     /// The type is shared, and `value` is a valid value of it.
-    pub(super) unsafe fn intern_shared(&mut self, index: TypeIndex, value: Blob) -> SharedValue {
+    pub(super) unsafe fn intern_shared(&mut self, index: TypeIndex, value: &Bytes) -> SharedValue {
         let descriptor = &self.types[index];
         let values =
             self.shared_values.entry(index).or_insert_with(|| SharedValues::new(descriptor));

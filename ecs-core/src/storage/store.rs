@@ -4,17 +4,18 @@ use std::any::TypeId;
 use std::collections::VecDeque;
 
 use super::archetype::{Archetype, ArchetypeId, Member, window_columns};
+use super::archetype_set::ArchetypeSet;
 use super::chunk::{Chunk, ChunkId};
-use super::create::BundlePlan;
+use super::create::{BundlePlan, PlanId};
 use super::entities::{Entities, Location, Record, locate};
 use super::free_set::FreeSet;
 use super::shared::SharedValues;
-use super::slab::SlabPool;
+use super::slab_pools::{PoolId, SlabPools};
 use super::stamp::{Stamp, Version};
 use super::table::{Table, TableView};
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype, WorldId};
-use crate::types::{Boxed, Map, TypeIndex, TypeKey, TypeRegistry};
+use crate::types::{Boxed, IdMap, Map, TypeIndex, TypeKey, TypeList, TypeRegistry};
 
 pub(crate) struct Store {
     pub(crate) id: WorldId,
@@ -25,10 +26,12 @@ pub(crate) struct Store {
     /// Indexed by type. A type that no archetype has may lie past the end.
     pub(super) tables: Vec<Table>,
     pub(super) archetypes: Vec<Archetype>,
+    /// Those that have a chunk.
+    pub(super) occupied: ArchetypeSet,
     pub(super) chunks: Vec<Chunk>,
     pub(super) bundle_plans: Vec<BundlePlan>,
-    pub(super) bundle_plan_by_type: Map<TypeId, usize>,
-    pub(super) shared_values: Map<TypeIndex, SharedValues>,
+    pub(super) bundle_plan_by_type: IdMap<TypeId, PlanId>,
+    pub(super) shared_values: IdMap<TypeIndex, SharedValues>,
     /// Managed values that have left their rows, and are dropped once the change is over.
     pub(super) retired_values: VecDeque<Boxed>,
     archetype_by_types: Map<Box<[TypeIndex]>, ArchetypeId>,
@@ -36,9 +39,9 @@ pub(crate) struct Store {
     pub(super) chunks_in_use: usize,
     /// Rises whenever a chunk is made, freed or re-labelled.
     pub(super) chunk_turnover: u64,
-    pub(super) slab_pools: Vec<SlabPool>,
+    pub(super) slabs: SlabPools,
     /// Archetypes that differ only by tags share their slabs.
-    slab_pool_by_columns: Map<(Box<[TypeIndex]>, usize), usize>,
+    slab_pool_by_columns: Map<(Box<[TypeIndex]>, usize), PoolId>,
 }
 
 impl Store {
@@ -50,16 +53,17 @@ impl Store {
             entities: Entities::default(),
             tables: Vec::new(),
             archetypes: Vec::new(),
+            occupied: ArchetypeSet::default(),
             chunks: Vec::new(),
             bundle_plans: Vec::new(),
-            bundle_plan_by_type: Map::default(),
-            shared_values: Map::default(),
+            bundle_plan_by_type: IdMap::default(),
+            shared_values: IdMap::default(),
             retired_values: VecDeque::new(),
             archetype_by_types: Map::default(),
             free_chunks: FreeSet::default(),
             chunks_in_use: 0,
             chunk_turnover: 0,
-            slab_pools: Vec::new(),
+            slabs: SlabPools::default(),
             slab_pool_by_columns: Map::default(),
         }
     }
@@ -105,6 +109,11 @@ impl Store {
     }
 
     #[inline]
+    pub(crate) fn occupied_archetypes(&self) -> &ArchetypeSet {
+        &self.occupied
+    }
+
+    #[inline]
     pub(crate) fn archetype_of_chunk(&self, id: ChunkId) -> &Archetype {
         &self.archetypes[self.chunks[id.as_usize()].archetype.as_usize()]
     }
@@ -113,6 +122,13 @@ impl Store {
     /// is whole, and the others wait for the next call (H7).
     #[inline]
     pub(crate) fn drop_retired_values(&mut self) {
+        if !self.retired_values.is_empty() {
+            self.drop_each_retired_value();
+        }
+    }
+
+    #[inline(never)]
+    fn drop_each_retired_value(&mut self) {
         while let Some(value) = self.retired_values.pop_front() {
             drop(value);
         }
@@ -140,7 +156,7 @@ impl Store {
     }
 
     /// Finds or creates the archetype of `types`, which may be in any order (CMP-1).
-    pub(super) fn archetype_of(&mut self, mut types: Vec<TypeIndex>) -> Result<ArchetypeId> {
+    pub(super) fn archetype_of(&mut self, mut types: TypeList) -> Result<ArchetypeId> {
         self.types.sort(&mut types)?;
         if let Some(&id) = self.archetype_by_types.get(types.as_slice()) {
             return Ok(id);
@@ -148,8 +164,7 @@ impl Store {
         let find_pool = |sized: &[Member], capacity| {
             let key = (sized.iter().map(|member| member.index).collect(), capacity);
             *self.slab_pool_by_columns.entry(key).or_insert_with(|| {
-                self.slab_pools.push(SlabPool::new(window_columns(sized, capacity, &self.types)));
-                self.slab_pools.len() - 1
+                self.slabs.add_pool(window_columns(sized, capacity, &self.types))
             })
         };
         let archetype = Archetype::new(&types, &self.types, find_pool)?;
@@ -159,7 +174,7 @@ impl Store {
 
         let id = ArchetypeId(self.archetypes.len() as u32);
         self.archetypes.push(archetype);
-        self.archetype_by_types.insert(types.into(), id);
+        self.archetype_by_types.insert(types.as_slice().into(), id);
         Ok(id)
     }
 
@@ -170,10 +185,15 @@ impl Store {
         from: ArchetypeId,
         toggled: TypeIndex,
     ) -> Result<ArchetypeId> {
-        let archetype = &self.archetypes[from.as_usize()];
-        if let Some(&neighbour) = archetype.neighbours.get(&toggled) {
-            return Ok(neighbour);
+        match self.archetypes[from.as_usize()].neighbours.get(&toggled) {
+            Some(&neighbour) => Ok(neighbour),
+            None => self.new_neighbour(from, toggled),
         }
+    }
+
+    #[cold]
+    fn new_neighbour(&mut self, from: ArchetypeId, toggled: TypeIndex) -> Result<ArchetypeId> {
+        let archetype = &self.archetypes[from.as_usize()];
         let added = (!archetype.has(toggled)).then_some(toggled);
         let types = archetype.types().filter(|&index| index != toggled).chain(added).collect();
         let neighbour = self.archetype_of(types)?;

@@ -35,6 +35,7 @@ pub(super) struct Table {
 }
 
 impl Table {
+    #[inline]
     pub(super) fn attach(&mut self, chunk: ChunkId, address: NonNull<u8>, enableable: bool) {
         if self.entries.len() <= chunk.as_usize() {
             self.entries.resize_with(chunk.as_usize() + 1, Entry::default);
@@ -51,6 +52,7 @@ impl Table {
         self.blobs[chunk.as_usize()] = Some(blob);
     }
 
+    #[inline]
     pub(super) fn detach(&mut self, chunk: ChunkId) {
         self.entries.get_mut(chunk.as_usize()).map(|entry| entry.address.take());
         self.blobs.get_mut(chunk.as_usize()).map(Option::take);
@@ -84,6 +86,17 @@ impl<'a> TableView<'a> {
     pub(crate) fn column(self, chunk: ChunkId) -> Option<Column<'a>> {
         let entry = self.entries.get().get(chunk.as_usize())?;
         Some(Column { address: entry.address?, stamp: &entry.stamp })
+    }
+
+    /// # Safety
+    /// The chunk has the type.
+    #[inline(always)]
+    pub(crate) unsafe fn column_unchecked(self, chunk: ChunkId) -> Column<'a> {
+        // SAFETY: invariant 2.
+        unsafe {
+            let entry = self.entries.get().get_unchecked(chunk.as_usize());
+            Column { address: entry.address.unwrap_unchecked(), stamp: &entry.stamp }
+        }
     }
 
     /// `None` if the type is not enableable. For a chunk without the type it is `None` or clear.

@@ -3,7 +3,7 @@
 use super::chunk::ChunkId;
 use super::chunk_lists::Destination;
 use super::entities::Location;
-use super::remap::{Remap, places_of};
+use super::remap::{Places, Remap};
 use super::store::Store;
 use crate::error::Result;
 use crate::id::Entity;
@@ -38,8 +38,8 @@ impl Store {
         }
         let archetypes = &self.import_archetypes(source, &needed)?;
 
-        let (places, new_ids) = (places_of(&old_ids), self.entities.preview(old_ids.len()));
-        let entity = |named| places.get(&named).map_or(Entity::NULL, |&place| new_ids[place]);
+        let (places, new_ids) = (Places::of(&old_ids), self.entities.preview(old_ids.len()));
+        let entity = |named| places.find(named).map_or(Entity::NULL, |place| new_ids[place]);
         let remap = Remap { entity, archetypes };
         let destinations: Vec<_> = chunks
             .iter()
@@ -49,7 +49,7 @@ impl Store {
             // SAFETY: the chunk is live, the destination was made for it, and there is room.
             unsafe { self.adopt(source, chunk, destination, &remap) };
         }
-        Ok(old_ids.into_iter().zip(new_ids.iter().copied()).collect())
+        Ok(old_ids.iter().copied().zip(new_ids.iter().copied()).collect())
     }
 
     fn destination_for(
@@ -103,7 +103,7 @@ impl Store {
                 source
                     .table(member.index)
                     .mask(theirs)
-                    .inspect(|mask| self.set_bits(own, to, mask.get().0));
+                    .inspect(|mask| self.set_bits(own.index, to, mask.get().0));
             }
             source.forget_run(from);
             (0..to.len).for_each(|row| self.remap_row(Location::new(chunk, row), remap));

@@ -1,36 +1,46 @@
 //! Writing values whose Rust types are known only by their keys. Each write stamps (VER-5).
 
+use std::ptr::NonNull;
+
+use super::columns::copy_bytes;
 use super::entities::Location;
 use super::store::Store;
+use super::table::Column;
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::types::{Boxed, Bytes, TypeIndex, TypeKey};
 
 impl Store {
     /// # Safety
-    /// The key is a plain component's, and `value` is a valid value of it.
-    #[inline]
+    /// The type is a plain component, and `value` is a valid value of it.
+    #[inline(always)]
     pub(crate) unsafe fn set_plain(
         &mut self,
         entity: Entity,
-        key: &TypeKey,
+        index: TypeIndex,
         value: &Bytes,
     ) -> Result<()> {
-        let (index, location) = self.stamp_for_writing(entity, key)?;
-        // SAFETY: the caller's promise, and the entity has the type.
-        unsafe { self.write_plain(index, location, value) };
+        let location = self.locate(entity)?;
+        let Some(column) = self.table(index).column(location.chunk()) else {
+            return Err(Error::MissingComponent {
+                entity,
+                component: self.types[index].name.clone(),
+            });
+        };
+        // SAFETY: the caller's promise.
+        unsafe { self.write_and_stamp(column, location, value) };
         Ok(())
     }
 
     /// # Safety
-    /// `value` is a valid value of the plain type `index`, and `location` is a row that has it.
+    /// `value` is a valid value of the column's type, which is plain, and `location` is a row of it.
     #[inline(always)]
-    pub(super) unsafe fn write_plain(&self, index: TypeIndex, location: Location, value: &Bytes) {
-        let column = self.column(index, location.chunk());
+    pub(super) unsafe fn write_and_stamp(&self, column: Column, location: Location, value: &Bytes) {
+        column.set_stamp(self.now);
         // SAFETY: a plain type's rows are as long as its values.
         unsafe {
             let row = column.row(location.row(), value.len());
-            row.as_ptr().copy_from_nonoverlapping(value.as_ptr().cast(), value.len());
+            copy_bytes(NonNull::from(value).cast(), row, value.len());
         }
     }
 

@@ -9,7 +9,7 @@ use ashlar_jobs::{Access, JobHandle};
 use super::order::UpdateOrder;
 use super::state::SystemState;
 use super::system::{System, SystemResult, catch_panic, short_type_name};
-use crate::commands::EntityCommandBuffer;
+use crate::commands::{CreatedEntities, EntityCommandBuffer};
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::types::{ComponentType, TypeKey, kind};
@@ -48,7 +48,7 @@ use crate::types::{ComponentType, TypeKey, kind};
 pub struct EntityCommandBufferSystem<Tag = ()> {
     buffers: Vec<EntityCommandBuffer>,
     producers: HandleList,
-    created: Vec<Entity>,
+    created: CreatedEntities,
     order: UpdateOrder,
     _tag: PhantomData<fn() -> Tag>,
 }
@@ -117,7 +117,7 @@ impl<Tag> Default for EntityCommandBufferSystem<Tag> {
 
 impl<Tag: 'static> System for EntityCommandBufferSystem<Tag> {
     fn on_update(&mut self, state: &mut SystemState<'_>) -> SystemResult {
-        self.created.clear();
+        self.created.0.clear();
         if !self.producers.is_clear() {
             state.jobs.complete(&JobHandle::combine(self.producers.iter()))?;
             self.producers.clear();

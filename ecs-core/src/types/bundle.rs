@@ -2,6 +2,7 @@
 
 use std::any::TypeId;
 use std::mem::offset_of;
+use std::ptr::NonNull;
 
 use smallvec::SmallVec;
 
@@ -15,6 +16,10 @@ use super::sealed::Sealed;
     note = "derive `Component` or `BufferElement`, and name the types without `&`"
 )]
 pub trait ComponentSet: Sealed + 'static {
+    /// The key of a set that is one type, and no tuple.
+    #[doc(hidden)]
+    const ONLY_TYPE: Option<&'static TypeKey> = None;
+
     #[doc(hidden)]
     fn each_type(visit: &mut impl FnMut(&'static TypeKey));
 }
@@ -22,15 +27,29 @@ pub trait ComponentSet: Sealed + 'static {
 /// A component's value, or a tuple of up to twelve bundles.
 ///
 /// # Safety
-/// `each_value` gives the type, offset and size of values that lie within `Self`.
+/// `each_value` gives the type, offset and size of values that lie within `Self`, and `write` writes
+/// those values.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component or a tuple of components",
     note = "add `#[derive(Component, Clone, Copy)]`; buffers, shared and managed components are added afterwards"
 )]
 pub unsafe trait Bundle: ComponentSet + Copy + Send + Sync {
+    /// The address of each value's column.
+    #[doc(hidden)]
+    type Columns: Copy;
+
     /// Visits in the order of `each_type`.
     #[doc(hidden)]
     fn each_value(base: usize, visit: &mut impl FnMut(Part));
+
+    /// Takes the addresses in the order of `each_type`.
+    #[doc(hidden)]
+    fn columns(next: &mut impl FnMut() -> NonNull<u8>) -> Self::Columns;
+
+    /// # Safety
+    /// Each column is of its value's type, and has a `row` that is the caller's to write.
+    #[doc(hidden)]
+    unsafe fn write(self, columns: Self::Columns, row: usize);
 }
 
 /// Where one component lies in a bundle's bytes.
@@ -56,7 +75,7 @@ impl BundleKey {
     }
 }
 
-pub(crate) type TypeKeys = SmallVec<[&'static TypeKey; 4]>;
+pub(crate) type TypeKeys = SmallVec<[&'static TypeKey; 12]>;
 
 #[inline]
 pub(crate) fn keys_of<S: ComponentSet>() -> TypeKeys {
@@ -74,6 +93,9 @@ fn parts_of<B: Bundle>() -> Vec<Part> {
 impl<T: ComponentType> Sealed for T {}
 
 impl<T: ComponentType> ComponentSet for T {
+    const ONLY_TYPE: Option<&'static TypeKey> = Some(TypeKey::of::<T>());
+
+    #[inline(always)]
     fn each_type(visit: &mut impl FnMut(&'static TypeKey)) {
         visit(TypeKey::of::<T>());
     }
@@ -81,9 +103,22 @@ impl<T: ComponentType> ComponentSet for T {
 
 // SAFETY: the one value is the bundle itself.
 unsafe impl<T: Component> Bundle for T {
+    type Columns = NonNull<T>;
+
     #[inline(always)]
     fn each_value(base: usize, visit: &mut impl FnMut(Part)) {
         visit(Part { key: TypeKey::of::<T>(), offset: base, size: size_of::<T>() });
+    }
+
+    #[inline(always)]
+    fn columns(next: &mut impl FnMut() -> NonNull<u8>) -> Self::Columns {
+        next().cast()
+    }
+
+    #[inline(always)]
+    unsafe fn write(self, column: Self::Columns, row: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { column.add(row).write(self) }
     }
 }
 
@@ -93,17 +128,31 @@ macro_rules! tuple_bundles {
 
         #[allow(unused_variables)]
         impl<$($member: ComponentSet),*> ComponentSet for ($($member,)*) {
+            #[inline(always)]
             fn each_type(visit: &mut impl FnMut(&'static TypeKey)) {
                 $($member::each_type(visit);)*
             }
         }
 
         // SAFETY: each member lies at its offset within the tuple.
-        #[allow(unused_variables)]
+        #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
         unsafe impl<$($member: Bundle),*> Bundle for ($($member,)*) {
+            type Columns = ($($member::Columns,)*);
+
             #[inline(always)]
             fn each_value(base: usize, visit: &mut impl FnMut(Part)) {
                 $($member::each_value(base + offset_of!(Self, $place), visit);)*
+            }
+
+            #[inline(always)]
+            fn columns(next: &mut impl FnMut() -> NonNull<u8>) -> Self::Columns {
+                ($($member::columns(next),)*)
+            }
+
+            #[inline(always)]
+            unsafe fn write(self, columns: Self::Columns, row: usize) {
+                // SAFETY: the caller's promise holds for each member.
+                unsafe { $(self.$place.write(columns.$place, row);)* }
             }
         }
     };

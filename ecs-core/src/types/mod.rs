@@ -13,6 +13,7 @@ mod erased;
 mod field;
 mod field_plan;
 pub mod kind;
+mod map;
 mod registry;
 mod shape;
 
@@ -29,8 +30,9 @@ pub use descriptor::TypeKey;
 pub(crate) use erased::Boxed;
 pub use field::{EnumVariant, Field, FieldInfo, FieldType};
 pub(crate) use field_plan::FieldPlan;
+pub(crate) use map::{IdMap, Map};
 pub use registry::TypeIndex;
-pub(crate) use registry::{Map, TypeRegistry};
+pub(crate) use registry::{TypeList, TypeRegistry};
 pub(crate) use shape::{Shape, buffer_inline_offset, buffer_row_size};
 
 pub(crate) mod sealed {

@@ -1,18 +1,16 @@
 //! The component types that one world has met.
 
 use std::any::TypeId;
-use std::collections::HashMap;
-use std::hash::BuildHasherDefault;
 use std::ops::Index;
+
+use smallvec::SmallVec;
 
 use super::built_in::{CleanupEntity, Disabled, LinkedEntityGroup, Prefab};
 use super::bundle::keys_of;
 use super::descriptor::{Descriptor, TypeKey};
+use super::map::{IdMap, Map};
 use super::shape::Shape;
 use crate::error::{Error, Result};
-
-/// For finding things only. Nothing may iterate over one: its order differs between builds.
-pub(crate) type Map<K, V> = HashMap<K, V, BuildHasherDefault<ahash::AHasher>>;
 
 /// A type's place in its world's registry. It follows the order of first use, so nothing that a
 /// program can observe is ordered by it.
@@ -31,9 +29,12 @@ impl TypeIndex {
     }
 }
 
+/// Long enough that an ordinary archetype's types need no allocation.
+pub(crate) type TypeList = SmallVec<[TypeIndex; 32]>;
+
 pub(crate) struct TypeRegistry {
     descriptors: Vec<Descriptor>,
-    by_rust_type: Map<TypeId, TypeIndex>,
+    by_rust_type: IdMap<TypeId, TypeIndex>,
     by_name_hash: Map<u64, TypeIndex>,
 }
 
@@ -61,7 +62,7 @@ impl TypeRegistry {
         }
     }
 
-    pub(crate) fn register_all(&mut self, keys: &[&TypeKey]) -> Result<Vec<TypeIndex>> {
+    pub(crate) fn register_all(&mut self, keys: &[&TypeKey]) -> Result<TypeList> {
         keys.iter().map(|key| self.register(key)).collect()
     }
 

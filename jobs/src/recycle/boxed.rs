@@ -1,6 +1,7 @@
 //! A `Box` in a recycled block. The block was taken for the layout of the value that it holds.
 
 use std::alloc::Layout;
+use std::any::Any;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
@@ -21,6 +22,16 @@ impl<T> RecycledBox<T> {
     #[inline]
     pub fn new(value: T) -> Self {
         Self::new_with(|| value)
+    }
+
+    /// Forgets the value's type, until it is downcast.
+    #[inline]
+    pub fn into_any(self) -> RecycledBox<dyn Any + Send + Sync>
+    where
+        T: Any + Send + Sync,
+    {
+        // SAFETY: this is an unsizing cast.
+        unsafe { RecycledBox::from_raw(self.into_raw() as NonNull<dyn Any + Send + Sync>) }
     }
 
     /// Takes the block first, which lets the compiler build the value in place.

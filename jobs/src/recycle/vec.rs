@@ -72,6 +72,21 @@ impl<T, const INLINE: usize> RecycledVec<T, INLINE> {
         self.len += 1;
     }
 
+    /// Adds copies of `elements` at the end.
+    #[inline]
+    pub fn extend_from_slice(&mut self, elements: &[T])
+    where
+        T: Copy,
+    {
+        self.reserve(elements.len());
+        let len = self.len;
+        // SAFETY: there is room for them, and they are borrowed from elsewhere.
+        unsafe {
+            self.start_mut().add(len).copy_from_nonoverlapping(elements.as_ptr(), elements.len())
+        };
+        self.len = len + elements.len();
+    }
+
     /// Takes the last element.
     #[inline]
     pub fn pop(&mut self) -> Option<T> {

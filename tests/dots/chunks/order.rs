@@ -214,7 +214,7 @@ fn chk_10_a_filled_chunk_leaves_the_list_by_swap_back() -> TestResult {
 
 /// Unity leaves this pick open.
 #[test]
-fn chk_10_with_shared_values_it_is_the_first_on_the_list_that_has_them() -> TestResult {
+fn chk_10_with_shared_values_each_combination_has_its_own_list() -> TestResult {
     let (mut world, entities) = seated(10)?;
     world.each(&entities[..2]).add_shared_component(Team(1))?;
     world.each(&entities[2..]).add_shared_component(Team(2))?;

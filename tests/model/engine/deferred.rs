@@ -40,7 +40,7 @@ pub fn record_and_play(world: &mut World, recording: &Recording) -> Vec<Outcome>
     .unwrap();
 
     (0..recording.playbacks)
-        .map(|_| buffer.playback(world).map(created).map_err(refusal_of))
+        .map(|_| buffer.playback(world).map(|all| created(all.to_vec())).map_err(refusal_of))
         .collect()
 }
 

@@ -21,7 +21,8 @@ pub struct Model {
 pub(super) struct Archetype {
     types: Types,
     chunks: Vec<ChunkId>,
-    with_room: Vec<ChunkId>,
+    /// One list for each combination of shared values.
+    with_room: BTreeMap<BTreeMap<Type, Value>, Vec<ChunkId>>,
 }
 
 /// What decides which chunks an entity may be in (SHR-1).
@@ -102,9 +103,11 @@ impl Model {
 
     /// CHK-10.
     fn chunk_with_room(&mut self, label: &Label) -> ChunkId {
-        let with_room = self.archetype(&label.types).with_room.clone();
-        let fitting = with_room.into_iter().find(|chunk| self.chunks[chunk].label == *label);
-        fitting.unwrap_or_else(|| self.new_chunk(label))
+        self.with_room(label).first().copied().unwrap_or_else(|| self.new_chunk(label))
+    }
+
+    fn with_room(&mut self, label: &Label) -> &mut Vec<ChunkId> {
+        self.archetype(&label.types).with_room.entry(label.shared.clone()).or_default()
     }
 
     fn new_chunk(&mut self, label: &Label) -> ChunkId {
@@ -115,19 +118,22 @@ impl Model {
     }
 
     fn enlist(&mut self, id: ChunkId, label: &Label) {
+        self.archetype(&label.types).chunks.push(id);
+        self.give_label(id, label);
+    }
+
+    fn give_label(&mut self, id: ChunkId, label: &Label) {
         let now = self.now;
         let chunk = self.chunk(id);
         chunk.take_label(label, now);
         let has_room = chunk.rows.len() < chunk.capacity;
-        let archetype = self.archetype(&label.types);
-        archetype.chunks.push(id);
-        archetype.with_room.extend(has_room.then_some(id));
+        self.with_room(label).extend(has_room.then_some(id));
     }
 
     fn delist(&mut self, id: ChunkId) {
-        let archetype = self.archetype(&self.chunks[&id].label.types.clone());
-        swap_out(&mut archetype.chunks, id);
-        swap_out(&mut archetype.with_room, id);
+        let label = self.chunks[&id].label.clone();
+        swap_out(&mut self.archetype(&label.types).chunks, id);
+        swap_out(self.with_room(&label), id);
     }
 
     /// CHK-11, CHK-13.
@@ -135,7 +141,7 @@ impl Model {
         self.chunk(id).order_version = self.now;
         let Chunk { label, rows, capacity, .. } = &self.chunks[&id];
         let (is_empty, is_full) = (rows.is_empty(), rows.len() == *capacity);
-        let with_room = &mut self.archetype(&label.types.clone()).with_room;
+        let with_room = self.with_room(&label.clone());
         if is_empty {
             self.delist(id);
             self.chunks.remove(&id);
@@ -213,9 +219,10 @@ impl Model {
 
     /// CHK-12, SHR-4.
     pub(super) fn relabel(&mut self, id: ChunkId, label: &Label) {
-        let now = self.now;
-        if self.chunks[&id].label.types == label.types {
-            return self.chunk(id).take_label(label, now);
+        let (now, old) = (self.now, self.chunks[&id].label.clone());
+        if old.types == label.types {
+            swap_out(self.with_room(&old), id);
+            return self.give_label(id, label);
         }
         self.delist(id);
         self.enlist(id, label);

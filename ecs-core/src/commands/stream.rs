@@ -1,0 +1,113 @@
+//! What one thread has recorded: each command, followed by the bytes of its value.
+//!
+//! A stream is a chain of recycled blocks, so it never copies what it holds in order to grow.
+//! A command and its value lie in one block, and only `push` writes there.
+
+use std::mem::MaybeUninit;
+
+use ashlar_jobs::host::RecycledVec;
+
+use super::command::{Attachment, Command};
+use super::placeholder::Placeholders;
+use crate::types::{Bytes, bytes_of};
+
+const FIRST_BLOCK: usize = 1 << 10;
+const LARGEST_BLOCK: usize = 1 << 20;
+
+type Block = RecycledVec<MaybeUninit<u8>>;
+
+pub(super) struct Stream {
+    filled: RecycledVec<Block>,
+    current: Block,
+    len: usize,
+    pub(super) attachments: RecycledVec<Attachment>,
+    pub(super) placeholders: Placeholders,
+}
+
+/// A place between two commands of a stream.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Position {
+    pub(super) commands_before: usize,
+    block: u32,
+    offset: u32,
+}
+
+impl Stream {
+    pub(super) fn new(placeholders: Placeholders) -> Self {
+        let (filled, current, attachments) = Default::default();
+        Self { filled, current, len: 0, attachments, placeholders }
+    }
+
+    #[inline]
+    pub(super) fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub(super) fn end(&self) -> Position {
+        let (block, offset) = (self.filled.len() as u32, self.current.len() as u32);
+        Position { commands_before: self.len, block, offset }
+    }
+
+    /// Panics unless the value has the size that the command's action gives.
+    #[inline(always)]
+    pub(super) fn push(&mut self, command: Command, value: &Bytes) {
+        assert_eq!(value.len(), command.action.value_size());
+        let size = size_of::<Command>() + value.len();
+        if size > self.current.capacity() - self.current.len() {
+            self.begin_block(size);
+        }
+        self.current.extend_from_slice(bytes_of(&command));
+        self.current.extend_from_slice(value);
+        self.len += 1;
+    }
+
+    #[cold]
+    fn begin_block(&mut self, needed: usize) {
+        assert!(u32::try_from(needed).is_ok(), "a recorded value is smaller than 4 GiB");
+        let size = (4 * self.current.capacity()).clamp(FIRST_BLOCK, LARGEST_BLOCK).max(needed);
+        let filled = std::mem::replace(&mut self.current, Block::with_capacity(size));
+        if !filled.is_empty() {
+            self.filled.push(filled);
+        }
+    }
+
+    /// `count` commands from `start` on, and the stream's attachments.
+    ///
+    /// # Safety
+    /// `start` is the default, or what this stream's `end` gave.
+    pub(super) unsafe fn read(
+        &mut self,
+        start: Position,
+        count: usize,
+    ) -> (Reader<'_>, &mut [Attachment]) {
+        let mut blocks = self.filled[start.block as usize..].iter().chain([&self.current]);
+        let rest = &blocks.next().expect("there is the current block")[start.offset as usize..];
+        (Reader { rest, blocks, left: count }, &mut self.attachments)
+    }
+}
+
+/// Gives commands with their values.
+#[derive(Clone)]
+pub(super) struct Reader<'a> {
+    /// It is empty, or begins with a command.
+    rest: &'a Bytes,
+    blocks: std::iter::Chain<std::slice::Iter<'a, Block>, std::array::IntoIter<&'a Block, 1>>,
+    left: usize,
+}
+
+impl<'a> Iterator for Reader<'a> {
+    type Item = (Command, &'a Bytes);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        self.left = self.left.checked_sub(1)?;
+        if self.rest.is_empty() {
+            self.rest = self.blocks.next()?;
+        }
+        let command = self.rest.split_off(..size_of::<Command>())?;
+        // SAFETY: `push` copied a command to here, though not aligned.
+        let command = unsafe { command.as_ptr().cast::<Command>().read_unaligned() };
+        Some((command, self.rest.split_off(..command.action.value_size())?))
+    }
+}

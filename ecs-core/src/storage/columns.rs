@@ -1,0 +1,97 @@
+//! From a type and a chunk to the address of a row, and copying between such addresses.
+
+use std::ptr::NonNull;
+
+use super::archetype::Member;
+use super::buffer::RawBuffer;
+use super::chunk::ChunkId;
+use super::entities::Location;
+use super::selection::Run;
+use super::store::Store;
+use super::table::Column;
+use crate::types::{Shape, TypeIndex};
+
+impl Store {
+    /// Panics if the chunk lacks the type.
+    #[inline(always)]
+    pub(super) fn column(&self, index: TypeIndex, chunk: ChunkId) -> Column<'_> {
+        self.table(index).column(chunk).expect("a chunk has its archetype's types")
+    }
+
+    /// # Safety
+    /// The chunk is in use, and the type is a member of its archetype.
+    #[inline(always)]
+    pub(super) unsafe fn own_column(&self, index: TypeIndex, chunk: ChunkId) -> Column<'_> {
+        // SAFETY: invariant 2.
+        unsafe { self.tables.get_unchecked(index.as_usize()).view().column_unchecked(chunk) }
+    }
+
+    /// # Safety
+    /// The run lies within its chunk's capacity, and the member is of that chunk's archetype.
+    #[inline(always)]
+    pub(super) unsafe fn first_row(&self, member: &Member, run: Run) -> NonNull<u8> {
+        // SAFETY: the caller's promise, and the size is the member's own.
+        unsafe { self.own_column(member.index, run.chunk).row(run.start, member.row_size) }
+    }
+
+    /// For a shared or chunk component, the chunk's one value. Panics if the chunk lacks the type.
+    ///
+    /// # Safety
+    /// The row is below its chunk's capacity.
+    #[inline]
+    pub(super) unsafe fn row(&self, index: TypeIndex, location: Location) -> NonNull<u8> {
+        let column = self.column(index, location.chunk());
+        // SAFETY: the caller's promise, and the size is the type's own.
+        unsafe { column.row(location.row(), self.types[index].row_size()) }
+    }
+
+    /// Panics unless the type is a buffer that the row has.
+    ///
+    /// # Safety
+    /// The row is live or zeroed, and is used as [`RawBuffer::new`] says.
+    #[inline]
+    pub(crate) unsafe fn raw_buffer(&self, index: TypeIndex, location: Location) -> RawBuffer {
+        let descriptor = &self.types[index];
+        let Shape::Buffer { internal_capacity } = descriptor.shape else {
+            unreachable!("it is a buffer")
+        };
+        // SAFETY: the caller's promise, and the layout is the type's own.
+        unsafe { RawBuffer::new(self.row(index, location), descriptor.value, internal_capacity) }
+    }
+}
+
+/// Most copies are of one small value, for which a call of `memcpy` costs more than the copy. Two
+/// copies of a fixed size, which may overlap, cover a whole range of sizes.
+///
+/// # Safety
+/// As for [`std::ptr::copy_nonoverlapping`].
+#[inline(always)]
+pub(super) unsafe fn copy_bytes(from: NonNull<u8>, to: NonNull<u8>, len: usize) {
+    // SAFETY: each use below has a `size` of at most `len`, so both copies lie within the range.
+    let copy_both_ends = |size: usize| unsafe {
+        from.copy_to_nonoverlapping(to, size);
+        from.add(len - size).copy_to_nonoverlapping(to.add(len - size), size);
+    };
+    match len {
+        8..=16 => copy_both_ends(8),
+        4..8 => copy_both_ends(4),
+        0 => {}
+        17..=32 => copy_both_ends(16),
+        // SAFETY: the caller's promise.
+        _ => unsafe { from.copy_to_nonoverlapping(to, len) },
+    }
+}
+
+/// # Safety
+/// As for [`std::ptr::write_bytes`].
+#[inline(always)]
+pub(super) unsafe fn zero_bytes(to: NonNull<u8>, len: usize) {
+    static ZEROS: [u8; 32] = [0; 32];
+    // SAFETY: the caller's promise, and there are enough zeros.
+    unsafe {
+        match len <= ZEROS.len() {
+            true => copy_bytes(NonNull::from(&ZEROS).cast(), to, len),
+            false => to.write_bytes(0, len),
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Which of an archetype's chunks takes the next entity (CHK-10).
+
+use smallvec::SmallVec;
+
+use super::chunk::ChunkId;
+use crate::types::IdMap;
+
+/// A chunk's shared values, by their addresses, in the order of its archetype's shared types.
+pub(super) type ValueAddresses = SmallVec<[usize; 4]>;
+
+/// The chunks that have room, in one list for each combination of shared values. An entity goes to
+/// the first of its list.
+#[derive(Default)]
+pub(super) struct ChunksWithRoom {
+    /// The one list of an archetype that has no shared type.
+    unshared: Vec<ChunkId>,
+    /// No list here is empty.
+    by_values: IdMap<ValueAddresses, SmallVec<[ChunkId; 4]>>,
+}
+
+impl ChunksWithRoom {
+    #[inline(always)]
+    pub(super) fn list(&self, values: &[usize]) -> &[ChunkId] {
+        match values {
+            [] => &self.unshared,
+            _ => self.by_values.get(values).map_or(&[], |list| list),
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.unshared.len() + self.by_values.values().map(|list| list.len()).sum::<usize>()
+    }
+
+    /// Gives the chunk's place in its list.
+    #[inline]
+    pub(super) fn append(&mut self, values: ValueAddresses, chunk: ChunkId) -> usize {
+        if values.is_empty() {
+            self.unshared.push(chunk);
+            return self.unshared.len() - 1;
+        }
+        let list = self.by_values.entry(values).or_default();
+        list.push(chunk);
+        list.len() - 1
+    }
+
+    /// The list's last chunk takes the place. Gives that chunk, unless it was the one to leave.
+    #[inline]
+    pub(super) fn swap_remove(&mut self, values: &[usize], place: usize) -> Option<ChunkId> {
+        if values.is_empty() {
+            self.unshared.swap_remove(place);
+            return self.unshared.get(place).copied();
+        }
+        let list = self.by_values.get_mut(values).expect("the chunk is listed");
+        list.swap_remove(place);
+        let moved = list.get(place).copied();
+        if list.is_empty() {
+            self.by_values.remove(values);
+        }
+        moved
+    }
+}
