@@ -1,66 +1,125 @@
 //! The components and values that every contestant gets.
 
-use ashlar_ecs::Component;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
-#[derive(Component, Clone, Copy)]
-pub struct Pos {
-    pub x: f32,
-    pub y: f32,
-    pub z: f32,
+/// Declares each type a component of every ECS. hecs and legion need no declaration.
+macro_rules! components {
+    ($($declaration:item)*) => {$(
+        #[derive(ashlar_ecs::Component, Clone, Copy, PartialEq)]
+        #[cfg_attr(feature = "peers", derive(bevy_ecs::prelude::Component))]
+        #[cfg_attr(feature = "peers", derive(flecs_ecs::macros::Component))]
+        $declaration
+    )*};
 }
 
-#[derive(Component, Clone, Copy)]
-pub struct Vel {
-    pub x: f32,
-    pub y: f32,
-    pub z: f32,
+components! {
+    pub struct Pos { pub x: f32, pub y: f32, pub z: f32 }
+    pub struct Vel { pub x: f32, pub y: f32, pub z: f32 }
+    pub struct Force { pub x: f32, pub y: f32, pub z: f32 }
+    pub struct Rotation(pub [f32; 4]);
+    pub struct Matrix(pub [[f32; 4]; 4]);
+    pub struct Health(pub u32);
+    pub struct Armour(pub u32);
+    pub struct Mass(pub f32);
+    pub struct Heat(pub f32);
+    pub struct Tag;
 }
 
-#[derive(Component, Clone, Copy)]
-pub struct Rotation(pub [f32; 4]);
-
-#[derive(Component, Clone, Copy)]
-pub struct Health(pub u32);
-
-pub type Unit = (Pos, Vel, Rotation, Health);
+/// What the systems of one chain work on.
+#[derive(ashlar_ecs::Component, Clone, Copy)]
+#[cfg_attr(feature = "peers", derive(bevy_ecs::prelude::Component))]
+pub struct Counter<const CHAIN: usize>(pub u32);
 
 /// Sets of these split entities into archetypes.
-#[derive(Component, Clone, Copy)]
+#[derive(ashlar_ecs::Component, Clone, Copy)]
+#[cfg_attr(feature = "peers", derive(bevy_ecs::prelude::Component))]
 pub struct Marker<const BIT: usize>;
 
-impl Pos {
-    #[inline]
-    pub fn advance(&mut self, vel: &Vel) {
-        self.x += vel.x;
-        self.y += vel.y;
-        self.z += vel.z;
-    }
-
-    /// Added up as integers, so that the order of a walk does not matter.
-    pub fn checksum(&self) -> u64 {
-        [self.x, self.y, self.z].map(|axis| u64::from(axis.to_bits())).iter().sum()
-    }
+/// Runs `$action` with `$bit` as a constant, for each bit that is set in `$bits`.
+macro_rules! for_each_bit {
+    ($bits:expr, |$bit:ident| $action:expr) => {
+        for_each_bit!($bits, $bit, $action, 0 1 2 3 4 5 6 7 8 9 10 11 12 13)
+    };
+    ($bits:expr, $bit:ident, $action:expr, $($place:literal)*) => {$({
+        const $bit: usize = $place;
+        if $bits & (1 << $bit) != 0 {
+            $action;
+        }
+    })*};
 }
+pub(crate) use for_each_bit;
+
+pub type Body = (Pos, Vel);
+pub type Unit = (Pos, Vel, Rotation, Health);
+pub type Vehicle = (Pos, Vel, Rotation, Health, Force, Mass, Heat, Armour);
+pub type Bone = (Matrix, Rotation);
+
+/// Values repeat, so that a world ten times as large has ten times the checksum.
+const PERIOD: usize = 1000;
 
 #[inline]
-pub fn body(index: usize) -> (Pos, Vel) {
-    let seed = (index % 1000) as f32;
+pub fn body(index: usize) -> Body {
+    let seed = (index % PERIOD) as f32;
     (Pos { x: seed, y: -seed, z: 0.5 }, Vel { x: 0.25, y: seed * 0.001, z: -1.0 })
 }
 
 #[inline]
 pub fn unit(index: usize) -> Unit {
     let (pos, vel) = body(index);
-    (pos, vel, Rotation([0.0, 0.0, 0.0, 1.0]), Health(index as u32))
+    (pos, vel, Rotation([0.0, 0.0, 0.0, 1.0]), Health((index % PERIOD) as u32))
+}
+
+#[inline]
+pub fn vehicle(index: usize) -> Vehicle {
+    let (pos, vel, rotation, health) = unit(index);
+    let force = Force { x: 0.5, y: -0.25, z: vel.y };
+    (pos, vel, rotation, health, force, Mass(2.0), Heat(pos.x), Armour(3))
+}
+
+#[inline]
+pub fn bone(index: usize) -> Bone {
+    (Matrix([[(index % PERIOD) as f32; 4]; 4]), Rotation([0.5, -0.5, 0.25, 1.0]))
+}
+
+/// Gives every contestant the same numbers.
+pub struct Dice(Xoshiro256PlusPlus);
+
+impl Dice {
+    pub fn new() -> Self {
+        Self(Xoshiro256PlusPlus::seed_from_u64(1))
+    }
+
+    pub fn below(&mut self, limit: usize) -> usize {
+        (self.0.next_u64() % limit as u64) as usize
+    }
+
+    /// Moves a random choice of `count` items to the front, in a random order.
+    pub fn draw<'a, T>(&mut self, items: &'a mut [T], count: usize) -> &'a mut [T] {
+        for place in 0..count {
+            items.swap(place, place + self.below(items.len() - place));
+        }
+        &mut items[..count]
+    }
 }
 
 /// The same permutation for every contestant.
 pub fn shuffled<T>(mut items: Vec<T>) -> Vec<T> {
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
-    for last in (1..items.len()).rev() {
-        items.swap(last, (random.next_u64() % (last as u64 + 1)) as usize);
-    }
+    let count = items.len();
+    Dice::new().draw(&mut items, count);
     items
+}
+
+/// `unit(0)` to `unit(count - 1)`, for the peers that take whole columns.
+#[cfg(feature = "peers")]
+pub fn unit_columns(count: usize) -> (Vec<Pos>, Vec<Vel>, Vec<Rotation>, Vec<Health>) {
+    fn column<T>(count: usize, part: impl Fn(Unit) -> T) -> Vec<T> {
+        (0..count).map(|index| part(unit(index))).collect()
+    }
+    (
+        column(count, |unit| unit.0),
+        column(count, |unit| unit.1),
+        column(count, |unit| unit.2),
+        column(count, |unit| unit.3),
+    )
 }

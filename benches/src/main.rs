@@ -1,87 +1,121 @@
-//! Ashlar beside hecs and plain `Vec`s. `docs/performance.md` describes the method.
+//! Ashlar beside its peers and plain `Vec`s. `docs/performance.md` describes the method.
+//!
+//! | to see | read |
+//! | --- | --- |
+//! | the rows, with their sizes and targets | [`catalogue`] |
+//! | what a row does, written once for all contestants | [`workloads`] |
+//! | how one library does it | [`contestants`] |
+//! | how it is measured | [`harness`] |
 
+mod catalogue;
+mod checksum;
+mod contestants;
 mod data;
 mod harness;
-mod iterate;
-mod read_by_entity;
-mod structure;
+mod kernels;
+mod options;
+mod report;
+mod workloads;
 
 use std::process::ExitCode;
 
-use harness::{Contestant, Workload};
+use catalogue::Table;
+use harness::outcome::{Outcome, Score};
+use harness::{Method, Workload, memory, process};
+use options::{Options, USAGE};
+use report::{chart, markdown};
 
-const USAGE: &str = "usage: ashlar-benches [WORD] [--check]
-  WORD     run only the workloads whose names contain it
-  --check  exit with 1 if a target is missed";
-
-const WORKLOADS: [Workload; 10] = [
-    Workload { name: "iterate 10,000", target: 0.5, set_up: || iterate::contestants(1, 10_000) },
-    Workload {
-        name: "iterate 1,000,000",
-        target: 0.8,
-        set_up: || iterate::contestants(1, 1_000_000),
-    },
-    Workload {
-        name: "iterate 26 archetypes of 20",
-        target: 0.6,
-        set_up: || iterate::contestants(26, 20),
-    },
-    Workload {
-        name: "iterate 1,000 archetypes of 100",
-        target: 1.0,
-        set_up: || iterate::contestants(1000, 100),
-    },
-    Workload {
-        name: "read by entity 10,000",
-        target: 1.0,
-        set_up: || read_by_entity::contestants(10_000),
-    },
-    Workload {
-        name: "read by entity 1,000,000",
-        target: 1.0,
-        set_up: || read_by_entity::contestants(1_000_000),
-    },
-    Workload {
-        name: "create 100,000 in one call",
-        target: 1.2,
-        set_up: structure::create_in_one_call,
-    },
-    Workload {
-        name: "create 100,000 one by one",
-        target: 0.6,
-        set_up: structure::create_one_by_one,
-    },
-    Workload {
-        name: "destroy 100,000, shuffled",
-        target: 1.0,
-        set_up: structure::destroy_shuffled,
-    },
-    Workload { name: "remove and add 10,000", target: 1.0, set_up: structure::remove_and_add },
-];
+const MISSED: u8 = 1;
+const MISUSED: u8 = 2;
+const BROKEN: u8 = 3;
 
 fn main() -> ExitCode {
-    let (flags, words): (Vec<_>, Vec<_>) =
-        std::env::args().skip(1).partition(|word| word.starts_with('-'));
-    let is_chosen = |workload: &&Workload| words.iter().all(|word| workload.name.contains(word));
-    let chosen: Vec<_> = WORKLOADS.iter().filter(is_chosen).collect();
-    if chosen.is_empty() || flags.iter().any(|flag| flag != "--check") {
-        eprintln!("{USAGE}");
-        return ExitCode::from(2);
+    let options = match Options::parse(std::env::args().skip(1).collect()) {
+        Ok(options) => options,
+        Err(mistake) => return usage(&mistake),
+    };
+    if options.help {
+        println!("{USAGE}");
+        return ExitCode::SUCCESS;
+    }
+    let mut tables = catalogue::tables();
+    if let Some(name) = &options.child {
+        let mut workloads = tables.iter().flat_map(|table| &table.workloads);
+        let Some(workload) = workloads.find(|workload| workload.name == name) else {
+            return usage("no workload has that name");
+        };
+        process::serve(workload, &options);
+        return ExitCode::SUCCESS;
     }
 
-    println!("Nanoseconds an entity, and the median over rounds of Ashlar's time over hecs's.\n");
-    println!("| {:<31} | Ashlar |   hecs |  `Vec` | ratio | target |", "workload");
-    println!("| {:-<31} | -----: | -----: | -----: | ----: | -----: |", "");
-    let mut all_met = true;
-    for workload in chosen {
-        let result = workload.measure();
-        let [ours, hecs, vec] = Contestant::ALL.map(|contestant| result.nanoseconds(contestant));
-        let (Workload { name, target, .. }, ratio) = (workload, result.ratio());
-        let verdict = if ratio <= *target { "" } else { " missed" };
-        println!(
-            "| {name:<31} | {ours:6.2} | {hecs:6.2} | {vec:6.2} | {ratio:5.2} | {target:6.2} |{verdict}"
-        );
-        all_met &= ratio <= *target;
+    tables.iter_mut().for_each(|table| narrow(table, &options));
+    tables.retain(|table| !table.workloads.is_empty());
+    if tables.is_empty() {
+        return usage("no workload matches");
     }
-    if all_met || flags.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if options.list {
+        for table in &tables {
+            table.workloads.iter().for_each(|row| println!("{:<9} {}", table.key, row.name));
+        }
+        return ExitCode::SUCCESS;
+    }
+    match run(&tables, &options) {
+        Ok(misses) if misses > 0 && options.check => ExitCode::from(MISSED),
+        Ok(_) => ExitCode::SUCCESS,
+        Err(failure) => {
+            eprintln!("error: {failure}");
+            ExitCode::from(BROKEN)
+        }
+    }
+}
+
+fn usage(mistake: &str) -> ExitCode {
+    eprintln!("error: {mistake}\n{USAGE}");
+    ExitCode::from(MISUSED)
+}
+
+/// Drops the workloads that were not asked for. A mean of the rest would mislead.
+fn narrow(table: &mut Table, options: &Options) {
+    let full_size = table.workloads.len();
+    table.workloads.retain(|workload| {
+        options.wants_workload(table.key, workload.name)
+            && workload.chosen_runners(options).next().is_some()
+            && (workload.method != Method::Memory || memory::CAN_READ_RESIDENT_SIZE)
+    });
+    if table.workloads.len() < full_size {
+        table.mean_target = None;
+    }
+}
+
+/// Prints each row as soon as it is measured, and counts the missed targets.
+fn run(tables: &[Table], options: &Options) -> Result<usize, String> {
+    let mut sections = Vec::new();
+    for table in tables {
+        let layout = markdown::Layout::new(table, options);
+        layout.print_heading(table);
+        let mut scores = Vec::new();
+        for workload in &table.workloads {
+            let outcome = measure(workload, options)?;
+            layout.print_outcome(&outcome);
+            scores.push(outcome.score());
+        }
+        if let Some(mean) = table.mean_target.and_then(|goal| Score::geometric_mean(&scores, goal))
+        {
+            layout.print_summary(mean);
+            scores.push(mean);
+        }
+        println!();
+        sections.push(chart::Section { title: table.title, scores });
+    }
+    if let Some(path) = &options.chart {
+        chart::draw(path, &sections)
+            .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+    }
+    Ok(sections.iter().flat_map(|section| &section.scores).filter(|row| row.is_missed()).count())
+}
+
+fn measure<'a>(workload: &'a Workload, options: &Options) -> Result<Outcome<'a>, String> {
+    process::measure(workload, options)
+        .and_then(|records| Outcome::new(workload, records))
+        .map_err(|failure| format!("`{}`: {failure}", workload.name))
 }

@@ -1,0 +1,211 @@
+//! Every row of every table: its workload, size and target, and who takes part.
+
+use crate::contestants::*;
+use crate::data::{body, unit, vehicle};
+use crate::harness::entry::Entry;
+use crate::harness::{Method, Role, Runner, Workload};
+use crate::workloads::schedule::{Placement, THREADS};
+use crate::workloads::upkeep::Sparks;
+use crate::workloads::{changes, commands, iterate, lookup, resident, schedule, structure, upkeep};
+
+pub struct Table {
+    /// The word that selects the whole table.
+    pub key: &'static str,
+    pub title: &'static str,
+    pub caption: &'static str,
+    pub workloads: Vec<Workload>,
+    /// For the geometric mean of the ratios.
+    pub mean_target: Option<f64>,
+}
+
+pub fn tables() -> Vec<Table> {
+    const AGAINST_PEERS: &str = "Nanoseconds an entity, unless the row names another unit. \
+        The ratio is Ashlar's figure over the best peer's.";
+    const AGAINST_BASELINE: &str = "Nanoseconds an entity, unless the row names another unit. \
+        The baseline is what follows \"over\" in the row's name.";
+    let table = |key, title, caption, workloads| Table {
+        key,
+        title,
+        caption,
+        workloads,
+        mean_target: None,
+    };
+    vec![
+        Table { mean_target: Some(0.75), ..table("core", "Core workloads", AGAINST_PEERS, core()) },
+        table("further", "Further workloads", AGAINST_PEERS, further()),
+        table("baseline", "Against a baseline", AGAINST_BASELINE, against_baselines()),
+        table("shapes", "Other shapes", AGAINST_PEERS, other_shapes()),
+    ]
+}
+
+/// Runs `$entry` with `W` standing for Ashlar, for each of the peers, and for `Vec`s if named.
+macro_rules! lineup {
+    ($($peer:ident),* $(; $limit:ident)? => $entry:expr) => {
+        vec![
+            lineup!(@runner Ashlar, Subject, $entry),
+            $(#[cfg(feature = "peers")] lineup!(@runner $peer, Rival, $entry),)*
+            $(lineup!(@runner $limit, Bystander, $entry),)?
+        ]
+    };
+    (@runner $contestant:ident, $role:ident, $entry:expr) => {{
+        type W = $contestant;
+        Runner { name: <W as Named>::NAME, role: Role::$role, enter: || $entry }
+    }};
+}
+
+macro_rules! each_ecs {
+    ($entry:expr) => {
+        lineup!(Bevy, Hecs, Flecs, Legion => $entry)
+    };
+}
+
+macro_rules! everyone {
+    ($entry:expr) => {
+        lineup!(Bevy, Hecs, Flecs, Legion; Vecs => $entry)
+    };
+}
+
+const MILLION: usize = 1_000_000;
+
+#[rustfmt::skip]
+fn core() -> Vec<Workload> {
+    let row = Workload::new;
+    vec![
+        row("iterate 10,000", 0.5, everyone!(iterate::bodies::<W>(10_000))).passes(300),
+        row("iterate 1,000,000", 0.8, everyone!(iterate::bodies::<W>(MILLION))).passes(4),
+        row("iterate 26 archetypes of 20", 0.6,
+            everyone!(iterate::small_archetypes::<W>(26, 20))).passes(4000),
+        row("iterate 1,000 archetypes of 100", 1.0,
+            everyone!(iterate::small_archetypes::<W>(1000, 100))).passes(30),
+        row("read by entity 10,000", 1.0, everyone!(lookup::read::<W>(10_000))).passes(50),
+        row("read by entity 1,000,000", 1.0, everyone!(lookup::read::<W>(MILLION))).rounds(15),
+        row("renter walk, a citizen", 0.9, everyone!(lookup::renter_walk::<W>(100_000))).rounds(11),
+        row("create 100,000 in one call", 1.2,
+            everyone!(structure::create_in_one_call::<W>(100_000))).passes(2),
+        row("create 100,000 one by one", 0.6,
+            everyone!(structure::create_one_by_one::<W, _>(100_000, unit))),
+        row("destroy 100,000, shuffled", 1.0, each_ecs!(structure::destroy_shuffled::<W>(100_000))),
+        row("remove and add 10,000", 1.0, each_ecs!(structure::remove_and_add::<W>(10_000))).passes(2),
+        row("record and play 100,000 creations", 0.7, each_ecs!(commands::create::<W>(100_000))),
+    ]
+}
+
+#[rustfmt::skip]
+fn further() -> Vec<Workload> {
+    let row = Workload::new;
+    vec![
+        row("record and play 100,000 with two sets each", 1.0,
+            each_ecs!(commands::create_and_set::<W>(100_000))).rounds(11),
+        row("add a tag to a query of 1,000,000", 0.01,
+            each_ecs!(structure::tag_a_query::<W>(MILLION))).rounds(3),
+        // The filters of flecs and legion pass whole archetypes, so they would find everything.
+        row("find the 1% changed of 1,000,000", 0.1,
+            lineup!(Bevy, Hecs => changes::find_one_percent::<W>(MILLION))).passes(3).rounds(11),
+        row("100 systems on the main thread, a system", 1.0,
+            lineup!(Bevy, Flecs, Legion => schedule::chains::<W>(Placement::MainThread))).passes(200),
+        row("100 systems with jobs on two threads, a system", 1.0,
+            lineup!(Bevy, Flecs, Legion => schedule::chains::<W>(Placement::Workers)))
+            .passes(50).method(Method::TimeWithWorkers),
+        row("10,000 empty jobs, a job", 1.0, lineup!(Bevy, Rayon => schedule::empty_jobs::<W>(10_000)))
+            .passes(3).method(Method::TimeWithWorkers),
+        row("400 ns of arithmetic on two threads", 1.05, everyone!(schedule::arithmetic::<W>(50_000)))
+            .method(Method::TimeWithWorkers),
+        row("resident bytes an entity, 1,000,000", 1.1, everyone!(resident::bodies::<W>(MILLION)))
+            .method(Method::Memory),
+    ]
+}
+
+#[rustfmt::skip]
+fn against_baselines() -> Vec<Workload> {
+    const TEN_MILLION: usize = 10 * MILLION;
+    let row = Workload::new;
+    vec![
+        row("50% of 1,000,000 enabled, over a bit mask", 1.25,
+            against_vecs(everyone!(iterate::enabled::<W>(MILLION, 50)))).passes(3),
+        row("1% of 1,000,000 enabled, over a bit mask", 1.25,
+            against_vecs(everyone!(iterate::enabled::<W>(MILLION, 1)))).passes(30),
+        row("iterate 1,000,000 after churn, over fresh", 1.5,
+            pair(|| upkeep::after_churn(MILLION, 200), || upkeep::after_churn(MILLION, 0))).passes(4),
+        row("a frame that creates and destroys, over a quiet one", 1.25,
+            pair(|| upkeep::frame(100_000, Sparks::ComeAndGo), || upkeep::frame(100_000, Sparks::Stay)))
+            .passes(4),
+        row("a query among 10,000 archetypes, over 10", 1.2,
+            pair(|| upkeep::among_archetypes(1000, 10_000), || upkeep::among_archetypes(1000, 10)))
+            .passes(3000),
+        row("linear: iterate 10,000,000, over 1,000,000", 1.5,
+            pair(|| iterate::bodies::<Ashlar>(TEN_MILLION), || iterate::bodies::<Ashlar>(MILLION)))
+            .passes(3).rounds(9),
+        // What leaving the cache costs anyone.
+        Workload::new("linear: the same on Vecs", None, vec![
+            Runner { name: Vecs::NAME, role: Role::Subject, enter: || iterate::bodies::<Vecs>(TEN_MILLION) },
+            baseline(|| iterate::bodies::<Vecs>(MILLION)),
+        ]).passes(3).rounds(9),
+        row("linear: create 10,000,000, over 1,000,000", 1.5, pair(
+            || structure::create_one_by_one::<Ashlar, _>(TEN_MILLION, unit),
+            || structure::create_one_by_one::<Ashlar, _>(MILLION, unit),
+        )).rounds(3),
+        row("linear: record and play 10,000,000, over 1,000,000", 1.5,
+            pair(|| commands::create::<Ashlar>(TEN_MILLION), || commands::create::<Ashlar>(MILLION)))
+            .rounds(3),
+        row("linear: resident bytes of 10,000,000, over 1,000,000", 1.5,
+            pair(|| resident::bodies::<Ashlar>(TEN_MILLION), || resident::bodies::<Ashlar>(MILLION)))
+            .method(Method::Memory),
+        row("resident bytes after destroying 10,000,000, over before", 0.25,
+            pair(|| resident::after_mass_destroy(TEN_MILLION), || resident::bodies::<Ashlar>(TEN_MILLION)))
+            .method(Method::Memory),
+        row("a cheap job of 10,000 on two threads, over one", 1.1,
+            pair(|| upkeep::cheap_job(10_000, THREADS), || upkeep::cheap_job(10_000, 1)))
+            .passes(300).method(Method::TimeWithWorkers),
+        row("a cheap job of 1,000,000 on two threads, over one", 1.1,
+            pair(|| upkeep::cheap_job(MILLION, THREADS), || upkeep::cheap_job(MILLION, 1)))
+            .passes(6).method(Method::TimeWithWorkers),
+    ]
+}
+
+#[rustfmt::skip]
+fn other_shapes() -> Vec<Workload> {
+    let row = |name, runners| Workload::new(name, 1.0, runners).rounds(11);
+    vec![
+        row("iterate 100", everyone!(iterate::small_archetypes::<W>(1, 100))).passes(20_000),
+        row("iterate 100,000", everyone!(iterate::bodies::<W>(100_000))).passes(30),
+        row("iterate 10,000, four components wide", everyone!(iterate::four_wide::<W>(10_000))).passes(200),
+        row("iterate 10,000, six components wide", everyone!(iterate::six_wide::<W>(10_000))).passes(200),
+        row("iterate 10,000 of one f32", everyone!(iterate::one_float::<W>(10_000))).passes(2000),
+        row("iterate 10,000 of a 64-byte matrix", everyone!(iterate::matrices::<W>(10_000))).passes(200),
+        row("write by entity 10,000", everyone!(lookup::write::<W>(10_000))).passes(50),
+        row("write by entity 1,000,000", everyone!(lookup::write::<W>(MILLION))).rounds(7),
+        row("get one component from the world, 10,000",
+            everyone!(lookup::read_one_off::<W>(10_000))).passes(30),
+        row("create 100,000 one by one, two components",
+            everyone!(structure::create_one_by_one::<W, _>(100_000, body))),
+        row("create 100,000 one by one, eight components",
+            everyone!(structure::create_one_by_one::<W, _>(100_000, vehicle))),
+        row("destroy 100,000 in order", each_ecs!(structure::destroy_in_order::<W>(100_000))),
+        row("add and remove a tag, 10,000", each_ecs!(structure::add_and_remove_tag::<W>(10_000))).passes(2),
+        row("destroy and create in a warm world of 100,000",
+            each_ecs!(structure::turnover::<W>(100_000))).passes(4),
+        row("record and play 100,000 destructions, shuffled", each_ecs!(commands::destroy::<W>(100_000))),
+        row("record and play 100,000 additions", each_ecs!(commands::add::<W>(100_000))),
+        row("instantiate 100,000 in one call", each_ecs!(structure::instantiate_in_one_call::<W>(100_000))),
+        row("instantiate 10,000 one by one", each_ecs!(structure::instantiate_one_by_one::<W>(10_000)))
+            .passes(2),
+    ]
+}
+
+fn pair(subject: fn() -> Entry, yardstick: fn() -> Entry) -> Vec<Runner> {
+    vec![Runner { name: Ashlar::NAME, role: Role::Subject, enter: subject }, baseline(yardstick)]
+}
+
+fn baseline(enter: fn() -> Entry) -> Runner {
+    Runner { name: "baseline", role: Role::Rival, enter }
+}
+
+/// Makes the `Vec`s the baseline, and only shows the peers.
+fn against_vecs(runners: Vec<Runner>) -> Vec<Runner> {
+    let recast = |runner: Runner| match runner.role {
+        Role::Subject => runner,
+        Role::Rival => Runner { role: Role::Bystander, ..runner },
+        Role::Bystander => baseline(runner.enter),
+    };
+    runners.into_iter().map(recast).collect()
+}

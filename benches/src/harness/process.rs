@@ -1,0 +1,63 @@
+//! Gives each workload a process of its own, in which its contestants take turns.
+//!
+//! A workload leaves a heap behind, with holes and huge pages in it, and thread pools. Starting
+//! anew makes a row the same whether it runs alone or after forty others.
+
+use std::process::{Command, Stdio};
+
+use super::outcome::Record;
+use super::{Method, Workload};
+use crate::options::Options;
+
+pub fn measure(workload: &Workload, options: &Options) -> Result<Vec<Record>, String> {
+    if workload.method == Method::Memory {
+        let alone = |name| run_child(workload, options, &["--only", name]);
+        let records = workload.chosen_runners(options).map(|runner| alone(runner.name));
+        Ok(records.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+    } else if options.only.is_some() {
+        // Profilers are simpler to use on one process.
+        Ok(workload.run(options))
+    } else {
+        run_child(workload, options, &[])
+    }
+}
+
+/// The child's side: it prints a line for each runner.
+pub fn serve(workload: &Workload, options: &Options) {
+    for Record { runner, checksum, units, figures } in workload.run(options) {
+        let figures: Vec<_> = figures.iter().map(f64::to_string).collect();
+        println!("{runner} {checksum} {units} {}", figures.join(" "));
+    }
+}
+
+fn run_child(
+    workload: &Workload,
+    options: &Options,
+    extra_arguments: &[&str],
+) -> Result<Vec<Record>, String> {
+    let output = std::env::current_exe()
+        .and_then(|program| {
+            Command::new(program)
+                .args(&options.arguments)
+                .args(extra_arguments)
+                .args(["--child", workload.name])
+                .stderr(Stdio::inherit())
+                .output()
+        })
+        .map_err(|error| format!("cannot start its process: {error}"))?;
+    if !output.status.success() {
+        return Err(format!("its process failed ({})", output.status));
+    }
+    let parse = |line| parse_record(line).ok_or_else(|| format!("its process printed `{line}`"));
+    String::from_utf8_lossy(&output.stdout).lines().map(parse).collect()
+}
+
+fn parse_record(line: &str) -> Option<Record> {
+    let mut fields = line.split(' ');
+    Some(Record {
+        runner: fields.next()?.to_string(),
+        checksum: fields.next()?.parse().ok()?,
+        units: fields.next()?.parse().ok()?,
+        figures: fields.map(|figure| figure.parse().ok()).collect::<Option<_>>()?,
+    })
+}
