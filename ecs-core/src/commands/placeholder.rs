@@ -72,8 +72,11 @@ pub(super) struct Resolver {
 }
 
 impl Resolver {
-    pub(super) fn new(tag: BufferTag) -> Self {
-        Self { tag, created: RecycledVec::new() }
+    /// `in_order` is the number of placeholders that were not recorded in parallel.
+    pub(super) fn new(tag: BufferTag, in_order: usize) -> Self {
+        let first_segment =
+            (in_order > 0).then(|| RecycledVec::with_capacity(in_order.min(1 << PLACE_BITS)));
+        Self { tag, created: first_segment.into_iter().collect() }
     }
 
     #[inline]
@@ -100,7 +103,10 @@ impl Resolver {
         if !entity.is_placeholder() {
             return Ok(entity);
         }
-        self.created_for(entity, self.tag).ok_or(Error::UnresolvedPlaceholder)
+        let Some(created) = self.created_for(entity, self.tag) else {
+            return Err(Error::UnresolvedPlaceholder);
+        };
+        Ok(created)
     }
 
     /// Takes a placeholder of this buffer, whose creation may be yet to play.

@@ -25,8 +25,10 @@ pub(super) fn play(
     manager: &mut EntityManager,
     created: &mut RecycledVec<Entity>,
 ) -> Result<()> {
+    manager.store_at_sync_point()?;
+    created.reserve(recording.creations());
     let mut player = Player {
-        remapper: Remapper::new(Resolver::new(recording.tag)),
+        remapper: Remapper::new(Resolver::new(recording.tag, recording.in_order.creations)),
         created,
         is_repeatable: recording.is_repeatable,
         unresolved_buffers: RecycledVec::new(),
@@ -36,12 +38,15 @@ pub(super) fn play(
             // SAFETY: the value and the attachments are the command's own.
             unsafe { player.play(manager, &command, value, &commands, attachments) }
                 .map_err(|cause| command.blame(cause))?;
+            manager.store.drop_retired_values();
         }
         Ok::<(), Error>(())
     })?;
-    manager.change_structure(|store| Ok(player.resolve_buffers(store)))
+    player.resolve_buffers(&mut manager.store);
+    Ok(())
 }
 
+/// Every job is completed, and stays so, since the playback holds the manager.
 struct Player<'a> {
     remapper: Remapper,
     created: &'a mut RecycledVec<Entity>,
@@ -69,14 +74,12 @@ impl Player<'_> {
                     self.change_each(manager, change, &attachments[place as usize], value)
                 }
                 Action::CreateOf(_) | Action::CreateWith(_) | Action::Instantiate(_) => {
-                    let entity = manager
-                        .change_structure(|store| self.create(store, command, value, following))?;
+                    let entity = self.create(&mut manager.store, command, value, following)?;
                     self.remapper.placeholders.define(command.target, entity);
                     self.created.push(entity);
                     Ok(())
                 }
-                _ => manager
-                    .change_structure(|store| self.change_one(store, command, value, attachments)),
+                _ => self.change_one(&mut manager.store, command, value, attachments),
             }
         }
     }
@@ -138,7 +141,7 @@ impl Player<'_> {
             _ => unreachable!("targets were attached"),
         };
         // SAFETY: the caller's promise.
-        manager.change_structure(|store| unsafe { self.apply(store, change, &selection, value) })
+        unsafe { self.apply(&mut manager.store, change, &selection, value) }
     }
 
     /// # Safety

@@ -106,6 +106,10 @@ impl Recording {
         self.in_order.len() == 0 && self.lanes.iter().all(|lane| lane.stream.len() == 0)
     }
 
+    pub(super) fn creations(&self) -> usize {
+        self.in_order.creations + self.lanes.iter().map(|lane| lane.stream.creations).sum::<usize>()
+    }
+
     /// Shows `visit` each run of commands, with its stream's attachments: by sort key, then job,
     /// batch and sequence, and last what was not parallel (ECB-6, ECB-7).
     pub(super) fn try_each_run<E>(

@@ -9,6 +9,7 @@ use ashlar_jobs::host::RecycledVec;
 
 use super::command::{Attachment, Command};
 use super::placeholder::Placeholders;
+use crate::id::Entity;
 use crate::types::{Bytes, bytes_of};
 
 const FIRST_BLOCK: usize = 1 << 10;
@@ -20,6 +21,8 @@ pub(super) struct Stream {
     filled: RecycledVec<Block>,
     current: Block,
     len: usize,
+    /// How many of its commands create.
+    pub(super) creations: usize,
     pub(super) attachments: RecycledVec<Attachment>,
     pub(super) placeholders: Placeholders,
 }
@@ -35,7 +38,7 @@ pub(super) struct Position {
 impl Stream {
     pub(super) fn new(placeholders: Placeholders) -> Self {
         let (filled, current, attachments) = Default::default();
-        Self { filled, current, len: 0, attachments, placeholders }
+        Self { filled, current, len: 0, creations: 0, attachments, placeholders }
     }
 
     #[inline]
@@ -47,6 +50,13 @@ impl Stream {
     pub(super) fn end(&self) -> Position {
         let (block, offset) = (self.filled.len() as u32, self.current.len() as u32);
         Position { commands_before: self.len, block, offset }
+    }
+
+    /// The placeholder for the creation that is pushed next.
+    #[inline]
+    pub(super) fn next_placeholder(&mut self) -> Entity {
+        self.creations += 1;
+        self.placeholders.take()
     }
 
     /// Panics unless the value has the size that the command's action gives.

@@ -84,7 +84,7 @@ impl<'a> CommandWriter<'a> {
     #[inline]
     #[track_caller]
     pub fn create_entity<B: Bundle>(&mut self, components: B) -> Entity {
-        let placeholder = self.stream().placeholders.take();
+        let placeholder = self.stream().next_placeholder();
         self.record(Action::CreateWith(BundleKey::of::<B>()), placeholder, bytes_of(&components));
         placeholder
     }
@@ -93,7 +93,7 @@ impl<'a> CommandWriter<'a> {
     #[inline]
     #[track_caller]
     pub fn create_entity_of(&mut self, archetype: EntityArchetype) -> Entity {
-        let placeholder = self.stream().placeholders.take();
+        let placeholder = self.stream().next_placeholder();
         self.record(Action::CreateOf(archetype), placeholder, &[]);
         placeholder
     }
@@ -103,7 +103,7 @@ impl<'a> CommandWriter<'a> {
     #[inline]
     #[track_caller]
     pub fn instantiate(&mut self, original: Entity) -> Entity {
-        let placeholder = self.stream().placeholders.take();
+        let placeholder = self.stream().next_placeholder();
         self.record(Action::Instantiate(original), placeholder, &[]);
         placeholder
     }

@@ -30,8 +30,9 @@ impl EntityManager {
     /// # Ok::<(), ashlar_ecs::Error>(())
     /// ```
     #[doc(alias = "Instantiate")]
+    #[inline]
     pub fn instantiate(&mut self, original: Entity) -> Result<Entity> {
-        self.change_structure(|store| store.instantiate_one(original))
+        self.store_at_sync_point()?.instantiate_one(original)
     }
 
     /// Makes `count` instances, as [`instantiate`](Self::instantiate) makes one. All the root's

@@ -76,16 +76,23 @@ impl EntityManager {
         self.jobs.report_panics()
     }
 
-    /// The one way to change the store structurally (rule 3).
+    /// Makes a structural change, and then drops the managed values that it removed.
     #[inline]
     pub(crate) fn change_structure<R>(
         &mut self,
         change: impl FnOnce(&mut Store) -> Result<R>,
     ) -> Result<R> {
-        self.jobs.complete_all()?;
-        let outcome = change(&mut self.store);
+        let outcome = change(self.store_at_sync_point()?);
         self.store.drop_retired_values();
         outcome
+    }
+
+    /// The one way to change the store structurally (rule 3). A change that can remove a managed
+    /// value goes through `change_structure`.
+    #[inline(always)]
+    pub(crate) fn store_at_sync_point(&mut self) -> Result<&mut Store> {
+        self.jobs.complete_all()?;
+        Ok(&mut self.store)
     }
 
     /// A type's table, once no job conflicts with `access` (rule 2). This waits (DEP-6).

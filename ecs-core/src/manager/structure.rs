@@ -24,7 +24,7 @@ impl EntityManager {
     #[doc(alias("CreateEntity", "spawn"))]
     #[inline]
     pub fn create_entity(&mut self, components: impl Bundle) -> Result<Entity> {
-        self.change_structure(|store| store.create_one_from(components))
+        self.store_at_sync_point()?.create_one_from(components)
     }
 
     /// Creates an entity from each bundle. If the iterator panics, those made so far stay (H8).
@@ -75,6 +75,9 @@ impl EntityManager {
     #[doc(alias("DestroyEntity", "despawn"))]
     #[inline]
     pub fn destroy_entity(&mut self, entity: Entity) -> Result<bool> {
+        if self.store_at_sync_point()?.destroy_if_simple(entity) {
+            return Ok(true);
+        }
         self.change_structure(|store| store.destroy_entity(entity))
     }
 

@@ -2,9 +2,10 @@
 
 use std::alloc::Layout;
 
-use super::chunk::ChunkId;
+use super::chunk::{Chunk, ChunkId};
 use super::room::ChunksWithRoom;
 use super::slab_pools::PoolId;
+use super::stamp::Stamp;
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::types::{IdMap, Shape, TypeIndex, TypeRegistry};
@@ -52,6 +53,8 @@ pub(crate) struct Archetype {
     pub(super) has_references: bool,
     /// Whether it has a buffer or a managed type, whose rows must be released.
     pub(super) owns_memory: bool,
+    /// Whether destroying an entity does no more than take its row away.
+    pub(super) ends_simply: bool,
     pub(super) has_cleanup: bool,
     pub(super) has_linked_group: bool,
     pub(super) is_residue: bool,
@@ -87,6 +90,10 @@ impl Archetype {
             types.iter().flat_map(|&index| registry[index].name_hash.to_le_bytes()).collect();
         let of_shape =
             |shape| types.iter().copied().filter(move |&index| registry[index].shape == shape);
+        let owns_memory = (members.iter())
+            .any(|member| matches!(member.shape, Shape::Buffer { .. } | Shape::Managed));
+        let has_cleanup = types.iter().any(|&index| registry[index].cleanup);
+        let is_residue = types.contains(&TypeIndex::CLEANUP_ENTITY);
         Ok(Self {
             order_changes: 0,
             shared_types: of_shape(Shape::Shared).collect(),
@@ -95,12 +102,11 @@ impl Archetype {
                 .collect(),
             has_references: (sized.iter())
                 .any(|member| !registry[member.index].fields.entities.is_empty()),
-            owns_memory: members
-                .iter()
-                .any(|member| matches!(member.shape, Shape::Buffer { .. } | Shape::Managed)),
-            has_cleanup: types.iter().any(|&index| registry[index].cleanup),
+            owns_memory,
+            ends_simply: !(owns_memory || has_cleanup || is_residue),
+            has_cleanup,
             has_linked_group: types.contains(&TypeIndex::LINKED_ENTITY_GROUP),
-            is_residue: types.contains(&TypeIndex::CLEANUP_ENTITY),
+            is_residue,
             first_managed: of_shape(Shape::Managed).next(),
             members,
             capacity,
@@ -113,6 +119,13 @@ impl Archetype {
             of_clones: [None; 2],
             of_residues: None,
         })
+    }
+
+    /// Entities entered or left one of its chunks, or that was re-labelled (CHK-13, CHK-14).
+    #[inline(always)]
+    pub(super) fn note_order_change(&mut self, chunk: &mut Chunk, now: Stamp) {
+        chunk.order = now;
+        self.order_changes += 1;
     }
 
     /// Whether only the residue's tag is left, so that an entity of it ceases to exist (CLN-3).

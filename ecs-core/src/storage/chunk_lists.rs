@@ -73,7 +73,11 @@ impl Store {
     }
 
     #[inline(never)]
-    fn shared_or_new_chunk_in(&mut self, archetype: ArchetypeId, like: Option<ChunkId>) -> ChunkId {
+    pub(super) fn shared_or_new_chunk_in(
+        &mut self,
+        archetype: ArchetypeId,
+        like: Option<ChunkId>,
+    ) -> ChunkId {
         let destination =
             self.destination(archetype, |store, index| store.shared_value_in(like?, index));
         self.chunk_with_room(&destination)
@@ -138,14 +142,12 @@ impl Store {
         }
         let old = self.chunks[id.as_usize()].archetype;
         if old != destination.archetype {
-            self.note_order_change(id);
             self.leave_archetype(id);
             let kept = &self.archetypes[destination.archetype.as_usize()];
             let dropped = self.archetypes[old.as_usize()].types().filter(|&index| !kept.has(index));
             dropped.for_each(|index| self.tables[index.as_usize()].detach(id));
             self.chunks[id.as_usize()].archetype = destination.archetype;
             self.join_archetype(id);
-            self.note_order_change(id);
         }
         for value in &destination.shared {
             if !self.has_shared_value(id, value) {
@@ -182,14 +184,6 @@ impl Store {
         }
     }
 
-    /// Entities entered or left the chunk, or it was re-labelled (CHK-13, CHK-14).
-    #[inline(always)]
-    pub(super) fn note_order_change(&mut self, id: ChunkId) {
-        let chunk = &mut self.chunks[id.as_usize()];
-        chunk.order = self.now;
-        self.archetypes[chunk.archetype.as_usize()].order_changes += 1;
-    }
-
     fn join_archetype(&mut self, id: ChunkId) {
         let chunk = &mut self.chunks[id.as_usize()];
         let archetype = &mut self.archetypes[chunk.archetype.as_usize()];
@@ -198,11 +192,13 @@ impl Store {
         self.occupied.insert(chunk.archetype);
         self.chunk_turnover += 1;
         archetype.last_turnover = self.chunk_turnover;
+        archetype.note_order_change(chunk, self.now);
     }
 
     fn leave_archetype(&mut self, id: ChunkId) {
         let Chunk { archetype: archetype_id, place, .. } = self.chunks[id.as_usize()];
         let archetype = &mut self.archetypes[archetype_id.as_usize()];
+        archetype.note_order_change(&mut self.chunks[id.as_usize()], self.now);
         archetype.chunks.swap_remove(place as usize);
         if let Some(moved) = archetype.chunks.get(place as usize) {
             self.chunks[moved.as_usize()].place = place;

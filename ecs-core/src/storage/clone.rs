@@ -42,8 +42,31 @@ type ManagedValues = std::vec::IntoIter<Boxed>;
 
 impl Store {
     pub(crate) fn instantiate_one(&mut self, root: Entity) -> Result<Entity> {
-        let mut clone = RecycledVec::<Entity, 1>::new();
-        self.instantiate(root, 1, &mut clone).map(|()| clone[0])
+        let original = self.locate(root)?;
+        let archetype = self.archetype_of_chunk(original.chunk());
+        if !archetype.ends_simply || archetype.has_references {
+            let mut clone = RecycledVec::<Entity, 1>::new();
+            return self.instantiate(root, 1, &mut clone).map(|()| clone[0]);
+        }
+        // With no buffer, managed value or reference, a clone is a copy of the row's bytes.
+        self.check_room_for_ids(1)?;
+        let archetype = self.archetype_of_clones(original.chunk(), PrefabTag::Drop)?;
+        // SAFETY: the original is live and has the clone's types, and each is written.
+        unsafe {
+            let (clone, location) = self.create_one_unwritten(archetype, Some(original.chunk()))?;
+            let (_, archetype) = self.open(location.chunk());
+            for &Member { index, row_size, .. } in &archetype.members {
+                let from = self.own_column(index, original.chunk()).row(original.row(), row_size);
+                let to = self.stamped_column(index, location.chunk()).row(location.row(), row_size);
+                copy_bytes(from, to, row_size);
+            }
+            for &index in &archetype.enableable_types {
+                let (_, enabled) =
+                    self.part_of(Original { store: None, location: original }, index);
+                self.set_bits(index, Run::of_one(location), enabled.into());
+            }
+            Ok(clone)
+        }
     }
 
     /// Makes `count` instances of an entity and its linked group, and adds the roots to `roots`
@@ -81,6 +104,7 @@ impl Store {
         let mut managed = self.clone_managed_values(entities, count)?;
         let (first, mut has_references) = (clones.len(), false);
         clones.reserve(entities.len() * count);
+        self.entities.reserve(entities.len() * count);
         for &entity in entities.iter().filter(|_| count > 0) {
             let original = Original { store: None, location: self.locate(entity)? };
             let archetype = self.archetype_of_clones(original.location.chunk(), prefab)?;

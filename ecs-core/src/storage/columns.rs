@@ -1,10 +1,10 @@
-//! From a type and a chunk to the address of a row, and copying between such addresses.
+//! From a chunk's number to its header and its rows, and copying between rows.
 
 use std::ptr::NonNull;
 
-use super::archetype::Member;
+use super::archetype::{Archetype, Member};
 use super::buffer::RawBuffer;
-use super::chunk::ChunkId;
+use super::chunk::{Chunk, ChunkId};
 use super::entities::Location;
 use super::selection::Run;
 use super::store::Store;
@@ -12,6 +12,32 @@ use super::table::Column;
 use crate::types::{Shape, TypeIndex};
 
 impl Store {
+    /// # Safety
+    /// The chunk is one of this store's.
+    #[inline(always)]
+    pub(super) unsafe fn open(&self, id: ChunkId) -> (&Chunk, &Archetype) {
+        // SAFETY: chunks and archetypes are never taken off their lists.
+        unsafe {
+            let chunk = self.chunks.get_unchecked(id.as_usize());
+            (chunk, self.archetypes.get_unchecked(chunk.archetype.as_usize()))
+        }
+    }
+
+    /// For a change of the chunk's length, which this notes as a change of order (CHK-13, CHK-14).
+    ///
+    /// # Safety
+    /// As for `open`.
+    #[inline(always)]
+    pub(super) unsafe fn open_to_resize(&mut self, id: ChunkId) -> (&mut Chunk, &Archetype) {
+        // SAFETY: as in `open`.
+        unsafe {
+            let chunk = self.chunks.get_unchecked_mut(id.as_usize());
+            let archetype = self.archetypes.get_unchecked_mut(chunk.archetype.as_usize());
+            archetype.note_order_change(chunk, self.now);
+            (chunk, archetype)
+        }
+    }
+
     /// Panics if the chunk lacks the type.
     #[inline(always)]
     pub(super) fn column(&self, index: TypeIndex, chunk: ChunkId) -> Column<'_> {

@@ -2,12 +2,13 @@
 
 use std::ptr::NonNull;
 
-use super::archetype::ArchetypeId;
+use super::archetype::{ArchetypeId, Member};
 use super::chunk::ChunkId;
 use super::columns::{copy_bytes, zero_bytes};
 use super::entities::Location;
 use super::selection::Run;
 use super::store::Store;
+use super::table::Column;
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
 use crate::types::{Bundle, BundleKey, Bytes, TypeIndex};
@@ -64,6 +65,7 @@ impl Store {
         let archetype = self.zeroable_archetype(archetype)?;
         self.check_room(archetype, count)?;
         created.reserve(count);
+        self.entities.reserve(count);
         while count > 0 {
             let chunk = self.chunk_with_room_in(archetype, None);
             // SAFETY: there is room, and the archetype has no managed type.
@@ -83,7 +85,7 @@ impl Store {
         assert!(self.archetypes[archetype.as_usize()].first_managed.is_none());
         // SAFETY: the row is written at once, and the archetype has no managed type.
         unsafe {
-            let (entity, location) = self.create_one_unwritten(archetype)?;
+            let (entity, location) = self.create_one_unwritten(archetype, None)?;
             self.zero_rows(Run::of_one(location));
             Ok(entity)
         }
@@ -93,9 +95,12 @@ impl Store {
     /// The run is new, and its chunk has no managed type, so that zero is valid for each.
     #[inline(always)]
     unsafe fn zero_rows(&mut self, run: Run) {
-        for member in &self.archetype_of_chunk(run.chunk).members {
-            // SAFETY: the caller's promise.
-            unsafe { zero_bytes(self.first_row(member, run), member.row_size * run.len) };
+        // SAFETY: the caller's promise.
+        unsafe {
+            for &Member { index, row_size, .. } in &self.open(run.chunk).1.members {
+                let first = self.stamped_column(index, run.chunk).row(run.start, row_size);
+                zero_bytes(first, row_size * run.len);
+            }
         }
     }
 
@@ -111,43 +116,61 @@ impl Store {
             let first = self.chunks[chunk.as_usize()].entities.add(run.start);
             let rows = NonNull::slice_from_raw_parts(first.cast(), run.len).as_mut();
             self.entities.create_many(Location::new(chunk, run.start), rows);
-            self.enable_and_stamp(run);
+            self.enable_rows(run);
+            self.open(chunk).1.types().for_each(|index| _ = self.stamped_column(index, chunk));
             run
         }
     }
 
     /// # Safety
-    /// The caller writes the row's values at once.
+    /// The caller writes the row's values at once, through [`stamped_column`](Self::stamped_column)
+    /// for each of the archetype's types.
     #[inline(always)]
-    unsafe fn create_one_unwritten(
+    pub(super) unsafe fn create_one_unwritten(
         &mut self,
         archetype: ArchetypeId,
+        like: Option<ChunkId>,
     ) -> Result<(Entity, Location)> {
-        self.check_room(archetype, 1)?;
-        let chunk = self.chunk_with_room_in(archetype, None);
+        let chunk = match self.archetypes[archetype.as_usize()].with_room.list(&[]) {
+            [first, ..] if self.entities.room() > 0 => *first,
+            _ => {
+                self.check_room(archetype, 1)?;
+                self.shared_or_new_chunk_in(archetype, like)
+            }
+        };
         // SAFETY: the entity is written here, and the caller writes the values.
         unsafe {
             let run = self.append_rows(chunk, 1);
             let location = Location::new(chunk, run.start);
             let entity = self.entities.create(location);
-            self.chunks[chunk.as_usize()].entities.add(run.start).write(entity);
-            self.enable_and_stamp(run);
+            self.open(chunk).0.entities.add(run.start).write(entity);
+            self.enable_rows(run);
             Ok((entity, location))
         }
     }
 
-    /// ENB-1, VER-7.
+    /// ENB-1.
     ///
     /// # Safety
     /// The run's chunk is in use.
     #[inline(always)]
-    unsafe fn enable_and_stamp(&mut self, run: Run) {
-        let archetype = self.archetype_of_chunk(run.chunk);
-        for index in archetype.types() {
-            // SAFETY: the type is the chunk's own.
-            unsafe { self.own_column(index, run.chunk) }.set_stamp(self.now);
+    unsafe fn enable_rows(&self, run: Run) {
+        // SAFETY: the caller's promise.
+        for &index in &unsafe { self.open(run.chunk) }.1.enableable_types {
+            self.set_bits(index, run, u128::MAX);
         }
-        archetype.enableable_types.iter().for_each(|&index| self.set_bits(index, run, u128::MAX));
+    }
+
+    /// A creation stamps every type (VER-7).
+    ///
+    /// # Safety
+    /// As for [`own_column`](Self::own_column).
+    #[inline(always)]
+    pub(super) unsafe fn stamped_column(&self, index: TypeIndex, chunk: ChunkId) -> Column<'_> {
+        // SAFETY: the caller's promise.
+        let column = unsafe { self.own_column(index, chunk) };
+        column.set_stamp(self.now);
+        column
     }
 
     #[inline]
@@ -156,7 +179,7 @@ impl Store {
         let archetype = self.archetype_of_plan(plan)?;
         // SAFETY: the plan is `B`'s, and its parts are all of the chunk's types.
         unsafe {
-            let (entity, location) = self.create_one_unwritten(archetype)?;
+            let (entity, location) = self.create_one_unwritten(archetype, None)?;
             bundle.write(self.bundle_columns::<B>(plan, location.chunk()), location.row());
             Ok(entity)
         }
@@ -169,6 +192,7 @@ impl Store {
         mut bundles: impl Iterator<Item = B>,
         created: &mut Vec<Entity>,
     ) -> Result<()> {
+        self.entities.reserve(bundles.size_hint().0);
         while let Some(first) = bundles.next() {
             let plan = self.bundle_plan(BundleKey::of::<B>())?;
             let archetype = self.archetype_of_plan(plan)?;
@@ -205,9 +229,8 @@ impl Store {
     unsafe fn bundle_columns<B: Bundle>(&self, plan: PlanId, chunk: ChunkId) -> B::Columns {
         let mut parts = self.bundle_plans[plan.0].parts.iter();
         B::columns(&mut || {
-            let &(index, ..) = parts.next().expect("there is a part for each column");
-            // SAFETY: the caller's promise.
-            unsafe { self.own_column(index, chunk) }.address
+            // SAFETY: the caller's promise, and the plan has a part for each of `B`'s columns.
+            unsafe { self.stamped_column(parts.next().unwrap_unchecked().0, chunk) }.address
         })
     }
 
@@ -226,13 +249,13 @@ impl Store {
         // SAFETY: by the caller's promise, each part's bytes are a value of its type, and zero is
         // valid for the other types.
         unsafe {
-            let (entity, location) = self.create_one_unwritten(archetype)?;
+            let (entity, location) = self.create_one_unwritten(archetype, None)?;
             if self.bundle_plans[plan.0].archetype != Some(archetype) {
                 self.zero_rows(Run::of_one(location));
             }
             for &(index, offset, size) in &self.bundle_plans[plan.0].parts {
-                let row = self.own_column(index, location.chunk()).row(location.row(), size);
-                copy_bytes(NonNull::from(&bundle[offset..][..size]).cast(), row, size);
+                let row = self.stamped_column(index, location.chunk()).row(location.row(), size);
+                copy_bytes(NonNull::from(bundle).cast().add(offset), row, size);
             }
             Ok(entity)
         }

@@ -2,7 +2,7 @@
 
 use ashlar_jobs::host::RecycledVec;
 
-use super::archetype::ArchetypeId;
+use super::archetype::{Archetype, ArchetypeId};
 use super::buffer::BufferRow;
 use super::change::Change;
 use super::chunk::ChunkId;
@@ -17,18 +17,38 @@ use crate::types::{LinkedEntityGroup, Shape, TypeIndex};
 
 impl Store {
     /// False if the entity was dead or a residue already (ENT-4, CLN-2).
+    #[inline]
     pub(crate) fn destroy_entity(&mut self, entity: Entity) -> Result<bool> {
+        if self.destroy_if_simple(entity) { Ok(true) } else { self.destroy_any_entity(entity) }
+    }
+
+    /// Destroys a living entity that owns no memory and leaves no residue. That cannot fail, and
+    /// retires no value.
+    #[inline(always)]
+    pub(crate) fn destroy_if_simple(&mut self, entity: Entity) -> bool {
+        let Some(location) = locate(self.records(), entity) else { return false };
+        // SAFETY: the entity is alive there.
+        unsafe {
+            let ends_simply = self.open(location.chunk()).1.ends_simply;
+            if ends_simply {
+                self.forget_one(entity.index, location);
+            }
+            ends_simply
+        }
+    }
+
+    #[inline(never)]
+    fn destroy_any_entity(&mut self, entity: Entity) -> Result<bool> {
         let Some(location) = locate(self.records(), entity) else {
             return if entity.is_placeholder() { Err(Error::Placeholder) } else { Ok(false) };
         };
-        let archetype = self.archetype_of_chunk(location.chunk());
-        if archetype.has_linked_group || archetype.has_cleanup || archetype.is_residue {
-            let was_residue = archetype.is_residue;
-            return self.destroy_list(&[entity]).map(|()| !was_residue);
+        let &Archetype { has_linked_group, is_residue, .. } =
+            self.archetype_of_chunk(location.chunk());
+        match has_linked_group {
+            true => self.destroy_list(&[entity])?,
+            false => self.destroy_run(Run::of_one(location))?,
         }
-        // SAFETY: the entity is alive there.
-        unsafe { self.delete_one(entity.index, location) };
-        Ok(true)
+        Ok(!is_residue)
     }
 
     pub(crate) fn destroy_selection(&mut self, selection: &Selection) -> Result<()> {
@@ -44,7 +64,6 @@ impl Store {
     }
 
     /// The list goes first, then the members of its groups as a new list, and so on (ENT-11).
-    #[inline(never)]
     fn destroy_list(&mut self, entities: &[Entity]) -> Result<()> {
         if entities.iter().any(|entity| entity.is_placeholder()) {
             return Err(Error::Placeholder);

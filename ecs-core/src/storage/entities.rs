@@ -79,6 +79,12 @@ impl Entities {
         Entity::INDEX_LIMIT as usize - self.alive - self.retired
     }
 
+    /// Makes room for `count` more entities, so that the records are copied at most once.
+    pub(super) fn reserve(&mut self, count: usize) {
+        let free = self.records.len() - self.alive - self.retired;
+        self.records.reserve(count.min(self.room()).saturating_sub(free));
+    }
+
     /// Takes the lowest free index (ENT-3). The caller has checked `room`.
     #[inline]
     pub(super) fn create(&mut self, location: Location) -> Entity {

@@ -3,6 +3,8 @@
 //! Most changes are to one entity. So these functions are always inlined, and where the run is
 //! known to be one row long the compiler drops the loops over rows.
 
+use std::ops::Range;
+
 use super::archetype::Member;
 use super::chunk::ChunkId;
 use super::chunk_lists::Destination;
@@ -20,12 +22,12 @@ impl Store {
     /// The chunk is in use. The caller writes the new rows' entities and values at once.
     #[inline(always)]
     pub(super) unsafe fn append_rows(&mut self, id: ChunkId, wanted: usize) -> Run {
-        let chunk = &mut self.chunks[id.as_usize()];
-        let room = self.archetypes[chunk.archetype.as_usize()].capacity - chunk.len();
+        // SAFETY: the caller's promise.
+        let (chunk, archetype) = unsafe { self.open_to_resize(id) };
+        let room = archetype.capacity - chunk.len();
         assert!(room > 0);
         let run = Run { chunk: id, start: chunk.len(), len: wanted.min(room) };
         chunk.len = run.end() as u32;
-        self.note_order_change(id);
         if run.len == room {
             self.mark_full(id);
         }
@@ -74,7 +76,7 @@ impl Store {
             let to = self.append_rows(chunk, run.len);
             let tail = Run { start: run.end() - to.len, len: to.len, ..run };
             self.carry(tail, to);
-            self.release(tail, |store, index| store.table(index).column(chunk).is_none());
+            self.release(tail, move |store, index| store.table(index).column(chunk).is_none());
             self.remove_rows(tail);
             to
         }
@@ -84,7 +86,8 @@ impl Store {
     /// `from` is live, `to` is as long and unwritten, and their chunks differ.
     #[inline(always)]
     unsafe fn carry(&mut self, from: Run, to: Run) {
-        let archetype = self.archetype_of_chunk(to.chunk);
+        // SAFETY: the caller's promise.
+        let (_, archetype) = unsafe { self.open(to.chunk) };
         for &Member { index, row_size, shape, .. } in &archetype.members {
             // SAFETY: this is the member's column in its own chunk, and the rows were appended.
             let (target, rows) = unsafe {
@@ -129,18 +132,15 @@ impl Store {
         }
     }
 
-    /// Like `delete_run`. Being told the entity's index spares reading a row that is likely cold.
+    /// Ends one entity. Being told its index spares reading a row that is likely cold.
     ///
     /// # Safety
-    /// The entity with this index is alive, and at `location`.
-    #[inline(always)]
-    pub(super) unsafe fn delete_one(&mut self, index: u32, location: Location) {
-        // SAFETY: the caller's promise, and the values are released once.
-        unsafe {
-            self.release(Run::of_one(location), |_, _| true);
-            self.entities.destroy(index);
-            self.remove_rows(Run::of_one(location));
-        }
+    /// The entity with this index is alive, at `location`, and owns no memory.
+    #[inline(never)]
+    pub(super) unsafe fn forget_one(&mut self, index: u32, location: Location) {
+        // SAFETY: the caller's promise.
+        unsafe { self.remove_rows(Run::of_one(location)) };
+        self.entities.destroy(index);
     }
 
     /// Ends the entities of a run.
@@ -161,41 +161,55 @@ impl Store {
     /// The gap lies within the chunk's length. Its values and entities have been moved or ended.
     #[inline(always)]
     unsafe fn remove_rows(&mut self, gap: Run) {
-        let (id, old_len) = (gap.chunk, self.chunks[gap.chunk.as_usize()].len());
-        let archetype = self.archetype_of_chunk(id);
-        let was_full = old_len == archetype.capacity;
+        let id = gap.chunk;
+        // SAFETY: the caller's promise.
+        let (chunk, archetype) = unsafe { self.open(id) };
+        let old_len = chunk.len();
         let filling = gap.len.min(old_len - gap.end());
-        let (from, to) =
-            (Run { start: old_len - filling, len: filling, ..gap }, Run { len: filling, ..gap });
-        for &index in &archetype.enableable_types {
-            let bits = self.table(index).mask(id).map_or(0, |bits| bits.get().0);
-            self.set_bits(index, to, bits.unbounded_shr(from.start as u32));
-            self.set_bits(index, Run { start: old_len - gap.len, ..gap }, 0);
+        if !archetype.enableable_types.is_empty() {
+            self.close_gap_in_bits(id, gap.start..gap.end(), filling);
         }
-        // SAFETY: the members are the chunk's own. The last rows lie past the gap, and are cut off
-        // below.
-        unsafe {
+        // SAFETY: the members are the chunk's own. The last rows lie past the gap, and are cut off.
+        let (chunk, archetype) = unsafe {
             if filling == 0 {
                 let columns = archetype.types().map(|index| self.own_column(index, id));
                 columns.for_each(|column| column.mark_dirty(self.now.dirty_epoch));
             } else {
+                let last = old_len - filling;
                 for &Member { index, row_size, .. } in &archetype.members {
                     let column = self.own_column(index, id);
-                    let [from, to] = [from, to].map(|run| column.row(run.start, row_size));
+                    let (from, to) = (column.row(last, row_size), column.row(gap.start, row_size));
                     column.mark_dirty(self.now.dirty_epoch);
                     copy_bytes(from, to, row_size * filling);
                 }
-                self.copy_entities(from, to);
+                let to = Run { len: filling, ..gap };
+                self.copy_entities(Run { start: last, ..to }, to);
             }
-        }
-
-        self.chunks[id.as_usize()].len -= gap.len as u32;
-        self.note_order_change(id);
+            self.open_to_resize(id)
+        };
+        let was_full = chunk.len() == archetype.capacity;
+        chunk.len -= gap.len as u32;
+        let is_empty = chunk.len == 0;
         if was_full {
             self.mark_has_room(id);
         }
-        if gap.len == old_len {
+        if is_empty {
             self.free_chunk(id);
+        }
+    }
+
+    /// The last `filling` rows are about to fill the gap.
+    #[inline(never)]
+    fn close_gap_in_bits(&self, chunk: ChunkId, gap: Range<usize>, filling: usize) {
+        let old_len = self.chunks[chunk.as_usize()].len();
+        for &index in &self.archetype_of_chunk(chunk).enableable_types {
+            let mask = self.table(index).mask(chunk).expect("the type is enableable");
+            mask.set_range(
+                gap.start,
+                filling,
+                mask.get().0.unbounded_shr((old_len - filling) as u32),
+            );
+            mask.set_range(old_len - gap.len(), gap.len(), 0);
         }
     }
 
@@ -205,24 +219,31 @@ impl Store {
     /// The run is live, and the caller takes those values out of use.
     #[inline(always)]
     unsafe fn release(&mut self, run: Run, is_lost: impl Fn(&Self, TypeIndex) -> bool) {
-        if self.archetype_of_chunk(run.chunk).owns_memory {
-            // SAFETY: the caller's promise.
-            unsafe { self.release_owned(run, is_lost) }
+        // SAFETY: the caller's promise.
+        unsafe {
+            if self.open(run.chunk).1.owns_memory {
+                self.release_owned(run.chunk, run.start..run.end(), is_lost);
+            }
         }
     }
 
     /// # Safety
     /// As for `release`.
     #[inline(never)]
-    unsafe fn release_owned(&mut self, run: Run, is_lost: impl Fn(&Self, TypeIndex) -> bool) {
-        let archetype = self.chunks[run.chunk.as_usize()].archetype;
+    unsafe fn release_owned(
+        &mut self,
+        chunk: ChunkId,
+        rows: Range<usize>,
+        is_lost: impl Fn(&Self, TypeIndex) -> bool,
+    ) {
+        let archetype = self.chunks[chunk.as_usize()].archetype;
         for member in &self.archetypes[archetype.as_usize()].members {
             if !matches!(member.shape, Shape::Buffer { .. } | Shape::Managed)
                 || !is_lost(self, member.index)
             {
                 continue;
             }
-            for location in run.locations() {
+            for location in rows.clone().map(|row| Location::new(chunk, row)) {
                 // SAFETY: the caller's promise, and invariant 4.
                 unsafe {
                     match self.types[member.index].managed {
@@ -241,10 +262,11 @@ impl Store {
     /// The runs are equally long, and lie within their chunks' lengths.
     #[inline(always)]
     unsafe fn copy_entities(&mut self, from: Run, to: Run) {
-        let [source, target] = [from, to].map(|run| self.chunks[run.chunk.as_usize()].entities);
-        for step in 0..to.len {
-            // SAFETY: the caller's promise.
-            unsafe {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let (source, target) =
+                (self.open(from.chunk).0.entities, self.open(to.chunk).0.entities);
+            for step in 0..to.len {
                 let entity = source.add(from.start + step).read();
                 target.add(to.start + step).write(entity);
                 self.entities.relocate(entity, Location::new(to.chunk, to.start + step));

@@ -135,7 +135,11 @@ impl Column<'_> {
     /// For a write that systems are not meant to see as a change (VER-7).
     #[inline]
     pub(super) fn mark_dirty(self, dirty_epoch: u32) {
-        self.set_stamp(Stamp { dirty_epoch, ..self.stamp() });
+        // Behind stores that miss the cache, one more costs more than a test.
+        let stamp = self.stamp();
+        if stamp.dirty_epoch != dirty_epoch {
+            self.set_stamp(Stamp { dirty_epoch, ..stamp });
+        }
     }
 
     /// # Safety
