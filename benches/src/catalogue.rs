@@ -78,8 +78,8 @@ fn core() -> Vec<Workload> {
         row("iterate 1,000 archetypes of 100", 1.0,
             everyone!(iterate::small_archetypes::<W>(1000, 100))).passes(30),
         row("read by entity 10,000", 1.0, everyone!(lookup::read::<W>(10_000))).passes(50),
-        row("read by entity 1,000,000", 1.0, everyone!(lookup::read::<W>(MILLION))).rounds(15),
-        row("renter walk, a citizen", 0.9, everyone!(lookup::renter_walk::<W>(100_000))).rounds(11),
+        row("read by entity 1,000,000", 1.0, everyone!(lookup::read::<W>(MILLION))),
+        row("renter walk, a citizen", 0.9, everyone!(lookup::renter_walk::<W>(100_000))).rounds(15),
         row("create 100,000 in one call", 1.2,
             everyone!(structure::create_in_one_call::<W>(100_000))).passes(2),
         row("create 100,000 one by one", 0.6,
@@ -186,9 +186,11 @@ fn other_shapes() -> Vec<Workload> {
             each_ecs!(structure::turnover::<W>(100_000))).passes(4),
         row("record and play 100,000 destructions, shuffled", each_ecs!(commands::destroy::<W>(100_000))),
         row("record and play 100,000 additions", each_ecs!(commands::add::<W>(100_000))),
-        row("instantiate 100,000 in one call", each_ecs!(structure::instantiate_in_one_call::<W>(100_000))),
-        row("instantiate 10,000 one by one", each_ecs!(structure::instantiate_one_by_one::<W>(10_000)))
-            .passes(2),
+        // legion has no prefabs, and cloning one entity takes longer the more there are.
+        row("instantiate 100,000 in one call",
+            lineup!(Bevy, Hecs, Flecs => structure::instantiate_in_one_call::<W>(100_000))),
+        row("instantiate 10,000 one by one",
+            lineup!(Bevy, Hecs, Flecs => structure::instantiate_one_by_one::<W>(10_000))).passes(2),
     ]
 }
 

@@ -55,8 +55,9 @@ pub type Unit = (Pos, Vel, Rotation, Health);
 pub type Vehicle = (Pos, Vel, Rotation, Health, Force, Mass, Heat, Armour);
 pub type Bone = (Matrix, Rotation);
 
-/// Values repeat, so that a world ten times as large has ten times the checksum.
-const PERIOD: usize = 1000;
+/// Values repeat, so that a world ten times as large has ten times the checksum. A power of two
+/// keeps them cheap to make, which matters most to those who make them once for each column.
+const PERIOD: usize = 64;
 
 #[inline]
 pub fn body(index: usize) -> Body {

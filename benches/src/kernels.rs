@@ -50,14 +50,16 @@ pub fn advance_all(pos: &mut [Pos], vel: &[Vel]) {
     zip(pos, vel).for_each(|(pos, vel)| advance(pos, vel));
 }
 
-#[inline]
+// The rest run once a pass. Out of line, each is compiled once, and is the same for every caller.
+
+#[inline(never)]
 pub fn accelerate_all(pos: &mut [Pos], vel: &mut [Vel], force: &[Force], mass: &[Mass]) {
     for ((pos, vel), (force, mass)) in zip(zip(pos, vel), zip(force, mass)) {
         accelerate(pos, vel, force, mass);
     }
 }
 
-#[inline]
+#[inline(never)]
 pub fn drive_all(
     pos: &mut [Pos],
     vel: &[Vel],
@@ -72,12 +74,12 @@ pub fn drive_all(
     }
 }
 
-#[inline]
+#[inline(never)]
 pub fn warm_all(heat: &mut [Heat]) {
     heat.iter_mut().for_each(warm);
 }
 
-#[inline]
+#[inline(never)]
 pub fn bend_all(matrix: &mut [Matrix], rotation: &[Rotation]) {
     zip(matrix, rotation).for_each(|(matrix, rotation)| bend(matrix, rotation));
 }

@@ -87,7 +87,7 @@ fn narrow(table: &mut Table, options: &Options) {
     }
 }
 
-/// Prints each row as soon as it is measured, and counts the missed targets.
+/// Prints each row as soon as it is measured, and counts the targets that were not met.
 fn run(tables: &[Table], options: &Options) -> Result<usize, String> {
     let mut sections = Vec::new();
     for table in tables {
@@ -111,7 +111,11 @@ fn run(tables: &[Table], options: &Options) -> Result<usize, String> {
         chart::draw(path, &sections)
             .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
     }
-    Ok(sections.iter().flat_map(|section| &section.scores).filter(|row| row.is_missed()).count())
+    Ok(sections
+        .iter()
+        .flat_map(|section| &section.scores)
+        .filter(|row| !row.passes_check())
+        .count())
 }
 
 fn measure<'a>(workload: &'a Workload, options: &Options) -> Result<Outcome<'a>, String> {

@@ -8,7 +8,7 @@ pub const USAGE: &str = "\
 usage: ashlar-benches [WORD]... [OPTION]...
   WORD               run only the workloads that have every word in their name or their table's key
                      (core, further, baseline, shapes)
-  --check            exit with 1 if a target is missed
+  --check            exit with 1 unless every target is met
   --chart FILE.svg   draw the ratios
   --only CONTESTANT  run just one, without child processes, for a profiler
   --rounds N         take N turns each, instead of the workload's own number
@@ -67,13 +67,8 @@ impl Options {
             }
         }
         let needs_ratios = options.check || options.chart.is_some();
-        if needs_ratios && options.child.is_none() {
-            if options.only.is_some() {
-                return Err("`--only` leaves no ratio to check or to draw".into());
-            }
-            if !cfg!(feature = "peers") {
-                eprintln!("note: this build has no peers, so only the baselines have ratios");
-            }
+        if needs_ratios && options.only.is_some() && options.child.is_none() {
+            return Err("`--only` leaves no ratio to check or to draw".into());
         }
         Ok(options)
     }

@@ -10,7 +10,7 @@ use crate::checksum::{Checksum, sum_over_types};
 use crate::data::*;
 use crate::harness::entry::Entry;
 use crate::kernels;
-use crate::workloads::changes::FindChanges;
+use crate::workloads::changes::{FindChanges, Finder};
 use crate::workloads::commands::Defer;
 use crate::workloads::iterate::Iterate;
 use crate::workloads::lookup::Lookup;
@@ -288,7 +288,7 @@ impl FindChanges for World {
         self.set_component(id, health).unwrap();
     }
 
-    fn change_finder(&mut self) -> Box<dyn FnMut(&mut Self, Health) -> u64> {
+    fn change_finder(&mut self) -> Finder<Self> {
         let finder = self.create_system(ChangeFinder::default()).unwrap();
         Box::new(move |world, wanted| {
             world.system_mut::<ChangeFinder>().unwrap().wanted = wanted.0;

@@ -1,7 +1,11 @@
 //! bevy_ecs. Its loops and lookups skip change detection, which is fastest, though Ashlar's do not.
 
+use std::cell::RefCell;
+
+use bevy_ecs::entity::EntityCloner;
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
+use bevy_ecs::query::ArchetypeFilter;
 use bevy_ecs::schedule::{MultiThreadedExecutor, SingleThreadedExecutor};
 use bevy_ecs::world::CommandQueue;
 use bevy_tasks::{ComputeTaskPool, TaskPool, TaskPoolBuilder};
@@ -11,7 +15,7 @@ use crate::checksum::{Checksum, sum_over_types};
 use crate::data::*;
 use crate::harness::entry::Entry;
 use crate::kernels;
-use crate::workloads::changes::FindChanges;
+use crate::workloads::changes::{FindChanges, Finder};
 use crate::workloads::commands::Defer;
 use crate::workloads::iterate::Iterate;
 use crate::workloads::lookup::Lookup;
@@ -56,7 +60,7 @@ impl<B: Bundle> Create<B> for World {
     }
 }
 
-fn advance_where<F: bevy_ecs::query::ArchetypeFilter + 'static>(mut world: World) -> Entry {
+fn advance_where<F: ArchetypeFilter + 'static>(mut world: World) -> Entry {
     let mut query = world.query_filtered::<(&mut Pos, &Vel), F>();
     Entry::repeating(world, move |world| {
         for (mut pos, vel) in query.contiguous_iter_mut(world).unwrap() {
@@ -211,21 +215,18 @@ impl Structure for World {
 }
 
 impl Instantiate for World {
-    type Prefab = Entity;
+    type Prefab = (Entity, RefCell<EntityCloner>);
 
-    fn create_prefab(&mut self, unit: Unit) -> Entity {
-        self.create((Disabled, unit))
-    }
-
-    fn create_instance(&mut self, prefab: &Entity) {
-        self.create_instances(prefab, 1);
-    }
-
-    fn create_instances(&mut self, prefab: &Entity, count: usize) {
-        let mut builder = bevy_ecs::entity::EntityCloner::build_opt_out(self);
+    fn create_prefab(&mut self, unit: Unit) -> Self::Prefab {
+        let original = self.create((Disabled, unit));
+        let mut builder = EntityCloner::build_opt_out(self);
         builder.deny::<Disabled>();
-        let mut cloner = builder.finish();
-        (0..count).for_each(|_| _ = cloner.spawn_clone(self, *prefab));
+        (original, builder.finish().into())
+    }
+
+    #[inline]
+    fn create_instance(&mut self, (original, cloner): &Self::Prefab) {
+        cloner.borrow_mut().spawn_clone(self, *original);
     }
 }
 
@@ -258,7 +259,7 @@ impl FindChanges for World {
         *self.get_mut(id).unwrap() = health;
     }
 
-    fn change_finder(&mut self) -> Box<dyn FnMut(&mut Self, Health) -> u64> {
+    fn change_finder(&mut self) -> Finder<Self> {
         let mut changed = self.query_filtered::<&Health, Changed<Health>>();
         Box::new(move |world, wanted| {
             let found = changed.iter(world).map(|&health| u64::from(health == wanted)).sum();

@@ -11,7 +11,7 @@ use crate::checksum::{Checksum, sum_over_types};
 use crate::data::*;
 use crate::harness::entry::Entry;
 use crate::kernels;
-use crate::workloads::changes::FindChanges;
+use crate::workloads::changes::{FindChanges, Finder};
 use crate::workloads::commands::Defer;
 use crate::workloads::iterate::Iterate;
 use crate::workloads::lookup::Lookup;
@@ -270,7 +270,7 @@ impl FindChanges for World {
         *self.query_one_mut::<&mut Health>(id).unwrap() = health;
     }
 
-    fn change_finder(&mut self) -> Box<dyn FnMut(&mut Self, Health) -> u64> {
+    fn change_finder(&mut self) -> Finder<Self> {
         let mut tracker = ChangeTracker::<Health>::new();
         Box::new(move |world, wanted| {
             tracker.track(world).changed().filter(|(_, _, new)| **new == wanted).count() as u64

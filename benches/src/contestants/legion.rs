@@ -1,10 +1,7 @@
 //! legion, with rayon for its threads.
 
-use std::cell::RefCell;
-
 use legion::storage::{Component, IntoComponentSource, PackOptions};
 use legion::systems::{Builder, CommandBuffer};
-use legion::world::Duplicate;
 use legion::{
     Entity, EntityStore, GroupSource, IntoQuery, IntoSoa, Resources, SystemBuilder, World,
     WorldOptions, component,
@@ -20,7 +17,7 @@ use crate::workloads::commands::Defer;
 use crate::workloads::iterate::Iterate;
 use crate::workloads::lookup::Lookup;
 use crate::workloads::schedule::{Parallel, Placement, Systems};
-use crate::workloads::structure::{Instantiate, Structure};
+use crate::workloads::structure::Structure;
 
 impl Named for World {
     const NAME: &str = "legion";
@@ -218,30 +215,6 @@ impl Structure for World {
     fn tag_all(&mut self) {
         let ids: Vec<_> = Entity::query().filter(component::<Pos>()).iter(self).copied().collect();
         ids.into_iter().rev().for_each(|id| self.add_tag(id));
-    }
-}
-
-/// legion clones only from one world into another.
-pub struct Prefab {
-    home: World,
-    id: Entity,
-    copier: RefCell<Duplicate>,
-}
-
-impl Instantiate for World {
-    type Prefab = Prefab;
-
-    fn create_prefab(&mut self, unit: Unit) -> Prefab {
-        let (mut home, mut copier) = (World::default(), Duplicate::new());
-        copier.register_copy::<Pos>();
-        copier.register_copy::<Vel>();
-        copier.register_copy::<Rotation>();
-        copier.register_copy::<Health>();
-        Prefab { id: home.push(unit), home, copier: copier.into() }
-    }
-
-    fn create_instance(&mut self, prefab: &Prefab) {
-        self.clone_from_single(&prefab.home, prefab.id, &mut *prefab.copier.borrow_mut());
     }
 }
 

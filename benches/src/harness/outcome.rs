@@ -1,12 +1,15 @@
 //! From the figures of each round to a ratio and a verdict.
 
+use std::iter::zip;
+
 use super::{Role, Workload};
 
 /// What one runner did.
 pub struct Record {
     pub runner: String,
-    pub checksum: u64,
     pub units: usize,
+    /// One after the qualifying rounds, and one at the end if it went on.
+    pub checksums: Vec<u64>,
     /// Nanoseconds or bytes a unit, by round.
     pub figures: Vec<f64>,
 }
@@ -18,8 +21,9 @@ impl Record {
 
     /// Runners of different sizes agree if their checksums are in proportion.
     fn agrees_with(&self, other: &Self) -> bool {
-        u128::from(self.checksum) * other.units as u128
-            == u128::from(other.checksum) * self.units as u128
+        zip(&self.checksums, &other.checksums).all(|(&ours, &theirs)| {
+            u128::from(ours) * other.units as u128 == u128::from(theirs) * self.units as u128
+        })
     }
 }
 
@@ -33,7 +37,7 @@ impl<'a> Outcome<'a> {
         if records.iter().all(|record| record.agrees_with(&records[0])) {
             return Ok(Self { workload, records });
         }
-        let describe = |record: &Record| format!("{} {}", record.runner, record.checksum);
+        let describe = |record: &Record| format!("{} {:?}", record.runner, record.checksums);
         let checksums: Vec<_> = records.iter().map(describe).collect();
         Err(format!("the checksums disagree: {}", checksums.join(", ")))
     }
@@ -54,7 +58,7 @@ impl<'a> Outcome<'a> {
     /// The median of the rounds' ratios, since turns of one round saw much the same machine.
     pub fn ratio(&self) -> Option<f64> {
         let (subject, rival) = (self.records_in(Role::Subject).next()?, self.best_rival()?);
-        Some(median(subject.figures.iter().zip(&rival.figures).map(|(a, b)| a / b).collect()))
+        Some(median(zip(&subject.figures, &rival.figures).map(|(a, b)| a / b).collect()))
     }
 
     pub fn score(&self) -> Score {
@@ -79,9 +83,64 @@ impl Score {
     pub fn is_missed(&self) -> bool {
         self.ratio.zip(self.target).is_some_and(|(ratio, target)| ratio > target)
     }
+
+    /// Without its peers, a row is neither met nor missed.
+    pub fn passes_check(&self) -> bool {
+        self.target.is_none() || (self.ratio.is_some() && !self.is_missed())
+    }
 }
 
 fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::harness::Runner;
+
+    fn workload() -> Workload {
+        let runner = |name, role| Runner { name, role, enter: || unreachable!() };
+        let runners = vec![
+            runner("ours", Role::Subject),
+            runner("steady", Role::Rival),
+            runner("erratic", Role::Rival),
+            runner("limit", Role::Bystander),
+        ];
+        Workload::new("test", 0.4, runners)
+    }
+
+    fn record(runner: &str, units: usize, checksums: &[u64], figures: &[f64]) -> Record {
+        Record {
+            runner: runner.into(),
+            units,
+            checksums: checksums.into(),
+            figures: figures.into(),
+        }
+    }
+
+    #[test]
+    fn the_ratio_is_the_median_by_round_against_the_rival_with_the_best_median() {
+        let workload = workload();
+        let records = vec![
+            record("ours", 1, &[7], &[1.0, 4.0, 3.0]),
+            record("steady", 1, &[7], &[2.0, 8.0, 4.0]),
+            record("erratic", 1, &[7], &[1.0, 9.0, 9.0]),
+            record("limit", 1, &[7], &[0.1, 0.1, 0.1]),
+        ];
+        let score = Outcome::new(&workload, records).unwrap().score();
+        assert_eq!((score.ratio, score.is_missed()), (Some(0.5), true));
+    }
+
+    #[test]
+    fn checksums_must_be_in_proportion_to_the_units() {
+        let agree = |units, checksums: &[u64]| {
+            let ours = record("ours", 1, &[7, 9], &[1.0]);
+            Outcome::new(&workload(), vec![ours, record("steady", units, checksums, &[1.0])])
+                .is_ok()
+        };
+        assert!(agree(1, &[7, 9]) && agree(1, &[7]) && agree(10, &[70, 90]));
+        assert!(!agree(1, &[8, 9]) && !agree(1, &[7, 8]) && !agree(10, &[7, 9]));
+    }
 }

@@ -4,9 +4,10 @@
 //! anew makes a row the same whether it runs alone or after forty others.
 
 use std::process::{Command, Stdio};
+use std::str::FromStr;
 
 use super::outcome::Record;
-use super::{Method, Workload};
+use super::{Method, Workload, contest};
 use crate::options::Options;
 
 pub fn measure(workload: &Workload, options: &Options) -> Result<Vec<Record>, String> {
@@ -16,7 +17,7 @@ pub fn measure(workload: &Workload, options: &Options) -> Result<Vec<Record>, St
         Ok(records.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
     } else if options.only.is_some() {
         // Profilers are simpler to use on one process.
-        Ok(workload.run(options))
+        Ok(contest::run(workload, options))
     } else {
         run_child(workload, options, &[])
     }
@@ -24,10 +25,17 @@ pub fn measure(workload: &Workload, options: &Options) -> Result<Vec<Record>, St
 
 /// The child's side: it prints a line for each runner.
 pub fn serve(workload: &Workload, options: &Options) {
-    for Record { runner, checksum, units, figures } in workload.run(options) {
-        let figures: Vec<_> = figures.iter().map(f64::to_string).collect();
-        println!("{runner} {checksum} {units} {}", figures.join(" "));
+    for Record { runner, units, checksums, figures } in contest::run(workload, options) {
+        println!("{runner} {units} {} {}", join(&checksums), join(&figures));
     }
+}
+
+fn join(numbers: &[impl ToString]) -> String {
+    numbers.iter().map(ToString::to_string).collect::<Vec<_>>().join(",")
+}
+
+fn split<T: FromStr>(numbers: &str) -> Option<Vec<T>> {
+    numbers.split(',').map(|number| number.parse().ok()).collect()
 }
 
 fn run_child(
@@ -56,8 +64,8 @@ fn parse_record(line: &str) -> Option<Record> {
     let mut fields = line.split(' ');
     Some(Record {
         runner: fields.next()?.to_string(),
-        checksum: fields.next()?.parse().ok()?,
         units: fields.next()?.parse().ok()?,
-        figures: fields.map(|figure| figure.parse().ok()).collect::<Option<_>>()?,
+        checksums: split(fields.next()?)?,
+        figures: split(fields.next()?)?,
     })
 }

@@ -9,12 +9,13 @@ const RUNS: usize = 10;
 /// Above any health that an entity starts with.
 const FIRST_STAMP: u32 = 1_000_000;
 
+/// Visits what has changed since its last call, and counts the entities whose health is the one
+/// given. A filter that passes whole chunks visits more, and still counts the same.
+pub type Finder<W> = Box<dyn FnMut(&mut W, Health) -> u64>;
+
 pub trait FindChanges: Contestant {
     fn set_health(&mut self, id: Self::Id, health: Health);
-
-    /// Gives a function that visits what has changed since its last call, and counts the entities
-    /// whose health is the one given. A filter that passes whole chunks may thus visit more.
-    fn change_finder(&mut self) -> Box<dyn FnMut(&mut Self, Health) -> u64>;
+    fn change_finder(&mut self) -> Finder<Self>;
 }
 
 /// Before each pass, 1% of the entities are written, in ten runs. The time is for each entity of

@@ -94,7 +94,7 @@ pub fn turnover<W: Structure>(count: usize) -> Entry {
         victims.iter().for_each(|&place| world.destroy(alive[place]));
         for &place in victims {
             serial += 1;
-            alive[place] = world.create(unit(serial / 3));
+            alive[place] = world.create(unit(serial));
         }
     };
     Entry::repeating(world, pass).per(2 * share)
