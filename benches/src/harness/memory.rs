@@ -25,7 +25,7 @@ pub fn set_policy(policy: Policy) {
             Policy::Cold => &[(libc::M_MMAP_THRESHOLD, 128 << 10)],
         };
         for &(parameter, value) in settings {
-            // SAFETY: these parameters only tune the allocator, and no other thread runs yet.
+            // SAFETY: these parameters only tune the allocator.
             unsafe { libc::mallopt(parameter, value) };
         }
     }

@@ -9,7 +9,7 @@ fn rounded(figure: f64) -> String {
     format!("{figure:.*}", decimals.clamp(0.0, 5.0) as usize)
 }
 
-/// Two decimals, unless that would show nothing.
+/// Two decimals, or four where two would hide a miss.
 fn rounded_ratio(ratio: f64) -> String {
-    if ratio < 0.0095 { format!("{ratio:.4}") } else { format!("{ratio:.2}") }
+    if ratio < 0.05 { format!("{ratio:.4}") } else { format!("{ratio:.2}") }
 }
