@@ -15,6 +15,11 @@ pub struct ArchetypeChunk<'a> {
 }
 
 impl<'a> ArchetypeChunk<'a> {
+    #[inline(always)]
+    pub(super) fn narrowed_to(self, rows: ChunkMask) -> Self {
+        Self { some_rows: (rows != ChunkMask::first(self.count())).then_some(rows), ..self }
+    }
+
     /// Its place among the query's chunks, counting those that were skipped (QRY-10).
     /// It is the usual sort key for commands.
     #[doc(alias = "unfilteredChunkIndex")]

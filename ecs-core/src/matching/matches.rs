@@ -55,7 +55,8 @@ impl<'a> Matches<'a> {
         if self.is_everything() {
             return Some(self.chunks.get(index));
         }
-        self.passes_filters(self.chunks.listed(index).id).then(|| self.narrowed(index))?
+        let rows = self.rows_of(self.chunks.listed(index));
+        (!rows.is_empty()).then(|| self.chunks.get(index).narrowed_to(rows))
     }
 
     /// The first chunk from `index` on that `get` would give.
@@ -68,8 +69,9 @@ impl<'a> Matches<'a> {
             if index >= self.chunks.len() {
                 return None;
             }
-            if let Some(chunk) = self.narrowed(index) {
-                return Some(chunk);
+            let rows = self.enabled_rows(self.chunks.listed(index));
+            if !rows.is_empty() {
+                return Some(self.chunks.get(index).narrowed_to(rows));
             }
             index += 1;
         }
@@ -89,22 +91,28 @@ impl<'a> Matches<'a> {
 
     /// The matching rows of a chunk whose archetype matches that description.
     pub(crate) fn rows_in(&self, id: ChunkId, description: u32) -> ChunkMask {
-        let rows = if self.passes_filters(id) { self.chunks.header(id).len() } else { 0 };
-        self.narrow(ListedChunk { id, description }, ChunkMask::first(rows))
-    }
-
-    /// The chunk at `index`, unless enable bits leave it no row.
-    #[inline(always)]
-    fn narrowed(&self, index: usize) -> Option<ArchetypeChunk<'a>> {
-        let mut chunk = self.chunks.get(index);
-        let every_row = ChunkMask::first(chunk.count());
-        let rows = self.narrow(self.chunks.listed(index), every_row);
-        chunk.some_rows = (rows != every_row).then_some(rows);
-        (!rows.is_empty()).then_some(chunk)
+        self.rows_of(ListedChunk { id, description })
     }
 
     #[inline(always)]
-    fn narrow(&self, chunk: ListedChunk, ChunkMask(mut rows): ChunkMask) -> ChunkMask {
+    fn rows_of(&self, chunk: ListedChunk) -> ChunkMask {
+        if self.passes_filters(chunk.id) { self.enabled_rows(chunk) } else { ChunkMask::default() }
+    }
+
+    #[inline(always)]
+    fn enabled_rows(&self, chunk: ListedChunk) -> ChunkMask {
+        match self.row_tests.get() {
+            // The commonest test needs only the bits, which are clear past the chunk's length.
+            [RowTest { description, rule: RowRule::Enabled, table }] if *description == chunk.description => {
+                table.mask(chunk.id).map(MaskCell::get).unwrap_or_default()
+            }
+            _ => self.apply_row_tests(chunk),
+        }
+    }
+
+    #[inline(never)]
+    fn apply_row_tests(&self, chunk: ListedChunk) -> ChunkMask {
+        let mut rows = ChunkMask::first(self.chunks.header(chunk.id).len()).0;
         let mut any_of = None;
         for test in self.row_tests.get().iter().filter(|test| test.description == chunk.description)
         {

@@ -72,12 +72,16 @@ impl Store {
         }
     }
 
+    /// The archetype has shared types, or no chunk with room.
     #[inline(never)]
     pub(super) fn shared_or_new_chunk_in(
         &mut self,
         archetype: ArchetypeId,
         like: Option<ChunkId>,
     ) -> ChunkId {
+        if self.archetypes[archetype.as_usize()].shared_types.is_empty() {
+            return self.create_chunk(&Destination { archetype, shared: SmallVec::new() });
+        }
         let destination =
             self.destination(archetype, |store, index| store.shared_value_in(like?, index));
         self.chunk_with_room(&destination)
@@ -220,7 +224,7 @@ impl Store {
         self.chunks[id.as_usize()].len() < self.archetype_of_chunk(id).capacity
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn value_addresses(&self, id: ChunkId) -> ValueAddresses {
         let mut addresses = ValueAddresses::new();
         for &index in &self.archetype_of_chunk(id).shared_types {
@@ -246,6 +250,6 @@ impl Store {
         let values = self.value_addresses(id);
         let chunk = &mut self.chunks[id.as_usize()];
         let lists = &mut self.archetypes[chunk.archetype.as_usize()].with_room;
-        chunk.place_with_room = lists.append(values, id) as u32;
+        chunk.place_with_room = lists.append(&values, id) as u32;
     }
 }

@@ -121,3 +121,16 @@ pub(super) unsafe fn zero_bytes(to: NonNull<u8>, len: usize) {
         }
     }
 }
+
+/// Starts to load a row that is about to be written. Stores reach the cache in order, so without
+/// this their misses would be waited for one after another.
+#[inline(always)]
+pub(super) fn prefetch(row: NonNull<u8>) {
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    // SAFETY: it reads nothing, and every x86-64 processor has it.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(row.as_ptr().cast());
+    }
+    let _ = row;
+}

@@ -21,6 +21,9 @@ impl FreeSet {
     pub(super) fn insert(&mut self, number: usize) {
         match self.words.get_mut(number / 64) {
             Some(word) if *word != 0 => *word |= 1 << (number % 64),
+            Some(word) if self.lowest_word == NO_WORD => {
+                (*word, self.lowest_word) = (1 << (number % 64), number / 64);
+            }
             _ => self.begin_word(number),
         }
     }
@@ -31,7 +34,7 @@ impl FreeSet {
         let lowest = self.lowest_word * 64 + word.trailing_zeros() as usize;
         *word &= *word - 1;
         if *word == 0 {
-            self.end_lowest_word();
+            self.lowest_word = self.other_words.as_deref_mut().map_or(NO_WORD, Self::take_word);
         }
         Some(lowest)
     }
@@ -55,9 +58,8 @@ impl FreeSet {
     }
 
     #[inline(never)]
-    fn end_lowest_word(&mut self) {
-        let next = self.other_words.as_mut().and_then(|others| others.take_lowest());
-        self.lowest_word = next.unwrap_or(NO_WORD);
+    fn take_word(&mut self) -> usize {
+        self.take_lowest().unwrap_or(NO_WORD)
     }
 }
 

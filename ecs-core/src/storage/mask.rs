@@ -1,5 +1,7 @@
 //! One bit for each row of a chunk.
 
+use std::num::NonZero;
+
 use ashlar_jobs::sync::{AtomicU64, Ordering};
 
 /// A set of rows of one chunk. Iterating gives them in ascending order.
@@ -44,32 +46,23 @@ impl IntoIterator for ChunkMask {
 
     #[inline]
     fn into_iter(self) -> Rows {
-        Rows { word: self.0 as u64, next_word: (self.0 >> 64) as u64, base: 0 }
+        Rows(self.0)
     }
 }
 
 /// The rows of a [`ChunkMask`].
 #[derive(Clone, Debug)]
 #[doc(alias = "ChunkEntityEnumerator")]
-pub struct Rows {
-    word: u64,
-    next_word: u64,
-    base: usize,
-}
+pub struct Rows(u128);
 
 impl Iterator for Rows {
     type Item = usize;
 
     #[inline]
     fn next(&mut self) -> Option<usize> {
-        if self.word == 0 {
-            (self.word, self.base) = (std::mem::take(&mut self.next_word), 64);
-            if self.word == 0 {
-                return None;
-            }
-        }
-        let row = self.base + self.word.trailing_zeros() as usize;
-        self.word &= self.word - 1;
+        // Both words at once: a branch between them would be one more for a processor to mispredict.
+        let row = NonZero::new(self.0)?.trailing_zeros() as usize;
+        self.0 &= self.0 - 1;
         Some(row)
     }
 }

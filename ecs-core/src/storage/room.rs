@@ -33,12 +33,12 @@ impl ChunksWithRoom {
 
     /// Gives the chunk's place in its list.
     #[inline]
-    pub(super) fn append(&mut self, values: ValueAddresses, chunk: ChunkId) -> usize {
+    pub(super) fn append(&mut self, values: &[usize], chunk: ChunkId) -> usize {
         if values.is_empty() {
             self.unshared.push(chunk);
             return self.unshared.len() - 1;
         }
-        let list = self.by_values.entry(values).or_default();
+        let list = self.by_values.entry(ValueAddresses::from_slice(values)).or_default();
         list.push(chunk);
         list.len() - 1
     }

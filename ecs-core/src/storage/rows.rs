@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::archetype::Member;
 use super::chunk::ChunkId;
 use super::chunk_lists::Destination;
-use super::columns::{copy_bytes, zero_bytes};
+use super::columns::{copy_bytes, prefetch, zero_bytes};
 use super::entities::Location;
 use super::selection::Run;
 use super::stamp::Stamp;
@@ -180,6 +180,7 @@ impl Store {
                     let column = self.own_column(index, id);
                     let (from, to) = (column.row(last, row_size), column.row(gap.start, row_size));
                     column.mark_dirty(self.now.dirty_epoch);
+                    prefetch(to);
                     copy_bytes(from, to, row_size * filling);
                 }
                 let to = Run { len: filling, ..gap };
@@ -267,6 +268,7 @@ impl Store {
             let (source, target) =
                 (self.open(from.chunk).0.entities, self.open(to.chunk).0.entities);
             for step in 0..to.len {
+                prefetch(target.add(to.start + step).cast());
                 let entity = source.add(from.start + step).read();
                 target.add(to.start + step).write(entity);
                 self.entities.relocate(entity, Location::new(to.chunk, to.start + step));
