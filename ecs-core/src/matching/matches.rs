@@ -103,7 +103,9 @@ impl<'a> Matches<'a> {
     fn enabled_rows(&self, chunk: ListedChunk) -> ChunkMask {
         match self.row_tests.get() {
             // The commonest test needs only the bits, which are clear past the chunk's length.
-            [RowTest { description, rule: RowRule::Enabled, table }] if *description == chunk.description => {
+            [RowTest { description, rule: RowRule::Enabled, table }]
+                if *description == chunk.description =>
+            {
                 table.mask(chunk.id).map(MaskCell::get).unwrap_or_default()
             }
             _ => self.apply_row_tests(chunk),

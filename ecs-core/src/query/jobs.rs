@@ -9,7 +9,8 @@ use ashlar_jobs::{JobBuilder, JobHandle, ParallelTicket, Ticket};
 use super::columns::{ChunkHost, Columns, IfMatched, OverChunks, Windows};
 use super::data::QueryData;
 use super::entity_query::EntityQuery;
-use super::walk::{visit_rows, with_widest_vectors};
+use super::vectors::with_widest_vectors;
+use super::walk::visit_rows;
 use crate::error::Result;
 use crate::manager::{EntityManager, WorldHost};
 use crate::matching::{ArchetypeChunk, Filtered};
@@ -232,6 +233,6 @@ unsafe fn each_row<Q: QueryData>(
     with_widest_vectors(
         #[inline(always)]
         // SAFETY: the caller's promise.
-        move || unsafe { visit_rows::<Q>(window, chunk, &mut visit) },
+        move |vectors| unsafe { visit_rows::<Q>(vectors, window, chunk, &mut visit) },
     );
 }

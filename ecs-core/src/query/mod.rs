@@ -16,6 +16,8 @@ mod gather;
 mod jobs;
 mod singleton;
 #[allow(unsafe_code)]
+mod vectors;
+#[allow(unsafe_code)]
 mod walk;
 
 pub use accessors::{BufferAccessor, BufferAccessorMut, EnabledBit, EnabledBits};

@@ -6,6 +6,7 @@ use ashlar_jobs::Access;
 
 use super::data::QueryData;
 use super::entity_query::EntityQuery;
+use super::vectors::{Vectors, with_widest_vectors};
 use crate::error::Result;
 use crate::manager::EntityManager;
 use crate::matching::{ArchetypeChunk, Filtered, Matches, QueryIndex};
@@ -130,23 +131,32 @@ unsafe fn visit_matches<Q: QueryData>(
         let chunks = matches.chunks;
         return with_widest_vectors(
             #[inline(always)]
-            move || {
+            move |vectors| {
                 for index in 0..chunks.len() {
                     let chunk = chunks.get(index);
                     // SAFETY: the caller's promise.
-                    unsafe { visit_rows::<Q>(Q::window(&tables, &chunk, now), &chunk, &mut visit) };
+                    unsafe {
+                        visit_rows::<Q>(
+                            vectors,
+                            Q::window(&tables, &chunk, now),
+                            &chunk,
+                            &mut visit,
+                        )
+                    };
                 }
             },
         );
     }
     with_widest_vectors(
         #[inline(always)]
-        move || {
+        move |vectors| {
             let mut next = 0;
             while let Some(chunk) = matches.first_from(next) {
                 next = chunk.unfiltered_index() + 1;
                 // SAFETY: the caller's promise.
-                unsafe { visit_rows::<Q>(Q::window(&tables, &chunk, now), &chunk, &mut visit) };
+                unsafe {
+                    visit_rows::<Q>(vectors, Q::window(&tables, &chunk, now), &chunk, &mut visit)
+                };
             }
         },
     );
@@ -156,18 +166,28 @@ unsafe fn visit_matches<Q: QueryData>(
 /// `window` is this chunk's, and the caller has the access that `Q` names to all its rows.
 #[inline(always)]
 pub(super) unsafe fn visit_rows<Q: QueryData>(
+    vectors: Vectors,
     window: Q::Window,
     chunk: &ArchetypeChunk<'_>,
     visit: &mut impl FnMut(Q::Item<'_>),
 ) {
     match chunk.some_rows {
         // A plain count, which the compiler can turn into vector code.
-        None => {
-            for row in 0..chunk.count() {
-                // SAFETY: the caller's promise, and each live row comes once.
-                visit(unsafe { Q::item(window, row) });
-            }
-        }
+        // SAFETY: the caller's promise, and each live row comes once.
+        None => unsafe {
+            let rows = chunk.count();
+            Q::lend(
+                vectors,
+                window,
+                rows,
+                #[inline(always)]
+                move |window| {
+                    for row in 0..rows {
+                        visit(Q::item(window, row));
+                    }
+                },
+            )
+        },
         Some(rows) => {
             for row in rows {
                 // SAFETY: as above; the mask has only live rows.
@@ -175,21 +195,4 @@ pub(super) unsafe fn visit_rows<Q: QueryData>(
             }
         }
     }
-}
-
-/// Runs `walk`, which must be `#[inline(always)]`, compiled for AVX2 if this processor has it.
-/// Rust never fuses or reorders floating-point operations, so both copies give the same bits,
-/// but for a NaN's sign and payload, which Rust leaves open.
-#[inline(always)]
-pub(super) fn with_widest_vectors(walk: impl FnOnce()) {
-    #[cfg(all(target_arch = "x86_64", not(target_feature = "avx2")))]
-    if std::arch::is_x86_feature_detected!("avx2") {
-        #[target_feature(enable = "avx2")]
-        fn with_avx2(walk: impl FnOnce()) {
-            walk();
-        }
-        // SAFETY: the processor has AVX2.
-        return unsafe { with_avx2(walk) };
-    }
-    walk();
 }

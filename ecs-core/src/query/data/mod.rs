@@ -10,6 +10,7 @@ mod bits;
 mod per_chunk;
 mod per_row;
 
+use super::vectors::Vectors;
 use crate::matching::{ArchetypeChunk, Term};
 use crate::storage::{Stamp, TableView};
 pub use bits::{Enabled, EnabledMut};
@@ -76,6 +77,21 @@ pub unsafe trait QueryData: sealed::Sealed + 'static {
     /// As for `item`, for every row below `rows`.
     #[doc(hidden)]
     unsafe fn column<'a>(window: Self::Window, rows: usize) -> Self::Column<'a>;
+
+    /// Gives `walk` the same window, having told the optimiser which columns overlap nothing.
+    ///
+    /// # Safety
+    /// As for `column`, until this returns.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn lend(
+        _: Vectors,
+        window: Self::Window,
+        _rows: usize,
+        walk: impl FnOnce(Self::Window),
+    ) {
+        walk(window);
+    }
 }
 
 mod sealed {
@@ -123,6 +139,19 @@ unsafe impl<Q: QueryData> QueryData for Option<Q> {
     }
 }
 
+/// Nests the members' calls of `lend`, with `$walk` innermost.
+macro_rules! lend_each {
+    ($vectors:ident, $window:ident, $rows:ident, $walk:ident,) => {
+        $walk($window)
+    };
+    ($vectors:ident, $window:ident, $rows:ident, $walk:ident, $member:ident $place:tt $($others:tt)*) => {
+        $member::lend($vectors, $window.$place, $rows, #[inline(always)] move |lent| {
+            $window.$place = lent;
+            lend_each!($vectors, $window, $rows, $walk, $($others)*)
+        })
+    };
+}
+
 macro_rules! tuple_data {
     ($($member:ident $place:tt),*) => {
         impl<$($member),*> sealed::Sealed for ($($member,)*) {}
@@ -163,6 +192,18 @@ macro_rules! tuple_data {
             unsafe fn column<'a>(window: Self::Window, rows: usize) -> Self::Column<'a> {
                 // SAFETY: the caller's promise holds for each member.
                 unsafe { ($($member::column(window.$place, rows),)*) }
+            }
+
+            #[inline(always)]
+            #[allow(unused_mut)]
+            unsafe fn lend(
+                vectors: Vectors,
+                mut window: Self::Window,
+                rows: usize,
+                walk: impl FnOnce(Self::Window),
+            ) {
+                // SAFETY: the caller's promise holds for each member.
+                unsafe { lend_each!(vectors, window, rows, walk, $($member $place)*) }
             }
         }
     };

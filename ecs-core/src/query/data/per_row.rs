@@ -8,6 +8,7 @@ use super::{QueryData, sealed};
 use crate::id::Entity;
 use crate::matching::{ArchetypeChunk, Part, Term};
 use crate::query::accessors::{BufferAccessor, BufferAccessorMut};
+use crate::query::vectors::Vectors;
 use crate::storage::{BufferRow, DynamicBuffer, Stamp, TableView};
 use crate::types::{BufferElement, ComponentData, ComponentType, TypeKey};
 
@@ -48,6 +49,22 @@ unsafe impl<T: ComponentData> QueryData for &'static mut T {
     unsafe fn column<'a>(column: NonNull<u8>, rows: usize) -> &'a mut [T] {
         // SAFETY: the caller's promise.
         unsafe { std::slice::from_raw_parts_mut(column.cast().as_ptr(), rows) }
+    }
+
+    #[inline(always)]
+    unsafe fn lend(
+        vectors: Vectors,
+        column: NonNull<u8>,
+        rows: usize,
+        walk: impl FnOnce(NonNull<u8>),
+    ) {
+        // SAFETY: the caller's promise.
+        let column = unsafe { Self::column(column, rows) };
+        vectors.lend(
+            column,
+            #[inline(always)]
+            move |column| walk(column.cast()),
+        );
     }
 }
 

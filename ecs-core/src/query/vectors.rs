@@ -1,0 +1,48 @@
+//! Loops that are compiled twice: for any processor, and for one with AVX2.
+//!
+//! Rust never fuses or reorders floating-point operations, so both copies give the same bits, but
+//! for a NaN's sign and payload, which Rust leaves open.
+
+use std::ptr::NonNull;
+
+/// Which copy of a loop this is. Only [`with_widest_vectors`] makes one, so the processor can run it.
+#[derive(Clone, Copy)]
+pub struct Vectors {
+    has_avx2: bool,
+}
+
+/// Runs `walk`, which must be `#[inline(always)]`, compiled for AVX2 if this processor has it.
+#[inline(always)]
+pub(super) fn with_widest_vectors(walk: impl FnOnce(Vectors)) {
+    #[cfg(target_arch = "x86_64")]
+    if std::arch::is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        fn with_avx2(walk: impl FnOnce(Vectors)) {
+            walk(Vectors { has_avx2: true });
+        }
+        // SAFETY: the processor has AVX2.
+        return unsafe { with_avx2(walk) };
+    }
+    walk(Vectors { has_avx2: false });
+}
+
+impl Vectors {
+    /// Gives `walk`, which must be `#[inline(always)]`, the address of `column`.
+    ///
+    /// The optimiser knows that a `&mut` overlaps nothing only if it is a function's argument. This
+    /// makes it one, which spares a loop its tests for overlap, and reloading after every write.
+    #[inline(always)]
+    pub(super) fn lend<T>(self, column: &mut [T], walk: impl FnOnce(NonNull<T>)) {
+        #[cfg(target_arch = "x86_64")]
+        if self.has_avx2 {
+            #[inline]
+            #[target_feature(enable = "avx2")]
+            fn with_avx2<T>(column: &mut [T], walk: impl FnOnce(NonNull<T>)) {
+                walk(NonNull::from(column).cast());
+            }
+            // SAFETY: the processor has AVX2.
+            return unsafe { with_avx2(column, walk) };
+        }
+        walk(NonNull::from(column).cast());
+    }
+}
