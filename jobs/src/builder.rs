@@ -3,10 +3,8 @@
 use std::borrow::Cow;
 use std::panic::Location;
 
-use smallvec::SmallVec;
-
 use crate::container::{Disposal, NativeBox, NativeList};
-use crate::graph::JobName;
+use crate::graph::{JobName, Jobs};
 use crate::handle::JobHandle;
 use crate::launch::{Division, Request};
 use crate::scheduler::Scheduler;
@@ -54,7 +52,7 @@ impl<H, T: Ticket> JobBuilder<H, T> {
     pub fn new(host: H, tickets: T) -> Self {
         let site = JobName::Site(Location::caller());
         let name = T::JOB_NAME.map_or(site, |name| JobName::Given(name.into()));
-        Self(Request { host, tickets, name, after: SmallVec::new(), chaining: Chaining::Chained })
+        Self(Request { host, tickets, name, after: Jobs::new(), chaining: Chaining::Chained })
     }
 
     /// Names the job for errors. The default is its struct's name, or else its file and line.
@@ -65,7 +63,7 @@ impl<H, T: Ticket> JobBuilder<H, T> {
 
     /// Adds a dependency: the job starts only after `handle` has finished (JOB-1).
     pub fn after(mut self, handle: &JobHandle) -> Self {
-        self.0.after.push(handle.clone());
+        self.0.after.extend(handle.uncompleted().cloned());
         self
     }
 
@@ -99,7 +97,7 @@ impl<H: Host> JobBuilder<H, ()> {
         T: ?Sized + Send + Sync + 'static,
     {
         let mut job = self.map(|host, ()| (host, Disposal(container.clone())));
-        job.0.name = JobName::Disposal(format!("{container:?}"));
+        job.0.name = container.disposal_name();
         job.schedule(|()| {})
     }
 }

@@ -1,12 +1,12 @@
 //! Handles to scheduled jobs.
 
 use std::fmt;
-use std::sync::Arc;
 
 use crate::error::JobError;
-use crate::graph::{self, Job, JobName, Jobs, Stage};
+use crate::graph::{self, Job, JobName, JobRef, Jobs, Stage};
 use crate::inside_job::{inside_job, refuse_inside_job};
 use crate::panic::JobPanic;
+use crate::recycle::{RecycledArc, RecycledVec};
 
 /// Stands for a scheduled job and everything that it depends on. The default is already complete.
 ///
@@ -25,17 +25,22 @@ use crate::panic::JobPanic;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Default)]
-pub struct JobHandle(pub(crate) Option<Arc<Job>>);
+pub struct JobHandle(pub(crate) Option<JobRef>);
 
 impl JobHandle {
     /// A handle that finishes when all of `handles` have.
     #[doc(alias = "CombineDependencies")]
     pub fn combine<'a>(handles: impl IntoIterator<Item = &'a JobHandle>) -> Self {
-        let mut jobs = uncompleted_jobs(handles);
+        Self::after(handles.into_iter().filter_map(Self::uncompleted).cloned().collect())
+    }
+
+    #[inline]
+    pub(crate) fn after(mut jobs: Jobs) -> Self {
+        tidy(&mut jobs);
         if jobs.len() <= 1 {
             return Self(jobs.pop());
         }
-        Self(Some(Job::launch(JobName::Given("(combined)".into()), None, None, &jobs)))
+        Self(Some(Job::launch(JobName::Given("(combined)".into()), None, None, jobs)))
     }
 
     /// Waits for the job and its dependencies, and returns their containers to the owner (JOB-3).
@@ -52,14 +57,12 @@ impl JobHandle {
         refuse_inside_job("complete a job")?;
         let was_completed = job.stage() == Stage::Completed;
         let panics = graph::complete(job);
-        let cause = panics.first().cloned();
+        let Some(cause) = panics.first().cloned() else { return Ok(()) };
         report(panics)?;
-        match cause {
-            Some(cause) if !was_completed && !matches!(job.name, JobName::Disposal(_)) => {
-                Err(JobError::Skipped { job: job.name.to_string(), cause })
-            }
-            _ => Ok(()),
+        if was_completed || matches!(job.name, JobName::Disposal(..)) {
+            return Ok(());
         }
+        Err(JobError::Skipped { job: job.name.to_string(), cause })
     }
 
     /// Whether the job has finished. Its containers stay its own until [`complete`](Self::complete).
@@ -75,14 +78,16 @@ impl JobHandle {
     }
 
     /// The job, unless an owner has completed it.
-    pub(crate) fn uncompleted(&self) -> Option<&Arc<Job>> {
+    #[inline]
+    pub(crate) fn uncompleted(&self) -> Option<&JobRef> {
         self.0.as_ref().filter(|job| job.stage() != Stage::Completed)
     }
 }
 
 impl PartialEq for JobHandle {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
-        self.0.as_ref().map(|job| job.id) == other.0.as_ref().map(|job| job.id)
+        self.0.as_ref().map(RecycledArc::as_raw) == other.0.as_ref().map(RecycledArc::as_raw)
     }
 }
 
@@ -97,12 +102,20 @@ impl fmt::Debug for JobHandle {
     }
 }
 
-/// The uncompleted jobs of `handles`, each once.
-pub(crate) fn uncompleted_jobs<'a>(handles: impl IntoIterator<Item = &'a JobHandle>) -> Jobs {
-    let mut jobs: Jobs = handles.into_iter().filter_map(JobHandle::uncompleted).cloned().collect();
+/// Leaves the uncompleted jobs, each once, oldest first.
+#[inline]
+pub(crate) fn tidy(jobs: &mut Jobs) {
+    match &**jobs {
+        [] => {}
+        [only] if only.stage() != Stage::Completed => {}
+        _ => tidy_several(jobs),
+    }
+}
+
+fn tidy_several(jobs: &mut Jobs) {
     jobs.sort_unstable_by_key(|job| job.id);
-    jobs.dedup_by_key(|job| job.id);
-    jobs
+    let mut previous = None;
+    jobs.retain(|job| previous.replace(job.id) != Some(job.id) && job.stage() != Stage::Completed);
 }
 
 fn report(mut panics: Vec<JobPanic>) -> Result<(), JobError> {
@@ -112,24 +125,47 @@ fn report(mut panics: Vec<JobPanic>) -> Result<(), JobError> {
 
 /// A list of handles that sheds the completed ones as it grows.
 #[derive(Clone, Debug, Default)]
-pub struct HandleList(Vec<JobHandle>);
+pub struct HandleList(RecycledVec<JobHandle, 2>);
 
 impl HandleList {
     /// Adds a handle, in amortised constant time.
+    #[inline]
     pub fn push(&mut self, handle: &JobHandle) {
-        if handle.uncompleted().is_none() || self.0.last() == Some(handle) {
-            return;
+        if handle.uncompleted().is_some() && self.0.last() != Some(handle) {
+            self.shed();
+            self.0.push(handle.clone());
+        }
+    }
+
+    #[inline]
+    fn shed(&mut self) {
+        // Without this, how many completed jobs linger would differ from one frame to the next.
+        while self.0.last().is_some_and(|last| last.uncompleted().is_none()) {
+            self.0.pop();
         }
         if self.0.len() == self.0.capacity() {
             self.0.retain(|handle| handle.uncompleted().is_some());
             self.0.reserve(self.0.len());
         }
-        self.0.push(handle.clone());
     }
 
     /// The handles that have not been completed, oldest first.
+    #[inline]
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &JobHandle> {
         self.0.iter().filter(|handle| handle.uncompleted().is_some())
+    }
+
+    /// Like [`JobHandle::combine`] for these handles, which it takes out of the list. The flag says
+    /// whether the result is a new combination, rather than one of them.
+    #[inline]
+    pub fn take_combined(&mut self) -> (JobHandle, bool) {
+        if self.0.len() <= 1 {
+            return (self.0.pop().unwrap_or_default(), false);
+        }
+        let mut jobs = self.0.drain().filter_map(|handle| handle.0).collect();
+        tidy(&mut jobs);
+        let is_new = jobs.len() > 1;
+        (JobHandle::after(jobs), is_new)
     }
 
     /// True if nothing was added since the last [`clear`](Self::clear).
@@ -139,8 +175,14 @@ impl HandleList {
     }
 
     /// Forgets every handle.
+    #[inline]
     pub fn clear(&mut self) {
-        self.0.clear();
+        const MOST_IDLE_ROOM: usize = 1024;
+        if self.0.capacity() > MOST_IDLE_ROOM {
+            self.0 = RecycledVec::new();
+        } else if !self.0.is_empty() {
+            self.0.clear();
+        }
     }
 }
 
@@ -150,6 +192,7 @@ pub struct KeptPanics(Vec<JobPanic>);
 
 impl KeptPanics {
     /// Completes `handle` and keeps its panics. Fails only inside a job.
+    #[inline]
     pub fn complete(&mut self, handle: &JobHandle) -> Result<(), JobError> {
         if let Some(job) = handle.uncompleted() {
             refuse_inside_job("complete a job")?;
@@ -158,8 +201,19 @@ impl KeptPanics {
         Ok(())
     }
 
+    /// Like [`complete`](Self::complete) for the combination of `handles`, which it seldom has to
+    /// make.
+    pub fn complete_all(&mut self, handles: &HandleList) -> Result<(), JobError> {
+        let jobs = handles.0.iter().filter_map(JobHandle::uncompleted);
+        if !inside_job() && graph::try_complete_all(jobs) {
+            return Ok(());
+        }
+        self.complete(&JobHandle::combine(handles.iter()))
+    }
+
     /// Reports the kept panics that no [`JobHandle::complete`] has reported meanwhile.
+    #[inline]
     pub fn report(&mut self) -> Result<(), JobError> {
-        report(std::mem::take(&mut self.0))
+        if self.0.is_empty() { Ok(()) } else { report(std::mem::take(&mut self.0)) }
     }
 }

@@ -12,10 +12,12 @@ thread_local!(static INSIDE_JOB: Cell<bool> = const { Cell::new(false) });
 #[cfg(loom)]
 thread_local!(static INSIDE_JOB: Cell<bool> = Cell::new(false));
 
+#[inline]
 pub(crate) fn inside_job() -> bool {
     INSIDE_JOB.with(Cell::get)
 }
 
+#[inline]
 pub(crate) fn refuse_inside_job(action: &'static str) -> Result<(), JobError> {
     if inside_job() {
         return Err(JobError::InsideJob { action });
@@ -24,11 +26,13 @@ pub(crate) fn refuse_inside_job(action: &'static str) -> Result<(), JobError> {
 }
 
 /// Runs a job's own code, and catches its panic.
+#[inline]
 pub(crate) fn as_job<R>(code: impl FnOnce() -> R) -> Result<R, Payload> {
     with_job_rules(|| Payload::catch(code))
 }
 
 /// Refuses `code`, which must not unwind, all that a job is refused.
+#[inline]
 pub(crate) fn with_job_rules<R>(code: impl FnOnce() -> R) -> R {
     let outer = INSIDE_JOB.with(|inside| inside.replace(true));
     let outcome = code();

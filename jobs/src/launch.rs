@@ -1,24 +1,21 @@
 //! Takes a job's tickets through the protocol of the `ticket` module. Nothing else does.
 
 use std::mem::take;
-use std::sync::Arc;
-
-use smallvec::SmallVec;
 
 use crate::error::JobError;
-use crate::graph::{JobName, Work, next_job_id};
-use crate::handle::{JobHandle, uncompleted_jobs};
+use crate::graph::{self, JobName, Jobs, Work, next_job_id};
+use crate::handle::{JobHandle, tidy};
 use crate::inside_job::{as_job, refuse_inside_job};
 use crate::panic::JobPanic;
-use crate::safety::Claims;
-use crate::ticket::{Batch, Bind, Chaining, FinalCheck, Host, ParallelTicket, Plan, Ticket};
+use crate::safety::{Claims, LockedClaims};
+use crate::ticket::{Batch, Bind, Chaining, FinalChecks, Host, ParallelTicket, Plan, Ticket};
 
 /// A job that has all but its code.
 pub(crate) struct Request<H, T> {
     pub(crate) host: H,
     pub(crate) tickets: T,
     pub(crate) name: JobName,
-    pub(crate) after: SmallVec<[JobHandle; 4]>,
+    pub(crate) after: Jobs,
     pub(crate) chaining: Chaining,
 }
 
@@ -33,6 +30,7 @@ impl Division {
     /// One batch that covers every index.
     pub(crate) const WHOLE: Self = Self { len: usize::MAX, batch_size: usize::MAX };
 
+    #[inline]
     fn plan(self, lanes: usize) -> Plan {
         Plan { batches: self.len.div_ceil(self.batch_size), lanes }
     }
@@ -59,25 +57,22 @@ impl Length for usize {
     }
 }
 
-type FinalChecks = Vec<Arc<dyn FinalCheck>>;
-
 impl<H: Host, T: Bind<H>> Request<H, T> {
+    #[inline]
     pub(crate) fn schedule_in_order<F>(
-        mut self,
+        self,
         division: Division,
         code: F,
     ) -> Result<JobHandle, H::Error>
     where
         F: for<'job> FnMut(T::View<'job>, &Batch) + Send + 'static,
     {
-        let claims = self.bind(division.batch_size)?;
-        self.schedule(claims, |tickets, checks| {
-            Box::new(InOrder { tickets, checks, division, code: Some(code) })
-        })
+        self.schedule(division.batch_size, InOrder { division, code })
     }
 
+    #[inline]
     pub(crate) fn schedule_in_parallel<F>(
-        mut self,
+        self,
         length: impl Length,
         batch_size: usize,
         code: F,
@@ -86,28 +81,25 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
         T: ParallelTicket,
         F: for<'job> Fn(T::View<'job>, &Batch) + Send + Sync + 'static,
     {
-        let mut claims = self.bind(batch_size)?;
-        length.claim(&mut claims);
         let division = Division { len: 0, batch_size };
-        self.schedule(claims, |tickets, checks| {
-            Box::new(InParallel { tickets, checks, length, division, code: Some(code) })
-        })
+        self.schedule(batch_size, InParallel { length, division, code })
     }
 
-    fn schedule(
-        self,
-        mut claims: Claims,
-        into_work: impl FnOnce(T, FinalChecks) -> Box<dyn Work>,
-    ) -> Result<JobHandle, H::Error> {
-        let dependencies = uncompleted_jobs(&self.after);
-        let Self { mut host, tickets, name, chaining, .. } = self;
+    fn schedule(mut self, batch_size: usize, code: impl Code<T>) -> Result<JobHandle, H::Error> {
+        let mut claims = Claims::new();
+        self.bind(batch_size, &mut claims)?;
+        code.claim(&mut claims);
+        tidy(&mut self.after);
+        let Self { mut host, tickets, name, after, chaining } = self;
+        let checks = take(&mut claims.final_checks);
+        let work = graph::boxed(|| Launched { tickets, checks, code: Some(code) });
         // No user's code may run under the locks: not the host's, nor a refused job's destructor.
         let scheduler = host.scheduler();
-        let mut work = Some(into_work(tickets, take(&mut claims.final_checks)));
-        let handle = claims.grant(&name, &dependencies, || {
-            let work = work.take().expect("a job is launched once");
-            scheduler.launch(name.clone(), work, &dependencies)
-        })?;
+        let mut locked = LockedClaims::default();
+        claims.lock(&mut locked);
+        locked.check(&name, &after)?;
+        let handle = scheduler.launch(name, work, after);
+        locked.grant(&handle);
         host.scheduled(&handle, chaining);
         Ok(handle)
     }
@@ -116,15 +108,16 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
     where
         F: for<'job> FnMut(T::View<'job>, &Batch),
     {
-        let claims = self.bind(division.batch_size)?;
-        JobHandle::combine(&self.after).complete()?;
+        let mut claims = Claims::new();
+        self.bind(division.batch_size, &mut claims)?;
+        JobHandle::after(self.after).complete()?;
         let _leases = claims.lease_all()?;
         let mut tickets = self.tickets;
         // SAFETY: the leases stand for step 2, and keep conflicting jobs out until after step 5.
         // The host stays borrowed until the tickets are gone.
         let outcome = as_job(|| unsafe {
             run_in_order(&mut tickets, division, &mut code);
-            run_final_checks(&claims.final_checks);
+            claims.final_checks.run();
         });
         // SAFETY: as above; the views ended with the call.
         unsafe { tickets.finish(outcome.is_ok()) };
@@ -135,17 +128,19 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
     }
 
     /// Step 1. It also adds the host's dependency.
-    fn bind(&mut self, batch_size: usize) -> Result<Claims, H::Error> {
+    #[inline]
+    fn bind(&mut self, batch_size: usize, claims: &mut Claims) -> Result<(), H::Error> {
         refuse_inside_job("start a job")?;
         if batch_size == 0 {
             return Err(JobError::ZeroBatchSize { job: self.name.to_string() }.into());
         }
-        let mut claims = Claims::new();
         // SAFETY: each caller consumes the request, and goes on with step 2 or drops the tickets.
-        unsafe { self.tickets.bind(&mut self.host, &mut claims)? };
+        unsafe { self.tickets.bind(&mut self.host, claims)? };
         claims.refuse_aliasing(&self.name)?;
-        self.after.push(self.host.dependency(self.chaining)?);
-        Ok(claims)
+        if let Some(dependency) = self.host.dependency(self.chaining)?.0 {
+            self.after.push(dependency);
+        }
+        Ok(())
     }
 }
 
@@ -168,93 +163,107 @@ unsafe fn run_in_order<T: Ticket>(
     }
 }
 
+/// A job's code, and its way through steps 3 and 4. The unsafe methods are [`Work`]'s.
+///
 /// # Safety
-/// The job has run, and its tickets have not finished.
-unsafe fn run_final_checks(checks: &FinalChecks) {
-    // SAFETY: the caller's promise.
-    checks.iter().for_each(|check| unsafe { check.check() });
+/// If `begin` returns more than 0, the code and the tickets are `Sync`.
+unsafe trait Code<T>: Send + 'static {
+    fn claim(&self, _claims: &mut Claims) {}
+
+    unsafe fn begin(&mut self, tickets: &mut T, lanes: usize) -> usize;
+
+    unsafe fn run_batch(&self, _tickets: &T, _index: usize, _lane: usize) {
+        unreachable!("the job left no batches to share");
+    }
 }
 
-struct InOrder<T, F> {
-    tickets: T,
-    checks: FinalChecks,
+struct InOrder<F> {
     division: Division,
-    /// `None` once wound up.
-    code: Option<F>,
+    code: F,
 }
 
 // SAFETY: `begin` leaves no batches to share.
-unsafe impl<T, F> Work for InOrder<T, F>
+unsafe impl<T, F> Code<T> for InOrder<F>
 where
     T: Ticket,
-    F: for<'job> FnMut(T::View<'job>, &Batch) + Send,
+    F: for<'job> FnMut(T::View<'job>, &Batch) + Send + 'static,
 {
-    unsafe fn begin(&mut self, _lanes: usize) -> usize {
-        let code = self.code.as_mut().expect("a job runs before it is wound up");
+    #[inline]
+    unsafe fn begin(&mut self, tickets: &mut T, _lanes: usize) -> usize {
         // SAFETY: the claims were granted against the dependencies, which have finished.
-        unsafe { run_in_order(&mut self.tickets, self.division, code) };
+        unsafe { run_in_order(tickets, self.division, &mut self.code) };
         0
-    }
-
-    unsafe fn run_batch(&self, _index: usize, _lane: usize) {
-        unreachable!("a job that runs in order has no batches to share");
-    }
-
-    unsafe fn wind_up(&mut self, succeeded: bool) {
-        self.code = None;
-        if succeeded {
-            // SAFETY: the caller promises that all views have ended.
-            unsafe { run_final_checks(&self.checks) }
-        }
-    }
-
-    unsafe fn end(&mut self, succeeded: bool) {
-        // SAFETY: the caller promises that all views have ended.
-        unsafe { self.tickets.finish(succeeded) }
     }
 }
 
-struct InParallel<T, L, F> {
-    tickets: T,
-    checks: FinalChecks,
+struct InParallel<L, F> {
     length: L,
     /// It gets its length when the job begins.
     division: Division,
-    /// `None` once wound up.
-    code: Option<F>,
+    code: F,
 }
 
-// SAFETY: every field is `Sync`.
-unsafe impl<T, L, F> Work for InParallel<T, L, F>
+// SAFETY: the tickets and every field are `Sync`.
+unsafe impl<T, L, F> Code<T> for InParallel<L, F>
 where
     L: Length,
     T: ParallelTicket,
-    F: for<'job> Fn(T::View<'job>, &Batch) + Send + Sync,
+    F: for<'job> Fn(T::View<'job>, &Batch) + Send + Sync + 'static,
 {
-    unsafe fn begin(&mut self, lanes: usize) -> usize {
+    fn claim(&self, claims: &mut Claims) {
+        self.length.claim(claims);
+    }
+
+    unsafe fn begin(&mut self, tickets: &mut T, lanes: usize) -> usize {
         // SAFETY: the claims were granted against the dependencies, which have finished.
         self.division.len = unsafe { self.length.when_started() };
         let plan = self.division.plan(lanes);
         // SAFETY: as above.
-        unsafe { self.tickets.start(plan) };
+        unsafe { tickets.start(plan) };
         plan.batches
     }
 
-    unsafe fn run_batch(&self, index: usize, lane: usize) {
-        let code = self.code.as_ref().expect("a job runs before it is wound up");
+    #[inline]
+    unsafe fn run_batch(&self, tickets: &T, index: usize, lane: usize) {
         let batch = self.division.batch(index, lane);
         // SAFETY: each index comes once, so ranges are disjoint, and concurrent lanes differ.
-        code(unsafe { self.tickets.open(&batch) }, &batch);
+        (self.code)(unsafe { tickets.open(&batch) }, &batch);
+    }
+}
+
+struct Launched<T, C> {
+    tickets: T,
+    checks: FinalChecks,
+    /// `None` once wound up.
+    code: Option<C>,
+}
+
+// SAFETY: `Code` makes the same promise, and the checks are `Sync`.
+unsafe impl<T: Ticket, C: Code<T>> Work for Launched<T, C> {
+    #[inline]
+    unsafe fn begin(&mut self, lanes: usize) -> usize {
+        let code = self.code.as_mut().expect("a job runs before it is wound up");
+        // SAFETY: the caller's promise.
+        unsafe { code.begin(&mut self.tickets, lanes) }
     }
 
+    #[inline]
+    unsafe fn run_batch(&self, index: usize, lane: usize) {
+        let code = self.code.as_ref().expect("a job runs before it is wound up");
+        // SAFETY: the caller's promise.
+        unsafe { code.run_batch(&self.tickets, index, lane) }
+    }
+
+    #[inline]
     unsafe fn wind_up(&mut self, succeeded: bool) {
         self.code = None;
         if succeeded {
             // SAFETY: the caller promises that all views have ended.
-            unsafe { run_final_checks(&self.checks) }
+            unsafe { self.checks.run() }
         }
     }
 
+    #[inline]
     unsafe fn end(&mut self, succeeded: bool) {
         // SAFETY: the caller promises that all views have ended.
         unsafe { self.tickets.finish(succeeded) }

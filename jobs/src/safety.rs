@@ -6,27 +6,23 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::panic::Location;
-use std::sync::Arc;
-
-use smallvec::SmallVec;
 
 use crate::error::{Access, JobError};
-use crate::graph::{Ancestry, Job, JobName};
+use crate::graph::{Ancestry, JobName, JobRef, ResourceName};
 use crate::handle::{HandleList, JobHandle};
 use crate::inside_job::refuse_inside_job;
-use crate::sync::Mutex;
-use crate::ticket::FinalCheck;
+use crate::recycle::{RecycledArc, RecycledVec};
+use crate::sync::{Mutex, MutexGuard};
+use crate::ticket::FinalChecks;
 
 /// Tracks the use of one resource. Clones refer to the same record.
 #[derive(Clone)]
 #[doc(alias = "AtomicSafetyHandle")]
-pub struct SafetyRecord(Arc<Record>);
+pub struct SafetyRecord(RecycledArc<Record>);
 
 struct Record {
-    name: Cow<'static, str>,
-    created_at: Option<&'static Location<'static>>,
     users: Mutex<Users>,
+    name: ResourceName,
 }
 
 #[derive(Default)]
@@ -44,8 +40,8 @@ impl Users {
     fn conflicting_job(
         &self,
         access: Access,
-        mut covers: impl FnMut(&Arc<Job>) -> bool,
-    ) -> Option<(&Arc<Job>, Access)> {
+        mut covers: impl FnMut(&JobRef) -> bool,
+    ) -> Option<(&JobRef, Access)> {
         let readers = || self.readers.iter().filter_map(JobHandle::uncompleted);
         if access == Access::Write
             && let Some(reader) = readers().find(|reader| !covers(reader))
@@ -62,14 +58,19 @@ impl Users {
 impl SafetyRecord {
     /// A record for something that errors will call `name`.
     pub fn new(name: impl Into<Cow<'static, str>>) -> Self {
-        Self::created_at(name.into(), None)
+        Self::named(ResourceName::Given(name.into()))
     }
 
-    pub(crate) fn created_at(
-        name: Cow<'static, str>,
-        created_at: Option<&'static Location<'static>>,
-    ) -> Self {
-        Self(Arc::new(Record { name, created_at, users: Mutex::default() }))
+    pub(crate) fn named(name: ResourceName) -> Self {
+        Self(RecycledArc::new(Record { users: Mutex::default(), name }))
+    }
+
+    /// What the job that disposes it is called.
+    pub(crate) fn disposal_name(&self) -> JobName {
+        match self.0.name {
+            ResourceName::Container(name, created_at) => JobName::Disposal(name, created_at),
+            ResourceName::Given(_) => unreachable!("only containers are disposed"),
+        }
     }
 
     /// Adds to `handles` the jobs that `access` would have to wait for.
@@ -115,11 +116,7 @@ impl SafetyRecord {
 
 impl fmt::Display for SafetyRecord {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}`", self.0.name)?;
-        match self.0.created_at {
-            Some(site) => write!(f, " (created at {}:{})", site.file(), site.line()),
-            None => Ok(()),
-        }
+        self.0.name.fmt(f)
     }
 }
 
@@ -142,9 +139,9 @@ impl Drop for Lease {
 /// What one job's tickets ask for.
 pub struct Claims {
     /// In the order they were made, so that the first conflict is the same on every run.
-    claims: SmallVec<[Claim; 8]>,
+    claims: RecycledVec<Claim, 8>,
     aliased: Option<SafetyRecord>,
-    pub(crate) final_checks: Vec<Arc<dyn FinalCheck>>,
+    pub(crate) final_checks: FinalChecks,
 }
 
 struct Claim {
@@ -157,11 +154,13 @@ struct Claim {
 }
 
 impl Claims {
+    #[inline]
     pub(crate) fn new() -> Self {
-        Self { claims: SmallVec::new(), aliased: None, final_checks: Vec::new() }
+        Self { claims: RecycledVec::new(), aliased: None, final_checks: FinalChecks::default() }
     }
 
     /// Claims a resource for one ticket. A second ticket for it is refused unless both only read.
+    #[inline]
     pub fn add(&mut self, record: &SafetyRecord, access: Access) {
         self.merge(record, access, true);
     }
@@ -179,7 +178,7 @@ impl Claims {
     }
 
     fn merge(&mut self, record: &SafetyRecord, access: Access, has_view: bool) {
-        let is_same = |claim: &&mut Claim| Arc::ptr_eq(&claim.record.0, &record.0);
+        let is_same = |claim: &&mut Claim| RecycledArc::ptr_eq(&claim.record.0, &record.0);
         let Some(earlier) = self.claims.iter_mut().find(is_same) else {
             return self.claims.push(Claim {
                 record: record.clone(),
@@ -195,6 +194,7 @@ impl Claims {
         earlier.has_view |= has_view;
     }
 
+    #[inline]
     pub(crate) fn refuse_aliasing(&self, job: &JobName) -> Result<(), JobError> {
         self.aliased.as_ref().map_or(Ok(()), |record| {
             Err(JobError::Aliased { job: job.to_string(), resource: record.to_string() })
@@ -202,28 +202,39 @@ impl Claims {
     }
 
     /// For a job that runs on its owner's thread, at once.
-    pub(crate) fn lease_all(&self) -> Result<SmallVec<[Lease; 8]>, JobError> {
+    pub(crate) fn lease_all(&self) -> Result<RecycledVec<Lease, 8>, JobError> {
         self.claims.iter().map(|claim| claim.record.lease(claim.access)).collect()
     }
 
-    /// Checks every claim and, only if all pass, launches the job and records it. It is one step
-    /// for other threads, which may share some of the resources.
-    pub(crate) fn grant(
-        &self,
-        job: &JobName,
-        dependencies: &[Arc<Job>],
-        launch: impl FnOnce() -> JobHandle,
-    ) -> Result<JobHandle, JobError> {
-        // Locking in address order rules out a deadlock with another scheduling thread.
-        let mut by_address: SmallVec<[_; 8]> = self.claims.iter().enumerate().collect();
-        by_address.sort_unstable_by_key(|(_, claim)| Arc::as_ptr(&claim.record.0));
-        let mut locked: SmallVec<[_; 8]> = (by_address.into_iter())
-            .map(|(place, claim)| (place, claim, claim.record.0.users.lock()))
-            .collect();
-        locked.sort_unstable_by_key(|&(place, ..)| place);
+    /// Locks every claim's record. Checking and recording a job are thus one step for other
+    /// threads, which may share some of the resources.
+    #[inline]
+    pub(crate) fn lock<'a>(&'a self, locked: &mut LockedClaims<'a>) {
+        if let [only] = &*self.claims {
+            locked.0.push((only, only.record.0.users.lock()));
+        } else if !self.claims.is_empty() {
+            self.lock_several(locked);
+        }
+    }
 
+    fn lock_several<'a>(&'a self, locked: &mut LockedClaims<'a>) {
+        // Locking in address order rules out a deadlock with another scheduling thread.
+        let mut by_address: RecycledVec<_, 8> = self.claims.iter().collect();
+        by_address.sort_unstable_by_key(|claim| RecycledArc::as_raw(&claim.record.0));
+        locked.0.extend(by_address.iter().map(|&claim| (claim, claim.record.0.users.lock())));
+        locked.0.sort_unstable_by_key(|&(claim, _)| std::ptr::from_ref(claim));
+    }
+}
+
+/// Claims with their records' locks, in the order that the claims were made.
+#[derive(Default)]
+pub(crate) struct LockedClaims<'a>(RecycledVec<(&'a Claim, MutexGuard<'a, Users>), 8>);
+
+impl LockedClaims<'_> {
+    /// Refuses the first claim that conflicts. The dependencies are listed oldest first.
+    pub(crate) fn check(&self, job: &JobName, dependencies: &[JobRef]) -> Result<(), JobError> {
         let mut ancestry = Ancestry::of(dependencies);
-        for (_, Claim { record, access, .. }, users) in &locked {
+        for (Claim { record, access, .. }, users) in &*self.0 {
             record.check_owners(users, *access)?;
             if let Some((holder, holder_access)) =
                 users.conflicting_job(*access, |job| ancestry.covers(job))
@@ -237,18 +248,21 @@ impl Claims {
                 });
             }
         }
+        Ok(())
+    }
 
-        let handle = launch();
-        for (_, claim, users) in &mut locked {
+    /// Records the job that has passed [`check`](Self::check), and unlocks the records.
+    pub(crate) fn grant(&mut self, job: &JobHandle) {
+        for (claim, users) in &mut *self.0 {
             match claim.access {
-                Access::Read => users.readers.push(&handle),
+                Access::Read => users.readers.push(job),
                 Access::Write => {
-                    users.writer = handle.clone();
+                    users.writer = job.clone();
                     users.readers.clear();
                     users.disposed = claim.disposes;
                 }
             }
         }
-        Ok(handle)
+        self.0.clear();
     }
 }

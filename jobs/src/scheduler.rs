@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::{fmt, io};
 
-use crate::graph::{self, Job, JobName, JobPool, Work};
+use crate::graph::{self, BoxedWork, Job, JobName, JobPool, Jobs};
 use crate::handle::{HandleList, JobHandle};
 use crate::inside_job::inside_job;
 use crate::recycle;
@@ -43,9 +43,7 @@ impl Scheduler {
         for (index, worker) in workers.into_iter().enumerate() {
             let work = move || {
                 recycle::keep_nothing_on_this_thread();
-                while let Some(job) = worker.next() {
-                    job.try_run(Some(&worker));
-                }
+                graph::work_until_shut_down(worker);
             };
             let thread =
                 thread::Builder::new().name(format!("ashlar-worker-{index}")).spawn(work)?;
@@ -68,12 +66,8 @@ impl Scheduler {
         self.0.pool.as_ref().map_or(0, |pool| pool.workers())
     }
 
-    pub(crate) fn launch(
-        &self,
-        name: JobName,
-        work: Box<dyn Work>,
-        dependencies: &[Arc<Job>],
-    ) -> JobHandle {
+    #[inline]
+    pub(crate) fn launch(&self, name: JobName, work: BoxedWork, dependencies: Jobs) -> JobHandle {
         let pool = self.0.pool.as_ref();
         let job = Job::launch(name, Some(work), pool, dependencies);
         let needs_caller = job.needs_caller;
@@ -88,7 +82,7 @@ impl Scheduler {
 impl Drop for Threads {
     fn drop(&mut self) {
         if let Some(pool) = &self.pool {
-            pool.release();
+            pool.release(1);
         }
         // A job that held the last clone must not wait for itself.
         if inside_job() {

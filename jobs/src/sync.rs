@@ -12,14 +12,16 @@ use loom as imp;
 use std as imp;
 
 pub use imp::sync::MutexGuard;
-pub use imp::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize, Ordering, fence};
+pub use imp::sync::atomic::{
+    AtomicBool, AtomicPtr, AtomicU8, AtomicU64, AtomicUsize, Ordering, fence,
+};
 pub use imp::{thread, thread_local};
 
 /// For reference counts, which would multiply a model's schedules, and for what outlives each run
 /// of a model: spare memory and the numbering of jobs.
 pub(crate) mod unmodelled {
     pub(crate) use std::sync::Mutex;
-    pub(crate) use std::sync::atomic::AtomicUsize;
+    pub(crate) use std::sync::atomic::{AtomicU64, AtomicUsize};
     use std::sync::{MutexGuard, PoisonError};
     pub(crate) use std::thread_local;
 
@@ -27,6 +29,17 @@ pub(crate) mod unmodelled {
         mutex.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
+
+/// A static that starts as its type's default, anew in each run of a model.
+macro_rules! shared_static {
+    ($name:ident: $type:ty) => {
+        #[cfg(not(loom))]
+        static $name: std::sync::LazyLock<$type> = std::sync::LazyLock::new(Default::default);
+        #[cfg(loom)]
+        loom::lazy_static!(static ref $name: $type = Default::default(););
+    };
+}
+pub(crate) use shared_static;
 
 /// A mutex without poisoning: no user code runs under the engine's locks.
 #[derive(Debug, Default)]
@@ -37,6 +50,7 @@ impl<T> Mutex<T> {
         Self(imp::sync::Mutex::new(value))
     }
 
+    #[inline]
     pub fn lock(&self) -> MutexGuard<'_, T> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -97,4 +111,23 @@ pub(crate) fn spin_until(mut ready: impl FnMut() -> bool) -> bool {
         backoff.snooze();
         ready()
     })
+}
+
+/// Polls `ready` for about a microsecond, and under loom once.
+#[inline]
+pub(crate) fn spin_briefly_until(mut ready: impl FnMut() -> bool) -> bool {
+    const POLLS: usize = if cfg!(loom) { 1 } else { 32 };
+    (0..POLLS).any(|_| {
+        ready() || {
+            std::hint::spin_loop();
+            false
+        }
+    })
+}
+
+/// Lets some microseconds pass without touching memory, and without a clock.
+pub(crate) fn pause() {
+    const SPINS: usize = 256;
+    (0..SPINS).for_each(|_| std::hint::spin_loop());
+    thread::yield_now();
 }

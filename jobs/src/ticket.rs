@@ -11,9 +11,11 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::ptr::NonNull;
 
 use crate::error::JobError;
 use crate::handle::JobHandle;
+use crate::recycle::RecycledVec;
 use crate::safety::Claims;
 use crate::scheduler::Scheduler;
 
@@ -87,6 +89,31 @@ pub(crate) trait FinalCheck: Send + Sync {
     /// # Safety
     /// The ticket has started, its views have ended, and it has not finished.
     unsafe fn check(&self);
+}
+
+/// The final checks of one job. Each lies in memory that one of the job's tickets owns.
+#[derive(Default)]
+pub(crate) struct FinalChecks(RecycledVec<NonNull<dyn FinalCheck>>);
+
+// SAFETY: they stand for shared references to checks, which are `Sync`.
+unsafe impl Send for FinalChecks {}
+// SAFETY: as above.
+unsafe impl Sync for FinalChecks {}
+
+impl FinalChecks {
+    /// # Safety
+    /// `check` stays in place until the ticket that is being bound is dropped.
+    pub(crate) unsafe fn add(&mut self, check: &(dyn FinalCheck + 'static)) {
+        self.0.push(check.into());
+    }
+
+    /// # Safety
+    /// The job has run, and its tickets have not finished.
+    #[inline]
+    pub(crate) unsafe fn run(&self) {
+        // SAFETY: the caller's promise, by which the tickets are also alive.
+        self.0.iter().for_each(|check| unsafe { check.as_ref().check() });
+    }
 }
 
 /// What jobs are scheduled through: a [`Scheduler`], or something that owns data and has one.

@@ -85,9 +85,6 @@ impl<Scope> Host for WorldHost<'_, Scope> {
     }
 
     fn scheduled(&mut self, handle: &JobHandle, chaining: Chaining) {
-        self.manager.jobs.track(handle);
-        if chaining == Chaining::Chained {
-            self.manager.jobs.set_dependency(handle);
-        }
+        self.manager.jobs.scheduled(handle, chaining);
     }
 }

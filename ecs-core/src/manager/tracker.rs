@@ -8,7 +8,7 @@
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
-use ashlar_jobs::host::{HandleList, KeptPanics, SafetyRecord};
+use ashlar_jobs::host::{Chaining, HandleList, KeptPanics, SafetyRecord};
 use ashlar_jobs::sync::{AtomicU64, Ordering};
 use ashlar_jobs::{Access, JobHandle};
 
@@ -30,9 +30,9 @@ pub(crate) struct SystemJobs {
 }
 
 impl SystemJobs {
-    pub(crate) fn new(last_version: LastVersion) -> Self {
+    pub(crate) fn new(last_version: LastVersion) -> Box<Self> {
         let (types, unmet_types, dependency, queries) = Default::default();
-        Self { types, unmet_types, dependency, queries, last_version }
+        Box::new(Self { types, unmet_types, dependency, queries, last_version })
     }
 
     /// True if that changed the sets.
@@ -48,6 +48,13 @@ impl SystemJobs {
 
     #[inline]
     fn resolve_unmet_types(&mut self, types: &TypeRegistry) {
+        if !self.unmet_types.is_empty() {
+            self.resolve_some(types);
+        }
+    }
+
+    #[cold]
+    fn resolve_some(&mut self, types: &TypeRegistry) {
         for place in (0..self.unmet_types.len()).rev() {
             let (key, access) = self.unmet_types[place];
             if let Some(index) = types.find(key) {
@@ -67,6 +74,7 @@ impl LastVersion {
         Version::new(self.0.load(Ordering::Relaxed) as u32)
     }
 
+    #[inline]
     pub(crate) fn set(&self, version: Version) {
         self.0.store(version.get().into(), Ordering::Relaxed);
     }
@@ -77,7 +85,7 @@ pub(crate) struct JobTracker {
     /// False when every job is known to be completed. It is all that most calls look at.
     busy: Cell<bool>,
     accounts: RefCell<Accounts>,
-    running_system: RefCell<Option<SystemJobs>>,
+    running_system: RefCell<Option<Box<SystemJobs>>>,
 }
 
 #[derive(Default)]
@@ -99,6 +107,7 @@ struct TypeUsers {
 }
 
 impl Accounts {
+    #[inline]
     fn users_mut(&mut self, index: TypeIndex) -> &mut TypeUsers {
         if self.types.len() <= index.as_usize() {
             self.types.resize_with(index.as_usize() + 1, TypeUsers::default);
@@ -122,6 +131,34 @@ impl Accounts {
             record.conflicting_jobs(access, handles);
         }
     }
+
+    /// DEP-2.
+    fn first_dependency(&mut self, system: &SystemJobs) -> JobHandle {
+        let mut handles = HandleList::default();
+        for &(index, access) in &system.types {
+            self.add_conflicting(index, access, &mut handles);
+        }
+        let (dependency, is_new) = handles.take_combined();
+        if is_new {
+            self.in_flight.push(&dependency);
+        }
+        dependency
+    }
+
+    /// DEP-3.
+    fn leave_fences(&mut self, system: &SystemJobs) {
+        for &(index, access) in &system.types {
+            let users = self.users_mut(index);
+            users.settled = None;
+            match access {
+                Access::Read => users.read_fences.push(&system.dependency),
+                Access::Write => {
+                    users.write_fence = system.dependency.clone();
+                    users.read_fences.clear();
+                }
+            }
+        }
+    }
 }
 
 impl JobTracker {
@@ -139,9 +176,9 @@ impl JobTracker {
 
     #[inline(never)]
     fn complete_in_flight(&self) -> Result<()> {
-        let all = JobHandle::combine(self.accounts.borrow().in_flight.iter());
-        self.complete(&all)?;
-        self.accounts.borrow_mut().in_flight.clear();
+        let Accounts { in_flight, panics, .. } = &mut *self.accounts.borrow_mut();
+        panics.complete_all(in_flight)?;
+        in_flight.clear();
         self.busy.set(false);
         Ok(())
     }
@@ -166,6 +203,7 @@ impl JobTracker {
         Ok(self.accounts.borrow_mut().panics.complete(handle)?)
     }
 
+    #[inline]
     pub(crate) fn report_panics(&self) -> Result<()> {
         Ok(self.accounts.borrow_mut().panics.report()?)
     }
@@ -191,10 +229,11 @@ impl JobTracker {
         for (index, access) in accesses {
             accounts.add_conflicting(index, access, &mut handles);
         }
-        JobHandle::combine(handles.iter())
+        handles.take_combined().0
     }
 
     /// The safety record of a type that a job is about to claim.
+    #[inline]
     pub(super) fn record_to_claim(
         &mut self,
         index: TypeIndex,
@@ -206,7 +245,8 @@ impl JobTracker {
     }
 
     /// Makes structural changes wait for `handle`.
-    pub(super) fn track(&self, handle: &JobHandle) {
+    #[inline]
+    fn track(&self, handle: &JobHandle) {
         let in_flight = &mut self.accounts.borrow_mut().in_flight;
         in_flight.push(handle);
         self.busy.set(!in_flight.is_clear());
@@ -268,48 +308,47 @@ impl JobTracker {
         }
     }
 
+    /// Records a job that was just scheduled. A chained one becomes the system's dependency.
+    pub(super) fn scheduled(&mut self, handle: &JobHandle, chaining: Chaining) {
+        self.track(handle);
+        if let (Chaining::Chained, Some(system)) = (chaining, self.running_system.get_mut()) {
+            system.dependency = handle.clone();
+        }
+    }
+
     /// Completes the dependency that a system left last time (DEP-4).
+    #[inline]
     pub(crate) fn complete_system(&self, system: &SystemJobs) -> Result<()> {
         if self.busy.get() { self.complete(&system.dependency) } else { Ok(()) }
     }
 
     /// Starts the system's dependency (DEP-2). Gives back the system that this one runs inside.
+    #[inline]
     pub(crate) fn enter_system(
-        &self,
-        mut system: SystemJobs,
+        &mut self,
+        mut system: Box<SystemJobs>,
         types: &TypeRegistry,
-    ) -> Option<SystemJobs> {
+    ) -> Option<Box<SystemJobs>> {
         system.resolve_unmet_types(types);
         system.dependency = JobHandle::default();
-        if self.busy.get() {
-            system.dependency = self.conflicting(system.types.iter().copied());
-            self.track(&system.dependency);
+        if self.busy.get() && !system.types.is_empty() {
+            system.dependency = self.accounts.get_mut().first_dependency(&system);
         }
-        self.running_system.replace(Some(system))
+        self.running_system.get_mut().replace(system)
     }
 
     /// Records the system's dependency for every type in its sets (DEP-3).
     /// `None` if the system swapped its manager for another world's.
+    #[inline]
     pub(crate) fn leave_system(
-        &self,
-        outer: Option<SystemJobs>,
+        &mut self,
+        outer: Option<Box<SystemJobs>>,
         types: &TypeRegistry,
-    ) -> Option<SystemJobs> {
-        let mut system = self.running_system.replace(outer)?;
+    ) -> Option<Box<SystemJobs>> {
+        let mut system = std::mem::replace(self.running_system.get_mut(), outer)?;
         system.resolve_unmet_types(types);
         if self.busy.get() {
-            let mut accounts = self.accounts.borrow_mut();
-            for &(index, access) in &system.types {
-                let users = accounts.users_mut(index);
-                users.settled = None;
-                match access {
-                    Access::Read => users.read_fences.push(&system.dependency),
-                    Access::Write => {
-                        users.write_fence = system.dependency.clone();
-                        users.read_fences.clear();
-                    }
-                }
-            }
+            self.accounts.get_mut().leave_fences(&system);
         }
         Some(system)
     }

@@ -39,20 +39,37 @@ impl Driver<'_> {
 
     /// Updates a system, or stops it if it should not run (SYS-1, SYS-2). A failure is kept for
     /// the end of the world's update (SYS-9).
+    #[inline]
     pub(super) fn update(&mut self, index: usize) {
-        let outcome = self.should_run(index).and_then(|should_run| match should_run {
-            true => self.between_versions(|driver| driver.run(index)),
-            false => self.stop(index),
-        });
-        self.systems.errors.extend(outcome.err());
+        let entry = &self.systems.entries[index];
+        let outcome = if entry.simply_runs_on() {
+            self.run(index, System::on_update)
+        } else {
+            self.start_run_or_stop(index)
+        };
+        if let Err(error) = outcome {
+            self.systems.errors.push(error);
+        }
     }
 
-    fn run(&mut self, index: usize) -> Result<()> {
+    fn start_run_or_stop(&mut self, index: usize) -> Result<()> {
+        if !self.should_run(index)? {
+            return self.stop(index);
+        }
         let was_running = std::mem::replace(&mut self.systems.entries[index].running, true);
-        let updated =
-            self.call(index, if was_running { System::on_update } else { start_and_update });
-        self.note_last_version(index);
-        updated
+        self.run(index, if was_running { System::on_update } else { start_and_update })
+    }
+
+    #[inline(always)]
+    fn run(&mut self, index: usize, callback: Callback) -> Result<()> {
+        self.between_versions(
+            #[inline(always)]
+            |driver| {
+                let updated = driver.call(index, callback);
+                driver.note_last_version(index);
+                updated
+            },
+        )
     }
 
     fn should_run(&self, index: usize) -> Result<bool> {
@@ -81,11 +98,12 @@ impl Driver<'_> {
 
     /// Stops a running system, and then its members (SYS-9).
     fn stop(&mut self, index: usize) -> Result<()> {
-        let members = self.systems.entries[index]
-            .running
-            .then(|| self.systems.entries[index].members.systems());
+        if !self.systems.entries[index].running {
+            return Ok(());
+        }
+        let members = self.systems.entries[index].members.systems();
         let mut errors = Vec::from_iter(self.stop_alone(index).err());
-        errors.extend(members.into_iter().flatten().filter_map(|member| self.stop(member).err()));
+        errors.extend(members.iter().filter_map(|&member| self.stop(member).err()));
         Error::gather(errors)
     }
 
@@ -121,6 +139,7 @@ impl Driver<'_> {
     }
 
     /// VER-2.
+    #[inline(always)]
     fn between_versions(&mut self, call: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         self.manager.store.now.change_version.advance();
         let outcome = call(self);
@@ -129,12 +148,14 @@ impl Driver<'_> {
     }
 
     /// VER-3.
+    #[inline]
     fn note_last_version(&mut self, index: usize) {
         self.systems.entries[index].last_version.set(self.manager.global_system_version());
     }
 
     /// Runs one of a system's methods, with the system's dependency in force. A panic in it
     /// becomes an error, so that the other systems still run (SYS-9).
+    #[inline(always)]
     fn call(&mut self, index: usize, callback: Callback) -> Result<()> {
         self.manager.jobs.complete_system(&self.systems.body(index)?.jobs)?;
         let Body { mut system, jobs } =

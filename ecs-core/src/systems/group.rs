@@ -2,6 +2,8 @@
 
 use std::any::TypeId;
 
+use ashlar_jobs::host::RecycledVec;
+
 use super::driver::Driver;
 use super::order::{self, Candidate, UpdateOrder};
 use super::registry::{SystemHandle, Systems};
@@ -61,7 +63,7 @@ struct Member {
 }
 
 impl Members {
-    pub(super) fn systems(&self) -> Vec<usize> {
+    pub(super) fn systems(&self) -> RecycledVec<usize> {
         self.list.iter().map(|member| member.system).collect()
     }
 
@@ -121,11 +123,15 @@ impl Timing {
 
 impl Systems {
     /// Sorts a group if its membership has changed (SYS-5).
+    #[inline]
     pub(super) fn sort_members(&mut self, group: usize) -> Result<()> {
         let members = &self.entries[group].members;
-        if !members.needs_sorting || members.is_sorting_off {
-            return Ok(());
-        }
+        if members.needs_sorting && !members.is_sorting_off { self.sort(group) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn sort(&mut self, group: usize) -> Result<()> {
+        let members = &self.entries[group].members;
         let mut by_seniority: Vec<_> = members.list.iter().collect();
         by_seniority.sort_by_key(|member| member.seniority);
         let candidates: Vec<_> = (by_seniority.iter())

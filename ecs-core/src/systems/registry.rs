@@ -40,7 +40,7 @@ pub(super) struct Entry {
 
 pub(super) struct Body {
     pub(super) system: Box<dyn System>,
-    pub(super) jobs: SystemJobs,
+    pub(super) jobs: Box<SystemJobs>,
 }
 
 pub(super) struct Systems {
@@ -57,6 +57,14 @@ pub(super) struct Systems {
 }
 
 impl Entry {
+    /// Whether it is running, and nothing has to be asked before it runs again.
+    #[inline]
+    pub(super) fn simply_runs_on(&self) -> bool {
+        let is_unconditional = self.requirements.is_empty() && !self.requires_matching_queries;
+        self.running && self.exists && self.enabled && is_unconditional
+    }
+
+    #[cold]
     pub(super) fn busy(&self) -> Error {
         Error::SystemBusy { system: self.name.clone() }
     }
@@ -132,6 +140,7 @@ impl Systems {
         self.find::<S>().map(|handle| handle.index).ok_or_else(missing)
     }
 
+    #[inline]
     pub(super) fn body(&self, index: usize) -> Result<&Body> {
         self.entries[index].body.as_ref().ok_or_else(|| self.entries[index].busy())
     }

@@ -115,8 +115,8 @@ impl World {
         Ok(self.systems.entries[group]
             .members
             .systems()
-            .into_iter()
-            .map(|index| self.systems.handle(index))
+            .iter()
+            .map(|&index| self.systems.handle(index))
             .collect())
     }
 

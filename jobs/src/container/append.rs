@@ -7,15 +7,20 @@
 //! between, a lane belongs to the one running batch that has its number.
 
 use std::marker::PhantomData;
-use std::sync::Arc;
 
 use crossbeam_utils::CachePadded;
 
 use super::NativeList;
 use crate::error::Access;
+use crate::recycle::{RecycledArc, RecycledVec};
 use crate::safety::Claims;
 use crate::sync::UnsafeCell;
 use crate::ticket::{Batch, Bind, FinalCheck, Host, ParallelTicket, Plan, Ticket};
+
+/// Timing decides which lane gets the elements, so each starts with room for all, within this
+/// bound for a job. Every frame then asks for the same memory.
+const RESERVED_BYTES: usize = 2 << 20;
+const RESERVED_RUNS: usize = 64;
 
 impl<T> NativeList<T> {
     /// A ticket with which a parallel job appends (JOB-13). At any number of workers, the elements
@@ -40,25 +45,26 @@ impl<T> NativeList<T> {
     /// ```
     #[doc(alias = "AsParallelWriter")]
     pub fn parallel_writer(&self) -> ParallelAppend<T> {
-        ParallelAppend(Arc::new(Staging { list: self.clone(), lanes: UnsafeCell::new(Vec::new()) }))
+        let lanes = UnsafeCell::new(RecycledVec::new());
+        ParallelAppend(RecycledArc::new(Staging { list: self.clone(), lanes }))
     }
 }
 
 /// A ticket to append to a list in parallel. It opens into a [`ListWriter`].
-pub struct ParallelAppend<T>(Arc<Staging<T>>);
+pub struct ParallelAppend<T>(RecycledArc<Staging<T>>);
 
 struct Staging<T> {
     list: NativeList<T>,
-    lanes: UnsafeCell<Vec<CachePadded<UnsafeCell<Lane<T>>>>>,
+    lanes: UnsafeCell<RecycledVec<CachePadded<UnsafeCell<Lane<T>>>>>,
 }
 
 // SAFETY: the module's rules give each lane to one thread at a time.
 unsafe impl<T: Send + Sync> Sync for Staging<T> {}
 
 struct Lane<T> {
-    elements: Vec<T>,
+    elements: RecycledVec<T>,
     /// Ascending, since a thread takes its batches in that order.
-    runs: Vec<Run>,
+    runs: RecycledVec<Run>,
     /// The list's spare capacity. A lane that exceeds it dooms the job, so it only counts the rest.
     room: usize,
     pushed: usize,
@@ -71,8 +77,10 @@ struct Run {
 }
 
 impl<T> Lane<T> {
-    fn new(room: usize) -> Self {
-        Self { elements: Vec::new(), runs: Vec::new(), room, pushed: 0 }
+    fn new(room: usize, lanes: usize) -> Self {
+        let reserved = room.min(RESERVED_BYTES / lanes / size_of::<T>().max(1));
+        let elements = RecycledVec::with_capacity(reserved);
+        Self { elements, runs: RecycledVec::with_capacity(RESERVED_RUNS), room, pushed: 0 }
     }
 
     #[inline]
@@ -88,7 +96,7 @@ impl<T> Lane<T> {
 }
 
 fn append_in_batch_order<T>(list: &mut Vec<T>, lanes: &mut [&mut Lane<T>]) {
-    let mut runs = Vec::new();
+    let mut runs = RecycledVec::<_>::with_capacity(lanes.len() * RESERVED_RUNS);
     for (number, lane) in lanes.iter().enumerate() {
         let mut end = lane.elements.len();
         for run in lane.runs.iter().rev() {
@@ -97,8 +105,8 @@ fn append_in_batch_order<T>(list: &mut Vec<T>, lanes: &mut [&mut Lane<T>]) {
         }
     }
     runs.sort_unstable();
-    let mut elements: Vec<_> = lanes.iter_mut().map(|lane| lane.elements.drain(..)).collect();
-    for (_, number, len) in runs {
+    let mut elements: RecycledVec<_> = lanes.iter_mut().map(|lane| lane.elements.drain()).collect();
+    for &(_, number, len) in &*runs {
         list.extend(elements[number].by_ref().take(len));
     }
 }
@@ -119,7 +127,7 @@ impl<T> Staging<T> {
     /// The job has started, and nobody else uses any lane while the results live.
     unsafe fn all_lanes(&self) -> impl Iterator<Item = &mut Lane<T>> {
         // SAFETY: only `start` changes the list of lanes.
-        let count = self.lanes.with(|lanes| unsafe { (*lanes).len() });
+        let count = self.lanes.with(|lanes| unsafe { &*lanes }).len();
         // SAFETY: the caller's promise, and each lane comes once.
         (0..count).map(|number| unsafe { self.lane(number) })
     }
@@ -129,7 +137,7 @@ impl<T> Staging<T> {
     unsafe fn room(&self) -> usize {
         // SAFETY: the caller's promise.
         let list = unsafe { self.list.0.for_reading().as_ref() };
-        list.capacity() - list.len()
+        self.list.0.parallel_capacity.unwrap_or(list.capacity()).saturating_sub(list.len())
     }
 }
 
@@ -138,10 +146,14 @@ impl<T: Send + Sync> FinalCheck for Staging<T> {
         // SAFETY: the views have ended, and the claim lasts.
         let (lanes, room) = unsafe { (self.all_lanes(), self.room()) };
         let pushed: usize = lanes.map(|lane| lane.pushed).sum();
+        let remedy = match self.list.0.parallel_capacity {
+            Some(_) => "create it with a larger capacity",
+            None => "reserve more first",
+        };
         assert!(
             pushed <= room,
             "it appended {pushed} elements to {:?}, which has room for {room}; \
-             a parallel writer cannot grow a list, so reserve more first",
+             a parallel writer cannot grow a list, so {remedy}",
             self.list,
         );
     }
@@ -154,7 +166,8 @@ unsafe impl<T: Send + Sync + 'static> Ticket for ParallelAppend<T> {
     unsafe fn start(&mut self, plan: Plan) {
         // SAFETY: the claim was granted, and earlier users have finished.
         let room = unsafe { self.0.room() };
-        let fresh = (0..plan.lanes).map(|_| UnsafeCell::new(Lane::new(room)).into()).collect();
+        let lane = |_| UnsafeCell::new(Lane::new(room, plan.lanes)).into();
+        let fresh = (0..plan.lanes).map(lane).collect();
         // SAFETY: no view exists yet.
         self.0.lanes.with_mut(|lanes| unsafe { *lanes = fresh });
     }
@@ -174,7 +187,7 @@ unsafe impl<T: Send + Sync + 'static> Ticket for ParallelAppend<T> {
             // SAFETY: the claim lasts until this call returns, and the views have ended.
             let (list, lanes) =
                 unsafe { (self.0.list.0.for_writing().as_mut(), self.0.all_lanes()) };
-            append_in_batch_order(list, &mut lanes.collect::<Vec<_>>());
+            append_in_batch_order(list, &mut lanes.collect::<RecycledVec<_>>());
         }
     }
 }
@@ -186,7 +199,8 @@ unsafe impl<T: Send + Sync + 'static> ParallelTicket for ParallelAppend<T> {}
 unsafe impl<H: Host, T: Send + Sync + 'static> Bind<H> for ParallelAppend<T> {
     unsafe fn bind(&mut self, _: &mut H, claims: &mut Claims) -> Result<(), H::Error> {
         claims.add(&self.0.list.0.record, Access::Write);
-        claims.final_checks.push(self.0.clone());
+        // SAFETY: the ticket owns the staging, which does not move with it.
+        unsafe { claims.final_checks.add(&*self.0) };
         Ok(())
     }
 }

@@ -9,15 +9,17 @@ mod disposal;
 mod guard;
 mod per_batch;
 mod scattered;
+mod stored;
 mod tickets;
 
 use std::panic::Location;
 use std::ptr::NonNull;
-use std::sync::Arc;
 use std::{any, fmt};
 
 use crate::error::{Access, JobError};
+use crate::graph::{JobName, ResourceName};
 use crate::launch::Length;
+use crate::recycle::{RecycledArc, RecycledBox};
 use crate::safety::{Claims, SafetyRecord};
 use crate::sync::UnsafeCell;
 pub use append::{ListWriter, ParallelAppend};
@@ -25,6 +27,7 @@ pub(crate) use disposal::Disposal;
 pub use guard::{ReadGuard, WriteGuard};
 pub use per_batch::{BatchSlice, PerBatch};
 pub use scattered::{Scattered, ScatteredSlice};
+use stored::Stored;
 pub use tickets::{ReadOnly, ReadWrite};
 
 /// A value of any type that jobs can be given tickets for. Clones refer to the same value.
@@ -46,7 +49,7 @@ pub use tickets::{ReadOnly, ReadWrite};
 /// # Ok::<(), ashlar_jobs::JobError>(())
 /// ```
 #[doc(alias("NativeReference", "NativeContainer"))]
-pub struct NativeBox<T: ?Sized>(Arc<Shared<T>>);
+pub struct NativeBox<T: ?Sized>(RecycledArc<Shared<T>>);
 
 /// An array of fixed length. Jobs see it as a slice, and parallel jobs can write it
 /// [batch by batch](NativeBox::per_batch).
@@ -60,7 +63,9 @@ pub type NativeList<T> = NativeBox<Vec<T>>;
 struct Shared<T: ?Sized> {
     record: SafetyRecord,
     /// `None` once disposed.
-    value: UnsafeCell<Option<Box<T>>>,
+    value: UnsafeCell<Option<Stored<T>>>,
+    /// For a temporary list, what stands in for its capacity, which depends on earlier lists.
+    parallel_capacity: Option<usize>,
 }
 
 // SAFETY: the record makes this a reader-writer lock, and these are such a lock's bounds.
@@ -71,16 +76,16 @@ impl<T: ?Sized> Shared<T> {
     /// The caller holds a lease or a granted claim.
     unsafe fn for_reading(&self) -> NonNull<T> {
         // SAFETY: nobody writes while the caller may read.
-        let value = self.value.with(|value| unsafe { (*value).as_deref() });
-        value.expect("a disposed container admits nobody").into()
+        let value = self.value.with(|value| unsafe { (*value).as_ref().map(Stored::get) });
+        value.expect("a disposed container admits nobody")
     }
 
     /// # Safety
     /// The caller holds a lease or a granted claim for writing, and no earlier pointer is in use.
     unsafe fn for_writing(&self) -> NonNull<T> {
         // SAFETY: nobody else reads or writes while the caller may write.
-        let value = self.value.with_mut(|value| unsafe { (*value).as_deref_mut() });
-        value.expect("a disposed container admits nobody").into()
+        let value = self.value.with_mut(|value| unsafe { (*value).as_ref().map(Stored::get) });
+        value.expect("a disposed container admits nobody")
     }
 
     /// # Safety
@@ -101,15 +106,20 @@ impl<T> NativeBox<T> {
     /// Puts `value` in a container that errors call `name` rather than by its type.
     #[track_caller]
     pub fn named(name: &'static str, value: T) -> Self {
-        Self::from_box(name, Box::new(value))
+        Self::holding(name, RecycledBox::new(value).into(), None)
     }
 }
 
 impl<T: ?Sized> NativeBox<T> {
     #[track_caller]
-    fn from_box(name: &'static str, value: Box<T>) -> Self {
-        let record = SafetyRecord::created_at(name.into(), Some(Location::caller()));
-        Self(Arc::new(Shared { record, value: UnsafeCell::new(Some(value)) }))
+    fn holding(name: &'static str, value: Stored<T>, parallel_capacity: Option<usize>) -> Self {
+        let record = SafetyRecord::named(ResourceName::Container(name, Location::caller()));
+        let value = UnsafeCell::new(Some(value));
+        Self(RecycledArc::new(Shared { record, value, parallel_capacity }))
+    }
+
+    pub(crate) fn disposal_name(&self) -> JobName {
+        self.0.record.disposal_name()
     }
 
     /// A ticket that opens into `&T`.
@@ -160,7 +170,7 @@ impl<T> NativeArray<T> {
     where
         T: Clone,
     {
-        Self::from(vec![value; len])
+        Self::holding(any::type_name::<[T]>(), RecycledBox::filled(len, value).into(), None)
     }
 
     /// A ticket with which each batch of a parallel job writes its own elements (JOB-11).
@@ -170,6 +180,26 @@ impl<T> NativeArray<T> {
 }
 
 impl<T> NativeList<T> {
+    /// An empty list that takes over the memory of an earlier one, and leaves its own to a later
+    /// one. So a system that makes one in each frame soon stops allocating, even if the list grows.
+    ///
+    /// A [parallel writer](Self::parallel_writer) can fill it up to `capacity` elements, and no
+    /// further. The `Vec`'s own capacity is at least that, and depends on what ran before.
+    ///
+    /// ```
+    /// # use ashlar_jobs::{NativeList, Scheduler};
+    /// # let scheduler = Scheduler::with_workers(1)?;
+    /// let found = NativeList::temporary(0);
+    /// let finding = scheduler.job(found.read_write()).schedule(|found| found.extend(0..100))?;
+    /// found.dispose_after(&scheduler, &finding)?.complete()?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[doc(alias = "TempJob")]
+    #[track_caller]
+    pub fn temporary(capacity: usize) -> Self {
+        Self::holding(any::type_name::<Vec<T>>(), Stored::temporary(capacity), Some(capacity))
+    }
+
     /// A ticket with which each batch of a parallel job writes its own elements, of those that the
     /// list has when the job starts (JOB-14).
     #[doc(alias = "AsDeferredJobArray")]
@@ -192,7 +222,7 @@ impl<T: Send + Sync + 'static> Length for NativeList<T> {
 impl<T> From<Vec<T>> for NativeArray<T> {
     #[track_caller]
     fn from(elements: Vec<T>) -> Self {
-        Self::from_box(any::type_name::<[T]>(), elements.into())
+        Self::holding(any::type_name::<[T]>(), elements.into_boxed_slice().into(), None)
     }
 }
 
@@ -205,7 +235,7 @@ impl<T: Default> Default for NativeBox<T> {
 
 impl<T: ?Sized> Clone for NativeBox<T> {
     fn clone(&self) -> Self {
-        Self(Arc::clone(&self.0))
+        Self(self.0.clone())
     }
 }
 

@@ -3,75 +3,111 @@
 //! The walk goes from the newest job to the oldest. So a search stops as soon as it has passed its
 //! target's age, and a job that is reached twice is met twice in a row and needs no mark.
 
-use std::collections::BinaryHeap;
-use std::sync::Arc;
+use super::job::JobRef;
+use super::stage::Stage;
+use crate::recycle::RecycledVec;
 
-use super::job::{Job, Stage};
+type Visited = RecycledVec<JobRef, 16>;
 
 pub(crate) struct Ancestry<'a> {
-    roots: &'a [Arc<Job>],
-    /// `None` until a question needs more than the roots.
-    frontier: Option<BinaryHeap<ByAge>>,
-    /// Newest first.
-    visited: Vec<Arc<Job>>,
+    roots: &'a [JobRef],
+    /// `None` until a question needs more than the roots and their own dependencies.
+    walk: Option<Walk>,
 }
 
 impl<'a> Ancestry<'a> {
-    pub(crate) fn of(roots: &'a [Arc<Job>]) -> Self {
-        Self { roots, frontier: None, visited: Vec::new() }
+    #[inline]
+    pub(crate) fn of(roots: &'a [JobRef]) -> Self {
+        Self { roots, walk: None }
+    }
+
+    /// `job` and its ancestors, in the order they were scheduled.
+    pub(super) fn oldest_first(job: &JobRef) -> Visited {
+        let mut walk = Walk::from(std::slice::from_ref(job));
+        walk.visit_down_to(0);
+        walk.visited.reverse();
+        walk.visited
     }
 
     /// Whether `job` is certain to be over once the roots are (JOB-5).
-    pub(crate) fn covers(&mut self, job: &Arc<Job>) -> bool {
-        let is_completed = || job.stage() == Stage::Completed;
-        if is_completed() || self.roots.iter().any(|root| Arc::ptr_eq(root, job)) {
-            return true;
-        }
-        self.visit_down_to(job.id);
-        // Another owner may have completed the job meanwhile, which cuts the path to it.
-        self.visited.binary_search_by(|visited| job.id.cmp(&visited.id)).is_ok() || is_completed()
+    #[inline]
+    pub(crate) fn covers(&mut self, job: &JobRef) -> bool {
+        // Another owner may complete the job meanwhile, which cuts the path to it.
+        is_among(self.roots, job) || self.leads_to(job) || job.stage() == Stage::Completed
     }
 
-    /// The roots and their ancestors, in the order they were scheduled.
-    pub(super) fn into_oldest_first(mut self) -> Vec<Arc<Job>> {
-        self.visit_down_to(0);
-        self.visited.reverse();
-        self.visited
+    fn leads_to(&mut self, job: &JobRef) -> bool {
+        // A system's job usually follows a combination of the very jobs that it conflicts with.
+        if let [root] = self.roots
+            && is_among(&root.dependencies.pin(), job)
+        {
+            return true;
+        }
+        let walk = self.walk.get_or_insert_with(|| Walk::from(self.roots));
+        walk.visit_down_to(job.id);
+        walk.visited.binary_search_by(|visited| job.id.cmp(&visited.id)).is_ok()
+    }
+}
+
+/// `jobs` are listed oldest first.
+#[inline]
+fn is_among(jobs: &[JobRef], job: &JobRef) -> bool {
+    jobs.binary_search_by_key(&job.id, |other| other.id).is_ok()
+}
+
+struct Walk {
+    frontier: Frontier,
+    /// Newest first.
+    visited: Visited,
+}
+
+impl Walk {
+    fn from(roots: &[JobRef]) -> Self {
+        let mut frontier = Frontier::default();
+        frontier.add_uncompleted(roots);
+        Self { frontier, visited: Visited::new() }
     }
 
     fn visit_down_to(&mut self, oldest_id: u64) {
-        let roots = self.roots.iter().cloned().map(ByAge);
-        let frontier = self.frontier.get_or_insert_with(|| roots.collect());
-        while frontier.peek().is_some_and(|next| next.0.id >= oldest_id)
-            && let Some(ByAge(job)) = frontier.pop()
-        {
-            let is_repeat = self.visited.last().is_some_and(|last| last.id == job.id);
-            if !is_repeat && job.stage() != Stage::Completed {
-                frontier.extend(job.dependencies().into_iter().map(ByAge));
+        while let Some(job) = self.frontier.take_newest(oldest_id) {
+            if self.visited.last().is_none_or(|last| last.id != job.id) {
+                self.frontier.add_uncompleted(&job.dependencies.pin());
                 self.visited.push(job);
             }
         }
     }
 }
 
-struct ByAge(Arc<Job>);
+/// A binary heap, with the newest job on top. The standard one cannot use recycled memory.
+#[derive(Default)]
+struct Frontier(RecycledVec<(u64, JobRef), 16>);
 
-impl Ord for ByAge {
-    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
-        self.0.id.cmp(&other.0.id)
+impl Frontier {
+    /// `jobs` are listed oldest first, so from the back they seldom have far to rise.
+    fn add_uncompleted(&mut self, jobs: &[JobRef]) {
+        for job in jobs.iter().rev().filter(|job| job.stage() != Stage::Completed) {
+            self.0.push((job.id, job.clone()));
+            let (mut place, heap) = (self.0.len() - 1, &mut *self.0);
+            while place > 0 && heap[(place - 1) / 2].0 < heap[place].0 {
+                heap.swap(place, (place - 1) / 2);
+                place = (place - 1) / 2;
+            }
+        }
+    }
+
+    fn take_newest(&mut self, oldest_id: u64) -> Option<JobRef> {
+        self.0.first().filter(|(id, _)| *id >= oldest_id)?;
+        let last = self.0.len() - 1;
+        self.0.swap(0, last);
+        let (_, newest) = self.0.pop()?;
+        let (heap, mut place) = (&mut *self.0, 0);
+        while let Some(child) =
+            (2 * place + 1..last.min(2 * place + 3)).max_by_key(|&child| heap[child].0)
+            && heap[place].0 < heap[child].0
+        {
+            heap.swap(place, child);
+            place = child;
+        }
+        Some(newest)
     }
 }
-
-impl PartialOrd for ByAge {
-    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for ByAge {
-    fn eq(&self, other: &Self) -> bool {
-        self.0.id == other.0.id
-    }
-}
-
-impl Eq for ByAge {}

@@ -2,14 +2,23 @@
 
 mod ancestry;
 mod batches;
+#[allow(unsafe_code)]
+mod dependants;
+#[allow(unsafe_code)]
+mod dependencies;
+#[allow(unsafe_code)]
 mod job;
 mod name;
+mod runner;
+mod stage;
 mod wait;
 #[allow(unsafe_code)]
 mod work;
 
 pub(crate) use ancestry::Ancestry;
-pub(crate) use job::{Job, JobPool, Jobs, Stage, next_job_id};
-pub(crate) use name::JobName;
-pub(crate) use wait::{complete, run_what_is_ready, wait_for};
-pub(crate) use work::Work;
+pub(crate) use job::{Job, JobRef, Jobs, next_job_id};
+pub(crate) use name::{JobName, ResourceName};
+pub(crate) use runner::{JobPool, work_until_shut_down};
+pub(crate) use stage::Stage;
+pub(crate) use wait::{complete, run_what_is_ready, try_complete_all, wait_for};
+pub(crate) use work::{BoxedWork, Work, boxed};

@@ -2,44 +2,101 @@
 //!
 //! A waiter runs only the job that it waits for and that job's dependencies. It never takes work
 //! from a queue, so it cannot pick up a stranger that wants a lock which the waiter holds (H21).
-
-use std::sync::Arc;
+//!
+//! Most waits need no sleep and meet no panic, and one depth-first pass does for them. The others
+//! list what is left, and go over that list until all of it has finished.
 
 use super::ancestry::Ancestry;
-use super::job::{Job, Signal, Stage, next_job_id};
+use super::job::{Job, JobRef, next_job_id};
+use super::runner::Runner;
+use super::stage::{self, Stage};
 use crate::panic::JobPanic;
-use crate::sync::{spin_until, thread};
+use crate::recycle::RecycledVec;
+use crate::sync::{spin_briefly_until, spin_until, thread};
+
+/// How deep the depth-first pass may go. Jobs run on top of its frames.
+const MOST_DEPTH: usize = 128;
+
+type Unfinished<'a> = RecycledVec<&'a JobRef, 16>;
 
 /// Waits for `job`, returns it and its ancestors to their owners, and gives their panics.
-pub(crate) fn complete(job: &Arc<Job>) -> Vec<JobPanic> {
-    let needed = uncompleted_ancestry(job);
+#[inline]
+pub(crate) fn complete(job: &JobRef) -> Vec<JobPanic> {
+    if complete_at_once(job, None, 0) { Vec::new() } else { complete_in_rounds(job) }
+}
+
+/// Completes `jobs`, which are listed oldest first, as far as that is quick. True if all are.
+#[inline]
+pub(crate) fn try_complete_all<'a>(jobs: impl DoubleEndedIterator<Item = &'a JobRef>) -> bool {
+    complete_all_at_once(jobs, None, 0)
+}
+
+/// Gives up at a job that another thread is busy with, or that has a panic to report.
+/// `next` is the job that the caller tries after this one.
+fn complete_at_once(job: &JobRef, next: Option<&Job>, depth: usize) -> bool {
+    let dependencies = job.dependencies.pin();
+    let after_those = if job.is_join() { next } else { Some(&**job) };
+    if !dependencies.is_empty()
+        && (depth == MOST_DEPTH
+            || !complete_all_at_once(dependencies.iter(), after_those, depth + 1))
+    {
+        return false;
+    }
+    let run = || {
+        job.stage() >= Stage::Finished || {
+            Job::try_run(job, &mut Runner::Owner { next });
+            job.stage() >= Stage::Finished
+        }
+    };
+    if !spin_briefly_until(run) || job.has_panics() {
+        return false;
+    }
+    job.mark_completed(dependencies);
+    true
+}
+
+/// Workers begin with the oldest jobs, so where there are any, a waiter begins with the newest.
+#[inline]
+fn complete_all_at_once<'a>(
+    mut jobs: impl DoubleEndedIterator<Item = &'a JobRef>,
+    next: Option<&Job>,
+    depth: usize,
+) -> bool {
+    let complete =
+        |job: &JobRef| job.stage() == Stage::Completed || complete_at_once(job, next, depth);
+    match jobs.next_back() {
+        None => true,
+        Some(newest) if newest.needs_caller => jobs.all(complete) && complete(newest),
+        Some(newest) => complete(newest) && jobs.rev().all(complete),
+    }
+}
+
+#[inline(never)]
+fn complete_in_rounds(job: &JobRef) -> Vec<JobPanic> {
+    let needed = Ancestry::oldest_first(job);
     help_until_finished(needed.iter().collect());
     let panics = job.panics();
     for panic in &panics {
         panic.stop_skipping_from(next_job_id());
     }
     // Oldest first, so that other threads never see a completed job with an uncompleted ancestor.
-    needed.iter().for_each(|job| job.mark_completed());
+    needed.iter().for_each(|job| job.mark_completed(job.dependencies.pin()));
     panics
 }
 
 /// Waits for `job`, and leaves it uncompleted.
-pub(crate) fn wait_for(job: &Arc<Job>) {
+pub(crate) fn wait_for(job: &JobRef) {
     if job.stage() < Stage::Finished {
-        help_until_finished(uncompleted_ancestry(job).iter().collect());
+        help_until_finished(Ancestry::oldest_first(job).iter().collect());
     }
 }
 
 /// Brings `job` as near to finished as this thread can without sleeping.
-pub(crate) fn run_what_is_ready(job: &Arc<Job>) {
-    run_once_through(&mut uncompleted_ancestry(job).iter().collect());
+pub(crate) fn run_what_is_ready(job: &JobRef) {
+    run_once_through(&mut Ancestry::oldest_first(job).iter().collect());
 }
 
-fn uncompleted_ancestry(job: &Arc<Job>) -> Vec<Arc<Job>> {
-    Ancestry::of(std::slice::from_ref(job)).into_oldest_first()
-}
-
-fn help_until_finished(mut unfinished: Vec<&Arc<Job>>) {
+fn help_until_finished(mut unfinished: Unfinished<'_>) {
     while !unfinished.is_empty() {
         if !run_once_through(&mut unfinished) {
             sleep_until_a_change(&unfinished);
@@ -48,38 +105,36 @@ fn help_until_finished(mut unfinished: Vec<&Arc<Job>>) {
 }
 
 /// Runs what it can and forgets what has finished. False if there was neither.
-fn run_once_through(unfinished: &mut Vec<&Arc<Job>>) -> bool {
+fn run_once_through(unfinished: &mut Unfinished<'_>) -> bool {
     let count_before = unfinished.len();
     let mut worked = false;
-    unfinished.retain(|job| {
-        worked |= job.try_run(None);
-        job.stage() < Stage::Finished
-    });
+    for (place, job) in unfinished.iter().enumerate() {
+        let next = unfinished.get(place + 1).map(|next| &***next);
+        worked |= Job::try_run(job, &mut Runner::Owner { next });
+    }
+    unfinished.retain(|job| job.stage() < Stage::Finished);
     worked || unfinished.len() < count_before
 }
 
-/// Returns once a job that another thread is running has finished or has batches to share.
-fn sleep_until_a_change(unfinished: &[&Arc<Job>]) {
-    let mut running = Vec::new();
+/// Returns by the time that a job which another thread is running has finished or has batches to
+/// share.
+fn sleep_until_a_change(unfinished: &[&JobRef]) {
+    let mut running = RecycledVec::<_, 16>::new();
     for job in unfinished {
         match job.stage() {
             Stage::Blocked => {}
             // It was shared since the caller tried it, so its signal has come and gone (H18).
             Stage::Shared if job.wants_help() => return,
-            stage @ (Stage::Running | Stage::Shared) => running.push((job, stage)),
+            stage @ (Stage::Running | Stage::Shared) => running.push((&job.stage, stage)),
             Stage::Ready | Stage::Finished | Stage::Completed => return,
         }
     }
     // The oldest job's dependencies have all finished. If it is still blocked, the thread that
     // finished the last of them is about to release it.
-    if running.first().is_none_or(|(job, _)| !Arc::ptr_eq(job, unfinished[0])) {
+    if running.first().is_none_or(|&(cell, _)| !std::ptr::eq(cell, &unfinished[0].stage)) {
         return thread::yield_now();
     }
-    if spin_until(|| running.iter().any(|(job, stage)| job.stage() != *stage)) {
-        return;
-    }
-    let signal = Arc::new(Signal::default());
-    if running.iter().all(|(job, stage)| job.watch(*stage, &signal)) {
-        signal.wait();
+    if !spin_until(|| running.iter().any(|(cell, stage)| cell.get() != *stage)) {
+        stage::sleep_while(running.iter().copied());
     }
 }

@@ -7,14 +7,17 @@
 //!
 //! `WorkCell` enforces rules 2 and 3 through [`Batches`]. Rule 1 is its caller's duty.
 
+use std::ptr::NonNull;
+
 use super::batches::Batches;
 use crate::inside_job::as_job;
 use crate::panic::Payload;
+use crate::recycle::RecycledBox;
 use crate::sync::{Mutex, UnsafeCell};
 
 /// # Safety
 /// If `begin` returns more than 0, `run_batch` must be safe to call from several threads at once.
-pub(crate) unsafe trait Work: Send {
+pub(crate) unsafe trait Work: Send + 'static {
     /// Does what must happen on one thread, and returns the number of batches left to share out.
     ///
     /// # Safety
@@ -36,97 +39,117 @@ pub(crate) unsafe trait Work: Send {
     unsafe fn end(&mut self, succeeded: bool);
 }
 
-/// Whether the caller has just ended the work, and so must finish the job.
-pub(super) enum Progress {
+/// What came of a thread's turn at the work.
+pub(crate) enum Progress {
+    NothingToDo,
     /// Other threads hold the remaining batches.
     Unfinished,
+    /// The caller has ended the work, and so must finish the job.
     Ended(Option<Payload>),
 }
 
-pub(super) struct WorkCell {
-    work: UnsafeCell<Option<Box<dyn Work>>>,
+/// A [`WorkCell`] of any work.
+pub(crate) trait AnyWork: Send + Sync {
+    /// Runs the work, or only ends it if `skip`. If it has batches for several threads, it calls
+    /// `invite`, and from then on others may [`help`](Self::help).
+    ///
+    /// # Safety
+    /// Called once, after every dependency of the job has finished.
+    unsafe fn start(&self, skip: bool, lanes: usize, invite: &mut dyn FnMut()) -> Progress;
+
+    /// Runs batches until none is left to claim.
+    ///
+    /// # Safety
+    /// The call of `start`'s `invite` happens before this one.
+    unsafe fn help(&self) -> Progress;
+
+    fn wants_help(&self) -> bool;
+}
+
+/// The work is dropped in place when it ends. Its memory goes with the job, and so is seldom given
+/// back by a worker.
+pub(crate) type BoxedWork = RecycledBox<dyn AnyWork>;
+
+#[inline]
+pub(crate) fn boxed<W: Work>(make: impl FnOnce() -> W) -> BoxedWork {
+    let cell = RecycledBox::new_with(|| WorkCell {
+        work: UnsafeCell::new(Some(make())),
+        batches: Batches::default(),
+        first_panic: Mutex::new(None),
+    });
+    let cell: NonNull<dyn AnyWork> = cell.into_raw();
+    // SAFETY: it is the same box, unsized.
+    unsafe { RecycledBox::from_raw(cell) }
+}
+
+#[repr(C)]
+struct WorkCell<W> {
+    /// `None` once ended.
+    work: UnsafeCell<Option<W>>,
     batches: Batches,
-    lanes: usize,
     /// Every batch runs even if one panics, and the lowest one's panic is kept. So neither the
     /// data nor the report depends on timing.
     first_panic: Mutex<Option<(usize, Payload)>>,
 }
 
 // SAFETY: the work is `Send`, and the module's rules share it only as `Work` allows.
-unsafe impl Sync for WorkCell {}
+unsafe impl<W: Work> Sync for WorkCell<W> {}
 
-impl WorkCell {
-    pub(super) fn new(work: Box<dyn Work>, lanes: usize) -> Self {
-        Self {
-            work: UnsafeCell::new(Some(work)),
-            batches: Batches::default(),
-            lanes,
-            first_panic: Mutex::new(None),
-        }
-    }
-
-    /// Runs the work, or only ends it if `skip`. If it has batches, `invite` is told how many,
-    /// and from then on other threads may [`help`](Self::help).
-    ///
-    /// # Safety
-    /// Called once, after every dependency of the job has finished.
-    pub(super) unsafe fn start(&self, skip: bool, invite: impl FnOnce(usize)) -> Progress {
-        let begin = |slot: *mut Option<Box<dyn Work>>| {
-            // SAFETY: rule 1, and the caller vouches for the dependencies.
-            unsafe { (*slot).as_mut().map_or(0, |work| work.begin(self.lanes)) }
-        };
-        let begun = if skip { Ok(0) } else { as_job(|| self.work.with_mut(begin)) };
+impl<W: Work> AnyWork for WorkCell<W> {
+    unsafe fn start(&self, skip: bool, lanes: usize, invite: &mut dyn FnMut()) -> Progress {
+        // SAFETY: rule 1, and the caller vouches for the dependencies.
+        let begun = if skip { Ok(0) } else { unsafe { self.alone(|work| work.begin(lanes)) } };
         match begun {
             Ok(0) | Err(_) => {
                 // SAFETY: rule 3: nobody was invited.
                 unsafe { self.end(skip, begun.err()) }
             }
             Ok(count) => {
-                self.batches.open(count);
-                invite(count);
-                // SAFETY: this thread made the invitation.
-                unsafe { self.help() }.unwrap_or(Progress::Unfinished)
-            }
-        }
-    }
-
-    pub(super) fn wants_help(&self) -> bool {
-        self.batches.wants_help(self.lanes)
-    }
-
-    /// Runs batches until none is left to claim. `None` if there was nothing to do.
-    ///
-    /// # Safety
-    /// The call of `start`'s `invite` happens before this one.
-    pub(super) unsafe fn help(&self) -> Option<Progress> {
-        let lane = self.batches.take_lane(self.lanes)?;
-        while let Some(run) = self.batches.claim(self.lanes) {
-            for index in run.clone() {
-                let run_batch = |slot: *const Option<Box<dyn Work>>| {
-                    // SAFETY: rule 2. The batch and the lane are this thread's alone.
-                    unsafe { (*slot).as_ref().map(|work| work.run_batch(index, lane)) }
-                };
-                if let Err(payload) = as_job(|| self.work.with(run_batch)) {
-                    self.keep_if_first(index, payload);
+                self.batches.open(count, lanes);
+                if count > 1 && lanes > 1 {
+                    invite();
                 }
-            }
-            if self.batches.finish(run.len()) {
-                let panic = self.first_panic.lock().take().map(|(_, payload)| payload);
-                // SAFETY: rule 3: this thread finished the last batch.
-                return Some(unsafe { self.end(false, panic) });
+                // SAFETY: this thread opened the batches.
+                unsafe { self.help() }
             }
         }
-        Some(Progress::Unfinished)
     }
 
-    #[cold]
-    fn keep_if_first(&self, batch: usize, payload: Payload) {
-        let mut first = self.first_panic.lock();
-        if first.as_ref().is_none_or(|&(earliest, _)| batch < earliest) {
-            let displaced = first.replace((batch, payload));
-            drop(first);
-            drop(displaced);
+    unsafe fn help(&self) -> Progress {
+        let Some(lane) = self.batches.take_lane() else { return Progress::NothingToDo };
+        let mut claimed = 0;
+        while let Some(mut run) = self.batches.claim(claimed > 0) {
+            claimed += run.len();
+            // SAFETY: rule 2.
+            let work = self.work.with(|work| unsafe { (*work).as_ref() });
+            let work = work.expect("work with batches left has not ended");
+            // SAFETY: each batch, and the lane, is this thread's alone.
+            let run_batch = |index| unsafe { work.run_batch(index, lane) };
+            while let Err(payload) = as_job(|| run.by_ref().for_each(run_batch)) {
+                keep_if_first(&self.first_panic, run.start - 1, payload);
+            }
         }
+        if !self.batches.finish(claimed) {
+            return Progress::Unfinished;
+        }
+        let panic = self.first_panic.lock().take().map(|(_, payload)| payload);
+        // SAFETY: rule 3: this thread finished the last batch.
+        unsafe { self.end(false, panic) }
+    }
+
+    fn wants_help(&self) -> bool {
+        self.batches.wants_help()
+    }
+}
+
+impl<W: Work> WorkCell<W> {
+    /// # Safety
+    /// The caller has the work to itself.
+    #[inline]
+    unsafe fn alone<R>(&self, step: impl FnOnce(&mut W) -> R) -> Result<R, Payload> {
+        // SAFETY: the caller's promise.
+        let work = self.work.with_mut(|work| unsafe { (*work).as_mut() });
+        as_job(|| step(work.expect("work is ended once")))
     }
 
     /// Drops the work before the job counts as finished: its tickets may point into memory that
@@ -135,15 +158,23 @@ impl WorkCell {
     /// # Safety
     /// Rule 3 gives the caller the work.
     unsafe fn end(&self, skipped: bool, panic: Option<Payload>) -> Progress {
-        // SAFETY: the caller has the work to itself.
-        let work = self.work.with_mut(|slot| unsafe { (*slot).take() });
-        let mut work = work.expect("work is ended once");
-        // SAFETY: the work was just taken, so no other call can follow but the one below.
-        let wound_up = as_job(|| unsafe { work.wind_up(!skipped && panic.is_none()) });
-        let panic = panic.or(wound_up.err());
-        let succeeded = !skipped && panic.is_none();
-        // SAFETY: as above.
-        let ended = as_job(move || unsafe { work.end(succeeded) });
-        Progress::Ended(panic.or(ended.err()))
+        // SAFETY: the caller has the work to itself, and each step is taken once, in order.
+        unsafe {
+            let wound_up = self.alone(|work| work.wind_up(!skipped && panic.is_none()));
+            let panic = panic.or(wound_up.err());
+            let ended = self.alone(|work| work.end(!skipped && panic.is_none()));
+            let dropped = as_job(|| self.work.with_mut(|work| *work = None));
+            Progress::Ended(panic.or(ended.err()).or(dropped.err()))
+        }
+    }
+}
+
+#[cold]
+fn keep_if_first(first: &Mutex<Option<(usize, Payload)>>, batch: usize, payload: Payload) {
+    let mut first = first.lock();
+    if first.as_ref().is_none_or(|&(earliest, _)| batch < earliest) {
+        let displaced = first.replace((batch, payload));
+        drop(first);
+        drop(displaced);
     }
 }

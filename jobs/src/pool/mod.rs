@@ -1,80 +1,75 @@
 //! Hands ready work to worker threads. It knows nothing of dependencies.
 
-mod queues;
+mod queue;
 mod sleep;
+mod worker;
 
 use std::sync::Arc;
 
 use crossbeam_utils::CachePadded;
 
-use crate::sync::{AtomicUsize, Ordering, spin_until};
-use queues::{LocalQueue, Queues};
+use crate::sync::{AtomicUsize, Ordering};
+use queue::Queue;
+pub(crate) use queue::{Demand, Invitation};
 use sleep::Sleep;
+pub(crate) use worker::Worker;
+
+/// The place of the queue that threads other than the workers push to.
+const INBOX: usize = 0;
 
 pub(crate) struct Pool<T> {
-    queues: Queues<T>,
-    sleep: Sleep,
-    workers: usize,
-    /// The workers stay while any is left, so nothing is ever offered to a deserted pool.
+    /// The inbox, and then a queue for each worker.
+    queues: Box<[CachePadded<Queue<T>>]>,
+    sleep: CachePadded<Sleep>,
+    /// The workers stay while any is left, so no work is ever offered to a deserted pool. They
+    /// release theirs in bulk, so this stays in the cache of the thread that schedules.
     holds: CachePadded<AtomicUsize>,
 }
 
-/// One worker thread's side of a [`Pool`].
-pub(crate) struct Worker<T> {
-    pool: Arc<Pool<T>>,
-    queue: LocalQueue<T>,
-}
-
-impl<T: Clone> Pool<T> {
+impl<T: Invitation> Pool<T> {
     /// The caller gets the first [hold](Self::hold).
     pub(crate) fn new(workers: usize) -> (Arc<Self>, Vec<Worker<T>>) {
-        let (queues, locals) = Queues::new(workers);
-        let holds = CachePadded::new(AtomicUsize::new(1));
-        let pool = Arc::new(Self { queues, sleep: Sleep::default(), workers, holds });
-        let worker = |queue| Worker { pool: Arc::clone(&pool), queue };
-        let workers = locals.into_iter().map(worker).collect();
+        let pool = Arc::new(Self {
+            queues: (0..=workers).map(|_| Queue::new().into()).collect(),
+            sleep: CachePadded::default(),
+            holds: AtomicUsize::new(1).into(),
+        });
+        let workers = (1..=workers).map(|place| Worker::new(Arc::clone(&pool), place)).collect();
         (pool, workers)
     }
 
     pub(crate) fn workers(&self) -> usize {
-        self.workers
+        self.queues.len() - 1
     }
 
-    /// Queues `copies` of `item` and wakes as many workers. `caller` is this thread, if a worker.
-    pub(crate) fn offer(&self, item: &T, copies: usize, caller: Option<&Worker<T>>) {
-        let own_worker = caller.filter(|worker| std::ptr::eq(&*worker.pool, self));
-        for _ in 0..copies {
-            self.queues.push(item.clone(), own_worker.map(|worker| &worker.queue));
+    /// For a thread that is not one of the workers.
+    #[inline]
+    pub(crate) fn offer(&self, invitation: T) {
+        self.push(INBOX, [invitation]);
+    }
+
+    #[inline]
+    fn push(&self, queue: usize, invitations: impl IntoIterator<Item = T>) {
+        if self.queues[queue].push(invitations) {
+            self.sleep.announce_work();
         }
-        self.sleep.wake(copies);
+    }
+
+    fn has_work(&self) -> bool {
+        !self.queues.iter().all(|queue| queue.is_empty())
     }
 
     /// Keeps the workers until a [`release`](Self::release). Another hold must be in place.
+    #[inline]
     pub(crate) fn hold(&self) {
         self.holds.fetch_add(1, Ordering::Relaxed);
     }
 
     /// After the last release, each worker leaves once it finds nothing more to do.
-    pub(crate) fn release(&self) {
-        // Acquire and release: a worker that is told to leave sees all that was offered.
-        if self.holds.fetch_sub(1, Ordering::AcqRel) == 1 {
+    #[inline]
+    pub(crate) fn release(&self, holds: usize) {
+        if self.holds.fetch_sub(holds, Ordering::AcqRel) == holds {
             self.sleep.shut_down();
-        }
-    }
-}
-
-impl<T> Worker<T> {
-    /// Waits for the next item. `None` means that the pool is shut down and drained.
-    pub(crate) fn next(&self) -> Option<T> {
-        let Pool { queues, sleep, .. } = &*self.pool;
-        loop {
-            if let Some(item) = queues.pop(&self.queue) {
-                return Some(item);
-            }
-            let has_work = || !queues.is_empty();
-            if !spin_until(has_work) && sleep.sleep_unless(has_work).is_break() {
-                return None;
-            }
         }
     }
 }

@@ -1,17 +1,28 @@
-//! Puts idle workers to sleep without losing a wake-up (H18).
+//! Puts idle workers to sleep without losing a wake-up (H18), and wakes as few as will do.
 //!
-//! A worker counts itself as a sleeper and *then* looks for work once more. A producer queues
-//! its work and *then* reads the count. A sequentially consistent fence stands between the two
-//! steps on each side, so at least one side sees the other: the worker finds the work, or the
-//! producer finds the sleeper. The worker holds the lock from counting itself until it waits, so
-//! a producer that found it cannot notify too early.
+//! A worker is busy, searching or asleep. The rule is that while a queue has an entry, some worker
+//! is searching or none is asleep. Three steps could break it, and each is followed by a look:
+//!
+//! | step | look | remedy |
+//! | --- | --- | --- |
+//! | a queue stops being empty | at the counts | wake a worker |
+//! | a searcher becomes busy | at the counts and the queues | wake a worker |
+//! | a searcher counts itself asleep | at the queues | search on |
+//!
+//! A sequentially consistent fence stands between each step and its look, so of any two steps, one
+//! is seen by the other's look. A worker holds the lock from counting itself asleep until it waits,
+//! so it cannot be notified too early. Whoever wakes it counts it as searching.
 
 use std::ops::ControlFlow;
 
 use crate::sync::{AtomicUsize, Condvar, Mutex, Ordering, fence};
 
+/// A searcher that leaves work behind is replaced by two, so many workers wake in few rounds.
+const SEARCHERS_FOR_A_BACKLOG: usize = 2;
+
 #[derive(Default)]
 pub(super) struct Sleep {
+    searchers: AtomicUsize,
     /// Sleepers that nobody has woken yet. Changed only under the lock.
     sleepers: AtomicUsize,
     state: Mutex<State>,
@@ -25,13 +36,33 @@ struct State {
 }
 
 impl Sleep {
-    /// Breaks when the worker should leave.
+    /// Call after pushing to an empty queue.
+    #[inline]
+    pub(super) fn announce_work(&self) {
+        self.keep_searching(1, || true);
+    }
+
+    pub(super) fn start_searching(&self) {
+        self.searchers.fetch_add(1, Ordering::Relaxed);
+    }
+
+    pub(super) fn stop_searching(&self, has_work: impl FnOnce() -> bool) {
+        self.searchers.fetch_sub(1, Ordering::Relaxed);
+        self.keep_searching(SEARCHERS_FOR_A_BACKLOG, has_work);
+    }
+
+    pub(super) fn is_only_searcher(&self) -> bool {
+        self.searchers.load(Ordering::Relaxed) == 1
+    }
+
+    /// For a searcher, which is one again afterwards. Breaks when it should leave instead.
     pub(super) fn sleep_unless(&self, has_work: impl FnOnce() -> bool) -> ControlFlow<()> {
         let mut state = self.state.lock();
         self.sleepers.fetch_add(1, Ordering::Relaxed);
+        self.searchers.fetch_sub(1, Ordering::Relaxed);
         fence(Ordering::SeqCst);
         if has_work() {
-            self.sleepers.fetch_sub(1, Ordering::Relaxed);
+            self.count_as_searching(1);
             return ControlFlow::Continue(());
         }
         while state.wake_ups == 0 {
@@ -45,15 +76,20 @@ impl Sleep {
         ControlFlow::Continue(())
     }
 
-    /// Call after queueing work.
-    pub(super) fn wake(&self, wanted: usize) {
+    #[inline]
+    fn keep_searching(&self, wanted: usize, has_work: impl FnOnce() -> bool) {
         fence(Ordering::SeqCst);
-        if self.sleepers.load(Ordering::Relaxed) == 0 {
-            return;
+        let missing = wanted.saturating_sub(self.searchers.load(Ordering::Relaxed));
+        if missing > 0 && self.sleepers.load(Ordering::Relaxed) > 0 && has_work() {
+            self.wake(missing);
         }
+    }
+
+    #[cold]
+    fn wake(&self, wanted: usize) {
         let mut state = self.state.lock();
         let woken = wanted.min(self.sleepers.load(Ordering::Relaxed));
-        self.sleepers.fetch_sub(woken, Ordering::Relaxed);
+        self.count_as_searching(woken);
         state.wake_ups += woken;
         drop(state);
         for _ in 0..woken {
@@ -61,6 +97,12 @@ impl Sleep {
         }
     }
 
+    fn count_as_searching(&self, sleepers: usize) {
+        self.searchers.fetch_add(sleepers, Ordering::Relaxed);
+        self.sleepers.fetch_sub(sleepers, Ordering::Relaxed);
+    }
+
+    #[cold]
     pub(super) fn shut_down(&self) {
         self.state.lock().shut_down = true;
         self.alarm.notify_all();

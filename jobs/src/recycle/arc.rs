@@ -3,11 +3,14 @@
 //! The count is the number of owners, raw ones included. Each owner leaves with release ordering,
 //! and the last acquires, so every use of the value happens before it is dropped.
 
+use std::alloc::Layout;
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::ptr::NonNull;
 
 use super::RecycledBox;
+use super::blocks::GiveBack;
 use crate::sync::Ordering;
 use crate::sync::unmodelled::AtomicUsize;
 
@@ -46,6 +49,30 @@ impl<T> RecycledArc<T> {
     #[inline]
     pub fn ptr_eq(this: &Self, other: &Self) -> bool {
         this.0 == other.0
+    }
+
+    /// The value, for exactly one of its owners if all call this.
+    #[inline]
+    pub(crate) fn into_inner(this: Self) -> Option<T> {
+        let this = ManuallyDrop::new(this);
+        // SAFETY: the last owner has the value and the block to itself.
+        this.leave().then(|| unsafe {
+            let _block = GiveBack::on_drop(this.0.cast(), Layout::new::<Counted<T>>());
+            this.0.read().value
+        })
+    }
+
+    /// The address alone. It stands for this owner if that is then forgotten.
+    #[inline]
+    pub(crate) fn as_raw(this: &Self) -> NonNull<Counted<T>> {
+        this.0
+    }
+
+    /// # Safety
+    /// `raw` stands for an owner that was forgotten, and that is dropped at most once.
+    #[inline]
+    pub(crate) unsafe fn from_raw(raw: NonNull<Counted<T>>) -> Self {
+        Self(raw, PhantomData)
     }
 
     #[inline]

@@ -1,0 +1,101 @@
+//! How far a job has come, and sleeping until it comes further.
+//!
+//! A waiter marks the jobs that it watches, and holds a lock from then until it sleeps. Whoever
+//! moves a marked job on takes that lock before it rings, so it cannot ring too early (H18). All
+//! waiters share one alarm: they are few, and one sleeps only behind a job that runs for long.
+
+use crate::sync::{AtomicU8, Condvar, Mutex, Ordering, shared_static};
+
+/// A job's stage only ever rises.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub(crate) enum Stage {
+    /// A dependency has not finished.
+    Blocked,
+    Ready,
+    /// One thread has it.
+    Running,
+    /// Any thread may claim its batches.
+    Shared,
+    /// It ran, panicked or was skipped. When that happens depends on timing.
+    Finished,
+    /// An owner has waited for it. Only this stage counts in the safety checks (JOB-3).
+    Completed,
+}
+
+const WATCHED: u8 = 0x80;
+
+shared_static!(ALARM: (Mutex<()>, Condvar));
+
+pub(super) struct StageCell(AtomicU8);
+
+/// Whether a waiter has to be told of a change.
+#[must_use]
+pub(super) struct Watchers(bool);
+
+impl StageCell {
+    #[inline]
+    pub(super) fn new() -> Self {
+        Self(AtomicU8::new(Stage::Blocked as u8))
+    }
+
+    #[inline]
+    pub(super) fn get(&self) -> Stage {
+        match self.0.load(Ordering::Acquire) & !WATCHED {
+            0 => Stage::Blocked,
+            1 => Stage::Ready,
+            2 => Stage::Running,
+            3 => Stage::Shared,
+            4 => Stage::Finished,
+            _ => Stage::Completed,
+        }
+    }
+
+    /// For a job that is neither `Running` nor `Shared`, and so is not watched.
+    #[inline]
+    pub(super) fn set(&self, stage: Stage) {
+        self.0.store(stage as u8, Ordering::Release);
+    }
+
+    /// True for the one thread that moves the job from `Ready` to `Running`.
+    #[inline]
+    pub(super) fn try_claim(&self) -> bool {
+        let (ready, running) = (Stage::Ready as u8, Stage::Running as u8);
+        self.0.compare_exchange(ready, running, Ordering::Acquire, Ordering::Relaxed).is_ok()
+    }
+
+    #[inline]
+    pub(super) fn advance_to(&self, stage: Stage) -> Watchers {
+        Watchers(self.0.swap(stage as u8, Ordering::Release) & WATCHED != 0)
+    }
+
+    /// False if the job has left `stage`.
+    fn watch(&self, stage: Stage) -> bool {
+        let mark = |bits| (bits & !WATCHED == stage as u8).then_some(bits | WATCHED);
+        self.0.fetch_update(Ordering::Relaxed, Ordering::Relaxed, mark).is_ok()
+    }
+}
+
+impl Watchers {
+    #[inline]
+    pub(super) fn wake(self) {
+        if self.0 {
+            ring();
+        }
+    }
+}
+
+#[cold]
+fn ring() {
+    let (lock, alarm) = &*ALARM;
+    drop(lock.lock());
+    alarm.notify_all();
+}
+
+/// Sleeps at most until a job has left the stage that it is listed with, `Running` or `Shared`.
+pub(super) fn sleep_while<'a>(mut running: impl Iterator<Item = (&'a StageCell, Stage)>) {
+    let (lock, alarm) = &*ALARM;
+    let guard = lock.lock();
+    if running.all(|(cell, stage)| cell.watch(stage)) {
+        drop(alarm.wait(guard));
+    }
+}

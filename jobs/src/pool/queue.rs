@@ -1,0 +1,155 @@
+//! A queue of invitations, numbered as they come.
+//!
+//! It is a locked ring. The lock is seldom contended: a look needs no lock, a thief comes at most
+//! every few microseconds, and it takes many entries when there are many.
+
+use std::collections::VecDeque;
+
+use smallvec::SmallVec;
+
+use crate::sync::{AtomicU64, Mutex, Ordering};
+
+/// The most entries that a thief takes beyond the one it runs.
+const MOST_SURPLUS: usize = 32;
+/// A ring starts with this much room, so that how far the workers lag seldom makes it grow.
+const USUAL_ROOM: usize = 1024;
+/// A ring that a burst has made larger than this is shrunk once it is idle.
+const MOST_IDLE_ROOM: usize = 16 * USUAL_ROOM;
+const EMPTY: u64 = u64::MAX;
+
+/// What a queue holds. The work itself may be done by someone who never saw the invitation.
+pub(crate) trait Invitation: Clone {
+    fn demand(&self) -> Demand;
+}
+
+/// Who is wanted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Demand {
+    /// The invitation may be dropped.
+    Nobody,
+    OneThread,
+    /// The invitation stays in its queue, and each thread takes a copy.
+    Everyone,
+}
+
+pub(super) type Surplus<T> = SmallVec<[T; MOST_SURPLUS]>;
+
+pub(super) struct Queue<T> {
+    /// `None` once closed.
+    entries: Mutex<Option<VecDeque<Entry<T>>>>,
+    /// The first entry's number, or `EMPTY`. Both numbers change only under the lock.
+    oldest: AtomicU64,
+    next_number: AtomicU64,
+}
+
+struct Entry<T> {
+    number: u64,
+    invitation: T,
+}
+
+impl<T: Invitation> Entry<T> {
+    fn is_stale(&self) -> bool {
+        self.invitation.demand() == Demand::Nobody
+    }
+}
+
+impl<T: Invitation> Queue<T> {
+    pub(super) fn new() -> Self {
+        Self {
+            entries: Mutex::new(Some(VecDeque::with_capacity(USUAL_ROOM))),
+            oldest: AtomicU64::new(EMPTY),
+            next_number: AtomicU64::new(0),
+        }
+    }
+
+    /// True if the queue was empty until now.
+    #[inline]
+    pub(super) fn push(&self, invitations: impl IntoIterator<Item = T>) -> bool {
+        let Some(entries) = &mut *self.entries.lock() else { return false };
+        let was_empty = entries.is_empty();
+        shed_stale(entries);
+        let mut number = self.next_number.load(Ordering::Relaxed);
+        for invitation in invitations {
+            entries.push_back(Entry { number, invitation });
+            number += 1;
+        }
+        self.next_number.store(number, Ordering::Relaxed);
+        self.publish_oldest(entries);
+        was_empty
+    }
+
+    /// Takes the first entry, if its number is below `limit`.
+    #[inline]
+    pub(super) fn pop(&self, limit: u64) -> Option<T> {
+        self.pop_and(limit, |_| {})
+    }
+
+    /// Like `pop`, and puts in `surplus` one thread's share of the other entries below `limit`.
+    #[inline]
+    pub(super) fn steal(&self, limit: u64, threads: usize, surplus: &mut Surplus<T>) -> Option<T> {
+        self.pop_and(limit, |entries| {
+            let share = entries.partition_point(|entry| entry.number < limit) / threads;
+            surplus.extend(entries.drain(..share.min(MOST_SURPLUS)).map(|entry| entry.invitation));
+        })
+    }
+
+    #[inline]
+    fn pop_and(&self, limit: u64, then: impl FnOnce(&mut VecDeque<Entry<T>>)) -> Option<T> {
+        if self.oldest.load(Ordering::Relaxed) >= limit {
+            return None;
+        }
+        let mut entries = self.entries.lock();
+        let entries = entries.as_mut()?;
+        let first = entries.front().filter(|first| first.number < limit)?;
+        if first.invitation.demand() == Demand::Everyone {
+            return Some(first.invitation.clone());
+        }
+        let first = entries.pop_front()?;
+        then(entries);
+        self.publish_oldest(entries);
+        Some(first.invitation)
+    }
+
+    fn publish_oldest(&self, entries: &VecDeque<Entry<T>>) {
+        // Release: whoever finds the queue not empty then reads a `next_number` above this.
+        self.oldest.store(entries.front().map_or(EMPTY, |first| first.number), Ordering::Release);
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.oldest.load(Ordering::Acquire) == EMPTY
+    }
+
+    /// Above the number of every entry so far.
+    pub(super) fn next_number(&self) -> u64 {
+        self.next_number.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn give_back_room(&self) {
+        if let Some(entries) = &mut *self.entries.lock() {
+            entries.shrink_to(MOST_IDLE_ROOM);
+        }
+    }
+
+    /// Drops every entry, and those that are pushed later.
+    pub(super) fn close(&self) {
+        let mut entries = self.entries.lock();
+        *entries = None;
+        self.oldest.store(EMPTY, Ordering::Relaxed);
+    }
+}
+
+/// An owner that runs its own jobs leaves their entries behind. Dropping those at its next push
+/// keeps the jobs' memory in its cache, and bounds the queue however busy the workers are.
+#[inline]
+fn shed_stale<T: Invitation>(entries: &mut VecDeque<Entry<T>>) {
+    while entries.back().is_some_and(Entry::is_stale) {
+        entries.pop_back();
+    }
+    while entries.front().is_some_and(Entry::is_stale) {
+        entries.pop_front();
+    }
+    if entries.len() == entries.capacity() {
+        entries.retain(|entry| !entry.is_stale());
+        entries.reserve(entries.len());
+    }
+}

@@ -1,0 +1,112 @@
+//! How a worker finds its next piece of work.
+//!
+//! It takes from another thread's queue only what was there before its last pause. An owner that
+//! completes a small job at once thus runs it itself, on data that is in its own cache, and an
+//! owner that schedules many is disturbed once in a pause rather than once in a job.
+
+use std::mem::{replace, take};
+use std::sync::Arc;
+
+use super::queue::{Invitation, Surplus};
+use super::{INBOX, Pool};
+use crate::sync::pause;
+
+/// How many pauses a worker searches for before it sleeps. Waking it costs a system call.
+const PATIENCE: usize = if cfg!(loom) { 0 } else { 32 };
+
+/// One worker thread's side of a [`Pool`].
+pub(crate) struct Worker<T> {
+    pool: Arc<Pool<T>>,
+    /// The place of its queue.
+    own: usize,
+    /// For each queue, the number that its next entry had when this worker last looked.
+    seen: Box<[u64]>,
+    holds_to_release: usize,
+}
+
+impl<T: Invitation> Worker<T> {
+    pub(super) fn new(pool: Arc<Pool<T>>, own: usize) -> Self {
+        Self { seen: vec![0; pool.queues.len()].into(), pool, own, holds_to_release: 0 }
+    }
+
+    pub(crate) fn belongs_to(&self, pool: &Arc<Pool<T>>) -> bool {
+        Arc::ptr_eq(&self.pool, pool)
+    }
+
+    pub(crate) fn offer(&self, invitation: T) {
+        self.pool.push(self.own, [invitation]);
+    }
+
+    /// Releases one of the pool's holds, by the time that this worker sleeps.
+    pub(crate) fn release_later(&mut self) {
+        self.holds_to_release += 1;
+    }
+
+    /// Waits for the next invitation. `None` means that the pool is shut down and drained.
+    #[inline]
+    pub(crate) fn next(&mut self) -> Option<T> {
+        let own = self.pool.queues[self.own].pop(u64::MAX);
+        own.or_else(|| self.steal()).or_else(|| self.search())
+    }
+
+    fn search(&mut self) -> Option<T> {
+        self.pool.sleep.start_searching();
+        let mut patience = PATIENCE;
+        loop {
+            if patience == 0 {
+                self.sleep()?;
+                patience = PATIENCE;
+                // Waking took longer than a pause.
+                self.look();
+            } else {
+                // One worker stays up while work comes and goes, to spare the owner the wake-ups.
+                let is_needed = self.look() && self.pool.sleep.is_only_searcher();
+                patience = if is_needed { PATIENCE } else { patience - 1 };
+                pause();
+            }
+            if let Some(invitation) = self.steal() {
+                self.pool.sleep.stop_searching(|| self.pool.has_work());
+                return Some(invitation);
+            }
+        }
+    }
+
+    /// Notes what has been offered so far. True if any of it is new.
+    fn look(&mut self) -> bool {
+        let mut is_new = false;
+        for (queue, seen) in self.pool.queues.iter().zip(&mut self.seen) {
+            is_new |= replace(seen, queue.next_number()) != *seen;
+        }
+        is_new
+    }
+
+    fn steal(&self) -> Option<T> {
+        let (queues, mut surplus) = (&self.pool.queues, Surplus::new());
+        // Each thief starts with its neighbour, so that they do not all rob the same victim.
+        let mut victims = [INBOX].into_iter().chain(self.own + 1..queues.len()).chain(1..self.own);
+        let stolen = victims
+            .find_map(|victim| queues[victim].steal(self.seen[victim], queues.len(), &mut surplus));
+        if !surplus.is_empty() {
+            self.pool.push(self.own, surplus.drain(..));
+        }
+        stolen
+    }
+
+    /// `None` if the worker should leave.
+    fn sleep(&mut self) -> Option<()> {
+        let pool = &*self.pool;
+        if self.holds_to_release > 0 {
+            pool.release(take(&mut self.holds_to_release));
+        }
+        if !cfg!(loom) {
+            [INBOX, self.own].into_iter().for_each(|queue| pool.queues[queue].give_back_room());
+        }
+        let woken = pool.sleep.sleep_unless(|| pool.has_work()).continue_value();
+        if woken.is_none() {
+            // A waiter may finish a job before it is queued. That entry would keep the job, and
+            // the job the pool, alive for ever.
+            pool.queues[INBOX].close();
+        }
+        woken
+    }
+}
