@@ -148,6 +148,7 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
 ///
 /// # Safety
 /// The tickets' claims were granted, and every conflicting job has finished.
+#[inline]
 unsafe fn run_in_order<T: Ticket>(
     tickets: &mut T,
     division: Division,
@@ -168,6 +169,8 @@ unsafe fn run_in_order<T: Ticket>(
 /// # Safety
 /// If `begin` returns more than 0, the code and the tickets are `Sync`.
 unsafe trait Code<T>: Send + 'static {
+    const HAS_BATCHES: bool = false;
+
     fn claim(&self, _claims: &mut Claims) {}
 
     unsafe fn begin(&mut self, tickets: &mut T, lanes: usize) -> usize;
@@ -210,6 +213,8 @@ where
     T: ParallelTicket,
     F: for<'job> Fn(T::View<'job>, &Batch) + Send + Sync + 'static,
 {
+    const HAS_BATCHES: bool = true;
+
     fn claim(&self, claims: &mut Claims) {
         self.length.claim(claims);
     }
@@ -240,6 +245,8 @@ struct Launched<T, C> {
 
 // SAFETY: `Code` makes the same promise, and the checks are `Sync`.
 unsafe impl<T: Ticket, C: Code<T>> Work for Launched<T, C> {
+    const HAS_BATCHES: bool = C::HAS_BATCHES;
+
     #[inline]
     unsafe fn begin(&mut self, lanes: usize) -> usize {
         let code = self.code.as_mut().expect("a job runs before it is wound up");

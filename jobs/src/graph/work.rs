@@ -18,6 +18,9 @@ use crate::sync::{Mutex, UnsafeCell};
 /// # Safety
 /// If `begin` returns more than 0, `run_batch` must be safe to call from several threads at once.
 pub(crate) unsafe trait Work: Send + 'static {
+    /// Whether `begin` ever returns more than 0.
+    const HAS_BATCHES: bool;
+
     /// Does what must happen on one thread, and returns the number of batches left to share out.
     ///
     /// # Safety
@@ -74,8 +77,7 @@ pub(crate) type BoxedWork = RecycledBox<dyn AnyWork>;
 pub(crate) fn boxed<W: Work>(make: impl FnOnce() -> W) -> BoxedWork {
     let cell = RecycledBox::new_with(|| WorkCell {
         work: UnsafeCell::new(Some(make())),
-        batches: Batches::default(),
-        first_panic: Mutex::new(None),
+        sharing: W::HAS_BATCHES.then(Sharing::default),
     });
     let cell: NonNull<dyn AnyWork> = cell.into_raw();
     // SAFETY: it is the same box, unsized.
@@ -86,6 +88,11 @@ pub(crate) fn boxed<W: Work>(make: impl FnOnce() -> W) -> BoxedWork {
 struct WorkCell<W> {
     /// `None` once ended.
     work: UnsafeCell<Option<W>>,
+    sharing: Option<Sharing>,
+}
+
+#[derive(Default)]
+struct Sharing {
     batches: Batches,
     /// Every batch runs even if one panics, and the lowest one's panic is kept. So neither the
     /// data nor the report depends on timing.
@@ -99,26 +106,29 @@ impl<W: Work> AnyWork for WorkCell<W> {
     unsafe fn start(&self, skip: bool, lanes: usize, invite: &mut dyn FnMut()) -> Progress {
         // SAFETY: rule 1, and the caller vouches for the dependencies.
         let begun = if skip { Ok(0) } else { unsafe { self.alone(|work| work.begin(lanes)) } };
-        match begun {
-            Ok(0) | Err(_) => {
-                // SAFETY: rule 3: nobody was invited.
-                unsafe { self.end(skip, begun.err()) }
-            }
-            Ok(count) => {
-                self.batches.open(count, lanes);
+        match (begun, &self.sharing) {
+            (Ok(count @ 1..), Some(sharing)) => {
+                sharing.batches.open(count, lanes);
                 if count > 1 && lanes > 1 {
                     invite();
                 }
                 // SAFETY: this thread opened the batches.
                 unsafe { self.help() }
             }
+            // SAFETY: rule 3: nobody was invited.
+            (begun, _) => unsafe { self.end(skip, begun.err()) },
         }
     }
 
     unsafe fn help(&self) -> Progress {
-        let Some(lane) = self.batches.take_lane() else { return Progress::NothingToDo };
+        let Some(Sharing { batches, first_panic }) =
+            self.sharing.as_ref().filter(|_| W::HAS_BATCHES)
+        else {
+            return Progress::NothingToDo;
+        };
+        let Some(lane) = batches.take_lane() else { return Progress::NothingToDo };
         let mut claimed = 0;
-        while let Some(mut run) = self.batches.claim(claimed > 0) {
+        while let Some(mut run) = batches.claim(claimed > 0) {
             claimed += run.len();
             // SAFETY: rule 2.
             let work = self.work.with(|work| unsafe { (*work).as_ref() });
@@ -126,19 +136,19 @@ impl<W: Work> AnyWork for WorkCell<W> {
             // SAFETY: each batch, and the lane, is this thread's alone.
             let run_batch = |index| unsafe { work.run_batch(index, lane) };
             while let Err(payload) = as_job(|| run.by_ref().for_each(run_batch)) {
-                keep_if_first(&self.first_panic, run.start - 1, payload);
+                keep_if_first(first_panic, run.start - 1, payload);
             }
         }
-        if !self.batches.finish(claimed) {
+        if !batches.finish(claimed) {
             return Progress::Unfinished;
         }
-        let panic = self.first_panic.lock().take().map(|(_, payload)| payload);
+        let panic = first_panic.lock().take().map(|(_, payload)| payload);
         // SAFETY: rule 3: this thread finished the last batch.
         unsafe { self.end(false, panic) }
     }
 
     fn wants_help(&self) -> bool {
-        self.batches.wants_help()
+        self.sharing.as_ref().is_some_and(|sharing| sharing.batches.wants_help())
     }
 }
 
@@ -157,6 +167,7 @@ impl<W: Work> WorkCell<W> {
     ///
     /// # Safety
     /// Rule 3 gives the caller the work.
+    #[inline]
     unsafe fn end(&self, skipped: bool, panic: Option<Payload>) -> Progress {
         // SAFETY: the caller has the work to itself, and each step is taken once, in order.
         unsafe {

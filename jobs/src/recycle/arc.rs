@@ -9,8 +9,7 @@ use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::ptr::NonNull;
 
-use super::RecycledBox;
-use super::blocks::GiveBack;
+use super::{RecycledBox, blocks};
 use crate::sync::Ordering;
 use crate::sync::unmodelled::AtomicUsize;
 
@@ -57,8 +56,9 @@ impl<T> RecycledArc<T> {
         let this = ManuallyDrop::new(this);
         // SAFETY: the last owner has the value and the block to itself.
         this.leave().then(|| unsafe {
-            let _block = GiveBack::on_drop(this.0.cast(), Layout::new::<Counted<T>>());
-            this.0.read().value
+            let value = this.0.read().value;
+            blocks::give_back(this.0.cast(), Layout::new::<Counted<T>>());
+            value
         })
     }
 

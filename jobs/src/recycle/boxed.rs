@@ -7,7 +7,7 @@ use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 
-use super::blocks::{self, GiveBack};
+use super::blocks;
 
 /// Like a `Box`, but its memory is kept for the next one.
 pub struct RecycledBox<T: ?Sized>(NonNull<T>, PhantomData<T>);
@@ -79,10 +79,11 @@ impl<T: ?Sized> DerefMut for RecycledBox<T> {
 impl<T: ?Sized> Drop for RecycledBox<T> {
     #[inline]
     fn drop(&mut self) {
+        let layout = Layout::for_value::<T>(self);
         // SAFETY: the box owns the value and the block, which has the value's layout.
         unsafe {
-            let _block = GiveBack::on_drop(self.0.cast(), Layout::for_value::<T>(self));
             self.0.drop_in_place();
+            blocks::give_back(self.0.cast(), layout);
         }
     }
 }

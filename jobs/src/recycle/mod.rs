@@ -8,6 +8,7 @@ mod arc;
 mod blocks;
 mod boxed;
 mod buffers;
+mod stack;
 mod vec;
 
 pub(crate) use arc::Counted;

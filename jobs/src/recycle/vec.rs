@@ -9,8 +9,7 @@ use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ops::{Deref, DerefMut};
 use std::ptr::{self, NonNull};
 
-use super::RecycledBox;
-use super::blocks::{self, GiveBack};
+use super::{RecycledBox, blocks};
 
 /// Like a `Vec`, but its memory is kept for the next one. It holds up to `INLINE` elements in
 /// itself.
@@ -152,15 +151,15 @@ impl<T, const INLINE: usize> RecycledVec<T, INLINE> {
     }
 
     /// # Safety
-    /// The block is not used once the result is dropped.
-    #[inline]
-    unsafe fn give_back_block(&self) -> Option<GiveBack> {
-        // SAFETY: there is a block, and `grow` checked its layout.
-        (self.capacity > INLINE).then(|| unsafe {
+    /// There is a block, and it is not used again.
+    #[inline(never)]
+    unsafe fn give_back_block(&self) {
+        // SAFETY: the caller's promise, and `grow` checked the layout.
+        unsafe {
             let bytes = size_of::<T>() * self.capacity;
             let layout = Layout::from_size_align_unchecked(bytes, align_of::<T>());
-            GiveBack::on_drop(self.storage.block.cast(), layout)
-        })
+            blocks::give_back(self.storage.block.cast(), layout);
+        }
     }
 
     #[cold]
@@ -172,7 +171,9 @@ impl<T, const INLINE: usize> RecycledVec<T, INLINE> {
         // SAFETY: the new block has room for the elements, which then live there.
         unsafe {
             ptr::copy_nonoverlapping(self.start(), block.as_ptr(), self.len);
-            drop(self.give_back_block());
+            if self.capacity > INLINE {
+                self.give_back_block();
+            }
         }
         self.storage = Storage { block };
         self.capacity =
@@ -194,9 +195,13 @@ impl<T: Clone> RecycledBox<[T]> {
 impl<T, const INLINE: usize> Drop for RecycledVec<T, INLINE> {
     #[inline]
     fn drop(&mut self) {
-        // SAFETY: the vector is not used again.
-        let _block = unsafe { self.give_back_block() };
-        self.clear();
+        if self.len > 0 {
+            self.clear();
+        }
+        if self.capacity > INLINE {
+            // SAFETY: there is a block, and the vector is not used again.
+            unsafe { self.give_back_block() }
+        }
     }
 }
 
