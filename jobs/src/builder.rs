@@ -7,6 +7,7 @@ use crate::container::{Disposal, NativeBox, NativeList};
 use crate::graph::{JobName, Jobs};
 use crate::handle::JobHandle;
 use crate::launch::{Division, Request};
+use crate::recycle::RecycledBox;
 use crate::scheduler::Scheduler;
 use crate::ticket::{Batch, Bind, Chaining, Host, ParallelTicket, Ticket};
 
@@ -14,6 +15,7 @@ impl Scheduler {
     /// Begins a job that is given `tickets`: one, a tuple of them, or a [`JobData`](crate::JobData)
     /// struct.
     #[track_caller]
+    #[inline]
     pub fn job<T: Ticket>(&self, tickets: T) -> JobBuilder<&Self, T> {
         JobBuilder::new(self, tickets)
     }
@@ -49,19 +51,21 @@ pub struct JobBuilder<H, T>(Request<H, T>);
 impl<H, T: Ticket> JobBuilder<H, T> {
     /// Begins a job on a [`Host`]. Hosts wrap this in a method of their own.
     #[track_caller]
+    #[inline]
     pub fn new(host: H, tickets: T) -> Self {
         let site = JobName::Site(Location::caller());
-        let name = T::JOB_NAME.map_or(site, |name| JobName::Given(name.into()));
+        let name = const { &T::JOB_NAME }.as_ref().map_or(site, JobName::Constant);
         Self(Request { host, tickets, name, after: Jobs::new(), chaining: Chaining::Chained })
     }
 
     /// Names the job for errors. The default is its struct's name, or else its file and line.
     pub fn named(mut self, name: impl Into<Cow<'static, str>>) -> Self {
-        self.0.name = JobName::Given(name.into());
+        self.0.name = JobName::Given(RecycledBox::new(name.into()));
         self
     }
 
     /// Adds a dependency: the job starts only after `handle` has finished (JOB-1).
+    #[inline]
     pub fn after(mut self, handle: &JobHandle) -> Self {
         self.0.after.extend(handle.uncompleted().cloned());
         self
@@ -82,6 +86,7 @@ impl<H, T: Ticket> JobBuilder<H, T> {
 
     /// Replaces the host and the tickets, and keeps the name and the dependencies.
     #[doc(hidden)]
+    #[inline]
     pub fn map<G, U>(self, map: impl FnOnce(H, T) -> (G, U)) -> JobBuilder<G, U> {
         let Request { host, tickets, name, after, chaining } = self.0;
         let (host, tickets) = map(host, tickets);
@@ -105,16 +110,12 @@ impl<H: Host> JobBuilder<H, ()> {
 impl<H: Host, T: Bind<H>> JobBuilder<H, T> {
     /// Schedules `code` to run once.
     #[doc(alias("IJob", "Schedule"))]
+    #[inline]
     pub fn schedule<F>(self, code: F) -> Result<JobHandle, H::Error>
     where
         F: for<'job> FnOnce(T::View<'job>) + Send + 'static,
     {
-        let mut code = Some(code);
-        self.0.schedule_in_order(Division::WHOLE, move |views, _| {
-            if let Some(code) = code.take() {
-                code(views);
-            }
-        })
+        self.0.schedule_once(code)
     }
 
     /// Schedules `code` for each index below `len`, ascending, on one thread (JOB-10).
@@ -144,6 +145,7 @@ impl<H: Host, T: Bind<H>> JobBuilder<H, T> {
     }
 
     /// Schedules `code` for each batch of the indices below `len`, ascending, on one thread.
+    #[inline]
     pub fn schedule_batches<F>(
         self,
         len: usize,
@@ -160,6 +162,7 @@ impl<H: Host, T: Bind<H>> JobBuilder<H, T> {
     ///
     /// If batches panic, the others still run, and the lowest one's panic is reported.
     #[doc(alias = "IJobParallelForBatch")]
+    #[inline]
     pub fn schedule_parallel_batches<F>(
         self,
         len: usize,

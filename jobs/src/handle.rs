@@ -6,7 +6,7 @@ use crate::error::JobError;
 use crate::graph::{self, Job, JobName, JobRef, Jobs, Stage};
 use crate::inside_job::{inside_job, refuse_inside_job};
 use crate::panic::JobPanic;
-use crate::recycle::{RecycledArc, RecycledVec};
+use crate::recycle::RecycledVec;
 
 /// Stands for a scheduled job and everything that it depends on. The default is already complete.
 ///
@@ -24,7 +24,7 @@ use crate::recycle::{RecycledArc, RecycledVec};
 /// assert_eq!(*left.read()? + *right.read()?, 3);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub struct JobHandle(pub(crate) Option<JobRef>);
 
 impl JobHandle {
@@ -40,7 +40,7 @@ impl JobHandle {
         if jobs.len() <= 1 {
             return Self(jobs.pop());
         }
-        Self(Some(Job::launch(JobName::Given("(combined)".into()), None, None, jobs)))
+        Self(Some(Job::join(&mut jobs)))
     }
 
     /// Waits for the job and its dependencies, and returns their containers to the owner (JOB-3).
@@ -52,9 +52,14 @@ impl JobHandle {
     /// job are skipped if they were scheduled before it was completed; later ones run.
     /// Completing is refused inside a job.
     #[doc(alias = "Complete")]
+    #[inline]
     pub fn complete(&self) -> Result<(), JobError> {
         let Some(job) = &self.0 else { return Ok(()) };
         refuse_inside_job("complete a job")?;
+        if graph::try_complete(job) { Ok(()) } else { Self::wait_and_report(job) }
+    }
+
+    fn wait_and_report(job: &JobRef) -> Result<(), JobError> {
         let was_completed = job.stage() == Stage::Completed;
         let panics = graph::complete(job);
         let Some(cause) = panics.first().cloned() else { return Ok(()) };
@@ -83,15 +88,6 @@ impl JobHandle {
         self.0.as_ref().filter(|job| job.stage() != Stage::Completed)
     }
 }
-
-impl PartialEq for JobHandle {
-    #[inline]
-    fn eq(&self, other: &Self) -> bool {
-        self.0.as_ref().map(RecycledArc::as_raw) == other.0.as_ref().map(RecycledArc::as_raw)
-    }
-}
-
-impl Eq for JobHandle {}
 
 impl fmt::Debug for JobHandle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -196,7 +192,9 @@ impl KeptPanics {
     pub fn complete(&mut self, handle: &JobHandle) -> Result<(), JobError> {
         if let Some(job) = handle.uncompleted() {
             refuse_inside_job("complete a job")?;
-            graph::complete(job).iter().for_each(|panic| panic.add_to(&mut self.0));
+            if !graph::try_complete(job) {
+                graph::complete(job).iter().for_each(|panic| panic.add_to(&mut self.0));
+            }
         }
         Ok(())
     }

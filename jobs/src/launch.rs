@@ -3,7 +3,7 @@
 use std::mem::take;
 
 use crate::error::JobError;
-use crate::graph::{self, JobName, Jobs, Work, next_job_id};
+use crate::graph::{AnyWork, JobName, Jobs, ParallelWork, SharedWork, SoleWork, Work, next_job_id};
 use crate::handle::{JobHandle, tidy};
 use crate::inside_job::{as_job, refuse_inside_job};
 use crate::panic::JobPanic;
@@ -59,6 +59,14 @@ impl Length for usize {
 
 impl<H: Host, T: Bind<H>> Request<H, T> {
     #[inline]
+    pub(crate) fn schedule_once<F>(self, code: F) -> Result<JobHandle, H::Error>
+    where
+        F: for<'job> FnOnce(T::View<'job>) + Send + 'static,
+    {
+        self.schedule(Division::WHOLE.batch_size, Once(Some(code)), SoleWork::new)
+    }
+
+    #[inline]
     pub(crate) fn schedule_in_order<F>(
         self,
         division: Division,
@@ -67,7 +75,7 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
     where
         F: for<'job> FnMut(T::View<'job>, &Batch) + Send + 'static,
     {
-        self.schedule(division.batch_size, InOrder { division, code })
+        self.schedule(division.batch_size, InOrder { division, code }, SoleWork::new)
     }
 
     #[inline]
@@ -82,25 +90,34 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
         F: for<'job> Fn(T::View<'job>, &Batch) + Send + Sync + 'static,
     {
         let division = Division { len: 0, batch_size };
-        self.schedule(batch_size, InParallel { length, division, code })
+        self.schedule(batch_size, InParallel { length, division, code }, SharedWork::new)
     }
 
-    fn schedule(mut self, batch_size: usize, code: impl Code<T>) -> Result<JobHandle, H::Error> {
+    #[inline(always)]
+    fn schedule<C: Code<T>, W: AnyWork>(
+        mut self,
+        batch_size: usize,
+        code: C,
+        into_work: impl FnOnce(Launched<T, C>) -> W,
+    ) -> Result<JobHandle, H::Error> {
         let mut claims = Claims::new();
         self.bind(batch_size, &mut claims)?;
         code.claim(&mut claims);
         tidy(&mut self.after);
-        let Self { mut host, tickets, name, after, chaining } = self;
         let checks = take(&mut claims.final_checks);
-        let work = graph::boxed(|| Launched { tickets, checks, code: Some(code) });
         // No user's code may run under the locks: not the host's, nor a refused job's destructor.
-        let scheduler = host.scheduler();
+        let scheduler = self.host.scheduler();
         let mut locked = LockedClaims::default();
-        claims.lock(&mut locked);
-        locked.check(&name, &after)?;
-        let handle = scheduler.launch(name, work, after);
-        locked.grant(&handle);
-        host.scheduled(&handle, chaining);
+        if !claims.is_empty() {
+            claims.lock(&mut locked);
+            locked.check(&self.name, &self.after)?;
+        }
+        let work = || into_work(Launched { tickets: self.tickets, checks, code: Some(code) });
+        let handle = scheduler.launch(self.name, work, &mut self.after);
+        if !claims.is_empty() {
+            locked.grant(&handle);
+        }
+        self.host.scheduled(&handle, self.chaining);
         Ok(handle)
     }
 
@@ -164,19 +181,31 @@ unsafe fn run_in_order<T: Ticket>(
     }
 }
 
-/// A job's code, and its way through steps 3 and 4. The unsafe methods are [`Work`]'s.
-///
-/// # Safety
-/// If `begin` returns more than 0, the code and the tickets are `Sync`.
-unsafe trait Code<T>: Send + 'static {
-    const HAS_BATCHES: bool = false;
-
+/// A job's code, and its way through steps 3 and 4.
+trait Code<T>: Send + 'static {
     fn claim(&self, _claims: &mut Claims) {}
 
+    /// # Safety
+    /// As for [`Work::begin`], and the tickets' claims were granted against the dependencies.
     unsafe fn begin(&mut self, tickets: &mut T, lanes: usize) -> usize;
+}
 
-    unsafe fn run_batch(&self, _tickets: &T, _index: usize, _lane: usize) {
-        unreachable!("the job left no batches to share");
+struct Once<F>(Option<F>);
+
+impl<T, F> Code<T> for Once<F>
+where
+    T: Ticket,
+    F: for<'job> FnOnce(T::View<'job>) + Send + 'static,
+{
+    #[inline]
+    unsafe fn begin(&mut self, tickets: &mut T, _lanes: usize) -> usize {
+        let code = self.0.take().expect("a job begins once");
+        // SAFETY: the caller's promise, and `code` takes a view of any lifetime, so cannot keep it.
+        unsafe {
+            tickets.start(Division::WHOLE.plan(1));
+            code(tickets.open(&Batch::WHOLE));
+        }
+        0
     }
 }
 
@@ -185,15 +214,14 @@ struct InOrder<F> {
     code: F,
 }
 
-// SAFETY: `begin` leaves no batches to share.
-unsafe impl<T, F> Code<T> for InOrder<F>
+impl<T, F> Code<T> for InOrder<F>
 where
     T: Ticket,
     F: for<'job> FnMut(T::View<'job>, &Batch) + Send + 'static,
 {
     #[inline]
     unsafe fn begin(&mut self, tickets: &mut T, _lanes: usize) -> usize {
-        // SAFETY: the claims were granted against the dependencies, which have finished.
+        // SAFETY: the caller's promise.
         unsafe { run_in_order(tickets, self.division, &mut self.code) };
         0
     }
@@ -206,33 +234,23 @@ struct InParallel<L, F> {
     code: F,
 }
 
-// SAFETY: the tickets and every field are `Sync`.
-unsafe impl<T, L, F> Code<T> for InParallel<L, F>
+impl<T, L, F> Code<T> for InParallel<L, F>
 where
     L: Length,
     T: ParallelTicket,
     F: for<'job> Fn(T::View<'job>, &Batch) + Send + Sync + 'static,
 {
-    const HAS_BATCHES: bool = true;
-
     fn claim(&self, claims: &mut Claims) {
         self.length.claim(claims);
     }
 
     unsafe fn begin(&mut self, tickets: &mut T, lanes: usize) -> usize {
-        // SAFETY: the claims were granted against the dependencies, which have finished.
+        // SAFETY: the caller's promise.
         self.division.len = unsafe { self.length.when_started() };
         let plan = self.division.plan(lanes);
         // SAFETY: as above.
         unsafe { tickets.start(plan) };
         plan.batches
-    }
-
-    #[inline]
-    unsafe fn run_batch(&self, tickets: &T, index: usize, lane: usize) {
-        let batch = self.division.batch(index, lane);
-        // SAFETY: each index comes once, so ranges are disjoint, and concurrent lanes differ.
-        (self.code)(unsafe { tickets.open(&batch) }, &batch);
     }
 }
 
@@ -243,22 +261,12 @@ struct Launched<T, C> {
     code: Option<C>,
 }
 
-// SAFETY: `Code` makes the same promise, and the checks are `Sync`.
-unsafe impl<T: Ticket, C: Code<T>> Work for Launched<T, C> {
-    const HAS_BATCHES: bool = C::HAS_BATCHES;
-
+impl<T: Ticket, C: Code<T>> Work for Launched<T, C> {
     #[inline]
     unsafe fn begin(&mut self, lanes: usize) -> usize {
         let code = self.code.as_mut().expect("a job runs before it is wound up");
         // SAFETY: the caller's promise.
         unsafe { code.begin(&mut self.tickets, lanes) }
-    }
-
-    #[inline]
-    unsafe fn run_batch(&self, index: usize, lane: usize) {
-        let code = self.code.as_ref().expect("a job runs before it is wound up");
-        // SAFETY: the caller's promise.
-        unsafe { code.run_batch(&self.tickets, index, lane) }
     }
 
     #[inline]
@@ -274,5 +282,21 @@ unsafe impl<T: Ticket, C: Code<T>> Work for Launched<T, C> {
     unsafe fn end(&mut self, succeeded: bool) {
         // SAFETY: the caller promises that all views have ended.
         unsafe { self.tickets.finish(succeeded) }
+    }
+}
+
+impl<T, L, F> ParallelWork for Launched<T, InParallel<L, F>>
+where
+    L: Length,
+    T: ParallelTicket,
+    F: for<'job> Fn(T::View<'job>, &Batch) + Send + Sync + 'static,
+{
+    #[inline]
+    unsafe fn run_batch(&self, index: usize, lane: usize) {
+        let InParallel { division, code, .. } =
+            self.code.as_ref().expect("a job runs before it is wound up");
+        let batch = division.batch(index, lane);
+        // SAFETY: each index comes once, so ranges are disjoint, and concurrent lanes differ.
+        code(unsafe { self.tickets.open(&batch) }, &batch);
     }
 }

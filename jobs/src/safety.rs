@@ -11,7 +11,7 @@ use crate::error::{Access, JobError};
 use crate::graph::{Ancestry, JobName, JobRef, ResourceName};
 use crate::handle::{HandleList, JobHandle};
 use crate::inside_job::refuse_inside_job;
-use crate::recycle::{RecycledArc, RecycledVec};
+use crate::recycle::{RecycledArc, RecycledBox, RecycledVec};
 use crate::sync::{Mutex, MutexGuard};
 use crate::ticket::FinalChecks;
 
@@ -67,10 +67,7 @@ impl SafetyRecord {
 
     /// What the job that disposes it is called.
     pub(crate) fn disposal_name(&self) -> JobName {
-        match self.0.name {
-            ResourceName::Container(name, created_at) => JobName::Disposal(name, created_at),
-            ResourceName::Given(_) => unreachable!("only containers are disposed"),
-        }
+        JobName::Disposal(RecycledBox::new(self.0.name.clone()))
     }
 
     /// Adds to `handles` the jobs that `access` would have to wait for.
@@ -206,13 +203,18 @@ impl Claims {
         self.claims.iter().map(|claim| claim.record.lease(claim.access)).collect()
     }
 
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.claims.is_empty()
+    }
+
     /// Locks every claim's record. Checking and recording a job are thus one step for other
     /// threads, which may share some of the resources.
     #[inline]
     pub(crate) fn lock<'a>(&'a self, locked: &mut LockedClaims<'a>) {
         if let [only] = &*self.claims {
             locked.0.push((only, only.record.0.users.lock()));
-        } else if !self.claims.is_empty() {
+        } else {
             self.lock_several(locked);
         }
     }
@@ -220,7 +222,7 @@ impl Claims {
     fn lock_several<'a>(&'a self, locked: &mut LockedClaims<'a>) {
         // Locking in address order rules out a deadlock with another scheduling thread.
         let mut by_address: RecycledVec<_, 8> = self.claims.iter().collect();
-        by_address.sort_unstable_by_key(|claim| RecycledArc::as_raw(&claim.record.0));
+        by_address.sort_unstable_by_key(|claim| std::ptr::from_ref::<Record>(&claim.record.0));
         locked.0.extend(by_address.iter().map(|&claim| (claim, claim.record.0.users.lock())));
         locked.0.sort_unstable_by_key(|&(claim, _)| std::ptr::from_ref(claim));
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::{fmt, io};
 
-use crate::graph::{self, BoxedWork, Job, JobName, JobPool, Jobs};
+use crate::graph::{self, AnyWork, Job, JobName, JobPool, Jobs};
 use crate::handle::{HandleList, JobHandle};
 use crate::inside_job::inside_job;
 use crate::recycle;
@@ -66,16 +66,25 @@ impl Scheduler {
         self.0.pool.as_ref().map_or(0, |pool| pool.workers())
     }
 
-    #[inline]
-    pub(crate) fn launch(&self, name: JobName, work: BoxedWork, dependencies: Jobs) -> JobHandle {
-        let pool = self.0.pool.as_ref();
-        let job = Job::launch(name, Some(work), pool, dependencies);
+    /// See [`Job::launch`].
+    #[inline(always)]
+    pub(crate) fn launch<W: AnyWork>(
+        &self,
+        name: JobName,
+        make: impl FnOnce() -> W,
+        dependencies: &mut Jobs,
+    ) -> JobHandle {
+        let job = Job::launch(name, make, self.0.pool.as_ref(), dependencies);
         let needs_caller = job.needs_caller;
         let handle = JobHandle(Some(job));
         if needs_caller {
-            self.0.unattended.lock().push(&handle);
+            self.note_unattended(&handle);
         }
         handle
+    }
+
+    fn note_unattended(&self, handle: &JobHandle) {
+        self.0.unattended.lock().push(handle);
     }
 }
 

@@ -13,7 +13,7 @@ use std as imp;
 
 pub use imp::sync::MutexGuard;
 pub use imp::sync::atomic::{
-    AtomicBool, AtomicPtr, AtomicU8, AtomicU64, AtomicUsize, Ordering, fence,
+    AtomicBool, AtomicPtr, AtomicU8, AtomicU32, AtomicU64, AtomicUsize, Ordering, fence,
 };
 pub use imp::{thread, thread_local};
 
@@ -21,7 +21,7 @@ pub use imp::{thread, thread_local};
 /// of a model: spare memory and the numbering of jobs.
 pub(crate) mod unmodelled {
     pub(crate) use std::sync::Mutex;
-    pub(crate) use std::sync::atomic::{AtomicU64, AtomicUsize};
+    pub(crate) use std::sync::atomic::{AtomicU32, AtomicU64};
     use std::sync::{MutexGuard, PoisonError};
     pub(crate) use std::thread_local;
 
@@ -113,15 +113,13 @@ pub(crate) fn spin_until(mut ready: impl FnMut() -> bool) -> bool {
     })
 }
 
-/// Polls `ready` for about a microsecond, and under loom once.
+/// Polls `ready` for about a microsecond, and under loom never.
 #[inline]
 pub(crate) fn spin_briefly_until(mut ready: impl FnMut() -> bool) -> bool {
-    const POLLS: usize = if cfg!(loom) { 1 } else { 32 };
+    const POLLS: usize = if cfg!(loom) { 0 } else { 32 };
     (0..POLLS).any(|_| {
-        ready() || {
-            std::hint::spin_loop();
-            false
-        }
+        std::hint::spin_loop();
+        ready()
     })
 }
 

@@ -15,7 +15,7 @@ use std::ptr::NonNull;
 
 use crate::error::JobError;
 use crate::handle::JobHandle;
-use crate::recycle::RecycledVec;
+use crate::recycle::{RecycledBox, RecycledVec};
 use crate::safety::Claims;
 use crate::scheduler::Scheduler;
 
@@ -91,9 +91,10 @@ pub(crate) trait FinalCheck: Send + Sync {
     unsafe fn check(&self);
 }
 
-/// The final checks of one job. Each lies in memory that one of the job's tickets owns.
+/// The final checks of one job. Each lies in memory that one of the job's tickets owns. Few
+/// jobs have any, so the list is boxed.
 #[derive(Default)]
-pub(crate) struct FinalChecks(RecycledVec<NonNull<dyn FinalCheck>>);
+pub(crate) struct FinalChecks(Option<RecycledBox<RecycledVec<NonNull<dyn FinalCheck>, 2>>>);
 
 // SAFETY: they stand for shared references to checks, which are `Sync`.
 unsafe impl Send for FinalChecks {}
@@ -104,15 +105,16 @@ impl FinalChecks {
     /// # Safety
     /// `check` stays in place until the ticket that is being bound is dropped.
     pub(crate) unsafe fn add(&mut self, check: &(dyn FinalCheck + 'static)) {
-        self.0.push(check.into());
+        self.0.get_or_insert_with(|| RecycledBox::new(RecycledVec::new())).push(check.into());
     }
 
     /// # Safety
     /// The job has run, and its tickets have not finished.
     #[inline]
     pub(crate) unsafe fn run(&self) {
+        let Some(checks) = &self.0 else { return };
         // SAFETY: the caller's promise, by which the tickets are also alive.
-        self.0.iter().for_each(|check| unsafe { check.as_ref().check() });
+        checks.iter().for_each(|check| unsafe { check.as_ref().check() });
     }
 }
 

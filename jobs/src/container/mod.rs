@@ -170,7 +170,8 @@ impl<T> NativeArray<T> {
     where
         T: Clone,
     {
-        Self::holding(any::type_name::<[T]>(), RecycledBox::filled(len, value).into(), None)
+        let elements = RecycledBox::from_exact(std::iter::repeat_n(value, len));
+        Self::holding(any::type_name::<[T]>(), elements.into(), None)
     }
 
     /// A ticket with which each batch of a parallel job writes its own elements (JOB-11).

@@ -3,7 +3,7 @@
 //! The walk goes from the newest job to the oldest. So a search stops as soon as it has passed its
 //! target's age, and a job that is reached twice is met twice in a row and needs no mark.
 
-use super::job::JobRef;
+use super::node::JobRef;
 use super::stage::Stage;
 use crate::recycle::RecycledVec;
 
@@ -16,6 +16,7 @@ pub(crate) struct Ancestry<'a> {
 }
 
 impl<'a> Ancestry<'a> {
+    /// The roots are listed oldest first.
     #[inline]
     pub(crate) fn of(roots: &'a [JobRef]) -> Self {
         Self { roots, walk: None }
@@ -32,14 +33,25 @@ impl<'a> Ancestry<'a> {
     /// Whether `job` is certain to be over once the roots are (JOB-5).
     #[inline]
     pub(crate) fn covers(&mut self, job: &JobRef) -> bool {
+        matches!(self.roots, [root] if root == job) || self.search(job)
+    }
+
+    fn search(&mut self, job: &JobRef) -> bool {
         // Another owner may complete the job meanwhile, which cuts the path to it.
-        is_among(self.roots, job) || self.leads_to(job) || job.stage() == Stage::Completed
+        self.roots.binary_search_by_key(&job.id, |root| root.id).is_ok()
+            || self.leads_to(job)
+            || job.stage() == Stage::Completed
     }
 
     fn leads_to(&mut self, job: &JobRef) -> bool {
         // A system's job usually follows a combination of the very jobs that it conflicts with.
         if let [root] = self.roots
-            && is_among(&root.dependencies.pin(), job)
+            && root
+                .dependencies
+                .pin()
+                .edges()
+                .binary_search_by_key(&job.id, |edge| edge.dependency.id)
+                .is_ok()
         {
             return true;
         }
@@ -47,12 +59,6 @@ impl<'a> Ancestry<'a> {
         walk.visit_down_to(job.id);
         walk.visited.binary_search_by(|visited| job.id.cmp(&visited.id)).is_ok()
     }
-}
-
-/// `jobs` are listed oldest first.
-#[inline]
-fn is_among(jobs: &[JobRef], job: &JobRef) -> bool {
-    jobs.binary_search_by_key(&job.id, |other| other.id).is_ok()
 }
 
 struct Walk {
@@ -64,14 +70,14 @@ struct Walk {
 impl Walk {
     fn from(roots: &[JobRef]) -> Self {
         let mut frontier = Frontier::default();
-        frontier.add_uncompleted(roots);
+        frontier.add_uncompleted(roots.iter());
         Self { frontier, visited: Visited::new() }
     }
 
     fn visit_down_to(&mut self, oldest_id: u64) {
         while let Some(job) = self.frontier.take_newest(oldest_id) {
             if self.visited.last().is_none_or(|last| last.id != job.id) {
-                self.frontier.add_uncompleted(&job.dependencies.pin());
+                self.frontier.add_uncompleted(job.dependencies.pin().jobs());
                 self.visited.push(job);
             }
         }
@@ -84,8 +90,8 @@ struct Frontier(RecycledVec<(u64, JobRef), 16>);
 
 impl Frontier {
     /// `jobs` are listed oldest first, so from the back they seldom have far to rise.
-    fn add_uncompleted(&mut self, jobs: &[JobRef]) {
-        for job in jobs.iter().rev().filter(|job| job.stage() != Stage::Completed) {
+    fn add_uncompleted<'a>(&mut self, jobs: impl DoubleEndedIterator<Item = &'a JobRef>) {
+        for job in jobs.rev().filter(|job| job.stage() != Stage::Completed) {
             self.0.push((job.id, job.clone()));
             let (mut place, heap) = (self.0.len() - 1, &mut *self.0);
             while place > 0 && heap[(place - 1) / 2].0 < heap[place].0 {

@@ -9,54 +9,41 @@
 //! 3. A job's blockers together are one of its owners, so the job and its links stay in place.
 //!    Whoever lifts the last blocker takes over as that owner.
 
-use std::mem::ManuallyDrop;
-use std::ptr::{self, NonNull};
+use std::mem::{ManuallyDrop, replace};
+use std::ptr;
 
-use super::job::{Job, JobRef};
-use crate::recycle::{Counted, RecycledArc, RecycledVec};
-use crate::sync::{AtomicPtr, AtomicUsize, Ordering, UnsafeCell};
-
-type LinkCell = UnsafeCell<Link>;
-
-#[derive(Clone, Copy)]
-struct Link {
-    dependant: NonNull<Counted<Job>>,
-    next: *mut LinkCell,
-}
+use super::dependencies::Edge;
+use super::job::Job;
+use super::node::JobRef;
+use crate::sync::{AtomicPtr, Ordering, UnsafeCell};
 
 /// No link has this address.
-const CLOSED: *mut LinkCell = ptr::without_provenance_mut(1);
+const CLOSED: *mut Link = ptr::without_provenance_mut(1);
 
-/// What keeps a job from being ready.
-#[repr(C)]
-pub(super) struct Blockers {
-    count: AtomicUsize,
-    links: RecycledVec<LinkCell, 2>,
+pub(super) struct Link(UnsafeCell<LinkFields>);
+
+struct LinkFields {
+    /// The owner of rule 3.
+    dependant: Option<ManuallyDrop<JobRef>>,
+    next: *mut Link,
 }
 
-// SAFETY: rule 1 gives each link to one thread at a time, and a job may be used on any.
-unsafe impl Send for Blockers {}
+// SAFETY: rule 1 gives a link to one thread at a time, and a job may be used on any.
+unsafe impl Send for Link {}
 // SAFETY: as above.
-unsafe impl Sync for Blockers {}
+unsafe impl Sync for Link {}
 
-impl Blockers {
+impl Link {
     #[inline]
-    pub(super) fn new(count: usize) -> Self {
-        let mut links = RecycledVec::new();
-        for _ in 0..count {
-            links.push(LinkCell::new(Link {
-                dependant: NonNull::dangling(),
-                next: ptr::null_mut(),
-            }));
-        }
-        Self { count: AtomicUsize::new(count), links }
+    pub(super) fn new() -> Self {
+        Self(UnsafeCell::new(LinkFields { dependant: None, next: ptr::null_mut() }))
     }
 }
 
 /// Some of one job's blockers, which the holder has to lift.
 pub(super) struct Block {
     job: ManuallyDrop<JobRef>,
-    blockers: usize,
+    blockers: u32,
 }
 
 impl Block {
@@ -68,7 +55,7 @@ impl Block {
     /// Gives the job if nothing else blocks it.
     #[inline]
     pub(super) fn lift(self) -> Option<JobRef> {
-        let count = &self.job.blockers.count;
+        let count = &self.job.dependencies.blockers;
         // Acquire and release: the last to arrive carries every dependency's writes to the job.
         let is_last = count.load(Ordering::Acquire) == self.blockers
             || count.fetch_sub(self.blockers, Ordering::AcqRel) == self.blockers;
@@ -80,27 +67,29 @@ impl Block {
 /// job back if nothing blocks it.
 ///
 /// # Safety
-/// It is called once for a job, with as many dependencies as that has blockers. The caller has
-/// another owner of the job.
+/// It is called once for a job, with that job's edges. The caller has another owner of the job.
 #[inline]
 pub(super) unsafe fn block(
     job: JobRef,
-    dependencies: &[JobRef],
+    edges: &[Edge],
     mut has_finished: impl FnMut(&Job),
 ) -> Option<JobRef> {
+    if edges.is_empty() {
+        return Some(job);
+    }
     let mut own = Block { job: ManuallyDrop::new(job), blockers: 0 };
-    for (link, dependency) in own.job.blockers.links.iter().zip(dependencies) {
-        // SAFETY: the link has not been pushed before, and `own.job` is the owner of rule 3.
-        if !unsafe { dependency.dependants.push(link, &own.job) } {
+    for Edge { dependency, link } in edges {
+        // SAFETY: the link has not been pushed before, and only the last `lift` drops an alias.
+        if !unsafe { dependency.dependants.push(link, own.job.alias()) } {
             has_finished(dependency);
             own.blockers += 1;
         }
     }
-    if own.blockers > 0 || dependencies.is_empty() { own.lift() } else { None }
+    if own.blockers > 0 { own.lift() } else { None }
 }
 
 /// The top of a stack of links.
-pub(super) struct Dependants(AtomicPtr<LinkCell>);
+pub(super) struct Dependants(AtomicPtr<Link>);
 
 impl Dependants {
     #[inline]
@@ -113,11 +102,12 @@ impl Dependants {
     /// # Safety
     /// The caller has the link by rule 1, and it is one of `dependant`'s.
     #[inline]
-    unsafe fn push(&self, link: &LinkCell, dependant: &JobRef) -> bool {
-        let dependant = RecycledArc::as_raw(dependant);
+    unsafe fn push(&self, link: &Link, dependant: ManuallyDrop<JobRef>) -> bool {
+        // SAFETY: the link is not pushed yet.
+        link.0.with_mut(|link| unsafe { (*link).dependant = Some(dependant) });
         let on_top_of = |next| {
-            // SAFETY: the link is not pushed yet.
-            link.with_mut(|link| unsafe { *link = Link { dependant, next } });
+            // SAFETY: as above.
+            link.0.with_mut(|link| unsafe { (*link).next = next });
             (next != CLOSED).then_some(ptr::from_ref(link).cast_mut())
         };
         self.0.fetch_update(Ordering::Release, Ordering::Acquire, on_top_of).is_ok()
@@ -125,24 +115,21 @@ impl Dependants {
 
     /// Gives a blocker of each dependant, in the order that they came.
     #[inline]
-    pub(super) fn close(&self) -> impl Iterator<Item = Block> {
+    pub(super) fn close(&self) -> impl Iterator<Item = Block> + use<> {
         let mut newest = self.0.swap(CLOSED, Ordering::AcqRel);
         assert!(newest != CLOSED, "a job finishes once");
         let mut oldest = ptr::null_mut();
         // SAFETY: the links are this thread's (rule 1), and none is lifted yet (rule 3).
         while let Some(link) = unsafe { newest.as_ref() } {
             // SAFETY: as above.
-            let older =
-                link.with_mut(|link| unsafe { ptr::replace(&raw mut (*link).next, oldest) });
+            let older = link.0.with_mut(|link| replace(unsafe { &mut (*link).next }, oldest));
             (oldest, newest) = (newest, older);
         }
         std::iter::from_fn(move || {
             // SAFETY: as above, since this link's blocker has not been handed out.
-            let Link { dependant, next } = unsafe { oldest.as_ref()?.with(|link| *link) };
-            oldest = next;
-            // SAFETY: it is the owner of rule 3, which only the last `lift` drops.
-            let job = ManuallyDrop::new(unsafe { RecycledArc::from_raw(dependant) });
-            Some(Block { job, blockers: 1 })
+            let link = unsafe { oldest.as_ref()?.0.with_mut(|link| &mut *link) };
+            oldest = link.next;
+            Some(Block { job: link.dependant.take()?, blockers: 1 })
         })
     }
 }

@@ -3,91 +3,119 @@
 //! They are cut off when the job is completed, or each frame would keep all earlier ones alive.
 //! Another owner may be walking them just then, so:
 //!
-//! 1. The list is read only under a pin, and no pin is taken once it is marked as cut.
-//! 2. Whoever drops the last pin of a marked list has it to itself, and clears it.
+//! 1. The edges are read only under a pin, and no pin is taken once they are marked as cut.
+//! 2. Whoever drops the last pin of marked edges has them to itself, and frees them.
+//! 3. Only a finished job's edges are marked, so their links are no longer in use.
 
-use std::ops::Deref;
+use super::dependants::Link;
+use super::node::{JobRef, Jobs};
+use crate::recycle::RecycledBox;
+use crate::sync::{AtomicU32, Ordering, UnsafeCell};
 
-use super::job::{JobRef, Jobs};
-use crate::sync::{AtomicUsize, Ordering, UnsafeCell};
+const CUT: u32 = 1;
+const PIN: u32 = 2;
 
-const CUT: usize = 1;
-const PIN: usize = 2;
+pub(super) struct Edge {
+    pub(super) dependency: JobRef,
+    pub(super) link: Link,
+}
 
 pub(super) struct Dependencies {
     /// The pins, and the mark.
-    state: AtomicUsize,
-    jobs: UnsafeCell<Jobs>,
+    state: AtomicU32,
+    /// How many have not finished. It belongs to `dependants`.
+    pub(super) blockers: AtomicU32,
+    /// Oldest first.
+    edges: UnsafeCell<Option<RecycledBox<[Edge]>>>,
 }
 
 // SAFETY: the module's rules keep the one write apart from every read.
 unsafe impl Sync for Dependencies {}
 
 impl Dependencies {
-    #[inline]
-    pub(super) fn new(jobs: Jobs) -> Self {
-        let state = if jobs.is_empty() { CUT } else { 0 };
-        Self { state: AtomicUsize::new(state), jobs: UnsafeCell::new(jobs) }
+    /// Takes the jobs out of the list.
+    #[inline(always)]
+    pub(super) fn new(jobs: &mut Jobs) -> Self {
+        let count = u32::try_from(jobs.len()).expect("a job has fewer than 2^32 dependencies");
+        Self {
+            state: AtomicU32::new(if count == 0 { CUT } else { 0 }),
+            blockers: AtomicU32::new(count),
+            edges: UnsafeCell::new((count > 0).then(|| edges_to(jobs))),
+        }
     }
 
     /// The dependencies, or none once they are cut. The caller then sees them all completed.
     #[inline]
     pub(super) fn pin(&self) -> Pinned<'_> {
         let add_pin = |state| (state & CUT == 0).then_some(state + PIN);
-        let is_pinned =
-            self.state.fetch_update(Ordering::Acquire, Ordering::Acquire, add_pin).is_ok();
-        Pinned { dependencies: is_pinned.then_some(self), mark: 0 }
+        let pinned = self.state.fetch_update(Ordering::Acquire, Ordering::Acquire, add_pin);
+        Pinned(pinned.is_ok().then_some(self))
     }
 
     /// # Safety
     /// Nobody cuts them while the result is in use.
     #[inline]
-    pub(super) unsafe fn unpinned(&self) -> &[JobRef] {
+    pub(super) unsafe fn unpinned(&self) -> &[Edge] {
         // SAFETY: only a cut writes the list.
-        self.jobs.with(|jobs| unsafe { &**jobs })
+        self.edges.with(|edges| unsafe { (*edges).as_deref() }).unwrap_or(&[])
+    }
+
+    /// For a job that is being dropped.
+    #[inline]
+    pub(super) fn move_into(&mut self, jobs: &mut Jobs) {
+        // SAFETY: `self` is borrowed exclusively.
+        if let Some(edges) = self.edges.with_mut(|edges| unsafe { (*edges).take() }) {
+            jobs.extend(edges.iter().map(|edge| edge.dependency.clone()));
+        }
     }
 
     #[inline]
-    pub(super) fn get_mut(&mut self) -> &mut Jobs {
-        // SAFETY: `self` is borrowed exclusively.
-        self.jobs.with_mut(|jobs| unsafe { &mut *jobs })
+    fn unpin(&self, mark: u32) {
+        let unpin = |state| (state - PIN) | mark;
+        // Acquire and release: every read under a pin happens before the edges are freed.
+        let before =
+            self.state.fetch_update(Ordering::AcqRel, Ordering::Relaxed, |old| Some(unpin(old)));
+        if before.map(unpin) == Ok(CUT) {
+            // SAFETY: rules 2 and 3.
+            self.edges.with_mut(|edges| unsafe { *edges = None });
+        }
     }
 }
 
-pub(super) struct Pinned<'a> {
-    dependencies: Option<&'a Dependencies>,
-    /// What to mark the list with when the pin is dropped.
-    mark: usize,
+fn edges_to(jobs: &mut Jobs) -> RecycledBox<[Edge]> {
+    RecycledBox::from_exact(jobs.drain().map(|dependency| Edge { dependency, link: Link::new() }))
 }
+
+pub(super) struct Pinned<'a>(Option<&'a Dependencies>);
 
 impl Pinned<'_> {
+    /// Oldest first.
     #[inline]
-    pub(super) fn cut(mut self) {
-        self.mark = CUT;
-    }
-}
-
-impl Deref for Pinned<'_> {
-    type Target = [JobRef];
-
-    #[inline]
-    fn deref(&self) -> &[JobRef] {
+    pub(super) fn edges(&self) -> &[Edge] {
         // SAFETY: rule 1.
-        self.dependencies.map_or(&[], |dependencies| unsafe { dependencies.unpinned() })
+        self.0.map_or(&[], |dependencies| unsafe { dependencies.unpinned() })
+    }
+
+    #[inline]
+    pub(super) fn jobs(&self) -> impl DoubleEndedIterator<Item = &JobRef> {
+        self.edges().iter().map(|edge| &edge.dependency)
+    }
+
+    /// # Safety
+    /// Their job has finished (rule 3).
+    #[inline]
+    pub(super) unsafe fn cut(mut self) {
+        if let Some(dependencies) = self.0.take() {
+            dependencies.unpin(CUT);
+        }
     }
 }
 
 impl Drop for Pinned<'_> {
     #[inline]
     fn drop(&mut self) {
-        let Some(Dependencies { state, jobs }) = self.dependencies else { return };
-        let unpin = |state| (state - PIN) | self.mark;
-        // Acquire and release: every read under a pin happens before the list is cleared.
-        let before =
-            state.fetch_update(Ordering::AcqRel, Ordering::Relaxed, |old| Some(unpin(old)));
-        if before.map(unpin) == Ok(CUT) {
-            // SAFETY: rule 2.
-            jobs.with_mut(|jobs| unsafe { *jobs = Jobs::new() });
+        if let Some(dependencies) = self.0 {
+            dependencies.unpin(0);
         }
     }
 }

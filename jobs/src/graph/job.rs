@@ -8,19 +8,17 @@
 
 use std::sync::Arc;
 
-use super::dependants::{self, Blockers, Dependants};
+use super::dependants::{self, Dependants};
 use super::dependencies::{Dependencies, Pinned};
 use super::name::JobName;
+use super::node::{JobRef, Jobs};
 use super::runner::{JobPool, Runner};
 use super::stage::{Stage, StageCell};
-use super::work::{BoxedWork, Progress};
+use super::work::{AnyWork, NoWork, Progress};
 use crate::panic::{JobPanic, Payload};
 use crate::pool::{Demand, Invitation};
-use crate::recycle::{RecycledArc, RecycledVec};
+use crate::recycle::Owners;
 use crate::sync::{AtomicBool, Mutex, Ordering, unmodelled};
-
-pub(crate) type JobRef = RecycledArc<Job>;
-pub(crate) type Jobs = RecycledVec<JobRef, 2>;
 
 /// Above the id of every job scheduled so far, so a job's id exceeds its dependencies'. Only owners
 /// touch the counter, which has its cache line to itself.
@@ -35,77 +33,95 @@ pub(crate) fn next_job_id() -> u64 {
 /// What a worker writes comes first, so that one cache line goes to it and back.
 #[repr(C)]
 pub(crate) struct Job {
+    pub(super) owners: Owners,
     pub(super) stage: StageCell,
     /// It spares the lock. The stage and the blockers order it.
     has_panics: AtomicBool,
     /// Whether it, or a job that it waits for, has no workers to run it.
     pub(crate) needs_caller: bool,
+    /// Whether it stands for a combined handle. It then finishes with its last dependency.
+    pub(super) is_join: bool,
     pub(crate) id: u64,
     pub(super) dependants: Dependants,
-    /// `None` for a combined handle.
-    work: Option<BoxedWork>,
     /// The job holds its workers until it finishes.
     pub(super) pool: Option<Arc<JobPool>>,
-    pub(super) blockers: Blockers,
     pub(super) dependencies: Dependencies,
     pub(crate) name: JobName,
     /// Before the job runs, the panics that it is skipped for. Afterwards, its own as well.
-    panics: Mutex<Vec<JobPanic>>,
+    #[allow(clippy::box_collection, reason = "it keeps a small job within two cache lines")]
+    panics: Mutex<Option<Box<Vec<JobPanic>>>>,
 }
 
 impl Job {
-    /// Schedules `work`, or with none makes a job that only joins its dependencies.
-    pub(crate) fn launch(
+    /// Schedules the work that `make` gives. It takes the dependencies, which are oldest first, out
+    /// of their list.
+    #[inline(always)]
+    pub(crate) fn launch<W: AnyWork>(
         name: JobName,
-        work: Option<BoxedWork>,
+        make: impl FnOnce() -> W,
         pool: Option<&Arc<JobPool>>,
-        dependencies: Jobs,
+        dependencies: &mut Jobs,
     ) -> JobRef {
         pool.inspect(|pool| pool.hold());
-        let (id, pool) = (next_job_id(), pool.cloned());
-        let needs_caller = (work.is_some() && pool.is_none())
-            || dependencies.iter().any(|dependency| dependency.needs_caller);
-        let [job, blocked] = RecycledArc::with_owners(|| Self {
+        let [job, blocked] = JobRef::pair(
+            #[inline(always)]
+            |owners| (Self::new(owners, name, false, pool.cloned(), dependencies), make()),
+        );
+        Self::link(&job, blocked);
+        job
+    }
+
+    /// A job that only joins its dependencies.
+    pub(crate) fn join(dependencies: &mut Jobs) -> JobRef {
+        let name = JobName::Constant(&"(combined)");
+        let [job, blocked] =
+            JobRef::pair(|owners| (Self::new(owners, name, true, None, dependencies), NoWork));
+        Self::link(&job, blocked);
+        job
+    }
+
+    #[inline(always)]
+    fn new(
+        owners: Owners,
+        name: JobName,
+        is_join: bool,
+        pool: Option<Arc<JobPool>>,
+        dependencies: &mut Jobs,
+    ) -> Self {
+        Self {
+            owners,
             stage: StageCell::new(),
             has_panics: AtomicBool::new(false),
-            needs_caller,
-            id,
+            needs_caller: (!is_join && pool.is_none())
+                || dependencies.iter().any(|dependency| dependency.needs_caller),
+            is_join,
+            id: next_job_id(),
             dependants: Dependants::new(),
-            work,
             pool,
-            blockers: Blockers::new(dependencies.len()),
             dependencies: Dependencies::new(dependencies),
             name,
-            panics: Mutex::default(),
-        });
-        // SAFETY: the job is new, and by rule 3 its dependencies are not cut.
-        let unblocked = unsafe {
-            dependants::block(blocked, job.dependencies.unpinned(), |finished| {
-                job.inherit(finished)
-            })
-        };
-        match (unblocked, &job.work) {
-            (None, _) => {}
-            (Some(_), None) => job.finish(None, &mut { Runner::OWNER }),
-            (Some(unblocked), Some(_)) => {
-                job.stage.set(Stage::Ready);
-                if let Some(pool) = &job.pool {
-                    pool.offer(unblocked);
-                }
-            }
+            panics: Mutex::new(None),
         }
-        job
+    }
+
+    /// `blocked` is a second owner of `job`, which is new.
+    fn link(job: &Self, blocked: JobRef) {
+        let inherit = |finished: &Self| job.inherit(finished);
+        // SAFETY: the job is new, and by rule 3 its dependencies are not cut.
+        let unblocked = unsafe { dependants::block(blocked, job.dependencies.unpinned(), inherit) };
+        let Some(unblocked) = unblocked else { return };
+        if job.is_join {
+            return job.finish(&mut Runner::Owner { next: None });
+        }
+        job.stage.set(Stage::Ready);
+        if let Some(pool) = &job.pool {
+            pool.offer(unblocked);
+        }
     }
 
     #[inline]
     pub(crate) fn stage(&self) -> Stage {
         self.stage.get()
-    }
-
-    /// Whether it stands for a combined handle.
-    #[inline]
-    pub(super) fn is_join(&self) -> bool {
-        self.work.is_none()
     }
 
     /// It is settled once the job is ready to be skipped, and again once it has finished.
@@ -115,48 +131,64 @@ impl Job {
     }
 
     pub(super) fn panics(&self) -> Vec<JobPanic> {
-        if self.has_panics() { self.panics.lock().clone() } else { Vec::new() }
+        self.has_panics()
+            .then(|| self.panics.lock().as_deref().cloned())
+            .flatten()
+            .unwrap_or_default()
+    }
+
+    fn add_panic(&self, panic: &JobPanic) {
+        panic.add_to(self.panics.lock().get_or_insert_default());
+        self.has_panics.store(true, Ordering::Relaxed);
     }
 
     #[cold]
-    fn add_panics(&self, panics: impl IntoIterator<Item = JobPanic>) {
-        for panic in panics {
-            panic.add_to(&mut self.panics.lock());
-            self.has_panics.store(true, Ordering::Relaxed);
-        }
+    fn add_own_panic(&self, payload: Payload) {
+        self.add_panic(&JobPanic::new(self.id, self.name.to_string(), payload));
     }
 
     #[inline]
     fn inherit(&self, finished: &Self) {
         if finished.has_panics() {
-            self.add_panics(finished.panics().into_iter().filter(|panic| panic.skips(self.id)));
+            self.inherit_panics(finished);
         }
     }
 
+    #[cold]
+    fn inherit_panics(&self, finished: &Self) {
+        finished
+            .panics()
+            .iter()
+            .filter(|panic| panic.skips(self.id))
+            .for_each(|panic| self.add_panic(panic));
+    }
+
     /// Does whatever part of the job is free to be done, and says whether there was any.
+    #[inline]
     pub(super) fn try_run(job: &JobRef, runner: &mut Runner<'_>) -> bool {
-        let Some(work) = &job.work else { return false };
         let progress = match job.stage() {
             Stage::Ready if job.stage.try_claim() => {
                 let lanes = job.pool.as_ref().map_or(0, |pool| pool.workers()) + 1;
                 // SAFETY: rule 2.
-                unsafe { work.start(job.has_panics(), lanes, &mut || Self::share(job, runner)) }
+                unsafe {
+                    job.work().start(job.has_panics(), lanes, &mut || Self::share(job, runner))
+                }
             }
             // SAFETY: `share` stores this stage with release ordering, and `stage` acquired it.
-            Stage::Shared => unsafe { work.help() },
-            _ => Progress::NothingToDo,
+            Stage::Shared => unsafe { job.work().help() },
+            _ => return false,
         };
         match progress {
             Progress::NothingToDo => return false,
             Progress::Unfinished => {}
-            Progress::Ended(panic) => job.finish(panic, runner),
+            Progress::Ended(panic) => {
+                if let Some(payload) = panic {
+                    job.add_own_panic(payload);
+                }
+                job.finish(runner);
+            }
         }
         true
-    }
-
-    /// Whether a `Shared` job has batches for one more thread. Once false, it stays so.
-    pub(super) fn wants_help(&self) -> bool {
-        self.work.as_ref().is_some_and(|work| work.wants_help())
     }
 
     fn share(job: &JobRef, runner: &Runner<'_>) {
@@ -165,10 +197,7 @@ impl Job {
         watchers.wake();
     }
 
-    fn finish(&self, panic: Option<Payload>, runner: &mut Runner<'_>) {
-        if let Some(payload) = panic {
-            self.add_panics([JobPanic::new(self.id, self.name.to_string(), payload)]);
-        }
+    fn finish(&self, runner: &mut Runner<'_>) {
         let watchers = self.stage.advance_to(Stage::Finished);
         // A loop, since a chain of combined handles may be deeper than the stack.
         let mut freed_joins = Jobs::new();
@@ -187,7 +216,7 @@ impl Job {
             block.job().inherit(self);
             match block.lift() {
                 None => {}
-                Some(join) if join.is_join() => freed_joins.push(join),
+                Some(join) if join.is_join => freed_joins.push(join),
                 Some(job) => {
                     job.stage.set(Stage::Ready);
                     runner.take_on(job);
@@ -199,8 +228,10 @@ impl Job {
     /// The job has finished, and its `dependencies` are completed.
     #[inline]
     pub(super) fn mark_completed(&self, dependencies: Pinned<'_>) {
+        assert!(self.stage() >= Stage::Finished);
         self.stage.set(Stage::Completed);
-        dependencies.cut();
+        // SAFETY: the job has finished.
+        unsafe { dependencies.cut() };
     }
 }
 
@@ -209,27 +240,8 @@ impl Invitation for JobRef {
     fn demand(&self) -> Demand {
         match self.stage() {
             Stage::Ready => Demand::OneThread,
-            Stage::Shared if self.wants_help() => Demand::Everyone,
+            Stage::Shared if self.work().wants_help() => Demand::Everyone,
             _ => Demand::Nobody,
-        }
-    }
-}
-
-impl Drop for Job {
-    #[inline]
-    fn drop(&mut self) {
-        let dependencies = self.dependencies.get_mut();
-        if !dependencies.is_empty() {
-            drop_chain(dependencies);
-        }
-    }
-}
-
-/// A loop, since a chain that was never completed may be deeper than the stack.
-fn drop_chain(chain: &mut Jobs) {
-    while let Some(job) = chain.pop() {
-        if let Some(mut job) = RecycledArc::into_inner(job) {
-            chain.extend(job.dependencies.get_mut().drain());
         }
     }
 }

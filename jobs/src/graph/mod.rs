@@ -9,6 +9,8 @@ mod dependencies;
 #[allow(unsafe_code)]
 mod job;
 mod name;
+#[allow(unsafe_code)]
+mod node;
 mod runner;
 mod stage;
 mod wait;
@@ -16,9 +18,10 @@ mod wait;
 mod work;
 
 pub(crate) use ancestry::Ancestry;
-pub(crate) use job::{Job, JobRef, Jobs, next_job_id};
+pub(crate) use job::{Job, next_job_id};
 pub(crate) use name::{JobName, ResourceName};
+pub(crate) use node::{JobRef, Jobs};
 pub(crate) use runner::{JobPool, work_until_shut_down};
 pub(crate) use stage::Stage;
-pub(crate) use wait::{complete, run_what_is_ready, try_complete_all, wait_for};
-pub(crate) use work::{BoxedWork, Work, boxed};
+pub(crate) use wait::{complete, run_what_is_ready, try_complete, try_complete_all, wait_for};
+pub(crate) use work::{AnyWork, ParallelWork, SharedWork, SoleWork, Work};

@@ -4,27 +4,30 @@ use std::borrow::Cow;
 use std::fmt;
 use std::panic::Location;
 
-#[derive(Clone)]
+use crate::recycle::RecycledBox;
+
+/// Every job has one, so the longer kinds are boxed.
 pub(crate) enum JobName {
-    Given(Cow<'static, str>),
     /// A closure has no name, so it goes by the place where it was written.
     Site(&'static Location<'static>),
+    Constant(&'static &'static str),
+    Given(RecycledBox<Cow<'static, str>>),
     /// It goes by its container, and is the one kind of job that is never skipped.
-    Disposal(&'static str, &'static Location<'static>),
+    Disposal(RecycledBox<ResourceName>),
 }
 
 impl fmt::Display for JobName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Given(name) => f.write_str(name),
             Self::Site(site) => write!(f, "{}:{}", site.file(), site.line()),
-            &Self::Disposal(name, created_at) => {
-                write!(f, "dispose {}", ResourceName::Container(name, created_at))
-            }
+            Self::Constant(name) => f.write_str(name),
+            Self::Given(name) => f.write_str(name),
+            Self::Disposal(container) => write!(f, "dispose {}", **container),
         }
     }
 }
 
+#[derive(Clone)]
 pub(crate) enum ResourceName {
     Given(Cow<'static, str>),
     /// With the place where it was created.

@@ -3,7 +3,8 @@
 use std::ptr;
 use std::sync::Arc;
 
-use super::job::{Job, JobRef};
+use super::job::Job;
+use super::node::JobRef;
 use crate::pool::{Pool, Worker};
 
 pub(crate) type JobPool = Pool<JobRef>;
@@ -18,8 +19,6 @@ pub(super) enum Runner<'a> {
 }
 
 impl Runner<'_> {
-    pub(super) const OWNER: Self = Self::Owner { next: None };
-
     /// Sees to it that a job which has just become ready is run, if it has workers.
     #[inline]
     pub(super) fn take_on(&mut self, job: JobRef) {

@@ -7,7 +7,8 @@
 //! list what is left, and go over that list until all of it has finished.
 
 use super::ancestry::Ancestry;
-use super::job::{Job, JobRef, next_job_id};
+use super::job::{Job, next_job_id};
+use super::node::JobRef;
 use super::runner::Runner;
 use super::stage::{self, Stage};
 use crate::panic::JobPanic;
@@ -19,10 +20,10 @@ const MOST_DEPTH: usize = 128;
 
 type Unfinished<'a> = RecycledVec<&'a JobRef, 16>;
 
-/// Waits for `job`, returns it and its ancestors to their owners, and gives their panics.
+/// Completes `job` if that is quick and there is no panic to report.
 #[inline]
-pub(crate) fn complete(job: &JobRef) -> Vec<JobPanic> {
-    if complete_at_once(job, None, 0) { Vec::new() } else { complete_in_rounds(job) }
+pub(crate) fn try_complete(job: &JobRef) -> bool {
+    complete_at_once(job, None, 0)
 }
 
 /// Completes `jobs`, which are listed oldest first, as far as that is quick. True if all are.
@@ -35,24 +36,29 @@ pub(crate) fn try_complete_all<'a>(jobs: impl DoubleEndedIterator<Item = &'a Job
 /// `next` is the job that the caller tries after this one.
 fn complete_at_once(job: &JobRef, next: Option<&Job>, depth: usize) -> bool {
     let dependencies = job.dependencies.pin();
-    let after_those = if job.is_join() { next } else { Some(&**job) };
-    if !dependencies.is_empty()
+    let after_those = if job.is_join { next } else { Some(&**job) };
+    if !dependencies.edges().is_empty()
         && (depth == MOST_DEPTH
-            || !complete_all_at_once(dependencies.iter(), after_those, depth + 1))
+            || !complete_all_at_once(dependencies.jobs(), after_those, depth + 1))
     {
         return false;
     }
-    let run = || {
-        job.stage() >= Stage::Finished || {
-            Job::try_run(job, &mut Runner::Owner { next });
-            job.stage() >= Stage::Finished
-        }
-    };
-    if !spin_briefly_until(run) || job.has_panics() {
+    let runner = &mut Runner::Owner { next };
+    Job::try_run(job, runner);
+    if (job.stage() < Stage::Finished && !wait_briefly(job, runner)) || job.has_panics() {
         return false;
     }
     job.mark_completed(dependencies);
     true
+}
+
+/// A job that a worker has is often about to finish.
+#[cold]
+fn wait_briefly(job: &JobRef, runner: &mut Runner<'_>) -> bool {
+    spin_briefly_until(|| {
+        Job::try_run(job, runner);
+        job.stage() >= Stage::Finished
+    })
 }
 
 /// Workers begin with the oldest jobs, so where there are any, a waiter begins with the newest.
@@ -71,8 +77,8 @@ fn complete_all_at_once<'a>(
     }
 }
 
-#[inline(never)]
-fn complete_in_rounds(job: &JobRef) -> Vec<JobPanic> {
+/// Waits for `job`, returns it and its ancestors to their owners, and gives their panics.
+pub(crate) fn complete(job: &JobRef) -> Vec<JobPanic> {
     let needed = Ancestry::oldest_first(job);
     help_until_finished(needed.iter().collect());
     let panics = job.panics();
@@ -124,7 +130,7 @@ fn sleep_until_a_change(unfinished: &[&JobRef]) {
         match job.stage() {
             Stage::Blocked => {}
             // It was shared since the caller tried it, so its signal has come and gone (H18).
-            Stage::Shared if job.wants_help() => return,
+            Stage::Shared if job.work().wants_help() => return,
             stage @ (Stage::Running | Stage::Shared) => running.push((&job.stage, stage)),
             Stage::Ready | Stage::Finished | Stage::Completed => return,
         }

@@ -1,25 +1,16 @@
-//! An `Arc` in a recycled block.
-//!
-//! The count is the number of owners, raw ones included. Each owner leaves with release ordering,
-//! and the last acquires, so every use of the value happens before it is dropped.
+//! An `Arc` in a recycled block. Each `RecycledArc` is one of the block's counted owners.
 
-use std::alloc::Layout;
 use std::marker::PhantomData;
-use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::ptr::NonNull;
 
-use super::{RecycledBox, blocks};
-use crate::sync::Ordering;
-use crate::sync::unmodelled::AtomicUsize;
+use super::{Owners, RecycledBox};
 
 /// Like an `Arc` without weak references, but its memory is kept for the next one.
 pub struct RecycledArc<T>(NonNull<Counted<T>>, PhantomData<T>);
 
-/// The count comes first, to share a cache line with the value's first fields.
-#[repr(C)]
-pub(crate) struct Counted<T> {
-    owners: AtomicUsize,
+struct Counted<T> {
+    owners: Owners,
     value: T,
 }
 
@@ -32,16 +23,7 @@ impl<T> RecycledArc<T> {
     /// Moves `value` into a block.
     #[inline]
     pub fn new(value: T) -> Self {
-        let [only] = Self::with_owners(|| value);
-        only
-    }
-
-    /// Cheaper than cloning, since no other thread can see the count yet.
-    #[inline]
-    pub(crate) fn with_owners<const OWNERS: usize>(make: impl FnOnce() -> T) -> [Self; OWNERS] {
-        let counted = || Counted { owners: AtomicUsize::new(OWNERS), value: make() };
-        let block = RecycledBox::new_with(counted).into_raw();
-        std::array::from_fn(|_| Self(block, PhantomData))
+        Self(RecycledBox::new(Counted { owners: Owners::new(1), value }).into_raw(), PhantomData)
     }
 
     /// Whether both own the same value.
@@ -50,50 +32,17 @@ impl<T> RecycledArc<T> {
         this.0 == other.0
     }
 
-    /// The value, for exactly one of its owners if all call this.
     #[inline]
-    pub(crate) fn into_inner(this: Self) -> Option<T> {
-        let this = ManuallyDrop::new(this);
-        // SAFETY: the last owner has the value and the block to itself.
-        this.leave().then(|| unsafe {
-            let value = this.0.read().value;
-            blocks::give_back(this.0.cast(), Layout::new::<Counted<T>>());
-            value
-        })
-    }
-
-    /// The address alone. It stands for this owner if that is then forgotten.
-    #[inline]
-    pub(crate) fn as_raw(this: &Self) -> NonNull<Counted<T>> {
-        this.0
-    }
-
-    /// # Safety
-    /// `raw` stands for an owner that was forgotten, and that is dropped at most once.
-    #[inline]
-    pub(crate) unsafe fn from_raw(raw: NonNull<Counted<T>>) -> Self {
-        Self(raw, PhantomData)
-    }
-
-    #[inline]
-    fn owners(&self) -> &AtomicUsize {
+    fn counted(&self) -> &Counted<T> {
         // SAFETY: this owner keeps the block alive.
-        unsafe { &(*self.0.as_ptr()).owners }
-    }
-
-    /// True for the last owner.
-    #[inline]
-    fn leave(&self) -> bool {
-        // Nobody can clone the only owner meanwhile, so it need not write the count.
-        self.owners().load(Ordering::Acquire) == 1
-            || self.owners().fetch_sub(1, Ordering::AcqRel) == 1
+        unsafe { self.0.as_ref() }
     }
 
     /// # Safety
     /// The last owner has left.
     #[inline(never)]
     unsafe fn free(block: NonNull<Counted<T>>) {
-        // SAFETY: `with_owners` boxed it, and nobody else is left to free it.
+        // SAFETY: `new` boxed it, and nobody else is left to free it.
         drop(unsafe { RecycledBox::from_raw(block) });
     }
 }
@@ -101,10 +50,7 @@ impl<T> RecycledArc<T> {
 impl<T> Clone for RecycledArc<T> {
     #[inline]
     fn clone(&self) -> Self {
-        // Forgotten clones could otherwise wrap the count.
-        if self.owners().fetch_add(1, Ordering::Relaxed) > isize::MAX.cast_unsigned() {
-            std::process::abort();
-        }
+        self.counted().owners.add();
         Self(self.0, PhantomData)
     }
 }
@@ -114,15 +60,14 @@ impl<T> Deref for RecycledArc<T> {
 
     #[inline]
     fn deref(&self) -> &T {
-        // SAFETY: this owner keeps the value alive.
-        unsafe { &self.0.as_ref().value }
+        &self.counted().value
     }
 }
 
 impl<T> Drop for RecycledArc<T> {
     #[inline]
     fn drop(&mut self) {
-        if self.leave() {
+        if self.counted().owners.leave() {
             // SAFETY: this was the last owner.
             unsafe { Self::free(self.0) }
         }

@@ -35,12 +35,28 @@ impl<T> RecycledBox<T> {
     }
 
     /// Takes the block first, which lets the compiler build the value in place.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new_with(make: impl FnOnce() -> T) -> Self {
         let block = blocks::take(Layout::new::<T>()).cast::<T>();
         // SAFETY: the block fits a `T`.
         unsafe { block.write(make()) };
         Self(block, PhantomData)
+    }
+}
+
+impl<T> RecycledBox<[T]> {
+    /// If `elements` panics, those so far are leaked.
+    #[inline]
+    pub(crate) fn from_exact(mut elements: impl ExactSizeIterator<Item = T>) -> Self {
+        let len = elements.len();
+        let block =
+            blocks::take(Layout::array::<T>(len).expect("the length overflows")).cast::<T>();
+        for place in 0..len {
+            let element = elements.next().expect("its length is exact");
+            // SAFETY: the block fits `len` elements.
+            unsafe { block.add(place).write(element) };
+        }
+        Self(NonNull::slice_from_raw_parts(block, len), PhantomData)
     }
 }
 

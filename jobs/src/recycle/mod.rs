@@ -8,12 +8,13 @@ mod arc;
 mod blocks;
 mod boxed;
 mod buffers;
+mod owners;
 mod stack;
 mod vec;
 
-pub(crate) use arc::Counted;
 pub use arc::RecycledArc;
 pub(crate) use blocks::{keep_nothing_on_this_thread, stock_up};
 pub use boxed::RecycledBox;
 pub(crate) use buffers::{keep_buffer, spare_buffer};
+pub(crate) use owners::Owners;
 pub use vec::RecycledVec;

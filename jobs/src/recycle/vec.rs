@@ -9,7 +9,7 @@ use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ops::{Deref, DerefMut};
 use std::ptr::{self, NonNull};
 
-use super::{RecycledBox, blocks};
+use super::blocks;
 
 /// Like a `Vec`, but its memory is kept for the next one. It holds up to `INLINE` elements in
 /// itself.
@@ -125,7 +125,7 @@ impl<T, const INLINE: usize> RecycledVec<T, INLINE> {
 
     /// Moves the elements out, in order. Those that the caller does not take are leaked.
     #[inline]
-    pub(crate) fn drain(&mut self) -> impl Iterator<Item = T> {
+    pub(crate) fn drain(&mut self) -> impl ExactSizeIterator<Item = T> {
         let len = std::mem::take(&mut self.len);
         // SAFETY: each was initialised, no longer counts as such, and is read once.
         (0..len).map(|place| unsafe { self.start().add(place).read() })
@@ -178,17 +178,6 @@ impl<T, const INLINE: usize> RecycledVec<T, INLINE> {
         self.storage = Storage { block };
         self.capacity =
             blocks::usable_size(layout).checked_div(size_of::<T>()).unwrap_or(usize::MAX);
-    }
-}
-
-impl<T: Clone> RecycledBox<[T]> {
-    /// `len` copies of `value`.
-    pub(crate) fn filled(len: usize, value: T) -> Self {
-        let mut elements = RecycledVec::<T>::with_capacity(len);
-        elements.extend(std::iter::repeat_n(value, len));
-        let start = NonNull::new(ManuallyDrop::new(elements).start_mut()).expect("it is a block");
-        // SAFETY: the block was taken for an array of `len`, and holds one.
-        unsafe { Self::from_raw(NonNull::slice_from_raw_parts(start, len)) }
     }
 }
 
