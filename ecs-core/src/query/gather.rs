@@ -112,7 +112,7 @@ impl EntityQuery {
         let writers = world
             .jobs
             .conflicting(deciding.iter().map(|&index| (index, Access::Read)).chain(values));
-        let list = NativeList::default();
+        let list = NativeList::temporary(self.count_ignoring_filters(world)?);
         let handle = (world.entity_job::<Q>().with(list.read_write()).matching(self))
             .named(name)
             .independent()

@@ -1,5 +1,6 @@
 //! Which of an archetype's chunks takes the next entity (CHK-10).
 
+use ashlar_jobs::host::RecycledVec;
 use smallvec::SmallVec;
 
 use super::chunk::ChunkId;
@@ -15,7 +16,7 @@ pub(super) struct ChunksWithRoom {
     /// The one list of an archetype that has no shared type.
     unshared: Vec<ChunkId>,
     /// No list here is empty.
-    by_values: IdMap<ValueAddresses, SmallVec<[ChunkId; 4]>>,
+    by_values: IdMap<ValueAddresses, RecycledVec<ChunkId, 2>>,
 }
 
 impl ChunksWithRoom {
@@ -51,8 +52,11 @@ impl ChunksWithRoom {
             return self.unshared.get(place).copied();
         }
         let list = self.by_values.get_mut(values).expect("the chunk is listed");
-        list.swap_remove(place);
-        let moved = list.get(place).copied();
+        let last = list.pop().expect("no list is empty");
+        let moved = list.get_mut(place).map(|left| {
+            *left = last;
+            last
+        });
         if list.is_empty() {
             self.by_values.remove(values);
         }

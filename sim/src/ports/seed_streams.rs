@@ -1,7 +1,5 @@
 //! Where systems get their seeds.
 
-use std::collections::BTreeMap;
-
 use ashlar_ecs::{Resource, SystemState};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
@@ -16,22 +14,32 @@ use super::random::RandomSeed;
 #[resource(name = "city::SeedStreams")]
 pub struct SeedStreams {
     world_seed: u64,
-    /// The generators' states, as plain data so that the state hash covers them.
-    streams: BTreeMap<String, [u8; 32]>,
+    /// The generators' states by name, in alphabetical order. As plain data, the state hash covers them.
+    streams: Vec<(String, [u8; 32])>,
 }
 
 impl SeedStreams {
     /// The streams of a world with this seed.
     pub fn new(world_seed: u64) -> Self {
-        Self { world_seed, streams: BTreeMap::new() }
+        Self { world_seed, streams: Vec::new() }
     }
 
     /// The next seed of the system with this name.
-    pub fn next_seed(&mut self, system: impl Into<String>) -> RandomSeed {
-        let first_state = |system: &String| {
-            Xoshiro256PlusPlus::seed_from_u64(self.world_seed ^ fnv1a64(system)).state()
-        };
-        let state = self.streams.entry(system.into()).or_insert_with_key(first_state);
+    pub fn next_seed(&mut self, system: &str) -> RandomSeed {
+        let place = self.find(system).unwrap_or_else(|place| {
+            let first = Xoshiro256PlusPlus::seed_from_u64(self.world_seed ^ fnv1a64(system));
+            self.streams.insert(place, (system.to_owned(), first.state()));
+            place
+        });
+        self.advance(place)
+    }
+
+    fn find(&self, system: &str) -> Result<usize, usize> {
+        self.streams.binary_search_by(|(name, _)| name.as_str().cmp(system))
+    }
+
+    fn advance(&mut self, place: usize) -> RandomSeed {
+        let (_, state) = &mut self.streams[place];
         let mut stream = Xoshiro256PlusPlus::from_seed(*state);
         let seed = (stream.next_u64() >> 32) as u32;
         *state = stream.state();
@@ -46,8 +54,12 @@ impl RandomSeed {
     /// If the world has no [`SeedStreams`].
     #[doc(alias = "Next")]
     pub fn next(state: &mut SystemState) -> ashlar_ecs::Result<Self> {
+        // The name borrows the state, so it is copied only for a system's first seed.
+        if let Ok(place) = state.resource::<SeedStreams>()?.find(state.name()) {
+            return Ok(state.resource_mut::<SeedStreams>()?.advance(place));
+        }
         let system = state.name().to_owned();
-        Ok(state.resource_mut::<SeedStreams>()?.next_seed(system))
+        Ok(state.resource_mut::<SeedStreams>()?.next_seed(&system))
     }
 }
 
