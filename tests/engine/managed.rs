@@ -381,7 +381,6 @@ fn h7_one_panic_in_a_batch_loses_no_other_value() -> TestResult {
 
     world.check_invariants()?;
     assert_eq!(world.entity_count(), 0);
-    world.create_entity(())?;
     assert_eq!(dropped(&log), [1, 2, BAD_DROP]);
     assert_eq!(dropped_with(world, &log), []);
     Ok(())

@@ -19,45 +19,81 @@ pub(super) struct Command {
     /// For a creation, its placeholder. For a change to many, null.
     pub(super) target: Entity,
     pub(super) recorded_at: &'static Location<'static>,
+    /// The length of the plain value that follows it in its stream.
+    pub(super) value_size: u32,
+    /// Its attachment's place among its stream's.
+    pub(super) attachment: u32,
 }
 
 impl Command {
+    pub(super) const NO_ATTACHMENT: u32 = u32::MAX;
+
     #[cold]
-    pub(super) fn blame(&self, cause: Error) -> Error {
-        let (command, recorded_at) = (self.action.name(), self.recorded_at);
-        Error::Command { command, recorded_at, cause: Box::new(cause) }
+    pub(super) fn blame(self, cause: Error) -> Error {
+        Error::Command {
+            command: self.name(),
+            recorded_at: self.recorded_at,
+            cause: Box::new(cause),
+        }
+    }
+
+    /// The place of its managed value among the attachments, if it has one.
+    pub(super) fn managed_value(self) -> Option<usize> {
+        matches!(self.action, Action::AddManaged(_) | Action::SetManaged(_))
+            .then_some(self.attachment as usize)
+    }
+
+    /// The method that records it.
+    fn name(self) -> &'static str {
+        match self.action {
+            Action::CreateOf(_) => "create_entity_of",
+            Action::CreateWith(_) => "create_entity",
+            Action::Instantiate(_) => "instantiate",
+            Action::Destroy if self.attachment != Self::NO_ATTACHMENT => "destroy",
+            Action::Destroy => "destroy_entity",
+            Action::AddZeroed(_) => "add_zeroed",
+            Action::AddValue(_) | Action::AddManaged(_) => "add_component",
+            Action::Remove(_) => "remove_component",
+            Action::AddShared(_) => "add_shared_component",
+            Action::SetShared(_) => "set_shared_component",
+            Action::SetValue(_) | Action::SetManaged(_) => "set_component",
+            Action::AddBuffer(_) => "add_buffer",
+            Action::SetBuffer(_) => "set_buffer",
+            Action::AppendElement(_) => "append_to_buffer",
+            Action::EnableComponent(_) | Action::DisableComponent(_) => "set_component_enabled",
+            Action::EnableEntity | Action::DisableEntity => "set_entity_enabled",
+        }
     }
 }
 
-/// A plain value follows its command in the stream. An action with a number has the attachment at
-/// that place.
+/// Two whole words, so that it is copied as it is read. Other layouts stall the processor.
 #[derive(Clone, Copy)]
+#[repr(u64)]
 pub(super) enum Action {
     CreateOf(EntityArchetype),
     CreateWith(&'static BundleKey),
     Instantiate(Entity),
-    Change(Change),
-    /// The attachment is the targets.
-    ChangeEach(Change, u32),
-    SetValue(&'static TypeKey),
-    AddManaged(&'static TypeKey, u32),
-    SetManaged(&'static TypeKey, u32),
-    AddBuffer(&'static TypeKey, u32),
-    SetBuffer(&'static TypeKey, u32),
-    AppendElement(&'static TypeKey),
-    SetComponentEnabled(&'static TypeKey, bool),
-    SetEntityEnabled(bool),
-}
 
-/// What can be done to one entity and to many alike.
-#[derive(Clone, Copy)]
-pub(super) enum Change {
+    // These are for one entity or, if the targets are attached, for many.
     Destroy,
     AddZeroed(&'static SetKey),
     AddValue(&'static TypeKey),
     Remove(&'static SetKey),
     AddShared(&'static TypeKey),
     SetShared(&'static TypeKey),
+
+    SetValue(&'static TypeKey),
+    AppendElement(&'static TypeKey),
+    EnableComponent(&'static TypeKey),
+    DisableComponent(&'static TypeKey),
+    EnableEntity,
+    DisableEntity,
+
+    // These have their value attached.
+    AddManaged(&'static TypeKey),
+    SetManaged(&'static TypeKey),
+    AddBuffer(&'static TypeKey),
+    SetBuffer(&'static TypeKey),
 }
 
 /// Stands for a [`ComponentSet`].
@@ -105,63 +141,5 @@ impl Elements {
 
     pub(super) fn bytes(&self) -> &Bytes {
         (self.bytes)(&*self.list)
-    }
-}
-
-impl Action {
-    /// The method that records it.
-    pub(super) fn name(self) -> &'static str {
-        match self {
-            Self::CreateOf(_) => "create_entity_of",
-            Self::CreateWith(_) => "create_entity",
-            Self::Instantiate(_) => "instantiate",
-            Self::ChangeEach(Change::Destroy, _) => "destroy",
-            Self::Change(change) | Self::ChangeEach(change, _) => match change {
-                Change::Destroy => "destroy_entity",
-                Change::AddZeroed(_) => "add_zeroed",
-                Change::AddValue(_) => "add_component",
-                Change::Remove(_) => "remove_component",
-                Change::AddShared(_) => "add_shared_component",
-                Change::SetShared(_) => "set_shared_component",
-            },
-            Self::AddManaged(..) => "add_component",
-            Self::SetValue(_) | Self::SetManaged(..) => "set_component",
-            Self::AddBuffer(..) => "add_buffer",
-            Self::SetBuffer(..) => "set_buffer",
-            Self::AppendElement(_) => "append_to_buffer",
-            Self::SetComponentEnabled(..) => "set_component_enabled",
-            Self::SetEntityEnabled(_) => "set_entity_enabled",
-        }
-    }
-
-    /// The place of its managed value among the attachments, if it has one.
-    pub(super) fn managed_value(self) -> Option<usize> {
-        match self {
-            Self::AddManaged(_, place) | Self::SetManaged(_, place) => Some(place as usize),
-            _ => None,
-        }
-    }
-
-    /// The number of bytes that it has in its stream.
-    #[inline(always)]
-    pub(super) fn value_size(self) -> usize {
-        match self {
-            Self::CreateWith(key) => key.size,
-            Self::SetValue(key) | Self::AppendElement(key) => key.size,
-            Self::Change(change) | Self::ChangeEach(change, _) => {
-                change.value_type().map_or(0, |key| key.size)
-            }
-            _ => 0,
-        }
-    }
-}
-
-impl Change {
-    #[inline]
-    pub(super) fn value_type(self) -> Option<&'static TypeKey> {
-        match self {
-            Self::AddValue(key) | Self::AddShared(key) | Self::SetShared(key) => Some(key),
-            Self::Destroy | Self::AddZeroed(_) | Self::Remove(_) => None,
-        }
     }
 }

@@ -1,6 +1,6 @@
 //! Recording one change to many entities.
 
-use super::command::{Action, Attachment, Change, SetKey};
+use super::command::{Action, Attachment, SetKey};
 use super::writer::CommandWriter;
 use crate::id::Entity;
 use crate::query::{Targets, TargetsKind};
@@ -33,42 +33,41 @@ impl EachCommand<'_, '_> {
     /// Destroys them.
     #[track_caller]
     pub fn destroy(self) {
-        self.record(Change::Destroy, &[]);
+        self.record(Action::Destroy, &[]);
     }
 
     /// Adds a type, or a tuple of them, with zeroed values.
     #[track_caller]
     pub fn add_zeroed<S: ComponentSet>(self) {
-        self.record(Change::AddZeroed(SetKey::of::<S>()), &[]);
+        self.record(Action::AddZeroed(SetKey::of::<S>()), &[]);
     }
 
     /// Adds a component, or overwrites it where it is there.
     #[track_caller]
     pub fn add_component<T: Component>(self, value: T) {
-        self.record(Change::AddValue(TypeKey::of::<T>()), bytes_of(&value));
+        self.record(Action::AddValue(TypeKey::of::<T>()), bytes_of(&value));
     }
 
     /// Removes a type, or a tuple of them.
     #[track_caller]
     pub fn remove_component<S: ComponentSet>(self) {
-        self.record(Change::Remove(SetKey::of::<S>()), &[]);
+        self.record(Action::Remove(SetKey::of::<S>()), &[]);
     }
 
     /// Adds a shared component, or sets it where it is there.
     #[track_caller]
     pub fn add_shared_component<T: SharedComponent>(self, value: T) {
-        self.record(Change::AddShared(TypeKey::of::<T>()), bytes_of(&value));
+        self.record(Action::AddShared(TypeKey::of::<T>()), bytes_of(&value));
     }
 
     /// Sets a shared component.
     #[track_caller]
     pub fn set_shared_component<T: SharedComponent>(self, value: T) {
-        self.record(Change::SetShared(TypeKey::of::<T>()), bytes_of(&value));
+        self.record(Action::SetShared(TypeKey::of::<T>()), bytes_of(&value));
     }
 
     #[track_caller]
-    fn record(self, change: Change, value: &Bytes) {
-        let targets = self.writer.attach(self.targets);
-        self.writer.record(Action::ChangeEach(change, targets), Entity::NULL, value);
+    fn record(self, action: Action, value: &Bytes) {
+        self.writer.record_with(action, Entity::NULL, value, self.targets);
     }
 }

@@ -3,7 +3,7 @@
 //! Those commands still play, and find their types there. Only steps that are sure to succeed, and
 //! to leave no trace in the archetypes that they pass, are skipped, so nothing shows (H14).
 
-use super::command::{Action, Change};
+use super::command::Action;
 use super::remapper::has_placeholders;
 use super::stream::Reader;
 use crate::id::Entity;
@@ -32,8 +32,8 @@ fn follow_additions(
 ) -> ArchetypeId {
     for (command, value) in following.take_while(|(command, _)| command.target == placeholder) {
         let key = match command.action {
-            Action::SetValue(key) | Action::Change(Change::AddValue(key)) => key,
-            Action::Change(Change::AddZeroed(types)) if let Some(key) = types.only => key,
+            Action::SetValue(key) | Action::AddValue(key) => key,
+            Action::AddZeroed(types) if let Some(key) = types.only => key,
             _ => break,
         };
         // A type that the world has yet to meet could be refused, and so could a placeholder.

@@ -69,6 +69,7 @@ pub(super) struct Resolver {
     tag: BufferTag,
     /// By segment and place. Null where the creation has not played yet.
     created: RecycledVec<RecycledVec<Entity>>,
+    newest: Option<(Entity, Entity)>,
 }
 
 impl Resolver {
@@ -76,11 +77,12 @@ impl Resolver {
     pub(super) fn new(tag: BufferTag, in_order: usize) -> Self {
         let first_segment =
             (in_order > 0).then(|| RecycledVec::with_capacity(in_order.min(1 << PLACE_BITS)));
-        Self { tag, created: first_segment.into_iter().collect() }
+        Self { tag, created: first_segment.into_iter().collect(), newest: None }
     }
 
     #[inline]
     pub(super) fn define(&mut self, placeholder: Entity, entity: Entity) {
+        self.newest = Some((placeholder, entity));
         let (_, segment, place) = split(placeholder);
         match self.created.get_mut(segment) {
             // Unless sort keys reorder them, a segment's creations play in sequence.
@@ -107,6 +109,17 @@ impl Resolver {
             return Err(Error::UnresolvedPlaceholder);
         };
         Ok(created)
+    }
+
+    /// Like `resolve`, but it refuses null (ECB-8).
+    #[inline(always)]
+    pub(super) fn resolve_target(&self, target: Entity) -> Result<Entity> {
+        match self.newest {
+            // Most placeholders are used straight after their creation.
+            Some((placeholder, entity)) if placeholder == target => Ok(entity),
+            _ if target.is_null() => Err(Error::DeadEntity { entity: target }),
+            _ => self.resolve(target),
+        }
     }
 
     /// Takes a placeholder of this buffer, whose creation may be yet to play.

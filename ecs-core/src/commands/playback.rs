@@ -7,7 +7,7 @@ use std::ptr::NonNull;
 
 use ashlar_jobs::host::RecycledVec;
 
-use super::command::{Action, Attachment, Change, Command};
+use super::command::{Action, Attachment, Command};
 use super::folding::fold_additions;
 use super::placeholder::Resolver;
 use super::recording::Recording;
@@ -36,11 +36,13 @@ pub(super) fn play(
     recording.try_each_run(|mut commands, attachments| {
         while let Some((command, value)) = commands.next() {
             // SAFETY: the value and the attachments are the command's own.
-            unsafe { player.play(manager, &command, value, &commands, attachments) }
-                .map_err(|cause| command.blame(cause))?;
+            let outcome = unsafe { player.play(manager, command, value, &commands, attachments) };
+            if let Err(cause) = outcome {
+                return Err(command.blame(cause));
+            }
             manager.store.drop_retired_values();
         }
-        Ok::<(), Error>(())
+        Ok(())
     })?;
     player.resolve_buffers(&mut manager.store);
     Ok(())
@@ -62,42 +64,46 @@ impl Player<'_> {
     unsafe fn play(
         &mut self,
         manager: &mut EntityManager,
-        command: &Command,
+        Command { action, target, attachment, .. }: Command,
         value: &Bytes,
         following: &Reader,
         attachments: &mut [Attachment],
     ) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe {
-            match command.action {
-                Action::ChangeEach(change, place) => {
-                    self.change_each(manager, change, &attachments[place as usize], value)
+            if let Action::CreateOf(_) | Action::CreateWith(_) | Action::Instantiate(_) = action {
+                let entity = self.create(&mut manager.store, action, target, value, following)?;
+                self.remapper.placeholders.define(target, entity);
+                self.created.push(entity);
+                return Ok(());
+            }
+            match attachments.get_mut(attachment as usize) {
+                None => self.change_one(&mut manager.store, action, target, value),
+                Some(targets @ (Attachment::Entities(_) | Attachment::Query(_))) => {
+                    self.change_each(manager, action, targets, value)
                 }
-                Action::CreateOf(_) | Action::CreateWith(_) | Action::Instantiate(_) => {
-                    let entity = self.create(&mut manager.store, command, value, following)?;
-                    self.remapper.placeholders.define(command.target, entity);
-                    self.created.push(entity);
-                    Ok(())
+                Some(attached) => {
+                    self.change_with_attachment(&mut manager.store, action, target, attached)
                 }
-                _ => self.change_one(&mut manager.store, command, value, attachments),
             }
         }
     }
 
     /// # Safety
-    /// `value` is what was recorded with `command`.
+    /// `value` is what was recorded with `action`.
     #[inline(always)]
     unsafe fn create(
         &mut self,
         store: &mut Store,
-        command: &Command,
+        action: Action,
+        target: Entity,
         value: &Bytes,
         following: &Reader,
     ) -> Result<Entity> {
-        match command.action {
+        match action {
             Action::CreateOf(archetype) => {
                 let archetype = store.zeroable_archetype(archetype)?;
-                let archetype = fold_additions(store, archetype, command.target, following);
+                let archetype = fold_additions(store, archetype, target, following);
                 store.create_one_zeroed(archetype)
             }
             // SAFETY: the value is the bundle's, and the offsets are of its `Entity` fields. Folding
@@ -107,7 +113,7 @@ impl Player<'_> {
                 let fields = store.entity_fields_of(plan).iter().copied();
                 let bundle = self.remapper.replace(value, fields, Resolver::resolve)?;
                 let archetype = store.archetype_of_plan(plan)?;
-                let archetype = fold_additions(store, archetype, command.target, following);
+                let archetype = fold_additions(store, archetype, target, following);
                 store.create_from_bytes(plan, bundle, archetype)
             },
             Action::Instantiate(original) => {
@@ -118,12 +124,12 @@ impl Player<'_> {
     }
 
     /// # Safety
-    /// `value` is what was recorded with `change`.
+    /// `value` is what was recorded with `action`.
     #[inline(never)]
     unsafe fn change_each(
         &mut self,
         manager: &mut EntityManager,
-        change: Change,
+        action: Action,
         targets: &Attachment,
         value: &Bytes,
     ) -> Result<()> {
@@ -141,40 +147,33 @@ impl Player<'_> {
             _ => unreachable!("targets were attached"),
         };
         // SAFETY: the caller's promise.
-        unsafe { self.apply(&mut manager.store, change, &selection, value) }
+        unsafe { self.apply(&mut manager.store, action, &selection, value) }
     }
 
     /// # Safety
-    /// `value` and `attachments` are what was recorded with `command`.
+    /// `value` is what was recorded with `action`.
     #[inline(always)]
     unsafe fn change_one(
         &mut self,
         store: &mut Store,
-        command: &Command,
+        action: Action,
+        target: Entity,
         value: &Bytes,
-        attachments: &mut [Attachment],
     ) -> Result<()> {
-        let entity = self.remapper.placeholders.resolve(command.target)?;
-        if entity.is_null() {
-            return Err(Error::DeadEntity { entity });
-        }
+        let entity = self.remapper.placeholders.resolve_target(target)?;
         // SAFETY: by the caller's promise, each value below is of its key's type and kind.
         unsafe {
-            match command.action {
-                Action::Change(Change::Destroy) => store.destroy_entity(entity).map(drop),
-                Action::Change(Change::AddValue(key)) => {
+            match action {
+                Action::Destroy => store.destroy_entity(entity).map(drop),
+                Action::AddValue(key) => {
                     let (index, value) = self.remapper.value(store, key, value)?;
                     store.add_plain(entity, index, value).map(drop)
                 }
-                Action::Change(Change::AddZeroed(types)) if let Some(key) = types.only => {
+                Action::AddZeroed(types) if let Some(key) = types.only => {
                     store.add_type(entity, key).map(drop)
                 }
-                Action::Change(Change::Remove(types)) if let Some(key) = types.only => {
+                Action::Remove(types) if let Some(key) = types.only => {
                     store.remove_type(entity, key).map(drop)
-                }
-                Action::Change(change) => {
-                    let change = self.resolve_change(store, change, value)?;
-                    store.change_entity(entity, &change).map(drop)
                 }
                 Action::SetValue(key) if value.is_empty() => {
                     Err(Error::TagHasNoValue { component: (key.name)() })
@@ -187,38 +186,42 @@ impl Player<'_> {
                     let (_, element) = self.remapper.value(store, key, value)?;
                     store.append_element(entity, key, element)
                 }
-                Action::SetComponentEnabled(key, enabled) => {
-                    store.set_enabled_bit(entity, key, enabled)
+                Action::EnableComponent(key) => store.set_enabled_bit(entity, key, true),
+                Action::DisableComponent(key) => store.set_enabled_bit(entity, key, false),
+                Action::EnableEntity => store.set_entity_enabled(entity, true),
+                Action::DisableEntity => store.set_entity_enabled(entity, false),
+                _ => {
+                    let change = self.resolve_change(store, action, value)?;
+                    store.change_entity(entity, &change).map(drop)
                 }
-                Action::SetEntityEnabled(enabled) => store.set_entity_enabled(entity, enabled),
-                action => self.change_with_attachment(store, action, entity, attachments),
             }
         }
     }
 
     /// # Safety
-    /// `attachments` are what was recorded with `action`.
+    /// `attachment` is what was recorded with `action`.
     #[inline(never)]
     unsafe fn change_with_attachment(
         &mut self,
         store: &mut Store,
         action: Action,
-        entity: Entity,
-        attachments: &mut [Attachment],
+        target: Entity,
+        attachment: &mut Attachment,
     ) -> Result<()> {
+        let entity = self.remapper.placeholders.resolve_target(target)?;
         // SAFETY: by the caller's promise, each attachment below is of its key's type and kind.
         unsafe {
             match action {
-                Action::AddManaged(key, place) => {
-                    let value = self.managed_value(store, key, &mut attachments[place as usize])?;
+                Action::AddManaged(key) => {
+                    let value = self.managed_value(store, key, attachment)?;
                     store.add_managed(entity, key, value).map(drop)
                 }
-                Action::SetManaged(key, place) => {
-                    let value = self.managed_value(store, key, &mut attachments[place as usize])?;
+                Action::SetManaged(key) => {
+                    let value = self.managed_value(store, key, attachment)?;
                     store.set_managed(entity, key, value)
                 }
-                Action::AddBuffer(key, place) | Action::SetBuffer(key, place) => {
-                    let Attachment::Elements(staged) = &attachments[place as usize] else {
+                Action::AddBuffer(key) | Action::SetBuffer(key) => {
+                    let Attachment::Elements(staged) = attachment else {
                         unreachable!("elements were attached")
                     };
                     let (elements, has_placeholders) =
@@ -235,24 +238,24 @@ impl Player<'_> {
     }
 
     /// # Safety
-    /// `value` is what was recorded with `change`.
+    /// `value` is what was recorded with `action`.
     unsafe fn apply(
         &mut self,
         store: &mut Store,
-        change: Change,
+        action: Action,
         selection: &Selection,
         value: &Bytes,
     ) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe {
-            match change {
-                Change::Destroy => store.destroy_selection(selection),
-                Change::AddValue(key) => {
+            match action {
+                Action::Destroy => store.destroy_selection(selection),
+                Action::AddValue(key) => {
                     let (_, value) = self.remapper.value(store, key, value)?;
                     store.add_bytes_to_selection(selection, key, value)
                 }
                 _ => {
-                    let change = self.resolve_change(store, change, value)?;
+                    let change = self.resolve_change(store, action, value)?;
                     store.change_selection(selection, &change, |_| {})
                 }
             }
@@ -262,12 +265,12 @@ impl Player<'_> {
     /// For a change that neither destroys nor writes a value in each row.
     ///
     /// # Safety
-    /// `value` is what was recorded with `change`.
+    /// `value` is what was recorded with `action`.
     #[inline(never)]
     unsafe fn resolve_change(
         &mut self,
         store: &mut Store,
-        change: Change,
+        action: Action,
         value: &Bytes,
     ) -> Result<storage::Change> {
         // SAFETY: the caller's promise: the value is of the key's type, which is shared.
@@ -275,12 +278,12 @@ impl Player<'_> {
             let (_, value) = self.remapper.value(store, key, value)?;
             store.shared_value_from_bytes(key, value)
         };
-        match change {
-            Change::AddZeroed(types) => storage::Change::add(store, &(types.all)()),
-            Change::Remove(types) => storage::Change::remove(store, &(types.all)()),
-            Change::AddShared(key) => shared(store, key).map(storage::Change::add_shared),
-            Change::SetShared(key) => shared(store, key).map(storage::Change::set_shared),
-            Change::Destroy | Change::AddValue(_) => unreachable!("the callers handle these"),
+        match action {
+            Action::AddZeroed(types) => storage::Change::add(store, &(types.all)()),
+            Action::Remove(types) => storage::Change::remove(store, &(types.all)()),
+            Action::AddShared(key) => shared(store, key).map(storage::Change::add_shared),
+            Action::SetShared(key) => shared(store, key).map(storage::Change::set_shared),
+            _ => unreachable!("the callers handle the others"),
         }
     }
 

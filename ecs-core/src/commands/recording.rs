@@ -142,7 +142,7 @@ impl Drop for Recording {
         }
         let mut in_order = Vec::new();
         let Ok(()) = self.try_each_run::<std::convert::Infallible>(|commands, attachments| {
-            let places = commands.filter_map(|(command, _)| command.action.managed_value());
+            let places = commands.filter_map(|(command, _)| command.managed_value());
             in_order.extend(places.map(|place| {
                 std::mem::replace(&mut attachments[place], Attachment::Managed(None))
             }));

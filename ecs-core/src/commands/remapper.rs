@@ -2,6 +2,7 @@
 //! it can be played again.
 
 use std::mem::MaybeUninit;
+use std::ptr;
 
 use ashlar_jobs::host::RecycledVec;
 
@@ -11,14 +12,18 @@ use crate::id::Entity;
 use crate::storage::Store;
 use crate::types::{Bytes, Descriptor, TypeIndex, TypeKey, bytes_of};
 
+const PLAIN_TYPES: usize = 16;
+
 pub(super) struct Remapper {
     pub(super) placeholders: Resolver,
     scratch: RecycledVec<MaybeUninit<u8>>,
+    /// Types that were met lately and have no `Entity` field, by the addresses of their keys.
+    plain_types: [Option<(&'static TypeKey, TypeIndex)>; PLAIN_TYPES],
 }
 
 impl Remapper {
     pub(super) fn new(placeholders: Resolver) -> Self {
-        Self { placeholders, scratch: RecycledVec::new() }
+        Self { placeholders, scratch: RecycledVec::new(), plain_types: [None; PLAIN_TYPES] }
     }
 
     /// The type's index, and the value with its placeholders resolved (ECB-4).
@@ -29,11 +34,22 @@ impl Remapper {
     pub(super) unsafe fn value<'a>(
         &'a mut self,
         store: &mut Store,
-        key: &TypeKey,
+        key: &'static TypeKey,
         value: &'a Bytes,
     ) -> Result<(TypeIndex, &'a Bytes)> {
+        let slot =
+            &mut self.plain_types[ptr::from_ref(key).addr() / size_of::<TypeKey>() % PLAIN_TYPES];
+        if let Some((known, index)) = *slot
+            && ptr::eq(known, key)
+        {
+            return Ok((index, value));
+        }
         let index = store.types.register(key)?;
-        let fields = store.types[index].fields.entities.iter().copied();
+        let fields = &store.types[index].fields.entities;
+        if fields.is_empty() {
+            *slot = Some((key, index));
+        }
+        let fields = fields.iter().copied();
         // SAFETY: the offsets are from the type's own table.
         Ok((index, unsafe { self.replace(value, fields, Resolver::resolve)? }))
     }
@@ -55,7 +71,7 @@ impl Remapper {
         let offsets = starts.flat_map(|start| fields.iter().map(move |field| start + field));
         // SAFETY: the offsets are from the type's own table.
         let replaced = unsafe { self.replace(elements, offsets, Resolver::set_aside)? };
-        Ok((replaced, !std::ptr::eq(replaced, elements)))
+        Ok((replaced, !ptr::eq(replaced, elements)))
     }
 
     /// # Safety

@@ -102,11 +102,11 @@ impl CommandWriter<'_> {
     #[track_caller]
     fn stage<T: BufferElement>(
         &mut self,
-        action: fn(&'static TypeKey, u32) -> Action,
+        action: fn(&'static TypeKey) -> Action,
         entity: Entity,
     ) -> StagedBuffer<'_, T> {
-        let place = self.attach(Attachment::Elements(Elements::new::<T>()));
-        self.record(action(TypeKey::of::<T>(), place), entity, &[]);
+        let elements = Attachment::Elements(Elements::new::<T>());
+        let place = self.record_with(action(TypeKey::of::<T>()), entity, &[], elements);
         let id = StagedBufferId {
             origin: self.stream().placeholders.origin(),
             place,

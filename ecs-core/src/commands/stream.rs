@@ -4,10 +4,11 @@
 //! A command and its value lie in one block, and only `push` writes there.
 
 use std::mem::MaybeUninit;
+use std::panic::Location;
 
 use ashlar_jobs::host::RecycledVec;
 
-use super::command::{Attachment, Command};
+use super::command::{Action, Attachment, Command};
 use super::placeholder::Placeholders;
 use crate::id::Entity;
 use crate::types::{Bytes, bytes_of};
@@ -31,8 +32,8 @@ pub(super) struct Stream {
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Position {
     pub(super) commands_before: usize,
-    block: u32,
-    offset: u32,
+    block: usize,
+    offset: usize,
 }
 
 impl Stream {
@@ -48,7 +49,7 @@ impl Stream {
 
     #[inline]
     pub(super) fn end(&self) -> Position {
-        let (block, offset) = (self.filled.len() as u32, self.current.len() as u32);
+        let (block, offset) = (self.filled.len(), self.current.len());
         Position { commands_before: self.len, block, offset }
     }
 
@@ -59,10 +60,13 @@ impl Stream {
         self.placeholders.take()
     }
 
-    /// Panics unless the value has the size that the command's action gives.
     #[inline(always)]
-    pub(super) fn push(&mut self, command: Command, value: &Bytes) {
-        assert_eq!(value.len(), command.action.value_size());
+    #[track_caller]
+    pub(super) fn push(&mut self, action: Action, target: Entity, value: &Bytes, attachment: u32) {
+        let value_size =
+            u32::try_from(value.len()).expect("a recorded value is smaller than 4 GiB");
+        let command =
+            Command { action, target, recorded_at: Location::caller(), value_size, attachment };
         let size = size_of::<Command>() + value.len();
         if size > self.current.capacity() - self.current.len() {
             self.begin_block(size);
@@ -74,7 +78,6 @@ impl Stream {
 
     #[cold]
     fn begin_block(&mut self, needed: usize) {
-        assert!(u32::try_from(needed).is_ok(), "a recorded value is smaller than 4 GiB");
         let size = (4 * self.current.capacity()).clamp(FIRST_BLOCK, LARGEST_BLOCK).max(needed);
         let filled = std::mem::replace(&mut self.current, Block::with_capacity(size));
         if !filled.is_empty() {
@@ -91,8 +94,8 @@ impl Stream {
         start: Position,
         count: usize,
     ) -> (Reader<'_>, &mut [Attachment]) {
-        let mut blocks = self.filled[start.block as usize..].iter().chain([&self.current]);
-        let rest = &blocks.next().expect("there is the current block")[start.offset as usize..];
+        let mut blocks = self.filled[start.block..].iter().chain([&self.current]);
+        let rest = &blocks.next().expect("there is the current block")[start.offset..];
         (Reader { rest, blocks, left: count }, &mut self.attachments)
     }
 }
@@ -118,6 +121,6 @@ impl<'a> Iterator for Reader<'a> {
         let command = self.rest.split_off(..size_of::<Command>())?;
         // SAFETY: `push` copied a command to here, though not aligned.
         let command = unsafe { command.as_ptr().cast::<Command>().read_unaligned() };
-        Some((command, self.rest.split_off(..command.action.value_size())?))
+        Some((command, self.rest.split_off(..command.value_size as usize)?))
     }
 }

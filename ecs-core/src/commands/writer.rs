@@ -2,11 +2,10 @@
 //! the type, and the kind, that the action names.
 
 use std::marker::PhantomData;
-use std::panic::Location;
 
 use ashlar_jobs::WriteGuard;
 
-use super::command::{Action, Attachment, Change, Command, SetKey};
+use super::command::{Action, Attachment, Command, SetKey};
 use super::recording::Lane;
 use super::stream::Stream;
 use crate::id::{Entity, EntityArchetype};
@@ -49,31 +48,39 @@ impl<'a> CommandWriter<'a> {
     #[inline(always)]
     #[track_caller]
     pub(super) fn record(&mut self, action: Action, target: Entity, value: &Bytes) {
-        self.stream().push(Command { action, target, recorded_at: Location::caller() }, value);
+        self.stream().push(action, target, value, Command::NO_ATTACHMENT);
     }
 
-    pub(super) fn attach(&mut self, attachment: Attachment) -> u32 {
-        let attachments = &mut self.stream().attachments;
-        let place =
-            u32::try_from(attachments.len()).expect("a stream has fewer than 2^32 attachments");
-        attachments.push(attachment);
+    /// Gives the attachment's place.
+    #[track_caller]
+    pub(super) fn record_with(
+        &mut self,
+        action: Action,
+        target: Entity,
+        value: &Bytes,
+        attachment: Attachment,
+    ) -> u32 {
+        let stream = self.stream();
+        let place = u32::try_from(stream.attachments.len()).unwrap_or(Command::NO_ATTACHMENT);
+        assert!(place != Command::NO_ATTACHMENT, "a stream has fewer than 2^32 attachments");
+        stream.attachments.push(attachment);
+        stream.push(action, target, value, place);
         place
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn record_value<T: ComponentData>(
         &mut self,
         entity: Entity,
         value: T,
         plain: Action,
-        managed: fn(&'static TypeKey, u32) -> Action,
+        managed: Action,
     ) {
         if let Some(bytes) = plain_bytes_of(&value) {
             return self.record(plain, entity, bytes);
         }
-        let place = self.attach(Attachment::Managed(Some(Box::new(value))));
-        self.record(managed(TypeKey::of::<T>(), place), entity, &[]);
+        self.record_with(managed, entity, &[], Attachment::Managed(Some(Box::new(value))));
     }
 
     /// Creates an entity from a component, or a tuple of them.
@@ -113,7 +120,7 @@ impl<'a> CommandWriter<'a> {
     #[inline]
     #[track_caller]
     pub fn destroy_entity(&mut self, entity: Entity) {
-        self.record(Action::Change(Change::Destroy), entity, &[]);
+        self.record(Action::Destroy, entity, &[]);
     }
 
     /// Adds a component, or overwrites the one that is there (ECB-9).
@@ -124,8 +131,8 @@ impl<'a> CommandWriter<'a> {
         self.record_value(
             entity,
             value,
-            Action::Change(Change::AddValue(TypeKey::of::<T>())),
-            Action::AddManaged,
+            Action::AddValue(TypeKey::of::<T>()),
+            Action::AddManaged(TypeKey::of::<T>()),
         );
     }
 
@@ -133,7 +140,7 @@ impl<'a> CommandWriter<'a> {
     #[inline]
     #[track_caller]
     pub fn add_zeroed<S: ComponentSet>(&mut self, entity: Entity) {
-        self.record(Action::Change(Change::AddZeroed(SetKey::of::<S>())), entity, &[]);
+        self.record(Action::AddZeroed(SetKey::of::<S>()), entity, &[]);
     }
 
     /// Overwrites a component, which the entity must have by then.
@@ -141,7 +148,12 @@ impl<'a> CommandWriter<'a> {
     #[inline]
     #[track_caller]
     pub fn set_component<T: ComponentData>(&mut self, entity: Entity, value: T) {
-        self.record_value(entity, value, Action::SetValue(TypeKey::of::<T>()), Action::SetManaged);
+        self.record_value(
+            entity,
+            value,
+            Action::SetValue(TypeKey::of::<T>()),
+            Action::SetManaged(TypeKey::of::<T>()),
+        );
     }
 
     /// Appends to a buffer, which the entity must have by then.
@@ -157,7 +169,7 @@ impl<'a> CommandWriter<'a> {
     #[inline]
     #[track_caller]
     pub fn remove_component<S: ComponentSet>(&mut self, entity: Entity) {
-        self.record(Action::Change(Change::Remove(SetKey::of::<S>())), entity, &[]);
+        self.record(Action::Remove(SetKey::of::<S>()), entity, &[]);
     }
 
     /// Sets the enable bit of a type, which the entity must have by then.
@@ -165,36 +177,33 @@ impl<'a> CommandWriter<'a> {
     #[inline]
     #[track_caller]
     pub fn set_component_enabled<T: Enableable>(&mut self, entity: Entity, enabled: bool) {
-        self.record(Action::SetComponentEnabled(TypeKey::of::<T>(), enabled), entity, &[]);
+        let action = if enabled { Action::EnableComponent } else { Action::DisableComponent };
+        self.record(action(TypeKey::of::<T>()), entity, &[]);
     }
 
     /// Adds a shared component, or sets the one that is there.
     #[doc(alias = "AddSharedComponent")]
     #[track_caller]
     pub fn add_shared_component<T: SharedComponent>(&mut self, entity: Entity, value: T) {
-        self.record(
-            Action::Change(Change::AddShared(TypeKey::of::<T>())),
-            entity,
-            bytes_of(&value),
-        );
+        self.record(Action::AddShared(TypeKey::of::<T>()), entity, bytes_of(&value));
     }
 
     /// Sets a shared component, which the entity must have by then.
     #[doc(alias = "SetSharedComponent")]
     #[track_caller]
     pub fn set_shared_component<T: SharedComponent>(&mut self, entity: Entity, value: T) {
-        self.record(
-            Action::Change(Change::SetShared(TypeKey::of::<T>())),
-            entity,
-            bytes_of(&value),
-        );
+        self.record(Action::SetShared(TypeKey::of::<T>()), entity, bytes_of(&value));
     }
 
     /// Removes or adds [`Disabled`](crate::Disabled), on the entity's whole linked group.
     #[doc(alias = "SetEnabled")]
     #[track_caller]
     pub fn set_entity_enabled(&mut self, entity: Entity, enabled: bool) {
-        self.record(Action::SetEntityEnabled(enabled), entity, &[]);
+        self.record(
+            if enabled { Action::EnableEntity } else { Action::DisableEntity },
+            entity,
+            &[],
+        );
     }
 }
 

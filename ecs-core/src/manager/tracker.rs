@@ -23,6 +23,8 @@ pub(crate) struct SystemJobs {
     types: Vec<(TypeIndex, Access)>,
     /// The part of them that the world has not met, and so has no index for.
     unmet_types: Vec<(&'static TypeKey, Access)>,
+    /// The prepared walks whose types are in those sets.
+    walks: Vec<usize>,
     dependency: JobHandle,
     /// The queries that it has built, or implied by a loop or a job (SYS-4).
     pub(crate) queries: Vec<QueryIndex>,
@@ -31,8 +33,8 @@ pub(crate) struct SystemJobs {
 
 impl SystemJobs {
     pub(crate) fn new(last_version: LastVersion) -> Box<Self> {
-        let (types, unmet_types, dependency, queries) = Default::default();
-        Box::new(Self { types, unmet_types, dependency, queries, last_version })
+        let (types, unmet_types, walks, dependency, queries) = Default::default();
+        Box::new(Self { types, unmet_types, walks, dependency, queries, last_version })
     }
 
     /// True if that changed the sets.
@@ -162,10 +164,21 @@ impl Accounts {
 }
 
 impl JobTracker {
-    /// Whether there is no job to wait for, and no system to declare anything to.
-    #[inline]
-    pub(crate) fn is_quiet(&self) -> bool {
-        !self.busy.get() && self.running_system.borrow().is_none()
+    /// Whether there is no job to wait for, and nothing of this prepared walk to declare.
+    #[inline(always)]
+    pub(crate) fn is_ready_for_walk(&mut self, walk: usize) -> bool {
+        let has_declared = |system: &SystemJobs| system.walks.iter().any(|&known| known == walk);
+        !self.busy.get()
+            && self.running_system.get_mut().as_ref().is_none_or(|system| has_declared(system))
+    }
+
+    /// The running system has declared the types of this prepared walk.
+    pub(crate) fn note_walk(&mut self, walk: usize) {
+        if let Some(system) = self.running_system.get_mut()
+            && !system.walks.contains(&walk)
+        {
+            system.walks.push(walk);
+        }
     }
 
     /// An implicit sync point for every job (DEP-7).

@@ -91,6 +91,20 @@ impl QueryCache {
         ChunkList::new(listed, store)
     }
 
+    /// The query's chunks, unless enable bits decide which of their rows match.
+    #[inline(always)]
+    pub(crate) fn whole_chunks<'a>(
+        &'a mut self,
+        QueryIndex(index): QueryIndex,
+        store: &'a Store,
+    ) -> Option<ChunkList<'a>> {
+        let query = &mut self.queries.get_mut()[index as usize];
+        if query.turnover_seen != store.chunk_turnover() {
+            query.refresh(store);
+        }
+        query.row_rules.is_empty().then(|| ChunkList::new(Detached::new(&query.chunks), store))
+    }
+
     /// The types whose enable bits or change versions decide what `query` matches.
     #[inline]
     pub(crate) fn deciding_types(
@@ -99,8 +113,12 @@ impl QueryCache {
         store: &Store,
     ) -> RecycledVec<TypeIndex, 4> {
         let mut types = RecycledVec::new();
-        let enableable = &self.get(query.index, store).enableable_types;
-        query.changed_types().iter().chain(enableable).for_each(|&index| types.push(index));
+        for &index in query.changed_types() {
+            types.push(index);
+        }
+        for &index in &self.get(query.index, store).enableable_types {
+            types.push(index);
+        }
         types
     }
 

@@ -17,7 +17,10 @@ pub struct ArchetypeChunk<'a> {
 impl<'a> ArchetypeChunk<'a> {
     #[inline(always)]
     pub(super) fn narrowed_to(self, rows: ChunkMask) -> Self {
-        Self { some_rows: (rows != ChunkMask::first(self.count())).then_some(rows), ..self }
+        // Most masks have a hole, which shows without reading the chunk's length.
+        let has_hole = rows.0 & rows.0.wrapping_add(1) != 0;
+        let is_whole = !has_hole && rows == ChunkMask::first(self.count());
+        Self { some_rows: (!is_whole).then_some(rows), ..self }
     }
 
     /// Its place among the query's chunks, counting those that were skipped (QRY-10).

@@ -45,7 +45,7 @@ impl<'a> Matches<'a> {
 
     /// Whether every row of every listed chunk matches.
     #[inline(always)]
-    pub(crate) fn is_everything(&self) -> bool {
+    fn is_everything(&self) -> bool {
         self.row_tests.get().is_empty() && self.chunk_tests.is_none()
     }
 
@@ -80,7 +80,11 @@ impl<'a> Matches<'a> {
     pub(crate) fn iter(&self) -> impl Iterator<Item = ArchetypeChunk<'a>> {
         let mut next = 0;
         std::iter::from_fn(move || {
-            self.first_from(next).inspect(|chunk| next = chunk.unfiltered_index() + 1)
+            let chunk = match self.is_everything() {
+                true => (next < self.chunks.len()).then(|| self.chunks.get(next)),
+                false => self.first_from(next),
+            };
+            chunk.inspect(|chunk| next = chunk.unfiltered_index() + 1)
         })
     }
 

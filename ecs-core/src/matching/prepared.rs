@@ -39,7 +39,8 @@ pub(crate) struct Prepared {
 #[derive(Default)]
 pub(crate) struct PreparedCache {
     prepared: Vec<Prepared>,
-    places: IdMap<(TypeId, Option<QueryIndex>), usize>,
+    places: IdMap<(TypeId, QueryIndex), usize>,
+    places_with_own_query: IdMap<TypeId, usize>,
 }
 
 impl PreparedCache {
@@ -52,17 +53,31 @@ impl PreparedCache {
         queries: &QueryCache,
         store: &mut Store,
     ) -> Result<usize> {
-        match self.places.get(&(data, query)) {
+        let known = match query {
+            None => self.places_with_own_query.get(&data),
+            Some(query) => self.places.get(&(data, query)),
+        };
+        match known {
             Some(&place) => Ok(place),
-            None => Ok(self.insert((data, query), Prepared::new(terms, query, queries, store)?)),
+            None => self.prepare_new((data, terms), query, queries, store),
         }
     }
 
     #[cold]
-    fn insert(&mut self, key: (TypeId, Option<QueryIndex>), prepared: Prepared) -> usize {
-        self.prepared.push(prepared);
-        self.places.insert(key, self.prepared.len() - 1);
-        self.prepared.len() - 1
+    fn prepare_new(
+        &mut self,
+        (data, terms): (TypeId, fn(&mut Vec<Term>)),
+        query: Option<QueryIndex>,
+        queries: &QueryCache,
+        store: &mut Store,
+    ) -> Result<usize> {
+        let place = self.prepared.len();
+        self.prepared.push(Prepared::new(terms, query, queries, store)?);
+        match query {
+            None => self.places_with_own_query.insert(data, place),
+            Some(query) => self.places.insert((data, query), place),
+        };
+        Ok(place)
     }
 
     #[inline]

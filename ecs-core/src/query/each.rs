@@ -174,9 +174,9 @@ impl EntityQuery {
     /// The result holds until the next structural change.
     pub(crate) fn select(&self, manager: &EntityManager) -> Result<Selection<'static>> {
         let matches = self.matches_in(manager)?;
-        Ok(Selection::Chunks(
-            matches.iter().map(|chunk| (chunk.id, chunk.matching_rows())).collect(),
-        ))
+        let mut chunks = RecycledVec::with_capacity(matches.chunks.len());
+        chunks.extend(matches.iter().map(|chunk| (chunk.id, chunk.matching_rows())));
+        Ok(Selection::Chunks(chunks))
     }
 
     /// Sets the enable bit of `T` in every row of every chunk that passes the query's filters,

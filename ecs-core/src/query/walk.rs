@@ -10,7 +10,7 @@ use super::vectors::{Vectors, with_widest_vectors};
 use crate::error::Result;
 use crate::manager::EntityManager;
 use crate::matching::{ArchetypeChunk, Filtered, Matches, QueryIndex};
-use crate::storage::Stamp;
+use crate::types::TypeIndex;
 
 impl EntityManager {
     /// Calls `visit` for each entity that has what `Q` borrows, on this thread, in query order.
@@ -37,61 +37,96 @@ impl EntityManager {
         self.walk::<Q>(None, visit)
     }
 
-    #[inline]
+    #[inline(always)]
     fn walk<Q: QueryData>(
         &mut self,
         query: Option<Filtered>,
-        visit: impl FnMut(Q::Item<'_>),
+        mut visit: impl FnMut(Q::Item<'_>),
     ) -> Result<()> {
-        let place = self.prepare::<Q>(query.as_ref().map(|query| query.index))?;
+        let given = query.as_ref().map(|query| query.index);
+        let place = self.place_of_prepared::<Q>(given)?;
         let query = query.unwrap_or_else(|| self.prepared.get(place).query.into());
-        if !self.jobs.is_quiet() {
-            self.wait_for_walk(place, &query)?;
+        if !self.jobs.is_ready_for_walk(place) {
+            self.wait_for_walk(place, given.is_none())?;
         }
-        let matches = self.queries.matches(&query, &self.store);
         // SAFETY: the tables are used only in this call, which holds the manager.
         let (tables, now) = (unsafe { self.tables::<Q>(place) }, self.store.now);
-        // SAFETY: conflicting jobs are completed, `prepare` refused aliasing, and `&mut self` rules
-        // out other views.
-        unsafe { visit_matches::<Q>(&matches, tables, now, visit) };
+        // Two loops, so that the plain one keeps all that it needs in registers.
+        if query.filter.is_none()
+            && let Some(chunks) = self.queries.whole_chunks(query.index, &self.store)
+        {
+            with_widest_vectors(
+                #[inline(always)]
+                move |vectors| {
+                    for chunk in (0..chunks.len()).map(|index| chunks.get(index)) {
+                        let window = Q::window(&tables, &chunk, now);
+                        // SAFETY: conflicting jobs are completed, `prepare` refused aliasing, and
+                        // `&mut self` rules out other views.
+                        unsafe { visit_rows::<Q>(vectors, window, &chunk, &mut visit) };
+                    }
+                },
+            );
+            return Ok(());
+        }
+        let matches = self.matches_for_walk(query)?;
+        with_widest_vectors(
+            #[inline(always)]
+            move |vectors| {
+                let mut next = 0;
+                while let Some(chunk) = matches.first_from(next) {
+                    next = chunk.unfiltered_index() + 1;
+                    let window = Q::window(&tables, &chunk, now);
+                    // SAFETY: as above.
+                    unsafe { visit_rows::<Q>(vectors, window, &chunk, &mut visit) };
+                }
+            },
+        );
         Ok(())
     }
 
-    /// Adds a walk's types to the running system's sets, and completes the jobs that conflict.
-    fn wait_for_walk(&self, place: usize, query: &Filtered) -> Result<()> {
-        let wait = |index, access| {
-            self.jobs.declare(index, access)?;
-            self.jobs.complete_conflicting(index, access)
-        };
-        self.prepared
-            .get(place)
-            .accesses
-            .iter()
-            .try_for_each(|&(index, access)| wait(index, access))?;
-        self.queries
-            .deciding_types(query, &self.store)
-            .iter()
-            .try_for_each(|&index| wait(index, Access::Read))
+    /// Adds what a walk borrows to the running system's sets, and completes the jobs that conflict.
+    #[inline(never)]
+    fn wait_for_walk(&mut self, place: usize, is_implied: bool) -> Result<()> {
+        let prepared = self.prepared.get(place);
+        if is_implied {
+            self.jobs.adopt_query(prepared.query);
+        }
+        prepared.accesses.iter().try_for_each(|&(index, access)| self.wait_for(index, access))?;
+        self.jobs.note_walk(place);
+        Ok(())
     }
 
-    /// Checks `Q` against `query`, or makes the query that it implies.
+    /// Does the same for the types that decide which rows match, and gives those rows.
+    #[inline(never)]
+    fn matches_for_walk(&self, query: Filtered) -> Result<Matches<'_>> {
+        let deciding = self.queries.deciding_types(&query, &self.store);
+        deciding.iter().try_for_each(|&index| self.wait_for(index, Access::Read))?;
+        Ok(self.queries.matches(&query, &self.store))
+    }
+
+    fn wait_for(&self, index: TypeIndex, access: Access) -> Result<()> {
+        self.jobs.declare(index, access)?;
+        self.jobs.complete_conflicting(index, access)
+    }
+
+    /// Checks `Q` against `query`, or makes the query that it implies the running system's own.
     #[inline]
     pub(super) fn prepare<Q: QueryData>(&mut self, query: Option<QueryIndex>) -> Result<usize> {
-        let place = self.prepared.prepare(
-            (TypeId::of::<Q>(), Q::terms),
-            query,
-            &self.queries,
-            &mut self.store,
-        )?;
+        let place = self.place_of_prepared::<Q>(query)?;
         if query.is_none() {
             self.jobs.adopt_query(self.prepared.get(place).query);
         }
         Ok(place)
     }
 
+    #[inline(always)]
+    fn place_of_prepared<Q: QueryData>(&mut self, query: Option<QueryIndex>) -> Result<usize> {
+        self.prepared.prepare((TypeId::of::<Q>(), Q::terms), query, &self.queries, &mut self.store)
+    }
+
     /// # Safety
     /// `place` is what `prepare::<Q>` gave, and the result is not used after a structural change.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn tables<Q: QueryData>(&self, place: usize) -> Q::Tables {
         let mut types = self.prepared.get(place).term_types.iter();
         Q::tables(&mut || {
@@ -115,51 +150,6 @@ impl EntityQuery {
     ) -> Result<()> {
         world.walk::<Q>(Some(self.filtered_in(world)?), visit)
     }
-}
-
-/// # Safety
-/// The tables are `Q`'s, and the caller has the access that `Q` names to all the matches.
-#[inline(always)]
-unsafe fn visit_matches<Q: QueryData>(
-    matches: &Matches<'_>,
-    tables: Q::Tables,
-    now: Stamp,
-    mut visit: impl FnMut(Q::Item<'_>),
-) {
-    // Two loops, so that the plain one keeps all that it needs in registers.
-    if matches.is_everything() {
-        let chunks = matches.chunks;
-        return with_widest_vectors(
-            #[inline(always)]
-            move |vectors| {
-                for index in 0..chunks.len() {
-                    let chunk = chunks.get(index);
-                    // SAFETY: the caller's promise.
-                    unsafe {
-                        visit_rows::<Q>(
-                            vectors,
-                            Q::window(&tables, &chunk, now),
-                            &chunk,
-                            &mut visit,
-                        )
-                    };
-                }
-            },
-        );
-    }
-    with_widest_vectors(
-        #[inline(always)]
-        move |vectors| {
-            let mut next = 0;
-            while let Some(chunk) = matches.first_from(next) {
-                next = chunk.unfiltered_index() + 1;
-                // SAFETY: the caller's promise.
-                unsafe {
-                    visit_rows::<Q>(vectors, Q::window(&tables, &chunk, now), &chunk, &mut visit)
-                };
-            }
-        },
-    );
 }
 
 /// # Safety

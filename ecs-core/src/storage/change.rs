@@ -104,42 +104,55 @@ impl Store {
                 }
             }
             Selection::Entities(entities) => {
-                for &(chunk, rows) in self.group_by_chunk_backwards(entities).iter() {
-                    self.change_rows(chunk, rows, change, false, &mut arrived)?;
-                }
+                self.change_chunks(
+                    &self.group_by_chunk_backwards(entities),
+                    change,
+                    false,
+                    arrived,
+                )?;
             }
-            Selection::Chunks(chunks) => {
-                for &(chunk, rows) in chunks.iter() {
-                    let is_whole = rows.len() == self.chunks[chunk.as_usize()].len();
-                    self.change_rows(chunk, rows, change, is_whole, &mut arrived)?;
-                }
-            }
+            Selection::Chunks(chunks) => self.change_chunks(chunks, change, true, arrived)?,
         }
         Ok(())
     }
 
     /// Rows arrive only in chunks that the change would leave alone, so the rows of the chunks
     /// still to come stay where the selection saw them.
-    fn change_rows(
+    fn change_chunks(
         &mut self,
-        chunk: ChunkId,
-        rows: ChunkMask,
+        mut chunks: &[(ChunkId, ChunkMask)],
         change: &Change,
         may_relabel: bool,
         mut arrived: impl FnMut(ChunkId),
     ) -> Result<()> {
-        match self.destination_after(chunk, change)? {
-            None => arrived(chunk),
-            Some(to)
-                if may_relabel
-                    && self.can_relabel(chunk, to.archetype)
-                    && !self.archetypes[to.archetype.as_usize()].is_spent() =>
-            {
-                self.relabel(chunk, &to);
-                arrived(chunk);
-            }
-            Some(to) => {
-                assert!(rows.0 & !ChunkMask::first(self.chunks[chunk.as_usize()].len()).0 == 0);
+        while let Some(&(first, _)) = chunks.first() {
+            // Chunks of one archetype are bound for the same place, unless shared values part them.
+            let archetype = self.chunks[first.as_usize()].archetype;
+            let most = if self.archetype_of_chunk(first).shared_types.is_empty() {
+                chunks.len()
+            } else {
+                1
+            };
+            let is_alike =
+                |(chunk, _): &&(ChunkId, _)| self.chunks[chunk.as_usize()].archetype == archetype;
+            let alike;
+            (alike, chunks) = chunks.split_at(chunks[..most].iter().take_while(is_alike).count());
+
+            let Some(to) = self.destination_after(first, change)? else {
+                alike.iter().for_each(|&(chunk, _)| arrived(chunk));
+                continue;
+            };
+            let may_relabel = may_relabel
+                && self.can_relabel(first, to.archetype)
+                && !self.archetypes[to.archetype.as_usize()].is_spent();
+            for &(chunk, rows) in alike {
+                let every_row = ChunkMask::first(self.chunks[chunk.as_usize()].len());
+                if may_relabel && rows == every_row {
+                    self.relabel(chunk, &to);
+                    arrived(chunk);
+                    continue;
+                }
+                assert!(rows.0 & !every_row.0 == 0);
                 for run in Run::last_to_first(chunk, rows) {
                     // SAFETY: the rows are live and bound for another kind of chunk, with no new
                     // managed type.
@@ -164,10 +177,17 @@ impl Store {
         };
         match selection {
             Selection::Entities(entities) => entities.iter().copied().try_for_each(check),
-            Selection::Chunks(chunks) => chunks.iter().try_for_each(|&(chunk, rows)| {
-                let first = rows.into_iter().next().expect("no mask is empty");
-                check(self.chunks[chunk.as_usize()].entities()[first])
-            }),
+            Selection::Chunks(chunks) => {
+                let archetype_of = |chunk: ChunkId| self.chunks[chunk.as_usize()].archetype;
+                // One entity answers for its archetype.
+                chunks.chunk_by(|a, b| archetype_of(a.0) == archetype_of(b.0)).try_for_each(
+                    |alike| {
+                        let (chunk, rows) = alike[0];
+                        let first = rows.into_iter().next().expect("no mask is empty");
+                        check(self.chunks[chunk.as_usize()].entities()[first])
+                    },
+                )
+            }
         }
     }
 

@@ -148,8 +148,9 @@ impl Store {
         if old != destination.archetype {
             self.leave_archetype(id);
             let kept = &self.archetypes[destination.archetype.as_usize()];
-            let dropped = self.archetypes[old.as_usize()].types().filter(|&index| !kept.has(index));
-            dropped.for_each(|index| self.tables[index.as_usize()].detach(id));
+            let members = self.archetypes[old.as_usize()].members.iter();
+            let dropped = members.filter(|member| member.row_size == 0 && !kept.has(member.index));
+            dropped.for_each(|member| self.tables[member.index.as_usize()].detach(id));
             self.chunks[id.as_usize()].archetype = destination.archetype;
             self.join_archetype(id);
         }
@@ -188,6 +189,7 @@ impl Store {
         }
     }
 
+    #[inline]
     fn join_archetype(&mut self, id: ChunkId) {
         let chunk = &mut self.chunks[id.as_usize()];
         let archetype = &mut self.archetypes[chunk.archetype.as_usize()];
@@ -199,6 +201,7 @@ impl Store {
         archetype.note_order_change(chunk, self.now);
     }
 
+    #[inline]
     fn leave_archetype(&mut self, id: ChunkId) {
         let Chunk { archetype: archetype_id, place, .. } = self.chunks[id.as_usize()];
         let archetype = &mut self.archetypes[archetype_id.as_usize()];

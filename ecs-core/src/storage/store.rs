@@ -2,6 +2,7 @@
 
 use std::any::TypeId;
 use std::collections::VecDeque;
+use std::panic::{self, AssertUnwindSafe};
 
 use super::archetype::{Archetype, ArchetypeId, Member, window_columns};
 use super::archetype_set::ArchetypeSet;
@@ -118,8 +119,8 @@ impl Store {
         &self.archetypes[self.chunks[id.as_usize()].archetype.as_usize()]
     }
 
-    /// Drops the managed values that the last changes removed. If a destructor panics, the store
-    /// is whole, and the others wait for the next call (H7).
+    /// Drops the managed values that the last changes removed. If destructors panic, the store
+    /// is whole, the others are still dropped, and the first panic goes on to the caller (H7).
     #[inline]
     pub(crate) fn drop_retired_values(&mut self) {
         if !self.retired_values.is_empty() {
@@ -129,8 +130,13 @@ impl Store {
 
     #[inline(never)]
     fn drop_each_retired_value(&mut self) {
+        let mut first_panic = None;
         while let Some(value) = self.retired_values.pop_front() {
-            drop(value);
+            let dropped = panic::catch_unwind(AssertUnwindSafe(|| drop(value)));
+            first_panic = first_panic.or(dropped.err());
+        }
+        if let Some(payload) = first_panic {
+            panic::resume_unwind(payload);
         }
     }
 

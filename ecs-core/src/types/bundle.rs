@@ -64,14 +64,13 @@ pub struct Part {
 #[derive(Debug)]
 pub struct BundleKey {
     pub(crate) id: TypeId,
-    pub(crate) size: usize,
     pub(crate) parts: fn() -> Vec<Part>,
 }
 
 impl BundleKey {
     #[inline(always)]
     pub(crate) const fn of<B: Bundle>() -> &'static Self {
-        const { &Self { id: TypeId::of::<B>(), size: size_of::<B>(), parts: parts_of::<B> } }
+        const { &Self { id: TypeId::of::<B>(), parts: parts_of::<B> } }
     }
 }
 
