@@ -4,6 +4,7 @@ use std::mem::MaybeUninit;
 
 use super::chunk::ChunkId;
 use super::free_set::FreeSet;
+use super::pages::{Advice, HUGE_PAGE, advise};
 use crate::id::Entity;
 
 /// A chunk's number (25 bits) and a row in it (7 bits).
@@ -82,7 +83,28 @@ impl Entities {
     /// Makes room for `count` more entities, so that the records are copied at most once.
     pub(super) fn reserve(&mut self, count: usize) {
         let free = self.records.len() - self.alive - self.retired;
-        self.records.reserve(count.min(self.room()).saturating_sub(free));
+        self.reserve_records(count.min(self.room()).saturating_sub(free));
+    }
+
+    #[inline(always)]
+    fn reserve_records(&mut self, count: usize) {
+        if count > self.records.capacity() - self.records.len() {
+            self.grow_records(count);
+        }
+    }
+
+    /// Every lookup reads a record at random, so many records get huge pages. Those must be asked
+    /// for before the memory is first written.
+    #[cold]
+    fn grow_records(&mut self, count: usize) {
+        let capacity = (self.records.len() + count).max(2 * self.records.capacity());
+        if capacity * size_of::<Record>() < 2 * HUGE_PAGE {
+            return self.records.reserve(count);
+        }
+        let mut records = Vec::with_capacity(capacity);
+        advise(records.spare_capacity_mut(), Advice::UseHugePages);
+        records.extend_from_slice(&self.records);
+        self.records = records;
     }
 
     /// Takes the lowest free index (ENT-3). The caller has checked `room`.
@@ -90,6 +112,7 @@ impl Entities {
     pub(super) fn create(&mut self, location: Location) -> Entity {
         self.alive += 1;
         let Some(index) = self.free.take_lowest() else {
+            self.reserve_records(1);
             self.records.push(Record { version: 1, location });
             return Entity { index: self.records.len() as u32 - 1, version: 1 };
         };
@@ -114,6 +137,7 @@ impl Entities {
             row.write(Entity { index: first_index + step, version: 1 });
         }
         let record = |step| Record { version: 1, location: Location(location + step) };
+        self.reserve_records(rows.len());
         self.records.extend((0..count).map(record));
         self.alive += rows.len();
     }

@@ -42,6 +42,8 @@ mod mask;
 #[allow(unsafe_code)]
 mod one_type;
 #[allow(unsafe_code)]
+mod pages;
+#[allow(unsafe_code)]
 mod remap;
 mod room;
 #[allow(unsafe_code)]

@@ -8,12 +8,13 @@
 //! ```
 
 use std::alloc::{self, Layout};
+use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
 use super::free_set::FreeSet;
+use super::pages::{Advice, HUGE_PAGE, advise};
 
 pub(super) const CACHE_LINE: usize = 64;
-pub(super) const HUGE_PAGE: usize = 2 << 20;
 
 pub(super) struct Slab {
     memory: NonNull<u8>,
@@ -49,11 +50,9 @@ impl Slab {
         // SAFETY: the size is not 0.
         let memory = NonNull::new(unsafe { alloc::alloc(layout) });
         let memory = memory.unwrap_or_else(|| alloc::handle_alloc_error(layout));
-        let slab =
+        let mut slab =
             Self { memory, layout, columns, windows, in_use: 0, returned: FreeSet::default() };
-        if fills_huge_page {
-            slab.advise(Advice::HugePages);
-        }
+        slab.advise(Advice::UseHugePages);
         slab
     }
 
@@ -93,33 +92,17 @@ impl Slab {
 
     /// Frees an empty slab. An allocator may keep freed memory for itself, so the pages of a large
     /// one are handed back to the system first.
-    pub(super) fn give_back(self) {
+    pub(super) fn give_back(mut self) {
+        self.advise(Advice::Discard);
+    }
+
+    fn advise(&mut self, advice: Advice) {
         assert!(self.is_empty());
-        if self.layout.align() == HUGE_PAGE {
-            self.advise(Advice::Discard);
-        }
+        let mut memory =
+            NonNull::slice_from_raw_parts(self.memory.cast::<MaybeUninit<u8>>(), self.size());
+        // SAFETY: the memory is the slab's own, and no window is in use.
+        advise(unsafe { memory.as_mut() }, advice);
     }
-
-    /// The slab is made of whole pages, and has no window in use.
-    #[cfg(all(target_os = "linux", not(miri)))]
-    fn advise(&self, advice: Advice) {
-        let advice = match advice {
-            Advice::HugePages => libc::MADV_HUGEPAGE,
-            Advice::Discard => libc::MADV_DONTNEED,
-        };
-        // SAFETY: the pages are the slab's own and hold nothing. If the system declines, nothing
-        // is lost.
-        unsafe { libc::madvise(self.memory.as_ptr().cast(), self.layout.size(), advice) };
-    }
-
-    #[cfg(not(all(target_os = "linux", not(miri))))]
-    fn advise(&self, _: Advice) {}
-}
-
-enum Advice {
-    /// One fault then maps the whole slab, and random reads miss the address cache less often.
-    HugePages,
-    Discard,
 }
 
 impl Drop for Slab {

@@ -5,7 +5,8 @@ use std::collections::VecDeque;
 use std::ptr::NonNull;
 
 use super::free_set::FreeSet;
-use super::slab::{CACHE_LINE, HUGE_PAGE, Slab};
+use super::pages::HUGE_PAGE;
+use super::slab::{CACHE_LINE, Slab};
 
 /// Empty slabs are kept up to this size in all, or entities that come and go would allocate in
 /// every frame.
