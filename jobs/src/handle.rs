@@ -60,7 +60,7 @@ impl JobHandle {
     }
 
     fn wait_and_report(job: &JobRef) -> Result<(), JobError> {
-        let was_completed = job.stage() == Stage::Completed;
+        let was_completed = job.is_completed();
         let panics = graph::complete(job);
         let Some(cause) = panics.first().cloned() else { return Ok(()) };
         report(panics)?;
@@ -85,7 +85,7 @@ impl JobHandle {
     /// The job, unless an owner has completed it.
     #[inline]
     pub(crate) fn uncompleted(&self) -> Option<&JobRef> {
-        self.0.as_ref().filter(|job| job.stage() != Stage::Completed)
+        self.0.as_ref().filter(|job| !job.is_completed())
     }
 }
 
@@ -103,7 +103,7 @@ impl fmt::Debug for JobHandle {
 pub(crate) fn tidy(jobs: &mut Jobs) {
     match &**jobs {
         [] => {}
-        [only] if only.stage() != Stage::Completed => {}
+        [only] if !only.is_completed() => {}
         _ => tidy_several(jobs),
     }
 }
@@ -111,7 +111,7 @@ pub(crate) fn tidy(jobs: &mut Jobs) {
 fn tidy_several(jobs: &mut Jobs) {
     jobs.sort_unstable_by_key(|job| job.id);
     let mut previous = None;
-    jobs.retain(|job| previous.replace(job.id) != Some(job.id) && job.stage() != Stage::Completed);
+    jobs.retain(|job| previous.replace(job.id) != Some(job.id) && !job.is_completed());
 }
 
 fn report(mut panics: Vec<JobPanic>) -> Result<(), JobError> {
@@ -125,15 +125,21 @@ pub struct HandleList(RecycledVec<JobHandle, 2>);
 
 impl HandleList {
     /// Adds a handle, in amortised constant time.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, handle: &JobHandle) {
-        if handle.uncompleted().is_some() && self.0.last() != Some(handle) {
-            self.shed();
-            self.0.push(handle.clone());
+        let last = self.0.last();
+        if handle.uncompleted().is_none() || last == Some(handle) {
+            return;
         }
+        if self.0.len() == self.0.capacity()
+            || last.is_some_and(|last| last.uncompleted().is_none())
+        {
+            self.shed();
+        }
+        self.0.push(handle.clone());
     }
 
-    #[inline]
+    #[inline(never)]
     fn shed(&mut self) {
         // Without this, how many completed jobs linger would differ from one frame to the next.
         while self.0.last().is_some_and(|last| last.uncompleted().is_none()) {
@@ -153,11 +159,15 @@ impl HandleList {
 
     /// Like [`JobHandle::combine`] for these handles, which it takes out of the list. The flag says
     /// whether the result is a new combination, rather than one of them.
-    #[inline]
+    #[inline(always)]
     pub fn take_combined(&mut self) -> (JobHandle, bool) {
         if self.0.len() <= 1 {
             return (self.0.pop().unwrap_or_default(), false);
         }
+        self.combine_several()
+    }
+
+    fn combine_several(&mut self) -> (JobHandle, bool) {
         let mut jobs = self.0.drain().filter_map(|handle| handle.0).collect();
         tidy(&mut jobs);
         let is_new = jobs.len() > 1;
@@ -173,12 +183,17 @@ impl HandleList {
     /// Forgets every handle.
     #[inline]
     pub fn clear(&mut self) {
+        if !self.is_clear() {
+            self.clear_some();
+        }
+    }
+
+    fn clear_some(&mut self) {
         const MOST_IDLE_ROOM: usize = 1024;
         if self.0.capacity() > MOST_IDLE_ROOM {
             self.0 = RecycledVec::new();
-        } else if !self.0.is_empty() {
-            self.0.clear();
         }
+        self.0.clear();
     }
 }
 
@@ -190,11 +205,13 @@ impl KeptPanics {
     /// Completes `handle` and keeps its panics. Fails only inside a job.
     #[inline]
     pub fn complete(&mut self, handle: &JobHandle) -> Result<(), JobError> {
-        if let Some(job) = handle.uncompleted() {
-            refuse_inside_job("complete a job")?;
-            if !graph::try_complete(job) {
-                graph::complete(job).iter().for_each(|panic| panic.add_to(&mut self.0));
-            }
+        if let Some(job) = handle.uncompleted() { self.complete_job(job) } else { Ok(()) }
+    }
+
+    fn complete_job(&mut self, job: &JobRef) -> Result<(), JobError> {
+        refuse_inside_job("complete a job")?;
+        if !graph::try_complete(job) {
+            graph::complete(job).iter().for_each(|panic| panic.add_to(&mut self.0));
         }
         Ok(())
     }

@@ -3,11 +3,13 @@
 use std::mem::take;
 
 use crate::error::JobError;
-use crate::graph::{AnyWork, JobName, Jobs, ParallelWork, SharedWork, SoleWork, Work, next_job_id};
-use crate::handle::{JobHandle, tidy};
+use crate::graph::{
+    AnyWork, JobName, Jobs, NewNode, ParallelWork, SharedWork, SoleWork, Work, next_job_id,
+};
+use crate::handle::JobHandle;
 use crate::inside_job::{as_job, refuse_inside_job};
 use crate::panic::JobPanic;
-use crate::safety::{Claims, LockedClaims};
+use crate::safety::Claims;
 use crate::ticket::{Batch, Bind, Chaining, FinalChecks, Host, ParallelTicket, Plan, Ticket};
 
 /// A job that has all but its code.
@@ -103,20 +105,12 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
         let mut claims = Claims::new();
         self.bind(batch_size, &mut claims)?;
         code.claim(&mut claims);
-        tidy(&mut self.after);
         let checks = take(&mut claims.final_checks);
-        // No user's code may run under the locks: not the host's, nor a refused job's destructor.
-        let scheduler = self.host.scheduler();
-        let mut locked = LockedClaims::default();
-        if !claims.is_empty() {
-            claims.lock(&mut locked);
-            locked.check(&self.name, &self.after)?;
-        }
-        let work = || into_work(Launched { tickets: self.tickets, checks, code: Some(code) });
-        let handle = scheduler.launch(self.name, work, &mut self.after);
-        if !claims.is_empty() {
-            locked.grant(&handle);
-        }
+        let node = NewNode::new(
+            #[inline(always)]
+            || into_work(Launched { tickets: self.tickets, checks, code: Some(code) }),
+        );
+        let handle = claims.grant(self.host.scheduler(), node, self.name, &mut self.after)?;
         self.host.scheduled(&handle, self.chaining);
         Ok(handle)
     }
@@ -145,7 +139,7 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
     }
 
     /// Step 1. It also adds the host's dependency.
-    #[inline]
+    #[inline(always)]
     fn bind(&mut self, batch_size: usize, claims: &mut Claims) -> Result<(), H::Error> {
         refuse_inside_job("start a job")?;
         if batch_size == 0 {

@@ -5,14 +5,15 @@
 //! have finished (JOB-5).
 
 use std::borrow::Cow;
-use std::fmt;
+use std::{fmt, ptr};
 
 use crate::error::{Access, JobError};
-use crate::graph::{Ancestry, JobName, JobRef, ResourceName};
-use crate::handle::{HandleList, JobHandle};
+use crate::graph::{Ancestry, JobName, JobRef, Jobs, NewNode, ResourceName};
+use crate::handle::{HandleList, JobHandle, tidy};
 use crate::inside_job::refuse_inside_job;
 use crate::recycle::{RecycledArc, RecycledBox, RecycledVec};
-use crate::sync::{Mutex, MutexGuard};
+use crate::scheduler::Scheduler;
+use crate::sync::Mutex;
 use crate::ticket::FinalChecks;
 
 /// Tracks the use of one resource. Clones refer to the same record.
@@ -37,11 +38,19 @@ struct Users {
 
 impl Users {
     /// An uncompleted job that conflicts with `access` and that `covers` does not vouch for.
+    #[inline(always)]
     fn conflicting_job(
         &self,
         access: Access,
         mut covers: impl FnMut(&JobRef) -> bool,
     ) -> Option<(&JobRef, Access)> {
+        if self.readers.is_clear() {
+            return self
+                .writer
+                .uncompleted()
+                .filter(|writer| !covers(writer))
+                .zip(Some(Access::Write));
+        }
         let readers = || self.readers.iter().filter_map(JobHandle::uncompleted);
         if access == Access::Write
             && let Some(reader) = readers().find(|reader| !covers(reader))
@@ -71,6 +80,7 @@ impl SafetyRecord {
     }
 
     /// Adds to `handles` the jobs that `access` would have to wait for.
+    #[inline]
     pub fn conflicting_jobs(&self, access: Access, handles: &mut HandleList) {
         let users = self.0.users.lock();
         handles.push(&users.writer);
@@ -100,6 +110,7 @@ impl SafetyRecord {
         self.0.users.lock().disposed = true;
     }
 
+    #[inline]
     fn check_owners(&self, users: &Users, access: Access) -> Result<(), JobError> {
         if users.disposed {
             return Err(JobError::Disposed { resource: self.to_string() });
@@ -174,6 +185,7 @@ impl Claims {
         self.claims.push(Claim { record, access: Access::Write, has_view: true, disposes: true });
     }
 
+    #[inline]
     fn merge(&mut self, record: &SafetyRecord, access: Access, has_view: bool) {
         let is_same = |claim: &&mut Claim| RecycledArc::ptr_eq(&claim.record.0, &record.0);
         let Some(earlier) = self.claims.iter_mut().find(is_same) else {
@@ -193,9 +205,8 @@ impl Claims {
 
     #[inline]
     pub(crate) fn refuse_aliasing(&self, job: &JobName) -> Result<(), JobError> {
-        self.aliased.as_ref().map_or(Ok(()), |record| {
-            Err(JobError::Aliased { job: job.to_string(), resource: record.to_string() })
-        })
+        let Some(record) = &self.aliased else { return Ok(()) };
+        Err(JobError::Aliased { job: job.to_string(), resource: record.to_string() })
     }
 
     /// For a job that runs on its owner's thread, at once.
@@ -203,68 +214,85 @@ impl Claims {
         self.claims.iter().map(|claim| claim.record.lease(claim.access)).collect()
     }
 
-    #[inline]
-    pub(crate) fn is_empty(&self) -> bool {
-        self.claims.is_empty()
-    }
+    /// Checks every claim and, only if all pass, launches the job and records it. It is one step
+    /// for other threads, which may share some of the resources.
+    ///
+    /// No user's code runs under the locks: a refused `node` is dropped after them.
+    pub(crate) fn grant(
+        &mut self,
+        scheduler: &Scheduler,
+        node: NewNode,
+        name: JobName,
+        dependencies: &mut Jobs,
+    ) -> Result<JobHandle, JobError> {
+        tidy(dependencies);
+        let handle = match &*self.claims {
+            [] => return Ok(scheduler.launch(node, name, dependencies)),
+            [claim] => {
+                let mut users = claim.record.0.users.lock();
+                claim.check(&users, &name, &mut Ancestry::of(dependencies))?;
+                let handle = scheduler.launch(node, name, dependencies);
+                claim.enter(&mut users, &handle);
+                handle
+            }
+            claims => {
+                // Locking in address order rules out a deadlock with another scheduling thread.
+                let mut by_address: RecycledVec<_, 8> = claims.iter().collect();
+                by_address.sort_unstable_by_key(|claim| ptr::from_ref::<Record>(&claim.record.0));
+                let mut locked = RecycledVec::<_, 8>::new();
+                locked.extend(by_address.iter().map(|&claim| (claim, claim.record.0.users.lock())));
+                locked.sort_unstable_by_key(|&(claim, _)| ptr::from_ref(claim));
 
-    /// Locks every claim's record. Checking and recording a job are thus one step for other
-    /// threads, which may share some of the resources.
-    #[inline]
-    pub(crate) fn lock<'a>(&'a self, locked: &mut LockedClaims<'a>) {
-        if let [only] = &*self.claims {
-            locked.0.push((only, only.record.0.users.lock()));
-        } else {
-            self.lock_several(locked);
-        }
-    }
-
-    fn lock_several<'a>(&'a self, locked: &mut LockedClaims<'a>) {
-        // Locking in address order rules out a deadlock with another scheduling thread.
-        let mut by_address: RecycledVec<_, 8> = self.claims.iter().collect();
-        by_address.sort_unstable_by_key(|claim| std::ptr::from_ref::<Record>(&claim.record.0));
-        locked.0.extend(by_address.iter().map(|&claim| (claim, claim.record.0.users.lock())));
-        locked.0.sort_unstable_by_key(|&(claim, _)| std::ptr::from_ref(claim));
+                let mut ancestry = Ancestry::of(dependencies);
+                locked
+                    .iter()
+                    .try_for_each(|(claim, users)| claim.check(users, &name, &mut ancestry))?;
+                drop(ancestry);
+                let handle = scheduler.launch(node, name, dependencies);
+                locked.iter_mut().for_each(|(claim, users)| claim.enter(users, &handle));
+                handle
+            }
+        };
+        self.claims.clear();
+        Ok(handle)
     }
 }
 
-/// Claims with their records' locks, in the order that the claims were made.
-#[derive(Default)]
-pub(crate) struct LockedClaims<'a>(RecycledVec<(&'a Claim, MutexGuard<'a, Users>), 8>);
-
-impl LockedClaims<'_> {
-    /// Refuses the first claim that conflicts. The dependencies are listed oldest first.
-    pub(crate) fn check(&self, job: &JobName, dependencies: &[JobRef]) -> Result<(), JobError> {
-        let mut ancestry = Ancestry::of(dependencies);
-        for (Claim { record, access, .. }, users) in &*self.0 {
-            record.check_owners(users, *access)?;
-            if let Some((holder, holder_access)) =
-                users.conflicting_job(*access, |job| ancestry.covers(job))
-            {
-                return Err(JobError::Conflict {
-                    job: job.to_string(),
-                    access: *access,
-                    resource: record.to_string(),
-                    holder: holder.name.to_string(),
-                    holder_access,
-                });
-            }
+impl Claim {
+    #[inline(always)]
+    fn check(
+        &self,
+        users: &Users,
+        job: &JobName,
+        ancestry: &mut Ancestry<'_>,
+    ) -> Result<(), JobError> {
+        self.record.check_owners(users, self.access)?;
+        match users.conflicting_job(self.access, |job| ancestry.covers(job)) {
+            None => Ok(()),
+            Some((holder, holder_access)) => Err(self.conflict(job, holder, holder_access)),
         }
-        Ok(())
     }
 
-    /// Records the job that has passed [`check`](Self::check), and unlocks the records.
-    pub(crate) fn grant(&mut self, job: &JobHandle) {
-        for (claim, users) in &mut *self.0 {
-            match claim.access {
-                Access::Read => users.readers.push(job),
-                Access::Write => {
-                    users.writer = job.clone();
-                    users.readers.clear();
-                    users.disposed = claim.disposes;
-                }
+    #[cold]
+    fn conflict(&self, job: &JobName, holder: &JobRef, holder_access: Access) -> JobError {
+        JobError::Conflict {
+            job: job.to_string(),
+            access: self.access,
+            resource: self.record.to_string(),
+            holder: holder.name.to_string(),
+            holder_access,
+        }
+    }
+
+    #[inline(always)]
+    fn enter(&self, users: &mut Users, job: &JobHandle) {
+        match self.access {
+            Access::Read => users.readers.push(job),
+            Access::Write => {
+                users.writer = job.clone();
+                users.readers.clear();
+                users.disposed = self.disposes;
             }
         }
-        self.0.clear();
     }
 }

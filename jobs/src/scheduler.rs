@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::{fmt, io};
 
-use crate::graph::{self, AnyWork, Job, JobName, JobPool, Jobs};
+use crate::graph::{self, Job, JobName, JobPool, Jobs, NewNode};
 use crate::handle::{HandleList, JobHandle};
 use crate::inside_job::inside_job;
 use crate::recycle;
@@ -67,24 +67,19 @@ impl Scheduler {
     }
 
     /// See [`Job::launch`].
-    #[inline(always)]
-    pub(crate) fn launch<W: AnyWork>(
+    pub(crate) fn launch(
         &self,
+        node: NewNode,
         name: JobName,
-        make: impl FnOnce() -> W,
         dependencies: &mut Jobs,
     ) -> JobHandle {
-        let job = Job::launch(name, make, self.0.pool.as_ref(), dependencies);
+        let job = Job::launch(node, name, self.0.pool.as_ref(), dependencies);
         let needs_caller = job.needs_caller;
         let handle = JobHandle(Some(job));
         if needs_caller {
-            self.note_unattended(&handle);
+            self.0.unattended.lock().push(&handle);
         }
         handle
-    }
-
-    fn note_unattended(&self, handle: &JobHandle) {
-        self.0.unattended.lock().push(handle);
     }
 }
 

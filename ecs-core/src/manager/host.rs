@@ -51,6 +51,7 @@ impl<'w, Scope> WorldHost<'w, Scope> {
         WorldHost { manager: self.manager, scope, newly_followed: self.newly_followed }
     }
 
+    #[inline(never)]
     pub(crate) fn claim(&mut self, index: TypeIndex, access: Access, claims: &mut Claims) {
         claims.add(self.record(index, access), access);
     }
@@ -59,14 +60,20 @@ impl<'w, Scope> WorldHost<'w, Scope> {
         claims.add_incidental_read(self.record(index, Access::Read));
     }
 
+    #[inline]
     fn record(&mut self, index: TypeIndex, access: Access) -> &SafetyRecord {
-        let EntityManager { jobs, store, .. } = &mut *self.manager;
-        if jobs.widen_system(index, access) {
-            let users = jobs.conflicting([(index, access)]);
-            jobs.set_dependency(&JobHandle::combine([&jobs.dependency(), &users]));
-            self.newly_followed = JobHandle::combine([&self.newly_followed, &users]);
+        if self.manager.jobs.widen_system(index, access) {
+            self.follow_users(index, access);
         }
-        jobs.record_to_claim(index, &store.types)
+        self.manager.jobs.record_to_claim(index, &self.manager.store.types)
+    }
+
+    #[cold]
+    fn follow_users(&mut self, index: TypeIndex, access: Access) {
+        let jobs = &self.manager.jobs;
+        let users = jobs.conflicting([(index, access)]);
+        jobs.set_dependency(&JobHandle::combine([&jobs.dependency(), &users]));
+        self.newly_followed = JobHandle::combine([&self.newly_followed, &users]);
     }
 }
 
@@ -77,6 +84,7 @@ impl<Scope> Host for WorldHost<'_, Scope> {
         self.manager.scheduler()
     }
 
+    #[inline]
     fn dependency(&mut self, chaining: Chaining) -> Result<JobHandle> {
         Ok(match chaining {
             Chaining::Chained => self.manager.jobs.dependency(),

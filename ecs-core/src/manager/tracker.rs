@@ -309,6 +309,7 @@ impl JobTracker {
     }
 
     /// The running system's dependency. Outside a system it is already complete.
+    #[inline]
     pub(crate) fn dependency(&self) -> JobHandle {
         let system = self.running_system.borrow();
         system.as_ref().map(|system| system.dependency.clone()).unwrap_or_default()
@@ -330,13 +331,16 @@ impl JobTracker {
     }
 
     /// Completes the dependency that a system left last time (DEP-4).
-    #[inline]
-    pub(crate) fn complete_system(&self, system: &SystemJobs) -> Result<()> {
-        if self.busy.get() { self.complete(&system.dependency) } else { Ok(()) }
+    #[inline(always)]
+    pub(crate) fn complete_system(&mut self, system: &SystemJobs) -> Result<()> {
+        if self.busy.get() {
+self.accounts.get_mut().panics.complete(&system.dependency)?;
+}
+Ok(())
     }
 
     /// Starts the system's dependency (DEP-2). Gives back the system that this one runs inside.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn enter_system(
         &mut self,
         mut system: Box<SystemJobs>,

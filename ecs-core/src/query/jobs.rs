@@ -152,6 +152,7 @@ impl<'w, T: Bind<ChunkHost<'w>>> ChunkJobBuilder<'w, T> {
     }
 
     /// The job as one with a batch for each chunk, and the number of those.
+    #[inline(always)]
     fn in_batches(mut self) -> Result<(JobBuilder<ChunkHost<'w>, IfMatched<T>>, usize)> {
         let (query, manager) = (self.query?, &*self.job.host_mut().manager);
         let chunks = manager.queries.chunks(query.index, &manager.store).len();
@@ -212,6 +213,7 @@ impl<'w, Q: QueryData, T: Bind<ChunkHost<'w>>> EntityJobBuilder<'w, Q, T> {
         })
     }
 
+    #[inline(always)]
     fn by_chunk(mut self) -> Result<ChunkJobBuilder<'w, (Windows<Q>, T)>> {
         let manager = &mut *self.job.host_mut().manager;
         let query = self.query.map(|query| query.filtered_in(manager)).transpose()?;

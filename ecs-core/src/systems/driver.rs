@@ -15,9 +15,13 @@ pub(super) struct Driver<'w> {
     pub(super) context: Option<&'w mut dyn Any>,
 }
 
+/// Boxed, so that a call which succeeds returns one word.
+type Outcome = Result<(), Box<Error>>;
+
 type Callback = fn(&mut (dyn System + 'static), &mut SystemState<'_>) -> SystemResult;
 
 impl Driver<'_> {
+    #[inline]
     fn reborrow(&mut self) -> Driver<'_> {
         Driver {
             manager: self.manager,
@@ -33,7 +37,7 @@ impl Driver<'_> {
     /// The system can be found from the start, so systems that need each other do not recurse.
     pub(super) fn create(&mut self, system: Box<dyn System>) -> Result<SystemHandle> {
         let index = self.systems.insert(system);
-        let created = self.between_versions(|driver| driver.call(index, System::on_create));
+        let created = self.between_versions(|driver| driver.call_seldom(index, System::on_create));
         created.map(|()| self.systems.handle(index)).inspect_err(|_| self.systems.remove(index))
     }
 
@@ -48,20 +52,21 @@ impl Driver<'_> {
             self.start_run_or_stop(index)
         };
         if let Err(error) = outcome {
-            self.systems.errors.push(error);
+            self.systems.errors.push(*error);
         }
     }
 
-    fn start_run_or_stop(&mut self, index: usize) -> Result<()> {
+    #[inline(never)]
+    fn start_run_or_stop(&mut self, index: usize) -> Outcome {
         if !self.should_run(index)? {
-            return self.stop(index);
+            return Ok(self.stop(index)?);
         }
         let was_running = std::mem::replace(&mut self.systems.entries[index].running, true);
         self.run(index, if was_running { System::on_update } else { start_and_update })
     }
 
     #[inline(always)]
-    fn run(&mut self, index: usize, callback: Callback) -> Result<()> {
+    fn run(&mut self, index: usize, callback: Callback) -> Outcome {
         self.between_versions(
             #[inline(always)]
             |driver| {
@@ -111,14 +116,14 @@ impl Driver<'_> {
         if !std::mem::take(&mut self.systems.entries[index].running) {
             return Ok(());
         }
-        let stopped = self.call(index, System::on_stop_running);
+        let stopped = self.call_seldom(index, System::on_stop_running);
         self.note_last_version(index);
         stopped
     }
 
     /// Stops a system and destroys it, whatever either call returns.
     pub(super) fn destroy(&mut self, index: usize) -> Result<()> {
-        let outcomes = [self.stop(index), self.call(index, System::on_destroy)];
+        let outcomes = [self.stop(index), self.call_seldom(index, System::on_destroy)];
         self.systems.remove(index);
         Error::gather(outcomes.into_iter().filter_map(Result::err).collect())
     }
@@ -130,7 +135,7 @@ impl Driver<'_> {
         errors.extend(newest_first.clone().filter_map(|index| self.stop_alone(index).err()));
         for index in newest_first {
             if self.systems.entries[index].exists {
-                errors.extend(self.call(index, System::on_destroy).err());
+                errors.extend(self.call_seldom(index, System::on_destroy).err());
             }
         }
         self.systems.entries.iter_mut().for_each(|entry| entry.exists = false);
@@ -140,7 +145,7 @@ impl Driver<'_> {
 
     /// VER-2.
     #[inline(always)]
-    fn between_versions(&mut self, call: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    fn between_versions<R>(&mut self, call: impl FnOnce(&mut Self) -> R) -> R {
         self.manager.store.now.change_version.advance();
         let outcome = call(self);
         self.manager.store.now.change_version.advance();
@@ -156,10 +161,11 @@ impl Driver<'_> {
     /// Runs one of a system's methods, with the system's dependency in force. A panic in it
     /// becomes an error, so that the other systems still run (SYS-9).
     #[inline(always)]
-    fn call(&mut self, index: usize, callback: Callback) -> Result<()> {
-        self.manager.jobs.complete_system(&self.systems.body(index)?.jobs)?;
-        let Body { mut system, jobs } =
-            self.systems.entries[index].body.take().expect("it is not busy");
+    fn call(&mut self, index: usize, callback: Callback) -> Outcome {
+        let entry = &mut self.systems.entries[index];
+        let Some(body) = &entry.body else { return Err(entry.busy().into()) };
+        self.manager.jobs.complete_system(&body.jobs)?;
+        let Body { mut system, jobs } = entry.body.take().expect("it is not busy");
         let outer = self.manager.jobs.enter_system(jobs, &self.manager.store.types);
 
         let mut state = SystemState::new(self.reborrow(), index);
@@ -168,8 +174,14 @@ impl Driver<'_> {
         let entry = &mut self.systems.entries[index];
         let jobs = self.manager.jobs.leave_system(outer, &self.manager.store.types);
         let jobs = jobs.unwrap_or_else(|| SystemJobs::new(entry.last_version.clone()));
-        entry.body = Some(Body { system, jobs });
-        outcome.flatten().map_err(|cause| Error::System { system: entry.name.clone(), cause })
+        entry.body.get_or_insert(Body { system, jobs });
+        outcome.flatten().map_err(|cause| Error::System { system: entry.name.clone(), cause }.into())
+    }
+
+    /// One copy of `call` for all but updates.
+    #[cold]
+    fn call_seldom(&mut self, index: usize, callback: Callback) -> Result<()> {
+        self.call(index, callback).map_err(|error| *error)
     }
 }
 

@@ -4,7 +4,6 @@
 //! target's age, and a job that is reached twice is met twice in a row and needs no mark.
 
 use super::node::JobRef;
-use super::stage::Stage;
 use crate::recycle::RecycledVec;
 
 type Visited = RecycledVec<JobRef, 16>;
@@ -40,7 +39,7 @@ impl<'a> Ancestry<'a> {
         // Another owner may complete the job meanwhile, which cuts the path to it.
         self.roots.binary_search_by_key(&job.id, |root| root.id).is_ok()
             || self.leads_to(job)
-            || job.stage() == Stage::Completed
+            || job.is_completed()
     }
 
     fn leads_to(&mut self, job: &JobRef) -> bool {
@@ -91,7 +90,7 @@ struct Frontier(RecycledVec<(u64, JobRef), 16>);
 impl Frontier {
     /// `jobs` are listed oldest first, so from the back they seldom have far to rise.
     fn add_uncompleted<'a>(&mut self, jobs: impl DoubleEndedIterator<Item = &'a JobRef>) {
-        for job in jobs.rev().filter(|job| job.stage() != Stage::Completed) {
+        for job in jobs.rev().filter(|job| !job.is_completed()) {
             self.0.push((job.id, job.clone()));
             let (mut place, heap) = (self.0.len() - 1, &mut *self.0);
             while place > 0 && heap[(place - 1) / 2].0 < heap[place].0 {

@@ -69,7 +69,7 @@ impl Dependencies {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn unpin(&self, mark: u32) {
         let unpin = |state| (state - PIN) | mark;
         // Acquire and release: every read under a pin happens before the edges are freed.
@@ -82,6 +82,7 @@ impl Dependencies {
     }
 }
 
+#[inline]
 fn edges_to(jobs: &mut Jobs) -> RecycledBox<[Edge]> {
     RecycledBox::from_exact(jobs.drain().map(|dependency| Edge { dependency, link: Link::new() }))
 }

@@ -11,10 +11,10 @@ use std::sync::Arc;
 use super::dependants::{self, Dependants};
 use super::dependencies::{Dependencies, Pinned};
 use super::name::JobName;
-use super::node::{JobRef, Jobs};
+use super::node::{JobRef, Jobs, NewNode};
 use super::runner::{JobPool, Runner};
 use super::stage::{Stage, StageCell};
-use super::work::{AnyWork, NoWork, Progress};
+use super::work::{NoWork, Progress};
 use crate::panic::{JobPanic, Payload};
 use crate::pool::{Demand, Invitation};
 use crate::recycle::Owners;
@@ -53,58 +53,54 @@ pub(crate) struct Job {
 }
 
 impl Job {
-    /// Schedules the work that `make` gives. It takes the dependencies, which are oldest first, out
-    /// of their list.
-    #[inline(always)]
-    pub(crate) fn launch<W: AnyWork>(
+    /// Schedules the node's work. It takes the dependencies, which are listed oldest first.
+    #[inline]
+    pub(crate) fn launch(
+        node: NewNode,
         name: JobName,
-        make: impl FnOnce() -> W,
         pool: Option<&Arc<JobPool>>,
         dependencies: &mut Jobs,
     ) -> JobRef {
         pool.inspect(|pool| pool.hold());
-        let [job, blocked] = JobRef::pair(
-            #[inline(always)]
-            |owners| (Self::new(owners, name, false, pool.cloned(), dependencies), make()),
-        );
-        Self::link(&job, blocked);
-        job
+        Self::create(node, name, false, pool.cloned(), dependencies)
     }
 
     /// A job that only joins its dependencies.
     pub(crate) fn join(dependencies: &mut Jobs) -> JobRef {
         let name = JobName::Constant(&"(combined)");
-        let [job, blocked] =
-            JobRef::pair(|owners| (Self::new(owners, name, true, None, dependencies), NoWork));
-        Self::link(&job, blocked);
-        job
+        Self::create(NewNode::new(|| NoWork), name, true, None, dependencies)
     }
 
     #[inline(always)]
-    fn new(
-        owners: Owners,
+    fn create(
+        node: NewNode,
         name: JobName,
         is_join: bool,
         pool: Option<Arc<JobPool>>,
         dependencies: &mut Jobs,
-    ) -> Self {
-        Self {
+    ) -> JobRef {
+        let needs_caller = (!is_join && pool.is_none())
+            || dependencies.iter().any(|dependency| dependency.needs_caller);
+        let dependencies = Dependencies::new(dependencies);
+        let [job, blocked] = node.into_job(|owners| Self {
             owners,
             stage: StageCell::new(),
             has_panics: AtomicBool::new(false),
-            needs_caller: (!is_join && pool.is_none())
-                || dependencies.iter().any(|dependency| dependency.needs_caller),
+            needs_caller,
             is_join,
             id: next_job_id(),
             dependants: Dependants::new(),
             pool,
-            dependencies: Dependencies::new(dependencies),
+            dependencies,
             name,
             panics: Mutex::new(None),
-        }
+        });
+        Self::link(&job, blocked);
+        job
     }
 
     /// `blocked` is a second owner of `job`, which is new.
+    #[inline(always)]
     fn link(job: &Self, blocked: JobRef) {
         let inherit = |finished: &Self| job.inherit(finished);
         // SAFETY: the job is new, and by rule 3 its dependencies are not cut.
@@ -122,6 +118,11 @@ impl Job {
     #[inline]
     pub(crate) fn stage(&self) -> Stage {
         self.stage.get()
+    }
+
+    #[inline]
+    pub(crate) fn is_completed(&self) -> bool {
+        self.stage.is_completed()
     }
 
     /// It is settled once the job is ready to be skipped, and again once it has finished.
@@ -210,7 +211,7 @@ impl Job {
         self.pool.as_ref().inspect(|pool| runner.release(pool));
     }
 
-    #[inline]
+    #[inline(always)]
     fn release_dependants(&self, freed_joins: &mut Jobs, runner: &mut Runner<'_>) {
         for block in self.dependants.close() {
             block.job().inherit(self);

@@ -20,7 +20,7 @@ mod work;
 pub(crate) use ancestry::Ancestry;
 pub(crate) use job::{Job, next_job_id};
 pub(crate) use name::{JobName, ResourceName};
-pub(crate) use node::{JobRef, Jobs};
+pub(crate) use node::{JobRef, Jobs, NewNode};
 pub(crate) use runner::{JobPool, work_until_shut_down};
 pub(crate) use stage::Stage;
 pub(crate) use wait::{complete, run_what_is_ready, try_complete, try_complete_all, wait_for};

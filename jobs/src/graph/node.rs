@@ -1,10 +1,15 @@
 //! A job and its work, in one recycled block.
 //!
-//! A [`JobRef`] is one of the job's owners. It points at a [`Node`], whose type of work is known
-//! only to the functions in the job's [`Kind`]. The work is dropped in place when it ends, but its
-//! memory goes with the job, and so is seldom given back by a worker.
+//! The block is a [`Node`], whose type of work is known only to the functions in its [`Kind`]. So
+//! the scheduler is compiled once, and not for each closure.
+//!
+//! 1. A [`NewNode`] is the only owner of a node that has its work, but no job yet.
+//! 2. A [`JobRef`] is one of the counted owners of a node that has both.
+//!
+//! The work is dropped in place when it ends. Its memory goes with the job, and so is seldom given
+//! back by a worker.
 
-use std::mem::ManuallyDrop;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ops::Deref;
 use std::ptr::NonNull;
 
@@ -23,10 +28,10 @@ struct Node<W> {
 #[repr(C)]
 struct Head {
     kind: &'static Kind,
-    job: Job,
+    job: MaybeUninit<Job>,
 }
 
-/// Both take the address of a `Node` of one type of work.
+/// Both take the address of a `Node` of one type of work. `free` does not drop the job.
 struct Kind {
     work: unsafe fn(NonNull<Head>) -> NonNull<dyn AnyWork>,
     free: unsafe fn(NonNull<Head>),
@@ -38,9 +43,42 @@ impl<W: AnyWork> Node<W> {
         work: |head| unsafe {
             NonNull::new_unchecked(&raw mut (*head.cast::<Self>().as_ptr()).work)
         },
-        // SAFETY: `JobRef::pair` boxed it, and the last owner calls this once.
+        // SAFETY: `NewNode::new` boxed it, and the last owner calls this once.
         free: |head| drop(unsafe { RecycledBox::from_raw(head.cast::<Self>()) }),
     };
+}
+
+pub(crate) struct NewNode(NonNull<Head>);
+
+impl NewNode {
+    /// `make` lets the compiler build the work in place.
+    #[inline(always)]
+    pub(crate) fn new<W: AnyWork>(make: impl FnOnce() -> W) -> Self {
+        let mut node = RecycledBox::<Node<W>>::new_uninit();
+        let place = node.as_mut_ptr();
+        // SAFETY: both fields lie within the block, and the job may stay uninitialised.
+        unsafe {
+            (&raw mut (*place).work).write(make());
+            (&raw mut (*place).head.kind).write(&Node::<W>::KIND);
+        }
+        Self(node.into_raw().cast())
+    }
+
+    /// Two owners of the job that `make` builds around the count that it is given.
+    #[inline(always)]
+    pub(super) fn into_job(mut self, make: impl FnOnce(Owners) -> Job) -> [JobRef; 2] {
+        // SAFETY: rule 1.
+        unsafe { self.0.as_mut() }.job.write(make(Owners::new(2)));
+        let head = ManuallyDrop::new(self).0;
+        [JobRef(head), JobRef(head)]
+    }
+}
+
+impl Drop for NewNode {
+    fn drop(&mut self) {
+        // SAFETY: rule 1, and the kind is this node's.
+        unsafe { (self.0.as_ref().kind.free)(self.0) }
+    }
 }
 
 #[derive(PartialEq, Eq)]
@@ -52,20 +90,6 @@ unsafe impl Send for JobRef {}
 unsafe impl Sync for JobRef {}
 
 impl JobRef {
-    /// Two owners of a new job, which `make` builds in place around the count that it is given.
-    #[inline(always)]
-    pub(super) fn pair<W: AnyWork>(make: impl FnOnce(Owners) -> (Job, W)) -> [Self; 2] {
-        let node = RecycledBox::new_with(
-            #[inline(always)]
-            || {
-                let (job, work) = make(Owners::new(2));
-                Node { head: Head { kind: &Node::<W>::KIND, job }, work }
-            },
-        );
-        let head = node.into_raw().cast();
-        [Self(head), Self(head)]
-    }
-
     #[inline]
     pub(super) fn work(&self) -> &dyn AnyWork {
         // SAFETY: the kind is this node's, and this owner keeps that alive.
@@ -91,7 +115,8 @@ impl JobRef {
         loop {
             // SAFETY: nobody else is left to use the job, and its kind is its own.
             unsafe {
-                head.as_mut().job.dependencies.move_into(&mut chain);
+                head.as_mut().job.assume_init_mut().dependencies.move_into(&mut chain);
+                head.as_mut().job.assume_init_drop();
                 (head.as_ref().kind.free)(head);
             }
             let mut owners = std::iter::from_fn(|| chain.pop()).map(ManuallyDrop::new);
@@ -114,8 +139,8 @@ impl Deref for JobRef {
 
     #[inline]
     fn deref(&self) -> &Job {
-        // SAFETY: this owner keeps the job alive.
-        unsafe { &self.0.as_ref().job }
+        // SAFETY: rule 2.
+        unsafe { self.0.as_ref().job.assume_init_ref() }
     }
 }
 

@@ -50,6 +50,11 @@ impl StageCell {
         }
     }
 
+    #[inline]
+    pub(super) fn is_completed(&self) -> bool {
+        self.0.load(Ordering::Acquire) == Stage::Completed as u8
+    }
+
     /// For a job that is neither `Running` nor `Shared`, and so is not watched.
     #[inline]
     pub(super) fn set(&self, stage: Stage) {

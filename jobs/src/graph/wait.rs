@@ -68,8 +68,7 @@ fn complete_all_at_once<'a>(
     next: Option<&Job>,
     depth: usize,
 ) -> bool {
-    let complete =
-        |job: &JobRef| job.stage() == Stage::Completed || complete_at_once(job, next, depth);
+    let complete = |job: &JobRef| job.is_completed() || complete_at_once(job, next, depth);
     match jobs.next_back() {
         None => true,
         Some(newest) if newest.needs_caller => jobs.all(complete) && complete(newest),

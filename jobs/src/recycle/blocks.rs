@@ -59,20 +59,21 @@ struct Shelf {
     in_use: Stack,
     /// It saves a thread that is on the verge of a bundle from going to the depot each time.
     reserve: Stack,
+    /// A closed shelf stays empty.
+    is_open: Cell<bool>,
 }
 
 struct Shelves([Shelf; SHELVED_SIZES]);
 
 thread_local! {
     static SHELVES: Shelves = const {
-        Shelves([const { Shelf { in_use: Stack::new(), reserve: Stack::new() } }; SHELVED_SIZES])
+        Shelves([const { Shelf { in_use: Stack::new(), reserve: Stack::new(), is_open: Cell::new(true) } }; SHELVED_SIZES])
     };
-    static HAS_SHELVES: Cell<bool> = const { Cell::new(true) };
 }
 
 impl Drop for Shelves {
     fn drop(&mut self) {
-        for (size, Shelf { in_use, reserve }) in self.0.iter().enumerate() {
+        for (size, Shelf { in_use, reserve, .. }) in self.0.iter().enumerate() {
             for stack in [reserve, in_use] {
                 // SAFETY: it comes off this size's shelf.
                 unsafe { store(&mut lock(&DEPOTS[size]), Size(size), stack.take()) };
@@ -83,16 +84,21 @@ impl Drop for Shelves {
 
 /// For a worker, before it uses any block.
 pub(crate) fn keep_nothing_on_this_thread() {
-    HAS_SHELVES.set(false);
+    SHELVES.with(|shelves| shelves.0.iter().for_each(|shelf| shelf.is_open.set(false)));
 }
 
 /// `None` if this thread has no shelf for the size.
 #[inline(always)]
 fn with_shelf<R>(size: Size, visit: impl FnOnce(&Shelf) -> Option<R>) -> Option<R> {
-    if size.0 >= SHELVED_SIZES || !HAS_SHELVES.get() {
+    if size.0 >= SHELVED_SIZES {
         return None;
     }
-    SHELVES.try_with(|shelves| visit(&shelves.0[size.0])).ok().flatten()
+    SHELVES
+        .try_with(|shelves| {
+            Some(&shelves.0[size.0]).filter(|shelf| shelf.is_open.get()).and_then(visit)
+        })
+        .ok()
+        .flatten()
 }
 
 /// Lays in a few blocks of each modest size. With workers, timing decides how much a frame needs
@@ -145,7 +151,7 @@ pub(super) unsafe fn give_back(block: NonNull<u8>, layout: Layout) {
 #[cold]
 fn take_slowly(size: Size) -> NonNull<u8> {
     let fetch = |depot: &mut Pile| if depot.blocks() > 0 { depot.pop() } else { new_bundle(size) };
-    let by_shelf = with_shelf(size, |Shelf { in_use, reserve }| {
+    let by_shelf = with_shelf(size, |Shelf { in_use, reserve, .. }| {
         let has_reserve = reserve.len() > 0;
         in_use.replace(if has_reserve {
             reserve.take()
@@ -169,7 +175,7 @@ fn take_slowly(size: Size) -> NonNull<u8> {
 unsafe fn give_back_slowly(block: NonNull<u8>, size: Size) {
     // SAFETY: the caller's promise, and the other blocks come from this size's shelf or depot.
     unsafe {
-        let by_shelf = with_shelf(size, |Shelf { in_use, reserve }| {
+        let by_shelf = with_shelf(size, |Shelf { in_use, reserve, .. }| {
             let oldest = reserve.replace(in_use.take());
             in_use.push(block);
             if oldest.len() > 0 {

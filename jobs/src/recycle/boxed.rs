@@ -3,7 +3,7 @@
 use std::alloc::Layout;
 use std::any::Any;
 use std::marker::PhantomData;
-use std::mem::ManuallyDrop;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 
@@ -21,7 +21,9 @@ impl<T> RecycledBox<T> {
     /// Moves `value` into a block.
     #[inline]
     pub fn new(value: T) -> Self {
-        Self::new_with(|| value)
+        let mut block = Self::new_uninit();
+        block.write(value);
+        Self(block.into_raw().cast(), PhantomData)
     }
 
     /// Forgets the value's type, until it is downcast.
@@ -34,13 +36,9 @@ impl<T> RecycledBox<T> {
         unsafe { RecycledBox::from_raw(self.into_raw() as NonNull<dyn Any + Send + Sync>) }
     }
 
-    /// Takes the block first, which lets the compiler build the value in place.
     #[inline(always)]
-    pub(crate) fn new_with(make: impl FnOnce() -> T) -> Self {
-        let block = blocks::take(Layout::new::<T>()).cast::<T>();
-        // SAFETY: the block fits a `T`.
-        unsafe { block.write(make()) };
-        Self(block, PhantomData)
+    pub(crate) fn new_uninit() -> RecycledBox<MaybeUninit<T>> {
+        RecycledBox(blocks::take(Layout::new::<T>()).cast(), PhantomData)
     }
 }
 

@@ -16,11 +16,11 @@ use super::blocks;
 pub struct RecycledVec<T, const INLINE: usize = 0> {
     len: usize,
     capacity: usize,
-    storage: Storage<T, INLINE>,
+    storage: MaybeUninit<Storage<T, INLINE>>,
 }
 
 union Storage<T, const INLINE: usize> {
-    inline: ManuallyDrop<MaybeUninit<[T; INLINE]>>,
+    _inline: ManuallyDrop<[T; INLINE]>,
     block: NonNull<T>,
 }
 
@@ -33,11 +33,10 @@ impl<T, const INLINE: usize> RecycledVec<T, INLINE> {
     /// An empty vector, with no block yet.
     #[inline]
     pub const fn new() -> Self {
-        let storage = if INLINE == 0 {
-            Storage { block: NonNull::dangling() }
-        } else {
-            Storage { inline: ManuallyDrop::new(MaybeUninit::uninit()) }
-        };
+        let mut storage = const { MaybeUninit::uninit() };
+        if INLINE == 0 {
+            storage.write(Storage { block: NonNull::dangling() });
+        }
         Self { len: 0, capacity: INLINE, storage }
     }
 
@@ -142,7 +141,7 @@ impl<T, const INLINE: usize> RecycledVec<T, INLINE> {
             return (&raw const self.storage).cast();
         }
         // SAFETY: it is not inline.
-        unsafe { self.storage.block.as_ptr() }
+        unsafe { (*self.storage.as_ptr()).block.as_ptr() }
     }
 
     #[inline]
@@ -152,13 +151,23 @@ impl<T, const INLINE: usize> RecycledVec<T, INLINE> {
 
     /// # Safety
     /// There is a block, and it is not used again.
-    #[inline(never)]
     unsafe fn give_back_block(&self) {
         // SAFETY: the caller's promise, and `grow` checked the layout.
         unsafe {
             let bytes = size_of::<T>() * self.capacity;
             let layout = Layout::from_size_align_unchecked(bytes, align_of::<T>());
-            blocks::give_back(self.storage.block.cast(), layout);
+            blocks::give_back((*self.storage.as_ptr()).block.cast(), layout);
+        }
+    }
+
+    /// # Safety
+    /// The vector is not used again.
+    #[inline(never)]
+    unsafe fn release(&mut self) {
+        self.clear();
+        if self.capacity > INLINE {
+            // SAFETY: there is a block, and the caller's promise covers it.
+            unsafe { self.give_back_block() }
         }
     }
 
@@ -175,21 +184,18 @@ impl<T, const INLINE: usize> RecycledVec<T, INLINE> {
                 self.give_back_block();
             }
         }
-        self.storage = Storage { block };
+        self.storage.write(Storage { block });
         self.capacity =
             blocks::usable_size(layout).checked_div(size_of::<T>()).unwrap_or(usize::MAX);
     }
 }
 
 impl<T, const INLINE: usize> Drop for RecycledVec<T, INLINE> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
-        if self.len > 0 {
-            self.clear();
-        }
-        if self.capacity > INLINE {
-            // SAFETY: there is a block, and the vector is not used again.
-            unsafe { self.give_back_block() }
+        if self.capacity > INLINE || (std::mem::needs_drop::<T>() && self.len > 0) {
+            // SAFETY: the vector is not used again.
+            unsafe { self.release() }
         }
     }
 }
