@@ -12,18 +12,14 @@ use crate::id::Entity;
 use crate::storage::Store;
 use crate::types::{Bytes, Descriptor, TypeIndex, TypeKey, bytes_of};
 
-const PLAIN_TYPES: usize = 16;
-
 pub(super) struct Remapper {
     pub(super) placeholders: Resolver,
     scratch: RecycledVec<MaybeUninit<u8>>,
-    /// Types that were met lately and have no `Entity` field, by the addresses of their keys.
-    plain_types: [Option<(&'static TypeKey, TypeIndex)>; PLAIN_TYPES],
 }
 
 impl Remapper {
     pub(super) fn new(placeholders: Resolver) -> Self {
-        Self { placeholders, scratch: RecycledVec::new(), plain_types: [None; PLAIN_TYPES] }
+        Self { placeholders, scratch: RecycledVec::new() }
     }
 
     /// The type's index, and the value with its placeholders resolved (ECB-4).
@@ -34,22 +30,11 @@ impl Remapper {
     pub(super) unsafe fn value<'a>(
         &'a mut self,
         store: &mut Store,
-        key: &'static TypeKey,
+        key: &TypeKey,
         value: &'a Bytes,
     ) -> Result<(TypeIndex, &'a Bytes)> {
-        let slot =
-            &mut self.plain_types[ptr::from_ref(key).addr() / size_of::<TypeKey>() % PLAIN_TYPES];
-        if let Some((known, index)) = *slot
-            && ptr::eq(known, key)
-        {
-            return Ok((index, value));
-        }
         let index = store.types.register(key)?;
-        let fields = &store.types[index].fields.entities;
-        if fields.is_empty() {
-            *slot = Some((key, index));
-        }
-        let fields = fields.iter().copied();
+        let fields = store.types[index].fields.entities.iter().copied();
         // SAFETY: the offsets are from the type's own table.
         Ok((index, unsafe { self.replace(value, fields, Resolver::resolve)? }))
     }
@@ -83,19 +68,20 @@ impl Remapper {
         entity_fields: impl Iterator<Item = usize>,
         replace: impl Fn(&Resolver, Entity) -> Result<Entity>,
     ) -> Result<&'a Bytes> {
-        self.scratch.clear();
+        let mut is_copied = false;
         for offset in entity_fields {
             // SAFETY: the caller's promise.
             let entity = unsafe { entity_at(value, offset) };
             if entity.is_placeholder() {
-                if self.scratch.is_empty() {
+                if !std::mem::replace(&mut is_copied, true) {
+                    self.scratch.clear();
                     self.scratch.extend_from_slice(value);
                 }
                 self.scratch[offset..][..size_of::<Entity>()]
                     .copy_from_slice(bytes_of(&replace(&self.placeholders, entity)?));
             }
         }
-        Ok(if self.scratch.is_empty() { value } else { &self.scratch })
+        Ok(if is_copied { &self.scratch } else { value })
     }
 }
 

@@ -334,9 +334,9 @@ impl JobTracker {
     #[inline(always)]
     pub(crate) fn complete_system(&mut self, system: &SystemJobs) -> Result<()> {
         if self.busy.get() {
-self.accounts.get_mut().panics.complete(&system.dependency)?;
-}
-Ok(())
+            self.accounts.get_mut().panics.complete(&system.dependency)?;
+        }
+        Ok(())
     }
 
     /// Starts the system's dependency (DEP-2). Gives back the system that this one runs inside.

@@ -8,7 +8,7 @@ use super::cache::{QueryCache, QueryIndex};
 use super::description::Description;
 use crate::error::{Error, Result};
 use crate::storage::Store;
-use crate::types::{IdMap, TypeIndex, TypeKey};
+use crate::types::{IdMap, TypeIndex, TypeKey, TypeMap};
 
 /// One element of a [`QueryData`](crate::QueryData).
 #[derive(Clone, Copy)]
@@ -40,7 +40,7 @@ pub(crate) struct Prepared {
 pub(crate) struct PreparedCache {
     prepared: Vec<Prepared>,
     places: IdMap<(TypeId, QueryIndex), usize>,
-    places_with_own_query: IdMap<TypeId, usize>,
+    places_with_own_query: TypeMap<usize>,
 }
 
 impl PreparedCache {
@@ -54,11 +54,11 @@ impl PreparedCache {
         store: &mut Store,
     ) -> Result<usize> {
         let known = match query {
-            None => self.places_with_own_query.get(&data),
-            Some(query) => self.places.get(&(data, query)),
+            None => self.places_with_own_query.get(data),
+            Some(query) => self.places.get(&(data, query)).copied(),
         };
         match known {
-            Some(&place) => Ok(place),
+            Some(place) => Ok(place),
             None => self.prepare_new((data, terms), query, queries, store),
         }
     }
@@ -75,8 +75,8 @@ impl PreparedCache {
         self.prepared.push(Prepared::new(terms, query, queries, store)?);
         match query {
             None => self.places_with_own_query.insert(data, place),
-            Some(query) => self.places.insert((data, query), place),
-        };
+            Some(query) => _ = self.places.insert((data, query), place),
+        }
         Ok(place)
     }
 

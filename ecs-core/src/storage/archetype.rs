@@ -34,6 +34,8 @@ pub(crate) struct Member {
     pub(crate) row_size: usize,
 }
 
+/// Aligned so that its size is a power of two, and finding one takes no multiplication.
+#[repr(align(256))]
 pub(crate) struct Archetype {
     /// In the registry's order.
     pub(crate) members: Box<[Member]>,

@@ -66,9 +66,9 @@ impl Store {
         archetype: ArchetypeId,
         like: Option<ChunkId>,
     ) -> ChunkId {
-        match self.archetypes[archetype.as_usize()].with_room.list(&[]) {
-            [first, ..] => *first,
-            [] => self.shared_or_new_chunk_in(archetype, like),
+        match self.archetypes[archetype.as_usize()].with_room.first_unshared() {
+            Some(first) => first,
+            None => self.shared_or_new_chunk_in(archetype, like),
         }
     }
 
@@ -220,7 +220,7 @@ impl Store {
     /// False for an archetype with a shared type.
     #[inline]
     pub(crate) fn has_chunk_with_room(&self, archetype: ArchetypeId) -> bool {
-        !self.archetypes[archetype.as_usize()].with_room.list(&[]).is_empty()
+        self.archetypes[archetype.as_usize()].with_room.first_unshared().is_some()
     }
 
     pub(super) fn has_room(&self, id: ChunkId) -> bool {

@@ -1,8 +1,9 @@
 //! From a chunk's number to its header and its rows, and copying between rows.
 
+use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
-use super::archetype::{Archetype, Member};
+use super::archetype::{Archetype, ArchetypeId, Member};
 use super::buffer::RawBuffer;
 use super::chunk::{Chunk, ChunkId};
 use super::entities::Location;
@@ -26,13 +27,18 @@ impl Store {
     /// For a change of the chunk's length, which this notes as a change of order (CHK-13, CHK-14).
     ///
     /// # Safety
-    /// As for `open`.
+    /// As for `open`, and the archetype is the chunk's. A caller that knows it saves waiting for
+    /// the header.
     #[inline(always)]
-    pub(super) unsafe fn open_to_resize(&mut self, id: ChunkId) -> (&mut Chunk, &Archetype) {
+    pub(super) unsafe fn open_to_resize(
+        &mut self,
+        archetype: ArchetypeId,
+        id: ChunkId,
+    ) -> (&mut Chunk, &Archetype) {
         // SAFETY: as in `open`.
         unsafe {
             let chunk = self.chunks.get_unchecked_mut(id.as_usize());
-            let archetype = self.archetypes.get_unchecked_mut(chunk.archetype.as_usize());
+            let archetype = self.archetypes.get_unchecked_mut(archetype.as_usize());
             archetype.note_order_change(chunk, self.now);
             (chunk, archetype)
         }
@@ -93,18 +99,29 @@ impl Store {
 /// As for [`std::ptr::copy_nonoverlapping`].
 #[inline(always)]
 pub(super) unsafe fn copy_bytes(from: NonNull<u8>, to: NonNull<u8>, len: usize) {
-    // SAFETY: each use below has a `size` of at most `len`, so both copies lie within the range.
-    let copy_both_ends = |size: usize| unsafe {
-        from.copy_to_nonoverlapping(to, size);
-        from.add(len - size).copy_to_nonoverlapping(to.add(len - size), size);
-    };
-    match len {
-        8..=16 => copy_both_ends(8),
-        4..8 => copy_both_ends(4),
-        0 => {}
-        17..=32 => copy_both_ends(16),
-        // SAFETY: the caller's promise.
-        _ => unsafe { from.copy_to_nonoverlapping(to, len) },
+    /// Both loads come first, so that neither waits for a store.
+    ///
+    /// # Safety
+    /// As above, and `SIZE` is at most `len`.
+    #[inline(always)]
+    unsafe fn copy_both_ends<const SIZE: usize>(from: NonNull<u8>, to: NonNull<u8>, len: usize) {
+        // SAFETY: the caller's promise. The arrays need no alignment.
+        unsafe {
+            let head: [MaybeUninit<u8>; SIZE] = from.cast().read();
+            let tail: [MaybeUninit<u8>; SIZE] = from.add(len - SIZE).cast().read();
+            to.cast().write(head);
+            to.add(len - SIZE).cast().write(tail);
+        }
+    }
+    // SAFETY: the caller's promise, and each size is at most `len`.
+    unsafe {
+        match len {
+            8..=16 => copy_both_ends::<8>(from, to, len),
+            4..8 => copy_both_ends::<4>(from, to, len),
+            0 => {}
+            17..=32 => copy_both_ends::<16>(from, to, len),
+            _ => from.copy_to_nonoverlapping(to, len),
+        }
     }
 }
 

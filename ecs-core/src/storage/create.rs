@@ -71,7 +71,7 @@ impl Store {
             // SAFETY: there is room, and the archetype has no managed type.
             let run = unsafe {
                 let run = self.create_unwritten(chunk, count);
-                self.zero_rows(run);
+                self.zero_rows(archetype, run);
                 run
             };
             created.extend_from_slice(&self.chunks[chunk.as_usize()].entities()[run.start..]);
@@ -81,23 +81,24 @@ impl Store {
     }
 
     /// Panics if the archetype has a managed type.
+    #[inline]
     pub(crate) fn create_one_zeroed(&mut self, archetype: ArchetypeId) -> Result<Entity> {
         assert!(self.archetypes[archetype.as_usize()].first_managed.is_none());
         // SAFETY: the row is written at once, and the archetype has no managed type.
         unsafe {
             let (entity, location) = self.create_one_unwritten(archetype, None)?;
-            self.zero_rows(Run::of_one(location));
+            self.zero_rows(archetype, Run::of_one(location));
             Ok(entity)
         }
     }
 
     /// # Safety
-    /// The run is new, and its chunk has no managed type, so that zero is valid for each.
+    /// The run is new, and of this archetype. That has no managed type, so zero is valid for each.
     #[inline(always)]
-    unsafe fn zero_rows(&mut self, run: Run) {
+    unsafe fn zero_rows(&mut self, archetype: ArchetypeId, run: Run) {
         // SAFETY: the caller's promise.
         unsafe {
-            for &Member { index, row_size, .. } in &self.open(run.chunk).1.members {
+            for &Member { index, row_size, .. } in &self.archetypes[archetype.as_usize()].members {
                 let first = self.stamped_column(index, run.chunk).row(run.start, row_size);
                 zero_bytes(first, row_size * run.len);
             }
@@ -112,11 +113,12 @@ impl Store {
     pub(super) unsafe fn create_unwritten(&mut self, chunk: ChunkId, wanted: usize) -> Run {
         // SAFETY: the entities are written here, and the caller writes the values.
         unsafe {
-            let run = self.append_rows(chunk, wanted);
+            let archetype = self.open(chunk).0.archetype;
+            let run = self.append_rows(archetype, chunk, wanted);
             let first = self.chunks[chunk.as_usize()].entities.add(run.start);
             let rows = NonNull::slice_from_raw_parts(first.cast(), run.len).as_mut();
             self.entities.create_many(Location::new(chunk, run.start), rows);
-            self.enable_rows(run);
+            self.enable_rows(archetype, run);
             self.open(chunk).1.types().for_each(|index| _ = self.stamped_column(index, chunk));
             run
         }
@@ -131,32 +133,29 @@ impl Store {
         archetype: ArchetypeId,
         like: Option<ChunkId>,
     ) -> Result<(Entity, Location)> {
-        let chunk = match self.archetypes[archetype.as_usize()].with_room.list(&[]) {
-            [first, ..] if self.entities.room() > 0 => *first,
+        let chunk = match self.archetypes[archetype.as_usize()].with_room.first_unshared() {
+            Some(first) if self.entities.room() > 0 => first,
             _ => {
                 self.check_room(archetype, 1)?;
                 self.shared_or_new_chunk_in(archetype, like)
             }
         };
-        // SAFETY: the entity is written here, and the caller writes the values.
+        // SAFETY: the chunk is the archetype's. The entity is written here, and the caller writes
+        // the values.
         unsafe {
-            let run = self.append_rows(chunk, 1);
+            let run = self.append_rows(archetype, chunk, 1);
             let location = Location::new(chunk, run.start);
             let entity = self.entities.create(location);
             self.open(chunk).0.entities.add(run.start).write(entity);
-            self.enable_rows(run);
+            self.enable_rows(archetype, run);
             Ok((entity, location))
         }
     }
 
     /// ENB-1.
-    ///
-    /// # Safety
-    /// The run's chunk is in use.
     #[inline(always)]
-    unsafe fn enable_rows(&self, run: Run) {
-        // SAFETY: the caller's promise.
-        for &index in &unsafe { self.open(run.chunk) }.1.enableable_types {
+    fn enable_rows(&self, archetype: ArchetypeId, run: Run) {
+        for &index in &self.archetypes[archetype.as_usize()].enableable_types {
             self.set_bits(index, run, u128::MAX);
         }
     }
@@ -251,7 +250,7 @@ impl Store {
         unsafe {
             let (entity, location) = self.create_one_unwritten(archetype, None)?;
             if self.bundle_plans[plan.0].archetype != Some(archetype) {
-                self.zero_rows(Run::of_one(location));
+                self.zero_rows(archetype, Run::of_one(location));
             }
             for &(index, offset, size) in &self.bundle_plans[plan.0].parts {
                 let row = self.stamped_column(index, location.chunk()).row(location.row(), size);
@@ -284,8 +283,8 @@ impl Store {
 
     #[inline]
     pub(crate) fn bundle_plan(&mut self, key: &BundleKey) -> Result<PlanId> {
-        match self.bundle_plan_by_type.get(&key.id) {
-            Some(&plan) => Ok(plan),
+        match self.bundle_plan_by_type.get(key.id) {
+            Some(plan) => Ok(plan),
             None => self.plan_new_bundle(key),
         }
     }

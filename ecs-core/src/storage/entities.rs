@@ -108,7 +108,7 @@ impl Entities {
     }
 
     /// Takes the lowest free index (ENT-3). The caller has checked `room`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn create(&mut self, location: Location) -> Entity {
         self.alive += 1;
         let Some(index) = self.free.take_lowest() else {

@@ -144,10 +144,10 @@ impl Store {
         let next = self.neighbour(archetype, index).ok()?;
         // A move keeps a version that counts as newer (VER-8), where a creation would stamp it.
         let Archetype { with_room, members, .. } = &self.archetypes[next.as_usize()];
-        let is_ahead = |&chunk| {
+        let is_ahead = |chunk| {
             let version = |member: &Member| self.column(member.index, chunk).stamp().change_version;
             members.iter().any(|member| version(member).is_newer_than(self.now.change_version))
         };
-        (!with_room.list(&[]).first().is_some_and(is_ahead)).then_some(next)
+        (!with_room.first_unshared().is_some_and(is_ahead)).then_some(next)
     }
 }

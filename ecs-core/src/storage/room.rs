@@ -15,12 +15,19 @@ pub(super) type ValueAddresses = SmallVec<[usize; 4]>;
 pub(super) struct ChunksWithRoom {
     /// The one list of an archetype that has no shared type.
     unshared: Vec<ChunkId>,
+    /// A copy of that list's first, which every arriving entity waits for.
+    first_unshared: Option<ChunkId>,
     /// No list here is empty.
     by_values: IdMap<ValueAddresses, RecycledVec<ChunkId, 2>>,
 }
 
 impl ChunksWithRoom {
     #[inline(always)]
+    pub(super) fn first_unshared(&self) -> Option<ChunkId> {
+        self.first_unshared
+    }
+
+    #[inline]
     pub(super) fn list(&self, values: &[usize]) -> &[ChunkId] {
         match values {
             [] => &self.unshared,
@@ -37,6 +44,7 @@ impl ChunksWithRoom {
     pub(super) fn append(&mut self, values: &[usize], chunk: ChunkId) -> usize {
         if values.is_empty() {
             self.unshared.push(chunk);
+            self.first_unshared = self.unshared.first().copied();
             return self.unshared.len() - 1;
         }
         let list = self.by_values.entry(ValueAddresses::from_slice(values)).or_default();
@@ -49,6 +57,7 @@ impl ChunksWithRoom {
     pub(super) fn swap_remove(&mut self, values: &[usize], place: usize) -> Option<ChunkId> {
         if values.is_empty() {
             self.unshared.swap_remove(place);
+            self.first_unshared = self.unshared.first().copied();
             return self.unshared.get(place).copied();
         }
         let list = self.by_values.get_mut(values).expect("the chunk is listed");

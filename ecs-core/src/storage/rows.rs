@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::archetype::Member;
+use super::archetype::{ArchetypeId, Member};
 use super::chunk::ChunkId;
 use super::chunk_lists::Destination;
 use super::columns::{copy_bytes, prefetch, zero_bytes};
@@ -19,11 +19,17 @@ impl Store {
     /// Lengthens a chunk by as many of `wanted` rows as fit. Panics if none does.
     ///
     /// # Safety
-    /// The chunk is in use. The caller writes the new rows' entities and values at once.
+    /// The chunk is in use, in this archetype. The caller writes the new rows' entities and values
+    /// at once.
     #[inline(always)]
-    pub(super) unsafe fn append_rows(&mut self, id: ChunkId, wanted: usize) -> Run {
+    pub(super) unsafe fn append_rows(
+        &mut self,
+        archetype: ArchetypeId,
+        id: ChunkId,
+        wanted: usize,
+    ) -> Run {
         // SAFETY: the caller's promise.
-        let (chunk, archetype) = unsafe { self.open_to_resize(id) };
+        let (chunk, archetype) = unsafe { self.open_to_resize(archetype, id) };
         let room = archetype.capacity - chunk.len();
         assert!(room > 0);
         let run = Run { chunk: id, start: chunk.len(), len: wanted.min(room) };
@@ -73,7 +79,7 @@ impl Store {
     pub(super) unsafe fn move_tail(&mut self, run: Run, chunk: ChunkId) -> Run {
         // SAFETY: `carry` fills the new rows from live ones, which are then taken out of use.
         unsafe {
-            let to = self.append_rows(chunk, run.len);
+            let to = self.append_rows(self.open(chunk).0.archetype, chunk, run.len);
             let tail = Run { start: run.end() - to.len, len: to.len, ..run };
             self.carry(tail, to);
             self.release(tail, move |store, index| store.table(index).column(chunk).is_none());
@@ -164,7 +170,7 @@ impl Store {
         let id = gap.chunk;
         // SAFETY: the caller's promise.
         let (chunk, archetype) = unsafe { self.open(id) };
-        let old_len = chunk.len();
+        let (old_len, archetype_id) = (chunk.len(), chunk.archetype);
         let filling = gap.len.min(old_len - gap.end());
         if !archetype.enableable_types.is_empty() {
             self.close_gap_in_bits(id, gap.start..gap.end(), filling);
@@ -186,7 +192,7 @@ impl Store {
                 let to = Run { len: filling, ..gap };
                 self.copy_entities(Run { start: last, ..to }, to);
             }
-            self.open_to_resize(id)
+            self.open_to_resize(archetype_id, id)
         };
         let was_full = chunk.len() == archetype.capacity;
         chunk.len -= gap.len as u32;

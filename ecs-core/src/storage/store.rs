@@ -1,6 +1,5 @@
 //! The store's parts, and its bookkeeping of types, archetypes and chunks.
 
-use std::any::TypeId;
 use std::collections::VecDeque;
 use std::panic::{self, AssertUnwindSafe};
 
@@ -16,7 +15,7 @@ use super::stamp::{Stamp, Version};
 use super::table::{Table, TableView};
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype, WorldId};
-use crate::types::{Boxed, IdMap, Map, TypeIndex, TypeKey, TypeList, TypeRegistry};
+use crate::types::{Boxed, IdMap, Map, TypeIndex, TypeKey, TypeList, TypeMap, TypeRegistry};
 
 pub(crate) struct Store {
     pub(crate) id: WorldId,
@@ -31,7 +30,7 @@ pub(crate) struct Store {
     pub(super) occupied: ArchetypeSet,
     pub(super) chunks: Vec<Chunk>,
     pub(super) bundle_plans: Vec<BundlePlan>,
-    pub(super) bundle_plan_by_type: IdMap<TypeId, PlanId>,
+    pub(super) bundle_plan_by_type: TypeMap<PlanId>,
     pub(super) shared_values: IdMap<TypeIndex, SharedValues>,
     /// Managed values that have left their rows, and are dropped once the change is over.
     pub(super) retired_values: VecDeque<Boxed>,
@@ -57,7 +56,7 @@ impl Store {
             occupied: ArchetypeSet::default(),
             chunks: Vec::new(),
             bundle_plans: Vec::new(),
-            bundle_plan_by_type: IdMap::default(),
+            bundle_plan_by_type: TypeMap::default(),
             shared_values: IdMap::default(),
             retired_values: VecDeque::new(),
             archetype_by_types: Map::default(),

@@ -175,7 +175,9 @@ impl Driver<'_> {
         let jobs = self.manager.jobs.leave_system(outer, &self.manager.store.types);
         let jobs = jobs.unwrap_or_else(|| SystemJobs::new(entry.last_version.clone()));
         entry.body.get_or_insert(Body { system, jobs });
-        outcome.flatten().map_err(|cause| Error::System { system: entry.name.clone(), cause }.into())
+        outcome
+            .flatten()
+            .map_err(|cause| Error::System { system: entry.name.clone(), cause }.into())
     }
 
     /// One copy of `call` for all but updates.

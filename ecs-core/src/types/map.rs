@@ -6,8 +6,7 @@ use std::hash::{BuildHasherDefault, Hasher};
 
 pub(crate) type Map<K, V> = HashMap<K, V, BuildHasherDefault<ahash::AHasher>>;
 
-/// For keys that the engine or the compiler has numbered. Most calls on a world look one up, and
-/// the hash of a `TypeId` that is known when compiling costs nothing at all.
+/// For keys that the engine or the compiler has numbered, which need little mixing.
 pub(crate) type IdMap<K, V> = HashMap<K, V, BuildHasherDefault<IdHasher>>;
 
 #[derive(Default)]

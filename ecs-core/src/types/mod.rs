@@ -16,6 +16,7 @@ pub mod kind;
 mod map;
 mod registry;
 mod shape;
+mod type_map;
 
 pub use built_in::{CleanupEntity, Disabled, LinkedEntityGroup, Prefab};
 pub use bundle::{Bundle, BundleKey, ComponentSet};
@@ -34,6 +35,7 @@ pub(crate) use map::{IdMap, Map};
 pub use registry::TypeIndex;
 pub(crate) use registry::{TypeList, TypeRegistry};
 pub(crate) use shape::{Shape, buffer_inline_offset, buffer_row_size};
+pub(crate) use type_map::TypeMap;
 
 pub(crate) mod sealed {
     /// Keeps other crates from implementing a trait that has it as a supertrait.

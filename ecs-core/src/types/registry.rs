@@ -1,6 +1,5 @@
 //! The component types that one world has met.
 
-use std::any::TypeId;
 use std::ops::Index;
 
 use smallvec::SmallVec;
@@ -8,8 +7,9 @@ use smallvec::SmallVec;
 use super::built_in::{CleanupEntity, Disabled, LinkedEntityGroup, Prefab};
 use super::bundle::keys_of;
 use super::descriptor::{Descriptor, TypeKey};
-use super::map::{IdMap, Map};
+use super::map::Map;
 use super::shape::Shape;
+use super::type_map::TypeMap;
 use crate::error::{Error, Result};
 
 /// A type's place in its world's registry. It follows the order of first use, so nothing that a
@@ -34,7 +34,7 @@ pub(crate) type TypeList = SmallVec<[TypeIndex; 32]>;
 
 pub(crate) struct TypeRegistry {
     descriptors: Vec<Descriptor>,
-    by_rust_type: IdMap<TypeId, TypeIndex>,
+    by_rust_type: TypeMap<TypeIndex>,
     by_name_hash: Map<u64, TypeIndex>,
 }
 
@@ -49,12 +49,12 @@ impl TypeRegistry {
     }
 
     /// `None` for a type that this world has never met, and so no entity has.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn find(&self, key: &TypeKey) -> Option<TypeIndex> {
-        self.by_rust_type.get(&key.id).copied()
+        self.by_rust_type.get(key.id)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn register(&mut self, key: &TypeKey) -> Result<TypeIndex> {
         match self.find(key) {
             Some(index) => Ok(index),
