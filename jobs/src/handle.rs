@@ -79,7 +79,7 @@ impl JobHandle {
         if job.needs_caller && job.stage() < Stage::Finished && !inside_job() {
             graph::run_what_is_ready(job);
         }
-        job.stage() >= Stage::Finished
+        job.stage() == Stage::Finished
     }
 
     /// The job, unless an owner has completed it.
@@ -92,6 +92,7 @@ impl JobHandle {
 impl fmt::Debug for JobHandle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
+            Some(job) if job.is_completed() => write!(f, "JobHandle({}, Completed)", job.name),
             Some(job) => write!(f, "JobHandle({}, {:?})", job.name, job.stage()),
             None => f.write_str("JobHandle(none)"),
         }
@@ -145,7 +146,9 @@ impl HandleList {
         while self.0.last().is_some_and(|last| last.uncompleted().is_none()) {
             self.0.pop();
         }
-        if self.0.len() == self.0.capacity() {
+        if self.0.is_empty() {
+            self.clear_some();
+        } else if self.0.len() == self.0.capacity() {
             self.0.retain(|handle| handle.uncompleted().is_some());
             self.0.reserve(self.0.len());
         }

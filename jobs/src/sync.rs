@@ -17,11 +17,11 @@ pub use imp::sync::atomic::{
 };
 pub use imp::{thread, thread_local};
 
-/// For reference counts, which would multiply a model's schedules, and for what outlives each run
-/// of a model: spare memory and the numbering of jobs.
+/// For what orders nothing but would multiply a model's schedules, such as reference counts and
+/// hints, and for what outlives each run of a model: spare memory and the numbering of jobs.
 pub(crate) mod unmodelled {
     pub(crate) use std::sync::Mutex;
-    pub(crate) use std::sync::atomic::{AtomicU32, AtomicU64};
+    pub(crate) use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
     use std::sync::{MutexGuard, PoisonError};
     pub(crate) use std::thread_local;
 
@@ -89,6 +89,11 @@ pub struct UnsafeCell<T>(std::cell::UnsafeCell<T>);
 impl<T> UnsafeCell<T> {
     pub fn new(value: T) -> Self {
         Self(std::cell::UnsafeCell::new(value))
+    }
+
+    #[inline]
+    pub fn into_inner(self) -> T {
+        self.0.into_inner()
     }
 
     #[inline]

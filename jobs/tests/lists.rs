@@ -203,3 +203,20 @@ fn job_14_lists_are_filled_walked_and_disposed_through_any_host() {
         assert_eq!(*squares.read().unwrap(), [0, 1, 4, 9]);
     });
 }
+
+#[test]
+fn job_13_a_temporary_list_takes_its_own_capacity_whatever_buffer_it_has() {
+    at_each_worker_count(|scheduler| {
+        let large = NativeList::temporary(0);
+        large.write().unwrap().extend(0..1000_usize);
+        drop(large);
+        let append = |count| {
+            let list = NativeList::temporary(3);
+            let job = scheduler.job(list.parallel_writer());
+            let appending = job.schedule_parallel(count, 1, |list, i| list.push(i)).unwrap();
+            appending.complete().map(|()| list.read().unwrap().clone())
+        };
+        assert_eq!(append(3).unwrap(), [0, 1, 2]);
+        assert!(only_panic(append(4)).message().contains("create it with a larger capacity"));
+    });
+}

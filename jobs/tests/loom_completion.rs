@@ -60,3 +60,19 @@ fn h17_the_workers_outstay_a_waiter_that_releases_their_job() {
         other_owner.join().unwrap();
     });
 }
+
+/// One owner cuts a job's dependencies off while another walks them to check a claim.
+#[test]
+fn h17_completing_races_with_a_walk_over_the_same_jobs() {
+    explore(3, || {
+        let (scheduler, counter) = (workers(0), NativeBox::new(0));
+        let first = increment(&scheduler, &counter, &JobHandle::default());
+        let second = scheduler.job(()).after(&first).schedule(|()| {}).unwrap();
+        let completing = second.clone();
+        let other_owner = loom::thread::spawn(move || completing.complete().unwrap());
+        let third = increment(&scheduler, &counter, &second);
+        other_owner.join().unwrap();
+        third.complete().unwrap();
+        assert_eq!(*counter.read().unwrap(), 2);
+    });
+}

@@ -60,3 +60,19 @@ fn job_1_combining_races_with_the_inputs_finishing() {
         assert_eq!((*left.read().unwrap(), *right.read().unwrap()), (1, 1));
     });
 }
+
+#[test]
+fn job_1_links_are_pushed_while_the_stack_is_closed() {
+    explore(3, || {
+        let (scheduler, counter) = (workers(0), NativeBox::new(0));
+        let first = increment(&scheduler, &counter, &JobHandle::default());
+        let running = first.clone();
+        let other_owner = loom::thread::spawn(move || assert!(running.is_completed()));
+        let readers = [(); 2].map(|()| {
+            let reader = scheduler.job(counter.read_only()).after(&first);
+            reader.schedule(|counter| assert_eq!(*counter, 1)).unwrap()
+        });
+        other_owner.join().unwrap();
+        assert!(readers.iter().all(JobHandle::is_completed));
+    });
+}

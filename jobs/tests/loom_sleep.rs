@@ -92,3 +92,16 @@ fn h18_work_released_by_a_waiter_wakes_a_worker() {
         assert_eq!(ran.recv().unwrap(), 7);
     });
 }
+
+/// The second job may find a searcher, or a queue that is not empty, and then wakes nobody.
+#[test]
+fn h18_a_searcher_that_leaves_work_behind_wakes_another() {
+    explore(2, || {
+        let (scheduler, meeting) = (workers(2), Meeting::default());
+        for meeting in [meeting.clone(), meeting.clone()] {
+            scheduler.job(()).schedule(move |()| meeting.attend()).unwrap();
+        }
+        drop(scheduler);
+        assert_eq!(meeting.attendance(), 2);
+    });
+}

@@ -62,9 +62,8 @@ impl Dependencies {
 
     /// For a job that is being dropped.
     #[inline]
-    pub(super) fn move_into(&mut self, jobs: &mut Jobs) {
-        // SAFETY: `self` is borrowed exclusively.
-        if let Some(edges) = self.edges.with_mut(|edges| unsafe { (*edges).take() }) {
+    pub(super) fn move_into(self, jobs: &mut Jobs) {
+        if let Some(edges) = self.edges.into_inner() {
             jobs.extend(edges.iter().map(|edge| edge.dependency.clone()));
         }
     }

@@ -39,8 +39,8 @@ pub(crate) struct Job {
     has_panics: AtomicBool,
     /// Whether it, or a job that it waits for, has no workers to run it.
     pub(crate) needs_caller: bool,
-    /// Whether it stands for a combined handle. It then finishes with its last dependency.
-    pub(super) is_join: bool,
+    /// Whether an owner has waited for it. Only this counts in the safety checks (JOB-3).
+    is_completed: AtomicBool,
     pub(crate) id: u64,
     pub(super) dependants: Dependants,
     /// The job holds its workers until it finishes.
@@ -62,24 +62,22 @@ impl Job {
         dependencies: &mut Jobs,
     ) -> JobRef {
         pool.inspect(|pool| pool.hold());
-        Self::create(node, name, false, pool.cloned(), dependencies)
+        Self::create(node, name, pool.cloned(), dependencies)
     }
 
     /// A job that only joins its dependencies.
     pub(crate) fn join(dependencies: &mut Jobs) -> JobRef {
-        let name = JobName::Constant(&"(combined)");
-        Self::create(NewNode::new(|| NoWork), name, true, None, dependencies)
+        Self::create(NewNode::new(|| NoWork), JobName::Combined, None, dependencies)
     }
 
     #[inline(always)]
     fn create(
         node: NewNode,
         name: JobName,
-        is_join: bool,
         pool: Option<Arc<JobPool>>,
         dependencies: &mut Jobs,
     ) -> JobRef {
-        let needs_caller = (!is_join && pool.is_none())
+        let needs_caller = (pool.is_none() && !matches!(name, JobName::Combined))
             || dependencies.iter().any(|dependency| dependency.needs_caller);
         let dependencies = Dependencies::new(dependencies);
         let [job, blocked] = node.into_job(|owners| Self {
@@ -87,7 +85,7 @@ impl Job {
             stage: StageCell::new(),
             has_panics: AtomicBool::new(false),
             needs_caller,
-            is_join,
+            is_completed: AtomicBool::new(false),
             id: next_job_id(),
             dependants: Dependants::new(),
             pool,
@@ -106,7 +104,7 @@ impl Job {
         // SAFETY: the job is new, and by rule 3 its dependencies are not cut.
         let unblocked = unsafe { dependants::block(blocked, job.dependencies.unpinned(), inherit) };
         let Some(unblocked) = unblocked else { return };
-        if job.is_join {
+        if job.is_join() {
             return job.finish(&mut Runner::Owner { next: None });
         }
         job.stage.set(Stage::Ready);
@@ -122,10 +120,16 @@ impl Job {
 
     #[inline]
     pub(crate) fn is_completed(&self) -> bool {
-        self.stage.is_completed()
+        self.is_completed.load(Ordering::Acquire)
     }
 
-    /// It is settled once the job is ready to be skipped, and again once it has finished.
+    /// Whether it stands for a combined handle. It then finishes with its last dependency.
+    #[inline]
+    pub(super) fn is_join(&self) -> bool {
+        matches!(self.name, JobName::Combined)
+    }
+
+    /// The answer is settled when the job becomes ready, and again when it finishes.
     #[inline]
     pub(super) fn has_panics(&self) -> bool {
         self.has_panics.load(Ordering::Relaxed)
@@ -217,7 +221,7 @@ impl Job {
             block.job().inherit(self);
             match block.lift() {
                 None => {}
-                Some(join) if join.is_join => freed_joins.push(join),
+                Some(join) if join.is_join() => freed_joins.push(join),
                 Some(job) => {
                     job.stage.set(Stage::Ready);
                     runner.take_on(job);
@@ -229,8 +233,8 @@ impl Job {
     /// The job has finished, and its `dependencies` are completed.
     #[inline]
     pub(super) fn mark_completed(&self, dependencies: Pinned<'_>) {
-        assert!(self.stage() >= Stage::Finished);
-        self.stage.set(Stage::Completed);
+        assert!(self.stage() == Stage::Finished);
+        self.is_completed.store(true, Ordering::Release);
         // SAFETY: the job has finished.
         unsafe { dependencies.cut() };
     }

@@ -10,6 +10,7 @@ use crate::recycle::RecycledBox;
 pub(crate) enum JobName {
     /// A closure has no name, so it goes by the place where it was written.
     Site(&'static Location<'static>),
+    Combined,
     Constant(&'static &'static str),
     Given(RecycledBox<Cow<'static, str>>),
     /// It goes by its container, and is the one kind of job that is never skipped.
@@ -20,6 +21,7 @@ impl fmt::Display for JobName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Site(site) => write!(f, "{}:{}", site.file(), site.line()),
+            Self::Combined => f.write_str("(combined)"),
             Self::Constant(name) => f.write_str(name),
             Self::Given(name) => f.write_str(name),
             Self::Disposal(container) => write!(f, "dispose {}", **container),

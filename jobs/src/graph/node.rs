@@ -115,8 +115,7 @@ impl JobRef {
         loop {
             // SAFETY: nobody else is left to use the job, and its kind is its own.
             unsafe {
-                head.as_mut().job.assume_init_mut().dependencies.move_into(&mut chain);
-                head.as_mut().job.assume_init_drop();
+                head.as_ref().job.assume_init_read().dependencies.move_into(&mut chain);
                 (head.as_ref().kind.free)(head);
             }
             let mut owners = std::iter::from_fn(|| chain.pop()).map(ManuallyDrop::new);

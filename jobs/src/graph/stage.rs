@@ -18,8 +18,6 @@ pub(crate) enum Stage {
     Shared,
     /// It ran, panicked or was skipped. When that happens depends on timing.
     Finished,
-    /// An owner has waited for it. Only this stage counts in the safety checks (JOB-3).
-    Completed,
 }
 
 const WATCHED: u8 = 0x80;
@@ -45,14 +43,8 @@ impl StageCell {
             1 => Stage::Ready,
             2 => Stage::Running,
             3 => Stage::Shared,
-            4 => Stage::Finished,
-            _ => Stage::Completed,
+            _ => Stage::Finished,
         }
-    }
-
-    #[inline]
-    pub(super) fn is_completed(&self) -> bool {
-        self.0.load(Ordering::Acquire) == Stage::Completed as u8
     }
 
     /// For a job that is neither `Running` nor `Shared`, and so is not watched.
@@ -75,8 +67,9 @@ impl StageCell {
 
     /// False if the job has left `stage`.
     fn watch(&self, stage: Stage) -> bool {
-        let mark = |bits| (bits & !WATCHED == stage as u8).then_some(bits | WATCHED);
-        self.0.fetch_update(Ordering::Relaxed, Ordering::Relaxed, mark).is_ok()
+        let (plain, marked) = (stage as u8, stage as u8 | WATCHED);
+        let before = self.0.compare_exchange(plain, marked, Ordering::Relaxed, Ordering::Relaxed);
+        before.is_ok() || before == Err(marked)
     }
 }
 

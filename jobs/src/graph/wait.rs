@@ -36,7 +36,7 @@ pub(crate) fn try_complete_all<'a>(jobs: impl DoubleEndedIterator<Item = &'a Job
 /// `next` is the job that the caller tries after this one.
 fn complete_at_once(job: &JobRef, next: Option<&Job>, depth: usize) -> bool {
     let dependencies = job.dependencies.pin();
-    let after_those = if job.is_join { next } else { Some(&**job) };
+    let after_those = if job.is_join() { next } else { Some(&**job) };
     if !dependencies.edges().is_empty()
         && (depth == MOST_DEPTH
             || !complete_all_at_once(dependencies.jobs(), after_those, depth + 1))
@@ -57,7 +57,7 @@ fn complete_at_once(job: &JobRef, next: Option<&Job>, depth: usize) -> bool {
 fn wait_briefly(job: &JobRef, runner: &mut Runner<'_>) -> bool {
     spin_briefly_until(|| {
         Job::try_run(job, runner);
-        job.stage() >= Stage::Finished
+        job.stage() == Stage::Finished
     })
 }
 
@@ -131,7 +131,7 @@ fn sleep_until_a_change(unfinished: &[&JobRef]) {
             // It was shared since the caller tried it, so its signal has come and gone (H18).
             Stage::Shared if job.work().wants_help() => return,
             stage @ (Stage::Running | Stage::Shared) => running.push((&job.stage, stage)),
-            Stage::Ready | Stage::Finished | Stage::Completed => return,
+            Stage::Ready | Stage::Finished => return,
         }
     }
     // The oldest job's dependencies have all finished. If it is still blocked, the thread that

@@ -62,7 +62,7 @@ pub(crate) trait AnyWork: Send + Sync + 'static {
         Progress::NothingToDo
     }
 
-    /// Whether there are batches for one more thread. Once false after `invite`, it stays so.
+    /// Whether there may be batches for one more thread. Once false after `invite`, it stays so.
     fn wants_help(&self) -> bool {
         false
     }
@@ -178,9 +178,9 @@ impl<W: ParallelWork> AnyWork for SharedWork<W> {
 
     unsafe fn help(&self) -> Progress {
         let Some(lane) = self.batches.take_lane() else { return Progress::NothingToDo };
-        let mut claimed = 0;
-        while let Some(mut run) = self.batches.claim(claimed > 0) {
-            claimed += run.len();
+        let (mut claimed, mut last_end) = (0, 0);
+        while let Some(mut run) = self.batches.claim(last_end) {
+            (claimed, last_end) = (claimed + run.len(), run.end);
             // SAFETY: rule 2.
             let work = self.work.0.with(|work| unsafe { (*work).as_ref() });
             let work = work.expect("work with batches left has not ended");

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use smallvec::SmallVec;
 
-use crate::sync::{AtomicU64, Mutex, Ordering};
+use crate::sync::{AtomicU64, Mutex, Ordering, unmodelled};
 
 /// The most entries that a thief takes beyond the one it runs.
 const MOST_SURPLUS: usize = 32;
@@ -39,7 +39,8 @@ pub(super) struct Queue<T> {
     entries: Mutex<Option<VecDeque<Entry<T>>>>,
     /// The first entry's number, or `EMPTY`. Both numbers change only under the lock.
     oldest: AtomicU64,
-    next_number: AtomicU64,
+    /// Outside the lock it is a hint: a thief that reads an old value looks again.
+    next_number: unmodelled::AtomicU64,
 }
 
 struct Entry<T> {
@@ -58,7 +59,7 @@ impl<T: Invitation> Queue<T> {
         Self {
             entries: Mutex::new(Some(VecDeque::with_capacity(USUAL_ROOM))),
             oldest: AtomicU64::new(EMPTY),
-            next_number: AtomicU64::new(0),
+            next_number: unmodelled::AtomicU64::new(0),
         }
     }
 
@@ -111,12 +112,11 @@ impl<T: Invitation> Queue<T> {
     }
 
     fn publish_oldest(&self, entries: &VecDeque<Entry<T>>) {
-        // Release: whoever finds the queue not empty then reads a `next_number` above this.
-        self.oldest.store(entries.front().map_or(EMPTY, |first| first.number), Ordering::Release);
+        self.oldest.store(entries.front().map_or(EMPTY, |first| first.number), Ordering::Relaxed);
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.oldest.load(Ordering::Acquire) == EMPTY
+        self.oldest.load(Ordering::Relaxed) == EMPTY
     }
 
     /// Above the number of every entry so far.

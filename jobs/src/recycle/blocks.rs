@@ -150,23 +150,23 @@ pub(super) unsafe fn give_back(block: NonNull<u8>, layout: Layout) {
 
 #[cold]
 fn take_slowly(size: Size) -> NonNull<u8> {
-    let fetch = |depot: &mut Pile| if depot.blocks() > 0 { depot.pop() } else { new_bundle(size) };
     let by_shelf = with_shelf(size, |Shelf { in_use, reserve, .. }| {
-        let has_reserve = reserve.len() > 0;
-        in_use.replace(if has_reserve {
-            reserve.take()
-        } else {
-            fetch(&mut lock(&DEPOTS[size.0]))
-        });
+        in_use.replace(if reserve.len() > 0 { reserve.take() } else { bundle_for_shelf(size) });
         in_use.pop()
     });
     by_shelf.unwrap_or_else(|| {
         let mut depot = lock(&DEPOTS[size.0]);
-        let stack = fetch(&mut depot);
+        let stack = if depot.blocks() > 0 { depot.pop() } else { new_bundle(size) };
         let block = stack.pop().expect("the depot has no empty stack");
         depot.push(stack);
         block
     })
+}
+
+/// The depot keeps its last stack for the workers, which cannot reach what is on the shelves.
+fn bundle_for_shelf(size: Size) -> Stack {
+    let mut depot = lock(&DEPOTS[size.0]);
+    if depot.blocks() > depot.top_len() { depot.pop() } else { new_bundle(size) }
 }
 
 /// # Safety

@@ -9,9 +9,10 @@
 use ashlar_jobs::{JobHandle, NativeBox, Scheduler};
 
 /// Runs `model` under every schedule in which threads are interrupted at most `preemptions` times.
+/// `LOOM_MAX_PREEMPTIONS` overrides that.
 pub fn explore(preemptions: usize, model: impl Fn() + Send + Sync + 'static) {
     let mut builder = loom::model::Builder::new();
-    builder.preemption_bound = Some(preemptions);
+    builder.preemption_bound = builder.preemption_bound.or(Some(preemptions));
     builder.max_branches = 10_000;
     builder.check(model);
 }
