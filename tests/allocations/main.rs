@@ -17,7 +17,11 @@ const COUNTED_FRAMES: u32 = 100;
 
 #[test]
 fn a_steady_frame_allocates_nothing() -> TestResult {
-    assert_eq!(calls_during(|| Ok(drop(std::hint::black_box(Box::new(0)))))?, 2, "it counts");
+    let allocate_and_free = || {
+        drop(std::hint::black_box(Box::new(0)));
+        Ok(())
+    };
+    assert_eq!(calls_during(allocate_and_free)?, 2, "it counts");
 
     for workers in [0, 1, 3] {
         let mut world = game::new_world(Scheduler::with_workers(workers)?)?;

@@ -166,6 +166,10 @@ impl Accounts {
 impl JobTracker {
     /// Whether there is no job to wait for, and nothing of this prepared walk to declare.
     #[inline(always)]
+    #[allow(
+        clippy::manual_contains,
+        reason = "that is tuned for long lists, and this one is short"
+    )]
     pub(crate) fn is_ready_for_walk(&mut self, walk: usize) -> bool {
         let has_declared = |system: &SystemJobs| system.walks.iter().any(|&known| known == walk);
         !self.busy.get()

@@ -14,6 +14,11 @@ use crate::sync::pause;
 /// How many pauses a worker searches for before it sleeps. Waking it costs a system call.
 const PATIENCE: usize = if cfg!(loom) { 0 } else { 32 };
 
+/// So many offers within one pause mean that an owner is scheduling job after job. Each steal then
+/// costs it cache misses, so a thief waits for more pauses and comes less often.
+const BURST: u64 = 4;
+const PAUSES_IN_A_BURST: usize = 4;
+
 /// One worker thread's side of a [`Pool`].
 pub(crate) struct Worker<T> {
     pool: Arc<Pool<T>>,
@@ -60,9 +65,11 @@ impl<T: Invitation> Worker<T> {
                 self.look();
             } else {
                 // One worker stays up while work comes and goes, to spare the owner the wake-ups.
-                let is_needed = self.look() && self.pool.sleep.is_only_searcher();
+                let offers = self.look();
+                let is_needed = offers > 0 && self.pool.sleep.is_only_searcher();
                 patience = if is_needed { PATIENCE } else { patience - 1 };
-                pause();
+                let pauses = if offers >= BURST { PAUSES_IN_A_BURST } else { 1 };
+                (0..pauses).for_each(|_| pause());
             }
             if let Some(invitation) = self.steal() {
                 self.pool.sleep.stop_searching(|| self.pool.has_work());
@@ -71,13 +78,14 @@ impl<T: Invitation> Worker<T> {
         }
     }
 
-    /// Notes what has been offered so far. True if any of it is new.
-    fn look(&mut self) -> bool {
-        let mut is_new = false;
+    /// Notes what has been offered so far, and counts what is new.
+    fn look(&mut self) -> u64 {
+        let mut offers = 0;
         for (queue, seen) in self.pool.queues.iter().zip(&mut self.seen) {
-            is_new |= replace(seen, queue.next_number()) != *seen;
+            let before = replace(seen, queue.next_number());
+            offers += *seen - before;
         }
-        is_new
+        offers
     }
 
     fn steal(&self) -> Option<T> {
