@@ -1,7 +1,7 @@
 //! Every atomic, lock, cell and thread of the engine's concurrent code. `--cfg loom` switches them
 //! to loom's, so that the models exercise the code that ships.
 //!
-//! `Arc` stays the standard one, and so does what is [`unmodelled`]: nothing relies on them for
+//! `Arc` stays the standard one, and so does what is `unmodelled`: nothing relies on them for
 //! ordering.
 
 use std::sync::PoisonError;

@@ -12,8 +12,8 @@ use ashlar_tests::TestResult;
 
 use counting::calls_during;
 
-const WARM_UP_FRAMES: u32 = 100;
-const COUNTED_FRAMES: u32 = 100;
+const FRAMES_A_STRETCH: u32 = 100;
+const MOST_FURTHER_STRETCHES: usize = 8;
 
 #[test]
 fn a_steady_frame_allocates_nothing() -> TestResult {
@@ -24,21 +24,36 @@ fn a_steady_frame_allocates_nothing() -> TestResult {
     assert_eq!(calls_during(allocate_and_free)?, 2, "it counts");
 
     for workers in [0, 1, 3] {
-        let mut world = game::new_world(Scheduler::with_workers(workers)?)?;
-        let mut frames = |count| (0..count).try_for_each(|_| world.update());
-        frames(WARM_UP_FRAMES)?;
-        let calls = calls_during(|| Ok(frames(COUNTED_FRAMES)?))?;
+        let (mut world, mut frames) = (game::new_world(Scheduler::with_workers(workers)?)?, 0);
+        let calls = calls_once_warm(workers, || {
+            frames += FRAMES_A_STRETCH;
+            Ok((0..FRAMES_A_STRETCH).try_for_each(|_| world.update())?)
+        })?;
         assert_eq!(calls, 0, "the game, with {workers} workers");
-        game::assert_it_has_run(&mut world, WARM_UP_FRAMES + COUNTED_FRAMES)?;
+        game::assert_it_has_run(&mut world, frames)?;
 
         let mut city = City::new(&Scenario::built_in(), Scheduler::with_workers(workers)?)?;
-        run_without_growth(&mut city)?;
         let mut arrivals = 0;
-        let calls = calls_during(|| run_without_growth(&mut city).map(|count| arrivals = count))?;
+        let calls = calls_once_warm(workers, || {
+            run_without_growth(&mut city).map(|count| arrivals = count)
+        })?;
         assert_eq!(calls, 0, "the city, with {workers} workers");
         assert!(arrivals > 0);
     }
     Ok(())
+}
+
+/// The calls in one stretch of frames, after one to warm up. With workers, timing decides how many
+/// jobs are alive at once, and a new peak takes more memory for good. So they get further stretches.
+fn calls_once_warm(workers: usize, mut stretch: impl FnMut() -> TestResult) -> TestResult<usize> {
+    stretch()?;
+    let mut calls = calls_during(&mut stretch)?;
+    for _ in 0..if workers > 0 { MOST_FURTHER_STRETCHES } else { 0 } {
+        if calls > 0 {
+            calls = calls_during(&mut stretch)?;
+        }
+    }
+    Ok(calls)
 }
 
 /// Destroys what the ports create, and gives how much that was.

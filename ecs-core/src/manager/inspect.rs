@@ -79,7 +79,7 @@ impl EntityManager {
     pub fn component_order_version<T: ComponentType>(&self) -> u64 {
         let Some(index) = self.store.types.find(TypeKey::of::<T>()) else { return 0 };
         let with_type = self.store.archetypes().iter().filter(|archetype| archetype.has(index));
-        with_type.map(|archetype| archetype.order_changes).sum()
+        with_type.fold(0, |sum, archetype| archetype.order_changes.wrapping_add(sum))
     }
 
     /// The default value, and then each that a chunk or a query's filter holds, oldest first (SHR-5).

@@ -47,7 +47,7 @@ pub(crate) struct Archetype {
     pub(super) with_room: ChunksWithRoom,
     /// Of its types' names. It stands for the archetype in the state hash.
     pub(crate) name_hash: u64,
-    /// How often entities have entered or left its chunks (CHK-14).
+    /// How many entities have entered or left it (CHK-14), whether one by one or together.
     pub(crate) order_changes: u64,
     pub(super) shared_types: Box<[TypeIndex]>,
     pub(super) enableable_types: Box<[TypeIndex]>,
@@ -123,11 +123,11 @@ impl Archetype {
         })
     }
 
-    /// Entities entered or left one of its chunks, or that was re-labelled (CHK-13, CHK-14).
+    /// So many entities entered or left one of its chunks, or came or went with it (CHK-13, CHK-14).
     #[inline(always)]
-    pub(super) fn note_order_change(&mut self, chunk: &mut Chunk, now: Stamp) {
+    pub(super) fn note_order_change(&mut self, chunk: &mut Chunk, entities: usize, now: Stamp) {
         chunk.order = now;
-        self.order_changes += 1;
+        self.order_changes = self.order_changes.wrapping_add(entities as u64);
     }
 
     /// Whether only the residue's tag is left, so that an entity of it ceases to exist (CLN-3).

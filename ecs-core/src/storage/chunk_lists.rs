@@ -198,14 +198,14 @@ impl Store {
         self.occupied.insert(chunk.archetype);
         self.chunk_turnover += 1;
         archetype.last_turnover = self.chunk_turnover;
-        archetype.note_order_change(chunk, self.now);
+        archetype.note_order_change(chunk, chunk.len(), self.now);
     }
 
     #[inline]
     fn leave_archetype(&mut self, id: ChunkId) {
-        let Chunk { archetype: archetype_id, place, .. } = self.chunks[id.as_usize()];
+        let Chunk { archetype: archetype_id, place, len, .. } = self.chunks[id.as_usize()];
         let archetype = &mut self.archetypes[archetype_id.as_usize()];
-        archetype.note_order_change(&mut self.chunks[id.as_usize()], self.now);
+        archetype.note_order_change(&mut self.chunks[id.as_usize()], len as usize, self.now);
         archetype.chunks.swap_remove(place as usize);
         if let Some(moved) = archetype.chunks.get(place as usize) {
             self.chunks[moved.as_usize()].place = place;

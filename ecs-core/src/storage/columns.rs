@@ -24,23 +24,19 @@ impl Store {
         }
     }
 
-    /// For a change of the chunk's length, which this notes as a change of order (CHK-13, CHK-14).
-    ///
     /// # Safety
     /// As for `open`, and the archetype is the chunk's. A caller that knows it saves waiting for
     /// the header.
     #[inline(always)]
-    pub(super) unsafe fn open_to_resize(
+    pub(super) unsafe fn open_mut(
         &mut self,
         archetype: ArchetypeId,
         id: ChunkId,
-    ) -> (&mut Chunk, &Archetype) {
+    ) -> (&mut Chunk, &mut Archetype) {
         // SAFETY: as in `open`.
         unsafe {
             let chunk = self.chunks.get_unchecked_mut(id.as_usize());
-            let archetype = self.archetypes.get_unchecked_mut(archetype.as_usize());
-            archetype.note_order_change(chunk, self.now);
-            (chunk, archetype)
+            (chunk, self.archetypes.get_unchecked_mut(archetype.as_usize()))
         }
     }
 

@@ -148,6 +148,12 @@ impl Store {
             let version = |member: &Member| self.column(member.index, chunk).stamp().change_version;
             members.iter().any(|member| version(member).is_newer_than(self.now.change_version))
         };
-        (!with_room.first_unshared().is_some_and(is_ahead)).then_some(next)
+        if with_room.first_unshared().is_some_and(is_ahead) {
+            return None;
+        }
+        // The entity would have entered and left (CHK-14).
+        let passed = &mut self.archetypes[archetype.as_usize()];
+        passed.order_changes = passed.order_changes.wrapping_add(2);
+        Some(next)
     }
 }

@@ -28,12 +28,14 @@ impl Store {
         id: ChunkId,
         wanted: usize,
     ) -> Run {
+        let now = self.now;
         // SAFETY: the caller's promise.
-        let (chunk, archetype) = unsafe { self.open_to_resize(archetype, id) };
+        let (chunk, archetype) = unsafe { self.open_mut(archetype, id) };
         let room = archetype.capacity - chunk.len();
         assert!(room > 0);
         let run = Run { chunk: id, start: chunk.len(), len: wanted.min(room) };
         chunk.len = run.end() as u32;
+        archetype.note_order_change(chunk, run.len, now);
         if run.len == room {
             self.mark_full(id);
         }
@@ -167,7 +169,7 @@ impl Store {
     /// The gap lies within the chunk's length. Its values and entities have been moved or ended.
     #[inline(always)]
     unsafe fn remove_rows(&mut self, gap: Run) {
-        let id = gap.chunk;
+        let (id, now) = (gap.chunk, self.now);
         // SAFETY: the caller's promise.
         let (chunk, archetype) = unsafe { self.open(id) };
         let (old_len, archetype_id) = (chunk.len(), chunk.archetype);
@@ -179,23 +181,24 @@ impl Store {
         let (chunk, archetype) = unsafe {
             if filling == 0 {
                 let columns = archetype.types().map(|index| self.own_column(index, id));
-                columns.for_each(|column| column.mark_dirty(self.now.dirty_epoch));
+                columns.for_each(|column| column.mark_dirty(now.dirty_epoch));
             } else {
                 let last = old_len - filling;
                 for &Member { index, row_size, .. } in &archetype.members {
                     let column = self.own_column(index, id);
                     let (from, to) = (column.row(last, row_size), column.row(gap.start, row_size));
-                    column.mark_dirty(self.now.dirty_epoch);
+                    column.mark_dirty(now.dirty_epoch);
                     prefetch(to);
                     copy_bytes(from, to, row_size * filling);
                 }
                 let to = Run { len: filling, ..gap };
                 self.copy_entities(Run { start: last, ..to }, to);
             }
-            self.open_to_resize(archetype_id, id)
+            self.open_mut(archetype_id, id)
         };
         let was_full = chunk.len() == archetype.capacity;
         chunk.len -= gap.len as u32;
+        archetype.note_order_change(chunk, gap.len, now);
         let is_empty = chunk.len == 0;
         if was_full {
             self.mark_has_room(id);

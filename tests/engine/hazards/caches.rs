@@ -130,3 +130,35 @@ fn h12_an_update_condition_sees_an_archetype_that_appears_later() -> TestResult 
     assert_eq!(frames.take(), [0, 2]);
     Ok(())
 }
+
+#[test]
+fn h22_a_query_keeps_its_order_among_hundreds_of_archetypes_that_fill_and_empty() -> TestResult {
+    #[derive(Component, Clone, Copy)]
+    struct Bit<const N: u8>;
+
+    let mut world = World::new();
+    let query = world.query().all::<Health>().build()?;
+    let additions = [
+        EntityManager::add_zeroed::<Health>,
+        EntityManager::add_zeroed::<Bit<1>>,
+        EntityManager::add_zeroed::<Bit<2>>,
+        EntityManager::add_zeroed::<Bit<3>>,
+        EntityManager::add_zeroed::<Bit<4>>,
+        EntityManager::add_zeroed::<Bit<5>>,
+        EntityManager::add_zeroed::<Bit<6>>,
+        EntityManager::add_zeroed::<Bit<7>>,
+    ];
+    let entities = world.create_entities([(); 256])?;
+    for (number, &entity) in entities.iter().enumerate() {
+        for (_, add) in additions.iter().enumerate().filter(|(bit, _)| number >> bit & 1 == 1) {
+            add(&mut world, entity)?;
+        }
+    }
+    let mut expected = Vec::from_iter(entities.iter().copied().skip(1).step_by(2));
+    while !expected.is_empty() {
+        assert_eq!(query.to_entity_array(&world)?, expected);
+        world.destroy_entity(expected.remove(expected.len() / 2))?;
+    }
+    assert!(query.is_empty(&world)?);
+    Ok(())
+}

@@ -95,3 +95,33 @@ fn h15_the_error_names_the_command_the_entity_and_who_recorded_it() -> TestResul
     }
     Ok(())
 }
+
+/// Playback creates such an entity in its last archetype at once, when the others have no chunk.
+#[test]
+fn h14_a_creation_and_the_additions_after_it_equal_direct_calls() -> TestResult {
+    for residents in 0..4 {
+        let [mut direct, mut deferred] = [World::new(), World::new()];
+        for world in [&mut direct, &mut deferred] {
+            world.query().all::<(Seat, Health, Shield)>().build()?;
+            world.create_entities(vec![Seat(0); residents & 1])?;
+            world.create_entities(vec![(Seat(0), Health(0)); residents & 2])?;
+            advance_version(world)?;
+        }
+        let buffer = EntityCommandBuffer::new();
+        for number in 0..9 {
+            let entity = direct.create_entity(Seat(number))?;
+            direct.add_component(entity, Health(number))?;
+            direct.add_zeroed::<Shield>(entity)?;
+
+            let mut commands = buffer.record()?;
+            let placeholder = commands.create_entity(Seat(number));
+            commands.add_component(placeholder, Health(number));
+            commands.add_zeroed::<Shield>(placeholder);
+        }
+        buffer.playback(&mut deferred)?;
+        assert_eq!(deferred.state_hash()?, direct.state_hash()?);
+        let order_version = |world: &World| world.component_order_version::<Seat>();
+        assert_eq!(order_version(&deferred), order_version(&direct));
+    }
+    Ok(())
+}
