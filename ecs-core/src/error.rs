@@ -1,6 +1,8 @@
 //! What the engine refuses, and what it reports.
 
+use std::io;
 use std::panic::Location;
+use std::path::PathBuf;
 
 use ashlar_jobs::JobError;
 
@@ -8,6 +10,9 @@ use crate::id::Entity;
 
 /// A result with the engine's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a user's code has failed.
+pub(crate) type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 /// A refusal, after which nothing has changed, or the report of a failed system, job or command.
 #[derive(Debug, thiserror::Error)]
@@ -235,6 +240,71 @@ pub enum Error {
     #[non_exhaustive]
     BadTime { what: &'static str, value: f64 },
 
+    /// The ring has no snapshot of this frame.
+    #[error("there is no snapshot of frame {frame}; see `frames`, or keep a longer ring")]
+    #[non_exhaustive]
+    NoSnapshot { frame: u64 },
+
+    /// A snapshot has a system that was destroyed afterwards.
+    #[error(
+        "system `{system}` was destroyed after the snapshot, and cannot be brought back; disable it instead"
+    )]
+    #[non_exhaustive]
+    SystemGone { system: String },
+
+    /// A managed component was to be saved, loaded or replicated without a codec (WLD-8).
+    #[error(
+        "the managed component `{component}` has no codec; call `register_managed` or `register_codec`"
+    )]
+    #[non_exhaustive]
+    NoCodec { component: String },
+
+    /// The bytes are not a whole save.
+    #[error("this is not a usable save: {reason}")]
+    #[non_exhaustive]
+    BadSave { reason: &'static str },
+
+    /// The save has a later format than this version of Ashlar reads.
+    #[error(
+        "the save has format {format}, and this program reads up to format {newest_known}; use a newer one"
+    )]
+    #[non_exhaustive]
+    NewerSave { format: u32, newest_known: u32 },
+
+    /// The save asks for more memory than is allowed.
+    #[error(
+        "the save needs more than {limit} bytes of memory; if it is to be trusted, raise `memory_limit`"
+    )]
+    #[non_exhaustive]
+    MemoryLimit { limit: u64 },
+
+    /// A save or a delta names a component, a resource or a system that the world does not know (WLD-8).
+    #[error(
+        "the world does not know the {what} `{name}`; register it first, or have the load rename or discard it"
+    )]
+    #[non_exhaustive]
+    Unknown { what: &'static str, name: String },
+
+    /// A value cannot be saved, or does not fit the program's type any more.
+    #[error("`{name}` cannot be converted: {cause}")]
+    #[non_exhaustive]
+    Conversion { name: String, cause: Box<dyn std::error::Error + Send + Sync> },
+
+    /// A save's file cannot be read or written.
+    #[error("cannot {action} {}: {cause}", .path.display())]
+    #[non_exhaustive]
+    File { action: &'static str, path: PathBuf, cause: io::Error },
+
+    /// The bytes are not a whole delta for this client.
+    #[error("this is not a usable delta: {reason}")]
+    #[non_exhaustive]
+    BadDelta { reason: &'static str },
+
+    /// A tick was named that the replication has not reached.
+    #[error("tick {tick} is after the latest, {latest}; a client and a server must start together")]
+    #[non_exhaustive]
+    FutureTick { tick: u64, latest: u64 },
+
     /// A system returned an error or panicked.
     #[error("system `{system}` failed: {cause}")]
     #[non_exhaustive]
@@ -254,6 +324,14 @@ impl Error {
     #[cold]
     pub(crate) fn not_alive(entity: Entity) -> Self {
         if entity.is_placeholder() { Self::Placeholder } else { Self::DeadEntity { entity } }
+    }
+
+    pub(crate) fn conversion(name: &str, cause: impl Into<Cause>) -> Self {
+        Self::Conversion { name: name.to_owned(), cause: cause.into() }
+    }
+
+    pub(crate) fn unknown(what: &'static str, name: &str) -> Self {
+        Self::Unknown { what, name: name.to_owned() }
     }
 
     /// No error, the only one, or [`Error::Several`].

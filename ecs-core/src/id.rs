@@ -18,6 +18,9 @@ impl Entity {
     #[doc(alias = "Null")]
     pub const NULL: Self = Self { index: 0, version: 0 };
 
+    /// Stands for any placeholder that is outside its command buffer, whose number means nothing.
+    pub(crate) const STRAY: Self = Self::from_bits(u64::MAX);
+
     /// Indices from here on belong to placeholders.
     pub(crate) const INDEX_LIMIT: u32 = 1 << 31;
 
@@ -50,6 +53,14 @@ impl Entity {
     pub const fn from_bits(bits: u64) -> Self {
         Self { index: (bits >> 32) as u32, version: bits as u32 }
     }
+
+    pub(crate) fn to_packed(self) -> [u8; 8] {
+        self.to_bits().rotate_left(32).to_le_bytes()
+    }
+
+    pub(crate) fn from_packed(bytes: [u8; 8]) -> Self {
+        Self::from_bits(u64::from_le_bytes(bytes).rotate_left(32))
+    }
 }
 
 impl fmt::Display for Entity {
@@ -73,8 +84,29 @@ impl fmt::Debug for Entity {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
 pub struct EntityArchetype {
-    pub(crate) world: WorldId,
     pub(crate) index: u32,
+    pub(crate) world: WorldId,
+}
+
+impl EntityArchetype {
+    /// How a save or a delta names the archetype at `place` in its own list. No world accepts it.
+    pub(crate) fn listed_at(place: usize) -> Self {
+        Self { index: place as u32 + 1, world: WorldId::default() }
+    }
+
+    /// The inverse of `listed_at`.
+    pub(crate) fn place_in_list(self) -> Option<usize> {
+        (self.index as usize).checked_sub(1).filter(|_| self.world == WorldId::default())
+    }
+
+    pub(crate) fn to_packed(self) -> [u8; 8] {
+        (u64::from(self.world.0) << 32 | u64::from(self.index)).to_le_bytes()
+    }
+
+    pub(crate) fn from_packed(bytes: [u8; 8]) -> Self {
+        let bits = u64::from_le_bytes(bytes);
+        Self { index: bits as u32, world: WorldId((bits >> 32) as u32) }
+    }
 }
 
 /// Tells worlds apart, so that one's handles are refused by another (H11). 0 is no world.

@@ -31,6 +31,9 @@
 //! | work on other threads | [`EntityManager::entity_job`], [`EntityManager::chunk_job`], [`EntityManager::job`] |
 //! | change the structure from a job | [`EntityCommandBuffer`], [`EntityCommandBufferSystem`] |
 //! | run every frame | [`System`], [`SystemGroup`] |
+//! | roll back | [`Snapshot`], [`SnapshotRing`], [`state_fields!`] |
+//! | save, load and compare | [`Save`], [`World::load`], [`LoadOptions`] |
+//! | keep a client like a server | [`ReplicationServer`], [`ReplicationClient`] |
 //!
 //! Ids such as CHK-3 name the rules in the manual's `docs/semantics/`. The tests carry the same ids.
 
@@ -42,12 +45,15 @@ mod id;
 
 mod error;
 
+mod history;
 mod types;
+
+mod value;
 
 mod storage;
 
-mod hash;
 mod matching;
+mod state;
 
 mod manager;
 
@@ -59,6 +65,17 @@ mod query;
 mod commands;
 
 mod systems;
+
+mod save;
+mod snapshot;
+
+mod replication;
+
+/// What the macros expand to. In a module, so that `use ashlar_ecs::*` brings no method of it.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::state::{AnyState, state_field};
+}
 
 #[doc(hidden)]
 pub use ashlar_jobs as __jobs;
@@ -76,7 +93,6 @@ pub use commands::{
     ParallelWriter, StagedBuffer, StagedBufferId,
 };
 pub use error::{Error, Result};
-pub use hash::{State, StateHash, StateHasher};
 pub use id::{Entity, EntityArchetype};
 pub use lookup::{
     BufferLookup, BufferLookupMut, ComponentLookup, ComponentLookupMut, ReadBufferLookup,
@@ -89,6 +105,10 @@ pub use query::{
     ChunkJobBuilder, Columns, Each, Enabled, EnabledBit, EnabledBits, EnabledMut, EntityJobBuilder,
     EntityQuery, Has, QueryBuilder, QueryData, ReadColumn, Shared, Targets, WriteColumn,
 };
+pub use replication::{DeltaOutcome, ReplicationClient, ReplicationServer};
+pub use save::{Difference, LoadOptions, Save, SavedArchetype, SavedComponent};
+pub use snapshot::{Snapshot, SnapshotRing};
+pub use state::{State, StateHash, StateHasher};
 pub use storage::{ChunkMask, DynamicBuffer, Rows, Stamp, Version};
 pub use systems::{
     EntityCommandBufferSystem, FixedStep, FixedStepSimulationSystemGroup, GroupId,
@@ -101,3 +121,4 @@ pub use types::{
     ComponentType, Disabled, Enableable, EnumVariant, Field, FieldInfo, FieldType,
     LinkedEntityGroup, ManagedComponent, Prefab, SharedComponent, kind,
 };
+pub use value::{Mismatch, Value};

@@ -37,7 +37,7 @@ fn systems_and_the_host_share_a_resource() -> TestResult {
 }
 
 #[test]
-fn a_name_belongs_to_one_type_at_a_time() -> TestResult {
+fn a_name_belongs_to_one_type_for_good() -> TestResult {
     #[derive(Resource, Clone)]
     #[resource(name = "Treasury")]
     struct Impostor;
@@ -47,14 +47,14 @@ fn a_name_belongs_to_one_type_at_a_time() -> TestResult {
     assert_refused!(world.insert_resource(Impostor), Error::NameTaken { .. });
 
     world.remove_resource::<Treasury>();
-    assert!(world.insert_resource(Impostor).is_ok());
+    assert_refused!(world.register_resource::<Impostor>(), Error::NameTaken { .. });
     Ok(())
 }
 
 #[test]
 fn a_resource_is_dropped_with_its_world() -> TestResult {
     #[derive(Resource, Clone)]
-    struct Holder(#[resource(skip)] Arc<()>);
+    struct Holder(#[state(skip)] Arc<()>);
 
     let (mut world, holder) = (World::new(), Holder(Default::default()));
     world.insert_resource(holder.clone())?;

@@ -315,7 +315,7 @@ fn it_sees_each_field_of_a_resource_unless_that_is_skipped() {
     #[derive(Resource, Clone, Default)]
     struct Journal {
         entries: BTreeMap<u32, Entry>,
-        #[resource(skip)]
+        #[state(skip)]
         cache: u32,
     }
 

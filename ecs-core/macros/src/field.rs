@@ -5,10 +5,10 @@ use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Data, DataEnum, DeriveInput, Fields, Member, Meta, Token};
+use syn::{Data, DataEnum, DeriveInput, Fields, Meta, Token};
 
 use crate::Expansion;
-use crate::shape::has_flag;
+use crate::shape::{field_name, has_flag};
 
 pub(crate) fn expand(input: &DeriveInput) -> Expansion {
     let (table, checks) = match &input.data {
@@ -36,10 +36,7 @@ pub(crate) fn expand(input: &DeriveInput) -> Expansion {
 fn struct_table(fields: &Fields) -> Expansion {
     let entries = fields.iter().zip(fields.members()).map(|(field, member)| {
         let ty = &field.ty;
-        let name = match &member {
-            Member::Named(ident) => ident.unraw().to_string(),
-            Member::Unnamed(place) => place.index.to_string(),
-        };
+        let name = field_name(&member);
         let field_type = if has_flag(&field.attrs, "field", "pod")? {
             quote_spanned!(ty.span()=> ::ashlar_ecs::FieldType::pod::<#ty>())
         } else {

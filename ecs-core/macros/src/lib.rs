@@ -64,21 +64,22 @@ pub fn derive_field(input: TokenStream) -> TokenStream {
     derive(input, field::expand)
 }
 
-/// Makes a `Clone` struct a resource of the world.
+/// Makes a `Clone` struct a resource of the world. It derives `State` too.
 ///
 /// | attribute | meaning |
 /// | --- | --- |
 /// | `#[resource(name = "city::Clock")]` | the stable name; the default is the type's path |
-/// | `#[resource(skip)]`, on a field | the field does not shape the future, and is not hashed |
-#[proc_macro_derive(Resource, attributes(resource))]
+/// | `#[state(skip)]`, on a field | the field does not shape the future. It is not hashed or saved, and loads as its `Default` |
+#[proc_macro_derive(Resource, attributes(resource, state))]
 pub fn derive_resource(input: TokenStream) -> TokenStream {
     derive(input, resource::expand)
 }
 
-/// Lets a struct be a field of resources. It takes `#[resource(skip)]` on its own fields.
-#[proc_macro_derive(State, attributes(resource))]
+/// Lets a struct be hashed, saved and loaded: as a field of a resource or of a system, or as a
+/// managed component. It takes `#[state(skip)]` on its own fields, as `Resource` does.
+#[proc_macro_derive(State, attributes(state))]
 pub fn derive_state(input: TokenStream) -> TokenStream {
-    derive(input, resource::expand_state)
+    derive(input, |input| resource::expand_state(input, "State"))
 }
 
 /// Makes a struct of tickets one ticket, and names its job after it.

@@ -1,11 +1,11 @@
-//! A resource's stable name, and how it is hashed.
+//! A resource's stable name, and how a struct is hashed, saved and loaded.
 
 use quote::{quote, quote_spanned};
 use syn::DeriveInput;
 use syn::spanned::Spanned;
 
 use crate::Expansion;
-use crate::shape::{has_flag, stable_name, struct_fields};
+use crate::shape::{field_name, has_flag, stable_name, struct_fields};
 
 pub(crate) fn expand(input: &DeriveInput) -> Expansion {
     let mut name = None;
@@ -19,40 +19,58 @@ pub(crate) fn expand(input: &DeriveInput) -> Expansion {
         })?;
     }
     let name = stable_name(input, name);
-    let hash_state = hash_state(input, "Resource")?;
+    let state = expand_state(input, "Resource")?;
     let ident = &input.ident;
     let (generics, arguments, where_clause) = input.generics.split_for_impl();
     Ok(quote! {
+        #state
+
         #[automatically_derived]
         impl #generics ::ashlar_ecs::Resource for #ident #arguments #where_clause {
             fn stable_name() -> ::std::string::String { #name }
-            #hash_state
         }
     })
 }
 
-pub(crate) fn expand_state(input: &DeriveInput) -> Expansion {
-    let hash_state = hash_state(input, "State")?;
+pub(crate) fn expand_state(input: &DeriveInput, derive: &str) -> Expansion {
+    let fields = struct_fields(input, derive)?;
+    let [mut saved, mut loaded, mut blank, mut hashed] = [const { Vec::new() }; 4];
+    for (field, member) in fields.iter().zip(fields.members()) {
+        let (ty, name) = (&field.ty, field_name(&member));
+        if has_flag(&field.attrs, "state", "skip")? {
+            let default =
+                quote_spanned!(ty.span()=> #member: <#ty as ::core::default::Default>::default());
+            loaded.push(default.clone());
+            blank.push(default);
+            continue;
+        }
+        let state = quote_spanned!(ty.span()=> <#ty as ::ashlar_ecs::State>);
+        saved.push(quote!((::std::string::String::from(#name), #state::to_state(&self.#member))));
+        loaded.push(quote!(#member: ::ashlar_ecs::__private::state_field(value, #name, #state::from_state, #state::blank_state)?));
+        blank.push(quote!(#member: #state::blank_state()));
+        hashed.push(quote!(#state::hash_state(&self.#member, hasher);));
+    }
     let ident = &input.ident;
     let (generics, arguments, where_clause) = input.generics.split_for_impl();
     Ok(quote! {
         #[automatically_derived]
-        impl #generics ::ashlar_ecs::State for #ident #arguments #where_clause { #hash_state }
-    })
-}
-
-fn hash_state(input: &DeriveInput, derive: &str) -> Expansion {
-    let fields = struct_fields(input, derive)?;
-    let mut steps = Vec::new();
-    for (field, member) in fields.iter().zip(fields.members()) {
-        if !has_flag(&field.attrs, "resource", "skip")? {
-            let ty = &field.ty;
-            let hash_state = quote_spanned!(ty.span()=> <#ty as ::ashlar_ecs::State>::hash_state);
-            steps.push(quote!(#hash_state(&self.#member, hasher);));
-        }
-    }
-    Ok(quote! {
         #[allow(unused_variables)]
-        fn hash_state(&self, hasher: &mut ::ashlar_ecs::StateHasher<'_>) { #(#steps)* }
+        impl #generics ::ashlar_ecs::State for #ident #arguments #where_clause {
+            fn to_state(&self) -> ::ashlar_ecs::Value {
+                ::ashlar_ecs::Value::Struct(::std::vec![#(#saved),*])
+            }
+
+            fn from_state(
+                value: &::ashlar_ecs::Value,
+            ) -> ::core::result::Result<Self, ::ashlar_ecs::Mismatch> {
+                ::core::result::Result::Ok(Self { #(#loaded),* })
+            }
+
+            fn blank_state() -> Self {
+                Self { #(#blank),* }
+            }
+
+            fn hash_state(&self, hasher: &mut ::ashlar_ecs::StateHasher<'_>) { #(#hashed)* }
+        }
     })
 }

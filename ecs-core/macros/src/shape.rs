@@ -2,7 +2,8 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Attribute, Data, DeriveInput, Fields, GenericParam, LitStr};
+use syn::ext::IdentExt;
+use syn::{Attribute, Data, DeriveInput, Fields, GenericParam, LitStr, Member};
 
 pub(crate) fn struct_fields<'a>(input: &'a DeriveInput, derive: &str) -> syn::Result<&'a Fields> {
     match &input.data {
@@ -11,6 +12,14 @@ pub(crate) fn struct_fields<'a>(input: &'a DeriveInput, derive: &str) -> syn::Re
             &input.ident,
             format!("only a struct can derive `{derive}`"),
         )),
+    }
+}
+
+/// Its name, or in a tuple struct its place.
+pub(crate) fn field_name(member: &Member) -> String {
+    match member {
+        Member::Named(ident) => ident.unraw().to_string(),
+        Member::Unnamed(place) => place.index.to_string(),
     }
 }
 

@@ -51,12 +51,16 @@ pub struct EntityCommandBuffer {
 pub(super) struct Played(RecycledArc<AtomicBool>);
 
 impl Played {
-    fn mark(&self) {
-        self.0.store(true, Ordering::Relaxed);
+    pub(super) fn get(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn set(&self, was_played: bool) {
+        self.0.store(was_played, Ordering::Relaxed);
     }
 
     pub(super) fn refuse(&self) -> Result<()> {
-        if self.0.load(Ordering::Relaxed) { Err(Error::AlreadyPlayed) } else { Ok(()) }
+        if self.get() { Err(Error::AlreadyPlayed) } else { Ok(()) }
     }
 }
 
@@ -143,8 +147,13 @@ impl EntityCommandBuffer {
         created: &mut CreatedEntities,
     ) -> Result<()> {
         let outcome = self.play_into(world, created);
-        self.played.mark();
+        self.close();
         outcome
+    }
+
+    /// Refuses every later command.
+    pub(crate) fn close(&self) {
+        self.played.set(true);
     }
 
     fn play_into(&self, world: &mut EntityManager, created: &mut CreatedEntities) -> Result<()> {
@@ -159,7 +168,7 @@ impl EntityCommandBuffer {
             return Ok(());
         }
         world.jobs.complete_all()?;
-        self.played.mark();
+        self.close();
         play(&mut recording, world, &mut created.0)
     }
 }

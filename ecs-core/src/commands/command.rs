@@ -5,7 +5,7 @@ use std::panic::Location;
 
 use ashlar_jobs::host::{RecycledBox, RecycledVec};
 
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
 use crate::query::EntityQuery;
 use crate::types::{
@@ -47,13 +47,13 @@ impl Command {
     fn name(self) -> &'static str {
         match self.action {
             Action::CreateOf(_) => "create_entity_of",
-            Action::CreateWith(_) => "create_entity",
+            Action::CreateWith(_) | Action::CreateListed(_) => "create_entity",
             Action::Instantiate(_) => "instantiate",
             Action::Destroy if self.attachment != Self::NO_ATTACHMENT => "destroy",
             Action::Destroy => "destroy_entity",
-            Action::AddZeroed(_) => "add_zeroed",
+            Action::AddZeroed(_) | Action::AddListed(_) => "add_zeroed",
             Action::AddValue(_) | Action::AddManaged(_) => "add_component",
-            Action::Remove(_) => "remove_component",
+            Action::Remove(_) | Action::RemoveListed(_) => "remove_component",
             Action::AddShared(_) => "add_shared_component",
             Action::SetShared(_) => "set_shared_component",
             Action::SetValue(_) | Action::SetManaged(_) => "set_component",
@@ -94,6 +94,46 @@ pub(super) enum Action {
     SetManaged(&'static TypeKey),
     AddBuffer(&'static TypeKey),
     SetBuffer(&'static TypeKey),
+
+    // These come from a save, which cannot name a tuple. They play as `CreateWith`, `AddZeroed`
+    // and `Remove` do.
+    /// Its value is that of each type in turn.
+    CreateListed(ListedTypes),
+    AddListed(ListedTypes),
+    RemoveListed(ListedTypes),
+}
+
+impl Action {
+    #[inline(always)]
+    pub(super) fn creates(self) -> bool {
+        matches!(
+            self,
+            Self::CreateOf(_) | Self::CreateWith(_) | Self::Instantiate(_) | Self::CreateListed(_)
+        )
+    }
+}
+
+/// The place of a list of types among a stream's attachments.
+#[derive(Clone, Copy)]
+pub(super) struct ListedTypes(pub(super) usize);
+
+impl ListedTypes {
+    pub(super) fn keys_in(self, attachments: &[Attachment]) -> &[&'static TypeKey] {
+        let Attachment::Types(keys) = &attachments[self.0] else {
+            unreachable!("types were attached")
+        };
+        keys
+    }
+
+    /// Each type with its part of `values`.
+    pub(super) fn values_in<'a>(
+        self,
+        attachments: &[Attachment],
+        mut values: &'a Bytes,
+    ) -> impl Iterator<Item = (&'static TypeKey, &'a Bytes)> {
+        let keys = self.keys_in(attachments).iter();
+        keys.map(move |&key| (key, values.split_off(..key.size).expect("each type has a value")))
+    }
 }
 
 /// Stands for a [`ComponentSet`].
@@ -116,22 +156,43 @@ pub(super) enum Attachment {
     Query(EntityQuery),
     Elements(Elements),
     /// `None` once a playback has moved it into the world.
-    Managed(Option<Boxed>),
+    Managed(&'static TypeKey, Option<Boxed>),
+    Types(Vec<&'static TypeKey>),
+}
+
+impl Attachment {
+    pub(super) fn try_clone(&self) -> Result<Self> {
+        Ok(match self {
+            Self::Entities(entities) => Self::Entities(entities.clone()),
+            Self::Query(query) => Self::Query(query.clone()),
+            Self::Elements(elements) => Self::Elements((elements.clone)(&*elements.list)),
+            &Self::Managed(key, ref value) => {
+                let not_clone = || Error::NotClone { component: (key.name)() };
+                let clone = value.as_deref().map(|value| (key.clone)(value).ok_or_else(not_clone));
+                Self::Managed(key, clone.transpose()?)
+            }
+            Self::Types(keys) => Self::Types(keys.clone()),
+        })
+    }
 }
 
 /// A list of buffer elements of any one type.
 pub(super) struct Elements {
     list: RecycledBox<dyn Any + Send + Sync>,
     bytes: fn(&dyn Any) -> &Bytes,
+    clone: fn(&dyn Any) -> Self,
 }
 
 impl Elements {
-    pub(super) fn new<T: BufferElement>() -> Self {
+    /// `T` is the element, or else a byte of the elements.
+    pub(super) fn new<T: Copy + Send + Sync + 'static>(list: RecycledVec<T>) -> Self {
+        fn own<T: 'static>(list: &dyn Any) -> &RecycledVec<T> {
+            list.downcast_ref().expect("it is its own")
+        }
         Self {
-            list: RecycledBox::new(RecycledVec::<T>::new()).into_any(),
-            bytes: |list| {
-                bytes_of_slice(list.downcast_ref::<RecycledVec<T>>().expect("it is its own"))
-            },
+            list: RecycledBox::new(list).into_any(),
+            bytes: |list| bytes_of_slice(own::<T>(list)),
+            clone: |list| Self::new(own::<T>(list).clone()),
         }
     }
 

@@ -6,6 +6,8 @@ use std::ops::Deref;
 use ashlar_jobs::host::RecycledVec;
 
 use crate::id::Entity;
+use crate::state::State;
+use crate::value::{Mismatch, Value};
 
 /// The entity that each creating command made, in the order they played. It dereferences to a
 /// slice. Its memory is recycled, so a playback that ignores it allocates nothing.
@@ -26,6 +28,20 @@ impl<'a> IntoIterator for &'a CreatedEntities {
 
     fn into_iter(self) -> Self::IntoIter {
         self.iter()
+    }
+}
+
+impl State for CreatedEntities {
+    fn to_state(&self) -> Value {
+        Value::List(self.iter().copied().map(Value::Entity).collect())
+    }
+
+    fn from_state(value: &Value) -> Result<Self, Mismatch> {
+        Vec::from_state(value).map(|entities| Self(entities.into_iter().collect()))
+    }
+
+    fn blank_state() -> Self {
+        Self::default()
     }
 }
 

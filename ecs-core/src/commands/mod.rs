@@ -2,10 +2,13 @@
 
 mod buffer;
 mod command;
+mod copy;
 mod created;
 mod each;
 #[allow(unsafe_code)]
 mod folding;
+#[allow(unsafe_code)]
+mod listing;
 mod placeholder;
 #[allow(unsafe_code)]
 mod playback;
@@ -21,8 +24,10 @@ mod tickets;
 mod writer;
 
 pub use buffer::EntityCommandBuffer;
+pub(crate) use copy::BufferImage;
 pub use created::CreatedEntities;
 pub use each::EachCommand;
+pub(crate) use listing::{Carried, Descriptors, ListedCommand, Subject, Verb};
 pub use staged::{StagedBuffer, StagedBufferId};
 pub use tickets::{Commands, ParallelCommands};
 pub use writer::{CommandWriter, ParallelWriter};

@@ -35,6 +35,11 @@ impl BufferTag {
         static NEXT: AtomicUsize = AtomicUsize::new(0);
         Self((NEXT.fetch_add(1, Ordering::Relaxed) % 0x7fff) as u16 | 1 << 15)
     }
+
+    #[inline]
+    pub(super) fn placeholder(self, number: u64) -> Entity {
+        Entity::from_bits(u64::from(self.0) << NUMBER_BITS | number)
+    }
 }
 
 /// Tells one range of segments from every other.
@@ -42,6 +47,7 @@ impl BufferTag {
 pub(super) struct Origin(BufferTag, u64);
 
 /// Hands out the placeholders of a range of segments.
+#[derive(Clone)]
 pub(super) struct Placeholders {
     tag: BufferTag,
     numbers: std::ops::Range<u64>,
@@ -60,7 +66,7 @@ impl Placeholders {
     #[inline]
     pub(super) fn take(&mut self) -> Entity {
         let number = self.numbers.next().expect("one batch can create at most 2^24 entities");
-        Entity::from_bits(u64::from(self.tag.0) << NUMBER_BITS | number)
+        self.tag.placeholder(number)
     }
 }
 

@@ -3,8 +3,6 @@
 //! The writers stored, for each action that names a type, valid values of that type and of the kind
 //! that the action needs. The only change made to them here is to replace one `Entity` by another.
 
-use std::ptr::NonNull;
-
 use ashlar_jobs::host::RecycledVec;
 
 use super::command::{Action, Attachment, Command};
@@ -71,11 +69,26 @@ impl Player<'_> {
     ) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe {
-            if let Action::CreateOf(_) | Action::CreateWith(_) | Action::Instantiate(_) = action {
-                let entity = self.create(&mut manager.store, action, target, value, following)?;
+            if action.creates() {
+                let entity = match action {
+                    Action::CreateListed(types) => {
+                        self.create_listed(&mut manager.store, types.values_in(attachments, value))
+                    }
+                    _ => self.create(&mut manager.store, action, target, value, following),
+                }?;
                 self.remapper.placeholders.define(target, entity);
                 self.created.push(entity);
                 return Ok(());
+            }
+            if let Action::AddListed(types) | Action::RemoveListed(types) = action {
+                let targets = attachments.get(attachment as usize);
+                return self.change_listed(
+                    manager,
+                    action,
+                    target,
+                    types.keys_in(attachments),
+                    targets,
+                );
             }
             match attachments.get_mut(attachment as usize) {
                 None => self.change_one(&mut manager.store, action, target, value),
@@ -133,21 +146,73 @@ impl Player<'_> {
         targets: &Attachment,
         value: &Bytes,
     ) -> Result<()> {
-        let resolved: RecycledVec<Entity>;
-        let selection = match targets {
-            Attachment::Query(query) => query.select(manager)?,
-            Attachment::Entities(entities) => {
-                let placeholders = &self.remapper.placeholders;
-                resolved = entities
-                    .iter()
-                    .map(|&entity| placeholders.resolve(entity))
-                    .collect::<Result<_>>()?;
-                Selection::Entities(&resolved)
-            }
-            _ => unreachable!("targets were attached"),
-        };
+        let mut resolved = RecycledVec::new();
+        let selection = self.select(manager, targets, &mut resolved)?;
         // SAFETY: the caller's promise.
         unsafe { self.apply(&mut manager.store, action, &selection, value) }
+    }
+
+    fn select<'a>(
+        &self,
+        manager: &mut EntityManager,
+        targets: &Attachment,
+        resolved: &'a mut RecycledVec<Entity>,
+    ) -> Result<Selection<'a>> {
+        match targets {
+            Attachment::Query(query) => query.select(manager),
+            Attachment::Entities(entities) => {
+                let resolve = |&entity| self.remapper.placeholders.resolve(entity);
+                *resolved = entities.iter().map(resolve).collect::<Result<_>>()?;
+                Ok(Selection::Entities(resolved))
+            }
+            _ => unreachable!("targets were attached"),
+        }
+    }
+
+    /// # Safety
+    /// Each value is a valid one of its key's type, which is plain.
+    #[cold]
+    unsafe fn create_listed<'v>(
+        &mut self,
+        store: &mut Store,
+        parts: impl Iterator<Item = (&'static TypeKey, &'v Bytes)>,
+    ) -> Result<Entity> {
+        let (mut keys, mut values) = (Vec::new(), Vec::new());
+        for (key, value) in parts {
+            // SAFETY: the caller's promise.
+            let (index, value) = unsafe { self.remapper.value(store, key, value)? };
+            keys.push(key);
+            values.push((index, value.to_vec()));
+        }
+        let archetype = store.archetype_named(&keys)?;
+        let entity = store.create_one_zeroed(archetype)?;
+        for (index, value) in values {
+            // SAFETY: the caller's promise.
+            unsafe { store.set_plain(entity, index, &value)? };
+        }
+        Ok(entity)
+    }
+
+    #[cold]
+    fn change_listed(
+        &self,
+        manager: &mut EntityManager,
+        action: Action,
+        target: Entity,
+        keys: &[&TypeKey],
+        targets: Option<&Attachment>,
+    ) -> Result<()> {
+        let change = match action {
+            Action::AddListed(_) => storage::Change::add(&mut manager.store, keys)?,
+            _ => storage::Change::remove(&mut manager.store, keys)?,
+        };
+        let Some(targets) = targets else {
+            let entity = self.remapper.placeholders.resolve_target(target)?;
+            return manager.store.change_entity(entity, &change).map(drop);
+        };
+        let mut resolved = RecycledVec::new();
+        let selection = self.select(manager, targets, &mut resolved)?;
+        manager.store.change_selection(&selection, &change, |_| {})
     }
 
     /// # Safety
@@ -213,11 +278,11 @@ impl Player<'_> {
         unsafe {
             match action {
                 Action::AddManaged(key) => {
-                    let value = self.managed_value(store, key, attachment)?;
+                    let value = self.managed_value(attachment)?;
                     store.add_managed(entity, key, value).map(drop)
                 }
                 Action::SetManaged(key) => {
-                    let value = self.managed_value(store, key, attachment)?;
+                    let value = self.managed_value(attachment)?;
                     store.set_managed(entity, key, value)
                 }
                 Action::AddBuffer(key) | Action::SetBuffer(key) => {
@@ -288,24 +353,14 @@ impl Player<'_> {
     }
 
     /// The attached value itself or, if the buffer can be played again, a clone.
-    ///
-    /// # Safety
-    /// The attachment holds a value of the key's type.
-    unsafe fn managed_value(
-        &self,
-        store: &mut Store,
-        key: &TypeKey,
-        attachment: &mut Attachment,
-    ) -> Result<Boxed> {
-        let Attachment::Managed(slot) = attachment else { unreachable!("a value was attached") };
+    fn managed_value(&self, attachment: &mut Attachment) -> Result<Boxed> {
+        let Attachment::Managed(key, slot) = attachment else {
+            unreachable!("a value was attached")
+        };
         let Some(value) = slot.as_deref().filter(|_| self.is_repeatable) else {
             return Ok(slot.take().expect("a command plays once"));
         };
-        let index = store.types.register(key)?;
-        let managed = store.types[index].managed.expect("the type is managed");
-        // SAFETY: the caller's promise.
-        unsafe { (managed.clone)(NonNull::from(value).cast()) }
-            .ok_or_else(|| Error::NotClone { component: (key.name)() })
+        (key.clone)(value).ok_or_else(|| Error::NotClone { component: (key.name)() })
     }
 
     /// ECB-5.

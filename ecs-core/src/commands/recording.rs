@@ -5,6 +5,8 @@ use ashlar_jobs::host::RecycledVec;
 use super::command::Attachment;
 use super::placeholder::{BufferTag, FIRST_PARALLEL_SEGMENT, Placeholders, SEGMENT_LIMIT};
 use super::stream::{Position, Reader, Stream};
+use crate::error::Result;
+use crate::query::EntityQuery;
 
 /// One thread's share of a parallel job's commands. Aligned, so that lanes share no cache line.
 #[repr(align(128))]
@@ -102,6 +104,24 @@ impl Recording {
         (first, &mut self.lanes)
     }
 
+    pub(super) fn try_clone(&self) -> Result<Self> {
+        let lane = |lane: &Lane| {
+            Ok(Lane { stream: lane.stream.try_clone()?, runs: lane.runs.clone(), ..*lane })
+        };
+        let lanes = self.lanes.iter().map(lane).collect::<Result<_>>()?;
+        Ok(Self { in_order: self.in_order.try_clone()?, lanes, ..*self })
+    }
+
+    pub(super) fn queries(&self) -> impl Iterator<Item = &EntityQuery> {
+        let streams = self.lanes.iter().map(|lane| &lane.stream).chain([&self.in_order]);
+        streams.flat_map(|stream| stream.attachments.iter()).filter_map(|attachment| {
+            match attachment {
+                Attachment::Query(query) => Some(query),
+                _ => None,
+            }
+        })
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.in_order.len() == 0 && self.lanes.iter().all(|lane| lane.stream.len() == 0)
     }
@@ -137,14 +157,14 @@ impl Drop for Recording {
     /// Drops managed values in playing order, since their lanes depend on timing.
     fn drop(&mut self) {
         let mut attachments = self.lanes.iter().flat_map(|lane| lane.stream.attachments.iter());
-        if !attachments.any(|attachment| matches!(attachment, Attachment::Managed(Some(_)))) {
+        if !attachments.any(|attachment| matches!(attachment, Attachment::Managed(_, Some(_)))) {
             return;
         }
         let mut in_order = Vec::new();
         let Ok(()) = self.try_each_run::<std::convert::Infallible>(|commands, attachments| {
             let places = commands.filter_map(|(command, _)| command.managed_value());
             in_order.extend(places.map(|place| {
-                std::mem::replace(&mut attachments[place], Attachment::Managed(None))
+                std::mem::replace(&mut attachments[place], Attachment::Types(Vec::new()))
             }));
             Ok(())
         });

@@ -105,7 +105,7 @@ impl CommandWriter<'_> {
         action: fn(&'static TypeKey) -> Action,
         entity: Entity,
     ) -> StagedBuffer<'_, T> {
-        let elements = Attachment::Elements(Elements::new::<T>());
+        let elements = Attachment::Elements(Elements::new::<T>(RecycledVec::new()));
         let place = self.record_with(action(TypeKey::of::<T>()), entity, &[], elements);
         let id = StagedBufferId {
             origin: self.stream().placeholders.origin(),

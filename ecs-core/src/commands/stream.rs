@@ -10,6 +10,7 @@ use ashlar_jobs::host::RecycledVec;
 
 use super::command::{Action, Attachment, Command};
 use super::placeholder::Placeholders;
+use crate::error::Result;
 use crate::id::Entity;
 use crate::types::{Bytes, bytes_of};
 
@@ -76,6 +77,28 @@ impl Stream {
         self.len += 1;
     }
 
+    /// Gives the attachment's place.
+    pub(super) fn attach(&mut self, attachment: Attachment) -> u32 {
+        let place = u32::try_from(self.attachments.len()).unwrap_or(Command::NO_ATTACHMENT);
+        assert!(place != Command::NO_ATTACHMENT, "a stream has fewer than 2^32 attachments");
+        self.attachments.push(attachment);
+        place
+    }
+
+    pub(super) fn try_clone(&self) -> Result<Self> {
+        Ok(Self {
+            filled: self.filled.iter().map(copy_of).collect(),
+            current: copy_of(&self.current),
+            attachments: self
+                .attachments
+                .iter()
+                .map(Attachment::try_clone)
+                .collect::<Result<_>>()?,
+            placeholders: self.placeholders.clone(),
+            ..*self
+        })
+    }
+
     #[cold]
     fn begin_block(&mut self, needed: usize) {
         let size = (4 * self.current.capacity()).clamp(FIRST_BLOCK, LARGEST_BLOCK).max(needed);
@@ -98,6 +121,12 @@ impl Stream {
         let rest = &blocks.next().expect("there is the current block")[start.offset..];
         (Reader { rest, blocks, left: count }, &mut self.attachments)
     }
+}
+
+fn copy_of(block: &Block) -> Block {
+    let mut copy = Block::new();
+    copy.extend_from_slice(block);
+    copy
 }
 
 /// Gives commands with their values.

@@ -61,9 +61,7 @@ impl<'a> CommandWriter<'a> {
         attachment: Attachment,
     ) -> u32 {
         let stream = self.stream();
-        let place = u32::try_from(stream.attachments.len()).unwrap_or(Command::NO_ATTACHMENT);
-        assert!(place != Command::NO_ATTACHMENT, "a stream has fewer than 2^32 attachments");
-        stream.attachments.push(attachment);
+        let place = stream.attach(attachment);
         stream.push(action, target, value, place);
         place
     }
@@ -80,7 +78,12 @@ impl<'a> CommandWriter<'a> {
         if let Some(bytes) = plain_bytes_of(&value) {
             return self.record(plain, entity, bytes);
         }
-        self.record_with(managed, entity, &[], Attachment::Managed(Some(Box::new(value))));
+        self.record_with(
+            managed,
+            entity,
+            &[],
+            Attachment::Managed(TypeKey::of::<T>(), Some(Box::new(value))),
+        );
     }
 
     /// Creates an entity from a component, or a tuple of them.

@@ -82,7 +82,8 @@ impl EntityManager {
         with_type.fold(0, |sum, archetype| archetype.order_changes.wrapping_add(sum))
     }
 
-    /// The default value, and then each that a chunk or a query's filter holds, oldest first (SHR-5).
+    /// The default value, and then each that a chunk or a query's filter holds (SHR-5). Those of chunks
+    /// come first, in the order in which a query meets them.
     #[doc(alias = "GetAllUniqueSharedComponents")]
     pub fn unique_shared_components<T: SharedComponent>(&self) -> Vec<T> {
         self.store.unique_shared_values()
@@ -121,9 +122,6 @@ impl EntityManager {
     /// # Errors
     /// Inside a job.
     pub fn begin_dirty_epoch(&mut self) -> Result<u32> {
-        self.change_structure(|store| {
-            store.now.dirty_epoch = store.now.dirty_epoch.saturating_add(1);
-            Ok(store.now.dirty_epoch)
-        })
+        Ok(self.store_at_sync_point()?.begin_dirty_epoch())
     }
 }

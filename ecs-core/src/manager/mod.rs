@@ -10,6 +10,7 @@
 //! 4. Jobs point only at heap memory, so the manager may be moved or forgotten while they run.
 
 mod cloning;
+mod codecs;
 mod host;
 mod inspect;
 mod resources;
@@ -21,11 +22,12 @@ use std::fmt;
 use ashlar_jobs::{Access, Scheduler};
 
 use crate::error::Result;
-use crate::hash::StateHasher;
 use crate::id::WorldId;
 use crate::matching::{PreparedCache, QueryCache};
-use crate::storage::{Store, TableView};
+use crate::state::StateHasher;
+use crate::storage::{SettledStore, Store, TableView};
 use crate::types::TypeKey;
+pub(crate) use codecs::Codecs;
 pub use host::WorldHost;
 pub use inspect::ChunkInfo;
 pub use resources::Resource;
@@ -45,7 +47,8 @@ pub struct EntityManager {
     pub(crate) queries: QueryCache,
     pub(crate) prepared: PreparedCache,
     pub(crate) jobs: JobTracker,
-    resources: Resources,
+    pub(crate) resources: Resources,
+    pub(crate) codecs: Codecs,
     scheduler: Scheduler,
 }
 
@@ -57,6 +60,7 @@ impl EntityManager {
             prepared: PreparedCache::default(),
             jobs: JobTracker::default(),
             resources: Resources::default(),
+            codecs: Codecs::default(),
             scheduler,
         }
     }
@@ -137,6 +141,14 @@ impl EntityManager {
         unsafe { self.store.check_invariants() }
     }
 
+    /// Completes every job, and lends the store for reading all its values.
+    #[allow(unsafe_code)]
+    pub(crate) fn settled_store(&self) -> Result<SettledStore<'_>> {
+        self.jobs.complete_all()?;
+        // SAFETY: every job was just completed, and by rule 1 none can start while this borrows.
+        Ok(unsafe { SettledStore::new(&self.store) })
+    }
+
     /// Completes every job, and hashes the store and the resources.
     #[allow(unsafe_code)]
     pub(crate) fn hash_state(&self) -> Result<StateHasher<'_>> {
@@ -144,7 +156,7 @@ impl EntityManager {
         let mut hasher = StateHasher::new(&self.store);
         // SAFETY: every job was just completed.
         unsafe { hasher.store() };
-        self.hash_resources(&mut hasher);
+        self.resources.hash_state(&mut hasher);
         Ok(hasher)
     }
 }

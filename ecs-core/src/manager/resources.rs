@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 
 use super::EntityManager;
 use crate::error::{Error, Result};
-use crate::hash::StateHasher;
+use crate::state::{AnyState, State, StateHasher};
 use crate::types::Map;
+use crate::value::{Mismatch, Value};
 
-/// A value that belongs to the world as a whole, and is part of its state hash. Keep here whatever
-/// a system carries from one frame to the next.
+/// A value that belongs to the world as a whole. It is part of the state hash, of snapshots and of
+/// saves.
 ///
 /// ```
 /// use ashlar_ecs::{Resource, World};
@@ -28,59 +29,94 @@ use crate::types::Map;
     message = "`{Self}` is not a resource",
     note = "add `#[derive(Resource, Clone)]`"
 )]
-pub trait Resource: Clone + Send + 'static {
-    /// The name that orders and hashes the resource. It is unique within a world.
+pub trait Resource: State + Clone + Send + 'static {
+    /// The name by which the resource is hashed and saved. It is unique within a world.
     fn stable_name() -> String;
-
-    /// Hashes each field that shapes the future.
-    fn hash_state(&self, hasher: &mut StateHasher<'_>);
 }
 
-trait AnyResource: Any + Send {
-    fn hash(&self, hasher: &mut StateHasher<'_>);
+/// A type of resource that the world has met. It keeps its place for good.
+pub(crate) struct ResourceSlot {
+    pub(crate) value: Option<Box<dyn AnyState>>,
+    /// When the value was last handed out for writing, inserted or removed.
+    pub(crate) dirty_epoch: u32,
+    pub(crate) load: fn(&Value) -> Result<Box<dyn AnyState>, Mismatch>,
 }
 
-impl<R: Resource> AnyResource for R {
-    fn hash(&self, hasher: &mut StateHasher<'_>) {
-        self.hash_state(hasher);
+impl ResourceSlot {
+    pub(crate) fn swap(&mut self, value: &mut Option<Box<dyn AnyState>>, dirty_epoch: u32) {
+        std::mem::swap(&mut self.value, value);
+        self.dirty_epoch = dirty_epoch;
     }
 }
 
 #[derive(Default)]
-pub(super) struct Resources {
-    values: Map<TypeId, Box<dyn AnyResource>>,
-    by_name: BTreeMap<String, TypeId>,
+pub(crate) struct Resources {
+    pub(crate) slots: Vec<ResourceSlot>,
+    pub(crate) by_name: BTreeMap<String, usize>,
+    by_type: Map<TypeId, usize>,
+}
+
+impl Resources {
+    /// Those that the world has, by name.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &dyn AnyState)> {
+        let named = self.by_name.iter();
+        named.filter_map(|(name, &slot)| Some((name.as_str(), self.slots[slot].value.as_deref()?)))
+    }
+
+    pub(super) fn hash_state(&self, hasher: &mut StateHasher<'_>) {
+        hasher.number(self.iter().count() as u64);
+        for (name, resource) in self.iter() {
+            hasher.text(name);
+            resource.hash(hasher);
+        }
+    }
 }
 
 impl Drop for Resources {
     /// By name, since destructors can be observed.
     fn drop(&mut self) {
-        self.by_name.values().for_each(|id| drop(self.values.remove(id)));
+        self.by_name.values().for_each(|&slot| self.slots[slot].value = None);
     }
 }
 
 impl EntityManager {
+    /// Makes a type of resource known, so that a save which has it can be loaded. Inserting one
+    /// does this too.
+    ///
+    /// # Errors
+    /// If the world has met another type of resource with the same stable name.
+    pub fn register_resource<R: Resource>(&mut self) -> Result<()> {
+        let Resources { slots, by_name, by_type } = &mut self.resources;
+        if by_type.contains_key(&TypeId::of::<R>()) {
+            return Ok(());
+        }
+        let name = R::stable_name();
+        if by_name.contains_key(&name) {
+            return Err(Error::NameTaken { name });
+        }
+        by_name.insert(name, slots.len());
+        by_type.insert(TypeId::of::<R>(), slots.len());
+        let load = |value: &Value| Ok(Box::new(R::from_state(value)?) as _);
+        slots.push(ResourceSlot { value: None, dirty_epoch: 0, load });
+        Ok(())
+    }
+
     /// Gives the world a resource, and returns the one that it replaces.
     ///
     /// # Errors
-    /// If a resource of another type has the same stable name.
+    /// As for [`register_resource`](Self::register_resource).
     pub fn insert_resource<R: Resource>(&mut self, resource: R) -> Result<Option<R>> {
         if let Ok(present) = self.resource_mut::<R>() {
             return Ok(Some(std::mem::replace(present, resource)));
         }
-        let name = R::stable_name();
-        if self.resources.by_name.contains_key(&name) {
-            return Err(Error::NameTaken { name });
-        }
-        self.resources.by_name.insert(name, TypeId::of::<R>());
-        self.resources.values.insert(TypeId::of::<R>(), Box::new(resource));
+        self.register_resource::<R>()?;
+        *self.resource_slot_mut::<R>().expect("it is registered") = Some(Box::new(resource));
         Ok(None)
     }
 
     /// Takes a resource out of the world.
     pub fn remove_resource<R: Resource>(&mut self) -> Option<R> {
-        let resource: Box<dyn Any> = self.resources.values.remove(&TypeId::of::<R>())?;
-        self.resources.by_name.retain(|_, id| *id != TypeId::of::<R>());
+        let resource: Box<dyn Any> = self.resource_slot_mut::<R>()?.take()?;
         resource.downcast().ok().map(|resource| *resource)
     }
 
@@ -89,10 +125,9 @@ impl EntityManager {
     /// # Errors
     /// If the world has none of this type.
     pub fn resource<R: Resource>(&self) -> Result<&R> {
-        let resource = self.resources.values.get(&TypeId::of::<R>());
-        resource
-            .and_then(|resource| (&**resource as &dyn Any).downcast_ref())
-            .ok_or_else(missing::<R>)
+        let slot = self.resources.by_type.get(&TypeId::of::<R>());
+        let resource = slot.and_then(|&slot| self.resources.slots[slot].value.as_deref());
+        resource.and_then(|resource| (resource as &dyn Any).downcast_ref()).ok_or_else(missing::<R>)
     }
 
     /// Borrows a resource for writing.
@@ -100,18 +135,16 @@ impl EntityManager {
     /// # Errors
     /// If the world has none of this type.
     pub fn resource_mut<R: Resource>(&mut self) -> Result<&mut R> {
-        let resource = self.resources.values.get_mut(&TypeId::of::<R>());
+        let resource = self.resource_slot_mut::<R>().and_then(|slot| slot.as_deref_mut());
         resource
-            .and_then(|resource| (&mut **resource as &mut dyn Any).downcast_mut())
+            .and_then(|resource| (resource as &mut dyn Any).downcast_mut())
             .ok_or_else(missing::<R>)
     }
 
-    pub(super) fn hash_resources(&self, hasher: &mut StateHasher<'_>) {
-        hasher.number(self.resources.by_name.len() as u64);
-        for (name, id) in &self.resources.by_name {
-            hasher.text(name);
-            self.resources.values[id].hash(hasher);
-        }
+    fn resource_slot_mut<R: Resource>(&mut self) -> Option<&mut Option<Box<dyn AnyState>>> {
+        let slot = &mut self.resources.slots[*self.resources.by_type.get(&TypeId::of::<R>())?];
+        slot.dirty_epoch = self.store.now.dirty_epoch;
+        Some(&mut slot.value)
     }
 }
 

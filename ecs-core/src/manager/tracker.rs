@@ -37,6 +37,14 @@ impl SystemJobs {
         Box::new(Self { types, unmet_types, walks, dependency, queries, last_version })
     }
 
+    pub(crate) fn set_queries(&mut self, queries: &[QueryIndex]) {
+        if self.queries != queries {
+            queries.clone_into(&mut self.queries);
+            // Each walk then adopts its query again.
+            self.walks.clear();
+        }
+    }
+
     /// True if that changed the sets.
     #[inline]
     fn widen(&mut self, index: TypeIndex, access: Access) -> bool {
@@ -72,6 +80,10 @@ impl SystemJobs {
 pub(crate) struct LastVersion(Arc<AtomicU64>);
 
 impl LastVersion {
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     pub(crate) fn get(&self) -> Version {
         Version::new(self.0.load(Ordering::Relaxed) as u32)
     }

@@ -208,13 +208,15 @@ impl CachedQuery {
     }
 
     fn list_chunks(&mut self, store: &Store) {
-        let mut chunks = std::mem::take(&mut self.chunks);
-        chunks.clear();
-        self.archetypes.each_also_in(store.occupied_archetypes(), |archetype| {
+        let mut archetypes = RecycledVec::<ArchetypeId, 16>::new();
+        self.archetypes.each_also_in(store.occupied_archetypes(), |id| archetypes.push(id));
+        // Unless frames have been rolled back, they are in this order already.
+        archetypes.sort_unstable_by_key(|id| store.archetypes()[id.as_usize()].place);
+        self.chunks.clear();
+        for &archetype in archetypes.iter() {
             let description = self.description_for(archetype).expect("it matches");
             let ids = store.archetypes()[archetype.as_usize()].chunks.iter();
-            chunks.extend(ids.map(|&id| ListedChunk { id, description }));
-        });
-        self.chunks = chunks;
+            self.chunks.extend(ids.map(|&id| ListedChunk { id, description }));
+        }
     }
 }

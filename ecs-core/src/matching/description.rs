@@ -11,7 +11,7 @@ use crate::types::{TypeIndex, TypeList, TypeRegistry};
 /// Changes what a query matches. Combine options with `|`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[doc(alias = "EntityQueryOptions")]
-pub struct QueryOptions(u8);
+pub struct QueryOptions(pub(crate) u8);
 
 impl QueryOptions {
     /// Matches entities with [`Prefab`](crate::Prefab) too (QRY-3).

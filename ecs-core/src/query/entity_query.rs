@@ -36,7 +36,7 @@ pub struct EntityQuery {
     /// Shared, so that a recorded command sees the filter as it is at playback (ECB-11).
     pub(super) filter: FilterCell,
     /// That of the system which built it.
-    owners_last_version: Option<LastVersion>,
+    pub(super) owners_last_version: Option<LastVersion>,
 }
 
 impl EntityQuery {

@@ -14,6 +14,7 @@ mod filters;
 mod gather;
 #[allow(unsafe_code)]
 mod jobs;
+mod parts;
 mod singleton;
 #[allow(unsafe_code)]
 mod vectors;
@@ -30,3 +31,4 @@ pub(crate) use each::TargetsKind;
 pub use each::{Each, Targets};
 pub use entity_query::EntityQuery;
 pub use jobs::{ChunkJobBuilder, EntityJobBuilder};
+pub(crate) use parts::{FilterImage, QueryParts};

@@ -14,7 +14,7 @@ use crate::types::{IdMap, Shape, TypeIndex, TypeRegistry};
 const NOMINAL_CHUNK_BYTES: usize = 16_320;
 const MAX_CAPACITY: usize = 128;
 
-/// Archetypes are numbered in the order of their creation, which is the order of iteration (QRY-6).
+/// An archetype's number, which it keeps for good. Nothing observable is ordered by it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct ArchetypeId(pub(crate) u32);
 
@@ -40,6 +40,8 @@ pub(crate) struct Archetype {
     /// In the registry's order.
     pub(crate) members: Box<[Member]>,
     pub(crate) capacity: usize,
+    /// In the order of iteration. One with a chunk always has a place.
+    pub(crate) place: Option<u32>,
     /// In the order of iteration (CHK-11).
     pub(crate) chunks: Vec<ChunkId>,
     /// The store's chunk turnover when `chunks` last changed.
@@ -97,6 +99,7 @@ impl Archetype {
         let has_cleanup = types.iter().any(|&index| registry[index].cleanup);
         let is_residue = types.contains(&TypeIndex::CLEANUP_ENTITY);
         Ok(Self {
+            place: None,
             order_changes: 0,
             shared_types: of_shape(Shape::Shared).collect(),
             enableable_types: (types.iter().copied())
@@ -132,8 +135,13 @@ impl Archetype {
 
     /// Whether only the residue's tag is left, so that an entity of it ceases to exist (CLN-3).
     #[inline]
-    pub(super) fn is_spent(&self) -> bool {
+    pub(crate) fn is_spent(&self) -> bool {
         self.is_residue && self.members.len() == 1
+    }
+
+    /// Of one entity in a chunk, with its id.
+    pub(crate) fn row_bytes(&self) -> usize {
+        size_of::<Entity>() + self.members.iter().map(|member| member.row_size).sum::<usize>()
     }
 
     #[inline]

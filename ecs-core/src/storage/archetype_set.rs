@@ -26,7 +26,7 @@ impl ArchetypeSet {
         self.words.get(id.as_usize() / 64).is_some_and(|word| word >> (id.0 % 64) & 1 == 1)
     }
 
-    /// The archetypes that both sets have, in the order of their creation.
+    /// The archetypes that both sets have, by their numbers.
     #[inline]
     pub(crate) fn each_also_in(&self, other: &Self, mut visit: impl FnMut(ArchetypeId)) {
         for (place, (own, others)) in self.words.iter().zip(&other.words).enumerate() {

@@ -5,13 +5,12 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::archetype::ArchetypeId;
-use super::blob::Blob;
 use super::chunk::{Chunk, ChunkId};
 use super::mask::ChunkMask;
 use super::room::ValueAddresses;
 use super::shared::SharedValue;
 use super::store::Store;
-use crate::types::{Shape, TypeIndex};
+use crate::types::TypeIndex;
 
 /// The kind of chunk that entities are bound for.
 pub(super) struct Destination {
@@ -91,13 +90,23 @@ impl Store {
     #[inline(never)]
     pub(super) fn create_chunk(&mut self, destination: &Destination) -> ChunkId {
         assert!(self.chunks_in_use < ChunkId::LIMIT, "a world holds at most 2^25 - 1 chunks");
-        let archetype = &self.archetypes[destination.archetype.as_usize()];
         let id = ChunkId(self.free_chunks.take_lowest().unwrap_or(self.chunks.len()) as u32);
+        self.give_window(id, destination.archetype);
+        self.attach_missing_types(id, destination);
+        self.join_archetype(id);
+        self.mark_has_room(id);
+        id
+    }
+
+    /// Gives a free number, or the next new one, an empty chunk with the columns that are in rows.
+    #[inline]
+    pub(super) fn give_window(&mut self, id: ChunkId, archetype_id: ArchetypeId) {
+        let archetype = &self.archetypes[archetype_id.as_usize()];
         let (window, mut addresses) = self.slabs.take_window(archetype.slab_pool);
         let chunk = Chunk {
             entities: addresses.next().expect("the entities come first").cast(),
             len: 0,
-            archetype: destination.archetype,
+            archetype: archetype_id,
             order: self.now,
             window,
             place: 0,
@@ -111,11 +120,7 @@ impl Store {
         for (member, address) in sized.zip(addresses) {
             self.tables[member.index.as_usize()].attach(id, address, member.enableable);
         }
-        self.attach_missing_types(id, destination);
-        self.join_archetype(id);
-        self.mark_has_room(id);
         self.chunks_in_use += 1;
-        id
     }
 
     /// Frees an empty chunk. The archetype's last chunk takes its place (CHK-11).
@@ -170,18 +175,13 @@ impl Store {
     fn attach_missing_types(&mut self, id: ChunkId, destination: &Destination) {
         let members = &self.archetypes[destination.archetype.as_usize()].members;
         for member in members.iter().filter(|member| member.row_size == 0) {
-            let (table, layout) =
-                (&mut self.tables[member.index.as_usize()], self.types[member.index].value);
+            let table = &mut self.tables[member.index.as_usize()];
             if table.view().column(id).is_some() {
                 continue;
             }
             match destination.shared.iter().find(|value| value.index == member.index) {
                 Some(value) => table.attach_blob(id, Arc::clone(&value.blob)),
-                // CHC-3.
-                None if member.shape == Shape::PerChunk => {
-                    table.attach_blob(id, Arc::new(Blob::zeroed(layout)))
-                }
-                None => table.attach(id, layout.dangling_ptr(), member.enableable),
+                None => table.attach_outside_rows(id, &self.types[member.index]),
             }
             table.view().column(id).inspect(|column| column.set_stamp(self.now));
             let rows = self.chunks[id.as_usize()].len();
@@ -191,6 +191,7 @@ impl Store {
 
     #[inline]
     fn join_archetype(&mut self, id: ChunkId) {
+        self.give_place(self.chunks[id.as_usize()].archetype);
         let chunk = &mut self.chunks[id.as_usize()];
         let archetype = &mut self.archetypes[chunk.archetype.as_usize()];
         chunk.place = archetype.chunks.len() as u32;

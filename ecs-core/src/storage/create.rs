@@ -16,7 +16,7 @@ use crate::types::{Bundle, BundleKey, Bytes, TypeIndex};
 /// A bundle type, resolved in one store.
 pub(super) struct BundlePlan {
     /// `None` until an entity needs it, so that a failed creation makes no archetype.
-    archetype: Option<ArchetypeId>,
+    pub(super) archetype: Option<ArchetypeId>,
     /// Each part's type, offset and size, in the bundle's order.
     parts: Box<[(TypeIndex, usize, usize)]>,
     /// The offsets of the bundle's `Entity` fields.

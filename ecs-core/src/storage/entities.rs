@@ -55,6 +55,28 @@ pub(crate) fn locate(records: &[Record], entity: Entity) -> Option<Location> {
     (location != Location::NOWHERE).then_some(location)
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct DeadSlot {
+    pub(super) index: u32,
+    pub(super) version: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct SlotCounts {
+    pub(super) all: usize,
+    pub(super) alive: usize,
+    pub(super) retired: usize,
+}
+
+impl SlotCounts {
+    /// So many slots share a dirty epoch.
+    pub(super) const IN_A_PAGE: usize = 512;
+
+    pub(super) fn pages(self) -> usize {
+        self.all.div_ceil(Self::IN_A_PAGE)
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Entities {
     records: Vec<Record>,
@@ -62,9 +84,17 @@ pub(super) struct Entities {
     alive: usize,
     /// Slots that have used up their versions.
     retired: usize,
+    /// For each page, the last dirty epoch in which its dead slots changed. It may be short.
+    page_epochs: Vec<u32>,
+    /// The store's.
+    pub(super) dirty_epoch: u32,
 }
 
 impl Entities {
+    pub(super) fn new(dirty_epoch: u32) -> Self {
+        Self { dirty_epoch, ..Self::default() }
+    }
+
     #[inline]
     pub(super) fn records(&self) -> &[Record] {
         &self.records
@@ -116,6 +146,7 @@ impl Entities {
             self.records.push(Record { version: 1, location });
             return Entity { index: self.records.len() as u32 - 1, version: 1 };
         };
+        self.mark_dirty(index / SlotCounts::IN_A_PAGE);
         let record = &mut self.records[index];
         *record = Record { version: record.version + 1, location };
         Entity { index: index as u32, version: record.version }
@@ -174,6 +205,76 @@ impl Entities {
         match version {
             0 => self.retired += 1,
             _ => self.free.insert(index as usize),
+        }
+        self.mark_dirty(index as usize / SlotCounts::IN_A_PAGE);
+    }
+
+    #[inline(always)]
+    fn mark_dirty(&mut self, page: usize) {
+        match self.page_epochs.get_mut(page) {
+            Some(epoch) => *epoch = self.dirty_epoch,
+            None => self.mark_new_page_dirty(page),
+        }
+    }
+
+    #[cold]
+    fn mark_new_page_dirty(&mut self, page: usize) {
+        self.page_epochs.resize(page.max(self.counts().pages()) + 1, 0);
+        self.page_epochs[page] = self.dirty_epoch;
+    }
+}
+
+/// For images of the store.
+impl Entities {
+    pub(super) fn counts(&self) -> SlotCounts {
+        SlotCounts { all: self.records.len(), alive: self.alive, retired: self.retired }
+    }
+
+    /// Those with an epoch of `since` or later, and those below `known` that have none yet.
+    pub(super) fn pages_written(&self, since: u32, known: usize) -> impl Iterator<Item = usize> {
+        let written =
+            (0..self.page_epochs.len()).filter(move |&page| self.page_epochs[page] >= since);
+        written.chain(self.page_epochs.len()..known)
+    }
+
+    pub(super) fn dead_slots(&self, page: usize) -> impl Iterator<Item = DeadSlot> {
+        let slots = self.records.iter().enumerate().skip(page * SlotCounts::IN_A_PAGE);
+        let dead = slots.take(SlotCounts::IN_A_PAGE).filter(|(_, record)| record.version % 2 == 0);
+        dead.map(|(index, record)| DeadSlot { index: index as u32, version: record.version })
+    }
+
+    /// Gives these pages exactly these dead slots. The caller restores the living entities whose
+    /// records differ.
+    pub(super) fn restore<'a>(
+        &mut self,
+        counts: SlotCounts,
+        pages: impl Iterator<Item = (usize, &'a [DeadSlot])>,
+    ) {
+        self.reserve_records(counts.all.saturating_sub(self.records.len()));
+        let lost_pages = counts.all / SlotCounts::IN_A_PAGE..self.counts().pages();
+        if counts.all < self.records.len() {
+            // Another image may have dead slots there, which new entities would now take unnoticed.
+            lost_pages.for_each(|page| self.mark_dirty(page));
+        }
+        self.records.resize(counts.all, Record { version: 0, location: Location::NOWHERE });
+        (self.alive, self.retired) = (counts.alive, counts.retired);
+        for (page, dead) in pages {
+            self.mark_dirty(page);
+            self.free
+                .remove_range(page * SlotCounts::IN_A_PAGE..(page + 1) * SlotCounts::IN_A_PAGE);
+            for &DeadSlot { index, version } in dead {
+                self.records[index as usize] = Record { version, location: Location::NOWHERE };
+                if version != 0 {
+                    self.free.insert(index as usize);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn restore_living(&mut self, rows: &[Entity], chunk: ChunkId) {
+        for (row, &Entity { index, version }) in rows.iter().enumerate() {
+            self.records[index as usize] = Record { version, location: Location::new(chunk, row) };
         }
     }
 }

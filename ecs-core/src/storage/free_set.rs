@@ -1,5 +1,7 @@
 //! A set of free numbers that gives out the lowest first.
 
+use std::ops::Range;
+
 const NO_WORD: usize = usize::MAX;
 
 /// One bit for each number. The lowest word that has any is at hand, so most calls touch only that.
@@ -37,6 +39,31 @@ impl FreeSet {
             self.lowest_word = self.other_words.as_deref_mut().map_or(NO_WORD, Self::take_word);
         }
         Some(lowest)
+    }
+
+    pub(super) fn remove(&mut self, number: usize) {
+        if self.contains(number) {
+            self.remove_from_word(number / 64, 1 << (number % 64));
+        }
+    }
+
+    /// Takes out the numbers in a range whose ends are multiples of 64.
+    pub(super) fn remove_range(&mut self, numbers: Range<usize>) {
+        for place in numbers.start / 64..self.words.len().min(numbers.end / 64) {
+            if self.words[place] != 0 {
+                self.remove_from_word(place, u64::MAX);
+            }
+        }
+    }
+
+    /// The word has a bit set.
+    fn remove_from_word(&mut self, place: usize, bits: u64) {
+        self.words[place] &= !bits;
+        match self.other_words.as_deref_mut() {
+            _ if self.words[place] != 0 => {}
+            Some(others) if place != self.lowest_word => others.remove(place),
+            others => self.lowest_word = others.map_or(NO_WORD, Self::take_word),
+        }
     }
 
     pub(super) fn contains(&self, number: usize) -> bool {
@@ -86,6 +113,14 @@ mod tests {
             if step % 5 < 3 {
                 set.insert(number);
                 expected.insert(number);
+            } else if step % 7 == 0 {
+                let member = expected.range(number..).next().copied().unwrap_or(number);
+                set.remove(member);
+                expected.remove(&member);
+            } else if step % 11 == 0 {
+                let range = number / 64 * 64..number / 64 * 64 + 512;
+                expected.retain(|member| !range.contains(member));
+                set.remove_range(range);
             } else {
                 assert_eq!(set.take_lowest(), expected.pop_first());
             }

@@ -24,6 +24,12 @@ impl Store {
                 self.occupied.contains(ArchetypeId(number as u32)) != archetype.chunks.is_empty(),
                 "exactly the archetypes with a chunk count as occupied",
             )?;
+            require(
+                archetype.place.map_or(archetype.chunks.is_empty(), |place| {
+                    self.order.get(place as usize) == Some(&ArchetypeId(number as u32))
+                }),
+                "an archetype with a chunk has its place in the order",
+            )?;
             for (place, &id) in archetype.chunks.iter().enumerate() {
                 let chunk = &self.chunks[id.as_usize()];
                 require(
@@ -42,6 +48,12 @@ impl Store {
         }
         require(entities == self.entity_count(), "each living entity has a row")?;
         require(chunks == self.chunks_in_use, "each chunk in use is listed")?;
+        let is_free =
+            |number: &usize| self.free_chunks.contains(*number) && self.chunks[*number].len() == 0;
+        require(
+            chunks + (0..self.chunks.len()).filter(is_free).count() == self.chunks.len(),
+            "the other chunks are free",
+        )?;
         require(
             columns == self.tables.iter().map(|table| table.attached()).sum(),
             "tables have no stray columns",

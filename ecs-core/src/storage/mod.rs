@@ -35,12 +35,18 @@ mod create;
 mod destroy;
 mod entities;
 mod entity_list;
+mod epochs;
 mod free_set;
+#[allow(unsafe_code)]
+mod image;
 #[allow(unsafe_code)]
 mod invariants;
 mod mask;
 #[allow(unsafe_code)]
 mod one_type;
+mod order;
+#[allow(unsafe_code)]
+mod packed;
 #[allow(unsafe_code)]
 mod pages;
 #[allow(unsafe_code)]
@@ -71,8 +77,10 @@ pub(crate) use change::Change;
 pub(crate) use chunk::{Chunk, ChunkId};
 pub(crate) use clone::PrefabTag;
 pub(crate) use entities::{Location, Record, locate};
+pub(crate) use image::{ColumnValues, ImageBuilder, NewChunk, NewColumn, StoreImage};
 pub(crate) use mask::MaskCell;
 pub use mask::{ChunkMask, Rows};
+pub(crate) use packed::{SettledStore, Unpacked};
 pub(crate) use selection::Selection;
 pub(crate) use shared::SharedValue;
 pub use stamp::{Stamp, Version};

@@ -141,6 +141,7 @@ impl Store {
         if !is_in_rows || self.archetypes[archetype.as_usize()].has(index) {
             return None;
         }
+        self.give_place(archetype);
         let next = self.neighbour(archetype, index).ok()?;
         // A move keeps a version that counts as newer (VER-8), where a creation would stamp it.
         let Archetype { with_room, members, .. } = &self.archetypes[next.as_usize()];

@@ -39,6 +39,17 @@ impl ChunksWithRoom {
         self.unshared.len() + self.by_values.values().map(|list| list.len()).sum::<usize>()
     }
 
+    /// Each list in turn. The order of the lists means nothing.
+    pub(super) fn iter(&self) -> impl Iterator<Item = ChunkId> {
+        self.unshared.iter().chain(self.by_values.values().flat_map(|list| list.iter())).copied()
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.unshared.clear();
+        self.first_unshared = None;
+        self.by_values.clear();
+    }
+
     /// Gives the chunk's place in its list.
     #[inline]
     pub(super) fn append(&mut self, values: &[usize], chunk: ChunkId) -> usize {

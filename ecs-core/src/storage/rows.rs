@@ -228,7 +228,7 @@ impl Store {
     /// # Safety
     /// The run is live, and the caller takes those values out of use.
     #[inline(always)]
-    unsafe fn release(&mut self, run: Run, is_lost: impl Fn(&Self, TypeIndex) -> bool) {
+    pub(super) unsafe fn release(&mut self, run: Run, is_lost: impl Fn(&Self, TypeIndex) -> bool) {
         // SAFETY: the caller's promise.
         unsafe {
             if self.open(run.chunk).1.owns_memory {
@@ -294,8 +294,10 @@ impl Store {
 
 impl Drop for Store {
     fn drop(&mut self) {
-        let chunks: Vec<_> =
-            self.archetypes.iter().flat_map(|archetype| archetype.chunks.clone()).collect();
+        let chunks: Vec<_> = self
+            .archetypes_in_order()
+            .flat_map(|(_, archetype)| archetype.chunks.clone())
+            .collect();
         for chunk in chunks {
             // SAFETY: the rows are live, and the store is going away.
             unsafe { self.release(self.whole(chunk), |_, _| true) };

@@ -81,7 +81,7 @@ impl Store {
             entities.iter().filter_map(|&entity| locate(self.records(), entity)).collect();
         locations.sort_unstable_by_key(|location| {
             let chunk = &self.chunks[location.chunk().as_usize()];
-            std::cmp::Reverse((chunk.archetype.0, chunk.place))
+            std::cmp::Reverse((self.archetypes[chunk.archetype.as_usize()].place, chunk.place))
         });
         let rows =
             |group: &[Location]| group.iter().fold(0, |rows, location| rows | 1 << location.row());

@@ -9,7 +9,9 @@ use smallvec::SmallVec;
 use super::blob::Blob;
 use super::store::Store;
 use crate::error::Result;
-use crate::types::{Bytes, Descriptor, Map, SharedComponent, TypeIndex, TypeKey, bytes_of};
+use crate::types::{
+    Bytes, Descriptor, Equality, IdMap, Map, SharedComponent, TypeIndex, TypeKey, bytes_of,
+};
 
 /// One of a store's shared values.
 #[derive(Clone, Debug)]
@@ -44,23 +46,35 @@ impl SharedValues {
         Self { known: vec![Arc::downgrade(&default)], by_field_bytes, default }
     }
 
+    /// Without `equal`, only a value with the same bits counts as the same.
+    ///
     /// # Safety
-    /// `value` is a valid value of this type.
-    unsafe fn intern(&mut self, descriptor: &Descriptor, value: &Bytes) -> Arc<Blob> {
+    /// `value` is a valid value of this type, and `equal` is the type's.
+    unsafe fn intern(
+        &mut self,
+        descriptor: &Descriptor,
+        value: &Bytes,
+        equal: Option<Equality>,
+    ) -> Arc<Blob> {
         // SAFETY: the caller's promise.
         let field_bytes = unsafe { field_bytes(descriptor, NonNull::from(value).cast()) };
         if let Some(same) = self.by_field_bytes.get(&*field_bytes).and_then(Weak::upgrade) {
             return same;
         }
         let candidate = Blob::copy_of(descriptor.value, value);
-        self.known.retain(|known| known.strong_count() > 0);
+        if self.known.len() == self.known.capacity() || equal.is_some() {
+            self.known.retain(|known| known.strong_count() > 0);
+        }
         if self.by_field_bytes.len() > 2 * self.known.len() {
             self.by_field_bytes.retain(|_, known| known.strong_count() > 0);
         }
-        let equal = descriptor.equal.expect("a shared type has an equality");
-        // SAFETY: both are valid values of the type.
-        let is_equal = |known: &Arc<Blob>| unsafe { equal(known.address(), candidate.address()) };
-        self.known.iter().filter_map(Weak::upgrade).find(is_equal).unwrap_or_else(|| {
+        let found = equal.and_then(|equal| {
+            // SAFETY: both are valid values of the type.
+            let is_equal =
+                |known: &Arc<Blob>| unsafe { equal(known.address(), candidate.address()) };
+            self.known.iter().filter_map(Weak::upgrade).find(is_equal)
+        });
+        found.unwrap_or_else(|| {
             let new = Arc::new(candidate);
             self.known.push(Arc::downgrade(&new));
             self.by_field_bytes.insert(field_bytes.to_vec(), Arc::downgrade(&new));
@@ -100,30 +114,56 @@ impl Store {
     /// # Safety
     /// The type is shared, and `value` is a valid value of it.
     pub(super) unsafe fn intern_shared(&mut self, index: TypeIndex, value: &Bytes) -> SharedValue {
-        let descriptor = &self.types[index];
-        let values =
-            self.shared_values.entry(index).or_insert_with(|| SharedValues::new(descriptor));
+        let (values, descriptor) = self.shared_values_of(index);
         // SAFETY: the caller's promise.
-        SharedValue { index, blob: unsafe { values.intern(descriptor, value) } }
+        SharedValue { index, blob: unsafe { values.intern(descriptor, value, descriptor.equal) } }
+    }
+
+    /// Like `intern_shared`, but it keeps the value's bits and never calls `==`.
+    ///
+    /// # Safety
+    /// As for `intern_shared`.
+    pub(super) unsafe fn intern_shared_bits(
+        &mut self,
+        index: TypeIndex,
+        value: &Bytes,
+    ) -> SharedValue {
+        let (values, descriptor) = self.shared_values_of(index);
+        // SAFETY: the caller's promise.
+        SharedValue { index, blob: unsafe { values.intern(descriptor, value, None) } }
+    }
+
+    fn shared_values_of(&mut self, index: TypeIndex) -> (&mut SharedValues, &Descriptor) {
+        let descriptor = &self.types[index];
+        (
+            self.shared_values.entry(index).or_insert_with(|| SharedValues::new(descriptor)),
+            descriptor,
+        )
     }
 
     pub(super) fn default_shared_value(&mut self, index: TypeIndex) -> SharedValue {
-        let values = self
-            .shared_values
-            .entry(index)
-            .or_insert_with(|| SharedValues::new(&self.types[index]));
-        SharedValue { index, blob: Arc::clone(&values.default) }
+        SharedValue { index, blob: Arc::clone(&self.shared_values_of(index).0.default) }
     }
 
-    /// SHR-5.
+    /// SHR-5. The order follows from where the chunks are, so a snapshot need not keep it.
     pub(crate) fn unique_shared_values<T: SharedComponent>(&self) -> Vec<T> {
         let index = self.types.find(TypeKey::of::<T>());
-        let Some(values) = index.and_then(|index| self.shared_values.get(&index)) else {
+        let Some((index, values)) =
+            index.and_then(|index| Some((index, self.shared_values.get(&index)?)))
+        else {
             // SAFETY: zero is valid for a `Field`.
             return vec![unsafe { std::mem::zeroed() }];
         };
-        let known = values.known.iter().filter_map(Weak::upgrade);
-        // SAFETY: these are `T`'s values, and `T` is `Copy`.
-        known.map(|value| unsafe { value.address().cast::<T>().read() }).collect()
+        let archetypes = self.archetypes_in_order().filter(|(_, archetype)| archetype.has(index));
+        let chunks = archetypes.flat_map(|(_, archetype)| &archetype.chunks);
+        let in_chunks =
+            chunks.filter_map(|&chunk| self.tables[index.as_usize()].blob(chunk).cloned());
+        let all = [Arc::clone(&values.default)].into_iter().chain(in_chunks);
+        let mut seen = IdMap::default();
+        (all.chain(values.known.iter().filter_map(Weak::upgrade)))
+            .filter(|value| seen.insert(value.address().addr(), ()).is_none())
+            // SAFETY: these are `T`'s values, and `T` is `Copy`.
+            .map(|value| unsafe { value.address().cast::<T>().read() })
+            .collect()
     }
 }

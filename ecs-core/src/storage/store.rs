@@ -26,6 +26,8 @@ pub(crate) struct Store {
     /// Indexed by type. A type that no archetype has may lie past the end.
     pub(super) tables: Vec<Table>,
     pub(super) archetypes: Vec<Archetype>,
+    /// Those that have a place, in the order of iteration.
+    pub(super) order: Vec<ArchetypeId>,
     /// Those that have a chunk.
     pub(super) occupied: ArchetypeSet,
     pub(super) chunks: Vec<Chunk>,
@@ -50,9 +52,10 @@ impl Store {
             id,
             types: TypeRegistry::new(),
             now: Stamp { change_version: Version::new(1), dirty_epoch: 1 },
-            entities: Entities::default(),
+            entities: Entities::new(1),
             tables: Vec::new(),
             archetypes: Vec::new(),
+            order: Vec::new(),
             occupied: ArchetypeSet::default(),
             chunks: Vec::new(),
             bundle_plans: Vec::new(),
@@ -161,7 +164,12 @@ impl Store {
     }
 
     /// Finds or creates the archetype of `types`, which may be in any order (CMP-1).
-    pub(super) fn archetype_of(&mut self, mut types: TypeList) -> Result<ArchetypeId> {
+    pub(crate) fn archetype_of(&mut self, types: TypeList) -> Result<ArchetypeId> {
+        self.unused_archetype_of(types).inspect(|&id| self.give_place(id))
+    }
+
+    /// Like `archetype_of`, but this does not count as a use, so nothing shows.
+    pub(crate) fn unused_archetype_of(&mut self, mut types: TypeList) -> Result<ArchetypeId> {
         self.types.sort(&mut types)?;
         if let Some(&id) = self.archetype_by_types.get(types.as_slice()) {
             return Ok(id);

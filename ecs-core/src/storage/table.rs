@@ -11,6 +11,7 @@ use super::blob::Blob;
 use super::chunk::ChunkId;
 use super::mask::{ChunkMask, MaskCell};
 use super::stamp::{Stamp, StampCell};
+use crate::types::{Descriptor, Shape};
 
 /// One type in one chunk.
 #[derive(Debug, Default)]
@@ -50,6 +51,26 @@ impl Table {
         self.attach(chunk, blob.address(), false);
         self.blobs.resize(self.entries.len(), None);
         self.blobs[chunk.as_usize()] = Some(blob);
+    }
+
+    /// For a type of no size, or a chunk component, which starts zeroed (CHC-3).
+    #[inline]
+    pub(super) fn attach_outside_rows(&mut self, chunk: ChunkId, descriptor: &Descriptor) {
+        match descriptor.shape {
+            Shape::PerChunk => self.attach_blob(chunk, Arc::new(Blob::zeroed(descriptor.value))),
+            _ => self.attach(chunk, descriptor.value.dangling_ptr(), descriptor.enableable),
+        }
+    }
+
+    /// The numbers of the chunks whose column has a dirty epoch of `since` or later.
+    pub(super) fn written(&self, since: u32) -> impl Iterator<Item = usize> {
+        let is_written =
+            move |entry: &Entry| entry.stamp.get().dirty_epoch >= since && entry.address.is_some();
+        self.entries
+            .iter()
+            .enumerate()
+            .filter(move |(_, entry)| is_written(entry))
+            .map(|(number, _)| number)
     }
 
     #[inline]

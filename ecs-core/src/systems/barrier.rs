@@ -3,12 +3,12 @@
 use std::any::{self, TypeId};
 use std::marker::PhantomData;
 
-use ashlar_jobs::host::HandleList;
 use ashlar_jobs::{Access, JobHandle};
 
 use super::order::UpdateOrder;
 use super::state::SystemState;
 use super::system::{System, SystemResult, catch_panic, short_type_name};
+use super::waiting::WaitingCommands;
 use crate::commands::{CreatedEntities, EntityCommandBuffer};
 use crate::error::{Error, Result};
 use crate::id::Entity;
@@ -46,8 +46,7 @@ use crate::types::{ComponentType, TypeKey, kind};
 /// ```
 #[doc(alias = "barrier")]
 pub struct EntityCommandBufferSystem<Tag = ()> {
-    buffers: Vec<EntityCommandBuffer>,
-    producers: HandleList,
+    waiting: WaitingCommands,
     created: CreatedEntities,
     order: UpdateOrder,
     _tag: PhantomData<fn() -> Tag>,
@@ -83,8 +82,8 @@ impl SystemState<'_> {
 impl<Tag> EntityCommandBufferSystem<Tag> {
     /// A barrier that asks for this place in its group.
     pub fn ordered(order: UpdateOrder) -> Self {
-        let (buffers, producers, created) = Default::default();
-        Self { buffers, producers, created, order, _tag: PhantomData }
+        let (waiting, created) = Default::default();
+        Self { waiting, created, order, _tag: PhantomData }
     }
 
     /// A buffer that this barrier plays at its next update. Register each job that records into it
@@ -93,14 +92,14 @@ impl<Tag> EntityCommandBufferSystem<Tag> {
     #[track_caller]
     pub fn create_command_buffer(&mut self) -> EntityCommandBuffer {
         let buffer = EntityCommandBuffer::new();
-        self.buffers.push(buffer.clone());
+        self.waiting.buffers.push(buffer.clone());
         buffer
     }
 
     /// Makes the barrier wait for a job that records into one of its buffers.
     #[doc(alias = "AddJobHandleForProducer")]
     pub fn add_job_handle_for_producer(&mut self, producer: &JobHandle) {
-        self.producers.push(producer);
+        self.waiting.producers.push(producer);
     }
 
     /// The entities that its last update created, in that order.
@@ -118,18 +117,16 @@ impl<Tag> Default for EntityCommandBufferSystem<Tag> {
 impl<Tag: 'static> System for EntityCommandBufferSystem<Tag> {
     fn on_update(&mut self, state: &mut SystemState<'_>) -> SystemResult {
         self.created.0.clear();
-        if !self.producers.is_clear() {
-            state.jobs.complete(&JobHandle::combine(self.producers.iter()))?;
-            self.producers.clear();
-        }
-        if self.buffers.is_empty() {
+        self.waiting.complete_producers(state)?;
+        self.waiting.producers.clear();
+        if self.waiting.buffers.is_empty() {
             return Ok(());
         }
         if let Some(singleton) = state.store.types.find(TypeKey::of::<Singleton<Tag>>()) {
             state.jobs.complete_conflicting(singleton, Access::Write)?;
         }
         let mut failures = Vec::new();
-        for buffer in self.buffers.drain(..) {
+        for buffer in self.waiting.buffers.drain(..) {
             // A component's `drop`, `clone` or `==` may panic in there.
             match catch_panic(|| { buffer }.play_and_close(state, &mut self.created)) {
                 // The panic behind a discarded buffer is reported by itself.
@@ -141,6 +138,16 @@ impl<Tag: 'static> System for EntityCommandBufferSystem<Tag> {
             }
         }
         Ok(Error::gather(failures)?)
+    }
+
+    crate::state_fields!(created);
+
+    fn waiting_commands(&self) -> Option<&WaitingCommands> {
+        Some(&self.waiting)
+    }
+
+    fn waiting_commands_mut(&mut self) -> Option<&mut WaitingCommands> {
+        Some(&mut self.waiting)
     }
 
     fn update_order(&self) -> UpdateOrder {

@@ -19,7 +19,6 @@ use super::state::SystemState;
 use super::system::{System, SystemResult};
 use super::time::Time;
 use crate::error::Result;
-use crate::hash::{State, StateHasher};
 
 /// The tags of the barriers that every world has, for
 /// [`create_command_buffer`](crate::SystemState::create_command_buffer).
@@ -165,9 +164,7 @@ impl System for FixedStepSimulationSystemGroup {
         UpdateOrder::new().first()
     }
 
-    fn hash_state(&self, hasher: &mut StateHasher<'_>) {
-        self.rate.hash_state(hasher);
-    }
+    crate::state_fields!(rate);
 }
 
 impl Default for VariableRateSimulationSystemGroup {
@@ -196,7 +193,5 @@ impl System for VariableRateSimulationSystemGroup {
         UpdateOrder::new().first()
     }
 
-    fn hash_state(&self, hasher: &mut StateHasher<'_>) {
-        (self.period, self.last_update).hash_state(hasher);
-    }
+    crate::state_fields!(period, last_update);
 }

@@ -128,6 +128,12 @@ impl Driver<'_> {
         Error::gather(outcomes.into_iter().filter_map(Result::err).collect())
     }
 
+    /// Like `destroy`, but a group's members go on running.
+    pub(super) fn destroy_alone(&mut self, index: usize) -> Result<()> {
+        self.systems.entries[index].members = Default::default();
+        self.destroy(index)
+    }
+
     /// Stops every system and then destroys each, both in reverse order of creation (WLD-2).
     pub(super) fn dispose(&mut self) -> Result<()> {
         let mut errors = Vec::from_iter(self.manager.complete_all_jobs().err());

@@ -9,7 +9,7 @@ use super::order::{self, Candidate, UpdateOrder};
 use super::registry::{SystemHandle, Systems};
 use super::system::{GroupId, System};
 use crate::error::{Error, Result};
-use crate::hash::{State, StateHasher};
+use crate::state::{State, StateHasher};
 
 /// A system that other systems can be added to. Its update calls
 /// [`update_members`](crate::SystemState::update_members), which runs them in their
@@ -42,7 +42,7 @@ use crate::hash::{State, StateHasher};
 #[doc(alias = "ComponentSystemGroup")]
 pub trait SystemGroup: System + Default {}
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Members {
     /// In update order, and then those that were added since the last sort.
     list: Vec<Member>,
@@ -93,11 +93,17 @@ impl Members {
             self.list.extract_if(.., |member| member.system == system).count() > 0;
     }
 
-    pub(super) fn hash_state(&self, hasher: &mut StateHasher<'_>) {
-        self.list.len().hash_state(hasher);
-        self.list.iter().for_each(|member| {
-            (member.system, [member.interval, member.offset]).hash_state(hasher)
-        });
+    /// Sorting is put off until it is needed, so this goes by the order of adding, which decides it.
+    /// `rank` counts the existing systems before one.
+    pub(super) fn hash_state(&self, rank: impl Fn(usize) -> usize, hasher: &mut StateHasher<'_>) {
+        let mut members = Vec::from_iter(&self.list);
+        if !self.is_sorting_off {
+            members.sort_by_key(|member| member.seniority);
+        }
+        members.len().hash_state(hasher);
+        for member in members {
+            (rank(member.system), [member.interval, member.offset]).hash_state(hasher);
+        }
     }
 }
 

@@ -4,12 +4,14 @@ mod barrier;
 mod default_groups;
 mod driver;
 mod group;
+mod image;
 mod order;
 mod rate;
 mod registry;
 mod state;
 mod system;
 mod time;
+mod waiting;
 mod world;
 
 pub use barrier::EntityCommandBufferSystem;
@@ -18,6 +20,7 @@ pub use default_groups::{
     PresentationSystemGroup, SimulationSystemGroup, VariableRateSimulationSystemGroup, barriers,
 };
 pub use group::SystemGroup;
+pub(crate) use image::{SystemImage, SystemsImage};
 pub use order::{OrderWarning, UpdateOrder};
 pub use rate::FixedStep;
 pub use registry::SystemHandle;
@@ -25,3 +28,4 @@ pub use state::SystemState;
 pub use system::{GroupId, System, SystemResult};
 pub use time::Time;
 pub use world::World;
+pub(crate) use world::check_time;

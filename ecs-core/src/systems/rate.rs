@@ -2,13 +2,14 @@
 
 use super::state::SystemState;
 use super::time::Time;
-use crate::hash::{State, StateHasher};
+use crate::state::{State, state_field};
+use crate::value::{Mismatch, Value};
 
 /// Updates a group's members once for each whole step of the world's time (SYS-11, SYS-12).
 ///
 /// The first tick is at time 0. One update catches up by at most the world's
 /// [maximum delta time](crate::World::set_maximum_delta_time), or one step if that is longer, and
-/// the backlog carries over.
+/// the backlog carries over. A group of your own names this with [`state_fields!`](crate::state_fields).
 #[derive(Clone, Copy, Debug)]
 #[doc(alias("FixedRateCatchUpManager", "IRateManager"))]
 pub struct FixedStep {
@@ -49,7 +50,24 @@ impl Default for FixedStep {
 }
 
 impl State for FixedStep {
-    fn hash_state(&self, hasher: &mut StateHasher<'_>) {
-        (self.step, self.last_tick).hash_state(hasher);
+    fn to_state(&self) -> Value {
+        let fields = [("step", self.step.to_state()), ("last_tick", self.last_tick.to_state())];
+        Value::Struct(fields.map(|(name, value)| (name.to_owned(), value)).into())
+    }
+
+    fn from_state(value: &Value) -> Result<Self, Mismatch> {
+        let mut rate = Self {
+            step: 0.0,
+            last_tick: state_field(value, "last_tick", State::from_state, || None)?,
+        };
+        if rate.last_tick.is_some_and(|tick| !(tick.is_finite() && tick >= 0.0)) {
+            return Err(Mismatch::new("a tick that is finite and not negative", value));
+        }
+        rate.set_step(state_field(value, "step", State::from_state, || Self::default().step)?);
+        Ok(rate)
+    }
+
+    fn blank_state() -> Self {
+        Self::default()
     }
 }

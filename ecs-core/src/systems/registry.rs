@@ -7,10 +7,10 @@ use super::order::OrderWarning;
 use super::system::{System, short_type_name};
 use super::time::Time;
 use crate::error::{Error, Result};
-use crate::hash::{State, StateHasher};
 use crate::id::WorldId;
 use crate::manager::{LastVersion, SystemJobs};
 use crate::query::EntityQuery;
+use crate::state::{State, StateHasher};
 use crate::types::Map;
 
 /// Names one system in one world.
@@ -20,37 +20,37 @@ pub struct SystemHandle {
     pub(super) index: usize,
 }
 
-pub(super) struct Entry {
+pub(crate) struct Entry {
     /// Taken out during the system's own calls, so that they can borrow the other systems.
     pub(super) body: Option<Body>,
     pub(super) type_id: TypeId,
-    pub(super) name: String,
+    pub(crate) name: String,
     /// False once it is destroyed, or if its creation failed.
     pub(super) exists: bool,
-    pub(super) enabled: bool,
-    pub(super) running: bool,
-    pub(super) last_version: LastVersion,
+    pub(crate) enabled: bool,
+    pub(crate) running: bool,
+    pub(crate) last_version: LastVersion,
     /// One query of each list must be non-empty (SYS-3).
     pub(super) requirements: Vec<Vec<EntityQuery>>,
     /// SYS-4.
-    pub(super) requires_matching_queries: bool,
+    pub(crate) requires_matching_queries: bool,
     /// Empty unless the system is a group.
     pub(super) members: Members,
 }
 
-pub(super) struct Body {
-    pub(super) system: Box<dyn System>,
-    pub(super) jobs: Box<SystemJobs>,
+pub(crate) struct Body {
+    pub(crate) system: Box<dyn System>,
+    pub(crate) jobs: Box<SystemJobs>,
 }
 
-pub(super) struct Systems {
-    world: WorldId,
+pub(crate) struct Systems {
+    pub(crate) world: WorldId,
     /// In the order of their creation.
     pub(super) entries: Vec<Entry>,
     first_of_type: Map<TypeId, usize>,
-    pub(super) frame: u64,
-    pub(super) time: Time,
-    pub(super) maximum_delta_time: f32,
+    pub(crate) frame: u64,
+    pub(crate) time: Time,
+    pub(crate) maximum_delta_time: f32,
     /// The failures of this update so far.
     pub(super) errors: Vec<Error>,
     pub(super) warnings: Vec<OrderWarning>,
@@ -115,6 +115,12 @@ impl Systems {
         self.entries[index].body = None;
     }
 
+    /// The systems that exist, with their places. None is in one of its own calls.
+    pub(crate) fn existing(&self) -> impl Iterator<Item = (usize, &Entry, &Body)> {
+        let entries = self.entries.iter().enumerate().filter(|(_, entry)| entry.exists);
+        entries.filter_map(|(place, entry)| Some((place, entry, entry.body.as_ref()?)))
+    }
+
     pub(super) fn handle(&self, index: usize) -> SystemHandle {
         SystemHandle { world: self.world, index }
     }
@@ -165,11 +171,15 @@ impl Systems {
     pub(super) fn hash_state(&self, hasher: &mut StateHasher<'_>) {
         (self.frame, self.time.elapsed).hash_state(hasher);
         [self.time.delta, self.maximum_delta_time].hash_state(hasher);
-        for entry in self.entries.iter().filter(|entry| entry.exists) {
+        // Places would differ between a run and its replay, which makes its later systems again.
+        let places = Vec::from_iter(self.existing().map(|(place, ..)| place));
+        for (_, entry, body) in self.existing() {
             entry.name.hash_state(hasher);
             ([entry.enabled, entry.running], entry.last_version.get().get()).hash_state(hasher);
-            entry.members.hash_state(hasher);
-            entry.body.iter().for_each(|body| body.system.hash_state(hasher));
+            entry
+                .members
+                .hash_state(|place| places.partition_point(|&other| other < place), hasher);
+            body.system.state_fields().iter().for_each(|(_, field)| field.hash(hasher));
         }
     }
 }

@@ -7,7 +7,8 @@ use ashlar_jobs::host::panic_message;
 
 use super::order::UpdateOrder;
 use super::state::SystemState;
-use crate::hash::StateHasher;
+use super::waiting::WaitingCommands;
+use crate::state::AnyState;
 
 /// What a system's calls return. `?` converts any error.
 pub type SystemResult = Result<(), Box<dyn std::error::Error + Send + Sync>>;
@@ -17,8 +18,8 @@ pub type SystemResult = Result<(), Box<dyn std::error::Error + Send + Sync>>;
 /// An update usually schedules jobs and returns while they run. The engine orders them after the
 /// jobs of earlier systems that use the same component types, and nothing waits until a sync point.
 ///
-/// A system's own fields are by default no part of the world's state: keep queries and scratch memory there,
-/// and in a [`Resource`](crate::Resource) whatever shapes later frames.
+/// A system's own fields are no part of the world's state, unless it names them with
+/// [`state_fields!`](crate::state_fields).
 ///
 /// ```
 /// use ashlar_ecs::{Component, System, SystemResult, SystemState, World};
@@ -93,13 +94,71 @@ pub trait System: Any + Send {
         UpdateOrder::new()
     }
 
-    /// Adds to the world's state hash those of the system's own fields that shape later frames.
-    fn hash_state(&self, hasher: &mut StateHasher<'_>) {}
-
-    /// What errors and the state hash call the system: by default its type, without paths.
+    /// What errors, the state hash and saves call the system: by default its type, without paths.
     fn name(&self) -> String {
         short_type_name::<Self>()
     }
+
+    /// Written by [`state_fields!`](crate::state_fields), like the next.
+    #[doc(hidden)]
+    fn state_fields(&self) -> Vec<(&'static str, &dyn AnyState)> {
+        Vec::new()
+    }
+
+    #[doc(hidden)]
+    fn state_fields_mut(&mut self) -> Vec<(&'static str, &mut dyn AnyState)> {
+        Vec::new()
+    }
+
+    /// For barriers, like the next.
+    #[doc(hidden)]
+    fn waiting_commands(&self) -> Option<&WaitingCommands> {
+        None
+    }
+
+    #[doc(hidden)]
+    fn waiting_commands_mut(&mut self) -> Option<&mut WaitingCommands> {
+        None
+    }
+}
+
+/// Inside `impl System`, names those of the system's fields that shape later frames. They become
+/// part of the state hash, of snapshots and of saves. Each is a [`State`](trait@crate::State) and `Clone`.
+///
+/// ```
+/// use ashlar_ecs::{EntityQuery, System, SystemResult, SystemState, World, state_fields};
+///
+/// #[derive(Default)]
+/// struct Waves { number: u32, enemies: EntityQuery }
+///
+/// impl System for Waves {
+///     state_fields!(number);
+///
+///     fn on_update(&mut self, _: &mut SystemState) -> SystemResult {
+///         self.number += 1;
+///         Ok(())
+///     }
+/// }
+///
+/// let mut world = World::new();
+/// world.add_system(Waves::default())?;
+/// let snapshot = world.snapshot()?;
+/// world.update()?;
+/// world.restore(&snapshot)?;
+/// assert_eq!(world.system::<Waves>()?.number, 0);
+/// # Ok::<(), ashlar_ecs::Error>(())
+/// ```
+#[macro_export]
+macro_rules! state_fields {
+    ($($field:tt),+ $(,)?) => {
+        fn state_fields(&self) -> ::std::vec::Vec<(&'static str, &dyn $crate::__private::AnyState)> {
+            ::std::vec![$((::core::stringify!($field), &self.$field)),+]
+        }
+
+        fn state_fields_mut(&mut self) -> ::std::vec::Vec<(&'static str, &mut dyn $crate::__private::AnyState)> {
+            ::std::vec![$((::core::stringify!($field), &mut self.$field)),+]
+        }
+    };
 }
 
 /// Which group a system is being added to.

@@ -16,8 +16,8 @@ use super::registry::{SystemHandle, Systems};
 use super::system::System;
 use super::time::Time;
 use crate::error::{Error, Result};
-use crate::hash::StateHash;
 use crate::manager::EntityManager;
+use crate::state::StateHash;
 use crate::storage::Version;
 
 /// Entities, and the systems that update them. It dereferences to its [`EntityManager`].
@@ -25,7 +25,7 @@ use crate::storage::Version;
 /// The same calls on two worlds give the same ids, order and values, whatever their schedulers.
 /// A world can move to another thread; other threads reach its data through jobs.
 pub struct World {
-    systems: Systems,
+    pub(crate) systems: Systems,
     manager: EntityManager,
 }
 
@@ -48,7 +48,7 @@ impl World {
         world
     }
 
-    fn driver(&mut self) -> Driver<'_> {
+    pub(super) fn driver(&mut self) -> Driver<'_> {
         Driver { manager: &mut self.manager, systems: &mut self.systems, context: None }
     }
 
@@ -240,7 +240,7 @@ impl World {
         ] {
             find_group(driver.systems).inspect(|group| driver.update(group.index));
         }
-        self.systems.frame += 1;
+        self.systems.frame = self.systems.frame.wrapping_add(1);
         self.report_failures()
     }
 
@@ -263,7 +263,7 @@ impl World {
     /// the time; the groups' members; and whether and when each system last ran.
     ///
     /// It leaves out managed components' values, the commands that are waiting at a barrier, and
-    /// the fields that a system does not add in its [`hash_state`](System::hash_state).
+    /// the fields that a system does not [name as its state](crate::state_fields).
     ///
     /// # Errors
     /// Inside a job.
@@ -281,7 +281,7 @@ impl World {
     }
 }
 
-fn check_time(what: &'static str, value: f64) -> Result<()> {
+pub(crate) fn check_time(what: &'static str, value: f64) -> Result<()> {
     if value.is_finite() && value >= 0.0 { Ok(()) } else { Err(Error::BadTime { what, value }) }
 }
 

@@ -1,9 +1,10 @@
 //! A component type, with its Rust type erased.
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::ops::Deref;
 
 use super::component::ComponentType;
+use super::erased::Boxed;
 use super::shape::{Contents, Describes, Shape};
 use crate::error::{Error, Result};
 
@@ -15,7 +16,9 @@ pub struct TypeKey {
     pub(crate) id: TypeId,
     pub(crate) size: usize,
     pub(crate) name: fn() -> String,
-    pub(super) describe: fn() -> Descriptor,
+    pub(crate) describe: fn() -> Descriptor,
+    /// `None` unless it is given a value of this type, which is managed and can be cloned.
+    pub(crate) clone: fn(&dyn Any) -> Option<Boxed>,
 }
 
 impl TypeKey {
@@ -27,6 +30,7 @@ impl TypeKey {
                 size: size_of::<T>(),
                 name: T::stable_name,
                 describe: Descriptor::of::<T>,
+                clone: |value| Some(Box::new(T::CLONE?(value.downcast_ref()?))),
             }
         }
     }

@@ -27,6 +27,7 @@ pub(crate) struct ManagedOps {
     pub(crate) put: unsafe fn(NonNull<u8>, Boxed),
     /// `None` if the type cannot be cloned.
     pub(crate) clone: unsafe fn(NonNull<u8>) -> Option<Boxed>,
+    pub(crate) erase: fn(NonNull<u8>) -> NonNull<dyn Any>,
 }
 
 impl ManagedOps {
@@ -41,6 +42,7 @@ impl ManagedOps {
             },
             // SAFETY: the caller gives a valid `T` that nobody writes.
             clone: |row| Some(Box::new(T::CLONE?(unsafe { row.cast::<T>().as_ref() }))),
+            erase: |row| row.cast::<T>(),
         }
     }
 }

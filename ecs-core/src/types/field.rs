@@ -1,4 +1,4 @@
-//! The table of a type's fields. Remapping and hashing go by this table, never over raw bytes.
+//! The table of a type's fields. Remapping, hashing and saving go by this table, never over raw bytes.
 
 use crate::id::{Entity, EntityArchetype};
 
@@ -19,7 +19,8 @@ use crate::id::{Entity, EntityArchetype};
 ///
 /// # Safety
 /// All-zero bytes are a valid value. The table gives the same answer on every call, covers every
-/// byte that is not padding and no other, and gives each field's true offset and type.
+/// byte that is not padding and no other, and gives each field's true offset and type. Any fields
+/// that are valid by the table make a valid value, since a save or a delta may hold any.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a field of a component",
     note = "fields are `bool`, numbers of a fixed size, `Entity`, `EntityArchetype`, arrays, and types that derive `Field`",

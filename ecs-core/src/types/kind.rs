@@ -4,8 +4,9 @@ use std::alloc::Layout;
 
 use super::component::{ChunkComponent, Component, ComponentType};
 use super::erased::{ManagedOps, equal_as};
-use super::field::Field;
+use super::field::{Field, FieldType};
 use super::field_plan::FieldPlan;
+use super::packing::Packing;
 use super::sealed::Sealed;
 use super::shape::{Contents, Describes, Shape};
 
@@ -76,6 +77,7 @@ impl<T: ComponentType> Describes<T> for Managed {
             shape: Shape::Managed,
             value: Layout::new::<T>(),
             fields: FieldPlan::default(),
+            packing: Packing::new(&FieldType::Struct(Vec::new()), 0),
             equal: None,
             managed: Some(ManagedOps::of::<T>()),
         }
@@ -83,6 +85,7 @@ impl<T: ComponentType> Describes<T> for Managed {
 }
 
 fn plain_data<T: Field>(shape: Shape) -> Contents {
-    let fields = FieldPlan::of(&T::field_type());
-    Contents { shape, value: Layout::new::<T>(), fields, equal: None, managed: None }
+    let table = T::field_type();
+    let (fields, packing) = (FieldPlan::of(&table), Packing::new(&table, size_of::<T>()));
+    Contents { shape, value: Layout::new::<T>(), fields, packing, equal: None, managed: None }
 }

@@ -14,6 +14,8 @@ mod field;
 mod field_plan;
 pub mod kind;
 mod map;
+#[allow(unsafe_code)]
+mod packing;
 mod registry;
 mod shape;
 mod type_map;
@@ -28,10 +30,11 @@ pub use component::{
 };
 pub(crate) use descriptor::Descriptor;
 pub use descriptor::TypeKey;
-pub(crate) use erased::Boxed;
+pub(crate) use erased::{Boxed, Equality};
 pub use field::{EnumVariant, Field, FieldInfo, FieldType};
 pub(crate) use field_plan::FieldPlan;
 pub(crate) use map::{IdMap, Map};
+pub(crate) use packing::{IdMapping, InvalidBytes, Packing, discriminant};
 pub use registry::TypeIndex;
 pub(crate) use registry::{TypeList, TypeRegistry};
 pub(crate) use shape::{Shape, buffer_inline_offset, buffer_row_size};

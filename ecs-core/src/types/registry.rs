@@ -54,6 +54,16 @@ impl TypeRegistry {
         self.by_rust_type.get(key.id)
     }
 
+    pub(crate) fn find_named(&self, name: &str) -> Option<TypeIndex> {
+        let index = self.by_name_hash.get(&xxhash_rust::xxh3::xxh3_64(name.as_bytes()));
+        index.copied().filter(|&index| self[index].name == name)
+    }
+
+    /// In the order of their indices.
+    pub(crate) fn indices(&self) -> impl Iterator<Item = TypeIndex> + use<> {
+        (0..self.descriptors.len() as u32).map(TypeIndex)
+    }
+
     #[inline(always)]
     pub(crate) fn register(&mut self, key: &TypeKey) -> Result<TypeIndex> {
         match self.find(key) {

@@ -4,6 +4,7 @@ use std::alloc::Layout;
 
 use super::erased::{Equality, ManagedOps};
 use super::field_plan::FieldPlan;
+use super::packing::Packing;
 
 const BUFFER_HEADER_SIZE: usize = 16;
 
@@ -31,6 +32,7 @@ pub struct Contents {
     /// Of one value, or of one element of a buffer.
     pub(crate) value: Layout,
     pub(crate) fields: FieldPlan,
+    pub(crate) packing: Packing,
     pub(crate) equal: Option<Equality>,
     pub(crate) managed: Option<ManagedOps>,
 }

@@ -19,6 +19,6 @@ enum Mood {
 struct SkippedWhole;
 
 #[derive(Resource, Clone)]
-struct Misspelt(#[resource(ignore)] u32);
+struct Misspelt(#[state(ignore)] u32);
 
 fn main() {}

@@ -11,6 +11,6 @@ impl System for Counter {
 }
 
 #[derive(Resource, Clone)]
-struct Cache(#[resource(skip)] std::rc::Rc<u32>);
+struct Cache(#[state(skip)] std::rc::Rc<u32>);
 
 fn main() {}

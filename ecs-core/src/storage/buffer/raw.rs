@@ -50,6 +50,12 @@ impl RawBuffer {
         if header.heap.is_some() { header.heap_capacity as usize } else { self.internal_capacity }
     }
 
+    /// 0 while the elements are in the row.
+    #[inline]
+    pub(crate) fn heap_capacity(&self) -> u32 {
+        self.header().heap_capacity
+    }
+
     #[inline(always)]
     pub(crate) fn elements(&self) -> NonNull<u8> {
         self.header().heap.unwrap_or_else(|| self.inline_elements())
@@ -128,6 +134,22 @@ impl RawBuffer {
                 .as_ptr()
                 .copy_from_nonoverlapping(elements.as_ptr().cast(), elements.len());
             self.set_len(len);
+        }
+    }
+
+    /// Replaces the elements, and gives the buffer this capacity outside the row if they fit that.
+    ///
+    /// # Safety
+    /// As for `assign`.
+    #[inline]
+    pub(crate) unsafe fn assign_exactly(&mut self, elements: &Bytes, heap_capacity: u32) {
+        // SAFETY: no element has to be valid for a length of 0, and the caller's promise.
+        unsafe {
+            if self.heap_capacity() != heap_capacity {
+                self.set_len(0);
+                self.reallocate(heap_capacity as usize);
+            }
+            self.assign(elements);
         }
     }
 

@@ -9,6 +9,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 use crate::id::{Entity, EntityArchetype};
 use crate::storage::{Archetype, ChunkId, Location, Store};
 use crate::types::{Field, FieldPlan, Map, Shape, TypeIndex};
+use crate::value::Value;
 
 /// A digest of a world. It prints as 32 hexadecimal digits.
 ///
@@ -71,6 +72,20 @@ impl<'a> StateHasher<'a> {
         unsafe { self.digest.values(plan, NonNull::from(value).cast(), size_of::<T>(), 1) };
     }
 
+    pub(super) fn value(&mut self, value: &Value) {
+        let (mut value, mut bytes) = (value.clone(), Vec::new());
+        value.each_leaf_mut(&mut |leaf| match *leaf {
+            Value::Entity(entity) if entity.is_placeholder() => {
+                *leaf = Value::Entity(Entity::STRAY)
+            }
+            Value::Archetype(handle) => *leaf = Value::U64(self.digest.name_hash_of(handle)),
+            _ => {}
+        });
+        // Of a value that is too deep to be saved, only the beginning counts.
+        _ = value.write(&mut bytes);
+        self.digest.bytes.update(&bytes);
+    }
+
     /// Hashes ids, free slots, the order of archetypes, chunks and rows, values, bits and change
     /// versions. Dirty epochs are left out: they follow who looked, not what happened.
     ///
@@ -83,8 +98,8 @@ impl<'a> StateHasher<'a> {
         for record in store.records() {
             self.digest.bytes.update(&record.version.to_le_bytes());
         }
-        self.number(store.archetypes().len() as u64);
-        for archetype in store.archetypes() {
+        self.number(store.archetypes_in_order().len() as u64);
+        for (_, archetype) in store.archetypes_in_order() {
             // SAFETY: the caller's promise.
             unsafe { self.digest.archetype(archetype) };
         }
@@ -96,11 +111,17 @@ impl Digest<'_> {
         self.bytes.update(&number.to_le_bytes());
     }
 
+    fn name_hash_of(&self, handle: EntityArchetype) -> u64 {
+        let id = self.store.archetype_id(handle);
+        id.map_or(0, |id| self.store.archetypes()[id.as_usize()].name_hash)
+    }
+
     /// # Safety
     /// No job is writing the store.
     unsafe fn archetype(&mut self, archetype: &Archetype) {
         let chunks = self.store.chunks();
         self.number(archetype.name_hash);
+        self.number(archetype.order_changes);
         self.number(archetype.chunks.len() as u64);
         for &id in &archetype.chunks {
             let chunk = &chunks[id.as_usize()];
@@ -174,8 +195,7 @@ impl Digest<'_> {
                 // may not be aligned.
                 let handle =
                     unsafe { first.add(start + offset).cast::<EntityArchetype>().read_unaligned() };
-                let id = self.store.archetype_id(handle).ok();
-                self.number(id.map_or(0, |id| self.store.archetypes()[id.as_usize()].name_hash));
+                self.number(self.name_hash_of(handle));
             }
         }
     }

@@ -1,0 +1,13 @@
+//! Keeping a client's world like a server's, over a link that loses, repeats and reorders.
+//!
+//! A delta is not a list of events. It has the present state of whatever has changed since some
+//! tick, so it suits a client at that tick or any later one, and a newer delta replaces an older.
+
+mod client;
+mod delta;
+mod server;
+mod shadow;
+mod types;
+
+pub use client::{DeltaOutcome, ReplicationClient};
+pub use server::ReplicationServer;

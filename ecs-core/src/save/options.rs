@@ -1,0 +1,110 @@
+//! How to load a save that an earlier program wrote.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use crate::error::{Cause, Error, Result};
+use crate::value::Value;
+
+type Migration = Box<dyn Fn(&mut Value) -> Result<(), Cause>>;
+
+/// Migrations and limits for [`World::load_with`](crate::World::load_with).
+///
+/// Each name is that of a component, a resource or a system as the save has it. A name that the
+/// save lacks does no harm, so one set of options serves all older saves.
+///
+/// ```
+/// # use ashlar_ecs::{Component, LoadOptions, Value, World};
+/// #[derive(Component, Clone, Copy)]
+/// #[component(name = "game::Hp")]
+/// struct Before { points: u8 }
+///
+/// #[derive(Component, Clone, Copy)]
+/// #[component(name = "game::Health")]
+/// struct After { points: f32, shield: f32 }
+///
+/// let (mut old, mut world) = (World::new(), World::new());
+/// let knight = old.create_entity(Before { points: 7 })?;
+/// world.register_components::<After>()?;
+///
+/// let options = LoadOptions::new().rename("game::Hp", "game::Health").migrate("game::Hp", |health| {
+///     if let Some(&Value::U8(points)) = health.field("points") {
+///         health.set_field("points", Value::F32(points.into()));
+///     }
+///     Ok(())
+/// });
+/// world.load_with(&old.save()?, &options)?;
+/// let After { points, shield } = world.get_component(knight)?;
+/// assert_eq!((points, shield), (7.0, 0.0));
+/// # Ok::<(), ashlar_ecs::Error>(())
+/// ```
+#[derive(Default)]
+#[must_use]
+pub struct LoadOptions {
+    /// `None` for what is discarded.
+    new_names: BTreeMap<String, Option<String>>,
+    migrations: BTreeMap<String, Vec<Migration>>,
+    pub(super) memory_limit: Option<u64>,
+}
+
+impl LoadOptions {
+    /// No migrations, and the usual limit.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Loads what was saved as `saved` into what is now called `now`.
+    pub fn rename(mut self, saved: &str, now: &str) -> Self {
+        self.new_names.insert(saved.to_owned(), Some(now.to_owned()));
+        self
+    }
+
+    /// Leaves something out, with any waiting command that needs it.
+    pub fn discard(mut self, saved: &str) -> Self {
+        self.new_names.insert(saved.to_owned(), None);
+        self
+    }
+
+    /// Has `migration` edit each value before it is fitted to the program's type: a component, an
+    /// element of a buffer, a resource, or the struct of a system's fields. It sees values that
+    /// need no migration too. Several for one name run in the order they were given.
+    pub fn migrate(
+        mut self,
+        saved: &str,
+        migration: impl Fn(&mut Value) -> Result<(), Box<dyn std::error::Error + Send + Sync>> + 'static,
+    ) -> Self {
+        self.migrations.entry(saved.to_owned()).or_default().push(Box::new(migration));
+        self
+    }
+
+    /// Refuses a save whose chunks, buffers and converted values add up to more than so many bytes.
+    /// The usual limit is 1 GiB and 128 times the save's length.
+    pub fn memory_limit(self, bytes: u64) -> Self {
+        Self { memory_limit: Some(bytes), ..self }
+    }
+
+    /// `None` if it is discarded.
+    pub(super) fn name_now<'a>(&'a self, saved: &'a str) -> Option<&'a str> {
+        self.new_names.get(saved).map_or(Some(saved), Option::as_deref)
+    }
+
+    pub(super) fn has_migration(&self, saved: &str) -> bool {
+        self.migrations.contains_key(saved)
+    }
+
+    pub(super) fn apply_migrations(&self, saved: &str, value: &mut Value) -> Result<()> {
+        let mut migrations = self.migrations.get(saved).into_iter().flatten();
+        migrations
+            .try_for_each(|migration| migration(value))
+            .map_err(|cause| Error::conversion(saved, cause))
+    }
+}
+
+impl fmt::Debug for LoadOptions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (f.debug_struct("LoadOptions").field("new_names", &self.new_names))
+            .field("migrations", &self.migrations.keys())
+            .field("memory_limit", &self.memory_limit)
+            .finish()
+    }
+}

@@ -1,0 +1,101 @@
+//! A copy of a whole world: its store, resources and systems.
+
+use std::cell::Cell;
+
+use crate::error::{Error, Result};
+use crate::history::{Pieces, Step, Winding};
+use crate::id::WorldId;
+use crate::manager::EntityManager;
+use crate::state::AnyState;
+use crate::storage::StoreImage;
+use crate::systems::{SystemsImage, World};
+
+pub(super) struct WorldImage {
+    /// The manager's and the systems', which differ if a manager was swapped for another.
+    world: [WorldId; 2],
+    /// The first dirty epoch whose writes it may lack.
+    since: Cell<u32>,
+    store: StoreImage,
+    /// By slot.
+    resources: Pieces<Option<Box<dyn AnyState>>>,
+    /// There is one.
+    systems: Pieces<Option<SystemsImage>>,
+}
+
+impl WorldImage {
+    pub(super) fn of(world: &mut World) -> Result<Self> {
+        let mut image = Self {
+            world: [world.store.id, world.systems.world],
+            since: Cell::new(0),
+            store: StoreImage::new(world.store.id),
+            resources: Pieces::default(),
+            systems: Pieces::default(),
+        };
+        image.update(world, 0).map(|()| image)
+    }
+
+    pub(super) fn refuse_another(&self, world: &World) -> Result<()> {
+        let is_own = self.world == [world.store.id, world.systems.world];
+        if is_own { Ok(()) } else { Err(Error::WrongWorld { what: "snapshot" }) }
+    }
+
+    /// Copies what differs. After an error or a panic, winding back one step mends the image.
+    pub(super) fn update(&mut self, world: &mut World, step: Step) -> Result<()> {
+        world.systems.complete_producers(world)?;
+        world.store_at_sync_point()?.capture(&mut self.store, self.since.get(), step)?;
+        for &slot in self.differing_resources(world).iter() {
+            let value = world.resources.slots[slot].value.as_deref();
+            *self.resources.replace(slot, step) = value.map(AnyState::clone_boxed);
+        }
+        *self.systems.replace(0, step) = Some(SystemsImage::of(&world.systems)?);
+        self.since.set(world.store.begin_dirty_epoch());
+        self.note_in_step();
+        Ok(())
+    }
+
+    fn differing_resources(
+        &self,
+        world: &EntityManager,
+    ) -> impl std::ops::Deref<Target = [usize]> + use<> {
+        let slots = &world.resources.slots;
+        self.resources
+            .differing((0..slots.len()).filter(|&slot| slots[slot].dirty_epoch >= self.since.get()))
+    }
+
+    /// Copies back what differs. It gives the failures of the later systems, which it destroys.
+    pub(super) fn restore(&self, world: &mut World) -> Result<Vec<Error>> {
+        self.refuse_another(world)?;
+        let systems = self.systems.get(0).and_then(Option::as_ref).expect("it was updated");
+        systems.refuse_if_one_is_gone(&world.systems)?;
+        world.systems.complete_producers(world)?;
+        world.store_at_sync_point()?;
+        let mut systems = systems.try_clone()?;
+        let failures = systems.destroy_later_systems(world);
+
+        let clone = |&slot: &usize| {
+            (slot, self.resources.get(slot).and_then(Option::as_deref).map(AnyState::clone_boxed))
+        };
+        let mut resources = Vec::from_iter(self.differing_resources(world).iter().map(clone));
+        world.store_at_sync_point()?.restore(&self.store, self.since.get())?;
+        let EntityManager { store, resources: present, .. } = &mut **world;
+        for (slot, value) in &mut resources {
+            present.slots[*slot].swap(value, store.now.dirty_epoch);
+        }
+        let _abandoned = systems.swap_into(&mut world.systems);
+        self.since.set(world.store.begin_dirty_epoch());
+        world.store.drop_retired_values();
+        Ok(failures)
+    }
+
+    pub(super) fn wind(&mut self, winding: Winding) {
+        self.store.wind(winding);
+        self.resources.wind(winding);
+        self.systems.wind(winding);
+    }
+
+    pub(super) fn note_in_step(&mut self) {
+        self.store.note_in_step();
+        self.resources.note_in_step();
+        self.systems.note_in_step();
+    }
+}

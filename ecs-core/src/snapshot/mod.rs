@@ -1,0 +1,8 @@
+//! Copies of a world in memory, which it can return to exactly.
+
+mod image;
+mod ring;
+mod single;
+
+pub use ring::SnapshotRing;
+pub use single::Snapshot;

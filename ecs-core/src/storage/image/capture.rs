@@ -1,0 +1,116 @@
+//! From a store to its image.
+
+use std::ptr::NonNull;
+
+use super::{ArchetypeImage, BufferSize, ColumnImage, Outline, StoreImage};
+use crate::error::{Error, Result};
+use crate::history::{Pieces, Step};
+use crate::storage::chunk::ChunkId;
+use crate::storage::mask::MaskCell;
+use crate::storage::store::Store;
+use crate::types::{Bytes, Shape, TypeIndex};
+
+impl Store {
+    /// Copies what was written in the epoch `since` or later, and what the image has had wound.
+    /// After an error or a panic, winding the image back one step mends it.
+    pub(crate) fn capture(&mut self, image: &mut StoreImage, since: u32, step: Step) -> Result<()> {
+        assert_eq!(image.world, self.id);
+        self.capture_outline(image.outline.replace(0, step));
+        for &page in image.dead_slots.differing(self.entities.pages_written(since.max(1), 0)).iter()
+        {
+            image.dead_slots.replace(page, step).extend(self.entities.dead_slots(page));
+        }
+        image.columns.resize_with(self.tables.len(), Pieces::default);
+        for &number in
+            image.headers.differing(self.chunks_reordered(since).map(ChunkId::as_usize)).iter()
+        {
+            self.capture_header(image, number, step);
+        }
+        for (index, table) in self.types.indices().zip(&self.tables) {
+            let columns = &mut image.columns[index.as_usize()];
+            for &number in columns.differing(table.written(since)).iter() {
+                self.capture_column(
+                    index,
+                    ChunkId(number as u32),
+                    columns.replace(number, step).0.get_or_insert_default(),
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    fn capture_outline(&self, outline: &mut Outline) {
+        (outline.change_version, outline.slots) = (self.now.change_version, self.entities.counts());
+        for (id, archetype) in self.archetypes_in_order() {
+            let (order_changes, chunk_count) = (archetype.order_changes, archetype.chunks.len());
+            outline.archetypes.push(ArchetypeImage { id, order_changes, chunk_count });
+            if chunk_count > 0 {
+                outline.chunks.extend_from_slice(&archetype.chunks);
+                outline.with_room.extend(archetype.with_room.iter());
+            }
+        }
+    }
+
+    fn capture_header(&self, image: &mut StoreImage, number: usize, step: Step) {
+        let chunk = &self.chunks[number];
+        let archetype = (chunk.len() > 0).then_some(chunk.archetype);
+        if let Some(earlier) = image.archetype_of(number).filter(|&id| Some(id) != archetype) {
+            // Nothing would read the columns that the chunk has lost, but they may own much.
+            for index in self.archetypes[earlier.as_usize()].types() {
+                if self.table(index).column(ChunkId(number as u32)).is_none() {
+                    image.columns[index.as_usize()].replace(number, step);
+                }
+            }
+        }
+        let header = image.headers.replace(number, step);
+        (header.archetype, header.order_version) = (archetype, chunk.order.change_version);
+        header.entities.extend_from_slice(chunk.entities());
+    }
+
+    /// It leaves the piece empty if the chunk lacks the type.
+    #[inline]
+    fn capture_column(
+        &self,
+        index: TypeIndex,
+        chunk: ChunkId,
+        image: &mut ColumnImage,
+    ) -> Result<()> {
+        let (descriptor, table) = (&self.types[index], self.table(index));
+        let Some(column) = table.column(chunk) else { return Ok(()) };
+        image.change_version = column.stamp().change_version;
+        image.mask = table.mask(chunk).map(MaskCell::get).unwrap_or_default();
+        let rows = self.whole(chunk);
+        // SAFETY: invariants 2 and 3. The caller has the store by `&mut`, so no job writes it.
+        unsafe {
+            let values = |count| -> &Bytes {
+                NonNull::slice_from_raw_parts(
+                    column.address.cast(),
+                    count * descriptor.value.size(),
+                )
+                .as_ref()
+            };
+            match descriptor.shape {
+                Shape::Tag => {}
+                Shape::Value => image.bytes.extend_from_slice(values(rows.len)),
+                Shape::Shared | Shape::PerChunk => image.bytes.extend_from_slice(values(1)),
+                Shape::Buffer { .. } => {
+                    for buffer in rows.locations().map(|row| self.raw_buffer(index, row)) {
+                        let (len, heap_capacity) = (buffer.len() as u32, buffer.heap_capacity());
+                        image.buffers.push(BufferSize { len, heap_capacity });
+                        image.bytes.extend_from_slice(buffer.bytes());
+                    }
+                }
+                Shape::Managed => {
+                    let managed = descriptor.managed.expect("the type is managed");
+                    let not_clone = || Error::NotClone { component: descriptor.name.clone() };
+                    for row in rows.locations() {
+                        image
+                            .managed
+                            .push((managed.clone)(self.row(index, row)).ok_or_else(not_clone)?);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}

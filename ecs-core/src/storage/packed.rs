@@ -1,0 +1,123 @@
+//! Reading and writing components in their packed form, for saves and replication.
+
+use std::any::Any;
+use std::mem::MaybeUninit;
+
+use super::change::Change;
+use super::chunk::ChunkId;
+use super::entities::Location;
+use super::store::Store;
+use crate::error::Result;
+use crate::id::Entity;
+use crate::types::{Descriptor, InvalidBytes, Shape, TypeIndex, TypeKey};
+
+/// A store that no job is writing.
+#[derive(Clone, Copy)]
+pub(crate) struct SettledStore<'a>(&'a Store);
+
+/// A valid value of a type that is not managed, or valid elements of a buffer.
+pub(crate) struct Unpacked {
+    key: &'static TypeKey,
+    bytes: Vec<MaybeUninit<u8>>,
+}
+
+impl<'a> SettledStore<'a> {
+    /// # Safety
+    /// No job writes the store during `'a`.
+    pub(crate) unsafe fn new(store: &'a Store) -> Self {
+        Self(store)
+    }
+
+    /// Appends the value in each of a chunk's rows, or its one shared or chunk value. Panics unless
+    /// the chunk has the type.
+    pub(crate) fn pack_column(self, index: TypeIndex, chunk: ChunkId, packed: &mut Vec<u8>) {
+        let count = match self.0.types[index].shape {
+            Shape::Tag | Shape::Value => self.0.chunks[chunk.as_usize()].len(),
+            Shape::Shared | Shape::PerChunk => 1,
+            Shape::Buffer { .. } | Shape::Managed => unreachable!("these go row by row"),
+        };
+        // SAFETY: invariants 2 and 3, and the promise made to `new`.
+        unsafe {
+            self.0.types[index].packing.pack(self.0.column(index, chunk).address, count, packed)
+        }
+    }
+
+    /// Appends a buffer's elements, and gives its capacity outside the chunk, or 0. Panics unless
+    /// the row is live and has this buffer.
+    pub(crate) fn pack_buffer(self, index: TypeIndex, row: Location, packed: &mut Vec<u8>) -> u32 {
+        assert!(row.row() < self.0.chunks[row.chunk().as_usize()].len());
+        // SAFETY: the row is live and is only read, and so many elements are valid.
+        unsafe {
+            let buffer = self.0.raw_buffer(index, row);
+            self.0.types[index].packing.pack(buffer.elements(), buffer.len(), packed);
+            buffer.heap_capacity()
+        }
+    }
+
+    /// Panics unless the row is live and has this managed type.
+    pub(crate) fn managed(self, index: TypeIndex, row: Location) -> &'a dyn Any {
+        assert!(row.row() < self.0.chunks[row.chunk().as_usize()].len());
+        let managed = self.0.types[index].managed.expect("the type is managed");
+        // SAFETY: the row is live and of this type, and nobody writes it during `'a`.
+        unsafe { (managed.erase)(self.0.row(index, row)).as_ref() }
+    }
+}
+
+impl<'a> std::ops::Deref for SettledStore<'a> {
+    type Target = &'a Store;
+
+    fn deref(&self) -> &&'a Store {
+        &self.0
+    }
+}
+
+impl Unpacked {
+    pub(crate) fn new(descriptor: &Descriptor, packed: &[u8]) -> Result<Self, InvalidBytes> {
+        let count = match descriptor.shape {
+            Shape::Buffer { .. } => packed.len() / descriptor.packing.size,
+            Shape::Managed => return Err(InvalidBytes),
+            _ => 1,
+        };
+        let mut bytes = Vec::new();
+        descriptor.packing.unpack(packed, count, &mut bytes)?;
+        Ok(Self { key: descriptor.key, bytes })
+    }
+}
+
+impl Store {
+    /// Gives an entity a component, a buffer or a shared value, in place of any that it has.
+    pub(crate) fn put_unpacked(&mut self, entity: Entity, value: &Unpacked) -> Result<()> {
+        let index = self.types.register(value.key)?;
+        // SAFETY: the bytes are valid for the type, whose kind each arm names.
+        unsafe {
+            match self.types[index].shape {
+                Shape::Tag | Shape::Value => self.add_plain(entity, index, &value.bytes).map(drop),
+                Shape::Buffer { .. } => {
+                    self.add_type(entity, value.key)?;
+                    self.set_elements(entity, value.key, &value.bytes)
+                }
+                Shape::Shared => {
+                    let change = Change::add_shared(self.intern_shared(index, &value.bytes));
+                    self.change_entity(entity, &change).map(drop)
+                }
+                Shape::PerChunk | Shape::Managed => unreachable!("no caller unpacks these"),
+            }
+        }
+    }
+
+    /// Panics unless the type is shared.
+    pub(crate) fn intern_unpacked(&mut self, value: &Unpacked) -> Result<super::SharedValue> {
+        let index = self.types.register(value.key)?;
+        assert_eq!(self.types[index].shape, Shape::Shared);
+        // SAFETY: the bytes are a value of the type.
+        Ok(unsafe { self.intern_shared(index, &value.bytes) })
+    }
+
+    /// A shared value's packed form.
+    pub(crate) fn pack_shared(&self, value: &super::SharedValue) -> Vec<u8> {
+        let mut packed = Vec::new();
+        // SAFETY: it is a value of this store's type, and is never written.
+        unsafe { self.types[value.index].packing.pack(value.blob.address(), 1, &mut packed) };
+        packed
+    }
+}

@@ -1,0 +1,222 @@
+//! Values as they leave the process: their fields in the order of declaration, little-endian, and
+//! with no padding.
+
+use std::mem::MaybeUninit;
+use std::ptr::NonNull;
+
+use super::field::{EnumVariant, FieldInfo, FieldType};
+use super::field_plan::FieldPlan;
+use crate::id::{Entity, EntityArchetype};
+
+/// Converts one type between memory and its packed form.
+#[derive(Debug)]
+pub(crate) struct Packing {
+    /// The type's table, with the offsets of the packed form.
+    pub(crate) table: FieldType,
+    /// Of one packed value.
+    pub(crate) size: usize,
+    /// Where the ids are in the packed form.
+    ids: FieldPlan,
+    /// Of one value in memory.
+    stride: usize,
+    leaves: Vec<Leaf>,
+}
+
+/// Bytes that are copied together.
+#[derive(Debug)]
+struct Leaf {
+    offset: usize,
+    len: usize,
+    is_reversed: bool,
+    /// `None` if every value is valid.
+    valid: Option<Box<[i128]>>,
+}
+
+/// Packed bytes are no value of their type.
+#[derive(Debug)]
+pub(crate) struct InvalidBytes;
+
+/// What the ids in values become, on their way out of a world or into one.
+pub(crate) trait IdMapping {
+    fn entity(&mut self, entity: Entity) -> Entity;
+    fn archetype(&mut self, archetype: EntityArchetype) -> EntityArchetype;
+}
+
+impl Packing {
+    /// `stride` is the size of the type whose table this is.
+    pub(crate) fn new(field_type: &FieldType, stride: usize) -> Self {
+        let (table, size) = packed_table(field_type);
+        let mut packing =
+            Self { ids: FieldPlan::of(&table), table, size, stride, leaves: Vec::new() };
+        packing.add_leaves(field_type, 0);
+        packing
+    }
+
+    fn add_leaves(&mut self, field_type: &FieldType, offset: usize) {
+        match *field_type {
+            FieldType::Bool => self.add_leaf(offset, 1, true, Some([0, 1].into())),
+            FieldType::Unsigned { size }
+            | FieldType::Signed { size }
+            | FieldType::Float { size } => self.add_leaf(offset, size, true, None),
+            FieldType::Enum { size, ref variants } => {
+                let valid = variants.iter().map(|variant| truncate(variant.value, size));
+                self.add_leaf(offset, size, true, Some(valid.collect()));
+            }
+            FieldType::Pod { size } => self.add_leaf(offset, size, false, None),
+            FieldType::Entity | FieldType::Archetype => {
+                [0, 4].into_iter().for_each(|half| self.add_leaf(offset + half, 4, true, None))
+            }
+            FieldType::Array { stride: 0, .. } => {}
+            FieldType::Array { ref element, len, stride } => {
+                (0..len).for_each(|index| self.add_leaves(element, offset + index * stride));
+            }
+            FieldType::Struct(ref fields) => {
+                for field in fields {
+                    self.add_leaves(&field.field_type, offset + field.offset);
+                }
+            }
+        }
+    }
+
+    fn add_leaf(&mut self, offset: usize, len: usize, is_number: bool, valid: Option<Box<[i128]>>) {
+        let leaf =
+            Leaf { offset, len, is_reversed: is_number && cfg!(target_endian = "big"), valid };
+        match self.leaves.last_mut() {
+            Some(last)
+                if last.is_plain() && leaf.is_plain() && last.offset + last.len == offset =>
+            {
+                last.len += len
+            }
+            _ => self.leaves.push(leaf),
+        }
+    }
+
+    /// Whether the packed form is the one in memory, and any bytes are valid.
+    fn is_identity(&self) -> bool {
+        matches!(&*self.leaves, [only] if only.is_plain() && only.len == self.stride)
+    }
+
+    /// Appends `count` values to `packed`.
+    ///
+    /// # Safety
+    /// `first` leads to so many valid values of the type, which nobody writes. They need not be
+    /// aligned.
+    pub(crate) unsafe fn pack(&self, first: NonNull<u8>, count: usize, packed: &mut Vec<u8>) {
+        // SAFETY: each use below stays within the values and, by the table, clear of their padding.
+        let bytes = |at, len| unsafe { std::slice::from_raw_parts(first.add(at).as_ptr(), len) };
+        if self.is_identity() {
+            return packed.extend_from_slice(bytes(0, self.stride * count));
+        }
+        for start in (0..count).map(|index| index * self.stride) {
+            for leaf in &self.leaves {
+                let field = bytes(start + leaf.offset, leaf.len);
+                match leaf.is_reversed {
+                    true => packed.extend(field.iter().rev()),
+                    false => packed.extend_from_slice(field),
+                }
+            }
+        }
+    }
+
+    /// Appends `count` valid values to `values`, though not aligned. After an error, what it has
+    /// appended is of no use.
+    pub(crate) fn unpack(
+        &self,
+        mut packed: &[u8],
+        count: usize,
+        values: &mut Vec<MaybeUninit<u8>>,
+    ) -> Result<(), InvalidBytes> {
+        if self.size.checked_mul(count) != Some(packed.len()) {
+            return Err(InvalidBytes);
+        }
+        if self.is_identity() || self.stride == 0 {
+            values.extend(packed.iter().copied().map(MaybeUninit::new));
+            return Ok(());
+        }
+        let start = values.len();
+        values.resize(start + count * self.stride, MaybeUninit::uninit());
+        for value in values[start..].chunks_exact_mut(self.stride) {
+            for leaf in &self.leaves {
+                let field = packed.split_off(..leaf.len).ok_or(InvalidBytes)?;
+                if leaf.valid.as_ref().is_some_and(|valid| !valid.contains(&discriminant(field))) {
+                    return Err(InvalidBytes);
+                }
+                let written = value[leaf.offset..][..leaf.len].write_copy_of_slice(field);
+                if leaf.is_reversed {
+                    written.reverse();
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn has_ids(&self) -> bool {
+        !self.ids.entities.is_empty() || !self.ids.archetypes.is_empty()
+    }
+
+    /// Replaces the ids in packed values.
+    pub(crate) fn map_ids(&self, packed: &mut [u8], mapping: &mut impl IdMapping) {
+        fn id_at(value: &mut [u8], offset: usize) -> &mut [u8; 8] {
+            value[offset..].first_chunk_mut().expect("the table puts an id there")
+        }
+        if !self.has_ids() {
+            return;
+        }
+        for value in packed.chunks_exact_mut(self.size) {
+            for &offset in &self.ids.entities {
+                let id = id_at(value, offset);
+                *id = mapping.entity(Entity::from_packed(*id)).to_packed();
+            }
+            for &offset in &self.ids.archetypes {
+                let id = id_at(value, offset);
+                *id = mapping.archetype(EntityArchetype::from_packed(*id)).to_packed();
+            }
+        }
+    }
+}
+
+impl Leaf {
+    fn is_plain(&self) -> bool {
+        !self.is_reversed && self.valid.is_none()
+    }
+}
+
+/// At most 16 little-endian bytes, as the value of a packed table's [`EnumVariant`].
+pub(crate) fn discriminant(bytes: &[u8]) -> i128 {
+    bytes.iter().rev().fold(0, |number, &byte| number << 8 | i128::from(byte))
+}
+
+fn truncate(value: i128, size: usize) -> i128 {
+    discriminant(&value.to_le_bytes()[..size])
+}
+
+/// The table of the packed form, and its size.
+fn packed_table(field_type: &FieldType) -> (FieldType, usize) {
+    match *field_type {
+        FieldType::Bool => (FieldType::Bool, 1),
+        FieldType::Entity | FieldType::Archetype => (field_type.clone(), 8),
+        FieldType::Unsigned { size }
+        | FieldType::Signed { size }
+        | FieldType::Float { size }
+        | FieldType::Pod { size } => (field_type.clone(), size),
+        FieldType::Enum { size, ref variants } => {
+            let packed = |variant: &EnumVariant| {
+                EnumVariant::new(&variant.name, truncate(variant.value, size))
+            };
+            (FieldType::Enum { size, variants: variants.iter().map(packed).collect() }, size)
+        }
+        FieldType::Array { ref element, len, .. } => {
+            let (element, stride) = packed_table(element);
+            (FieldType::Array { element: Box::new(element), len, stride }, len * stride)
+        }
+        FieldType::Struct(ref fields) => {
+            let mut end = 0;
+            let packed = |field: &FieldInfo| {
+                let (field_type, size) = packed_table(&field.field_type);
+                end += size;
+                FieldInfo::new(&field.name, end - size, field_type)
+            };
+            (FieldType::Struct(fields.iter().map(packed).collect()), end)
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! Why a [`Value`] is not of the type that was wanted.
+
+use std::fmt;
+
+use super::tagged::scalar_name;
+use super::tree::Value;
+
+/// A [`Value`] does not fit a type. It names the field, what is there, and what was expected.
+#[derive(Clone, Debug)]
+pub struct Mismatch {
+    /// Innermost first.
+    path: Vec<String>,
+    found: String,
+    expected: String,
+}
+
+impl Mismatch {
+    /// `expected` completes "… but the program expects", as "a list of 3" does.
+    pub fn new(expected: &str, found: &Value) -> Self {
+        let found = match found {
+            Value::Variant(name) => format!("the variant `{name}`"),
+            Value::Bytes(bytes) => format!("{} bytes", bytes.len()),
+            Value::Text(_) => "a text".to_owned(),
+            Value::Optional(_) => "an option".to_owned(),
+            Value::List(elements) => format!("a list of {}", elements.len()),
+            Value::Struct(_) => "a struct".to_owned(),
+            _ => scalar_name(found.as_scalar().expect("the others are scalars").tag).to_owned(),
+        };
+        Self { path: Vec::new(), found, expected: expected.to_owned() }
+    }
+
+    /// The same mismatch, seen from the struct or list that has it as `field`.
+    pub fn within(mut self, field: &str) -> Self {
+        self.path.push(field.to_owned());
+        self
+    }
+}
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let path: Vec<_> = self.path.iter().rev().map(String::as_str).collect();
+        match path.is_empty() {
+            true => f.write_str("its value")?,
+            false => write!(f, "its field `{}`", path.join("."))?,
+        }
+        write!(f, " is {}, but the program expects {}", self.found, self.expected)
+    }
+}
+
+impl std::error::Error for Mismatch {}
