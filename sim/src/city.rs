@@ -1,11 +1,12 @@
-//! A world that is set up from a scenario.
+//! A world that is set up from a scenario or a save.
 
-use ashlar_ecs::{Result, Scheduler, SimulationSystemGroup, System, World};
+use ashlar_ecs::{Result, Save, Scheduler, SimulationSystemGroup, System, World};
 
+use crate::components::EveryComponent;
 use crate::events::{Event, EventKind};
 use crate::ports::{HouseholdSpawnSystem, SeedStreams, WeatherHazardSystem};
-use crate::prefabs::create_prefabs;
-use crate::scenario::Scenario;
+use crate::prefabs::{PrefabNames, create_prefabs};
+use crate::scenario::{CitySettings, Pinned, Scenario};
 use crate::services::{
     CityConfigurationSystem, CitySystem, ClimateSystem, CountStudyPositionsSystem, EndFrameBarrier,
     ResidentialDemandSystem, SimulationSystem,
@@ -27,17 +28,36 @@ impl City {
         world.create_singleton(scenario.demand)?;
         create_prefabs(&mut world, scenario)?;
 
-        // In the order of their updates.
-        add::<SimulationSystem>(&mut world)?;
-        add::<CityConfigurationSystem>(&mut world)?;
-        add::<CitySystem>(&mut world)?;
-        add::<ClimateSystem>(&mut world)?;
-        add::<CountStudyPositionsSystem>(&mut world)?;
-        add::<ResidentialDemandSystem>(&mut world)?;
-        add::<HouseholdSpawnSystem>(&mut world)?;
-        add::<WeatherHazardSystem>(&mut world)?;
-        add::<EndFrameBarrier>(&mut world)?;
+        add_systems(&mut world)?;
         Ok(Self { world })
+    }
+
+    /// The city that [its world's](Self::world) [`save`](World::save) has. It goes on exactly as
+    /// the saved one would have.
+    ///
+    /// # Errors
+    /// If the save is not a city's.
+    pub fn load(save: &Save, scheduler: Scheduler) -> Result<Self> {
+        let mut world = World::with_scheduler(scheduler);
+        add_systems(&mut world)?;
+        world.register_components::<EveryComponent>()?;
+        world.register_resource::<SeedStreams>()?;
+        world.register_resource::<CitySettings>()?;
+        world.register_resource::<Pinned>()?;
+        world.register_resource::<PrefabNames>()?;
+        world.load(save)?;
+
+        // Another program's save may have nothing that is unknown here, and still be no city.
+        world.resource::<SeedStreams>()?;
+        world.resource::<CitySettings>()?;
+        world.resource::<Pinned>()?;
+        world.resource::<PrefabNames>()?;
+        Ok(Self { world })
+    }
+
+    /// Where all its randomness comes from.
+    pub fn seed(&self) -> Result<u64> {
+        self.world.resource().map(SeedStreams::world_seed)
     }
 
     /// Runs one frame.
@@ -64,6 +84,19 @@ impl City {
     pub fn world_mut(&mut self) -> &mut World {
         &mut self.world
     }
+}
+
+/// In the order of their updates.
+fn add_systems(world: &mut World) -> Result<()> {
+    add::<SimulationSystem>(world)?;
+    add::<CityConfigurationSystem>(world)?;
+    add::<CitySystem>(world)?;
+    add::<ClimateSystem>(world)?;
+    add::<CountStudyPositionsSystem>(world)?;
+    add::<ResidentialDemandSystem>(world)?;
+    add::<HouseholdSpawnSystem>(world)?;
+    add::<WeatherHazardSystem>(world)?;
+    add::<EndFrameBarrier>(world)
 }
 
 fn add<S: System + Default>(world: &mut World) -> Result<()> {

@@ -2,6 +2,20 @@
 
 use ashlar_ecs::{BufferElement, Component, Entity, EntityArchetype, Field};
 
+/// What a world must know to load a city.
+pub(crate) type EveryComponent = (
+    (PrefabRef, Temp, Deleted, Population, DemandParameterData),
+    (ArchetypeData, HouseholdData, DynamicHousehold, Household, CurrentBuilding),
+    (
+        OutsideConnection,
+        ElectricityOutsideConnection,
+        WaterPipeOutsideConnection,
+        OutsideConnectionData,
+    ),
+    (EventData, WeatherPhenomenonData, Locked, WeatherPhenomenon),
+    (SpawnableBuildingData, Renter, HouseholdCitizen, Employee, Citizen),
+);
+
 /// The prefab that an entity is an instance of.
 #[derive(Component, Clone, Copy, Debug)]
 #[component(name = "city::PrefabRef")]

@@ -14,7 +14,7 @@ use super::random::RandomSeed;
 #[resource(name = "city::SeedStreams")]
 pub struct SeedStreams {
     world_seed: u64,
-    /// The generators' states by name, in alphabetical order. As plain data, the state hash covers them.
+    /// The generators' states by name, in alphabetical order. As plain data, they are hashed and saved.
     streams: Vec<(String, [u8; 32])>,
 }
 
@@ -22,6 +22,11 @@ impl SeedStreams {
     /// The streams of a world with this seed.
     pub fn new(world_seed: u64) -> Self {
         Self { world_seed, streams: Vec::new() }
+    }
+
+    /// The seed that the streams began from.
+    pub fn world_seed(&self) -> u64 {
+        self.world_seed
     }
 
     /// The next seed of the system with this name.

@@ -1,6 +1,6 @@
 //! The city as a whole.
 
-use ashlar_ecs::{Entity, System, SystemResult, SystemState};
+use ashlar_ecs::{Entity, System, SystemResult, SystemState, state_fields};
 
 use super::updates_with_households;
 use crate::components::Population;
@@ -20,6 +20,7 @@ impl CitySystem {
 }
 
 impl System for CitySystem {
+    state_fields!(city);
     updates_with_households!();
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
@@ -47,6 +48,7 @@ impl CityConfigurationSystem {
 }
 
 impl System for CityConfigurationSystem {
+    state_fields!(natural_disasters);
     updates_with_households!();
 
     fn on_update(&mut self, state: &mut SystemState) -> SystemResult {

@@ -1,6 +1,6 @@
 //! The weather.
 
-use ashlar_ecs::{System, SystemResult, SystemState};
+use ashlar_ecs::{System, SystemResult, SystemState, state_fields};
 
 use super::updates_with_households;
 use crate::scenario::Pinned;
@@ -25,6 +25,7 @@ impl ClimateSystem {
 }
 
 impl System for ClimateSystem {
+    state_fields!(temperature, precipitation);
     updates_with_households!();
 
     fn on_update(&mut self, state: &mut SystemState) -> SystemResult {

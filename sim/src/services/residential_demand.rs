@@ -1,6 +1,6 @@
 //! The demand for homes.
 
-use ashlar_ecs::{JobHandle, ReadOnly, System, SystemResult, SystemState};
+use ashlar_ecs::{JobHandle, ReadOnly, System, SystemResult, SystemState, state_fields};
 
 use super::job_output::JobOutput;
 use super::updates_with_households;
@@ -49,6 +49,8 @@ impl Default for ResidentialDemandSystem {
 }
 
 impl System for ResidentialDemandSystem {
+    // The factors are written afresh on each frame that reads them.
+    state_fields!(household_demand);
     updates_with_households!();
 
     fn on_update(&mut self, state: &mut SystemState) -> SystemResult {

@@ -1,6 +1,6 @@
 //! The simulation's clock.
 
-use ashlar_ecs::{System, SystemResult, SystemState};
+use ashlar_ecs::{System, SystemResult, SystemState, state_fields};
 
 /// Counts frames. A second is 60 of them, and a day 262,144.
 #[derive(Debug, Default)]
@@ -16,6 +16,8 @@ impl SimulationSystem {
 }
 
 impl System for SimulationSystem {
+    state_fields!(frame_index);
+
     fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
         self.frame_index = state.frame() as u32;
         Ok(())

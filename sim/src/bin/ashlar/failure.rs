@@ -1,6 +1,7 @@
 //! Why a command did not finish.
 
 use std::io;
+use std::path::Path;
 use std::process::ExitCode;
 
 use ashlar_sim::scenario::{ScenarioError, printable};
@@ -9,20 +10,34 @@ use ashlar_sim::scenario::{ScenarioError, printable};
 pub enum Failure {
     #[error(transparent)]
     Scenario(#[from] ScenarioError),
-    #[error("--events {} would overwrite the scenario; name another file", printable(.0))]
-    LogIsScenario(String),
+    #[error("{flag} {} would overwrite {victim}; name another file", printable(.path))]
+    WouldOverwrite { flag: &'static str, path: String, victim: &'static str },
+    #[error("{}", printable(.0))]
+    BadSave(String),
+    #[error("the save is at frame {saved}, so it cannot go on to --frames {frames}")]
+    PastTheEnd { saved: u64, frames: u64 },
     #[error("cannot write {}: {cause}", printable(.destination))]
     Output { destination: String, cause: io::Error },
     #[error("cannot start the worker threads: {0}; ask for fewer with --workers")]
     Workers(io::Error),
-    #[error(transparent)]
+    #[error("{}", .0.to_string().lines().map(printable).collect::<Vec<_>>().join("\n"))]
     Engine(#[from] ashlar_ecs::Error),
 }
 
 impl Failure {
+    pub fn bad_save(path: &Path, cause: ashlar_ecs::Error) -> Self {
+        match cause {
+            ashlar_ecs::Error::File { .. } => Self::BadSave(cause.to_string()),
+            _ => Self::BadSave(format!("{}: {cause}", path.display())),
+        }
+    }
+
     pub fn exit_code(&self) -> ExitCode {
         match self {
-            Self::Scenario(_) | Self::LogIsScenario(_) => ExitCode::from(2),
+            Self::Scenario(_)
+            | Self::WouldOverwrite { .. }
+            | Self::BadSave(_)
+            | Self::PastTheEnd { .. } => ExitCode::from(2),
             Self::Output { .. } | Self::Workers(_) | Self::Engine(_) => ExitCode::FAILURE,
         }
     }

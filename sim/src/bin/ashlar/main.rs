@@ -2,8 +2,11 @@
 
 #![forbid(unsafe_code)]
 
+mod diff;
 mod event_log;
 mod failure;
+mod files;
+mod inspect;
 mod run;
 mod summary;
 
@@ -24,16 +27,28 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Runs a scenario, and prints a summary that ends with the state hash
+    /// Runs a scenario or a save, and prints a summary that ends with the state hash
     #[command(
         after_help = "Exit status: 0 when done, 2 for bad input or usage, 1 for any other failure."
     )]
     Run(run::Options),
+
+    /// Lists a save's archetypes, chunks and memory, or shows one entity's fields
+    Inspect(inspect::Options),
+
+    /// Names the first entities, components and fields in which two saves differ
+    #[command(after_help = "Exit status: 0 if they are equal, 1 if they differ, 2 for a bad save.")]
+    Diff(diff::Options),
 }
 
 fn main() -> ExitCode {
     let outcome = match Arguments::try_parse() {
         Ok(Arguments { command: Command::Run(options) }) => run::run(&options),
+        Ok(Arguments { command: Command::Inspect(options) }) => inspect::run(&options),
+        Ok(Arguments { command: Command::Diff(options) }) => match diff::run(&options) {
+            Ok(diff::Verdict::Different) => return ExitCode::FAILURE,
+            outcome => outcome.map(drop),
+        },
         Err(usage) if usage.use_stderr() => usage.exit(),
         // `exit` would report success even if the help could not be written.
         Err(help) => help

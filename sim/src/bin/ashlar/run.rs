@@ -1,7 +1,8 @@
 //! `ashlar run`.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::ops::Range;
+use std::path::PathBuf;
 
 use ashlar_ecs::Scheduler;
 use ashlar_sim::{City, Scenario};
@@ -9,7 +10,10 @@ use clap::{Args, value_parser};
 
 use crate::event_log::EventLog;
 use crate::failure::Failure;
+use crate::files::{are_one_file, check_can_create, read_save};
 use crate::summary::{Summary, Tally};
+
+const FRAMES_IN_A_DAY: u64 = 262_144;
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
@@ -18,7 +22,7 @@ pub struct Options {
     #[arg(value_name = "SCENARIO.toml")]
     scenario: Option<PathBuf>,
 
-    /// Run frames 0 to N - 1 [default: the scenario's, or a game day of 262144]
+    /// Run up to frame N - 1 [default: the scenario's, or a game day of 262144]
     #[arg(long, value_name = "N")]
     frames: Option<u32>,
 
@@ -34,18 +38,24 @@ pub struct Options {
     /// standard error
     #[arg(long, value_name = "FILE")]
     events: Option<PathBuf>,
+
+    /// Save the city at the end
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+
+    /// Go on from a save, in place of a scenario
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["scenario", "seed"])]
+    load: Option<PathBuf>,
 }
 
 pub fn run(options: &Options) -> Result<(), Failure> {
-    let scenario = options.scenario()?;
-    let scheduler = options
-        .workers
-        .map_or_else(Scheduler::with_all_cores, |workers| Scheduler::with_workers(workers.into()));
-    let mut city = City::new(&scenario, scheduler.map_err(Failure::Workers)?)?;
+    let (mut city, frames) = options.city()?;
+    options.refuse_overwriting()?;
+    options.save.as_deref().map(check_can_create).transpose()?;
     let mut log = options.events.as_deref().map(EventLog::create).transpose()?;
 
     let mut tally = Tally::default();
-    for _ in 0..scenario.frames {
+    for _ in frames.clone() {
         city.step()?;
         for event in city.events()? {
             tally.count(&event);
@@ -53,14 +63,14 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         }
     }
     city.world().complete_all_jobs()?;
+    options.save.as_ref().map(|path| city.world().save()?.write(path)).transpose()?;
     log.map_or(Ok(()), EventLog::finish)?;
 
+    let source = options.load.as_ref().or(options.scenario.as_ref());
     let summary = Summary {
-        title: options
-            .scenario
-            .as_ref()
-            .map_or("the built-in town".into(), |path| path.to_string_lossy()),
-        scenario: &scenario,
+        title: source.map_or("the built-in town".into(), |path| path.to_string_lossy()),
+        frames,
+        seed: city.seed()?,
         tally: &tally,
         entities: city.world().entity_count(),
         state_hash: city.world().state_hash()?,
@@ -73,25 +83,52 @@ pub fn run(options: &Options) -> Result<(), Failure> {
 }
 
 impl Options {
-    /// The file's scenario, with the flags in place of its own values.
-    fn scenario(&self) -> Result<Scenario, Failure> {
-        let mut scenario =
-            self.scenario.as_deref().map_or_else(|| Ok(Scenario::built_in()), Scenario::load)?;
-        if let (Some(file), Some(log)) = (&self.scenario, &self.events)
-            && would_overwrite(file, log)
-        {
-            return Err(Failure::LogIsScenario(log.display().to_string()));
+    /// The city, and the frames to run it for.
+    fn city(&self) -> Result<(City, Range<u64>), Failure> {
+        let Some(path) = &self.load else {
+            let mut scenario = self
+                .scenario
+                .as_deref()
+                .map_or_else(|| Ok(Scenario::built_in()), Scenario::load)?;
+            scenario.seed = self.seed.unwrap_or(scenario.seed);
+            let frames = self.frames.unwrap_or(scenario.frames);
+            return Ok((City::new(&scenario, self.scheduler()?)?, 0..frames.into()));
+        };
+        let save = read_save(path)?;
+        let (saved, a_day_on) = (save.frame(), save.frame().saturating_add(FRAMES_IN_A_DAY));
+        let frames = self.frames.map_or(a_day_on, u64::from);
+        if frames < saved {
+            return Err(Failure::PastTheEnd { saved, frames });
         }
-        scenario.frames = self.frames.unwrap_or(scenario.frames);
-        scenario.seed = self.seed.unwrap_or(scenario.seed);
-        Ok(scenario)
+        let city =
+            City::load(&save, self.scheduler()?).map_err(|cause| Failure::bad_save(path, cause))?;
+        Ok((city, saved..frames))
     }
-}
 
-/// Comparing opens both, which would block on a named pipe; hence the test for plain files.
-fn would_overwrite(file: &Path, log: &Path) -> bool {
-    !EventLog::is_standard_output(log)
-        && file.is_file()
-        && log.is_file()
-        && same_file::is_same_file(file, log).unwrap_or(false)
+    fn scheduler(&self) -> Result<Scheduler, Failure> {
+        let with_workers = |workers: u16| Scheduler::with_workers(workers.into());
+        self.workers.map_or_else(Scheduler::with_all_cores, with_workers).map_err(Failure::Workers)
+    }
+
+    /// A new save may replace the one that was loaded, since it does so in one step.
+    fn refuse_overwriting(&self) -> Result<(), Failure> {
+        let log = self.events.as_ref().filter(|path| !EventLog::is_standard_output(path));
+        for (flag, written, victim, other) in [
+            ("--events", log, "the scenario", self.scenario.as_ref()),
+            ("--events", log, "the save", self.load.as_ref()),
+            ("--events", log, "the save", self.save.as_ref()),
+            ("--save", self.save.as_ref(), "the scenario", self.scenario.as_ref()),
+        ] {
+            if let (Some(written), Some(other)) = (written, other)
+                && are_one_file(written, other)
+            {
+                return Err(Failure::WouldOverwrite {
+                    flag,
+                    path: written.display().to_string(),
+                    victim,
+                });
+            }
+        }
+        Ok(())
+    }
 }

@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::Range;
 
 use ashlar_ecs::StateHash;
 use ashlar_sim::scenario::printable;
-use ashlar_sim::{Event, EventKind, Scenario};
+use ashlar_sim::{Event, EventKind};
 
 const MOST_ROWS: usize = 8;
 
@@ -65,7 +66,8 @@ impl Counts {
 
 pub struct Summary<'a> {
     pub title: Cow<'a, str>,
-    pub scenario: &'a Scenario,
+    pub frames: Range<u64>,
+    pub seed: u64,
     pub tally: &'a Tally,
     pub entities: usize,
     pub state_hash: StateHash,
@@ -73,9 +75,13 @@ pub struct Summary<'a> {
 
 impl fmt::Display for Summary<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Scenario { frames, seed, .. } = self.scenario;
-        let unit = if *frames == 1 { "frame" } else { "frames" };
-        writeln!(f, "Ran {} for {frames} {unit} with seed {seed}.\n", printable(&self.title))?;
+        let (title, count) = (printable(&self.title), self.frames.end - self.frames.start);
+        let unit = if count == 1 { "frame" } else { "frames" };
+        let start = match self.frames.start {
+            0 => String::new(),
+            start => format!(" from frame {start}"),
+        };
+        writeln!(f, "Ran {title}{start} for {count} {unit} with seed {}.\n", self.seed)?;
         self.tally.households.write(f, "households spawned")?;
         self.tally.connections.write(f, "came in through a connection")?;
         writeln!(f, "{:>9}  found no connection", self.tally.without_connection)?;

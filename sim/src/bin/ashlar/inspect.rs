@@ -1,0 +1,138 @@
+//! `ashlar inspect`.
+
+use std::path::PathBuf;
+
+use ashlar_ecs::{Save, SavedArchetype, SavedComponent, Value};
+use ashlar_sim::scenario::printable;
+use clap::Args;
+
+use crate::failure::Failure;
+use crate::files::{print, read_save};
+
+#[derive(Args)]
+pub struct Options {
+    /// A save
+    file: PathBuf,
+
+    /// Show this entity's components and fields instead
+    #[arg(long, value_name = "INDEX[:VERSION]", value_parser = parse_entity)]
+    entity: Option<(u32, Option<u32>)>,
+}
+
+fn parse_entity(text: &str) -> Result<(u32, Option<u32>), std::num::ParseIntError> {
+    let (index, version) =
+        text.split_once(':').map_or((text, None), |(index, version)| (index, Some(version)));
+    Ok((index.parse()?, version.map(str::parse).transpose()?))
+}
+
+pub fn run(options: &Options) -> Result<(), Failure> {
+    let save = read_save(&options.file)?;
+    let lines = match options.entity {
+        None => overview(&save, &options.file.to_string_lossy()),
+        Some((index, version)) => {
+            let entity = save
+                .entity_at(index)
+                .filter(|entity| version.is_none_or(|own| own == entity.version()));
+            let entity = entity.ok_or_else(|| {
+                let version = version.map(|version| format!(":{version}")).unwrap_or_default();
+                Failure::BadSave(format!(
+                    "{} has no entity {index}{version}",
+                    options.file.display()
+                ))
+            })?;
+            let components = save
+                .components_of(entity)
+                .map_err(|cause| Failure::bad_save(&options.file, cause))?;
+            [entity.to_string()].into_iter().chain(components.iter().flat_map(component)).collect()
+        }
+    };
+    print("the listing", &String::from_iter(lines.iter().map(|line| printable(line) + "\n")))
+}
+
+fn overview(save: &Save, name: &str) -> Vec<String> {
+    let size = in_units(save.as_bytes().len() as u64);
+    let mut lines = vec![
+        format!("{name}: {size}, saved before frame {}", save.frame()),
+        String::new(),
+        format!(
+            "{:>9} {:>7} {:>8} {:>9} {:>10}  archetype",
+            "entities", "chunks", "capacity", "occupancy", "memory"
+        ),
+    ];
+    let mut all = Usage::default();
+    for archetype in save.archetypes() {
+        let usage = Usage::of(&archetype);
+        lines.push(usage.row(
+            &archetype.capacity.to_string(),
+            &format!("({})", archetype.components.join(", ")),
+        ));
+        all.add(&usage);
+    }
+    lines.extend([all.row("", "in all"), String::new()]);
+    lines.push(format!("resources: {}", Vec::from_iter(save.resource_names()).join(", ")));
+    lines
+}
+
+#[derive(Default)]
+struct Usage {
+    entities: usize,
+    chunks: usize,
+    room: usize,
+    bytes: u64,
+}
+
+impl Usage {
+    fn of(archetype: &SavedArchetype) -> Self {
+        let (entities, chunks) = (archetype.chunks.iter().sum(), archetype.chunks.len());
+        let bytes = archetype.chunk_bytes.saturating_add(archetype.buffer_bytes);
+        Self { entities, chunks, room: chunks * archetype.capacity, bytes }
+    }
+
+    fn add(&mut self, other: &Self) {
+        self.entities += other.entities;
+        self.chunks += other.chunks;
+        self.room += other.room;
+        self.bytes = self.bytes.saturating_add(other.bytes);
+    }
+
+    fn row(&self, capacity: &str, label: &str) -> String {
+        let occupancy = match self.room {
+            0 => "-".to_owned(),
+            room => format!("{:.1}%", 100.0 * self.entities as f64 / room as f64),
+        };
+        format!(
+            "{:>9} {:>7} {capacity:>8} {occupancy:>9} {:>10}  {label}",
+            self.entities,
+            self.chunks,
+            in_units(self.bytes)
+        )
+    }
+}
+
+fn in_units(bytes: u64) -> String {
+    match bytes.checked_ilog(1024).unwrap_or(0).min(3) {
+        0 => format!("{bytes} B"),
+        power => format!(
+            "{:.1} {}",
+            bytes as f64 / 1024_f64.powi(power as i32),
+            ["KiB", "MiB", "GiB"][power as usize - 1]
+        ),
+    }
+}
+
+/// Its name, and a line for each field or element.
+fn component(SavedComponent { name, enabled, value, .. }: &SavedComponent) -> Vec<String> {
+    let heading = format!("  {name}{}", if *enabled { "" } else { " (disabled)" });
+    let parts: Vec<_> = match value {
+        Value::Struct(fields) => {
+            fields.iter().map(|(name, value)| format!("    {name}: {value}")).collect()
+        }
+        Value::List(elements) => elements
+            .iter()
+            .enumerate()
+            .map(|(place, value)| format!("    [{place}] {value}"))
+            .collect(),
+        _ => vec![format!("    {value}")],
+    };
+    [heading].into_iter().chain(parts).collect()
+}
