@@ -27,12 +27,13 @@ pub fn panic_message(payload: &dyn Any) -> &str {
 
 impl Drop for Payload {
     fn drop(&mut self) {
-        let payload = self.0.take();
-        if let Err(second_panic) =
-            with_job_rules(|| catch_unwind(AssertUnwindSafe(|| drop(payload))))
-        {
-            std::mem::forget(second_panic);
-        }
+        // A destructor may throw another payload, and so on for ever.
+        const MOST_ROUNDS: usize = 4;
+        let left = (0..MOST_ROUNDS).fold(self.0.take(), |payload, _| {
+            let payload = payload?;
+            with_job_rules(|| catch_unwind(AssertUnwindSafe(|| drop(payload)))).err()
+        });
+        std::mem::forget(left);
     }
 }
 

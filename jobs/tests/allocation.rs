@@ -6,9 +6,11 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::hint::black_box;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Barrier;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use ashlar_jobs::host::{RecycledBox, RecycledVec};
 use ashlar_jobs::{JobError, JobHandle, NativeArray, NativeBox, NativeList, Scheduler};
 
 struct Counting;
@@ -128,10 +130,43 @@ fn the_memory_of_a_burst_is_given_back(workers: usize) -> Result<(), JobError> {
     Ok(())
 }
 
+/// It panics when dropped, without the hook's message.
+struct Hostile(u8);
+
+impl Drop for Hostile {
+    fn drop(&mut self) {
+        resume_unwind(Box::new(self.0.to_string()));
+    }
+}
+
+fn a_panicking_destructor_leaks_nothing() {
+    let scheduler = Scheduler::default();
+    let throw = || {
+        let job = scheduler.job(()).schedule(|()| resume_unwind(Box::new(Hostile(0))));
+        job.unwrap().complete().unwrap_err();
+    };
+    let cases: [(_, &dyn Fn()); _] = [
+        ("box", &|| drop(RecycledBox::new(Hostile(0)))),
+        ("vector", &|| drop(RecycledVec::<_>::from_iter([Hostile(0)]))),
+        ("payload", &throw),
+    ];
+    let leaks = cases.map(|(name, case)| {
+        // More rounds than there are spare blocks, which would hide a leak.
+        let rounds = |count| (0..count).for_each(|_| _ = catch_unwind(AssertUnwindSafe(case)));
+        rounds(10);
+        let before = BYTES_IN_USE.load(Relaxed);
+        rounds(10_000);
+        (name, BYTES_IN_USE.load(Relaxed).saturating_sub(before))
+    });
+    assert!(leaks.iter().all(|&(_, bytes)| bytes == 0), "{leaks:?}");
+}
+
 fn main() -> Result<(), JobError> {
     if cfg!(any(loom, ashlar_no_recycling)) {
         return Ok(());
     }
+    // First, while the depots are nearly empty.
+    a_panicking_destructor_leaks_nothing();
     [0, 1, 3].into_iter().try_for_each(a_steady_frame_allocates_and_frees_nothing)?;
     [0, 1].into_iter().try_for_each(the_memory_of_a_burst_is_given_back)
 }

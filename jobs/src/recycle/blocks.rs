@@ -129,10 +129,30 @@ pub(super) fn take(layout: Layout) -> NonNull<u8> {
     with_shelf(size, |shelf| shelf.in_use.pop()).unwrap_or_else(|| take_slowly(size))
 }
 
+/// Gives a block back when dropped, so that a destructor which panics does not leak it.
+pub(super) struct GiveBack(NonNull<u8>, Layout);
+
+impl GiveBack {
+    /// # Safety
+    /// [`take`] returned `block` for `layout`, and it is not used once this is dropped.
+    #[inline(always)]
+    pub(super) unsafe fn new(block: NonNull<u8>, layout: Layout) -> Self {
+        Self(block, layout)
+    }
+}
+
+impl Drop for GiveBack {
+    #[inline(always)]
+    fn drop(&mut self) {
+        // SAFETY: the promise made to `new`.
+        unsafe { give_back(self.0, self.1) }
+    }
+}
+
 /// # Safety
 /// The caller gives up `block`, which [`take`] returned for `layout`.
 #[inline(always)]
-pub(super) unsafe fn give_back(block: NonNull<u8>, layout: Layout) {
+unsafe fn give_back(block: NonNull<u8>, layout: Layout) {
     if layout.size() == 0 {
         return;
     }

@@ -7,7 +7,7 @@ use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 
-use super::blocks;
+use super::blocks::{self, GiveBack};
 
 /// Like a `Box`, but its memory is kept for the next one.
 pub struct RecycledBox<T: ?Sized>(NonNull<T>, PhantomData<T>);
@@ -93,11 +93,10 @@ impl<T: ?Sized> DerefMut for RecycledBox<T> {
 impl<T: ?Sized> Drop for RecycledBox<T> {
     #[inline]
     fn drop(&mut self) {
-        let layout = Layout::for_value::<T>(self);
         // SAFETY: the box owns the value and the block, which has the value's layout.
         unsafe {
+            let _block = GiveBack::new(self.0.cast(), Layout::for_value::<T>(self));
             self.0.drop_in_place();
-            blocks::give_back(self.0.cast(), layout);
         }
     }
 }

@@ -9,7 +9,7 @@ use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ops::{Deref, DerefMut};
 use std::ptr::{self, NonNull};
 
-use super::blocks;
+use super::blocks::{self, GiveBack};
 
 /// Like a `Vec`, but its memory is kept for the next one. It holds up to `INLINE` elements in
 /// itself.
@@ -150,13 +150,13 @@ impl<T, const INLINE: usize> RecycledVec<T, INLINE> {
     }
 
     /// # Safety
-    /// There is a block, and it is not used again.
-    unsafe fn give_back_block(&self) {
+    /// There is a block, and it is not used once the result is dropped.
+    unsafe fn give_up_block(&self) -> GiveBack {
         // SAFETY: the caller's promise, and `grow` checked the layout.
         unsafe {
             let bytes = size_of::<T>() * self.capacity;
             let layout = Layout::from_size_align_unchecked(bytes, align_of::<T>());
-            blocks::give_back((*self.storage.as_ptr()).block.cast(), layout);
+            GiveBack::new((*self.storage.as_ptr()).block.cast(), layout)
         }
     }
 
@@ -164,11 +164,9 @@ impl<T, const INLINE: usize> RecycledVec<T, INLINE> {
     /// The vector is not used again.
     #[inline(never)]
     unsafe fn release(&mut self) {
+        // SAFETY: there is a block, and the caller's promise covers it.
+        let _block = (self.capacity > INLINE).then(|| unsafe { self.give_up_block() });
         self.clear();
-        if self.capacity > INLINE {
-            // SAFETY: there is a block, and the caller's promise covers it.
-            unsafe { self.give_back_block() }
-        }
     }
 
     #[cold]
@@ -181,7 +179,7 @@ impl<T, const INLINE: usize> RecycledVec<T, INLINE> {
         unsafe {
             ptr::copy_nonoverlapping(self.start(), block.as_ptr(), self.len);
             if self.capacity > INLINE {
-                self.give_back_block();
+                drop(self.give_up_block());
             }
         }
         self.storage.write(Storage { block });
