@@ -13,7 +13,7 @@ use crate::handle::{HandleList, JobHandle, tidy};
 use crate::inside_job::refuse_inside_job;
 use crate::recycle::{RecycledArc, RecycledBox, RecycledVec};
 use crate::scheduler::Scheduler;
-use crate::sync::Mutex;
+use crate::sync::{AtomicU64, Mutex, Ordering};
 use crate::ticket::FinalChecks;
 
 /// Tracks the use of one resource. Clones refer to the same record.
@@ -23,7 +23,21 @@ pub struct SafetyRecord(RecycledArc<Record>);
 
 struct Record {
     users: Mutex<Users>,
+    /// The sum of the leases' weights. It rises under the lock, but falls without it: a panic's
+    /// payload may be dropped under that lock, and may end a lease.
+    leases: AtomicU64,
     name: ResourceName,
+}
+
+/// Above any count of read leases.
+const WRITE_LEASE: u64 = 1 << 63;
+
+#[inline]
+fn lease_weight(access: Access) -> u64 {
+    match access {
+        Access::Read => 1,
+        Access::Write => WRITE_LEASE,
+    }
 }
 
 #[derive(Default)]
@@ -31,8 +45,6 @@ struct Users {
     writer: JobHandle,
     /// Each of them depends on `writer`.
     readers: HandleList,
-    read_leases: u64,
-    write_lease: bool,
     disposed: bool,
 }
 
@@ -71,7 +83,7 @@ impl SafetyRecord {
     }
 
     pub(crate) fn named(name: ResourceName) -> Self {
-        Self(RecycledArc::new(Record { users: Mutex::default(), name }))
+        Self(RecycledArc::new(Record { users: Mutex::default(), leases: AtomicU64::new(0), name }))
     }
 
     /// What the job that disposes it is called.
@@ -92,16 +104,13 @@ impl SafetyRecord {
     /// Lets an owner use the resource until the lease is dropped (JOB-6). It never waits.
     pub fn lease(&self, access: Access) -> Result<Lease, JobError> {
         refuse_inside_job("use a container as its owner")?;
-        let mut users = self.0.users.lock();
+        let users = self.0.users.lock();
         self.check_owners(&users, access)?;
         if let Some((holder, holder_access)) = users.conflicting_job(access, |_| false) {
             let (resource, holder) = (self.to_string(), holder.name.to_string());
             return Err(JobError::HeldByJob { resource, holder, holder_access });
         }
-        match access {
-            Access::Read => users.read_leases += 1,
-            Access::Write => users.write_lease = true,
-        }
+        self.0.leases.fetch_add(lease_weight(access), Ordering::Relaxed);
         Ok(Lease { record: self.clone(), access })
     }
 
@@ -115,7 +124,9 @@ impl SafetyRecord {
         if users.disposed {
             return Err(JobError::Disposed { resource: self.to_string() });
         }
-        if users.write_lease || (access == Access::Write && users.read_leases > 0) {
+        // Acquire and release: what an owner did under a lease happens before the next use.
+        let leases = self.0.leases.load(Ordering::Acquire);
+        if leases >= WRITE_LEASE || (access == Access::Write && leases > 0) {
             return Err(JobError::Borrowed { resource: self.to_string() });
         }
         Ok(())
@@ -136,11 +147,7 @@ pub struct Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        let mut users = self.record.0.users.lock();
-        match self.access {
-            Access::Read => users.read_leases -= 1,
-            Access::Write => users.write_lease = false,
-        }
+        self.record.0.leases.fetch_sub(lease_weight(self.access), Ordering::Release);
     }
 }
 

@@ -4,10 +4,12 @@
 
 mod common;
 
+use std::cell::Cell;
 use std::panic::panic_any;
+use std::sync::LazyLock;
 use std::sync::mpsc::channel;
 
-use ashlar_jobs::{JobError, JobHandle, NativeArray, NativeBox, Scheduler};
+use ashlar_jobs::{JobError, JobHandle, NativeArray, NativeBox, ReadGuard, Scheduler};
 use common::{OnDrop, at_each_worker_count, increment, only_panic, poll, receive, without_hanging};
 
 fn doomed(scheduler: &Scheduler, name: &'static str) -> JobHandle {
@@ -99,5 +101,21 @@ fn h20_a_payloads_destructor_cannot_deadlock_on_a_container() {
         // The container's record now has the last handle, and drops it for the next writer's.
         increment(&Scheduler::default(), &counter, &JobHandle::default());
         assert_refused!(receive(&outcome), InsideJob);
+    });
+}
+
+#[test]
+fn h20_a_payloads_destructor_may_drop_a_guard() {
+    static COUNTER: LazyLock<NativeBox<u32>> = LazyLock::new(|| NativeBox::new(0));
+    thread_local!(static GUARD: Cell<Option<ReadGuard<'static, u32>>> = const { Cell::new(None) });
+    without_hanging(|| {
+        let scheduler = Scheduler::default();
+        let job = scheduler.job(COUNTER.read_only());
+        only_panic(job.schedule(|_| panic_any(OnDrop(|| GUARD.set(None)))).unwrap().complete());
+        drop(scheduler);
+        GUARD.set(Some(COUNTER.read().unwrap()));
+        // The container's record has the last handle, and drops it under its lock.
+        Scheduler::default().job(COUNTER.read_only()).schedule(|_| {}).unwrap().complete().unwrap();
+        COUNTER.write().unwrap();
     });
 }
