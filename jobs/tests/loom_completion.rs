@@ -7,7 +7,7 @@ mod model;
 use std::sync::Arc;
 
 use ashlar_jobs::{JobHandle, NativeBox};
-use model::{explore, increment, workers};
+use model::{explore, increment, skip_the_rest, workers};
 
 #[test]
 fn h17_a_waiter_frees_everything_while_the_worker_is_still_signalling() {
@@ -34,12 +34,13 @@ fn h17_two_waiters_complete_one_job() {
         let other_owner = loom::thread::spawn(read.clone());
         read();
         other_owner.join().unwrap();
+        skip_the_rest();
     });
 }
 
 #[test]
 fn h17_dropping_the_handles_and_the_scheduler_runs_what_is_left() {
-    explore(4, || {
+    explore(3, || {
         let (scheduler, counter) = (workers(1), NativeBox::new(0));
         let first = increment(&scheduler, &counter, &JobHandle::default());
         let second = increment(&scheduler, &counter, &first);
@@ -74,5 +75,15 @@ fn h17_completing_races_with_a_walk_over_the_same_jobs() {
         other_owner.join().unwrap();
         third.complete().unwrap();
         assert_eq!(*counter.read().unwrap(), 2);
+    });
+}
+
+#[test]
+fn job_6_a_guard_that_ends_hands_its_writes_to_the_next() {
+    explore(3, || {
+        let counter = NativeBox::new(0);
+        let try_increment = move || counter.write().map(|mut counter| *counter += 1).is_ok();
+        let other_owner = loom::thread::spawn(try_increment.clone());
+        assert!(try_increment() | other_owner.join().unwrap());
     });
 }

@@ -24,3 +24,9 @@ pub fn workers(count: usize) -> Scheduler {
 pub fn increment(scheduler: &Scheduler, counter: &NativeBox<u32>, after: &JobHandle) -> JobHandle {
     scheduler.job(counter.read_write()).after(after).schedule(|counter| *counter += 1).unwrap()
 }
+
+/// Runs the rest of the model under one schedule. The workers' shutdown would otherwise multiply
+/// the schedules of a model that is not about it.
+pub fn skip_the_rest() {
+    loom::skip_branch();
+}
