@@ -245,16 +245,16 @@ pub enum Error {
     #[non_exhaustive]
     NoSnapshot { frame: u64 },
 
-    /// A snapshot has a system that was destroyed afterwards.
+    /// A snapshot has a system that was destroyed afterwards, perhaps by restoring an earlier one.
     #[error(
-        "system `{system}` was destroyed after the snapshot, and cannot be brought back; disable it instead"
+        "system `{system}` was destroyed after the snapshot, by `destroy_system` or by a restore to before its creation, and cannot be brought back"
     )]
     #[non_exhaustive]
     SystemGone { system: String },
 
     /// A managed component was to be saved, loaded or replicated without a codec (WLD-8).
     #[error(
-        "the managed component `{component}` has no codec; call `register_managed` or `register_codec`"
+        "the managed component `{component}` has no codec; call `register_derived_codec` or `register_codec`"
     )]
     #[non_exhaustive]
     NoCodec { component: String },
@@ -300,10 +300,9 @@ pub enum Error {
     #[non_exhaustive]
     BadDelta { reason: &'static str },
 
-    /// A tick was named that the replication has not reached.
-    #[error("tick {tick} is after the latest, {latest}; a client and a server must start together")]
-    #[non_exhaustive]
-    FutureTick { tick: u64, latest: u64 },
+    /// A delta was asked for after a capture that failed.
+    #[error("the last capture failed, so there is no whole tick to send; capture again")]
+    UnfinishedCapture,
 
     /// A system returned an error or panicked.
     #[error("system `{system}` failed: {cause}")]

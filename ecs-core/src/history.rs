@@ -45,7 +45,8 @@ pub(crate) struct Pieces<P> {
     undone: usize,
     /// The places whose pieces have been wound since the copy last equalled its original.
     wound: Vec<usize>,
-    spares: Vec<P>,
+    /// Reused in the order they were freed, which keeps neighbours together in memory.
+    spares: VecDeque<P>,
 }
 
 struct Replaced<P> {
@@ -72,8 +73,10 @@ impl<P: Piece> Pieces<P> {
         if self.present.len() <= place {
             self.present.resize_with(place + 1, P::default);
         }
-        let piece =
-            std::mem::replace(&mut self.present[place], self.spares.pop().unwrap_or_default());
+        let piece = std::mem::replace(
+            &mut self.present[place],
+            self.spares.pop_front().unwrap_or_default(),
+        );
         if step > 0 {
             self.log.push_back(Replaced { step, place, piece });
         }
@@ -130,7 +133,7 @@ impl<P: Piece> Pieces<P> {
     fn recycle(&mut self, entry: Option<Replaced<P>>) {
         if let Some(Replaced { mut piece, .. }) = entry {
             piece.clear();
-            self.spares.push(piece);
+            self.spares.push_back(piece);
         }
     }
 }

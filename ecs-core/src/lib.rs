@@ -74,7 +74,8 @@ mod replication;
 /// What the macros expand to. In a module, so that `use ashlar_ecs::*` brings no method of it.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::state::{AnyState, state_field};
+    pub use crate::state::state_field;
+    pub use crate::systems::SystemField;
 }
 
 #[doc(hidden)]
@@ -105,8 +106,8 @@ pub use query::{
     ChunkJobBuilder, Columns, Each, Enabled, EnabledBit, EnabledBits, EnabledMut, EntityJobBuilder,
     EntityQuery, Has, QueryBuilder, QueryData, ReadColumn, Shared, Targets, WriteColumn,
 };
-pub use replication::{DeltaOutcome, ReplicationClient, ReplicationServer};
-pub use save::{Difference, LoadOptions, Save, SavedArchetype, SavedComponent};
+pub use replication::{Acknowledgement, DeltaOutcome, ReplicationClient, ReplicationServer};
+pub use save::{Difference, DifferenceSubject, LoadOptions, Save, SavedArchetype, SavedComponent};
 pub use snapshot::{Snapshot, SnapshotRing};
 pub use state::{State, StateHash, StateHasher};
 pub use storage::{ChunkMask, DynamicBuffer, Rows, Stamp, Version};

@@ -1,12 +1,12 @@
 //! A world that is set up from a scenario or a save.
 
-use ashlar_ecs::{Result, Save, Scheduler, SimulationSystemGroup, System, World};
+use ashlar_ecs::{Result, Save, Scheduler, SimulationSystemGroup, System, Time, World};
 
-use crate::components::EveryComponent;
+use crate::components::{DemandParameterData, EveryComponent, Population};
 use crate::events::{Event, EventKind};
 use crate::ports::{HouseholdSpawnSystem, SeedStreams, WeatherHazardSystem};
 use crate::prefabs::{PrefabNames, create_prefabs};
-use crate::scenario::{CitySettings, Pinned, Scenario};
+use crate::scenario::{CitySettings, MAX_HOUSEHOLD_DEMAND, Pinned, Scenario};
 use crate::services::{
     CityConfigurationSystem, CitySystem, ClimateSystem, CountStudyPositionsSystem, EndFrameBarrier,
     ResidentialDemandSystem, SimulationSystem,
@@ -37,7 +37,7 @@ impl City {
     ///
     /// # Errors
     /// If the save is not a city's.
-    pub fn load(save: &Save, scheduler: Scheduler) -> Result<Self> {
+    pub fn load(save: &Save, scheduler: Scheduler) -> Result<Self, LoadError> {
         let mut world = World::with_scheduler(scheduler);
         add_systems(&mut world)?;
         world.register_components::<EveryComponent>()?;
@@ -46,13 +46,7 @@ impl City {
         world.register_resource::<Pinned>()?;
         world.register_resource::<PrefabNames>()?;
         world.load(save)?;
-
-        // Another program's save may have nothing that is unknown here, and still be no city.
-        world.resource::<SeedStreams>()?;
-        world.resource::<CitySettings>()?;
-        world.resource::<Pinned>()?;
-        world.resource::<PrefabNames>()?;
-        Ok(Self { world })
+        refuse_if_no_city(&mut world).map(|()| Self { world })
     }
 
     /// Where all its randomness comes from.
@@ -84,6 +78,31 @@ impl City {
     pub fn world_mut(&mut self) -> &mut World {
         &mut self.world
     }
+}
+
+/// Why a save is not loaded as a city.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum LoadError {
+    /// It has something that a city does not know.
+    #[error(transparent)]
+    Engine(#[from] ashlar_ecs::Error),
+    /// It lacks something that every city has, or has a value that no scenario may.
+    #[error("this save is not a city's")]
+    NoCity,
+}
+
+/// Another program's save may have nothing that is unknown here, and still be no city.
+fn refuse_if_no_city(world: &mut World) -> Result<(), LoadError> {
+    let has_resources = world.resource::<SeedStreams>().is_ok()
+        && world.resource::<CitySettings>().is_ok()
+        && world.resource::<PrefabNames>().is_ok()
+        && world.resource::<Pinned>().is_ok_and(|own| own.household_demand <= MAX_HOUSEHOLD_DEMAND);
+    let has_entities = world.has_component::<Population>(world.system::<CitySystem>()?.city())
+        && world.get_singleton::<DemandParameterData>().is_ok();
+    // A city goes by frames, and its clock stands still.
+    let is_city = has_resources && has_entities && world.time() == Time::default();
+    if is_city { Ok(()) } else { Err(LoadError::NoCity) }
 }
 
 /// In the order of their updates.

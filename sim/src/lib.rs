@@ -30,6 +30,6 @@ mod prefabs;
 
 mod city;
 
-pub use city::City;
+pub use city::{City, LoadError};
 pub use events::{Event, EventKind};
 pub use scenario::Scenario;

@@ -11,6 +11,8 @@ mod managed;
 mod misuse;
 mod panics;
 mod placeholders;
+mod replication;
 mod resources;
+mod snapshots;
 mod state_hash;
 mod systems;

@@ -24,9 +24,6 @@ const TOPICS: [(&str, usize); 16] = [
     ("WLD", 8),
 ];
 
-/// The rules about saving, which Ashlar cannot do yet.
-const NOT_IMPLEMENTED: [&str; 2] = ["WLD-7", "WLD-8"];
-
 fn files_in(folder: &str, extension: &str) -> Vec<PathBuf> {
     let mut pending = vec![Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(folder)];
     let mut files = Vec::new();
@@ -92,7 +89,7 @@ fn every_rule_has_a_row_and_a_test_of_its_name() {
         })
     };
     let untested: Vec<_> = rules.filter(|rule| !is_tested(rule)).collect();
-    assert_eq!(untested, NOT_IMPLEMENTED);
+    assert!(untested.is_empty(), "{untested:?} have no row, or no test");
 }
 
 #[test]

@@ -27,38 +27,59 @@ pub enum Step {
 }
 
 pub fn run(sequence: &Sequence) -> TestCaseResult {
-    let (mut world, mut model) = (World::new(), Model::default());
-    model.now = sequence.first_version;
-    let probes: Vec<_> = sequence
-        .probes
-        .iter()
-        .map(|probe| (probe, engine::build_query(&mut world, probe)))
-        .collect();
+    let mut pair = Pair::new(sequence);
+    for step in &sequence.steps {
+        pair.take(step)?;
+        pair.compare()?;
+    }
+    Ok(())
+}
 
-    for (advances, step) in &sequence.steps {
+/// A world and its model.
+pub struct Pair<'a> {
+    pub world: World,
+    pub model: Model,
+    probes: Vec<(&'a Query, EntityQuery)>,
+}
+
+impl<'a> Pair<'a> {
+    pub fn new(sequence: &'a Sequence) -> Self {
+        let (mut world, mut model) = (World::new(), Model::default());
+        model.now = sequence.first_version;
+        let build = |probe| (probe, engine::build_query(&mut world, probe));
+        let probes = sequence.probes.iter().map(build).collect();
+        Self { world, model, probes }
+    }
+
+    /// Takes the step on both sides, and compares their answers.
+    pub fn take(&mut self, (advances, step): &(bool, Step)) -> TestCaseResult {
+        let Self { world, model, .. } = self;
         model.now = model.now.wrapping_add(u32::from(*advances)).max(1); // VER-1
         world.set_global_system_version(Version::new(model.now));
         match step {
             Step::Rewind => model.now = model.now.wrapping_sub(4).max(1),
             Step::Direct(op) => {
-                let op = resolve_op(&model, op);
-                let (actual, expected) = (engine::apply(&mut world, &op), model.apply(&op));
+                let op = resolve_op(model, op);
+                let (actual, expected) = (engine::apply(world, &op), model.apply(&op));
                 prop_assert_eq!(actual, expected, "the engine and the model, on {:?}", op);
             }
             Step::Deferred(recording) => {
-                let recording = resolve_recording(&model, recording);
-                let actual = engine::record_and_play(&mut world, &recording);
+                let recording = resolve_recording(model, recording);
+                let actual = engine::record_and_play(world, &recording);
                 let expected = model.record_and_play(&recording);
                 prop_assert_eq!(actual, expected, "the engine and the model, on {:?}", recording);
             }
         }
-        world.check_invariants()?;
-        compare_contents(&mut world, &model)?;
-        probes
-            .iter()
-            .try_for_each(|(probe, query)| compare_matches(&world, query, &model, probe))?;
+        Ok(())
     }
-    Ok(())
+
+    /// It dirties every buffer, which could hide a write that does not.
+    pub fn compare(&mut self) -> TestCaseResult {
+        let Self { world, model, probes } = self;
+        world.check_invariants()?;
+        compare_contents(world, model)?;
+        probes.iter().try_for_each(|(probe, query)| compare_matches(world, query, model, probe))
+    }
 }
 
 fn compare_contents(world: &mut World, model: &Model) -> TestCaseResult {

@@ -10,6 +10,9 @@ mod lockstep;
 mod naive;
 mod picks;
 mod regressions;
+mod replication;
+mod rollback;
+mod saves;
 mod types;
 
 use std::cell::Cell;
@@ -25,16 +28,21 @@ fn setting<T: FromStr>(name: &str, default: T) -> T {
     std::env::var(name).map_or(default, parse)
 }
 
-#[test]
-fn the_engine_agrees_with_the_model() {
-    let (cases, seed) = (setting("ASHLAR_MODEL_CASES", 400), setting("ASHLAR_MODEL_SEED", 0));
-    let mut runner = TestRunner::new(Config {
-        cases,
-        rng_seed: RngSeed::Fixed(seed),
+/// `share` is how many of the model's own cases one of these stands for.
+fn runner(share: u32) -> TestRunner {
+    TestRunner::new(Config {
+        cases: setting("ASHLAR_MODEL_CASES", 400_u32).div_ceil(share),
+        rng_seed: RngSeed::Fixed(setting("ASHLAR_MODEL_SEED", 0)),
         failure_persistence: None,
         max_shrink_iters: 20_000,
         ..Config::default()
-    });
+    })
+}
+
+#[test]
+fn the_engine_agrees_with_the_model() {
+    let (mut runner, seed) = (runner(1), setting("ASHLAR_MODEL_SEED", 0_u64));
+    let cases = runner.config().cases;
     let steps = Cell::new(0);
     let outcome = runner.run(&generate::sequence(), |sequence| {
         steps.set(steps.get() + sequence.steps.len());

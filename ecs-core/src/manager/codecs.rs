@@ -61,7 +61,7 @@ impl EntityManager {
 
     /// Registers a managed component that is saved and replicated field by field, as a resource is.
     /// It fails as [`register_components`](Self::register_components) does.
-    pub fn register_managed<T: ManagedComponent + State>(&mut self) -> Result<()> {
+    pub fn register_derived_codec<T: ManagedComponent + State>(&mut self) -> Result<()> {
         self.add_codec(|value: &T| Ok(value.to_state()), |value| Ok(T::from_state(value)?))
     }
 

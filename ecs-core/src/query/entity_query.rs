@@ -12,7 +12,7 @@ use crate::types::{TypeIndex, TypeKey};
 
 /// The entities that have some types and lack others. It stays up to date as the world changes.
 ///
-/// It walks archetypes in the order of their creation, then their chunks, then rows (QRY-6). Every
+/// It walks archetypes in the order of their first use, then their chunks, then rows (QRY-6). Every
 /// method refuses a world other than the query's own; the default query belongs to none.
 ///
 /// ```

@@ -1,4 +1,4 @@
-//! What a query consists of, for the snapshots and saves of commands that hold one.
+//! What a query consists of, for snapshots and saves.
 
 use ashlar_jobs::host::RecycledArc;
 
@@ -6,6 +6,7 @@ use super::entity_query::EntityQuery;
 use super::filter_cell::FilterCell;
 use crate::manager::{EntityManager, LastVersion};
 use crate::matching::{Description, Filter};
+use crate::state::{State, StateHasher};
 
 pub(crate) struct QueryParts {
     /// They are normalised. There are none for another world's query.
@@ -30,6 +31,16 @@ impl EntityQuery {
         }
     }
 
+    pub(crate) fn hash_filter(&self, manager: &EntityManager, hasher: &mut StateHasher<'_>) {
+        let (filter, store) = (self.to_parts(manager).filter, &manager.store);
+        (filter.order, (filter.changed.len(), filter.shared.len())).hash_state(hasher);
+        filter.changed.iter().for_each(|&index| hasher.text(&store.types[index].name));
+        for shared in filter.shared.iter() {
+            hasher.text(&store.types[shared.index].name);
+            store.value_of_shared(shared).hash_state(hasher);
+        }
+    }
+
     pub(crate) fn from_parts(manager: &EntityManager, parts: QueryParts) -> Self {
         if parts.descriptions.is_empty() {
             return Self::default();
@@ -51,6 +62,11 @@ pub(crate) struct FilterImage {
 impl FilterImage {
     pub(crate) fn of(query: &EntityQuery) -> Self {
         Self { cell: query.filter.clone(), filter: query.filter.get() }
+    }
+
+    /// Gives `query` the filter of `source`, when it is put back.
+    pub(crate) fn transferring(source: &EntityQuery, query: &EntityQuery) -> Self {
+        Self { cell: query.filter.clone(), filter: source.filter.get() }
     }
 
     pub(crate) fn put_back(&self) {

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::delta::{BLOCK_LEN, ComponentDelta, Delta, EntityDelta, block_len};
+use super::acknowledgement::Acknowledgement;
+use super::delta::{BLOCK_LEN, ComponentDelta, Delta, EntityDelta};
 use super::types::{ReplicatedTypes, map_ids};
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
 use crate::manager::EntityManager;
 use crate::save::Kind;
 use crate::storage::Unpacked;
-use crate::types::{CleanupEntity, ComponentSet, IdMapping, Shape, TypeIndex};
+use crate::types::{CleanupEntity, ComponentSet, IdMapping, LinkedEntityGroup, Shape, TypeIndex};
 use crate::value::{Malformed, Value};
 
 /// Applies a [server's](crate::ReplicationServer) deltas to a world, and maps the server's ids to
@@ -21,10 +22,13 @@ use crate::value::{Malformed, Value};
 #[derive(Clone, Debug)]
 pub struct ReplicationClient {
     types: ReplicatedTypes,
-    tick: u64,
+    reached: Acknowledgement,
     /// By the server's index: the server's entity, and its replica.
     replicas: BTreeMap<u32, (Entity, Entity)>,
     originals: BTreeMap<Entity, Entity>,
+    /// The packed buffers that a delta may send only a part of, by replica and type. The world's
+    /// own will not do, since it may have written to them.
+    long_buffers: BTreeMap<(Entity, usize), Vec<u8>>,
 }
 
 /// What became of a delta.
@@ -66,13 +70,19 @@ impl ReplicationClient {
     /// `S` has the types that the server was given, in any order. It fails as
     /// [that call](crate::ReplicationServer::new) does.
     pub fn new<S: ComponentSet>(world: &mut EntityManager) -> Result<Self> {
-        let (replicas, originals) = Default::default();
-        Ok(Self { types: ReplicatedTypes::new::<S>(world)?, tick: 0, replicas, originals })
+        let (reached, replicas, originals, long_buffers) = Default::default();
+        Ok(Self {
+            types: ReplicatedTypes::new::<S>(world)?,
+            reached,
+            replicas,
+            originals,
+            long_buffers,
+        })
     }
 
-    /// The server's tick that the world has reached, to be acknowledged. It starts at 0.
-    pub fn tick(&self) -> u64 {
-        self.tick
+    /// What the server needs to hear, so that its next delta builds on what the world has.
+    pub fn acknowledgement(&self) -> Acknowledgement {
+        self.reached
     }
 
     /// This world's entity for one of the server's.
@@ -93,15 +103,18 @@ impl ReplicationClient {
     ///
     /// # Errors
     /// If the bytes are not a whole delta for these types, a codec refuses a value, or a value names
-    /// an archetype with a type that this world has not met. Nothing has changed then.
+    /// an archetype with a type that this world has not met. Nothing has changed then. If the world's
+    /// own components make a replica too large for a chunk, the delta is applied in part, and can be
+    /// applied again.
     pub fn apply(&mut self, world: &mut EntityManager, delta: &[u8]) -> Result<DeltaOutcome> {
         self.types.refuse_another(&world.store)?;
         let types = Vec::from_iter(self.types.all.iter().map(|&index| &world.store.types[index]));
         let delta = Delta::read(delta, &types, self.types.fingerprint).map_err(bad_delta)?;
-        if delta.tick <= self.tick {
+        let tick = if delta.reached.server == self.reached.server { self.reached.tick } else { 0 };
+        if delta.reached.tick <= tick {
             return Ok(DeltaOutcome::Outdated);
         }
-        if delta.base > self.tick {
+        if delta.base > tick {
             return Ok(DeltaOutcome::Premature);
         }
         let archetypes = delta.archetypes.iter().map(|names| archetype_named(world, names));
@@ -118,7 +131,7 @@ impl ReplicationClient {
                 self.update_replica(world, replica, change, &archetypes)?;
             }
         }
-        self.tick = delta.tick;
+        self.reached = delta.reached;
         Ok(DeltaOutcome::Applied)
     }
 
@@ -164,11 +177,24 @@ impl ReplicationClient {
                     remove(world, replica, index)?;
                 }
             }
+            // A group of the world's own takes only the world's own entities with it.
+            if let Ok(mut group) = world.get_buffer_mut::<LinkedEntityGroup>(replica) {
+                group.retain(|member| {
+                    member.0 == replica || !self.originals.contains_key(&member.0)
+                });
+            }
             world.destroy_entity(replica)?;
             self.replicas.remove(&index);
-            self.originals.remove(&replica);
+            self.forget(replica);
         }
         Ok(())
+    }
+
+    fn forget(&mut self, replica: Entity) {
+        self.originals.remove(&replica);
+        self.long_buffers
+            .extract_if((replica, 0)..=(replica, usize::MAX), |_, _| true)
+            .for_each(drop);
     }
 
     /// One that the world has destroyed itself comes back only when all of it is sent.
@@ -187,14 +213,14 @@ impl ReplicationClient {
             types.filter(|&index| store.types[index].shape != Shape::Managed).collect(),
         )?;
         let replica = store.create_one_zeroed(archetype)?;
-        earlier.and_then(|earlier| self.originals.remove(&earlier));
+        earlier.into_iter().for_each(|earlier| self.forget(earlier));
         self.replicas.insert(change.entity.index, (change.entity, replica));
         self.originals.insert(replica, change.entity);
         Ok(())
     }
 
     fn update_replica(
-        &self,
+        &mut self,
         world: &mut EntityManager,
         replica: Entity,
         change: EntityDelta,
@@ -205,12 +231,20 @@ impl ReplicationClient {
             let listed = change.components.iter().find(|(own, _)| *own == place);
             if listed.map_or(change.is_whole, |(_, component)| component.is_none()) {
                 remove(world, replica, index)?;
+                self.long_buffers.remove(&(replica, place));
             }
         }
         for (place, component) in change.components {
             let (index, Some(mut component)) = (self.types.all[place], component) else { continue };
             let ids = &mut ClientIds { client: self, archetypes };
             map_ids(&world.store.types[index], &mut component.bytes, ids).map_err(bad_delta)?;
+            if let Some((len, _)) = component.buffer {
+                let earlier = self.long_buffers.remove(&(replica, place)).unwrap_or_default();
+                component.bytes = component.patched(earlier, world.store.types[index].packing.size);
+                self.long_buffers.extend(
+                    (len >= BLOCK_LEN).then(|| ((replica, place), component.bytes.clone())),
+                );
+            }
             put(world, replica, index, &component)?;
         }
         Ok(())
@@ -246,43 +280,11 @@ fn put(
             world.codecs.of(key)?.decode(&Value::read(&component.bytes).map_err(bad_delta)?)?;
         world.change_structure(|store| store.add_managed(entity, key, value))?;
     } else {
-        let patched = component
-            .buffer
-            .as_ref()
-            .map(|(len, blocks)| patched(world, entity, index, *len, (blocks, &component.bytes)));
-        let value =
-            Unpacked::new(descriptor, patched.transpose()?.as_ref().unwrap_or(&component.bytes))
-                .map_err(bad_delta)?;
+        let value = Unpacked::new(descriptor, &component.bytes).map_err(bad_delta)?;
         world.change_structure(|store| store.put_unpacked(entity, &value))?;
     }
     if enableable {
         world.store_at_sync_point()?.set_enabled_bit(entity, key, component.enabled)?;
     }
     Ok(())
-}
-
-/// The entity's buffer, packed, with this length and these blocks.
-fn patched(
-    world: &EntityManager,
-    entity: Entity,
-    index: TypeIndex,
-    len: usize,
-    (blocks, mut sent): (&[usize], &[u8]),
-) -> Result<Vec<u8>> {
-    let (store, mut packed) = (world.settled_store()?, Vec::new());
-    let (location, size) = (store.locate(entity)?, store.types[index].packing.size);
-    if store.table(index).column(location.chunk()).is_some() {
-        store.pack_buffer(index, location, &mut packed);
-    }
-    // Whatever is new has been sent, so a false length costs no memory.
-    packed.resize(len.saturating_mul(size).min(packed.len() + sent.len()), 0);
-    for &block in blocks {
-        let elements =
-            sent.split_off(..block_len(block, len) * size).expect("reading has counted them");
-        let place = packed
-            .get_mut((block * BLOCK_LEN).saturating_mul(size)..)
-            .and_then(|rest| rest.get_mut(..elements.len()));
-        place.into_iter().for_each(|place| place.copy_from_slice(elements));
-    }
-    Ok(packed)
 }

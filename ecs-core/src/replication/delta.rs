@@ -2,6 +2,7 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::acknowledgement::Acknowledgement;
 use crate::id::Entity;
 use crate::save::Kind;
 use crate::types::Descriptor;
@@ -15,7 +16,8 @@ pub(super) const BLOCK_LEN: usize = 16;
 pub(super) struct Delta {
     /// It has what changed after this tick. For 0, it has everything.
     pub(super) base: u64,
-    pub(super) tick: u64,
+    /// What a client acknowledges once it has applied this.
+    pub(super) reached: Acknowledgement,
     /// The names of the types of each archetype that its values name.
     pub(super) archetypes: Vec<Vec<String>>,
     /// By index.
@@ -40,7 +42,7 @@ pub(super) struct ComponentDelta {
 }
 
 /// How many elements a block of a buffer of `len` has.
-pub(super) fn block_len(block: usize, len: usize) -> usize {
+fn block_len(block: usize, len: usize) -> usize {
     BLOCK_LEN.min(len - block * BLOCK_LEN)
 }
 
@@ -49,8 +51,9 @@ impl Delta {
     pub(super) fn write(&self, types: &[&Descriptor], fingerprint: u32) -> Vec<u8> {
         let mut out = vec![FORMAT];
         out.extend(fingerprint.to_le_bytes());
+        out.extend(self.reached.server.to_le_bytes());
+        out.number(self.reached.tick);
         out.number(self.base);
-        out.number(self.tick);
         out.count(self.archetypes.len());
         for names in &self.archetypes {
             out.count(names.len());
@@ -90,7 +93,9 @@ impl Delta {
         if u32::from_le_bytes(reader.array()?) != fingerprint {
             return Err(Malformed("the server replicates other types, or their fields differ"));
         }
-        let (base, tick) = (reader.number()?, reader.number()?);
+        let (server, tick, base) =
+            (u32::from_le_bytes(reader.array()?), reader.number()?, reader.number()?);
+        let reached = Acknowledgement { server, tick };
         let archetypes = reader.list(|reader| reader.list(Reader::text))?;
         let mut next_index = 0;
         let entities = reader.list(|reader| {
@@ -98,7 +103,7 @@ impl Delta {
             next_index = index + 1;
             EntityDelta::read(reader, index as u32, types)
         })?;
-        reader.finish().map(|()| Self { base, tick, archetypes, entities })
+        reader.finish().map(|()| Self { base, reached, archetypes, entities })
     }
 }
 
@@ -127,6 +132,23 @@ impl EntityDelta {
 }
 
 impl ComponentDelta {
+    /// The whole buffer, given the packed elements that it had. Each is `size` bytes.
+    pub(super) fn patched(&self, mut packed: Vec<u8>, size: usize) -> Vec<u8> {
+        let (Some((len, blocks)), mut sent) = (&self.buffer, &*self.bytes) else { return packed };
+        // Whatever is new has been sent, so a false length costs no memory.
+        packed.resize(len.saturating_mul(size).min(packed.len() + sent.len()), 0);
+        for &block in blocks {
+            let elements =
+                sent.split_off(..block_len(block, *len) * size).expect("reading has counted them");
+            let rest =
+                packed.get_mut((block * BLOCK_LEN).saturating_mul(size)..).unwrap_or_default();
+            rest.get_mut(..elements.len())
+                .into_iter()
+                .for_each(|place| place.copy_from_slice(elements));
+        }
+        packed
+    }
+
     fn write(&self, descriptor: &Descriptor, out: &mut Vec<u8>) {
         if let Some((len, blocks)) = &self.buffer {
             out.count(*len);

@@ -3,11 +3,13 @@
 //! A delta is not a list of events. It has the present state of whatever has changed since some
 //! tick, so it suits a client at that tick or any later one, and a newer delta replaces an older.
 
+mod acknowledgement;
 mod client;
 mod delta;
 mod server;
 mod shadow;
 mod types;
 
+pub use acknowledgement::Acknowledgement;
 pub use client::{DeltaOutcome, ReplicationClient};
 pub use server::ReplicationServer;

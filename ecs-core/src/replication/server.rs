@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::acknowledgement::Acknowledgement;
 use super::delta::Delta;
 use super::shadow::Shadow;
 use super::types::{ReplicatedTypes, map_ids};
@@ -15,7 +16,7 @@ use crate::types::{ComponentSet, Descriptor, IdMapping};
 /// Turns what changes in a world into deltas for any number of [clients](crate::ReplicationClient).
 ///
 /// It keeps nothing about a client: the embedder carries each one's last
-/// [tick](crate::ReplicationClient::tick) back, and asks for the delta since that.
+/// [`Acknowledgement`] back, and asks for the delta since that.
 ///
 /// ```
 /// use ashlar_ecs::{Component, ReplicationClient, ReplicationServer, World};
@@ -29,7 +30,7 @@ use crate::types::{ComponentSet, Descriptor, IdMapping};
 ///
 /// let knight = world.create_entity(Health(10))?;
 /// server.capture(&mut world)?;
-/// client.apply(&mut mirror, &server.delta_since(&world, client.tick())?)?;
+/// client.apply(&mut mirror, &server.delta_since(&world, client.acknowledgement())?)?;
 ///
 /// let replica = client.replica_of(knight).expect("it has arrived");
 /// assert_eq!(mirror.get_component::<Health>(replica)?.0, 10);
@@ -37,7 +38,10 @@ use crate::types::{ComponentSet, Descriptor, IdMapping};
 /// ```
 pub struct ReplicationServer {
     types: ReplicatedTypes,
-    tick: u64,
+    /// What a client that is up to date acknowledges.
+    latest: Acknowledgement,
+    /// The shadow has a part of the next tick.
+    is_mid_capture: bool,
     /// The first dirty epoch whose writes the shadow may lack.
     since: u32,
     shadow: Shadow,
@@ -58,7 +62,8 @@ impl ReplicationServer {
         let (shadow, residents, latecomers) = Default::default();
         Ok(Self {
             types: ReplicatedTypes::new::<S>(world)?,
-            tick: 0,
+            latest: Acknowledgement::of_new_server(),
+            is_mid_capture: false,
             since: 0,
             shadow,
             residents,
@@ -68,7 +73,7 @@ impl ReplicationServer {
 
     /// The number of captures so far.
     pub fn tick(&self) -> u64 {
-        self.tick
+        self.latest.tick
     }
 
     /// Completes every job, and makes the world's present state the next tick, which it gives. It
@@ -79,6 +84,7 @@ impl ReplicationServer {
     pub fn capture(&mut self, world: &mut EntityManager) -> Result<u64> {
         self.types.refuse_another(&world.store)?;
         let store = world.settled_store()?;
+        self.is_mid_capture = true;
         self.shadow.make_room(store.records().len());
         self.residents.resize_with(store.chunks().len(), Vec::new);
         let reordered = Vec::from_iter(store.chunks_reordered(self.since));
@@ -96,22 +102,30 @@ impl ReplicationServer {
         }
         self.resend_references_to_latecomers(store);
         self.since = world.store.begin_dirty_epoch();
-        self.tick += 1;
-        Ok(self.tick)
+        self.latest.tick += 1;
+        self.is_mid_capture = false;
+        Ok(self.latest.tick)
     }
 
-    /// What has changed between the tick that a client has acknowledged and the last capture. For
-    /// 0, which is a new client's tick, that is the full state.
+    /// What has changed between the tick that a client has acknowledged and the last capture. For a
+    /// new client, or one that last heard from another server, that is the full state.
     ///
     /// # Errors
-    /// If the world is another, or there has been no such tick.
-    pub fn delta_since(&self, world: &EntityManager, acknowledged: u64) -> Result<Vec<u8>> {
+    /// If the world is another, or the last capture failed.
+    pub fn delta_since(
+        &self,
+        world: &EntityManager,
+        acknowledged: Acknowledgement,
+    ) -> Result<Vec<u8>> {
         self.types.refuse_another(&world.store)?;
-        if acknowledged > self.tick {
-            return Err(Error::FutureTick { tick: acknowledged, latest: self.tick });
+        if self.is_mid_capture {
+            return Err(Error::UnfinishedCapture);
         }
+        let is_ours =
+            acknowledged.server == self.latest.server && acknowledged.tick <= self.latest.tick;
+        let base = if is_ours { acknowledged.tick } else { 0 };
         let types = Vec::from_iter(self.types.all.iter().map(|&index| &world.store.types[index]));
-        let mut entities = self.shadow.changes(acknowledged, |place| element_size(types[place]));
+        let mut entities = self.shadow.changes(base, |place| element_size(types[place]));
         let mut named = ArchetypeList::new(&world.store);
         for (place, component) in entities.iter_mut().flat_map(|entity| &mut entity.components) {
             if let Some(component) = component {
@@ -123,13 +137,13 @@ impl ReplicationServer {
             archetype.types().map(|index| world.store.types[index].name.clone()).collect()
         };
         let archetypes = named.listed().iter().map(names).collect();
-        Ok(Delta { base: acknowledged, tick: self.tick, archetypes, entities }
+        Ok(Delta { base, reached: self.latest, archetypes, entities }
             .write(&types, self.types.fingerprint))
     }
 
     /// Notes who has entered or left replication with this chunk, and what they have lost.
     fn see_entities(&mut self, store: SettledStore, chunk: ChunkId) {
-        let (types, tick) = (&self.types, self.tick + 1);
+        let (types, tick) = (&self.types, self.latest.tick + 1);
         for entity in self.residents[chunk.as_usize()].drain(..) {
             let location = locate(store.records(), entity);
             let stays = location.is_some_and(|location| {
@@ -194,7 +208,7 @@ impl ReplicationServer {
                 (entity, place),
                 (enabled, &bytes),
                 element_size(descriptor),
-                self.tick + 1,
+                self.latest.tick + 1,
             ) {
                 each_reference(descriptor, &mut bytes, |named| _ = self.shadow.note(named));
             }
@@ -209,7 +223,7 @@ impl ReplicationServer {
         }
         self.latecomers.sort_unstable();
         let mut bytes = Vec::new();
-        self.shadow.touch_cells(self.tick + 1, |cell| {
+        self.shadow.touch_cells(self.latest.tick + 1, |cell| {
             let mut names_one = false;
             cell.bytes[..].clone_into(&mut bytes);
             each_reference(&store.types[self.types.all[cell.place]], &mut bytes, |named| {
@@ -244,6 +258,6 @@ fn each_reference(descriptor: &Descriptor, bytes: &mut Vec<u8>, visit: impl FnMu
 
 impl fmt::Debug for ReplicationServer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ReplicationServer").field("tick", &self.tick).finish_non_exhaustive()
+        f.debug_struct("ReplicationServer").field("tick", &self.latest.tick).finish_non_exhaustive()
     }
 }

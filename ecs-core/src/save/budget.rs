@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use crate::error::{Error, Result};
+use crate::state::metered;
 
 /// It counts what a few bytes of a save can make large. What is freed again is not given back, so
 /// it bounds time too.
@@ -15,6 +16,12 @@ impl Budget {
     pub(super) fn new(save_len: usize, limit: Option<u64>) -> Self {
         let usual = (save_len as u64).saturating_mul(128).saturating_add(1 << 30);
         Self { limit: limit.unwrap_or(usual), spent: Cell::new(0) }
+    }
+
+    /// Spends what the collections that `load` makes take.
+    pub(super) fn meter<R>(&self, load: impl FnOnce() -> R) -> Result<R> {
+        let (loaded, bytes) = metered(self.limit.saturating_sub(self.spent.get()), load);
+        self.spend(1, bytes).map(|()| loaded)
     }
 
     pub(super) fn spend(&self, count: usize, each: u64) -> Result<()> {

@@ -35,6 +35,7 @@ pub(super) struct TypeEntry {
     pub(super) name: String,
     pub(super) kind: Kind,
     pub(super) enableable: bool,
+    pub(super) cleanup: bool,
     /// Packed, like the size.
     pub(super) table: FieldType,
     pub(super) size: usize,
@@ -104,7 +105,7 @@ impl Kind {
 }
 
 impl Contents {
-    pub(super) fn parse(bytes: &[u8], body: Range<usize>) -> Result<Self, Malformed> {
+    pub(super) fn parse(bytes: &[u8], body: Range<usize>) -> Result<Self> {
         let reader = &mut Reader::new(&bytes[body.clone()]);
         let change_version = Version::new(reader.number()?);
         let types = reader.list(TypeEntry::parse)?;
@@ -136,9 +137,13 @@ impl Contents {
         let has_row = |slot: &Slot| slot.row.is_some() == (slot.version % 2 == 1);
         require(slots.iter().all(has_row), "a living entity has no row")?;
 
-        let state = WorldRecord::from_state(&Value::read(reader.take(reader.remaining())?)?);
+        let state = Value::read(reader.take(reader.remaining())?)?;
+        // The lists of a true record take far less than this.
         let state =
-            state.map_err(|_| Malformed("its resources and systems are not as the format says"))?;
+            Budget::new(0, Some(32 * bytes.len() as u64)).meter(|| WorldRecord::from_state(&state));
+        let state = state.ok().and_then(Result::ok);
+        let state =
+            state.ok_or(Malformed("its resources and systems are not as the format says"))?;
         Ok(Self { change_version, types, archetypes, slots, chunks, state })
     }
 
@@ -160,9 +165,9 @@ impl TypeEntry {
             [Kind::Plain, Kind::Buffer, Kind::Managed, Kind::Shared, Kind::PerChunk];
         let (name, kind, enableable) =
             (reader.text()?, KINDS[reader.place(KINDS.len())?], reader.flag()?);
-        let (table, size) = read_table(reader)?;
+        let (cleanup, (table, size)) = (reader.flag()?, read_table(reader)?);
         require(kind != Kind::Buffer || size > 0, "a buffer's element has no size")?;
-        Ok(Self { name, kind, enableable, weight: weight(&table), table, size })
+        Ok(Self { name, kind, enableable, cleanup, weight: weight(&table), table, size })
     }
 
     pub(super) fn may_name_archetypes(&self) -> bool {

@@ -6,27 +6,11 @@ use std::fmt;
 use super::Save;
 use super::budget::Budget;
 use super::contents::{ArchetypeEntry, ChunkEntry};
+use super::difference::{Difference, DifferenceSubject as Subject};
 use crate::error::Result;
 use crate::id::Entity;
 use crate::state::State;
 use crate::value::Value;
-
-/// One thing in which two saves differ. It prints as one line.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Difference {
-    /// The entity, if it is about one.
-    pub entity: Option<Entity>,
-    /// The stable name of that entity's component, or nothing if only one save has the entity.
-    /// Otherwise such words as `resource city::Clock`, `system Spawner` or `world`.
-    pub subject: String,
-    /// The path to the field, such as `bounds.min` or `3.target`. Empty for the subject as a whole.
-    pub field: String,
-    /// What the first save has there. `None` if it has nothing.
-    pub left: Option<Value>,
-    /// What the second has.
-    pub right: Option<Value>,
-}
 
 impl Save {
     /// The first `most` differences from another save: of entities by index, then of resources and
@@ -62,20 +46,12 @@ impl Save {
                 // The same values, under types that are declared differently.
                 let [left, right] = saves
                     .map(|save| Some(Value::Bytes(save.bytes[save.bytes.len() - 8..].to_vec())));
-                search.compare(
-                    (None, "the tables of types"),
-                    "checksum",
-                    left.as_ref(),
-                    right.as_ref(),
-                );
+                search.compare(&Subject::Types, "checksum", left.as_ref(), right.as_ref());
             }
         }
         Ok(search.found)
     }
 }
-
-/// Whose value is being compared.
-type Owner<'a> = (Option<Entity>, &'a str);
 
 /// What each of the two saves has under each key.
 type Paired<K, V> = BTreeMap<K, [Option<V>; 2]>;
@@ -92,6 +68,10 @@ fn pair_up<K: Ord, V>(sides: [impl IntoIterator<Item = (K, V)>; 2]) -> Paired<K,
 
 fn structure<const N: usize>(fields: [(&str, Value); N]) -> Value {
     Value::Struct(fields.map(|(name, value)| (name.to_owned(), value)).into())
+}
+
+fn is_a_few_bytes(list: &[Value]) -> bool {
+    list.len() <= 64 && matches!(list, [Value::U8(_), ..])
 }
 
 struct Search<'a> {
@@ -132,7 +112,12 @@ impl Search<'_> {
                             &save.contents.archetypes[chunk.archetype],
                             &self.budgets[side],
                         )?);
-                        self.compare((Some(entity), ""), "", types[0].as_ref(), types[1].as_ref());
+                        self.compare(
+                            &Subject::Entity(entity),
+                            "",
+                            types[0].as_ref(),
+                            types[1].as_ref(),
+                        );
                     }
                 }
             }
@@ -174,12 +159,13 @@ impl Search<'_> {
         for (name, both) in
             pair_up([of(0)?, of(1)?].map(|all| all.into_iter().map(|one| (one.name, one))))
         {
+            let subject = &Subject::Component(entity, name.to_owned());
             let [left, right] = both.each_ref().map(|one| one.as_ref().map(|one| &one.value));
-            self.compare((Some(entity), name), "", left, right);
+            self.compare(subject, "", left, right);
             if let [Some(left), Some(right)] =
                 both.map(|one| one.map(|one| Value::Bool(one.enabled)))
             {
-                self.compare((Some(entity), name), "(enabled)", Some(&left), Some(&right));
+                self.compare(subject, "(enabled)", Some(&left), Some(&right));
             }
         }
         Ok(())
@@ -191,13 +177,13 @@ impl Search<'_> {
             let resources = state
                 .resources
                 .iter()
-                .map(|(name, value)| (format!("resource {name}"), value.clone()));
+                .map(|(name, value)| (Subject::Resource(name.clone()), value.clone()));
             let systems = state
                 .systems
                 .iter()
-                .map(|system| (format!("system {}", system.name), system.to_state()));
-            let mut earlier = BTreeMap::<String, usize>::new();
-            let numbered = |(subject, value): (String, Value)| {
+                .map(|system| (Subject::System(system.name.clone()), system.to_state()));
+            let mut earlier = BTreeMap::<Subject, usize>::new();
+            let numbered = |(subject, value): (Subject, Value)| {
                 let namesakes =
                     *earlier.entry(subject.clone()).and_modify(|count| *count += 1).or_default();
                 Ok(((subject, namesakes), save.with_archetype_names(value, budget)?))
@@ -214,14 +200,14 @@ impl Search<'_> {
                 ("global_system_version", save.contents.change_version.get().to_state()),
             ])
         });
-        self.compare((None, "world"), "", Some(&left), Some(&right));
+        self.compare(&Subject::World, "", Some(&left), Some(&right));
         for ((subject, _), [left, right]) in pair_up(parts) {
-            self.compare((None, &subject), "", left.as_ref(), right.as_ref());
+            self.compare(&subject, "", left.as_ref(), right.as_ref());
         }
         let [left, right] = self.saves.map(|save| {
             Value::List(save.contents.state.systems.iter().map(|own| own.name.to_state()).collect())
         });
-        self.compare((None, "world"), "order_of_systems", Some(&left), Some(&right));
+        self.compare(&Subject::World, "order_of_systems", Some(&left), Some(&right));
         Ok(())
     }
 
@@ -232,7 +218,7 @@ impl Search<'_> {
             let versions = slots.map(|slot| slot.map(|slot| Value::U32(slot.version)));
             if versions[0] != versions[1] && slots.iter().flatten().all(|slot| slot.row.is_none()) {
                 self.compare(
-                    (None, &format!("free slot {index}")),
+                    &Subject::FreeSlot(index as u32),
                     "version",
                     versions[0].as_ref(),
                     versions[1].as_ref(),
@@ -251,37 +237,39 @@ impl Search<'_> {
             let [left, right] = self.both(|save, _, side| {
                 Ok(both[side].map(|(place, own)| layout_of(save, place, own)))
             })?;
-            // Of one that only one save has, its place says enough.
-            let only_place =
-                |layout: Option<Value>| layout.and_then(|mut layout| layout.remove_field("place"));
-            let [left, right] = if left.is_some() == right.is_some() {
-                [left, right]
-            } else {
-                [left, right].map(only_place)
-            };
-            self.compare(
-                (None, &format!("archetype ({})", names.join(", "))),
-                "",
-                left.as_ref(),
-                right.as_ref(),
-            );
+            let subject = &Subject::Archetype(names.into_iter().map(str::to_owned).collect());
+            match (&left, &right) {
+                (Some(left), Some(right)) => self.compare(subject, "", Some(left), Some(right)),
+                // Of one that only one save has, its place says enough.
+                _ => {
+                    let [left, right] = [&left, &right].map(|own| own.as_ref()?.field("place"));
+                    self.compare(subject, "place", left, right);
+                }
+            }
         }
         Ok(())
     }
 
-    fn compare(&mut self, owner: Owner, field: &str, left: Option<&Value>, right: Option<&Value>) {
+    fn compare(
+        &mut self,
+        subject: &Subject,
+        field: &str,
+        left: Option<&Value>,
+        right: Option<&Value>,
+    ) {
         let within = |part: &dyn fmt::Display| {
             if field.is_empty() { part.to_string() } else { format!("{field}.{part}") }
         };
         match (left, right) {
             _ if self.is_done() || left == right => {}
             (Some(Value::Optional(Some(left))), Some(Value::Optional(Some(right)))) => {
-                self.compare(owner, field, Some(left), Some(right));
+                self.compare(subject, field, Some(left), Some(right));
             }
-            (Some(Value::List(left)), Some(Value::List(right))) => {
+            // Bytes are mostly one thing, such as the state of a generator.
+            (Some(Value::List(left)), Some(Value::List(right))) if !is_a_few_bytes(left) => {
                 for place in 0..left.len().max(right.len()) {
                     if left.get(place) != right.get(place) {
-                        self.compare(owner, &within(&place), left.get(place), right.get(place));
+                        self.compare(subject, &within(&place), left.get(place), right.get(place));
                     }
                 }
             }
@@ -292,12 +280,11 @@ impl Search<'_> {
                 for (name, [left, right]) in
                     left.iter().chain(right).filter_map(|(name, _)| paired.remove_entry(name))
                 {
-                    self.compare(owner, &within(name), left, right);
+                    self.compare(subject, &within(name), left, right);
                 }
             }
             _ => self.found.push(Difference {
-                entity: owner.0,
-                subject: owner.1.to_owned(),
+                subject: subject.clone(),
                 field: field.to_owned(),
                 left: left.cloned(),
                 right: right.cloned(),
@@ -333,17 +320,4 @@ fn layout_of(save: &Save, place: usize, archetype: &ArchetypeEntry) -> Value {
         ("capacity", archetype.capacity.to_state()),
         ("order_version", archetype.order_changes.to_state()),
     ])
-}
-
-impl fmt::Display for Difference {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let entity = self.entity.map(|entity| entity.to_string()).unwrap_or_default();
-        f.write_str(format!("{entity} {}", self.subject).trim())?;
-        if !self.field.is_empty() {
-            write!(f, ", {}", self.field)?;
-        }
-        let [left, right] = [&self.left, &self.right]
-            .map(|side| side.as_ref().map_or("(absent)".to_owned(), Value::to_string));
-        write!(f, ": {left} | {right}")
-    }
 }

@@ -77,7 +77,10 @@ fn checksums(file: &mut File, len: u64) -> io::Result<(u64, [u8; CHECKSUM_LEN])>
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let (path, permissions) = match fs::metadata(path) {
         Ok(earlier) => (fs::canonicalize(path)?, Some(only_a_file(earlier)?.permissions())),
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => (path.to_owned(), None),
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => match fs::read_link(path) {
+            Ok(target) => return replace(&path.with_file_name(target), bytes),
+            Err(_) => (path.to_owned(), None),
+        },
         Err(cause) => return Err(cause),
     };
     let folder =

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use crate::error::{Cause, Error, Result};
+use crate::types::{chunk_component_of, name_per_chunk};
 use crate::value::Value;
 
 type Migration = Box<dyn Fn(&mut Value) -> Result<(), Cause>>;
@@ -11,7 +12,8 @@ type Migration = Box<dyn Fn(&mut Value) -> Result<(), Cause>>;
 /// Migrations and limits for [`World::load_with`](crate::World::load_with).
 ///
 /// Each name is that of a component, a resource or a system as the save has it. A name that the
-/// save lacks does no harm, so one set of options serves all older saves.
+/// save lacks does no harm, so one set of options serves all older saves. What is said of a
+/// component holds for its chunk component too.
 ///
 /// ```
 /// # use ashlar_ecs::{Component, LoadOptions, Value, World};
@@ -84,16 +86,28 @@ impl LoadOptions {
     }
 
     /// `None` if it is discarded.
-    pub(super) fn name_now<'a>(&'a self, saved: &'a str) -> Option<&'a str> {
-        self.new_names.get(saved).map_or(Some(saved), Option::as_deref)
+    pub(super) fn name_now(&self, saved: &str) -> Option<String> {
+        match (self.new_names.get(saved), chunk_component_of(saved)) {
+            (Some(now), _) => now.clone(),
+            (None, Some(inner)) => {
+                self.new_names.get(inner).map_or(Some(inner), Option::as_deref).map(name_per_chunk)
+            }
+            (None, None) => Some(saved.to_owned()),
+        }
+    }
+
+    fn migrations_of(&self, saved: &str) -> &[Migration] {
+        let own =
+            self.migrations.get(saved).or_else(|| self.migrations.get(chunk_component_of(saved)?));
+        own.map_or(&[], Vec::as_slice)
     }
 
     pub(super) fn has_migration(&self, saved: &str) -> bool {
-        self.migrations.contains_key(saved)
+        !self.migrations_of(saved).is_empty()
     }
 
     pub(super) fn apply_migrations(&self, saved: &str, value: &mut Value) -> Result<()> {
-        let mut migrations = self.migrations.get(saved).into_iter().flatten();
+        let mut migrations = self.migrations_of(saved).iter();
         migrations
             .try_for_each(|migration| migration(value))
             .map_err(|cause| Error::conversion(saved, cause))

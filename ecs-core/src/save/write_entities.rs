@@ -20,7 +20,7 @@ impl World {
     /// If a managed value has no [codec](crate::EntityManager::register_codec) or that fails, or a
     /// writer holds a barrier's command buffer.
     pub fn save(&self) -> Result<Save> {
-        self.systems.complete_producers(self)?;
+        self.settle()?;
         let store = self.settled_store()?;
         let mut writer = Writer {
             store,
@@ -139,6 +139,10 @@ fn tables(store: &Store, archetypes: &[&Archetype]) -> Vec<u8> {
 
 pub(crate) fn write_type(descriptor: &Descriptor, out: &mut Vec<u8>) {
     out.bytes(descriptor.name.as_bytes());
-    out.extend([Kind::of(descriptor.shape) as u8, descriptor.enableable.into()]);
+    out.extend([
+        Kind::of(descriptor.shape) as u8,
+        descriptor.enableable.into(),
+        descriptor.cleanup.into(),
+    ]);
     write_table(&descriptor.packing.table, out);
 }

@@ -9,8 +9,8 @@ use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
 use crate::matching::Description;
 use crate::query::{EntityQuery, QueryParts};
-use crate::state::AnyState;
-use crate::systems::World;
+use crate::state::{AnyState, State};
+use crate::systems::{FieldRef, World};
 use crate::types::{IdMapping, Map, TypeIndex};
 use crate::value::Value;
 
@@ -32,7 +32,11 @@ pub(super) fn world_record<'w>(
     for (_, entry, body) in world.systems.existing() {
         let mut fields = Vec::new();
         for (name, field) in body.system.state_fields() {
-            fields.push((name.to_owned(), writer.state(&entry.name, field)?));
+            let value = match field.as_field() {
+                FieldRef::State(state) => writer.state(&entry.name, state)?,
+                FieldRef::Query(query) => writer.query(query).to_state(),
+            };
+            fields.push((name.to_owned(), value));
         }
         let descriptions =
             |&query| descriptions(world, &world.queries.get(query, &world.store).descriptions);
@@ -110,7 +114,7 @@ impl Writer<'_, '_> {
                 record.entities = Some(all.into_iter().map(|one| self.entity(one)).collect())
             }
             Subject::Archetype(archetype) => record.archetype = Some(self.archetype(archetype)),
-            Subject::Query(query) => record.query = Some(self.query(&query)?),
+            Subject::Query(query) => record.query = Some(self.query(&query)),
         }
         for (key, carried) in parts {
             let packing = &self.descriptors.of(key).packing;
@@ -134,29 +138,28 @@ impl Writer<'_, '_> {
         Ok(record)
     }
 
-    fn query(&mut self, query: &EntityQuery) -> Result<QueryRecord> {
+    fn query(&mut self, query: &EntityQuery) -> QueryRecord {
         let world = self.world;
         let QueryParts { descriptions: described, filter, owners_last_version } =
             query.to_parts(world);
         let mut shared_filter = Vec::new();
         for shared in filter.shared.iter() {
             let descriptor = &world.store.types[shared.index];
-            let mut value =
-                Value::unpack(&descriptor.packing.table, &world.store.pack_shared(shared))?;
+            let mut value = world.store.value_of_shared(shared);
             value.map_ids(self.archetypes);
             shared_filter.push((descriptor.name.clone(), value));
         }
         let owner = owners_last_version.as_ref().and_then(|version| {
             world.systems.existing().position(|(_, entry, _)| entry.last_version.is_same(version))
         });
-        Ok(QueryRecord {
+        QueryRecord {
             descriptions: descriptions(world, &described),
             changed_filter: names(world, &filter.changed),
             order_filter: filter.order,
             shared_filter,
             owner,
             since: owners_last_version.map_or(0, |version| version.get().get()),
-        })
+        }
     }
 }
 

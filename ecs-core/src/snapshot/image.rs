@@ -11,8 +11,7 @@ use crate::storage::StoreImage;
 use crate::systems::{SystemsImage, World};
 
 pub(super) struct WorldImage {
-    /// The manager's and the systems', which differ if a manager was swapped for another.
-    world: [WorldId; 2],
+    world: WorldId,
     /// The first dirty epoch whose writes it may lack.
     since: Cell<u32>,
     store: StoreImage,
@@ -25,7 +24,7 @@ pub(super) struct WorldImage {
 impl WorldImage {
     pub(super) fn of(world: &mut World) -> Result<Self> {
         let mut image = Self {
-            world: [world.store.id, world.systems.world],
+            world: world.store.id,
             since: Cell::new(0),
             store: StoreImage::new(world.store.id),
             resources: Pieces::default(),
@@ -35,13 +34,13 @@ impl WorldImage {
     }
 
     pub(super) fn refuse_another(&self, world: &World) -> Result<()> {
-        let is_own = self.world == [world.store.id, world.systems.world];
+        let is_own = self.world == world.store.id;
         if is_own { Ok(()) } else { Err(Error::WrongWorld { what: "snapshot" }) }
     }
 
     /// Copies what differs. After an error or a panic, winding back one step mends the image.
     pub(super) fn update(&mut self, world: &mut World, step: Step) -> Result<()> {
-        world.systems.complete_producers(world)?;
+        world.settle()?;
         world.store_at_sync_point()?.capture(&mut self.store, self.since.get(), step)?;
         for &slot in self.differing_resources(world).iter() {
             let value = world.resources.slots[slot].value.as_deref();
@@ -67,8 +66,7 @@ impl WorldImage {
         self.refuse_another(world)?;
         let systems = self.systems.get(0).and_then(Option::as_ref).expect("it was updated");
         systems.refuse_if_one_is_gone(&world.systems)?;
-        world.systems.complete_producers(world)?;
-        world.store_at_sync_point()?;
+        world.settle()?;
         let mut systems = systems.try_clone()?;
         let failures = systems.destroy_later_systems(world);
 

@@ -77,7 +77,8 @@ impl SnapshotRing {
     }
 
     /// [Restores](World::restore) the snapshot of `frame`. The later ones stay until the next
-    /// [`push`](Self::push), so a debugger can step both ways.
+    /// [`push`](Self::push), so a debugger can step both ways, though not forwards over the
+    /// creation of a system.
     ///
     /// # Errors
     /// As for [`World::restore`], or if the ring does not have that frame.

@@ -7,10 +7,6 @@ use super::values::State;
 use crate::value::{Mismatch, Value};
 
 /// Every [`State`] that can be cloned and sent.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be part of the world's state",
-    note = "derive `State` and `Clone` for it; queries and containers are no state"
-)]
 pub trait AnyState: Any + Send {
     /// See [`State::hash_state`].
     fn hash(&self, hasher: &mut StateHasher<'_>);
@@ -23,9 +19,6 @@ pub trait AnyState: Any + Send {
 
     /// Another value of this type.
     fn load(&self, saved: &Value) -> Result<Box<dyn AnyState>, Mismatch>;
-
-    /// Does nothing unless `other` is of this type.
-    fn swap(&mut self, other: &mut dyn AnyState);
 }
 
 impl<T: State + Clone + Send + 'static> AnyState for T {
@@ -43,11 +36,5 @@ impl<T: State + Clone + Send + 'static> AnyState for T {
 
     fn load(&self, saved: &Value) -> Result<Box<dyn AnyState>, Mismatch> {
         Ok(Box::new(T::from_state(saved)?))
-    }
-
-    fn swap(&mut self, other: &mut dyn AnyState) {
-        if let Some(other) = (other as &mut dyn Any).downcast_mut() {
-            std::mem::swap(self, other);
-        }
     }
 }

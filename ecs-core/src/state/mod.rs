@@ -3,6 +3,7 @@
 //! The hash goes by stable names and by fields. No address, padding, `TypeId` or order of first use
 //! enters it, so it is the same on every run and at any number of workers.
 
+mod allowance;
 mod erased;
 #[allow(unsafe_code)]
 mod fields;
@@ -10,6 +11,7 @@ mod fields;
 mod hasher;
 mod values;
 
+pub(crate) use allowance::metered;
 pub use erased::AnyState;
 pub use hasher::{StateHash, StateHasher};
 pub use values::{State, state_field};

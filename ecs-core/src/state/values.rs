@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
+use super::allowance;
 use super::hasher::StateHasher;
 use crate::value::{Mismatch, Value};
 
@@ -221,6 +222,9 @@ sequences!(Vec, VecDeque, BTreeSet: Ord);
 
 fn collect<T: State, C: FromIterator<T>>(value: &Value) -> Result<C, Mismatch> {
     let Value::List(elements) = value else { return Err(Mismatch::new("a list", value)) };
+    if !allowance::take(elements.len().saturating_mul(size_of::<T>())) {
+        return Err(Mismatch::new("what fits in the memory that is allowed", value));
+    }
     elements.iter().enumerate().map(|(place, value)| element(place, value)).collect()
 }
 

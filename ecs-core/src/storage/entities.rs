@@ -238,8 +238,11 @@ impl Entities {
     }
 
     pub(super) fn dead_slots(&self, page: usize) -> impl Iterator<Item = DeadSlot> {
-        let slots = self.records.iter().enumerate().skip(page * SlotCounts::IN_A_PAGE);
-        let dead = slots.take(SlotCounts::IN_A_PAGE).filter(|(_, record)| record.version % 2 == 0);
+        let indices = page * SlotCounts::IN_A_PAGE..(page + 1) * SlotCounts::IN_A_PAGE;
+        // Most pages are alive throughout, which shows without reading their records.
+        let has_none = self.retired == 0 && !self.free.has_any_in(indices.clone());
+        let records = self.records.get(indices.start..).filter(|_| !has_none).unwrap_or_default();
+        let dead = indices.zip(records).filter(|(_, record)| record.version % 2 == 0);
         dead.map(|(index, record)| DeadSlot { index: index as u32, version: record.version })
     }
 
@@ -272,10 +275,8 @@ impl Entities {
     }
 
     #[inline]
-    pub(super) fn restore_living(&mut self, rows: &[Entity], chunk: ChunkId) {
-        for (row, &Entity { index, version }) in rows.iter().enumerate() {
-            self.records[index as usize] = Record { version, location: Location::new(chunk, row) };
-        }
+    pub(super) fn restore_living(&mut self, entity: Entity, location: Location) {
+        self.records[entity.index as usize] = Record { version: entity.version, location };
     }
 }
 

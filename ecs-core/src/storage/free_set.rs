@@ -47,7 +47,12 @@ impl FreeSet {
         }
     }
 
-    /// Takes out the numbers in a range whose ends are multiples of 64.
+    /// The range's ends are multiples of 64.
+    pub(super) fn has_any_in(&self, numbers: Range<usize>) -> bool {
+        self.words.iter().take(numbers.end / 64).skip(numbers.start / 64).any(|&word| word != 0)
+    }
+
+    /// The range's ends are multiples of 64.
     pub(super) fn remove_range(&mut self, numbers: Range<usize>) {
         for place in numbers.start / 64..self.words.len().min(numbers.end / 64) {
             if self.words[place] != 0 {

@@ -6,10 +6,12 @@ use std::mem::MaybeUninit;
 use super::change::Change;
 use super::chunk::ChunkId;
 use super::entities::Location;
+use super::shared::SharedValue;
 use super::store::Store;
 use crate::error::Result;
 use crate::id::Entity;
 use crate::types::{Descriptor, InvalidBytes, Shape, TypeIndex, TypeKey};
+use crate::value::Value;
 
 /// A store that no job is writing.
 #[derive(Clone, Copy)]
@@ -106,18 +108,17 @@ impl Store {
     }
 
     /// Panics unless the type is shared.
-    pub(crate) fn intern_unpacked(&mut self, value: &Unpacked) -> Result<super::SharedValue> {
+    pub(crate) fn intern_unpacked(&mut self, value: &Unpacked) -> Result<SharedValue> {
         let index = self.types.register(value.key)?;
         assert_eq!(self.types[index].shape, Shape::Shared);
         // SAFETY: the bytes are a value of the type.
         Ok(unsafe { self.intern_shared(index, &value.bytes) })
     }
 
-    /// A shared value's packed form.
-    pub(crate) fn pack_shared(&self, value: &super::SharedValue) -> Vec<u8> {
-        let mut packed = Vec::new();
+    pub(crate) fn value_of_shared(&self, value: &SharedValue) -> Value {
+        let (packing, mut packed) = (&self.types[value.index].packing, Vec::new());
         // SAFETY: it is a value of this store's type, and is never written.
-        unsafe { self.types[value.index].packing.pack(value.blob.address(), 1, &mut packed) };
-        packed
+        unsafe { packing.pack(value.blob.address(), 1, &mut packed) };
+        Value::unpack(&packing.table, &packed).expect("it is valid by its table")
     }
 }

@@ -1,15 +1,14 @@
 //! A copy of all that the systems carry from one frame to the next.
 
+use super::fields::FieldImage;
 use super::group::Members;
 use super::registry::{Body, Systems};
 use super::time::Time;
 use super::world::World;
 use crate::commands::BufferImage;
 use crate::error::{Error, Result};
-use crate::manager::EntityManager;
 use crate::matching::QueryIndex;
 use crate::query::EntityQuery;
-use crate::state::AnyState;
 use crate::storage::Version;
 
 pub(crate) struct SystemsImage {
@@ -27,7 +26,7 @@ pub(crate) struct SystemImage {
     /// Those that it has built or walked (SYS-4).
     pub(crate) queries: Vec<QueryIndex>,
     /// Those that it names as its state, in that order.
-    pub(crate) fields: Vec<Box<dyn AnyState>>,
+    pub(crate) fields: Vec<FieldImage>,
     pub(crate) waiting: Vec<BufferImage>,
     /// `None` leaves it as it is. A save has none, since that is the program's to say.
     pub(crate) setup: Option<Setup>,
@@ -38,15 +37,6 @@ pub(crate) struct Setup {
     members: Members,
     requirements: Vec<Vec<EntityQuery>>,
     requires_matching_queries: bool,
-}
-
-impl Systems {
-    /// Completes the jobs that record commands for barriers, even those that are not the world's.
-    pub(crate) fn complete_producers(&self, manager: &EntityManager) -> Result<()> {
-        let mut barriers =
-            self.existing().filter_map(|(_, _, body)| body.system.waiting_commands());
-        barriers.try_for_each(|waiting| waiting.complete_producers(manager))
-    }
 }
 
 impl SystemsImage {
@@ -62,7 +52,7 @@ impl SystemsImage {
                 fields: system
                     .state_fields()
                     .iter()
-                    .map(|(_, field)| field.clone_boxed())
+                    .map(|(_, field)| field.as_field().to_image())
                     .collect(),
                 waiting: waiting.iter().map(BufferImage::of).collect::<Result<_>>()?,
                 setup: Some(Setup {
@@ -80,7 +70,7 @@ impl SystemsImage {
         let clone = |image: &SystemImage| {
             Ok(SystemImage {
                 queries: image.queries.clone(),
-                fields: image.fields.iter().map(|field| field.clone_boxed()).collect(),
+                fields: image.fields.clone(),
                 waiting: image.waiting.iter().map(BufferImage::try_clone).collect::<Result<_>>()?,
                 setup: image.setup.clone(),
                 ..*image
@@ -126,7 +116,7 @@ impl SystemsImage {
             entry.last_version.set(image.last_version);
             jobs.set_queries(&image.queries);
             for ((_, field), copy) in system.state_fields_mut().into_iter().zip(&mut image.fields) {
-                field.swap(&mut **copy);
+                field.swap_with(copy);
             }
             if let Some(waiting) = system.waiting_commands_mut() {
                 // A late command is refused rather than lost.

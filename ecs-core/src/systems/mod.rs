@@ -3,6 +3,7 @@
 mod barrier;
 mod default_groups;
 mod driver;
+mod fields;
 mod group;
 mod image;
 mod order;
@@ -19,11 +20,14 @@ pub use default_groups::{
     FixedStepSimulationSystemGroup, InitializationSystemGroup, LateSimulationSystemGroup,
     PresentationSystemGroup, SimulationSystemGroup, VariableRateSimulationSystemGroup, barriers,
 };
+pub use fields::SystemField;
+pub(crate) use fields::{FieldCopy, FieldImage, FieldRef};
 pub use group::SystemGroup;
 pub(crate) use image::{SystemImage, SystemsImage};
 pub use order::{OrderWarning, UpdateOrder};
 pub use rate::FixedStep;
 pub use registry::SystemHandle;
+pub(crate) use registry::Systems;
 pub use state::SystemState;
 pub use system::{GroupId, System, SystemResult};
 pub use time::Time;

@@ -35,7 +35,8 @@ impl FixedStep {
         let farthest =
             self.last_tick.unwrap_or(0.0) + f64::from(state.maximum_delta_time().max(self.step));
         let (end, step) = (state.time().elapsed.min(farthest), f64::from(self.step));
-        while self.last_tick.is_none_or(|last| end - last >= step) {
+        // At a time so large that a step is lost in rounding, the ticks stop rather than never end.
+        while self.last_tick.is_none_or(|last| end - last >= step && last + step > last) {
             let elapsed = self.last_tick.map_or(0.0, |last| last + step);
             self.last_tick = Some(elapsed);
             state.update_members_at(Time { elapsed, delta: self.step });

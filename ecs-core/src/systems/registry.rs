@@ -8,7 +8,7 @@ use super::system::{System, short_type_name};
 use super::time::Time;
 use crate::error::{Error, Result};
 use crate::id::WorldId;
-use crate::manager::{LastVersion, SystemJobs};
+use crate::manager::{EntityManager, LastVersion, SystemJobs};
 use crate::query::EntityQuery;
 use crate::state::{State, StateHasher};
 use crate::types::Map;
@@ -44,9 +44,9 @@ pub(crate) struct Body {
 }
 
 pub(crate) struct Systems {
-    pub(crate) world: WorldId,
+    pub(super) world: WorldId,
     /// In the order of their creation.
-    pub(super) entries: Vec<Entry>,
+    pub(crate) entries: Vec<Entry>,
     first_of_type: Map<TypeId, usize>,
     pub(crate) frame: u64,
     pub(crate) time: Time,
@@ -168,7 +168,7 @@ impl Systems {
         self.index_of(handle).map(|index| self.entries[index].enabled = enabled)
     }
 
-    pub(super) fn hash_state(&self, hasher: &mut StateHasher<'_>) {
+    pub(super) fn hash_state(&self, manager: &EntityManager, hasher: &mut StateHasher<'_>) {
         (self.frame, self.time.elapsed).hash_state(hasher);
         [self.time.delta, self.maximum_delta_time].hash_state(hasher);
         // Places would differ between a run and its replay, which makes its later systems again.
@@ -179,7 +179,10 @@ impl Systems {
             entry
                 .members
                 .hash_state(|place| places.partition_point(|&other| other < place), hasher);
-            body.system.state_fields().iter().for_each(|(_, field)| field.hash(hasher));
+            body.system
+                .state_fields()
+                .iter()
+                .for_each(|(_, field)| field.as_field().hash(manager, hasher));
         }
     }
 }

@@ -5,10 +5,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use ashlar_jobs::host::panic_message;
 
+use super::fields::SystemField;
 use super::order::UpdateOrder;
 use super::state::SystemState;
 use super::waiting::WaitingCommands;
-use crate::state::AnyState;
 
 /// What a system's calls return. `?` converts any error.
 pub type SystemResult = Result<(), Box<dyn std::error::Error + Send + Sync>>;
@@ -54,6 +54,9 @@ pub trait System: Any + Send {
     }
 
     /// Runs before the first update, and before the first after each pause (SYS-2).
+    ///
+    /// A system that is loaded as running goes on without this call. So make queries and the like in
+    /// `on_create`, and name as [state](crate::state_fields) whatever this sets.
     #[doc(alias = "OnStartRunning")]
     fn on_start_running(&mut self, state: &mut SystemState<'_>) -> SystemResult {
         Ok(())
@@ -101,12 +104,12 @@ pub trait System: Any + Send {
 
     /// Written by [`state_fields!`](crate::state_fields), like the next.
     #[doc(hidden)]
-    fn state_fields(&self) -> Vec<(&'static str, &dyn AnyState)> {
+    fn state_fields(&self) -> Vec<(&'static str, &dyn SystemField)> {
         Vec::new()
     }
 
     #[doc(hidden)]
-    fn state_fields_mut(&mut self) -> Vec<(&'static str, &mut dyn AnyState)> {
+    fn state_fields_mut(&mut self) -> Vec<(&'static str, &mut dyn SystemField)> {
         Vec::new()
     }
 
@@ -123,7 +126,8 @@ pub trait System: Any + Send {
 }
 
 /// Inside `impl System`, names those of the system's fields that shape later frames. They become
-/// part of the state hash, of snapshots and of saves. Each is a [`State`](trait@crate::State) and `Clone`.
+/// part of the state hash, of snapshots and of saves. Each is a [`State`](trait@crate::State) and
+/// `Clone`, or an [`EntityQuery`](crate::EntityQuery) whose filter lasts from one update to the next.
 ///
 /// ```
 /// use ashlar_ecs::{EntityQuery, System, SystemResult, SystemState, World, state_fields};
@@ -151,11 +155,11 @@ pub trait System: Any + Send {
 #[macro_export]
 macro_rules! state_fields {
     ($($field:tt),+ $(,)?) => {
-        fn state_fields(&self) -> ::std::vec::Vec<(&'static str, &dyn $crate::__private::AnyState)> {
+        fn state_fields(&self) -> ::std::vec::Vec<(&'static str, &dyn $crate::__private::SystemField)> {
             ::std::vec![$((::core::stringify!($field), &self.$field)),+]
         }
 
-        fn state_fields_mut(&mut self) -> ::std::vec::Vec<(&'static str, &mut dyn $crate::__private::AnyState)> {
+        fn state_fields_mut(&mut self) -> ::std::vec::Vec<(&'static str, &mut dyn $crate::__private::SystemField)> {
             ::std::vec![$((::core::stringify!($field), &mut self.$field)),+]
         }
     };

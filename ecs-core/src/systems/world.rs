@@ -48,6 +48,21 @@ impl World {
         world
     }
 
+    pub(crate) fn systems_and_manager(&mut self) -> (&Systems, &mut EntityManager) {
+        (&self.systems, &mut self.manager)
+    }
+
+    /// Completes every job, also those that only record commands for a barrier.
+    pub(crate) fn settle(&self) -> Result<()> {
+        if self.systems.world != self.store.id {
+            return Err(Error::WrongWorld { what: "entity manager" });
+        }
+        let mut barriers =
+            self.systems.existing().filter_map(|(.., body)| body.system.waiting_commands());
+        barriers.try_for_each(|waiting| waiting.complete_producers(self))?;
+        self.jobs.complete_all()
+    }
+
     pub(super) fn driver(&mut self) -> Driver<'_> {
         Driver { manager: &mut self.manager, systems: &mut self.systems, context: None }
     }
@@ -269,7 +284,7 @@ impl World {
     /// Inside a job.
     pub fn state_hash(&self) -> Result<StateHash> {
         let mut hasher = self.manager.hash_state()?;
-        self.systems.hash_state(&mut hasher);
+        self.systems.hash_state(self, &mut hasher);
         Ok(hasher.finish())
     }
 

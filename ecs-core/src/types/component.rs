@@ -120,7 +120,8 @@ pub trait SharedComponent: ComponentType<Kind = kind::Shared> + Field + PartialE
 /// it as they do a plain component, and it is dropped once, when it leaves the world.
 ///
 /// It has no zero value, so it is added only with [`add_component`]. The engine cannot see inside
-/// it: it is not hashed, and entities in it are not remapped.
+/// it: it is not hashed, entities in it are not remapped, and it is saved only with a
+/// [codec](crate::EntityManager::register_codec). A snapshot misses a write through `&T`.
 ///
 /// ```
 /// use ashlar_ecs::{ManagedComponent, World};
@@ -172,6 +173,16 @@ impl<T: Component> ComponentType for ChunkComponent<T> {
     const CLEANUP: bool = T::CLEANUP;
 
     fn stable_name() -> String {
-        format!("ChunkComponent<{}>", T::stable_name())
+        name_per_chunk(&T::stable_name())
     }
+}
+
+/// The stable name of a component's chunk component.
+pub(crate) fn name_per_chunk(component: &str) -> String {
+    format!("ChunkComponent<{component}>")
+}
+
+/// The inverse of [`name_per_chunk`].
+pub(crate) fn chunk_component_of(name: &str) -> Option<&str> {
+    name.strip_prefix("ChunkComponent<")?.strip_suffix('>')
 }

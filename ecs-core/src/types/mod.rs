@@ -28,6 +28,7 @@ pub use component::{
     BufferElement, ChunkComponent, Component, ComponentData, ComponentType, Enableable,
     ManagedComponent, SharedComponent,
 };
+pub(crate) use component::{chunk_component_of, name_per_chunk};
 pub(crate) use descriptor::Descriptor;
 pub use descriptor::TypeKey;
 pub(crate) use erased::{Boxed, Equality};

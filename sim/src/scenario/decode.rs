@@ -26,6 +26,12 @@ pub(super) fn text(file: &str, bytes: &[u8]) -> Result<String, ScenarioError> {
         [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
         [0xef, 0xbb, 0xbf, rest @ ..] | rest => utf8(rest),
     };
+    if bytes.starts_with(b"ASHLAR\r\n") {
+        return Err(ScenarioError::in_file(
+            file,
+            "this is a save, not a scenario; run it with --load",
+        ));
+    }
     let cause = "this is not text in UTF-8, or in UTF-16 with a byte order mark; save it as UTF-8";
     let text = decoded.map_err(|before| ScenarioError::after(file, &before, cause))?;
     // UTF-16 without its mark passes for UTF-8 that is full of these.

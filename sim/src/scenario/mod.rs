@@ -15,6 +15,7 @@ use crate::components::{
     DemandParameterData, HouseholdData, OutsideConnectionData, WeatherPhenomenonData,
 };
 pub use error::{ScenarioError, printable, steers_output};
+pub(crate) use read::MAX_HOUSEHOLD_DEMAND;
 
 /// The names of the entries of a demand-factor array, from index 0.
 pub const DEMAND_FACTORS: [&str; 18] = [

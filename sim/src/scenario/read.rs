@@ -13,7 +13,7 @@ use crate::components::{
 };
 
 const FRAMES_PER_DAY: u32 = 262_144;
-const MAX_HOUSEHOLD_DEMAND: i32 = 100_000;
+pub(crate) const MAX_HOUSEHOLD_DEMAND: i32 = 100_000;
 const MAX_PROBABILITY: f32 = 1000.0;
 
 /// In the order of [`TransferType::ALL`].

@@ -1,72 +1,13 @@
-//! The `ashlar` command, run as a process.
+//! `ashlar run` on scenarios.
 
 use std::fs;
 use std::io;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use serde_json::Value;
-use tempfile::TempDir;
 
+use crate::folder::{Folder, Outcome, assert_failed};
 use crate::sample::{SAMPLE, edited};
-
-/// A directory to run in, with a scenario called `s.toml`.
-struct Folder(TempDir);
-
-#[derive(Debug, PartialEq)]
-struct Outcome {
-    status: i32,
-    stdout: String,
-    stderr: String,
-}
-
-impl Folder {
-    fn with(scenario: &str) -> Self {
-        let folder = Self(TempDir::new().unwrap());
-        folder.write("s.toml", scenario);
-        folder
-    }
-
-    fn write(&self, name: &str, text: &str) {
-        fs::write(self.0.path().join(name), text).unwrap();
-    }
-
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.0.path().join(name)).unwrap()
-    }
-
-    fn ashlar(&self, arguments: &str) -> Outcome {
-        self.ashlar_into(Stdio::piped(), arguments)
-    }
-
-    fn ashlar_into(&self, stdout: impl Into<Stdio>, arguments: &str) -> Outcome {
-        let output = Command::new(env!("CARGO_BIN_EXE_ashlar"))
-            .args(arguments.split_whitespace())
-            .current_dir(&self.0)
-            .env("NO_COLOR", "1")
-            .stdout(stdout)
-            .output()
-            .unwrap();
-        Outcome {
-            status: output.status.code().unwrap(),
-            stdout: String::from_utf8(output.stdout).unwrap(),
-            stderr: String::from_utf8(output.stderr).unwrap(),
-        }
-    }
-
-    #[track_caller]
-    fn succeed(&self, arguments: &str) -> Outcome {
-        let outcome = self.ashlar(arguments);
-        assert_eq!(outcome.status, 0, "{arguments}: {}", outcome.stderr);
-        outcome
-    }
-}
-
-#[track_caller]
-fn assert_failed(outcome: &Outcome, status: i32, message: &str) {
-    assert_eq!((outcome.status, outcome.stdout.as_str()), (status, ""), "{outcome:?}");
-    assert!(outcome.stderr.contains(message), "{outcome:?} lacks {message:?}");
-}
 
 /// The summary without its last line, which must be the state hash.
 #[track_caller]

@@ -2,5 +2,7 @@
 
 mod bad_input;
 mod command_line;
+mod folder;
 mod reading;
 mod sample;
+mod saves;

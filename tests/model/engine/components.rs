@@ -1,7 +1,7 @@
 //! The Rust type behind each [`Type`](crate::types::Type) and [`Set`](crate::types::Set).
 
 use ashlar_ecs::{
-    BufferElement, ChunkComponent, Component, Entity, ManagedComponent, SharedComponent,
+    BufferElement, ChunkComponent, Component, Entity, ManagedComponent, SharedComponent, World,
 };
 pub use ashlar_ecs::{CleanupEntity as Residue, Disabled, LinkedEntityGroup as Group, Prefab};
 
@@ -68,6 +68,18 @@ pub type Hoard = (Switch, Owner, CleanupItems, CleanupTeam, ChunkCleanup);
 pub type Labels = (Tag, Team, ChunkPlain);
 pub type Cleanups = (CleanupLink, CleanupItems, CleanupTeam, ChunkCleanup);
 pub type Nothing = ();
+
+/// Every kind that can be, with some types left out.
+pub type Replicated =
+    ((Plain, Switch, Link, Flag, Items, Group), (Team, Owner, Managed, CleanupLink, CleanupItems));
+
+pub fn register_all(world: &mut World) -> ashlar_ecs::Result<()> {
+    world.register_components::<(Replicated, Tag, NarrowTag, Labels, Cleanups)>()?;
+    world.register_codec(
+        |managed: &Managed| Ok(managed.0.to_le_bytes().into()),
+        |bytes| Ok(Managed(u32::from_le_bytes(bytes.try_into()?).into())),
+    )
+}
 
 pub trait FromValue {
     fn from_value(value: Value<Entity>) -> Self;

@@ -19,6 +19,13 @@ pub fn record_and_play(world: &mut World, recording: &Recording) -> Vec<Outcome>
         1 => EntityCommandBuffer::new(),
         _ => EntityCommandBuffer::repeatable(),
     };
+    record(world, &buffer, recording);
+    (0..recording.playbacks)
+        .map(|_| buffer.playback(world).map(|all| created(all.to_vec())).map_err(refusal_of))
+        .collect()
+}
+
+pub fn record(world: &mut World, buffer: &EntityCommandBuffer, recording: &Recording) {
     let mut placeholders = 0;
     let mut prepare = |commands: Vec<(usize, Op)>| {
         let first_placeholder = placeholders;
@@ -38,10 +45,6 @@ pub fn record_and_play(world: &mut World, recording: &Recording) -> Vec<Outcome>
     .unwrap()
     .complete()
     .unwrap();
-
-    (0..recording.playbacks)
-        .map(|_| buffer.playback(world).map(|all| created(all.to_vec())).map_err(refusal_of))
-        .collect()
 }
 
 struct Script {

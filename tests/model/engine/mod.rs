@@ -7,7 +7,8 @@ mod direct;
 mod observe;
 mod queries;
 
-pub use deferred::record_and_play;
+pub use components::{Replicated, register_all};
+pub use deferred::{record, record_and_play};
 pub use direct::apply;
-pub use observe::{chunks, entity_of, id_of};
+pub use observe::{chunks, entity_of, id_of, refusal_of};
 pub use queries::build_query;

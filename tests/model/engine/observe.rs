@@ -24,9 +24,10 @@ pub(super) fn created(entities: impl IntoIterator<Item = Entity>) -> Reply {
     Reply::Created(entities.into_iter().map(id_of).collect())
 }
 
-pub(super) fn refusal_of(error: Error) -> Refusal {
+pub fn refusal_of(error: Error) -> Refusal {
     match error {
         Error::Command { cause, .. } => refusal_of(*cause),
+        Error::System { cause, .. } => refusal_of(*cause.downcast().expect("a barrier has failed")),
         Error::DeadLink { member, .. } if member.is_placeholder() => Refusal::Placeholder,
         Error::DeadEntity { .. } | Error::DeadLink { .. } => Refusal::DeadEntity,
         Error::Placeholder => Refusal::Placeholder,

@@ -70,9 +70,11 @@ impl Loader<'_> {
             let descriptor = &world.store.types[index];
             let carried = match value.clone() {
                 None => Carried::Nothing,
-                Some(value) if descriptor.shape == Shape::Managed => Carried::Managed(
-                    world.codecs.of(descriptor.key)?.decode(&self.migrated(name, value)?)?,
-                ),
+                Some(value) if descriptor.shape == Shape::Managed => {
+                    let (codec, value) =
+                        (world.codecs.of(descriptor.key)?, self.migrated(name, value)?);
+                    Carried::Managed(self.budget.meter(|| codec.decode(&value))??)
+                }
                 Some(Value::List(elements))
                     if matches!(record.verb, Verb::AddBuffer | Verb::SetBuffer) =>
                 {
@@ -87,7 +89,7 @@ impl Loader<'_> {
     }
 
     /// `None` if it can match nothing, or its filter names what is discarded.
-    fn query(
+    pub(super) fn query(
         &mut self,
         world: &mut EntityManager,
         saved: &QueryRecord,

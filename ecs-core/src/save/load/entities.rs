@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::loader::Loader;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::manager::EntityManager;
 use crate::save::contents::{Cell, ChunkEntry, ColumnEntry, Kind, TypeEntry};
 use crate::storage::{ArchetypeId, ChunkMask, ColumnValues, ImageBuilder, NewChunk, NewColumn};
@@ -78,6 +78,11 @@ impl Loader<'_> {
             let (saved, ColumnEntry { change_version, enabled, data }) =
                 (&contents.types[saved_types[place]], &chunk.columns[place]);
             let cells = saved.cells(&self.bytes[data.clone()], chunk.entities.len())?;
+            let has_lost_bits = enabled.len() < cells.len() && !world.store.types[index].enableable;
+            if has_lost_bits && !self.options.has_migration(&saved.name) {
+                let cause = "some have it disabled, and it is not enableable now; any migration enables them";
+                return Err(Error::conversion(&saved.name, cause));
+            }
             columns.push(NewColumn {
                 change_version: *change_version,
                 enabled: ChunkMask(enabled.0 >> rows.start),
@@ -117,11 +122,8 @@ impl Loader<'_> {
             Kind::Managed => {
                 let (codec, mut values) = (world.codecs.of(descriptor.key)?, Vec::new());
                 for &cell in cells {
-                    values.push(
-                        codec.decode(
-                            &self.migrated(&saved.name, saved.value(cell, &self.budget)?)?,
-                        )?,
-                    );
+                    let value = self.migrated(&saved.name, saved.value(cell, &self.budget)?)?;
+                    values.push(self.budget.meter(|| codec.decode(&value))??);
                 }
                 ColumnValues::Managed(values)
             }

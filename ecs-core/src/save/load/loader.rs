@@ -7,7 +7,7 @@ use crate::manager::EntityManager;
 use crate::save::budget::Budget;
 use crate::save::contents::{Contents, Kind};
 use crate::save::{LoadOptions, Save};
-use crate::types::{Descriptor, IdMapping, TypeIndex};
+use crate::types::{Descriptor, IdMapping, TypeIndex, TypeList};
 use crate::value::Value;
 
 /// About what a store keeps for an archetype, beside its types.
@@ -67,11 +67,25 @@ impl<'a> Loader<'a> {
         }
         loader.budget.spend(contents.archetypes.len(), ARCHETYPE_BYTES)?;
         for saved in &contents.archetypes {
-            let types = saved.types.iter().filter_map(|&place| loader.types[place]).collect();
+            let mut types: TypeList =
+                saved.types.iter().filter_map(|&place| loader.types[place]).collect();
+            // A residue loses the types that are no longer cleanup ones, as it would have then.
+            if types.contains(&TypeIndex::CLEANUP_ENTITY) {
+                types.retain(|index| {
+                    world.store.types[*index].cleanup || !loader.was_cleanup(*index)
+                });
+            }
             let id = world.store.unused_archetype_of(types)?;
             loader.ids.archetypes.push(world.store.archetype_handle(id));
         }
         Ok(loader)
+    }
+
+    fn was_cleanup(&self, index: TypeIndex) -> bool {
+        self.types
+            .iter()
+            .zip(&self.contents.types)
+            .any(|(&own, saved)| own == Some(index) && saved.cleanup)
     }
 
     /// `None` if it is discarded.
@@ -83,7 +97,7 @@ impl<'a> Loader<'a> {
         let find = |name: &str| {
             world.store.types.find_named(name).ok_or_else(|| Error::unknown("component", name))
         };
-        self.options.name_now(saved).map(find).transpose()
+        self.options.name_now(saved).as_deref().map(find).transpose()
     }
 
     /// A saved value with the world's ids, after its migrations.

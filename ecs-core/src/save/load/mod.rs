@@ -7,6 +7,7 @@ mod state;
 
 use super::Save;
 use super::options::LoadOptions;
+use crate::commands::Descriptors;
 use crate::error::Result;
 use crate::manager::EntityManager;
 use crate::systems::World;
@@ -33,8 +34,8 @@ impl World {
 
     /// Like [`load`](Self::load), with migrations.
     pub fn load_with(&mut self, save: &Save, options: &LoadOptions) -> Result<()> {
-        self.systems.complete_producers(self)?;
-        self.store_at_sync_point()?;
+        self.settle()?;
+        self.register_types_of_waiting_commands()?;
         let mut loader = Loader::new(save, options, self)?;
         let entities = loader.entities(self)?;
         let mut resources = loader.resources(self)?;
@@ -47,6 +48,22 @@ impl World {
         }
         let _abandoned = systems.swap_into(&mut self.systems);
         self.store.drop_retired_values();
+        Ok(())
+    }
+
+    /// So that a world can always load its own save.
+    fn register_types_of_waiting_commands(&mut self) -> Result<()> {
+        let ((systems, manager), descriptors) =
+            (self.systems_and_manager(), &mut Descriptors::default());
+        let barriers = systems.existing().filter_map(|(.., body)| body.system.waiting_commands());
+        for buffer in barriers.flat_map(|waiting| &waiting.buffers) {
+            for (command, _) in buffer.list(descriptors, |_, _| Ok(())).unwrap_or_default() {
+                command
+                    .parts
+                    .iter()
+                    .try_for_each(|(key, _)| manager.store.types.register(key).map(drop))?;
+            }
+        }
         Ok(())
     }
 }

@@ -3,11 +3,15 @@
 use super::loader::Loader;
 use crate::error::{Error, Result};
 use crate::manager::{EntityManager, LastVersion};
-use crate::save::records::{SystemRecord, WorldRecord};
-use crate::state::AnyState;
+use crate::query::FilterImage;
+use crate::save::records::{QueryRecord, SystemRecord, WorldRecord};
+use crate::state::{AnyState, State};
 use crate::storage::Version;
-use crate::systems::{System, SystemImage, SystemsImage, Time, World, check_time};
-use crate::value::{Malformed, Value};
+use crate::systems::{
+    FieldCopy, FieldImage, FieldRef, System, SystemImage, Systems, SystemsImage, Time, World,
+    check_time,
+};
+use crate::value::{Malformed, Mismatch, Value};
 
 impl Loader<'_> {
     /// By slot.
@@ -17,17 +21,19 @@ impl Loader<'_> {
     ) -> Result<Vec<Option<Box<dyn AnyState>>>> {
         let mut values = Vec::from_iter(world.resources.slots.iter().map(|_| None));
         for (saved, value) in &self.contents.state.resources {
-            let Some(name) = self.options.name_now(saved) else { continue };
+            let Some(name) = &self.options.name_now(saved) else { continue };
             let &slot = world
                 .resources
                 .by_name
                 .get(name)
                 .ok_or_else(|| Error::unknown("resource", name))?;
-            let loaded = (world.resources.slots[slot].load)(&self.migrated(saved, value.clone())?);
-            if values[slot]
-                .replace(loaded.map_err(|mismatch| Error::conversion(name, mismatch))?)
-                .is_some()
-            {
+            let (value, load) =
+                (self.migrated(saved, value.clone())?, world.resources.slots[slot].load);
+            let loaded = self
+                .budget
+                .meter(|| load(&value))?
+                .map_err(|cause| Error::conversion(name, cause))?;
+            if values[slot].replace(loaded).is_some() {
                 return Err(Error::conversion(name, "two saved resources would both become it"));
             }
         }
@@ -43,20 +49,13 @@ impl Loader<'_> {
             .try_for_each(|time| check_time("", time))
             .map_err(|_| Malformed("its time is negative or not finite"))?;
 
-        let places = self.places_of_systems(world)?;
-        let version_at = |place| {
-            world
-                .systems
-                .existing()
-                .find(|&(own, ..)| own == place)
-                .map(|(_, entry, _)| entry.last_version.clone())
-        };
-        let owners: Vec<Option<LastVersion>> =
-            places.iter().map(|place| place.and_then(version_at)).collect();
+        let (systems_now, manager) = world.systems_and_manager();
+        let places = self.places_of_systems(systems_now)?;
+        let owner_at = |place: usize| systems_now.entries[place].last_version.clone();
+        let owners = Vec::from_iter(places.iter().map(|place| place.map(owner_at)));
 
         let mut images = Vec::new();
-        for (place, entry, body) in world.systems.existing() {
-            images.resize_with(place, || None);
+        for (place, entry, body) in systems_now.existing() {
             // One that is new to the save has never run in it, so all is changed to its filters.
             let mut image = SystemImage {
                 enabled: entry.enabled,
@@ -67,47 +66,85 @@ impl Loader<'_> {
                 waiting: Vec::new(),
                 setup: None,
             };
-            if let Some(saved) =
-                places.iter().position(|&own| own == Some(place)).map(|saved| &systems[saved])
-            {
-                (image.enabled, image.running) = (saved.enabled, saved.running);
-                image.last_version = Version::new(saved.last_version);
-                image.fields = self.fields(saved, &*body.system)?;
-                if let Some(queries) = &saved.queries {
-                    image.queries = self.own_queries(world, queries)?;
-                }
-                if !saved.waiting.is_empty() && body.system.waiting_commands().is_none() {
-                    return Err(Error::conversion(
-                        &entry.name,
-                        "commands wait at it, and it is no longer a barrier",
-                    ));
-                }
+            if let Some(saved) = places.iter().position(|&own| own == Some(place)) {
+                self.fill_in(&mut image, manager, (&systems[saved], &*body.system), &owners)?;
             }
+            images.resize_with(place, || None);
             images.push(Some(image));
         }
-        for (saved, place) in systems.iter().zip(places) {
-            if let Some(image) = place.and_then(|place| images[place].as_mut()) {
-                image.waiting = saved
-                    .waiting
-                    .iter()
-                    .map(|commands| self.buffer(world, commands, &owners))
-                    .collect::<Result<_>>()?;
-            }
+        let time = Time { elapsed, delta };
+        Ok(SystemsImage { frame, time, maximum_delta_time, systems: images })
+    }
+
+    fn fill_in(
+        &mut self,
+        image: &mut SystemImage,
+        world: &mut EntityManager,
+        (saved, system): (&SystemRecord, &dyn System),
+        owners: &[Option<LastVersion>],
+    ) -> Result<()> {
+        (image.enabled, image.running) = (saved.enabled, saved.running);
+        image.last_version = Version::new(saved.last_version);
+        if let Some(queries) = &saved.queries {
+            image.queries = self.own_queries(world, queries)?;
         }
-        Ok(SystemsImage {
-            frame,
-            time: Time { elapsed, delta },
-            maximum_delta_time,
-            systems: images,
-        })
+        let values = self.migrated(&saved.name, saved.fields.clone())?;
+        for (name, field) in system.state_fields() {
+            // A field that the save lacks stays as it is.
+            let loaded =
+                values.field(name).map(|value| self.field(world, field.as_field(), value, owners));
+            let loaded = loaded
+                .transpose()?
+                .transpose()
+                .map_err(|cause| Error::conversion(&system.name(), cause.within(name)))?;
+            image.fields.push(loaded.unwrap_or_else(|| field.as_field().to_image()));
+        }
+        if !saved.waiting.is_empty() && system.waiting_commands().is_none() {
+            return Err(Error::conversion(
+                &system.name(),
+                "commands wait at it, and it is no barrier now",
+            ));
+        }
+        for commands in &saved.waiting {
+            image.waiting.push(self.buffer(world, commands, owners)?);
+        }
+        Ok(())
+    }
+
+    /// A query that the program has built gets only the saved one's filter.
+    fn field(
+        &mut self,
+        world: &mut EntityManager,
+        field: FieldRef,
+        saved: &Value,
+        owners: &[Option<LastVersion>],
+    ) -> Result<Result<FieldImage, Mismatch>> {
+        let own = match field {
+            FieldRef::State(state) => {
+                return self
+                    .budget
+                    .meter(|| state.load(saved).map(FieldCopy::State).map(FieldImage));
+            }
+            FieldRef::Query(own) => own,
+        };
+        let record = match self.budget.meter(|| QueryRecord::from_state(saved))? {
+            Ok(record) => record,
+            Err(mismatch) => return Ok(Err(mismatch)),
+        };
+        let loaded = self.query(world, &record, owners)?.unwrap_or_default();
+        let query = if own.index_in(world).is_ok() { own } else { &loaded };
+        Ok(Ok(FieldImage(FieldCopy::Query(
+            query.clone(),
+            FilterImage::transferring(&loaded, query),
+        ))))
     }
 
     /// For each saved system, the place of the world's. Those of one name pair up in order.
-    fn places_of_systems(&self, world: &World) -> Result<Vec<Option<usize>>> {
+    fn places_of_systems(&self, systems: &Systems) -> Result<Vec<Option<usize>>> {
         let mut unpaired =
-            Vec::from_iter(world.systems.existing().map(|(place, entry, _)| (place, &entry.name)));
+            Vec::from_iter(systems.existing().map(|(place, entry, _)| (place, &entry.name)));
         let pair = |saved: &SystemRecord| {
-            let Some(name) = self.options.name_now(&saved.name) else { return Ok(None) };
+            let Some(name) = &self.options.name_now(&saved.name) else { return Ok(None) };
             let has_state = !saved.waiting.is_empty() || saved.fields != Value::Struct(Vec::new());
             match unpaired.iter().position(|&(_, own)| own == name) {
                 Some(found) => Ok(Some(unpaired.remove(found).0)),
@@ -116,21 +153,5 @@ impl Loader<'_> {
             }
         };
         self.contents.state.systems.iter().map(pair).collect()
-    }
-
-    /// A field that the save lacks stays as it is.
-    fn fields(
-        &mut self,
-        saved: &SystemRecord,
-        system: &dyn System,
-    ) -> Result<Vec<Box<dyn AnyState>>> {
-        let values = self.migrated(&saved.name, saved.fields.clone())?;
-        let load = |(name, field): (&str, &dyn AnyState)| {
-            let loaded = values
-                .field(name)
-                .map_or_else(|| Ok(field.clone_boxed()), |value| field.load(value));
-            loaded.map_err(|mismatch| Error::conversion(&system.name(), mismatch.within(name)))
-        };
-        system.state_fields().into_iter().map(load).collect()
     }
 }

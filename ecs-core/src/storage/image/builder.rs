@@ -1,5 +1,8 @@
 //! An image from parts that cannot be trusted. Nothing of the store changes until all is checked.
 
+use std::mem::MaybeUninit;
+
+use super::streaming::Copies;
 use super::{ArchetypeImage, BufferSize, ColumnImage, Outline, StoreImage};
 use crate::error::Result;
 use crate::history::Pieces;
@@ -10,7 +13,7 @@ use crate::storage::entities::{DeadSlot, SlotCounts};
 use crate::storage::mask::ChunkMask;
 use crate::storage::stamp::Version;
 use crate::storage::store::Store;
-use crate::types::{Boxed, Descriptor, InvalidBytes, Map, Shape, TypeIndex};
+use crate::types::{Boxed, Descriptor, InvalidBytes, Map, Shape, TypeIndex, bytes_of_slice};
 use crate::value::Malformed;
 
 pub(crate) struct ImageBuilder {
@@ -101,22 +104,34 @@ impl ImageBuilder {
 
         let header = self.image.headers.replace(id.as_usize(), 0);
         (header.archetype, header.order_version) = (Some(chunk.archetype), chunk.order_version);
+        let mut entities = Vec::with_capacity(rows);
         for &index in chunk.entities {
             let Some((version, needs_row @ true)) = self.slots.get_mut(index as usize) else {
                 return Err(Malformed("a row's entity is dead, or has another row"));
             };
             *needs_row = false;
-            header.entities.push(Entity { index, version: *version });
+            entities.push(Entity { index, version: *version });
         }
+        // SAFETY: the piece and the arena are one image's.
+        unsafe {
+            self.image.arena.store(
+                &mut header.entities,
+                bytes_of_slice(&entities),
+                &mut Copies::default(),
+            )
+        };
         self.image.columns.resize_with(store.tables.len(), Pieces::default);
         for (&Member { index, .. }, column) in archetype.members.iter().zip(columns) {
             let image = self.image.columns[index.as_usize()]
                 .replace(id.as_usize(), 0)
                 .0
                 .get_or_insert_default();
-            if let Some(values) = image.fill(&store.types[index], column, rows)? {
-                self.managed.insert((index, id.0), values);
+            let mut values = Vec::new();
+            if let Some(managed) = image.fill(&store.types[index], column, rows, &mut values)? {
+                self.managed.insert((index, id.0), managed);
             }
+            // SAFETY: as above.
+            unsafe { self.image.arena.store(&mut image.values, &values, &mut Copies::default()) };
         }
         self.archetypes[self.place_of_archetype[&chunk.archetype.0]].1.push(id);
         self.with_room.extend((rows < archetype.capacity).then_some((chunk.rank_with_room, id)));
@@ -156,22 +171,23 @@ impl ImageBuilder {
 }
 
 impl ColumnImage {
-    /// Gives back managed values.
+    /// Puts plain values in `values`, and gives back managed ones.
     fn fill(
         &mut self,
         descriptor: &Descriptor,
         column: NewColumn,
         rows: usize,
+        values: &mut Vec<MaybeUninit<u8>>,
     ) -> Result<Option<Vec<Boxed>>, Malformed> {
         self.change_version = column.change_version;
         self.mask = ChunkMask(column.enabled.0 & ChunkMask::first(rows).0);
         let packing = &descriptor.packing;
         match (descriptor.shape, column.values) {
             (Shape::Tag | Shape::Value, ColumnValues::Packed(packed)) => {
-                packing.unpack(&packed, rows, &mut self.bytes)?;
+                packing.unpack(&packed, rows, values)?;
             }
             (Shape::Shared | Shape::PerChunk, ColumnValues::Packed(packed)) => {
-                packing.unpack(&packed, 1, &mut self.bytes)?;
+                packing.unpack(&packed, 1, values)?;
             }
             (Shape::Buffer { .. }, ColumnValues::Buffers(buffers)) => {
                 for (packed, heap_capacity) in buffers {
@@ -179,7 +195,7 @@ impl ColumnImage {
                     let most =
                         (u32::MAX as usize).min(isize::MAX as usize / descriptor.value.size() - 1);
                     require(len.max(heap_capacity as usize) <= most, "a buffer is too long")?;
-                    packing.unpack(&packed, len, &mut self.bytes)?;
+                    packing.unpack(&packed, len, &mut self.elements)?;
                     self.buffers.push(BufferSize { len: len as u32, heap_capacity });
                 }
             }

@@ -2,13 +2,15 @@
 
 use std::ptr::NonNull;
 
+use super::arena::Arena;
+use super::streaming::Copies;
 use super::{ArchetypeImage, BufferSize, ColumnImage, Outline, StoreImage};
 use crate::error::{Error, Result};
 use crate::history::{Pieces, Step};
 use crate::storage::chunk::ChunkId;
 use crate::storage::mask::MaskCell;
 use crate::storage::store::Store;
-use crate::types::{Bytes, Shape, TypeIndex};
+use crate::types::{Bytes, Shape, TypeIndex, bytes_of_slice};
 
 impl Store {
     /// Copies what was written in the epoch `since` or later, and what the image has had wound.
@@ -21,19 +23,33 @@ impl Store {
             image.dead_slots.replace(page, step).extend(self.entities.dead_slots(page));
         }
         image.columns.resize_with(self.tables.len(), Pieces::default);
-        for &number in
-            image.headers.differing(self.chunks_reordered(since).map(ChunkId::as_usize)).iter()
+        let StoreImage { headers, columns, arena, .. } = image;
+        let copies = &mut Copies::default();
+        for &number in headers.differing(self.chunks_reordered(since).map(ChunkId::as_usize)).iter()
         {
-            self.capture_header(image, number, step);
+            let chunk = &self.chunks[number];
+            let archetype = (chunk.len() > 0).then_some(chunk.archetype);
+            let earlier = headers.get(number).and_then(|header| header.archetype);
+            if let Some(earlier) = earlier.filter(|&id| Some(id) != archetype) {
+                // Nothing would read the columns that the chunk has lost, but they may own much.
+                let types = self.archetypes[earlier.as_usize()].types();
+                let lost = types
+                    .filter(|&index| self.table(index).column(ChunkId(number as u32)).is_none());
+                lost.for_each(|index| _ = columns[index.as_usize()].replace(number, step));
+            }
+            let header = headers.replace(number, step);
+            (header.archetype, header.order_version) = (archetype, chunk.order.change_version);
+            // SAFETY: the piece and the arena are one image's, and the piece is written once.
+            unsafe { arena.store(&mut header.entities, bytes_of_slice(chunk.entities()), copies) };
         }
         for (index, table) in self.types.indices().zip(&self.tables) {
-            let columns = &mut image.columns[index.as_usize()];
+            let columns = &mut columns[index.as_usize()];
             for &number in columns.differing(table.written(since)).iter() {
-                self.capture_column(
-                    index,
-                    ChunkId(number as u32),
-                    columns.replace(number, step).0.get_or_insert_default(),
-                )?;
+                let piece = columns.replace(number, step).0.get_or_insert_default();
+                // SAFETY: as above, and this has the store by `&mut`.
+                unsafe {
+                    self.capture_column(index, ChunkId(number as u32), piece, (arena, copies))?
+                };
             }
         }
         Ok(())
@@ -51,36 +67,24 @@ impl Store {
         }
     }
 
-    fn capture_header(&self, image: &mut StoreImage, number: usize, step: Step) {
-        let chunk = &self.chunks[number];
-        let archetype = (chunk.len() > 0).then_some(chunk.archetype);
-        if let Some(earlier) = image.archetype_of(number).filter(|&id| Some(id) != archetype) {
-            // Nothing would read the columns that the chunk has lost, but they may own much.
-            for index in self.archetypes[earlier.as_usize()].types() {
-                if self.table(index).column(ChunkId(number as u32)).is_none() {
-                    image.columns[index.as_usize()].replace(number, step);
-                }
-            }
-        }
-        let header = image.headers.replace(number, step);
-        (header.archetype, header.order_version) = (archetype, chunk.order.change_version);
-        header.entities.extend_from_slice(chunk.entities());
-    }
-
     /// It leaves the piece empty if the chunk lacks the type.
+    ///
+    /// # Safety
+    /// No job is writing the store, and the piece is used as [`Arena::store`] says.
     #[inline]
-    fn capture_column(
+    unsafe fn capture_column(
         &self,
         index: TypeIndex,
         chunk: ChunkId,
         image: &mut ColumnImage,
+        (arena, copies): (&mut Arena, &mut Copies),
     ) -> Result<()> {
         let (descriptor, table) = (&self.types[index], self.table(index));
         let Some(column) = table.column(chunk) else { return Ok(()) };
         image.change_version = column.stamp().change_version;
         image.mask = table.mask(chunk).map(MaskCell::get).unwrap_or_default();
         let rows = self.whole(chunk);
-        // SAFETY: invariants 2 and 3. The caller has the store by `&mut`, so no job writes it.
+        // SAFETY: invariants 2 and 3, and the caller's promise.
         unsafe {
             let values = |count| -> &Bytes {
                 NonNull::slice_from_raw_parts(
@@ -91,13 +95,15 @@ impl Store {
             };
             match descriptor.shape {
                 Shape::Tag => {}
-                Shape::Value => image.bytes.extend_from_slice(values(rows.len)),
-                Shape::Shared | Shape::PerChunk => image.bytes.extend_from_slice(values(1)),
+                Shape::Value => arena.store(&mut image.values, values(rows.len), copies),
+                Shape::Shared | Shape::PerChunk => {
+                    arena.store(&mut image.values, values(1), copies)
+                }
                 Shape::Buffer { .. } => {
                     for buffer in rows.locations().map(|row| self.raw_buffer(index, row)) {
                         let (len, heap_capacity) = (buffer.len() as u32, buffer.heap_capacity());
                         image.buffers.push(BufferSize { len, heap_capacity });
-                        image.bytes.extend_from_slice(buffer.bytes());
+                        image.elements.extend_from_slice(buffer.bytes());
                     }
                 }
                 Shape::Managed => {

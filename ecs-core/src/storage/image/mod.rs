@@ -7,14 +7,17 @@
 //! What restoring relies on: an image is always that of a valid store with these types and
 //! archetypes. It was either copied from that store, or checked by an [`ImageBuilder`].
 
+mod arena;
 mod builder;
 mod capture;
 mod restore;
+mod streaming;
 
 use std::mem::MaybeUninit;
 
 pub(crate) use builder::{ColumnValues, ImageBuilder, NewChunk, NewColumn};
 
+use self::arena::{Arena, Stored};
 use super::archetype::ArchetypeId;
 use super::chunk::ChunkId;
 use super::entities::{DeadSlot, SlotCounts};
@@ -34,6 +37,8 @@ pub(crate) struct StoreImage {
     columns: Vec<Pieces<ColumnPiece>>,
     /// By page of records.
     dead_slots: Pieces<Vec<DeadSlot>>,
+    /// Every `Stored` above is in this.
+    arena: Arena,
 }
 
 /// What is small enough to be copied every time.
@@ -60,7 +65,7 @@ struct HeaderImage {
     /// `None` for a number that no chunk has.
     archetype: Option<ArchetypeId>,
     order_version: Version,
-    entities: Vec<Entity>,
+    entities: Stored,
 }
 
 /// Boxed, since most types are missing from most chunks.
@@ -71,8 +76,10 @@ struct ColumnPiece(Option<Box<ColumnImage>>);
 struct ColumnImage {
     change_version: Version,
     mask: ChunkMask,
-    /// The rows, or the chunk's one value, or the elements of each buffer in turn.
-    bytes: Vec<MaybeUninit<u8>>,
+    /// The rows, or the chunk's one value.
+    values: Stored,
+    /// Those of each buffer in turn.
+    elements: Vec<MaybeUninit<u8>>,
     buffers: Vec<BufferSize>,
     managed: Vec<Boxed>,
 }
@@ -86,8 +93,8 @@ struct BufferSize {
 
 impl StoreImage {
     pub(crate) fn new(world: WorldId) -> Self {
-        let (outline, headers, columns, dead_slots) = Default::default();
-        Self { world, outline, headers, columns, dead_slots }
+        let (outline, headers, columns, dead_slots, arena) = Default::default();
+        Self { world, outline, headers, columns, dead_slots, arena }
     }
 
     pub(crate) fn wind(&mut self, winding: Winding) {
@@ -109,6 +116,17 @@ impl StoreImage {
     }
 }
 
+impl HeaderImage {
+    #[inline]
+    fn entities(&self) -> &[Entity] {
+        let bytes = self.entities.bytes();
+        // SAFETY: only entities are stored there, and a block is aligned for them.
+        unsafe {
+            std::slice::from_raw_parts(bytes.as_ptr().cast(), bytes.len() / size_of::<Entity>())
+        }
+    }
+}
+
 impl Piece for Outline {
     fn clear(&mut self) {
         self.archetypes.clear();
@@ -127,7 +145,8 @@ impl Piece for HeaderImage {
 impl Piece for ColumnPiece {
     fn clear(&mut self) {
         if let Some(column) = &mut self.0 {
-            column.bytes.clear();
+            column.values.clear();
+            column.elements.clear();
             column.buffers.clear();
             column.managed.clear();
         }

@@ -2,10 +2,9 @@
 //!
 //! All that it writes gets the present dirty epoch, so other images of the store see it as changed.
 
-use std::ptr::NonNull;
-
 use ashlar_jobs::host::RecycledVec;
 
+use super::streaming::Copies;
 use super::{ColumnImage, HeaderImage, Outline, StoreImage};
 use crate::error::{Error, Result};
 use crate::storage::archetype::ArchetypeId;
@@ -57,7 +56,7 @@ impl Store {
         let plan = self.plan_restore(image, since);
         let mut managed = Vec::new();
         for &ColumnToCopy { index, chunk, .. } in plan.columns.iter() {
-            let (descriptor, rows) = (&self.types[index], image.header(chunk).entities.len());
+            let (descriptor, rows) = (&self.types[index], image.header(chunk).entities().len());
             image.column(index, chunk).assert_fits(descriptor.shape, descriptor.value.size(), rows);
             if descriptor.shape == Shape::Managed {
                 let start = managed.len();
@@ -77,7 +76,7 @@ impl Store {
             |&page: &usize| (page, image.dead_slots.get(page).map_or(&[][..], |dead| dead));
         self.entities.restore(outline.slots, pages.iter().map(dead_slots));
 
-        let mut managed = managed.into_iter();
+        let (mut managed, mut copies) = (managed.into_iter(), Copies::default());
         // SAFETY: the image is of a valid store. Each chunk that is emptied is either freed, or
         // gets a header and, by the plan, all its columns.
         unsafe {
@@ -94,9 +93,11 @@ impl Store {
                 }
             }
             for &column in plan.columns.iter() {
-                self.restore_column(column, image.column(column.index, column.chunk), &mut managed);
+                let source = image.column(column.index, column.chunk);
+                self.restore_column(column, source, &mut managed, &mut copies);
             }
         }
+        drop(copies);
         self.restore_lists(outline);
         Ok(())
     }
@@ -157,30 +158,39 @@ impl Store {
             self.free_chunks.remove(id.as_usize());
             self.give_window(id, archetype);
         }
-        let chunk = &mut self.chunks[id.as_usize()];
-        (chunk.archetype, chunk.len) = (archetype, image.entities.len() as u32);
+        let (chunk, entities) = (&mut self.chunks[id.as_usize()], image.entities());
+        let earlier = chunk.len();
+        (chunk.archetype, chunk.len) = (archetype, entities.len() as u32);
         chunk.order = Stamp { change_version: image.order_version, ..self.now };
-        // SAFETY: the window is the archetype's, and the image has no more rows than that holds.
-        unsafe {
-            let entities = NonNull::from(&*image.entities).cast();
-            chunk.entities.copy_from_nonoverlapping(entities, image.entities.len());
+        // An entity that is in its row already has the right record, which is likely cold.
+        for (row, &entity) in entities.iter().enumerate() {
+            // SAFETY: the window is the archetype's, the image has no more rows than that holds,
+            // and the earlier rows still have their entities.
+            unsafe {
+                let place = chunk.entities.add(row);
+                if row >= earlier || place.read() != entity {
+                    place.write(entity);
+                    self.entities.restore_living(entity, Location::new(id, row));
+                }
+            }
         }
-        self.entities.restore_living(&image.entities, id);
     }
 
     /// # Safety
-    /// The image is of this column, and `managed` begins with its values if it is managed.
+    /// The image is of this column, and `managed` begins with its values if it is managed. Its
+    /// rows are not used until `copies` has been dropped.
     #[inline]
     unsafe fn restore_column(
         &mut self,
         ColumnToCopy { index, chunk, is_live }: ColumnToCopy,
         image: &ColumnImage,
         managed: &mut impl Iterator<Item = Boxed>,
+        copies: &mut Copies,
     ) {
         let (shape, rows) = (self.types[index].shape, self.whole(chunk));
         if shape == Shape::Shared {
             // SAFETY: the bytes are a value of the type.
-            let value = unsafe { self.intern_shared_bits(index, &image.bytes) };
+            let value = unsafe { self.intern_shared_bits(index, image.values.bytes()) };
             self.tables[index.as_usize()].attach_blob(chunk, value.blob);
         } else if self.table(index).column(chunk).is_none() {
             self.tables[index.as_usize()].attach_outside_rows(chunk, &self.types[index]);
@@ -193,17 +203,12 @@ impl Store {
         unsafe {
             match shape {
                 Shape::Tag | Shape::Shared => {}
-                Shape::Value | Shape::PerChunk => {
-                    address.copy_from_nonoverlapping(
-                        NonNull::from(&*image.bytes).cast(),
-                        image.bytes.len(),
-                    );
-                }
+                Shape::Value | Shape::PerChunk => copies.copy(image.values.bytes(), address),
                 Shape::Buffer { .. } => {
                     if !is_live {
                         address.write_bytes(0, rows.len * self.types[index].row_size());
                     }
-                    let (mut rest, size) = (&*image.bytes, self.types[index].value.size());
+                    let (mut rest, size) = (&*image.elements, self.types[index].value.size());
                     for (row, buffer) in rows.locations().zip(&image.buffers) {
                         let elements;
                         (elements, rest) = rest.split_at(buffer.len as usize * size);
@@ -265,15 +270,12 @@ impl ColumnImage {
     /// It always does. But a write that had escaped the dirty epochs must not become an overrun.
     #[inline]
     fn assert_fits(&self, shape: Shape, value_size: usize, rows: usize) {
-        let values = match shape {
-            Shape::Tag | Shape::Managed => 0,
-            Shape::Value => rows,
-            Shape::Shared | Shape::PerChunk => 1,
-            Shape::Buffer { .. } => {
-                assert_eq!(self.buffers.len(), rows);
-                self.buffers.iter().map(|buffer| buffer.len as usize).sum()
-            }
+        let (values, buffers) = match shape {
+            Shape::Tag | Shape::Managed => (0, 0),
+            Shape::Value => (rows, 0),
+            Shape::Shared | Shape::PerChunk => (1, 0),
+            Shape::Buffer { .. } => (0, rows),
         };
-        assert_eq!(self.bytes.len(), values * value_size);
+        assert_eq!((self.values.bytes().len(), self.buffers.len()), (values * value_size, buffers));
     }
 }

@@ -3,7 +3,6 @@
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use ashlar_sim::scenario::printable;
 use clap::Args;
 
 use crate::failure::Failure;
@@ -34,7 +33,8 @@ pub fn run(options: &Options) -> Result<Verdict, Failure> {
         Failure::BadSave(format!("{} or {}: {cause}", options.a.display(), options.b.display()))
     })?;
     if differences.is_empty() {
-        return print("the differences", "The saves are equal.\n").map(|()| Verdict::Equal);
+        return print("the differences", ["The saves are equal.".to_owned()])
+            .map(|()| Verdict::Equal);
     }
     let mut lines = vec![format!("{} | {}", options.a.display(), options.b.display())];
     lines.extend(differences.iter().take(limit).map(ToString::to_string));
@@ -42,6 +42,5 @@ pub fn run(options: &Options) -> Result<Verdict, Failure> {
         (differences.len() > limit)
             .then(|| "There are more; raise --limit to see them.".to_owned()),
     );
-    let text = String::from_iter(lines.iter().map(|line| printable(line) + "\n"));
-    print("the differences", &text).map(|()| Verdict::Different)
+    print("the differences", lines).map(|()| Verdict::Different)
 }

@@ -1,5 +1,6 @@
 //! Why a command did not finish.
 
+use std::fmt::Display;
 use std::io;
 use std::path::Path;
 use std::process::ExitCode;
@@ -25,11 +26,8 @@ pub enum Failure {
 }
 
 impl Failure {
-    pub fn bad_save(path: &Path, cause: ashlar_ecs::Error) -> Self {
-        match cause {
-            ashlar_ecs::Error::File { .. } => Self::BadSave(cause.to_string()),
-            _ => Self::BadSave(format!("{}: {cause}", path.display())),
-        }
+    pub fn bad_save(path: &Path, cause: impl Display) -> Self {
+        Self::BadSave(format!("{}: {cause}", path.display()))
     }
 
     pub fn exit_code(&self) -> ExitCode {

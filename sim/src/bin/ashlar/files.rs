@@ -1,19 +1,26 @@
 //! What the commands ask of the files that they are given.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use ashlar_ecs::Save;
+use ashlar_sim::scenario::printable;
 
 use crate::failure::Failure;
 
 pub fn read_save(path: &Path) -> Result<Save, Failure> {
-    Save::read(path).map_err(|cause| Failure::bad_save(path, cause))
+    Save::read(path).map_err(|cause| match cause {
+        ashlar_ecs::Error::File { .. } => Failure::BadSave(cause.to_string()),
+        _ => Failure::bad_save(path, cause),
+    })
 }
 
-pub fn print(what: &str, text: &str) -> Result<(), Failure> {
-    let written = io::stdout().write_all(text.as_bytes());
+/// The lines have text from a save, which must not steer the terminal.
+pub fn print(what: &str, lines: impl IntoIterator<Item = String>) -> Result<(), Failure> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    let written = lines.into_iter().try_for_each(|line| writeln!(out, "{}", printable(&line)));
+    let written = written.and_then(|()| out.flush());
     written.map_err(|cause| Failure::Output { destination: what.to_owned(), cause })
 }
 

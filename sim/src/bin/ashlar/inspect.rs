@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use ashlar_ecs::{Save, SavedArchetype, SavedComponent, Value};
-use ashlar_sim::scenario::printable;
 use clap::Args;
 
 use crate::failure::Failure;
@@ -20,6 +19,8 @@ pub struct Options {
 }
 
 fn parse_entity(text: &str) -> Result<(u32, Option<u32>), std::num::ParseIntError> {
+    // As it is printed.
+    let text = text.strip_prefix("Entity(").and_then(|rest| rest.strip_suffix(')')).unwrap_or(text);
     let (index, version) =
         text.split_once(':').map_or((text, None), |(index, version)| (index, Some(version)));
     Ok((index.parse()?, version.map(str::parse).transpose()?))
@@ -27,50 +28,41 @@ fn parse_entity(text: &str) -> Result<(u32, Option<u32>), std::num::ParseIntErro
 
 pub fn run(options: &Options) -> Result<(), Failure> {
     let save = read_save(&options.file)?;
-    let lines = match options.entity {
-        None => overview(&save, &options.file.to_string_lossy()),
-        Some((index, version)) => {
-            let entity = save
-                .entity_at(index)
-                .filter(|entity| version.is_none_or(|own| own == entity.version()));
-            let entity = entity.ok_or_else(|| {
-                let version = version.map(|version| format!(":{version}")).unwrap_or_default();
-                Failure::BadSave(format!(
-                    "{} has no entity {index}{version}",
-                    options.file.display()
-                ))
-            })?;
-            let components = save
-                .components_of(entity)
-                .map_err(|cause| Failure::bad_save(&options.file, cause))?;
-            [entity.to_string()].into_iter().chain(components.iter().flat_map(component)).collect()
-        }
+    let Some((index, version)) = options.entity else {
+        return print("the listing", overview(&save, &options.file.to_string_lossy()));
     };
-    print("the listing", &String::from_iter(lines.iter().map(|line| printable(line) + "\n")))
+    let entity =
+        save.entity_at(index).filter(|entity| version.is_none_or(|own| own == entity.version()));
+    let entity = entity.ok_or_else(|| {
+        let version = version.map(|version| format!(":{version}")).unwrap_or_default();
+        Failure::bad_save(&options.file, format_args!("it has no entity {index}{version}"))
+    })?;
+    let components =
+        save.components_of(entity).map_err(|cause| Failure::bad_save(&options.file, cause))?;
+    print(
+        "the listing",
+        [entity.to_string()].into_iter().chain(components.iter().flat_map(component)),
+    )
 }
 
-fn overview(save: &Save, name: &str) -> Vec<String> {
-    let size = in_units(save.as_bytes().len() as u64);
-    let mut lines = vec![
-        format!("{name}: {size}, saved before frame {}", save.frame()),
-        String::new(),
+fn overview(save: &Save, name: &str) -> impl Iterator<Item = String> {
+    let heading = [
         format!(
-            "{:>9} {:>7} {:>8} {:>9} {:>10}  archetype",
-            "entities", "chunks", "capacity", "occupancy", "memory"
+            "{name}: {}, saved before frame {}",
+            in_units(save.as_bytes().len() as u64),
+            save.frame()
         ),
+        String::new(),
+        " entities  chunks capacity occupancy     memory  archetype".to_owned(),
     ];
+    let rows = save.archetypes().map(|archetype| {
+        let label = format!("({})", archetype.components.join(", "));
+        Usage::of(&archetype).row(&archetype.capacity.to_string(), &label)
+    });
     let mut all = Usage::default();
-    for archetype in save.archetypes() {
-        let usage = Usage::of(&archetype);
-        lines.push(usage.row(
-            &archetype.capacity.to_string(),
-            &format!("({})", archetype.components.join(", ")),
-        ));
-        all.add(&usage);
-    }
-    lines.extend([all.row("", "in all"), String::new()]);
-    lines.push(format!("resources: {}", Vec::from_iter(save.resource_names()).join(", ")));
-    lines
+    save.archetypes().for_each(|archetype| all.add(&Usage::of(&archetype)));
+    let resources = format!("resources: {}", Vec::from_iter(save.resource_names()).join(", "));
+    heading.into_iter().chain(rows).chain([all.row("", "in all"), String::new(), resources])
 }
 
 #[derive(Default)]

@@ -37,7 +37,9 @@ enum Command {
     Inspect(inspect::Options),
 
     /// Names the first entities, components and fields in which two saves differ
-    #[command(after_help = "Exit status: 0 if they are equal, 1 if they differ, 2 for a bad save.")]
+    #[command(
+        after_help = "Exit status: 0 if they are equal, 1 if they differ, 2 for any failure."
+    )]
     Diff(diff::Options),
 }
 
@@ -45,10 +47,16 @@ fn main() -> ExitCode {
     let outcome = match Arguments::try_parse() {
         Ok(Arguments { command: Command::Run(options) }) => run::run(&options),
         Ok(Arguments { command: Command::Inspect(options) }) => inspect::run(&options),
-        Ok(Arguments { command: Command::Diff(options) }) => match diff::run(&options) {
-            Ok(diff::Verdict::Different) => return ExitCode::FAILURE,
-            outcome => outcome.map(drop),
-        },
+        Ok(Arguments { command: Command::Diff(options) }) => {
+            return match diff::run(&options) {
+                Ok(diff::Verdict::Equal) => ExitCode::SUCCESS,
+                Ok(diff::Verdict::Different) => ExitCode::FAILURE,
+                Err(failure) => {
+                    report(&failure);
+                    ExitCode::from(2)
+                }
+            };
+        }
         Err(usage) if usage.use_stderr() => usage.exit(),
         // `exit` would report success even if the help could not be written.
         Err(help) => help
@@ -56,9 +64,13 @@ fn main() -> ExitCode {
             .map_err(|cause| Failure::Output { destination: "the help".to_owned(), cause }),
     };
     let Err(failure) = outcome else { return ExitCode::SUCCESS };
+    report(&failure);
+    failure.exit_code()
+}
+
+fn report(failure: &Failure) {
     if !failure.is_closed_pipe() {
         // If even this cannot be written, the exit status is all that is left to say.
         let _ = writeln!(io::stderr(), "error: {failure}");
     }
-    failure.exit_code()
 }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use ashlar_ecs::Scheduler;
 use ashlar_sim::{City, Scenario};
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, value_parser};
 
 use crate::event_log::EventLog;
@@ -22,7 +23,8 @@ pub struct Options {
     #[arg(value_name = "SCENARIO.toml")]
     scenario: Option<PathBuf>,
 
-    /// Run up to frame N - 1 [default: the scenario's, or a game day of 262144]
+    /// Run up to frame N - 1 [default: the scenario's, or else a game day of 262144 from the start or
+    /// the save]
     #[arg(long, value_name = "N")]
     frames: Option<u32>,
 
@@ -40,12 +42,20 @@ pub struct Options {
     events: Option<PathBuf>,
 
     /// Save the city at the end
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(not_a_stream))]
     save: Option<PathBuf>,
 
     /// Go on from a save, in place of a scenario
     #[arg(long, value_name = "FILE", conflicts_with_all = ["scenario", "seed"])]
     load: Option<PathBuf>,
+}
+
+fn not_a_stream(path: PathBuf) -> Result<PathBuf, &'static str> {
+    if EventLog::is_standard_output(&path) {
+        Err("a save goes to a file, not to standard output")
+    } else {
+        Ok(path)
+    }
 }
 
 pub fn run(options: &Options) -> Result<(), Failure> {

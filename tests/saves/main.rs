@@ -1,0 +1,9 @@
+//! Saves: their format, their files, and loading them into a program that has changed.
+
+mod comparing;
+mod everything;
+mod evolution;
+mod files;
+mod format;
+mod memory;
+mod refusals;
