@@ -5,8 +5,11 @@ use crate::data::{body, unit, vehicle};
 use crate::harness::entry::Entry;
 use crate::harness::{Method, Role, Runner, Workload};
 use crate::workloads::schedule::{Placement, THREADS};
+use crate::workloads::snapshots::Written;
 use crate::workloads::upkeep::Sparks;
-use crate::workloads::{changes, commands, iterate, lookup, resident, schedule, structure, upkeep};
+use crate::workloads::{
+    changes, commands, iterate, lookup, resident, schedule, snapshots, structure, upkeep,
+};
 
 pub struct Table {
     /// The word that selects the whole table.
@@ -23,6 +26,8 @@ pub fn tables() -> Vec<Table> {
         The ratio is Ashlar's figure over the best peer's.";
     const AGAINST_BASELINE: &str = "Nanoseconds an entity, unless the row names another unit. \
         The baseline is what follows \"over\" in the row's name.";
+    const AGAINST_MEMCPY: &str = "Nanoseconds an entity, for 1,000,000 of `Pos` and `Vel`. \
+        The baseline is one `memcpy` of their components and ids, 32 MB.";
     let table = |key, title, caption, workloads| Table {
         key,
         title,
@@ -34,6 +39,7 @@ pub fn tables() -> Vec<Table> {
         Table { mean_target: Some(0.75), ..table("core", "Core workloads", AGAINST_PEERS, core()) },
         table("further", "Further workloads", AGAINST_PEERS, further()),
         table("baseline", "Against a baseline", AGAINST_BASELINE, against_baselines()),
+        table("rollback", "Rollback", AGAINST_MEMCPY, rollback()),
         table("shapes", "Other shapes", AGAINST_PEERS, other_shapes()),
     ]
 }
@@ -159,6 +165,18 @@ fn against_baselines() -> Vec<Workload> {
         row("a cheap job of 1,000,000 on two threads, over one", 1.1,
             pair(|| upkeep::cheap_job(MILLION, THREADS), || upkeep::cheap_job(MILLION, 1)))
             .passes(6).method(Method::TimeWithWorkers),
+    ]
+}
+
+#[rustfmt::skip]
+fn rollback() -> Vec<Workload> {
+    let row = |name, target: f64, subject| Workload::new(name, target, pair(subject, || snapshots::memcpy(MILLION))).passes(2);
+    vec![
+        row("take a new snapshot", 1.5, || snapshots::take(MILLION)),
+        row("push to a ring, every chunk rewritten", 1.5, || snapshots::push(MILLION, Written::Everything)),
+        row("restore, every chunk rewritten", 1.5, || snapshots::restore(MILLION, Written::Everything)),
+        row("push to a ring, 1% of chunks written", 0.1, || snapshots::push(MILLION, Written::OnePercent)),
+        row("restore, 1% of chunks written", 0.1, || snapshots::restore(MILLION, Written::OnePercent)),
     ]
 }
 

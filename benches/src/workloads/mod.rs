@@ -7,5 +7,6 @@ pub mod iterate;
 pub mod lookup;
 pub mod resident;
 pub mod schedule;
+pub mod snapshots;
 pub mod structure;
 pub mod upkeep;

@@ -51,7 +51,8 @@ pub fn derive_shared_component(input: TokenStream) -> TokenStream {
 /// Makes any `Send`, `Sync` and `Clone` type a managed component.
 ///
 /// It takes the attributes of `Component`, and `#[component(no_clone)]` for a type that is not
-/// `Clone`. An entity with such a component cannot be instantiated or copied.
+/// `Clone`. An entity with such a component cannot be instantiated or copied, and its world has no
+/// snapshots.
 #[proc_macro_derive(ManagedComponent, attributes(component))]
 pub fn derive_managed_component(input: TokenStream) -> TokenStream {
     derive(input, |input| component::expand(input, component::Kind::Managed))
