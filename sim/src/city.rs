@@ -2,15 +2,19 @@
 
 use ashlar_ecs::{Result, Save, Scheduler, SimulationSystemGroup, System, Time, World};
 
-use crate::components::{DemandParameterData, EveryComponent, Population};
+use crate::components::{DemandParameterData, EveryComponent};
 use crate::events::{Event, EventKind};
+use crate::founding::found_city;
+use crate::life::{self, Area};
 use crate::ports::{HouseholdSpawnSystem, SeedStreams, WeatherHazardSystem};
-use crate::prefabs::{PrefabNames, create_prefabs};
-use crate::scenario::{CitySettings, MAX_HOUSEHOLD_DEMAND, Pinned, Scenario};
+use crate::prefab_names::PrefabNames;
+use crate::scenario::limits::MAX_HOUSEHOLD_DEMAND;
+use crate::scenario::{CitySettings, Climate, Pinned, Scenario};
 use crate::services::{
     CityConfigurationSystem, CitySystem, ClimateSystem, CountStudyPositionsSystem, EndFrameBarrier,
     ResidentialDemandSystem, SimulationSystem,
 };
+use crate::statistics::Statistics;
 
 /// A running city.
 #[derive(Debug)]
@@ -25,10 +29,18 @@ impl City {
         world.insert_resource(SeedStreams::new(scenario.seed))?;
         world.insert_resource(scenario.settings.clone())?;
         world.insert_resource(scenario.pinned.clone())?;
+        world.insert_resource(Climate { seed: scenario.seed, ..scenario.climate })?;
         world.create_singleton(scenario.demand)?;
-        create_prefabs(&mut world, scenario)?;
-
+        found_city(&mut world, scenario)?;
         add_systems(&mut world)?;
+
+        // So that its statistics are true from the start.
+        update_now::<ClimateSystem>(&mut world)?;
+        update_now::<life::ConsumptionSystem>(&mut world)?;
+        update_now::<life::SupplySystem>(&mut world)?;
+        update_now::<life::CensusSystem>(&mut world)?;
+        update_now::<CitySystem>(&mut world)?;
+        update_now::<ResidentialDemandSystem>(&mut world)?;
         Ok(Self { world })
     }
 
@@ -44,6 +56,8 @@ impl City {
         world.register_resource::<SeedStreams>()?;
         world.register_resource::<CitySettings>()?;
         world.register_resource::<Pinned>()?;
+        world.register_resource::<Climate>()?;
+        world.register_resource::<Area>()?;
         world.register_resource::<PrefabNames>()?;
         world.load(save)?;
         refuse_if_no_city(&mut world).map(|()| Self { world })
@@ -67,6 +81,11 @@ impl City {
             events.extend(kind.map(|kind| Event { frame: self.world.frame() - 1, kind }));
         }
         Ok(events)
+    }
+
+    /// How the city stands after the last frame.
+    pub fn statistics(&self) -> Result<Statistics> {
+        Statistics::of(&self.world)
     }
 
     /// The city's world.
@@ -94,12 +113,15 @@ pub enum LoadError {
 
 /// Another program's save may have nothing that is unknown here, and still be no city.
 fn refuse_if_no_city(world: &mut World) -> Result<(), LoadError> {
+    let is_in_range = |pinned: &Pinned| pinned.household_demand <= Some(MAX_HOUSEHOLD_DEMAND);
     let has_resources = world.resource::<SeedStreams>().is_ok()
         && world.resource::<CitySettings>().is_ok()
+        && world.resource::<Climate>().is_ok()
+        && world.resource::<Area>().is_ok()
         && world.resource::<PrefabNames>().is_ok()
-        && world.resource::<Pinned>().is_ok_and(|own| own.household_demand <= MAX_HOUSEHOLD_DEMAND);
-    let has_entities = world.has_component::<Population>(world.system::<CitySystem>()?.city())
-        && world.get_singleton::<DemandParameterData>().is_ok();
+        && world.resource::<Pinned>().is_ok_and(is_in_range);
+    let has_entities =
+        Statistics::of(world).is_ok() && world.get_singleton::<DemandParameterData>().is_ok();
     // A city goes by frames, and its clock stands still.
     let is_city = has_resources && has_entities && world.time() == Time::default();
     if is_city { Ok(()) } else { Err(LoadError::NoCity) }
@@ -109,10 +131,29 @@ fn refuse_if_no_city(world: &mut World) -> Result<(), LoadError> {
 fn add_systems(world: &mut World) -> Result<()> {
     add::<SimulationSystem>(world)?;
     add::<CityConfigurationSystem>(world)?;
-    add::<CitySystem>(world)?;
     add::<ClimateSystem>(world)?;
+
+    // A turn: first what changes the city,
+    add::<life::WeatherEventSystem>(world)?;
+    add::<life::RepairSystem>(world)?;
+    add::<life::DamageSystem>(world)?;
+    add::<life::NewcomerSystem>(world)?;
+    add::<life::SearchSystem<life::ForHome>>(world)?;
+    add::<life::SearchSystem<life::ForJob>>(world)?;
+    add::<life::SearchSystem<life::ForSchool>>(world)?;
+    add::<life::SearchSystem<life::ForCollege>>(world)?;
+    add::<life::MoveAwaySystem>(world)?;
+    add::<life::DeletionSystem>(world)?;
+    add::<life::TurnBarrier>(world)?;
+    // and then what measures it.
+    add::<life::ConsumptionSystem>(world)?;
+    add::<life::SupplySystem>(world)?;
+    add::<life::CensusSystem>(world)?;
+
+    add::<CitySystem>(world)?;
     add::<CountStudyPositionsSystem>(world)?;
     add::<ResidentialDemandSystem>(world)?;
+    add::<life::UnlockSystem>(world)?;
     add::<HouseholdSpawnSystem>(world)?;
     add::<WeatherHazardSystem>(world)?;
     add::<EndFrameBarrier>(world)
@@ -121,4 +162,9 @@ fn add_systems(world: &mut World) -> Result<()> {
 fn add<S: System + Default>(world: &mut World) -> Result<()> {
     let system = world.get_or_create_system::<S>()?;
     world.add_to_group::<SimulationSystemGroup>(system)
+}
+
+fn update_now<S: System + Default>(world: &mut World) -> Result<()> {
+    let system = world.get_or_create_system::<S>()?;
+    world.update_system(system)
 }

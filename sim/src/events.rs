@@ -4,7 +4,7 @@ use ashlar_ecs::{Entity, EntityManager, Result};
 use serde::Serialize;
 
 use crate::components::{CurrentBuilding, Deleted, Household, WeatherPhenomenon};
-use crate::prefabs::PrefabNames;
+use crate::prefab_names::PrefabNames;
 
 /// One line of the event log. It serialises to that line's JSON.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -17,6 +17,8 @@
 #![forbid(unsafe_code)]
 
 // From the bottom up: each module uses only those before it.
+pub mod calendar;
+
 pub mod components;
 
 pub mod scenario;
@@ -25,11 +27,16 @@ pub mod services;
 
 pub mod ports;
 
+mod life;
+mod prefab_names;
+
 mod events;
-mod prefabs;
+mod founding;
+mod statistics;
 
 mod city;
 
 pub use city::{City, LoadError};
 pub use events::{Event, EventKind};
 pub use scenario::Scenario;
+pub use statistics::Statistics;

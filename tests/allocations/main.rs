@@ -5,14 +5,14 @@
 mod counting;
 mod game;
 
-use ashlar_ecs::{Entity, Scheduler};
-use ashlar_sim::services::EndFrameBarrier;
+use ashlar_ecs::Scheduler;
 use ashlar_sim::{City, Scenario};
 use ashlar_tests::TestResult;
 
 use counting::calls_during;
 
 const FRAMES_A_STRETCH: u32 = 100;
+const FRAMES_TO_SETTLE: u32 = 65_536;
 const MOST_FURTHER_STRETCHES: usize = 8;
 
 #[test]
@@ -32,13 +32,14 @@ fn a_steady_frame_allocates_nothing() -> TestResult {
         assert_eq!(calls, 0, "the game, with {workers} workers");
         game::assert_it_has_run(&mut world, frames)?;
 
-        let mut city = City::new(&Scenario::built_in(), Scheduler::with_workers(workers)?)?;
-        let mut arrivals = 0;
-        let calls = calls_once_warm(workers, || {
-            run_without_growth(&mut city).map(|count| arrivals = count)
-        })?;
+        let scenario = Scenario::parse("hamlet.toml", include_bytes!("hamlet.toml"))?;
+        let mut city = City::new(&scenario, Scheduler::with_workers(workers)?)?;
+        let mut run = |frames| Ok((0..frames).try_for_each(|_| city.step())?);
+        run(FRAMES_TO_SETTLE)?;
+        let calls = calls_once_warm(workers, || run(8192))?;
         assert_eq!(calls, 0, "the city, with {workers} workers");
-        assert!(arrivals > 0);
+        let chronicle = city.statistics()?.chronicle;
+        assert!(chronicle.moved_away > 0 && chronicle.gave_up > 0 && chronicle.displaced > 0);
     }
     Ok(())
 }
@@ -54,18 +55,4 @@ fn calls_once_warm(workers: usize, mut stretch: impl FnMut() -> TestResult) -> T
         }
     }
     Ok(calls)
-}
-
-/// Destroys what the ports create, and gives how much that was.
-fn run_without_growth(city: &mut City) -> TestResult<usize> {
-    let mut arrivals = 0;
-    for _ in 0..4096 {
-        city.step()?;
-        let created = city.world().system::<EndFrameBarrier>()?.created_entities();
-        let mut newcomers = [Entity::NULL; 8];
-        newcomers[..created.len()].copy_from_slice(created);
-        arrivals += created.len();
-        city.world_mut().each(&newcomers).destroy()?;
-    }
-    Ok(arrivals)
 }

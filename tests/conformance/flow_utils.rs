@@ -1,7 +1,9 @@
 //! The two functions of `FlowUtils`.
 
 use ashlar_ecs::{BufferElement, Entity, World};
-use ashlar_sim::components::{Citizen, Employee, HouseholdCitizen, Renter, SpawnableBuildingData};
+use ashlar_sim::components::{
+    Age, Citizen, Employee, HouseholdCitizen, Renter, SpawnableBuildingData,
+};
 use ashlar_sim::ports::{consume_from_total, renter_consumption_multiplier};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -95,7 +97,7 @@ fn add_people<T: BufferElement>(
     for &education in educations {
         let person = world.create_entity(()).unwrap();
         if let Some(education) = education {
-            world.add_component(person, Citizen { education }).unwrap();
+            world.add_component(person, Citizen { age: Age::Adult, education }).unwrap();
         }
         world.get_buffer_mut(renter).unwrap().push(element(person));
     }

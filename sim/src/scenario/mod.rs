@@ -3,6 +3,7 @@
 mod decode;
 mod error;
 mod keys;
+pub(crate) mod limits;
 mod read;
 mod source;
 mod syntax;
@@ -12,10 +13,10 @@ use std::path::Path;
 use ashlar_ecs::Resource;
 
 use crate::components::{
-    DemandParameterData, HouseholdData, OutsideConnectionData, WeatherPhenomenonData,
+    DemandParameterData, Density, HouseholdData, OutsideConnectionData, StudyLevel, UtilityPlant,
+    WeatherExtentData, WeatherPhenomenonData,
 };
 pub use error::{ScenarioError, printable, steers_output};
-pub(crate) use read::MAX_HOUSEHOLD_DEMAND;
 
 /// The names of the entries of a demand-factor array, from index 0.
 pub const DEMAND_FACTORS: [&str; 18] = [
@@ -47,11 +48,14 @@ pub struct Scenario {
     /// A run covers frames 0 to `frames - 1`.
     pub frames: u32,
     pub(crate) settings: CitySettings,
+    pub(crate) climate: Climate,
     pub(crate) demand: DemandParameterData,
     pub(crate) pinned: Pinned,
     pub(crate) households: Vec<HouseholdPrefab>,
     pub(crate) connections: Vec<Connection>,
     pub(crate) phenomena: Vec<Phenomenon>,
+    pub(crate) buildings: Vec<BuildingPrefab>,
+    pub(crate) starting_population: u32,
 }
 
 impl Scenario {
@@ -84,26 +88,53 @@ impl Scenario {
 #[resource(name = "city::Settings")]
 pub(crate) struct CitySettings {
     pub(crate) natural_disasters: bool,
+    /// That a household leaves its home, in a day.
+    pub(crate) move_away_chance: f32,
+    /// The frames for which a household looks for a home.
+    pub(crate) patience: u32,
+    /// In frames.
+    pub(crate) repair_time: u32,
 }
 
-/// The `[pinned]` table: outputs of systems, fixed for the whole run.
-#[derive(Resource, Clone, Debug, PartialEq)]
+/// The `[climate]` table. Its pairs are the means of midwinter and midsummer.
+#[derive(Resource, Clone, Copy, Debug, PartialEq)]
+#[resource(name = "city::Climate")]
+pub(crate) struct Climate {
+    pub(crate) temperature: [f32; 2],
+    pub(crate) precipitation: [f32; 2],
+    /// From 1 for January.
+    pub(crate) first_month: u32,
+    /// The city's seed, once it is founded.
+    pub(crate) seed: u64,
+}
+
+/// The `[pinned]` table: outputs of systems, fixed for the whole run. `None` is simulated.
+#[derive(Resource, Clone, Debug, Default, PartialEq)]
 #[resource(name = "city::Pinned")]
 pub(crate) struct Pinned {
-    pub(crate) population: i32,
-    pub(crate) household_demand: i32,
+    pub(crate) population: Option<i32>,
+    pub(crate) household_demand: Option<i32>,
     /// For low, medium and high density.
-    pub(crate) density_factors: [[i32; DEMAND_FACTORS.len()]; 3],
-    pub(crate) study_positions: [i32; 5],
-    pub(crate) temperature: f32,
-    pub(crate) precipitation: f32,
+    pub(crate) density_factors: Vec<Option<DemandFactors>>,
+    pub(crate) study_positions: Option<[i32; 5]>,
+    pub(crate) temperature: Option<f32>,
+    pub(crate) precipitation: Option<f32>,
 }
+
+pub(crate) type DemandFactors = [i32; DEMAND_FACTORS.len()];
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct HouseholdPrefab {
     pub(crate) name: String,
     pub(crate) data: HouseholdData,
     pub(crate) dynamic: bool,
+}
+
+impl HouseholdPrefab {
+    /// Whether it can be part of the starting population.
+    pub(crate) fn can_settle(&self) -> bool {
+        !self.dynamic && self.data.weight > 0 && self.data.size() > 0
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -126,5 +157,23 @@ pub(crate) enum Cargo {
 pub(crate) struct Phenomenon {
     pub(crate) name: String,
     pub(crate) data: WeatherPhenomenonData,
+    pub(crate) extent: WeatherExtentData,
     pub(crate) locked: bool,
+    pub(crate) unlock_population: Option<i32>,
+}
+
+/// A `[[building]]`, `[[company]]`, `[[school]]` or `[[utility]]`.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct BuildingPrefab {
+    pub(crate) name: String,
+    pub(crate) count: u32,
+    pub(crate) purpose: Purpose,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Purpose {
+    Homes { homes: u32, density: Density, level: u8 },
+    Company { workplaces: u32, level: u8 },
+    School { places: u32, level: StudyLevel },
+    Plant(UtilityPlant),
 }

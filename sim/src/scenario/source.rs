@@ -206,7 +206,11 @@ impl<'a> Table<'a> {
     }
 
     pub(super) fn required(&self, key: &str) -> Result<&Value<'a>> {
-        self.get(key).ok_or_else(|| self.missing(key, "it is required"))
+        let Value { source, value, .. } = &self.whole;
+        self.get(key).ok_or_else(|| {
+            let key = self.whole.key_of(key);
+            source.error(value.span().start, format_args!("{key}: missing key; it is required"))
+        })
     }
 
     pub(super) fn optional<T>(
@@ -216,14 +220,6 @@ impl<'a> Table<'a> {
         read: impl FnOnce(&Value<'a>) -> Result<T>,
     ) -> Result<T> {
         self.get(key).map_or(Ok(default), read)
-    }
-
-    pub(super) fn missing(&self, key: &str, why: &str) -> ScenarioError {
-        let Value { source, value, .. } = &self.whole;
-        source.error(
-            value.span().start,
-            format_args!("{}: missing key; {why}", self.whole.key_of(key)),
-        )
     }
 }
 

@@ -2,8 +2,9 @@
 
 use ashlar_ecs::{Entity, System, SystemResult, SystemState, state_fields};
 
-use super::updates_with_households;
-use crate::components::Population;
+use super::HOUSEHOLD_INTERVAL;
+use crate::calendar::updates_every;
+use crate::components::{Census, Chronicle, Grid, Population};
 use crate::scenario::{CitySettings, Pinned};
 
 /// Owns the city entity, and keeps its [`Population`].
@@ -13,7 +14,7 @@ pub struct CitySystem {
 }
 
 impl CitySystem {
-    /// The entity that has the [`Population`].
+    /// The entity that has the [`Population`], the [`Census`], the [`Chronicle`] and the [`Grid`].
     pub fn city(&self) -> Entity {
         self.city
     }
@@ -21,16 +22,19 @@ impl CitySystem {
 
 impl System for CitySystem {
     state_fields!(city);
-    updates_with_households!();
+    updates_every!(HOUSEHOLD_INTERVAL);
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
-        self.city = state.create_singleton(Population(0))?;
+        let records = (Census::default(), Chronicle::default(), Grid::default());
+        self.city = state.create_entity((Population(0), records))?;
         Ok(())
     }
 
     fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
-        let population = Population(state.resource::<Pinned>()?.population);
-        Ok(state.set_component(self.city, population)?)
+        // A sync point, on the frames when jobs are taking the census.
+        let counted = state.get_component::<Census>(self.city)?.population() as i32;
+        let population = state.resource::<Pinned>()?.population.unwrap_or(counted);
+        Ok(state.set_component(self.city, Population(population))?)
     }
 }
 
@@ -49,7 +53,7 @@ impl CityConfigurationSystem {
 
 impl System for CityConfigurationSystem {
     state_fields!(natural_disasters);
-    updates_with_households!();
+    updates_every!(HOUSEHOLD_INTERVAL);
 
     fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
         self.natural_disasters = state.resource::<CitySettings>()?.natural_disasters;

@@ -1,8 +1,10 @@
 //! The systems that the ports ask for their inputs. They have the game's names and hand over their
-//! outputs as the game's do, but they are ours: each serves what the scenario pins.
+//! outputs as the game's do, but their models are ours. Each serves a value that the scenario pins
+//! in place of its own.
 
 mod city;
 mod climate;
+mod demand_model;
 mod job_output;
 mod residential_demand;
 mod simulation;
@@ -23,15 +25,4 @@ pub enum EndFrame {}
 pub type EndFrameBarrier = EntityCommandBufferSystem<EndFrame>;
 
 /// Services update on the frames of the household system, just before it.
-macro_rules! updates_with_households {
-    () => {
-        fn update_interval(&self, _: ashlar_ecs::GroupId) -> u32 {
-            16
-        }
-
-        fn update_offset(&self, _: ashlar_ecs::GroupId) -> Option<u32> {
-            Some(0)
-        }
-    };
-}
-use updates_with_households;
+const HOUSEHOLD_INTERVAL: u32 = 16;

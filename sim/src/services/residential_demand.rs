@@ -2,8 +2,13 @@
 
 use ashlar_ecs::{JobHandle, ReadOnly, System, SystemResult, SystemState, state_fields};
 
+use super::HOUSEHOLD_INTERVAL;
+use super::city::CitySystem;
+use super::demand_model::Appeal;
 use super::job_output::JobOutput;
-use super::updates_with_households;
+use super::study_positions::free_study_positions;
+use crate::calendar::updates_every;
+use crate::components::Density;
 use crate::scenario::{DEMAND_FACTORS, Pinned};
 
 /// Serves the demand for households, and has a job write the factors behind it.
@@ -51,11 +56,24 @@ impl Default for ResidentialDemandSystem {
 impl System for ResidentialDemandSystem {
     // The factors are written afresh on each frame that reads them.
     state_fields!(household_demand);
-    updates_with_households!();
+    updates_every!(HOUSEHOLD_INTERVAL);
+
+    fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
+        state.get_or_create_system::<CitySystem>()?;
+        Ok(())
+    }
 
     fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
-        let &Pinned { household_demand, density_factors, .. } = state.resource()?;
-        self.household_demand = household_demand;
+        let city = state.system::<CitySystem>()?.city();
+        let (census, grid) = (state.get_component(city)?, state.get_component(city)?);
+        let appeal = Appeal::of(&census, &grid, free_study_positions(state)?);
+
+        let pinned = state.resource::<Pinned>()?;
+        self.household_demand = pinned.household_demand.unwrap_or(appeal.household_demand());
+        let density_factors = Density::ALL.map(|density| {
+            let pinned = pinned.density_factors.get(density as usize).copied().flatten();
+            pinned.unwrap_or(appeal.factors(density))
+        });
 
         let [low, medium, high] = self.factors.each_ref().map(JobOutput::for_writing);
         let writer = state
@@ -63,8 +81,8 @@ impl System for ResidentialDemandSystem {
             .named("UpdateResidentialDemandJob")
             .after(&JobHandle::combine([&low.1, &medium.1, &high.1]))
             .schedule(move |(low, medium, high)| {
-                for (factors, pinned) in [low, medium, high].into_iter().zip(&density_factors) {
-                    factors.copy_from_slice(pinned);
+                for (array, factors) in [low, medium, high].into_iter().zip(&density_factors) {
+                    array.copy_from_slice(factors);
                 }
             })?;
         self.factors.iter_mut().for_each(|factors| factors.set_writer(&writer));

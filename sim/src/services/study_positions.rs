@@ -1,9 +1,12 @@
 //! The free places at schools and colleges.
 
-use ashlar_ecs::{JobHandle, ReadOnly, System, SystemResult, SystemState};
+use ashlar_ecs::{JobHandle, ReadOnly, Result, System, SystemResult, SystemState};
 
+use super::HOUSEHOLD_INTERVAL;
+use super::city::CitySystem;
 use super::job_output::JobOutput;
-use super::updates_with_households;
+use crate::calendar::updates_every;
+use crate::components::Census;
 use crate::scenario::Pinned;
 
 const EDUCATION_LEVELS: usize = 5;
@@ -33,17 +36,28 @@ impl Default for CountStudyPositionsSystem {
 }
 
 impl System for CountStudyPositionsSystem {
-    updates_with_households!();
+    updates_every!(HOUSEHOLD_INTERVAL);
+
+    fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
+        state.get_or_create_system::<CitySystem>()?;
+        Ok(())
+    }
 
     fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
-        let pinned = state.resource::<Pinned>()?.study_positions;
+        let free = free_study_positions(state)?;
         let (positions, earlier_users) = self.positions.for_writing();
         let writer = state
             .job(positions)
             .named("CountStudyPositionsJob")
             .after(&earlier_users)
-            .schedule(move |positions| positions.copy_from_slice(&pinned))?;
+            .schedule(move |positions| positions.copy_from_slice(&free))?;
         self.positions.set_writer(&writer);
         Ok(())
     }
+}
+
+pub(super) fn free_study_positions(state: &SystemState) -> Result<[i32; EDUCATION_LEVELS]> {
+    let census = state.get_component::<Census>(state.system::<CitySystem>()?.city())?;
+    let counted = census.free_study_places.map(|places| places as i32);
+    Ok(state.resource::<Pinned>()?.study_positions.unwrap_or(counted))
 }

@@ -33,7 +33,10 @@ fn an_unknown_key_is_refused_with_the_nearest() {
 fn a_key_under_the_wrong_header_is_told_where_it_belongs() {
     for (key, ending) in [
         ("frames", "; `frames` belongs above the first table"),
-        ("temperature", "; `temperature` belongs under [pinned] or under [[phenomenon]]"),
+        (
+            "temperature",
+            "; `temperature` belongs under [climate] or under [pinned] or under [[phenomenon]]",
+        ),
         ("pets", "elders, dynamic)"),
     ] {
         let refusal = parse(edited("adults", key)).unwrap_err();
@@ -52,15 +55,6 @@ fn a_missing_key_is_refused_at_its_tables_header() {
         ("temperature = [0.0, 25.0]", "", "31: phenomenon.temperature: missing key"),
         ("rain = [0.0, 0.9]", "", "31: phenomenon.rain: missing key"),
     ]);
-}
-
-#[test]
-fn every_pinned_value_is_required() {
-    for line in SAMPLE.lines().skip(11).take(8) {
-        let (key, _) = line.split_once(" = ").unwrap();
-        assert_refusals(&[(line, "", &format!("11: pinned.{key}: missing key; this version"))]);
-    }
-    assert!(parse("").unwrap_err().starts_with("s.toml:1: pinned: missing key"));
 }
 
 #[test]
@@ -149,6 +143,43 @@ fn a_value_past_its_limit_is_refused() {
         ("25.0", "-1", "34: phenomenon.temperature = [0.0, -1]: min is above max"),
         ("0.9", "-1", "35: phenomenon.rain = [0.0, -1]: min is above max"),
         ("adults = 0", "[[household]]\nname = 'b'\nweight = 2147483618", "26: household.weight = 2147483618: the weights sum past 2147483647"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_city_past_a_limit_is_refused() {
+    let top = "frames = 64";
+    assert_refusals(&[
+        ("adults = 0", "adults = 1001", "24: household.adults = 1001: a household has at most 1000 members"),
+        ("adults = 0", "adults = 1\nelders = 2147483647", "25: household.elders = 2147483647: a household has at most"),
+        ("natural_disasters = true", "starting_population = 10_000_001", "5: city.starting_population = 10_000_001: is out of range; it must be from 0 to 10000000"),
+        (top, "building = [{ name = 'a', homes = 10001 }]", "2: building.homes = 10001: is out of range; it must be from 1 to 10000"),
+        (top, "building = [{ name = 'a', homes = 1, count = 2000001 }]", "2: building.count = 2000001: is out of range"),
+        (top, "company = [{ name = 'a', workplaces = 10000, count = 1001 }]", "2: company.count = 1001: that makes 10010000 workplaces, and the limit is 10000000"),
+        (top, "building = [{ name = 'a', homes = 1, count = 2000000 }]\nschool = [{ name = 'b', places = 1 }]", "3: school.name = 'b': that makes 2000001 buildings of all kinds"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_city_that_makes_no_sense_is_refused() {
+    let (top, city) = ("frames = 64", "natural_disasters = true");
+    assert_refusals(&[
+        (city, "starting_population = 5", "5: city.starting_population = 5: that needs a [[household]] with members"),
+        (city, "move_away_chance = 4", "5: city.move_away_chance = 4: is out of range; it must be from 0 to 1"),
+        (city, "patience = -1", "5: city.patience = -1: cannot be negative"),
+        (top, "climate.first_month = 0", "2: climate.first_month = 0: is out of range; it must be from 1 to 12"),
+        (top, "climate.precipitation = [0, 80]", "2: climate.precipitation = 80: is out of range"),
+        (top, "building = [{ name = 'a' }]", "2: building.homes: missing key"),
+        (top, "building = [{ name = 'a', homes = 1, level = 0 }]", "2: building.level = 0: is out of range; it must be from 1 to 5"),
+        (top, "building = [{ name = 'a', homes = 1, density = 'hi' }]", "2: building.density = 'hi': unknown word; the nearest is `high`"),
+        (top, "school = [{ name = 'a', places = 1, level = 5 }]", "2: school.level = 5: is out of range; it must be from 1 to 4"),
+        (top, "utility = [{ name = 'a', supplies = 'gas', output = 1 }]", "2: utility.supplies = 'gas': unknown word"),
+        (top, "utility = [{ name = 'a', supplies = 'water', output = -1 }]", "2: utility.output = -1: cannot be negative"),
+        ("# Café", "duration = 0 #", "37: phenomenon.duration = 0: is out of range"),
+        ("# Café", "radius = 0 #", "37: phenomenon.radius = 0: is out of range"),
+        ("# Café", "locked = false\nunlock_population = 9 #", "37: phenomenon.locked = false: a phenomenon with `unlock_population` starts locked"),
     ]);
 }
 

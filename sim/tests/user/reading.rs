@@ -50,7 +50,11 @@ fn a_key_that_is_left_out_has_its_default() {
         ("students = 5", "students = 5, warehouses = 0"),
         ("adults = 0", "children = 0\nstudents = 0\nelders = 0\ndynamic = false"),
         ("transfer = [\"road\"]\ncarries = \"people\"", "temp = false\ndeleted = false"),
-        ("# Café", "damage_severity = 0\nlocked = false #"),
+        ("# Café", "damage_severity = 0\nlocked = false\nradius = 300\nduration = 4096 #"),
+        ("[city]", "[city]\nstarting_population = 0\nmove_away_chance = 0.04"),
+        ("[city]", "[city]\npatience = 4096\nrepair_time = 16384"),
+        ("[city]", "[climate]\ntemperature = [1, 22]\nprecipitation = [0.55, 0.35]\n[city]"),
+        ("[city]", "[climate]\nfirst_month = 4\n[city]"),
     ]);
     let bare = parse(edited("seed = 42\nframes = 64", "")).unwrap();
     assert_eq!((bare.seed, bare.frames), (0, 262_144));

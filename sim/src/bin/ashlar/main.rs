@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod city_summary;
 mod diff;
 mod event_log;
 mod failure;

@@ -5,16 +5,16 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use ashlar_ecs::Scheduler;
+use ashlar_sim::calendar::FRAMES_PER_DAY;
 use ashlar_sim::{City, Scenario};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, value_parser};
 
+use crate::city_summary::CitySummary;
 use crate::event_log::EventLog;
 use crate::failure::Failure;
 use crate::files::{are_one_file, check_can_create, read_save};
 use crate::summary::{Summary, Tally};
-
-const FRAMES_IN_A_DAY: u64 = 262_144;
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
@@ -64,6 +64,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     options.save.as_deref().map(check_can_create).transpose()?;
     let mut log = options.events.as_deref().map(EventLog::create).transpose()?;
 
+    let at_start = city.statistics()?;
     let mut tally = Tally::default();
     for _ in frames.clone() {
         city.step()?;
@@ -82,6 +83,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         frames,
         seed: city.seed()?,
         tally: &tally,
+        city: CitySummary { at_start, at_end: city.statistics()? },
         entities: city.world().entity_count(),
         state_hash: city.world().state_hash()?,
     };
@@ -105,7 +107,7 @@ impl Options {
             return Ok((City::new(&scenario, self.scheduler()?)?, 0..frames.into()));
         };
         let save = read_save(path)?;
-        let (saved, a_day_on) = (save.frame(), save.frame().saturating_add(FRAMES_IN_A_DAY));
+        let (saved, a_day_on) = (save.frame(), save.frame().saturating_add(FRAMES_PER_DAY.into()));
         let frames = self.frames.map_or(a_day_on, u64::from);
         if frames < saved {
             return Err(Failure::PastTheEnd { saved, frames });

@@ -10,6 +10,8 @@ use ashlar_ecs::StateHash;
 use ashlar_sim::scenario::printable;
 use ashlar_sim::{Event, EventKind};
 
+use crate::city_summary::CitySummary;
+
 const MOST_ROWS: usize = 8;
 
 #[derive(Default)]
@@ -69,6 +71,7 @@ pub struct Summary<'a> {
     pub frames: Range<u64>,
     pub seed: u64,
     pub tally: &'a Tally,
+    pub city: CitySummary,
     pub entities: usize,
     pub state_hash: StateHash,
 }
@@ -86,6 +89,7 @@ impl fmt::Display for Summary<'_> {
         self.tally.connections.write(f, "came in through a connection")?;
         writeln!(f, "{:>9}  found no connection", self.tally.without_connection)?;
         self.tally.weather.write(f, "weather events")?;
+        write!(f, "{}", self.city)?;
         writeln!(f, "{:>9}  entities in the world\n", self.entities)?;
         writeln!(f, "state hash: {}", self.state_hash)
     }

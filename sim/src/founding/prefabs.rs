@@ -3,54 +3,53 @@
 //! The entities of one kind that the ports' queries match all end up in one archetype, so the
 //! queries see them in file order.
 
-use std::collections::BTreeMap;
-
-use ashlar_ecs::{Entity, EntityManager, Resource, Result};
+use ashlar_ecs::{Entity, EntityManager, Result};
 
 use crate::components::{
     ArchetypeData, Deleted, DynamicHousehold, ElectricityOutsideConnection, EventData, Household,
-    Locked, OutsideConnection, PrefabRef, Temp, WaterPipeOutsideConnection, WeatherPhenomenon,
+    Locked, OutsideConnection, PrefabRef, Temp, UnlockRequirement, WaterPipeOutsideConnection,
+    WeatherPhenomenon,
 };
+use crate::prefab_names::PrefabNames;
 use crate::scenario::{Cargo, Connection, Scenario};
 
-#[derive(Resource, Clone, Default)]
-#[resource(name = "city::PrefabNames")]
-pub(crate) struct PrefabNames(BTreeMap<Entity, String>);
-
-impl PrefabNames {
-    /// The name of the prefab that `instance` was made from.
-    pub(crate) fn of_instance(world: &EntityManager, instance: Entity) -> Result<&str> {
-        let PrefabRef(prefab) = world.get_component(instance)?;
-        Ok(world.resource::<Self>()?.0.get(&prefab).map_or("", String::as_str))
-    }
-}
-
-pub(crate) fn create_prefabs(world: &mut EntityManager, scenario: &Scenario) -> Result<()> {
-    let mut names = BTreeMap::new();
-
+/// Gives the prefab of each of the scenario's households.
+pub(super) fn create_households(
+    world: &mut EntityManager,
+    scenario: &Scenario,
+) -> Result<Vec<Entity>> {
     let household = ArchetypeData(world.create_archetype::<(Household, PrefabRef)>()?);
+    let mut prefabs = Vec::new();
     for prefab in &scenario.households {
         let entity = match prefab.dynamic {
             true => world.create_entity((household, prefab.data, DynamicHousehold))?,
             false => world.create_entity((household, prefab.data))?,
         };
-        names.insert(entity, prefab.name.clone());
+        PrefabNames::give(world, entity, &prefab.name)?;
+        prefabs.push(entity);
     }
+    Ok(prefabs)
+}
 
+pub(super) fn create_connections(world: &mut EntityManager, scenario: &Scenario) -> Result<()> {
     for connection in &scenario.connections {
         let prefab = world.create_entity(connection.data)?;
         create_connection(world, prefab, connection)?;
-        names.insert(prefab, connection.name.clone());
+        PrefabNames::give(world, prefab, &connection.name)?;
     }
+    Ok(())
+}
 
+pub(super) fn create_phenomena(world: &mut EntityManager, scenario: &Scenario) -> Result<()> {
     let weather_event = EventData(world.create_archetype::<(WeatherPhenomenon, PrefabRef)>()?);
     for phenomenon in &scenario.phenomena {
-        let prefab = world.create_entity((weather_event, phenomenon.data, Locked))?;
+        let (data, unlock_population) = (phenomenon.data, phenomenon.unlock_population);
+        let lock = (Locked, UnlockRequirement { population: unlock_population.unwrap_or(0) });
+        let prefab = world.create_entity((weather_event, data, phenomenon.extent, lock))?;
         world.set_component_enabled::<Locked>(prefab, phenomenon.locked)?;
-        names.insert(prefab, phenomenon.name.clone());
+        world.set_component_enabled::<UnlockRequirement>(prefab, unlock_population.is_some())?;
+        PrefabNames::give(world, prefab, &phenomenon.name)?;
     }
-
-    world.insert_resource(PrefabNames(names))?;
     Ok(())
 }
 

@@ -1,0 +1,36 @@
+//! The systems that make the city live. They are simple models of our own, and no ports.
+//!
+//! Each updates once in a turn, and shows one idiom of DOTS. `docs/city.md` lists them. Whatever
+//! lasts from one turn to the next is in components, so none has state of its own.
+
+mod census;
+mod consumption;
+mod damage;
+mod deletion;
+mod move_away;
+mod newcomers;
+mod repair;
+mod search;
+mod supply;
+mod unlock;
+mod weather_events;
+
+use ashlar_ecs::EntityCommandBufferSystem;
+
+pub(crate) use census::CensusSystem;
+pub(crate) use consumption::ConsumptionSystem;
+pub(crate) use damage::DamageSystem;
+pub(crate) use deletion::DeletionSystem;
+pub(crate) use move_away::MoveAwaySystem;
+pub(crate) use newcomers::{NewcomerSystem, random_citizen};
+pub(crate) use repair::RepairSystem;
+pub(crate) use search::{ForCollege, ForHome, ForJob, ForSchool, Search, SearchSystem};
+pub(crate) use supply::SupplySystem;
+pub(crate) use unlock::UnlockSystem;
+pub(crate) use weather_events::{Area, WeatherEventSystem};
+
+/// Names the [`TurnBarrier`].
+pub(crate) enum Turn {}
+
+/// Plays a turn's commands, so that the census and the meters see their outcome.
+pub(crate) type TurnBarrier = EntityCommandBufferSystem<Turn>;

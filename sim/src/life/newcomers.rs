@@ -1,0 +1,97 @@
+//! Idiom: creating entities from a parallel job, with placeholders that refer to each other.
+
+use ashlar_ecs::{
+    CommandWriter, Entity, EntityQuery, ReadColumn, ReadLookup, System, SystemResult, SystemState,
+};
+
+use super::Turn;
+use crate::calendar::{FRAMES_PER_TURN, updates_every};
+use crate::components::{
+    Age, Census, Citizen, Deleted, Homeless, Household, HouseholdCitizen, HouseholdData,
+    HouseholdMember, Occupation, PrefabRef, SeeksCollege, SeeksJob, SeeksSchool,
+};
+use crate::ports::{Random, RandomSeed};
+use crate::scenario::limits::MAX_CITIZENS;
+
+const MOST_IN_A_CHUNK: usize = 128;
+
+/// Gives each new household the citizens of its prefab, and has it look for a home.
+#[derive(Default)]
+pub(crate) struct NewcomerSystem {
+    newcomers: EntityQuery,
+}
+
+impl System for NewcomerSystem {
+    updates_every!(FRAMES_PER_TURN);
+
+    fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
+        let households = state.query().all::<(Household, PrefabRef)>();
+        self.newcomers = households.none::<(HouseholdCitizen, Deleted)>().build()?;
+        Ok(state.require_for_update(&self.newcomers)?)
+    }
+
+    fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
+        let (seed, frame) = (RandomSeed::next(state)?, state.frame());
+        let chunks_with_room = chunks_with_room(state)?;
+        let commands = state.create_command_buffer::<Turn>()?.parallel_writer();
+        let tickets =
+            (ReadColumn::<PrefabRef>::new(), ReadLookup::<HouseholdData>::new(), commands);
+
+        state.chunk_job(&self.newcomers, tickets).named("CreateCitizensJob").schedule_parallel(
+            move |(prefabs, household_data, mut commands), chunk| {
+                // A generator and a sort key for each chunk: no result depends on which thread has it.
+                let mut random = seed.get_random(chunk.unfiltered_index() as u32);
+                let mut commands = commands.with_key(chunk.unfiltered_index());
+                let has_room = chunk.unfiltered_index() < chunks_with_room;
+
+                for (&household, prefab) in chunk.entities().iter().zip(prefabs) {
+                    let Some(data) = household_data.try_get(prefab.0).filter(|_| has_room) else {
+                        commands.add_component(household, Deleted);
+                        continue;
+                    };
+                    commands.add_zeroed::<(Homeless, HouseholdCitizen)>(household);
+                    commands.set_component(household, Homeless { since: frame });
+                    for age in data.members() {
+                        add_member(&mut commands, household, random_citizen(age, &mut random));
+                    }
+                }
+            },
+        )?;
+        Ok(())
+    }
+}
+
+/// How many chunks of newcomers are sure to fit under the city's limit.
+fn chunks_with_room(state: &mut SystemState) -> ashlar_ecs::Result<usize> {
+    let mut largest_household = 1;
+    state.for_each::<&HouseholdData>(|data| {
+        largest_household = data.size().max(largest_household)
+    })?;
+    let census = state.get_singleton::<Census>()?;
+    let room = MAX_CITIZENS.saturating_sub(census.population().max(census.households));
+    Ok(room as usize / MOST_IN_A_CHUNK / largest_household)
+}
+
+fn add_member(commands: &mut CommandWriter, household: Entity, citizen: Citizen) {
+    let wants = (SeeksJob, SeeksSchool, SeeksCollege);
+    let member = commands.create_entity((
+        citizen,
+        HouseholdMember(household),
+        Occupation(Entity::NULL),
+        wants,
+    ));
+    commands.set_component_enabled::<SeeksJob>(member, citizen.age == Age::Adult);
+    commands.set_component_enabled::<SeeksSchool>(member, citizen.age == Age::Child);
+    commands.set_component_enabled::<SeeksCollege>(member, citizen.age == Age::Student);
+    // `member` is a placeholder. Playback puts the real entity in its place.
+    commands.append_to_buffer(household, HouseholdCitizen(member));
+}
+
+pub(crate) fn random_citizen(age: Age, random: &mut Random) -> Citizen {
+    let education = match age {
+        Age::Child => 0,
+        Age::Student => 2,
+        Age::Adult | Age::Elder => random.next_int(5) as u8,
+    };
+    Citizen { age, education }
+}

@@ -1,0 +1,133 @@
+//! Idiom: find in parallel, and then decide on one thread. Two seekers must not take one place, and
+//! a parallel job may not write through a lookup anyway.
+
+use std::marker::PhantomData;
+
+use ashlar_ecs::{
+    BufferElement, Component, Enableable, Entity, EntityQuery, NativeList, System, SystemResult,
+    SystemState, WriteBufferLookup, WriteLookup,
+};
+
+use crate::calendar::{FRAMES_PER_TURN, updates_every};
+use crate::components::{
+    Capacity, College, Company, CurrentBuilding, Damaged, Deleted, Employee, Homeless, Occupation,
+    Pupil, Renter, Residential, School, SeeksCollege, SeeksJob, SeeksSchool,
+};
+use crate::ports::RandomSeed;
+
+/// A kind of place that is looked for.
+pub(crate) trait Search: Default + Send + 'static {
+    /// Of the system, the job that finds and the job that decides.
+    const NAMES: [&str; 3];
+    /// Enabled on those who look. Switching it moves no entity to another chunk.
+    type Seeker: Component + Enableable;
+    /// On what has places.
+    type Holder: Component;
+    /// The holder's list of those who have one.
+    type Occupant: BufferElement;
+    /// The seeker's reference to the holder.
+    type Link: Component;
+
+    const OCCUPANT: fn(Entity) -> Self::Occupant;
+    const LINK: fn(Entity) -> Self::Link;
+}
+
+macro_rules! searches {
+    ($($search:ident: $seeker:ty, $holder:ty, $occupant:ident, $link:ident, $names:expr;)*) => {$(
+        #[derive(Default)]
+        pub(crate) struct $search;
+
+        impl Search for $search {
+            const NAMES: [&str; 3] = $names;
+            type Seeker = $seeker;
+            type Holder = $holder;
+            type Occupant = $occupant;
+            type Link = $link;
+            const OCCUPANT: fn(Entity) -> $occupant = $occupant;
+            const LINK: fn(Entity) -> $link = $link;
+        }
+    )*};
+}
+
+searches! {
+    ForHome: Homeless, Residential, Renter, CurrentBuilding,
+        ["HomeSearchSystem", "FindHomesJob", "MoveInJob"];
+    ForJob: SeeksJob, Company, Employee, Occupation,
+        ["JobSearchSystem", "FindWorkplacesJob", "HireJob"];
+    ForSchool: SeeksSchool, School, Pupil, Occupation,
+        ["SchoolSearchSystem", "FindSchoolsJob", "EnrolChildrenJob"];
+    ForCollege: SeeksCollege, College, Pupil, Occupation,
+        ["CollegeSearchSystem", "FindCollegesJob", "EnrolStudentsJob"];
+}
+
+/// Gives each seeker a place with a random holder, while any is free.
+#[derive(Default)]
+pub(crate) struct SearchSystem<S> {
+    seekers: EntityQuery,
+    holders: EntityQuery,
+    search: PhantomData<S>,
+}
+
+struct Vacancy {
+    holder: Entity,
+    free: u32,
+}
+
+impl<S: Search> System for SearchSystem<S> {
+    updates_every!(FRAMES_PER_TURN);
+
+    fn name(&self) -> String {
+        S::NAMES[0].to_owned()
+    }
+
+    fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
+        self.seekers = state.query().all::<(S::Seeker, S::Link)>().none::<Deleted>().build()?;
+        self.holders =
+            state.query().all::<(S::Holder, Capacity, S::Occupant)>().none::<Damaged>().build()?;
+        state.require_for_update(&self.seekers)?;
+        Ok(state.require_for_update(&self.holders)?)
+    }
+
+    fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
+        let [_, finding, deciding] = S::NAMES;
+        let mut random = RandomSeed::next(state)?.get_random(0);
+        let (seekers, seekers_listed) = self.seekers.to_entity_list_async(state)?;
+
+        let vacancies = NativeList::temporary(self.holders.count_ignoring_filters(state)?);
+        state
+            .entity_job::<(Entity, &Capacity, &[S::Occupant])>()
+            .matching(&self.holders)
+            .with(vacancies.parallel_writer())
+            .named(finding)
+            .schedule_parallel(|(holder, capacity, occupants), vacancies| {
+                if let free @ 1.. = capacity.free(occupants) {
+                    vacancies.push(Vacancy { holder, free });
+                }
+            })?;
+
+        let lookups = (
+            WriteBufferLookup::<S::Occupant>::new(),
+            WriteLookup::<S::Link>::new(),
+            WriteLookup::<S::Seeker>::new(),
+        );
+        state
+            .job((seekers.read_only(), vacancies.read_write(), lookups))
+            .named(deciding)
+            .after(&seekers_listed)
+            .schedule(move |(seekers, vacancies, (mut occupants, mut links, mut seeking))| {
+                for &seeker in seekers {
+                    let pick = random.next_int(vacancies.len() as i32) as usize;
+                    let Some(Vacancy { holder, free }) = vacancies.get_mut(pick) else { break };
+
+                    occupants.get_mut(*holder).expect("it was listed").push(S::OCCUPANT(seeker));
+                    links[seeker] = S::LINK(*holder);
+                    seeking.set_component_enabled(seeker, false).expect("it was listed");
+                    *free -= 1;
+                    if *free == 0 {
+                        vacancies.swap_remove(pick);
+                    }
+                }
+            })?;
+        Ok(())
+    }
+}

@@ -1,0 +1,27 @@
+//! Idiom: work that is too small for a job runs on the main thread.
+
+use ashlar_ecs::{EnabledMut, System, SystemResult, SystemState};
+
+use crate::calendar::{FRAMES_PER_TURN, updates_every};
+use crate::components::{Locked, Population, UnlockRequirement};
+
+/// Unlocks, for good, each phenomenon whose population the city has reached.
+#[derive(Default)]
+pub(crate) struct UnlockSystem;
+
+impl System for UnlockSystem {
+    updates_every!(FRAMES_PER_TURN);
+
+    fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
+        let Population(population) = state.get_singleton()?;
+        state.for_each::<(&UnlockRequirement, EnabledMut<UnlockRequirement>, EnabledMut<Locked>)>(
+            |(requirement, waiting, locked)| {
+                if population >= requirement.population {
+                    waiting.set(false);
+                    locked.set(false);
+                }
+            },
+        )?;
+        Ok(())
+    }
+}

@@ -1,0 +1,11 @@
+//! The living city, through the library.
+
+mod audit;
+mod climate;
+mod demand;
+mod founding;
+mod people;
+mod repeatability;
+mod utilities;
+mod village;
+mod weather;
