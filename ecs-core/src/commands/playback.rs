@@ -202,16 +202,19 @@ impl Player<'_> {
         keys: &[&TypeKey],
         targets: Option<&Attachment>,
     ) -> Result<()> {
-        let change = match action {
-            Action::AddListed(_) => storage::Change::add(&mut manager.store, keys)?,
-            _ => storage::Change::remove(&mut manager.store, keys)?,
+        let change = |store: &mut Store| match action {
+            Action::AddListed(_) => storage::Change::add(store, keys),
+            _ => storage::Change::remove(store, keys),
         };
+        // The targets come first, so that it fails as the command did before it was saved.
         let Some(targets) = targets else {
             let entity = self.remapper.placeholders.resolve_target(target)?;
+            let change = change(&mut manager.store)?;
             return manager.store.change_entity(entity, &change).map(drop);
         };
         let mut resolved = RecycledVec::new();
         let selection = self.select(manager, targets, &mut resolved)?;
+        let change = change(&mut manager.store)?;
         manager.store.change_selection(&selection, &change, |_| {})
     }
 

@@ -125,3 +125,19 @@ fn h14_a_creation_and_the_additions_after_it_equal_direct_calls() -> TestResult 
     }
     Ok(())
 }
+
+#[test]
+fn h14_an_archetype_that_playback_skips_still_takes_its_place_after_a_restore() -> TestResult {
+    let (mut world, buffer) = (World::new(), EntityCommandBuffer::new());
+    let before = world.snapshot()?;
+    let skipped = world.create_archetype::<Health>()?;
+    world.create_archetype::<Armor>()?;
+    world.restore(&before)?;
+
+    let placeholder = buffer.record()?.create_entity_of(skipped);
+    buffer.record()?.add_component(placeholder, Armor(1));
+    let armoured = buffer.playback(&mut world)?[0];
+    let plain = world.create_entity_of(skipped)?;
+    assert_eq!(world.universal_query().to_entity_array(&world)?, [plain, armoured]);
+    Ok(())
+}
