@@ -1,5 +1,7 @@
 //! Every row of every table: its workload, size and target, and who takes part.
 
+use ashlar_sim::calendar::{FRAMES_PER_DAY, FRAMES_PER_YEAR};
+
 use crate::contestants::*;
 use crate::data::{body, unit, vehicle};
 use crate::harness::entry::Entry;
@@ -8,7 +10,7 @@ use crate::workloads::schedule::{Placement, THREADS};
 use crate::workloads::snapshots::Written;
 use crate::workloads::upkeep::Sparks;
 use crate::workloads::{
-    changes, commands, iterate, lookup, resident, schedule, snapshots, structure, upkeep,
+    changes, city, commands, iterate, lookup, resident, schedule, snapshots, structure, upkeep,
 };
 
 pub struct Table {
@@ -28,6 +30,8 @@ pub fn tables() -> Vec<Table> {
         The baseline is what follows \"over\" in the row's name.";
     const AGAINST_MEMCPY: &str = "Nanoseconds an entity, for 1,000,000 of `Pos` and `Vel`. \
         The baseline is one `memcpy` of their components and ids, 32 MB.";
+    const FOR_A_CITIZEN: &str = "Nanoseconds a turn, or bytes, for each citizen at the start. \
+        The baseline is what follows \"over\" in the row's name.";
     let table = |key, title, caption, workloads| Table {
         key,
         title,
@@ -40,6 +44,7 @@ pub fn tables() -> Vec<Table> {
         table("further", "Further workloads", AGAINST_PEERS, further()),
         table("baseline", "Against a baseline", AGAINST_BASELINE, against_baselines()),
         table("rollback", "Rollback", AGAINST_MEMCPY, rollback()),
+        table("city", "The city", FOR_A_CITIZEN, whole_city()),
         table("shapes", "Other shapes", AGAINST_PEERS, other_shapes()),
     ]
 }
@@ -177,6 +182,22 @@ fn rollback() -> Vec<Workload> {
         row("restore, every chunk rewritten", 1.5, || snapshots::restore(MILLION, Written::Everything)),
         row("push to a ring, 1% of chunks written", 0.1, || snapshots::push(MILLION, Written::OnePercent)),
         row("restore, 1% of chunks written", 0.1, || snapshots::restore(MILLION, Written::OnePercent)),
+    ]
+}
+
+#[rustfmt::skip]
+fn whole_city() -> Vec<Workload> {
+    const UNTIL_FULL: u32 = 3 * FRAMES_PER_DAY;
+    let row = |name, target: f64, runners| Workload::new(name, target, runners).passes(8).rounds(11).method(Method::TimeWithWorkers);
+    vec![
+        row("a million on two threads, over one", 1.0 / 1.6, pair(|| city::turns(THREADS), || city::turns(1))),
+        row("a million, over a tenth of it, on one thread", 1.5,
+            pair(|| city::turns_at_scale(1, 1), || city::turns_at_scale(10, 1))),
+        row("a million, over a tenth of it, on two threads", 1.5,
+            pair(|| city::turns_at_scale(1, THREADS), || city::turns_at_scale(10, THREADS))),
+        Workload::new("resident bytes of the full town a year on, over before", 1.1,
+            pair(|| city::town_after(UNTIL_FULL + FRAMES_PER_YEAR), || city::town_after(UNTIL_FULL)))
+            .method(Method::Memory),
     ]
 }
 

@@ -43,12 +43,20 @@ impl Entry {
         mut pass: impl FnMut() + 'static,
         checksum: impl Fn() -> u64 + 'static,
     ) -> Self {
-        let pass = move |(): &mut ()| {
-            pass();
+        Self::with_state((), move |()| pass(), move |()| checksum())
+    }
+
+    /// Like [`repeating`](Self::repeating), for work on something that is no contestant.
+    pub fn with_state<State: 'static>(
+        state: State,
+        mut pass: impl FnMut(&mut State) + 'static,
+        checksum: impl Fn(&mut State) -> u64 + 'static,
+    ) -> Self {
+        let pass = move |state: &mut State| {
+            pass(state);
             0
         };
-        let checksum = move |(): &mut ()| checksum();
-        Self::new(Repeating { pass, state: (), checksum, sum_read: 0 })
+        Self::new(Repeating { pass, state, checksum, sum_read: 0 })
     }
 
     /// Like [`reading`](Self::reading), with a step before each pass that is not timed.

@@ -2,6 +2,7 @@
 //! functions that build the workloads from those steps, once for all contestants.
 
 pub mod changes;
+pub mod city;
 pub mod commands;
 pub mod iterate;
 pub mod lookup;

@@ -7,9 +7,9 @@ use crate::data::Pos;
 use crate::harness::entry::{Entry, Work};
 use crate::harness::memory::{release_freed, resident_bytes};
 
-struct Footprint {
-    bytes: f64,
-    checksum: u64,
+pub(super) struct Footprint {
+    pub(super) bytes: f64,
+    pub(super) checksum: u64,
 }
 
 impl Work for Footprint {
