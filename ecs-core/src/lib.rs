@@ -34,6 +34,7 @@
 //! | roll back | [`Snapshot`], [`SnapshotRing`], [`state_fields!`] |
 //! | save, load and compare | [`Save`], [`World::load`], [`LoadOptions`] |
 //! | keep a client like a server | [`ReplicationServer`], [`ReplicationClient`] |
+//! | see where time and memory go | [`Scheduler::record`], [`recording`], [`EntityManager::archetypes`] |
 //!
 //! Ids such as CHK-3 name the rules in the manual's `docs/semantics/`. The tests carry the same ids.
 
@@ -81,6 +82,8 @@ pub mod __private {
 #[doc(hidden)]
 pub use ashlar_jobs as __jobs;
 pub use ashlar_jobs::host::Bind;
+#[doc(inline)]
+pub use ashlar_jobs::recording;
 pub use ashlar_jobs::{
     Access, Batch, BatchSlice, JobBuilder, JobError, JobHandle, JobPanic, ListWriter, NativeArray,
     NativeBox, NativeList, ParallelAppend, ParallelTicket, PerBatch, ReadGuard, ReadOnly,
@@ -99,7 +102,7 @@ pub use lookup::{
     BufferLookup, BufferLookupMut, ComponentLookup, ComponentLookupMut, ReadBufferLookup,
     ReadLookup, Unrestricted, WriteBufferLookup, WriteLookup,
 };
-pub use manager::{ChunkInfo, EntityManager, Resource, WorldHost};
+pub use manager::{ArchetypeInfo, ChunkInfo, EntityManager, Resource, WorldHost};
 pub use matching::{ArchetypeChunk, QueryOptions};
 pub use query::{
     BufferAccessor, BufferAccessorMut, ChangeVersion, ChunkComponentMut, ChunkIndex,

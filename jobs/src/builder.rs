@@ -58,7 +58,8 @@ impl<H, T: Ticket> JobBuilder<H, T> {
         Self(Request { host, tickets, name, after: Jobs::new(), chaining: Chaining::Chained })
     }
 
-    /// Names the job for errors. The default is its struct's name, or else its file and line.
+    /// Names the job for errors and recordings. The default is its struct's name, or else its file
+    /// and line.
     pub fn named(mut self, name: impl Into<Cow<'static, str>>) -> Self {
         self.0.name = JobName::Given(RecycledBox::new(name.into()));
         self

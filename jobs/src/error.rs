@@ -73,6 +73,10 @@ pub enum JobError {
     #[non_exhaustive]
     ZeroBatchSize { job: String },
 
+    /// A scheduler has one recorder at a time.
+    #[error("the scheduler is already recording; stop its recorder first")]
+    AlreadyRecording,
+
     /// One or more jobs panicked. They are listed in the order they were scheduled.
     #[error("{}", .0.iter().map(JobPanic::to_string).collect::<Vec<_>>().join("; "))]
     Panicked(Vec<JobPanic>),

@@ -3,9 +3,10 @@
 use std::fmt;
 
 use crate::error::JobError;
-use crate::graph::{self, Job, JobName, JobRef, Jobs, Stage};
+use crate::graph::{self, Job, JobRef, Jobs, Stage, WhySync};
 use crate::inside_job::{inside_job, refuse_inside_job};
 use crate::panic::JobPanic;
+use crate::recording::SyncReason;
 use crate::recycle::RecycledVec;
 
 /// Stands for a scheduled job and everything that it depends on. The default is already complete.
@@ -54,9 +55,16 @@ impl JobHandle {
     #[doc(alias = "Complete")]
     #[inline]
     pub fn complete(&self) -> Result<(), JobError> {
+        self.complete_for(&|| SyncReason::Explicit)
+    }
+
+    #[inline]
+    pub(crate) fn complete_for(&self, why: WhySync<'_>) -> Result<(), JobError> {
         let Some(job) = &self.0 else { return Ok(()) };
         refuse_inside_job("complete a job")?;
-        if graph::try_complete(job) { Ok(()) } else { Self::wait_and_report(job) }
+        graph::at_sync_point([job], why, || {
+            if graph::try_complete(job) { Ok(()) } else { Self::wait_and_report(job) }
+        })
     }
 
     fn wait_and_report(job: &JobRef) -> Result<(), JobError> {
@@ -64,7 +72,7 @@ impl JobHandle {
         let panics = graph::complete(job);
         let Some(cause) = panics.first().cloned() else { return Ok(()) };
         report(panics)?;
-        if was_completed || matches!(job.name, JobName::Disposal(..)) {
+        if was_completed || job.name.is_disposal() {
             return Ok(());
         }
         Err(JobError::Skipped { job: job.name.to_string(), cause })
@@ -207,26 +215,38 @@ pub struct KeptPanics(Vec<JobPanic>);
 impl KeptPanics {
     /// Completes `handle` and keeps its panics. Fails only inside a job.
     #[inline]
-    pub fn complete(&mut self, handle: &JobHandle) -> Result<(), JobError> {
-        if let Some(job) = handle.uncompleted() { self.complete_job(job) } else { Ok(()) }
+    pub fn complete(&mut self, handle: &JobHandle, why: WhySync<'_>) -> Result<(), JobError> {
+        if let Some(job) = handle.uncompleted() { self.complete_job(job, why) } else { Ok(()) }
     }
 
-    fn complete_job(&mut self, job: &JobRef) -> Result<(), JobError> {
+    fn complete_job(&mut self, job: &JobRef, why: WhySync<'_>) -> Result<(), JobError> {
         refuse_inside_job("complete a job")?;
+        graph::at_sync_point([job], why, || self.wait_and_keep(job));
+        Ok(())
+    }
+
+    #[inline]
+    fn wait_and_keep(&mut self, job: &JobRef) {
         if !graph::try_complete(job) {
             graph::complete(job).iter().for_each(|panic| panic.add_to(&mut self.0));
         }
-        Ok(())
     }
 
     /// Like [`complete`](Self::complete) for the combination of `handles`, which it seldom has to
     /// make.
-    pub fn complete_all(&mut self, handles: &HandleList) -> Result<(), JobError> {
-        let jobs = handles.0.iter().filter_map(JobHandle::uncompleted);
-        if !inside_job() && graph::try_complete_all(jobs) {
-            return Ok(());
+    pub fn complete_all(&mut self, handles: &HandleList, why: WhySync<'_>) -> Result<(), JobError> {
+        if inside_job() {
+            return self.complete(&JobHandle::combine(handles.iter()), why);
         }
-        self.complete(&JobHandle::combine(handles.iter()))
+        let jobs = || handles.0.iter().filter_map(JobHandle::uncompleted);
+        graph::at_sync_point(jobs(), why, || {
+            if !graph::try_complete_all(jobs()) {
+                JobHandle::combine(handles.iter())
+                    .uncompleted()
+                    .inspect(|job| self.wait_and_keep(job));
+            }
+        });
+        Ok(())
     }
 
     /// Reports the kept panics that no [`JobHandle::complete`] has reported meanwhile.

@@ -1,15 +1,19 @@
 //! Takes a job's tickets through the protocol of the `ticket` module. Nothing else does.
 
 use std::mem::take;
+use std::sync::Arc;
 
 use crate::error::JobError;
 use crate::graph::{
-    AnyWork, JobName, Jobs, NewNode, ParallelWork, SharedWork, SoleWork, Work, next_job_id,
+    AnyWork, JobName, Jobs, NewNode, ParallelWork, SharedWork, SoleWork, TrackedName, Work,
+    next_job_id, recorded_ids,
 };
 use crate::handle::JobHandle;
 use crate::inside_job::{as_job, refuse_inside_job};
 use crate::panic::JobPanic;
+use crate::recording::{JobMode, SyncReason, Track};
 use crate::safety::Claims;
+use crate::scheduler::Scheduler;
 use crate::ticket::{Batch, Bind, Chaining, FinalChecks, Host, ParallelTicket, Plan, Ticket};
 
 /// A job that has all but its code.
@@ -110,7 +114,12 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
             #[inline(always)]
             || into_work(Launched { tickets: self.tickets, checks, code: Some(code) }),
         );
-        let handle = claims.grant(self.host.scheduler(), node, self.name, &mut self.after)?;
+        let scheduler = self.host.scheduler();
+        let handle = if scheduler.is_recording() {
+            grant_and_record(&mut claims, scheduler, node, self.name, C::MODE, &mut self.after)
+        } else {
+            claims.grant(scheduler, node, self.name, &mut self.after)
+        }?;
         self.host.scheduled(&handle, self.chaining);
         Ok(handle)
     }
@@ -121,8 +130,13 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
     {
         let mut claims = Claims::new();
         self.bind(division.batch_size, &mut claims)?;
-        JobHandle::after(self.after).complete()?;
+        let scheduler = self.host.scheduler();
+        let track = (scheduler.is_recording())
+            .then(|| track(scheduler, &self.name, JobMode::Immediate, &self.after))
+            .flatten();
+        JobHandle::after(self.after).complete_for(&|| SyncReason::ImmediateJob)?;
         let _leases = claims.lease_all()?;
+        let turn = track.as_ref().inspect(|track| track.accepted()).and_then(Track::begin_turn);
         let mut tickets = self.tickets;
         // SAFETY: the leases stand for step 2, and keep conflicting jobs out until after step 5.
         // The host stays borrowed until the tickets are gone.
@@ -132,6 +146,7 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
         });
         // SAFETY: as above; the views ended with the call.
         unsafe { tickets.finish(outcome.is_ok()) };
+        turn.inspect(|turn| turn.end_job());
         outcome.map_err(|payload| {
             let panic = JobPanic::new(next_job_id(), self.name.to_string(), payload);
             JobError::Panicked(vec![panic]).into()
@@ -153,6 +168,29 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
         }
         Ok(())
     }
+}
+
+#[cold]
+fn track(scheduler: &Scheduler, name: &JobName, mode: JobMode, after: &Jobs) -> Option<Track> {
+    let log = scheduler.log()?;
+    Track::new(&log, name.to_string(), mode, recorded_ids(after, &log))
+}
+
+#[cold]
+fn grant_and_record(
+    claims: &mut Claims,
+    scheduler: &Scheduler,
+    node: NewNode,
+    name: JobName,
+    mode: JobMode,
+    after: &mut Jobs,
+) -> Result<JobHandle, JobError> {
+    let Some(track) = track(scheduler, &name, mode, after) else {
+        return claims.grant(scheduler, node, name, after);
+    };
+    let tracked = Arc::new(TrackedName { name, track });
+    let granted = claims.grant(scheduler, node, JobName::Tracked(Arc::clone(&tracked)), after);
+    granted.inspect(|_| tracked.track.accepted())
 }
 
 /// Steps 3 and 4 on one thread.
@@ -177,6 +215,8 @@ unsafe fn run_in_order<T: Ticket>(
 
 /// A job's code, and its way through steps 3 and 4.
 trait Code<T>: Send + 'static {
+    const MODE: JobMode = JobMode::Single;
+
     fn claim(&self, _claims: &mut Claims) {}
 
     /// # Safety
@@ -234,6 +274,8 @@ where
     T: ParallelTicket,
     F: for<'job> Fn(T::View<'job>, &Batch) + Send + Sync + 'static,
 {
+    const MODE: JobMode = JobMode::Parallel;
+
     fn claim(&self, claims: &mut Claims) {
         self.length.claim(claims);
     }

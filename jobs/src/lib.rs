@@ -35,6 +35,7 @@ mod inside_job;
 mod launch;
 mod panic;
 mod pool;
+pub mod recording;
 #[allow(unsafe_code)]
 mod recycle;
 mod safety;
@@ -58,9 +59,11 @@ pub use ticket::{Batch, ParallelTicket, Ticket};
 
 /// For crates that add their own kinds of ticket, as `ashlar-ecs` does for component types.
 pub mod host {
+    pub use crate::graph::WhySync;
     pub use crate::handle::{HandleList, KeptPanics};
     pub use crate::panic::panic_message;
     pub use crate::recycle::{RecycledArc, RecycledBox, RecycledVec};
     pub use crate::safety::{Claims, Lease, SafetyRecord};
+    pub use crate::scheduler::Span;
     pub use crate::ticket::{Bind, Chaining, Host, Plan};
 }

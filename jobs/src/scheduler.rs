@@ -1,11 +1,15 @@
 //! The worker threads.
 
+use std::marker::PhantomData;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 use std::{fmt, io};
 
+use crate::error::JobError;
 use crate::graph::{self, Job, JobName, JobPool, Jobs, NewNode};
 use crate::handle::{HandleList, JobHandle};
 use crate::inside_job::inside_job;
+use crate::recording::{Activity, Log, OpenSpan, Recorder, Switch};
 use crate::recycle;
 use crate::sync::{Mutex, thread};
 
@@ -17,7 +21,10 @@ use crate::sync::{Mutex, thread};
 /// the threads. Inside a job it waits for nothing: the workers end once their jobs have run, and a
 /// job that has no workers runs when it is completed.
 #[derive(Clone, Default)]
-pub struct Scheduler(Arc<Threads>);
+pub struct Scheduler {
+    threads: Arc<Threads>,
+    recording: Arc<Switch>,
+}
 
 #[derive(Default)]
 struct Threads {
@@ -49,7 +56,7 @@ impl Scheduler {
                 thread::Builder::new().name(format!("ashlar-worker-{index}")).spawn(work)?;
             threads.workers.lock().push(thread);
         }
-        Ok(Self(Arc::new(threads)))
+        Ok(Self { threads: Arc::new(threads), recording: Arc::default() })
     }
 
     /// Starts a worker for each core but one, which is left to the caller.
@@ -63,7 +70,41 @@ impl Scheduler {
     /// The number of threads beside the caller's.
     #[doc(alias = "JobWorkerCount")]
     pub fn workers(&self) -> usize {
-        self.0.pool.as_ref().map_or(0, |pool| pool.workers())
+        self.threads.pool.as_ref().map_or(0, |pool| pool.workers())
+    }
+
+    /// Starts [recording](crate::recording) this scheduler's jobs, and the frames, systems and sync
+    /// points of its worlds. Times count from now, by the system's monotonic clock. Jobs that were
+    /// scheduled earlier are left out.
+    ///
+    /// # Errors
+    /// If the scheduler already has a recorder.
+    pub fn record(&self) -> Result<Recorder, JobError> {
+        let start = Instant::now();
+        self.record_with_clock(move || start.elapsed())
+    }
+
+    /// Like [`record`](Self::record), by another clock: where the system has none, or to line up
+    /// with another profiler. Every thread reads it, under a job's rules. If it panics, it reads
+    /// zero.
+    pub fn record_with_clock(
+        &self,
+        clock: impl Fn() -> Duration + Send + Sync + 'static,
+    ) -> Result<Recorder, JobError> {
+        let workers: Vec<_> =
+            self.threads.workers.lock().iter().map(|worker| worker.thread().clone()).collect();
+        Recorder::start(&self.recording, Box::new(clock), &workers)
+    }
+
+    /// Whether it has a recorder.
+    #[inline]
+    pub fn is_recording(&self) -> bool {
+        self.recording.is_on()
+    }
+
+    #[inline]
+    pub(crate) fn log(&self) -> Option<Arc<Log>> {
+        if self.is_recording() { self.recording.log() } else { None }
     }
 
     /// See [`Job::launch`].
@@ -73,13 +114,38 @@ impl Scheduler {
         name: JobName,
         dependencies: &mut Jobs,
     ) -> JobHandle {
-        let job = Job::launch(node, name, self.0.pool.as_ref(), dependencies);
+        let job = Job::launch(node, name, self.threads.pool.as_ref(), dependencies);
         let needs_caller = job.needs_caller;
         let handle = JobHandle(Some(job));
         if needs_caller {
-            self.0.unattended.lock().push(&handle);
+            self.threads.unattended.lock().push(&handle);
         }
         handle
+    }
+}
+
+/// A frame or a system's update, which a scheduler's recorder gets when this is dropped.
+#[must_use = "dropping a span ends it"]
+pub struct Span {
+    _open: OpenSpan,
+    _stays_on_its_thread: PhantomData<*const ()>,
+}
+
+impl Span {
+    /// Begins a frame, if `scheduler` is recording.
+    #[inline]
+    pub fn frame(scheduler: &Scheduler, number: u64) -> Option<Self> {
+        Self::begin(scheduler.log()?, Activity::Frame(number))
+    }
+
+    /// Begins a system's update, if `scheduler` is recording.
+    #[inline]
+    pub fn system(scheduler: &Scheduler, name: &Arc<str>) -> Option<Self> {
+        Self::begin(scheduler.log()?, Activity::System(Arc::clone(name)))
+    }
+
+    fn begin(log: Arc<Log>, activity: Activity) -> Option<Self> {
+        Some(Self { _open: OpenSpan::begin(log, activity)?, _stays_on_its_thread: PhantomData })
     }
 }
 

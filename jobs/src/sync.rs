@@ -17,11 +17,12 @@ pub use imp::sync::atomic::{
 };
 pub use imp::{thread, thread_local};
 
-/// For what orders nothing but would multiply a model's schedules, such as reference counts and
-/// hints, and for what outlives each run of a model: spare memory and the numbering of jobs.
+/// For what orders nothing but would multiply a model's schedules, such as reference counts,
+/// hints and recordings, and for what outlives each run of a model: spare memory and the numbering
+/// of jobs.
 pub(crate) mod unmodelled {
     pub(crate) use std::sync::Mutex;
-    pub(crate) use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
+    pub(crate) use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize};
     use std::sync::{MutexGuard, PoisonError};
     pub(crate) use std::thread_local;
 

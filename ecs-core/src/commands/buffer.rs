@@ -3,6 +3,7 @@
 use std::fmt;
 
 use ashlar_jobs::host::RecycledArc;
+use ashlar_jobs::recording::SyncReason;
 use ashlar_jobs::sync::{AtomicBool, Ordering};
 use ashlar_jobs::{NativeBox, WriteGuard};
 
@@ -167,7 +168,7 @@ impl EntityCommandBuffer {
         if recording.is_empty() || !recording.should_playback {
             return Ok(());
         }
-        world.jobs.complete_all()?;
+        world.jobs.complete_all_for(&|| SyncReason::StructuralChange)?;
         self.close();
         play(&mut recording, world, &mut created.0)
     }

@@ -5,7 +5,7 @@ use ashlar_jobs::Access;
 use super::EntityManager;
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
-use crate::storage::{ChunkId, Stamp, Version, locate};
+use crate::storage::{ArchetypeId, ChunkId, Stamp, Version, locate};
 use crate::types::{ComponentType, SharedComponent, TypeKey};
 
 /// The chunk that an entity is in.
@@ -20,6 +20,24 @@ pub struct ChunkInfo<'a> {
     pub capacity: usize,
     /// When an entity last entered or left it (CHK-13).
     pub order: Stamp,
+}
+
+/// One of a world's archetypes, and how full it is.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ArchetypeInfo<'a> {
+    /// Its handle.
+    pub archetype: EntityArchetype,
+    /// The stable names of its types, in alphabetical order.
+    pub components: Vec<&'a str>,
+    /// How many entities it has.
+    pub entities: usize,
+    /// How many chunks they are in.
+    pub chunks: usize,
+    /// The most entities in a chunk (CHK-3).
+    pub capacity: usize,
+    /// The memory of its chunks, without what buffers and managed values keep outside them.
+    pub chunk_bytes: usize,
 }
 
 impl EntityManager {
@@ -68,10 +86,42 @@ impl EntityManager {
     /// If the archetype is not this world's.
     #[doc(alias("GetComponentTypes", "GetComponentCount"))]
     pub fn type_names_of(&self, archetype: EntityArchetype) -> Result<Vec<&str>> {
-        let types = self.store.archetypes()[self.store.archetype_id(archetype)?.as_usize()].types();
+        Ok(self.type_names(self.store.archetype_id(archetype)?))
+    }
+
+    fn type_names(&self, id: ArchetypeId) -> Vec<&str> {
+        let types = self.store.archetypes()[id.as_usize()].types();
         let mut names: Vec<_> = types.map(|index| self.store.types[index].name.as_str()).collect();
         names.sort_unstable();
-        Ok(names)
+        names
+    }
+
+    /// The archetypes, in the order of iteration (QRY-6), also those that have no entity now.
+    /// It waits for no job, and takes time in proportion to the chunks.
+    ///
+    /// ```
+    /// # use ashlar_ecs::{Component, World};
+    /// # #[derive(Component, Clone, Copy)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// world.create_entities((0..200).map(Health))?;
+    /// let fullest = world.archetypes().max_by_key(|archetype| archetype.entities).unwrap();
+    /// assert_eq!((fullest.entities, fullest.chunks, fullest.capacity), (200, 2, 128));
+    /// assert_eq!(fullest.chunk_bytes, 2 * 128 * (8 + 4));
+    /// # Ok::<(), ashlar_ecs::Error>(())
+    /// ```
+    #[doc(alias = "GetAllArchetypes")]
+    pub fn archetypes(&self) -> impl Iterator<Item = ArchetypeInfo<'_>> {
+        self.store.archetypes_in_order().map(|(id, archetype)| {
+            let (chunks, capacity) = (&archetype.chunks, archetype.capacity);
+            ArchetypeInfo {
+                archetype: self.store.archetype_handle(id),
+                components: self.type_names(id),
+                entities: chunks.iter().map(|&chunk| self.chunk_info(chunk).entities.len()).sum(),
+                chunks: chunks.len(),
+                capacity,
+                chunk_bytes: chunks.len() * capacity * archetype.row_bytes(),
+            }
+        })
     }
 
     /// A number that grows whenever entities enter or leave a chunk that has `T` (CHK-14).

@@ -19,6 +19,7 @@ mod tracker;
 
 use std::fmt;
 
+use ashlar_jobs::recording::SyncReason;
 use ashlar_jobs::{Access, Scheduler};
 
 use crate::error::Result;
@@ -29,7 +30,7 @@ use crate::storage::{SettledStore, Store, TableView};
 use crate::types::TypeKey;
 pub(crate) use codecs::Codecs;
 pub use host::WorldHost;
-pub use inspect::ChunkInfo;
+pub use inspect::{ArchetypeInfo, ChunkInfo};
 pub use resources::Resource;
 use resources::Resources;
 use tracker::JobTracker;
@@ -76,7 +77,7 @@ impl EntityManager {
     /// Reports the panics among them, and those that earlier sync points kept.
     #[doc(alias = "CompleteAllTrackedJobs")]
     pub fn complete_all_jobs(&self) -> Result<()> {
-        self.jobs.complete_all()?;
+        self.jobs.complete_all_for(&|| SyncReason::Explicit)?;
         self.jobs.report_panics()
     }
 
@@ -95,7 +96,7 @@ impl EntityManager {
     /// value goes through `change_structure`.
     #[inline(always)]
     pub(crate) fn store_at_sync_point(&mut self) -> Result<&mut Store> {
-        self.jobs.complete_all()?;
+        self.jobs.complete_all_for(&|| SyncReason::StructuralChange)?;
         Ok(&mut self.store)
     }
 
@@ -107,7 +108,7 @@ impl EntityManager {
         access: Access,
     ) -> Result<TableView<'_>> {
         let Some(index) = self.store.types.find(key) else { return Ok(TableView::default()) };
-        self.jobs.complete_conflicting(index, access)?;
+        self.jobs.complete_conflicting(index, access, &self.store.types)?;
         Ok(self.store.table(index))
     }
 
@@ -123,7 +124,7 @@ impl EntityManager {
             self.jobs.declare_unmet(key, access);
             return Ok(TableView::default());
         };
-        self.jobs.declare(index, access)?;
+        self.jobs.declare(index, access, &self.store.types)?;
         self.jobs.refuse_conflicting(index, access)?;
         Ok(self.store.table(index))
     }

@@ -8,9 +8,10 @@
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
-use ashlar_jobs::host::{Chaining, HandleList, KeptPanics, SafetyRecord};
+use ashlar_jobs::host::{Chaining, HandleList, KeptPanics, SafetyRecord, WhySync};
+use ashlar_jobs::recording::SyncReason;
 use ashlar_jobs::sync::{AtomicU64, Ordering};
-use ashlar_jobs::{Access, JobHandle};
+use ashlar_jobs::{Access, JobError, JobHandle};
 
 use crate::error::Result;
 use crate::matching::QueryIndex;
@@ -159,6 +160,12 @@ impl Accounts {
         dependency
     }
 
+    /// DEP-4.
+    #[inline(never)]
+    fn complete_previous_update(&mut self, system: &SystemJobs) -> Result<(), JobError> {
+        self.panics.complete(&system.dependency, &|| SyncReason::PreviousUpdate)
+    }
+
     /// DEP-3.
     fn leave_fences(&mut self, system: &SystemJobs) {
         for &(index, access) in &system.types {
@@ -197,16 +204,22 @@ impl JobTracker {
         }
     }
 
-    /// An implicit sync point for every job (DEP-7).
+    /// An implicit sync point for every job, before a use of the whole world.
     #[inline]
     pub(crate) fn complete_all(&self) -> Result<()> {
-        if self.busy.get() { self.complete_in_flight() } else { Ok(()) }
+        self.complete_all_for(&|| SyncReason::WholeWorld)
+    }
+
+    /// An implicit sync point for every job (DEP-7).
+    #[inline]
+    pub(crate) fn complete_all_for(&self, why: WhySync<'_>) -> Result<()> {
+        if self.busy.get() { self.complete_in_flight(why) } else { Ok(()) }
     }
 
     #[inline(never)]
-    fn complete_in_flight(&self) -> Result<()> {
+    fn complete_in_flight(&self, why: WhySync<'_>) -> Result<()> {
         let Accounts { in_flight, panics, .. } = &mut *self.accounts.borrow_mut();
-        panics.complete_all(in_flight)?;
+        panics.complete_all(in_flight, why)?;
         in_flight.clear();
         self.busy.set(false);
         Ok(())
@@ -214,22 +227,41 @@ impl JobTracker {
 
     /// An implicit sync point for the jobs that `access` to a type would race with (DEP-6).
     #[inline]
-    pub(crate) fn complete_conflicting(&self, index: TypeIndex, access: Access) -> Result<()> {
-        if self.busy.get() { self.settle(index, access) } else { Ok(()) }
+    pub(crate) fn complete_conflicting(
+        &self,
+        index: TypeIndex,
+        access: Access,
+        types: &TypeRegistry,
+    ) -> Result<()> {
+        if self.busy.get() { self.settle_for_access(index, access, types) } else { Ok(()) }
     }
 
     #[inline(never)]
-    fn settle(&self, index: TypeIndex, access: Access) -> Result<()> {
+    fn settle_for_access(
+        &self,
+        index: TypeIndex,
+        access: Access,
+        types: &TypeRegistry,
+    ) -> Result<()> {
+        self.settle(index, access, &|| match access {
+            Access::Read => SyncReason::Read(types[index].name.clone()),
+            Access::Write => SyncReason::Write(types[index].name.clone()),
+        })
+    }
+
+    /// Like `complete_conflicting`, for any reason.
+    #[inline]
+    pub(crate) fn settle(&self, index: TypeIndex, access: Access, why: WhySync<'_>) -> Result<()> {
         if self.accounts.borrow().unsettled(index, access).is_some() {
-            self.complete(&self.conflicting([(index, access)]))?;
+            self.complete(&self.conflicting([(index, access)]), why)?;
             self.accounts.borrow_mut().users_mut(index).settled = Some(access);
         }
         Ok(())
     }
 
     /// An implicit sync point for one handle.
-    pub(crate) fn complete(&self, handle: &JobHandle) -> Result<()> {
-        Ok(self.accounts.borrow_mut().panics.complete(handle)?)
+    pub(crate) fn complete(&self, handle: &JobHandle, why: WhySync<'_>) -> Result<()> {
+        Ok(self.accounts.borrow_mut().panics.complete(handle, why)?)
     }
 
     #[inline]
@@ -283,9 +315,14 @@ impl JobTracker {
 
     /// Adds to the running system's sets, and completes what it would now wait for (DEP-1, DEP-4).
     #[inline]
-    pub(crate) fn declare(&self, index: TypeIndex, access: Access) -> Result<()> {
+    pub(crate) fn declare(
+        &self,
+        index: TypeIndex,
+        access: Access,
+        types: &TypeRegistry,
+    ) -> Result<()> {
         if self.widen_system(index, access) {
-            self.complete_conflicting(index, access)
+            self.complete_conflicting(index, access, types)
         } else {
             Ok(())
         }
@@ -350,7 +387,7 @@ impl JobTracker {
     #[inline(always)]
     pub(crate) fn complete_system(&mut self, system: &SystemJobs) -> Result<()> {
         if self.busy.get() {
-            self.accounts.get_mut().panics.complete(&system.dependency)?;
+            self.accounts.get_mut().complete_previous_update(system)?;
         }
         Ok(())
     }

@@ -127,7 +127,8 @@ impl QueryBuilder<'_> {
                     store.types[index].shape != Shape::Tag && description.requires(index);
                 if has_data || store.types[index].enableable {
                     let is_written = description.written.contains(&index);
-                    jobs.declare(index, if is_written { Access::Write } else { Access::Read })?;
+                    let access = if is_written { Access::Write } else { Access::Read };
+                    jobs.declare(index, access, &store.types)?;
                 }
             }
         }

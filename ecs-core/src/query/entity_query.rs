@@ -157,7 +157,7 @@ impl EntityManager {
     #[inline]
     pub(super) fn settled_matches(&self, query: &Filtered) -> Result<Matches<'_>> {
         for &index in self.queries.deciding_types(query, &self.store).iter() {
-            self.jobs.complete_conflicting(index, Access::Read)?;
+            self.jobs.complete_conflicting(index, Access::Read, &self.store.types)?;
         }
         Ok(self.queries.matches(query, &self.store))
     }

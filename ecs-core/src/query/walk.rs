@@ -105,8 +105,8 @@ impl EntityManager {
     }
 
     fn wait_for(&self, index: TypeIndex, access: Access) -> Result<()> {
-        self.jobs.declare(index, access)?;
-        self.jobs.complete_conflicting(index, access)
+        self.jobs.declare(index, access, &self.store.types)?;
+        self.jobs.complete_conflicting(index, access, &self.store.types)
     }
 
     /// Checks `Q` against `query`, or makes the query that it implies the running system's own.

@@ -44,7 +44,7 @@ pub(super) fn world_record<'w>(
             body.system.waiting_commands().into_iter().flat_map(|waiting| &waiting.buffers);
         let waiting = buffers.map(|buffer| writer.commands(buffer)).collect::<Result<Vec<_>>>()?;
         systems.push(SystemRecord {
-            name: entry.name.clone(),
+            name: entry.name.to_string(),
             enabled: entry.enabled,
             running: entry.running,
             last_version: entry.last_version.get().get(),

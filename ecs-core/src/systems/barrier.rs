@@ -3,6 +3,7 @@
 use std::any::{self, TypeId};
 use std::marker::PhantomData;
 
+use ashlar_jobs::recording::SyncReason;
 use ashlar_jobs::{Access, JobHandle};
 
 use super::order::UpdateOrder;
@@ -74,7 +75,7 @@ impl SystemState<'_> {
     #[track_caller]
     pub fn create_command_buffer<Tag: 'static>(&mut self) -> Result<EntityCommandBuffer> {
         let singleton = self.store.types.register(TypeKey::of::<Singleton<Tag>>())?;
-        self.jobs.declare(singleton, Access::Read)?;
+        self.jobs.declare(singleton, Access::Read, &self.store.types)?;
         Ok(self.system_mut::<EntityCommandBufferSystem<Tag>>()?.create_command_buffer())
     }
 }
@@ -123,7 +124,7 @@ impl<Tag: 'static> System for EntityCommandBufferSystem<Tag> {
             return Ok(());
         }
         if let Some(singleton) = state.store.types.find(TypeKey::of::<Singleton<Tag>>()) {
-            state.jobs.complete_conflicting(singleton, Access::Write)?;
+            state.jobs.settle(singleton, Access::Write, &|| SyncReason::Barrier)?;
         }
         let mut failures = Vec::new();
         for buffer in self.waiting.buffers.drain(..) {

@@ -2,6 +2,8 @@
 
 use std::any::Any;
 
+use ashlar_jobs::host::Span;
+
 use super::registry::{Body, SystemHandle, Systems};
 use super::state::SystemState;
 use super::system::{System, SystemResult, catch_panic};
@@ -45,8 +47,14 @@ impl Driver<'_> {
     /// the end of the world's update (SYS-9).
     #[inline]
     pub(super) fn update(&mut self, index: usize) {
+        self.update_as(index, self.manager.scheduler().is_recording());
+    }
+
+    /// Like `update`, for a caller that asks once for many systems whether they are recorded.
+    #[inline(always)]
+    pub(super) fn update_as(&mut self, index: usize, is_recorded: bool) {
         let entry = &self.systems.entries[index];
-        let outcome = if entry.simply_runs_on() {
+        let outcome = if !is_recorded && entry.simply_runs_on() {
             self.run(index, System::on_update)
         } else {
             self.start_run_or_stop(index)
@@ -61,6 +69,7 @@ impl Driver<'_> {
         if !self.should_run(index)? {
             return Ok(self.stop(index)?);
         }
+        let _span = Span::system(self.manager.scheduler(), &self.systems.entries[index].name);
         let was_running = std::mem::replace(&mut self.systems.entries[index].running, true);
         self.run(index, if was_running { System::on_update } else { start_and_update })
     }
@@ -183,7 +192,7 @@ impl Driver<'_> {
         entry.body.get_or_insert(Body { system, jobs });
         outcome
             .flatten()
-            .map_err(|cause| Error::System { system: entry.name.clone(), cause }.into())
+            .map_err(|cause| Error::System { system: entry.name.to_string(), cause }.into())
     }
 
     /// One copy of `call` for all but updates.

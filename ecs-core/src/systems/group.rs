@@ -146,7 +146,7 @@ impl Systems {
             .collect();
         let sorted =
             order::sort(&candidates, &mut self.warnings).map_err(|cycle| Error::OrderCycle {
-                group: self.entries[group].name.clone(),
+                group: self.entries[group].name.to_string(),
                 systems: cycle.into_iter().map(|place| candidates[place].name.to_owned()).collect(),
             })?;
         let list = sorted.into_iter().map(|place| by_seniority[place].clone()).collect();
@@ -171,12 +171,20 @@ impl Driver<'_> {
         if let Err(cycle) = self.systems.sort_members(group) {
             return self.systems.errors.push(cycle);
         }
+        match self.manager.scheduler().is_recording() {
+            false => self.update_due_members::<false>(group),
+            true => self.update_due_members::<true>(group),
+        }
+    }
+
+    #[inline(never)]
+    fn update_due_members<const IS_RECORDED: bool>(&mut self, group: usize) {
         for place in 0..self.systems.entries[group].members.list.len() {
             let Member { system, interval, offset, .. } =
                 self.systems.entries[group].members.list[place];
             // The interval is a power of two, so this is the frame modulo the interval.
             if self.systems.frame & u64::from(interval - 1) == u64::from(offset) {
-                self.update(system);
+                self.update_as(system, IS_RECORDED);
             }
         }
     }

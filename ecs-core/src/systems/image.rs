@@ -84,7 +84,7 @@ impl SystemsImage {
     pub(crate) fn refuse_if_one_is_gone(&self, systems: &Systems) -> Result<()> {
         let mut pairs = self.systems.iter().zip(&systems.entries);
         match pairs.find(|(image, entry)| image.is_some() && !entry.exists) {
-            Some((_, gone)) => Err(Error::SystemGone { system: gone.name.clone() }),
+            Some((_, gone)) => Err(Error::SystemGone { system: gone.name.to_string() }),
             None => Ok(()),
         }
     }

@@ -1,6 +1,7 @@
 //! A world's systems.
 
 use std::any::{Any, TypeId};
+use std::sync::Arc;
 
 use super::group::Members;
 use super::order::OrderWarning;
@@ -24,7 +25,7 @@ pub(crate) struct Entry {
     /// Taken out during the system's own calls, so that they can borrow the other systems.
     pub(super) body: Option<Body>,
     pub(super) type_id: TypeId,
-    pub(crate) name: String,
+    pub(crate) name: Arc<str>,
     /// False once it is destroyed, or if its creation failed.
     pub(super) exists: bool,
     pub(crate) enabled: bool,
@@ -66,7 +67,7 @@ impl Entry {
 
     #[cold]
     pub(super) fn busy(&self) -> Error {
-        Error::SystemBusy { system: self.name.clone() }
+        Error::SystemBusy { system: self.name.to_string() }
     }
 }
 
@@ -89,7 +90,7 @@ impl Systems {
         let last_version = LastVersion::default();
         self.entries.push(Entry {
             type_id,
-            name: system.name(),
+            name: system.name().into(),
             body: Some(Body { system, jobs: SystemJobs::new(last_version.clone()) }),
             exists: true,
             enabled: true,
@@ -133,7 +134,7 @@ impl Systems {
         if entry.exists {
             Ok(handle.index)
         } else {
-            Err(Error::MissingSystem { system: entry.name.clone() })
+            Err(Error::MissingSystem { system: entry.name.to_string() })
         }
     }
 
@@ -174,7 +175,7 @@ impl Systems {
         // Places would differ between a run and its replay, which makes its later systems again.
         let places = Vec::from_iter(self.existing().map(|(place, ..)| place));
         for (_, entry, body) in self.existing() {
-            entry.name.hash_state(hasher);
+            hasher.text(&entry.name);
             ([entry.enabled, entry.running], entry.last_version.get().get()).hash_state(hasher);
             entry
                 .members

@@ -2,6 +2,7 @@
 
 use ashlar_jobs::JobHandle;
 use ashlar_jobs::host::HandleList;
+use ashlar_jobs::recording::SyncReason;
 
 use crate::commands::EntityCommandBuffer;
 use crate::error::Result;
@@ -19,6 +20,6 @@ impl WaitingCommands {
         if self.producers.is_clear() {
             return Ok(());
         }
-        manager.jobs.complete(&JobHandle::combine(self.producers.iter()))
+        manager.jobs.complete(&JobHandle::combine(self.producers.iter()), &|| SyncReason::Barrier)
     }
 }

@@ -5,6 +5,7 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 
 use ashlar_jobs::Scheduler;
+use ashlar_jobs::host::Span;
 
 use super::default_groups::{
     InitializationSystemGroup, PresentationSystemGroup, SimulationSystemGroup,
@@ -166,7 +167,7 @@ impl World {
     /// # Errors
     /// If there is no such system.
     pub fn system_name(&self, system: SystemHandle) -> Result<&str> {
-        self.systems.index_of(system).map(|index| self.systems.entries[index].name.as_str())
+        self.systems.index_of(system).map(|index| &*self.systems.entries[index].name)
     }
 
     /// Borrows the first system of this type.
@@ -247,6 +248,7 @@ impl World {
     }
 
     fn run_frame(&mut self, context: Option<&mut dyn Any>) -> Result<()> {
+        let _span = Span::frame(self.manager.scheduler(), self.systems.frame);
         let mut driver = Driver { manager: &mut self.manager, systems: &mut self.systems, context };
         for find_group in [
             Systems::find::<InitializationSystemGroup>,

@@ -21,9 +21,9 @@ impl<'a> Ancestry<'a> {
         Self { roots, walk: None }
     }
 
-    /// `job` and its ancestors, in the order they were scheduled.
-    pub(super) fn oldest_first(job: &JobRef) -> Visited {
-        let mut walk = Walk::from(std::slice::from_ref(job));
+    /// `jobs` and their ancestors, in the order they were scheduled.
+    pub(super) fn oldest_first(jobs: &[JobRef]) -> Visited {
+        let mut walk = Walk::from(jobs);
         walk.visit_down_to(0);
         walk.visited.reverse();
         walk.visited

@@ -17,6 +17,7 @@ use super::stage::{Stage, StageCell};
 use super::work::{NoWork, Progress};
 use crate::panic::{JobPanic, Payload};
 use crate::pool::{Demand, Invitation};
+use crate::recording::Track;
 use crate::recycle::Owners;
 use crate::sync::{AtomicBool, Mutex, Ordering, unmodelled};
 
@@ -169,19 +170,37 @@ impl Job {
     }
 
     /// Does whatever part of the job is free to be done, and says whether there was any.
-    #[inline]
+    #[inline(always)]
     pub(super) fn try_run(job: &JobRef, runner: &mut Runner<'_>) -> bool {
-        let progress = match job.stage() {
-            Stage::Ready if job.stage.try_claim() => {
-                let lanes = job.pool.as_ref().map_or(0, |pool| pool.workers()) + 1;
-                // SAFETY: rule 2.
-                unsafe {
-                    job.work().start(job.has_panics(), lanes, &mut || Self::share(job, runner))
-                }
-            }
-            // SAFETY: `share` stores this stage with release ordering, and `stage` acquired it.
-            Stage::Shared => unsafe { job.work().help() },
+        match job.name.track() {
+            None => Self::take_turn(job, runner, None),
+            Some(track) => Self::take_recorded_turn(job, runner, track),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn take_recorded_turn(job: &JobRef, runner: &mut Runner<'_>, track: &Track) -> bool {
+        Self::take_turn(job, runner, Some(track))
+    }
+
+    #[inline(always)]
+    fn take_turn(job: &JobRef, runner: &mut Runner<'_>, track: Option<&Track>) -> bool {
+        let is_first = match job.stage() {
+            Stage::Ready if job.stage.try_claim() => true,
+            Stage::Shared => false,
             _ => return false,
+        };
+        let turn = track.and_then(Track::begin_turn);
+        let turn = turn.as_ref();
+        let progress = if is_first {
+            let lanes = job.pool.as_ref().map_or(0, |pool| pool.workers()) + 1;
+            let invite = &mut || Self::share(job, runner);
+            // SAFETY: rule 2.
+            unsafe { job.work().start(job.has_panics(), lanes, invite, turn) }
+        } else {
+            // SAFETY: `share` stores its stage with release ordering, and `stage` acquired it.
+            unsafe { job.work().help(turn) }
         };
         match progress {
             Progress::NothingToDo => return false,
@@ -190,6 +209,7 @@ impl Job {
                 if let Some(payload) = panic {
                     job.add_own_panic(payload);
                 }
+                turn.inspect(|turn| turn.end_job());
                 job.finish(runner);
             }
         }

@@ -11,6 +11,7 @@ mod job;
 mod name;
 #[allow(unsafe_code)]
 mod node;
+mod recorded;
 mod runner;
 mod stage;
 mod wait;
@@ -19,8 +20,10 @@ mod work;
 
 pub(crate) use ancestry::Ancestry;
 pub(crate) use job::{Job, next_job_id};
-pub(crate) use name::{JobName, ResourceName};
+pub(crate) use name::{JobName, ResourceName, TrackedName};
 pub(crate) use node::{JobRef, Jobs, NewNode};
+pub use recorded::WhySync;
+pub(crate) use recorded::{at_sync_point, recorded_ids};
 pub(crate) use runner::{JobPool, work_until_shut_down};
 pub(crate) use stage::Stage;
 pub(crate) use wait::{complete, run_what_is_ready, try_complete, try_complete_all, wait_for};

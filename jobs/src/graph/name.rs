@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::panic::Location;
+use std::sync::Arc;
 
+use crate::recording::Track;
 use crate::recycle::RecycledBox;
 
 /// Every job has one, so the longer kinds are boxed.
@@ -15,6 +17,27 @@ pub(crate) enum JobName {
     Given(RecycledBox<Cow<'static, str>>),
     /// It goes by its container, and is the one kind of job that is never skipped.
     Disposal(RecycledBox<ResourceName>),
+    /// A recorded job keeps its track here, where that makes no other job larger.
+    Tracked(Arc<TrackedName>),
+}
+
+pub(crate) struct TrackedName {
+    pub(crate) name: JobName,
+    pub(crate) track: Track,
+}
+
+impl JobName {
+    #[inline]
+    pub(crate) fn track(&self) -> Option<&Track> {
+        if let Self::Tracked(tracked) = self { Some(&tracked.track) } else { None }
+    }
+
+    pub(crate) fn is_disposal(&self) -> bool {
+        match self {
+            Self::Tracked(tracked) => tracked.name.is_disposal(),
+            _ => matches!(self, Self::Disposal(..)),
+        }
+    }
 }
 
 impl fmt::Display for JobName {
@@ -25,6 +48,7 @@ impl fmt::Display for JobName {
             Self::Constant(name) => f.write_str(name),
             Self::Given(name) => f.write_str(name),
             Self::Disposal(container) => write!(f, "dispose {}", **container),
+            Self::Tracked(tracked) => tracked.name.fmt(f),
         }
     }
 }

@@ -152,3 +152,12 @@ impl Drop for JobRef {
         }
     }
 }
+
+#[cfg(all(test, not(loom), target_os = "linux"))]
+mod tests {
+    /// A mutex's size, and so a job's, depends on the system.
+    #[test]
+    fn two_cache_lines_leave_32_bytes_for_the_work() {
+        assert!(size_of::<super::Head>() + 32 <= 128);
+    }
+}

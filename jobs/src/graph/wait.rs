@@ -6,6 +6,8 @@
 //! Most waits need no sleep and meet no panic, and one depth-first pass does for them. The others
 //! list what is left, and go over that list until all of it has finished.
 
+use std::slice;
+
 use super::ancestry::Ancestry;
 use super::job::{Job, next_job_id};
 use super::node::JobRef;
@@ -78,7 +80,7 @@ fn complete_all_at_once<'a>(
 
 /// Waits for `job`, returns it and its ancestors to their owners, and gives their panics.
 pub(crate) fn complete(job: &JobRef) -> Vec<JobPanic> {
-    let needed = Ancestry::oldest_first(job);
+    let needed = Ancestry::oldest_first(slice::from_ref(job));
     help_until_finished(needed.iter().collect());
     let panics = job.panics();
     for panic in &panics {
@@ -92,13 +94,13 @@ pub(crate) fn complete(job: &JobRef) -> Vec<JobPanic> {
 /// Waits for `job`, and leaves it uncompleted.
 pub(crate) fn wait_for(job: &JobRef) {
     if job.stage() < Stage::Finished {
-        help_until_finished(Ancestry::oldest_first(job).iter().collect());
+        help_until_finished(Ancestry::oldest_first(slice::from_ref(job)).iter().collect());
     }
 }
 
 /// Brings `job` as near to finished as this thread can without sleeping.
 pub(crate) fn run_what_is_ready(job: &JobRef) {
-    run_once_through(&mut Ancestry::oldest_first(job).iter().collect());
+    run_once_through(&mut Ancestry::oldest_first(slice::from_ref(job)).iter().collect());
 }
 
 fn help_until_finished(mut unfinished: Unfinished<'_>) {

@@ -10,6 +10,7 @@
 use super::batches::Batches;
 use crate::inside_job::{as_job, with_job_rules};
 use crate::panic::Payload;
+use crate::recording::Turn;
 use crate::sync::{Mutex, UnsafeCell};
 
 pub(crate) trait Work: Send + 'static {
@@ -52,13 +53,19 @@ pub(crate) trait AnyWork: Send + Sync + 'static {
     ///
     /// # Safety
     /// Called once, after every dependency of the job has finished.
-    unsafe fn start(&self, skip: bool, lanes: usize, invite: &mut dyn FnMut()) -> Progress;
+    unsafe fn start(
+        &self,
+        skip: bool,
+        lanes: usize,
+        invite: &mut dyn FnMut(),
+        turn: Option<&Turn<'_>>,
+    ) -> Progress;
 
-    /// Runs batches until none is left to claim.
+    /// Runs batches until none is left to claim. It notes the `turn` before it gives them up.
     ///
     /// # Safety
     /// The call of `start`'s `invite` happens before this one.
-    unsafe fn help(&self) -> Progress {
+    unsafe fn help(&self, _turn: Option<&Turn<'_>>) -> Progress {
         Progress::NothingToDo
     }
 
@@ -72,7 +79,13 @@ pub(crate) trait AnyWork: Send + Sync + 'static {
 pub(super) struct NoWork;
 
 impl AnyWork for NoWork {
-    unsafe fn start(&self, _: bool, _: usize, _: &mut dyn FnMut()) -> Progress {
+    unsafe fn start(
+        &self,
+        _: bool,
+        _: usize,
+        _: &mut dyn FnMut(),
+        _: Option<&Turn<'_>>,
+    ) -> Progress {
         Progress::Ended(None)
     }
 }
@@ -122,7 +135,13 @@ impl<W: Work> SoleWork<W> {
 }
 
 impl<W: Work> AnyWork for SoleWork<W> {
-    unsafe fn start(&self, skip: bool, _: usize, _: &mut dyn FnMut()) -> Progress {
+    unsafe fn start(
+        &self,
+        skip: bool,
+        _: usize,
+        _: &mut dyn FnMut(),
+        _: Option<&Turn<'_>>,
+    ) -> Progress {
         // SAFETY: rules 1 and 3, and the caller vouches for the dependencies.
         with_job_rules(|| unsafe {
             let panic = if skip { None } else { self.step(|work| work.begin(1)).err() };
@@ -159,24 +178,32 @@ impl<W: ParallelWork> SharedWork<W> {
 }
 
 impl<W: ParallelWork> AnyWork for SharedWork<W> {
-    unsafe fn start(&self, skip: bool, lanes: usize, invite: &mut dyn FnMut()) -> Progress {
+    unsafe fn start(
+        &self,
+        skip: bool,
+        lanes: usize,
+        invite: &mut dyn FnMut(),
+        turn: Option<&Turn<'_>>,
+    ) -> Progress {
         // SAFETY: rule 1, and the caller vouches for the dependencies.
         let begin = || unsafe { self.work.step(|work| work.begin(lanes)) };
         match if skip { Ok(0) } else { with_job_rules(begin) } {
             Ok(count @ 1..) => {
                 self.batches.open(count, lanes);
                 if count > 1 && lanes > 1 {
+                    // The guests may leave this thread no batch.
+                    turn.inspect(|turn| turn.note());
                     invite();
                 }
                 // SAFETY: this thread opened the batches.
-                unsafe { self.help() }
+                unsafe { self.help(turn) }
             }
             // SAFETY: rule 3: nobody was invited.
             begun => unsafe { self.end(skip, begun.err()) },
         }
     }
 
-    unsafe fn help(&self) -> Progress {
+    unsafe fn help(&self, turn: Option<&Turn<'_>>) -> Progress {
         let Some(lane) = self.batches.take_lane() else { return Progress::NothingToDo };
         let (mut claimed, mut last_end) = (0, 0);
         while let Some(mut run) = self.batches.claim(last_end) {
@@ -189,6 +216,9 @@ impl<W: ParallelWork> AnyWork for SharedWork<W> {
             while let Err(payload) = as_job(|| run.by_ref().for_each(run_batch)) {
                 keep_if_first(&self.first_panic, run.start - 1, payload);
             }
+        }
+        if let (Some(turn), 1..) = (turn, claimed) {
+            turn.note();
         }
         if !self.batches.finish(claimed) {
             return Progress::Unfinished;

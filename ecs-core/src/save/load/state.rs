@@ -146,7 +146,7 @@ impl Loader<'_> {
         let pair = |saved: &SystemRecord| {
             let Some(name) = &self.options.name_now(&saved.name) else { return Ok(None) };
             let has_state = !saved.waiting.is_empty() || saved.fields != Value::Struct(Vec::new());
-            match unpaired.iter().position(|&(_, own)| own == name) {
+            match unpaired.iter().position(|&(_, own)| **own == **name) {
                 Some(found) => Ok(Some(unpaired.remove(found).0)),
                 None if has_state => Err(Error::unknown("system", name)),
                 None => Ok(None),

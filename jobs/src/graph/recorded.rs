@@ -1,0 +1,62 @@
+//! The graph as a recording sees it: the jobs behind handles, by their recorded ids.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::ancestry::Ancestry;
+use super::node::{JobRef, Jobs};
+use crate::recording::{Activity, JobId, Log, OpenSpan, SyncReason, is_any_scheduler_recording};
+
+/// Asked only if the sync point is recorded.
+pub type WhySync<'a> = &'a dyn Fn() -> SyncReason;
+
+/// The uncompleted jobs of `log` among `jobs` and, however deep, the combined handles among them.
+pub(crate) fn recorded_ids(jobs: &[JobRef], log: &Arc<Log>) -> Vec<JobId> {
+    let (mut pending, mut joins_seen, mut ids) = (jobs.to_vec(), BTreeSet::new(), Vec::new());
+    while let Some(job) = pending.pop() {
+        if job.is_join() && joins_seen.insert(job.id) {
+            pending.extend(job.dependencies.pin().jobs().cloned());
+        }
+        let track = job.name.track().filter(|track| track.is_in(log) && !job.is_completed());
+        ids.extend(track.map(|track| track.id()));
+    }
+    ids.sort_unstable();
+    ids.dedup();
+    ids
+}
+
+/// Calls `complete`, which completes `jobs`, as a sync point of each recorder that has one of them.
+#[inline(always)]
+pub(crate) fn at_sync_point<'a, R>(
+    jobs: impl IntoIterator<Item = &'a JobRef>,
+    why: WhySync<'_>,
+    complete: impl FnOnce() -> R,
+) -> R {
+    if is_any_scheduler_recording() { recorded(jobs, why, complete) } else { complete() }
+}
+
+#[cold]
+#[inline(never)]
+fn recorded<'a, R>(
+    jobs: impl IntoIterator<Item = &'a JobRef>,
+    why: WhySync<'_>,
+    complete: impl FnOnce() -> R,
+) -> R {
+    let _spans = begin_spans(&jobs.into_iter().cloned().collect::<Jobs>(), why);
+    complete()
+}
+
+fn begin_spans(jobs: &[JobRef], why: WhySync<'_>) -> Vec<OpenSpan> {
+    let mut ids_by_log = Vec::<(Arc<Log>, Vec<JobId>)>::new();
+    for track in Ancestry::oldest_first(jobs).iter().filter_map(|job| job.name.track()) {
+        match ids_by_log.iter_mut().find(|(log, _)| track.is_in(log)) {
+            Some((_, ids)) => ids.push(track.id()),
+            None => ids_by_log.extend(track.log().map(|log| (log, vec![track.id()]))),
+        }
+    }
+    let begin = |(log, mut ids): (_, Vec<_>)| {
+        ids.sort_unstable();
+        OpenSpan::begin(log, Activity::Sync(why(), ids))
+    };
+    ids_by_log.into_iter().filter_map(begin).collect()
+}

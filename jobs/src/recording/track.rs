@@ -1,0 +1,87 @@
+//! Records one job, from being scheduled to its end.
+
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use super::log::{Log, interval};
+use super::records::{Job, JobId, JobMode, Stretch};
+use crate::sync::unmodelled::{Mutex, lock};
+
+/// What a recorded job carries.
+pub(crate) struct Track {
+    /// Weak, since a handle may keep the job for long after the recorder.
+    log: Weak<Log>,
+    job: Arc<Job>,
+    /// They wait here until the job ends, so that no drain has only some of them.
+    stretches: Mutex<Vec<Stretch>>,
+}
+
+impl Track {
+    /// For a job that this thread is about to start. It is listed only once it is `accepted`.
+    pub(crate) fn new(
+        log: &Arc<Log>,
+        name: String,
+        mode: JobMode,
+        dependencies: Vec<JobId>,
+    ) -> Option<Self> {
+        let scheduled_at = log.now()?;
+        let mut contents = log.lock();
+        let (id, scheduled_on) = (JobId(contents.jobs_ever), contents.this_thread());
+        contents.jobs_ever += 1;
+        let thread = &contents.threads[scheduled_on];
+        let (system, frame) = (thread.systems.last().cloned(), thread.frames.last().copied());
+        let job = Job { id, name, mode, dependencies, scheduled_at, scheduled_on, system, frame };
+        Some(Self { log: Arc::downgrade(log), job: Arc::new(job), stretches: Mutex::default() })
+    }
+
+    pub(crate) fn accepted(&self) {
+        self.log().inspect(|log| log.lock().recording.jobs.push(Arc::clone(&self.job)));
+    }
+
+    pub(crate) fn id(&self) -> JobId {
+        self.job.id
+    }
+
+    pub(crate) fn log(&self) -> Option<Arc<Log>> {
+        self.log.upgrade()
+    }
+
+    pub(crate) fn is_in(&self, log: &Arc<Log>) -> bool {
+        self.log.as_ptr() == Arc::as_ptr(log)
+    }
+
+    #[cold]
+    pub(crate) fn begin_turn(&self) -> Option<Turn<'_>> {
+        Some(Turn { track: self, start: self.log()?.now()? })
+    }
+}
+
+/// This thread's turn at a job. One that is neither noted nor ended did no work.
+#[derive(Clone, Copy)]
+pub(crate) struct Turn<'a> {
+    track: &'a Track,
+    start: Duration,
+}
+
+impl Turn<'_> {
+    /// The thread has worked until now. It says so before it lets another thread end the job.
+    #[cold]
+    pub(crate) fn note(&self) {
+        let Some(log) = self.track.log() else { return };
+        let Some(end) = log.now() else { return };
+        let interval = interval(log.lock().this_thread(), self.start, end);
+        let mut stretches = lock(&self.track.stretches);
+        stretches.retain(|stretch| stretch.interval.thread != interval.thread);
+        stretches.push(Stretch { job: Arc::clone(&self.track.job), interval });
+    }
+
+    /// The thread has ended the job, and is about to make that known.
+    #[cold]
+    pub(crate) fn end_job(&self) {
+        self.note();
+        let stretches = std::mem::take(&mut *lock(&self.track.stretches));
+        if let Some(log) = self.track.log() {
+            log.lock().recording.stretches.extend(stretches);
+        }
+    }
+}
