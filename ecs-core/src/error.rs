@@ -58,6 +58,31 @@ pub enum Error {
     #[non_exhaustive]
     NameTaken { name: String },
 
+    /// The names of two types in one world have the same [hash](crate::mods::name_hash) (M9).
+    #[error("the names `{name}` and `{other}` have the same hash; give one type another `name`")]
+    #[non_exhaustive]
+    HashTaken { name: String, other: String },
+
+    /// A type that was found by name is used as another kind of type.
+    #[error("`{component}` {problem}")]
+    #[non_exhaustive]
+    WrongKind { component: String, problem: &'static str },
+
+    /// A field is asked of a component that is not its own.
+    #[error("`{field}` is no field of `{component}`")]
+    #[non_exhaustive]
+    ForeignField { field: String, component: String },
+
+    /// The running system has no query for a cursor to walk.
+    #[error("system `{system}` built no query when it was created; use `cursor_over`")]
+    #[non_exhaustive]
+    NoQuery { system: String },
+
+    /// The world has no such mod.
+    #[error("no mod named `{name}` is loaded")]
+    #[non_exhaustive]
+    MissingMod { name: String },
+
     /// The type's layout cannot be stored (H5).
     #[error("`{component}` cannot be stored: {reason}")]
     #[non_exhaustive]

@@ -34,6 +34,7 @@
 //! | roll back | [`Snapshot`], [`SnapshotRing`], [`state_fields!`] |
 //! | save, load and compare | [`Save`], [`World::load`], [`LoadOptions`] |
 //! | keep a client like a server | [`ReplicationServer`], [`ReplicationClient`] |
+//! | hook systems and reach components by name | [`mods`] |
 //! | see where time and memory go | [`Scheduler::record`], [`recording`], [`EntityManager::archetypes`] |
 //!
 //! Ids such as CHK-3 name the rules in the manual's `docs/semantics/`. The tests carry the same ids.
@@ -65,11 +66,14 @@ mod query;
 
 mod commands;
 
+mod reflect;
+
 mod systems;
 
 mod save;
 mod snapshot;
 
+pub mod mods;
 mod replication;
 
 /// What the macros expand to. In a module, so that `use ashlar_ecs::*` brings no method of it.
@@ -102,7 +106,7 @@ pub use lookup::{
     BufferLookup, BufferLookupMut, ComponentLookup, ComponentLookupMut, ReadBufferLookup,
     ReadLookup, Unrestricted, WriteBufferLookup, WriteLookup,
 };
-pub use manager::{ArchetypeInfo, ChunkInfo, EntityManager, Resource, WorldHost};
+pub use manager::{ArchetypeInfo, ChunkInfo, EntityManager, Resource, Role, WorldHost};
 pub use matching::{ArchetypeChunk, QueryOptions};
 pub use query::{
     BufferAccessor, BufferAccessorMut, ChangeVersion, ChunkComponentMut, ChunkIndex,

@@ -109,6 +109,9 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
         let mut claims = Claims::new();
         self.bind(batch_size, &mut claims)?;
         code.claim(&mut claims);
+        if let Some(sink) = self.host.panic_sink() {
+            self.name.isolate(sink);
+        }
         let checks = take(&mut claims.final_checks);
         let node = NewNode::new(
             #[inline(always)]

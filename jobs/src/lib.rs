@@ -61,7 +61,7 @@ pub use ticket::{Batch, ParallelTicket, Ticket};
 pub mod host {
     pub use crate::graph::WhySync;
     pub use crate::handle::{HandleList, KeptPanics};
-    pub use crate::panic::panic_message;
+    pub use crate::panic::{PanicSink, panic_message};
     pub use crate::recycle::{RecycledArc, RecycledBox, RecycledVec};
     pub use crate::safety::{Claims, Lease, SafetyRecord};
     pub use crate::scheduler::Span;

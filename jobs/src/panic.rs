@@ -6,6 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use crate::inside_job::with_job_rules;
+use crate::recycle::RecycledArc;
 use crate::sync::{AtomicBool, AtomicU64, Mutex, Ordering};
 
 /// What was thrown. It may be dropped on a worker or under a lock of the engine, so its destructor
@@ -109,5 +110,22 @@ impl fmt::Display for JobPanic {
 impl fmt::Debug for JobPanic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
+    }
+}
+
+/// Takes the panics of the jobs that a [`Host`](crate::host::Host) isolates. Such a job fails as any
+/// other, so its command buffers are discarded. But its dependants run, and completing it reports
+/// nothing.
+#[derive(Clone, Default)]
+pub struct PanicSink(RecycledArc<Mutex<Vec<JobPanic>>>);
+
+impl PanicSink {
+    pub(crate) fn add(&self, panic: &JobPanic) {
+        panic.add_to(&mut self.0.lock());
+    }
+
+    /// The panics so far, oldest job first.
+    pub fn take(&self) -> Vec<JobPanic> {
+        std::mem::take(&mut self.0.lock())
     }
 }

@@ -15,6 +15,7 @@ use std::ptr::NonNull;
 
 use crate::error::JobError;
 use crate::handle::JobHandle;
+use crate::panic::PanicSink;
 use crate::recycle::{RecycledBox, RecycledVec};
 use crate::safety::Claims;
 use crate::scheduler::Scheduler;
@@ -129,6 +130,11 @@ pub trait Host {
     /// What the host adds to the dependencies of a job whose tickets have just been bound.
     fn dependency(&mut self, _chaining: Chaining) -> Result<JobHandle, Self::Error> {
         Ok(JobHandle::default())
+    }
+
+    /// Where the panic of the job that is being scheduled goes, if the host isolates it.
+    fn panic_sink(&mut self) -> Option<&PanicSink> {
+        None
     }
 
     /// Tells the host of a job that was accepted.

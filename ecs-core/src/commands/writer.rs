@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use ashlar_jobs::WriteGuard;
 
-use super::command::{Action, Attachment, Command, SetKey};
+use super::command::{Action, Attachment, Command, ListedTypes, SetKey};
 use super::recording::Lane;
 use super::stream::Stream;
 use crate::id::{Entity, EntityArchetype};
@@ -52,6 +52,14 @@ impl<'a> CommandWriter<'a> {
     }
 
     /// Gives the attachment's place.
+    /// Adds or removes a type that is known only by its key.
+    #[track_caller]
+    pub(crate) fn change_by_key(&mut self, entity: Entity, key: &'static TypeKey, is_added: bool) {
+        let types = ListedTypes(self.stream().attach(Attachment::Types(vec![key])) as usize);
+        let action = if is_added { Action::AddListed(types) } else { Action::RemoveListed(types) };
+        self.record(action, entity, &[]);
+    }
+
     #[track_caller]
     pub(super) fn record_with(
         &mut self,

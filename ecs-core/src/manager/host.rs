@@ -1,6 +1,6 @@
 //! Scheduling through a world.
 
-use ashlar_jobs::host::{Chaining, Claims, Host, SafetyRecord};
+use ashlar_jobs::host::{Chaining, Claims, Host, PanicSink, SafetyRecord};
 use ashlar_jobs::{Access, JobBuilder, JobHandle, Scheduler, Ticket};
 
 use super::EntityManager;
@@ -90,6 +90,11 @@ impl<Scope> Host for WorldHost<'_, Scope> {
             Chaining::Chained => self.manager.jobs.dependency(),
             Chaining::Independent => self.newly_followed.clone(),
         })
+    }
+
+    #[inline]
+    fn panic_sink(&mut self) -> Option<&PanicSink> {
+        self.manager.jobs.panic_sink()
     }
 
     fn scheduled(&mut self, handle: &JobHandle, chaining: Chaining) {

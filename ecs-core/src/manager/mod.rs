@@ -14,7 +14,9 @@ mod codecs;
 mod host;
 mod inspect;
 mod resources;
+mod role;
 mod structure;
+mod system_jobs;
 mod tracker;
 
 use std::fmt;
@@ -27,14 +29,15 @@ use crate::id::WorldId;
 use crate::matching::{PreparedCache, QueryCache};
 use crate::state::StateHasher;
 use crate::storage::{SettledStore, Store, TableView};
-use crate::types::TypeKey;
+use crate::types::{TypeIndex, TypeKey};
 pub(crate) use codecs::Codecs;
 pub use host::WorldHost;
 pub use inspect::{ArchetypeInfo, ChunkInfo};
 pub use resources::Resource;
 use resources::Resources;
+pub use role::Role;
+pub(crate) use system_jobs::{HookScope, LastVersion, NamedQuery, SystemJobs};
 use tracker::JobTracker;
-pub(crate) use tracker::{LastVersion, SystemJobs};
 
 /// A world's entities, components and resources, and the jobs that use them.
 ///
@@ -50,6 +53,9 @@ pub struct EntityManager {
     pub(crate) jobs: JobTracker,
     pub(crate) resources: Resources,
     pub(crate) codecs: Codecs,
+    /// The types that go to clients.
+    pub(crate) replicated: Vec<TypeIndex>,
+    role: Role,
     scheduler: Scheduler,
 }
 
@@ -62,6 +68,8 @@ impl EntityManager {
             jobs: JobTracker::default(),
             resources: Resources::default(),
             codecs: Codecs::default(),
+            replicated: Vec::new(),
+            role: Role::default(),
             scheduler,
         }
     }

@@ -156,7 +156,7 @@ impl EntityManager {
     }
 
     #[inline]
-    fn change_entity(
+    pub(crate) fn change_entity(
         &mut self,
         entity: Entity,
         change: impl FnOnce(&mut Store) -> Result<Change>,

@@ -6,94 +6,15 @@
 //! job that was left out of its system's dependency is still waited for.
 
 use std::cell::{Cell, RefCell};
-use std::sync::Arc;
 
-use ashlar_jobs::host::{Chaining, HandleList, KeptPanics, SafetyRecord, WhySync};
+use ashlar_jobs::host::{Chaining, HandleList, KeptPanics, PanicSink, SafetyRecord, WhySync};
 use ashlar_jobs::recording::SyncReason;
-use ashlar_jobs::sync::{AtomicU64, Ordering};
 use ashlar_jobs::{Access, JobError, JobHandle};
 
+use super::system_jobs::{LastVersion, SystemJobs};
 use crate::error::Result;
 use crate::matching::QueryIndex;
-use crate::storage::Version;
 use crate::types::{TypeIndex, TypeKey, TypeRegistry};
-
-/// A system's part in the tracking. The tracker holds it while the system runs.
-pub(crate) struct SystemJobs {
-    /// Its read and write sets (DEP-1).
-    types: Vec<(TypeIndex, Access)>,
-    /// The part of them that the world has not met, and so has no index for.
-    unmet_types: Vec<(&'static TypeKey, Access)>,
-    /// The prepared walks whose types are in those sets.
-    walks: Vec<usize>,
-    dependency: JobHandle,
-    /// The queries that it has built, or implied by a loop or a job (SYS-4).
-    pub(crate) queries: Vec<QueryIndex>,
-    last_version: LastVersion,
-}
-
-impl SystemJobs {
-    pub(crate) fn new(last_version: LastVersion) -> Box<Self> {
-        let (types, unmet_types, walks, dependency, queries) = Default::default();
-        Box::new(Self { types, unmet_types, walks, dependency, queries, last_version })
-    }
-
-    pub(crate) fn set_queries(&mut self, queries: &[QueryIndex]) {
-        if self.queries != queries {
-            queries.clone_into(&mut self.queries);
-            // Each walk then adopts its query again.
-            self.walks.clear();
-        }
-    }
-
-    /// True if that changed the sets.
-    #[inline]
-    fn widen(&mut self, index: TypeIndex, access: Access) -> bool {
-        match self.types.iter_mut().find(|(declared, _)| *declared == index) {
-            Some((_, declared)) if *declared >= access => return false,
-            Some((_, declared)) => *declared = access,
-            None => self.types.push((index, access)),
-        }
-        true
-    }
-
-    #[inline]
-    fn resolve_unmet_types(&mut self, types: &TypeRegistry) {
-        if !self.unmet_types.is_empty() {
-            self.resolve_some(types);
-        }
-    }
-
-    #[cold]
-    fn resolve_some(&mut self, types: &TypeRegistry) {
-        for place in (0..self.unmet_types.len()).rev() {
-            let (key, access) = self.unmet_types[place];
-            if let Some(index) = types.find(key) {
-                self.unmet_types.remove(place);
-                self.widen(index, access);
-            }
-        }
-    }
-}
-
-/// A system's last version (VER-3), which its queries compare against (VER-10).
-#[derive(Clone, Debug, Default)]
-pub(crate) struct LastVersion(Arc<AtomicU64>);
-
-impl LastVersion {
-    pub(crate) fn is_same(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
-
-    pub(crate) fn get(&self) -> Version {
-        Version::new(self.0.load(Ordering::Relaxed) as u32)
-    }
-
-    #[inline]
-    pub(crate) fn set(&self, version: Version) {
-        self.0.store(version.get().into(), Ordering::Relaxed);
-    }
-}
 
 #[derive(Default)]
 pub(crate) struct JobTracker {
@@ -352,9 +273,23 @@ impl JobTracker {
     pub(crate) fn adopt_query(&self, query: QueryIndex) {
         if let Some(system) = &mut *self.running_system.borrow_mut()
             && !system.queries.contains(&query)
+            && system.hook.is_none()
         {
             system.queries.push(query);
         }
+    }
+
+    /// `visit` must not come back to the tracker.
+    pub(crate) fn with_running_system<R>(
+        &self,
+        visit: impl FnOnce(&mut SystemJobs) -> R,
+    ) -> Option<R> {
+        self.running_system.borrow_mut().as_deref_mut().map(visit)
+    }
+
+    #[inline]
+    pub(super) fn panic_sink(&mut self) -> Option<&PanicSink> {
+        Some(&self.running_system.get_mut().as_ref()?.hook.as_ref()?.panics)
     }
 
     pub(crate) fn running_systems_last_version(&self) -> Option<LastVersion> {
@@ -378,8 +313,12 @@ impl JobTracker {
     /// Records a job that was just scheduled. A chained one becomes the system's dependency.
     pub(super) fn scheduled(&mut self, handle: &JobHandle, chaining: Chaining) {
         self.track(handle);
-        if let (Chaining::Chained, Some(system)) = (chaining, self.running_system.get_mut()) {
+        let Some(system) = self.running_system.get_mut() else { return };
+        if chaining == Chaining::Chained {
             system.dependency = handle.clone();
+        }
+        if let Some(hook) = &mut system.hook {
+            hook.jobs.push(handle);
         }
     }
 

@@ -6,6 +6,7 @@ mod cache;
 mod chunk_list;
 mod description;
 mod filter;
+mod filter_cell;
 #[allow(unsafe_code)]
 mod matches;
 mod prepared;
@@ -16,6 +17,7 @@ pub(crate) use chunk_list::ChunkList;
 pub use description::QueryOptions;
 pub(crate) use description::{Description, Types};
 pub(crate) use filter::{Filter, Filtered};
+pub(crate) use filter_cell::FilterCell;
 pub(crate) use matches::Matches;
 pub use prepared::Term;
 pub(crate) use prepared::{Part, PreparedCache};

@@ -7,13 +7,18 @@ use super::entity_query::EntityQuery;
 use crate::error::Result;
 use crate::manager::EntityManager;
 use crate::matching::{Description, QueryOptions, Types};
-use crate::types::{ComponentSet, Shape, keys_of};
+use crate::types::{ComponentSet, Shape, TypeKey, keys_of};
 
 impl EntityManager {
     /// Begins an [`EntityQuery`].
     #[doc(alias("EntityQueryBuilder", "GetEntityQuery", "CreateEntityQuery"))]
     pub fn query(&mut self) -> QueryBuilder<'_> {
-        QueryBuilder { manager: self, earlier: Vec::new(), current: Ok(Description::default()) }
+        QueryBuilder {
+            manager: self,
+            earlier: Vec::new(),
+            current: Ok(Description::default()),
+            name: None,
+        }
     }
 
     /// The query of every entity, prefabs and disabled ones included (QRY-4).
@@ -40,6 +45,7 @@ pub struct QueryBuilder<'w> {
     earlier: Vec<Description>,
     /// The first error waits here for `build`.
     current: Result<Description>,
+    name: Option<&'static str>,
 }
 
 impl QueryBuilder<'_> {
@@ -103,9 +109,23 @@ impl QueryBuilder<'_> {
         self
     }
 
-    fn add<S: ComponentSet>(mut self, list: fn(&mut Description) -> &mut Types) -> Self {
+    /// Inside a system: the name by which [mods](crate::mods::SystemInfo::query) find the query.
+    /// One that is built in `on_create` without a name is `query 1`, `query 2` and so on.
+    pub fn named(self, name: &'static str) -> Self {
+        Self { name: Some(name), ..self }
+    }
+
+    fn add<S: ComponentSet>(self, list: fn(&mut Description) -> &mut Types) -> Self {
+        self.add_keys(&keys_of::<S>(), list)
+    }
+
+    pub(crate) fn add_keys(
+        mut self,
+        keys: &[&TypeKey],
+        list: fn(&mut Description) -> &mut Types,
+    ) -> Self {
         self.current = self.current.and_then(|mut description| {
-            list(&mut description).extend(self.manager.store.types.register_all(&keys_of::<S>())?);
+            list(&mut description).extend(self.manager.store.types.register_all(keys)?);
             Ok(description)
         });
         self
@@ -134,6 +154,8 @@ impl QueryBuilder<'_> {
         }
         let index = queries.intern(&descriptions, store);
         jobs.adopt_query(index);
-        Ok(EntityQuery::new(store, index, jobs.running_systems_last_version()))
+        let query = EntityQuery::new(store, index, jobs.running_systems_last_version());
+        jobs.with_running_system(|system| system.keep_query(self.name, index, &query.filter));
+        Ok(query)
     }
 }

@@ -13,9 +13,9 @@ use crate::matching::{ArchetypeChunk, ChunkList, Filtered, Matches};
 use crate::storage::Stamp;
 
 /// The scope of a job that walks a query's chunks.
-pub struct OverChunks(pub(super) Filtered);
+pub struct OverChunks(pub(crate) Filtered);
 
-pub(super) type ChunkHost<'w> = WorldHost<'w, OverChunks>;
+pub(crate) type ChunkHost<'w> = WorldHost<'w, OverChunks>;
 
 /// A chunk job's ticket that opens, for each chunk, into the [columns](QueryData::Column) of `Q`.
 ///

@@ -2,11 +2,10 @@
 
 use ashlar_jobs::Access;
 
-use super::filter_cell::FilterCell;
 use crate::error::{Error, Result};
 use crate::id::{Entity, WorldId};
-use crate::manager::{EntityManager, LastVersion};
-use crate::matching::{Filtered, Matches, QueryIndex};
+use crate::manager::{EntityManager, LastVersion, NamedQuery};
+use crate::matching::{FilterCell, Filtered, Matches, QueryIndex};
 use crate::storage::{Location, Store, Version, locate};
 use crate::types::{TypeIndex, TypeKey};
 
@@ -48,6 +47,17 @@ impl EntityQuery {
         Self { world: store.id, index, filter: FilterCell::default(), owners_last_version }
     }
 
+    /// A system's query again, with the filter that it shares with the original.
+    pub(crate) fn of_named(store: &Store, named: &NamedQuery) -> Self {
+        let query = Self::new(store, named.index, Some(named.owners_last_version.clone()));
+        Self { filter: named.filter.clone(), ..query }
+    }
+
+    /// Whether one is a clone of the other.
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        self.filter.is_same(&other.filter)
+    }
+
     #[inline]
     pub(crate) fn index_in(&self, manager: &EntityManager) -> Result<QueryIndex> {
         if self.world == manager.store.id {
@@ -64,7 +74,7 @@ impl EntityQuery {
         Ok(Filtered { index: self.index_in(manager)?, filter: self.filter.get(), since })
     }
 
-    pub(super) fn matches_in<'w>(&self, manager: &'w EntityManager) -> Result<Matches<'w>> {
+    pub(crate) fn matches_in<'w>(&self, manager: &'w EntityManager) -> Result<Matches<'w>> {
         manager.settled_matches(&self.filtered_in(manager)?)
     }
 

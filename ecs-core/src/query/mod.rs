@@ -9,7 +9,6 @@ mod columns;
 mod data;
 mod each;
 mod entity_query;
-mod filter_cell;
 mod filters;
 mod gather;
 #[allow(unsafe_code)]
@@ -23,6 +22,7 @@ mod walk;
 
 pub use accessors::{BufferAccessor, BufferAccessorMut, EnabledBit, EnabledBits};
 pub use builder::QueryBuilder;
+pub(crate) use columns::ChunkHost;
 pub use columns::{Columns, ReadColumn, WriteColumn};
 pub use data::{
     ChangeVersion, ChunkComponentMut, ChunkIndex, Enabled, EnabledMut, Has, QueryData, Shared,

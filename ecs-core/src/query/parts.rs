@@ -3,9 +3,8 @@
 use ashlar_jobs::host::RecycledArc;
 
 use super::entity_query::EntityQuery;
-use super::filter_cell::FilterCell;
 use crate::manager::{EntityManager, LastVersion};
-use crate::matching::{Description, Filter};
+use crate::matching::{Description, Filter, FilterCell};
 use crate::state::{State, StateHasher};
 
 pub(crate) struct QueryParts {

@@ -104,7 +104,7 @@ impl EntityManager {
         Ok(self.queries.matches(&query, &self.store))
     }
 
-    fn wait_for(&self, index: TypeIndex, access: Access) -> Result<()> {
+    pub(crate) fn wait_for(&self, index: TypeIndex, access: Access) -> Result<()> {
         self.jobs.declare(index, access, &self.store.types)?;
         self.jobs.complete_conflicting(index, access, &self.store.types)
     }

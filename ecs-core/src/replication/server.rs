@@ -60,8 +60,10 @@ impl ReplicationServer {
     /// If one is a chunk component, or is managed and has no [codec](EntityManager::register_codec).
     pub fn new<S: ComponentSet>(world: &mut EntityManager) -> Result<Self> {
         let (shadow, residents, latecomers) = Default::default();
+        let types = ReplicatedTypes::new::<S>(world)?;
+        world.mark_replicated::<S>()?;
         Ok(Self {
-            types: ReplicatedTypes::new::<S>(world)?,
+            types,
             latest: Acknowledgement::of_new_server(),
             is_mid_capture: false,
             since: 0,

@@ -71,8 +71,8 @@ mod values;
 
 pub(crate) use archetype::{Archetype, ArchetypeId};
 pub(crate) use archetype_set::ArchetypeSet;
-pub(crate) use buffer::BufferRow;
 pub use buffer::DynamicBuffer;
+pub(crate) use buffer::{BufferRow, RawBuffer};
 pub(crate) use change::Change;
 pub(crate) use chunk::{Chunk, ChunkId};
 pub(crate) use clone::PrefabTag;

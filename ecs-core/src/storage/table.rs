@@ -155,7 +155,7 @@ impl Column<'_> {
 
     /// For a write that systems are not meant to see as a change (VER-7).
     #[inline]
-    pub(super) fn mark_dirty(self, dirty_epoch: u32) {
+    pub(crate) fn mark_dirty(self, dirty_epoch: u32) {
         // Behind stores that miss the cache, one more costs more than a test.
         let stamp = self.stamp();
         if stamp.dirty_epoch != dirty_epoch {

@@ -13,6 +13,7 @@ use super::waiting::WaitingCommands;
 use crate::commands::{CreatedEntities, EntityCommandBuffer};
 use crate::error::{Error, Result};
 use crate::id::Entity;
+use crate::reflect::HIDDEN_PREFIX;
 use crate::types::{ComponentType, TypeKey, kind};
 
 /// A barrier: hands out command buffers, and plays them when it updates.
@@ -61,7 +62,7 @@ impl<Tag: 'static> ComponentType for Singleton<Tag> {
     type Kind = kind::Managed;
 
     fn stable_name() -> String {
-        format!("the singleton of {}", any::type_name::<EntityCommandBufferSystem<Tag>>())
+        format!("{HIDDEN_PREFIX}{}", any::type_name::<EntityCommandBufferSystem<Tag>>())
     }
 }
 

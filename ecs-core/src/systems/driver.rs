@@ -4,6 +4,7 @@ use std::any::Any;
 
 use ashlar_jobs::host::Span;
 
+use super::intercept::update_intercepted;
 use super::registry::{Body, SystemHandle, Systems};
 use super::state::SystemState;
 use super::system::{System, SystemResult, catch_panic};
@@ -40,6 +41,9 @@ impl Driver<'_> {
     pub(super) fn create(&mut self, system: Box<dyn System>) -> Result<SystemHandle> {
         let index = self.systems.insert(system);
         let created = self.between_versions(|driver| driver.call_seldom(index, System::on_create));
+        if let Some(body) = &mut self.systems.entries[index].body {
+            body.jobs.is_new = false;
+        }
         created.map(|()| self.systems.handle(index)).inspect_err(|_| self.systems.remove(index))
     }
 
@@ -71,7 +75,12 @@ impl Driver<'_> {
         }
         let _span = Span::system(self.manager.scheduler(), &self.systems.entries[index].name);
         let was_running = std::mem::replace(&mut self.systems.entries[index].running, true);
-        self.run(index, if was_running { System::on_update } else { start_and_update })
+        let callback = match was_running {
+            true if self.systems.entries[index].is_intercepted() => update_intercepted,
+            true => System::on_update,
+            false => start_and_update,
+        };
+        self.run(index, callback)
     }
 
     #[inline(always)]
@@ -98,16 +107,7 @@ impl Driver<'_> {
                 own.is_empty() || own.iter().any(|&query| queries.chunks(query, store).len() > 0)
             );
         }
-        for alternatives in &entry.requirements {
-            let mut is_met = false;
-            for query in alternatives {
-                is_met = is_met || !query.is_empty_ignoring_filters(self.manager)?;
-            }
-            if !is_met {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+        entry.meets_requirements(self.manager)
     }
 
     /// Stops a running system, and then its members (SYS-9).
@@ -207,5 +207,9 @@ fn start_and_update(
     state: &mut SystemState<'_>,
 ) -> SystemResult {
     system.on_start_running(state)?;
-    system.on_update(state)
+    if state.entry().is_intercepted() {
+        update_intercepted(system, state)
+    } else {
+        system.on_update(state)
+    }
 }

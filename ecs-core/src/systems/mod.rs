@@ -1,11 +1,13 @@
 //! Systems, the groups that update them, and the world that holds both.
 
 mod barrier;
+mod cursor;
 mod default_groups;
 mod driver;
 mod fields;
 mod group;
 mod image;
+mod intercept;
 mod order;
 mod rate;
 mod registry;
@@ -16,6 +18,7 @@ mod waiting;
 mod world;
 
 pub use barrier::EntityCommandBufferSystem;
+pub use cursor::{Cursor, Row};
 pub use default_groups::{
     FixedStepSimulationSystemGroup, InitializationSystemGroup, LateSimulationSystemGroup,
     PresentationSystemGroup, SimulationSystemGroup, VariableRateSimulationSystemGroup, barriers,
@@ -24,11 +27,13 @@ pub use fields::SystemField;
 pub(crate) use fields::{FieldCopy, FieldImage, FieldRef};
 pub use group::SystemGroup;
 pub(crate) use image::{SystemImage, SystemsImage};
+pub(crate) use intercept::{Extension, Interceptor, Original};
 pub use order::{OrderWarning, UpdateOrder};
 pub use rate::FixedStep;
 pub use registry::SystemHandle;
 pub(crate) use registry::Systems;
 pub use state::SystemState;
+pub(crate) use system::catch_panic;
 pub use system::{GroupId, System, SystemResult};
 pub use time::Time;
 pub use world::World;

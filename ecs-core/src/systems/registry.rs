@@ -4,6 +4,7 @@ use std::any::{Any, TypeId};
 use std::sync::Arc;
 
 use super::group::Members;
+use super::intercept::{Extension, Interceptor};
 use super::order::OrderWarning;
 use super::system::{System, short_type_name};
 use super::time::Time;
@@ -37,6 +38,10 @@ pub(crate) struct Entry {
     pub(crate) requires_matching_queries: bool,
     /// Empty unless the system is a group.
     pub(super) members: Members,
+    /// What runs in place of its update.
+    pub(crate) interceptor: Option<Arc<dyn Interceptor>>,
+    /// Its own update is left out.
+    pub(super) is_muted: bool,
 }
 
 pub(crate) struct Body {
@@ -55,6 +60,7 @@ pub(crate) struct Systems {
     /// The failures of this update so far.
     pub(super) errors: Vec<Error>,
     pub(super) warnings: Vec<OrderWarning>,
+    pub(crate) extension: Option<Box<dyn Extension>>,
 }
 
 impl Entry {
@@ -62,7 +68,26 @@ impl Entry {
     #[inline]
     pub(super) fn simply_runs_on(&self) -> bool {
         let is_unconditional = self.requirements.is_empty() && !self.requires_matching_queries;
-        self.running && self.exists && self.enabled && is_unconditional
+        self.running && self.exists && self.enabled && is_unconditional && !self.is_intercepted()
+    }
+
+    #[inline]
+    pub(super) fn is_intercepted(&self) -> bool {
+        self.is_muted || self.interceptor.is_some()
+    }
+
+    /// Whether each list of required queries has one that is not empty (SYS-3).
+    pub(super) fn meets_requirements(&self, manager: &EntityManager) -> Result<bool> {
+        for alternatives in &self.requirements {
+            let mut is_met = false;
+            for query in alternatives {
+                is_met = is_met || !query.is_empty_ignoring_filters(manager)?;
+            }
+            if !is_met {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     #[cold]
@@ -82,6 +107,7 @@ impl Systems {
             maximum_delta_time: 1.0 / 3.0,
             errors: Vec::new(),
             warnings: Vec::new(),
+            extension: None,
         }
     }
 
@@ -99,6 +125,8 @@ impl Systems {
             requirements: Vec::new(),
             requires_matching_queries: false,
             members: Members::default(),
+            interceptor: None,
+            is_muted: false,
         });
         self.first_of_type.entry(type_id).or_insert(index);
         index
@@ -122,11 +150,11 @@ impl Systems {
         entries.filter_map(|(place, entry)| Some((place, entry, entry.body.as_ref()?)))
     }
 
-    pub(super) fn handle(&self, index: usize) -> SystemHandle {
+    pub(crate) fn handle(&self, index: usize) -> SystemHandle {
         SystemHandle { world: self.world, index }
     }
 
-    pub(super) fn index_of(&self, handle: SystemHandle) -> Result<usize> {
+    pub(crate) fn index_of(&self, handle: SystemHandle) -> Result<usize> {
         if handle.world != self.world {
             return Err(Error::WrongWorld { what: "system" });
         }

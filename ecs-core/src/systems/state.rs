@@ -4,7 +4,9 @@ use std::any::{self, Any};
 use std::ops::{Deref, DerefMut};
 
 use ashlar_jobs::JobHandle;
+use ashlar_jobs::host::RecycledBox;
 
+use super::cursor::Walks;
 use super::driver::Driver;
 use super::group::SystemGroup;
 use super::registry::{Entry, SystemHandle};
@@ -22,14 +24,24 @@ use crate::storage::Version;
 pub struct SystemState<'w> {
     driver: Driver<'w>,
     index: usize,
+    /// The cursors of this call. Few calls have any.
+    pub(crate) walks: Option<RecycledBox<Walks>>,
 }
 
 impl<'w> SystemState<'w> {
     pub(super) fn new(driver: Driver<'w>, index: usize) -> Self {
-        Self { driver, index }
+        Self { driver, index, walks: None }
     }
 
-    fn entry(&mut self) -> &mut Entry {
+    pub(super) fn manager_and_walks(&mut self) -> (&mut EntityManager, &mut Walks) {
+        (self.driver.manager, self.walks.get_or_insert_with(|| RecycledBox::new(Walks::default())))
+    }
+
+    pub(super) fn entry(&self) -> &Entry {
+        &self.driver.systems.entries[self.index]
+    }
+
+    fn entry_mut(&mut self) -> &mut Entry {
         &mut self.driver.systems.entries[self.index]
     }
 
@@ -40,7 +52,7 @@ impl<'w> SystemState<'w> {
 
     /// This system's [`name`](System::name).
     pub fn name(&self) -> &str {
-        &self.driver.systems.entries[self.index].name
+        &self.entry().name
     }
 
     /// The frame that is being updated. Frames count from 0.
@@ -61,7 +73,7 @@ impl<'w> SystemState<'w> {
     /// The global version at the end of this system's last update (VER-3).
     #[doc(alias = "LastSystemVersion")]
     pub fn last_system_version(&self) -> Version {
-        self.driver.systems.entries[self.index].last_version.get()
+        self.entry().last_version.get()
     }
 
     /// The jobs that this system's next job must follow.
@@ -102,7 +114,7 @@ impl<'w> SystemState<'w> {
     pub fn require_any_for_update(&mut self, queries: &[&EntityQuery]) -> Result<()> {
         let checked = |&query: &&EntityQuery| query.index_in(self).map(|_| query.clone());
         let alternatives = queries.iter().map(checked).collect::<Result<_>>()?;
-        self.entry().requirements.push(alternatives);
+        self.entry_mut().requirements.push(alternatives);
         Ok(())
     }
 
@@ -110,13 +122,13 @@ impl<'w> SystemState<'w> {
     /// enable bits and filters aside. It is ignored if the system has other requirements (SYS-4).
     #[doc(alias = "RequireMatchingQueriesForUpdate")]
     pub fn require_matching_queries_for_update(&mut self) {
-        self.entry().requires_matching_queries = true;
+        self.entry_mut().requires_matching_queries = true;
     }
 
     /// Switches this system on or off, from its next update.
     #[doc(alias = "Enabled")]
     pub fn set_enabled(&mut self, enabled: bool) {
-        self.entry().enabled = enabled;
+        self.entry_mut().enabled = enabled;
     }
 
     /// See [`World::set_system_enabled`](crate::World::set_system_enabled).

@@ -179,7 +179,7 @@ impl GroupId {
 
 /// Turns a panic into the cause of a system's failure.
 #[inline(always)]
-pub(super) fn catch_panic<R>(
+pub(crate) fn catch_panic<R>(
     code: impl FnOnce() -> R,
 ) -> Result<R, Box<dyn std::error::Error + Send + Sync>> {
     catch_unwind(AssertUnwindSafe(code))

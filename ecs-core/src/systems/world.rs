@@ -195,9 +195,23 @@ impl World {
         self.systems.set_enabled(system, enabled)
     }
 
+    /// Leaves out a system's own update, while its [hooks](crate::mods) still run. A client mutes the
+    /// systems whose results it gets from its server. This is no part of the world's state.
+    ///
+    /// # Errors
+    /// If there is no such system.
+    pub fn set_system_muted(&mut self, system: SystemHandle, muted: bool) -> Result<()> {
+        self.systems.index_of(system).map(|index| self.systems.entries[index].is_muted = muted)
+    }
+
     /// The frame that the next update will run. Frames count from 0.
     pub fn frame(&self) -> u64 {
         self.systems.frame
+    }
+
+    /// Sets the [`frame`](Self::frame), as for a client that joins a running game.
+    pub fn set_frame(&mut self, frame: u64) {
+        self.systems.frame = frame;
     }
 
     /// The time that systems see. It stands still unless the host sets it.
@@ -271,6 +285,9 @@ impl World {
 
     fn report_failures(&mut self) -> Result<()> {
         let mut errors = std::mem::take(&mut self.systems.errors);
+        if let Some(extension) = &mut self.systems.extension {
+            errors.extend(extension.after_update(&self.manager).err());
+        }
         errors.extend(self.manager.jobs.report_panics().err());
         Error::gather(errors)
     }

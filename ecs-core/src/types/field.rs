@@ -1,5 +1,7 @@
 //! The table of a type's fields. Remapping, hashing and saving go by this table, never over raw bytes.
 
+use std::fmt;
+
 use crate::id::{Entity, EntityArchetype};
 
 /// Plain data with a table of its fields. Derive it for a type that is a field of components.
@@ -123,5 +125,30 @@ leaf_fields!(EntityArchetype => FieldType::Archetype);
 unsafe impl<T: Field, const N: usize> Field for [T; N] {
     fn field_type() -> FieldType {
         FieldType::Array { element: Box::new(T::field_type()), len: N, stride: size_of::<T>() }
+    }
+}
+
+/// As Rust would write it, with structs and enums spelt out: `{ range: [f32; 2], mood: Calm | Cross }`.
+impl fmt::Display for FieldType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Bool => f.write_str("bool"),
+            Self::Unsigned { size } => write!(f, "u{}", size * 8),
+            Self::Signed { size } => write!(f, "i{}", size * 8),
+            Self::Float { size } => write!(f, "f{}", size * 8),
+            Self::Entity => f.write_str("Entity"),
+            Self::Archetype => f.write_str("EntityArchetype"),
+            Self::Pod { size } => write!(f, "{size} bytes"),
+            Self::Array { element, len, .. } => write!(f, "[{element}; {len}]"),
+            Self::Struct(fields) if fields.is_empty() => f.write_str("{}"),
+            Self::Struct(fields) => {
+                let fields =
+                    fields.iter().map(|field| format!("{}: {}", field.name, field.field_type));
+                write!(f, "{{ {} }}", Vec::from_iter(fields).join(", "))
+            }
+            Self::Enum { variants, .. } => f.write_str(
+                &Vec::from_iter(variants.iter().map(|variant| &*variant.name)).join(" | "),
+            ),
+        }
     }
 }

@@ -76,6 +76,7 @@ impl<T: ComponentType> Describes<T> for Managed {
         Contents {
             shape: Shape::Managed,
             value: Layout::new::<T>(),
+            table: FieldType::Struct(Vec::new()),
             fields: FieldPlan::default(),
             packing: Packing::new(&FieldType::Struct(Vec::new()), 0),
             equal: None,
@@ -87,5 +88,6 @@ impl<T: ComponentType> Describes<T> for Managed {
 fn plain_data<T: Field>(shape: Shape) -> Contents {
     let table = T::field_type();
     let (fields, packing) = (FieldPlan::of(&table), Packing::new(&table, size_of::<T>()));
-    Contents { shape, value: Layout::new::<T>(), fields, packing, equal: None, managed: None }
+    let value = Layout::new::<T>();
+    Contents { shape, value, table, fields, packing, equal: None, managed: None }
 }

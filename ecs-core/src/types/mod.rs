@@ -36,7 +36,7 @@ pub use field::{EnumVariant, Field, FieldInfo, FieldType};
 pub(crate) use field_plan::FieldPlan;
 pub(crate) use map::{IdMap, Map};
 pub(crate) use packing::{IdMapping, InvalidBytes, Packing, discriminant};
-pub use registry::TypeIndex;
+pub use registry::{TypeIndex, name_hash};
 pub(crate) use registry::{TypeList, TypeRegistry};
 pub(crate) use shape::{Shape, buffer_inline_offset, buffer_row_size};
 pub(crate) use type_map::TypeMap;

@@ -29,13 +29,22 @@ impl TypeIndex {
     }
 }
 
+/// The 32-bit FNV-1a hash of a name's UTF-8. It is the same in every build and release.
+pub const fn name_hash(name: &str) -> u32 {
+    let (mut hash, mut bytes) = (0x811c_9dc5_u32, name.as_bytes());
+    while let [byte, rest @ ..] = bytes {
+        (hash, bytes) = ((hash ^ *byte as u32).wrapping_mul(0x0100_0193), rest);
+    }
+    hash
+}
+
 /// Long enough that an ordinary archetype's types need no allocation.
 pub(crate) type TypeList = SmallVec<[TypeIndex; 32]>;
 
 pub(crate) struct TypeRegistry {
     descriptors: Vec<Descriptor>,
     by_rust_type: TypeMap<TypeIndex>,
-    by_name_hash: Map<u64, TypeIndex>,
+    by_name_hash: Map<u32, TypeIndex>,
 }
 
 impl TypeRegistry {
@@ -55,7 +64,7 @@ impl TypeRegistry {
     }
 
     pub(crate) fn find_named(&self, name: &str) -> Option<TypeIndex> {
-        let index = self.by_name_hash.get(&xxhash_rust::xxh3::xxh3_64(name.as_bytes()));
+        let index = self.by_name_hash.get(&name_hash(name));
         index.copied().filter(|&index| self[index].name == name)
     }
 
@@ -80,11 +89,17 @@ impl TypeRegistry {
     fn register_new(&mut self, key: &TypeKey) -> Result<TypeIndex> {
         let descriptor = (key.describe)();
         descriptor.refuse_if_unsupported()?;
-        if self.by_name_hash.contains_key(&descriptor.name_hash) {
-            return Err(Error::NameTaken { name: descriptor.name });
+        let hash = name_hash(&descriptor.name);
+        if let Some(&earlier) = self.by_name_hash.get(&hash) {
+            let (name, other) = (descriptor.name, self[earlier].name.clone());
+            return Err(if name == other {
+                Error::NameTaken { name }
+            } else {
+                Error::HashTaken { name, other }
+            });
         }
         let index = TypeIndex(self.descriptors.len() as u32);
-        self.by_name_hash.insert(descriptor.name_hash, index);
+        self.by_name_hash.insert(hash, index);
         self.by_rust_type.insert(key.id, index);
         self.descriptors.push(descriptor);
         Ok(index)

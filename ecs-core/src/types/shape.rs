@@ -3,6 +3,7 @@
 use std::alloc::Layout;
 
 use super::erased::{Equality, ManagedOps};
+use super::field::FieldType;
 use super::field_plan::FieldPlan;
 use super::packing::Packing;
 
@@ -31,6 +32,8 @@ pub struct Contents {
     pub(crate) shape: Shape,
     /// Of one value, or of one element of a buffer.
     pub(crate) value: Layout,
+    /// With the offsets in memory.
+    pub(crate) table: FieldType,
     pub(crate) fields: FieldPlan,
     pub(crate) packing: Packing,
     pub(crate) equal: Option<Equality>,

@@ -150,7 +150,11 @@ impl Job {
 
     #[cold]
     fn add_own_panic(&self, payload: Payload) {
-        self.add_panic(&JobPanic::new(self.id, self.name.to_string(), payload));
+        let panic = JobPanic::new(self.id, self.name.to_string(), payload);
+        match self.name.panic_sink() {
+            Some(sink) => sink.add(&panic),
+            None => self.add_panic(&panic),
+        }
     }
 
     #[inline]

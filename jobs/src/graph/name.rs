@@ -5,6 +5,7 @@ use std::fmt;
 use std::panic::Location;
 use std::sync::Arc;
 
+use crate::panic::PanicSink;
 use crate::recording::Track;
 use crate::recycle::RecycledBox;
 
@@ -19,6 +20,8 @@ pub(crate) enum JobName {
     Disposal(RecycledBox<ResourceName>),
     /// A recorded job keeps its track here, where that makes no other job larger.
     Tracked(Arc<TrackedName>),
+    /// So does an isolated job, with the place for its panic.
+    Isolated(RecycledBox<(JobName, PanicSink)>),
 }
 
 pub(crate) struct TrackedName {
@@ -32,9 +35,24 @@ impl JobName {
         if let Self::Tracked(tracked) = self { Some(&tracked.track) } else { None }
     }
 
+    pub(crate) fn panic_sink(&self) -> Option<&PanicSink> {
+        match self {
+            Self::Tracked(tracked) => tracked.name.panic_sink(),
+            Self::Isolated(isolated) => Some(&isolated.1),
+            _ => None,
+        }
+    }
+
+    #[cold]
+    pub(crate) fn isolate(&mut self, sink: &PanicSink) {
+        let name = std::mem::replace(self, Self::Combined);
+        *self = Self::Isolated(RecycledBox::new((name, sink.clone())));
+    }
+
     pub(crate) fn is_disposal(&self) -> bool {
         match self {
             Self::Tracked(tracked) => tracked.name.is_disposal(),
+            Self::Isolated(isolated) => isolated.0.is_disposal(),
             _ => matches!(self, Self::Disposal(..)),
         }
     }
@@ -49,6 +67,7 @@ impl fmt::Display for JobName {
             Self::Given(name) => f.write_str(name),
             Self::Disposal(container) => write!(f, "dispose {}", **container),
             Self::Tracked(tracked) => tracked.name.fmt(f),
+            Self::Isolated(isolated) => isolated.0.fmt(f),
         }
     }
 }

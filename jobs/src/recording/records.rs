@@ -203,6 +203,8 @@ pub enum SyncReason {
     PreviousUpdate,
     /// It was about to hash, copy, save, replace or drop the world.
     WholeWorld,
+    /// An update was ending, and had to learn whether a mod's jobs had panicked.
+    ModJobs,
 }
 
 impl fmt::Display for SyncReason {
@@ -212,6 +214,7 @@ impl fmt::Display for SyncReason {
             Self::ImmediateJob => f.write_str("a job that runs at once"),
             Self::Read(component) => write!(f, "a read of {component}"),
             Self::Write(component) => write!(f, "a write of {component}"),
+            Self::ModJobs => f.write_str("the end of an update, for a mod's jobs"),
             Self::StructuralChange => f.write_str("a structural change"),
             Self::Barrier => f.write_str("a barrier's playback"),
             Self::PreviousUpdate => f.write_str("the system's next update"),

@@ -5,11 +5,11 @@ use std::fmt;
 use ashlar_jobs::host::RecycledArc;
 use ashlar_jobs::sync::{AtomicBool, Mutex, Ordering};
 
-use crate::matching::Filter;
+use super::filter::Filter;
 
 /// Only the thread that has the query's world uses it, so the flag needs no ordering.
 #[derive(Clone, Default)]
-pub(super) struct FilterCell(RecycledArc<Shared>);
+pub(crate) struct FilterCell(RecycledArc<Shared>);
 
 #[derive(Default)]
 struct Shared {
@@ -20,16 +20,20 @@ struct Shared {
 
 impl FilterCell {
     #[inline]
-    pub(super) fn get(&self) -> Option<RecycledArc<Filter>> {
+    pub(crate) fn get(&self) -> Option<RecycledArc<Filter>> {
         self.0.was_ever_set.load(Ordering::Relaxed).then(|| self.0.filter.lock().clone())?
     }
 
-    pub(super) fn set(&self, filter: Option<Filter>) {
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        RecycledArc::ptr_eq(&self.0, &other.0)
+    }
+
+    pub(crate) fn set(&self, filter: Option<Filter>) {
         self.0.was_ever_set.store(true, Ordering::Relaxed);
         *self.0.filter.lock() = filter.map(RecycledArc::new);
     }
 
-    pub(super) fn update(&self, change: impl FnOnce(&mut Filter)) {
+    pub(crate) fn update(&self, change: impl FnOnce(&mut Filter)) {
         let mut filter = self.get().as_deref().cloned().unwrap_or_default();
         change(&mut filter);
         self.set(Some(filter));

@@ -1,0 +1,147 @@
+//! What the manager knows of the system that is running.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use ashlar_jobs::host::{HandleList, PanicSink};
+use ashlar_jobs::sync::{AtomicU64, Ordering};
+use ashlar_jobs::{Access, JobHandle};
+
+use crate::id::Entity;
+use crate::matching::{FilterCell, QueryIndex};
+use crate::storage::Version;
+use crate::types::{TypeIndex, TypeKey, TypeRegistry};
+
+/// A system's part in the tracking. The tracker holds it while the system runs.
+pub(crate) struct SystemJobs {
+    /// Its read and write sets (DEP-1).
+    pub(super) types: Vec<(TypeIndex, Access)>,
+    /// The part of them that the world has not met, and so has no index for.
+    pub(super) unmet_types: Vec<(&'static TypeKey, Access)>,
+    /// The prepared walks whose types are in those sets.
+    pub(super) walks: Vec<usize>,
+    pub(super) dependency: JobHandle,
+    /// The queries that it has built, or implied by a loop or a job (SYS-4).
+    pub(crate) queries: Vec<QueryIndex>,
+    pub(super) last_version: LastVersion,
+    /// Those that mods can find. The first is the default for a cursor (M6).
+    pub(crate) named_queries: Vec<NamedQuery>,
+    /// Until its `on_create` has returned.
+    pub(crate) is_new: bool,
+    /// While a mod's code runs in the system's place.
+    pub(crate) hook: Option<HookScope>,
+}
+
+pub(crate) struct NamedQuery {
+    pub(crate) name: Cow<'static, str>,
+    pub(crate) index: QueryIndex,
+    pub(crate) filter: FilterCell,
+    pub(crate) owners_last_version: LastVersion,
+}
+
+/// What a hook leaves to be looked at afterwards.
+#[derive(Default)]
+pub(crate) struct HookScope {
+    /// The panics of its jobs are the mod's, and not the system's (M4).
+    pub(crate) panics: PanicSink,
+    pub(crate) jobs: HandleList,
+    /// The replicated components that it has written and not yet marked (M7).
+    /// They go by the entity and the hash of the type's name.
+    pub(crate) unmarked: BTreeMap<(Entity, u32), TypeIndex>,
+}
+
+impl SystemJobs {
+    pub(crate) fn new(last_version: LastVersion) -> Box<Self> {
+        let (types, unmet_types, walks, dependency, queries) = Default::default();
+        let (named_queries, is_new, hook) = (Vec::new(), true, None);
+        Box::new(Self {
+            types,
+            unmet_types,
+            walks,
+            dependency,
+            queries,
+            last_version,
+            named_queries,
+            is_new,
+            hook,
+        })
+    }
+
+    /// A query that is built again takes the place of the last one of its name.
+    pub(crate) fn keep_query(
+        &mut self,
+        name: Option<&'static str>,
+        index: QueryIndex,
+        filter: &FilterCell,
+    ) {
+        let name = match name {
+            _ if self.hook.is_some() => return,
+            Some(name) => Cow::Borrowed(name),
+            None if self.is_new => format!("query {}", self.named_queries.len() + 1).into(),
+            None => return,
+        };
+        let owners_last_version = self.last_version.clone();
+        let query = NamedQuery { name, index, filter: filter.clone(), owners_last_version };
+        match self.named_queries.iter_mut().find(|earlier| earlier.name == query.name) {
+            Some(earlier) => *earlier = query,
+            None => self.named_queries.push(query),
+        }
+    }
+
+    pub(crate) fn set_queries(&mut self, queries: &[QueryIndex]) {
+        if self.queries != queries {
+            queries.clone_into(&mut self.queries);
+            // Each walk then adopts its query again.
+            self.walks.clear();
+        }
+    }
+
+    /// True if that changed the sets.
+    #[inline]
+    pub(super) fn widen(&mut self, index: TypeIndex, access: Access) -> bool {
+        match self.types.iter_mut().find(|(declared, _)| *declared == index) {
+            Some((_, declared)) if *declared >= access => return false,
+            Some((_, declared)) => *declared = access,
+            None => self.types.push((index, access)),
+        }
+        true
+    }
+
+    #[inline]
+    pub(super) fn resolve_unmet_types(&mut self, types: &TypeRegistry) {
+        if !self.unmet_types.is_empty() {
+            self.resolve_some(types);
+        }
+    }
+
+    #[cold]
+    fn resolve_some(&mut self, types: &TypeRegistry) {
+        for place in (0..self.unmet_types.len()).rev() {
+            let (key, access) = self.unmet_types[place];
+            if let Some(index) = types.find(key) {
+                self.unmet_types.remove(place);
+                self.widen(index, access);
+            }
+        }
+    }
+}
+
+/// A system's last version (VER-3), which its queries compare against (VER-10).
+#[derive(Clone, Debug, Default)]
+pub(crate) struct LastVersion(Arc<AtomicU64>);
+
+impl LastVersion {
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    pub(crate) fn get(&self) -> Version {
+        Version::new(self.0.load(Ordering::Relaxed) as u32)
+    }
+
+    #[inline]
+    pub(crate) fn set(&self, version: Version) {
+        self.0.store(version.get().into(), Ordering::Relaxed);
+    }
+}

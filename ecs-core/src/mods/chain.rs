@@ -1,0 +1,137 @@
+//! The hooks on one system, and running them (M3, M4).
+
+use std::sync::Arc;
+
+use ashlar_jobs::host::RecycledBox;
+
+use super::Context;
+use super::loaded::{Loaded, PendingJobs, Place};
+use crate::manager::HookScope;
+use crate::systems::{Interceptor, Original, SystemResult, catch_panic};
+
+pub(super) type Hook = dyn Fn(&mut Context<'_>, Next<'_, '_>) -> SystemResult + Send + Sync;
+
+/// Where a hook goes among those on its system. The default has priority 0, and accepts company.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[must_use]
+pub struct Link {
+    pub(super) priority: i32,
+    pub(super) is_exclusive: bool,
+}
+
+impl Link {
+    /// A lower priority runs first, and so around the others. Equal ones go by the order of loading.
+    pub fn priority(self, priority: i32) -> Self {
+        Self { priority, ..self }
+    }
+
+    /// No other mod may hook the system, whether it is loaded before this one or after.
+    pub fn exclusive(self) -> Self {
+        Self { is_exclusive: true, ..self }
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Hooked {
+    pub(super) owner: Arc<Loaded>,
+    /// The system's place in its world.
+    pub(super) system: usize,
+    pub(super) link: Link,
+    pub(super) hook: Arc<Hook>,
+}
+
+pub(super) struct Chain {
+    pub(super) system: Arc<str>,
+    /// In the order in which they run.
+    pub(super) links: Vec<Hooked>,
+}
+
+impl Interceptor for Chain {
+    fn update(&self, context: &mut Context<'_>, original: Original<'_>) -> SystemResult {
+        let place = Place { system: Arc::clone(&self.system), frame: context.frame() };
+        let mut run = Run { rest: &self.links, original, outcome: Ok(()), place };
+        run.go_on(context);
+        run.outcome
+    }
+}
+
+/// One update's way through a chain.
+struct Run<'a> {
+    /// The links that have not been entered.
+    rest: &'a [Hooked],
+    original: Original<'a>,
+    /// The original's. It goes to the world, so no mod is blamed for it and none can hide it.
+    outcome: SystemResult,
+    place: Place,
+}
+
+impl Run<'_> {
+    fn go_on(&mut self, context: &mut Context<'_>) {
+        while let Some(link) = self.rest.split_off_first() {
+            if link.owner.is_on() {
+                return self.enter(link, context);
+            }
+        }
+        self.outcome = catch_panic(|| (self.original)(context)).flatten();
+    }
+
+    fn enter(&mut self, link: &Hooked, context: &mut Context<'_>) {
+        let walks_before = context.walks.as_deref().cloned();
+        let mut has_gone_on = false;
+        begin_mods_code(context);
+        let next = Next { run: self, owner: &link.owner, has_gone_on: &mut has_gone_on };
+        if let Err(cause) = catch_panic(|| (link.hook)(context, next)).flatten() {
+            link.owner.fail(&self.place, cause);
+        }
+        self.end_mods_code(&link.owner, context);
+
+        if !link.owner.is_on() && !has_gone_on {
+            // The others go on as if it had not been there.
+            context.walks = walks_before.map(RecycledBox::new);
+            self.go_on(context);
+        }
+    }
+
+    fn end_mods_code(&self, owner: &Loaded, context: &mut Context<'_>) {
+        let scope = context.jobs.with_running_system(|system| system.hook.take());
+        let Some(mut scope) = scope.flatten() else { return };
+        match context.mark_leftovers(&mut scope) {
+            Ok(None) => {}
+            Ok(Some((entity, component))) => owner.fail(
+                &self.place,
+                format_args!("it wrote the replicated `{component}` of {entity}, and did not call `mark_changed`"),
+            ),
+            Err(cause) => owner.fail(&self.place, cause),
+        }
+        if !scope.jobs.is_clear() {
+            let HookScope { jobs, panics, .. } = scope;
+            owner.status.lock().pending.push(PendingJobs {
+                place: self.place.clone(),
+                jobs,
+                panics,
+            });
+        }
+    }
+}
+
+fn begin_mods_code(context: &Context<'_>) {
+    context.jobs.with_running_system(|system| system.hook = Some(HookScope::default()));
+}
+
+/// The rest of a chain: the later hooks, and then the system's own update. A hook that does not
+/// [`run`](Self::run) it replaces them.
+pub struct Next<'a, 'chain> {
+    run: &'a mut Run<'chain>,
+    owner: &'a Loaded,
+    has_gone_on: &'a mut bool,
+}
+
+impl Next<'_, '_> {
+    /// Runs it. If the system fails, the world's update reports that, and the hook goes on.
+    pub fn run(self, context: &mut Context<'_>) {
+        *self.has_gone_on = true;
+        self.run.end_mods_code(self.owner, context);
+        self.run.go_on(context);
+        begin_mods_code(context);
+    }
+}
