@@ -1,20 +1,18 @@
 //! A world that is set up from a scenario or a save.
 
-use ashlar_ecs::{Result, Save, Scheduler, SimulationSystemGroup, System, Time, World};
+use ashlar_ecs::{Result, Save, Scheduler, Time, World};
 
-use crate::components::{DemandParameterData, EveryComponent};
+use crate::components::DemandParameterData;
 use crate::events::{Event, EventKind};
 use crate::founding::found_city;
 use crate::life::{self, Area};
-use crate::ports::{HouseholdSpawnSystem, SeedStreams, WeatherHazardSystem};
+use crate::ports::SeedStreams;
 use crate::prefab_names::PrefabNames;
 use crate::scenario::limits::MAX_HOUSEHOLD_DEMAND;
 use crate::scenario::{CitySettings, Climate, Pinned, Scenario};
-use crate::services::{
-    CityConfigurationSystem, CitySystem, ClimateSystem, CountStudyPositionsSystem, EndFrameBarrier,
-    ResidentialDemandSystem, SimulationSystem,
-};
-use crate::statistics::Statistics;
+use crate::services::{CitySystem, ClimateSystem, EndFrameBarrier, ResidentialDemandSystem};
+use crate::statistics::{Fortunes, Statistics};
+use crate::systems::{add_systems, update_now};
 
 /// A running city.
 #[derive(Debug)]
@@ -50,15 +48,25 @@ impl City {
     /// # Errors
     /// If the save is not a city's.
     pub fn load(save: &Save, scheduler: Scheduler) -> Result<Self, LoadError> {
+        Self::load_with(save, scheduler, |_| {})
+    }
+
+    /// Like [`load`](Self::load), and first lends the empty world to `prepare`. Load there the mods
+    /// whose own components and resources the save has.
+    pub fn load_with(
+        save: &Save,
+        scheduler: Scheduler,
+        prepare: impl FnOnce(&mut World),
+    ) -> Result<Self, LoadError> {
         let mut world = World::with_scheduler(scheduler);
         add_systems(&mut world)?;
-        world.register_components::<EveryComponent>()?;
         world.register_resource::<SeedStreams>()?;
         world.register_resource::<CitySettings>()?;
         world.register_resource::<Pinned>()?;
         world.register_resource::<Climate>()?;
         world.register_resource::<Area>()?;
         world.register_resource::<PrefabNames>()?;
+        prepare(&mut world);
         world.load(save)?;
         refuse_if_no_city(&mut world).map(|()| Self { world })
     }
@@ -86,6 +94,11 @@ impl City {
     /// How the city stands after the last frame.
     pub fn statistics(&self) -> Result<Statistics> {
         Statistics::of(&self.world)
+    }
+
+    /// What its people have earned. This visits every citizen.
+    pub fn fortunes(&mut self) -> Result<Fortunes> {
+        Fortunes::of(&mut self.world)
     }
 
     /// The city's world.
@@ -125,46 +138,4 @@ fn refuse_if_no_city(world: &mut World) -> Result<(), LoadError> {
     // A city goes by frames, and its clock stands still.
     let is_city = has_resources && has_entities && world.time() == Time::default();
     if is_city { Ok(()) } else { Err(LoadError::NoCity) }
-}
-
-/// In the order of their updates.
-fn add_systems(world: &mut World) -> Result<()> {
-    add::<SimulationSystem>(world)?;
-    add::<CityConfigurationSystem>(world)?;
-    add::<ClimateSystem>(world)?;
-
-    // A turn: first what changes the city,
-    add::<life::WeatherEventSystem>(world)?;
-    add::<life::RepairSystem>(world)?;
-    add::<life::DamageSystem>(world)?;
-    add::<life::NewcomerSystem>(world)?;
-    add::<life::SearchSystem<life::ForHome>>(world)?;
-    add::<life::SearchSystem<life::ForJob>>(world)?;
-    add::<life::SearchSystem<life::ForSchool>>(world)?;
-    add::<life::SearchSystem<life::ForCollege>>(world)?;
-    add::<life::MoveAwaySystem>(world)?;
-    add::<life::DeletionSystem>(world)?;
-    add::<life::TurnBarrier>(world)?;
-    // and then what measures it.
-    add::<life::ConsumptionSystem>(world)?;
-    add::<life::SupplySystem>(world)?;
-    add::<life::CensusSystem>(world)?;
-
-    add::<CitySystem>(world)?;
-    add::<CountStudyPositionsSystem>(world)?;
-    add::<ResidentialDemandSystem>(world)?;
-    add::<life::UnlockSystem>(world)?;
-    add::<HouseholdSpawnSystem>(world)?;
-    add::<WeatherHazardSystem>(world)?;
-    add::<EndFrameBarrier>(world)
-}
-
-fn add<S: System + Default>(world: &mut World) -> Result<()> {
-    let system = world.get_or_create_system::<S>()?;
-    world.add_to_group::<SimulationSystemGroup>(system)
-}
-
-fn update_now<S: System + Default>(world: &mut World) -> Result<()> {
-    let system = world.get_or_create_system::<S>()?;
-    world.update_system(system)
 }

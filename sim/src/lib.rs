@@ -19,7 +19,10 @@
 // From the bottom up: each module uses only those before it.
 pub mod calendar;
 
+pub mod vocabulary;
+
 pub mod components;
+pub mod mods;
 
 pub mod scenario;
 
@@ -33,10 +36,14 @@ mod prefab_names;
 mod events;
 mod founding;
 mod statistics;
+mod systems;
 
 mod city;
 
+mod client;
+
 pub use city::{City, LoadError};
+pub use client::Client;
 pub use events::{Event, EventKind};
 pub use scenario::Scenario;
-pub use statistics::Statistics;
+pub use statistics::{Fortunes, Statistics};

@@ -1,9 +1,10 @@
 //! How a city stands.
 
-use ashlar_ecs::{Result, World};
+use ashlar_ecs::{Has, Result, World};
 
 use crate::components::{Census, Chronicle, Grid, Population};
 use crate::services::{CitySystem, ClimateSystem, ResidentialDemandSystem};
+use crate::vocabulary::{Attribute, Experience, InSlot, Item, Level, Slot};
 
 /// A city's figures. Its people and utilities change once in a
 /// [turn](crate::calendar::FRAMES_PER_TURN), and its weather every 16 frames.
@@ -49,5 +50,35 @@ impl Statistics {
             temperature: climate.temperature(),
             precipitation: climate.precipitation(),
         })
+    }
+}
+
+/// What a city's people have earned.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fortunes {
+    /// Of all citizens together.
+    pub experience: i64,
+    /// The citizens who are past the first level.
+    pub promoted: u32,
+    /// In households' own slots, where a storm takes them.
+    pub loose_coins: u64,
+    /// In chests and safes.
+    pub stored_coins: u64,
+}
+
+impl Fortunes {
+    pub(crate) fn of(world: &mut World) -> Result<Self> {
+        let mut sum = Self::default();
+        world.for_each::<(&Experience, &Level)>(|(experience, level)| {
+            sum.experience += experience.0.value(Attribute::EXPERIENCE).map_or(0, i64::from);
+            sum.promoted += u32::from(level.0.value(Attribute::LEVEL) > Some(1));
+        })?;
+        world.for_each::<(&[Slot], Has<InSlot>)>(|(slots, is_container)| {
+            let coins = slots.iter().filter(|slot| slot.item == Item::Coins);
+            *(if is_container { &mut sum.stored_coins } else { &mut sum.loose_coins }) +=
+                coins.map(|slot| u64::from(slot.count)).sum::<u64>();
+        })?;
+        Ok(sum)
     }
 }

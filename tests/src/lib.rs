@@ -28,3 +28,8 @@ macro_rules! assert_refused {
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 struct Readme;
+
+/// And those of the manual's page on mods.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/mods.md")]
+struct Mods;

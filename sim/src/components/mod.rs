@@ -4,7 +4,6 @@ mod buildings;
 mod city;
 mod connections;
 mod people;
-mod position;
 mod utilities;
 mod weather;
 
@@ -14,14 +13,22 @@ pub use buildings::*;
 pub use city::*;
 pub use connections::*;
 pub use people::*;
-pub use position::*;
 pub use utilities::*;
 pub use weather::*;
 
+use crate::vocabulary::{Chest, CurrentTransform, Experience, InSlot, Level, Safe, Slot};
+
 /// What a world must know to load a city.
-pub(crate) type EveryComponent = (
-    (PrefabRef, Temp, Deleted, CurrentTransform),
-    (Population, DemandParameterData, Census, Chronicle),
+pub(crate) type EveryComponent = (Replicated, ServersOwn);
+
+/// What a client does without, or works out for itself.
+type ServersOwn =
+    ((Population, Census, Chronicle, Earnings), (Consumption, District, Meter, MeterRef, Grid));
+
+/// What clients get.
+pub(crate) type Replicated = (
+    (PrefabRef, Temp, Deleted, CurrentTransform, DemandParameterData),
+    (Experience, Level, Slot, InSlot, Chest, Safe),
     (ArchetypeData, HouseholdData, DynamicHousehold),
     (Household, CurrentBuilding, Homeless, HouseholdCitizen),
     (Citizen, HouseholdMember, Occupation, SeeksJob, SeeksSchool, SeeksCollege),
@@ -34,8 +41,7 @@ pub(crate) type EveryComponent = (
     (EventData, WeatherPhenomenonData, WeatherExtentData, Locked, UnlockRequirement),
     (WeatherPhenomenon, Duration, Hazard),
     (Building, SpawnableBuildingData, Damaged, Capacity, Residential, Renter),
-    (Company, Employee, StudyLevel, School, College, Pupil),
-    (UtilityPlant, Consumption, District, Meter, MeterRef, Grid),
+    (Company, Employee, StudyLevel, School, College, Pupil, UtilityPlant),
 );
 
 /// The prefab that an entity is an instance of.

@@ -121,3 +121,12 @@ pub struct SeeksSchool;
 #[derive(Component, Clone, Copy, Debug)]
 #[component(name = "city::SeeksCollege", enableable)]
 pub struct SeeksCollege;
+
+/// On every citizen. It is enabled from the end of a shift until its experience is credited, later
+/// in the same turn.
+#[derive(Component, Clone, Copy, Debug)]
+#[component(name = "city::Earnings", enableable)]
+pub struct Earnings {
+    /// What the shift has earned.
+    pub experience: i32,
+}

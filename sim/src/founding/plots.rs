@@ -1,7 +1,8 @@
 //! Where buildings stand: on square plots, which fill square districts, which fill rows of a square.
 
-use crate::components::{CurrentTransform, District, fixed};
+use crate::components::District;
 use crate::life::Area;
+use crate::vocabulary::{CurrentTransform, fixed};
 
 const PLOT_METRES: usize = 32;
 

@@ -1,15 +1,16 @@
 //! The starting population.
 
-use ashlar_ecs::{Entity, EntityManager, Result};
+use ashlar_ecs::{Entity, EntityCommandBuffer, EntityManager, Result};
 
 use super::allotment::Allotment;
 use crate::components::{
-    Age, Citizen, CurrentBuilding, Homeless, Household, HouseholdCitizen, HouseholdData,
-    HouseholdMember, Occupation, PrefabRef, SeeksCollege, SeeksJob, SeeksSchool,
+    Age, CurrentBuilding, Earnings, Homeless, Household, HouseholdCitizen, HouseholdData,
+    PrefabRef, SeeksCollege, SeeksJob, SeeksSchool,
 };
-use crate::life::{ForCollege, ForHome, ForJob, ForSchool, random_citizen};
+use crate::life::{ForCollege, ForHome, ForJob, ForSchool, give_belongings, new_citizen};
 use crate::ports::Random;
 use crate::scenario::Scenario;
+use crate::vocabulary::Slot;
 
 /// `prefabs` has an entity for each of the scenario's households.
 pub(super) fn settle(
@@ -34,17 +35,25 @@ pub(super) fn settle(
     let mut jobs = Allotment::<ForJob>::new(world, by_age[Age::Adult as usize])?;
     let mut schools = Allotment::<ForSchool>::new(world, by_age[Age::Child as usize])?;
     let mut colleges = Allotment::<ForCollege>::new(world, by_age[Age::Student as usize])?;
-    let archetype = world
-        .create_archetype::<(Household, PrefabRef, CurrentBuilding, Homeless, HouseholdCitizen)>(
-        )?;
+    let archetype = world.create_archetype::<(
+        Household,
+        PrefabRef,
+        CurrentBuilding,
+        Homeless,
+        HouseholdCitizen,
+        Slot,
+    )>()?;
 
     let mut citizens_left = population;
     for kind in drawn {
         let household = world.create_entity_of(archetype)?;
         world.set_component(household, PrefabRef(kind.prefab))?;
         homes.place(world, household, random)?;
+        let belongings = EntityCommandBuffer::new();
+        give_belongings(&mut belongings.record()?, household, random);
+        belongings.playback(world)?;
         for age in kind.data.members().take(citizens_left) {
-            let member = add_member(world, household, random_citizen(age, random))?;
+            let member = add_member(world, household, age, random)?;
             match age {
                 Age::Child => schools.place(world, member, random)?,
                 Age::Student => colleges.place(world, member, random)?,
@@ -80,14 +89,14 @@ fn draw_households<'k>(kinds: &'k [Kind], population: usize, random: &mut Random
     drawn
 }
 
-fn add_member(world: &mut EntityManager, household: Entity, citizen: Citizen) -> Result<Entity> {
-    let wants = (SeeksJob, SeeksSchool, SeeksCollege);
-    let member = world.create_entity((
-        citizen,
-        HouseholdMember(household),
-        Occupation(Entity::NULL),
-        wants,
-    ))?;
+fn add_member(
+    world: &mut EntityManager,
+    household: Entity,
+    age: Age,
+    random: &mut Random,
+) -> Result<Entity> {
+    let member = world.create_entity(new_citizen(household, age, random))?;
+    world.set_component_enabled::<Earnings>(member, false)?;
     world.set_component_enabled::<SeeksJob>(member, false)?;
     world.set_component_enabled::<SeeksSchool>(member, false)?;
     world.set_component_enabled::<SeeksCollege>(member, false)?;

@@ -26,11 +26,11 @@ impl System for CensusSystem {
     updates_every!(FRAMES_PER_TURN);
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
-        self.citizens = state.query().all::<Citizen>().build()?;
-        self.households = state.query().present::<Homeless>().build()?;
-        self.buildings = state.query().all::<Building>().build()?;
-        self.companies = state.query().all::<(Capacity, Employee)>().build()?;
-        self.weather_events = state.query().all::<Duration>().build()?;
+        self.citizens = state.query().all::<Citizen>().named("citizens").build()?;
+        self.households = state.query().present::<Homeless>().named("households").build()?;
+        self.buildings = state.query().all::<Building>().named("buildings").build()?;
+        self.companies = state.query().all::<(Capacity, Employee)>().named("companies").build()?;
+        self.weather_events = state.query().all::<Duration>().named("weather events").build()?;
         Ok(())
     }
 

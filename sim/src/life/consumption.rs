@@ -1,7 +1,7 @@
 //! Idiom: following references from a parallel job. Any thread may read any entity through a lookup,
 //! so long as each writes only its own row.
 
-use ashlar_ecs::{ReadBufferLookup, ReadLookup, System, SystemResult, SystemState};
+use ashlar_ecs::{EntityQuery, ReadBufferLookup, ReadLookup, System, SystemResult, SystemState};
 
 use crate::calendar::{FRAMES_PER_TURN, updates_every};
 use crate::components::{
@@ -18,10 +18,18 @@ const RISE_PER_DEGREE: f32 = 0.015;
 
 /// Sets each building's demand, from the people in it and the temperature.
 #[derive(Default)]
-pub(crate) struct ConsumptionSystem;
+pub(crate) struct ConsumptionSystem {
+    consumers: EntityQuery,
+}
 
 impl System for ConsumptionSystem {
     updates_every!(FRAMES_PER_TURN);
+
+    fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
+        self.consumers =
+            state.query().all::<(PrefabRef, Renter, Consumption)>().named("consumers").build()?;
+        Ok(())
+    }
 
     fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
         let heat = state.system::<ClimateSystem>()?.temperature() - MILD_TEMPERATURE;
@@ -35,6 +43,7 @@ impl System for ConsumptionSystem {
         );
         state
             .entity_job::<(&PrefabRef, &[Renter], &mut Consumption)>()
+            .matching(&self.consumers)
             .with(lookups)
             .named("ConsumptionJob")
             .schedule_parallel(move |(prefab, renters, consumption), lookups| {

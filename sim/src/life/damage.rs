@@ -8,12 +8,12 @@ use ashlar_ecs::{
 
 use crate::calendar::{FRAMES_PER_TURN, updates_every};
 use crate::components::{
-    Building, Chronicle, CurrentBuilding, CurrentTransform, Damaged, Hazard, Homeless, Renter,
-    Residential, transform_position,
+    Building, Chronicle, CurrentBuilding, Damaged, Hazard, Homeless, Renter, Residential,
 };
 use crate::ports::RandomSeed;
 use crate::scenario::CitySettings;
 use crate::services::CitySystem;
+use crate::vocabulary::{CurrentTransform, Item, Slot, transform_position};
 
 /// Has hazards hit the buildings near them, and turns the households out.
 #[derive(Default)]
@@ -26,9 +26,14 @@ impl System for DamageSystem {
     updates_every!(FRAMES_PER_TURN);
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
-        self.hazards = state.query().all::<(Hazard, CurrentTransform)>().build()?;
-        self.whole_buildings =
-            state.query().all::<(Building, CurrentTransform)>().disabled::<Damaged>().build()?;
+        self.hazards =
+            state.query().all::<(Hazard, CurrentTransform)>().named("hazards").build()?;
+        self.whole_buildings = state
+            .query()
+            .all::<(Building, CurrentTransform)>()
+            .disabled::<Damaged>()
+            .named("whole buildings")
+            .build()?;
         state.require_for_update(&self.hazards)?;
         Ok(state.require_for_update(&self.whole_buildings)?)
     }
@@ -72,6 +77,7 @@ impl System for DamageSystem {
             renters: WriteBufferLookup::new(),
             buildings: WriteLookup::new(),
             homeless: WriteLookup::new(),
+            slots: WriteBufferLookup::new(),
             chronicles: WriteLookup::new(),
             city: state.system::<CitySystem>()?.city(),
             frame: state.frame(),
@@ -132,6 +138,7 @@ struct DamageJob {
     renters: WriteBufferLookup<Renter>,
     buildings: WriteLookup<CurrentBuilding>,
     homeless: WriteLookup<Homeless>,
+    slots: WriteBufferLookup<Slot>,
     chronicles: WriteLookup<Chronicle>,
     #[job(value)]
     city: Entity,
@@ -160,6 +167,13 @@ impl DamageJobView<'_> {
                 self.homeless[household].since = self.frame;
                 self.buildings[household] = CurrentBuilding(Entity::NULL);
                 self.chronicles[self.city].displaced += 1;
+            }
+            // What is in a container is safe.
+            if let Some(mut slots) = self.slots.try_get_mut(household) {
+                slots
+                    .iter_mut()
+                    .filter(|slot| slot.item == Item::Coins)
+                    .for_each(|slot| slot.count = 0);
             }
         }
         renters.clear();

@@ -2,8 +2,8 @@
 //! to the entity, and destroys it.
 
 use ashlar_ecs::{
-    Commands, Entity, EntityQuery, JobData, ReadLookup, System, SystemResult, SystemState,
-    WriteBufferLookup, WriteLookup,
+    Commands, Entity, EntityQuery, JobData, ReadBufferLookup, ReadLookup, System, SystemResult,
+    SystemState, WriteBufferLookup, WriteLookup,
 };
 
 use super::Turn;
@@ -13,8 +13,9 @@ use crate::components::{
     Renter,
 };
 use crate::services::CitySystem;
+use crate::vocabulary::{InSlot, Slot, SlotId};
 
-/// Destroys `Deleted` households and their citizens. It follows the searches, which may have given
+/// Destroys `Deleted` households, their citizens and their containers. It follows the searches, which may have given
 /// those citizens a place in this very turn.
 #[derive(Default)]
 pub(crate) struct DeletionSystem {
@@ -25,13 +26,16 @@ impl System for DeletionSystem {
     updates_every!(FRAMES_PER_TURN);
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
-        self.deleted = state.query().all::<(Household, Deleted)>().build()?;
+        self.deleted =
+            state.query().all::<(Household, Deleted)>().named("deleted households").build()?;
         Ok(state.require_for_update(&self.deleted)?)
     }
 
     fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
         let job = DeletionJob {
             occupations: ReadLookup::new(),
+            slots: ReadBufferLookup::new(),
+            places: ReadLookup::new(),
             renters: WriteBufferLookup::new(),
             employees: WriteBufferLookup::new(),
             pupils: WriteBufferLookup::new(),
@@ -48,7 +52,7 @@ impl System for DeletionSystem {
                 // One that found no connection never had a building, or any citizens.
                 building.inspect(|building| job.move_out(household, building.0));
                 members.unwrap_or_default().iter().for_each(|member| job.remove_citizen(member.0));
-                job.commands.destroy_entity(household);
+                job.destroy_with_contents(household, household);
             })?;
         Ok(())
     }
@@ -57,6 +61,8 @@ impl System for DeletionSystem {
 #[derive(JobData)]
 struct DeletionJob {
     occupations: ReadLookup<Occupation>,
+    slots: ReadBufferLookup<Slot>,
+    places: ReadLookup<InSlot>,
     renters: WriteBufferLookup<Renter>,
     employees: WriteBufferLookup<Employee>,
     pupils: WriteBufferLookup<Pupil>,
@@ -76,6 +82,18 @@ impl DeletionJobView<'_> {
             }
             None => chronicle.gave_up += 1,
         }
+    }
+
+    /// A container sits in one slot only, so the one way round in a circle is through `household`.
+    fn destroy_with_contents(&mut self, household: Entity, inventory: Entity) {
+        for index in 0..self.slots.try_get(inventory).map_or(0, <[Slot]>::len) {
+            let container = self.slots[inventory][index].container;
+            let slot = SlotId { inventory, index: index as u32 };
+            if container != household && self.places.try_get(container) == Some(&InSlot(slot)) {
+                self.destroy_with_contents(household, container);
+            }
+        }
+        self.commands.destroy_entity(inventory);
     }
 
     fn remove_citizen(&mut self, citizen: Entity) {

@@ -3,10 +3,12 @@
 //! Each updates once in a turn, and shows one idiom of DOTS. `docs/city.md` lists them. Whatever
 //! lasts from one turn to the next is in components, so none has state of its own.
 
+mod beginnings;
 mod census;
 mod consumption;
 mod damage;
 mod deletion;
+mod experience;
 mod move_away;
 mod newcomers;
 mod repair;
@@ -14,20 +16,24 @@ mod search;
 mod supply;
 mod unlock;
 mod weather_events;
+mod work;
 
 use ashlar_ecs::EntityCommandBufferSystem;
 
+pub(crate) use beginnings::{give_belongings, new_citizen};
 pub(crate) use census::CensusSystem;
 pub(crate) use consumption::ConsumptionSystem;
 pub(crate) use damage::DamageSystem;
 pub(crate) use deletion::DeletionSystem;
+pub(crate) use experience::ExperienceSystem;
 pub(crate) use move_away::MoveAwaySystem;
-pub(crate) use newcomers::{NewcomerSystem, random_citizen};
+pub(crate) use newcomers::NewcomerSystem;
 pub(crate) use repair::RepairSystem;
 pub(crate) use search::{ForCollege, ForHome, ForJob, ForSchool, Search, SearchSystem};
 pub(crate) use supply::SupplySystem;
 pub(crate) use unlock::UnlockSystem;
 pub(crate) use weather_events::{Area, WeatherEventSystem};
+pub(crate) use work::WorkSystem;
 
 /// Names the [`TurnBarrier`].
 pub(crate) enum Turn {}

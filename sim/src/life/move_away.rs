@@ -22,7 +22,8 @@ impl System for MoveAwaySystem {
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
         let households = state.query().all::<(Household, CurrentBuilding)>();
-        self.households = households.present::<Homeless>().none::<Deleted>().build()?;
+        self.households =
+            households.present::<Homeless>().none::<Deleted>().named("households").build()?;
         Ok(state.require_for_update(&self.households)?)
     }
 

@@ -5,13 +5,16 @@ use ashlar_ecs::{
 };
 
 use super::Turn;
+use super::beginnings::{give_belongings, new_citizen};
 use crate::calendar::{FRAMES_PER_TURN, updates_every};
 use crate::components::{
-    Age, Census, Citizen, Deleted, Homeless, Household, HouseholdCitizen, HouseholdData,
-    HouseholdMember, Occupation, PrefabRef, SeeksCollege, SeeksJob, SeeksSchool,
+    Age, Census, Deleted, Earnings, Homeless, Household, HouseholdCitizen, HouseholdData,
+    PrefabRef, SeeksCollege, SeeksJob, SeeksSchool,
 };
 use crate::ports::{Random, RandomSeed};
 use crate::scenario::limits::MAX_CITIZENS;
+use crate::services::CitySystem;
+use crate::vocabulary::Slot;
 
 const MOST_IN_A_CHUNK: usize = 128;
 
@@ -26,7 +29,8 @@ impl System for NewcomerSystem {
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
         let households = state.query().all::<(Household, PrefabRef)>();
-        self.newcomers = households.none::<(HouseholdCitizen, Deleted)>().build()?;
+        self.newcomers =
+            households.none::<(HouseholdCitizen, Deleted)>().named("newcomers").build()?;
         Ok(state.require_for_update(&self.newcomers)?)
     }
 
@@ -49,11 +53,12 @@ impl System for NewcomerSystem {
                         commands.add_component(household, Deleted);
                         continue;
                     };
-                    commands.add_zeroed::<(Homeless, HouseholdCitizen)>(household);
+                    commands.add_zeroed::<(Homeless, HouseholdCitizen, Slot)>(household);
                     commands.set_component(household, Homeless { since: frame });
                     for age in data.members() {
-                        add_member(&mut commands, household, random_citizen(age, &mut random));
+                        add_member(&mut commands, household, age, &mut random);
                     }
+                    give_belongings(&mut commands, household, &mut random);
                 }
             },
         )?;
@@ -67,31 +72,17 @@ fn chunks_with_room(state: &mut SystemState) -> ashlar_ecs::Result<usize> {
     state.for_each::<&HouseholdData>(|data| {
         largest_household = data.size().max(largest_household)
     })?;
-    let census = state.get_singleton::<Census>()?;
+    let census = state.get_component::<Census>(state.system::<CitySystem>()?.city())?;
     let room = MAX_CITIZENS.saturating_sub(census.population().max(census.households));
     Ok(room as usize / MOST_IN_A_CHUNK / largest_household)
 }
 
-fn add_member(commands: &mut CommandWriter, household: Entity, citizen: Citizen) {
-    let wants = (SeeksJob, SeeksSchool, SeeksCollege);
-    let member = commands.create_entity((
-        citizen,
-        HouseholdMember(household),
-        Occupation(Entity::NULL),
-        wants,
-    ));
-    commands.set_component_enabled::<SeeksJob>(member, citizen.age == Age::Adult);
-    commands.set_component_enabled::<SeeksSchool>(member, citizen.age == Age::Child);
-    commands.set_component_enabled::<SeeksCollege>(member, citizen.age == Age::Student);
+fn add_member(commands: &mut CommandWriter, household: Entity, age: Age, random: &mut Random) {
+    let member = commands.create_entity(new_citizen(household, age, random));
+    commands.set_component_enabled::<SeeksJob>(member, age == Age::Adult);
+    commands.set_component_enabled::<SeeksSchool>(member, age == Age::Child);
+    commands.set_component_enabled::<SeeksCollege>(member, age == Age::Student);
+    commands.set_component_enabled::<Earnings>(member, false);
     // `member` is a placeholder. Playback puts the real entity in its place.
     commands.append_to_buffer(household, HouseholdCitizen(member));
-}
-
-pub(crate) fn random_citizen(age: Age, random: &mut Random) -> Citizen {
-    let education = match age {
-        Age::Child => 0,
-        Age::Student => 2,
-        Age::Adult | Age::Elder => random.next_int(5) as u8,
-    };
-    Citizen { age, education }
 }

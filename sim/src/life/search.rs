@@ -81,9 +81,18 @@ impl<S: Search> System for SearchSystem<S> {
     }
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
-        self.seekers = state.query().all::<(S::Seeker, S::Link)>().none::<Deleted>().build()?;
-        self.holders =
-            state.query().all::<(S::Holder, Capacity, S::Occupant)>().none::<Damaged>().build()?;
+        self.seekers = state
+            .query()
+            .all::<(S::Seeker, S::Link)>()
+            .none::<Deleted>()
+            .named("seekers")
+            .build()?;
+        self.holders = state
+            .query()
+            .all::<(S::Holder, Capacity, S::Occupant)>()
+            .none::<Damaged>()
+            .named("holders")
+            .build()?;
         state.require_for_update(&self.seekers)?;
         Ok(state.require_for_update(&self.holders)?)
     }

@@ -24,8 +24,13 @@ impl System for SupplySystem {
     updates_every!(FRAMES_PER_TURN);
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
-        self.districts = state.query().all::<District>().build()?;
-        self.working_plants = state.query().all::<UtilityPlant>().none::<Damaged>().build()?;
+        self.districts = state.query().all::<District>().named("districts").build()?;
+        self.working_plants = state
+            .query()
+            .all::<UtilityPlant>()
+            .none::<Damaged>()
+            .named("working plants")
+            .build()?;
         Ok(())
     }
 

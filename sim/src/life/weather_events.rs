@@ -8,10 +8,10 @@ use ashlar_ecs::{
 use super::Turn;
 use crate::calendar::{FRAMES_PER_TURN, updates_every};
 use crate::components::{
-    CurrentTransform, Duration, Hazard, PrefabRef, WeatherExtentData, WeatherPhenomenon,
-    WeatherPhenomenonData, fixed,
+    Duration, Hazard, PrefabRef, WeatherExtentData, WeatherPhenomenon, WeatherPhenomenonData,
 };
 use crate::ports::RandomSeed;
+use crate::vocabulary::{CurrentTransform, fixed};
 
 /// The ground that the city's plots cover, from the origin to the east and the north.
 #[derive(Resource, Clone, Copy, Debug)]
@@ -30,9 +30,13 @@ impl System for WeatherEventSystem {
     updates_every!(FRAMES_PER_TURN);
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
-        self.new =
-            state.query().all::<(WeatherPhenomenon, PrefabRef)>().none::<Duration>().build()?;
-        let events = state.query().all::<WeatherPhenomenon>().build()?;
+        self.new = state
+            .query()
+            .all::<(WeatherPhenomenon, PrefabRef)>()
+            .none::<Duration>()
+            .named("new events")
+            .build()?;
+        let events = state.query().all::<WeatherPhenomenon>().named("events").build()?;
         Ok(state.require_for_update(&events)?)
     }
 

@@ -56,13 +56,16 @@ impl System for HouseholdSpawnSystem {
             .query()
             .all::<(ArchetypeData, HouseholdData)>()
             .none::<DynamicHousehold>()
+            .named("household prefabs")
             .build()?;
         self.outside_connections = state
             .query()
             .all::<OutsideConnection>()
             .none::<(ElectricityOutsideConnection, WaterPipeOutsideConnection, Temp, Deleted)>()
+            .named("outside connections")
             .build()?;
-        self.demand_parameters = state.query().all::<DemandParameterData>().build()?;
+        self.demand_parameters =
+            state.query().all::<DemandParameterData>().named("demand parameters").build()?;
 
         state.require_for_update(&self.household_prefabs)?;
         state.require_for_update(&self.outside_connections)?;

@@ -41,8 +41,12 @@ impl System for WeatherHazardSystem {
         state.get_or_create_system::<EndFrameBarrier>()?;
 
         // Every phenomenon has `Locked`, so here "none" means "disabled".
-        self.phenomena =
-            state.query().all::<(EventData, WeatherPhenomenonData)>().none::<Locked>().build()?;
+        self.phenomena = state
+            .query()
+            .all::<(EventData, WeatherPhenomenonData)>()
+            .none::<Locked>()
+            .named("phenomena")
+            .build()?;
         Ok(state.require_for_update(&self.phenomena)?)
     }
 

@@ -17,7 +17,7 @@ pub struct CurrentTransform {
 /// NaN gives 0.
 ///
 /// ```
-/// use ashlar_sim::components::{FIXED_PER_METRE, fixed, metres};
+/// use ashlar_sim::vocabulary::{FIXED_PER_METRE, fixed, metres};
 ///
 /// let position = fixed([10.5, 2.0, -4.0]);
 /// assert_eq!(position[0], (10.5 * FIXED_PER_METRE) as i64);

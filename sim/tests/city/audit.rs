@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use ashlar_ecs::{BufferElement, Component, Enableable, Entity};
 use ashlar_sim::City;
 use ashlar_sim::components::*;
+use ashlar_sim::vocabulary::*;
 
 use crate::village::{all, get};
 
@@ -12,6 +13,8 @@ pub fn audit(city: &mut City) {
     city.world().check_invariants().unwrap();
     references_go_both_ways(city);
     seekers_are_those_without_a_place(city);
+    containers_are_in_households(city);
+    levels_follow_experience(city);
     the_census_is_true(city);
     deliveries_fit_demand_and_supply(city);
 }
@@ -71,6 +74,27 @@ fn seekers_are_those_without_a_place(city: &mut City) {
             assert_eq!(u8::from(seeks) + u8::from(has), u8::from(age == suited));
         }
     }
+}
+
+fn containers_are_in_households(city: &mut City) {
+    for inventory in all::<Slot>(city) {
+        let root = slot_root(city.world(), SlotId { inventory, index: 0 }).unwrap();
+        assert!(city.world().has_component::<Household>(root));
+        let slots = city.world().get_buffer::<Slot>(inventory).unwrap();
+        assert!(
+            slots
+                .iter()
+                .all(|slot| city.world().exists(slot.container) == (slot.item == Item::Container))
+        );
+    }
+}
+
+fn levels_follow_experience(city: &mut City) {
+    for citizen in all::<Citizen>(city) {
+        let experience = get::<Experience>(city, citizen).0.value(Attribute::EXPERIENCE).unwrap();
+        assert_eq!(get::<Level>(city, citizen), Level::for_experience(experience));
+    }
+    assert_eq!(all::<Earnings>(city), []);
 }
 
 fn the_census_is_true(city: &mut City) {

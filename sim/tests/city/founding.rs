@@ -5,6 +5,7 @@ use std::path::Path;
 
 use ashlar_ecs::Scheduler;
 use ashlar_sim::components::*;
+use ashlar_sim::vocabulary::*;
 use ashlar_sim::{City, Scenario};
 
 use crate::audit::audit;

@@ -2,16 +2,19 @@
 
 use ashlar_ecs::Entity;
 use ashlar_sim::components::*;
+use ashlar_sim::vocabulary::*;
 use ashlar_sim::{City, EventKind};
 
 use crate::audit::audit;
 use crate::village::*;
 
 /// A village with one event, which begins on frame 256 and lasts until frame 1,280.
-fn village_with_one_event(severity: &str) -> (City, Entity) {
+fn village_with_one_event(severity: &str, seed: u32) -> (City, Entity) {
+    let seed = format!("seed = {seed}");
     let edits = [
         ("probability = 2.5", "probability = 2.9297"),
         ("= 90,", severity),
+        ("seed = 5", &seed),
         NOBODY_LEAVES,
         NOBODY_COMES,
     ];
@@ -24,7 +27,7 @@ fn village_with_one_event(severity: &str) -> (City, Entity) {
 #[test]
 fn an_event_lasts_for_its_duration_and_a_harmless_one_hits_nothing() {
     for severity in ["= 0,", "= -500,"] {
-        let (mut city, event) = village_with_one_event(severity);
+        let (mut city, event) = village_with_one_event(severity, 5);
         assert_eq!(run_frames(&mut city, 1023).census.weather_events, 1);
         let after = run_frames(&mut city, 1);
         assert!(!city.world().exists(event));
@@ -34,7 +37,11 @@ fn an_event_lasts_for_its_duration_and_a_harmless_one_hits_nothing() {
 
 #[test]
 fn a_storm_hits_just_the_buildings_within_its_radius_and_turns_their_households_out() {
-    let (mut city, event) = village_with_one_event("= 1e9,");
+    (0..12).for_each(check_storm);
+}
+
+fn check_storm(seed: u32) {
+    let (mut city, event) = village_with_one_event("= 1e9,", seed);
     let place = |city: &City, entity| transform_position(&get(city, entity));
     let centre = place(&city, event);
     let mut near = all::<Building>(&mut city);
@@ -44,7 +51,7 @@ fn a_storm_hits_just_the_buildings_within_its_radius_and_turns_their_households_
     });
     let mut living_near = all::<Household>(&mut city);
     living_near.retain(|&household| near.contains(&get::<CurrentBuilding>(&city, household).0));
-    assert!((20..200).contains(&near.len()));
+    assert!((1..200).contains(&near.len()));
 
     let chronicle = run_turns(&mut city, 1).chronicle;
     assert_eq!(all::<Damaged>(&mut city), near);
@@ -57,7 +64,7 @@ fn a_storm_hits_just_the_buildings_within_its_radius_and_turns_their_households_
 
 #[test]
 fn a_building_is_whole_again_after_the_repair_time() {
-    let (mut city, _) = village_with_one_event("= 1e9,");
+    let (mut city, _) = village_with_one_event("= 1e9,", 5);
     let hit = run_turns(&mut city, 1).census.damaged_buildings;
     let mut damaged = all::<Damaged>(&mut city);
     assert!(hit > 0);

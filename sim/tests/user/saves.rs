@@ -55,7 +55,7 @@ fn a_city_of_format_1_opens_whole_and_goes_on() {
     let folder = Folder::with(SAMPLE);
     folder.write_bytes("old", include_bytes!("village-format-1.save"));
     let opened = folder.succeed("run --load old --frames 2600").stdout;
-    for row in [" 951  citizens", " 345  households\n", " 1648  entities"] {
+    for row in [" 950  citizens", " 344  households\n", " 1791  entities"] {
         assert!(opened.contains(row), "{opened} lacks {row}");
     }
     let later = folder.succeed("run --load old --frames 5000").stdout;
