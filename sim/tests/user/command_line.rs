@@ -157,7 +157,16 @@ fn a_file_may_have_16_mib_and_no_more() {
 fn help_lists_the_flags_and_no_command_is_bad_usage() {
     let folder = Folder::with("");
     let help = folder.succeed("run --help").stdout;
-    for part in ["SCENARIO.toml", "--frames", "--seed", "--workers", "--events", "Exit status"] {
+    for part in [
+        "SCENARIO.toml",
+        "--frames",
+        "--seed",
+        "--workers",
+        "--events",
+        "--report",
+        "--trace",
+        "Exit status",
+    ] {
         assert!(help.contains(part), "{help} lacks {part}");
     }
     assert!(folder.succeed("--help").stdout.contains("run"));

@@ -1,18 +1,29 @@
 //! Running the `ashlar` command as a process.
 
 use std::fs;
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 use tempfile::TempDir;
 
 /// A directory to run in, with a scenario called `s.toml`.
 pub struct Folder(pub TempDir);
 
+/// Without the summary's line on speed, which differs between runs.
 #[derive(Debug, PartialEq)]
 pub struct Outcome {
     pub status: i32,
     pub stdout: String,
     pub stderr: String,
+}
+
+impl From<Output> for Outcome {
+    fn from(output: Output) -> Self {
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| {
+            let text = String::from_utf8(bytes).unwrap();
+            text.split_inclusive('\n').filter(|line| !line.starts_with("speed: ")).collect()
+        });
+        Self { status: output.status.code().unwrap(), stdout, stderr }
+    }
 }
 
 impl Folder {
@@ -35,18 +46,33 @@ impl Folder {
     }
 
     pub fn ashlar_into(&self, stdout: impl Into<Stdio>, arguments: &str) -> Outcome {
-        let output = Command::new(env!("CARGO_BIN_EXE_ashlar"))
-            .args(arguments.split_whitespace())
-            .current_dir(&self.0)
-            .env("NO_COLOR", "1")
-            .stdout(stdout)
-            .output()
-            .unwrap();
-        Outcome {
-            status: output.status.code().unwrap(),
-            stdout: String::from_utf8(output.stdout).unwrap(),
-            stderr: String::from_utf8(output.stderr).unwrap(),
-        }
+        self.command(arguments).stdout(stdout).output().unwrap().into()
+    }
+
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_ashlar"));
+        command.args(arguments.split_whitespace()).current_dir(&self.0).env("NO_COLOR", "1");
+        command
+    }
+
+    pub fn bytes(&self, name: &str) -> Vec<u8> {
+        fs::read(self.0.path().join(name)).unwrap()
+    }
+
+    pub fn write_bytes(&self, name: &str, bytes: &[u8]) {
+        fs::write(self.0.path().join(name), bytes).unwrap();
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        let entries = fs::read_dir(&self.0).unwrap();
+        let mut names =
+            Vec::from_iter(entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()));
+        names.sort();
+        names
+    }
+
+    pub fn hash(&self, arguments: &str) -> String {
+        self.succeed(arguments).stdout.lines().last().unwrap().to_owned()
     }
 
     #[track_caller]

@@ -1,33 +1,9 @@
 //! `ashlar run --save` and `--load`, `ashlar inspect` and `ashlar diff`.
 
-use std::fs;
-
 use ashlar_ecs::{Component, World};
 
 use crate::folder::{Folder, assert_failed};
 use crate::sample::SAMPLE;
-
-impl Folder {
-    fn bytes(&self, name: &str) -> Vec<u8> {
-        fs::read(self.0.path().join(name)).unwrap()
-    }
-
-    fn write_bytes(&self, name: &str, bytes: &[u8]) {
-        fs::write(self.0.path().join(name), bytes).unwrap();
-    }
-
-    fn names(&self) -> Vec<String> {
-        let entries = fs::read_dir(&self.0).unwrap();
-        let mut names =
-            Vec::from_iter(entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()));
-        names.sort();
-        names
-    }
-
-    fn hash(&self, arguments: &str) -> String {
-        self.succeed(arguments).stdout.lines().last().unwrap().to_owned()
-    }
-}
 
 #[test]
 fn a_run_that_is_saved_and_loaded_ends_as_an_unbroken_one_at_any_worker_counts() {

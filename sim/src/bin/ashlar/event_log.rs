@@ -6,6 +6,7 @@ use std::path::Path;
 
 use ashlar_sim::Event;
 use ashlar_sim::scenario::steers_output;
+use same_file::Handle;
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 
@@ -14,6 +15,7 @@ use crate::failure::Failure;
 pub struct EventLog {
     lines: BufWriter<Box<dyn Write>>,
     destination: String,
+    is_plain_file: bool,
 }
 
 impl EventLog {
@@ -25,13 +27,22 @@ impl EventLog {
     pub fn create(path: &Path) -> Result<Self, Failure> {
         if Self::is_standard_output(path) {
             let lines = BufWriter::new(Box::new(io::stdout().lock()) as _);
-            return Ok(Self { lines, destination: "the event log".to_owned() });
+            let is_plain_file = Handle::stdout().is_ok_and(|out| is_plain(out.as_file()));
+            return Ok(Self { lines, destination: "the event log".to_owned(), is_plain_file });
         }
         let destination = path.display().to_string();
         match File::create(path) {
-            Ok(file) => Ok(Self { lines: BufWriter::new(Box::new(file)), destination }),
+            Ok(file) => {
+                let is_plain_file = is_plain(&file);
+                Ok(Self { lines: BufWriter::new(Box::new(file)), destination, is_plain_file })
+            }
             Err(cause) => Err(Failure::Output { destination, cause }),
         }
+    }
+
+    /// A pipe may, through its reader.
+    pub fn may_reach_a_terminal(&self) -> bool {
+        !self.is_plain_file
     }
 
     pub fn write(&mut self, event: &Event) -> Result<(), Failure> {
@@ -47,6 +58,10 @@ impl EventLog {
     fn failure(&self, cause: io::Error) -> Failure {
         Failure::Output { destination: self.destination.clone(), cause }
     }
+}
+
+fn is_plain(file: &File) -> bool {
+    file.metadata().is_ok_and(|metadata| metadata.is_file())
 }
 
 /// JSON allows U+0085, U+2028 and the like in a string, but terminals act on them and some readers

@@ -1,7 +1,8 @@
 //! Why a command did not finish.
 
 use std::fmt::Display;
-use std::io;
+use std::io::{self, Write};
+use std::ops::Range;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -17,10 +18,14 @@ pub enum Failure {
     BadSave(String),
     #[error("the save is at frame {saved}, so it cannot go on to --frames {frames}")]
     PastTheEnd { saved: u64, frames: u64 },
+    #[error("--trace-frames has none of the run's frames, which are {frames:?}")]
+    NothingToTrace { frames: Range<u64> },
     #[error("cannot write {}: {cause}", printable(.destination))]
     Output { destination: String, cause: io::Error },
     #[error("cannot start the worker threads: {0}; ask for fewer with --workers")]
     Workers(io::Error),
+    #[error("cannot catch Ctrl-C: {0}")]
+    Interrupts(ctrlc::Error),
     #[error("{}", .0.to_string().lines().map(printable).collect::<Vec<_>>().join("\n"))]
     Engine(#[from] ashlar_ecs::Error),
 }
@@ -30,13 +35,22 @@ impl Failure {
         Self::BadSave(format!("{}: {cause}", path.display()))
     }
 
+    pub fn report(&self) {
+        if !self.is_closed_pipe() {
+            note(format_args!("error: {self}"));
+        }
+    }
+
     pub fn exit_code(&self) -> ExitCode {
         match self {
             Self::Scenario(_)
             | Self::WouldOverwrite { .. }
             | Self::BadSave(_)
-            | Self::PastTheEnd { .. } => ExitCode::from(2),
-            Self::Output { .. } | Self::Workers(_) | Self::Engine(_) => ExitCode::FAILURE,
+            | Self::PastTheEnd { .. }
+            | Self::NothingToTrace { .. } => ExitCode::from(2),
+            Self::Output { .. } | Self::Workers(_) | Self::Interrupts(_) | Self::Engine(_) => {
+                ExitCode::FAILURE
+            }
         }
     }
 
@@ -44,4 +58,9 @@ impl Failure {
     pub fn is_closed_pipe(&self) -> bool {
         matches!(self, Self::Output { cause, .. } if cause.kind() == io::ErrorKind::BrokenPipe)
     }
+}
+
+/// A line on standard error. If even that cannot be written, the exit status is all that is left.
+pub fn note(line: impl Display) {
+    let _ = writeln!(io::stderr(), "{line}");
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use ashlar_ecs::Save;
 use ashlar_sim::scenario::printable;
+use tempfile::NamedTempFile;
 
 use crate::failure::Failure;
 
@@ -26,8 +27,10 @@ pub fn print(what: &str, lines: impl IntoIterator<Item = String>) -> Result<(), 
 
 /// Whether two paths lead to one plain file, or would once it is created.
 pub fn are_one_file(a: &Path, b: &Path) -> bool {
-    let resolved =
-        |path: &Path| Some(fs::canonicalize(folder_of(path)).ok()?.join(path.file_name()?));
+    let resolved = |path: &Path| {
+        let path = behind_links(path);
+        Some(fs::canonicalize(folder_of(&path)).ok()?.join(path.file_name()?))
+    };
     // Comparing opens both, which would block on a named pipe; hence the test for plain files.
     if a.is_file() && b.is_file() {
         return same_file::is_same_file(a, b).unwrap_or(false);
@@ -35,16 +38,50 @@ pub fn are_one_file(a: &Path, b: &Path) -> bool {
     !a.exists() && resolved(a).is_some_and(|a| Some(a) == resolved(b))
 }
 
-/// So that a long run does not end in a save that cannot be written.
+/// So that a long run does not end in a file that cannot be written.
 pub fn check_can_create(path: &Path) -> Result<(), Failure> {
-    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let probe = folder_of(&target).join(format!(".ashlar-{}-probe.tmp", std::process::id()));
-    let names_a_folder = path.as_os_str().to_string_lossy().ends_with(std::path::is_separator);
-    let outcome = match names_a_folder || (path.exists() && !path.is_file()) {
-        true => Err(io::Error::other("it is not a regular file")),
-        false => File::create_new(&probe).map(drop).and_then(|()| fs::remove_file(&probe)),
+    stand_in_for(path).map(drop).map_err(|cause| cannot_write(path, cause))
+}
+
+/// Replaces a file in one step, so that a failure leaves the old one whole. A link is followed.
+pub fn replace(
+    path: &Path,
+    write: impl FnOnce(&mut File) -> io::Result<()>,
+) -> Result<(), Failure> {
+    let written = stand_in_for(path).and_then(|mut new| {
+        write(new.as_file_mut())?;
+        new.as_file().sync_all()?;
+        Ok(new.persist(behind_links(path)).map(drop)?)
+    });
+    written.map_err(|cause| cannot_write(path, cause))
+}
+
+/// A temporary file that can take the place of `path`, with its permissions.
+fn stand_in_for(path: &Path) -> io::Result<NamedTempFile> {
+    let old = match fs::metadata(path) {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
+        old => Some(old?),
     };
-    outcome.map_err(|cause| Failure::Output { destination: path.display().to_string(), cause })
+    let names_a_folder = path.as_os_str().to_string_lossy().ends_with(std::path::is_separator);
+    if names_a_folder || old.as_ref().is_some_and(|old| !old.is_file()) {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let (mut builder, folder) = (tempfile::Builder::new(), folder_of(&behind_links(path)));
+    // The crate's own files would be readable by their owner alone.
+    let new = builder.prefix(".ashlar-").make_in(folder, |path| File::create_new(path))?;
+    old.map_or(Ok(()), |old| new.as_file().set_permissions(old.permissions())).map(|()| new)
+}
+
+fn cannot_write(path: &Path, cause: io::Error) -> Failure {
+    Failure::Output { destination: path.display().to_string(), cause }
+}
+
+/// Where a write to `path` lands, even if no file is there yet.
+fn behind_links(path: &Path) -> PathBuf {
+    const MOST_LINKS: usize = 40;
+    let follow = |link: &PathBuf| Some(link.with_file_name(fs::read_link(link).ok()?));
+    let chain = std::iter::successors(Some(path.to_owned()), follow);
+    chain.take(MOST_LINKS).last().unwrap_or_default()
 }
 
 fn folder_of(path: &Path) -> PathBuf {

@@ -7,6 +7,7 @@ use clap::Args;
 
 use crate::failure::Failure;
 use crate::files::{print, read_save};
+use crate::units;
 
 #[derive(Args)]
 pub struct Options {
@@ -49,7 +50,7 @@ fn overview(save: &Save, name: &str) -> impl Iterator<Item = String> {
     let heading = [
         format!(
             "{name}: {}, saved before frame {}",
-            in_units(save.as_bytes().len() as u64),
+            units::bytes(save.as_bytes().len() as u64),
             save.frame()
         ),
         String::new(),
@@ -96,19 +97,8 @@ impl Usage {
             "{:>9} {:>7} {capacity:>8} {occupancy:>9} {:>10}  {label}",
             self.entities,
             self.chunks,
-            in_units(self.bytes)
+            units::bytes(self.bytes)
         )
-    }
-}
-
-fn in_units(bytes: u64) -> String {
-    match bytes.checked_ilog(1024).unwrap_or(0).min(3) {
-        0 => format!("{bytes} B"),
-        power => format!(
-            "{:.1} {}",
-            bytes as f64 / 1024_f64.powi(power as i32),
-            ["KiB", "MiB", "GiB"][power as usize - 1]
-        ),
     }
 }
 

@@ -8,10 +8,17 @@ mod event_log;
 mod failure;
 mod files;
 mod inspect;
+mod interrupt;
+mod observers;
+mod options;
+mod progress;
+mod report;
 mod run;
+mod speed;
 mod summary;
+mod trace;
+mod units;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -30,9 +37,11 @@ struct Arguments {
 enum Command {
     /// Runs a scenario or a save, and prints a summary that ends with the state hash
     #[command(
-        after_help = "Exit status: 0 when done, 2 for bad input or usage, 1 for any other failure."
+        after_help = "Exit status: 0 when done, 2 for bad input or usage, 130 after Ctrl-C, 1 for \
+                      any other failure. Ctrl-C ends the run at a frame's end, and still \
+                      writes its outputs."
     )]
-    Run(run::Options),
+    Run(options::Options),
 
     /// Lists a save's archetypes, chunks and memory, or shows one entity's fields
     Inspect(inspect::Options),
@@ -47,13 +56,15 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Arguments::try_parse() {
         Ok(Arguments { command: Command::Run(options) }) => run::run(&options),
-        Ok(Arguments { command: Command::Inspect(options) }) => inspect::run(&options),
+        Ok(Arguments { command: Command::Inspect(options) }) => {
+            inspect::run(&options).map(|()| ExitCode::SUCCESS)
+        }
         Ok(Arguments { command: Command::Diff(options) }) => {
             return match diff::run(&options) {
                 Ok(diff::Verdict::Equal) => ExitCode::SUCCESS,
                 Ok(diff::Verdict::Different) => ExitCode::FAILURE,
                 Err(failure) => {
-                    report(&failure);
+                    failure.report();
                     ExitCode::from(2)
                 }
             };
@@ -62,16 +73,11 @@ fn main() -> ExitCode {
         // `exit` would report success even if the help could not be written.
         Err(help) => help
             .print()
+            .map(|()| ExitCode::SUCCESS)
             .map_err(|cause| Failure::Output { destination: "the help".to_owned(), cause }),
     };
-    let Err(failure) = outcome else { return ExitCode::SUCCESS };
-    report(&failure);
-    failure.exit_code()
-}
-
-fn report(failure: &Failure) {
-    if !failure.is_closed_pipe() {
-        // If even this cannot be written, the exit status is all that is left to say.
-        let _ = writeln!(io::stderr(), "error: {failure}");
-    }
+    outcome.unwrap_or_else(|failure| {
+        failure.report();
+        failure.exit_code()
+    })
 }

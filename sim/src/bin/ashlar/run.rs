@@ -2,91 +2,128 @@
 
 use std::io::{self, Write};
 use std::ops::Range;
-use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Instant;
 
-use ashlar_ecs::Scheduler;
-use ashlar_sim::calendar::FRAMES_PER_DAY;
-use ashlar_sim::{City, Scenario};
-use clap::builder::{PathBufValueParser, TypedValueParser};
-use clap::{Args, value_parser};
+use ashlar_sim::City;
 
 use crate::city_summary::CitySummary;
 use crate::event_log::EventLog;
-use crate::failure::Failure;
-use crate::files::{are_one_file, check_can_create, read_save};
+use crate::failure::{Failure, note};
+use crate::interrupt;
+use crate::observers::Observers;
+use crate::options::Options;
+use crate::progress::Progress;
+use crate::report::Report;
+use crate::speed::Speed;
 use crate::summary::{Summary, Tally};
+use crate::trace::Trace;
 
-#[derive(Args)]
-#[command(allow_negative_numbers = true)]
-pub struct Options {
-    /// A scenario file [default: a built-in town]
-    #[arg(value_name = "SCENARIO.toml")]
-    scenario: Option<PathBuf>,
-
-    /// Run up to frame N - 1 [default: the scenario's, or else a game day of 262144 from the start or
-    /// the save]
-    #[arg(long, value_name = "N")]
-    frames: Option<u32>,
-
-    /// The seed of all randomness [default: the scenario's, or 0]
-    #[arg(long, value_name = "N")]
-    seed: Option<u64>,
-
-    /// Threads beside the main one; 0 runs every job on the main thread [default: cores - 1]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(..=1024))]
-    workers: Option<u16>,
-
-    /// Write the event log, as JSON Lines. With -, it goes to standard output and the summary to
-    /// standard error
-    #[arg(long, value_name = "FILE")]
-    events: Option<PathBuf>,
-
-    /// Save the city at the end
-    #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(not_a_stream))]
-    save: Option<PathBuf>,
-
-    /// Go on from a save, in place of a scenario
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["scenario", "seed"])]
-    load: Option<PathBuf>,
+struct Run<'a> {
+    options: &'a Options,
+    city: City,
+    log: Option<EventLog>,
+    observers: Observers,
+    tally: Tally,
+    speed: Speed,
+    /// An output that fails does not stop the others.
+    failures: Vec<Failure>,
 }
 
-fn not_a_stream(path: PathBuf) -> Result<PathBuf, &'static str> {
-    if EventLog::is_standard_output(&path) {
-        Err("a save goes to a file, not to standard output")
-    } else {
-        Ok(path)
-    }
-}
-
-pub fn run(options: &Options) -> Result<(), Failure> {
-    let (mut city, frames) = options.city()?;
-    options.refuse_overwriting()?;
-    options.save.as_deref().map(check_can_create).transpose()?;
-    let mut log = options.events.as_deref().map(EventLog::create).transpose()?;
-
+pub fn run(options: &Options) -> Result<ExitCode, Failure> {
+    let (city, frames) = options.city()?;
+    options.check_outputs(&frames)?;
+    interrupt::catch()?;
     let at_start = city.statistics()?;
-    let mut tally = Tally::default();
-    for _ in frames.clone() {
-        city.step()?;
-        for event in city.events()? {
-            tally.count(&event);
-            log.as_mut().map_or(Ok(()), |log| log.write(&event))?;
-        }
-    }
-    city.world().complete_all_jobs()?;
-    options.save.as_ref().map(|path| city.world().save()?.write(path)).transpose()?;
-    log.map_or(Ok(()), EventLog::finish)?;
+    let traced = options.trace_frames.clone().unwrap_or(0..u64::MAX);
+    let is_recorded = options.report.is_some() || options.trace.is_some();
+    let mut run = Run {
+        options,
+        log: options.events.as_deref().map(EventLog::create).transpose()?,
+        observers: Observers::new(
+            options.report.as_ref().map(|_| Report::default()),
+            options.trace.as_ref().map(|_| Trace::new(traced)),
+        ),
+        tally: Tally::default(),
+        speed: Speed::new(city.world().scheduler().workers() + 1, is_recorded),
+        failures: Vec::new(),
+        city,
+    };
+    run.play(frames.clone())?;
 
-    let source = options.load.as_ref().or(options.scenario.as_ref());
+    let Run { city, log, observers, tally, speed, mut failures, .. } = run;
+    let (world, end) = (city.world(), city.world().frame());
+    let is_interrupted = end < frames.end;
+    if is_interrupted {
+        note(format_args!("interrupted before frame {end}; another Ctrl-C abandons the outputs"));
+    }
+    if let Some(Err(failure)) = log.map(EventLog::finish) {
+        failures.push(go_on_without_log(options, failure)?);
+    }
+    let saved = options.save.as_ref().map(|path| Ok(world.save()?.write(path)?));
     let summary = Summary {
-        title: source.map_or("the built-in town".into(), |path| path.to_string_lossy()),
-        frames,
+        title: options.title(),
+        frames: frames.start..end,
+        is_interrupted,
         seed: city.seed()?,
         tally: &tally,
         city: CitySummary { at_start, at_end: city.statistics()? },
-        entities: city.world().entity_count(),
-        state_hash: city.world().state_hash()?,
+        entities: world.entity_count(),
+        speed,
+        state_hash: world.state_hash()?,
     };
+    let Observers { report, trace, .. } = observers;
+    let outcomes = [
+        saved,
+        report.zip(options.report.as_ref()).map(|(own, path)| own.write(path, &city, &summary)),
+        trace.zip(options.trace.as_ref()).map(|(own, path)| own.write(path)),
+        Some(print(options, &summary)),
+    ];
+    failures.extend(outcomes.into_iter().flatten().filter_map(Result::err));
+    Ok(conclude(&failures, is_interrupted))
+}
+
+impl Run<'_> {
+    /// Runs the frames, until Ctrl-C. Most take so little time that each reads the clock only once.
+    fn play(&mut self, frames: Range<u64>) -> Result<(), Failure> {
+        let may_draw = !self.log.as_ref().is_some_and(EventLog::may_reach_a_terminal);
+        let mut progress = may_draw.then(|| Progress::new(frames.end - frames.start));
+        let (mut now, mut has_logged) = (Instant::now(), false);
+        for frame in frames.clone().take_while(|_| !interrupt::is_requested()) {
+            let has_drawn =
+                progress.as_mut().is_some_and(|bar| bar.show(frame - frames.start, now));
+            let has_observed = self.observers.before_frame(frame, &self.city)?;
+            let start = if has_logged || has_drawn || has_observed { Instant::now() } else { now };
+            self.city.step()?;
+            let events = self.city.events()?;
+            now = Instant::now();
+            self.speed.add_frame(frame, now - start);
+
+            has_logged = !events.is_empty();
+            for event in events {
+                self.tally.count(&event);
+                if let Some(Err(failure)) = self.log.as_mut().map(|log| log.write(&event)) {
+                    self.log = None;
+                    self.failures.push(go_on_without_log(self.options, failure)?);
+                }
+            }
+        }
+        let start = Instant::now();
+        self.city.world().complete_all_jobs()?;
+        self.speed.time += start.elapsed();
+        self.observers.finish(&self.city);
+        Ok(())
+    }
+}
+
+/// Gives the log's failure back: as an error, unless there are other files to go on for, or the run
+/// is ending anyway.
+fn go_on_without_log(options: &Options, failure: Failure) -> Result<Failure, Failure> {
+    let goes_on = options.final_outputs().next().is_some() || interrupt::is_requested();
+    if goes_on { Ok(failure) } else { Err(failure) }
+}
+
+fn print(options: &Options, summary: &Summary) -> Result<(), Failure> {
     let written = match options.events.as_deref().is_some_and(EventLog::is_standard_output) {
         true => write!(io::stderr(), "{summary}"),
         false => write!(io::stdout(), "{summary}"),
@@ -94,53 +131,12 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     written.map_err(|cause| Failure::Output { destination: "the summary".to_owned(), cause })
 }
 
-impl Options {
-    /// The city, and the frames to run it for.
-    fn city(&self) -> Result<(City, Range<u64>), Failure> {
-        let Some(path) = &self.load else {
-            let mut scenario = self
-                .scenario
-                .as_deref()
-                .map_or_else(|| Ok(Scenario::built_in()), Scenario::load)?;
-            scenario.seed = self.seed.unwrap_or(scenario.seed);
-            let frames = self.frames.unwrap_or(scenario.frames);
-            return Ok((City::new(&scenario, self.scheduler()?)?, 0..frames.into()));
-        };
-        let save = read_save(path)?;
-        let (saved, a_day_on) = (save.frame(), save.frame().saturating_add(FRAMES_PER_DAY.into()));
-        let frames = self.frames.map_or(a_day_on, u64::from);
-        if frames < saved {
-            return Err(Failure::PastTheEnd { saved, frames });
-        }
-        let city =
-            City::load(&save, self.scheduler()?).map_err(|cause| Failure::bad_save(path, cause))?;
-        Ok((city, saved..frames))
-    }
-
-    fn scheduler(&self) -> Result<Scheduler, Failure> {
-        let with_workers = |workers: u16| Scheduler::with_workers(workers.into());
-        self.workers.map_or_else(Scheduler::with_all_cores, with_workers).map_err(Failure::Workers)
-    }
-
-    /// A new save may replace the one that was loaded, since it does so in one step.
-    fn refuse_overwriting(&self) -> Result<(), Failure> {
-        let log = self.events.as_ref().filter(|path| !EventLog::is_standard_output(path));
-        for (flag, written, victim, other) in [
-            ("--events", log, "the scenario", self.scenario.as_ref()),
-            ("--events", log, "the save", self.load.as_ref()),
-            ("--events", log, "the save", self.save.as_ref()),
-            ("--save", self.save.as_ref(), "the scenario", self.scenario.as_ref()),
-        ] {
-            if let (Some(written), Some(other)) = (written, other)
-                && are_one_file(written, other)
-            {
-                return Err(Failure::WouldOverwrite {
-                    flag,
-                    path: written.display().to_string(),
-                    victim,
-                });
-            }
-        }
-        Ok(())
+fn conclude(failures: &[Failure], is_interrupted: bool) -> ExitCode {
+    failures.iter().for_each(Failure::report);
+    // Ctrl-C also ends the reader of a pipe.
+    match failures.iter().find(|failure| !(is_interrupted && failure.is_closed_pipe())) {
+        Some(failure) => failure.exit_code(),
+        None if is_interrupted => interrupt::EXIT_STATUS.into(),
+        None => ExitCode::SUCCESS,
     }
 }

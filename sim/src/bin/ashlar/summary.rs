@@ -1,4 +1,4 @@
-//! What a run prints at its end. Like the run, it does not depend on the number of workers.
+//! What a run prints at its end. Only its line on speed depends on the workers and the machine.
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
@@ -11,6 +11,7 @@ use ashlar_sim::scenario::printable;
 use ashlar_sim::{Event, EventKind};
 
 use crate::city_summary::CitySummary;
+use crate::speed::Speed;
 
 const MOST_ROWS: usize = 8;
 
@@ -69,28 +70,41 @@ impl Counts {
 pub struct Summary<'a> {
     pub title: Cow<'a, str>,
     pub frames: Range<u64>,
+    pub is_interrupted: bool,
     pub seed: u64,
     pub tally: &'a Tally,
     pub city: CitySummary,
     pub entities: usize,
+    pub speed: Speed,
     pub state_hash: StateHash,
 }
 
-impl fmt::Display for Summary<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Summary<'_> {
+    pub fn heading(&self) -> String {
         let (title, count) = (printable(&self.title), self.frames.end - self.frames.start);
         let unit = if count == 1 { "frame" } else { "frames" };
         let start = match self.frames.start {
             0 => String::new(),
             start => format!(" from frame {start}"),
         };
-        writeln!(f, "Ran {title}{start} for {count} {unit} with seed {}.\n", self.seed)?;
+        let end = match self.is_interrupted {
+            true => format!(" It was interrupted before frame {}.", self.frames.end),
+            false => String::new(),
+        };
+        format!("Ran {title}{start} for {count} {unit} with seed {}.{end}", self.seed)
+    }
+}
+
+impl fmt::Display for Summary<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}\n", self.heading())?;
         self.tally.households.write(f, "households spawned")?;
         self.tally.connections.write(f, "came in through a connection")?;
         writeln!(f, "{:>9}  found no connection", self.tally.without_connection)?;
         self.tally.weather.write(f, "weather events")?;
         write!(f, "{}", self.city)?;
         writeln!(f, "{:>9}  entities in the world\n", self.entities)?;
+        writeln!(f, "speed: {}", self.speed)?;
         writeln!(f, "state hash: {}", self.state_hash)
     }
 }
