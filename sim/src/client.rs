@@ -2,7 +2,7 @@
 
 use std::iter::zip;
 
-use ashlar_ecs::mods::ComponentType;
+use ashlar_ecs::mods::{ComponentType, SystemInfo};
 use ashlar_ecs::{
     Entity, ReplicationClient, ReplicationServer, Result, Role, SimulationSystemGroup, Value, World,
 };
@@ -45,13 +45,15 @@ impl Client {
     /// Makes `city` a host, and sends its full state. The client's jobs run on the calling thread.
     pub fn join(city: &mut City) -> Result<Self> {
         let mut world = World::new();
+        // The engine's groups and barriers run here too, and so do the systems that only count.
+        let mut own = Vec::from_iter(world.systems().iter().map(SystemInfo::handle));
         add_systems(&mut world)?;
-        let own = [
+        own.extend([
             world.get_or_create_system::<SimulationSystem>()?,
             world.get_or_create_system::<CensusSystem>()?,
             world.get_or_create_system::<TurnBarrier>()?,
             world.get_or_create_system::<EndFrameBarrier>()?,
-        ];
+        ]);
         for system in world.members_of::<SimulationSystemGroup>()? {
             world.set_system_muted(system, !own.contains(&system))?;
         }

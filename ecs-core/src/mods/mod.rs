@@ -70,4 +70,10 @@ pub use crate::types::name_hash;
 ///
 /// What a hook reads, writes and schedules counts as the system's, and so never races a job. The one
 /// difference is that a panic in its job is a [`Fault`] of the mod, and skips none of the system's.
+///
+/// ```compile_fail,E0277
+/// fn hook(context: &mut ashlar_ecs::mods::Context) {
+///     std::thread::scope(|scope| drop(scope.spawn(move || context.set_enabled(false))));
+/// }
+/// ```
 pub type Context<'w> = crate::SystemState<'w>;

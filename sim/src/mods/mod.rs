@@ -12,7 +12,7 @@ pub use shared_experience::SharedExperience;
 pub use storm_shelter::StormShelter;
 
 /// Each of them, and a line on what it does.
-pub const BUNDLED: &[(&dyn Mod, &str)] = &[
+pub const BUNDLED: &[(&(dyn Mod + Sync), &str)] = &[
     (
         &SharedExperience,
         "The rest of a household gains half of the experience that a member earns.",

@@ -5,6 +5,7 @@ mod bad_input;
 mod browser;
 mod command_line;
 mod folder;
+mod mods;
 mod outputs;
 mod reading;
 mod sample;

@@ -2,13 +2,14 @@
 
 use std::fmt;
 
-use ashlar_sim::Statistics;
 use ashlar_sim::calendar::FRAMES_PER_TURN;
 use ashlar_sim::components::{Chronicle, Utility};
+use ashlar_sim::{Fortunes, Statistics};
 
 pub struct CitySummary {
     pub at_start: Statistics,
     pub at_end: Statistics,
+    pub fortunes: Fortunes,
 }
 
 impl fmt::Display for CitySummary {
@@ -31,11 +32,16 @@ impl fmt::Display for CitySummary {
         let at_start = self.at_start.census.population();
         writeln!(f, "{:>9}  citizens, from {at_start}", census.population())?;
         writeln!(f, "{:>13}  unemployed", census.unemployed)?;
+        let Fortunes { experience, promoted, loose_coins, stored_coins, .. } = self.fortunes;
+        writeln!(f, "{promoted:>13}  past level 1")?;
         if i64::from(population) != i64::from(census.population()) {
             writeln!(f, "{population:>9}  is the pinned population")?;
         }
         writeln!(f, "{:>9}  households", census.households)?;
         writeln!(f, "{:>13}  homeless", census.homeless)?;
+        writeln!(f, "{experience:>9}  experience")?;
+        writeln!(f, "{loose_coins:>9}  coins lying loose")?;
+        writeln!(f, "{stored_coins:>9}  coins in safes")?;
         let sum = |counts: &[u32]| counts.iter().copied().map(u64::from).sum::<u64>();
         writeln!(f, "{:>9}  free homes", sum(&census.free_homes))?;
         writeln!(f, "{:>9}  free workplaces", census.free_workplaces)?;

@@ -22,6 +22,8 @@ pub enum Failure {
     NothingToTrace { frames: Range<u64> },
     #[error("cannot write {}: {cause}", printable(.destination))]
     Output { destination: String, cause: io::Error },
+    #[error("the client differs from the server: {}", printable(.0))]
+    Disagreement(String),
     #[error("cannot start the worker threads: {0}; ask for fewer with --workers")]
     Workers(io::Error),
     #[error("cannot catch Ctrl-C: {0}")]
@@ -48,9 +50,11 @@ impl Failure {
             | Self::BadSave(_)
             | Self::PastTheEnd { .. }
             | Self::NothingToTrace { .. } => ExitCode::from(2),
-            Self::Output { .. } | Self::Workers(_) | Self::Interrupts(_) | Self::Engine(_) => {
-                ExitCode::FAILURE
-            }
+            Self::Output { .. }
+            | Self::Disagreement(_)
+            | Self::Workers(_)
+            | Self::Interrupts(_)
+            | Self::Engine(_) => ExitCode::FAILURE,
         }
     }
 

@@ -9,6 +9,8 @@ mod failure;
 mod files;
 mod inspect;
 mod interrupt;
+mod list;
+mod modding;
 mod observers;
 mod options;
 mod progress;
@@ -43,6 +45,9 @@ enum Command {
     )]
     Run(options::Options),
 
+    /// Lists the bundled mods, and the city's systems and components
+    List,
+
     /// Lists a save's archetypes, chunks and memory, or shows one entity's fields
     Inspect(inspect::Options),
 
@@ -56,6 +61,7 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Arguments::try_parse() {
         Ok(Arguments { command: Command::Run(options) }) => run::run(&options),
+        Ok(Arguments { command: Command::List }) => list::run().map(|()| ExitCode::SUCCESS),
         Ok(Arguments { command: Command::Inspect(options) }) => {
             inspect::run(&options).map(|()| ExitCode::SUCCESS)
         }

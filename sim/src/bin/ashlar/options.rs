@@ -13,6 +13,7 @@ use clap::{Args, value_parser};
 use crate::event_log::EventLog;
 use crate::failure::Failure;
 use crate::files::{are_one_file, check_can_create, read_save};
+use crate::modding::{Bundled, find_bundled};
 use crate::trace;
 
 #[derive(Args)]
@@ -34,6 +35,14 @@ pub struct Options {
     /// Threads beside the main one; 0 runs every job on the main thread [default: cores - 1]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(..=1024))]
     workers: Option<u16>,
+
+    /// Turn on a bundled mod; repeat it for more. `ashlar list` names them
+    #[arg(long = "mod", value_name = "NAME", value_parser = find_bundled)]
+    pub mods: Vec<Bundled>,
+
+    /// Also run a client's world, which gets the city as deltas, and compare the two at the end
+    #[arg(long)]
+    pub host: bool,
 
     /// Write the event log, as JSON Lines. With -, it goes to standard output and the summary to
     /// standard error

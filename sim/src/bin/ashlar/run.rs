@@ -11,6 +11,7 @@ use crate::city_summary::CitySummary;
 use crate::event_log::EventLog;
 use crate::failure::{Failure, note};
 use crate::interrupt;
+use crate::modding::Modding;
 use crate::observers::Observers;
 use crate::options::Options;
 use crate::progress::Progress;
@@ -22,6 +23,7 @@ use crate::trace::Trace;
 struct Run<'a> {
     options: &'a Options,
     city: City,
+    modding: Modding,
     log: Option<EventLog>,
     observers: Observers,
     tally: Tally,
@@ -31,7 +33,7 @@ struct Run<'a> {
 }
 
 pub fn run(options: &Options) -> Result<ExitCode, Failure> {
-    let (city, frames) = options.city()?;
+    let (mut city, frames) = options.city()?;
     options.check_outputs(&frames)?;
     interrupt::catch()?;
     let at_start = city.statistics()?;
@@ -39,6 +41,7 @@ pub fn run(options: &Options) -> Result<ExitCode, Failure> {
     let is_recorded = options.report.is_some() || options.trace.is_some();
     let mut run = Run {
         options,
+        modding: Modding::start(&mut city, &options.mods, options.host)?,
         log: options.events.as_deref().map(EventLog::create).transpose()?,
         observers: Observers::new(
             options.report.as_ref().map(|_| Report::default()),
@@ -51,7 +54,9 @@ pub fn run(options: &Options) -> Result<ExitCode, Failure> {
     };
     run.play(frames.clone())?;
 
-    let Run { city, log, observers, tally, speed, mut failures, .. } = run;
+    let Run { mut city, modding, log, observers, tally, speed, mut failures, .. } = run;
+    let (modding, fortunes) = (modding.finish(&mut city)?, city.fortunes()?);
+    failures.extend(modding.failure());
     let (world, end) = (city.world(), city.world().frame());
     let is_interrupted = end < frames.end;
     if is_interrupted {
@@ -67,7 +72,8 @@ pub fn run(options: &Options) -> Result<ExitCode, Failure> {
         is_interrupted,
         seed: city.seed()?,
         tally: &tally,
-        city: CitySummary { at_start, at_end: city.statistics()? },
+        city: CitySummary { at_start, at_end: city.statistics()?, fortunes },
+        modding,
         entities: world.entity_count(),
         speed,
         state_hash: world.state_hash()?,
@@ -95,6 +101,7 @@ impl Run<'_> {
             let has_observed = self.observers.before_frame(frame, &self.city)?;
             let start = if has_logged || has_drawn || has_observed { Instant::now() } else { now };
             self.city.step()?;
+            self.modding.follow(&mut self.city)?;
             let events = self.city.events()?;
             now = Instant::now();
             self.speed.add_frame(frame, now - start);

@@ -11,6 +11,7 @@ use ashlar_sim::scenario::printable;
 use ashlar_sim::{Event, EventKind};
 
 use crate::city_summary::CitySummary;
+use crate::modding;
 use crate::speed::Speed;
 
 const MOST_ROWS: usize = 8;
@@ -74,6 +75,7 @@ pub struct Summary<'a> {
     pub seed: u64,
     pub tally: &'a Tally,
     pub city: CitySummary,
+    pub modding: modding::Outcome,
     pub entities: usize,
     pub speed: Speed,
     pub state_hash: StateHash,
@@ -104,6 +106,7 @@ impl fmt::Display for Summary<'_> {
         self.tally.weather.write(f, "weather events")?;
         write!(f, "{}", self.city)?;
         writeln!(f, "{:>9}  entities in the world\n", self.entities)?;
+        write!(f, "{}", self.modding)?;
         writeln!(f, "speed: {}", self.speed)?;
         writeln!(f, "state hash: {}", self.state_hash)
     }

@@ -1,9 +1,0 @@
-use ashlar_ecs::mods::Context;
-
-fn send(_: impl Send) {}
-
-fn hook(context: &mut Context) {
-    send(context);
-}
-
-fn main() {}
