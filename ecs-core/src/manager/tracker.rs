@@ -348,7 +348,7 @@ impl JobTracker {
 
     /// Records the system's dependency for every type in its sets (DEP-3).
     /// `None` if the system swapped its manager for another world's.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn leave_system(
         &mut self,
         outer: Option<Box<SystemJobs>>,

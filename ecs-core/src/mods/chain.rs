@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use ashlar_jobs::host::RecycledBox;
-
 use super::Context;
 use super::loaded::{Loaded, PendingJobs, Place};
 use crate::manager::HookScope;
@@ -76,7 +74,7 @@ impl Run<'_> {
     }
 
     fn enter(&mut self, link: &Hooked, context: &mut Context<'_>) {
-        let walks_before = context.walks.as_deref().cloned();
+        let walks_before = context.walks();
         let mut has_gone_on = false;
         begin_mods_code(context);
         let next = Next { run: self, owner: &link.owner, has_gone_on: &mut has_gone_on };
@@ -87,7 +85,7 @@ impl Run<'_> {
 
         if !link.owner.is_on() && !has_gone_on {
             // The others go on as if it had not been there.
-            context.walks = walks_before.map(RecycledBox::new);
+            context.put_walks_back(walks_before);
             self.go_on(context);
         }
     }

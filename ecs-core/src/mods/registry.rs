@@ -116,6 +116,7 @@ impl World {
             let chain =
                 (!links.is_empty()).then(|| Chain { system: Arc::clone(&entry.name), links });
             entry.interceptor = chain.map(|chain| Arc::new(chain) as _);
+            entry.review_if_plain();
         }
     }
 }

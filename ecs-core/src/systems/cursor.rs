@@ -12,7 +12,13 @@ use crate::types::Field;
 
 /// The positions of one update's cursors. A clone is cheap.
 #[derive(Clone, Default)]
-pub(crate) struct Walks(RecycledVec<Walk, 2>);
+pub(crate) struct Walks(RecycledVec<Walk>);
+
+impl Walks {
+    pub(super) fn clear(&mut self) {
+        self.0.clear();
+    }
+}
 
 #[derive(Clone)]
 struct Walk {
@@ -24,6 +30,15 @@ struct Walk {
 }
 
 impl SystemState<'_> {
+    /// Where its cursors are now.
+    pub(crate) fn walks(&self) -> Walks {
+        self.entry().walks.clone().unwrap_or_default()
+    }
+
+    pub(crate) fn put_walks_back(&mut self, walks: Walks) {
+        *self.manager_and_walks().1 = walks;
+    }
+
     /// The cursor over this system's first query.
     ///
     /// # Errors

@@ -4,6 +4,7 @@ use std::any::Any;
 
 use ashlar_jobs::host::Span;
 
+use super::cursor::Walks;
 use super::intercept::update_intercepted;
 use super::registry::{Body, SystemHandle, Systems};
 use super::state::SystemState;
@@ -74,6 +75,7 @@ impl Driver<'_> {
             return Ok(self.stop(index)?);
         }
         let _span = Span::system(self.manager.scheduler(), &self.systems.entries[index].name);
+        self.systems.entries[index].walks.iter_mut().for_each(Walks::clear);
         let was_running = std::mem::replace(&mut self.systems.entries[index].running, true);
         let callback = match was_running {
             true if self.systems.entries[index].is_intercepted() => update_intercepted,
@@ -189,7 +191,8 @@ impl Driver<'_> {
         let entry = &mut self.systems.entries[index];
         let jobs = self.manager.jobs.leave_system(outer, &self.manager.store.types);
         let jobs = jobs.unwrap_or_else(|| SystemJobs::new(entry.last_version.clone()));
-        entry.body.get_or_insert(Body { system, jobs });
+        // It is still `None`. Assigning would cost each update a call to drop that.
+        std::mem::forget(entry.body.replace(Body { system, jobs }));
         outcome
             .flatten()
             .map_err(|cause| Error::System { system: entry.name.to_string(), cause }.into())

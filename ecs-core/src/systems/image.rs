@@ -126,6 +126,7 @@ impl SystemsImage {
             if let Some(setup) = image.setup.take() {
                 (entry.members, entry.requirements) = (setup.members, setup.requirements);
                 entry.requires_matching_queries = setup.requires_matching_queries;
+                entry.review_if_plain();
             }
         }
         for (image, entry) in self.systems.iter_mut().zip(&mut systems.entries) {

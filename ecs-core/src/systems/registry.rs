@@ -3,6 +3,7 @@
 use std::any::{Any, TypeId};
 use std::sync::Arc;
 
+use super::cursor::Walks;
 use super::group::Members;
 use super::intercept::{Extension, Interceptor};
 use super::order::OrderWarning;
@@ -42,6 +43,10 @@ pub(crate) struct Entry {
     pub(crate) interceptor: Option<Arc<dyn Interceptor>>,
     /// Its own update is left out.
     pub(super) is_muted: bool,
+    /// The cursors of this update. `None` until it has used one.
+    pub(super) walks: Option<Walks>,
+    /// Whether it has no requirement, hook or cursor. Most have none, and pay one test for all three.
+    is_plain: bool,
 }
 
 pub(crate) struct Body {
@@ -67,8 +72,13 @@ impl Entry {
     /// Whether it is running, and nothing has to be asked before it runs again.
     #[inline]
     pub(super) fn simply_runs_on(&self) -> bool {
+        self.running && self.exists && self.enabled && self.is_plain
+    }
+
+    /// Call it after a change to any of the fields that it reads.
+    pub(crate) fn review_if_plain(&mut self) {
         let is_unconditional = self.requirements.is_empty() && !self.requires_matching_queries;
-        self.running && self.exists && self.enabled && is_unconditional && !self.is_intercepted()
+        self.is_plain = is_unconditional && !self.is_intercepted() && self.walks.is_none();
     }
 
     #[inline]
@@ -127,6 +137,8 @@ impl Systems {
             members: Members::default(),
             interceptor: None,
             is_muted: false,
+            walks: None,
+            is_plain: true,
         });
         self.first_of_type.entry(type_id).or_insert(index);
         index

@@ -4,7 +4,6 @@ use std::any::{self, Any};
 use std::ops::{Deref, DerefMut};
 
 use ashlar_jobs::JobHandle;
-use ashlar_jobs::host::RecycledBox;
 
 use super::cursor::Walks;
 use super::driver::Driver;
@@ -24,17 +23,20 @@ use crate::storage::Version;
 pub struct SystemState<'w> {
     driver: Driver<'w>,
     index: usize,
-    /// The cursors of this call. Few calls have any.
-    pub(crate) walks: Option<RecycledBox<Walks>>,
 }
 
 impl<'w> SystemState<'w> {
     pub(super) fn new(driver: Driver<'w>, index: usize) -> Self {
-        Self { driver, index, walks: None }
+        Self { driver, index }
     }
 
     pub(super) fn manager_and_walks(&mut self) -> (&mut EntityManager, &mut Walks) {
-        (self.driver.manager, self.walks.get_or_insert_with(|| RecycledBox::new(Walks::default())))
+        let entry = &mut self.driver.systems.entries[self.index];
+        if entry.walks.is_none() {
+            entry.walks = Some(Walks::default());
+            entry.review_if_plain();
+        }
+        (self.driver.manager, entry.walks.get_or_insert_default())
     }
 
     pub(super) fn entry(&self) -> &Entry {
@@ -115,6 +117,7 @@ impl<'w> SystemState<'w> {
         let checked = |&query: &&EntityQuery| query.index_in(self).map(|_| query.clone());
         let alternatives = queries.iter().map(checked).collect::<Result<_>>()?;
         self.entry_mut().requirements.push(alternatives);
+        self.entry_mut().review_if_plain();
         Ok(())
     }
 
@@ -123,6 +126,7 @@ impl<'w> SystemState<'w> {
     #[doc(alias = "RequireMatchingQueriesForUpdate")]
     pub fn require_matching_queries_for_update(&mut self) {
         self.entry_mut().requires_matching_queries = true;
+        self.entry_mut().review_if_plain();
     }
 
     /// Switches this system on or off, from its next update.

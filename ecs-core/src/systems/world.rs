@@ -201,7 +201,10 @@ impl World {
     /// # Errors
     /// If there is no such system.
     pub fn set_system_muted(&mut self, system: SystemHandle, muted: bool) -> Result<()> {
-        self.systems.index_of(system).map(|index| self.systems.entries[index].is_muted = muted)
+        let index = self.systems.index_of(system)?;
+        self.systems.entries[index].is_muted = muted;
+        self.systems.entries[index].review_if_plain();
+        Ok(())
     }
 
     /// The frame that the next update will run. Frames count from 0.

@@ -43,7 +43,10 @@ fn credit(world: &mut EntityManager, citizen: Entity) -> Result<()> {
         return Ok(());
     };
     let level = Level::for_experience(total);
-    world.set_component(citizen, level)?;
+    // A write marks the whole chunk as changed, so it is worth avoiding.
+    if world.get_component::<Level>(citizen)? != level {
+        world.set_component(citizen, level)?;
+    }
 
     let wage = COINS_PER_LEVEL * level.0.value(Attribute::LEVEL).map_or(0, i32::unsigned_abs);
     let HouseholdMember(household) = world.get_component(citizen)?;
