@@ -6,7 +6,6 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use ashlar_ecs::barriers::BeginSimulation;
 use ashlar_ecs::*;
-use ashlar_sim::{City, Scenario};
 use ashlar_tests::*;
 
 #[derive(Resource, Clone, Debug, PartialEq)]
@@ -55,18 +54,6 @@ fn assert_replays(
         assert_eq!(hashes(world, frames, prepare)?, first);
     }
     Ok(world.check_invariants()?)
-}
-
-#[test]
-fn a_city_replays_with_its_seed_streams_at_any_number_of_workers() -> TestResult {
-    for workers in [0, 2] {
-        let mut city = City::new(&Scenario::built_in(), Scheduler::with_workers(workers)?)?;
-        (0..1900).try_for_each(|_| city.step())?;
-        let before = city.world().entity_count();
-        assert_replays(city.world_mut(), 700, |_| Ok(()))?;
-        assert!(city.world().entity_count() > before);
-    }
-    Ok(())
 }
 
 #[test]

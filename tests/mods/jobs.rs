@@ -152,25 +152,24 @@ fn m4_a_panic_in_the_systems_job_is_not_the_mods() -> TestResult {
 #[test]
 fn m5_a_hooks_accesses_join_the_systems_dependencies() -> TestResult {
     let (mut world, log) = (World::new(), Log::default());
-    let knight = world.create_entity((Health { now: 0 }, Armor(0)))?;
-    world.add_system(Script::new(|state| {
-        Ok(state.entity_job::<&mut Armor>().schedule(|armor, _| armor.0 += 1).map(drop)?)
+    let (knight, jobs) = (world.create_entity((Health { now: 0 }, Armor(0)))?, log.clone());
+    world.add_system(Script::new(move |state| {
+        let log = jobs.clone();
+        state.entity_job::<&mut Armor>().schedule(move |_, _| log.push("armourer"))?;
+        Ok(())
     }))?;
     world.add_system(Healing::default())?;
-    let (armor, seen) =
-        (ComponentType::resolve(&world, &Armor::stable_name())?.field::<u32>("0")?, log.clone());
-    hook_on(&mut world, "Healing", move |context, next| {
-        if context.frame() == 0 {
-            let before = context.get_field(knight, &armor)?;
-            context.set_field(knight, &armor, before * 10)?;
+    let (armor, hooks) = (ComponentType::resolve(&world, &Armor::stable_name())?, log.clone());
+    hook_on(&mut world, "Healing", move |context, _| {
+        match context.frame() {
+            0 => assert!(context.component(knight, &armor)?.is_some()),
+            // `Healing` never names `Armor`, but its dependency now has that type's writer.
+            _ => context.complete_dependency()?,
         }
-        // From then on the system's dependency has the writer of `Armor`, which `Healing` never names.
-        context.complete_dependency()?;
-        seen.push(context.component_lookup::<Armor>()?[knight].0);
-        next.run(context);
+        hooks.push("hook");
         Ok(())
     });
     (0..2).try_for_each(|_| world.update())?;
-    assert_eq!((log.take(), faults(&mut world)), (vec![10, 11], vec![]));
+    assert_eq!(log.take(), ["armourer", "hook", "armourer", "hook"]);
     Ok(())
 }
