@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::error::JobError;
-use crate::graph::{self, Job, JobRef, Jobs, Stage, WhySync};
+use crate::graph::{self, Job, JobRef, Jobs, RunBy, Stage, WhySync};
 use crate::inside_job::{inside_job, refuse_inside_job};
 use crate::panic::JobPanic;
 use crate::recording::SyncReason;
@@ -46,7 +46,8 @@ impl JobHandle {
 
     /// Waits for the job and its dependencies, and returns their containers to the owner (JOB-3).
     ///
-    /// Meanwhile the caller runs those jobs too, and no others.
+    /// Meanwhile the caller runs those jobs too, and no others, except
+    /// [under chaos](crate::Scheduler::with_chaos).
     ///
     /// # Errors
     /// Each panic among them is reported once, to the first caller. The dependants of a panicked
@@ -84,7 +85,7 @@ impl JobHandle {
     #[doc(alias = "IsCompleted")]
     pub fn is_completed(&self) -> bool {
         let Some(job) = &self.0 else { return true };
-        if job.needs_caller && job.stage() < Stage::Finished && !inside_job() {
+        if job.run_by != RunBy::Workers && job.stage() < Stage::Finished && !inside_job() {
             graph::run_what_is_ready(job);
         }
         job.stage() == Stage::Finished

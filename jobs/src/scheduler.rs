@@ -6,12 +6,13 @@ use std::time::{Duration, Instant};
 use std::{fmt, io};
 
 use crate::error::JobError;
-use crate::graph::{self, Job, JobName, JobPool, Jobs, NewNode};
+use crate::graph::{self, Job, JobName, JobPool, JobRef, Jobs, NewNode, RunBy};
 use crate::handle::{HandleList, JobHandle};
 use crate::inside_job::inside_job;
+use crate::pool::{Lottery, Reach};
 use crate::recording::{Activity, Log, OpenSpan, Recorder, Switch};
 use crate::recycle;
-use crate::sync::{Mutex, thread};
+use crate::sync::{Mutex, thread, thread_builder};
 
 /// Runs jobs on a pool of work-stealing threads, which sleep when idle. Clones share the pool.
 ///
@@ -34,6 +35,12 @@ struct Threads {
     unattended: Mutex<HandleList>,
 }
 
+impl Threads {
+    fn new(pool: Arc<JobPool>) -> Self {
+        Self { pool: Some(pool), workers: Mutex::default(), unattended: Mutex::default() }
+    }
+}
+
 impl Scheduler {
     /// Starts `workers` threads beside the caller's.
     ///
@@ -45,26 +52,68 @@ impl Scheduler {
         }
         recycle::stock_up();
         let (pool, workers) = JobPool::new(workers);
-        let threads =
-            Threads { pool: Some(pool), workers: Mutex::default(), unattended: Mutex::default() };
+        let threads = Threads::new(pool);
         for (index, worker) in workers.into_iter().enumerate() {
             let work = move || {
                 recycle::keep_nothing_on_this_thread();
                 graph::work_until_shut_down(worker);
             };
-            let thread =
-                thread::Builder::new().name(format!("ashlar-worker-{index}")).spawn(work)?;
+            let thread = thread_builder().name(format!("ashlar-worker-{index}")).spawn(work)?;
             threads.workers.lock().push(thread);
         }
         Ok(Self { threads: Arc::new(threads), recording: Arc::default() })
     }
 
-    /// Starts a worker for each core but one, which is left to the caller.
+    /// Starts a worker for each core but one, which is left to the caller. Under loom it starts one.
     ///
     /// # Errors
     /// If the operating system refuses a thread.
     pub fn with_all_cores() -> io::Result<Self> {
-        Self::with_workers(std::thread::available_parallelism().map_or(0, |cores| cores.get() - 1))
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        Self::with_workers(if cfg!(loom) { 1 } else { cores() - 1 })
+    }
+
+    /// A scheduler for finding bugs that depend on the order of jobs. It has no threads, and runs
+    /// ready jobs and their batches in an order that it draws from `seed`. The same program and seed
+    /// give the same order, within one version of Ashlar.
+    ///
+    /// Any ready job may run whenever a thread schedules, polls or waits. So a thread that does
+    /// that while it holds a lock which a job wants would deadlock: such a program needs
+    /// [`with_chaos_in_waits`](Self::with_chaos_in_waits).
+    ///
+    /// ```
+    /// # use std::sync::{Arc, Mutex};
+    /// # use ashlar_jobs::Scheduler;
+    /// // A lock hides this job's race from the safety checks, but not from the seeds.
+    /// let arrivals = |seed| {
+    ///     let order = Arc::new(Mutex::new(Vec::new()));
+    ///     let log = Arc::clone(&order);
+    ///     let arrive = move |_: &mut (), index| log.lock().unwrap().push(index);
+    ///     let scheduler = Scheduler::with_chaos(seed);
+    ///     scheduler.job(()).schedule_parallel(10, 1, arrive).unwrap().complete().unwrap();
+    ///     order.lock().unwrap().clone()
+    /// };
+    /// assert_ne!(arrivals(1), arrivals(2));
+    /// assert_eq!(arrivals(1), arrivals(1));
+    /// ```
+    pub fn with_chaos(seed: u64) -> Self {
+        Self::with_lottery(Lottery::new(seed, Reach::AnyJob))
+    }
+
+    /// Like [`with_chaos`](Self::with_chaos), but a thread runs only the jobs that it polls or waits
+    /// for, as with any other scheduler. It tries fewer orders, and adds no deadlock (H21).
+    pub fn with_chaos_in_waits(seed: u64) -> Self {
+        Self::with_lottery(Lottery::new(seed, Reach::AwaitedJobs))
+    }
+
+    fn with_lottery(lottery: Lottery<JobRef>) -> Self {
+        let threads = Threads::new(JobPool::with_lottery(lottery));
+        Self { threads: Arc::new(threads), recording: Arc::default() }
+    }
+
+    #[inline]
+    pub(crate) fn lottery(&self) -> Option<&Lottery<JobRef>> {
+        self.threads.pool.as_ref()?.lottery()
     }
 
     /// The number of threads beside the caller's.
@@ -115,7 +164,7 @@ impl Scheduler {
         dependencies: &mut Jobs,
     ) -> JobHandle {
         let job = Job::launch(node, name, self.threads.pool.as_ref(), dependencies);
-        let needs_caller = job.needs_caller;
+        let needs_caller = job.run_by != RunBy::Workers;
         let handle = JobHandle(Some(job));
         if needs_caller {
             self.threads.unattended.lock().push(&handle);
@@ -171,6 +220,10 @@ impl Drop for Threads {
 
 impl fmt::Debug for Scheduler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Scheduler").field("workers", &self.workers()).finish()
+        let mut scheduler = f.debug_struct("Scheduler");
+        match self.lottery() {
+            Some(lottery) => scheduler.field("chaos", &lottery.seed).finish(),
+            None => scheduler.field("workers", &self.workers()).finish(),
+        }
     }
 }

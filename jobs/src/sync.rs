@@ -108,6 +108,12 @@ impl<T> UnsafeCell<T> {
     }
 }
 
+pub(crate) fn thread_builder() -> thread::Builder {
+    // Loom's stacks have 32 KiB, which a user's job or a panic would overrun.
+    let builder = thread::Builder::new();
+    if cfg!(loom) { builder.stack_size(1 << 17) } else { builder }
+}
+
 /// Polls `ready` for some microseconds, which is cheaper than sleeping and being woken.
 /// Under loom it gives up at once: the sleep that follows is what the models are about.
 pub(crate) fn spin_until(mut ready: impl FnMut() -> bool) -> bool {

@@ -63,7 +63,6 @@ unsafe impl<T: Send + Sync> Sync for Staging<T> {}
 
 struct Lane<T> {
     elements: RecycledVec<T>,
-    /// Ascending, since a thread takes its batches in that order.
     runs: RecycledVec<Run>,
     /// The list's spare capacity. A lane that exceeds it dooms the job, so it only counts the rest.
     room: usize,
@@ -93,11 +92,30 @@ impl<T> Lane<T> {
             _ => self.runs.push(Run { last_batch: batch, first_element }),
         }
     }
+
+    /// A thread takes its batches in ascending order, but a seeded schedule does not.
+    #[cold]
+    fn sort_runs(&mut self) {
+        let mut runs = Vec::new();
+        while let Some(run) = self.runs.pop() {
+            let len = self.elements.len() - run.first_element;
+            let reversed: Vec<_> = (0..len).filter_map(|_| self.elements.pop()).collect();
+            runs.push((run.last_batch, reversed));
+        }
+        runs.sort_unstable_by_key(|&(last_batch, _)| last_batch);
+        for (last_batch, reversed) in runs {
+            self.runs.push(Run { last_batch, first_element: self.elements.len() });
+            self.elements.extend(reversed.into_iter().rev());
+        }
+    }
 }
 
 fn append_in_batch_order<T>(list: &mut Vec<T>, lanes: &mut [&mut Lane<T>]) {
     let mut runs = RecycledVec::<_>::with_capacity(lanes.len() * RESERVED_RUNS);
-    for (number, lane) in lanes.iter().enumerate() {
+    for (number, lane) in lanes.iter_mut().enumerate() {
+        if !lane.runs.is_sorted_by_key(|run| run.last_batch) {
+            lane.sort_runs();
+        }
         let mut end = lane.elements.len();
         for run in lane.runs.iter().rev() {
             runs.push((run.last_batch, number, end - run.first_element));

@@ -14,10 +14,10 @@ use super::name::JobName;
 use super::node::{JobRef, Jobs, NewNode};
 use super::runner::{JobPool, Runner};
 use super::stage::{Stage, StageCell};
-use super::work::{NoWork, Progress};
+use super::work::{NoWork, Portion, Progress};
 use crate::panic::{JobPanic, Payload};
-use crate::pool::{Demand, Invitation};
-use crate::recording::Track;
+use crate::pool::{Demand, Invitation, Lottery};
+use crate::recording::{Track, Turn};
 use crate::recycle::Owners;
 use crate::sync::{AtomicBool, Mutex, Ordering, unmodelled};
 
@@ -31,6 +31,16 @@ pub(crate) fn next_job_id() -> u64 {
     NEXT.fetch_add(1, Ordering::Relaxed)
 }
 
+/// Who has to run a job and all that it waits for. Each kind needs more of a waiter than the last.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum RunBy {
+    Workers,
+    /// One of them has no workers.
+    Caller,
+    /// One of them is in a seeded schedule.
+    Lottery,
+}
+
 /// What a worker writes comes first, so that one cache line goes to it and back.
 #[repr(C)]
 pub(crate) struct Job {
@@ -38,8 +48,7 @@ pub(crate) struct Job {
     pub(super) stage: StageCell,
     /// It spares the lock. The stage and the blockers order it.
     has_panics: AtomicBool,
-    /// Whether it, or a job that it waits for, has no workers to run it.
-    pub(crate) needs_caller: bool,
+    pub(crate) run_by: RunBy,
     /// Whether an owner has waited for it. Only this counts in the safety checks (JOB-3).
     is_completed: AtomicBool,
     pub(crate) id: u64,
@@ -78,14 +87,18 @@ impl Job {
         pool: Option<Arc<JobPool>>,
         dependencies: &mut Jobs,
     ) -> JobRef {
-        let needs_caller = (pool.is_none() && !matches!(name, JobName::Combined))
-            || dependencies.iter().any(|dependency| dependency.needs_caller);
+        let own = match &pool {
+            Some(pool) if pool.lottery().is_some() => RunBy::Lottery,
+            None if !matches!(name, JobName::Combined) => RunBy::Caller,
+            _ => RunBy::Workers,
+        };
+        let run_by = dependencies.iter().map(|dependency| dependency.run_by).fold(own, RunBy::max);
         let dependencies = Dependencies::new(dependencies);
         let [job, blocked] = node.into_job(|owners| Self {
             owners,
             stage: StageCell::new(),
             has_panics: AtomicBool::new(false),
-            needs_caller,
+            run_by,
             is_completed: AtomicBool::new(false),
             id: next_job_id(),
             dependants: Dependants::new(),
@@ -122,6 +135,11 @@ impl Job {
     #[inline]
     pub(crate) fn is_completed(&self) -> bool {
         self.is_completed.load(Ordering::Acquire)
+    }
+
+    /// Where the job waits while it is ready, if it is in a seeded schedule.
+    pub(super) fn lottery(&self) -> Option<&Lottery<JobRef>> {
+        self.pool.as_ref()?.lottery()
     }
 
     /// Whether it stands for a combined handle. It then finishes with its last dependency.
@@ -173,7 +191,8 @@ impl Job {
             .for_each(|panic| self.add_panic(panic));
     }
 
-    /// Does whatever part of the job is free to be done, and says whether there was any.
+    /// Does whatever part of the job is free to be done, and says whether there was any. It is
+    /// not for a job that has a lottery.
     #[inline(always)]
     pub(super) fn try_run(job: &JobRef, runner: &mut Runner<'_>) -> bool {
         match job.name.track() {
@@ -197,27 +216,44 @@ impl Job {
         };
         let turn = track.and_then(Track::begin_turn);
         let turn = turn.as_ref();
-        let progress = if is_first {
+        if is_first {
             let lanes = job.pool.as_ref().map_or(0, |pool| pool.workers()) + 1;
-            let invite = &mut || Self::share(job, runner);
             // SAFETY: rule 2.
-            unsafe { job.work().start(job.has_panics(), lanes, invite, turn) }
-        } else {
-            // SAFETY: `share` stores its stage with release ordering, and `stage` acquired it.
-            unsafe { job.work().help(turn) }
-        };
-        match progress {
-            Progress::NothingToDo => return false,
-            Progress::Unfinished => {}
-            Progress::Ended(panic) => {
-                if let Some(payload) = panic {
-                    job.add_own_panic(payload);
+            match unsafe { job.work().start(job.has_panics(), lanes) } {
+                Progress::Opened(2..) if lanes > 1 => {
+                    // The guests may leave this thread no batch.
+                    turn.inspect(|turn| turn.note());
+                    Self::share(job, runner);
                 }
-                turn.inspect(|turn| turn.end_job());
-                job.finish(runner);
+                Progress::Opened(_) => {}
+                ended => {
+                    job.settle(ended, turn, runner);
+                    return true;
+                }
             }
         }
-        true
+        // SAFETY: this thread has opened the batches, or `stage` has acquired what `share` released.
+        // Batches are chosen only from a lot, whose job no other thread can claim.
+        let progress = unsafe { job.work().help(Portion::Claimed, turn) };
+        let has_worked = is_first || !matches!(progress, Progress::NothingToDo);
+        job.settle(progress, turn, runner);
+        has_worked
+    }
+
+    /// Finishes the job if this thread's turn has ended its work.
+    #[inline(always)]
+    pub(super) fn settle(
+        &self,
+        progress: Progress,
+        turn: Option<&Turn<'_>>,
+        runner: &mut Runner<'_>,
+    ) {
+        let Progress::Ended(panic) = progress else { return };
+        if let Some(payload) = panic {
+            self.add_own_panic(payload);
+        }
+        turn.inspect(|turn| turn.end_job());
+        self.finish(runner);
     }
 
     fn share(job: &JobRef, runner: &Runner<'_>) {

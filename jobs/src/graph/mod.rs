@@ -3,6 +3,8 @@
 mod ancestry;
 mod batches;
 #[allow(unsafe_code)]
+mod chaos;
+#[allow(unsafe_code)]
 mod dependants;
 #[allow(unsafe_code)]
 mod dependencies;
@@ -19,7 +21,8 @@ mod wait;
 mod work;
 
 pub(crate) use ancestry::Ancestry;
-pub(crate) use job::{Job, next_job_id};
+pub(crate) use chaos::take_some_turns;
+pub(crate) use job::{Job, RunBy, next_job_id};
 pub(crate) use name::{JobName, ResourceName, TrackedName};
 pub(crate) use node::{JobRef, Jobs, NewNode};
 pub use recorded::WhySync;

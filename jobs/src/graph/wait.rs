@@ -5,11 +5,14 @@
 //!
 //! Most waits need no sleep and meet no panic, and one depth-first pass does for them. The others
 //! list what is left, and go over that list until all of it has finished.
+//!
+//! A seeded schedule is the exception to both: there, a waiter runs what its lottery gives it.
 
 use std::slice;
 
 use super::ancestry::Ancestry;
-use super::job::{Job, next_job_id};
+use super::chaos::take_waiters_turn;
+use super::job::{Job, RunBy, next_job_id};
 use super::node::JobRef;
 use super::runner::Runner;
 use super::stage::{self, Stage};
@@ -34,9 +37,12 @@ pub(crate) fn try_complete_all<'a>(jobs: impl DoubleEndedIterator<Item = &'a Job
     complete_all_at_once(jobs, None, 0)
 }
 
-/// Gives up at a job that another thread is busy with, or that has a panic to report.
+/// Gives up at a job that is seeded, that another thread is busy with, or that has a panic to report.
 /// `next` is the job that the caller tries after this one.
 fn complete_at_once(job: &JobRef, next: Option<&Job>, depth: usize) -> bool {
+    if job.run_by == RunBy::Lottery {
+        return false;
+    }
     let dependencies = job.dependencies.pin();
     let after_those = if job.is_join() { next } else { Some(&**job) };
     if !dependencies.edges().is_empty()
@@ -73,15 +79,17 @@ fn complete_all_at_once<'a>(
     let complete = |job: &JobRef| job.is_completed() || complete_at_once(job, next, depth);
     match jobs.next_back() {
         None => true,
-        Some(newest) if newest.needs_caller => jobs.all(complete) && complete(newest),
-        Some(newest) => complete(newest) && jobs.rev().all(complete),
+        Some(newest) if newest.run_by == RunBy::Workers => {
+            complete(newest) && jobs.rev().all(complete)
+        }
+        Some(newest) => jobs.all(complete) && complete(newest),
     }
 }
 
 /// Waits for `job`, returns it and its ancestors to their owners, and gives their panics.
 pub(crate) fn complete(job: &JobRef) -> Vec<JobPanic> {
     let needed = Ancestry::oldest_first(slice::from_ref(job));
-    help_until_finished(needed.iter().collect());
+    finish_all(&needed);
     let panics = job.panics();
     for panic in &panics {
         panic.stop_skipping_from(next_job_id());
@@ -94,13 +102,43 @@ pub(crate) fn complete(job: &JobRef) -> Vec<JobPanic> {
 /// Waits for `job`, and leaves it uncompleted.
 pub(crate) fn wait_for(job: &JobRef) {
     if job.stage() < Stage::Finished {
-        help_until_finished(Ancestry::oldest_first(slice::from_ref(job)).iter().collect());
+        finish_all(&Ancestry::oldest_first(slice::from_ref(job)));
     }
 }
 
-/// Brings `job` as near to finished as this thread can without sleeping.
+/// Brings `job` as near to finished as this thread can without sleeping. A seeded schedule takes
+/// only one turn, so that the seed also decides how long polling lasts.
 pub(crate) fn run_what_is_ready(job: &JobRef) {
-    run_once_through(&mut Ancestry::oldest_first(slice::from_ref(job)).iter().collect());
+    let needed = Ancestry::oldest_first(slice::from_ref(job));
+    run_once_through(&mut needed.iter().filter(|job| job.lottery().is_none()).collect());
+    let mut unfinished = needed.iter().filter(|job| job.stage() < Stage::Finished);
+    if let Some(lottery) = unfinished.find_map(|job| job.lottery()) {
+        take_waiters_turn(lottery, &needed);
+    }
+}
+
+/// `needed` is a job and its ancestors, oldest first.
+fn finish_all(needed: &[JobRef]) {
+    match needed.last() {
+        Some(job) if job.run_by == RunBy::Lottery => draw_until_finished(needed),
+        _ => help_until_finished(needed.iter().collect()),
+    }
+}
+
+/// It does not sleep behind a seeded job: the owner that has its lot may put that back and leave.
+#[cold]
+fn draw_until_finished(needed: &[JobRef]) {
+    for job in needed {
+        let Some(lottery) = job.lottery() else {
+            help_until_finished([job].into_iter().collect());
+            continue;
+        };
+        while job.stage() < Stage::Finished {
+            if !take_waiters_turn(lottery, needed) {
+                thread::yield_now();
+            }
+        }
+    }
 }
 
 fn help_until_finished(mut unfinished: Unfinished<'_>) {

@@ -7,6 +7,9 @@
 //!
 //! [`SharedWork`] enforces rules 2 and 3 through [`Batches`]. Rule 1 is its caller's duty.
 
+use std::ops::Range;
+use std::slice;
+
 use super::batches::Batches;
 use crate::inside_job::{as_job, with_job_rules};
 use crate::panic::Payload;
@@ -40,36 +43,43 @@ pub(crate) trait ParallelWork: Work + Sync {
 /// What came of a thread's turn at the work.
 pub(crate) enum Progress {
     NothingToDo,
+    /// The work has begun, and has so many batches, at least one, for [`AnyWork::help`].
+    Opened(usize),
     /// Other threads hold the remaining batches.
     Unfinished,
     /// The caller has ended the work, and so must finish the job.
     Ended(Option<Payload>),
 }
 
+/// The batches that a thread runs in one turn.
+#[derive(Clone, Copy)]
+pub(crate) enum Portion<'a> {
+    /// As many as it can claim, in a lane that it takes.
+    Claimed,
+    Chosen {
+        lane: usize,
+        batches: &'a [usize],
+    },
+}
+
 /// Work as a job holds it.
 pub(crate) trait AnyWork: Send + Sync + 'static {
-    /// Runs the work, or only ends it if `skip`. If it has batches for several threads, it calls
-    /// `invite`, and from then on others may [`help`](Self::help).
+    /// Runs the work until it has ended or has opened its batches. If `skip`, it only ends it.
     ///
     /// # Safety
     /// Called once, after every dependency of the job has finished.
-    unsafe fn start(
-        &self,
-        skip: bool,
-        lanes: usize,
-        invite: &mut dyn FnMut(),
-        turn: Option<&Turn<'_>>,
-    ) -> Progress;
+    unsafe fn start(&self, skip: bool, lanes: usize) -> Progress;
 
-    /// Runs batches until none is left to claim. It notes the `turn` before it gives them up.
+    /// Runs some batches. It notes the `turn` before it gives them up.
     ///
     /// # Safety
-    /// The call of `start`'s `invite` happens before this one.
-    unsafe fn help(&self, _turn: Option<&Turn<'_>>) -> Progress {
+    /// `start` has opened the batches, which happens before this call. Either every portion is
+    /// claimed or every one is chosen. No batch is chosen twice, nor a lane by two at once.
+    unsafe fn help(&self, _portion: Portion<'_>, _turn: Option<&Turn<'_>>) -> Progress {
         Progress::NothingToDo
     }
 
-    /// Whether there may be batches for one more thread. Once false after `invite`, it stays so.
+    /// Whether there may be batches for one more thread. Once false after `start`, it stays so.
     fn wants_help(&self) -> bool {
         false
     }
@@ -79,13 +89,7 @@ pub(crate) trait AnyWork: Send + Sync + 'static {
 pub(super) struct NoWork;
 
 impl AnyWork for NoWork {
-    unsafe fn start(
-        &self,
-        _: bool,
-        _: usize,
-        _: &mut dyn FnMut(),
-        _: Option<&Turn<'_>>,
-    ) -> Progress {
+    unsafe fn start(&self, _: bool, _: usize) -> Progress {
         Progress::Ended(None)
     }
 }
@@ -135,13 +139,7 @@ impl<W: Work> SoleWork<W> {
 }
 
 impl<W: Work> AnyWork for SoleWork<W> {
-    unsafe fn start(
-        &self,
-        skip: bool,
-        _: usize,
-        _: &mut dyn FnMut(),
-        _: Option<&Turn<'_>>,
-    ) -> Progress {
+    unsafe fn start(&self, skip: bool, _: usize) -> Progress {
         // SAFETY: rules 1 and 3, and the caller vouches for the dependencies.
         with_job_rules(|| unsafe {
             let panic = if skip { None } else { self.step(|work| work.begin(1)).err() };
@@ -178,36 +176,26 @@ impl<W: ParallelWork> SharedWork<W> {
 }
 
 impl<W: ParallelWork> AnyWork for SharedWork<W> {
-    unsafe fn start(
-        &self,
-        skip: bool,
-        lanes: usize,
-        invite: &mut dyn FnMut(),
-        turn: Option<&Turn<'_>>,
-    ) -> Progress {
+    unsafe fn start(&self, skip: bool, lanes: usize) -> Progress {
         // SAFETY: rule 1, and the caller vouches for the dependencies.
         let begin = || unsafe { self.work.step(|work| work.begin(lanes)) };
         match if skip { Ok(0) } else { with_job_rules(begin) } {
             Ok(count @ 1..) => {
                 self.batches.open(count, lanes);
-                if count > 1 && lanes > 1 {
-                    // The guests may leave this thread no batch.
-                    turn.inspect(|turn| turn.note());
-                    invite();
-                }
-                // SAFETY: this thread opened the batches.
-                unsafe { self.help(turn) }
+                Progress::Opened(count)
             }
-            // SAFETY: rule 3: nobody was invited.
+            // SAFETY: rule 3: there are no batches.
             begun => unsafe { self.end(skip, begun.err()) },
         }
     }
 
-    unsafe fn help(&self, turn: Option<&Turn<'_>>) -> Progress {
-        let Some(lane) = self.batches.take_lane() else { return Progress::NothingToDo };
-        let (mut claimed, mut last_end) = (0, 0);
-        while let Some(mut run) = self.batches.claim(last_end) {
-            (claimed, last_end) = (claimed + run.len(), run.end);
+    unsafe fn help(&self, portion: Portion<'_>, turn: Option<&Turn<'_>>) -> Progress {
+        let Some((lane, runs)) = Runs::of(portion, &self.batches) else {
+            return Progress::NothingToDo;
+        };
+        let mut claimed = 0;
+        for mut run in runs {
+            claimed += run.len();
             // SAFETY: rule 2.
             let work = self.work.0.with(|work| unsafe { (*work).as_ref() });
             let work = work.expect("work with batches left has not ended");
@@ -230,6 +218,35 @@ impl<W: ParallelWork> AnyWork for SharedWork<W> {
 
     fn wants_help(&self) -> bool {
         self.batches.wants_help()
+    }
+}
+
+/// A portion, as runs of consecutive batches.
+enum Runs<'a> {
+    Claimed { batches: &'a Batches, last_end: usize },
+    Chosen(slice::Iter<'a, usize>),
+}
+
+impl<'a> Runs<'a> {
+    /// The portion's lane and runs, unless no lane is left.
+    fn of(portion: Portion<'a>, batches: &'a Batches) -> Option<(usize, Self)> {
+        Some(match portion {
+            Portion::Claimed => (batches.take_lane()?, Self::Claimed { batches, last_end: 0 }),
+            Portion::Chosen { lane, batches } => (lane, Self::Chosen(batches.iter())),
+        })
+    }
+}
+
+impl Iterator for Runs<'_> {
+    type Item = Range<usize>;
+
+    fn next(&mut self) -> Option<Range<usize>> {
+        match self {
+            Self::Claimed { batches, last_end } => {
+                batches.claim(*last_end).inspect(|run| *last_end = run.end)
+            }
+            Self::Chosen(batches) => batches.next().map(|&batch| batch..batch + 1),
+        }
     }
 }
 

@@ -71,7 +71,10 @@ impl Turn<'_> {
         let Some(end) = log.now() else { return };
         let interval = interval(log.lock().this_thread(), self.start, end);
         let mut stretches = lock(&self.track.stretches);
-        stretches.retain(|stretch| stretch.interval.thread != interval.thread);
+        // A turn may be noted again. Only in a seeded schedule does a thread take a second one.
+        stretches.retain(|noted| {
+            noted.interval.thread != interval.thread || noted.interval.start != interval.start
+        });
         stretches.push(Stretch { job: Arc::clone(&self.track.job), interval });
     }
 

@@ -17,6 +17,8 @@ pub fn at_each_worker_count(test: impl Fn(&Scheduler)) {
         println!("with {workers} workers");
         test(&Scheduler::with_workers(workers).unwrap());
     }
+    println!("with a seeded schedule");
+    test(&Scheduler::with_chaos_in_waits(1));
 }
 
 pub fn receive<T>(receiver: &Receiver<T>) -> T {

@@ -9,8 +9,11 @@ const STRIDE: u32 = 331;
 const STRIDES: usize = 30;
 
 fn busy_village(workers: usize) -> City {
-    let scenario = scenario(&[("= 900", "= 1100")], "household_demand = 2000");
-    City::new(&scenario, Scheduler::with_workers(workers).unwrap()).unwrap()
+    busy_village_on(Scheduler::with_workers(workers).unwrap())
+}
+
+fn busy_village_on(scheduler: Scheduler) -> City {
+    City::new(&scenario(&[("= 900", "= 1100")], "household_demand = 2000"), scheduler).unwrap()
 }
 
 fn hashes(mut city: City, mut between: impl FnMut(City) -> City) -> Vec<StateHash> {
@@ -25,10 +28,14 @@ fn hashes(mut city: City, mut between: impl FnMut(City) -> City) -> Vec<StateHas
 }
 
 #[test]
-fn the_state_hash_is_equal_at_any_worker_count_and_across_saves_and_rollbacks() {
+fn the_state_hash_is_equal_under_any_schedule_and_across_saves_and_rollbacks() {
     let unbroken = hashes(busy_village(0), |city| city);
     for workers in [1, 3, 8] {
         assert_eq!(hashes(busy_village(workers), |city| city), unbroken, "{workers} workers");
+    }
+    for seed in 0..4 {
+        let city = busy_village_on(Scheduler::with_chaos(seed));
+        assert_eq!(hashes(city, |city| city), unbroken, "chaos {seed}");
     }
 
     let reload = |city: City| {

@@ -28,6 +28,7 @@ fn a_conformance_scenario_gives_its_log_and_one_summary_at_any_worker_count() {
     let alone = folder.succeed("run s.toml --events - --workers 0");
     assert_eq!(alone.stdout, conformance_file("town.events.jsonl"));
     assert_eq!(folder.succeed("run s.toml --events - --workers 3"), alone);
+    assert_eq!(folder.succeed("run s.toml --events - --chaos 9"), alone);
 
     let count = |text| alone.stdout.matches(text).count();
     let (households, lost) = (count("\"household\""), count("null"));
@@ -120,6 +121,8 @@ fn a_refused_run_exits_with_2_and_leaves_files_as_they_were() {
         ("s.toml --frames 4294967296", "'4294967296' for '--frames <N>'"),
         ("s.toml --seed x", "'x' for '--seed <N>'"),
         ("s.toml --workers 1025", "'1025' for '--workers <N>'"),
+        ("s.toml --chaos -1", "'-1' for '--chaos <SEED>'"),
+        ("s.toml --chaos 1 --workers 2", "cannot be used with"),
         ("s.toml --frame 1", "'--frames'"),
         ("s.toml s.toml", "unexpected argument"),
     ] {
@@ -162,6 +165,7 @@ fn help_lists_the_flags_and_no_command_is_bad_usage() {
         "--frames",
         "--seed",
         "--workers",
+        "--chaos",
         "--events",
         "--report",
         "--trace",

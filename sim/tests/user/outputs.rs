@@ -35,11 +35,13 @@ fn the_line_before_the_hash_gives_the_speed() {
 }
 
 #[test]
-fn a_report_and_a_trace_change_no_result_at_any_worker_count() {
+fn a_report_and_a_trace_change_no_result_under_any_schedule() {
     let folder = Folder::with("");
     let plain = folder.succeed("run --frames 600 --events -");
-    for workers in [0, 1, 9] {
-        let arguments = format!("run --frames 600 --events - --workers {workers}");
+    for (schedule, workers) in
+        [("--workers 0", 0), ("--workers 1", 1), ("--workers 9", 9), ("--chaos 4", 0)]
+    {
+        let arguments = format!("run --frames 600 --events - {schedule}");
         assert_eq!(folder.succeed(&format!("{arguments} --report r --trace t")), plain);
 
         let page = folder.read("r");

@@ -36,6 +36,10 @@ pub struct Options {
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(..=1024))]
     workers: Option<u16>,
 
+    /// Run jobs and batches on one thread, in an order drawn from this seed. No result should change
+    #[arg(long, value_name = "SEED", conflicts_with = "workers")]
+    chaos: Option<u64>,
+
     /// Turn on a bundled mod; repeat it for more. `ashlar list` names them
     #[arg(long = "mod", value_name = "NAME", value_parser = find_bundled)]
     pub mods: Vec<Bundled>,
@@ -101,6 +105,9 @@ impl Options {
     }
 
     fn scheduler(&self) -> Result<Scheduler, Failure> {
+        if let Some(seed) = self.chaos {
+            return Ok(Scheduler::with_chaos(seed));
+        }
         let with_workers = |workers: u16| Scheduler::with_workers(workers.into());
         self.workers.map_or_else(Scheduler::with_all_cores, with_workers).map_err(Failure::Workers)
     }
