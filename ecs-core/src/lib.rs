@@ -35,6 +35,7 @@
 //! | save, load and compare | [`Save`], [`World::load`], [`LoadOptions`] |
 //! | keep a client like a server | [`ReplicationServer`], [`ReplicationClient`] |
 //! | hook systems and reach components by name | [`mods`] |
+//! | look for bugs in your game | [`Scheduler::with_chaos`], and `strategies` with the `proptest` feature |
 //! | see where time and memory go | [`Scheduler::record`], [`recording`], [`EntityManager::archetypes`] |
 //!
 //! Ids such as CHK-3 name the rules in the manual's `docs/semantics/`. The tests carry the same ids.
@@ -75,6 +76,8 @@ mod snapshot;
 
 pub mod mods;
 mod replication;
+#[cfg(feature = "proptest")]
+pub mod strategies;
 
 /// What the macros expand to. In a module, so that `use ashlar_ecs::*` brings no method of it.
 #[doc(hidden)]

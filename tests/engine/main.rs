@@ -15,4 +15,5 @@ mod replication;
 mod resources;
 mod snapshots;
 mod state_hash;
+mod strategies;
 mod systems;
