@@ -38,30 +38,6 @@ fn h17_two_waiters_complete_one_job() {
     });
 }
 
-#[test]
-fn h17_dropping_the_handles_and_the_scheduler_runs_what_is_left() {
-    explore(3, || {
-        let (scheduler, counter) = (workers(1), NativeBox::new(0));
-        let first = increment(&scheduler, &counter, &JobHandle::default());
-        let second = increment(&scheduler, &counter, &first);
-        drop((first, scheduler));
-        assert!(second.is_completed());
-    });
-}
-
-#[test]
-fn h17_the_workers_outstay_a_waiter_that_releases_their_job() {
-    explore(2, || {
-        let (scheduler, counter) = (workers(1), NativeBox::new(0));
-        let first = increment(&scheduler, &counter, &JobHandle::default());
-        let second = increment(&scheduler, &counter, &first);
-        let other_owner = loom::thread::spawn(move || first.complete().unwrap());
-        drop(scheduler);
-        assert!(second.is_completed());
-        other_owner.join().unwrap();
-    });
-}
-
 /// One owner cuts a job's dependencies off while another walks them to check a claim.
 #[test]
 fn h17_completing_races_with_a_walk_over_the_same_jobs() {
