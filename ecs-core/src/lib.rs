@@ -94,7 +94,7 @@ pub use ashlar_jobs::recording;
 pub use ashlar_jobs::{
     Access, Batch, BatchSlice, JobBuilder, JobError, JobHandle, JobPanic, ListWriter, NativeArray,
     NativeBox, NativeList, ParallelAppend, ParallelTicket, PerBatch, ReadGuard, ReadOnly,
-    ReadWrite, Scattered, ScatteredSlice, Scheduler, Ticket, WriteGuard,
+    ReadWrite, Scattered, ScatteredSlice, Scheduler, Task, ThreadPool, Ticket, Views, WriteGuard,
 };
 pub use ashlar_macros::{
     BufferElement, Component, Field, JobData, ManagedComponent, Resource, SharedComponent, State,

@@ -81,11 +81,12 @@ impl JobHandle {
 
     /// Whether the job has finished. Its containers stay its own until [`complete`](Self::complete).
     ///
-    /// The answer depends on timing. With no workers this call runs the job, so that polling ends.
+    /// The answer depends on timing. With no workers, or a host's pool of one thread, this call runs
+    /// the job, so that polling ends.
     #[doc(alias = "IsCompleted")]
     pub fn is_completed(&self) -> bool {
         let Some(job) = &self.0 else { return true };
-        if job.run_by != RunBy::Workers && job.stage() < Stage::Finished && !inside_job() {
+        if job.run_by >= RunBy::Caller && job.stage() < Stage::Finished && !inside_job() {
             graph::run_what_is_ready(job);
         }
         job.stage() == Stage::Finished

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::error::JobError;
 use crate::graph::{
     AnyWork, JobName, Jobs, NewNode, ParallelWork, SharedWork, SoleWork, TrackedName, Work,
-    next_job_id, recorded_ids, take_some_turns,
+    next_job_id, recorded_ids,
 };
 use crate::handle::JobHandle;
 use crate::inside_job::{as_job, refuse_inside_job};
@@ -123,9 +123,7 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
         } else {
             claims.grant(scheduler, node, self.name, &mut self.after)
         }?;
-        if let Some(lottery) = scheduler.lottery() {
-            take_some_turns(lottery);
-        }
+        scheduler.after_launch(&handle);
         self.host.scheduled(&handle, self.chaining);
         Ok(handle)
     }

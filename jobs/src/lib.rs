@@ -26,10 +26,13 @@
 
 mod builder;
 #[allow(unsafe_code)]
+mod compound;
+#[allow(unsafe_code)]
 mod container;
 mod error;
 mod graph;
 mod handle;
+mod hosted;
 mod inside_job;
 #[allow(unsafe_code)]
 mod launch;
@@ -47,12 +50,14 @@ mod ticket;
 
 pub use ashlar_macros::StandaloneJobData as JobData;
 pub use builder::JobBuilder;
+pub use compound::Views;
 pub use container::{
     BatchSlice, ListWriter, NativeArray, NativeBox, NativeList, ParallelAppend, PerBatch,
     ReadGuard, ReadOnly, ReadWrite, Scattered, ScatteredSlice, WriteGuard,
 };
 pub use error::{Access, JobError};
 pub use handle::JobHandle;
+pub use hosted::{Task, ThreadPool};
 pub use panic::JobPanic;
 pub use scheduler::Scheduler;
 pub use ticket::{Batch, ParallelTicket, Ticket};

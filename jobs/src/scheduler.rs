@@ -8,8 +8,9 @@ use std::{fmt, io};
 use crate::error::JobError;
 use crate::graph::{self, Job, JobName, JobPool, JobRef, Jobs, NewNode, RunBy};
 use crate::handle::{HandleList, JobHandle};
+use crate::hosted::{HostPool, ThreadPool};
 use crate::inside_job::inside_job;
-use crate::pool::{Lottery, Reach};
+use crate::pool::{Lottery, Reach, StandIn};
 use crate::recording::{Activity, Log, OpenSpan, Recorder, Switch};
 use crate::recycle;
 use crate::sync::{Mutex, thread, thread_builder};
@@ -33,11 +34,13 @@ struct Threads {
     workers: Mutex<Vec<thread::JoinHandle<()>>>,
     /// The jobs that workers alone cannot finish. Their handles may have been dropped.
     unattended: Mutex<HandleList>,
+    host: Option<HostPool>,
 }
 
 impl Threads {
     fn new(pool: Arc<JobPool>) -> Self {
-        Self { pool: Some(pool), workers: Mutex::default(), unattended: Mutex::default() }
+        let (workers, unattended) = Default::default();
+        Self { pool: Some(pool), workers, unattended, host: None }
     }
 }
 
@@ -71,6 +74,21 @@ impl Scheduler {
     pub fn with_all_cores() -> io::Result<Self> {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         Self::with_workers(if cfg!(loom) { 1 } else { cores() - 1 })
+    }
+
+    /// A scheduler that starts no threads, and hands its ready jobs to the host's. Dependencies,
+    /// refusals and results are those of any other. To share one pool among worlds, give each a
+    /// clone of the scheduler.
+    ///
+    /// Dropping the last clone finishes its jobs, and then drops `pool`.
+    pub fn with_pool(pool: impl ThreadPool) -> Self {
+        const MOST_THREADS: usize = 1024;
+        recycle::stock_up();
+        let (threads, host) = (pool.threads().min(MOST_THREADS), HostPool::new(pool));
+        let stand_in = StandIn::Host { threads, spawn: host.spawner() };
+        let mut threads = Threads::new(JobPool::with_stand_in(stand_in));
+        threads.host = Some(host);
+        Self { threads: Arc::new(threads), recording: Arc::default() }
     }
 
     /// A scheduler for finding bugs that depend on the order of jobs. It has no threads, and runs
@@ -107,16 +125,16 @@ impl Scheduler {
     }
 
     fn with_lottery(lottery: Lottery<JobRef>) -> Self {
-        let threads = Threads::new(JobPool::with_lottery(lottery));
+        let threads = Threads::new(JobPool::with_stand_in(StandIn::Lottery(lottery)));
         Self { threads: Arc::new(threads), recording: Arc::default() }
     }
 
     #[inline]
-    pub(crate) fn lottery(&self) -> Option<&Lottery<JobRef>> {
-        self.threads.pool.as_ref()?.lottery()
+    fn stand_in(&self) -> Option<&StandIn<JobRef>> {
+        self.threads.pool.as_ref()?.stand_in()
     }
 
-    /// The number of threads beside the caller's.
+    /// The number of threads beside the caller's: its own, or those of the host's pool.
     #[doc(alias = "JobWorkerCount")]
     pub fn workers(&self) -> usize {
         self.threads.pool.as_ref().map_or(0, |pool| pool.workers())
@@ -171,6 +189,16 @@ impl Scheduler {
         }
         handle
     }
+
+    /// Whatever runs a user's code, and so has had to wait until the job's locks were released.
+    #[inline]
+    pub(crate) fn after_launch(&self, handle: &JobHandle) {
+        match self.stand_in() {
+            None => {}
+            Some(StandIn::Lottery(lottery)) => graph::take_some_turns(lottery),
+            Some(StandIn::Host { .. }) => handle.0.iter().for_each(Job::offer_to_host),
+        }
+    }
 }
 
 /// A frame or a system's update, which a scheduler's recorder gets when this is dropped.
@@ -215,15 +243,18 @@ impl Drop for Threads {
             // Jobs' panics are caught where they run, so a worker has none to pass on.
             let _ = worker.join();
         }
+        self.host.take().into_iter().for_each(HostPool::drop_here);
     }
 }
 
 impl fmt::Debug for Scheduler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut scheduler = f.debug_struct("Scheduler");
-        match self.lottery() {
-            Some(lottery) => scheduler.field("chaos", &lottery.seed).finish(),
-            None => scheduler.field("workers", &self.workers()).finish(),
-        }
+        match self.stand_in() {
+            None => scheduler.field("workers", &self.workers()),
+            Some(StandIn::Lottery(lottery)) => scheduler.field("chaos", &lottery.seed),
+            Some(StandIn::Host { threads, .. }) => scheduler.field("host_threads", threads),
+        };
+        scheduler.finish()
     }
 }

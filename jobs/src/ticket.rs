@@ -20,8 +20,8 @@ use crate::recycle::{RecycledBox, RecycledVec};
 use crate::safety::Claims;
 use crate::scheduler::Scheduler;
 
-/// An inert right to use something inside a job. Tuples of tickets are tickets, and so is a
-/// struct that derives [`JobData`](crate::JobData).
+/// An inert right to use something inside a job. A tuple, an `Option` or a `Vec` of tickets is a
+/// ticket, and so is a struct that derives [`JobData`](crate::JobData).
 ///
 /// # Safety
 /// A view reaches only what [`Bind::bind`] claimed, and writes only what it claimed for writing.
@@ -206,70 +206,4 @@ impl fmt::Debug for Batch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Batch({}, {:?})", self.index, self.range)
     }
-}
-
-macro_rules! tuple_tickets {
-    ($($member:ident $place:tt),*) => {
-        // SAFETY: each step is passed on to every member.
-        #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
-        unsafe impl<$($member: Ticket),*> Ticket for ($($member,)*) {
-            type View<'job> = ($($member::View<'job>,)*);
-
-            unsafe fn start(&mut self, plan: Plan) {
-                // SAFETY: the caller's promise holds for each member.
-                unsafe { $(self.$place.start(plan);)* }
-            }
-
-            #[inline]
-            unsafe fn open<'job>(&'job self, batch: &Batch) -> Self::View<'job> {
-                // SAFETY: the caller's promise holds for each member.
-                unsafe { ($(self.$place.open(batch),)*) }
-            }
-
-            unsafe fn finish(&mut self, succeeded: bool) {
-                // SAFETY: the caller's promise holds for each member.
-                unsafe { $(self.$place.finish(succeeded);)* }
-            }
-        }
-
-        // SAFETY: no member races with itself, and members that could alias are refused (JOB-9).
-        unsafe impl<$($member: ParallelTicket),*> ParallelTicket for ($($member,)*) {}
-
-        // SAFETY: every member is bound.
-        #[allow(unused_variables, unused_unsafe)]
-        unsafe impl<Through: Host, $($member: Bind<Through>),*> Bind<Through> for ($($member,)*) {
-            unsafe fn bind(
-                &mut self,
-                host: &mut Through,
-                claims: &mut Claims,
-            ) -> Result<(), Through::Error> {
-                // SAFETY: the caller's promise holds for each member.
-                unsafe { $(self.$place.bind(host, claims)?;)* }
-                Ok(())
-            }
-        }
-    };
-}
-
-tuple_tickets!();
-crate::for_each_tuple!(tuple_tickets);
-
-/// Calls a macro for the tuples of 1 to 12 members, with each member's type name and place.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! for_each_tuple {
-    ($each:ident) => {
-        $each!(A 0);
-        $each!(A 0, B 1);
-        $each!(A 0, B 1, C 2);
-        $each!(A 0, B 1, C 2, D 3);
-        $each!(A 0, B 1, C 2, D 3, E 4);
-        $each!(A 0, B 1, C 2, D 3, E 4, F 5);
-        $each!(A 0, B 1, C 2, D 3, E 4, F 5, G 6);
-        $each!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7);
-        $each!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8);
-        $each!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9);
-        $each!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9, K 10);
-        $each!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7, I 8, J 9, K 10, L 11);
-    };
 }

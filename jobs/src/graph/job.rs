@@ -16,7 +16,7 @@ use super::runner::{JobPool, Runner};
 use super::stage::{Stage, StageCell};
 use super::work::{NoWork, Portion, Progress};
 use crate::panic::{JobPanic, Payload};
-use crate::pool::{Demand, Invitation, Lottery};
+use crate::pool::{Demand, Invitation, Lottery, StandIn};
 use crate::recording::{Track, Turn};
 use crate::recycle::Owners;
 use crate::sync::{AtomicBool, Mutex, Ordering, unmodelled};
@@ -35,7 +35,9 @@ pub(crate) fn next_job_id() -> u64 {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum RunBy {
     Workers,
-    /// One of them has no workers.
+    /// One of them is on a host's threads, which may never come to it.
+    Host,
+    /// One of them has no thread, or one that may be the caller's own.
     Caller,
     /// One of them is in a seeded schedule.
     Lottery,
@@ -87,10 +89,12 @@ impl Job {
         pool: Option<Arc<JobPool>>,
         dependencies: &mut Jobs,
     ) -> JobRef {
-        let own = match &pool {
-            Some(pool) if pool.lottery().is_some() => RunBy::Lottery,
-            None if !matches!(name, JobName::Combined) => RunBy::Caller,
-            _ => RunBy::Workers,
+        let own = match pool.as_deref().map(JobPool::stand_in) {
+            Some(None) => RunBy::Workers,
+            Some(Some(StandIn::Host { threads: 2.., .. })) => RunBy::Host,
+            Some(Some(StandIn::Lottery(_))) => RunBy::Lottery,
+            None if matches!(name, JobName::Combined) => RunBy::Workers,
+            _ => RunBy::Caller,
         };
         let run_by = dependencies.iter().map(|dependency| dependency.run_by).fold(own, RunBy::max);
         let dependencies = Dependencies::new(dependencies);
@@ -122,8 +126,18 @@ impl Job {
             return job.finish(&mut Runner::Owner { next: None });
         }
         job.stage.set(Stage::Ready);
-        if let Some(pool) = &job.pool {
+        if let Some(pool) = &job.pool
+            && !matches!(pool.stand_in(), Some(StandIn::Host { .. }))
+        {
             pool.offer(unblocked);
+        }
+    }
+
+    /// What `link` has left undone, since it runs under locks. If a dependency has finished
+    /// meanwhile, the host gets a second task, which does no harm.
+    pub(crate) fn offer_to_host(job: &JobRef) {
+        if let (Some(pool), Stage::Ready) = (&job.pool, job.stage()) {
+            pool.offer(job.clone());
         }
     }
 
@@ -139,7 +153,10 @@ impl Job {
 
     /// Where the job waits while it is ready, if it is in a seeded schedule.
     pub(super) fn lottery(&self) -> Option<&Lottery<JobRef>> {
-        self.pool.as_ref()?.lottery()
+        match self.pool.as_ref()?.stand_in()? {
+            StandIn::Lottery(lottery) => Some(lottery),
+            StandIn::Host { .. } => None,
+        }
     }
 
     /// Whether it stands for a combined handle. It then finishes with its last dependency.
@@ -220,10 +237,10 @@ impl Job {
             let lanes = job.pool.as_ref().map_or(0, |pool| pool.workers()) + 1;
             // SAFETY: rule 2.
             match unsafe { job.work().start(job.has_panics(), lanes) } {
-                Progress::Opened(2..) if lanes > 1 => {
+                Progress::Opened(batches @ 2..) if lanes > 1 => {
                     // The guests may leave this thread no batch.
                     turn.inspect(|turn| turn.note());
-                    Self::share(job, runner);
+                    Self::share(job, batches - 1, runner);
                 }
                 Progress::Opened(_) => {}
                 ended => {
@@ -256,9 +273,9 @@ impl Job {
         self.finish(runner);
     }
 
-    fn share(job: &JobRef, runner: &Runner<'_>) {
+    fn share(job: &JobRef, guests: usize, runner: &Runner<'_>) {
         let watchers = job.stage.advance_to(Stage::Shared);
-        job.pool.as_ref().inspect(|pool| runner.invite(job, pool));
+        job.pool.as_ref().inspect(|pool| runner.invite(job, guests, pool));
         watchers.wake();
     }
 

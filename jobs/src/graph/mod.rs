@@ -27,7 +27,7 @@ pub(crate) use name::{JobName, ResourceName, TrackedName};
 pub(crate) use node::{JobRef, Jobs, NewNode};
 pub use recorded::WhySync;
 pub(crate) use recorded::{at_sync_point, recorded_ids};
-pub(crate) use runner::{JobPool, work_until_shut_down};
+pub(crate) use runner::{JobPool, run_as_guest, work_until_shut_down};
 pub(crate) use stage::Stage;
 pub(crate) use wait::{complete, run_what_is_ready, try_complete, try_complete_all, wait_for};
 pub(crate) use work::{AnyWork, ParallelWork, SharedWork, SoleWork, Work};

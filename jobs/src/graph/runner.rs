@@ -14,6 +14,8 @@ pub(super) enum Runner<'a> {
     /// It runs only its own pool's jobs, and goes on with the first that it has set free, whose
     /// input is still in its cache.
     Worker { worker: &'a mut Worker<JobRef>, next: Option<JobRef> },
+    /// A host's thread, which goes on as a worker does.
+    Guest { pool: &'a Arc<JobPool>, next: Option<JobRef> },
     /// It promises to try `next` before it sleeps or returns.
     Owner { next: Option<&'a Job> },
 }
@@ -28,16 +30,19 @@ impl Runner<'_> {
                 None => *next = Some(job),
                 Some(_) => worker.offer(job),
             },
+            Self::Guest { pool: own, next: next @ None } if Arc::ptr_eq(own, pool) => {
+                *next = Some(job);
+            }
             Self::Owner { next: Some(next) } if ptr::eq(*next, &*job) => {}
             _ => pool.offer(job.clone()),
         }
     }
 
     /// Asks `pool`'s workers to help with the job that this thread is running.
-    pub(super) fn invite(&self, job: &JobRef, pool: &JobPool) {
+    pub(super) fn invite(&self, job: &JobRef, guests: usize, pool: &JobPool) {
         match self {
             Self::Worker { worker, .. } => worker.offer(job.clone()),
-            Self::Owner { .. } => pool.offer(job.clone()),
+            _ => pool.offer_to_several(job.clone(), guests),
         }
     }
 
@@ -46,7 +51,7 @@ impl Runner<'_> {
     pub(super) fn release(&mut self, pool: &Arc<JobPool>) {
         match self {
             Self::Worker { worker, .. } => worker.release_later(),
-            Self::Owner { .. } => pool.release(1),
+            _ => pool.release(1),
         }
     }
 }
@@ -58,5 +63,15 @@ pub(crate) fn work_until_shut_down(mut worker: Worker<JobRef>) {
         let mut runner = Runner::Worker { worker: &mut worker, next: None };
         Job::try_run(&job, &mut runner);
         freed = if let Runner::Worker { next, .. } = runner { next } else { None };
+    }
+}
+
+/// One of a host's tasks.
+pub(crate) fn run_as_guest(mut job: JobRef) {
+    while let Some(pool) = &job.pool {
+        let mut runner = Runner::Guest { pool, next: None };
+        Job::try_run(&job, &mut runner);
+        let Runner::Guest { next: Some(freed), .. } = runner else { return };
+        job = freed;
     }
 }

@@ -79,7 +79,7 @@ fn complete_all_at_once<'a>(
     let complete = |job: &JobRef| job.is_completed() || complete_at_once(job, next, depth);
     match jobs.next_back() {
         None => true,
-        Some(newest) if newest.run_by == RunBy::Workers => {
+        Some(newest) if newest.run_by < RunBy::Caller => {
             complete(newest) && jobs.rev().all(complete)
         }
         Some(newest) => jobs.all(complete) && complete(newest),

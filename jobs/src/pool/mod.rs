@@ -26,8 +26,17 @@ pub(crate) struct Pool<T> {
     /// The workers stay while any is left, so no work is ever offered to a deserted pool. They
     /// release theirs in bulk, so this stays in the cache of the thread that schedules.
     holds: CachePadded<AtomicUsize>,
-    /// A pool that has one has no workers.
-    lottery: Option<Lottery<T>>,
+    stand_in: Option<StandIn<T>>,
+}
+
+/// What takes the offers of a pool that has no workers.
+pub(crate) enum StandIn<T> {
+    Lottery(Lottery<T>),
+    /// `spawn` is a user's code, so it is never called under a lock.
+    Host {
+        threads: usize,
+        spawn: Box<dyn Fn(T) + Send + Sync>,
+    },
 }
 
 impl<T: Invitation> Pool<T> {
@@ -38,9 +47,9 @@ impl<T: Invitation> Pool<T> {
         (pool, workers)
     }
 
-    /// Like [`new`](Self::new), but what is offered goes into `lottery`.
-    pub(crate) fn with_lottery(lottery: Lottery<T>) -> Arc<Self> {
-        Arc::new(Self { lottery: Some(lottery), ..Self::with_queues(1) })
+    /// Like [`new`](Self::new), without workers.
+    pub(crate) fn with_stand_in(stand_in: StandIn<T>) -> Arc<Self> {
+        Arc::new(Self { stand_in: Some(stand_in), ..Self::with_queues(0) })
     }
 
     fn with_queues(queues: usize) -> Self {
@@ -48,26 +57,38 @@ impl<T: Invitation> Pool<T> {
             queues: (0..queues).map(|_| Queue::new().into()).collect(),
             sleep: CachePadded::default(),
             holds: AtomicUsize::new(1).into(),
-            lottery: None,
+            stand_in: None,
         }
     }
 
     #[inline]
-    pub(crate) fn lottery(&self) -> Option<&Lottery<T>> {
-        self.lottery.as_ref()
+    pub(crate) fn stand_in(&self) -> Option<&StandIn<T>> {
+        self.stand_in.as_ref()
     }
 
+    /// Its own threads, or the host's.
     pub(crate) fn workers(&self) -> usize {
-        self.queues.len() - 1
+        match self.stand_in {
+            None => self.queues.len() - 1,
+            Some(StandIn::Lottery(_)) => 0,
+            Some(StandIn::Host { threads, .. }) => threads,
+        }
     }
 
     /// For a thread that is not one of the workers.
     #[inline]
     pub(crate) fn offer(&self, invitation: T) {
-        match &self.lottery {
+        match &self.stand_in {
             None => self.push(INBOX, [invitation]),
-            Some(lottery) => lottery.enter(Lot { work: invitation, batches_left: Vec::new() }),
+            Some(stand_in) => stand_in.take(invitation),
         }
+    }
+
+    /// Like [`offer`](Self::offer), for work that so many threads could share.
+    pub(crate) fn offer_to_several(&self, invitation: T, wanted: usize) {
+        // A queue's entry serves any number of threads, but a host's task serves one.
+        let copies = if self.stand_in.is_some() { wanted.min(self.workers()) } else { 1 };
+        std::iter::repeat_n(invitation, copies).for_each(|copy| self.offer(copy));
     }
 
     #[inline]
@@ -92,6 +113,16 @@ impl<T: Invitation> Pool<T> {
     pub(crate) fn release(&self, holds: usize) {
         if self.holds.fetch_sub(holds, Ordering::AcqRel) == holds {
             self.sleep.shut_down();
+        }
+    }
+}
+
+impl<T> StandIn<T> {
+    #[cold]
+    fn take(&self, work: T) {
+        match self {
+            Self::Lottery(lottery) => lottery.enter(Lot { work, batches_left: Vec::new() }),
+            Self::Host { spawn, .. } => spawn(work),
         }
     }
 }

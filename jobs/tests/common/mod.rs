@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
-use ashlar_jobs::{JobError, JobHandle, JobPanic, NativeBox, Scheduler};
+use ashlar_jobs::{JobError, JobHandle, JobPanic, NativeBox, Scheduler, Task, ThreadPool};
 
 /// Only a hang lasts this long.
 const HANG: Duration = Duration::from_secs(60);
@@ -19,6 +19,46 @@ pub fn at_each_worker_count(test: impl Fn(&Scheduler)) {
     }
     println!("with a seeded schedule");
     test(&Scheduler::with_chaos_in_waits(1));
+    println!("on a host's threads");
+    test(&Scheduler::with_pool(ChannelPool::new(2)));
+}
+
+/// A host's pool of the plainest kind. Dropping it joins its threads.
+pub struct ChannelPool {
+    queue: Option<Sender<Box<dyn FnOnce() + Send>>>,
+    threads: Vec<thread::JoinHandle<()>>,
+}
+
+impl ChannelPool {
+    pub fn new(threads: usize) -> Self {
+        let (queue, tasks) = channel::<Box<dyn FnOnce() + Send>>();
+        let tasks = Arc::new(Mutex::new(tasks));
+        let next = move || tasks.lock().unwrap().recv().ok();
+        let work = move || std::iter::from_fn(next).for_each(|task| task());
+        let threads = (0..threads).map(|_| thread::spawn(work.clone())).collect();
+        Self { queue: Some(queue), threads }
+    }
+
+    pub fn execute(&self, task: impl FnOnce() + Send + 'static) {
+        self.queue.as_ref().unwrap().send(Box::new(task)).unwrap();
+    }
+}
+
+impl ThreadPool for ChannelPool {
+    fn threads(&self) -> usize {
+        self.threads.len()
+    }
+
+    fn spawn(&self, task: Task) {
+        self.execute(|| task.run());
+    }
+}
+
+impl Drop for ChannelPool {
+    fn drop(&mut self) {
+        self.queue = None;
+        self.threads.drain(..).for_each(|thread| thread.join().unwrap());
+    }
 }
 
 pub fn receive<T>(receiver: &Receiver<T>) -> T {
