@@ -5,11 +5,10 @@
 mod common;
 
 use std::collections::BTreeSet;
-use std::mem::forget;
 
 use ashlar_jobs::host::Host;
 use ashlar_jobs::{JobBuilder, JobError, JobHandle, NativeArray, NativeBox, NativeList, Scheduler};
-use common::{at_each_worker_count, gate, increment, poll, without_hanging};
+use common::{at_each_worker_count, forget, gate, increment, poll, without_hanging};
 
 #[test]
 fn job_5_a_conflict_is_refused_even_if_the_holder_has_finished() {

@@ -7,7 +7,8 @@ mod common;
 use std::cell::Cell;
 use std::panic::panic_any;
 use std::sync::LazyLock;
-use std::sync::mpsc::channel;
+use std::sync::mpsc::{Receiver, channel};
+use std::thread;
 
 use ashlar_jobs::{JobError, JobHandle, NativeArray, NativeBox, ReadGuard, Scheduler};
 use common::{OnDrop, at_each_worker_count, increment, only_panic, poll, receive, without_hanging};
@@ -114,8 +115,77 @@ fn h20_a_payloads_destructor_may_drop_a_guard() {
         only_panic(job.schedule(|_| panic_any(OnDrop(|| GUARD.set(None)))).unwrap().complete());
         drop(scheduler);
         GUARD.set(Some(COUNTER.read().unwrap()));
-        // The container's record has the last handle, and drops it under its lock.
+        // The container's record has the last handle, and drops it for the next reader's.
         Scheduler::default().job(COUNTER.read_only()).schedule(|_| {}).unwrap().complete().unwrap();
         COUNTER.write().unwrap();
+    });
+}
+
+/// A payload whose destructor waits for `errand` on another thread, and the errand's outcome.
+fn waiting_payload<R: Send + 'static>(
+    errand: impl Fn() -> R + Send + Sync + 'static,
+) -> (impl Send + 'static, Receiver<R>) {
+    let (sender, outcome) = channel();
+    let wait = move || thread::scope(|scope| _ = scope.spawn(|| sender.send(errand()).unwrap()));
+    (OnDrop(wait), outcome)
+}
+
+/// A scheduler whose one worker is busy until the result's second part is dropped.
+fn with_a_busy_worker() -> (Scheduler, impl Sized) {
+    let (scheduler, (sender, is_busy), (release, released)) =
+        (Scheduler::with_workers(1).unwrap(), channel(), channel::<()>());
+    let occupy = move |()| {
+        sender.send(()).unwrap();
+        released.recv().unwrap_err();
+    };
+    scheduler.job(()).schedule(occupy).unwrap();
+    receive(&is_busy);
+    (scheduler, release)
+}
+
+#[test]
+fn h20_a_payloads_destructor_keeps_no_other_thread_from_a_container() {
+    without_hanging(|| {
+        let (scheduler, counter) = (Scheduler::default(), NativeBox::new(0));
+        let twin = counter.clone();
+        let (payload, outcome) = waiting_payload(move || twin.read().map(drop));
+        let job = scheduler.job(counter.read_write()).schedule(|_| panic_any(payload));
+        only_panic(job.unwrap().complete());
+        drop(scheduler);
+        // The container's record has the last handle.
+        increment(&Scheduler::default(), &counter, &JobHandle::default());
+        assert_refused!(receive(&outcome), HeldByJob);
+    });
+}
+
+#[test]
+fn h20_a_payloads_destructor_keeps_no_other_thread_from_scheduling() {
+    without_hanging(|| {
+        for (scheduler, _busy) in [(Scheduler::default(), None), {
+            let (scheduler, busy) = with_a_busy_worker();
+            (scheduler, Some(busy))
+        }] {
+            let twin = scheduler.clone();
+            let (payload, outcome) = waiting_payload(move || twin.job(()).schedule(|()| {}));
+            only_panic(scheduler.job(()).schedule(|()| panic_any(payload)).unwrap().complete());
+            // The scheduler's list of jobs, or its queue, has the last handle.
+            scheduler.job(()).schedule(|()| {}).unwrap();
+            receive(&outcome).unwrap().complete().unwrap();
+        }
+    });
+}
+
+#[test]
+#[ignore = "a queue drops its stale entries under its lock"]
+fn h20_a_payloads_destructor_keeps_no_other_thread_from_a_queue() {
+    without_hanging(|| {
+        let (scheduler, _busy) = with_a_busy_worker();
+        let twin = scheduler.clone();
+        let (payload, outcome) = waiting_payload(move || twin.job(()).schedule(|()| {}));
+        let parallel = scheduler.job(()).schedule_parallel(2, 1, |(), _| {}).unwrap();
+        only_panic(scheduler.job(()).schedule(|()| panic_any(payload)).unwrap().complete());
+        // The queue has the last handle, and drops it when the batches are offered.
+        parallel.complete().unwrap();
+        receive(&outcome).unwrap().complete().unwrap();
     });
 }

@@ -53,6 +53,19 @@ fn h17_workers_outlive_a_scheduler_that_a_job_dropped() {
 }
 
 #[test]
+#[ignore = "such jobs never run, and keep one another alive"]
+fn h3_the_jobs_of_a_scheduler_without_workers_run_though_a_job_dropped_it() {
+    let (scheduler, counter, (sender, ran)) = (Scheduler::default(), NativeBox::new(0), channel());
+    let first = increment(&scheduler, &counter, &JobHandle::default());
+    let second = scheduler.job(counter.read_only()).after(&first);
+    second.schedule(move |&counter| sender.send(counter).unwrap()).unwrap();
+    drop((first, counter));
+    Scheduler::default().job(()).run(|()| drop(scheduler)).unwrap();
+    assert_eq!(receive(&ran), 1);
+    assert_eq!(ran.recv().ok(), None, "the job has let go of its sender");
+}
+
+#[test]
 fn h18_work_from_the_owner_needs_no_nudge() {
     for workers in [1, 3] {
         let scheduler = Scheduler::with_workers(workers).unwrap();

@@ -46,6 +46,14 @@ use tracker::JobTracker;
 /// Its calls wait for the jobs that they would race with: a read for the type's writer, a write for
 /// its readers too, and a structural change for every job (DEP-6, DEP-7). If one of those jobs
 /// panicked, the call goes ahead, and the next update or explicit completion reports the panic.
+///
+/// So even its reads change it, and it cannot be shared between threads:
+///
+/// ```compile_fail,E0277
+/// fn share(manager: &ashlar_ecs::EntityManager) {
+///     std::thread::scope(|scope| drop(scope.spawn(|| manager.entity_count())));
+/// }
+/// ```
 pub struct EntityManager {
     pub(crate) store: Store,
     pub(crate) queries: QueryCache,

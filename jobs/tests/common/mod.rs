@@ -62,6 +62,12 @@ pub fn only_panic<T: std::fmt::Debug>(outcome: Result<T, JobError>) -> JobPanic 
     }
 }
 
+/// Like `mem::forget`, but a leak checker can still reach what the value owns.
+pub fn forget<T>(value: T) {
+    static FORGOTTEN: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+    FORGOTTEN.lock().unwrap().push(Box::into_raw(Box::new(value)).expose_provenance());
+}
+
 /// Calls a function when it is dropped.
 pub struct OnDrop<F: FnMut()>(pub F);
 

@@ -1,10 +1,11 @@
-//! H1: two routes to one value. H3: a guard is forgotten.
+//! H1: two routes to one value. H2: a reference outstays its source. H3: a guard is forgotten.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use ashlar_ecs::*;
 use ashlar_tests::*;
 
+use super::{hook, resolved};
 use crate::gate::Gate;
 
 #[test]
@@ -95,6 +96,67 @@ fn h1_entities_borrowed_together_must_differ() -> TestResult {
     Ok(())
 }
 
+#[test]
+fn h1_a_chunks_one_value_has_one_route() -> TestResult {
+    let mut world = World::new();
+    assert_refused!(
+        world.for_each::<(ChunkComponentMut<Radius>, Option<ChunkComponent<Radius>>)>(|_| {}),
+        Error::RepeatedType { .. }
+    );
+    let by_name = resolved::<ChunkComponent<Radius>>(&mut world)?.read_lookup();
+    let job = world.entity_job::<ChunkComponentMut<Radius>>().with(by_name);
+    assert_refused!(job.schedule_parallel(|_, _| {}), Error::Job(JobError::Aliased { .. }));
+    Ok(())
+}
+
+#[test]
+fn h1_a_type_and_its_name_are_one_route() -> TestResult {
+    #[derive(JobData)]
+    struct Twice {
+        typed: ReadBufferLookup<Item>,
+        by_name: mods::WriteTicket<Entity>,
+    }
+
+    let mut world = World::new();
+    let (health, item) = (resolved::<Health>(&mut world)?, resolved::<Item>(&mut world)?);
+    let job = world.entity_job::<&Health>().with(health.write_column());
+    assert_refused!(job.run(|_, _| {}), Error::Job(JobError::Aliased { .. }));
+    let job = world.job(Twice { typed: ReadBufferLookup::new(), by_name: item.write_lookup() });
+    assert_refused!(
+        job.run(|job| _ = (job.typed, job.by_name)),
+        Error::Job(JobError::Aliased { .. })
+    );
+    Ok(())
+}
+
+#[test]
+fn h1_a_job_cannot_have_two_writers_of_one_command_buffer() {
+    let (mut world, buffer) = (World::new(), EntityCommandBuffer::new());
+    let job = world.job((buffer.writer(), buffer.parallel_writer()));
+    assert_refused!(job.schedule(|_| {}), Error::Job(JobError::Aliased { .. }));
+}
+
+#[test]
+fn h1_a_hook_cannot_go_round_its_systems_job() -> TestResult {
+    let (mut world, outcomes) = (World::new(), Log::default());
+    let (health, seen) = (resolved::<Health>(&mut world)?, outcomes.clone());
+    world.add_system(Script::new(|state| Ok(schedule_writer::<Health>(state).map(drop)?)))?;
+    hook(&mut world, move |context, next| {
+        next.run(context);
+        context.set_dependency(&JobHandle::default());
+        seen.push(context.job(health.read_lookup()).schedule(|_| {}).map(drop));
+        seen.push(context.job(health.read_lookup()).run(|_| {}));
+        seen.push(context.component_lookup::<Health>().map(drop));
+        Ok(())
+    })?;
+    world.update()?;
+    let [scheduled, run, direct] = outcomes.take().try_into().unwrap();
+    assert_refused!(scheduled, Error::Job(JobError::Conflict { .. }));
+    assert_refused!(run, Error::Job(JobError::HeldByJob { .. }));
+    assert_refused!(direct, Error::Job(JobError::HeldByJob { .. }));
+    Ok(())
+}
+
 /// Like `mem::forget`, but a leak checker can still reach what the value owns.
 fn forget<T>(value: T) {
     static FORGOTTEN: Mutex<Vec<usize>> = Mutex::new(Vec::new());
@@ -171,5 +233,91 @@ fn h3_a_forgotten_buffer_view_or_job_builder_changes_nothing() -> TestResult {
     forget(world.job(WriteBufferLookup::<Item>::new()));
 
     assert_eq!(world.buffer_lookup::<Item>()?[entity], [Item(1); 9]);
+    Ok(())
+}
+
+#[test]
+fn h3_a_restore_a_load_and_a_playback_wait_for_a_job_whose_handle_was_forgotten() -> TestResult {
+    let mut world = World::new();
+    world.register_components::<Health>()?;
+    let (snapshot, save) = (world.snapshot()?, world.save()?);
+    let ways_to_empty_it: [&dyn Fn(&mut World) -> Result<()>; _] =
+        [&|world| world.restore(&snapshot), &|world| world.load(&save), &|world| {
+            let buffer = EntityCommandBuffer::new();
+            buffer.record()?.each(&world.universal_query()).destroy();
+            buffer.playback(world).map(drop)
+        }];
+    for empty in ways_to_empty_it {
+        let (entity, seen) = (world.create_entity(Health(7))?, NativeBox::new(0));
+        let job = world.job((ReadLookup::<Health>::new(), seen.read_write()));
+        forget(job.schedule(move |(health, seen)| *seen = health[entity].0)?);
+        empty(&mut world)?;
+        assert_eq!((*seen.read()?, world.entity_count()), (7, 0));
+    }
+    Ok(())
+}
+
+#[test]
+fn h3_a_hook_may_forget_its_job_its_cursor_and_the_rest_of_its_chain() -> TestResult {
+    let (mut world, seen) = (World::new(), NativeBox::new(0));
+    let entity = world.create_entity(Health(7))?;
+    let (field, all) = (resolved::<Health>(&mut world)?.field("0")?, world.universal_query());
+    let (frames, twin) = (observe(&mut world, |state| Ok(state.frame()))?, seen.clone());
+    hook(&mut world, move |context, next| {
+        let job = context.job((field.component().read_lookup(), twin.read_write())).independent();
+        let field = field.clone();
+        forget(job.schedule(move |(health, seen)| {
+            *seen = health.component(entity).unwrap().get::<u32>(&field).unwrap();
+        })?);
+        forget(context.cursor_over(&all)?);
+        forget(next);
+        Ok(context.destroy_entity(entity).map(drop)?)
+    })?;
+    world.update()?;
+    assert_eq!((*seen.read()?, frames.take(), world.entity_count()), (7, vec![], 0));
+    Ok(())
+}
+
+#[test]
+#[cfg_attr(ashlar_no_recycling, ignore = "the world's memory leaks, since nothing may wait")]
+fn h3_a_job_outlives_a_world_that_another_job_dropped() -> TestResult {
+    #[derive(ManagedComponent, Clone)]
+    struct Held(Arc<u32>);
+
+    let (scheduler, value, seen) = (Scheduler::default(), Arc::new(7), NativeBox::new(0));
+    let mut world = World::with_scheduler(scheduler.clone());
+    let entity = world.create_entity(())?;
+    world.add_component(entity, Held(Arc::clone(&value)))?;
+    let job = world.entity_job::<&Held>().with(seen.read_write());
+    let job = job.schedule(|held, seen| **seen = *held.0)?;
+    scheduler.job(()).run(|()| drop(world))?;
+    assert_eq!(Arc::strong_count(&value), 2);
+    job.complete()?;
+    assert_eq!(*seen.read()?, 7);
+    Ok(())
+}
+
+#[test]
+fn h2_a_job_that_reaches_its_own_world_is_refused() -> TestResult {
+    let world = Arc::new(Mutex::new(World::new()));
+    let (twin, outcomes) = (Arc::clone(&world), Log::default());
+    let (entity, seen) = (world.lock().unwrap().create_entity(Health(1))?, outcomes.clone());
+    let by_name = resolved::<Health>(&mut world.lock().unwrap())?;
+    let job = world.lock().unwrap().entity_job::<&mut Health>().schedule(move |health, _| {
+        let world = &mut *twin.lock().unwrap();
+        seen.push(world.get_component::<Health>(entity).map(drop));
+        seen.push(world.component_lookup::<Health>().map(drop));
+        seen.push(world.component(entity, &by_name).map(drop));
+        seen.push(world.for_each::<&Health>(|_| {}));
+        seen.push(world.job(ReadLookup::<Health>::new()).run(|_| {}));
+        seen.push(world.destroy_entity(entity).map(drop));
+        seen.push(world.state_hash().map(drop));
+        seen.push(world.snapshot().map(drop));
+        health.0 = 2;
+    })?;
+    job.complete()?;
+    let refused = |outcome| matches!(outcome, Err(Error::Job(JobError::InsideJob { .. })));
+    assert_eq!(Vec::from_iter(outcomes.take().into_iter().map(refused)), [true; 8]);
+    assert_eq!(world.lock().unwrap().get_component::<Health>(entity)?, Health(2));
     Ok(())
 }
