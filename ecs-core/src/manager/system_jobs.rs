@@ -8,13 +8,15 @@ use ashlar_jobs::host::{HandleList, PanicSink};
 use ashlar_jobs::sync::{AtomicU64, Ordering};
 use ashlar_jobs::{Access, JobHandle};
 
-use crate::id::Entity;
+use crate::id::{Entity, WorldId};
 use crate::matching::{FilterCell, QueryIndex};
 use crate::storage::Version;
 use crate::types::{TypeIndex, TypeKey, TypeRegistry};
 
 /// A system's part in the tracking. The tracker holds it while the system runs.
 pub(crate) struct SystemJobs {
+    /// Whose `walks` and `queries` these are. Safe code can swap two worlds' managers (H11).
+    pub(crate) world: WorldId,
     /// Its read and write sets (DEP-1).
     pub(super) types: Vec<(TypeIndex, Access)>,
     /// The part of them that the world has not met, and so has no index for.
@@ -35,6 +37,8 @@ pub(crate) struct SystemJobs {
 
 pub(crate) struct NamedQuery {
     pub(crate) name: Cow<'static, str>,
+    /// The index, and the types of the filter's values, mean nothing in any other.
+    pub(crate) world: WorldId,
     pub(crate) index: QueryIndex,
     pub(crate) filter: FilterCell,
     pub(crate) owners_last_version: LastVersion,
@@ -52,10 +56,11 @@ pub(crate) struct HookScope {
 }
 
 impl SystemJobs {
-    pub(crate) fn new(last_version: LastVersion) -> Box<Self> {
+    pub(crate) fn new(world: WorldId, last_version: LastVersion) -> Box<Self> {
         let (types, unmet_types, walks, dependency, queries) = Default::default();
         let (named_queries, is_new, hook) = (Vec::new(), true, None);
         Box::new(Self {
+            world,
             types,
             unmet_types,
             walks,
@@ -72,6 +77,7 @@ impl SystemJobs {
     pub(crate) fn keep_query(
         &mut self,
         name: Option<&'static str>,
+        world: WorldId,
         index: QueryIndex,
         filter: &FilterCell,
     ) {
@@ -82,7 +88,7 @@ impl SystemJobs {
             None => return,
         };
         let owners_last_version = self.last_version.clone();
-        let query = NamedQuery { name, index, filter: filter.clone(), owners_last_version };
+        let query = NamedQuery { name, world, index, filter: filter.clone(), owners_last_version };
         match self.named_queries.iter_mut().find(|earlier| earlier.name == query.name) {
             Some(earlier) => *earlier = query,
             None => self.named_queries.push(query),

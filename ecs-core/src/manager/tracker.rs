@@ -13,6 +13,7 @@ use ashlar_jobs::{Access, JobError, JobHandle};
 
 use super::system_jobs::{LastVersion, SystemJobs};
 use crate::error::Result;
+use crate::id::WorldId;
 use crate::matching::QueryIndex;
 use crate::types::{TypeIndex, TypeKey, TypeRegistry};
 
@@ -117,8 +118,9 @@ impl JobTracker {
     }
 
     /// The running system has declared the types of this prepared walk.
-    pub(crate) fn note_walk(&mut self, walk: usize) {
+    pub(crate) fn note_walk(&mut self, world: WorldId, walk: usize) {
         if let Some(system) = self.running_system.get_mut()
+            && system.world == world
             && !system.walks.contains(&walk)
         {
             system.walks.push(walk);
@@ -270,10 +272,11 @@ impl JobTracker {
 
     /// Makes a query the running system's own (SYS-4).
     #[inline]
-    pub(crate) fn adopt_query(&self, query: QueryIndex) {
+    pub(crate) fn adopt_query(&self, world: WorldId, query: QueryIndex) {
         if let Some(system) = &mut *self.running_system.borrow_mut()
             && !system.queries.contains(&query)
             && system.hook.is_none()
+            && system.world == world
         {
             system.queries.push(query);
         }

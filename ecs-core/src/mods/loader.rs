@@ -126,7 +126,7 @@ impl World {
             handle: self.systems.handle(place),
             name: Arc::clone(&entry.name),
             queries: (body.jobs.named_queries.iter())
-                .map(|named| (named.name.to_string(), EntityQuery::of_named(&self.store, named)))
+                .map(|named| (named.name.to_string(), EntityQuery::of_named(named)))
                 .collect(),
         });
         infos.collect()

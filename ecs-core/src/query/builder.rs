@@ -153,9 +153,11 @@ impl QueryBuilder<'_> {
             }
         }
         let index = queries.intern(&descriptions, store);
-        jobs.adopt_query(index);
+        jobs.adopt_query(store.id, index);
         let query = EntityQuery::new(store, index, jobs.running_systems_last_version());
-        jobs.with_running_system(|system| system.keep_query(self.name, index, &query.filter));
+        jobs.with_running_system(|system| {
+            system.keep_query(self.name, store.id, index, &query.filter)
+        });
         Ok(query)
     }
 }

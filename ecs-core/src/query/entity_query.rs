@@ -48,9 +48,13 @@ impl EntityQuery {
     }
 
     /// A system's query again, with the filter that it shares with the original.
-    pub(crate) fn of_named(store: &Store, named: &NamedQuery) -> Self {
-        let query = Self::new(store, named.index, Some(named.owners_last_version.clone()));
-        Self { filter: named.filter.clone(), ..query }
+    pub(crate) fn of_named(named: &NamedQuery) -> Self {
+        Self {
+            world: named.world,
+            index: named.index,
+            filter: named.filter.clone(),
+            owners_last_version: Some(named.owners_last_version.clone()),
+        }
     }
 
     /// Whether one is a clone of the other.

@@ -89,10 +89,10 @@ impl EntityManager {
     fn wait_for_walk(&mut self, place: usize, is_implied: bool) -> Result<()> {
         let prepared = self.prepared.get(place);
         if is_implied {
-            self.jobs.adopt_query(prepared.query);
+            self.jobs.adopt_query(self.store.id, prepared.query);
         }
         prepared.accesses.iter().try_for_each(|&(index, access)| self.wait_for(index, access))?;
-        self.jobs.note_walk(place);
+        self.jobs.note_walk(self.store.id, place);
         Ok(())
     }
 
@@ -114,7 +114,7 @@ impl EntityManager {
     pub(super) fn prepare<Q: QueryData>(&mut self, query: Option<QueryIndex>) -> Result<usize> {
         let place = self.place_of_prepared::<Q>(query)?;
         if query.is_none() {
-            self.jobs.adopt_query(self.prepared.get(place).query);
+            self.jobs.adopt_query(self.store.id, self.prepared.get(place).query);
         }
         Ok(place)
     }

@@ -69,6 +69,8 @@ impl WorldImage {
         world.settle()?;
         let mut systems = systems.try_clone()?;
         let failures = systems.destroy_later_systems(world);
+        // They were lent the manager, and may have swapped it.
+        self.refuse_another(world)?;
 
         let clone = |&slot: &usize| {
             (slot, self.resources.get(slot).and_then(Option::as_deref).map(AnyState::clone_boxed))

@@ -44,9 +44,9 @@ impl SystemState<'_> {
     /// # Errors
     /// If the system built none in `on_create`.
     pub fn cursor(&mut self) -> Result<Cursor<'_>> {
-        let first = self.jobs.with_running_system(|system| {
-            system.named_queries.first().map(|named| EntityQuery::of_named(&self.store, named))
-        });
+        let first = self
+            .jobs
+            .with_running_system(|system| system.named_queries.first().map(EntityQuery::of_named));
         self.cursor_over(
             &first.flatten().ok_or_else(|| Error::NoQuery { system: self.name().to_owned() })?,
         )

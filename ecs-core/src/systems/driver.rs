@@ -104,7 +104,10 @@ impl Driver<'_> {
             return Ok(false);
         }
         if entry.requirements.is_empty() && entry.requires_matching_queries {
-            let own = &self.systems.body(index)?.jobs.queries;
+            let SystemJobs { world, queries: own, .. } = &*self.systems.body(index)?.jobs;
+            if *world != store.id {
+                return Err(Error::WrongWorld { what: "entity manager" });
+            }
             return Ok(
                 own.is_empty() || own.iter().any(|&query| queries.chunks(query, store).len() > 0)
             );
@@ -190,7 +193,8 @@ impl Driver<'_> {
 
         let entry = &mut self.systems.entries[index];
         let jobs = self.manager.jobs.leave_system(outer, &self.manager.store.types);
-        let jobs = jobs.unwrap_or_else(|| SystemJobs::new(entry.last_version.clone()));
+        let jobs =
+            jobs.unwrap_or_else(|| SystemJobs::new(self.systems.world, entry.last_version.clone()));
         // It is still `None`. Assigning would cost each update a call to drop that.
         std::mem::forget(entry.body.replace(Body { system, jobs }));
         outcome

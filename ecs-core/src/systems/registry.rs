@@ -127,7 +127,7 @@ impl Systems {
         self.entries.push(Entry {
             type_id,
             name: system.name().into(),
-            body: Some(Body { system, jobs: SystemJobs::new(last_version.clone()) }),
+            body: Some(Body { system, jobs: SystemJobs::new(self.world, last_version.clone()) }),
             exists: true,
             enabled: true,
             running: false,
