@@ -1,16 +1,18 @@
 //! A job's panic, on its way to whoever completes the job.
 
 use std::any::Any;
+use std::cell::{Cell, RefCell};
 use std::fmt;
+use std::mem::{ManuallyDrop, take};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use crate::inside_job::with_job_rules;
 use crate::recycle::RecycledArc;
-use crate::sync::{AtomicBool, AtomicU64, Mutex, Ordering};
+use crate::sync::{AtomicBool, AtomicU64, Mutex, Ordering, thread_local};
 
-/// What was thrown. It may be dropped on a worker or under a lock of the engine, so its destructor
-/// counts as part of a job, and cannot unwind.
+/// What was thrown. It may be dropped on a worker or halfway through scheduling, so its destructor
+/// counts as part of a job, and cannot unwind. Under a lock it waits for a [`Postponement`] to end.
 pub(crate) struct Payload(Option<Box<dyn Any + Send>>);
 
 impl Payload {
@@ -28,6 +30,10 @@ pub fn panic_message(payload: &dyn Any) -> &str {
 
 impl Drop for Payload {
     fn drop(&mut self) {
+        if self.0.is_some() && POSTPONED.with(|postponed| postponed.depth.get() > 0) {
+            let payload = Self(self.0.take());
+            return POSTPONED.with(|postponed| postponed.payloads.borrow_mut().push(payload));
+        }
         // A destructor may throw another payload, and so on for ever.
         const MOST_ROUNDS: usize = 4;
         let left = (0..MOST_ROUNDS).fold(self.0.take(), |payload, _| {
@@ -35,6 +41,56 @@ impl Drop for Payload {
             with_job_rules(|| catch_unwind(AssertUnwindSafe(|| drop(payload)))).err()
         });
         std::mem::forget(left);
+    }
+}
+
+/// Keeps the payloads that this thread lets go of, and drops them when it is dropped itself.
+///
+/// Any handle may be the last owner of a payload, whose destructor may wait for a thread that wants
+/// one of the engine's locks (H21). So this goes around each lock under which handles are dropped.
+#[must_use]
+pub(crate) struct Postponement(());
+
+struct Postponed {
+    depth: Cell<u32>,
+    /// It is empty at depth 0. With no destructor, it can be reached even while its thread ends.
+    payloads: RefCell<ManuallyDrop<Vec<Payload>>>,
+}
+
+impl Postponed {
+    const fn new() -> Self {
+        Self { depth: Cell::new(0), payloads: RefCell::new(ManuallyDrop::new(Vec::new())) }
+    }
+
+    #[cold]
+    fn drop_payloads(&self) {
+        let payloads = take(&mut **self.payloads.borrow_mut());
+        drop(payloads);
+    }
+}
+
+#[cfg(not(loom))]
+thread_local!(static POSTPONED: Postponed = const { Postponed::new() });
+#[cfg(loom)]
+thread_local!(static POSTPONED: Postponed = Postponed::new());
+
+impl Postponement {
+    #[inline]
+    pub(crate) fn begin() -> Self {
+        POSTPONED.with(|postponed| postponed.depth.update(|depth| depth + 1));
+        Self(())
+    }
+}
+
+impl Drop for Postponement {
+    #[inline]
+    fn drop(&mut self) {
+        POSTPONED.with(|postponed| {
+            postponed.depth.update(|depth| depth - 1);
+            if !postponed.payloads.borrow().is_empty() && postponed.depth.get() == 0 {
+                postponed.drop_payloads();
+            }
+        });
     }
 }
 
@@ -126,6 +182,6 @@ impl PanicSink {
 
     /// The panics so far, oldest job first.
     pub fn take(&self) -> Vec<JobPanic> {
-        std::mem::take(&mut self.0.lock())
+        take(&mut self.0.lock())
     }
 }

@@ -11,6 +11,7 @@ use crate::error::{Access, JobError};
 use crate::graph::{Ancestry, JobName, JobRef, Jobs, NewNode, ResourceName};
 use crate::handle::{HandleList, JobHandle, tidy};
 use crate::inside_job::refuse_inside_job;
+use crate::panic::Postponement;
 use crate::recycle::{RecycledArc, RecycledBox, RecycledVec};
 use crate::scheduler::Scheduler;
 use crate::sync::{AtomicU64, Mutex, Ordering};
@@ -23,8 +24,7 @@ pub struct SafetyRecord(RecycledArc<Record>);
 
 struct Record {
     users: Mutex<Users>,
-    /// The sum of the leases' weights. It rises under the lock, but falls without it: a panic's
-    /// payload may be dropped under that lock, and may end a lease.
+    /// The sum of the leases' weights. It rises under the lock, and falls without it.
     leases: AtomicU64,
     name: ResourceName,
 }
@@ -224,7 +224,8 @@ impl Claims {
     /// Checks every claim and, only if all pass, launches the job and records it. It is one step
     /// for other threads, which may share some of the resources.
     ///
-    /// No user's code runs under the locks: a refused `node` is dropped after them.
+    /// No user's code runs under the locks: a refused `node` is dropped after them, and so is the
+    /// payload of an earlier job that a record, a queue or the scheduler lets go of.
     pub(crate) fn grant(
         &mut self,
         scheduler: &Scheduler,
@@ -233,6 +234,7 @@ impl Claims {
         dependencies: &mut Jobs,
     ) -> Result<JobHandle, JobError> {
         tidy(dependencies);
+        let _postponement = Postponement::begin();
         let handle = match &*self.claims {
             [] => return Ok(scheduler.launch(node, name, dependencies)),
             [claim] => {
