@@ -6,8 +6,9 @@
 //! 2. The claims are checked. If one is refused, the ticket is dropped.
 //! 3. `start`, once every conflicting job has finished. A skipped job leaves out steps 3 and 4.
 //! 4. `open`, for each batch. A view lives no longer than its batch. Views of one ticket exist side
-//!    by side only if it is a [`ParallelTicket`], and then their ranges and lanes differ.
-//! 5. `finish`, after the last view. Conflicting jobs start only after that.
+//!    by side only if it is a [`ParallelTicket`], and then their indices, ranges and lanes differ.
+//! 5. `finish`, after the last view. Conflicting jobs start only after that. If the job has not
+//!    succeeded, the ticket may never have started.
 
 use std::fmt;
 use std::ops::Range;
@@ -57,7 +58,7 @@ pub unsafe trait Ticket: Send + 'static {
 /// A ticket that a parallel job may hold: it only reads, or writes only what is its batch's own.
 ///
 /// # Safety
-/// Views for batches with disjoint ranges and different lanes never race.
+/// Views for batches with different indices, disjoint ranges and different lanes never race.
 #[diagnostic::on_unimplemented(
     message = "a parallel job cannot hold `{Self}`",
     note = "batches run at the same time, so each may write only its own part",
@@ -78,7 +79,8 @@ pub unsafe trait Bind<H: Host>: Ticket {
     ///
     /// # Safety
     /// Step 1 of the protocol in this trait's module. The ticket is dropped by the time its job
-    /// has finished, and `host` hears of that job through [`Host::scheduled`].
+    /// has finished. Either `host` hears of that job through [`Host::scheduled`], or it is kept,
+    /// unused, until then.
     unsafe fn bind(&mut self, host: &mut H, claims: &mut Claims) -> Result<(), H::Error>;
 }
 

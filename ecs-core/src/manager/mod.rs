@@ -3,11 +3,13 @@
 //! What keeps the main thread and the jobs apart:
 //!
 //! 1. Jobs that hold a ticket for the store are scheduled through `&mut EntityManager`, so no
-//!    main-thread view is alive then, and the tracker hears of each.
+//!    main-thread view is alive then. The tracker hears of each, but for one that is `run`, which
+//!    keeps that borrow to its end.
 //! 2. A main-thread view of a type is made only after the tracker has completed, or found no,
 //!    conflicting job. It borrows the manager, so no job can be scheduled while it lives.
 //! 3. A structural change takes `&mut` and first completes every job.
 //! 4. Jobs point only at heap memory, so the manager may be moved or forgotten while they run.
+//!    Dropping it completes them, or else leaks that memory.
 
 mod cloning;
 mod codecs;

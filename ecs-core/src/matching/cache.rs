@@ -173,7 +173,8 @@ impl CachedQuery {
         }
         self.row_tests.clear();
         self.row_tests.extend(self.row_rules.iter().map(|&(description, rule, index)| {
-            // SAFETY: it is read only while the query is up to date.
+            // SAFETY: it is read only while the turnover stands still, and so the table's entries
+            // are neither moved nor borrowed mutably.
             RowTest { description, rule, table: unsafe { store.table(index).outlive() } }
         }));
         self.turnover_seen = store.chunk_turnover();

@@ -59,7 +59,8 @@ unsafe impl<Q: QueryData> Ticket for Columns<Q> {
     #[inline]
     unsafe fn open<'job>(&'job self, batch: &Batch) -> Self::View<'job> {
         let (window, rows) = self.window(batch);
-        // SAFETY: the claims were granted, and no other batch has this chunk.
+        // SAFETY: the claims were granted, `prepare` refused terms that alias, and no other batch
+        // has this chunk.
         unsafe { Q::column(window, rows) }
     }
 }

@@ -225,7 +225,7 @@ impl<'w, Q: QueryData, T: Bind<ChunkHost<'w>>> EntityJobBuilder<'w, Q, T> {
 }
 
 /// # Safety
-/// As for [`visit_rows`].
+/// As for [`visit_rows`]. A [`Windows`] ticket prepares `Q` when it is bound.
 #[inline(always)]
 unsafe fn each_row<Q: QueryData>(
     window: Q::Window,

@@ -154,6 +154,7 @@ impl EntityQuery {
 
 /// # Safety
 /// `window` is this chunk's, and the caller has the access that `Q` names to all its rows.
+/// `prepare` has accepted `Q`, so its terms do not alias.
 #[inline(always)]
 pub(super) unsafe fn visit_rows<Q: QueryData>(
     vectors: Vectors,
@@ -163,7 +164,8 @@ pub(super) unsafe fn visit_rows<Q: QueryData>(
 ) {
     match chunk.some_rows {
         // A plain count, which the compiler can turn into vector code.
-        // SAFETY: the caller's promise, and each live row comes once.
+        // SAFETY: the caller's promise, and each live row comes once. `visit` takes an item of any
+        // lifetime, so it cannot keep a chunk's one value until the next row borrows that.
         None => unsafe {
             let rows = chunk.count();
             Q::lend(

@@ -166,7 +166,8 @@ impl<Key: RowKey> Reader<'_, Key> {
     #[inline]
     fn find(&self, key: Key) -> Option<(Data<'_>, Column<'_>)> {
         let row = key.locate(self.source, self.chunk)?.0;
-        // SAFETY: the row is live, and the job's claim keeps other writers of the type away.
+        // SAFETY: the row is live, and the job's claim keeps other jobs' writers away. Its own
+        // batches write side by side only by row, and then each in its own chunk.
         unsafe { Data::at(&self.source.component, self.source.table, row) }
     }
 }
@@ -177,8 +178,9 @@ impl<Key: RowKey> Writer<'_, Key> {
     pub fn component_mut(&mut self, key: Key) -> Option<DataMut<'_>> {
         let (data, column) = self.0.find(key)?;
         self.0.source.component.stamp(column, self.0.source.now);
-        // SAFETY: the job has claimed the type for writing. Its other batches have other chunks, and
-        // `&mut self` rules out this batch's other views.
+        // SAFETY: the job has claimed the type for writing. A batch that runs beside this one has
+        // another chunk, since a `WriteTicket<Entity>` is not parallel. And `&mut self` rules out
+        // this batch's other views.
         Some(unsafe { data.into_mut() })
     }
 }
