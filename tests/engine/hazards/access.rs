@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use ashlar_ecs::*;
 use ashlar_tests::*;
 
-use super::{hook, resolved};
+use super::{Step, hook, resolved};
 use crate::gate::Gate;
 
 #[test]
@@ -241,7 +241,7 @@ fn h3_a_restore_a_load_and_a_playback_wait_for_a_job_whose_handle_was_forgotten(
     let mut world = World::new();
     world.register_components::<Health>()?;
     let (snapshot, save) = (world.snapshot()?, world.save()?);
-    let ways_to_empty_it: [&dyn Fn(&mut World) -> Result<()>; _] =
+    let ways_to_empty_it: [Step; _] =
         [&|world| world.restore(&snapshot), &|world| world.load(&save), &|world| {
             let buffer = EntityCommandBuffer::new();
             buffer.record()?.each(&world.universal_query()).destroy();

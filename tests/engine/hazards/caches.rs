@@ -3,7 +3,7 @@
 use ashlar_ecs::*;
 use ashlar_tests::*;
 
-use super::{hook, resolved};
+use super::{Step, hook, resolved};
 
 #[test]
 fn h11_every_method_of_a_query_refuses_another_world() -> TestResult {
@@ -248,8 +248,7 @@ fn h12_a_query_follows_a_restore_and_a_load() -> TestResult {
     let early = world.create_entities([(Seat(0), Stunned), (Seat(1), Stunned)])?;
     world.set_component_enabled::<Stunned>(early[1], false)?;
     let (snapshot, save) = (world.snapshot()?, world.save()?);
-    let ways_back: [&dyn Fn(&mut World) -> Result<()>; _] =
-        [&|world| world.restore(&snapshot), &|world| world.load(&save)];
+    let ways_back: [Step; _] = [&|world| world.restore(&snapshot), &|world| world.load(&save)];
     for go_back in ways_back {
         // Enough chunks that the tables move.
         world.destroy_entity(early[1])?;

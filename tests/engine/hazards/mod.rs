@@ -8,8 +8,10 @@ mod swapped_managers;
 mod sync_points;
 
 use ashlar_ecs::mods::{self, Context, Link, Loader, Mod, Next, Off};
-use ashlar_ecs::{ComponentType, SystemResult, World};
+use ashlar_ecs::{ComponentType, Result, SystemResult, World};
 use ashlar_tests::TestResult;
+
+type Step<'a> = &'a dyn Fn(&mut World) -> Result<()>;
 
 /// `T`, as a mod finds it.
 fn resolved<T: ComponentType>(world: &mut World) -> TestResult<mods::ComponentType> {

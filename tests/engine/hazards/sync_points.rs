@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use ashlar_ecs::*;
 use ashlar_tests::*;
 
-use super::{hook, resolved};
+use super::{Step, hook, resolved};
 
 #[test]
 fn h20_a_panic_outlasts_a_restore_a_load_and_a_read_by_name() -> TestResult {
@@ -14,7 +14,7 @@ fn h20_a_panic_outlasts_a_restore_a_load_and_a_read_by_name() -> TestResult {
         let entity = world.create_entity(Health(1))?;
         let (snapshot, save) = (world.snapshot()?, world.save()?);
         let field = resolved::<Health>(&mut world)?.field::<u32>("0")?;
-        let sync_points: [&dyn Fn(&mut World) -> Result<()>; _] =
+        let sync_points: [Step; _] =
             [&|world| world.restore(&snapshot), &|world| world.load(&save), &|world| {
                 world.get_field(entity, &field).map(drop)
             }];
