@@ -3,11 +3,13 @@
 //! What keeps the main thread and the jobs apart:
 //!
 //! 1. Jobs that hold a ticket for the store are scheduled through `&mut EntityManager`, so no
-//!    main-thread view is alive then, and the tracker hears of each.
+//!    main-thread view is alive then. The tracker hears of each, but for one that is `run`, which
+//!    keeps that borrow to its end.
 //! 2. A main-thread view of a type is made only after the tracker has completed, or found no,
 //!    conflicting job. It borrows the manager, so no job can be scheduled while it lives.
 //! 3. A structural change takes `&mut` and first completes every job.
 //! 4. Jobs point only at heap memory, so the manager may be moved or forgotten while they run.
+//!    Dropping it completes them, or else leaks that memory.
 
 mod cloning;
 mod codecs;
@@ -46,6 +48,14 @@ use tracker::JobTracker;
 /// Its calls wait for the jobs that they would race with: a read for the type's writer, a write for
 /// its readers too, and a structural change for every job (DEP-6, DEP-7). If one of those jobs
 /// panicked, the call goes ahead, and the next update or explicit completion reports the panic.
+///
+/// So even its reads change it, and it cannot be shared between threads:
+///
+/// ```compile_fail,E0277
+/// fn share(manager: &ashlar_ecs::EntityManager) {
+///     std::thread::scope(|scope| drop(scope.spawn(|| manager.entity_count())));
+/// }
+/// ```
 pub struct EntityManager {
     pub(crate) store: Store,
     pub(crate) queries: QueryCache,

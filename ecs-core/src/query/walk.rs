@@ -89,10 +89,10 @@ impl EntityManager {
     fn wait_for_walk(&mut self, place: usize, is_implied: bool) -> Result<()> {
         let prepared = self.prepared.get(place);
         if is_implied {
-            self.jobs.adopt_query(prepared.query);
+            self.jobs.adopt_query(self.store.id, prepared.query);
         }
         prepared.accesses.iter().try_for_each(|&(index, access)| self.wait_for(index, access))?;
-        self.jobs.note_walk(place);
+        self.jobs.note_walk(self.store.id, place);
         Ok(())
     }
 
@@ -114,7 +114,7 @@ impl EntityManager {
     pub(super) fn prepare<Q: QueryData>(&mut self, query: Option<QueryIndex>) -> Result<usize> {
         let place = self.place_of_prepared::<Q>(query)?;
         if query.is_none() {
-            self.jobs.adopt_query(self.prepared.get(place).query);
+            self.jobs.adopt_query(self.store.id, self.prepared.get(place).query);
         }
         Ok(place)
     }
@@ -154,6 +154,7 @@ impl EntityQuery {
 
 /// # Safety
 /// `window` is this chunk's, and the caller has the access that `Q` names to all its rows.
+/// `prepare` has accepted `Q`, so its terms do not alias.
 #[inline(always)]
 pub(super) unsafe fn visit_rows<Q: QueryData>(
     vectors: Vectors,
@@ -163,7 +164,8 @@ pub(super) unsafe fn visit_rows<Q: QueryData>(
 ) {
     match chunk.some_rows {
         // A plain count, which the compiler can turn into vector code.
-        // SAFETY: the caller's promise, and each live row comes once.
+        // SAFETY: the caller's promise, and each live row comes once. `visit` takes an item of any
+        // lifetime, so it cannot keep a chunk's one value until the next row borrows that.
         None => unsafe {
             let rows = chunk.count();
             Q::lend(
