@@ -54,7 +54,7 @@ pub enum Error {
     RepeatedType { component: String },
 
     /// Two types in one world have the same stable name.
-    #[error("two types are both named `{name}`; give one another `name` in its attribute")]
+    #[error("two types are both named `{name}`; give one of them another `name`")]
     #[non_exhaustive]
     NameTaken { name: String },
 

@@ -34,7 +34,9 @@
 //! | roll back | [`Snapshot`], [`SnapshotRing`], [`state_fields!`] |
 //! | save, load and compare | [`Save`], [`World::load`], [`LoadOptions`] |
 //! | keep a client like a server | [`ReplicationServer`], [`ReplicationClient`] |
-//! | hook systems and reach components by name | [`mods`] |
+//! | reach components by name, or describe them at run time | [`reflect`] |
+//! | hook systems | [`mods`] |
+//! | run on your own threads | [`Scheduler::with_pool`] |
 //! | look for bugs in your game | [`Scheduler::with_chaos`], and `strategies` with the `proptest` feature |
 //! | see where time and memory go | [`Scheduler::record`], [`recording`], [`EntityManager::archetypes`] |
 //!
@@ -67,7 +69,7 @@ mod query;
 
 mod commands;
 
-mod reflect;
+pub mod reflect;
 
 mod systems;
 

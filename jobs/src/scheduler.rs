@@ -20,8 +20,8 @@ use crate::sync::{Mutex, thread, thread_builder};
 /// With no workers, which is the default, a job runs on the thread that completes it.
 ///
 /// Dropping the last clone runs the jobs that are left, with whatever they depend on, and then ends
-/// the threads. Inside a job it waits for nothing: the workers end once their jobs have run, and a
-/// job that has no workers runs when it is completed.
+/// the threads. Inside a job it waits for nothing: the workers end once their jobs have run, and one
+/// more thread is started for any jobs that have no workers.
 #[derive(Clone, Default)]
 pub struct Scheduler {
     threads: Arc<Threads>,
@@ -231,14 +231,21 @@ impl Drop for Threads {
         if let Some(pool) = &self.pool {
             pool.release(1);
         }
-        // A job that held the last clone must not wait for itself.
+        let unattended = std::mem::take(self.unattended.get_mut());
+        let is_any_left = unattended.iter().next().is_some();
+        // Newest first: one wait then serves a whole chain.
+        let finish = move || {
+            unattended.iter().rev().filter_map(JobHandle::uncompleted).for_each(graph::wait_for);
+        };
+        // A job that held the last clone must not wait for itself, nor run a stranger (H21).
         if inside_job() {
+            if is_any_left {
+                // Where there are no threads, those jobs run only if they are completed.
+                _ = thread_builder().name("ashlar-leftovers".into()).spawn(finish);
+            }
             return;
         }
-        // Newest first: one wait then serves a whole chain.
-        for handle in self.unattended.get_mut().iter().rev() {
-            handle.uncompleted().inspect(|job| graph::wait_for(job));
-        }
+        finish();
         for worker in self.workers.get_mut().drain(..) {
             // Jobs' panics are caught where they run, so a worker has none to pass on.
             let _ = worker.join();

@@ -176,7 +176,6 @@ fn h20_a_payloads_destructor_keeps_no_other_thread_from_scheduling() {
 }
 
 #[test]
-#[ignore = "a queue drops its stale entries under its lock"]
 fn h20_a_payloads_destructor_keeps_no_other_thread_from_a_queue() {
     without_hanging(|| {
         let (scheduler, _busy) = with_a_busy_worker();

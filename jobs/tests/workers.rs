@@ -53,7 +53,6 @@ fn h17_workers_outlive_a_scheduler_that_a_job_dropped() {
 }
 
 #[test]
-#[ignore = "such jobs never run, and keep one another alive"]
 fn h3_the_jobs_of_a_scheduler_without_workers_run_though_a_job_dropped_it() {
     let (scheduler, counter, (sender, ran)) = (Scheduler::default(), NativeBox::new(0), channel());
     let first = increment(&scheduler, &counter, &JobHandle::default());

@@ -167,7 +167,7 @@ impl Attachment {
             Self::Query(query) => Self::Query(query.clone()),
             Self::Elements(elements) => Self::Elements((elements.clone)(&*elements.list)),
             &Self::Managed(key, ref value) => {
-                let not_clone = || Error::NotClone { component: (key.name)() };
+                let not_clone = || Error::NotClone { component: key.name() };
                 let clone = value.as_deref().map(|value| (key.clone)(value).ok_or_else(not_clone));
                 Self::Managed(key, clone.transpose()?)
             }

@@ -14,7 +14,7 @@ use super::stream::Stream;
 use crate::error::Result;
 use crate::id::{Entity, EntityArchetype};
 use crate::query::EntityQuery;
-use crate::types::{Boxed, Bytes, Descriptor, IdMap, Shape, TypeKey};
+use crate::types::{Boxed, Bytes, Descriptor, Identity, Map, Shape, TypeKey};
 use crate::value::Malformed;
 
 /// What a command does. The names are part of the save format.
@@ -71,11 +71,11 @@ pub(crate) enum Carried<M> {
 
 /// Describing a type takes time, and a world need not have met those that commands name.
 #[derive(Default)]
-pub(crate) struct Descriptors(IdMap<std::any::TypeId, Descriptor>);
+pub(crate) struct Descriptors(Map<Identity, Descriptor>);
 
 impl Descriptors {
     pub(crate) fn of(&mut self, key: &TypeKey) -> &Descriptor {
-        self.0.entry(key.id).or_insert_with(key.describe)
+        self.0.entry(key.identity()).or_insert_with(|| key.describe())
     }
 }
 

@@ -1,6 +1,8 @@
 //! Structural changes that are recorded now and played back later.
 
 mod buffer;
+#[allow(unsafe_code)]
+mod by_key;
 mod command;
 mod copy;
 mod created;

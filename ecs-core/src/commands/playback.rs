@@ -244,7 +244,7 @@ impl Player<'_> {
                     store.remove_type(entity, key).map(drop)
                 }
                 Action::SetValue(key) if value.is_empty() => {
-                    Err(Error::TagHasNoValue { component: (key.name)() })
+                    Err(Error::TagHasNoValue { component: key.name() })
                 }
                 Action::SetValue(key) => {
                     let (index, value) = self.remapper.value(store, key, value)?;
@@ -363,7 +363,7 @@ impl Player<'_> {
         let Some(value) = slot.as_deref().filter(|_| self.is_repeatable) else {
             return Ok(slot.take().expect("a command plays once"));
         };
-        (key.clone)(value).ok_or_else(|| Error::NotClone { component: (key.name)() })
+        (key.clone)(value).ok_or_else(|| Error::NotClone { component: key.name() })
     }
 
     /// ECB-5.

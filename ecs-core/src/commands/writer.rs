@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use ashlar_jobs::WriteGuard;
 
-use super::command::{Action, Attachment, Command, ListedTypes, SetKey};
+use super::command::{Action, Attachment, Command, SetKey};
 use super::recording::Lane;
 use super::stream::Stream;
 use crate::id::{Entity, EntityArchetype};
@@ -49,14 +49,6 @@ impl<'a> CommandWriter<'a> {
     #[track_caller]
     pub(super) fn record(&mut self, action: Action, target: Entity, value: &Bytes) {
         self.stream().push(action, target, value, Command::NO_ATTACHMENT);
-    }
-
-    /// Adds or removes a type that is known only by its key.
-    #[track_caller]
-    pub(crate) fn change_by_key(&mut self, entity: Entity, key: &'static TypeKey, is_added: bool) {
-        let types = ListedTypes(self.stream().attach(Attachment::Types(vec![key])) as usize);
-        let action = if is_added { Action::AddListed(types) } else { Action::RemoveListed(types) };
-        self.record(action, entity, &[]);
     }
 
     /// Gives the attachment's place.
@@ -188,8 +180,7 @@ impl<'a> CommandWriter<'a> {
     #[inline]
     #[track_caller]
     pub fn set_component_enabled<T: Enableable>(&mut self, entity: Entity, enabled: bool) {
-        let action = if enabled { Action::EnableComponent } else { Action::DisableComponent };
-        self.record(action(TypeKey::of::<T>()), entity, &[]);
+        self.set_enabled_by_key(entity, TypeKey::of::<T>(), enabled);
     }
 
     /// Adds a shared component, or sets the one that is there.

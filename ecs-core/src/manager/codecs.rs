@@ -42,10 +42,7 @@ where
 
 impl Codecs {
     pub(crate) fn of(&self, key: &TypeKey) -> Result<&dyn Codec> {
-        self.0
-            .get(&key.id)
-            .map(Box::as_ref)
-            .ok_or_else(|| Error::NoCodec { component: (key.name)() })
+        self.0.get(&key.id).map(Box::as_ref).ok_or_else(|| Error::NoCodec { component: key.name() })
     }
 }
 

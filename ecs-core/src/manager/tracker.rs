@@ -264,7 +264,7 @@ impl JobTracker {
             && !system
                 .unmet_types
                 .iter()
-                .any(|(unmet, declared)| unmet.id == key.id && *declared >= access)
+                .any(|(unmet, declared)| unmet.identity() == key.identity() && *declared >= access)
         {
             system.unmet_types.push((key, access));
         }

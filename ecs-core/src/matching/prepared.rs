@@ -108,7 +108,7 @@ impl Prepared {
         let mut accesses: Vec<(TypeIndex, Access)> = Vec::new();
         for (term, index) in typed_terms() {
             if !term.optional && !queries.get(query, store).requires(index) {
-                return Err(Error::NotRequired { component: (term.key.name)() });
+                return Err(Error::NotRequired { component: term.key.name() });
             }
             match accesses.iter_mut().find(|(earlier, _)| *earlier == index) {
                 Some((_, access)) => *access = term.access.max(*access),
@@ -127,7 +127,7 @@ fn refuse_aliasing(terms: &[Term]) -> Result<()> {
                 && earlier.access.max(term.access) == Access::Write
         };
         if terms[..place].iter().any(aliases) {
-            return Err(Error::RepeatedType { component: (term.key.name)() });
+            return Err(Error::RepeatedType { component: term.key.name() });
         }
     }
     Ok(())

@@ -8,7 +8,7 @@ use super::chain::{Hooked, Link, Next};
 use super::loaded::Loaded;
 use crate::manager::{EntityManager, Resource};
 use crate::query::{EntityQuery, QueryBuilder};
-use crate::reflect::Off;
+use crate::reflect::{ComponentType, Off, TypeDescription};
 use crate::systems::{SystemHandle, SystemResult, World};
 use crate::types::ComponentSet;
 
@@ -95,6 +95,14 @@ impl Loader<'_> {
     /// Makes the mod's own component types known, so that a save which has them can be loaded.
     pub fn register_components<S: ComponentSet>(&mut self) -> Result<(), Off> {
         Ok(self.world.register_components::<S>()?)
+    }
+
+    /// The same for a type that is [described](EntityManager::register_described) at run time.
+    pub fn register_described(
+        &mut self,
+        description: &TypeDescription,
+    ) -> Result<ComponentType, Off> {
+        Ok(self.world.register_described(description)?)
     }
 
     /// The same for a resource. A hook inserts it.

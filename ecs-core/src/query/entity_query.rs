@@ -73,7 +73,7 @@ impl EntityQuery {
 
     /// The query with its filter as it is now.
     #[inline]
-    pub(super) fn filtered_in(&self, manager: &EntityManager) -> Result<Filtered> {
+    pub(crate) fn filtered_in(&self, manager: &EntityManager) -> Result<Filtered> {
         let since = self.owners_last_version.as_ref().map_or(Version::NEVER, LastVersion::get);
         Ok(Filtered { index: self.index_in(manager)?, filter: self.filter.get(), since })
     }
@@ -86,7 +86,7 @@ impl EntityQuery {
     pub(super) fn required(&self, manager: &EntityManager, key: &TypeKey) -> Result<TypeIndex> {
         let query = manager.queries.get(self.index_in(manager)?, &manager.store);
         let index = manager.store.types.find(key).filter(|&index| query.requires(index));
-        index.ok_or_else(|| Error::NotRequired { component: (key.name)() })
+        index.ok_or_else(|| Error::NotRequired { component: key.name() })
     }
 
     /// The name of a type whose enable bits the query goes by.

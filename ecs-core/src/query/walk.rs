@@ -98,7 +98,7 @@ impl EntityManager {
 
     /// Does the same for the types that decide which rows match, and gives those rows.
     #[inline(never)]
-    fn matches_for_walk(&self, query: Filtered) -> Result<Matches<'_>> {
+    pub(crate) fn matches_for_walk(&self, query: Filtered) -> Result<Matches<'_>> {
         let deciding = self.queries.deciding_types(&query, &self.store);
         deciding.iter().try_for_each(|&index| self.wait_for(index, Access::Read))?;
         Ok(self.queries.matches(&query, &self.store))

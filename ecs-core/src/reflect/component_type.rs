@@ -4,10 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::off::Off;
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::manager::EntityManager;
 use crate::storage::{Column, Stamp};
-use crate::types::{Descriptor, FieldType, Shape, TypeIndex, name_hash};
+use crate::types::{Descriptor, FieldType, Shape, TypeDescription, TypeIndex, name_hash};
 
 /// Begins the name of a type that only stands for a dependency, and that no entity has.
 pub(crate) const HIDDEN_PREFIX: &str = "the singleton of ";
@@ -16,7 +16,7 @@ pub(crate) const HIDDEN_PREFIX: &str = "the singleton of ";
 /// every world of the process.
 ///
 /// ```
-/// use ashlar_ecs::mods::ComponentType;
+/// use ashlar_ecs::reflect::ComponentType;
 /// use ashlar_ecs::{Component, World};
 ///
 /// #[derive(Component, Clone, Copy)]
@@ -56,7 +56,7 @@ impl ComponentType {
     }
 
     fn at(world: &EntityManager, index: TypeIndex) -> Self {
-        Self(Arc::new((world.store.types[index].key.describe)()))
+        Self(Arc::new(world.store.types[index].key.describe()))
     }
 
     /// Its stable name.
@@ -72,6 +72,16 @@ impl ComponentType {
     /// The table of its fields, or of one element's. A managed type has none.
     pub fn fields(&self) -> &FieldType {
         &self.0.table
+    }
+
+    /// The bytes of one value, or of one element.
+    pub fn size(&self) -> usize {
+        self.0.value.size()
+    }
+
+    /// The alignment of one value, or of one element.
+    pub fn align(&self) -> usize {
+        self.0.value.align()
     }
 
     /// Whether an entity has a list of it.
@@ -98,9 +108,22 @@ impl ComponentType {
     }
 }
 
+impl EntityManager {
+    /// Makes a [described](TypeDescription) type known. An equal description gives the same type, in
+    /// this world and in any other. Each distinct one is kept until the process ends.
+    ///
+    /// # Errors
+    /// If the world has another type of that name. Or if the description makes no sense: fields
+    /// overlap or reach beyond the size, or an enum has no zero.
+    pub fn register_described(&mut self, description: &TypeDescription) -> Result<ComponentType> {
+        let index = self.store.types.register(description.key()?)?;
+        Ok(ComponentType::at(self, index))
+    }
+}
+
 impl PartialEq for ComponentType {
     fn eq(&self, other: &Self) -> bool {
-        self.0.key.id == other.0.key.id
+        self.0.key.identity() == other.0.key.identity()
     }
 }
 

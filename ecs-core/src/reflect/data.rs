@@ -2,7 +2,7 @@
 //!
 //! 1. A `Data`'s address leads to a valid value of its type: a row of its column, or an element.
 //! 2. While it lives, nobody else writes that. While a `DataMut` lives, nobody else reads it either.
-//! 3. Only whole fields are written, each with a value that `TypedField` has checked to be valid.
+//! 3. Only whole fields and whole values are written, which `TypedField` and `Values` know to be valid.
 
 use std::fmt;
 use std::mem::MaybeUninit;
@@ -11,6 +11,7 @@ use std::ptr::NonNull;
 
 use super::component_type::ComponentType;
 use super::field::TypedField;
+use super::values::Values;
 use crate::error::{Error, Result};
 use crate::storage::{Column, Location, MaskCell, RawBuffer, TableView};
 use crate::types::{Field, Shape};
@@ -106,6 +107,12 @@ impl<'a> Data<'a> {
             .then(|| unsafe { RawBuffer::new(self.address, descriptor.value, internal_capacity) })
     }
 
+    /// The aligned address of its value, or of a buffer's first element, for foreign code to read
+    /// while this lives. A managed value's layout is unknown.
+    pub fn as_ptr(&self) -> NonNull<u8> {
+        self.buffer().map_or(self.address, |buffer| buffer.elements())
+    }
+
     /// A copy of all its fields, or for a buffer the list of its elements.
     pub fn to_value(&self) -> Value {
         if self.buffer().is_some() {
@@ -132,6 +139,43 @@ impl DataMut<'_> {
         // SAFETY: rules 1 to 3.
         unsafe { address.write_unaligned(value) };
         Ok(())
+    }
+
+    /// Overwrites a component or an element, or replaces all of a buffer's elements.
+    ///
+    /// # Errors
+    /// If the values are another type's, or this is an element and there is not exactly one.
+    pub fn assign(&mut self, values: &Values<'_>) -> Result<()> {
+        let bytes = self.own(values)?.bytes();
+        match self.buffer() {
+            // SAFETY: rules 2 and 3, and `values` has its own copy.
+            Some(mut buffer) => unsafe { buffer.assign(bytes) },
+            // SAFETY: as above.
+            None if bytes.len() == self.component.size() => unsafe {
+                self.address.as_ptr().copy_from_nonoverlapping(bytes.as_ptr().cast(), bytes.len());
+            },
+            None => return Err(self.component.wrong_kind("has one element here")),
+        }
+        Ok(())
+    }
+
+    /// Appends to a buffer.
+    ///
+    /// # Errors
+    /// If the values are another type's, or this is no buffer.
+    pub fn append(&mut self, values: &Values<'_>) -> Result<()> {
+        let mut buffer = self.whole_buffer()?;
+        // SAFETY: rules 2 and 3.
+        self.own(values)?.elements().for_each(|element| unsafe { buffer.push(element) });
+        Ok(())
+    }
+
+    fn own<'v, 'a>(&self, values: &'v Values<'a>) -> Result<&'v Values<'a>> {
+        if values.component != self.component {
+            let (field, component) = (format!("{values:?}"), self.component.name().to_owned());
+            return Err(Error::ForeignField { field, component });
+        }
+        Ok(values)
     }
 
     /// Sets its enable bit.

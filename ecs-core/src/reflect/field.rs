@@ -29,18 +29,7 @@ impl ComponentType {
     /// # Errors
     /// If there is no such field, or it is no `T`.
     pub fn field<T: Field>(&self, path: &str) -> Result<TypedField<T>, Off> {
-        let (mut offset, mut found) = (0, self.fields());
-        for step in path.split('.').filter(|_| !path.is_empty()) {
-            let Some((distance, inner)) = part_of(found, step) else {
-                return Err(Off::unknown(
-                    &format!("field in `{}` named", self.name()),
-                    path,
-                    paths(self.fields()),
-                ));
-            };
-            (offset, found) = (offset + distance, inner);
-        }
-
+        let (offset, found) = self.find_field(path)?;
         let (wanted, name) = (T::field_type(), self.name());
         let byte = Box::new(u8::field_type());
         let is_its_bytes = matches!(*found, FieldType::Pod { size } if wanted == FieldType::Array { element: byte, len: size, stride: 1 });
@@ -56,6 +45,19 @@ impl ComponentType {
             )));
         }
         Ok(TypedField { component: self.clone(), path: path.into(), offset, _type: PhantomData })
+    }
+
+    /// The offset and the type of the field at a [`path`](Self::field).
+    ///
+    /// # Errors
+    /// If there is no such field.
+    pub fn find_field(&self, path: &str) -> Result<(usize, &FieldType), Off> {
+        let mut steps = path.split('.').filter(|_| !path.is_empty());
+        let found = steps.try_fold((0, self.fields()), |(offset, outer), step| {
+            part_of(outer, step).map(|(distance, inner)| (offset + distance, inner))
+        });
+        let what = || format!("field in `{}` named", self.name());
+        found.ok_or_else(|| Off::unknown(&what(), path, paths(self.fields())))
     }
 }
 

@@ -1,7 +1,15 @@
-//! Components by name, for code that was compiled without their Rust types.
+//! Components without their Rust types, for mods, scripting languages and tools.
 //!
-//! A name is resolved once, into a [`ComponentType`] or a [`TypedField`], and that is when it is
-//! checked. Both belong to no world.
+//! A type is [resolved](ComponentType::resolve) by its name or [described](TypeDescription), once,
+//! into a [`ComponentType`], and a field into a [`TypedField`]. That is when they are checked. Neither
+//! belongs to a world.
+//!
+//! | to | use |
+//! | --- | --- |
+//! | read and write one entity | [`EntityManager::component`](crate::EntityManager::component) and its kin, which give [`Data`] |
+//! | take values from a script or from memory | [`Values`] |
+//! | give a job access | [`ReadTicket`], [`WriteTicket`], or a `Vec` of them |
+//! | loop in another language | [`RawColumns`] |
 
 mod component_type;
 #[allow(unsafe_code)]
@@ -10,13 +18,22 @@ mod data;
 mod direct;
 mod field;
 mod off;
+#[allow(unsafe_code)]
+mod runs;
+#[allow(unsafe_code)]
 mod structure;
 #[allow(unsafe_code)]
 mod tickets;
+#[allow(unsafe_code)]
+mod values;
 
 pub use component_type::ComponentType;
 pub(crate) use component_type::HIDDEN_PREFIX;
 pub use data::{Data, DataMut};
 pub use field::TypedField;
 pub use off::Off;
+pub use runs::{RawColumns, Run, Runs};
 pub use tickets::{ReadTicket, Reader, RowKey, WriteTicket, Writer};
+pub use values::Values;
+
+pub use crate::types::{TypeDescription, name_hash};

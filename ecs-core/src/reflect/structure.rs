@@ -1,9 +1,10 @@
 //! Queries and structural changes by resolved type.
 
 use super::component_type::ComponentType;
+use super::values::Values;
 use crate::commands::CommandWriter;
 use crate::error::Result;
-use crate::id::Entity;
+use crate::id::{Entity, EntityArchetype};
 use crate::manager::EntityManager;
 use crate::query::QueryBuilder;
 use crate::storage::Change;
@@ -38,6 +39,15 @@ impl QueryBuilder<'_> {
 
 /// Structural changes by [resolved type](ComponentType).
 impl EntityManager {
+    /// See [`create_archetype`](Self::create_archetype).
+    pub fn create_archetype_of_types(
+        &mut self,
+        types: &[&ComponentType],
+    ) -> Result<EntityArchetype> {
+        let id = self.store.archetype_named(&keys(types))?;
+        Ok(self.store.archetype_handle(id))
+    }
+
     /// See [`add_zeroed`](Self::add_zeroed).
     pub fn add_type(&mut self, entity: Entity, of: &ComponentType) -> Result<bool> {
         self.change_entity(entity, |store| Change::add(store, &[of.0.key]))
@@ -61,5 +71,28 @@ impl CommandWriter<'_> {
     #[track_caller]
     pub fn remove_type(&mut self, entity: Entity, of: &ComponentType) {
         self.change_by_key(entity, of.0.key, false);
+    }
+
+    /// See [`set_component_enabled`](Self::set_component_enabled). Playback fails if the type has no
+    /// enable bit.
+    #[track_caller]
+    pub fn set_type_enabled(&mut self, entity: Entity, of: &ComponentType, enabled: bool) {
+        self.set_enabled_by_key(entity, of.0.key, enabled);
+    }
+
+    /// Like [`add_component`](Self::add_component). A buffer is added if it is not there, and
+    /// appended to.
+    #[track_caller]
+    pub fn add_values(&mut self, entity: Entity, values: &Values<'_>) {
+        let key = values.component.0.key;
+        if !values.component.is_buffer() {
+            // SAFETY: they are one valid value of this plain type.
+            return unsafe { self.add_by_key(entity, key, values.bytes()) };
+        }
+        self.add_type(entity, values.component);
+        for element in values.elements() {
+            // SAFETY: it is a valid element of this buffer type.
+            unsafe { self.append_by_key(entity, key, element) };
+        }
     }
 }

@@ -133,7 +133,7 @@ impl Writer<'_, '_> {
                 Carried::Packed(packed) => Some(unpack(&packed)?),
             };
             value.iter_mut().for_each(|value| value.map_ids(self));
-            record.parts.push(((key.name)(), value));
+            record.parts.push((key.name(), value));
         }
         Ok(record)
     }

@@ -64,7 +64,7 @@ impl Change {
         for key in keys {
             match store.changeable_type(key)? {
                 index if types.contains(&index) => {
-                    return Err(Error::RepeatedType { component: (key.name)() });
+                    return Err(Error::RepeatedType { component: key.name() });
                 }
                 index => types.push(index),
             }

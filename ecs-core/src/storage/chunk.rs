@@ -48,6 +48,12 @@ impl Chunk {
         self.len as usize
     }
 
+    /// It reaches the whole slab, and so the next chunk's entities too.
+    #[inline]
+    pub(crate) fn entities_address(&self) -> NonNull<Entity> {
+        self.entities
+    }
+
     #[inline]
     pub(crate) fn entities(&self) -> &[Entity] {
         // SAFETY: invariant 3. A freed chunk has length 0, for which any aligned address will do.

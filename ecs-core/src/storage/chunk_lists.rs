@@ -162,6 +162,8 @@ impl Store {
         for value in &destination.shared {
             if !self.has_shared_value(id, value) {
                 self.tables[value.index.as_usize()].detach(id);
+                // That has ended the views of the table that queries keep.
+                self.chunk_turnover += 1;
             }
         }
         self.attach_missing_types(id, destination);

@@ -101,7 +101,7 @@ impl Store {
     ) -> Result<()> {
         let (index, location) = self.stamp_for_writing(entity, key)?;
         let mask = self.table(index).mask(location.chunk());
-        mask.ok_or_else(|| Error::NotEnableable { component: (key.name)() })?
+        mask.ok_or_else(|| Error::NotEnableable { component: key.name() })?
             .set_bit(location.row(), enabled);
         Ok(())
     }
@@ -114,7 +114,7 @@ impl Store {
         key: &TypeKey,
     ) -> Result<(TypeIndex, Location)> {
         let location = self.locate(entity)?;
-        let missing = || Error::MissingComponent { entity, component: (key.name)() };
+        let missing = || Error::MissingComponent { entity, component: key.name() };
         Ok((self.find_in(location, key).ok_or_else(missing)?, location))
     }
 

@@ -1,25 +1,36 @@
 //! A component type, with its Rust type erased.
 
 use std::any::{Any, TypeId};
+use std::fmt;
 use std::ops::Deref;
 
 use super::component::ComponentType;
+use super::described::{Described, TypeDescription};
 use super::erased::Boxed;
+use super::field::FieldType;
 use super::shape::{Contents, Describes, Shape};
 use crate::error::{Error, Result};
 
 const MAX_ALIGNMENT: usize = 4096;
 
-/// Stands for a Rust component type where no world is at hand, as in a command buffer.
-#[derive(Debug)]
+/// Stands for a component type where no world is at hand, as in a command buffer.
 pub struct TypeKey {
+    /// All described types have that of [`Described`], which is no component's.
     pub(crate) id: TypeId,
     pub(crate) size: usize,
-    pub(crate) name: fn() -> String,
-    pub(crate) describe: fn() -> Descriptor,
+    origin: Origin,
     /// `None` unless it is given a value of this type, which is managed and can be cloned.
     pub(crate) clone: fn(&dyn Any) -> Option<Boxed>,
 }
+
+#[derive(Clone, Copy)]
+enum Origin {
+    Rust { name: fn() -> String, describe: fn() -> Descriptor },
+    Described(&'static Described),
+}
+
+/// Equal for the keys of one type alone.
+pub(crate) type Identity = (TypeId, Option<usize>);
 
 impl TypeKey {
     #[inline(always)]
@@ -28,11 +39,46 @@ impl TypeKey {
             &Self {
                 id: TypeId::of::<T>(),
                 size: size_of::<T>(),
-                name: T::stable_name,
-                describe: Descriptor::of::<T>,
+                origin: Origin::Rust { name: T::stable_name, describe: Descriptor::of::<T> },
                 clone: |value| Some(Box::new(T::CLONE?(value.downcast_ref()?))),
             }
         }
+    }
+
+    pub(super) fn described(described: &'static Described) -> Self {
+        let (id, size) = (TypeId::of::<Described>(), described.layout.size());
+        Self { id, size, origin: Origin::Described(described), clone: |_| None }
+    }
+
+    /// `None` for a Rust type.
+    #[inline(always)]
+    pub(super) fn serial(&self) -> Option<usize> {
+        if let Origin::Described(described) = self.origin { Some(described.serial) } else { None }
+    }
+
+    #[inline]
+    pub(crate) fn identity(&self) -> Identity {
+        (self.id, self.serial())
+    }
+
+    pub(crate) fn name(&self) -> String {
+        match self.origin {
+            Origin::Rust { name, .. } => name(),
+            Origin::Described(described) => described.description.name.clone(),
+        }
+    }
+
+    pub(crate) fn describe(&self) -> Descriptor {
+        match self.origin {
+            Origin::Rust { describe, .. } => describe(),
+            Origin::Described(described) => Descriptor::described(described),
+        }
+    }
+}
+
+impl fmt::Debug for TypeKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name())
     }
 }
 
@@ -61,6 +107,21 @@ impl Descriptor {
             max_chunk_capacity: T::MAX_CHUNK_CAPACITY,
             write_groups: T::write_groups(),
             contents: T::Kind::contents(),
+        }
+    }
+
+    fn described(described: &'static Described) -> Self {
+        let TypeDescription { name, fields, enableable, cleanup, .. } = &described.description;
+        let table = FieldType::Struct(fields.clone());
+        Self {
+            key: described.key(),
+            name: name.clone(),
+            name_hash: xxhash_rust::xxh3::xxh3_64(name.as_bytes()),
+            enableable: *enableable,
+            cleanup: *cleanup,
+            max_chunk_capacity: u128::BITS as usize,
+            write_groups: Vec::new(),
+            contents: Contents::of_plain_data(described.shape(), described.layout, table),
         }
     }
 

@@ -86,8 +86,5 @@ impl<T: ComponentType> Describes<T> for Managed {
 }
 
 fn plain_data<T: Field>(shape: Shape) -> Contents {
-    let table = T::field_type();
-    let (fields, packing) = (FieldPlan::of(&table), Packing::new(&table, size_of::<T>()));
-    let value = Layout::new::<T>();
-    Contents { shape, value, table, fields, packing, equal: None, managed: None }
+    Contents::of_plain_data(shape, Layout::new::<T>(), T::field_type())
 }

@@ -6,6 +6,7 @@ mod bundle;
 #[allow(unsafe_code)]
 mod bytes;
 mod component;
+mod described;
 mod descriptor;
 #[allow(unsafe_code)]
 mod erased;
@@ -29,8 +30,9 @@ pub use component::{
     ManagedComponent, SharedComponent,
 };
 pub(crate) use component::{chunk_component_of, name_per_chunk};
-pub(crate) use descriptor::Descriptor;
+pub use described::TypeDescription;
 pub use descriptor::TypeKey;
+pub(crate) use descriptor::{Descriptor, Identity};
 pub(crate) use erased::{Boxed, Equality};
 pub use field::{EnumVariant, Field, FieldInfo, FieldType};
 pub(crate) use field_plan::FieldPlan;

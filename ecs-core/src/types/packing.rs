@@ -2,6 +2,7 @@
 //! with no padding.
 
 use std::mem::MaybeUninit;
+use std::ops::Range;
 use std::ptr::NonNull;
 
 use super::field::{EnumVariant, FieldInfo, FieldType};
@@ -148,6 +149,31 @@ impl Packing {
             }
         }
         Ok(())
+    }
+
+    /// The `bool`s and enums that are invalid in `count` values in memory, as offsets from `first`.
+    ///
+    /// # Safety
+    /// While the result is in use, `first` leads to so many values whose fields are initialised.
+    #[inline]
+    pub(crate) unsafe fn invalid_fields(
+        &self,
+        first: NonNull<u8>,
+        count: usize,
+    ) -> impl Iterator<Item = Range<usize>> {
+        let restricted = self.leaves.iter().filter_map(|leaf| Some((leaf, leaf.valid.as_deref()?)));
+        restricted.flat_map(move |(leaf, valid)| {
+            let starts = (0..count).map(move |index| index * self.stride + leaf.offset);
+            starts.map(move |start| start..start + leaf.len).filter(move |field| {
+                let mut bytes = [0; 16];
+                // SAFETY: the caller's promise, and such a field has at most 16 bytes.
+                unsafe { first.add(field.start).as_ptr().copy_to(bytes.as_mut_ptr(), leaf.len) };
+                if leaf.is_reversed {
+                    bytes[..leaf.len].reverse();
+                }
+                !valid.contains(&i128::from_le_bytes(bytes))
+            })
+        })
     }
 
     pub(crate) fn has_ids(&self) -> bool {

@@ -44,13 +44,15 @@ pub(crate) type TypeList = SmallVec<[TypeIndex; 32]>;
 pub(crate) struct TypeRegistry {
     descriptors: Vec<Descriptor>,
     by_rust_type: TypeMap<TypeIndex>,
+    /// For described types, by their serial numbers.
+    described: Vec<Option<TypeIndex>>,
     by_name_hash: Map<u32, TypeIndex>,
 }
 
 impl TypeRegistry {
     pub(crate) fn new() -> Self {
-        let (descriptors, by_rust_type, by_name_hash) = Default::default();
-        let mut registry = Self { descriptors, by_rust_type, by_name_hash };
+        let (descriptors, by_rust_type, described, by_name_hash) = Default::default();
+        let mut registry = Self { descriptors, by_rust_type, described, by_name_hash };
         // In the order of `TypeIndex`'s constants.
         let built_in = keys_of::<(Prefab, Disabled, LinkedEntityGroup, CleanupEntity)>();
         registry.register_all(&built_in).expect("the built-in types are supported");
@@ -60,7 +62,10 @@ impl TypeRegistry {
     /// `None` for a type that this world has never met, and so no entity has.
     #[inline(always)]
     pub(crate) fn find(&self, key: &TypeKey) -> Option<TypeIndex> {
-        self.by_rust_type.get(key.id)
+        match key.serial() {
+            None => self.by_rust_type.get(key.id),
+            Some(serial) => *self.described.get(serial)?,
+        }
     }
 
     pub(crate) fn find_named(&self, name: &str) -> Option<TypeIndex> {
@@ -87,7 +92,7 @@ impl TypeRegistry {
 
     #[cold]
     fn register_new(&mut self, key: &TypeKey) -> Result<TypeIndex> {
-        let descriptor = (key.describe)();
+        let descriptor = key.describe();
         descriptor.refuse_if_unsupported()?;
         let hash = name_hash(&descriptor.name);
         if let Some(&earlier) = self.by_name_hash.get(&hash) {
@@ -100,7 +105,12 @@ impl TypeRegistry {
         }
         let index = TypeIndex(self.descriptors.len() as u32);
         self.by_name_hash.insert(hash, index);
-        self.by_rust_type.insert(key.id, index);
+        if let Some(serial) = key.serial() {
+            self.described.resize(self.described.len().max(serial + 1), None);
+            self.described[serial] = Some(index);
+        } else {
+            self.by_rust_type.insert(key.id, index);
+        }
         self.descriptors.push(descriptor);
         Ok(index)
     }

@@ -52,6 +52,11 @@ impl Shape {
 }
 
 impl Contents {
+    pub(super) fn of_plain_data(shape: Shape, value: Layout, table: FieldType) -> Self {
+        let (fields, packing) = (FieldPlan::of(&table), Packing::new(&table, value.size()));
+        Self { shape, value, table, fields, packing, equal: None, managed: None }
+    }
+
     /// The size of a row as Unity counts it, which decides a chunk's capacity (BUF-1, CHK-3).
     pub(crate) fn nominal_row_size(&self) -> usize {
         match self.shape {

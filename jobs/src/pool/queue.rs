@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 
 use smallvec::SmallVec;
 
+use crate::panic::Postponement;
 use crate::sync::{AtomicU64, Mutex, Ordering, unmodelled};
 
 /// The most entries that a thief takes beyond the one it runs.
@@ -66,6 +67,7 @@ impl<T: Invitation> Queue<T> {
     /// True if the queue was empty until now.
     #[inline]
     pub(super) fn push(&self, invitations: impl IntoIterator<Item = T>) -> bool {
+        let _postponement = Postponement::begin();
         let Some(entries) = &mut *self.entries.lock() else { return false };
         let was_empty = entries.is_empty();
         shed_stale(entries);
@@ -132,6 +134,7 @@ impl<T: Invitation> Queue<T> {
 
     /// Drops every entry, and those that are pushed later.
     pub(super) fn close(&self) {
+        let _postponement = Postponement::begin();
         let mut entries = self.entries.lock();
         *entries = None;
         self.oldest.store(EMPTY, Ordering::Relaxed);

@@ -29,10 +29,10 @@ impl Loader<'_> {
             (0..).zip(creations).map(|(earlier, _)| buffer.placeholder_after(earlier)).collect();
         for record in commands {
             let Some(command) = self.command(world, record, owners)? else { continue };
-            let first_type = command.parts.first().map(|(key, _)| key.name);
+            let first_type = command.parts.first().map(|&(key, _)| key);
             buffer.record_listed(command, &mut self.descriptors).map_err(
                 |cause| match first_type {
-                    Some(name) => Error::conversion(&name(), cause.0),
+                    Some(key) => Error::conversion(&key.name(), cause.0),
                     None => cause.into(),
                 },
             )?;

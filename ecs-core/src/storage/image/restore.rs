@@ -37,7 +37,7 @@ impl Store {
         self.restore_with(image, since, |store, index, chunk, values| {
             let key = store.types[index].key;
             for value in &image.column(index, chunk).managed {
-                let not_clone = || Error::NotClone { component: (key.name)() };
+                let not_clone = || Error::NotClone { component: key.name() };
                 values.push((key.clone)(&**value).ok_or_else(not_clone)?);
             }
             Ok(())
