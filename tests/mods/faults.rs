@@ -1,7 +1,10 @@
 //! M4.
 
-use ashlar_ecs::Error;
+use std::fmt;
+use std::panic::panic_any;
+
 use ashlar_ecs::mods::Link;
+use ashlar_ecs::{Error, SystemResult};
 use ashlar_tests::{Log, Script, TestResult, assert_refused};
 
 use crate::game::*;
@@ -107,5 +110,54 @@ fn m4_a_hook_that_panics_in_mid_walk_leaves_the_original_its_whole_walk() -> Tes
     });
     world.update()?;
     assert_eq!(log.take(), [0, 10, 20, 30, 40, 50]);
+    Ok(())
+}
+
+#[test]
+fn m4_a_groups_members_run_once_if_a_hook_has_updated_them_and_then_goes_off() -> TestResult {
+    for is_own_fault in [true, false] {
+        let (mut world, _) = game(0, Healing::default());
+        world.load_mod(&mod_of("pacer", |loader| {
+            let group = loader.system("SimulationSystemGroup")?;
+            loader.hook(&group, Link::default(), move |context, _| {
+                context.update_members();
+                if is_own_fault { Err("boom".into()) } else { Ok(()) }
+            })?;
+            loader.hook(&loader.system("Healing")?, Link::default(), move |context, next| {
+                next.run(context);
+                if is_own_fault { Ok(()) } else { Err("boom".into()) }
+            })
+        }))?;
+        world.update()?;
+        assert_eq!((healths(&mut world)[0], faults(&mut world).len()), (1, 1));
+    }
+    Ok(())
+}
+
+#[test]
+fn m4_a_fault_that_panics_when_it_is_shown_or_dropped_is_still_the_mods() -> TestResult {
+    #[derive(Debug)]
+    struct Unspeakable;
+    impl fmt::Display for Unspeakable {
+        fn fmt(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
+            panic!("boom")
+        }
+    }
+    impl std::error::Error for Unspeakable {}
+
+    struct Bomb;
+    impl Drop for Bomb {
+        fn drop(&mut self) {
+            panic_any(Bomb)
+        }
+    }
+
+    let failures: [fn() -> SystemResult; 2] = [|| Err(Unspeakable.into()), || panic_any(Bomb)];
+    for fail in failures {
+        let (mut world, _) = game(0, Healing::default());
+        hook_on(&mut world, "Healing", move |_, _| fail());
+        world.update()?;
+        assert_eq!((healths(&mut world)[0], faults(&mut world).len()), (1, 1));
+    }
     Ok(())
 }

@@ -148,6 +148,22 @@ fn m4_a_panic_in_the_systems_job_is_not_the_mods() -> TestResult {
     Ok(())
 }
 
+#[test]
+fn m4_a_hook_that_completes_its_dependency_is_not_blamed_for_the_systems_job() -> TestResult {
+    let doomed = Script::new(|state| {
+        Ok(state.entity_job::<&mut Health>().schedule(|_, _| panic!("own")).map(drop)?)
+    });
+    let (mut world, _) = game(1, doomed);
+    let name = world.systems().pop().unwrap().name().to_owned();
+    hook_on(&mut world, &name, |context, next| {
+        next.run(context);
+        Ok(context.complete_dependency()?)
+    });
+    assert!(world.update().unwrap_err().to_string().contains("own"));
+    assert_eq!(Vec::from_iter(world.loaded_mods()), [("mod", true)]);
+    Ok(())
+}
+
 /// With no workers, a job runs only when something waits for it, so a missed wait shows.
 #[test]
 fn m5_a_hooks_accesses_join_the_systems_dependencies() -> TestResult {

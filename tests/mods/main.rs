@@ -5,6 +5,7 @@ mod chains;
 mod cursors;
 mod faults;
 mod game;
+mod hazards;
 mod jobs;
 mod loading;
 mod marking;

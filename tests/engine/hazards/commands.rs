@@ -57,13 +57,22 @@ fn h14_playback_equals_direct_calls_whatever_the_workers_and_batches() -> TestRe
 #[test]
 fn h15_the_new_occupant_of_a_slot_is_untouched() -> TestResult {
     type Record = fn(&mut CommandWriter, Entity);
-    let cases: [(Record, bool); 6] = [
+    let cases: [(Record, bool); 15] = [
         (|commands, target| commands.destroy_entity(target), true),
         (|commands, target| commands.remove_component::<Shield>(target), true),
         (|commands, target| commands.add_component(target, Undead), false),
         (|commands, target| commands.set_component(target, Shield(9)), false),
         (|commands, target| commands.set_component_enabled::<Shield>(target, false), false),
         (|commands, target| commands.append_to_buffer(target, Item(9)), false),
+        (|commands, target| commands.set_buffer(target).push(Item(9)), false),
+        (|commands, target| commands.add_buffer(target).push(Item(9)), false),
+        (|commands, target| commands.add_zeroed::<(Undead, Armor)>(target), false),
+        (|commands, target| commands.add_shared_component(target, Team(9)), false),
+        (|commands, target| commands.set_entity_enabled(target, false), false),
+        (|commands, target| _ = commands.instantiate(target), false),
+        (|commands, target| commands.each(&[target; 11]).destroy(), true),
+        (|commands, target| commands.each(&[target; 11]).remove_component::<Shield>(), true),
+        (|commands, target| commands.each(&[target; 11]).add_component(Shield(9)), false),
     ];
 
     for (record, succeeds) in cases {

@@ -3,4 +3,7 @@
 mod access;
 mod caches;
 mod commands;
+mod copies;
+mod jobs;
 mod storage;
+mod tokens;

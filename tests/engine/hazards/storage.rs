@@ -119,6 +119,105 @@ fn h6_a_type_named_twice_through_nesting_is_refused_on_every_path() -> TestResul
 }
 
 #[test]
+fn h6_a_type_named_twice_in_a_change_is_refused_on_every_path() -> TestResult {
+    type Twice = (Item, (Armor, Item));
+    let mut world = World::new();
+    let entity = world.create_entity(Health(1))?;
+    let before = world.state_hash()?;
+
+    assert_refused!(world.add_zeroed::<Twice>(entity), Error::RepeatedType { .. });
+    assert_refused!(world.remove_component::<Twice>(entity), Error::RepeatedType { .. });
+    assert_refused!(world.each(&[entity; 11]).add_zeroed::<Twice>(), Error::RepeatedType { .. });
+    let records: [fn(&mut CommandWriter, Entity); 3] = [
+        |commands, entity| commands.add_zeroed::<Twice>(entity),
+        |commands, entity| commands.remove_component::<Twice>(entity),
+        |commands, entity| commands.each(&[entity]).add_zeroed::<Twice>(),
+    ];
+    for record in records {
+        let buffer = EntityCommandBuffer::new();
+        record(&mut buffer.record()?, entity);
+        assert_refused!(buffer.playback(&mut world), Error::Command { cause, .. } if matches!(*cause, Error::RepeatedType { .. }));
+    }
+    assert_eq!(world.state_hash()?, before);
+    Ok(())
+}
+
+/// An archetype's types are ordered by the XXH3 of their names. With a tie, a type could be there
+/// twice without being its own neighbour, and its buffers would be freed twice.
+#[test]
+fn h6_a_type_cannot_be_named_twice_around_one_that_sorts_like_it() {
+    #[derive(BufferElement, Clone, Copy)]
+    #[component(name = "!abc$1a1!abc$1a1 and equal tails")]
+    struct First(u64);
+    #[derive(BufferElement, Clone, Copy)]
+    #[component(name = "\u{578f}v\u{341d3}\u{578f}v\u{341d3} and equal tails")]
+    struct Second(u64);
+
+    let hash = |name: String| xxhash_rust::xxh3::xxh3_64(name.as_bytes());
+    assert_eq!(hash(First::stable_name()), hash(Second::stable_name()));
+    let mut world = World::new();
+    assert_refused!(world.create_archetype::<(First, Second, First)>(), Error::HashTaken { .. });
+}
+
+#[test]
+fn h8_an_iterator_that_lies_about_its_length_creates_what_it_gives() -> TestResult {
+    struct Lying(std::ops::Range<u32>, usize);
+    impl Iterator for Lying {
+        type Item = Seat;
+
+        fn next(&mut self) -> Option<Seat> {
+            self.0.next().map(Seat)
+        }
+
+        fn size_hint(&self) -> (usize, Option<usize>) {
+            (self.1, Some(self.1))
+        }
+    }
+
+    for claimed in [0, 1, 1000] {
+        let mut world = World::new();
+        assert_eq!(world.create_entities(Lying(0..6, claimed))?.len(), 6);
+        assert_eq!(chunks(&mut world)?, [vec![0, 1, 2, 3], vec![4, 5]]);
+        world.check_invariants()?;
+    }
+    assert_refused!(World::new().create_entities(Lying(0..6, usize::MAX)), Error::Full { .. });
+    Ok(())
+}
+
+#[test]
+fn h8_a_buffer_whose_size_would_overflow_keeps_its_elements() -> TestResult {
+    let mut world = World::new();
+    let entity = world.create_entity(())?;
+    let mut items = world.add_buffer(entity)?;
+    items.extend([0, 1, 2].map(Item));
+    for len in [usize::MAX, usize::MAX / 4 + 2, isize::MAX as usize / 4] {
+        assert!(catch_unwind(AssertUnwindSafe(|| items.resize(len))).is_err());
+        assert!(catch_unwind(AssertUnwindSafe(|| items.set_capacity(len))).is_err());
+    }
+    assert_eq!(*items, [0, 1, 2].map(Item));
+    Ok(())
+}
+
+#[test]
+fn h8_a_comparison_of_shared_values_that_panics_moves_nothing() -> TestResult {
+    #[derive(SharedComponent, Clone, Copy)]
+    struct Touchy(u8);
+    impl PartialEq for Touchy {
+        fn eq(&self, _: &Self) -> bool {
+            panic!("halfway")
+        }
+    }
+
+    let mut world = World::new();
+    let entities = world.create_entities((0..6).map(Seat))?;
+    let before = world.state_hash()?;
+    let adding = AssertUnwindSafe(|| world.each(&entities).add_shared_component(Touchy(1)));
+    assert!(catch_unwind(adding).is_err());
+    assert_eq!(world.state_hash()?, before);
+    Ok(world.check_invariants()?)
+}
+
+#[test]
 fn h8_an_iterator_that_panics_leaves_only_whole_entities() -> TestResult {
     let mut world = World::new();
     // It stops just as a new chunk is due.
