@@ -28,7 +28,8 @@ fn chunk_jobs_write_columns_while_the_world_meets_new_types() -> TestResult {
     let seated = world.query().all::<Seat>().build()?;
     world.each(&seated).add_chunk_component(Radius(0))?;
     let columns = Columns::<(&mut Animal, DynamicBuffer<Item>, ChunkComponentMut<Radius>)>::new();
-    let job = world.chunk_job(&seated, (ReadColumn::<Seat>::new(), columns));
+    let whole = world.query().all::<(Seat, Animal, Item, ChunkComponent<Radius>)>().build()?;
+    let job = world.chunk_job(&whole, (ReadColumn::<Seat>::new(), columns));
     job.schedule_parallel(|(seats, (animals, mut buffers, radius)), _| {
         animals.iter_mut().zip(seats).for_each(|(animal, seat)| animal.weight *= seat.0);
         buffers.iter_mut().for_each(|mut items| items.push(Item(9)));

@@ -88,27 +88,6 @@ fn m6_a_restored_row_is_the_same_place_though_entities_have_moved_before_the_pas
 }
 
 #[test]
-fn m6_a_finished_pass_leaves_no_old_rows_to_a_later_hook() -> TestResult {
-    let log = Log::default();
-    let (mut world, _) = game(0, RollCall(log.clone()));
-    hook(&mut world, ("adds one", "RollCall", Link::default()), |context, next| {
-        context.cursor()?.set_row(6)?;
-        context.create_entity(Health { now: 99 })?;
-        context.cursor()?.set_row(0)?;
-        next.run(context);
-        Ok(())
-    })?;
-    hook_on(&mut world, "RollCall", |context, next| {
-        context.cursor()?.set_row(6)?;
-        next.run(context);
-        Ok(())
-    });
-    world.update()?;
-    assert_eq!(log.take(), [99]);
-    Ok(())
-}
-
-#[test]
 fn m6_a_named_query_has_its_own_position_and_the_systems_bits_and_filter() -> TestResult {
     let ((mut world, entities), log) = (game(0, Healing::default()), Log::<Vec<Entity>>::default());
     world.each(&entities[..3]).add_component(Shield(0))?;

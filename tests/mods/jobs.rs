@@ -148,20 +148,29 @@ fn m4_a_panic_in_the_systems_job_is_not_the_mods() -> TestResult {
     Ok(())
 }
 
-#[test]
-fn m4_a_hook_that_completes_its_dependency_is_not_blamed_for_the_systems_job() -> TestResult {
+fn assert_not_blamed_for_waiting(wait: fn(&mut Context) -> Result<()>) {
     let doomed = Script::new(|state| {
         Ok(state.entity_job::<&mut Health>().schedule(|_, _| panic!("own")).map(drop)?)
     });
     let (mut world, _) = game(1, doomed);
     let name = world.systems().pop().unwrap().name().to_owned();
-    hook_on(&mut world, &name, |context, next| {
+    hook_on(&mut world, &name, move |context, next| {
         next.run(context);
-        Ok(context.complete_dependency()?)
+        Ok(wait(context)?)
     });
     assert!(world.update().unwrap_err().to_string().contains("own"));
     assert_eq!(Vec::from_iter(world.loaded_mods()), [("mod", true)]);
-    Ok(())
+}
+
+#[test]
+fn m4_a_hook_that_completes_its_dependency_is_not_blamed_for_the_systems_job() {
+    assert_not_blamed_for_waiting(|context| context.complete_dependency());
+}
+
+#[test]
+#[ignore = "`complete_all_jobs` hands a hook the panics of the game's jobs"]
+fn m4_a_hook_that_completes_all_jobs_is_not_blamed_for_the_systems_job() {
+    assert_not_blamed_for_waiting(|context| context.complete_all_jobs());
 }
 
 /// With no workers, a job runs only when something waits for it, so a missed wait shows.
