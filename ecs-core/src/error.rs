@@ -58,7 +58,8 @@ pub enum Error {
     #[non_exhaustive]
     NameTaken { name: String },
 
-    /// The names of two types in one world have the same [hash](crate::mods::name_hash) (M9).
+    /// The names of two types in one world have the same [hash](crate::mods::name_hash) (M9), or
+    /// the same one of those that order an archetype's types.
     #[error("the names `{name}` and `{other}` have the same hash; give one type another `name`")]
     #[non_exhaustive]
     HashTaken { name: String, other: String },

@@ -80,7 +80,8 @@ impl Store {
         remap: &Remap<impl Fn(Entity) -> Entity>,
     ) {
         let (from, chunk) = (source.whole(theirs), self.create_chunk(destination));
-        // SAFETY: equal types and names give equal member orders, row sizes and capacities. The values are
+        // SAFETY: equal types give equal row sizes and capacities. Members are in one order, since
+        // `import_types` compared the names' hashes and a registry allows no tie. The values are
         // moved: the source forgets them without releasing them.
         unsafe {
             let to = self.create_unwritten(chunk, from.len);

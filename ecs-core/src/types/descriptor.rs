@@ -41,6 +41,7 @@ pub(crate) struct Descriptor {
     pub(crate) key: &'static TypeKey,
     pub(crate) name: String,
     /// Orders an archetype's types, so that no order depends on when a type was first used.
+    /// No two types of a world have the same.
     pub(crate) name_hash: u64,
     pub(crate) enableable: bool,
     pub(crate) cleanup: bool,

@@ -90,7 +90,10 @@ impl TypeRegistry {
         let descriptor = (key.describe)();
         descriptor.refuse_if_unsupported()?;
         let hash = name_hash(&descriptor.name);
-        if let Some(&earlier) = self.by_name_hash.get(&hash) {
+        // With a tie in the order, `sort` could miss a repeat, and two worlds could disagree.
+        let sorts_alike =
+            || self.indices().find(|&own| self[own].name_hash == descriptor.name_hash);
+        if let Some(earlier) = self.by_name_hash.get(&hash).copied().or_else(sorts_alike) {
             let (name, other) = (descriptor.name, self[earlier].name.clone());
             return Err(if name == other {
                 Error::NameTaken { name }
