@@ -78,7 +78,9 @@ impl Run<'_> {
         let mut has_gone_on = false;
         begin_mods_code(context);
         let next = Next { run: self, owner: &link.owner, has_gone_on: &mut has_gone_on };
-        if let Err(cause) = catch_panic(|| (link.hook)(context, next)).flatten() {
+        // Showing and dropping the error are the mod's code too.
+        let hook = || (link.hook)(context, next).map_err(|error| error.to_string().into());
+        if let Err(cause) = catch_panic(hook).flatten() {
             link.owner.fail(&self.place, cause);
         }
         self.end_mods_code(&link.owner, context);

@@ -182,8 +182,15 @@ impl GroupId {
 pub(crate) fn catch_panic<R>(
     code: impl FnOnce() -> R,
 ) -> Result<R, Box<dyn std::error::Error + Send + Sync>> {
-    catch_unwind(AssertUnwindSafe(code))
-        .map_err(|payload| format!("it panicked: {}", panic_message(&*payload)).into())
+    catch_unwind(AssertUnwindSafe(code)).map_err(cause_of_panic)
+}
+
+#[cold]
+fn cause_of_panic(payload: Box<dyn Any + Send>) -> Box<dyn std::error::Error + Send + Sync> {
+    let cause = format!("it panicked: {}", panic_message(&*payload));
+    // Its destructor may throw another payload, and so on for ever.
+    std::mem::forget(catch_unwind(AssertUnwindSafe(|| drop(payload))));
+    cause.into()
 }
 
 /// `a::Barrier<b::Tag>` becomes `Barrier<Tag>`.
