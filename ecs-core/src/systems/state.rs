@@ -4,6 +4,7 @@ use std::any::{self, Any};
 use std::ops::{Deref, DerefMut};
 
 use ashlar_jobs::JobHandle;
+use ashlar_jobs::recording::SyncReason;
 
 use super::cursor::Walks;
 use super::driver::Driver;
@@ -94,9 +95,14 @@ impl<'w> SystemState<'w> {
     }
 
     /// Completes the [`dependency`](Self::dependency). See [`JobHandle::complete`].
+    ///
+    /// In a hook, the panics of the game's jobs are left for the world's update to report (M4).
     #[doc(alias = "CompleteDependency")]
     pub fn complete_dependency(&mut self) -> Result<()> {
-        Ok(self.dependency().complete()?)
+        match self.jobs.with_running_system(|system| system.hook.is_some()) {
+            Some(true) => self.jobs.complete(&self.dependency(), &|| SyncReason::Explicit),
+            _ => Ok(self.dependency().complete()?),
+        }
     }
 
     /// Skips this system's updates while `query` has no entity, enable bits aside (SYS-3).
