@@ -76,6 +76,7 @@ impl Run<'_> {
     fn enter(&mut self, link: &Hooked, context: &mut Context<'_>) {
         let walks_before = context.walks();
         let mut has_gone_on = false;
+        context.take_has_updated_members();
         begin_mods_code(context);
         let next = Next { run: self, owner: &link.owner, has_gone_on: &mut has_gone_on };
         // Showing and dropping the error are the mod's code too.
@@ -85,7 +86,8 @@ impl Run<'_> {
         }
         self.end_mods_code(&link.owner, context);
 
-        if !link.owner.is_on() && !has_gone_on {
+        // A hook that has updated a group's members has done the original's work.
+        if !link.owner.is_on() && !has_gone_on && !context.take_has_updated_members() {
             // The others go on as if it had not been there.
             context.put_walks_back(walks_before);
             self.go_on(context);

@@ -171,6 +171,8 @@ impl Driver<'_> {
         if let Err(cycle) = self.systems.sort_members(group) {
             return self.systems.errors.push(cycle);
         }
+        let entry = &mut self.systems.entries[group];
+        entry.has_updated_members = !entry.members.list.is_empty();
         match self.manager.scheduler().is_recording() {
             false => self.update_due_members::<false>(group),
             true => self.update_due_members::<true>(group),

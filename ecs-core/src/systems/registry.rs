@@ -39,6 +39,8 @@ pub(crate) struct Entry {
     pub(crate) requires_matching_queries: bool,
     /// Empty unless the system is a group.
     pub(super) members: Members,
+    /// Set whenever it updates members. A chain of hooks clears it, to see whether one does.
+    pub(super) has_updated_members: bool,
     /// What runs in place of its update.
     pub(crate) interceptor: Option<Arc<dyn Interceptor>>,
     /// Its own update is left out.
@@ -135,6 +137,7 @@ impl Systems {
             requirements: Vec::new(),
             requires_matching_queries: false,
             members: Members::default(),
+            has_updated_members: false,
             interceptor: None,
             is_muted: false,
             walks: None,

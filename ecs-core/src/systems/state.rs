@@ -48,6 +48,11 @@ impl<'w> SystemState<'w> {
         &mut self.driver.systems.entries[self.index]
     }
 
+    /// Whether it has updated members since the last call.
+    pub(crate) fn take_has_updated_members(&mut self) -> bool {
+        std::mem::take(&mut self.entry_mut().has_updated_members)
+    }
+
     /// This system.
     pub fn handle(&self) -> SystemHandle {
         self.driver.systems.handle(self.index)
