@@ -95,6 +95,7 @@ impl Run<'_> {
     }
 
     fn end_mods_code(&self, owner: &Loaded, context: &mut Context<'_>) {
+        context.hand_walks(false);
         let scope = context.jobs.with_running_system(|system| system.hook.take());
         let Some(mut scope) = scope.flatten() else { return };
         match context.mark_leftovers(&mut scope) {
@@ -116,7 +117,8 @@ impl Run<'_> {
     }
 }
 
-fn begin_mods_code(context: &Context<'_>) {
+fn begin_mods_code(context: &mut Context<'_>) {
+    context.hand_walks(true);
     context.jobs.with_running_system(|system| system.hook = Some(HookScope::default()));
 }
 

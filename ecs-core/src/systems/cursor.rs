@@ -24,10 +24,15 @@ impl Walks {
 struct Walk {
     query: EntityQuery,
     row: usize,
-    /// Entities and not locations, since anything may move between two steps (H16). `None` until the
-    /// walk begins.
-    rows: Option<RecycledArc<RecycledVec<Entity>>>,
+    /// `None` until the walk begins.
+    rows: Option<Rows>,
+    /// Where the running hook found it. A pass from row 0 may list other rows, so the number alone
+    /// would not lead back there.
+    handed: Option<(usize, Rows)>,
 }
+
+/// Entities and not locations, since anything may move between two steps (H16).
+type Rows = RecycledArc<RecycledVec<Entity>>;
 
 impl SystemState<'_> {
     /// Where its cursors are now.
@@ -37,6 +42,13 @@ impl SystemState<'_> {
 
     pub(crate) fn put_walks_back(&mut self, walks: Walks) {
         *self.manager_and_walks().1 = walks;
+    }
+
+    /// A hook's own code begins, or ends.
+    pub(crate) fn hand_walks(&mut self, is_to_hook: bool) {
+        for walk in self.entry_mut().walks.iter_mut().flat_map(|walks| walks.0.iter_mut()) {
+            walk.handed = walk.rows.clone().filter(|_| is_to_hook).map(|rows| (walk.row, rows));
+        }
     }
 
     /// The cursor over this system's first query.
@@ -62,7 +74,7 @@ impl SystemState<'_> {
         let (world, Walks(walks)) = self.manager_and_walks();
         let place = walks.iter().position(|walk| walk.query.is_same(query)).unwrap_or(walks.len());
         if place == walks.len() {
-            walks.push(Walk { query: query.clone(), row: 0, rows: None });
+            walks.push(Walk { query: query.clone(), row: 0, rows: None, handed: None });
         }
         Ok(Cursor { world, walk: &mut walks[place] })
     }
@@ -113,12 +125,16 @@ impl Cursor<'_> {
     }
 
     /// Moves the cursor, so that [`next`](Self::next) goes on after `row`. After a move to 0 it takes
-    /// the query's matches anew.
+    /// the query's matches anew. A hook that then moves to the row at which it found the cursor gets
+    /// the earlier matches back, and so the same place.
     pub fn set_row(&mut self, row: usize) -> Result<()> {
         self.walk.row = row;
         if row == 0 {
             self.walk.rows = None;
             return Ok(());
+        }
+        if let Some((_, rows)) = self.walk.handed.as_ref().filter(|(handed, _)| *handed == row) {
+            self.walk.rows = Some(rows.clone());
         }
         self.begin()
     }

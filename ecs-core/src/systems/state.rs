@@ -44,7 +44,7 @@ impl<'w> SystemState<'w> {
         &self.driver.systems.entries[self.index]
     }
 
-    fn entry_mut(&mut self) -> &mut Entry {
+    pub(super) fn entry_mut(&mut self) -> &mut Entry {
         &mut self.driver.systems.entries[self.index]
     }
 
