@@ -51,7 +51,6 @@ impl<'a> CommandWriter<'a> {
         self.stream().push(action, target, value, Command::NO_ATTACHMENT);
     }
 
-    /// Gives the attachment's place.
     /// Adds or removes a type that is known only by its key.
     #[track_caller]
     pub(crate) fn change_by_key(&mut self, entity: Entity, key: &'static TypeKey, is_added: bool) {
@@ -60,6 +59,7 @@ impl<'a> CommandWriter<'a> {
         self.record(action, entity, &[]);
     }
 
+    /// Gives the attachment's place.
     #[track_caller]
     pub(super) fn record_with(
         &mut self,

@@ -261,6 +261,8 @@ impl Store {
         clones: &mut impl EntityList,
     ) -> usize {
         // SAFETY: each column is written below, from a valid value that stays the original's.
+        // `managed` is in the members' order even if it is from another store, as in `adopt`, so
+        // `put` does not panic over half a row.
         unsafe {
             let run = self.create_unwritten(chunk, wanted);
             let archetype = self.archetype_of_chunk(chunk);

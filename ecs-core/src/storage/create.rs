@@ -202,6 +202,7 @@ impl Store {
             let room = self.entities.room().min(capacity - start);
 
             // SAFETY: the plan is `B`'s, the chunk is of its archetype, and the rows are free ones.
+            // The iterator cannot reach the store, so the columns stay where they are.
             let count = unsafe {
                 let columns = self.bundle_columns::<B>(plan, chunk);
                 first.write(columns, start);

@@ -20,7 +20,7 @@ impl Store {
     ///
     /// # Safety
     /// The chunk is in use, in this archetype. The caller writes the new rows' entities and values
-    /// at once.
+    /// at once: before anything reads them, and before anything can panic.
     #[inline(always)]
     pub(super) unsafe fn append_rows(
         &mut self,
@@ -166,7 +166,7 @@ impl Store {
     /// Fills a gap with the chunk's last rows, in their order (CHK-5, CHK-6).
     ///
     /// # Safety
-    /// The gap lies within the chunk's length. Its values and entities have been moved or ended.
+    /// The gap is not empty, and lies within the chunk's length. Its values and entities have been moved or ended.
     #[inline(always)]
     unsafe fn remove_rows(&mut self, gap: Run) {
         let (id, now) = (gap.chunk, self.now);

@@ -27,8 +27,8 @@ pub trait ComponentSet: Sealed + 'static {
 /// A component's value, or a tuple of up to twelve bundles.
 ///
 /// # Safety
-/// `each_value` gives the type, offset and size of values that lie within `Self`, and `write` writes
-/// those values.
+/// `each_value` gives the type, offset and size of plain components that lie within `Self`. `columns`
+/// takes one address for each, in that order, and `write` writes them all and does not panic.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component or a tuple of components",
     note = "add `#[derive(Component, Clone, Copy)]`; buffers, shared and managed components are added afterwards"

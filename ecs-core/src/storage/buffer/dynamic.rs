@@ -89,7 +89,7 @@ impl<T: BufferElement> DynamicBuffer<'_, T> {
     #[doc(alias = "Add")]
     #[inline]
     pub fn push(&mut self, element: T) {
-        // SAFETY: the bytes are a `T`'s.
+        // SAFETY: the bytes are a `T`'s, and this call's own.
         unsafe { self.raw().push(bytes_of(&element)) }
     }
 

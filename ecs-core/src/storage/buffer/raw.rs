@@ -26,8 +26,9 @@ pub(crate) struct RawBuffer {
 
 impl RawBuffer {
     /// # Safety
-    /// `row` is a live row of a buffer with this element and internal capacity. While the result
-    /// lives nobody else writes the row, nor reads it if a `&mut self` method is called.
+    /// `row` is a live or zeroed row of a buffer with this internal capacity and element, which has
+    /// a size. While the result lives nobody else writes the row, nor reads it if a `&mut self`
+    /// method is called.
     #[inline(always)]
     pub(crate) unsafe fn new(row: NonNull<u8>, element: Layout, internal_capacity: usize) -> Self {
         Self { row: row.cast(), element, internal_capacity }
@@ -107,7 +108,7 @@ impl RawBuffer {
     }
 
     /// # Safety
-    /// `element` is a valid element.
+    /// `element` is a valid element, and lies outside this buffer, which may move.
     #[inline(always)]
     pub(crate) unsafe fn push(&mut self, element: &Bytes) {
         let len = self.len();

@@ -112,7 +112,7 @@ impl ImageBuilder {
             *needs_row = false;
             entities.push(Entity { index, version: *version });
         }
-        // SAFETY: the piece and the arena are one image's.
+        // SAFETY: the piece and the arena are one image's, and the copies end with the call.
         unsafe {
             self.image.arena.store(
                 &mut header.entities,

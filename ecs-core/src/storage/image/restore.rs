@@ -177,8 +177,9 @@ impl Store {
     }
 
     /// # Safety
-    /// The image is of this column, and `managed` begins with its values if it is managed. Its
-    /// rows are not used until `copies` has been dropped.
+    /// The image is of this column and fits the chunk's length, `is_live` is true of the rows, and
+    /// `managed` begins with its values if it is managed. Its rows are not used until `copies` has
+    /// been dropped.
     #[inline]
     unsafe fn restore_column(
         &mut self,
