@@ -1,8 +1,11 @@
 //! A short tour of the unsafe code in `ashlar-ecs` and `ashlar-jobs`, sized for Miri:
 //!
 //! ```sh
-//! cargo +nightly miri test --test miri
+//! RUSTFLAGS='--cfg ashlar_no_recycling' cargo +nightly miri test -p ashlar-tests --test miri
 //! ```
+//!
+//! The `cfg` has memory freed rather than recycled, so that a use after free shows. Leave it out to
+//! check the recycler instead, and add `MIRIFLAGS=-Zmiri-tree-borrows` for the other aliasing model.
 //!
 //! The worlds are tiny, and no test uses a file or a clock. They also run as ordinary tests.
 
