@@ -76,14 +76,18 @@ impl Run<'_> {
     fn enter(&mut self, link: &Hooked, context: &mut Context<'_>) {
         let walks_before = context.walks();
         let mut has_gone_on = false;
+        context.take_has_updated_members();
         begin_mods_code(context);
         let next = Next { run: self, owner: &link.owner, has_gone_on: &mut has_gone_on };
-        if let Err(cause) = catch_panic(|| (link.hook)(context, next)).flatten() {
+        // Showing and dropping the error are the mod's code too.
+        let hook = || (link.hook)(context, next).map_err(|error| error.to_string().into());
+        if let Err(cause) = catch_panic(hook).flatten() {
             link.owner.fail(&self.place, cause);
         }
         self.end_mods_code(&link.owner, context);
 
-        if !link.owner.is_on() && !has_gone_on {
+        // A hook that has updated a group's members has done the original's work.
+        if !link.owner.is_on() && !has_gone_on && !context.take_has_updated_members() {
             // The others go on as if it had not been there.
             context.put_walks_back(walks_before);
             self.go_on(context);
@@ -91,6 +95,7 @@ impl Run<'_> {
     }
 
     fn end_mods_code(&self, owner: &Loaded, context: &mut Context<'_>) {
+        context.hand_walks(false);
         let scope = context.jobs.with_running_system(|system| system.hook.take());
         let Some(mut scope) = scope.flatten() else { return };
         match context.mark_leftovers(&mut scope) {
@@ -112,7 +117,8 @@ impl Run<'_> {
     }
 }
 
-fn begin_mods_code(context: &Context<'_>) {
+fn begin_mods_code(context: &mut Context<'_>) {
+    context.hand_walks(true);
     context.jobs.with_running_system(|system| system.hook = Some(HookScope::default()));
 }
 

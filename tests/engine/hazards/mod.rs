@@ -3,9 +3,12 @@
 mod access;
 mod caches;
 mod commands;
+mod copies;
+mod jobs;
 mod storage;
 mod swapped_managers;
 mod sync_points;
+mod tokens;
 
 use ashlar_ecs::mods::{self, Context, Link, Loader, Mod, Next, Off};
 use ashlar_ecs::{ComponentType, Result, SystemResult, World};
