@@ -1,0 +1,54 @@
+//! The world at frame 0: its systems, its prefabs and two fleets.
+
+use crate::Fallible;
+use crate::combat::{FireTurrets, FlyShells, Shell, Turret};
+use crate::flocking::{Flock, RallyPoints, Ship, Team};
+use crate::grid::{FillGrid, Grid};
+use crate::hierarchy::{LocalTransform, PropagateTransforms, WorldTransform, attach};
+use crate::vector::Vector;
+use ashlar_ecs::{Entity, NativeBox, Prefab, Scheduler, World};
+
+pub const SHIPS_PER_TEAM: usize = 60;
+
+pub fn new_world(scheduler: Scheduler) -> Fallible<World> {
+    let mut world = World::with_scheduler(scheduler);
+
+    // Systems update in the order of adding.
+    let grid = NativeBox::new(Grid::default());
+    world.add_system(FillGrid(grid.clone()))?;
+    world.add_system(Flock(grid.clone()))?;
+    world.add_system(FlyShells(grid.clone()))?;
+    world.add_system(PropagateTransforms)?;
+    world.add_system(FireTurrets(grid))?;
+
+    // Each team is sent to the other's corner, so they meet in the middle.
+    let [west, east] = [Vector::new(4.0, 4.0), Vector::new(50.0, 20.0)];
+    world.insert_resource(RallyPoints([east, west]))?;
+    for (team, corner) in [(Team::Red, west), (Team::Blue, east)] {
+        let prefab = ship_prefab(&mut world, team)?;
+        for (n, ship) in world.instantiate_many(prefab, SHIPS_PER_TEAM)?.into_iter().enumerate() {
+            let position = corner + Vector::new((n % 10) as f32, (n / 10) as f32) * 2.0;
+            world.set_component(ship, LocalTransform { position, heading: Vector::FORWARD })?;
+        }
+    }
+    Ok(world)
+}
+
+/// A ship with a turret on each side. Jobs pass over whatever has the `Prefab` tag, and instances lose it.
+fn ship_prefab(world: &mut World, team: Team) -> Fallible<Entity> {
+    let origin = LocalTransform { position: Vector::ZERO, heading: Vector::FORWARD };
+    let unplaced = WorldTransform::default();
+    let shell_prefab = world.create_entity((Prefab, team, Shell { frames_to_live: 10 }, origin))?;
+    let turret = Turret { shell_prefab, frames_to_reload: 0 };
+
+    let ship = world.create_entity((Prefab, team, Ship, origin, unplaced))?;
+    let [port, starboard] = [0.5, -0.5].map(|side| {
+        let mount = LocalTransform {
+            position: Vector::new(0.0, side),
+            heading: Vector::new(1.0, side).unit(),
+        };
+        world.create_entity((Prefab, team, turret, mount, unplaced))
+    });
+    attach(world, ship, &[port?, starboard?])?;
+    Ok(ship)
+}
