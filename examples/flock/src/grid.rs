@@ -55,6 +55,9 @@ impl System for FillGrid {
                     heading,
                 });
             })?;
+        // Across systems, jobs are ordered by their components and not by their containers. A reader of the grid
+        // could thus be refused as a conflict, so finish here: the next system needs the grid anyway.
+        state.complete_dependency()?;
         Ok(())
     }
 }
