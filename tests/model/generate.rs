@@ -7,16 +7,10 @@ use proptest::sample::select;
 
 use crate::language::{Change, Clause, Description, Edit, Op, Query, Recording, Targets, Value};
 use crate::lockstep::{Sequence, Step};
+use crate::palette::*;
 use crate::picks::Pick;
 use crate::types::Set;
 use crate::types::Type::{self, *};
-
-const PLAIN: &[Type] = &[Plain, Switch, Link, CleanupLink, Tag, NarrowTag, Flag, Prefab, Disabled];
-const WRITABLE: &[Type] = &[Plain, Switch, Link, CleanupLink, Managed, Tag];
-const SHARED: &[Type] = &[Team, Team, Owner, CleanupTeam];
-const PER_CHUNK: &[Type] = &[ChunkPlain, ChunkCleanup];
-const BUFFERS: &[Type] = &[Items, Items, CleanupItems, Group];
-const ENABLEABLE: &[Type] = &[Switch, Flag, Items];
 
 pub fn sequence() -> impl Strategy<Value = Sequence> {
     let step = prop_oneof![
@@ -182,10 +176,7 @@ fn change(also_added: &'static [Type]) -> impl Strategy<Value = Change<Pick>> {
 }
 
 fn tuple() -> impl Strategy<Value = Set> {
-    use Set::*;
-    select(
-        &[Unit, Unit, Squad, Squad, Tracked, Tracked, Template, Hoard, Labels, Cleanups, Nothing][..],
-    )
+    select(TUPLES)
 }
 
 fn set() -> impl Strategy<Value = Set> {
@@ -201,14 +192,6 @@ fn typed_value(types: &'static [Type]) -> impl Strategy<Value = (Type, Value<Pic
     (select(types), 0..100u32, pick()).prop_map(|(ty, number, pick)| (ty, value(ty, number, pick)))
 }
 
-fn value(ty: Type, number: u32, pick: Pick) -> Value<Pick> {
-    match ty {
-        Team | CleanupTeam => Value::Number(number % 3),
-        _ if ty.holds_entity() => Value::Entity(pick),
-        _ => Value::Number(number),
-    }
-}
-
 fn pick() -> impl Strategy<Value = Pick> {
     (0..60, 0..64usize).prop_map(|(choice, number)| match choice {
         0..42 => Pick::Living(number),
@@ -216,10 +199,6 @@ fn pick() -> impl Strategy<Value = Pick> {
         57..59 => Pick::Destroyed(number),
         _ => Pick::Null,
     })
-}
-
-fn having(ty: Type, pick: Pick) -> Pick {
-    if let Pick::Living(number) = pick { Pick::Having(ty, number) } else { pick }
 }
 
 /// Stretches of adjacent entities, which may overlap.
@@ -249,21 +228,10 @@ fn description() -> impl Strategy<Value = Description> {
     let term = (clause, prop_oneof![select(ENABLEABLE), select(&Type::ALL[..])]);
     let by_bit = (select(&[Clause::All, Clause::Disabled][..]), select(ENABLEABLE));
     (prop_oneof![vec(term, 0..4), vec(by_bit, 1)], weighted(0.3), weighted(0.3), weighted(0.1))
-        .prop_map(|(mut terms, include_prefab, include_disabled, ignore_bits)| {
-            terms.retain(|&(clause, ty)| clause != Clause::Disabled || ty.is_enableable());
-            terms.sort_by_key(|&(_, ty)| ty);
-            terms.dedup_by_key(|&mut (_, ty)| ty);
-            Description { terms, include_prefab, include_disabled, ignore_bits }
+        .prop_map(|(terms, include_prefab, include_disabled, ignore_bits)| Description {
+            terms: valid_terms(terms),
+            include_prefab,
+            include_disabled,
+            ignore_bits,
         })
-}
-
-fn requiring(required: Type, mut query: Query) -> Query {
-    for Description { terms, .. } in &mut query.descriptions {
-        match terms.iter_mut().find(|(_, ty)| *ty == required) {
-            Some((Clause::Disabled | Clause::Present, _)) => {}
-            Some((clause, _)) => *clause = Clause::All,
-            None => terms.push((Clause::All, required)),
-        }
-    }
-    query
 }

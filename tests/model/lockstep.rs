@@ -44,7 +44,12 @@ pub struct Pair<'a> {
 
 impl<'a> Pair<'a> {
     pub fn new(sequence: &'a Sequence) -> Self {
-        let (mut world, mut model) = (World::new(), Model::default());
+        Self::in_world(World::new(), sequence)
+    }
+
+    /// The world has no entities yet.
+    pub fn in_world(mut world: World, sequence: &'a Sequence) -> Self {
+        let mut model = Model::default();
         model.now = sequence.first_version;
         let build = |probe| (probe, engine::build_query(&mut world, probe));
         let probes = sequence.probes.iter().map(build).collect();

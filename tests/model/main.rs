@@ -8,6 +8,7 @@ mod generate;
 mod language;
 mod lockstep;
 mod naive;
+mod palette;
 mod picks;
 mod regressions;
 mod replication;
