@@ -81,6 +81,16 @@ impl Scenario {
     pub fn parse(file: &str, bytes: &[u8]) -> Result<Self, ScenarioError> {
         read::scenario(file, &decode::text(file, bytes)?)
     }
+
+    /// The citizens that its city is founded with.
+    pub fn starting_population(&self) -> u32 {
+        self.starting_population
+    }
+
+    /// Its city's buildings, of all kinds.
+    pub fn building_count(&self) -> u32 {
+        self.buildings.iter().map(|prefab| prefab.count).sum()
+    }
 }
 
 /// The `[city]` table.

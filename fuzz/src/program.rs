@@ -1,0 +1,47 @@
+//! The program that loads saves and applies deltas. It has the model's types, and those of
+//! `format-1.save`.
+
+use ashlar_ecs::{Entity, Result, Save, World};
+
+use crate::language::Op;
+use crate::picks::Pick;
+use crate::{Checked, engine, everything};
+
+pub fn empty_world() -> Result<World> {
+    let mut world = everything::empty()?;
+    engine::register_all(&mut world).map(|()| world)
+}
+
+pub fn entities(world: &World) -> Result<Vec<Entity>> {
+    world.universal_query().to_entity_array(world)
+}
+
+/// For a world that has no model. It may be refused, though only for a reason that a rule gives.
+pub fn attempt(world: &mut World, op: &Op<Pick>) -> Result<()> {
+    let living = entities(world)?;
+    let name = |pick| {
+        let place = match pick {
+            Pick::Living(number) | Pick::Having(_, number) => number.checked_rem(living.len()),
+            _ => None,
+        };
+        engine::id_of(place.map_or(Entity::NULL, |place| living[place]))
+    };
+    _ = engine::apply(world, &op.rename(name, name));
+    Ok(())
+}
+
+/// Checks the invariants, and reads every value by its table, which refuses one that is not valid.
+pub fn validated_save(world: &World) -> Checked<Save> {
+    world.check_invariants()?;
+    let save = world.save()?;
+    assert_eq!(save.entities().count(), world.entity_count());
+    save.entities().try_for_each(|entity| save.components_of(entity).map(drop))?;
+    Ok(save)
+}
+
+#[track_caller]
+pub fn assert_saves_as(world: &World, expected: &Save) {
+    world.check_invariants().unwrap();
+    let differences = world.save().unwrap().diff(expected, 3).unwrap();
+    assert!(differences.is_empty(), "{differences:#?}");
+}

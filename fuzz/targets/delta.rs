@@ -1,0 +1,227 @@
+//! A replication client. An input is a series of events, each a byte that says what it is and then
+//! its bytes, with [`SEPARATOR`] between them.
+
+#![no_main]
+
+use ashlar_ecs::{
+    Acknowledgement, DeltaOutcome, Entity, ReplicationClient, ReplicationServer, Save, Value, World,
+};
+use ashlar_fuzz::choices::Choices;
+use ashlar_fuzz::everything::{Ids, NUMBERS, Name, Numbers};
+use ashlar_fuzz::lockstep::Pair;
+use ashlar_fuzz::program::{assert_saves_as, attempt, entities, validated_save};
+use ashlar_fuzz::{Checked, engine, seeds};
+use xxhash_rust::xxh3::xxh3_64;
+
+type Replicated = (engine::Replicated, Numbers, Ids, Name);
+
+const SEPARATOR: &[u8] = b"<<>>";
+const MOST_EVENTS: usize = 8;
+
+const WHOLE_DELTA: u8 = 0;
+/// What comes between the fingerprint and the checksum.
+const CONTENTS: u8 = 1;
+/// An operation of the client's own, on any of its entities.
+const OWN_OPERATION: u8 = 2;
+
+const HEADER_LEN: usize = 5;
+const CHECKSUM_LEN: usize = 4;
+
+thread_local!(static TRUTH: Truth = Truth::new().unwrap());
+
+libfuzzer_sys::fuzz_target!(init: seeds::sow(seeds), |input: &[u8]| {
+    TRUTH.with(|truth| check(input, truth).unwrap())
+});
+
+fn check(input: &[u8], truth: &Truth) -> Checked {
+    let (mut client, mut has_acted) = (Client::new()?, false);
+    for event in events(input).take(MOST_EVENTS) {
+        match event {
+            [WHOLE_DELTA, delta @ ..] => client.receive(delta)?,
+            [OWN_OPERATION, choices @ ..] if client.world.entity_count() < 100 => {
+                attempt(&mut client.world, &Choices(choices).direct())?;
+                (client.state, has_acted) = (client.world.save()?, true);
+            }
+            [_, contents @ ..] => client.receive(&truth.sealed(contents))?,
+            [] => {}
+        }
+    }
+    truth.heal(client, has_acted)
+}
+
+fn events(input: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut rest = Some(input);
+    std::iter::from_fn(move || {
+        let bytes = rest?;
+        let end = bytes.windows(SEPARATOR.len()).position(|window| window == SEPARATOR);
+        rest = end.map(|end| &bytes[end + SEPARATOR.len()..]);
+        Some(&bytes[..end.unwrap_or(bytes.len())])
+    })
+}
+
+fn new_world() -> Checked<World> {
+    let mut world = World::new();
+    engine::register_all(&mut world)?;
+    world.register_derived_codec::<Name>()?;
+    Ok(world)
+}
+
+struct Client {
+    world: World,
+    replication: ReplicationClient,
+    /// The world after the last event.
+    state: Save,
+}
+
+impl Client {
+    /// They make its ids differ from the server's.
+    const OWN_ENTITIES: usize = 2;
+
+    fn new() -> Checked<Self> {
+        let mut world = new_world()?;
+        world.create_entities([(); Self::OWN_ENTITIES])?;
+        let replication = ReplicationClient::new::<Replicated>(&mut world)?;
+        Ok(Self { replication, state: world.save()?, world })
+    }
+
+    fn receive(&mut self, delta: &[u8]) -> Checked {
+        let Self { world, replication, state } = self;
+        let ids = |client: &ReplicationClient, save: &Save| {
+            (
+                client.acknowledgement(),
+                Vec::from_iter(save.entities().map(|own| client.original_of(own))),
+            )
+        };
+        let before = ids(replication, state);
+        if let Ok(DeltaOutcome::Applied) = replication.apply(world, delta) {
+            *state = validated_save(world)?;
+            for replica in state.entities() {
+                let original = replication.original_of(replica);
+                assert!(
+                    original
+                        .is_none_or(|original| replication.replica_of(original) == Some(replica))
+                );
+            }
+            assert_eq!(replication.apply(world, delta)?, DeltaOutcome::Outdated);
+        } else {
+            assert_saves_as(world, state);
+            assert_eq!(ids(replication, state), before);
+        }
+        Ok(())
+    }
+}
+
+/// A real server's full state.
+struct Truth {
+    delta: Vec<u8>,
+    /// What a new client makes of it.
+    components: Vec<(Entity, Vec<NamedComponent>)>,
+}
+
+/// Its name, whether it is enabled, and its value with the server's ids.
+type NamedComponent = (String, bool, Value);
+
+impl Truth {
+    fn new() -> Checked<Self> {
+        let (delta, mut client) = (deltas_of_a_server(0)?.remove(0), Client::new()?);
+        client.receive(&delta)?;
+        let originals =
+            client.state.entities().filter_map(|own| client.replication.original_of(own));
+        let components =
+            originals.map(|original| Ok((original, components_of(&client, original)?)));
+        Ok(Self { components: components.collect::<Checked<_>>()?, delta })
+    }
+
+    fn sealed(&self, contents: &[u8]) -> Vec<u8> {
+        let mut delta = [&self.delta[..HEADER_LEN], contents].concat();
+        delta.extend((xxh3_64(&delta) as u32).to_le_bytes());
+        delta
+    }
+
+    /// Whatever a client has been through, the full state of a server that is new to it puts it right.
+    fn heal(&self, mut client: Client, has_acted: bool) -> Checked {
+        let last_server = client.replication.acknowledgement().to_bytes()[0];
+        let delta = self.sealed(&contents_from(!last_server, &self.delta));
+        assert_eq!(client.replication.apply(&mut client.world, &delta)?, DeltaOutcome::Applied);
+        client.world.check_invariants()?;
+        client.state = client.world.save()?;
+        for (original, expected) in &self.components {
+            let mut actual = components_of(&client, *original)?;
+            actual.retain(|(name, ..)| !has_acted || expected.iter().any(|(own, ..)| own == name));
+            assert_eq!(&actual, expected, "{original:?}");
+        }
+        let replicas = entities(&client.world)?.len().saturating_sub(Client::OWN_ENTITIES);
+        assert!(has_acted || replicas == self.components.len(), "{replicas} replicas");
+        Ok(())
+    }
+}
+
+fn components_of(client: &Client, original: Entity) -> Checked<Vec<NamedComponent>> {
+    fn translate(value: &mut Value, client: &ReplicationClient) {
+        match value {
+            Value::Entity(own) => *own = client.original_of(*own).unwrap_or(Entity::NULL),
+            Value::Optional(Some(inner)) => translate(inner, client),
+            Value::List(elements) => elements.iter_mut().for_each(|one| translate(one, client)),
+            Value::Struct(fields) => fields.iter_mut().for_each(|(_, one)| translate(one, client)),
+            _ => {}
+        }
+    }
+    let replica = client.replication.replica_of(original).expect("it has arrived");
+    let components = client.state.components_of(replica)?.into_iter().map(|mut component| {
+        translate(&mut component.value, &client.replication);
+        (component.name.to_owned(), component.enabled, component.value)
+    });
+    Ok(components.collect())
+}
+
+/// A server draws its number at random, so this puts another in its place.
+fn contents_from(server: u8, delta: &[u8]) -> Vec<u8> {
+    [&[server; 4], &delta[HEADER_LEN + 4..delta.len() - CHECKSUM_LEN]].concat()
+}
+
+/// Its full state, and then each tick's changes.
+fn deltas_of_a_server(seed: u64) -> Checked<Vec<Vec<u8>>> {
+    let noise = seeds::noise(seed, 400);
+    let choices = &mut Choices(&noise);
+    let opening = choices.opening();
+    let mut pair = Pair::in_world(new_world()?, &opening);
+    (0..6).try_for_each(|_| pair.take(&choices.direct_step()))?;
+
+    let mut world = pair.world;
+    let archetype = world.create_archetype::<(Numbers, ashlar_ecs::Prefab)>()?;
+    let hero = world.create_entity((NUMBERS, Ids(Entity::NULL, archetype)))?;
+    world.add_component(hero, Name("Ærø".into(), Some(hero)))?;
+    world.add_buffer(hero)?.extend([ashlar_ecs::LinkedEntityGroup(hero); 18]);
+
+    let (mut server, mut client) =
+        (ReplicationServer::new::<Replicated>(&mut world)?, Client::new()?);
+    let (mut deltas, mut since) = (Vec::new(), Acknowledgement::default());
+    for _ in 0..3 {
+        server.capture(&mut world)?;
+        let delta = server.delta_since(&world, since)?;
+        client.replication.apply(&mut client.world, &delta)?;
+        since = client.replication.acknowledgement();
+        deltas.push(delta);
+        if let Ok(mut group) = world.get_buffer_mut(hero) {
+            group.push(ashlar_ecs::LinkedEntityGroup(hero));
+        }
+        (0..3).try_for_each(|_| attempt(&mut world, &choices.direct()))?;
+    }
+    Ok(deltas)
+}
+
+fn seeds() -> Checked<Vec<Vec<u8>>> {
+    let mut seeds =
+        vec![TRUTH.with(|truth| {
+            [&[WHOLE_DELTA], &*truth.sealed(&contents_from(1, &truth.delta))].concat()
+        })];
+    for seed in 0..16 {
+        let event = |delta: &Vec<u8>| [&[CONTENTS], &*contents_from(1, delta)].concat();
+        let mut events = Vec::from_iter(deltas_of_a_server(seed)?.iter().map(event));
+        if seed % 2 == 1 {
+            events.insert(1, [&[OWN_OPERATION], &*seeds::noise(seed, 12)].concat());
+        }
+        seeds.push(events.join(SEPARATOR));
+    }
+    Ok(seeds)
+}
