@@ -1,6 +1,7 @@
 //! What the fuzz targets share. `fuzz/run` builds and runs them.
 
 pub mod choices;
+pub mod mutate;
 pub mod operations;
 pub mod program;
 pub mod seeds;

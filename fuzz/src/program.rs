@@ -16,7 +16,7 @@ pub fn entities(world: &World) -> Result<Vec<Entity>> {
     world.universal_query().to_entity_array(world)
 }
 
-/// For a world that has no model. It may be refused, though only for a reason that a rule gives.
+/// For a world that has no model. The operation may be refused.
 pub fn attempt(world: &mut World, op: &Op<Pick>) -> Result<()> {
     let living = entities(world)?;
     let name = |pick| {
@@ -42,6 +42,6 @@ pub fn validated_save(world: &World) -> Checked<Save> {
 #[track_caller]
 pub fn assert_saves_as(world: &World, expected: &Save) {
     world.check_invariants().unwrap();
-    let differences = world.save().unwrap().diff(expected, 3).unwrap();
-    assert!(differences.is_empty(), "{differences:#?}");
+    let actual = world.save().unwrap();
+    assert!(actual.as_bytes() == expected.as_bytes(), "{:#?}", actual.diff(expected, 3));
 }

@@ -10,7 +10,7 @@ use ashlar_fuzz::choices::Choices;
 use ashlar_fuzz::everything::{Ids, NUMBERS, Name, Numbers};
 use ashlar_fuzz::lockstep::Pair;
 use ashlar_fuzz::program::{assert_saves_as, attempt, entities, validated_save};
-use ashlar_fuzz::{Checked, engine, seeds};
+use ashlar_fuzz::{Checked, engine, mutate, seeds};
 use xxhash_rust::xxh3::xxh3_64;
 
 type Replicated = (engine::Replicated, Numbers, Ids, Name);
@@ -33,6 +33,10 @@ libfuzzer_sys::fuzz_target!(init: seeds::sow(seeds), |input: &[u8]| {
     TRUTH.with(|truth| check(input, truth).unwrap())
 });
 
+libfuzzer_sys::fuzz_mutator!(|room: &mut [u8], len: usize, most: usize, seed: u32| {
+    mutate::mostly_numbers(room, len, most, seed)
+});
+
 fn check(input: &[u8], truth: &Truth) -> Checked {
     let (mut client, mut has_acted) = (Client::new()?, false);
     for event in events(input).take(MOST_EVENTS) {
@@ -46,7 +50,10 @@ fn check(input: &[u8], truth: &Truth) -> Checked {
             [] => {}
         }
     }
-    truth.heal(client, has_acted)
+    // Otherwise it is still new, as `receive` has checked.
+    let has_changed =
+        has_acted || client.replication.acknowledgement() != Acknowledgement::default();
+    if has_changed { truth.heal(client, has_acted) } else { Ok(()) }
 }
 
 fn events(input: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -215,7 +222,7 @@ fn seeds() -> Checked<Vec<Vec<u8>>> {
         vec![TRUTH.with(|truth| {
             [&[WHOLE_DELTA], &*truth.sealed(&contents_from(1, &truth.delta))].concat()
         })];
-    for seed in 0..16 {
+    for seed in 0..24 {
         let event = |delta: &Vec<u8>| [&[CONTENTS], &*contents_from(1, delta)].concat();
         let mut events = Vec::from_iter(deltas_of_a_server(seed)?.iter().map(event));
         if seed % 2 == 1 {
@@ -223,5 +230,7 @@ fn seeds() -> Checked<Vec<Vec<u8>>> {
         }
         seeds.push(events.join(SEPARATOR));
     }
+    // The longest sets the limit for all inputs, and long ones are slow.
+    seeds.retain(|seed| seed.len() <= 2048);
     Ok(seeds)
 }

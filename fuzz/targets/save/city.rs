@@ -1,4 +1,8 @@
-//! A save as a city's. One that is accepted may fail to run, with an error, but nothing may panic.
+//! A save as a city's. One that is accepted may hold values that no city reaches. A frame may then
+//! fail, but only with an error, and the world can still be saved.
+
+use std::panic;
+use std::sync::{Arc, Mutex};
 
 use ashlar_ecs::{Save, Scheduler};
 use ashlar_fuzz::Checked;
@@ -19,11 +23,29 @@ pub fn check(save: &Save) -> Checked {
         // Every system updates on this frame.
         let frame = city.world().frame();
         city.world_mut().set_frame(frame.checked_next_multiple_of(2048).unwrap_or(frame));
-        _ = city.step();
+        step(&mut city);
         _ = (city.events(), city.statistics().map(|statistics| statistics.census.population()));
         city.world().check_invariants()?;
     }
+    city.world().save()?;
     Ok(())
+}
+
+/// A job's panic is returned as an error, so the city's own code may have one. libFuzzer's hook
+/// would abort at once. It still does for the engine's, and so does a panic that leaves `step`.
+fn step(city: &mut City) {
+    static LAST: Mutex<String> = Mutex::new(String::new());
+
+    let aborting = Arc::new(panic::take_hook());
+    let hook = aborting.clone();
+    panic::set_hook(Box::new(move |info| match info.location() {
+        Some(at) if at.file().contains("sim/src/") => *LAST.lock().unwrap() = info.to_string(),
+        _ => hook(info),
+    }));
+    let outcome = panic::catch_unwind(panic::AssertUnwindSafe(|| city.step()));
+    drop(panic::take_hook());
+    panic::set_hook(Arc::into_inner(aborting).expect("the other was dropped"));
+    assert!(outcome.is_ok(), "a system {}", LAST.lock().unwrap());
 }
 
 /// It has newcomers, storms that have begun and others that have not.

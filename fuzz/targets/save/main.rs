@@ -12,7 +12,7 @@ use ashlar_fuzz::choices::Choices;
 use ashlar_fuzz::lockstep::Pair;
 use ashlar_fuzz::picks::resolve_recording;
 use ashlar_fuzz::program::{assert_saves_as, attempt, empty_world, entities, validated_save};
-use ashlar_fuzz::{Checked, engine, everything, seeds};
+use ashlar_fuzz::{Checked, engine, everything, mutate, seeds};
 use xxhash_rust::xxh3::xxh3_64;
 
 const WHOLE_FILE: u8 = 0;
@@ -25,6 +25,10 @@ const HEADER_LEN: usize = 20;
 const CHECKSUM_LEN: usize = 8;
 
 libfuzzer_sys::fuzz_target!(init: seeds::sow(seeds), |input: &[u8]| check(input).unwrap());
+
+libfuzzer_sys::fuzz_mutator!(|room: &mut [u8], len: usize, most: usize, seed: u32| {
+    mutate::mostly_numbers(room, len, most, seed)
+});
 
 fn check(input: &[u8]) -> Checked {
     let Some((&usage, rest)) = input.split_first() else { return Ok(()) };
