@@ -34,3 +34,38 @@ pub fn mostly_numbers(room: &mut [u8], len: usize, most: usize, seed: u32) -> us
     input[place..].iter_mut().zip(new).for_each(|(old, new)| *old = *new);
     len
 }
+
+/// The same for a text, whose numbers are written out.
+pub fn mostly_numerals(room: &mut [u8], len: usize, most: usize, seed: u32) -> usize {
+    const LIMITS: [&str; 12] = [
+        "0",
+        "1",
+        "-1",
+        "0.5",
+        "100",
+        "1000",
+        "10000",
+        "100000",
+        "3145728",
+        "2147483647",
+        "3e38",
+        "1e-45",
+    ];
+    let starts_numeral = |&at: &usize| room[at].is_ascii_digit() && b" [=".contains(&room[at - 1]);
+    let starts = Vec::from_iter((1..len).filter(starts_numeral));
+    if seed.is_multiple_of(2) || starts.is_empty() {
+        return libfuzzer_sys::fuzzer_mutate(room, len, most);
+    }
+    let noise = noise(seed.into(), 3);
+    let (start, byte) = (starts[usize::from(noise[0]) % starts.len()], usize::from(noise[1]));
+    let old = room[start..len].iter().take_while(|byte| b"0123456789._e".contains(byte)).count();
+    let new = match noise[2] % 3 {
+        0 => LIMITS[byte % LIMITS.len()].to_owned(),
+        1 => (byte % 8).to_string(),
+        _ => byte.to_string(),
+    };
+    let text = [&room[..start], new.as_bytes(), &room[start + old..len]].concat();
+    let len = text.len().min(most);
+    room[..len].copy_from_slice(&text[..len]);
+    len
+}

@@ -9,7 +9,7 @@ mod audit;
 mod village;
 
 use ashlar_ecs::Scheduler;
-use ashlar_fuzz::{Checked, seeds};
+use ashlar_fuzz::{Checked, mutate, seeds};
 use ashlar_sim::components::HouseholdData;
 use ashlar_sim::scenario::{ScenarioError, steers_output};
 use ashlar_sim::{City, Scenario};
@@ -22,6 +22,10 @@ const MOST_ENTITIES: usize = 1000;
 const MOST_IN_A_HOUSEHOLD: usize = 20;
 
 libfuzzer_sys::fuzz_target!(init: seeds::sow(seeds), |input: &[u8]| check(input).unwrap());
+
+libfuzzer_sys::fuzz_mutator!(|room: &mut [u8], len: usize, most: usize, seed: u32| {
+    mutate::mostly_numerals(room, len, most, seed)
+});
 
 fn check(input: &[u8]) -> Checked {
     let outcome = Scenario::parse(FILE, input);

@@ -9,9 +9,10 @@ use ashlar_fuzz::Checked;
 use ashlar_fuzz::program::assert_saves_as;
 use ashlar_sim::components::HouseholdData;
 use ashlar_sim::{City, Scenario};
+use libfuzzer_sys::Corpus;
 
-pub fn check(save: &Save) -> Checked {
-    let Ok(mut city) = City::load(save, Scheduler::default()) else { return Ok(()) };
+pub fn check(save: &Save) -> Checked<Corpus> {
+    let Ok(mut city) = City::load(save, Scheduler::default()) else { return Ok(Corpus::Reject) };
     let again = city.world().save()?;
     assert_saves_as(City::load(&again, Scheduler::default())?.world(), &again);
     city.fortunes()?;
@@ -28,7 +29,7 @@ pub fn check(save: &Save) -> Checked {
         city.world().check_invariants()?;
     }
     city.world().save()?;
-    Ok(())
+    Ok(Corpus::Keep)
 }
 
 /// A job's panic is returned as an error, so the city's own code may have one. libFuzzer's hook

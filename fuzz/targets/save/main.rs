@@ -13,6 +13,7 @@ use ashlar_fuzz::lockstep::Pair;
 use ashlar_fuzz::picks::resolve_recording;
 use ashlar_fuzz::program::{assert_saves_as, attempt, empty_world, entities, validated_save};
 use ashlar_fuzz::{Checked, engine, everything, mutate, seeds};
+use libfuzzer_sys::Corpus;
 use xxhash_rust::xxh3::xxh3_64;
 
 const WHOLE_FILE: u8 = 0;
@@ -24,17 +25,18 @@ const FORMAT_1: &[u8] = include_bytes!("../../../tests/saves/format-1.save");
 const HEADER_LEN: usize = 20;
 const CHECKSUM_LEN: usize = 8;
 
-libfuzzer_sys::fuzz_target!(init: seeds::sow(seeds), |input: &[u8]| check(input).unwrap());
+libfuzzer_sys::fuzz_target!(init: seeds::sow(seeds), |input: &[u8]| -> Corpus { check(input).unwrap() });
 
 libfuzzer_sys::fuzz_mutator!(|room: &mut [u8], len: usize, most: usize, seed: u32| {
     mutate::mostly_numbers(room, len, most, seed)
 });
 
-fn check(input: &[u8]) -> Checked {
-    let Some((&usage, rest)) = input.split_first() else { return Ok(()) };
+/// A refused save is not kept, since no further mutation is likely to mend it.
+fn check(input: &[u8]) -> Checked<Corpus> {
+    let Some((&usage, rest)) = input.split_first() else { return Ok(Corpus::Reject) };
     let Ok(save) = Save::from_bytes(if usage == WHOLE_FILE { rest.into() } else { sealed(rest) })
     else {
-        return Ok(());
+        return Ok(Corpus::Reject);
     };
     if usage == CONTENTS_OF_A_CITY {
         return city::check(&save);
@@ -75,7 +77,7 @@ fn migrations() -> LoadOptions {
     migrated.into_iter().fold(options, |options, name| options.migrate(name, |_| Ok(())))
 }
 
-fn load(save: &Save, options: &LoadOptions) -> Checked {
+fn load(save: &Save, options: &LoadOptions) -> Checked<Corpus> {
     let mut world = everything::filled()?;
     engine::register_all(&mut world)?;
     if let Err(refusal) = world.load_with(save, options) {
@@ -83,7 +85,7 @@ fn load(save: &Save, options: &LoadOptions) -> Checked {
             LazyLock::new(|| everything::filled().unwrap().save().unwrap());
         assert!(!refusal.to_string().is_empty());
         assert_saves_as(&world, &UNTOUCHED);
-        return Ok(());
+        return Ok(Corpus::Reject);
     }
     let (again, mut twin) = (validated_save(&world)?, empty_world()?);
     assert!(again.entities().all(|entity| save.entity_at(entity.index()) == Some(entity)));
@@ -96,7 +98,7 @@ fn load(save: &Save, options: &LoadOptions) -> Checked {
     assert_saves_as(&twin, &world.save()?);
     world.restore(&start)?;
     assert_saves_as(&world, &again);
-    Ok(())
+    Ok(Corpus::Keep)
 }
 
 fn live_on(world: &mut World) -> Checked {
