@@ -47,7 +47,8 @@ pub struct Census {
 impl Census {
     /// The number of citizens.
     pub fn population(&self) -> u32 {
-        self.citizens.iter().sum()
+        // A made-up save may hold any counts.
+        self.citizens.into_iter().fold(0, u32::saturating_add)
     }
 }
 
@@ -66,4 +67,16 @@ pub struct Chronicle {
     pub buildings_hit: u64,
     /// The turns in which each of [`Utility::ALL`](super::Utility::ALL) fell short.
     pub turns_short: [u64; 2],
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_population_that_is_too_large_to_count_does_not_overflow() {
+        let mut census = Census::default();
+        census.citizens.fill(u32::MAX - 1);
+        assert_eq!(census.population(), u32::MAX);
+    }
 }
