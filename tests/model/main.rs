@@ -18,44 +18,32 @@ mod types;
 
 use std::cell::Cell;
 use std::panic::catch_unwind;
-use std::str::FromStr;
 
-use proptest::test_runner::{Config, RngSeed, TestError, TestRunner};
+use proptest::test_runner::{TestError, TestRunner};
 
 use lockstep::Sequence;
 
-fn setting<T: FromStr>(name: &str, default: T) -> T {
-    let parse = |text: String| text.parse().unwrap_or_else(|_| panic!("{name} must be a number"));
-    std::env::var(name).map_or(default, parse)
-}
-
 /// `share` is how many of the model's own cases one of these stands for.
 fn runner(share: u32) -> TestRunner {
-    TestRunner::new(Config {
-        cases: setting("ASHLAR_MODEL_CASES", 400_u32).div_ceil(share),
-        rng_seed: RngSeed::Fixed(setting("ASHLAR_MODEL_SEED", 0)),
-        failure_persistence: None,
-        max_shrink_iters: 20_000,
-        ..Config::default()
-    })
+    ashlar_tests::seeded_runner("ASHLAR_MODEL", 400, share)
 }
 
 #[test]
 fn the_engine_agrees_with_the_model() {
-    let (mut runner, seed) = (runner(1), setting("ASHLAR_MODEL_SEED", 0_u64));
-    let cases = runner.config().cases;
+    let mut runner = runner(1);
+    let (cases, seed) = (runner.config().cases, runner.config().rng_seed);
     let steps = Cell::new(0);
     let outcome = runner.run(&generate::sequence(), |sequence| {
         steps.set(steps.get() + sequence.steps.len());
         lockstep::run(&sequence)
     });
     match outcome {
-        Ok(()) => println!("seed {seed}: {cases} sequences, {} steps", steps.get()),
+        Ok(()) => println!("seed {seed:?}: {cases} sequences, {} steps", steps.get()),
         Err(TestError::Abort(reason)) => panic!("{reason}"),
         Err(TestError::Fail(_, sequence)) => {
             let sequence = without_needless_steps(sequence);
             let Sequence { first_version, probes, steps } = &sequence;
-            println!("seed {seed}, {} steps from version {first_version}:", steps.len());
+            println!("seed {seed:?}, {} steps from version {first_version}:", steps.len());
             steps.iter().for_each(|step| println!("  {step:?}"));
             probes.iter().for_each(|probe| println!("  probe: {probe:?}"));
             panic!("{}", lockstep::run(&sequence).unwrap_err());

@@ -24,7 +24,7 @@ use crate::value::Value;
 /// world.add_type(player, &score)?;
 ///
 /// let mut data = world.component_mut(player, &score)?.unwrap();
-/// data.assign(&score.values(&[Value::Struct(vec![("points".into(), Value::Unsigned(7))])])?)?;
+/// data.assign(&score.values(&[Value::Struct(vec![("points".into(), Value::U32(7))])])?)?;
 /// assert_eq!(data.get(&score.field::<u32>("points")?)?, 7);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
