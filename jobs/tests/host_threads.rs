@@ -53,7 +53,8 @@ fn diamonds(scheduler: &Scheduler) -> u64 {
 fn the_result_is_the_same_whatever_the_pool_does_with_its_tasks() {
     without_hanging(|| {
         let expected = diamonds(&Scheduler::default());
-        let conducts: [(&str, fn(Task)); 4] = [
+        type Conduct = fn(Task);
+        let conducts: [(&str, Conduct); 4] = [
             ("runs them at once", Task::run),
             ("drops them", drop),
             ("panics", |_| resume_unwind(Box::new("full"))),

@@ -121,7 +121,7 @@ pub fn call_back(callback: impl FnOnce() -> AshlarStatus) -> Result {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let status = match &error {
-            Error::DeadEntity { .. } | Error::Placeholder { .. } => ASHLAR_DEAD_ENTITY,
+            Error::DeadEntity { .. } | Error::Placeholder => ASHLAR_DEAD_ENTITY,
             Error::MissingComponent { .. } => ASHLAR_MISSING_COMPONENT,
             Error::UnsupportedType { .. }
             | Error::WrongKind { .. }
@@ -137,7 +137,7 @@ impl From<Error> for Failure {
             Error::System { .. }
             | Error::Several { .. }
             | Error::Command { .. }
-            | Error::Discarded { .. }
+            | Error::Discarded
             | Error::Job(JobError::Panicked { .. } | JobError::Skipped { .. }) => ASHLAR_FAILED,
             Error::Job(JobError::InsideJob { .. }) => ASHLAR_WRONG_CONTEXT,
             Error::Job(_) => ASHLAR_CONFLICT,
