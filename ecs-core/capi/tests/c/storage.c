@@ -1,0 +1,150 @@
+#include "check.h"
+
+static void a_component_is_added_read_written_and_removed(AshlarWorld *world) {
+  AshlarEntity entity = create(world, SCORE);
+  Unit given = {true, -5, entity, {1, 2}}, read;
+  CHECK(score_of(world, entity) == 0 && !has(world, entity, UNIT));
+  OK(ashlar_add(world, entity, UNIT, &given, sizeof given));
+  OK(ashlar_get(world, entity, UNIT, &read, sizeof read));
+  CHECK(read.is_boss && read.health == -5 && same(read.target, entity) && read.ammo[1] == 2);
+
+  OK(ashlar_set(world, entity, SCORE, &(int32_t){7}, 4));
+  OK(ashlar_remove(world, entity, UNIT));
+  CHECK(score_of(world, entity) == 7 && !has(world, entity, UNIT));
+  OK(ashlar_destroy_entity(world, entity));
+  CHECK(!has(world, entity, NULL));
+}
+
+static void a_type_tells_its_layout(AshlarWorld *world) {
+  const AshlarType *found;
+  size_t size, align, offset;
+  OK(ashlar_type_find(world, "test::Unit", &found));
+  OK(ashlar_type_layout(found, &size, &align));
+  OK(ashlar_type_field_offset(found, "ammo.1", ASHLAR_UNSIGNED, 2, &offset));
+  CHECK(found == UNIT && size == sizeof(Unit) && align == 4 && offset == offsetof(Unit, ammo[1]));
+}
+
+static void a_buffer_outgrows_its_chunk_and_can_append_itself(AshlarWorld *world) {
+  AshlarEntity entity = create(world, ITEM);
+  const int32_t three[] = {1, 2, 3};
+  const void *first;
+  size_t count;
+  OK(ashlar_append(world, entity, ITEM, three, sizeof three));
+  OK(ashlar_view(world, entity, ITEM, &first, &count));
+  OK(ashlar_append(world, entity, ITEM, first, count * 4));
+  OK(ashlar_view(world, entity, ITEM, &first, &count));
+  CHECK(count == 6 && ((const int32_t *)first)[5] == 3);
+  OK(ashlar_set(world, entity, ITEM, NULL, 0));
+  OK(ashlar_view(world, entity, ITEM, &first, &count));
+  CHECK(count == 0);
+}
+
+static AshlarStatus score_the_index(void *user, const AshlarBatch *batch) {
+  CHECK(batch->columns[1] == NULL && batch->lookups == NULL);
+  for (size_t row = 0; row < batch->count; row++) {
+    ((int32_t *)batch->columns[0])[row] = 1 + (int32_t)batch->entities[row].index;
+  }
+  *(size_t *)user += batch->count;
+  return ASHLAR_OK;
+}
+
+static void a_loop_visits_each_enabled_row_once(AshlarWorld *world) {
+  static AshlarEntity lamps[1000];
+  const AshlarType *types[] = {SCORE, LIT};
+  const AshlarAccess columns[] = {ASHLAR_WRITES(SCORE), ASHLAR_READS(UNIT)};
+  AshlarQuery *lit = query_of(world, LIT, 0);
+  size_t visited = 0;
+  OK(ashlar_create_entities(world, types, 2, COUNT(lamps), lamps));
+  for (size_t n = 0; n < 300; n += 3) OK(ashlar_set_enabled(world, lamps[n], LIT, false));
+
+  OK(ashlar_query_for_each(lit, world, columns, 2, score_the_index, &visited));
+  CHECK(visited == 900 && count_of(world, LIT, ASHLAR_IGNORE_ENABLE_BITS) == 1000);
+  for (size_t n = 0; n < COUNT(lamps); n++) {
+    bool is_lit;
+    OK(ashlar_is_enabled(world, lamps[n], LIT, &is_lit));
+    CHECK(score_of(world, lamps[n]) == (is_lit ? 1 + (int32_t)lamps[n].index : 0));
+  }
+  OK(ashlar_query_destroy(lit));
+}
+
+static void any_and_none_narrow_a_query(AshlarWorld *world) {
+  const AshlarType *any[] = {SCORE, ITEM};
+  AshlarQuery *query;
+  size_t count;
+  create(world, SCORE), create(world, ITEM), create(world, LIT);
+  OK(ashlar_add(world, create(world, SCORE), UNIT, NULL, 0));
+  ASHLAR_DESC(AshlarQueryDesc, desc);
+  desc.any = any, desc.any_count = 2, desc.none = &UNIT, desc.none_count = 1;
+  OK(ashlar_query_create(world, &desc, &query));
+  OK(ashlar_query_count(query, world, &count));
+  CHECK(count == 2);
+  OK(ashlar_query_destroy(query));
+}
+
+static void a_clone_of_a_linked_group_points_into_its_own(AshlarWorld *world) {
+  const AshlarType *prefab, *linked;
+  AshlarEntity group[] = {create(world, UNIT), create(world, SCORE)}, clone;
+  Unit unit = {false, 1, group[1], {0, 0}};
+  OK(ashlar_type_find(world, "ashlar::Prefab", &prefab));
+  OK(ashlar_type_find(world, "ashlar::LinkedEntityGroup", &linked));
+  OK(ashlar_set(world, group[0], UNIT, &unit, sizeof unit));
+  OK(ashlar_add(world, group[0], prefab, NULL, 0));
+  OK(ashlar_add(world, group[0], linked, group, sizeof group));
+
+  OK(ashlar_instantiate(world, group[0], 1, &clone));
+  OK(ashlar_get(world, clone, UNIT, &unit, sizeof unit));
+  CHECK(!same(unit.target, group[1]) && has(world, unit.target, SCORE));
+  CHECK(count_of(world, UNIT, 0) == 1 && count_of(world, UNIT, ASHLAR_INCLUDE_PREFABS) == 2);
+}
+
+static void a_cleanup_type_outlives_its_entity(AshlarWorld *world) {
+  const AshlarType *owed = describe(world, "test::Owed", NULL, 0, 0, ASHLAR_CLEANUP);
+  AshlarEntity entity = create(world, SCORE);
+  OK(ashlar_add(world, entity, owed, NULL, 0));
+  OK(ashlar_destroy_entity(world, entity));
+  CHECK(has(world, entity, owed) && !has(world, entity, SCORE));
+  OK(ashlar_remove(world, entity, owed));
+  CHECK(!has(world, entity, NULL));
+}
+
+static AshlarStatus load_into(void *world, const uint8_t *bytes, size_t size) {
+  REFUSED(ASHLAR_BAD_DATA, "", ashlar_world_load(world, bytes, size - 1));
+  return ashlar_world_load(world, bytes, size);
+}
+
+static void a_snapshot_and_a_save_bring_the_state_back(AshlarWorld *world) {
+  AshlarWorld *other = new_world(NULL);
+  AshlarEntity entity = create(world, SCORE);
+  AshlarSnapshot *snapshot;
+  OK(ashlar_set(world, entity, SCORE, &(int32_t){42}, 4));
+  const uint64_t hash = hash_of(world);
+  OK(ashlar_snapshot_create(world, &snapshot));
+  OK(ashlar_world_save(world, load_into, other));
+  CHECK(hash_of(other) == hash && score_of(other, entity) == 42);
+
+  OK(ashlar_destroy_entity(world, entity));
+  CHECK(hash_of(world) != hash);
+  OK(ashlar_snapshot_restore(snapshot, world));
+  CHECK(hash_of(world) == hash && score_of(world, entity) == 42);
+  CHECK(ashlar_snapshot_restore(snapshot, other) != ASHLAR_OK);
+  OK(ashlar_snapshot_destroy(snapshot));
+  OK(ashlar_world_destroy(other));
+}
+
+int main(void) {
+  void (*const tests[])(AshlarWorld *) = {
+      a_component_is_added_read_written_and_removed,
+      a_type_tells_its_layout,
+      a_buffer_outgrows_its_chunk_and_can_append_itself,
+      a_loop_visits_each_enabled_row_once,
+      any_and_none_narrow_a_query,
+      a_clone_of_a_linked_group_points_into_its_own,
+      a_cleanup_type_outlives_its_entity,
+      a_snapshot_and_a_save_bring_the_state_back,
+  };
+  for (size_t n = 0; n < COUNT(tests); n++) {
+    AshlarWorld *world = new_world(NULL);
+    tests[n](world);
+    OK(ashlar_world_destroy(world));
+  }
+}
