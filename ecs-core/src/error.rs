@@ -1,8 +1,8 @@
 //! What the engine refuses, and what it reports.
 
-use std::io;
 use std::panic::Location;
 use std::path::PathBuf;
+use std::{fmt, io};
 
 use ashlar_jobs::JobError;
 
@@ -15,7 +15,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub(crate) type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 /// A refusal, after which nothing has changed, or the report of a failed system, job or command.
-#[derive(Debug, thiserror::Error)]
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its fields")]
 pub enum Error {
@@ -87,7 +87,7 @@ pub enum Error {
     /// The type's layout cannot be stored (H5).
     #[error("`{component}` cannot be stored: {reason}")]
     #[non_exhaustive]
-    UnsupportedType { component: String, reason: &'static str },
+    UnsupportedType { component: String, reason: String },
 
     /// Not even one entity fits in a chunk (CHK-4).
     #[error("one entity of {components} does not fit in a chunk; move large data to a buffer")]
@@ -342,6 +342,13 @@ pub enum Error {
     /// The scheduler refused something, or a job panicked.
     #[error(transparent)]
     Job(#[from] JobError),
+}
+
+/// The message, since that is what `unwrap` and a `main` that fails should show.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 impl Error {

@@ -90,13 +90,13 @@ pub mod __private {
 
 #[doc(hidden)]
 pub use ashlar_jobs as __jobs;
-pub use ashlar_jobs::host::Bind;
 #[doc(inline)]
 pub use ashlar_jobs::recording;
 pub use ashlar_jobs::{
-    Access, Batch, BatchSlice, JobBuilder, JobError, JobHandle, JobPanic, ListWriter, NativeArray,
-    NativeBox, NativeList, ParallelAppend, ParallelTicket, PerBatch, ReadGuard, ReadOnly,
-    ReadWrite, Scattered, ScatteredSlice, Scheduler, Task, ThreadPool, Ticket, Views, WriteGuard,
+    Access, Batch, BatchSlice, Bind, Host, JobBuilder, JobError, JobHandle, JobPanic, ListWriter,
+    NativeArray, NativeBox, NativeList, ParallelAppend, ParallelTicket, PerBatch, ReadGuard,
+    ReadOnly, ReadWrite, Scattered, ScatteredSlice, Scheduler, Task, ThreadPool, Ticket, Views,
+    WriteGuard,
 };
 pub use ashlar_macros::{
     BufferElement, Component, Field, JobData, ManagedComponent, Resource, SharedComponent, State,
@@ -122,16 +122,20 @@ pub use replication::{Acknowledgement, DeltaOutcome, ReplicationClient, Replicat
 pub use save::{Difference, DifferenceSubject, LoadOptions, Save, SavedArchetype, SavedComponent};
 pub use snapshot::{Snapshot, SnapshotRing};
 pub use state::{State, StateHash, StateHasher};
-pub use storage::{ChunkMask, DynamicBuffer, Rows, Stamp, Version};
+#[doc(hidden)]
+pub use storage::Stamp;
+pub use storage::{ChunkMask, DynamicBuffer, Rows, Version};
 pub use systems::{
     EntityCommandBufferSystem, FixedStep, FixedStepSimulationSystemGroup, GroupId,
     InitializationSystemGroup, LateSimulationSystemGroup, OrderWarning, PresentationSystemGroup,
     SimulationSystemGroup, System, SystemGroup, SystemHandle, SystemResult, SystemState, Time,
     UpdateOrder, VariableRateSimulationSystemGroup, World, barriers,
 };
+#[doc(hidden)]
+pub use types::kind;
 pub use types::{
-    BufferElement, Bundle, ChunkComponent, CleanupEntity, Component, ComponentData, ComponentSet,
-    ComponentType, Disabled, Enableable, EnumVariant, Field, FieldInfo, FieldType,
-    LinkedEntityGroup, ManagedComponent, Prefab, SharedComponent, kind,
+    AnyComponent, BufferElement, Bundle, ChunkComponent, CleanupEntity, Component, ComponentData,
+    ComponentSet, Disabled, Enableable, EnumVariant, Field, FieldInfo, FieldType,
+    LinkedEntityGroup, ManagedComponent, Prefab, SharedComponent,
 };
 pub use value::{Mismatch, Value};

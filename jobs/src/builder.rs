@@ -50,6 +50,7 @@ pub struct JobBuilder<H, T>(Request<H, T>);
 
 impl<H, T: Ticket> JobBuilder<H, T> {
     /// Begins a job on a [`Host`]. Hosts wrap this in a method of their own.
+    #[doc(hidden)]
     #[track_caller]
     #[inline]
     pub fn new(host: H, tickets: T) -> Self {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::inside_job::inside_job;
 use crate::panic::JobPanic;
 
 /// How something is used. Readers never conflict with one another.
@@ -23,14 +24,14 @@ impl fmt::Display for Access {
 }
 
 /// A refusal, after which nothing has changed, or the report of a panic.
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its fields")]
 pub enum JobError {
     /// A job conflicts with an uncompleted one that it does not depend on (JOB-5).
     #[error(
         "job `{job}` {access} {resource}, which job `{holder}` {holder_access}; \
-         schedule it after that job's handle, or complete that job first"
+         schedule it after that job's handle or a container's `dependency`, or complete that job first"
     )]
     #[non_exhaustive]
     Conflict {
@@ -53,7 +54,8 @@ pub enum JobError {
 
     /// Two tickets of one job name the same thing, and one of them writes (JOB-9).
     #[error(
-        "job `{job}` has two tickets for {resource} and one writes; keep only the writable one"
+        "job `{job}` has two tickets for {resource} and one writes; keep only the writable one, \
+         or read other entities' values from another type"
     )]
     #[non_exhaustive]
     Aliased { job: String, resource: String },
@@ -85,4 +87,19 @@ pub enum JobError {
     #[error("job `{job}` was skipped, because {cause}")]
     #[non_exhaustive]
     Skipped { job: String, cause: JobPanic },
+}
+
+/// The message, since that is what `unwrap` and a `main` that fails should show.
+impl fmt::Debug for JobError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+#[inline]
+pub(crate) fn refuse_inside_job(action: &'static str) -> Result<(), JobError> {
+    if inside_job() {
+        return Err(JobError::InsideJob { action });
+    }
+    Ok(())
 }

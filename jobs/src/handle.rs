@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use crate::error::JobError;
+use crate::error::{JobError, refuse_inside_job};
 use crate::graph::{self, Job, JobRef, Jobs, RunBy, Stage, WhySync};
-use crate::inside_job::{inside_job, refuse_inside_job};
+use crate::inside_job::inside_job;
 use crate::panic::JobPanic;
 use crate::recording::SyncReason;
 use crate::recycle::RecycledVec;

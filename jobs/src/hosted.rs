@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::graph::{self, JobRef};
-use crate::inside_job::as_job;
+use crate::panic::as_job;
 use crate::sync::thread;
 
 /// A host's own threads, for [`Scheduler::with_pool`](crate::Scheduler::with_pool).

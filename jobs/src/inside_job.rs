@@ -3,8 +3,6 @@
 
 use std::cell::Cell;
 
-use crate::error::JobError;
-use crate::panic::Payload;
 use crate::sync::thread_local;
 
 #[cfg(not(loom))]
@@ -15,20 +13,6 @@ thread_local!(static INSIDE_JOB: Cell<bool> = Cell::new(false));
 #[inline]
 pub(crate) fn inside_job() -> bool {
     INSIDE_JOB.with(Cell::get)
-}
-
-#[inline]
-pub(crate) fn refuse_inside_job(action: &'static str) -> Result<(), JobError> {
-    if inside_job() {
-        return Err(JobError::InsideJob { action });
-    }
-    Ok(())
-}
-
-/// Runs a job's own code, and catches its panic.
-#[inline]
-pub(crate) fn as_job<R>(code: impl FnOnce() -> R) -> Result<R, Payload> {
-    with_job_rules(|| Payload::catch(code))
 }
 
 /// Refuses `code`, which must not unwind, all that a job is refused.

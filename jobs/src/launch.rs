@@ -3,18 +3,18 @@
 use std::mem::take;
 use std::sync::Arc;
 
-use crate::error::JobError;
+use crate::error::{JobError, refuse_inside_job};
+use crate::final_check::FinalChecks;
 use crate::graph::{
     AnyWork, JobName, Jobs, NewNode, ParallelWork, SharedWork, SoleWork, TrackedName, Work,
     next_job_id, recorded_ids,
 };
 use crate::handle::JobHandle;
-use crate::inside_job::{as_job, refuse_inside_job};
-use crate::panic::JobPanic;
+use crate::panic::{JobPanic, as_job};
 use crate::recording::{JobMode, SyncReason, Track};
 use crate::safety::Claims;
 use crate::scheduler::Scheduler;
-use crate::ticket::{Batch, Bind, Chaining, FinalChecks, Host, ParallelTicket, Plan, Ticket};
+use crate::ticket::{Batch, Bind, Chaining, Host, ParallelTicket, Plan, Ticket};
 
 /// A job that has all but its code.
 pub(crate) struct Request<H, T> {

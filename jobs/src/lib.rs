@@ -24,29 +24,45 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod builder;
+// From the bottom up: each module uses only those before it.
+#[doc(hidden)]
+pub mod sync;
+
+mod inside_job;
+#[allow(unsafe_code)]
+mod recycle;
+
+#[allow(unsafe_code)]
+mod final_check;
+mod panic;
+
+mod error;
+mod pool;
+mod traced;
+
+pub mod recording;
+
+mod graph;
+
+mod handle;
+mod hosted;
+
+mod scheduler;
+
+mod safety;
+
+#[allow(unsafe_code)]
+mod ticket;
+
 #[allow(unsafe_code)]
 mod compound;
 #[allow(unsafe_code)]
-mod container;
-mod error;
-mod graph;
-mod handle;
-mod hosted;
-mod inside_job;
-#[allow(unsafe_code)]
 mod launch;
-mod panic;
-mod pool;
-pub mod recording;
+
 #[allow(unsafe_code)]
-mod recycle;
-mod safety;
-mod scheduler;
-#[doc(hidden)]
-pub mod sync;
-#[allow(unsafe_code)]
-mod ticket;
+mod container;
+
+mod builder;
 
 pub use ashlar_macros::StandaloneJobData as JobData;
 pub use builder::JobBuilder;
@@ -60,9 +76,10 @@ pub use handle::JobHandle;
 pub use hosted::{Task, ThreadPool};
 pub use panic::JobPanic;
 pub use scheduler::Scheduler;
-pub use ticket::{Batch, ParallelTicket, Ticket};
+pub use ticket::{Batch, Bind, Host, ParallelTicket, Ticket};
 
-/// For crates that add their own kinds of ticket, as `ashlar-ecs` does for component types.
+/// What `ashlar-ecs` needs for its own kinds of ticket. It may change in any version.
+#[doc(hidden)]
 pub mod host {
     pub use crate::graph::WhySync;
     pub use crate::handle::{HandleList, KeptPanics};
@@ -71,4 +88,5 @@ pub mod host {
     pub use crate::safety::{Claims, Lease, SafetyRecord};
     pub use crate::scheduler::Span;
     pub use crate::ticket::{Bind, Chaining, Host, Plan};
+    pub use crate::traced::Traced;
 }

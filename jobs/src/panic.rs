@@ -21,6 +21,12 @@ impl Payload {
     }
 }
 
+/// Runs a job's own code, and catches its panic.
+#[inline]
+pub(crate) fn as_job<R>(code: impl FnOnce() -> R) -> Result<R, Payload> {
+    with_job_rules(|| Payload::catch(code))
+}
+
 /// The message in a panic's payload.
 pub fn panic_message(payload: &dyn Any) -> &str {
     let literal = payload.downcast_ref::<&str>().copied();
@@ -163,13 +169,15 @@ impl fmt::Display for JobPanic {
     }
 }
 
+impl std::error::Error for JobPanic {}
+
 impl fmt::Debug for JobPanic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
 }
 
-/// Takes the panics of the jobs that a [`Host`](crate::host::Host) isolates. Such a job fails as any
+/// Takes the panics of the jobs that a [`Host`](crate::Host) isolates. Such a job fails as any
 /// other, so its command buffers are discarded. But its dependants run, and completing it reports
 /// nothing.
 #[derive(Clone, Default)]

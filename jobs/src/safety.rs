@@ -7,15 +7,14 @@
 use std::borrow::Cow;
 use std::{fmt, ptr};
 
-use crate::error::{Access, JobError};
+use crate::error::{Access, JobError, refuse_inside_job};
+use crate::final_check::FinalChecks;
 use crate::graph::{Ancestry, JobName, JobRef, Jobs, NewNode, ResourceName};
 use crate::handle::{HandleList, JobHandle, tidy};
-use crate::inside_job::refuse_inside_job;
 use crate::panic::Postponement;
 use crate::recycle::{RecycledArc, RecycledBox, RecycledVec};
 use crate::scheduler::Scheduler;
 use crate::sync::{AtomicU64, Mutex, Ordering};
-use crate::ticket::FinalChecks;
 
 /// Tracks the use of one resource. Clones refer to the same record.
 #[derive(Clone)]
@@ -94,6 +93,7 @@ impl SafetyRecord {
     /// Adds to `handles` the jobs that `access` would have to wait for.
     #[inline]
     pub fn conflicting_jobs(&self, access: Access, handles: &mut HandleList) {
+        let _postponement = Postponement::begin();
         let users = self.0.users.lock();
         handles.push(&users.writer);
         if access == Access::Write {

@@ -12,12 +12,10 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::ptr::NonNull;
 
 use crate::error::JobError;
 use crate::handle::JobHandle;
 use crate::panic::PanicSink;
-use crate::recycle::{RecycledBox, RecycledVec};
 use crate::safety::Claims;
 use crate::scheduler::Scheduler;
 
@@ -25,7 +23,7 @@ use crate::scheduler::Scheduler;
 /// ticket, and so is a struct that derives [`JobData`](crate::JobData).
 ///
 /// # Safety
-/// A view reaches only what [`Bind::bind`] claimed, and writes only what it claimed for writing.
+/// A view reaches only what its [`Bind`] claimed, and writes only what it claimed for writing.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a ticket",
     note = "get a ticket from a container with `read_only()`, `read_write()` or `per_batch()`",
@@ -66,7 +64,8 @@ pub unsafe trait Ticket: Send + 'static {
 )]
 pub unsafe trait ParallelTicket: Ticket + Sync {}
 
-/// A ticket that can be scheduled through `H`.
+/// A ticket that can be scheduled through `H`. Use it as a bound, and get it by deriving
+/// [`JobData`](crate::JobData): implementations by hand may break in any version.
 ///
 /// # Safety
 /// See [`Ticket`].
@@ -81,65 +80,34 @@ pub unsafe trait Bind<H: Host>: Ticket {
     /// Step 1 of the protocol in this trait's module. The ticket is dropped by the time its job
     /// has finished. Either `host` hears of that job through [`Host::scheduled`], or it is kept,
     /// unused, until then.
+    #[doc(hidden)]
     unsafe fn bind(&mut self, host: &mut H, claims: &mut Claims) -> Result<(), H::Error>;
 }
 
-/// A test of what all of a job's batches did together, which a ticket leaves with its [`Claims`].
-/// It comes before any ticket's step 5, so that all of them agree on whether the job succeeded.
-pub(crate) trait FinalCheck: Send + Sync {
-    /// Panics to fail the job.
-    ///
-    /// # Safety
-    /// The ticket has started, its views have ended, and it has not finished.
-    unsafe fn check(&self);
-}
-
-/// The final checks of one job. Each lies in memory that one of the job's tickets owns. Few
-/// jobs have any, so the list is boxed.
-#[derive(Default)]
-pub(crate) struct FinalChecks(Option<RecycledBox<RecycledVec<NonNull<dyn FinalCheck>, 2>>>);
-
-// SAFETY: they stand for shared references to checks, which are `Sync`.
-unsafe impl Send for FinalChecks {}
-// SAFETY: as above.
-unsafe impl Sync for FinalChecks {}
-
-impl FinalChecks {
-    /// # Safety
-    /// `check` stays in place until the ticket that is being bound is dropped.
-    pub(crate) unsafe fn add(&mut self, check: &(dyn FinalCheck + 'static)) {
-        self.0.get_or_insert_with(|| RecycledBox::new(RecycledVec::new())).push(check.into());
-    }
-
-    /// # Safety
-    /// The job has run, and its tickets have not finished.
-    #[inline]
-    pub(crate) unsafe fn run(&self) {
-        let Some(checks) = &self.0 else { return };
-        // SAFETY: the caller's promise, by which the tickets are also alive.
-        checks.iter().for_each(|check| unsafe { check.as_ref().check() });
-    }
-}
-
-/// What jobs are scheduled through: a [`Scheduler`], or something that owns data and has one.
+/// What jobs are scheduled through: a [`Scheduler`], or a world. Use it as a bound: only Ashlar
+/// implements it.
 pub trait Host {
     /// What a refusal looks like.
     type Error: From<JobError>;
 
     /// Who runs the jobs.
+    #[doc(hidden)]
     fn scheduler(&self) -> &Scheduler;
 
     /// What the host adds to the dependencies of a job whose tickets have just been bound.
+    #[doc(hidden)]
     fn dependency(&mut self, _chaining: Chaining) -> Result<JobHandle, Self::Error> {
         Ok(JobHandle::default())
     }
 
     /// Where the panic of the job that is being scheduled goes, if the host isolates it.
+    #[doc(hidden)]
     fn panic_sink(&mut self) -> Option<&PanicSink> {
         None
     }
 
     /// Tells the host of a job that was accepted.
+    #[doc(hidden)]
     fn scheduled(&mut self, _handle: &JobHandle, _chaining: Chaining) {}
 }
 

@@ -23,6 +23,7 @@ pub struct Event<'city> {
 #[non_exhaustive]
 pub enum EventKind<'city> {
     /// A household was created.
+    #[non_exhaustive]
     Household {
         /// Its kind.
         prefab: &'city str,
@@ -30,6 +31,7 @@ pub enum EventKind<'city> {
         connection: Option<&'city str>,
     },
     /// A weather event began.
+    #[non_exhaustive]
     Weather {
         /// Its phenomenon.
         prefab: &'city str,

@@ -45,5 +45,5 @@ mod client;
 pub use city::{City, LoadError};
 pub use client::Client;
 pub use events::{Event, EventKind};
-pub use scenario::Scenario;
+pub use scenario::{Scenario, ScenarioError};
 pub use statistics::{Fortunes, Statistics};

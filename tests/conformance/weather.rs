@@ -37,7 +37,7 @@ fn occurrences(seed: u64, probability: f32) -> [usize; 2] {
     city.step().unwrap();
     let events = city.events().unwrap();
     ["endless", "follower"].map(|prefab| {
-        events.iter().filter(|event| event.kind == EventKind::Weather { prefab }).count()
+        events.iter().filter(|event| matches!(event.kind, EventKind::Weather { prefab: own, .. } if own == prefab)).count()
     })
 }
 

@@ -83,7 +83,7 @@ fn chc_2_setting_it_is_not_structural() -> TestResult {
 
     world.set_chunk_component(entities[0], Radius(9))?;
     assert!(unrelated.is_pending());
-    assert_eq!(world.chunk_of(entities[0])?.order.change_version, before);
+    assert_eq!(world.chunk_of(entities[0])?.order_version, before);
     assert_eq!(change_version::<ChunkComponent<Radius>>(&world, entities[0])?, now);
     Ok(())
 }

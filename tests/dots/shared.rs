@@ -127,7 +127,7 @@ fn shr_3_an_equal_value_moves_and_stamps_nothing_but_still_completes_every_job()
     assert!(!unrelated.is_pending());
     assert_eq!(chunks(&mut world)?, [[0, 1]]);
     assert_eq!(change_version::<Team>(&world, entities[0])?, before);
-    assert_eq!(world.chunk_of(entities[0])?.order.change_version, before);
+    assert_eq!(world.chunk_of(entities[0])?.order_version, before);
     Ok(())
 }
 
@@ -156,7 +156,7 @@ fn shr_4_a_query_relabels_whole_chunks_and_leaves_their_order_version() -> TestR
     world.each(&query).set_shared_component(Team(2))?;
     assert_eq!(chunks(&mut world)?, [vec![0, 1], vec![2]]);
     assert_eq!(world.get_shared_component::<Team>(entities[0])?, Team(2));
-    assert_eq!(world.chunk_of(entities[0])?.order.change_version, before);
+    assert_eq!(world.chunk_of(entities[0])?.order_version, before);
     assert_eq!(change_version::<Team>(&world, entities[0])?, now);
     Ok(world.check_invariants()?)
 }

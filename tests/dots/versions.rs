@@ -175,7 +175,7 @@ fn ver_4_a_system_sees_everything_at_first_and_never_its_own_writes() -> TestRes
     let mut world = World::new();
     let entity = world.create_entity(Health(0))?;
     let saw_change = observe(&mut world, move |state| {
-        let version = state.stamp_of::<Health>(entity)?.change_version;
+        let version = state.change_version::<Health>(entity)?;
         state.set_component(entity, Health(1))?;
         Ok(version.is_newer_than(state.last_system_version()))
     })?;

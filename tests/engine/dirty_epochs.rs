@@ -4,7 +4,7 @@ use ashlar_ecs::*;
 use ashlar_tests::*;
 
 /// Whether `action` dirties `T` in the chunk of the first of two entities, which it is given.
-fn dirties<T: ComponentType>(action: impl FnOnce(&mut World, [Entity; 2]) -> Result<()>) -> bool {
+fn dirties<T: AnyComponent>(action: impl FnOnce(&mut World, [Entity; 2]) -> Result<()>) -> bool {
     let attempt = || -> Result<bool> {
         let mut world = World::new();
         let archetype =
@@ -18,7 +18,7 @@ fn dirties<T: ComponentType>(action: impl FnOnce(&mut World, [Entity; 2]) -> Res
     attempt().unwrap()
 }
 
-fn dirtied_by_command<T: ComponentType>(record: impl FnOnce(&mut CommandWriter, Entity)) -> bool {
+fn dirtied_by_command<T: AnyComponent>(record: impl FnOnce(&mut CommandWriter, Entity)) -> bool {
     dirties::<T>(|world, [entity, _]| {
         let buffer = EntityCommandBuffer::new();
         record(&mut buffer.record()?, entity);
@@ -77,7 +77,7 @@ fn a_buffer_lookups_writes_dirty() {
 }
 
 /// Whether a loop, an entity job and a chunk job that borrow `Q` each dirty `T`.
-fn dirtied_by_walks<T: ComponentType, Q: QueryData>() -> [bool; 3] {
+fn dirtied_by_walks<T: AnyComponent, Q: QueryData>() -> [bool; 3] {
     [
         dirties::<T>(|world, _| world.for_each::<Q>(|_| {})),
         dirties::<T>(|world, _| world.entity_job::<Q>().schedule_parallel(|_, _| {}).map(drop)),
@@ -127,7 +127,7 @@ fn rows_that_arrive_or_leave_dirty_their_chunk() {
         .map(drop)));
 }
 
-fn dirtied_by_query<T: ComponentType>(
+fn dirtied_by_query<T: AnyComponent>(
     action: impl FnOnce(&mut World, &EntityQuery) -> Result<()>,
 ) -> bool {
     dirties::<T>(|world, _| {
@@ -222,7 +222,7 @@ fn what_comes_from_another_world_has_this_worlds_epoch() -> TestResult {
     for entity in [copy, move_all(&mut source, &mut world)?[0]] {
         assert_eq!(world.stamp_of::<Health>(entity)?.dirty_epoch, epoch);
         assert_eq!(world.stamp_of::<ChunkComponent<Radius>>(entity)?.dirty_epoch, epoch);
-        assert_eq!(world.chunk_of(entity)?.order.dirty_epoch, epoch);
+        assert_eq!(world.chunk_of(entity)?.order_epoch, epoch);
     }
     Ok(())
 }
@@ -232,10 +232,10 @@ fn the_entity_column_has_its_epoch_in_the_order_stamp() -> TestResult {
     let mut world = World::new();
     let entities = world.create_entities([(); 2])?;
     let epoch = world.begin_dirty_epoch()?;
-    assert!(world.chunk_of(entities[1])?.order.dirty_epoch < epoch);
+    assert!(world.chunk_of(entities[1])?.order_epoch < epoch);
 
     world.destroy_entity(entities[0])?;
-    assert_eq!(world.chunk_of(entities[1])?.order.dirty_epoch, epoch);
+    assert_eq!(world.chunk_of(entities[1])?.order_epoch, epoch);
     Ok(())
 }
 

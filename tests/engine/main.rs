@@ -1,6 +1,8 @@
 //! What Ashlar promises beyond the rules of DOTS.
 
 mod concurrency;
+mod conveniences;
+mod described;
 mod dirty_epochs;
 mod fields;
 mod gate;

@@ -9,7 +9,7 @@ use ashlar_tests::*;
 #[derive(Clone)]
 struct Fickle(String);
 
-impl ComponentType for Fickle {
+impl AnyComponent for Fickle {
     type Kind = kind::Managed;
     const CLONE: Option<fn(&Self) -> Self> = Some(Self::clone);
 

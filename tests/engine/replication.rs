@@ -248,7 +248,8 @@ fn a_client_follows_a_server_that_has_restarted() -> TestResult {
     let entities = link.world.create_entities([Health(1); 2])?;
     (0..5).try_for_each(|_| link.send().map(drop))?;
     let acknowledgement = link.client.acknowledgement();
-    assert_eq!(Acknowledgement::from_bytes(acknowledgement.to_bytes()), acknowledgement);
+    assert_eq!(Acknowledgement::from_bytes(&acknowledgement.to_bytes()), Some(acknowledgement));
+    assert_eq!(Acknowledgement::from_bytes(&acknowledgement.to_bytes()[1..]), None);
 
     link.world.destroy_entity(entities[0])?;
     link.world.set_component(entities[1], Health(2))?;

@@ -2,8 +2,8 @@
 
 use ashlar_ecs::mods::ComponentType;
 use ashlar_ecs::{
-    ChunkComponent, Component, ComponentType as RustType, Entity, EntityCommandBuffer, Error,
-    Field, ManagedComponent, World,
+    AnyComponent as RustType, ChunkComponent, Component, Entity, EntityCommandBuffer, Error, Field,
+    ManagedComponent, World,
 };
 use ashlar_tests::{Item, Radius, Shield, Team, TestResult, Undead, assert_refused};
 

@@ -33,7 +33,7 @@ fn m4_the_original_runs_once_whether_the_fault_comes_before_next_or_after() -> T
 
         world.update()?;
         assert_eq!((healths(&mut world)[0], faults(&mut world).len()), (2, 0));
-        assert_eq!(Vec::from_iter(world.loaded_mods()), [("mod", false)]);
+        assert_eq!(loaded_mods(&world), [("mod", false)]);
     }
     Ok(())
 }
@@ -60,10 +60,7 @@ fn m4_a_fault_turns_off_all_of_that_mod_at_once_and_no_other() -> TestResult {
     }
     world.update()?;
     assert_eq!(log.take(), [99, 99, 1, 11, 21, 31, 41, 51]);
-    assert_eq!(
-        Vec::from_iter(world.loaded_mods()),
-        [("bad", false), ("outer", true), ("inner", true)]
-    );
+    assert_eq!(loaded_mods(&world), [("bad", false), ("outer", true), ("inner", true)]);
     Ok(())
 }
 
@@ -78,7 +75,7 @@ fn m4_the_originals_failure_is_the_systems_and_not_the_mods() -> TestResult {
             Ok(())
         });
         assert_refused!(world.update(), Error::System { cause, .. } if cause.to_string().ends_with("own"));
-        assert_eq!(Vec::from_iter(world.loaded_mods()), [("mod", true)]);
+        assert_eq!(loaded_mods(&world), [("mod", true)]);
     }
     Ok(())
 }

@@ -105,3 +105,8 @@ pub fn hook_on(
 pub fn faults(world: &mut World) -> Vec<String> {
     world.take_mod_faults().iter().map(ToString::to_string).collect()
 }
+
+/// Each one's name, and whether it is on.
+pub fn loaded_mods(world: &World) -> Vec<(&str, bool)> {
+    world.loaded_mods().map(|loaded| (loaded.name, loaded.is_enabled)).collect()
+}

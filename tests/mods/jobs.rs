@@ -4,7 +4,7 @@ use std::thread;
 
 use ashlar_ecs::barriers::EndSimulation;
 use ashlar_ecs::mods::{ComponentType, Context, TypedField};
-use ashlar_ecs::{ComponentType as _, Entity, Error, JobError, Result, World};
+use ashlar_ecs::{AnyComponent as _, Entity, Error, JobError, Result, World};
 use ashlar_tests::{Armor, Log, Script, Target, TestResult, Undead, assert_refused};
 
 use crate::game::*;
@@ -144,7 +144,7 @@ fn m4_a_panic_in_the_systems_job_is_not_the_mods() -> TestResult {
         Ok(change_each(context, &field, |health| health + 1)?)
     });
     assert!(world.update().unwrap_err().to_string().contains("own"));
-    assert_eq!(Vec::from_iter(world.loaded_mods()), [("mod", true)]);
+    assert_eq!(loaded_mods(&world), [("mod", true)]);
     Ok(())
 }
 
@@ -159,7 +159,7 @@ fn assert_not_blamed_for_waiting(wait: fn(&mut Context) -> Result<()>) {
         Ok(wait(context)?)
     });
     assert!(world.update().unwrap_err().to_string().contains("own"));
-    assert_eq!(Vec::from_iter(world.loaded_mods()), [("mod", true)]);
+    assert_eq!(loaded_mods(&world), [("mod", true)]);
 }
 
 #[test]

@@ -80,7 +80,7 @@ fn m9_a_types_hash_follows_from_its_name_alone() -> TestResult {
     assert_eq!((health.name(), health.hash()), ("game::Health", 0xea24_8f51));
     // FNV-1a's published value.
     assert_eq!(name_hash("a"), 0xe40c_292c);
-    assert_eq!(health.fields().to_string(), "{ now: u32 }");
+    assert_eq!(health.field_type().to_string(), "{ now: u32 }");
     Ok(())
 }
 

@@ -84,9 +84,9 @@ fn m7_the_rule_holds_on_a_server_that_has_no_clients() -> TestResult {
     world.mark_replicated::<Health>()?;
     world.add_system(Script::new(|_| Ok(())))?;
     world.update()?;
-    let before = world.stamp_of::<Health>(first)?.change_version;
+    let before = world.change_version::<Health>(first)?;
     world.update()?;
     assert_eq!(faults(&mut world).len(), 1);
-    assert!(world.stamp_of::<Health>(first)?.change_version.is_newer_than(before));
+    assert!(world.change_version::<Health>(first)?.is_newer_than(before));
     Ok(())
 }

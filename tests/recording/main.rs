@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use ashlar_ecs::barriers::EndSimulation;
 use ashlar_ecs::recording::{Interval, Recorder, SyncReason};
-use ashlar_ecs::{ComponentType, System, SystemResult, SystemState, World};
+use ashlar_ecs::{AnyComponent, System, SystemResult, SystemState, World};
 use ashlar_tests::{Armor, Health, Script, TestResult, with_workers};
 use serde_json::{Value, json};
 

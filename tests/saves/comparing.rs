@@ -80,8 +80,10 @@ fn a_save_shows_its_archetypes_and_entities_without_their_types() -> TestResult 
     assert!(save.resource_names().eq(["all::Ledger"]));
 
     let occupied =
-        Vec::from_iter(save.archetypes().filter(|archetype| !archetype.chunks.is_empty()));
-    let SavedArchetype { components, capacity: 2, chunks, chunk_bytes, .. } = &occupied[0] else {
+        Vec::from_iter(save.archetypes().filter(|archetype| !archetype.chunk_lengths.is_empty()));
+    let SavedArchetype { components, capacity: 2, chunk_lengths: chunks, chunk_bytes, .. } =
+        &occupied[0]
+    else {
         panic!()
     };
     assert_eq!((&components[..], &chunks[..]), (&["all::Numbers"][..], &[1, 1][..]));

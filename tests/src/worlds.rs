@@ -1,7 +1,7 @@
 //! Making worlds, and looking at their chunks and versions.
 
 use ashlar_ecs::{
-    ComponentType, Entity, LinkedEntityGroup, ReadColumn, Result, Scheduler, Version, World,
+    AnyComponent, Entity, LinkedEntityGroup, ReadColumn, Result, Scheduler, Version, World,
 };
 
 use crate::{Script, Seat};
@@ -27,12 +27,12 @@ pub fn advance_version(world: &mut World) -> Result<Version> {
 }
 
 /// The change version of `T` in the entity's chunk.
-pub fn change_version<T: ComponentType>(world: &World, entity: Entity) -> Result<Version> {
-    Ok(world.stamp_of::<T>(entity)?.change_version)
+pub fn change_version<T: AnyComponent>(world: &World, entity: Entity) -> Result<Version> {
+    world.change_version::<T>(entity)
 }
 
 /// Whether `action` stamps `T` in the entity's chunk.
-pub fn stamps<T: ComponentType>(
+pub fn stamps<T: AnyComponent>(
     world: &mut World,
     entity: Entity,
     action: impl FnOnce(&mut World) -> Result<()>,

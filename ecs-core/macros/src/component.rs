@@ -59,7 +59,7 @@ pub(crate) fn expand(input: &DeriveInput, kind: Kind) -> Expansion {
         #fields
 
         #[automatically_derived]
-        impl #generics ::ashlar_ecs::ComponentType #for_this_type {
+        impl #generics ::ashlar_ecs::AnyComponent #for_this_type {
             type Kind = ::ashlar_ecs::kind::#kind;
             const ENABLEABLE: bool = #enableable;
             const CLEANUP: bool = #cleanup;

@@ -227,6 +227,13 @@ impl<'job> ParallelWriter<'job> {
         Self { lane, _not_send: PhantomData }
     }
 
+    /// A writer whose commands have the sort key 0, and so play as a run on one thread would record
+    /// them. A key of your own is needed only to mix the commands of several jobs or batches.
+    #[inline]
+    pub fn in_order(&mut self) -> CommandWriter<'_> {
+        self.with_key(0)
+    }
+
     /// A writer whose commands have this sort key.
     #[inline]
     pub fn with_key(&mut self, sort_key: usize) -> CommandWriter<'_> {

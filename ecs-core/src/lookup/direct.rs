@@ -1,5 +1,7 @@
 //! The main thread's access by entity.
 
+use std::collections::BTreeSet;
+
 use ashlar_jobs::Access;
 
 use super::buffers::{BufferLookup, BufferLookupMut};
@@ -11,8 +13,8 @@ use crate::manager::EntityManager;
 use crate::storage::DynamicBuffer;
 use crate::types::kind::InRow;
 use crate::types::{
-    BufferElement, ChunkComponent, Component, ComponentData, ComponentType, Enableable,
-    SharedComponent, TypeKey, plain_bytes_of,
+    AnyComponent, BufferElement, ChunkComponent, Component, ComponentData, Enableable,
+    LinkedEntityGroup, SharedComponent, TypeKey, plain_bytes_of,
 };
 
 /// Lookups. These calls never wait: a conflict with a job is an error (LKP-7). To hold a writable
@@ -45,14 +47,14 @@ impl EntityManager {
     }
 
     #[inline]
-    fn finder_without_waiting<T: ComponentType>(&self, access: Access) -> Result<Finder<'_, T>> {
+    fn finder_without_waiting<T: AnyComponent>(&self, access: Access) -> Result<Finder<'_, T>> {
         let table = self.table_without_waiting(TypeKey::of::<T>(), access)?;
         // SAFETY: no job writes `T`, and whatever does so on this thread takes `&mut self`.
         Ok(unsafe { Finder::new(&self.store, table) })
     }
 
     #[inline]
-    fn finder<T: ComponentType>(&self, access: Access) -> Result<Finder<'_, T>> {
+    fn finder<T: AnyComponent>(&self, access: Access) -> Result<Finder<'_, T>> {
         let table = self.table_after_waiting(TypeKey::of::<T>(), access)?;
         // SAFETY: no job writes `T`, and whatever does so on this thread takes `&mut self`.
         Ok(unsafe { Finder::new(&self.store, table) })
@@ -134,6 +136,21 @@ impl EntityManager {
     pub fn add_buffer<T: BufferElement>(&mut self, entity: Entity) -> Result<DynamicBuffer<'_, T>> {
         self.add_zeroed::<T>(entity)?;
         self.get_buffer_mut(entity)
+    }
+
+    /// Adds `members` to the [`LinkedEntityGroup`] of `root`, so that they are instantiated, disabled
+    /// and destroyed with it. It makes the group if there is none, and lists no entity twice. Groups
+    /// do not nest, so give all of a hierarchy to its root.
+    ///
+    /// # Errors
+    /// If one of them does not exist.
+    pub fn link(&mut self, root: Entity, members: &[Entity]) -> Result<()> {
+        members.iter().try_for_each(|&member| self.store.locate(member).map(drop))?;
+        let mut group = self.add_buffer::<LinkedEntityGroup>(root)?;
+        let mut listed = BTreeSet::from_iter(group.iter().map(|member| member.0));
+        let new = [&root].into_iter().chain(members).filter(|&&member| listed.insert(member));
+        group.extend(new.map(|&member| LinkedEntityGroup(member)));
+        Ok(())
     }
 
     /// The entity's value of a shared component.

@@ -8,7 +8,7 @@ use crate::storage::{
     BufferRow, Column, Detached, DynamicBuffer, Location, Record, Stamp, Store, TableView, locate,
 };
 use crate::types::{
-    BufferElement, ChunkComponent, Component, ComponentData, ComponentType, SharedComponent,
+    AnyComponent, BufferElement, ChunkComponent, Component, ComponentData, SharedComponent,
 };
 
 pub(super) struct Finder<'a, T> {
@@ -19,7 +19,7 @@ pub(super) struct Finder<'a, T> {
     _type: PhantomData<fn(T) -> T>,
 }
 
-impl<'a, T: ComponentType> Finder<'a, T> {
+impl<'a, T: AnyComponent> Finder<'a, T> {
     /// # Safety
     /// `table` is `T`'s in `store`. Nobody else writes `T` while the finder, or what it lends, is
     /// in use.
@@ -150,7 +150,7 @@ impl<T: Component> Finder<'_, ChunkComponent<T>> {
     }
 }
 
-fn not_enableable<T: ComponentType>() -> Error {
+fn not_enableable<T: AnyComponent>() -> Error {
     Error::NotEnableable { component: T::stable_name() }
 }
 

@@ -14,14 +14,14 @@ impl EntityManager {
     /// lead to the clones (ENT-8, ENT-9).
     ///
     /// ```
-    /// # use ashlar_ecs::{Component, Entity, LinkedEntityGroup, Prefab, World};
+    /// # use ashlar_ecs::{Component, Entity, Prefab, World};
     /// #[derive(Component, Clone, Copy)]
     /// struct Turret(Entity);
     ///
     /// # let mut world = World::new();
     /// let turret = world.create_entity(Prefab)?;
     /// let tank = world.create_entity((Prefab, Turret(turret)))?;
-    /// world.add_buffer(tank)?.extend([tank, turret].map(LinkedEntityGroup));
+    /// world.link(tank, &[turret])?;
     ///
     /// let new_tank = world.instantiate(tank)?;
     /// let Turret(new_turret) = world.get_component(new_tank)?;

@@ -6,7 +6,7 @@ use super::EntityManager;
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
 use crate::storage::{ArchetypeId, ChunkId, Stamp, Version, locate};
-use crate::types::{ComponentType, SharedComponent, TypeKey};
+use crate::types::{AnyComponent, SharedComponent, TypeKey};
 
 /// The chunk that an entity is in.
 #[derive(Clone, Copy, Debug)]
@@ -19,7 +19,9 @@ pub struct ChunkInfo<'a> {
     /// The most entities that it can hold (CHK-3).
     pub capacity: usize,
     /// When an entity last entered or left it (CHK-13).
-    pub order: Stamp,
+    pub order_version: Version,
+    #[doc(hidden)]
+    pub order_epoch: u32,
 }
 
 /// One of a world's archetypes, and how full it is.
@@ -31,9 +33,9 @@ pub struct ArchetypeInfo<'a> {
     /// The stable names of its types, in alphabetical order.
     pub components: Vec<&'a str>,
     /// How many entities it has.
-    pub entities: usize,
+    pub entity_count: usize,
     /// How many chunks they are in.
-    pub chunks: usize,
+    pub chunk_count: usize,
     /// The most entities in a chunk (CHK-3).
     pub capacity: usize,
     /// The memory of its chunks, without what buffers and managed values keep outside them.
@@ -51,7 +53,7 @@ impl EntityManager {
     /// Whether the entity is alive and has the component or buffer, enabled or not (ENB-2).
     #[doc(alias("HasComponent", "HasBuffer"))]
     #[inline]
-    pub fn has_component<T: ComponentType>(&self, entity: Entity) -> bool {
+    pub fn has_component<T: AnyComponent>(&self, entity: Entity) -> bool {
         let location = locate(self.store.records(), entity);
         location.and_then(|location| self.store.find_in(location, TypeKey::of::<T>())).is_some()
     }
@@ -76,7 +78,8 @@ impl EntityManager {
             archetype: self.store.archetype_handle(chunk.archetype),
             entities: chunk.entities(),
             capacity: self.store.archetype_of_chunk(id).capacity,
-            order: chunk.order,
+            order_version: chunk.order.change_version,
+            order_epoch: chunk.order.dirty_epoch,
         }
     }
 
@@ -104,8 +107,8 @@ impl EntityManager {
     /// # #[derive(Component, Clone, Copy)] struct Health(u32);
     /// # let mut world = World::new();
     /// world.create_entities((0..200).map(Health))?;
-    /// let fullest = world.archetypes().max_by_key(|archetype| archetype.entities).unwrap();
-    /// assert_eq!((fullest.entities, fullest.chunks, fullest.capacity), (200, 2, 128));
+    /// let fullest = world.archetypes().max_by_key(|archetype| archetype.entity_count).unwrap();
+    /// assert_eq!((fullest.entity_count, fullest.chunk_count, fullest.capacity), (200, 2, 128));
     /// assert_eq!(fullest.chunk_bytes, 2 * 128 * (8 + 4));
     /// # Ok::<(), ashlar_ecs::Error>(())
     /// ```
@@ -116,8 +119,11 @@ impl EntityManager {
             ArchetypeInfo {
                 archetype: self.store.archetype_handle(id),
                 components: self.type_names(id),
-                entities: chunks.iter().map(|&chunk| self.chunk_info(chunk).entities.len()).sum(),
-                chunks: chunks.len(),
+                entity_count: chunks
+                    .iter()
+                    .map(|&chunk| self.chunk_info(chunk).entities.len())
+                    .sum(),
+                chunk_count: chunks.len(),
                 capacity,
                 chunk_bytes: chunks.len() * capacity * archetype.row_bytes(),
             }
@@ -126,7 +132,7 @@ impl EntityManager {
 
     /// A number that grows whenever entities enter or leave a chunk that has `T` (CHK-14).
     #[doc(alias = "GetComponentOrderVersion")]
-    pub fn component_order_version<T: ComponentType>(&self) -> u64 {
+    pub fn component_order_version<T: AnyComponent>(&self) -> u64 {
         let Some(index) = self.store.types.find(TypeKey::of::<T>()) else { return 0 };
         let with_type = self.store.archetypes().iter().filter(|archetype| archetype.has(index));
         with_type.fold(0, |sum, archetype| archetype.order_changes.wrapping_add(sum))
@@ -144,7 +150,13 @@ impl EntityManager {
     /// # Errors
     /// If the entity does not exist or lacks `T`.
     #[doc(alias = "GetChangeVersion")]
-    pub fn stamp_of<T: ComponentType>(&self, entity: Entity) -> Result<Stamp> {
+    pub fn change_version<T: AnyComponent>(&self, entity: Entity) -> Result<Version> {
+        self.stamp_of::<T>(entity).map(|stamp| stamp.change_version)
+    }
+
+    /// With the dirty epoch, for the engine's own tests.
+    #[doc(hidden)]
+    pub fn stamp_of<T: AnyComponent>(&self, entity: Entity) -> Result<Stamp> {
         let chunk = self.store.locate(entity)?.chunk();
         let table = self.table_after_waiting(TypeKey::of::<T>(), Access::Read)?;
         let missing = || Error::MissingComponent { entity, component: T::stable_name() };
@@ -171,6 +183,7 @@ impl EntityManager {
     ///
     /// # Errors
     /// Inside a job.
+    #[doc(hidden)]
     pub fn begin_dirty_epoch(&mut self) -> Result<u32> {
         Ok(self.store_at_sync_point()?.begin_dirty_epoch())
     }

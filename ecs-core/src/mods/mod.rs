@@ -58,6 +58,7 @@ mod registry;
 pub use chain::{Link, Next};
 pub use loaded::Fault;
 pub use loader::{Loader, Mod, SystemInfo};
+pub use registry::ModInfo;
 
 pub use crate::reflect::{
     ComponentType, Data, DataMut, Off, ReadTicket, Reader, RowKey, TypedField, WriteTicket, Writer,

@@ -29,6 +29,16 @@ impl Extension for Mods {
     }
 }
 
+/// One of a world's mods.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct ModInfo<'a> {
+    /// Its [name](super::Mod::name).
+    pub name: &'a str,
+    /// False after a fault, or after [`World::set_mod_enabled`].
+    pub is_enabled: bool,
+}
+
 /// [Mods](crate::mods). Which are loaded and on is the program's to say, and no part of the world's
 /// state: a snapshot or a save neither keeps nor changes it.
 impl World {
@@ -76,10 +86,10 @@ impl World {
         self.find_mod(name).map(|loaded| loaded.status.lock().is_on = enabled)
     }
 
-    /// The name of each loaded mod and whether it is on, in the order of loading.
-    pub fn loaded_mods(&self) -> impl Iterator<Item = (&str, bool)> {
+    /// The loaded mods, in the order of loading.
+    pub fn loaded_mods(&self) -> impl Iterator<Item = ModInfo<'_>> {
         let loaded = self.mods().into_iter().flat_map(|mods| &mods.loaded);
-        loaded.map(|loaded| (loaded.name.as_str(), loaded.is_on()))
+        loaded.map(|loaded| ModInfo { name: &loaded.name, is_enabled: loaded.is_on() })
     }
 
     /// The faults that have turned mods off since the last call. They are no errors of

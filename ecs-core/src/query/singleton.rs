@@ -8,7 +8,7 @@ use crate::id::Entity;
 use crate::lookup::refuse_tag;
 use crate::manager::EntityManager;
 use crate::storage::DynamicBuffer;
-use crate::types::{BufferElement, Component, ComponentType, TypeKey};
+use crate::types::{AnyComponent, BufferElement, Component, TypeKey};
 
 /// Each of these fails if several entities match, and all but the `try_` and `has_` forms also if
 /// none does. `T` must be required by the query, and must not be enableable.
@@ -63,7 +63,7 @@ impl EntityQuery {
 
     /// Whether there is a match, which must have `T`.
     #[doc(alias = "HasSingleton")]
-    pub fn has_singleton<T: ComponentType>(&self, world: &EntityManager) -> Result<bool> {
+    pub fn has_singleton<T: AnyComponent>(&self, world: &EntityManager) -> Result<bool> {
         Ok(self.holder::<T>(world)?.is_some())
     }
 
@@ -76,11 +76,11 @@ impl EntityQuery {
         self.only_match(world)?.ok_or_else(|| self.not_singleton(world, 0))
     }
 
-    fn sole_holder<T: ComponentType>(&self, world: &EntityManager) -> Result<Entity> {
+    fn sole_holder<T: AnyComponent>(&self, world: &EntityManager) -> Result<Entity> {
         self.holder::<T>(world)?.ok_or_else(|| self.not_singleton(world, 0))
     }
 
-    fn holder<T: ComponentType>(&self, world: &EntityManager) -> Result<Option<Entity>> {
+    fn holder<T: AnyComponent>(&self, world: &EntityManager) -> Result<Option<Entity>> {
         self.required(world, TypeKey::of::<T>())?;
         refuse_enableable::<T>()?;
         self.only_match(world)
@@ -150,7 +150,7 @@ impl EntityManager {
     }
 }
 
-fn refuse_enableable<T: ComponentType>() -> Result<()> {
+fn refuse_enableable<T: AnyComponent>() -> Result<()> {
     if T::ENABLEABLE {
         Err(Error::EnableableSingleton { component: T::stable_name() })
     } else {

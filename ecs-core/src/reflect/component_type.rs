@@ -70,7 +70,7 @@ impl ComponentType {
     }
 
     /// The table of its fields, or of one element's. A managed type has none.
-    pub fn fields(&self) -> &FieldType {
+    pub fn field_type(&self) -> &FieldType {
         &self.0.table
     }
 

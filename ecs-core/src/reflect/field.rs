@@ -53,11 +53,11 @@ impl ComponentType {
     /// If there is no such field.
     pub fn find_field(&self, path: &str) -> Result<(usize, &FieldType), Off> {
         let mut steps = path.split('.').filter(|_| !path.is_empty());
-        let found = steps.try_fold((0, self.fields()), |(offset, outer), step| {
+        let found = steps.try_fold((0, self.field_type()), |(offset, outer), step| {
             part_of(outer, step).map(|(distance, inner)| (offset + distance, inner))
         });
         let what = || format!("field in `{}` named", self.name());
-        found.ok_or_else(|| Off::unknown(&what(), path, paths(self.fields())))
+        found.ok_or_else(|| Off::unknown(&what(), path, paths(self.field_type())))
     }
 }
 

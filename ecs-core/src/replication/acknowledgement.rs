@@ -23,15 +23,18 @@ impl Acknowledgement {
         self.tick
     }
 
-    /// For the transport.
-    pub fn to_bytes(self) -> [u8; 12] {
-        let bytes = (u128::from(self.tick) << 32 | u128::from(self.server)).to_le_bytes();
-        *bytes.first_chunk().expect("there are 16")
+    /// For the transport. They are 12, though a later version may need more.
+    pub fn to_bytes(self) -> Vec<u8> {
+        [&self.server.to_le_bytes()[..], &self.tick.to_le_bytes()].concat()
     }
 
-    /// The inverse of [`to_bytes`](Self::to_bytes). Any bytes are safe to use.
-    pub fn from_bytes(bytes: [u8; 12]) -> Self {
-        let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
-        Self { server: bits as u32, tick: (bits >> 32) as u64 }
+    /// The inverse of [`to_bytes`](Self::to_bytes), or `None` if the length is wrong. Any bytes are
+    /// safe to use.
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        let (server, tick) = bytes.split_first_chunk()?;
+        Some(Self {
+            server: u32::from_le_bytes(*server),
+            tick: u64::from_le_bytes(tick.try_into().ok()?),
+        })
     }
 }

@@ -16,7 +16,7 @@ pub struct SavedArchetype<'a> {
     /// The most entities in a chunk.
     pub capacity: usize,
     /// The number of entities in each chunk.
-    pub chunks: Vec<usize>,
+    pub chunk_lengths: Vec<usize>,
     /// The memory of its chunks, in the program that saved it.
     pub chunk_bytes: u64,
     /// The memory of those buffers that have outgrown their chunks, without padding.
@@ -59,7 +59,7 @@ impl Save {
             SavedArchetype {
                 components: self.type_names(entry),
                 capacity: entry.capacity,
-                chunks: chunks.iter().map(|chunk| chunk.entities.len()).collect(),
+                chunk_lengths: chunks.iter().map(|chunk| chunk.entities.len()).collect(),
                 chunk_bytes: u64::from(entry.row_bytes) * (entry.capacity * chunks.len()) as u64,
                 buffer_bytes: chunks
                     .iter()

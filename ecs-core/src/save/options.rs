@@ -7,7 +7,7 @@ use crate::error::{Cause, Error, Result};
 use crate::types::{chunk_component_of, name_per_chunk};
 use crate::value::Value;
 
-type Migration = Box<dyn Fn(&mut Value) -> Result<(), Cause>>;
+type Migration = Box<dyn Fn(&mut Value) -> Result<(), Cause> + Send + Sync>;
 
 /// Migrations and limits for [`World::load_with`](crate::World::load_with).
 ///
@@ -73,7 +73,10 @@ impl LoadOptions {
     pub fn migrate(
         mut self,
         saved: &str,
-        migration: impl Fn(&mut Value) -> Result<(), Box<dyn std::error::Error + Send + Sync>> + 'static,
+        migration: impl Fn(&mut Value) -> Result<(), Box<dyn std::error::Error + Send + Sync>>
+        + Send
+        + Sync
+        + 'static,
     ) -> Self {
         self.migrations.entry(saved.to_owned()).or_default().push(Box::new(migration));
         self

@@ -164,7 +164,10 @@ impl Store {
             // Names order an archetype's types, and rows cross between stores in that order.
             if self.types[own].name_hash != theirs.name_hash {
                 let reason = "its stable name differs between the two worlds";
-                return Err(Error::UnsupportedType { component: theirs.name.clone(), reason });
+                return Err(Error::UnsupportedType {
+                    component: theirs.name.clone(),
+                    reason: reason.into(),
+                });
             }
             Ok(own)
         };

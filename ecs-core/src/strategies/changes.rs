@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::id::Entity;
 use crate::manager::EntityManager;
 use crate::types::{
-    BufferElement, CleanupEntity, ComponentData, ComponentType, Enableable, SharedComponent,
+    AnyComponent, BufferElement, CleanupEntity, ComponentData, Enableable, SharedComponent,
 };
 
 pub(super) type AnyChange = Rc<dyn Change>;
@@ -136,7 +136,7 @@ impl<T: BufferElement + Debug> Change for Append<T> {
 #[derive(Debug)]
 pub(super) struct Remove<Type>(pub(super) Type);
 
-impl<T: ComponentType> Change for Remove<Type<T>> {
+impl<T: AnyComponent> Change for Remove<Type<T>> {
     fn suits(&self, world: &EntityManager, entity: Entity) -> bool {
         world.has_component::<T>(entity)
     }

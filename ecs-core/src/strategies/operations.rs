@@ -14,7 +14,7 @@ use super::changes::{
 };
 use super::operation::{Kind, Operation};
 use crate::id::Entity;
-use crate::types::{BufferElement, ComponentData, ComponentType, Enableable, SharedComponent};
+use crate::types::{AnyComponent, BufferElement, ComponentData, Enableable, SharedComponent};
 
 /// Buffers are drawn up to this many elements beyond what fits in the chunk.
 const MOST_SPILLED: usize = 4;
@@ -108,7 +108,7 @@ impl Operations {
         vec(self.one(), length).boxed()
     }
 
-    fn with_type<T: ComponentType>(mut self, addition: BoxedStrategy<AnyChange>) -> Self {
+    fn with_type<T: AnyComponent>(mut self, addition: BoxedStrategy<AnyChange>) -> Self {
         self.additions.push(addition);
         self.amendments.push(erased(Just(()).prop_map(|()| Remove(Type::<T>(PhantomData)))));
         self

@@ -14,7 +14,7 @@ use crate::commands::{CreatedEntities, EntityCommandBuffer};
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::reflect::HIDDEN_PREFIX;
-use crate::types::{ComponentType, TypeKey, kind};
+use crate::types::{AnyComponent, TypeKey, kind};
 
 /// A barrier: hands out command buffers, and plays them when it updates.
 ///
@@ -58,7 +58,7 @@ pub struct EntityCommandBufferSystem<Tag = ()> {
 /// declares that it reads this type, and the barrier waits as a writer of it would (SYS-14).
 struct Singleton<Tag>(PhantomData<fn() -> Tag>);
 
-impl<Tag: 'static> ComponentType for Singleton<Tag> {
+impl<Tag: 'static> AnyComponent for Singleton<Tag> {
     type Kind = kind::Managed;
 
     fn stable_name() -> String {

@@ -87,6 +87,8 @@ impl Driver<'_> {
 
     #[inline(always)]
     fn run(&mut self, index: usize, callback: Callback) -> Outcome {
+        #[cfg(feature = "tracing")]
+        let _traced = ashlar_jobs::host::Traced::system(&self.systems.entries[index].name);
         self.between_versions(
             #[inline(always)]
             |driver| {

@@ -5,7 +5,7 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 
 use ashlar_jobs::Scheduler;
-use ashlar_jobs::host::Span;
+use ashlar_jobs::host::{Span, Traced};
 
 use super::default_groups::{
     InitializationSystemGroup, PresentationSystemGroup, SimulationSystemGroup,
@@ -265,6 +265,7 @@ impl World {
     }
 
     fn run_frame(&mut self, context: Option<&mut dyn Any>) -> Result<()> {
+        let _traced = Traced::frame(self.systems.frame);
         let _span = Span::frame(self.manager.scheduler(), self.systems.frame);
         let mut driver = Driver { manager: &mut self.manager, systems: &mut self.systems, context };
         for find_group in [

@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 
 use smallvec::SmallVec;
 
-use super::component::{Component, ComponentType};
+use super::component::{AnyComponent, Component};
 use super::descriptor::TypeKey;
 use super::sealed::Sealed;
 
@@ -89,9 +89,9 @@ fn parts_of<B: Bundle>() -> Vec<Part> {
     parts
 }
 
-impl<T: ComponentType> Sealed for T {}
+impl<T: AnyComponent> Sealed for T {}
 
-impl<T: ComponentType> ComponentSet for T {
+impl<T: AnyComponent> ComponentSet for T {
     const ONLY_TYPE: Option<&'static TypeKey> = Some(TypeKey::of::<T>());
 
     #[inline(always)]

@@ -7,13 +7,15 @@ use super::field::Field;
 use super::kind;
 
 /// A type that entities can have, of any kind. Derive [`Component`], [`BufferElement`],
-/// [`SharedComponent`] or [`ManagedComponent`] for it.
+/// [`SharedComponent`] or [`ManagedComponent`] for it. Implementations by hand may break in any
+/// version.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component type",
     note = "add `#[derive(Component, Clone, Copy)]` or `#[derive(BufferElement, Clone, Copy)]`"
 )]
-pub trait ComponentType: Sized + Send + Sync + 'static {
+pub trait AnyComponent: Sized + Send + Sync + 'static {
     /// How an entity holds it.
+    #[doc(hidden)]
     type Kind: kind::Kind<Self>;
 
     /// Whether each entity has a bit that switches it off.
@@ -35,13 +37,14 @@ pub trait ComponentType: Sized + Send + Sync + 'static {
     };
 
     /// For a managed component, how it is cloned, if it can be.
+    #[doc(hidden)]
     const CLONE: Option<fn(&Self) -> Self> = None;
 
     /// The name that orders and hashes the type. It is unique within a world.
     fn stable_name() -> String;
 
     /// The types in whose write groups this one is (QRY-15).
-    #[doc(alias = "WriteGroup")]
+    #[doc(hidden)]
     fn write_groups() -> Vec<TypeId> {
         Vec::new()
     }
@@ -52,7 +55,7 @@ pub trait ComponentType: Sized + Send + Sync + 'static {
     message = "`{Self}` is not a component with a value for each entity",
     note = "add `#[derive(Component, Clone, Copy)]`; buffers and shared components have methods of their own"
 )]
-pub trait ComponentData: ComponentType<Kind: kind::InRow> {}
+pub trait ComponentData: AnyComponent<Kind: kind::InRow> {}
 
 /// Plain data, of which an entity has one value. A component of no size is a tag.
 ///
@@ -77,7 +80,7 @@ pub trait ComponentData: ComponentType<Kind: kind::InRow> {}
     message = "`{Self}` is not a plain component",
     note = "add `#[derive(Component, Clone, Copy)]`; a buffer is reached through the buffer methods"
 )]
-pub trait Component: ComponentData + ComponentType<Kind = kind::Plain> + Field {}
+pub trait Component: ComponentData + AnyComponent<Kind = kind::Plain> + Field {}
 
 /// Plain data, of which an entity has a [`DynamicBuffer`](crate::DynamicBuffer).
 #[doc(alias = "IBufferElementData")]
@@ -85,7 +88,7 @@ pub trait Component: ComponentData + ComponentType<Kind = kind::Plain> + Field {
     message = "`{Self}` is not a buffer element",
     note = "add `#[derive(BufferElement, Clone, Copy)]`"
 )]
-pub trait BufferElement: ComponentType<Kind = kind::Buffer> + Field {}
+pub trait BufferElement: AnyComponent<Kind = kind::Buffer> + Field {}
 
 /// Plain data that sorts entities into chunks: all in one chunk have equal values (SHR-1).
 /// The default value is all zeros.
@@ -114,7 +117,7 @@ pub trait BufferElement: ComponentType<Kind = kind::Buffer> + Field {}
     message = "`{Self}` is not a shared component",
     note = "add `#[derive(SharedComponent, Clone, Copy, PartialEq)]`"
 )]
-pub trait SharedComponent: ComponentType<Kind = kind::Shared> + Field + PartialEq {}
+pub trait SharedComponent: AnyComponent<Kind = kind::Shared> + Field + PartialEq {}
 
 /// Any value that is `Send` and `Sync`, of which an entity has one. Queries, lookups and jobs reach
 /// it as they do a plain component, and it is dropped once, when it leaves the world.
@@ -138,7 +141,7 @@ pub trait SharedComponent: ComponentType<Kind = kind::Shared> + Field + PartialE
 /// ```
 ///
 /// [`add_component`]: crate::EntityManager::add_component
-pub trait ManagedComponent: ComponentData + ComponentType<Kind = kind::Managed> {}
+pub trait ManagedComponent: ComponentData + AnyComponent<Kind = kind::Managed> {}
 
 /// A type that each entity can switch off without a structural change (ENB-1, ENB-2).
 #[doc(alias = "IEnableableComponent")]
@@ -146,7 +149,7 @@ pub trait ManagedComponent: ComponentData + ComponentType<Kind = kind::Managed> 
     message = "`{Self}` is not enableable",
     note = "mark it `#[component(enableable)]`"
 )]
-pub trait Enableable: ComponentType {}
+pub trait Enableable: AnyComponent {}
 
 /// The component `T`, held once for a whole chunk. It is a type of its own, beside `T` (CHC-1).
 ///
@@ -168,7 +171,7 @@ pub trait Enableable: ComponentType {}
 /// ```
 pub struct ChunkComponent<T>(PhantomData<fn() -> T>);
 
-impl<T: Component> ComponentType for ChunkComponent<T> {
+impl<T: Component> AnyComponent for ChunkComponent<T> {
     type Kind = kind::PerChunk;
     const CLEANUP: bool = T::CLEANUP;
 

@@ -2,6 +2,7 @@
 
 use std::alloc::Layout;
 use std::collections::BTreeSet;
+use std::slice;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use super::descriptor::TypeKey;
@@ -103,13 +104,17 @@ impl TypeDescription {
     }
 
     /// Checks all that [`Field`](super::Field) asks of a table, since unsafe code relies on it.
-    fn checked_layout(&self) -> Result<Layout, &'static str> {
+    fn checked_layout(&self) -> Result<Layout, String> {
         let least = extent_of_fields(&self.fields, 0);
-        let natural = (least.end.checked_next_multiple_of(least.align).unwrap_or(0), least.align);
+        let natural =
+            (least.end.checked_next_multiple_of(least.align).unwrap_or(usize::MAX), least.align);
         let (size, align) = self.given_layout.unwrap_or(natural);
         require(!self.name.is_empty(), "it has no name")?;
-        require(least.end.max(size) <= MOST_BYTES, "it has more than 1 MiB")?;
-        require(least.end <= size, "a field reaches beyond its size")?;
+        require(size <= MOST_BYTES, "it has more than 1 MiB")?;
+        for field in &self.fields {
+            let end = extent_of_fields(slice::from_ref(field), 0).end;
+            require(end <= size, "it reaches beyond the type's size").map_err(of(&field.name))?;
+        }
         require(least.end > 0 || size == 0, "it has a size, but no fields")?;
         let layout = Layout::from_size_align(size, align).ok().filter(|_| size % align == 0);
         let layout = layout.ok_or("its alignment is no power of two that divides its size")?;
@@ -141,8 +146,12 @@ impl Described {
     }
 }
 
-fn require(holds: bool, otherwise: &'static str) -> Result<(), &'static str> {
-    if holds { Ok(()) } else { Err(otherwise) }
+fn require(holds: bool, otherwise: &'static str) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(otherwise.to_owned()) }
+}
+
+fn of(field: &str) -> impl Fn(String) -> String {
+    move |problem| format!("field `{field}`: {problem}")
 }
 
 /// Where a field's last byte ends, and the alignment that C would give it. It saturates.
@@ -179,19 +188,22 @@ fn extent_of_fields(fields: &[FieldInfo], depth: usize) -> Extent {
 }
 
 /// The struct's address is a multiple of `align`, which is a power of two.
-fn check_fields(fields: &[FieldInfo], align: usize, depth: usize) -> Result<(), &'static str> {
+fn check_fields(fields: &[FieldInfo], align: usize, depth: usize) -> Result<(), String> {
     let (mut names, mut spans) = (BTreeSet::new(), Vec::new());
     for FieldInfo { name, offset, field_type } in fields {
-        require(!name.is_empty() && !name.contains('.'), "a field's name is empty or has a dot")?;
-        require(names.insert(name), "two fields have one name")?;
-        check(field_type, aligned_at(align, *offset), depth)?;
-        spans.push((*offset, offset.saturating_add(extent(field_type, depth).end)));
+        require(!name.is_empty() && !name.contains('.'), "its name is empty or has a dot")
+            .and(require(names.insert(name), "another field has its name"))
+            .and_then(|()| check(field_type, aligned_at(align, *offset), depth))
+            .map_err(of(name))?;
+        spans.push((*offset, offset.saturating_add(extent(field_type, depth).end), name));
     }
     spans.sort_unstable();
-    require(spans.windows(2).all(|pair| pair[0].1 <= pair[1].0), "two fields overlap")
+    spans.array_windows().try_for_each(|&[(_, end, first), (start, _, second)]| {
+        if end <= start { Ok(()) } else { Err(of(second)(format!("it overlaps `{first}`"))) }
+    })
 }
 
-fn check(field_type: &FieldType, align: usize, depth: usize) -> Result<(), &'static str> {
+fn check(field_type: &FieldType, align: usize, depth: usize) -> Result<(), String> {
     let is_integer = |size: usize| size.is_power_of_two() && size <= 16;
     require(depth <= MOST_DEPTH, "its fields are nested more than 16 deep")?;
     match *field_type {

@@ -4,7 +4,7 @@ use std::any::{Any, TypeId};
 use std::fmt;
 use std::ops::Deref;
 
-use super::component::ComponentType;
+use super::component::AnyComponent;
 use super::described::{Described, TypeDescription};
 use super::erased::Boxed;
 use super::field::FieldType;
@@ -34,7 +34,7 @@ pub(crate) type Identity = (TypeId, Option<usize>);
 
 impl TypeKey {
     #[inline(always)]
-    pub(crate) const fn of<T: ComponentType>() -> &'static Self {
+    pub(crate) const fn of<T: AnyComponent>() -> &'static Self {
         const {
             &Self {
                 id: TypeId::of::<T>(),
@@ -97,7 +97,7 @@ pub(crate) struct Descriptor {
 }
 
 impl Descriptor {
-    fn of<T: ComponentType>() -> Self {
+    fn of<T: AnyComponent>() -> Self {
         let name = T::stable_name();
         Self {
             key: TypeKey::of::<T>(),
@@ -136,7 +136,7 @@ impl Descriptor {
         } else {
             return Ok(());
         };
-        Err(Error::UnsupportedType { component: self.name.clone(), reason })
+        Err(Error::UnsupportedType { component: self.name.clone(), reason: reason.into() })
     }
 }
 

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::ptr::NonNull;
 
-use super::component::ComponentType;
+use super::component::AnyComponent;
 
 /// A managed value outside any row.
 pub(crate) type Boxed = Box<dyn Any + Send + Sync>;
@@ -31,7 +31,7 @@ pub(crate) struct ManagedOps {
 }
 
 impl ManagedOps {
-    pub(super) fn of<T: ComponentType>() -> Self {
+    pub(super) fn of<T: AnyComponent>() -> Self {
         Self {
             // SAFETY: the caller gives the value up.
             take: |row| Box::new(unsafe { row.cast::<T>().read() }),

@@ -26,7 +26,8 @@ use crate::id::{Entity, EntityArchetype};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a field of a component",
     note = "fields are `bool`, numbers of a fixed size, `Entity`, `EntityArchetype`, arrays, and types that derive `Field`",
-    note = "for no entity use `Entity::NULL`; for a `bytemuck::Pod` from another crate, mark the field `#[field(pod)]`"
+    note = "for no entity use `Entity::NULL`; for a `bytemuck::Pod` from another crate, mark the field `#[field(pod)]`",
+    note = "for glam's types, turn on the feature `glam`"
 )]
 pub unsafe trait Field: Copy + Send + Sync + 'static {
     /// The table.

@@ -1,8 +1,8 @@
-//! The kinds of [`ComponentType`].
+//! The kinds of [`AnyComponent`].
 
 use std::alloc::Layout;
 
-use super::component::{ChunkComponent, Component, ComponentType};
+use super::component::{AnyComponent, ChunkComponent, Component};
 use super::erased::{ManagedOps, equal_as};
 use super::field::{Field, FieldType};
 use super::field_plan::FieldPlan;
@@ -53,7 +53,7 @@ impl<T: Field> Describes<T> for Plain {
     }
 }
 
-impl<T: Field + ComponentType> Describes<T> for Buffer {
+impl<T: Field + AnyComponent> Describes<T> for Buffer {
     fn contents() -> Contents {
         plain_data::<T>(Shape::Buffer { internal_capacity: T::INTERNAL_CAPACITY })
     }
@@ -71,7 +71,7 @@ impl<T: Component> Describes<ChunkComponent<T>> for PerChunk {
     }
 }
 
-impl<T: ComponentType> Describes<T> for Managed {
+impl<T: AnyComponent> Describes<T> for Managed {
     fn contents() -> Contents {
         Contents {
             shape: Shape::Managed,

@@ -13,6 +13,9 @@ mod erased;
 #[allow(unsafe_code)]
 mod field;
 mod field_plan;
+#[cfg(any(feature = "glam", feature = "glam-033"))]
+#[allow(unsafe_code)]
+mod glam;
 pub mod kind;
 mod map;
 #[allow(unsafe_code)]
@@ -26,7 +29,7 @@ pub use bundle::{Bundle, BundleKey, ComponentSet};
 pub(crate) use bundle::{TypeKeys, keys_of};
 pub(crate) use bytes::{Bytes, bytes_of, bytes_of_slice, plain_bytes_of};
 pub use component::{
-    BufferElement, ChunkComponent, Component, ComponentData, ComponentType, Enableable,
+    AnyComponent, BufferElement, ChunkComponent, Component, ComponentData, Enableable,
     ManagedComponent, SharedComponent,
 };
 pub(crate) use component::{chunk_component_of, name_per_chunk};

@@ -4,7 +4,7 @@ use crate::flocking::Team;
 use crate::grid::Grid;
 use crate::hierarchy::{LocalTransform, WorldTransform};
 use ashlar_ecs::barriers::EndSimulation;
-use ashlar_ecs::{ChunkIndex, Component, Entity, NativeBox, System, SystemResult, SystemState};
+use ashlar_ecs::{Access, Component, Entity, NativeBox, System, SystemResult, SystemState};
 
 const RELOAD_FRAMES: u32 = 30;
 const SHELL_SPEED: f32 = 0.6;
@@ -27,17 +27,18 @@ impl System for FireTurrets {
     fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
         let commands = state.create_command_buffer::<EndSimulation>()?;
         state
-            .entity_job::<(ChunkIndex, &mut Turret, &Team, &WorldTransform)>()
+            .entity_job::<(&mut Turret, &Team, &WorldTransform)>()
             .with((self.0.read_only(), commands.parallel_writer()))
+.after(&self.0.dependency(Access::Read))
             .schedule_parallel(
-                |(chunk, turret, &team, &WorldTransform { position, heading }),
+                |(turret, &team, &WorldTransform { position, heading }),
                  (grid, commands)| {
                     turret.frames_to_reload = turret.frames_to_reload.saturating_sub(1);
                     if turret.frames_to_reload == 0
                         && grid.near(position).any(|ship| ship.team != team)
                     {
                         turret.frames_to_reload = RELOAD_FRAMES;
-                        let mut commands = commands.with_key(chunk);
+                        let mut commands = commands.in_order();
                         // Only a placeholder until the end of the frame, but later commands can name it.
                         let shell = commands.instantiate(turret.shell_prefab);
                         commands.set_component(shell, LocalTransform { position, heading });
@@ -54,15 +55,16 @@ impl System for FlyShells {
     fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
         let commands = state.create_command_buffer::<EndSimulation>()?;
         state
-            .entity_job::<(ChunkIndex, Entity, &mut Shell, &Team, &mut LocalTransform)>()
+            .entity_job::<(Entity, &mut Shell, &Team, &mut LocalTransform)>()
             .with((self.0.read_only(), commands.parallel_writer()))
-            .schedule_parallel(|(chunk, entity, shell, &team, transform), (grid, commands)| {
+.after(&self.0.dependency(Access::Read))
+            .schedule_parallel(|(entity, shell, &team, transform), (grid, commands)| {
                 transform.position = transform.position + transform.heading * SHELL_SPEED;
                 shell.frames_to_live -= 1;
                 let victim = grid.near(transform.position).find(|ship| {
                     ship.team != team && (ship.position - transform.position).length() < HIT_RADIUS
                 });
-                let mut commands = commands.with_key(chunk);
+                let mut commands = commands.in_order();
                 if let Some(ship) = victim {
                     // Its turrets go with it. Two shells may hit one ship, since destroying twice is harmless.
                     commands.destroy_entity(ship.entity);

@@ -3,7 +3,7 @@
 use crate::flocking::{Ship, Team};
 use crate::hierarchy::LocalTransform;
 use crate::vector::Vector;
-use ashlar_ecs::{Entity, NativeBox, System, SystemResult, SystemState};
+use ashlar_ecs::{Access, Entity, NativeBox, System, SystemResult, SystemState};
 use std::collections::BTreeMap;
 
 /// How far a ship sees. It is also the size of a cell, so nine cells hold all that is in sight.
@@ -42,8 +42,10 @@ pub struct FillGrid(pub NativeBox<Grid>);
 
 impl System for FillGrid {
     fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
+        // Systems order their jobs by components. For a container they have to ask.
+        let readers = self.0.dependency(Access::Write);
+        state.job(self.0.read_write()).after(&readers).schedule(|grid| grid.cells.clear())?;
         // Jobs follow one another within a system, so this needs no handle.
-        state.job(self.0.read_write()).schedule(|grid| grid.cells.clear())?;
         state
             .entity_job::<(Entity, &Ship, &Team, &LocalTransform)>()
             .with(self.0.read_write())
@@ -55,9 +57,6 @@ impl System for FillGrid {
                     heading,
                 });
             })?;
-        // Across systems, jobs are ordered by their components and not by their containers. A reader of the grid
-        // could thus be refused as a conflict, so finish here: the next system needs the grid anyway.
-        state.complete_dependency()?;
         Ok(())
     }
 }

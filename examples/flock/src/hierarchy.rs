@@ -3,7 +3,7 @@
 use crate::Fallible;
 use crate::vector::Vector;
 use ashlar_ecs::{
-    Component, Entity, LinkedEntityGroup, ReadLookup, System, SystemResult, SystemState, World,
+    Component, Entity, ReadLookup, System, SystemResult, SystemState, World,
 };
 
 /// A place relative to the parent, or to the field if there is none.
@@ -28,11 +28,7 @@ pub fn attach(world: &mut World, parent: Entity, children: &[Entity]) -> Fallibl
     for &child in children {
         world.add_component(child, Parent(parent))?;
     }
-    let mut group = world.add_buffer::<LinkedEntityGroup>(parent)?;
-    // A group must begin with its owner.
-    group.push(LinkedEntityGroup(parent));
-    children.iter().for_each(|&child| group.push(LinkedEntityGroup(child)));
-    Ok(())
+    Ok(world.link(parent, children)?)
 }
 
 pub struct PropagateTransforms;

@@ -12,10 +12,11 @@ use crossbeam_utils::CachePadded;
 
 use super::NativeList;
 use crate::error::Access;
+use crate::final_check::FinalCheck;
 use crate::recycle::{RecycledArc, RecycledVec};
 use crate::safety::Claims;
 use crate::sync::UnsafeCell;
-use crate::ticket::{Batch, Bind, FinalCheck, Host, ParallelTicket, Plan, Ticket};
+use crate::ticket::{Batch, Bind, Host, ParallelTicket, Plan, Ticket};
 
 /// Timing decides which lane gets the elements, so each starts with room for all, within this
 /// bound for a job. Every frame then asks for the same memory.

@@ -18,6 +18,7 @@ use std::{any, fmt};
 
 use crate::error::{Access, JobError};
 use crate::graph::{JobName, ResourceName};
+use crate::handle::{HandleList, JobHandle};
 use crate::launch::Length;
 use crate::recycle::{RecycledArc, RecycledBox};
 use crate::safety::{Claims, SafetyRecord};
@@ -130,6 +131,25 @@ impl<T: ?Sized> NativeBox<T> {
     /// A ticket that opens into `&mut T`.
     pub fn read_write(&self) -> ReadWrite<T> {
         ReadWrite(self.clone())
+    }
+
+    /// The jobs that a new one has to follow in order to use it in this way. Systems order their
+    /// jobs by component types alone, so those that share a container need this.
+    ///
+    /// ```
+    /// # use ashlar_jobs::{Access, NativeBox, Scheduler};
+    /// # let scheduler = Scheduler::default();
+    /// let score = NativeBox::new(1);
+    /// scheduler.job(score.read_only()).schedule(|score| assert_eq!(*score, 1))?;
+    /// scheduler.job(score.read_write()).after(&score.dependency(Access::Write)).schedule(|score| *score += 1)?;
+    /// score.dependency(Access::Read).complete()?;
+    /// assert_eq!(*score.read()?, 2);
+    /// # Ok::<(), ashlar_jobs::JobError>(())
+    /// ```
+    pub fn dependency(&self, access: Access) -> JobHandle {
+        let mut jobs = HandleList::default();
+        self.0.record.conflicting_jobs(access, &mut jobs);
+        JobHandle::combine(jobs.iter())
     }
 
     /// Reads the value as its owner. No writer can be scheduled while the guard lives.

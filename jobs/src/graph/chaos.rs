@@ -10,6 +10,7 @@ use super::runner::Runner;
 use super::work::{Portion, Progress};
 use crate::pool::{Lot, Lottery, Reach};
 use crate::recording::Track;
+use crate::traced::Traced;
 
 /// How many threads a job is told of, so that what it keeps for each of them is put to use.
 const LANES: usize = 4;
@@ -43,12 +44,13 @@ fn take_turn(lottery: &Lottery<JobRef>, Lot { work: job, mut batches_left }: Lot
     let mut dice = lottery.dice();
     let turn = job.name.track().and_then(Track::begin_turn);
     let (turn, runner) = (turn.as_ref(), &mut Runner::Owner { next: None });
+    let span = Traced::job(&job.name);
     if batches_left.is_empty() {
         assert!(job.stage.try_claim(), "a lot is entered when its job is ready");
         // SAFETY: this thread has claimed the job.
         match unsafe { job.work().start(job.has_panics(), LANES) } {
             Progress::Opened(batches) => batches_left = dice.shuffled(batches),
-            ended => return job.settle(ended, turn, runner),
+            ended => return job.settle(ended, turn, span, runner),
         }
     }
     // Short turns interleave jobs finely, and long ones let a job end before another begins.
@@ -57,7 +59,7 @@ fn take_turn(lottery: &Lottery<JobRef>, Lot { work: job, mut batches_left }: Lot
     let portion = Portion::Chosen { lane: dice.below(LANES), batches: &batches_left[staying..] };
     // SAFETY: by rules 1 and 3 no other thread has a lane, and these batches have not run.
     let progress = unsafe { job.work().help(portion, turn) };
-    job.settle(progress, turn, runner);
+    job.settle(progress, turn, span, runner);
     if staying > 0 {
         batches_left.truncate(staying);
         lottery.enter(Lot { work: job, batches_left });

@@ -20,6 +20,7 @@ use crate::pool::{Demand, Invitation, Lottery, StandIn};
 use crate::recording::{Track, Turn};
 use crate::recycle::Owners;
 use crate::sync::{AtomicBool, Mutex, Ordering, unmodelled};
+use crate::traced::Traced;
 
 /// Above the id of every job scheduled so far, so a job's id exceeds its dependencies'. Only owners
 /// touch the counter, which has its cache line to itself.
@@ -232,7 +233,7 @@ impl Job {
             _ => return false,
         };
         let turn = track.and_then(Track::begin_turn);
-        let turn = turn.as_ref();
+        let (turn, span) = (turn.as_ref(), Traced::job(&job.name));
         if is_first {
             let lanes = job.pool.as_ref().map_or(0, |pool| pool.workers()) + 1;
             // SAFETY: rule 2.
@@ -244,7 +245,7 @@ impl Job {
                 }
                 Progress::Opened(_) => {}
                 ended => {
-                    job.settle(ended, turn, runner);
+                    job.settle(ended, turn, span, runner);
                     return true;
                 }
             }
@@ -253,7 +254,7 @@ impl Job {
         // Batches are chosen only from a lot, whose job no other thread can claim.
         let progress = unsafe { job.work().help(Portion::Claimed, turn) };
         let has_worked = is_first || !matches!(progress, Progress::NothingToDo);
-        job.settle(progress, turn, runner);
+        job.settle(progress, turn, span, runner);
         has_worked
     }
 
@@ -263,8 +264,10 @@ impl Job {
         &self,
         progress: Progress,
         turn: Option<&Turn<'_>>,
+        span: Traced,
         runner: &mut Runner<'_>,
     ) {
+        drop(span);
         let Progress::Ended(panic) = progress else { return };
         if let Some(payload) = panic {
             self.add_own_panic(payload);

@@ -11,8 +11,8 @@ use std::ops::Range;
 use std::slice;
 
 use super::batches::Batches;
-use crate::inside_job::{as_job, with_job_rules};
-use crate::panic::Payload;
+use crate::inside_job::with_job_rules;
+use crate::panic::{Payload, as_job};
 use crate::recording::Turn;
 use crate::sync::{Mutex, UnsafeCell};
 

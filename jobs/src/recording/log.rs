@@ -7,7 +7,7 @@ use std::sync::{Arc, MutexGuard};
 use std::time::Duration;
 
 use super::records::{Interval, Recording};
-use crate::inside_job::as_job;
+use crate::panic::as_job;
 use crate::sync::Ordering;
 use crate::sync::thread::{self, Thread, ThreadId};
 use crate::sync::unmodelled::{AtomicBool, Mutex, lock};

@@ -18,6 +18,7 @@ pub struct SpawnableBuildingData {
 /// On every building. It is enabled from a hit until the repair.
 #[derive(Component, Clone, Copy, Debug)]
 #[component(name = "city::Damaged", enableable)]
+#[non_exhaustive]
 pub struct Damaged {
     /// The first frame on which it is whole again.
     pub repair_frame: u64,

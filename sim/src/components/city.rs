@@ -10,6 +10,7 @@ pub struct Population(pub i32);
 /// The singleton that tunes how households arrive.
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 #[component(name = "city::DemandParameterData")]
+#[non_exhaustive]
 pub struct DemandParameterData {
     /// Scales how fast arrivals grow with the population.
     pub spawn_speed_factor: f32,

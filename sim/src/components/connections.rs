@@ -38,6 +38,7 @@ impl TransferType {
 /// On an outside connection's prefab: the ways to travel through it.
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 #[component(name = "city::OutsideConnectionData")]
+#[non_exhaustive]
 pub struct OutsideConnectionData {
     transfer_flags: u8,
 }

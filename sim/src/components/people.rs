@@ -10,6 +10,7 @@ pub struct ArchetypeData(pub EntityArchetype);
 /// On a household prefab: how likely it is, and who belongs to it.
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 #[component(name = "city::HouseholdData")]
+#[non_exhaustive]
 pub struct HouseholdData {
     /// Its chance, against the other prefabs' weights.
     pub weight: i32,
@@ -59,6 +60,7 @@ pub struct CurrentBuilding(pub Entity);
 /// On every household that has its citizens. It is enabled while the household looks for a home.
 #[derive(Component, Clone, Copy, Debug)]
 #[component(name = "city::Homeless", enableable)]
+#[non_exhaustive]
 pub struct Homeless {
     /// The frame on which it began to look.
     pub since: u64,
@@ -126,6 +128,7 @@ pub struct SeeksCollege;
 /// in the same turn.
 #[derive(Component, Clone, Copy, Debug)]
 #[component(name = "city::Earnings", enableable)]
+#[non_exhaustive]
 pub struct Earnings {
     /// What the shift has earned.
     pub experience: i32,

@@ -19,6 +19,7 @@ impl Utility {
 /// On a building that supplies the city, unless it is damaged.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 #[component(name = "city::UtilityPlant")]
+#[non_exhaustive]
 pub struct UtilityPlant {
     /// What it makes.
     pub utility: Utility,
@@ -29,6 +30,7 @@ pub struct UtilityPlant {
 /// On a building that has renters: what it asks for of each [`Utility`], and what it gets.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[component(name = "city::Consumption")]
+#[non_exhaustive]
 pub struct Consumption {
     /// At most [`MAX_DEMAND`](Self::MAX_DEMAND).
     pub demand: [i32; 2],
@@ -51,6 +53,7 @@ impl Consumption {
 // A chunk is the unit of parallel work, and each district is much work.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[component(name = "city::District", max_chunk_capacity = 8)]
+#[non_exhaustive]
 pub struct District {
     /// What its buildings ask for.
     pub demand: [i32; 2],
@@ -68,6 +71,7 @@ impl District {
 /// A district's account of one of its buildings.
 #[derive(BufferElement, Clone, Copy, Debug)]
 #[component(name = "city::Meter", internal_capacity = 0)]
+#[non_exhaustive]
 pub struct Meter {
     /// Whose it is.
     pub building: Entity,
@@ -78,6 +82,7 @@ pub struct Meter {
 /// On a building that consumes: where its [`Meter`] is.
 #[derive(Component, Clone, Copy, Debug)]
 #[component(name = "city::MeterRef")]
+#[non_exhaustive]
 pub struct MeterRef {
     /// The district that has it.
     pub district: Entity,

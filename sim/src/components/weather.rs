@@ -9,6 +9,7 @@ pub struct EventData(pub EntityArchetype);
 
 /// A closed range.
 #[derive(Field, Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Bounds {
     /// Its lower end.
     pub min: f32,
@@ -19,6 +20,7 @@ pub struct Bounds {
 /// On a weather phenomenon's prefab: when it occurs, and how bad it is.
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 #[component(name = "city::WeatherPhenomenonData")]
+#[non_exhaustive]
 pub struct WeatherPhenomenonData {
     /// Its chance in percent for each second of ideal weather.
     pub probability: f32,
@@ -33,6 +35,7 @@ pub struct WeatherPhenomenonData {
 /// On a weather phenomenon's prefab: how far its events reach, and how long they last.
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 #[component(name = "city::WeatherExtentData")]
+#[non_exhaustive]
 pub struct WeatherExtentData {
     /// In metres.
     pub radius: f32,
@@ -48,6 +51,7 @@ pub struct Locked;
 /// On every phenomenon's prefab. While it is enabled, the phenomenon waits to be unlocked.
 #[derive(Component, Clone, Copy, Debug)]
 #[component(name = "city::UnlockRequirement", enableable)]
+#[non_exhaustive]
 pub struct UnlockRequirement {
     /// The population that unlocks it.
     pub population: i32,
@@ -61,6 +65,7 @@ pub struct WeatherPhenomenon;
 /// On a weather event that has begun.
 #[derive(Component, Clone, Copy, Debug)]
 #[component(name = "city::Duration")]
+#[non_exhaustive]
 pub struct Duration {
     /// The first frame on which it is over.
     pub end_frame: u64,
@@ -69,6 +74,7 @@ pub struct Duration {
 /// On a weather event that does damage.
 #[derive(Component, Clone, Copy, Debug)]
 #[component(name = "city::Hazard")]
+#[non_exhaustive]
 pub struct Hazard {
     /// How far it reaches, in metres.
     pub radius: f32,

@@ -11,15 +11,25 @@ pub use personal_safes::PersonalSafes;
 pub use shared_experience::SharedExperience;
 pub use storm_shelter::StormShelter;
 
-/// Each of them, and a line on what it does.
-pub const BUNDLED: &[(&(dyn Mod + Sync), &str)] = &[
-    (
-        &SharedExperience,
-        "The rest of a household gains half of the experience that a member earns.",
-    ),
-    (&StormShelter, "No weather does more damage than a severity of 10."),
-    (
-        &PersonalSafes,
-        "A household that has a safe locks its coins away, where no storm takes them.",
-    ),
+/// One of them.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Bundled {
+    /// What to load.
+    pub code: &'static (dyn Mod + Sync),
+    /// A line on what it does.
+    pub effect: &'static str,
+}
+
+/// All of them.
+pub const BUNDLED: &[Bundled] = &[
+    Bundled {
+        code: &SharedExperience,
+        effect: "The rest of a household gains half of the experience that a member earns.",
+    },
+    Bundled { code: &StormShelter, effect: "No weather does more damage than a severity of 10." },
+    Bundled {
+        code: &PersonalSafes,
+        effect: "A household that has a safe locks its coins away, where no storm takes them.",
+    },
 ];

@@ -22,12 +22,14 @@ pub(super) fn line_after(before: &[u8]) -> usize {
 }
 
 /// Whether `letter` can steer a terminal, end a line or turn the direction of text.
+#[doc(hidden)]
 pub fn steers_output(letter: char) -> bool {
     letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// `text` with its control characters escaped, so that it can neither steer a terminal nor pass for
 /// another line of output.
+#[doc(hidden)]
 pub fn printable(text: &str) -> String {
     let mut printable = String::new();
     for letter in text.chars() {

@@ -4,6 +4,7 @@ use ashlar_ecs::{BufferElement, Component, Entity, EntityManager, Field};
 
 /// What a [`Slot`] holds.
 #[derive(Field, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Item {
     /// It is empty.
     Nothing,
@@ -18,6 +19,7 @@ pub enum Item {
 /// An entity with this buffer is an inventory: a household, a chest or a safe.
 #[derive(BufferElement, Clone, Copy, Debug, PartialEq, Eq)]
 #[component(name = "city::Slot", internal_capacity = 2)]
+#[non_exhaustive]
 pub struct Slot {
     /// What it holds.
     pub item: Item,

@@ -8,6 +8,7 @@ pub const FIXED_PER_METRE: f64 = (1_u64 << 32) as f64;
 /// Where a building or a weather event is.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
 #[component(name = "city::CurrentTransform")]
+#[non_exhaustive]
 pub struct CurrentTransform {
     /// East, up and north, as [`fixed`] gives them.
     pub position: [i64; 3],

@@ -16,7 +16,7 @@ pub fn with_mods(mut city: City, mods: &[&dyn Mod]) -> City {
 }
 
 pub fn every_mod() -> Vec<&'static dyn Mod> {
-    BUNDLED.iter().map(|&(one, _)| one as &dyn Mod).collect()
+    BUNDLED.iter().map(|bundled| bundled.code as &dyn Mod).collect()
 }
 
 fn quiet_village() -> City {

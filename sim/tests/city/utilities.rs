@@ -35,7 +35,7 @@ fn any_supply_is_shared_out_whole_and_fairly() {
         audit(&mut city);
         let met = 1.0 - city.statistics().unwrap().grid.shortage(Utility::Electricity);
         for building in all::<Consumption>(&mut city) {
-            let Consumption { demand: [demand, _], delivered: [delivered, _] } =
+            let Consumption { demand: [demand, _], delivered: [delivered, _], .. } =
                 get(&city, building);
             // The port rounds down, and the last buildings of a district get what that leaves.
             assert!(delivered as f32 >= 0.9 * met * demand as f32 - 2.0, "{output}");

@@ -6,6 +6,8 @@ mod browser;
 mod command_line;
 mod folder;
 mod mods;
+#[cfg(target_os = "linux")]
+mod mods_in_c;
 mod outputs;
 mod reading;
 mod sample;

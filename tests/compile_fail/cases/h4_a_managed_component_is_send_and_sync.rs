@@ -7,7 +7,7 @@ struct NotSync(std::cell::Cell<u32>);
 
 struct NotSend(std::sync::MutexGuard<'static, u32>);
 
-impl ComponentType for NotSend {
+impl AnyComponent for NotSend {
     type Kind = kind::Managed;
 
     fn stable_name() -> String {

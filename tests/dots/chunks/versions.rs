@@ -9,7 +9,7 @@ use super::seated;
 fn chk_13_entering_and_leaving_stamp_the_order_version() -> TestResult {
     let (mut world, entities) = seated(2)?;
     let order_version =
-        |world: &World, entity| world.chunk_of(entity).map(|chunk| chunk.order.change_version);
+        |world: &World, entity| world.chunk_of(entity).map(|chunk| chunk.order_version);
 
     let now = advance_version(&mut world)?;
     let visitor = world.create_entity(Seat(2))?;
@@ -35,7 +35,7 @@ fn chk_13_writing_values_or_bits_leaves_the_order_version_alone() -> TestResult 
     advance_version(&mut world)?;
     world.set_component(entity, Shield(2))?;
     world.set_component_enabled::<Shield>(entity, false)?;
-    assert_eq!(world.chunk_of(entity)?.order.change_version, created);
+    assert_eq!(world.chunk_of(entity)?.order_version, created);
     Ok(())
 }
 
@@ -46,7 +46,7 @@ fn chk_13_relabelling_stamps_the_order_version() -> TestResult {
 
     let now = advance_version(&mut world)?;
     world.each(&query).add_component(Undead)?;
-    assert_eq!(world.chunk_of(entities[0])?.order.change_version, now);
+    assert_eq!(world.chunk_of(entities[0])?.order_version, now);
     Ok(())
 }
 

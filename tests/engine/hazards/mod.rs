@@ -11,13 +11,13 @@ mod sync_points;
 mod tokens;
 
 use ashlar_ecs::mods::{self, Context, Link, Loader, Mod, Next, Off};
-use ashlar_ecs::{ComponentType, Result, SystemResult, World};
+use ashlar_ecs::{AnyComponent, Result, SystemResult, World};
 use ashlar_tests::TestResult;
 
 type Step<'a> = &'a dyn Fn(&mut World) -> Result<()>;
 
 /// `T`, as a mod finds it.
-fn resolved<T: ComponentType>(world: &mut World) -> TestResult<mods::ComponentType> {
+fn resolved<T: AnyComponent>(world: &mut World) -> TestResult<mods::ComponentType> {
     world.register_components::<T>()?;
     Ok(mods::ComponentType::resolve(world, &T::stable_name())?)
 }

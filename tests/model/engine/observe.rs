@@ -56,7 +56,7 @@ fn chunk(world: &mut World, entities: &[Entity]) -> Result<Chunk> {
     let (first, info) = (entities[0], world.chunk_of(entities[0])?);
     let mut chunk = Chunk {
         capacity: info.capacity,
-        order_version: info.order.change_version.get(),
+        order_version: info.order_version.get(),
         rows: entities.iter().map(|&entity| Row { id: id_of(entity), cells: [].into() }).collect(),
         ..Chunk::default()
     };

@@ -8,7 +8,7 @@ use ashlar_jobs::Access;
 use super::{QueryData, sealed};
 use crate::matching::{ArchetypeChunk, Part, Term};
 use crate::storage::{Stamp, TableView, Version};
-use crate::types::{ChunkComponent, Component, ComponentType, SharedComponent, TypeKey};
+use crate::types::{AnyComponent, ChunkComponent, Component, SharedComponent, TypeKey};
 
 /// Query data: the chunk's value of the shared component `T`.
 #[doc(alias = "SharedComponentTypeHandle")]
@@ -80,7 +80,7 @@ unsafe impl<T: Component> QueryData for ChunkComponentMut<T> {
 
 impl<T> sealed::Sealed for ChangeVersion<T> {}
 // SAFETY: it reads the one table that it names.
-unsafe impl<T: ComponentType> QueryData for ChangeVersion<T> {
+unsafe impl<T: AnyComponent> QueryData for ChangeVersion<T> {
     type Window = Version;
     one_table!(T, Read, Facts, optional: false);
     one_value!(Version, |version| version);
@@ -93,7 +93,7 @@ unsafe impl<T: ComponentType> QueryData for ChangeVersion<T> {
 
 impl<T> sealed::Sealed for Has<T> {}
 // SAFETY: it reads the one table that it names.
-unsafe impl<T: ComponentType> QueryData for Has<T> {
+unsafe impl<T: AnyComponent> QueryData for Has<T> {
     type Window = bool;
     one_table!(T, Read, Facts, optional: true);
     one_value!(bool, |has| has);

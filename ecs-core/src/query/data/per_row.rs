@@ -10,9 +10,9 @@ use crate::matching::{ArchetypeChunk, Part, Term};
 use crate::query::accessors::{BufferAccessor, BufferAccessorMut};
 use crate::query::vectors::Vectors;
 use crate::storage::{BufferRow, DynamicBuffer, Stamp, TableView};
-use crate::types::{BufferElement, ComponentData, ComponentType, TypeKey};
+use crate::types::{AnyComponent, BufferElement, ComponentData, TypeKey};
 
-impl<T: ComponentType> sealed::Sealed for &'static T {}
+impl<T: AnyComponent> sealed::Sealed for &'static T {}
 // SAFETY: it reads the one table that it names.
 unsafe impl<T: ComponentData> QueryData for &'static T {
     type Item<'a> = &'a T;

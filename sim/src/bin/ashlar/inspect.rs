@@ -76,7 +76,8 @@ struct Usage {
 
 impl Usage {
     fn of(archetype: &SavedArchetype) -> Self {
-        let (entities, chunks) = (archetype.chunks.iter().sum(), archetype.chunks.len());
+        let (entities, chunks) =
+            (archetype.chunk_lengths.iter().sum(), archetype.chunk_lengths.len());
         let bytes = archetype.chunk_bytes.saturating_add(archetype.buffer_bytes);
         Self { entities, chunks, room: chunks * archetype.capacity, bytes }
     }

@@ -15,7 +15,7 @@ pub fn run() -> Result<(), Failure> {
 
     let mut lines = vec!["Mods, for `ashlar run --mod NAME`:".to_owned()];
     lines.extend(
-        BUNDLED.iter().map(|(bundled, effect)| format!("  {:<20}{effect}", bundled.name())),
+        BUNDLED.iter().map(|bundled| format!("  {:<20}{}", bundled.code.name(), bundled.effect)),
     );
 
     lines.extend(
@@ -51,7 +51,7 @@ fn component_lines(world: &World, component: &ComponentType) -> Vec<String> {
     ];
     let traits = Vec::from_iter(traits.into_iter().filter_map(|(has, name)| has.then_some(name)));
     let heading = format!("  {:<38}{}", component.name(), traits.join(", ")).trim_end().to_owned();
-    let fields = match component.fields() {
+    let fields = match component.field_type() {
         FieldType::Struct(fields) => Vec::from_iter(
             fields.iter().map(|field| format!("      {}: {}", field.name, field.field_type)),
         ),

@@ -1,7 +1,5 @@
 //! The `ashlar` command.
 
-#![forbid(unsafe_code)]
-
 mod city_summary;
 mod diff;
 mod event_log;
@@ -11,6 +9,7 @@ mod inspect;
 mod interrupt;
 mod list;
 mod modding;
+mod named_mod;
 mod observers;
 mod options;
 mod progress;

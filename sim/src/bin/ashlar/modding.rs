@@ -3,21 +3,11 @@
 use std::fmt;
 
 use ashlar_ecs::World;
-use ashlar_ecs::mods::{Mod, Off};
-use ashlar_sim::mods::BUNDLED;
 use ashlar_sim::scenario::printable;
 use ashlar_sim::{City, Client};
 
 use crate::failure::{Failure, note};
-
-pub type Bundled = &'static (dyn Mod + Sync);
-
-pub fn find_bundled(name: &str) -> Result<Bundled, String> {
-    let mut mods = BUNDLED.iter().map(|&(bundled, _)| bundled);
-    let names = mods.clone().map(Mod::name);
-    mods.find(|bundled| bundled.name() == name)
-        .ok_or_else(|| printable(&Off::unknown("mod", name, names).to_string()))
-}
+use crate::named_mod::NamedMod;
 
 pub struct Modding {
     /// Each once, in the order given.
@@ -27,10 +17,10 @@ pub struct Modding {
 
 impl Modding {
     /// A mod that does not load is reported, and the run goes on without it.
-    pub fn start(city: &mut City, mods: &[Bundled], hosts: bool) -> Result<Self, Failure> {
+    pub fn start(city: &mut City, mods: &[NamedMod], hosts: bool) -> Result<Self, Failure> {
         let mut this =
             Self { names: Vec::new(), client: hosts.then(|| Client::join(city)).transpose()? };
-        for &one in mods {
+        for one in mods.iter().map(NamedMod::code) {
             if this.names.iter().any(|earlier| earlier == one.name()) {
                 continue;
             }
@@ -65,7 +55,9 @@ impl Modding {
     }
 
     pub fn finish(self, city: &mut City) -> Result<Outcome, Failure> {
-        let is_on = |name: &str| city.world().loaded_mods().any(|loaded| loaded == (name, true));
+        let is_on = |name: &str| {
+            city.world().loaded_mods().any(|loaded| loaded.name == name && loaded.is_enabled)
+        };
         let mods = Vec::from_iter(self.names.into_iter().map(|name| (is_on(&name), name)));
         let compare = |mut client: Client| {
             client
@@ -118,8 +110,9 @@ impl fmt::Display for Outcome {
 
 #[cfg(test)]
 mod tests {
-    use ashlar_ecs::mods::{Link, Loader};
+    use ashlar_ecs::mods::{Link, Loader, Mod, Off};
     use ashlar_sim::Scenario;
+    use ashlar_sim::mods::SharedExperience;
 
     use super::*;
 
@@ -140,9 +133,9 @@ mod tests {
     fn a_run_goes_on_past_broken_mods_and_its_summary_says_that_they_are_off() -> Result<(), Failure>
     {
         let mut city = City::new(&Scenario::parse("empty", b"")?, Default::default())?;
-        let mods: [Bundled; _] =
-            [&Broken("lost", "Nowhere"), &Broken("rash", "CitySystem"), BUNDLED[0].0];
-        let mut modding = Modding::start(&mut city, &mods, true)?;
+        let mods: [&(dyn Mod + Sync); _] =
+            [&Broken("lost", "Nowhere"), &Broken("rash", "CitySystem"), &SharedExperience];
+        let mut modding = Modding::start(&mut city, &mods.map(NamedMod::Bundled), true)?;
         city.step()?;
         modding.follow(&mut city)?;
 

@@ -13,7 +13,7 @@ use clap::{Args, value_parser};
 use crate::event_log::EventLog;
 use crate::failure::Failure;
 use crate::files::{are_one_file, check_can_create, read_save};
-use crate::modding::{Bundled, find_bundled};
+use crate::named_mod::NamedMod;
 use crate::trace;
 
 #[derive(Args)]
@@ -40,9 +40,9 @@ pub struct Options {
     #[arg(long, value_name = "SEED", conflicts_with = "workers")]
     chaos: Option<u64>,
 
-    /// Turn on a bundled mod; repeat it for more. `ashlar list` names them
-    #[arg(long = "mod", value_name = "NAME", value_parser = find_bundled)]
-    pub mods: Vec<Bundled>,
+    /// Turn on a mod that `ashlar list` names, or run one in a shared library that you trust. Repeat it for more
+    #[arg(long = "mod", value_name = "NAME|PATH", value_parser = PathBufValueParser::new().try_map(NamedMod::find))]
+    pub mods: Vec<NamedMod>,
 
     /// Also run a client's world, which gets the city as deltas, and compare the two at the end
     #[arg(long)]
@@ -146,7 +146,12 @@ impl Options {
             // A new save may replace the one that was loaded, since it does so in one step.
             let inputs = &inputs[..if flag == "--save" { 1 } else { 2 }];
             let earlier = outputs[..place].iter().map(|&(_, victim, path)| (victim, path));
-            for (victim, other) in inputs.iter().copied().chain(earlier) {
+            let files = inputs
+                .iter()
+                .copied()
+                .chain(earlier)
+                .map(|(victim, path)| (victim, path.as_deref()));
+            for (victim, other) in files.chain(self.mods.iter().map(|one| ("a mod", one.file()))) {
                 if let (Some(written), Some(other)) = (written, other)
                     && are_one_file(written, other)
                 {

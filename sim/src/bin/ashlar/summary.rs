@@ -27,14 +27,14 @@ pub struct Tally {
 impl Tally {
     pub fn count(&mut self, event: &Event) {
         match event.kind {
-            EventKind::Household { prefab, connection } => {
+            EventKind::Household { prefab, connection, .. } => {
                 self.households.add(prefab);
                 match connection {
                     Some(connection) => self.connections.add(connection),
                     None => self.without_connection += 1,
                 }
             }
-            EventKind::Weather { prefab } => self.weather.add(prefab),
+            EventKind::Weather { prefab, .. } => self.weather.add(prefab),
             _ => {}
         }
     }

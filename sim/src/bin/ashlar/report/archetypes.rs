@@ -10,14 +10,14 @@ use super::markup::{Text, begin_table, joined};
 use crate::units;
 
 pub fn write(out: &mut String, world: &World) -> fmt::Result {
-    let mut archetypes = Vec::from_iter(world.archetypes().filter(|own| own.entities > 0));
-    archetypes.sort_by_key(|archetype| Reverse(archetype.entities));
+    let mut archetypes = Vec::from_iter(world.archetypes().filter(|own| own.entity_count > 0));
+    archetypes.sort_by_key(|archetype| Reverse(archetype.entity_count));
     writeln!(
         out,
         "<p>Entities with the same component types share an archetype, whose chunks each hold a \
          fixed number of them. A parallel job hands out whole chunks, so full ones are best. At \
          the end, {} in {} took {}.</p><div class='scroll'>",
-        units::count(archetypes.iter().map(|own| own.chunks as u64).sum(), "chunk"),
+        units::count(archetypes.iter().map(|own| own.chunk_count as u64).sum(), "chunk"),
         units::count(archetypes.len() as u64, "archetype"),
         units::bytes(archetypes.iter().map(|own| own.chunk_bytes as u64).sum()),
     )?;
@@ -26,7 +26,8 @@ pub fn write(out: &mut String, world: &World) -> fmt::Result {
         let names =
             archetype.components.iter().map(|name| name.rsplit("::").next().unwrap_or(name));
         let [entities, chunks, capacity] =
-            [archetype.entities, archetype.chunks, archetype.capacity].map(|count| count as u64);
+            [archetype.entity_count, archetype.chunk_count, archetype.capacity]
+                .map(|count| count as u64);
         let occupancy = 100.0 * entities as f64 / (chunks * capacity) as f64;
         writeln!(
             out,

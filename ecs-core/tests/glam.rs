@@ -1,0 +1,59 @@
+//! The feature `glam`.
+
+use ashlar_ecs::reflect::ComponentType;
+use ashlar_ecs::{Component, World};
+use glam::{DVec2, IVec3, Mat2, Mat3, Mat4, Quat, Vec3, Vec4};
+
+#[derive(Component, Clone, Copy, Debug, PartialEq)]
+#[component(name = "Pose")]
+struct Pose {
+    position: Vec3,
+    rotation: Quat,
+    colour: Vec4,
+    cell: IVec3,
+    far: DVec2,
+    matrices: Matrices,
+}
+
+#[derive(ashlar_ecs::Field, Clone, Copy, Debug, PartialEq)]
+struct Matrices(Mat2, Mat3, Mat4);
+
+fn counting<const N: usize>() -> [f32; N] {
+    std::array::from_fn(|place| place as f32)
+}
+
+#[test]
+fn its_types_are_saved_and_found_by_the_names_of_their_parts()
+-> Result<(), Box<dyn std::error::Error>> {
+    let pose = Pose {
+        position: Vec3::from_array(counting()),
+        rotation: Quat::from_array(counting()),
+        colour: Vec4::from_array(counting()),
+        cell: IVec3::new(-1, -2, -3),
+        far: DVec2::new(0.1, 0.2),
+        matrices: Matrices(
+            Mat2::from_cols_array(&counting()),
+            Mat3::from_cols_array(&counting()),
+            Mat4::from_cols_array(&counting()),
+        ),
+    };
+    let (mut saved, mut world) = (World::new(), World::new());
+    let entity = saved.create_entity(pose)?;
+    world.register_components::<Pose>()?;
+    world.load(&saved.save()?)?;
+    assert_eq!(world.get_component::<Pose>(entity)?, pose);
+
+    let by_name = ComponentType::resolve(&world, "Pose")?;
+    let Matrices(two, three, four) = pose.matrices;
+    for (path, expected) in [
+        ("position.z", pose.position.z),
+        ("rotation.w", pose.rotation.w),
+        ("colour.y", pose.colour.y),
+        ("matrices.0.y_axis.x", two.y_axis.x),
+        ("matrices.1.z_axis.y", three.z_axis.y),
+        ("matrices.2.w_axis.z", four.w_axis.z),
+    ] {
+        assert_eq!(world.get_field(entity, &by_name.field::<f32>(path)?)?, expected, "{path}");
+    }
+    Ok(())
+}
