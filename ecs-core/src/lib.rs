@@ -37,6 +37,7 @@
 //! | reach components by name, or describe them at run time | [`reflect`] |
 //! | hook systems | [`mods`] |
 //! | run on your own threads | [`Scheduler::with_pool`] |
+//! | use glam's types, or get `tracing` spans | the features `glam` and `tracing` |
 //! | look for bugs in your game | [`Scheduler::with_chaos`], and `strategies` with the `proptest` feature |
 //! | see where time and memory go | [`Scheduler::record`], [`recording`], [`EntityManager::archetypes`] |
 //!

@@ -35,3 +35,8 @@ struct Readme;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/mods.md")]
 struct Mods;
+
+/// And those of the guide.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/guide.md")]
+struct Guide;

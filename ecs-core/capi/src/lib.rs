@@ -1,4 +1,4 @@
-//! Ashlar for C and C++. The interface is `include/ashlar.h`, and the manual's `docs/c.md` explains it.
+//! Ashlar for C and C++. The interface is `include/ashlar.h`, and the manual's `docs/embedding.md` explains it.
 //!
 //! For Rust there is one thing here: [`SharedMod`] loads a mod that was written against that header.
 
