@@ -8,11 +8,15 @@ use cbindgen::{Builder, Config, DocumentationStyle, Language, Style};
 const FOLDER: &str = env!("CARGO_MANIFEST_DIR");
 
 fn declarations() -> String {
-    let mut config = Config::default();
-    config.language = Language::C;
-    config.style = Style::Both;
-    config.documentation_style = DocumentationStyle::C99;
-    (config.no_includes, config.usize_is_size_t, config.line_length) = (true, true, 110);
+    let mut config = Config {
+        language: Language::C,
+        style: Style::Both,
+        documentation_style: DocumentationStyle::C99,
+        no_includes: true,
+        usize_is_size_t: true,
+        line_length: 110,
+        ..Config::default()
+    };
     config.export.exclude = vec!["Text".into()];
     let builder = Builder::new().with_config(config).with_src(format!("{FOLDER}/src/lib.rs"));
     let mut header = Vec::new();
