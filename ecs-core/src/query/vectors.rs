@@ -8,6 +8,7 @@ use std::ptr::NonNull;
 /// Which copy of a loop this is. Only [`with_widest_vectors`] makes one, so the processor can run it.
 #[derive(Clone, Copy)]
 pub struct Vectors {
+    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
     has_avx2: bool,
 }
 
