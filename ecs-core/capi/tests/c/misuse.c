@@ -102,7 +102,7 @@ static void callbacks_cannot_break_the_world(AshlarWorld *world) {
   AshlarWorld *other = new_world(NULL);
   unsigned char bytes[sizeof(Unit)];
   REFUSED(ASHLAR_WRONG_CONTEXT, "in use", ashlar_query_for_each(units, world, NULL, 0, destroy_the_world, &world));
-  REFUSED(ASHLAR_CONFLICT, "test::Unit", ashlar_query_for_each(units, world, columns, 2, write_a_bad_bool, NULL));
+  INVALID("named twice", ashlar_query_for_each(units, world, columns, 2, write_a_bad_bool, NULL));
   INVALID("world", ashlar_query_for_each(units, other, columns, 1, write_a_bad_bool, NULL));
   REFUSED(ASHLAR_BAD_DATA, "bool", ashlar_query_for_each(units, world, columns, 1, write_a_bad_bool, NULL));
   OK(ashlar_get(world, entity, UNIT, bytes, sizeof bytes));
@@ -143,6 +143,8 @@ static void user_is_released_once_whether_or_not_the_system_is_added(void) {
 int main(void) {
   AshlarWorld *world = new_world(NULL);
   entity = create(world, UNIT);
+  /* Asking for too many entities still makes their archetype, which is hashed. */
+  OK(ashlar_create_entities(world, &SCORE, 1, 0, NULL));
   const uint64_t hash = hash_of(world);
   bad_arguments(world);
   bad_descriptions(world);
