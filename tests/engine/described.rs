@@ -66,6 +66,14 @@ fn a_description_that_unsafe_code_could_not_rely_on_is_refused() {
     for (description, problem) in [
         (TypeDescription::new(""), "no name"),
         (TypeDescription::new("Bad").layout(4, 4), "no fields"),
+        (
+            TypeDescription::new("Bad").field_at("it", 4, FieldType::pod::<()>()).buffer(1),
+            "no fields",
+        ),
+        (
+            with(FieldType::Struct(vec![FieldInfo::new("in", 4, FieldType::pod::<()>())])),
+            "no fields",
+        ),
         (with(u32::field_type()).layout(4, 0), "alignment"),
         (with(u32::field_type()).layout(2, 2), "field `it`: it reaches beyond"),
         (

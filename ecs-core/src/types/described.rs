@@ -115,10 +115,12 @@ impl TypeDescription {
             let end = extent_of_fields(slice::from_ref(field), 0).end;
             require(end <= size, "it reaches beyond the type's size").map_err(of(&field.name))?;
         }
-        require(least.end > 0 || size == 0, "it has a size, but no fields")?;
         let layout = Layout::from_size_align(size, align).ok().filter(|_| size % align == 0);
         let layout = layout.ok_or("its alignment is no power of two that divides its size")?;
-        check_fields(&self.fields, align, 0).map(|()| layout)
+        check_fields(&self.fields, align, 0)?;
+        // A packed buffer's length is its bytes divided by those of one element.
+        let is_only_padding = size > 0 && !have_bytes(&self.fields);
+        require(!is_only_padding, "it has a size, but no fields with one").map(|()| layout)
     }
 }
 
@@ -239,6 +241,19 @@ fn check(field_type: &FieldType, align: usize, depth: usize) -> Result<(), Strin
         }
         FieldType::Struct(ref fields) => check_fields(fields, align, depth + 1),
     }
+}
+
+/// Whether any byte belongs to one of these fields, which have passed their checks.
+fn have_bytes(fields: &[FieldInfo]) -> bool {
+    fn has_bytes(field_type: &FieldType) -> bool {
+        match field_type {
+            FieldType::Pod { size } => *size > 0,
+            FieldType::Array { element, .. } => has_bytes(element),
+            FieldType::Struct(fields) => have_bytes(fields),
+            _ => true,
+        }
+    }
+    fields.iter().any(|field| has_bytes(&field.field_type))
 }
 
 /// The alignment of an address so far from one that has `align`.
