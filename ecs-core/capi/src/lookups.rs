@@ -72,6 +72,18 @@ fn undeclared(of: &ComponentType, purpose: &str) -> Failure {
     Failure::invalid(format_args!("the job has no lookup of `{}` for {purpose}", of.name()))
 }
 
+/// A type whose bytes C may read. A job that only reads a managed value can still change it.
+fn readable(handle: Option<&AshlarType>) -> Result<&ComponentType> {
+    let of = component(handle)?;
+    if of.is_managed() {
+        let name = of.name();
+        return Err(Failure::invalid(format_args!(
+            "`{name}` is managed, so only Rust can read it"
+        )));
+    }
+    Ok(of)
+}
+
 /// # Safety
 /// `out` is null, or leads to `size` bytes that may be written.
 unsafe fn get(
@@ -80,12 +92,12 @@ unsafe fn get(
     out: *mut c_void,
     size: usize,
 ) -> Result {
-    let (of, out) = (component(of)?, given(NonNull::new(out), "out")?);
+    let (of, out) = (readable(of)?, given(NonNull::new(out), "out")?);
     if of.is_buffer() {
         return Err(Failure::invalid(format_args!("`{}` is a buffer; view it", of.name())));
     }
     check_size(of, size, 1)?;
-    // SAFETY: the caller's promise, and the value has that size.
+    // SAFETY: the caller's promise, and the value is plain data of that size.
     unsafe { source.data(entity.into(), of)?.as_ptr().copy_to(out.cast(), size) };
     Ok(())
 }
@@ -96,7 +108,7 @@ fn view(
     first: Option<&mut MaybeUninit<*const c_void>>,
     count: Option<&mut MaybeUninit<usize>>,
 ) -> Result {
-    let (of, first, count) = (component(of)?, given(first, "first")?, given(count, "count")?);
+    let (of, first, count) = (readable(of)?, given(first, "first")?, given(count, "count")?);
     let data = source.data(entity.into(), of)?;
     first.write(data.as_ptr().as_ptr().cast());
     count.write(if of.is_buffer() { data.elements().len() } else { 1 });
@@ -280,4 +292,34 @@ pub extern "C" fn ashlar_lookup_set_enabled(
     enabled: bool,
 ) -> AshlarStatus {
     call(|| set_enabled(given(lookups, "lookups")?, (entity, r#type), enabled))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::AtomicU32;
+
+    use ashlar_ecs::{ManagedComponent, World};
+
+    use super::*;
+
+    #[derive(ManagedComponent)]
+    #[component(name = "Hits", no_clone)]
+    struct Hits(#[expect(dead_code)] AtomicU32);
+
+    #[test]
+    fn a_managed_value_is_neither_copied_nor_viewed() {
+        let mut world = World::new();
+        let entity = world.create_entity(()).unwrap();
+        world.add_component(entity, Hits(AtomicU32::new(7))).unwrap();
+        let hits = AshlarType(ComponentType::resolve(&world, "Hits").unwrap());
+        let (world, hits) = (Target::Own(world.into()), (entity.into(), Some(&hits)));
+
+        let mut copy = 0_u32;
+        // SAFETY: it has 4 bytes.
+        let copied = unsafe { get(&world, hits, (&raw mut copy).cast(), 4) };
+        let (mut first, mut count) = (MaybeUninit::uninit(), MaybeUninit::uninit());
+        for outcome in [copied, view(&world, hits, Some(&mut first), Some(&mut count))] {
+            assert!(outcome.unwrap_err().to_string().contains("managed"));
+        }
+    }
 }

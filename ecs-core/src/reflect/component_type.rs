@@ -89,6 +89,11 @@ impl ComponentType {
         matches!(self.0.shape, Shape::Buffer { .. })
     }
 
+    /// Whether it is a [managed](crate::ManagedComponent) type, whose bytes only Rust may read.
+    pub fn is_managed(&self) -> bool {
+        self.0.shape == Shape::Managed
+    }
+
     /// Whether it has an enable bit.
     pub fn is_enableable(&self) -> bool {
         self.0.enableable

@@ -108,7 +108,8 @@ impl<'a> Data<'a> {
     }
 
     /// The aligned address of its value, or of a buffer's first element, for foreign code to read
-    /// while this lives. A managed value's layout is unknown.
+    /// while this lives. It must not read a [managed](ComponentType::is_managed) value, which a job
+    /// may be changing through `&T`.
     pub fn as_ptr(&self) -> NonNull<u8> {
         self.buffer().map_or(self.address, |buffer| buffer.elements())
     }
