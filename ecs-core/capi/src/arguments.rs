@@ -34,6 +34,15 @@ pub fn given<T>(argument: Option<T>, name: &str) -> Result<T> {
     argument.ok_or_else(|| Failure::invalid(format_args!("`{name}` is null")))
 }
 
+/// A clone of a handle, for a call that runs callbacks or waits for jobs. Those may end the handle.
+///
+/// # Safety
+/// `handle` is null, or has not ended yet.
+pub unsafe fn held<Handle: Clone>(handle: *const Handle, name: &str) -> Result<Handle> {
+    // SAFETY: the caller's promise.
+    given(unsafe { handle.as_ref() }, name).cloned()
+}
+
 /// For a result that the caller may not want.
 pub fn give<T>(place: Option<&mut MaybeUninit<T>>, value: T) {
     place.map(|place| place.write(value));

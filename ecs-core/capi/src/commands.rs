@@ -70,12 +70,14 @@ pub extern "C" fn ashlar_commands_create_deferred(
 /// Makes the recorded changes, once. The jobs that record into it must have been completed. It stops at
 /// a command that fails.
 #[unsafe(no_mangle)]
-pub extern "C" fn ashlar_commands_play(
-    commands: Option<&AshlarCommands>,
+pub unsafe extern "C" fn ashlar_commands_play(
+    commands: *const AshlarCommands,
     world: Option<&AshlarWorld>,
 ) -> AshlarStatus {
     in_world(world, |target| {
-        Ok(given(commands, "commands")?.buffer()?.playback(target.manager_mut()?).map(drop)?)
+        // SAFETY: the header's rules. It is cloned, since a job that this waits for may end the handle.
+        let buffer = given(unsafe { commands.as_ref() }, "commands")?.buffer()?.clone();
+        Ok(buffer.playback(target.manager_mut()?).map(drop)?)
     })
 }
 

@@ -10,7 +10,7 @@ use ashlar_ecs::{
     Error, JobHandle,
 };
 
-use crate::arguments::{Growing, Text, check_flags, given, list, read_struct};
+use crate::arguments::{Growing, Text, check_flags, given, held, list, read_struct};
 use crate::batch::{AshlarAccess, AshlarBatch, AshlarBatchFn, Columns, Written, accesses};
 use crate::commands::AshlarCommands;
 use crate::lookups::AshlarLookups;
@@ -19,6 +19,7 @@ use crate::status::{AshlarStatus, Failure, Result, call, call_back, destroy};
 use crate::world::{AshlarWorld, as_job, in_world};
 
 /// Stands for a scheduled job and all that it depends on.
+#[derive(Clone)]
 pub struct AshlarJob(JobHandle);
 
 /// For `AshlarJobDesc`: its batches run on several threads at once. It cannot write through a lookup.
@@ -171,8 +172,9 @@ impl AshlarJobDesc {
         let code = Code { run, data, read, written, written_columns };
         let after = JobHandle::combine(after.iter().flatten().map(|job| &job.0));
         let name = self.name.optional("name")?.unwrap_or("a C job").to_owned();
-        let commands = self.commands.map(AshlarCommands::buffer).transpose()?;
-        Ok(self.launch(world, code, raw, commands, (name, &after))?)
+        // A clone, since the job may run at once and end the handle.
+        let commands = self.commands.map(AshlarCommands::buffer).transpose()?.cloned();
+        Ok(self.launch(world, code, raw, commands.as_ref(), (name, &after))?)
     }
 
     fn launch(
@@ -257,8 +259,9 @@ pub unsafe extern "C" fn ashlar_job_schedule(
 
 /// Waits for a job and all that it follows, and helps to run them. It reports each failure once.
 #[unsafe(no_mangle)]
-pub extern "C" fn ashlar_job_complete(job: Option<&AshlarJob>) -> AshlarStatus {
-    call(|| Ok(given(job, "job")?.0.complete().map_err(Error::from)?))
+pub unsafe extern "C" fn ashlar_job_complete(job: *const AshlarJob) -> AshlarStatus {
+    // SAFETY: the header's rules.
+    call(|| Ok(unsafe { held(job, "job")? }.0.complete().map_err(Error::from)?))
 }
 
 /// Says whether a job has finished. It has to be completed all the same.

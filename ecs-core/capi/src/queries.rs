@@ -5,13 +5,14 @@ use std::mem::MaybeUninit;
 
 use ashlar_ecs::{EntityQuery, QueryOptions};
 
-use crate::arguments::{Growing, check_flags, given, hand_over, read_struct};
+use crate::arguments::{Growing, check_flags, given, hand_over, held, read_struct};
 use crate::batch::{AshlarAccess, AshlarBatchFn, Columns, accesses};
 use crate::status::{AshlarStatus, call_back, destroy};
 use crate::types::{AshlarType, components};
 use crate::world::{AshlarWorld, Target, in_world};
 
 /// A condition on one world's entities.
+#[derive(Clone)]
 pub struct AshlarQuery(pub EntityQuery);
 
 /// For `AshlarQueryDesc`: entities with "ashlar::Prefab" match too.
@@ -83,13 +84,14 @@ pub extern "C" fn ashlar_query_destroy(query: Option<Box<AshlarQuery>>) -> Ashla
 
 /// Counts the entities that match.
 #[unsafe(no_mangle)]
-pub extern "C" fn ashlar_query_count(
-    query: Option<&AshlarQuery>,
+pub unsafe extern "C" fn ashlar_query_count(
+    query: *const AshlarQuery,
     world: Option<&AshlarWorld>,
     out: Option<&mut MaybeUninit<usize>>,
 ) -> AshlarStatus {
     in_world(world, |target| {
-        given(out, "out")?.write(given(query, "query")?.0.count(target.manager())?);
+        // SAFETY: the header's rules.
+        given(out, "out")?.write(unsafe { held(query, "query")? }.0.count(target.manager())?);
         Ok(())
     })
 }
@@ -107,10 +109,9 @@ pub unsafe extern "C" fn ashlar_query_for_each(
     user: *mut c_void,
 ) -> AshlarStatus {
     in_world(world, |target| {
-        // SAFETY: the header's rules. The query is cloned, since `visit` may destroy the handle.
-        let (query, wanted) = unsafe {
-            (given(query.as_ref(), "query")?.0.clone(), accesses(columns, column_count, "columns")?)
-        };
+        // SAFETY: the header's rules.
+        let (query, wanted) =
+            unsafe { (held(query, "query")?.0, accesses(columns, column_count, "columns")?) };
         let (visit, Columns { mut raw, written }) = (given(visit, "visit")?, Columns::new(&wanted));
         let mut outcome = Ok(());
         query.for_each_run(target.manager_mut()?, &mut raw, |run| {

@@ -2,15 +2,17 @@
 
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
+use std::sync::Arc;
 
 use ashlar_ecs::{Save, Snapshot};
 
-use crate::arguments::{give, given, hand_over, list};
+use crate::arguments::{give, given, hand_over, held, list};
 use crate::status::{AshlarStatus, call_back, destroy};
 use crate::world::{AshlarWorld, in_world};
 
 /// A world's whole state at one moment. What a `user` pointer leads to is no part of it.
-pub struct AshlarSnapshot(Snapshot);
+#[derive(Clone)]
+pub struct AshlarSnapshot(Arc<Snapshot>);
 
 /// Takes a whole save. The bytes last for this call.
 pub type AshlarWriteFn =
@@ -23,17 +25,20 @@ pub extern "C" fn ashlar_snapshot_create(
     out: Option<&mut MaybeUninit<*mut AshlarSnapshot>>,
 ) -> AshlarStatus {
     in_world(world, |target| {
-        hand_over(out, || Ok(AshlarSnapshot(target.whole_world()?.snapshot()?)))
+        hand_over(out, || Ok(AshlarSnapshot(target.whole_world()?.snapshot()?.into())))
     })
 }
 
 /// Puts the snapshot's own world back exactly as it was, any number of times.
 #[unsafe(no_mangle)]
-pub extern "C" fn ashlar_snapshot_restore(
-    snapshot: Option<&AshlarSnapshot>,
+pub unsafe extern "C" fn ashlar_snapshot_restore(
+    snapshot: *const AshlarSnapshot,
     world: Option<&AshlarWorld>,
 ) -> AshlarStatus {
-    in_world(world, |target| Ok(target.whole_world()?.restore(&given(snapshot, "snapshot")?.0)?))
+    in_world(world, |target| {
+        // SAFETY: the header's rules.
+        Ok(target.whole_world()?.restore(&unsafe { held(snapshot, "snapshot")? }.0)?)
+    })
 }
 
 /// Frees a snapshot.

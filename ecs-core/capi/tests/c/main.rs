@@ -44,3 +44,8 @@ fn jobs_commands_systems_and_the_hosts_threads_work() {
 fn misuse_gives_a_status_and_a_message_and_changes_nothing() {
     run("misuse");
 }
+
+#[test]
+fn a_callback_may_end_a_handle_that_its_caller_is_using() {
+    run("reentry");
+}

@@ -6,6 +6,8 @@
  *   A call that is refused has changed nothing.
  * - A program that is built with this header runs with every later library.
  * - Text, descriptions and values are copied, so they need only last for the call.
+ * - A callback may end a job's, a query's, a snapshot's or a command buffer's handle while a call on
+ *   the same thread is using it.
  * - A `release` function, if set, is called once when its `user` is no longer needed, also if the call
  *   that took the description failed, unless for its `struct_size`.
  *
