@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, c_char, c_void};
 use std::mem::MaybeUninit;
+use std::ptr::NonNull;
 use std::slice;
 
 use ashlar_ecs::Entity;
@@ -43,18 +44,40 @@ pub unsafe fn held<Handle: Clone>(handle: *const Handle, name: &str) -> Result<H
     given(unsafe { handle.as_ref() }, name).cloned()
 }
 
-/// For a result that the caller may not want.
-pub fn give<T>(place: Option<&mut MaybeUninit<T>>, value: T) {
-    place.map(|place| place.write(value));
+/// Where C wants a result, or null. Only C makes one.
+///
+/// It is no `&mut`, since C may give one place for two results, or one that another argument reaches.
+///
+/// cbindgen:ignore
+#[repr(transparent)]
+pub struct Out<T>(Option<NonNull<T>>);
+
+impl<T> Out<T> {
+    pub fn is_wanted(&self) -> bool {
+        self.0.is_some()
+    }
+
+    pub fn required(self, name: &str) -> Result<Self> {
+        given(self.0, name).map(|_| self)
+    }
+
+    /// Does nothing if it is null.
+    pub fn write(&self, value: T) {
+        // SAFETY: the header's rules.
+        self.0.inspect(|place| unsafe { place.write(value) });
+    }
+}
+
+#[cfg(test)]
+impl<T> Out<T> {
+    pub const NULL: Self = Self(None);
 }
 
 /// Gives the caller a handle that it has to destroy. Nothing is made if there is no place for it.
-pub fn hand_over<T>(
-    place: Option<&mut MaybeUninit<*mut T>>,
-    make: impl FnOnce() -> Result<T>,
-) -> Result {
-    let place = given(place, "out")?.write(std::ptr::null_mut());
-    make().map(|handle| *place = Box::into_raw(Box::new(handle)))
+pub fn hand_over<T>(place: Out<*mut T>, make: impl FnOnce() -> Result<T>) -> Result {
+    let place = place.required("out")?;
+    place.write(std::ptr::null_mut());
+    make().map(|handle| place.write(Box::into_raw(Box::new(handle))))
 }
 
 /// A C string. Only C makes one.

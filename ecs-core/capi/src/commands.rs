@@ -2,12 +2,11 @@
 
 use std::cell::RefCell;
 use std::ffi::c_void;
-use std::mem::MaybeUninit;
 
 use ashlar_ecs::barriers::EndSimulation;
 use ashlar_ecs::{CommandWriter, EntityCommandBuffer};
 
-use crate::arguments::{AshlarEntity, give, given, hand_over};
+use crate::arguments::{AshlarEntity, Out, given, hand_over};
 use crate::status::{AshlarStatus, Failure, Result, call};
 use crate::types::{AshlarType, component, values};
 use crate::world::{AshlarWorld, in_world};
@@ -46,9 +45,7 @@ fn record(
 
 /// Makes an empty command buffer, for `ashlar_commands_play`.
 #[unsafe(no_mangle)]
-pub extern "C" fn ashlar_commands_create(
-    out: Option<&mut MaybeUninit<*mut AshlarCommands>>,
-) -> AshlarStatus {
+pub extern "C" fn ashlar_commands_create(out: Out<*mut AshlarCommands>) -> AshlarStatus {
     call(|| hand_over(out, || Ok(AshlarCommands(Recorder::Owner(EntityCommandBuffer::new())))))
 }
 
@@ -57,7 +54,7 @@ pub extern "C" fn ashlar_commands_create(
 #[unsafe(no_mangle)]
 pub extern "C" fn ashlar_commands_create_deferred(
     world: Option<&AshlarWorld>,
-    out: Option<&mut MaybeUninit<*mut AshlarCommands>>,
+    out: Out<*mut AshlarCommands>,
 ) -> AshlarStatus {
     in_world(world, |target| {
         hand_over(out, || {
@@ -99,10 +96,10 @@ pub unsafe extern "C" fn ashlar_commands_destroy(commands: *mut AshlarCommands) 
 #[unsafe(no_mangle)]
 pub extern "C" fn ashlar_commands_create_entity(
     commands: Option<&AshlarCommands>,
-    out: Option<&mut MaybeUninit<AshlarEntity>>,
+    out: Out<AshlarEntity>,
 ) -> AshlarStatus {
     record(commands, |writer| {
-        give(out, writer.create_entity(()).into());
+        out.write(writer.create_entity(()).into());
         Ok(())
     })
 }
@@ -112,10 +109,10 @@ pub extern "C" fn ashlar_commands_create_entity(
 pub extern "C" fn ashlar_commands_instantiate(
     commands: Option<&AshlarCommands>,
     original: AshlarEntity,
-    out: Option<&mut MaybeUninit<AshlarEntity>>,
+    out: Out<AshlarEntity>,
 ) -> AshlarStatus {
     record(commands, |writer| {
-        give(out, writer.instantiate(original.into()).into());
+        out.write(writer.instantiate(original.into()).into());
         Ok(())
     })
 }

@@ -1,11 +1,10 @@
 //! Structural changes. Each first waits for all of the world's jobs.
 
 use std::ffi::c_void;
-use std::mem::MaybeUninit;
 
 use ashlar_ecs::Entity;
 
-use crate::arguments::{AshlarEntity, given};
+use crate::arguments::{AshlarEntity, Out};
 use crate::status::AshlarStatus;
 use crate::types::{AshlarType, component, components, values};
 use crate::world::{AshlarWorld, in_world};
@@ -72,11 +71,11 @@ pub extern "C" fn ashlar_has(
     world: Option<&AshlarWorld>,
     entity: AshlarEntity,
     r#type: Option<&AshlarType>,
-    out: Option<&mut MaybeUninit<bool>>,
+    out: Out<bool>,
 ) -> AshlarStatus {
     in_world(world, |target| {
         let (world, entity) = (target.manager(), entity.into());
-        given(out, "out")?.write(match r#type {
+        out.required("out")?.write(match r#type {
             Some(of) => world.component(entity, &of.0)?.is_some(),
             None => world.exists(entity),
         });

@@ -1,11 +1,12 @@
 //! What only a mod does: hooking a system that it knows by name.
 
 use std::ffi::c_void;
-use std::mem::MaybeUninit;
 
 use ashlar_ecs::mods::Link;
 
-use crate::arguments::{AshlarReleaseFn, Growing, Text, User, check_flags, hand_over, read_struct};
+use crate::arguments::{
+    AshlarReleaseFn, Growing, Out, Text, User, check_flags, hand_over, read_struct,
+};
 use crate::queries::AshlarQuery;
 use crate::status::{AshlarStatus, Failure};
 use crate::systems::{AshlarUpdateFn, Update};
@@ -75,7 +76,7 @@ pub extern "C" fn ashlar_hook_system_query(
     world: Option<&AshlarWorld>,
     system: Text,
     query: Text,
-    out: Option<&mut MaybeUninit<*mut AshlarQuery>>,
+    out: Out<*mut AshlarQuery>,
 ) -> AshlarStatus {
     in_world(world, |target| {
         hand_over(out, || {

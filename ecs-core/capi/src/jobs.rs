@@ -10,7 +10,7 @@ use ashlar_ecs::{
     Error, JobHandle,
 };
 
-use crate::arguments::{Growing, Text, check_flags, given, held, list, read_struct};
+use crate::arguments::{Growing, Out, Text, check_flags, given, held, list, read_struct};
 use crate::batch::{AshlarAccess, AshlarBatch, AshlarBatchFn, Columns, Written, accesses};
 use crate::commands::AshlarCommands;
 use crate::lookups::AshlarLookups;
@@ -247,12 +247,14 @@ impl AshlarJobDesc {
 pub unsafe extern "C" fn ashlar_job_schedule(
     world: Option<&AshlarWorld>,
     desc: *const AshlarJobDesc,
-    out: Option<&mut MaybeUninit<*mut AshlarJob>>,
+    out: Out<*mut AshlarJob>,
 ) -> AshlarStatus {
     in_world(world, |target| {
         // SAFETY: the header's rules.
         let handle = unsafe { read_struct(desc, "desc")?.schedule(target.manager_mut()?)? };
-        out.map(|out| out.write(Box::into_raw(Box::new(AshlarJob(handle)))));
+        if out.is_wanted() {
+            out.write(Box::into_raw(Box::new(AshlarJob(handle))));
+        }
         Ok(())
     })
 }
@@ -266,12 +268,9 @@ pub unsafe extern "C" fn ashlar_job_complete(job: *const AshlarJob) -> AshlarSta
 
 /// Says whether a job has finished. It has to be completed all the same.
 #[unsafe(no_mangle)]
-pub extern "C" fn ashlar_job_is_finished(
-    job: Option<&AshlarJob>,
-    out: Option<&mut MaybeUninit<bool>>,
-) -> AshlarStatus {
+pub extern "C" fn ashlar_job_is_finished(job: Option<&AshlarJob>, out: Out<bool>) -> AshlarStatus {
     call(|| {
-        given(out, "out")?.write(given(job, "job")?.0.is_completed());
+        out.required("out")?.write(given(job, "job")?.0.is_completed());
         Ok(())
     })
 }

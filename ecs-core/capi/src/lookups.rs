@@ -2,13 +2,12 @@
 //! the lookups that a job has declared.
 
 use std::ffi::c_void;
-use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
 use ashlar_ecs::Entity;
 use ashlar_ecs::reflect::{ComponentType, Data, DataMut, Reader, Writer};
 
-use crate::arguments::{AshlarEntity, given};
+use crate::arguments::{AshlarEntity, Out, given};
 use crate::status::{
     ASHLAR_DEAD_ENTITY, ASHLAR_MISSING_COMPONENT, AshlarStatus, Failure, Result, call,
 };
@@ -105,10 +104,10 @@ unsafe fn get(
 fn view(
     source: &impl Source,
     (entity, of): (AshlarEntity, Option<&AshlarType>),
-    first: Option<&mut MaybeUninit<*const c_void>>,
-    count: Option<&mut MaybeUninit<usize>>,
+    first: Out<*const c_void>,
+    count: Out<usize>,
 ) -> Result {
-    let (of, first, count) = (readable(of)?, given(first, "first")?, given(count, "count")?);
+    let (of, first, count) = (readable(of)?, first.required("first")?, count.required("count")?);
     let data = source.data(entity.into(), of)?;
     first.write(data.as_ptr().as_ptr().cast());
     count.write(if of.is_buffer() { data.elements().len() } else { 1 });
@@ -133,9 +132,9 @@ unsafe fn write(
 fn is_enabled(
     source: &impl Source,
     (entity, of): (AshlarEntity, Option<&AshlarType>),
-    out: Option<&mut MaybeUninit<bool>>,
+    out: Out<bool>,
 ) -> Result {
-    given(out, "out")?.write(source.data(entity.into(), component(of)?)?.is_enabled());
+    out.required("out")?.write(source.data(entity.into(), component(of)?)?.is_enabled());
     Ok(())
 }
 
@@ -167,8 +166,8 @@ pub extern "C" fn ashlar_view(
     world: Option<&AshlarWorld>,
     entity: AshlarEntity,
     r#type: Option<&AshlarType>,
-    first: Option<&mut MaybeUninit<*const c_void>>,
-    count: Option<&mut MaybeUninit<usize>>,
+    first: Out<*const c_void>,
+    count: Out<usize>,
 ) -> AshlarStatus {
     in_world(world, |target| view(target, (entity, r#type), first, count))
 }
@@ -205,7 +204,7 @@ pub extern "C" fn ashlar_is_enabled(
     world: Option<&AshlarWorld>,
     entity: AshlarEntity,
     r#type: Option<&AshlarType>,
-    out: Option<&mut MaybeUninit<bool>>,
+    out: Out<bool>,
 ) -> AshlarStatus {
     in_world(world, |target| is_enabled(target, (entity, r#type), out))
 }
@@ -240,8 +239,8 @@ pub extern "C" fn ashlar_lookup_view(
     lookups: Option<&mut AshlarLookups>,
     entity: AshlarEntity,
     r#type: Option<&AshlarType>,
-    first: Option<&mut MaybeUninit<*const c_void>>,
-    count: Option<&mut MaybeUninit<usize>>,
+    first: Out<*const c_void>,
+    count: Out<usize>,
 ) -> AshlarStatus {
     call(|| view(given(lookups, "lookups")?, (entity, r#type), first, count))
 }
@@ -278,7 +277,7 @@ pub extern "C" fn ashlar_lookup_is_enabled(
     lookups: Option<&mut AshlarLookups>,
     entity: AshlarEntity,
     r#type: Option<&AshlarType>,
-    out: Option<&mut MaybeUninit<bool>>,
+    out: Out<bool>,
 ) -> AshlarStatus {
     call(|| is_enabled(given(lookups, "lookups")?, (entity, r#type), out))
 }
@@ -317,8 +316,7 @@ mod tests {
         let mut copy = 0_u32;
         // SAFETY: it has 4 bytes.
         let copied = unsafe { get(&world, hits, (&raw mut copy).cast(), 4) };
-        let (mut first, mut count) = (MaybeUninit::uninit(), MaybeUninit::uninit());
-        for outcome in [copied, view(&world, hits, Some(&mut first), Some(&mut count))] {
+        for outcome in [copied, view(&world, hits, Out::NULL, Out::NULL)] {
             assert!(outcome.unwrap_err().to_string().contains("managed"));
         }
     }

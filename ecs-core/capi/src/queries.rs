@@ -1,11 +1,10 @@
 //! Queries, and loops over them on the caller's thread.
 
 use std::ffi::c_void;
-use std::mem::MaybeUninit;
 
 use ashlar_ecs::{EntityQuery, QueryOptions};
 
-use crate::arguments::{Growing, check_flags, given, hand_over, held, read_struct};
+use crate::arguments::{Growing, Out, check_flags, given, hand_over, held, read_struct};
 use crate::batch::{AshlarAccess, AshlarBatchFn, Columns, accesses};
 use crate::status::{AshlarStatus, call_back, destroy};
 use crate::types::{AshlarType, components};
@@ -50,7 +49,7 @@ const OPTIONS: [(u32, QueryOptions); 3] = [
 pub unsafe extern "C" fn ashlar_query_create(
     world: Option<&AshlarWorld>,
     desc: *const AshlarQueryDesc,
-    out: Option<&mut MaybeUninit<*mut AshlarQuery>>,
+    out: Out<*mut AshlarQuery>,
 ) -> AshlarStatus {
     in_world(world, |target| {
         hand_over(out, || {
@@ -87,11 +86,11 @@ pub extern "C" fn ashlar_query_destroy(query: Option<Box<AshlarQuery>>) -> Ashla
 pub unsafe extern "C" fn ashlar_query_count(
     query: *const AshlarQuery,
     world: Option<&AshlarWorld>,
-    out: Option<&mut MaybeUninit<usize>>,
+    out: Out<usize>,
 ) -> AshlarStatus {
     in_world(world, |target| {
         // SAFETY: the header's rules.
-        given(out, "out")?.write(unsafe { held(query, "query")? }.0.count(target.manager())?);
+        out.required("out")?.write(unsafe { held(query, "query")? }.0.count(target.manager())?);
         Ok(())
     })
 }

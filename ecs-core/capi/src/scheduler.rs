@@ -1,11 +1,10 @@
 //! Schedulers, on the library's threads or the host's.
 
 use std::ffi::c_void;
-use std::mem::MaybeUninit;
 
 use ashlar_ecs::{Scheduler, Task, ThreadPool};
 
-use crate::arguments::{AshlarReleaseFn, Growing, User, given, hand_over, read_struct};
+use crate::arguments::{AshlarReleaseFn, Growing, Out, User, given, hand_over, read_struct};
 use crate::status::{ASHLAR_REFUSED, AshlarStatus, Failure, call, destroy};
 
 /// Who runs the jobs. Several worlds may share one.
@@ -54,7 +53,7 @@ impl ThreadPool for HostPool {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ashlar_scheduler_create(
     desc: *const AshlarSchedulerDesc,
-    out: Option<&mut MaybeUninit<*mut AshlarScheduler>>,
+    out: Out<*mut AshlarScheduler>,
 ) -> AshlarStatus {
     call(|| {
         // SAFETY: the header's rules.
@@ -77,7 +76,7 @@ pub unsafe extern "C" fn ashlar_scheduler_create(
 #[unsafe(no_mangle)]
 pub extern "C" fn ashlar_scheduler_create_chaos(
     seed: u64,
-    out: Option<&mut MaybeUninit<*mut AshlarScheduler>>,
+    out: Out<*mut AshlarScheduler>,
 ) -> AshlarStatus {
     call(|| hand_over(out, || Ok(AshlarScheduler(Scheduler::with_chaos(seed)))))
 }

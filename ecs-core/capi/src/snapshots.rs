@@ -1,12 +1,11 @@
 //! Snapshots, saves and the state hash. Each first waits for all of the world's jobs.
 
 use std::ffi::c_void;
-use std::mem::MaybeUninit;
 use std::sync::Arc;
 
 use ashlar_ecs::{Save, Snapshot};
 
-use crate::arguments::{give, given, hand_over, held, list};
+use crate::arguments::{Out, given, hand_over, held, list};
 use crate::status::{AshlarStatus, call_back, destroy};
 use crate::world::{AshlarWorld, in_world};
 
@@ -22,7 +21,7 @@ pub type AshlarWriteFn =
 #[unsafe(no_mangle)]
 pub extern "C" fn ashlar_snapshot_create(
     world: Option<&AshlarWorld>,
-    out: Option<&mut MaybeUninit<*mut AshlarSnapshot>>,
+    out: Out<*mut AshlarSnapshot>,
 ) -> AshlarStatus {
     in_world(world, |target| {
         hand_over(out, || Ok(AshlarSnapshot(target.whole_world()?.snapshot()?.into())))
@@ -51,13 +50,13 @@ pub extern "C" fn ashlar_snapshot_destroy(snapshot: Option<Box<AshlarSnapshot>>)
 #[unsafe(no_mangle)]
 pub extern "C" fn ashlar_world_state_hash(
     world: Option<&AshlarWorld>,
-    high: Option<&mut MaybeUninit<u64>>,
-    low: Option<&mut MaybeUninit<u64>>,
+    high: Out<u64>,
+    low: Out<u64>,
 ) -> AshlarStatus {
     in_world(world, |target| {
         let hash = target.whole_world()?.state_hash()?.to_bits();
-        give(high, (hash >> 64) as u64);
-        give(low, hash as u64);
+        high.write((hash >> 64) as u64);
+        low.write(hash as u64);
         Ok(())
     })
 }

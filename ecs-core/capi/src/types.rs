@@ -1,14 +1,13 @@
 //! Component types: describing them, finding them, and taking their values from C.
 
 use std::ffi::c_void;
-use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 use std::sync::{Mutex, PoisonError};
 
 use ashlar_ecs::FieldType;
 use ashlar_ecs::reflect::{ComponentType, TypeDescription, Values};
 
-use crate::arguments::{Growing, Text, check_flags, give, given, list, read_struct, read_structs};
+use crate::arguments::{Growing, Out, Text, check_flags, given, list, read_struct, read_structs};
 use crate::status::{AshlarStatus, Failure, Result, call};
 use crate::world::{AshlarWorld, Target, in_world};
 
@@ -164,12 +163,12 @@ pub fn check_size(of: &ComponentType, size: usize, count: usize) -> Result {
 pub unsafe extern "C" fn ashlar_type_register(
     world: Option<&AshlarWorld>,
     desc: *const AshlarTypeDesc,
-    out: Option<&mut MaybeUninit<*const AshlarType>>,
+    out: Out<*const AshlarType>,
 ) -> AshlarStatus {
     in_world(world, |target| {
         // SAFETY: the header's rules.
         let description = unsafe { read_struct(desc, "desc")? }.description()?;
-        let out = given(out, "out")?;
+        let out = out.required("out")?;
         out.write(handle_of(match target {
             Target::Loading(loader) => loader.register_described(&description)?,
             other => other.manager_mut()?.register_described(&description)?,
@@ -183,11 +182,11 @@ pub unsafe extern "C" fn ashlar_type_register(
 pub extern "C" fn ashlar_type_find(
     world: Option<&AshlarWorld>,
     name: Text,
-    out: Option<&mut MaybeUninit<*const AshlarType>>,
+    out: Out<*const AshlarType>,
 ) -> AshlarStatus {
     in_world(world, |target| {
         let found = ComponentType::resolve(target.manager(), name.get("name")?)?;
-        given(out, "out").map(|out| _ = out.write(handle_of(found)))
+        out.required("out").map(|out| out.write(handle_of(found)))
     })
 }
 
@@ -195,13 +194,13 @@ pub extern "C" fn ashlar_type_find(
 #[unsafe(no_mangle)]
 pub extern "C" fn ashlar_type_layout(
     r#type: Option<&AshlarType>,
-    size: Option<&mut MaybeUninit<usize>>,
-    align: Option<&mut MaybeUninit<usize>>,
+    size: Out<usize>,
+    align: Out<usize>,
 ) -> AshlarStatus {
     call(|| {
         let of = component(r#type)?;
-        give(size, of.size());
-        give(align, of.align());
+        size.write(of.size());
+        align.write(of.align());
         Ok(())
     })
 }
@@ -214,7 +213,7 @@ pub extern "C" fn ashlar_type_field_offset(
     path: Text,
     kind: AshlarFieldKind,
     size: usize,
-    out: Option<&mut MaybeUninit<usize>>,
+    out: Out<usize>,
 ) -> AshlarStatus {
     call(|| {
         let (of, name) = (component(r#type)?, path.get("path")?);
@@ -227,6 +226,6 @@ pub extern "C" fn ashlar_type_field_offset(
                 "`{name}` of `{owner}` is `{found}`, and not `{wanted}`"
             )));
         }
-        given(out, "out").map(|out| _ = out.write(offset))
+        out.required("out").map(|out| out.write(offset))
     })
 }

@@ -7,13 +7,12 @@
 //!    that borrows.
 
 use std::cell::{Cell, UnsafeCell};
-use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use ashlar_ecs::mods::{Loader, Next};
 use ashlar_ecs::{EntityManager, SystemState, World};
 
-use crate::arguments::{give, given, hand_over};
+use crate::arguments::{Out, given, hand_over};
 use crate::scheduler::AshlarScheduler;
 use crate::status::{AshlarStatus, Failure, Result, call};
 
@@ -130,7 +129,7 @@ impl<'w> Target<'_, 'w, '_> {
 #[unsafe(no_mangle)]
 pub extern "C" fn ashlar_world_create(
     scheduler: Option<&AshlarScheduler>,
-    out: Option<&mut MaybeUninit<*mut AshlarWorld>>,
+    out: Out<*mut AshlarWorld>,
 ) -> AshlarStatus {
     call(|| {
         let scheduler = scheduler.map(|scheduler| scheduler.0.clone()).unwrap_or_default();
@@ -173,18 +172,18 @@ pub extern "C" fn ashlar_world_update(world: Option<&AshlarWorld>, seconds: f32)
 #[unsafe(no_mangle)]
 pub extern "C" fn ashlar_world_clock(
     world: Option<&AshlarWorld>,
-    frame: Option<&mut MaybeUninit<u64>>,
-    elapsed: Option<&mut MaybeUninit<f64>>,
-    delta: Option<&mut MaybeUninit<f32>>,
+    frame: Out<u64>,
+    elapsed: Out<f64>,
+    delta: Out<f32>,
 ) -> AshlarStatus {
     in_world(world, |target| {
         let (number, time) = match target {
             Target::Own(world) => (world.frame(), world.time()),
             other => other.system().map(|state| (state.frame(), state.time()))?,
         };
-        give(frame, number);
-        give(elapsed, time.elapsed);
-        give(delta, time.delta);
+        frame.write(number);
+        elapsed.write(time.elapsed);
+        delta.write(time.delta);
         Ok(())
     })
 }
@@ -193,11 +192,9 @@ pub extern "C" fn ashlar_world_clock(
 #[unsafe(no_mangle)]
 pub extern "C" fn ashlar_world_is_server(
     world: Option<&AshlarWorld>,
-    out: Option<&mut MaybeUninit<bool>>,
+    out: Out<bool>,
 ) -> AshlarStatus {
-    in_world(world, |target| {
-        given(out, "out").map(|out| _ = out.write(target.manager().is_server()))
-    })
+    in_world(world, |target| out.required("out").map(|out| out.write(target.manager().is_server())))
 }
 
 /// Waits for every job of the world, and reports the failures that no call has reported yet.

@@ -46,6 +46,6 @@ fn misuse_gives_a_status_and_a_message_and_changes_nothing() {
 }
 
 #[test]
-fn a_callback_may_end_a_handle_that_its_caller_is_using() {
+fn a_callback_may_end_a_handle_in_use_and_results_may_overlap_arguments() {
     run("reentry");
 }

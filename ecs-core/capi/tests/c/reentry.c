@@ -33,6 +33,25 @@ static void schedule_their_end(AshlarWorld *world) {
   OK(ashlar_job_schedule(world, &desc, &job));
 }
 
+static AshlarStatus idle(void *user, const AshlarBatch *batch) { return user && batch ? ASHLAR_OK : ASHLAR_FAILED; }
+
+static void a_result_may_share_its_place_with_another_argument(AshlarWorld *world) {
+  size_t either;
+  OK(ashlar_type_layout(SCORE, &either, &either));
+  CHECK(either == 4);
+
+  AshlarJob *first, *last;
+  ASHLAR_DESC(AshlarJobDesc, desc);
+  desc.run = idle;
+  OK(ashlar_job_schedule(world, &desc, &first));
+  last = first;
+  desc.after = (const AshlarJob *const *)&last, desc.after_count = 1;
+  OK(ashlar_job_schedule(world, &desc, &last));
+  CHECK(last != first);
+  OK(ashlar_job_complete(last));
+  OK(ashlar_job_destroy(first) | ashlar_job_destroy(last));
+}
+
 int main(void) {
   AshlarWorld *world = new_world(NULL);
   const AshlarEntity lamp = create(world, LIT);
@@ -59,5 +78,6 @@ int main(void) {
   OK(ashlar_commands_play(commands, world));
   CHECK(commands == NULL && !has(world, lamp, NULL));
 
+  a_result_may_share_its_place_with_another_argument(world);
   OK(ashlar_world_destroy(world));
 }

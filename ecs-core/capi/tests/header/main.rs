@@ -24,13 +24,23 @@ fn declarations() -> String {
     // Rust takes these by shared reference because calls may nest, but a call changes them.
     let changed = ["AshlarWorld", "AshlarCommands"];
     let header = String::from_utf8(header).unwrap().replace("Text ", "const char *");
-    let header = header
+    let header = with_pointers_for_results(&header)
         .replace("struct Ashlar", "Ashlar")
         .replace("typedef Ashlar", "typedef struct Ashlar");
     let header = header.replace("typedef struct AshlarStatus (", "typedef AshlarStatus (");
     changed
         .iter()
         .fold(header, |header, name| header.replace(&format!("const {name} "), &format!("{name} ")))
+}
+
+/// Turns each `Out<T> name` into `T *name`.
+fn with_pointers_for_results(header: &str) -> String {
+    let mut parts = header.split("Out<");
+    let first = parts.next().unwrap().to_owned();
+    parts.fold(first, |header, part| {
+        let (result, rest) = part.split_once("> ").unwrap();
+        format!("{header}{} *{rest}", result.replace('*', " *")).replace("* *", "**")
+    })
 }
 
 /// Each function's declaration as a member, in the order of `table.rs`.
