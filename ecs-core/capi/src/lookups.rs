@@ -2,13 +2,12 @@
 //! the lookups that a job has declared.
 
 use std::ffi::c_void;
-use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
 use ashlar_ecs::Entity;
 use ashlar_ecs::reflect::{ComponentType, Data, DataMut, Reader, Writer};
 
-use crate::arguments::{AshlarEntity, given};
+use crate::arguments::{AshlarEntity, Out, given};
 use crate::status::{
     ASHLAR_DEAD_ENTITY, ASHLAR_MISSING_COMPONENT, AshlarStatus, Failure, Result, call,
 };
@@ -72,6 +71,18 @@ fn undeclared(of: &ComponentType, purpose: &str) -> Failure {
     Failure::invalid(format_args!("the job has no lookup of `{}` for {purpose}", of.name()))
 }
 
+/// A type whose bytes C may read. A job that only reads a managed value can still change it.
+fn readable(handle: Option<&AshlarType>) -> Result<&ComponentType> {
+    let of = component(handle)?;
+    if of.is_managed() {
+        let name = of.name();
+        return Err(Failure::invalid(format_args!(
+            "`{name}` is managed, so only Rust can read it"
+        )));
+    }
+    Ok(of)
+}
+
 /// # Safety
 /// `out` is null, or leads to `size` bytes that may be written.
 unsafe fn get(
@@ -80,12 +91,12 @@ unsafe fn get(
     out: *mut c_void,
     size: usize,
 ) -> Result {
-    let (of, out) = (component(of)?, given(NonNull::new(out), "out")?);
+    let (of, out) = (readable(of)?, given(NonNull::new(out), "out")?);
     if of.is_buffer() {
         return Err(Failure::invalid(format_args!("`{}` is a buffer; view it", of.name())));
     }
     check_size(of, size, 1)?;
-    // SAFETY: the caller's promise, and the value has that size.
+    // SAFETY: the caller's promise, and the value is plain data of that size.
     unsafe { source.data(entity.into(), of)?.as_ptr().copy_to(out.cast(), size) };
     Ok(())
 }
@@ -93,10 +104,10 @@ unsafe fn get(
 fn view(
     source: &impl Source,
     (entity, of): (AshlarEntity, Option<&AshlarType>),
-    first: Option<&mut MaybeUninit<*const c_void>>,
-    count: Option<&mut MaybeUninit<usize>>,
+    first: Out<*const c_void>,
+    count: Out<usize>,
 ) -> Result {
-    let (of, first, count) = (component(of)?, given(first, "first")?, given(count, "count")?);
+    let (of, first, count) = (readable(of)?, first.required("first")?, count.required("count")?);
     let data = source.data(entity.into(), of)?;
     first.write(data.as_ptr().as_ptr().cast());
     count.write(if of.is_buffer() { data.elements().len() } else { 1 });
@@ -121,9 +132,9 @@ unsafe fn write(
 fn is_enabled(
     source: &impl Source,
     (entity, of): (AshlarEntity, Option<&AshlarType>),
-    out: Option<&mut MaybeUninit<bool>>,
+    out: Out<bool>,
 ) -> Result {
-    given(out, "out")?.write(source.data(entity.into(), component(of)?)?.is_enabled());
+    out.required("out")?.write(source.data(entity.into(), component(of)?)?.is_enabled());
     Ok(())
 }
 
@@ -155,8 +166,8 @@ pub extern "C" fn ashlar_view(
     world: Option<&AshlarWorld>,
     entity: AshlarEntity,
     r#type: Option<&AshlarType>,
-    first: Option<&mut MaybeUninit<*const c_void>>,
-    count: Option<&mut MaybeUninit<usize>>,
+    first: Out<*const c_void>,
+    count: Out<usize>,
 ) -> AshlarStatus {
     in_world(world, |target| view(target, (entity, r#type), first, count))
 }
@@ -193,7 +204,7 @@ pub extern "C" fn ashlar_is_enabled(
     world: Option<&AshlarWorld>,
     entity: AshlarEntity,
     r#type: Option<&AshlarType>,
-    out: Option<&mut MaybeUninit<bool>>,
+    out: Out<bool>,
 ) -> AshlarStatus {
     in_world(world, |target| is_enabled(target, (entity, r#type), out))
 }
@@ -228,8 +239,8 @@ pub extern "C" fn ashlar_lookup_view(
     lookups: Option<&mut AshlarLookups>,
     entity: AshlarEntity,
     r#type: Option<&AshlarType>,
-    first: Option<&mut MaybeUninit<*const c_void>>,
-    count: Option<&mut MaybeUninit<usize>>,
+    first: Out<*const c_void>,
+    count: Out<usize>,
 ) -> AshlarStatus {
     call(|| view(given(lookups, "lookups")?, (entity, r#type), first, count))
 }
@@ -266,7 +277,7 @@ pub extern "C" fn ashlar_lookup_is_enabled(
     lookups: Option<&mut AshlarLookups>,
     entity: AshlarEntity,
     r#type: Option<&AshlarType>,
-    out: Option<&mut MaybeUninit<bool>>,
+    out: Out<bool>,
 ) -> AshlarStatus {
     call(|| is_enabled(given(lookups, "lookups")?, (entity, r#type), out))
 }
@@ -280,4 +291,33 @@ pub extern "C" fn ashlar_lookup_set_enabled(
     enabled: bool,
 ) -> AshlarStatus {
     call(|| set_enabled(given(lookups, "lookups")?, (entity, r#type), enabled))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::AtomicU32;
+
+    use ashlar_ecs::{ManagedComponent, World};
+
+    use super::*;
+
+    #[derive(ManagedComponent)]
+    #[component(name = "Hits", no_clone)]
+    struct Hits(#[expect(dead_code)] AtomicU32);
+
+    #[test]
+    fn a_managed_value_is_neither_copied_nor_viewed() {
+        let mut world = World::new();
+        let entity = world.create_entity(()).unwrap();
+        world.add_component(entity, Hits(AtomicU32::new(7))).unwrap();
+        let hits = AshlarType(ComponentType::resolve(&world, "Hits").unwrap());
+        let (world, hits) = (Target::Own(world.into()), (entity.into(), Some(&hits)));
+
+        let mut copy = 0_u32;
+        // SAFETY: it has 4 bytes.
+        let copied = unsafe { get(&world, hits, (&raw mut copy).cast(), 4) };
+        for outcome in [copied, view(&world, hits, Out::NULL, Out::NULL)] {
+            assert!(outcome.unwrap_err().to_string().contains("managed"));
+        }
+    }
 }
