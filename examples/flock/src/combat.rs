@@ -29,10 +29,9 @@ impl System for FireTurrets {
         state
             .entity_job::<(&mut Turret, &Team, &WorldTransform)>()
             .with((self.0.read_only(), commands.parallel_writer()))
-.after(&self.0.dependency(Access::Read))
+            .after(&self.0.dependency(Access::Read))
             .schedule_parallel(
-                |(turret, &team, &WorldTransform { position, heading }),
-                 (grid, commands)| {
+                |(turret, &team, &WorldTransform { position, heading }), (grid, commands)| {
                     turret.frames_to_reload = turret.frames_to_reload.saturating_sub(1);
                     if turret.frames_to_reload == 0
                         && grid.near(position).any(|ship| ship.team != team)
@@ -57,7 +56,7 @@ impl System for FlyShells {
         state
             .entity_job::<(Entity, &mut Shell, &Team, &mut LocalTransform)>()
             .with((self.0.read_only(), commands.parallel_writer()))
-.after(&self.0.dependency(Access::Read))
+            .after(&self.0.dependency(Access::Read))
             .schedule_parallel(|(entity, shell, &team, transform), (grid, commands)| {
                 transform.position = transform.position + transform.heading * SHELL_SPEED;
                 shell.frames_to_live -= 1;

@@ -3,7 +3,9 @@
 use crate::grid::Grid;
 use crate::hierarchy::LocalTransform;
 use crate::vector::Vector;
-use ashlar_ecs::{Access, Component, Entity, NativeBox, Resource, System, SystemResult, SystemState};
+use ashlar_ecs::{
+    Access, Component, Entity, NativeBox, Resource, System, SystemResult, SystemState,
+};
 
 const SPEED: f32 = 0.3;
 const SEPARATION: f32 = 0.25;
@@ -32,7 +34,7 @@ impl System for Flock {
         state
             .entity_job::<(Entity, &Ship, &Team, &mut LocalTransform)>()
             .with(self.0.read_only())
-.after(&self.0.dependency(Access::Read))
+            .after(&self.0.dependency(Access::Read))
             .schedule_parallel(move |(entity, _, &team, ship), grid| {
                 let mut steering = (rally_points[team as usize] - ship.position).unit() * OBEDIENCE;
                 for mate in grid

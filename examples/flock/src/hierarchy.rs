@@ -2,9 +2,7 @@
 
 use crate::Fallible;
 use crate::vector::Vector;
-use ashlar_ecs::{
-    Component, Entity, ReadLookup, System, SystemResult, SystemState, World,
-};
+use ashlar_ecs::{Component, Entity, ReadLookup, System, SystemResult, SystemState, World};
 
 /// A place relative to the parent, or to the field if there is none.
 #[derive(Component, Clone, Copy)]

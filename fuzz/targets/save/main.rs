@@ -56,7 +56,7 @@ fn sealed(contents: &[u8]) -> Vec<u8> {
 fn inspect(save: &Save) {
     static OTHER: LazyLock<Save> = LazyLock::new(|| Save::from_bytes(FORMAT_1.into()).unwrap());
 
-    let rows: usize = save.archetypes().flat_map(|archetype| archetype.chunks).sum();
+    let rows: usize = save.archetypes().flat_map(|archetype| archetype.chunk_lengths).sum();
     assert_eq!(save.entities().count(), rows);
     // Each may cost as much as the usual memory limit allows, so the first refusal is enough.
     for components in save.entities().map_while(|entity| save.components_of(entity).ok()) {
