@@ -3,7 +3,7 @@
  *
  * What the library promises:
  * - Each function but `ashlar_last_error` returns a status, and checks its arguments in every build.
- *   A call that is refused has changed nothing.
+ *   A call that is refused has changed nothing. But running out of memory ends the process.
  * - A program that is built with this header runs with every later library.
  * - Text, descriptions and values are copied, so they need only last for the call.
  * - A callback may end a job's, a query's, a snapshot's or a command buffer's handle while a call on

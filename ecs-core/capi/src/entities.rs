@@ -31,8 +31,7 @@ pub unsafe extern "C" fn ashlar_create_entities(
         // SAFETY: the header's rules.
         let (types, world) =
             (unsafe { components(types, type_count, "types")? }, target.manager_mut()?);
-        let archetype = world.create_archetype_of_types(&types)?;
-        let created = world.create_entities_of(archetype, count)?;
+        let created = world.create_entities_of_types(&types, count)?;
         // SAFETY: as above.
         unsafe { give_all(out, &created) };
         Ok(())

@@ -48,6 +48,16 @@ impl EntityManager {
         Ok(self.store.archetype_handle(id))
     }
 
+    /// See [`create_entities_of`](Self::create_entities_of). A refusal leaves no archetype behind.
+    pub fn create_entities_of_types(
+        &mut self,
+        types: &[&ComponentType],
+        count: usize,
+    ) -> Result<Vec<Entity>> {
+        let id = self.change_structure(|store| store.archetype_for_zeroed(&keys(types), count))?;
+        self.create_entities_of(self.store.archetype_handle(id), count)
+    }
+
     /// See [`add_zeroed`](Self::add_zeroed).
     pub fn add_type(&mut self, entity: Entity, of: &ComponentType) -> Result<bool> {
         self.change_entity(entity, |store| Change::add(store, &[of.0.key]))

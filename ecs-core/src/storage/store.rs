@@ -156,11 +156,28 @@ impl Store {
 
     /// The archetype of types that a user has named.
     pub(crate) fn archetype_named(&mut self, keys: &[&TypeKey]) -> Result<ArchetypeId> {
+        self.unused_archetype_named(keys).inspect(|&id| self.give_place(id))
+    }
+
+    /// The same for `count` zeroed entities. If they would be refused, nothing shows.
+    pub(crate) fn archetype_for_zeroed(
+        &mut self,
+        keys: &[&TypeKey],
+        count: usize,
+    ) -> Result<ArchetypeId> {
+        let id = self.unused_archetype_named(keys)?;
+        self.types.check_zeroable(self.archetypes[id.as_usize()].first_managed)?;
+        self.check_room(id, count)?;
+        self.give_place(id);
+        Ok(id)
+    }
+
+    fn unused_archetype_named(&mut self, keys: &[&TypeKey]) -> Result<ArchetypeId> {
         let types = self.types.register_all(keys)?;
         if types.contains(&TypeIndex::CLEANUP_ENTITY) {
             return Err(Error::ResidueTag);
         }
-        self.archetype_of(types)
+        self.unused_archetype_of(types)
     }
 
     /// Finds or creates the archetype of `types`, which may be in any order (CMP-1).

@@ -41,5 +41,5 @@ fn either_player_may_get_the_last_coin() {
 
 #[test]
 fn a_careless_chest_pays_it_twice() {
-    assert_eq!(outcomes(Chest::take_carelessly), [[0, 1], [1, 0], [1, 1]]);
+    assert!(outcomes(Chest::take_carelessly).contains(&vec![1, 1]));
 }

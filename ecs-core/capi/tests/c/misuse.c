@@ -143,8 +143,6 @@ static void user_is_released_once_whether_or_not_the_system_is_added(void) {
 int main(void) {
   AshlarWorld *world = new_world(NULL);
   entity = create(world, UNIT);
-  /* Asking for too many entities still makes their archetype, which is hashed. */
-  OK(ashlar_create_entities(world, &SCORE, 1, 0, NULL));
   const uint64_t hash = hash_of(world);
   bad_arguments(world);
   bad_descriptions(world);
