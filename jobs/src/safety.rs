@@ -305,3 +305,19 @@ impl Claim {
         }
     }
 }
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_incidental_read_neither_aliases_a_write_nor_hides_a_second_one() {
+        let (record, mut claims) = (SafetyRecord::new("bits"), Claims::new());
+        claims.add_incidental_read(&record);
+        claims.add(&record, Access::Write);
+        claims.add_incidental_read(&record);
+        assert!(claims.aliased.is_none());
+        claims.add(&record, Access::Read);
+        assert!(claims.aliased.is_some());
+    }
+}

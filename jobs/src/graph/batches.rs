@@ -73,3 +73,44 @@ impl Batches {
         batches > 0 && self.unfinished.fetch_sub(batches, Ordering::AcqRel) == batches
     }
 }
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use super::*;
+
+    fn opened(count: usize, lanes: usize) -> Batches {
+        let batches = Batches::default();
+        batches.open(count, lanes);
+        batches
+    }
+
+    #[test]
+    fn runs_are_long_for_a_thread_that_is_alone_and_short_in_company() {
+        assert_eq!(opened(80, 1).claim(0), Some(0..80));
+
+        let batches = opened(80, 2);
+        assert_eq!(batches.take_lane(), Some(0));
+        assert_eq!(batches.claim(0), Some(0..10));
+        assert_eq!(batches.claim(10), Some(10..45));
+        assert_eq!(batches.take_lane(), Some(1));
+        assert_eq!(batches.claim(0), Some(45..50));
+        assert_eq!(batches.claim(50), Some(50..54));
+    }
+
+    #[test]
+    fn no_help_is_wanted_once_the_lanes_or_the_batches_have_run_out() {
+        let batches = opened(9, 1);
+        assert_eq!([batches.take_lane(), batches.take_lane()], [Some(0), None]);
+        assert!(!batches.wants_help());
+
+        let batches = opened(1, 2);
+        assert_eq!([batches.claim(0), batches.claim(1)], [Some(0..1), None]);
+        assert!(!batches.wants_help());
+    }
+
+    #[test]
+    fn a_thread_that_got_no_batch_does_not_end_the_job_again() {
+        let batches = opened(3, 2);
+        assert_eq!([1, 2, 0].map(|done| batches.finish(done)), [false, true, false]);
+    }
+}

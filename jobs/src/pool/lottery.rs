@@ -88,3 +88,12 @@ impl Dice {
         Some(if self.one_in(3) { last } else { self.below(count) })
     }
 }
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    #[test]
+    fn the_dice_give_splitmix64s_published_numbers() {
+        let mut dice = super::Dice(0);
+        assert_eq!([dice.next(), dice.next()], [0xE220_A839_7B1D_CDAF, 0x6E78_9E6A_A1B9_65F4]);
+    }
+}

@@ -156,3 +156,57 @@ fn shed_stale<T: Invitation>(entries: &mut VecDeque<Entry<T>>) {
         entries.reserve(entries.len());
     }
 }
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use super::*;
+
+    /// An odd number stands for work that someone has done already.
+    impl Invitation for usize {
+        fn demand(&self) -> Demand {
+            if self % 2 == 1 { Demand::Nobody } else { Demand::OneThread }
+        }
+    }
+
+    fn emptied(queue: &Queue<usize>) -> Vec<usize> {
+        std::iter::from_fn(|| queue.pop(u64::MAX)).collect()
+    }
+
+    #[test]
+    fn a_thief_takes_its_share_of_what_it_has_seen() {
+        let (queue, mut surplus) = (Queue::new(), Surplus::new());
+        assert!(queue.push((0..12).map(|n| 2 * n)));
+        assert_eq!(queue.next_number(), 12);
+        assert_eq!(queue.steal(0, 3, &mut surplus), None);
+        assert_eq!(queue.steal(9, 3, &mut surplus), Some(0));
+        assert_eq!(*surplus, [2, 4]);
+        assert_eq!(queue.pop(3), None);
+        assert_eq!(queue.pop(4), Some(6));
+    }
+
+    #[test]
+    fn a_push_sheds_stale_entries_at_the_ends_and_all_of_them_when_the_ring_is_full() {
+        let queue = Queue::new();
+        queue.push([1, 2, 3, 4, 5]);
+        assert!(!queue.push([6]));
+        assert_eq!(emptied(&queue), [2, 3, 4, 6]);
+        assert!(queue.is_empty());
+
+        queue.push((0..USUAL_ROOM).map(|n| if n == USUAL_ROOM - 1 { 2 } else { n.min(1) }));
+        queue.push([4]);
+        assert_eq!(emptied(&queue), [0, 2, 4]);
+    }
+
+    #[test]
+    fn a_burst_leaves_no_large_ring_and_a_closed_queue_keeps_nothing() {
+        let queue = Queue::new();
+        queue.push(0..100_000);
+        emptied(&queue);
+        queue.give_back_room();
+        assert_eq!(queue.entries.lock().as_ref().unwrap().capacity(), 16_384);
+
+        queue.push([0]);
+        queue.close();
+        assert!(!queue.push([2]) && queue.is_empty());
+    }
+}
