@@ -5,6 +5,7 @@
 mod common;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use ashlar_jobs::host::Host;
 use ashlar_jobs::{JobBuilder, JobError, JobHandle, NativeArray, NativeBox, NativeList, Scheduler};
@@ -245,4 +246,12 @@ fn h3_a_job_keeps_its_container_when_its_handle_is_forgotten() {
         later.complete().unwrap();
         assert_eq!(*total.read().unwrap(), 7);
     });
+}
+
+#[test]
+fn a_refused_jobs_code_is_dropped() {
+    let (scheduler, score, captured) = (Scheduler::default(), NativeBox::new(0), Arc::new(()));
+    let (_guard, clone) = (score.write().unwrap(), Arc::clone(&captured));
+    assert!(scheduler.job(score.read_only()).schedule(move |_| drop(clone)).is_err());
+    assert_eq!(Arc::strong_count(&captured), 1);
 }

@@ -8,6 +8,7 @@ use std::panic::resume_unwind;
 use std::sync::mpsc::channel;
 use std::sync::{Arc, Barrier, Mutex};
 use std::thread;
+use std::time::Duration;
 
 use ashlar_jobs::{JobError, JobHandle, NativeArray, NativeBox, Scheduler, Task, ThreadPool};
 use common::{ChannelPool, OnDrop, gate, increment, receive, without_hanging};
@@ -29,7 +30,8 @@ impl<F: Fn(Task) + Send + Sync + 'static> ThreadPool for Scripted<F> {
 fn shelving(threads: usize) -> (Scheduler, Arc<Mutex<Vec<Task>>>) {
     let shelf = Arc::new(Mutex::new(Vec::new()));
     let tasks = Arc::clone(&shelf);
-    (Scheduler::with_pool(Scripted(threads, move |task| tasks.lock().unwrap().push(task))), shelf)
+    let pool = Scripted(threads, move |task| tasks.lock().unwrap().push(task));
+    (Scheduler::with_pool(Arc::new(pool)), shelf)
 }
 
 /// Rounds of a parallel writer, two readers and a join.
@@ -153,6 +155,36 @@ fn h17_the_pool_goes_with_the_scheduler_and_not_with_the_last_handle() {
     let _handle = scheduler.job(()).schedule(|()| {}).unwrap();
     drop(scheduler);
     assert_eq!(dropped.try_recv(), Ok(thread::current().id()));
+}
+
+#[test]
+fn h17_the_pool_is_not_dropped_by_a_thread_that_is_inside_its_spawn() {
+    let ((notify, dropped), (send_task, tasks)) = (channel(), channel());
+    let notice = OnDrop(move || notify.send(thread::current().id()).unwrap());
+    let scheduler = Scheduler::with_pool(Scripted(2, move |task| {
+        _ = (&notice, send_task.send(task));
+        // Long enough for the owner to drop its scheduler meanwhile.
+        thread::sleep(Duration::from_millis(100));
+    }));
+    let first = scheduler.job(()).schedule(|()| {}).unwrap();
+    let _freed = [(); 2].map(|()| scheduler.job(()).after(&first).schedule(|()| {}).unwrap());
+    let task = receive(&tasks);
+    let guest = thread::spawn(|| task.run());
+    receive(&tasks);
+    drop(scheduler);
+    assert_eq!(dropped.try_recv(), Ok(thread::current().id()));
+    guest.join().unwrap();
+}
+
+#[test]
+fn a_task_leaves_another_schedulers_job_to_that_ones_pool() {
+    let [(ours, our_shelf), (theirs, their_shelf)] = [2, 2].map(shelving);
+    let first = ours.job(()).schedule(|()| {}).unwrap();
+    let second = theirs.job(()).named("second").after(&first).schedule(|()| {}).unwrap();
+    let task = our_shelf.lock().unwrap().remove(0);
+    task.run();
+    assert!(!second.is_completed());
+    assert_eq!(format!("{:?}", their_shelf.lock().unwrap()), "[Task(second)]");
 }
 
 #[test]

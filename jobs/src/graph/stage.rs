@@ -97,3 +97,43 @@ pub(super) fn sleep_while<'a>(mut running: impl Iterator<Item = (&'a StageCell, 
         drop(alarm.wait(guard));
     }
 }
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use std::sync::mpsc::channel;
+    use std::thread;
+    use std::time::Duration;
+
+    use super::*;
+
+    const HANG: Duration = Duration::from_secs(60);
+
+    #[test]
+    fn only_a_job_that_is_watched_in_its_present_stage_rings() {
+        let cell = StageCell::new();
+        assert!(!cell.advance_to(Stage::Running).0);
+        assert!(!cell.watch(Stage::Shared));
+        assert!(cell.watch(Stage::Running) && cell.watch(Stage::Running));
+        assert_eq!(cell.get(), Stage::Running);
+        assert!(cell.advance_to(Stage::Shared).0);
+        assert!(!cell.advance_to(Stage::Finished).0);
+    }
+
+    #[test]
+    fn h18_a_waiter_sleeps_behind_a_long_job_and_is_woken_at_its_end() {
+        let scheduler = crate::Scheduler::with_workers(1).unwrap();
+        let [(start, started), (open, opened), (wake, woken)] = [(); 3].map(|()| channel());
+        let long = move |()| _ = start.send(()).map(|()| opened.recv_timeout(HANG));
+        let handle = scheduler.job(()).schedule(long).unwrap();
+        let job = handle.0.clone().unwrap();
+        started.recv_timeout(HANG).unwrap();
+        thread::spawn(move || handle.complete().map(|()| wake.send(())));
+
+        while job.stage.0.load(Ordering::Relaxed) & WATCHED == 0 {
+            assert_eq!(job.stage(), Stage::Running, "the waiter never slept");
+            thread::yield_now();
+        }
+        open.send(()).unwrap();
+        woken.recv_timeout(HANG).unwrap();
+    }
+}

@@ -178,10 +178,11 @@ mod tests {
         assert!(queue.push((0..12).map(|n| 2 * n)));
         assert_eq!(queue.next_number(), 12);
         assert_eq!(queue.steal(0, 3, &mut surplus), None);
-        assert_eq!(queue.steal(9, 3, &mut surplus), Some(0));
+        assert_eq!(queue.steal(8, 3, &mut surplus), Some(0));
         assert_eq!(*surplus, [2, 4]);
         assert_eq!(queue.pop(3), None);
         assert_eq!(queue.pop(4), Some(6));
+        assert!(!queue.is_empty());
     }
 
     #[test]

@@ -108,3 +108,25 @@ impl Sleep {
         self.alarm.notify_all();
     }
 }
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn h18_a_sleeper_is_woken_only_for_work_that_no_searcher_would_find() {
+        let sleep = Sleep::default();
+        let wake_ups = || sleep.state.lock().wake_ups;
+        sleep.sleepers.store(5, Ordering::Relaxed);
+        sleep.start_searching();
+        sleep.stop_searching(|| false);
+        assert_eq!((wake_ups(), sleep.is_only_searcher()), (0, false));
+
+        sleep.announce_work();
+        sleep.announce_work();
+        assert_eq!((wake_ups(), sleep.is_only_searcher()), (1, true));
+
+        sleep.stop_searching(|| true);
+        assert_eq!((wake_ups(), sleep.sleepers.load(Ordering::Relaxed)), (3, 2));
+    }
+}

@@ -118,3 +118,24 @@ impl<T: Invitation> Worker<T> {
         woken
     }
 }
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn h19_a_thief_keeps_its_surplus_where_every_other_worker_can_take_it() {
+        let (pool, mut workers) = Pool::<usize>::new(3);
+        (0..9).for_each(|n| pool.offer(2 * n));
+        assert_eq!(workers[1].steal(), None, "it has not seen them yet");
+        assert_eq!(workers[1].look(), 9);
+        assert_eq!(workers[1].steal(), Some(0));
+        while pool.queues[INBOX].pop(u64::MAX).is_some() {}
+
+        workers.iter_mut().for_each(|worker| _ = worker.look());
+        assert!(pool.has_work());
+        assert_eq!([1, 0, 2].map(|thief| workers[thief].steal()), [None, Some(2), Some(4)]);
+        assert!(!pool.has_work());
+        assert!(workers[0].belongs_to(&pool) && !workers[0].belongs_to(&Pool::new(1).0));
+    }
+}
