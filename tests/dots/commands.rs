@@ -382,3 +382,15 @@ fn ecb_16_a_buffer_cannot_be_disposed_while_a_job_holds_it() -> TestResult {
     assert_refused!(buffer.record(), Error::Job(JobError::Disposed { .. }));
     Ok(())
 }
+
+#[test]
+fn ecb_15_a_buffer_is_empty_until_its_first_command() -> TestResult {
+    let (mut world, buffer) = (World::new(), EntityCommandBuffer::new());
+    let sleeper = world.create_entity(Disabled)?;
+    assert!(buffer.is_empty()?);
+    buffer.record()?.set_entity_enabled(sleeper, true);
+    assert!(!buffer.is_empty()?);
+    buffer.playback(&mut world)?;
+    assert!(!world.has_component::<Disabled>(sleeper));
+    Ok(())
+}

@@ -27,6 +27,24 @@ fn follows(schedule: Schedule, declare: Declare) -> TestResult<bool> {
     Ok(completed.take()[1])
 }
 
+/// The same for a job that comes only after the update that called `declare`.
+fn follows_later(schedule: Schedule, declare: Declare) -> TestResult<bool> {
+    let mut world = World::new();
+    let (job, watched) = twins();
+    let completed = observe(&mut world, move |state| {
+        if state.frame() == 0 {
+            declare(state)?;
+        }
+        state.complete_dependency()?;
+        Ok(!watched.is_pending())
+    })?;
+
+    world.update()?;
+    schedule(&job, &mut world)?;
+    world.update()?;
+    Ok(completed.take()[1])
+}
+
 /// Whether `call` completes the job that `schedule` schedules. The entity has the job's types.
 fn completes<R>(
     schedule: Schedule,
@@ -61,20 +79,21 @@ fn dep_1_queries_lookups_loops_and_jobs_all_add_to_a_systems_sets() -> TestResul
 
 #[test]
 fn dep_1_a_lookup_counts_even_before_the_world_has_met_its_type() -> TestResult {
-    let mut world = World::new();
-    let (job, watched) = twins();
-    let completed = observe(&mut world, move |state| {
-        if state.frame() == 0 {
-            state.component_lookup::<Health>()?;
-        }
-        state.complete_dependency()?;
-        Ok(!watched.is_pending())
-    })?;
-    world.update()?;
+    assert!(follows_later(HEALTH_WRITER, |world| world.component_lookup::<Health>().map(drop))?);
+    assert!(follows_later(HEALTH_READER, |world| {
+        world.component_lookup_mut::<Armor>()?;
+        world.component_lookup::<Health>()?;
+        world.component_lookup_mut::<Health>().map(drop)
+    })?);
+    Ok(())
+}
 
-    job.schedule_writer::<Health>(&mut world)?;
-    world.update()?;
-    assert!(completed.take()[1]);
+#[test]
+fn dep_1_each_loop_counts_though_it_has_nothing_to_wait_for() -> TestResult {
+    assert!(follows_later(HEALTH_WRITER, |world| {
+        world.for_each::<&Armor>(|_| {})?;
+        world.for_each::<&Health>(|_| {})
+    })?);
     Ok(())
 }
 

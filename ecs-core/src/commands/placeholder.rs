@@ -157,3 +157,13 @@ fn split(placeholder: Entity) -> (BufferTag, usize, usize) {
     let segment = (bits >> PLACE_BITS) as usize % SEGMENT_LIMIT;
     (BufferTag((bits >> NUMBER_BITS) as u16), segment, (bits % (1 << PLACE_BITS)) as usize)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::BufferTag;
+
+    #[test]
+    fn ecb_3_no_buffer_gets_the_tag_that_is_set_aside() {
+        assert!((0..70_000).all(|_| BufferTag::next() != BufferTag::SET_ASIDE));
+    }
+}
