@@ -93,6 +93,37 @@ fn h18_work_released_by_a_worker_wakes_the_others() {
 }
 
 #[test]
+fn h18_a_job_behind_a_combined_handle_needs_no_waiter() {
+    let (scheduler, (sender, ran)) = (Scheduler::with_workers(2).unwrap(), channel());
+    let [(open_left, left), (open_right, right)] = [(); 2].map(|()| gate(&scheduler));
+    let job = scheduler.job(()).after(&JobHandle::combine([&left, &right]));
+    job.schedule(move |()| sender.send("ran").unwrap()).unwrap();
+    [open_left, open_right].iter().for_each(|open| open.send(()).unwrap());
+    assert_eq!(receive(&ran), "ran");
+}
+
+#[test]
+fn h18_a_long_last_batch_keeps_no_other_worker_from_later_jobs() {
+    let scheduler = Scheduler::with_workers(2).unwrap();
+    let ((start, started), (open, opened), (sender, ran)) = (channel(), channel(), channel());
+    let (opened, meeting) = (Mutex::new(opened), Barrier::new(2));
+    // The worker that shares out the batches has the short one, and their entry in its own queue.
+    let parallel = scheduler.job(()).schedule_parallel(2, 1, move |(), index| {
+        meeting.wait();
+        if index == 1 {
+            start.send(()).unwrap();
+            opened.lock().unwrap().recv().unwrap()
+        }
+    });
+    receive(&started);
+
+    scheduler.job(()).schedule(move |()| sender.send("ran").unwrap()).unwrap();
+    assert_eq!(receive(&ran), "ran");
+    open.send(()).unwrap();
+    parallel.unwrap().complete().unwrap();
+}
+
+#[test]
 fn h19_every_job_of_a_growing_queue_runs_once() {
     at_each_worker_count(|scheduler| {
         let counters: Vec<_> = (0..5000).map(|_| NativeBox::new(0)).collect();

@@ -119,3 +119,21 @@ impl Drop for Pinned<'_> {
         }
     }
 }
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    #[test]
+    fn a_completed_job_lets_go_of_its_dependencies_once_nobody_walks_them() {
+        let scheduler = crate::Scheduler::default();
+        let first = scheduler.job(()).schedule(|()| {}).unwrap();
+        let second = scheduler.job(()).after(&first).schedule(|()| {}).unwrap();
+        let dependencies = &second.0.as_ref().unwrap().dependencies;
+
+        let walk = dependencies.pin();
+        second.complete().unwrap();
+        assert_eq!((walk.edges().len(), dependencies.pin().edges().len()), (1, 0));
+        drop(walk);
+        // SAFETY: no other thread has the job.
+        assert!(unsafe { dependencies.unpinned() }.is_empty());
+    }
+}
