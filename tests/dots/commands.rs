@@ -91,6 +91,9 @@ fn ecb_1_shared_managed_and_disabling_commands_mean_what_the_direct_calls_do() -
     assert_eq!(world.get_shared_component::<Team>(entity)?, Team(2));
     assert_eq!(world.get_component_ref::<Name>(entity)?.0, "second");
     assert!(world.has_component::<Disabled>(entity));
+
+    play(&mut world, |commands| commands.set_entity_enabled(entity, true))?;
+    assert!(!world.has_component::<Disabled>(entity));
     Ok(())
 }
 

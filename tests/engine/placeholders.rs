@@ -68,3 +68,20 @@ fn a_parallel_job_cannot_use_a_placeholder_of_the_owner() -> TestResult {
     assert_refused!(buffer.playback(&mut world), Error::Command { cause, .. } if matches!(*cause, Error::UnresolvedPlaceholder));
     Ok(())
 }
+
+#[test]
+fn placeholders_resolve_when_sort_keys_reverse_their_creations() -> TestResult {
+    let (mut world, buffer) = (World::new(), EntityCommandBuffer::new());
+    world.job(buffer.parallel_writer()).run(|mut commands| {
+        let placeholders = [3, 2, 1].map(|key| commands.with_key(key).create_entity(()));
+        for placeholder in placeholders {
+            commands.with_key(4).create_entity(Target(placeholder));
+        }
+    })?;
+
+    let created = buffer.playback(&mut world)?;
+    for (&follower, &leader) in created[3..].iter().zip(created[..3].iter().rev()) {
+        assert_eq!(world.get_component::<Target>(follower)?, Target(leader));
+    }
+    Ok(())
+}

@@ -38,6 +38,24 @@ fn ecb_5_set_buffer_resolves_its_elements_too() -> TestResult {
 }
 
 #[test]
+fn ecb_5_a_placeholder_is_found_anywhere_in_an_element() -> TestResult {
+    #[derive(BufferElement, Clone, Copy, Debug, PartialEq)]
+    struct Debt {
+        from: Entity,
+        to: Entity,
+    }
+
+    let mut world = World::new();
+    let debts = |a, b| [Debt { from: Entity::NULL, to: a }, Debt { from: a, to: b }];
+    let created = play(&mut world, |commands| {
+        let (a, b) = (commands.create_entity(()), commands.create_entity(()));
+        commands.add_buffer(a).extend(debts(a, b));
+    })?;
+    assert_eq!(world.get_buffer::<Debt>(created[0])?, debts(created[0], created[1]));
+    Ok(())
+}
+
+#[test]
 fn ecb_5_a_buffer_that_is_removed_or_destroyed_by_the_end_is_skipped() -> TestResult {
     let mut world = World::new();
     let leaders = world.create_entities([(); 3])?;

@@ -150,3 +150,28 @@ fn h14_an_archetype_that_playback_skips_still_takes_its_place_after_a_restore() 
     assert_eq!(world.universal_query().to_entity_array(&world)?, [plain, armoured]);
     Ok(())
 }
+
+#[test]
+fn h14_additions_after_a_failing_command_do_not_reach_the_new_entity() -> TestResult {
+    type Fail = fn(&mut CommandWriter, Entity);
+    let failures: [Fail; 3] = [
+        |commands, entity| commands.set_component(entity, Armor(1)),
+        |commands, entity| commands.set_component(entity, Undead),
+        |commands, entity| {
+            let foreign = EntityCommandBuffer::new().record().unwrap().create_entity(());
+            commands.add_component(entity, Target(foreign));
+        },
+    ];
+    for fail in failures {
+        let (mut world, buffer) = (World::new(), EntityCommandBuffer::new());
+        world.query().all::<(Health, Armor, Undead, Target)>().build()?;
+        let placeholder = buffer.record()?.create_entity(Undead);
+        fail(&mut buffer.record()?, placeholder);
+        buffer.record()?.add_component(placeholder, Health(1));
+
+        assert!(buffer.playback(&mut world).is_err());
+        let entity = world.universal_query().to_entity_array(&world)?[0];
+        assert!(!world.has_component::<Health>(entity) && !world.has_component::<Target>(entity));
+    }
+    Ok(())
+}
