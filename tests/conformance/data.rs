@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 
 fn directory() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("conformance/data")
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("data")
 }
 
 pub fn path(name: &str) -> PathBuf {
