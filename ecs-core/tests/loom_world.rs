@@ -45,7 +45,8 @@ fn h14_batches_that_record_at_once_play_in_one_order() {
     explore(2, |world| {
         let buffer = EntityCommandBuffer::new();
         let job = world.job(buffer.parallel_writer()).schedule_parallel(3, 1, |commands, batch| {
-            let (sort_key, number) = (batch % 2, 10 * batch as u32);
+            // Neighbours run at once, so it is they that must tie.
+            let (sort_key, number) = ([1, 1, 0][batch], 10 * batch as u32);
             let first = commands.with_key(sort_key).create_entity(Number(0));
             // Recording touches nothing that loom sees, so it would never be interrupted.
             loom::thread::yield_now();
@@ -54,7 +55,7 @@ fn h14_batches_that_record_at_once_play_in_one_order() {
         });
         job?.complete()?;
         buffer.playback(world)?;
-        assert_eq!(numbers(world)?, [0, 1, 20, 21, 10, 11]);
+        assert_eq!(numbers(world)?, [20, 21, 0, 1, 10, 11]);
         Ok(())
     });
 }
