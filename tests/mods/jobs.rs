@@ -4,7 +4,7 @@ use std::thread;
 
 use ashlar_ecs::barriers::EndSimulation;
 use ashlar_ecs::mods::{ComponentType, Context, TypedField};
-use ashlar_ecs::{AnyComponent as _, Entity, Error, JobError, Result, World};
+use ashlar_ecs::{AnyComponent as _, Entity, Error, JobError, NativeBox, Result, World};
 use ashlar_tests::{Armor, Log, Script, Target, TestResult, Undead, assert_refused};
 
 use crate::game::*;
@@ -196,5 +196,21 @@ fn m5_a_hooks_accesses_join_the_systems_dependencies() -> TestResult {
     });
     (0..2).try_for_each(|_| world.update())?;
     assert_eq!(log.take(), ["armourer", "hook", "armourer", "hook"]);
+    Ok(())
+}
+
+#[test]
+fn job_15_a_hooks_disposal_runs_after_a_panic() -> TestResult {
+    let (mut world, _) = game(0, Healing::default());
+    let scheduler = world.scheduler().clone();
+    hook_on(&mut world, "Healing", move |context, _| {
+        let scratch = NativeBox::new(0);
+        let doomed = scheduler.job(scratch.read_write()).schedule(|_| panic!("no"))?;
+        let disposal = context.job(()).after(&doomed).dispose(&scratch)?;
+        assert!(doomed.complete().is_err());
+        Ok(disposal.complete()?)
+    });
+    world.update()?;
+    assert_eq!(faults(&mut world), [""; 0]);
     Ok(())
 }
