@@ -85,3 +85,18 @@ fn placeholders_resolve_when_sort_keys_reverse_their_creations() -> TestResult {
     }
     Ok(())
 }
+
+#[test]
+fn jobs_of_one_batch_do_not_share_placeholders() -> TestResult {
+    let (mut world, buffer) = (World::new(), EntityCommandBuffer::new());
+    let (mut first, mut second) = (Entity::NULL, Entity::NULL);
+    for placeholder in [&mut first, &mut second] {
+        let job = world.job(buffer.parallel_writer());
+        job.run(|mut commands| *placeholder = commands.in_order().create_entity(()))?;
+    }
+    buffer.record()?.add_component(first, Target(second));
+
+    let created = buffer.playback(&mut world)?;
+    assert_eq!(world.get_component::<Target>(created[0])?, Target(created[1]));
+    Ok(())
+}
