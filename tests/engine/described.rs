@@ -1,7 +1,10 @@
 //! Component types that are described at run time. The C library's tests add raw columns and lookups.
 
-use ashlar_ecs::reflect::{RawColumns, TypeDescription};
-use ashlar_ecs::{Access, Component, Entity, EnumVariant, Field, FieldInfo, FieldType, World};
+use ashlar_ecs::reflect::{ComponentType, RawColumns, TypeDescription};
+use ashlar_ecs::{
+    Access, AnyComponent as _, Component, Entity, EnumVariant, Field, FieldInfo, FieldType, World,
+};
+use ashlar_tests::{Shield, Undead, advance_version, change_version};
 
 type Checked = Result<(), Box<dyn std::error::Error>>;
 
@@ -108,5 +111,35 @@ fn runs_cover_each_match_once_in_order_and_span_chunks() -> Checked {
     query.for_each_run(&mut world, &mut columns, |run| runs.push(run.entities().to_vec()))?;
     assert_eq!(runs.concat(), missiles);
     assert!(runs.len() < missiles.len().div_ceil(128), "{} runs", runs.len());
+    Ok(())
+}
+
+#[test]
+fn a_written_run_reaches_each_match_and_stamps_each_chunk() -> Checked {
+    let mut world = World::new();
+    let entities = world.create_entities((0..3000).map(Shield))?;
+    // Holes within chunks and at their ends, and a second archetype on the same slabs.
+    let is_disabled = |number: u32| [5, 511, 640, 1500].contains(&number);
+    for (&entity, number) in entities.iter().zip(0..) {
+        world.set_component_enabled::<Shield>(entity, !is_disabled(number))?;
+    }
+    entities[2000..]
+        .iter()
+        .try_for_each(|&entity| world.add_component(entity, Undead).map(drop))?;
+
+    let shield = ComponentType::resolve(&world, &Shield::stable_name())?;
+    let (query, now) = (world.query().all::<Shield>().build()?, advance_version(&mut world)?);
+    query.for_each_run(&mut world, &mut RawColumns::new().with(&shield, Access::Write), |run| {
+        let first = run.columns()[0].cast::<u32>();
+        #[allow(unsafe_code)]
+        // SAFETY: a `Shield` is a `u32`, and the column was asked for writing.
+        (0..run.entities().len()).for_each(|row| unsafe { *first.add(row) += 1 });
+    })?;
+
+    for (&entity, number) in entities.iter().zip(0..) {
+        let expected = number + u32::from(!is_disabled(number));
+        assert_eq!(world.get_component::<Shield>(entity)?, Shield(expected));
+        assert_eq!(change_version::<Shield>(&world, entity)?, now);
+    }
     Ok(())
 }

@@ -72,7 +72,7 @@ fn median(mut values: Vec<f64>) -> f64 {
 fn main() -> Result<(), Box<dyn Error>> {
     let c_half = build_the_c_half()?;
     println!("| entities | Rust | C | C over Rust |\n| --- | --- | --- | --- |");
-    for count in [1_000, 10_000, 1_000_000] {
+    for count in [1_000, 10_000, 100_000, 1_000_000] {
         let mut world = World::new();
         let mover = (Position([0.0; 3]), Velocity([1.0; 3]));
         let last = world.create_entities(std::iter::repeat_n(mover, count))?[count - 1];

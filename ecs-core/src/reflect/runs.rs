@@ -13,7 +13,7 @@ use crate::id::Entity;
 use crate::manager::EntityManager;
 use crate::matching::{ArchetypeChunk, ChunkList};
 use crate::query::{ChunkHost, EntityQuery};
-use crate::storage::{ChunkMask, Stamp, TableView};
+use crate::storage::{ArchetypeId, ChunkMask, Stamp, TableView};
 use crate::types::{Shape, TypeIndex};
 
 type Addresses = SmallVec<[*mut u8; 8]>;
@@ -157,51 +157,72 @@ impl EntityQuery {
         // SAFETY: this call holds the world, and every other use aims anew.
         unsafe { columns.aim(world, &types) };
 
-        let (mut first, mut len) = (NonNull::<Entity>::dangling(), 0);
-        let mut addresses = Addresses::from_elem(ptr::null_mut(), types.len());
-        let mut flush = |first: NonNull<Entity>, len, columns: &[*mut u8]| {
-            if len > 0 {
-                // SAFETY: these rows are live, and `follows` has shown that they are of one slab.
-                let entities = unsafe { std::slice::from_raw_parts(first.as_ptr(), len) };
-                visit(Run { entities, columns });
+        let (columns, headers) = (&*columns, world.store.chunks());
+        let written = columns.columns.iter().filter(|column| column.access == Access::Write);
+        let written = SmallVec::<[_; 8]>::from_iter(written.map(|column| column.table));
+        let mut addresses = Addresses::new();
+        let mut run = GrowingRun { first: NonNull::dangling(), len: 0, open_to: None };
+        let mut add = {
+            #[inline(always)]
+            |chunk: &ArchetypeChunk<'_>, rows: Range<usize>| {
+                let header = &headers[chunk.id.as_usize()];
+                // SAFETY: the row is live.
+                let first = unsafe { header.entities_address().add(rows.start) };
+                if run.goes_on_at(first, header.archetype) {
+                    let stamped = written.iter().filter_map(|table| table.column(chunk.id));
+                    stamped.for_each(|column| column.set_stamp(columns.now));
+                    run.len += rows.len();
+                    return;
+                }
+                // SAFETY: it grew only where it went on.
+                unsafe { run.show(&addresses, &mut visit) };
+                addresses.clear();
+                addresses.extend(columns.addresses(chunk, rows.start));
+                let has_a_column = addresses.iter().any(|address| !address.is_null());
+                let open_to = has_a_column.then_some(header.archetype);
+                run = GrowingRun { first, len: rows.len(), open_to };
             }
         };
         for chunk in matches.iter() {
-            let entities = world.store.chunks()[chunk.id.as_usize()].entities_address();
-            for rows in stretches(chunk.matching_rows()) {
-                // SAFETY: the row is live.
-                let start = unsafe { entities.add(rows.start) };
-                let follows = start.as_ptr() == first.as_ptr().wrapping_add(len)
-                    && continues(columns, &addresses, len, columns.addresses(&chunk, rows.start));
-                if !follows {
-                    flush(first, len, &addresses);
-                    (first, len) = (start, 0);
-                    let new = columns.addresses(&chunk, rows.start);
-                    addresses.iter_mut().zip(new).for_each(|(address, new)| *address = new);
-                }
-                len += rows.len();
+            match chunk.some_rows {
+                None => add(&chunk, 0..chunk.count()),
+                Some(rows) => stretches(rows).for_each(|rows| add(&chunk, rows)),
             }
         }
-        flush(first, len, &addresses);
+        // SAFETY: as above.
+        unsafe { run.show(&addresses, &mut visit) };
         Ok(())
     }
 }
 
-/// Whether each of `next` is where its column ends after `len` rows. A slab begins with its entities,
-/// so if they and a column both go on, it is the same slab and not a neighbour.
-#[inline(always)]
-fn continues(
-    columns: &RawColumns,
-    firsts: &[*mut u8],
+/// The entities of a run that later chunks may add to.
+#[derive(Clone, Copy)]
+struct GrowingRun {
+    first: NonNull<Entity>,
     len: usize,
-    next: impl Iterator<Item = *mut u8>,
-) -> bool {
-    let mut has_a_column = false;
-    let all_go_on = columns.columns.iter().zip(firsts).zip(next).all(|((column, first), next)| {
-        has_a_column |= !next.is_null();
-        next == first.wrapping_add(if first.is_null() { 0 } else { len * column.size })
-    });
-    all_go_on && has_a_column
+    /// Its archetype, if that is known to have a column.
+    open_to: Option<ArchetypeId>,
+}
+
+impl GrowingRun {
+    /// A slab begins with its entities, so where a column follows them, entities that go on are of
+    /// the same slab and not of a neighbour. Its windows have no gaps, so each column goes on too.
+    #[inline(always)]
+    fn goes_on_at(self, entity: NonNull<Entity>, archetype: ArchetypeId) -> bool {
+        self.open_to == Some(archetype)
+            && entity.as_ptr() == self.first.as_ptr().wrapping_add(self.len)
+    }
+
+    /// # Safety
+    /// Its rows are live, and of one slab.
+    #[inline]
+    unsafe fn show(self, columns: &[*mut u8], visit: &mut impl FnMut(Run<'_>)) {
+        if self.len > 0 {
+            // SAFETY: the caller's promise.
+            let entities = unsafe { std::slice::from_raw_parts(self.first.as_ptr(), self.len) };
+            visit(Run { entities, columns });
+        }
+    }
 }
 
 /// The stretches of consecutive rows in a mask.
