@@ -25,7 +25,7 @@ const TOPICS: [(&str, usize); 16] = [
 ];
 
 fn files_in(folder: &str, extension: &str) -> Vec<PathBuf> {
-    let mut pending = vec![Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(folder)];
+    let mut pending = vec![Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(folder)];
     let mut files = Vec::new();
     while let Some(path) = pending.pop() {
         if path.is_dir() {

@@ -25,18 +25,3 @@ macro_rules! assert_refused {
         }
     };
 }
-
-/// Runs the README's program as a doctest.
-#[cfg(doctest)]
-#[doc = include_str!("../../README.md")]
-struct Readme;
-
-/// And those of the manual's page on mods.
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/mods.md")]
-struct Mods;
-
-/// And those of the guide.
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/guide.md")]
-struct Guide;
