@@ -175,16 +175,4 @@ impl EntityManager {
     pub fn set_global_system_version(&mut self, version: Version) {
         self.store.now.change_version = Version::new(version.get().max(1));
     }
-
-    /// Completes every job and starts a new dirty epoch, which it returns. From now on, whatever
-    /// is written has a [`Stamp::dirty_epoch`] of at least this.
-    ///
-    /// The count stops at `u32::MAX`; then everything written since looks dirty for good.
-    ///
-    /// # Errors
-    /// Inside a job.
-    #[doc(hidden)]
-    pub fn begin_dirty_epoch(&mut self) -> Result<u32> {
-        Ok(self.store_at_sync_point()?.begin_dirty_epoch())
-    }
 }

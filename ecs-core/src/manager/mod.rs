@@ -13,6 +13,7 @@
 
 mod cloning;
 mod codecs;
+mod epochs;
 mod host;
 mod inspect;
 mod resources;

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use super::EntityManager;
 use crate::error::{Error, Result};
 use crate::state::{AnyState, State, StateHasher};
+use crate::storage::Epoch;
 use crate::types::Map;
 use crate::value::{Mismatch, Value};
 
@@ -38,12 +39,12 @@ pub trait Resource: State + Clone + Send + 'static {
 pub(crate) struct ResourceSlot {
     pub(crate) value: Option<Box<dyn AnyState>>,
     /// When the value was last handed out for writing, inserted or removed.
-    pub(crate) dirty_epoch: u32,
+    pub(crate) dirty_epoch: Epoch,
     pub(crate) load: fn(&Value) -> Result<Box<dyn AnyState>, Mismatch>,
 }
 
 impl ResourceSlot {
-    pub(crate) fn swap(&mut self, value: &mut Option<Box<dyn AnyState>>, dirty_epoch: u32) {
+    pub(crate) fn swap(&mut self, value: &mut Option<Box<dyn AnyState>>, dirty_epoch: Epoch) {
         std::mem::swap(&mut self.value, value);
         self.dirty_epoch = dirty_epoch;
     }
@@ -97,7 +98,7 @@ impl EntityManager {
         by_name.insert(name, slots.len());
         by_type.insert(TypeId::of::<R>(), slots.len());
         let load = |value: &Value| Ok(Box::new(R::from_state(value)?) as _);
-        slots.push(ResourceSlot { value: None, dirty_epoch: 0, load });
+        slots.push(ResourceSlot { value: None, dirty_epoch: Epoch::NEVER, load });
         Ok(())
     }
 
@@ -143,7 +144,7 @@ impl EntityManager {
 
     fn resource_slot_mut<R: Resource>(&mut self) -> Option<&mut Option<Box<dyn AnyState>>> {
         let slot = &mut self.resources.slots[*self.resources.by_type.get(&TypeId::of::<R>())?];
-        slot.dirty_epoch = self.store.now.dirty_epoch;
+        slot.dirty_epoch = self.store.dirty_epoch();
         Some(&mut slot.value)
     }
 }

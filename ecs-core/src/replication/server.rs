@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
 use crate::manager::{Codecs, EntityManager};
 use crate::save::{ArchetypeList, Kind};
-use crate::storage::{Archetype, ChunkId, Location, SettledStore, locate};
+use crate::storage::{Archetype, ChunkId, Epoch, Location, SettledStore, locate};
 use crate::types::{ComponentSet, Descriptor, IdMapping};
 
 /// Turns what changes in a world into deltas for any number of [clients](crate::ReplicationClient).
@@ -43,7 +43,7 @@ pub struct ReplicationServer {
     /// The shadow has a part of the next tick.
     is_mid_capture: bool,
     /// The first dirty epoch whose writes the shadow may lack.
-    since: u32,
+    since: Epoch,
     shadow: Shadow,
     /// By chunk number, the replicated entities that were last seen there.
     residents: Vec<Vec<Entity>>,
@@ -66,7 +66,7 @@ impl ReplicationServer {
             types,
             latest: Acknowledgement::of_new_server(),
             is_mid_capture: false,
-            since: 0,
+            since: Epoch::NEVER,
             shadow,
             residents,
             latecomers,
@@ -103,7 +103,7 @@ impl ReplicationServer {
                 .try_for_each(|chunk| self.see_column(store, &world.codecs, place, chunk))?;
         }
         self.resend_references_to_latecomers(store);
-        self.since = world.store.begin_dirty_epoch();
+        self.since = world.next_dirty_epoch();
         self.latest.tick += 1;
         self.is_mid_capture = false;
         Ok(self.latest.tick)

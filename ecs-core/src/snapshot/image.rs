@@ -7,13 +7,13 @@ use crate::history::{Pieces, Step, Winding};
 use crate::id::WorldId;
 use crate::manager::EntityManager;
 use crate::state::AnyState;
-use crate::storage::StoreImage;
+use crate::storage::{Epoch, StoreImage};
 use crate::systems::{SystemsImage, World};
 
 pub(super) struct WorldImage {
     world: WorldId,
     /// The first dirty epoch whose writes it may lack.
-    since: Cell<u32>,
+    since: Cell<Epoch>,
     store: StoreImage,
     /// By slot.
     resources: Pieces<Option<Box<dyn AnyState>>>,
@@ -25,7 +25,7 @@ impl WorldImage {
     pub(super) fn of(world: &mut World) -> Result<Self> {
         let mut image = Self {
             world: world.store.id,
-            since: Cell::new(0),
+            since: Cell::new(Epoch::NEVER),
             store: StoreImage::new(world.store.id),
             resources: Pieces::default(),
             systems: Pieces::default(),
@@ -47,7 +47,7 @@ impl WorldImage {
             *self.resources.replace(slot, step) = value.map(AnyState::clone_boxed);
         }
         *self.systems.replace(0, step) = Some(SystemsImage::of(&world.systems)?);
-        self.since.set(world.store.begin_dirty_epoch());
+        self.since.set(world.next_dirty_epoch());
         self.note_in_step();
         Ok(())
     }
@@ -79,10 +79,10 @@ impl WorldImage {
         world.store_at_sync_point()?.restore(&self.store, self.since.get())?;
         let EntityManager { store, resources: present, .. } = &mut **world;
         for (slot, value) in &mut resources {
-            present.slots[*slot].swap(value, store.now.dirty_epoch);
+            present.slots[*slot].swap(value, store.dirty_epoch());
         }
         let _abandoned = systems.swap_into(&mut world.systems);
-        self.since.set(world.store.begin_dirty_epoch());
+        self.since.set(world.next_dirty_epoch());
         world.store.drop_retired_values();
         Ok(failures)
     }

@@ -3,6 +3,7 @@
 use std::mem::MaybeUninit;
 
 use super::chunk::ChunkId;
+use super::epochs::Epoch;
 use super::free_set::FreeSet;
 use super::pages::{Advice, HUGE_PAGE, advise};
 use crate::id::Entity;
@@ -85,13 +86,13 @@ pub(super) struct Entities {
     /// Slots that have used up their versions.
     retired: usize,
     /// For each page, the last dirty epoch in which its dead slots changed. It may be short.
-    page_epochs: Vec<u32>,
-    /// The store's.
-    pub(super) dirty_epoch: u32,
+    page_epochs: Vec<Epoch>,
+    /// The store's present epoch.
+    pub(super) dirty_epoch: Epoch,
 }
 
 impl Entities {
-    pub(super) fn new(dirty_epoch: u32) -> Self {
+    pub(super) fn new(dirty_epoch: Epoch) -> Self {
         Self { dirty_epoch, ..Self::default() }
     }
 
@@ -219,7 +220,7 @@ impl Entities {
 
     #[cold]
     fn mark_new_page_dirty(&mut self, page: usize) {
-        self.page_epochs.resize(page.max(self.counts().pages()) + 1, 0);
+        self.page_epochs.resize(page.max(self.counts().pages()) + 1, Epoch::NEVER);
         self.page_epochs[page] = self.dirty_epoch;
     }
 }
@@ -231,7 +232,7 @@ impl Entities {
     }
 
     /// Those with an epoch of `since` or later, and those below `known` that have none yet.
-    pub(super) fn pages_written(&self, since: u32, known: usize) -> impl Iterator<Item = usize> {
+    pub(super) fn pages_written(&self, since: Epoch, known: usize) -> impl Iterator<Item = usize> {
         let written =
             (0..self.page_epochs.len()).filter(move |&page| self.page_epochs[page] >= since);
         written.chain(self.page_epochs.len()..known)

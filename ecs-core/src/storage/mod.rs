@@ -77,6 +77,7 @@ pub(crate) use change::Change;
 pub(crate) use chunk::{Chunk, ChunkId};
 pub(crate) use clone::PrefabTag;
 pub(crate) use entities::{Location, Record, locate};
+pub(crate) use epochs::Epoch;
 pub(crate) use image::{ColumnValues, ImageBuilder, NewChunk, NewColumn, StoreImage};
 pub(crate) use mask::MaskCell;
 pub use mask::{ChunkMask, Rows};

@@ -39,7 +39,8 @@ impl Version {
 pub struct Stamp {
     /// For systems, as in Unity. A moved entity can carry an old one into its new chunk (VER-8).
     pub change_version: Version,
-    /// For copying only what changed. It never goes back, and every route of writing sets it.
+    /// For copying only what changed. Every route of writing sets it. It counts from the store's
+    /// base epoch, which moves now and then.
     pub dirty_epoch: u32,
 }
 

@@ -8,6 +8,7 @@ use super::archetype_set::ArchetypeSet;
 use super::chunk::{Chunk, ChunkId};
 use super::create::{BundlePlan, PlanId};
 use super::entities::{Entities, Location, Record, locate};
+use super::epochs::Epoch;
 use super::free_set::FreeSet;
 use super::shared::SharedValues;
 use super::slab_pools::{PoolId, SlabPools};
@@ -22,6 +23,8 @@ pub(crate) struct Store {
     pub(crate) types: TypeRegistry,
     /// What a write is stamped with.
     pub(crate) now: Stamp,
+    /// What the dirty epochs in stamps count from.
+    pub(super) epoch_base: Epoch,
     pub(super) entities: Entities,
     /// Indexed by type. A type that no archetype has may lie past the end.
     pub(super) tables: Vec<Table>,
@@ -52,7 +55,8 @@ impl Store {
             id,
             types: TypeRegistry::new(),
             now: Stamp { change_version: Version::new(1), dirty_epoch: 1 },
-            entities: Entities::new(1),
+            epoch_base: Epoch::NEVER,
+            entities: Entities::new(Epoch::FIRST),
             tables: Vec::new(),
             archetypes: Vec::new(),
             order: Vec::new(),

@@ -62,15 +62,19 @@ impl Table {
         }
     }
 
-    /// The numbers of the chunks whose column has a dirty epoch of `since` or later.
-    pub(super) fn written(&self, since: u32) -> impl Iterator<Item = usize> {
+    /// The numbers of the chunks whose column is stamped with the dirty epoch `lowest` or later.
+    pub(super) fn written(&self, lowest: u32) -> impl Iterator<Item = usize> {
         let is_written =
-            move |entry: &Entry| entry.stamp.get().dirty_epoch >= since && entry.address.is_some();
+            move |entry: &Entry| entry.stamp.get().dirty_epoch >= lowest && entry.address.is_some();
         self.entries
             .iter()
             .enumerate()
             .filter(move |(_, entry)| is_written(entry))
             .map(|(number, _)| number)
+    }
+
+    pub(super) fn rewrite_stamps(&mut self, rewrite: impl Fn(Stamp) -> Stamp) {
+        self.entries.iter().for_each(|entry| entry.stamp.set(rewrite(entry.stamp.get())));
     }
 
     #[inline]

@@ -265,6 +265,7 @@ impl World {
     }
 
     fn run_frame(&mut self, context: Option<&mut dyn Any>) -> Result<()> {
+        self.manager.rebase_epochs_if_due();
         let _traced = Traced::frame(self.systems.frame);
         let _span = Span::frame(self.manager.scheduler(), self.systems.frame);
         let mut driver = Driver { manager: &mut self.manager, systems: &mut self.systems, context };
@@ -282,6 +283,7 @@ impl World {
     /// Updates one system or group by itself, whatever its interval. The frame does not advance.
     /// It fails as [`update`](Self::update) does, or if there is no such system.
     pub fn update_system(&mut self, system: SystemHandle) -> Result<()> {
+        self.manager.rebase_epochs_if_due();
         let index = self.systems.index_of(system)?;
         self.driver().update(index);
         self.report_failures()

@@ -44,7 +44,7 @@ impl World {
         entities.restore(self.store_at_sync_point()?)?;
         let EntityManager { store, resources: present, .. } = &mut **self;
         for (slot, value) in present.slots.iter_mut().zip(&mut resources) {
-            slot.swap(value, store.now.dirty_epoch);
+            slot.swap(value, store.dirty_epoch());
         }
         let _abandoned = systems.swap_into(&mut self.systems);
         self.store.drop_retired_values();

@@ -10,6 +10,7 @@ use crate::id::Entity;
 use crate::storage::archetype::{ArchetypeId, Member};
 use crate::storage::chunk::ChunkId;
 use crate::storage::entities::{DeadSlot, SlotCounts};
+use crate::storage::epochs::Epoch;
 use crate::storage::mask::ChunkMask;
 use crate::storage::stamp::Version;
 use crate::storage::store::Store;
@@ -161,7 +162,7 @@ impl ImageBuilder {
             outline.archetypes.push(ArchetypeImage { chunk_count: chunks.len(), ..archetype });
             outline.chunks.extend(chunks);
         }
-        let restored = store.restore_with(&self.image, 0, |_, index, chunk, values| {
+        let restored = store.restore_with(&self.image, Epoch::NEVER, |_, index, chunk, values| {
             values.extend(self.managed.remove(&(index, chunk.0)).unwrap_or_default());
             Ok(())
         });

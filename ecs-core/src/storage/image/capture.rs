@@ -8,6 +8,7 @@ use super::{ArchetypeImage, BufferSize, ColumnImage, Outline, StoreImage};
 use crate::error::{Error, Result};
 use crate::history::{Pieces, Step};
 use crate::storage::chunk::ChunkId;
+use crate::storage::epochs::Epoch;
 use crate::storage::mask::MaskCell;
 use crate::storage::store::Store;
 use crate::types::{Bytes, Shape, TypeIndex, bytes_of_slice};
@@ -15,10 +16,18 @@ use crate::types::{Bytes, Shape, TypeIndex, bytes_of_slice};
 impl Store {
     /// Copies what was written in the epoch `since` or later, and what the image has had wound.
     /// After an error or a panic, winding the image back one step mends it.
-    pub(crate) fn capture(&mut self, image: &mut StoreImage, since: u32, step: Step) -> Result<()> {
+    pub(crate) fn capture(
+        &mut self,
+        image: &mut StoreImage,
+        since: Epoch,
+        step: Step,
+    ) -> Result<()> {
         assert_eq!(image.world, self.id);
         self.capture_outline(image.outline.replace(0, step));
-        for &page in image.dead_slots.differing(self.entities.pages_written(since.max(1), 0)).iter()
+        for &page in image
+            .dead_slots
+            .differing(self.entities.pages_written(since.max(Epoch::FIRST), 0))
+            .iter()
         {
             image.dead_slots.replace(page, step).extend(self.entities.dead_slots(page));
         }
@@ -44,7 +53,7 @@ impl Store {
         }
         for (index, table) in self.types.indices().zip(&self.tables) {
             let columns = &mut columns[index.as_usize()];
-            for &number in columns.differing(table.written(since)).iter() {
+            for &number in columns.differing(table.written(self.lowest_stamp(since))).iter() {
                 let piece = columns.replace(number, step).0.get_or_insert_default();
                 // SAFETY: as above, and this has the store by `&mut`.
                 unsafe {

@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::storage::archetype::ArchetypeId;
 use crate::storage::chunk::ChunkId;
 use crate::storage::entities::Location;
+use crate::storage::epochs::Epoch;
 use crate::storage::stamp::Stamp;
 use crate::storage::store::Store;
 use crate::types::{Boxed, Shape, TypeIndex};
@@ -33,7 +34,7 @@ struct ColumnToCopy {
 impl Store {
     /// Makes the store equal the image, as it last did when the epoch `since` began. The managed
     /// values that it replaces are retired.
-    pub(crate) fn restore(&mut self, image: &StoreImage, since: u32) -> Result<()> {
+    pub(crate) fn restore(&mut self, image: &StoreImage, since: Epoch) -> Result<()> {
         self.restore_with(image, since, |store, index, chunk, values| {
             let key = store.types[index].key;
             for value in &image.column(index, chunk).managed {
@@ -48,7 +49,7 @@ impl Store {
     pub(super) fn restore_with(
         &mut self,
         image: &StoreImage,
-        since: u32,
+        since: Epoch,
         mut supply: impl FnMut(&Self, TypeIndex, ChunkId, &mut Vec<Boxed>) -> Result<()>,
     ) -> Result<()> {
         assert_eq!(image.world, self.id);
@@ -102,7 +103,7 @@ impl Store {
         Ok(())
     }
 
-    fn plan_restore(&self, image: &StoreImage, since: u32) -> Plan {
+    fn plan_restore(&self, image: &StoreImage, since: Epoch) -> Plan {
         let unmade = self.chunks.len()..image.headers.len();
         let chunks = image
             .headers
@@ -116,7 +117,7 @@ impl Store {
         }
         for ((index, table), pieces) in self.types.indices().zip(&self.tables).zip(&image.columns) {
             let mut planned = chunks.iter().peekable();
-            for &number in pieces.differing(table.written(since)).iter() {
+            for &number in pieces.differing(table.written(self.lowest_stamp(since))).iter() {
                 while planned.next_if(|&&other| other < number).is_some() {}
                 let chunk = ChunkId(number as u32);
                 if planned.peek() != Some(&&number) && table.view().column(chunk).is_some() {
