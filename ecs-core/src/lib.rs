@@ -87,6 +87,7 @@ pub mod strategies;
 pub mod __private {
     pub use crate::state::state_field;
     pub use crate::systems::SystemField;
+    pub use crate::types::NominalLayout;
 }
 
 #[doc(hidden)]

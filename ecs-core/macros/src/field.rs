@@ -5,15 +5,18 @@ use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Data, DataEnum, DeriveInput, Fields, Meta, Token};
+use syn::{Data, DataEnum, DeriveInput, Fields, LitInt, Meta, Token};
 
 use crate::Expansion;
 use crate::shape::{field_name, has_flag};
 
 pub(crate) fn expand(input: &DeriveInput) -> Expansion {
-    let (table, checks) = match &input.data {
-        Data::Struct(data) => (struct_table(&data.fields)?, TokenStream::new()),
-        Data::Enum(data) => enum_table(input, data)?,
+    let (constants, (table, checks)) = match &input.data {
+        Data::Struct(data) => (
+            struct_constants(&data.fields, &Repr::of(input)?)?,
+            (struct_table(&data.fields)?, TokenStream::new()),
+        ),
+        Data::Enum(data) => (enum_constants(), enum_table(input, data)?),
         Data::Union(data) => {
             return Err(syn::Error::new(data.union_token.span, "a union has no table of fields"));
         }
@@ -26,11 +29,76 @@ pub(crate) fn expand(input: &DeriveInput) -> Expansion {
         #checks
         #[automatically_derived]
         unsafe impl #generics ::ashlar_ecs::Field for #ident #arguments #where_clause {
+            #constants
+
             fn field_type() -> ::ashlar_ecs::FieldType {
                 #table
             }
         }
     })
+}
+
+fn repr_hints(input: &DeriveInput) -> syn::Result<Vec<Meta>> {
+    let mut hints = Vec::new();
+    for repr in input.attrs.iter().filter(|attribute| attribute.path().is_ident("repr")) {
+        hints.extend(repr.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)?);
+    }
+    Ok(hints)
+}
+
+/// What `#[repr]` says of a struct's layout.
+#[derive(Default)]
+struct Repr {
+    is_c: bool,
+    packed: Option<usize>,
+    align: usize,
+}
+
+impl Repr {
+    fn of(input: &DeriveInput) -> syn::Result<Self> {
+        let mut repr = Self::default();
+        for hint in repr_hints(input)? {
+            let bytes = || match &hint {
+                Meta::List(list) => list.parse_args::<LitInt>()?.base10_parse(),
+                _ => Ok(1),
+            };
+            match hint.path().get_ident().map(ToString::to_string).as_deref() {
+                Some("C") => repr.is_c = true,
+                Some("packed") => repr.packed = Some(bytes()?),
+                Some("align") => repr.align = repr.align.max(bytes()?),
+                _ => {}
+            }
+        }
+        Ok(repr)
+    }
+}
+
+/// The struct's layout on x86-64, from those of its fields, and whether any of them holds an id.
+fn struct_constants(fields: &Fields, repr: &Repr) -> Expansion {
+    let nominal = quote!(::ashlar_ecs::__private::NominalLayout);
+    let (mut layouts, mut have_ids) = (Vec::new(), Vec::new());
+    for syn::Field { ty, attrs, .. } in fields {
+        if has_flag(attrs, "field", "pod")? {
+            layouts.push(quote!(#nominal::opaque::<#ty>()));
+        } else {
+            layouts.push(quote_spanned!(ty.span()=> <#ty as ::ashlar_ecs::Field>::NOMINAL));
+            have_ids.push(quote_spanned!(ty.span()=> <#ty as ::ashlar_ecs::Field>::HAS_IDS));
+        }
+    }
+    let lay_out = if repr.is_c { quote!(c_struct) } else { quote!(rust_struct) };
+    let (packed, align) = (repr.packed.map(|most| quote!(.packed(#most))), repr.align);
+    Ok(quote! {
+        const NOMINAL: #nominal = #nominal::#lay_out(&[#(#layouts #packed),*]).aligned(#align);
+        const HAS_IDS: bool = false #(|| #have_ids)*;
+    })
+}
+
+fn enum_constants() -> TokenStream {
+    let nominal = quote!(::ashlar_ecs::__private::NominalLayout);
+    quote! {
+        const NOMINAL: #nominal = #nominal::scalar(::core::mem::size_of::<Self>());
+        const HAS_IDS: bool = false;
+    }
 }
 
 fn struct_table(fields: &Fields) -> Expansion {
@@ -63,15 +131,16 @@ fn enum_table(input: &DeriveInput, data: &DataEnum) -> syn::Result<(TokenStream,
     {
         return Err(syn::Error::new_spanned(variant, "an enum in a component cannot carry data"));
     }
-    // The table says that the discriminant fills the enum, which more alignment would undo.
-    let reprs = input.attrs.iter().filter(|attribute| attribute.path().is_ident("repr"));
-    for repr in reprs {
-        let hints = repr.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)?;
-        if let Some(align) = hints.iter().find(|hint| hint.path().is_ident("align")) {
-            return Err(syn::Error::new_spanned(
-                align,
-                "an enum in a component cannot be aligned; align a struct around it",
-            ));
+    for hint in repr_hints(input)? {
+        // The table says that the discriminant fills the enum, which more alignment would undo.
+        if hint.path().is_ident("align") {
+            let complaint = "an enum in a component cannot be aligned; align a struct around it";
+            return Err(syn::Error::new_spanned(hint, complaint));
+        }
+        if hint.path().is_ident("usize") || hint.path().is_ident("isize") {
+            let complaint =
+                "an enum in a component needs one size on every target; use `u64` or `i64`";
+            return Err(syn::Error::new_spanned(hint, complaint));
         }
     }
     let ident = &input.ident;

@@ -13,6 +13,8 @@ use crate::types::{IdMap, Shape, TypeIndex, TypeRegistry};
 /// The room for columns in one of Unity's chunks (CHK-1).
 const NOMINAL_CHUNK_BYTES: usize = 16_320;
 const MAX_CAPACITY: usize = 128;
+/// A managed value counts as 4 bytes whatever its size, so this bounds the memory of a chunk.
+const MAX_ROW_BYTES: usize = 1 << 20;
 
 /// An archetype's number, which it keeps for good. Nothing observable is ordered by it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -186,8 +188,11 @@ pub(super) fn capacity(types: &[TypeIndex], registry: &TypeRegistry) -> Result<u
     let most = descriptors()
         .map(|descriptor| descriptor.max_chunk_capacity)
         .fold(MAX_CAPACITY, usize::min);
+    let row_bytes =
+        descriptors().map(|descriptor| descriptor.row_size()).fold(0, usize::saturating_add);
     (1..=most)
         .rev()
         .find(fits)
+        .filter(|_| row_bytes <= MAX_ROW_BYTES)
         .ok_or_else(|| Error::ArchetypeTooLarge { components: registry.list(types) })
 }

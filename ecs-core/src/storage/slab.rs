@@ -39,7 +39,7 @@ impl Slab {
             let extended = Layout::from_size_align(column.size() * windows, align)
                 .and_then(|column| layout.extend(column));
             let offset;
-            (layout, offset) = extended.expect("a slab is at most a few megabytes");
+            (layout, offset) = extended.expect("an archetype's rows are limited in size");
             (offset, column.size())
         };
         let columns = columns.iter().map(append).collect();

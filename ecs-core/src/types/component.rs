@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 
 use super::field::Field;
 use super::kind;
+use super::shape::Describes;
 
 /// A type that entities can have, of any kind. Derive [`Component`], [`BufferElement`],
 /// [`SharedComponent`] or [`ManagedComponent`] for it. Implementations by hand may break in any
@@ -31,10 +32,7 @@ pub trait AnyComponent: Sized + Send + Sync + 'static {
 
     /// For a buffer element, how many are kept in the chunk itself (BUF-1).
     #[doc(alias = "InternalBufferCapacity")]
-    const INTERNAL_CAPACITY: usize = match size_of::<Self>() {
-        0 => 0,
-        size => 128 / size,
-    };
+    const INTERNAL_CAPACITY: usize = <Self::Kind as Describes<Self>>::DEFAULT_INTERNAL_CAPACITY;
 
     /// For a managed component, how it is cloned, if it can be.
     #[doc(hidden)]

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::slice;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
+use super::c_layout::{self, Extent, MOST_DEPTH, aligned_at};
 use super::descriptor::TypeKey;
 use super::field::{FieldInfo, FieldType};
 use super::shape::Shape;
@@ -12,7 +13,6 @@ use crate::error::{Error, Result};
 
 /// Its fields are listed one by one, so a description must not stand for very many.
 const MOST_BYTES: usize = 1 << 20;
-const MOST_DEPTH: usize = 16;
 
 /// A plain component, a tag or a buffer element, as a script or a C program declares it.
 ///
@@ -55,10 +55,9 @@ impl TypeDescription {
         Self { name: name.to_owned(), fields, given_layout, internal_capacity, enableable, cleanup }
     }
 
-    /// Adds a field after the others, where a C compiler would put it.
+    /// Adds a field after the others, where this target's C compiler would put it.
     pub fn field(self, name: &str, field_type: FieldType) -> Self {
-        let end = extent_of_fields(&self.fields, 0).end;
-        let offset = end.checked_next_multiple_of(extent(&field_type, 0).align).unwrap_or(end);
+        let offset = c_layout::next_offset(&self.fields, &field_type);
         self.field_at(name, offset, field_type)
     }
 
@@ -105,14 +104,12 @@ impl TypeDescription {
 
     /// Checks all that [`Field`](super::Field) asks of a table, since unsafe code relies on it.
     fn checked_layout(&self) -> Result<Layout, String> {
-        let least = extent_of_fields(&self.fields, 0);
-        let natural =
-            (least.end.checked_next_multiple_of(least.align).unwrap_or(usize::MAX), least.align);
-        let (size, align) = self.given_layout.unwrap_or(natural);
+        let least = Extent::of_fields(&self.fields, 0);
+        let (size, align) = self.given_layout.unwrap_or((least.size(), least.align));
         require(!self.name.is_empty(), "it has no name")?;
         require(size <= MOST_BYTES, "it has more than 1 MiB")?;
         for field in &self.fields {
-            let end = extent_of_fields(slice::from_ref(field), 0).end;
+            let end = Extent::of_fields(slice::from_ref(field), 0).end;
             require(end <= size, "it reaches beyond the type's size").map_err(of(&field.name))?;
         }
         let layout = Layout::from_size_align(size, align).ok().filter(|_| size % align == 0);
@@ -139,6 +136,10 @@ impl Described {
         self.key.get_or_init(|| Box::new(TypeKey::described(self)))
     }
 
+    pub(super) fn nominal_size(&self) -> usize {
+        c_layout::nominal_size(&self.description.fields, self.layout.size(), self.layout.align())
+    }
+
     pub(super) fn shape(&self) -> Shape {
         match (self.description.internal_capacity, self.layout.size()) {
             (Some(internal_capacity), _) => Shape::Buffer { internal_capacity },
@@ -156,39 +157,6 @@ fn of(field: &str) -> impl Fn(String) -> String {
     move |problem| format!("field `{field}`: {problem}")
 }
 
-/// Where a field's last byte ends, and the alignment that C would give it. It saturates.
-#[derive(Clone, Copy)]
-struct Extent {
-    end: usize,
-    align: usize,
-}
-
-fn extent(field_type: &FieldType, depth: usize) -> Extent {
-    let (end, align) = match *field_type {
-        _ if depth > MOST_DEPTH => (0, 1),
-        FieldType::Bool => (1, 1),
-        FieldType::Unsigned { size }
-        | FieldType::Signed { size }
-        | FieldType::Float { size }
-        | FieldType::Enum { size, .. } => (size, size.clamp(1, 16)),
-        FieldType::Entity | FieldType::Archetype => (8, 4),
-        FieldType::Pod { size } => (size, 1),
-        FieldType::Array { ref element, len, stride } => {
-            (len.saturating_mul(stride), extent(element, depth + 1).align)
-        }
-        FieldType::Struct(ref fields) => return extent_of_fields(fields, depth + 1),
-    };
-    Extent { end, align }
-}
-
-fn extent_of_fields(fields: &[FieldInfo], depth: usize) -> Extent {
-    fields.iter().fold(Extent { end: 0, align: 1 }, |all, field| {
-        let own = extent(&field.field_type, depth);
-        let end = all.end.max(field.offset.saturating_add(own.end));
-        Extent { end, align: all.align.max(own.align) }
-    })
-}
-
 /// The struct's address is a multiple of `align`, which is a power of two.
 fn check_fields(fields: &[FieldInfo], align: usize, depth: usize) -> Result<(), String> {
     let (mut names, mut spans) = (BTreeSet::new(), Vec::new());
@@ -197,7 +165,7 @@ fn check_fields(fields: &[FieldInfo], align: usize, depth: usize) -> Result<(), 
             .and(require(names.insert(name), "another field has its name"))
             .and_then(|()| check(field_type, aligned_at(align, *offset), depth))
             .map_err(of(name))?;
-        spans.push((*offset, offset.saturating_add(extent(field_type, depth).end), name));
+        spans.push((*offset, offset.saturating_add(Extent::of(field_type, depth).end), name));
     }
     spans.sort_unstable();
     spans.array_windows().try_for_each(|&[(_, end, first), (start, _, second)]| {
@@ -234,7 +202,7 @@ fn check(field_type: &FieldType, align: usize, depth: usize) -> Result<(), Strin
             require(values.contains(&0), "an enum has no variant that is zero")
         }
         FieldType::Array { ref element, len, stride } => {
-            let size = extent(element, depth + 1).end;
+            let size = Extent::of(element, depth + 1).end;
             require(len > 0 && size > 0, "an array is empty")?;
             require(size <= stride, "an array's elements overlap")?;
             check(element, aligned_at(align, stride), depth + 1)
@@ -254,9 +222,4 @@ fn have_bytes(fields: &[FieldInfo]) -> bool {
         }
     }
     fields.iter().any(|field| has_bytes(&field.field_type))
-}
-
-/// The alignment of an address so far from one that has `align`.
-fn aligned_at(align: usize, distance: usize) -> usize {
-    1 << (align | distance).trailing_zeros()
 }

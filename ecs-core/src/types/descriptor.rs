@@ -122,7 +122,12 @@ impl Descriptor {
             cleanup: *cleanup,
             max_chunk_capacity: u128::BITS as usize,
             write_groups: Vec::new(),
-            contents: Contents::of_plain_data(described.shape(), described.layout, table),
+            contents: Contents::of_plain_data(
+                described.shape(),
+                described.layout,
+                described.nominal_size(),
+                table,
+            ),
         }
     }
 

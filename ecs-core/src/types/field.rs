@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::nominal::NominalLayout;
 use crate::id::{Entity, EntityArchetype};
 
 /// Plain data with a table of its fields. Derive it for a type that is a field of components.
@@ -19,6 +20,10 @@ use crate::id::{Entity, EntityArchetype};
 /// assert_eq!(fields[1].name, "parents");
 /// ```
 ///
+/// Towards a chunk's capacity a type counts with its size on x86-64, which the derive works out on
+/// any target (CHK-3). It cannot see into a `#[field(pod)]` field or a type that implements this trait
+/// by hand. Those count as aligned to at most 4 bytes, and need the same size on all your targets.
+///
 /// # Safety
 /// All-zero bytes are a valid value. The table gives the same answer on every call, covers every
 /// byte that is not padding and no other, and gives each field's true offset and type. Any fields
@@ -30,6 +35,14 @@ use crate::id::{Entity, EntityArchetype};
     note = "for glam's types, turn on the feature `glam`"
 )]
 pub unsafe trait Field: Copy + Send + Sync + 'static {
+    /// What it counts as, wherever a size has an effect that can be observed.
+    #[doc(hidden)]
+    const NOMINAL: NominalLayout = NominalLayout::opaque::<Self>();
+
+    /// Whether it may hold an [`Entity`] or an [`EntityArchetype`], at any depth.
+    #[doc(hidden)]
+    const HAS_IDS: bool = true;
+
     /// The table.
     fn field_type() -> FieldType;
 }
@@ -104,10 +117,13 @@ impl EnumVariant {
     }
 }
 
-macro_rules! leaf_fields {
-    ($($leaf:ty),+ => $field_type:expr) => {$(
+macro_rules! scalar_fields {
+    ($($scalar:ty),+ => $field_type:expr) => {$(
         // SAFETY: the type has no padding, and zero is valid for it.
-        unsafe impl Field for $leaf {
+        unsafe impl Field for $scalar {
+            const NOMINAL: NominalLayout = NominalLayout::scalar(size_of::<Self>());
+            const HAS_IDS: bool = false;
+
             fn field_type() -> FieldType {
                 $field_type
             }
@@ -115,15 +131,30 @@ macro_rules! leaf_fields {
     )+};
 }
 
-leaf_fields!(bool => FieldType::Bool);
-leaf_fields!(u8, u16, u32, u64, u128 => FieldType::Unsigned { size: size_of::<Self>() });
-leaf_fields!(i8, i16, i32, i64, i128 => FieldType::Signed { size: size_of::<Self>() });
-leaf_fields!(f32, f64 => FieldType::Float { size: size_of::<Self>() });
-leaf_fields!(Entity => FieldType::Entity);
-leaf_fields!(EntityArchetype => FieldType::Archetype);
+scalar_fields!(bool => FieldType::Bool);
+scalar_fields!(u8, u16, u32, u64, u128 => FieldType::Unsigned { size: size_of::<Self>() });
+scalar_fields!(i8, i16, i32, i64, i128 => FieldType::Signed { size: size_of::<Self>() });
+scalar_fields!(f32, f64 => FieldType::Float { size: size_of::<Self>() });
+
+// SAFETY: it is two `u32`s, and any bits are valid for it.
+unsafe impl Field for Entity {
+    fn field_type() -> FieldType {
+        FieldType::Entity
+    }
+}
+
+// SAFETY: it is two `u32`s, and any bits are valid for it.
+unsafe impl Field for EntityArchetype {
+    fn field_type() -> FieldType {
+        FieldType::Archetype
+    }
+}
 
 // SAFETY: an array is its elements, side by side.
 unsafe impl<T: Field, const N: usize> Field for [T; N] {
+    const NOMINAL: NominalLayout = T::NOMINAL.array(N);
+    const HAS_IDS: bool = T::HAS_IDS;
+
     fn field_type() -> FieldType {
         FieldType::Array { element: Box::new(T::field_type()), len: N, stride: size_of::<T>() }
     }

@@ -4,17 +4,22 @@
 //! `Vec3A` and the types that hold one are left out, since glam does not say what its fourth lane is.
 
 use super::field::{Field, FieldInfo, FieldType};
+use super::nominal::NominalLayout;
 
 macro_rules! side_by_side {
-    ([$($name:ident)+] $($whole:ident of $part:ty),+) => {
-        side_by_side!(@each [$(stringify!($name)),+], $($whole, $part),+);
+    ([$($name:ident)+] $($whole:ident $((align $align:literal))? of $part:ty),+) => {
+        side_by_side!(@each [$(stringify!($name)),+], $($whole, $part, [$($align)?]),+);
     };
-    (@each $names:expr, $($whole:ident, $part:ty),+) => {$(
+    (@each $names:expr, $($whole:ident, $part:ty, [$($align:literal)?]),+) => {$(
         const _: () = assert!(size_of::<$whole>() == $names.len() * size_of::<$part>());
 
         // SAFETY: glam lays these parts out in this order, with or without SIMD, and by the assertion
         // there is no padding. Any bits are valid for them.
         unsafe impl Field for $whole {
+            // As with glam's default features. `scalar-math` and `cuda` change the real alignment.
+            const NOMINAL: NominalLayout = <$part>::NOMINAL.array($names.len())$(.aligned($align))?;
+            const HAS_IDS: bool = false;
+
             fn field_type() -> FieldType {
                 fields_of::<$part>(&$names)
             }
@@ -37,9 +42,9 @@ macro_rules! fields_of_version {
             side_by_side!([x y] I16Vec2 of i16, U16Vec2 of u16, I8Vec2 of i8, U8Vec2 of u8);
             side_by_side!([x y z] Vec3 of f32, DVec3 of f64, IVec3 of i32, UVec3 of u32, I64Vec3 of i64, U64Vec3 of u64);
             side_by_side!([x y z] I16Vec3 of i16, U16Vec3 of u16, I8Vec3 of i8, U8Vec3 of u8);
-            side_by_side!([x y z w] Vec4 of f32, DVec4 of f64, IVec4 of i32, UVec4 of u32, I64Vec4 of i64, U64Vec4 of u64);
-            side_by_side!([x y z w] I16Vec4 of i16, U16Vec4 of u16, I8Vec4 of i8, U8Vec4 of u8, Quat of f32, DQuat of f64);
-            side_by_side!([x_axis y_axis] Mat2 of Vec2, DMat2 of DVec2);
+            side_by_side!([x y z w] Vec4 (align 16) of f32, DVec4 of f64, IVec4 of i32, UVec4 of u32, I64Vec4 of i64, U64Vec4 of u64);
+            side_by_side!([x y z w] I16Vec4 of i16, U16Vec4 of u16, I8Vec4 of i8, U8Vec4 of u8, Quat (align 16) of f32, DQuat of f64);
+            side_by_side!([x_axis y_axis] Mat2 (align 16) of Vec2, DMat2 of DVec2);
             side_by_side!([x_axis y_axis z_axis] Mat3 of Vec3, DMat3 of DVec3);
             side_by_side!([x_axis y_axis z_axis w_axis] Mat4 of Vec4, DMat4 of DVec4);
         };

@@ -54,6 +54,11 @@ impl<T: Field> Describes<T> for Plain {
 }
 
 impl<T: Field + AnyComponent> Describes<T> for Buffer {
+    const DEFAULT_INTERNAL_CAPACITY: usize = match T::NOMINAL.size {
+        0 => 0,
+        size => 128 / size,
+    };
+
     fn contents() -> Contents {
         plain_data::<T>(Shape::Buffer { internal_capacity: T::INTERNAL_CAPACITY })
     }
@@ -76,6 +81,8 @@ impl<T: AnyComponent> Describes<T> for Managed {
         Contents {
             shape: Shape::Managed,
             value: Layout::new::<T>(),
+            // Unity keeps a 4-byte index in the row. The real size would follow that of a pointer.
+            nominal_size: 4,
             table: FieldType::Struct(Vec::new()),
             fields: FieldPlan::default(),
             packing: Packing::new(&FieldType::Struct(Vec::new()), 0),
@@ -86,5 +93,5 @@ impl<T: AnyComponent> Describes<T> for Managed {
 }
 
 fn plain_data<T: Field>(shape: Shape) -> Contents {
-    Contents::of_plain_data(shape, Layout::new::<T>(), T::field_type())
+    Contents::of_plain_data(shape, Layout::new::<T>(), T::NOMINAL.size, T::field_type())
 }

@@ -5,6 +5,7 @@ mod built_in;
 mod bundle;
 #[allow(unsafe_code)]
 mod bytes;
+mod c_layout;
 mod component;
 mod described;
 mod descriptor;
@@ -18,6 +19,7 @@ mod field_plan;
 mod glam;
 pub mod kind;
 mod map;
+mod nominal;
 #[allow(unsafe_code)]
 mod packing;
 mod registry;
@@ -40,6 +42,7 @@ pub(crate) use erased::{Boxed, Equality};
 pub use field::{EnumVariant, Field, FieldInfo, FieldType};
 pub(crate) use field_plan::FieldPlan;
 pub(crate) use map::{IdMap, Map};
+pub use nominal::NominalLayout;
 pub(crate) use packing::{IdMapping, InvalidBytes, Packing, discriminant};
 pub use registry::{TypeIndex, name_hash};
 pub(crate) use registry::{TypeList, TypeRegistry};

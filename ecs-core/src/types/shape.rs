@@ -32,6 +32,8 @@ pub struct Contents {
     pub(crate) shape: Shape,
     /// Of one value, or of one element of a buffer.
     pub(crate) value: Layout,
+    /// What that value counts as towards a chunk's capacity, on every target.
+    pub(crate) nominal_size: usize,
     /// With the offsets in memory.
     pub(crate) table: FieldType,
     pub(crate) fields: FieldPlan,
@@ -42,6 +44,9 @@ pub struct Contents {
 
 /// Other crates cannot name this, so none can give a type a kind whose bounds it does not meet.
 pub trait Describes<T> {
+    /// How many of a buffer's elements are kept in the chunk, unless the type says (BUF-1).
+    const DEFAULT_INTERNAL_CAPACITY: usize = 0;
+
     fn contents() -> Contents;
 }
 
@@ -52,18 +57,24 @@ impl Shape {
 }
 
 impl Contents {
-    pub(super) fn of_plain_data(shape: Shape, value: Layout, table: FieldType) -> Self {
+    pub(super) fn of_plain_data(
+        shape: Shape,
+        value: Layout,
+        nominal_size: usize,
+        table: FieldType,
+    ) -> Self {
         let (fields, packing) = (FieldPlan::of(&table), Packing::new(&table, value.size()));
-        Self { shape, value, table, fields, packing, equal: None, managed: None }
+        Self { shape, value, nominal_size, table, fields, packing, equal: None, managed: None }
     }
 
     /// The size of a row as Unity counts it, which decides a chunk's capacity (BUF-1, CHK-3).
     pub(crate) fn nominal_row_size(&self) -> usize {
         match self.shape {
+            Shape::Tag | Shape::Shared | Shape::PerChunk => 0,
+            Shape::Value | Shape::Managed => self.nominal_size,
             Shape::Buffer { internal_capacity } => internal_capacity
-                .saturating_mul(self.value.size())
+                .saturating_mul(self.nominal_size)
                 .saturating_add(BUFFER_HEADER_SIZE),
-            _ => self.row_size(),
         }
     }
 
