@@ -1,10 +1,8 @@
 //! Takes a job's tickets through the protocol of the `ticket` module. Nothing else does.
 
-use std::mem::take;
 use std::sync::Arc;
 
 use crate::error::{JobError, refuse_inside_job};
-use crate::final_check::FinalChecks;
 use crate::graph::{
     AnyWork, JobName, Jobs, NewNode, ParallelWork, SharedWork, SoleWork, TrackedName, Work,
     next_job_id, recorded_ids,
@@ -112,10 +110,9 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
         if let Some(sink) = self.host.panic_sink() {
             self.name.isolate(sink);
         }
-        let checks = take(&mut claims.final_checks);
         let node = NewNode::new(
             #[inline(always)]
-            || into_work(Launched { tickets: self.tickets, checks, code: Some(code) }),
+            || into_work(Launched { tickets: self.tickets, code: Some(code) }),
         );
         let scheduler = self.host.scheduler();
         let handle = if scheduler.is_recording() {
@@ -144,10 +141,7 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
         let mut tickets = self.tickets;
         // SAFETY: the leases stand for step 2, and keep conflicting jobs out until after step 5.
         // The host stays borrowed until the tickets are gone.
-        let outcome = as_job(|| unsafe {
-            run_in_order(&mut tickets, division, &mut code);
-            claims.final_checks.run();
-        });
+        let outcome = as_job(|| unsafe { run_in_order(&mut tickets, division, &mut code) });
         // SAFETY: as above; the views ended with the call.
         unsafe { tickets.finish(outcome.is_ok()) };
         turn.inspect(|turn| turn.end_job());
@@ -296,7 +290,6 @@ where
 
 struct Launched<T, C> {
     tickets: T,
-    checks: FinalChecks,
     /// `None` once wound up.
     code: Option<C>,
 }
@@ -310,12 +303,8 @@ impl<T: Ticket, C: Code<T>> Work for Launched<T, C> {
     }
 
     #[inline]
-    unsafe fn wind_up(&mut self, succeeded: bool) {
+    unsafe fn wind_up(&mut self) {
         self.code = None;
-        if succeeded {
-            // SAFETY: the caller promises that all views have ended.
-            unsafe { self.checks.run() }
-        }
     }
 
     #[inline]

@@ -32,8 +32,6 @@ mod inside_job;
 #[allow(unsafe_code)]
 mod recycle;
 
-#[allow(unsafe_code)]
-mod final_check;
 mod panic;
 
 mod error;

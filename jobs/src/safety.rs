@@ -8,7 +8,6 @@ use std::borrow::Cow;
 use std::{fmt, ptr};
 
 use crate::error::{Access, JobError, refuse_inside_job};
-use crate::final_check::FinalChecks;
 use crate::graph::{Ancestry, JobName, JobRef, Jobs, NewNode, ResourceName};
 use crate::handle::{HandleList, JobHandle, tidy};
 use crate::panic::Postponement;
@@ -156,7 +155,6 @@ pub struct Claims {
     /// In the order they were made, so that the first conflict is the same on every run.
     claims: RecycledVec<Claim, 8>,
     aliased: Option<SafetyRecord>,
-    pub(crate) final_checks: FinalChecks,
 }
 
 struct Claim {
@@ -171,7 +169,7 @@ struct Claim {
 impl Claims {
     #[inline]
     pub(crate) fn new() -> Self {
-        Self { claims: RecycledVec::new(), aliased: None, final_checks: FinalChecks::default() }
+        Self { claims: RecycledVec::new(), aliased: None }
     }
 
     /// Claims a resource for one ticket. A second ticket for it is refused unless both only read.

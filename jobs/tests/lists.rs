@@ -58,32 +58,28 @@ fn job_13_the_order_holds_when_the_first_batch_appends_last() {
 }
 
 #[test]
-fn job_13_exceeding_the_capacity_fails_the_job_and_changes_no_list() {
+fn job_13_the_list_grows_beyond_its_capacity() {
     at_each_worker_count(|scheduler| {
-        let (before, tight, after) = (list_with_room(100), list_with_room(99), list_with_room(100));
-        let tickets = (before.parallel_writer(), tight.parallel_writer(), after.parallel_writer());
-        let job = scheduler.job(tickets).schedule_parallel(100, 1, |(before, tight, after), i| {
-            [before, tight, after].into_iter().for_each(|list| list.push(i));
+        let lists = [list_with_room(0), list_with_room(99), NativeList::temporary(3)];
+        lists[2].write().unwrap().push(0);
+        let tickets = Vec::from_iter(lists.iter().map(NativeList::parallel_writer));
+        let job = scheduler.job(tickets).schedule_parallel(1000, 7, |lists, i| {
+            lists.iter_mut().for_each(|list| list.push(i + 1));
         });
-        let panic = only_panic(job.unwrap().complete());
-        assert!(panic.message().starts_with("it appended 100 elements to `found`"), "{panic}");
-        assert!(panic.message().contains("room for 99"), "{panic}");
-        for list in [before, tight, after] {
-            assert_eq!(*list.read().unwrap(), [0]);
+        job.unwrap().complete().unwrap();
+        for list in lists {
+            assert!(list.read().unwrap().iter().copied().eq(0..=1000));
         }
     });
 }
 
 #[test]
-fn job_13_the_capacity_is_the_one_that_the_job_starts_with() {
+fn job_13_an_appending_job_is_a_writer_of_the_list() {
     at_each_worker_count(|scheduler| {
         let list = list_with_room(0);
         let append = || scheduler.job(list.parallel_writer());
-        only_panic(append().run(|mut list| list.push(1)));
-        only_panic(append().schedule(|mut list| list.push(1)).unwrap().complete());
-        let reserving = scheduler.job(list.read_write()).schedule(|list| list.reserve(2)).unwrap();
+        let appending = append().schedule(|mut list| list.push(1)).unwrap();
         assert_refused!(append().schedule(|_| {}), Conflict);
-        let appending = append().after(&reserving).schedule(|mut list| list.push(1)).unwrap();
         append().after(&appending).run(|mut list| list.push(2)).unwrap();
         assert_eq!(*list.read().unwrap(), [0, 1, 2]);
     });
@@ -201,22 +197,5 @@ fn job_14_lists_are_filled_walked_and_disposed_through_any_host() {
         assert_eq!(chain.1, disposing);
         disposing.complete().unwrap();
         assert_eq!(*squares.read().unwrap(), [0, 1, 4, 9]);
-    });
-}
-
-#[test]
-fn job_13_a_temporary_list_takes_its_own_capacity_whatever_buffer_it_has() {
-    at_each_worker_count(|scheduler| {
-        let large = NativeList::temporary(0);
-        large.write().unwrap().extend(0..1000_usize);
-        drop(large);
-        let append = |count| {
-            let list = NativeList::temporary(3);
-            let job = scheduler.job(list.parallel_writer());
-            let appending = job.schedule_parallel(count, 1, |list, i| list.push(i)).unwrap();
-            appending.complete().map(|()| list.read().unwrap().clone())
-        };
-        assert_eq!(append(3).unwrap(), [0, 1, 2]);
-        assert!(only_panic(append(4)).message().contains("create it with a larger capacity"));
     });
 }

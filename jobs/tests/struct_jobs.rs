@@ -20,7 +20,7 @@ struct Scale {
 impl ScaleView<'_> {
     fn execute(&mut self, index: usize) {
         if self.values[index] != 0 {
-            self.values[index] *= self.factor;
+            self.values[index] = self.values[index].strict_mul(self.factor);
             self.changed.push(index);
         }
     }
@@ -36,7 +36,7 @@ struct Mirror<T: Send + Sync + 'static> {
 fn job_4_a_struct_job_carries_values_and_returns_results_through_containers() {
     at_each_worker_count(|scheduler| {
         let (values, changed) =
-            (NativeList::new(vec![1, 0, 3]), NativeList::new(Vec::with_capacity(2)));
+            (NativeList::new(vec![1, 0, 3]), NativeList::new(Vec::new()));
         let scale = || {
             let job =
                 Scale { values: values.per_batch(), changed: changed.parallel_writer(), factor: 2 };
@@ -45,7 +45,7 @@ fn job_4_a_struct_job_carries_values_and_returns_results_through_containers() {
         scale().complete().unwrap();
         assert_eq!(*values.read().unwrap(), [2, 0, 6]);
         assert_eq!(*changed.read().unwrap(), [0, 2]);
-        // The list of changes is full now.
+        values.write().unwrap()[0] = u32::MAX;
         assert_eq!(only_panic(scale().complete()).job(), "Scale");
     });
 }

@@ -3,8 +3,8 @@
 //! Each lane gathers its batches' elements apart from the list and from the other lanes. They
 //! reach the list, in batch order, only once the whole job has succeeded.
 //!
-//! The lanes are replaced in `start`, checked after the last view and emptied in `finish`. In
-//! between, a lane belongs to the one running batch that has its number.
+//! The lanes are replaced in `start` and emptied in `finish`. In between, a lane belongs to the one
+//! running batch that has its number.
 
 use std::marker::PhantomData;
 
@@ -12,14 +12,13 @@ use crossbeam_utils::CachePadded;
 
 use super::NativeList;
 use crate::error::Access;
-use crate::final_check::FinalCheck;
-use crate::recycle::{RecycledArc, RecycledVec};
+use crate::recycle::RecycledVec;
 use crate::safety::Claims;
 use crate::sync::UnsafeCell;
 use crate::ticket::{Batch, Bind, Host, ParallelTicket, Plan, Ticket};
 
-/// Timing decides which lane gets the elements, so each starts with room for all, within this
-/// bound for a job. Every frame then asks for the same memory.
+/// Timing decides which lane gets the elements, so each starts with as much room as the list has to
+/// spare, within this bound for a job. Every frame then asks for the same memory.
 const RESERVED_BYTES: usize = 2 << 20;
 const RESERVED_RUNS: usize = 64;
 
@@ -27,13 +26,12 @@ impl<T> NativeList<T> {
     /// A ticket with which a parallel job appends (JOB-13). At any number of workers, the elements
     /// arrive ordered by batch, and within a batch as they were pushed.
     ///
-    /// It cannot grow the list. A job that appends more than the spare capacity fails as if it had
-    /// panicked, and a job that fails appends nothing.
+    /// The list grows as it needs to. A job that fails appends nothing.
     ///
     /// ```
     /// # use ashlar_jobs::{NativeList, Scheduler};
     /// # let scheduler = Scheduler::with_workers(2)?;
-    /// let multiples = NativeList::new(Vec::with_capacity(100));
+    /// let multiples = NativeList::new(Vec::new());
     /// let job = scheduler.job(multiples.parallel_writer());
     /// let finding = job.schedule_parallel(100, 8, |found, i| {
     ///     if i % 30 == 0 {
@@ -46,28 +44,22 @@ impl<T> NativeList<T> {
     /// ```
     #[doc(alias = "AsParallelWriter")]
     pub fn parallel_writer(&self) -> ParallelAppend<T> {
-        let lanes = UnsafeCell::new(RecycledVec::new());
-        ParallelAppend(RecycledArc::new(Staging { list: self.clone(), lanes }))
+        ParallelAppend { list: self.clone(), lanes: RecycledVec::new() }
     }
 }
 
 /// A ticket to append to a list in parallel. It opens into a [`ListWriter`].
-pub struct ParallelAppend<T>(RecycledArc<Staging<T>>);
-
-struct Staging<T> {
+pub struct ParallelAppend<T> {
     list: NativeList<T>,
-    lanes: UnsafeCell<RecycledVec<CachePadded<UnsafeCell<Lane<T>>>>>,
+    lanes: RecycledVec<CachePadded<UnsafeCell<Lane<T>>>>,
 }
 
 // SAFETY: the module's rules give each lane to one thread at a time.
-unsafe impl<T: Send + Sync> Sync for Staging<T> {}
+unsafe impl<T: Send + Sync> Sync for ParallelAppend<T> {}
 
 struct Lane<T> {
     elements: RecycledVec<T>,
     runs: RecycledVec<Run>,
-    /// The list's spare capacity. A lane that exceeds it dooms the job, so it only counts the rest.
-    room: usize,
-    pushed: usize,
 }
 
 /// Consecutive batches on one lane.
@@ -80,7 +72,7 @@ impl<T> Lane<T> {
     fn new(room: usize, lanes: usize) -> Self {
         let reserved = room.min(RESERVED_BYTES / lanes / size_of::<T>().max(1));
         let elements = RecycledVec::with_capacity(reserved);
-        Self { elements, runs: RecycledVec::with_capacity(RESERVED_RUNS), room, pushed: 0 }
+        Self { elements, runs: RecycledVec::with_capacity(RESERVED_RUNS) }
     }
 
     #[inline]
@@ -124,57 +116,10 @@ fn append_in_batch_order<T>(list: &mut Vec<T>, lanes: &mut [&mut Lane<T>]) {
         }
     }
     runs.sort_unstable();
+    list.reserve(lanes.iter().map(|lane| lane.elements.len()).sum());
     let mut elements: RecycledVec<_> = lanes.iter_mut().map(|lane| lane.elements.drain()).collect();
     for &(_, number, len) in &*runs {
         list.extend(elements[number].by_ref().take(len));
-    }
-}
-
-impl<T> Staging<T> {
-    /// # Safety
-    /// The job has started, and nobody else uses this lane while the result lives.
-    #[inline]
-    #[allow(clippy::mut_from_ref)]
-    unsafe fn lane(&self, number: usize) -> &mut Lane<T> {
-        // SAFETY: only `start` changes the list of lanes.
-        let lanes = self.lanes.with(|lanes| unsafe { &*lanes });
-        // SAFETY: the caller's promise.
-        lanes[number].with_mut(|lane| unsafe { &mut *lane })
-    }
-
-    /// # Safety
-    /// The job has started, and nobody else uses any lane while the results live.
-    unsafe fn all_lanes(&self) -> impl Iterator<Item = &mut Lane<T>> {
-        // SAFETY: only `start` changes the list of lanes.
-        let count = self.lanes.with(|lanes| unsafe { &*lanes }).len();
-        // SAFETY: the caller's promise, and each lane comes once.
-        (0..count).map(|number| unsafe { self.lane(number) })
-    }
-
-    /// # Safety
-    /// The claim was granted, and earlier users have finished.
-    unsafe fn room(&self) -> usize {
-        // SAFETY: the caller's promise.
-        let list = unsafe { self.list.0.for_reading().as_ref() };
-        self.list.0.parallel_capacity.unwrap_or(list.capacity()).saturating_sub(list.len())
-    }
-}
-
-impl<T: Send + Sync> FinalCheck for Staging<T> {
-    unsafe fn check(&self) {
-        // SAFETY: the views have ended, and the claim lasts.
-        let (lanes, room) = unsafe { (self.all_lanes(), self.room()) };
-        let pushed: usize = lanes.map(|lane| lane.pushed).sum();
-        let remedy = match self.list.0.parallel_capacity {
-            Some(_) => "create it with a larger capacity",
-            None => "reserve more first",
-        };
-        assert!(
-            pushed <= room,
-            "it appended {pushed} elements to {:?}, which has room for {room}; \
-             a parallel writer cannot grow a list, so {remedy}",
-            self.list,
-        );
     }
 }
 
@@ -184,17 +129,16 @@ unsafe impl<T: Send + Sync + 'static> Ticket for ParallelAppend<T> {
 
     unsafe fn start(&mut self, plan: Plan) {
         // SAFETY: the claim was granted, and earlier users have finished.
-        let room = unsafe { self.0.room() };
+        let list = unsafe { self.list.0.for_reading().as_ref() };
+        let room = list.capacity() - list.len();
         let lane = |_| UnsafeCell::new(Lane::new(room, plan.lanes)).into();
-        let fresh = (0..plan.lanes).map(lane).collect();
-        // SAFETY: no view exists yet.
-        self.0.lanes.with_mut(|lanes| unsafe { *lanes = fresh });
+        self.lanes = (0..plan.lanes).map(lane).collect();
     }
 
     #[inline]
     unsafe fn open<'job>(&'job self, batch: &Batch) -> ListWriter<'job, T> {
         // SAFETY: no other running batch has this lane.
-        let lane = unsafe { self.0.lane(batch.lane) };
+        let lane = self.lanes[batch.lane].with_mut(|lane| unsafe { &mut *lane });
         lane.begin_batch(batch.index);
         ListWriter { lane, _one_thread: PhantomData }
     }
@@ -203,9 +147,10 @@ unsafe impl<T: Send + Sync + 'static> Ticket for ParallelAppend<T> {
         // A failed job's elements go with the ticket: here, a panic in their destructors would
         // keep the job's other tickets from finishing.
         if succeeded {
-            // SAFETY: the claim lasts until this call returns, and the views have ended.
-            let (list, lanes) =
-                unsafe { (self.0.list.0.for_writing().as_mut(), self.0.all_lanes()) };
+            // SAFETY: the claim lasts until this call returns.
+            let list = unsafe { self.list.0.for_writing().as_mut() };
+            // SAFETY: the views have ended, and each lane comes once.
+            let lanes = self.lanes.iter().map(|lane| lane.with_mut(|lane| unsafe { &mut *lane }));
             append_in_batch_order(list, &mut lanes.collect::<RecycledVec<_>>());
         }
     }
@@ -217,9 +162,7 @@ unsafe impl<T: Send + Sync + 'static> ParallelTicket for ParallelAppend<T> {}
 // SAFETY: the claim covers what `finish` writes.
 unsafe impl<H: Host, T: Send + Sync + 'static> Bind<H> for ParallelAppend<T> {
     unsafe fn bind(&mut self, _: &mut H, claims: &mut Claims) -> Result<(), H::Error> {
-        claims.add(&self.0.list.0.record, Access::Write);
-        // SAFETY: the ticket owns the staging, which does not move with it.
-        unsafe { claims.final_checks.add(&*self.0) };
+        claims.add(&self.list.0.record, Access::Write);
         Ok(())
     }
 }
@@ -236,14 +179,11 @@ pub struct ListWriter<'job, T> {
 }
 
 impl<T> ListWriter<'_, T> {
-    /// Appends `element`. If the list has no room for it, the job fails when it ends.
+    /// Appends `element`.
     #[inline]
     #[doc(alias = "AddNoResize")]
     pub fn push(&mut self, element: T) {
-        self.lane.pushed += 1;
-        if self.lane.pushed <= self.lane.room {
-            self.lane.elements.push(element);
-        }
+        self.lane.elements.push(element);
     }
 }
 

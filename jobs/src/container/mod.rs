@@ -65,8 +65,6 @@ struct Shared<T: ?Sized> {
     record: SafetyRecord,
     /// `None` once disposed.
     value: UnsafeCell<Option<Stored<T>>>,
-    /// For a temporary list, what stands in for its capacity, which depends on earlier lists.
-    parallel_capacity: Option<usize>,
 }
 
 // SAFETY: the record makes this a reader-writer lock, and these are such a lock's bounds.
@@ -107,16 +105,16 @@ impl<T> NativeBox<T> {
     /// Puts `value` in a container that errors call `name` rather than by its type.
     #[track_caller]
     pub fn named(name: &'static str, value: T) -> Self {
-        Self::holding(name, RecycledBox::new(value).into(), None)
+        Self::holding(name, RecycledBox::new(value).into())
     }
 }
 
 impl<T: ?Sized> NativeBox<T> {
     #[track_caller]
-    fn holding(name: &'static str, value: Stored<T>, parallel_capacity: Option<usize>) -> Self {
+    fn holding(name: &'static str, value: Stored<T>) -> Self {
         let record = SafetyRecord::named(ResourceName::Container(name, Location::caller()));
         let value = UnsafeCell::new(Some(value));
-        Self(RecycledArc::new(Shared { record, value, parallel_capacity }))
+        Self(RecycledArc::new(Shared { record, value }))
     }
 
     pub(crate) fn disposal_name(&self) -> JobName {
@@ -191,7 +189,7 @@ impl<T> NativeArray<T> {
         T: Clone,
     {
         let elements = RecycledBox::from_exact(std::iter::repeat_n(value, len));
-        Self::holding(any::type_name::<[T]>(), elements.into(), None)
+        Self::holding(any::type_name::<[T]>(), elements.into())
     }
 
     /// A ticket with which each batch of a parallel job writes its own elements (JOB-11).
@@ -203,9 +201,7 @@ impl<T> NativeArray<T> {
 impl<T> NativeList<T> {
     /// An empty list that takes over the memory of an earlier one, and leaves its own to a later
     /// one. So a system that makes one in each frame soon stops allocating, even if the list grows.
-    ///
-    /// A [parallel writer](Self::parallel_writer) can fill it up to `capacity` elements, and no
-    /// further. The `Vec`'s own capacity is at least that, and depends on what ran before.
+    /// It starts with room for at least `capacity` elements.
     ///
     /// ```
     /// # use ashlar_jobs::{NativeList, Scheduler};
@@ -218,7 +214,7 @@ impl<T> NativeList<T> {
     #[doc(alias = "TempJob")]
     #[track_caller]
     pub fn temporary(capacity: usize) -> Self {
-        Self::holding(any::type_name::<Vec<T>>(), Stored::temporary(capacity), Some(capacity))
+        Self::holding(any::type_name::<Vec<T>>(), Stored::temporary(capacity))
     }
 
     /// A ticket with which each batch of a parallel job writes its own elements, of those that the
@@ -243,7 +239,7 @@ impl<T: Send + Sync + 'static> Length for NativeList<T> {
 impl<T> From<Vec<T>> for NativeArray<T> {
     #[track_caller]
     fn from(elements: Vec<T>) -> Self {
-        Self::holding(any::type_name::<[T]>(), elements.into_boxed_slice().into(), None)
+        Self::holding(any::type_name::<[T]>(), elements.into_boxed_slice().into())
     }
 }
 

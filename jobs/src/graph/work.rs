@@ -27,7 +27,7 @@ pub(crate) trait Work: Send + 'static {
     ///
     /// # Safety
     /// Called once, after every dependency has finished and every batch has returned.
-    unsafe fn wind_up(&mut self, succeeded: bool);
+    unsafe fn wind_up(&mut self);
 
     /// # Safety
     /// Called once, after `wind_up`.
@@ -124,7 +124,7 @@ impl<W: Work> SoleWork<W> {
     unsafe fn end(&self, skipped: bool, mut panic: Option<Payload>) -> Progress {
         // SAFETY: the caller has the work to itself, and each step is taken once, in order.
         unsafe {
-            if let Err(payload) = self.step(|work| work.wind_up(!skipped && panic.is_none())) {
+            if let Err(payload) = self.step(|work| work.wind_up()) {
                 panic.get_or_insert(payload);
             }
             if let Err(payload) = self.step(|work| work.end(!skipped && panic.is_none())) {
