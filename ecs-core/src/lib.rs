@@ -121,7 +121,9 @@ pub use query::{
     EntityQuery, Has, QueryBuilder, QueryData, ReadColumn, Shared, Targets, WriteColumn,
 };
 pub use replication::{Acknowledgement, DeltaOutcome, ReplicationClient, ReplicationServer};
-pub use save::{Difference, DifferenceSubject, LoadOptions, Save, SavedArchetype, SavedComponent};
+pub use save::{
+    AtomicFile, Difference, DifferenceSubject, LoadOptions, Save, SavedArchetype, SavedComponent,
+};
 pub use snapshot::{Snapshot, SnapshotRing};
 pub use state::{State, StateHash, StateHasher};
 #[doc(hidden)]

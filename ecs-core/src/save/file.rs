@@ -2,11 +2,12 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::Save;
+use super::atomic_file::{AtomicFile, not_a_file};
 use super::envelope::{CHECKSUM_LEN, HEADER_LEN, check_header, check_sum};
 use crate::error::{Error, Result};
 
@@ -36,27 +37,22 @@ impl Save {
         Self::from_bytes(bytes)
     }
 
-    /// Writes a temporary file beside `path`, syncs it, and renames it to `path`. So a crash or a
-    /// full disk leaves an earlier file whole. A link is followed, and permissions are kept.
+    /// Replaces or creates a file in one step, through an [`AtomicFile`]. So a crash or a full disk
+    /// leaves an earlier file whole. A link is followed, and permissions are kept.
     ///
     /// # Errors
-    /// If any step fails, or `path` is something other than a file.
+    /// If the file is read-only or the user may not write it, `path` is something other than a file,
+    /// or any step fails.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        replace(path, &self.bytes).map_err(|cause| Error::File {
-            action: "write",
-            path: path.to_owned(),
-            cause,
-        })
+        let failure = |cause| Error::File { action: "write", path: path.to_owned(), cause };
+        let mut file = AtomicFile::create(path).map_err(failure)?;
+        file.write_all(&self.bytes).and_then(|()| file.commit()).map_err(failure)
     }
 }
 
 fn only_a_file(metadata: fs::Metadata) -> io::Result<fs::Metadata> {
-    if metadata.is_file() {
-        Ok(metadata)
-    } else {
-        Err(io::Error::other("it is not a regular file"))
-    }
+    if metadata.is_file() { Ok(metadata) } else { Err(not_a_file()) }
 }
 
 /// That of the file's bytes, and the one that it ends with.
@@ -72,40 +68,4 @@ fn checksums(file: &mut File, len: u64) -> io::Result<(u64, [u8; CHECKSUM_LEN])>
         left -= block.len() as u64;
     }
     file.read_exact(&mut stored).map(|()| (hasher.digest(), stored))
-}
-
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let (path, permissions) = match fs::metadata(path) {
-        Ok(earlier) => (fs::canonicalize(path)?, Some(only_a_file(earlier)?.permissions())),
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => match fs::read_link(path) {
-            Ok(target) => return replace(&path.with_file_name(target), bytes),
-            Err(_) => (path.to_owned(), None),
-        },
-        Err(cause) => return Err(cause),
-    };
-    let folder =
-        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let (mut file, temporary) = create_temporary(folder)?;
-    let written = permissions
-        .map_or(Ok(()), |permissions| file.set_permissions(permissions))
-        .and_then(|()| file.write_all(bytes))
-        .and_then(|()| file.sync_all());
-    drop(file);
-    written
-        .and_then(|()| fs::rename(&temporary, &path))
-        .inspect_err(|_| _ = fs::remove_file(&temporary))?;
-    // This makes the new name last. Some systems cannot sync a folder, and the file is whole anyway.
-    _ = File::open(folder).and_then(|folder| folder.sync_all());
-    Ok(())
-}
-
-fn create_temporary(folder: &Path) -> io::Result<(File, PathBuf)> {
-    for number in 0..1000 {
-        let path = folder.join(format!(".ashlar-{}-{number}.tmp", std::process::id()));
-        match File::create_new(&path) {
-            Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => {}
-            file => return Ok((file?, path)),
-        }
-    }
-    Err(io::ErrorKind::AlreadyExists.into())
 }

@@ -1,6 +1,7 @@
 //! A world as bytes that outlast the program. `docs/save-format.md` describes them.
 
 mod archetype_list;
+mod atomic_file;
 mod budget;
 mod contents;
 mod diff;
@@ -17,6 +18,7 @@ mod write_state;
 use std::fmt;
 
 pub(crate) use archetype_list::ArchetypeList;
+pub use atomic_file::AtomicFile;
 use contents::Contents;
 pub(crate) use contents::Kind;
 pub use difference::{Difference, DifferenceSubject};

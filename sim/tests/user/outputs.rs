@@ -144,6 +144,28 @@ fn a_link_is_followed_even_if_it_leads_to_no_file_yet() {
     assert!(folder.read("page").starts_with("<!doctype html>"));
 }
 
+#[test]
+#[cfg(unix)]
+fn f11_each_output_refuses_a_read_only_file_before_the_run_and_keeps_any_others_permissions() {
+    use std::os::unix::fs::PermissionsExt;
+
+    for flag in ["--save", "--report", "--trace", "--events"] {
+        let folder = Folder::with(SAMPLE);
+        let path = folder.0.path().join("old");
+        let set_mode = |mode| std::fs::set_permissions(&path, PermissionsExt::from_mode(mode));
+        folder.write("old", "earlier");
+        set_mode(0o444).unwrap();
+        let outcome = folder.ashlar(&format!("run s.toml {flag} old"));
+        assert_failed(&outcome, 1, "cannot write old: it is read-only");
+        assert_eq!((folder.read("old").as_str(), folder.names().len()), ("earlier", 2));
+
+        set_mode(0o640).unwrap();
+        folder.succeed(&format!("run s.toml {flag} old"));
+        assert_ne!(folder.bytes("old"), b"earlier");
+        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    }
+}
+
 /// A limit on the size of files stands in for a full disk.
 #[test]
 #[cfg(unix)]

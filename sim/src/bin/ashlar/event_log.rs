@@ -23,7 +23,8 @@ impl EventLog {
         path.as_os_str() == "-"
     }
 
-    /// Empties the file, so call it only once nothing can refuse the run.
+    /// Empties the file, so call it only once nothing can refuse the run. It is written in place, so
+    /// that it can be read while it grows.
     pub fn create(path: &Path) -> Result<Self, Failure> {
         if Self::is_standard_output(path) {
             let lines = BufWriter::new(Box::new(io::stdout().lock()) as _);
@@ -31,7 +32,7 @@ impl EventLog {
             return Ok(Self { lines, destination: "the event log".to_owned(), is_plain_file });
         }
         let destination = path.display().to_string();
-        match File::create(path) {
+        match refuse_read_only(path).and_then(|()| File::create(path)) {
             Ok(file) => {
                 let is_plain_file = is_plain(&file);
                 Ok(Self { lines: BufWriter::new(Box::new(file)), destination, is_plain_file })
@@ -58,6 +59,14 @@ impl EventLog {
     fn failure(&self, cause: io::Error) -> Failure {
         Failure::Output { destination: self.destination.clone(), cause }
     }
+}
+
+/// The system would let the superuser write it.
+fn refuse_read_only(path: &Path) -> io::Result<()> {
+    if path.metadata().is_ok_and(|file| file.is_file() && file.permissions().readonly()) {
+        return Err(io::Error::other("it is read-only; make it writable, or name another file"));
+    }
+    Ok(())
 }
 
 fn is_plain(file: &File) -> bool {

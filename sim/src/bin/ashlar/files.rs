@@ -1,12 +1,11 @@
 //! What the commands ask of the files that they are given.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use ashlar_ecs::Save;
+use ashlar_ecs::{AtomicFile, Save};
 use ashlar_sim::scenario::printable;
-use tempfile::NamedTempFile;
 
 use crate::failure::Failure;
 
@@ -40,36 +39,17 @@ pub fn are_one_file(a: &Path, b: &Path) -> bool {
 
 /// So that a long run does not end in a file that cannot be written.
 pub fn check_can_create(path: &Path) -> Result<(), Failure> {
-    stand_in_for(path).map(drop).map_err(|cause| cannot_write(path, cause))
+    AtomicFile::create(path).map(drop).map_err(|cause| cannot_write(path, cause))
 }
 
 /// Replaces a file in one step, so that a failure leaves the old one whole. A link is followed.
 pub fn replace(
     path: &Path,
-    write: impl FnOnce(&mut File) -> io::Result<()>,
+    write: impl FnOnce(&mut AtomicFile) -> io::Result<()>,
 ) -> Result<(), Failure> {
-    let written = stand_in_for(path).and_then(|mut new| {
-        write(new.as_file_mut())?;
-        new.as_file().sync_all()?;
-        Ok(new.persist(behind_links(path)).map(drop)?)
-    });
+    let written =
+        AtomicFile::create(path).and_then(|mut file| write(&mut file).and_then(|()| file.commit()));
     written.map_err(|cause| cannot_write(path, cause))
-}
-
-/// A temporary file that can take the place of `path`, with its permissions.
-fn stand_in_for(path: &Path) -> io::Result<NamedTempFile> {
-    let old = match fs::metadata(path) {
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
-        old => Some(old?),
-    };
-    let names_a_folder = path.as_os_str().to_string_lossy().ends_with(std::path::is_separator);
-    if names_a_folder || old.as_ref().is_some_and(|old| !old.is_file()) {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    let (mut builder, folder) = (tempfile::Builder::new(), folder_of(&behind_links(path)));
-    // The crate's own files would be readable by their owner alone.
-    let new = builder.prefix(".ashlar-").make_in(folder, |path| File::create_new(path))?;
-    old.map_or(Ok(()), |old| new.as_file().set_permissions(old.permissions())).map(|()| new)
 }
 
 fn cannot_write(path: &Path, cause: io::Error) -> Failure {
