@@ -33,6 +33,7 @@ mod systems;
 
 mod hooks;
 
+mod library_file;
 mod table;
 
 mod shared_mod;

@@ -3,17 +3,20 @@
 use std::error::Error;
 use std::ffi::{CStr, c_char};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use ashlar_ecs::mods::{Loader, Mod, Off};
 use libloading::Library;
 
+use crate::library_file::LibraryFile;
 use crate::status::{AshlarStatus, call_back};
 use crate::table::{ASHLAR_API_VERSION, TABLE, Table};
 use crate::world::{AshlarWorld, Target};
 
 type Init = unsafe extern "C" fn(*const Table, *mut AshlarWorld) -> AshlarStatus;
 
-/// A mod in a shared library that was written against `ashlar.h`.
+/// A mod in a shared library that was written against `ashlar.h`. Two are equal if their files
+/// had the same bytes.
 ///
 /// ```no_run
 /// use ashlar_capi::SharedMod;
@@ -27,7 +30,19 @@ type Init = unsafe extern "C" fn(*const Table, *mut AshlarWorld) -> AshlarStatus
 pub struct SharedMod {
     name: String,
     init: Init,
+    /// Of its file's bytes.
+    hash: u64,
 }
+
+/// A library that was loaded, and so stays loaded.
+struct Opened {
+    path: PathBuf,
+    /// The names that now stand for a library in this process, each with the hash of its file.
+    names: Vec<(String, u64)>,
+    shared_mod: SharedMod,
+}
+
+static OPENED: Mutex<Vec<Opened>> = Mutex::new(Vec::new());
 
 /// Why a file is no mod that this library can run.
 #[derive(Debug, thiserror::Error)]
@@ -38,6 +53,21 @@ pub enum OpenError {
     #[error("cannot load {}: {reason}", .path.display())]
     #[non_exhaustive]
     NotALibrary { path: PathBuf, reason: String },
+    /// It uses a symbol that nothing defines, or calls the engine by a function's name.
+    #[error(
+        "{} uses `{symbol}`, which a mod cannot link to; call the engine through the `api` that `ashlar_mod_init` is given, and define or link whatever else the mod uses",
+        .path.display()
+    )]
+    #[non_exhaustive]
+    UnresolvedSymbol { path: PathBuf, symbol: String },
+    /// It brings a library along, and the system would use an earlier one of that name in its place.
+    #[error(
+        "{} needs its own `{library}`, but another library of that name was loaded with {}; link it statically, or rename it",
+        .path.display(),
+        .other.display()
+    )]
+    #[non_exhaustive]
+    LibraryClash { path: PathBuf, library: String, other: PathBuf },
     /// It lacks one of the three functions that a mod exports.
     #[error("{} is no Ashlar mod: it does not export `{symbol}`", .path.display())]
     #[non_exhaustive]
@@ -56,21 +86,54 @@ pub enum OpenError {
 }
 
 impl SharedMod {
-    /// Loads the file at `path`; no other folder is searched. It stays loaded until the process ends,
-    /// since worlds and jobs may hold its functions.
+    /// Loads what the file at `path` holds now; no other folder is searched. The code runs from a
+    /// private copy, so the file may be rebuilt or deleted, and opened again. Each build stays loaded
+    /// until the process ends, since worlds and jobs may hold its functions.
     ///
     /// # Errors
-    /// If it is no library, lacks a function, or has a version that is unknown.
+    /// If it is no whole library, uses a symbol that cannot be resolved, lacks a function, has a
+    /// version that is unknown, or needs a library whose name another has taken.
     ///
     /// # Safety
     /// The library runs with all the rights of this program, from now on. It must keep the rules that
     /// open `ashlar.h`.
     pub unsafe fn open(path: impl AsRef<Path>) -> Result<Self, OpenError> {
-        let path = path.as_ref().to_owned();
-        // SAFETY: the caller's promise.
-        let library = unsafe { Library::new(Path::new(".").join(&path)) }.map_err(|error| {
+        let path = path.as_ref();
+        let file = LibraryFile::read(path).map_err(|cause| not_a_library(path, cause))?;
+        let mut opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
+        refuse_wrong_links(path, &file, &opened)?;
+        let absolute = std::path::absolute(path).map_err(|cause| not_a_library(path, cause))?;
+        let is_same =
+            |other: &&Opened| other.path == absolute && other.shared_mod.hash == file.hash;
+        if let Some(earlier) = opened.iter().find(is_same) {
+            return Ok(earlier.shared_mod.clone());
+        }
+        // SAFETY: the caller trusts the library's code.
+        let shared_mod = unsafe { Self::load(path.to_owned(), &file) }?;
+        let names = file.soname.map(|name| (name, file.hash)).into_iter().chain(file.helpers);
+        opened.push(Opened {
+            path: absolute,
+            names: names.collect(),
+            shared_mod: shared_mod.clone(),
+        });
+        Ok(shared_mod)
+    }
+
+    /// # Safety
+    /// As for [`open`](Self::open).
+    unsafe fn load(path: PathBuf, file: &LibraryFile) -> Result<Self, OpenError> {
+        let copy = file.private_copy().map_err(|cause| {
+            not_a_library(&path, format_args!("no private copy can be made: {cause}"))
+        })?;
+        // SAFETY: the caller trusts the library's code, and so its initialisers.
+        let library = unsafe { load_whole(&copy) }.map_err(|error| {
             let reason = error.source().unwrap_or(&error).to_string();
-            OpenError::NotALibrary { path: path.clone(), reason }
+            match reason.split_once("undefined symbol: ") {
+                Some((_, symbol)) => {
+                    OpenError::UnresolvedSymbol { path: path.clone(), symbol: symbol.to_owned() }
+                }
+                None => not_a_library(&path, reason.replace(&format!("{}: ", copy.display()), "")),
+            }
         })?;
         // SAFETY: the caller's promise, by which each function has the header's type. That of the
         // first is the same in every version.
@@ -86,7 +149,53 @@ impl SharedMod {
         };
         let name = name.filter(|name| !name.is_empty()).ok_or(OpenError::NoName { path })?;
         std::mem::forget(library);
-        Ok(Self { name, init })
+        Ok(Self { name, init, hash: file.hash })
+    }
+}
+
+impl PartialEq for SharedMod {
+    fn eq(&self, other: &Self) -> bool {
+        self.hash == other.hash
+    }
+}
+
+impl Eq for SharedMod {}
+
+fn not_a_library(path: &Path, reason: impl ToString) -> OpenError {
+    OpenError::NotALibrary { path: path.to_owned(), reason: reason.to_string() }
+}
+
+/// Refuses what the system's loader would resolve, but to the wrong code.
+fn refuse_wrong_links(path: &Path, file: &LibraryFile, opened: &[Opened]) -> Result<(), OpenError> {
+    // A mod that is linked to the C library would get a second engine, which knows none of our types.
+    if let Some(symbol) = file.imports.iter().find(|symbol| symbol.starts_with("ashlar_")) {
+        return Err(OpenError::UnresolvedSymbol { path: path.to_owned(), symbol: symbol.clone() });
+    }
+    for helper @ (library, _) in &file.helpers {
+        let first = opened.iter().find(|other| other.names.iter().any(|(name, _)| name == library));
+        if let Some(other) = first.filter(|other| !other.names.contains(helper)) {
+            let (path, library, other) = (path.to_owned(), library.clone(), other.path.clone());
+            return Err(OpenError::LibraryClash { path, library, other });
+        }
+    }
+    Ok(())
+}
+
+/// Resolves every symbol now, and not at its first call. No later library sees this one's.
+///
+/// # Safety
+/// The library's initialisers are sound.
+unsafe fn load_whole(path: &Path) -> Result<Library, libloading::Error> {
+    #[cfg(unix)]
+    // SAFETY: the caller vouches for the initialisers, which are all that this runs.
+    unsafe {
+        use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
+        Library::open(Some(path), RTLD_NOW | RTLD_LOCAL).map(Into::into)
+    }
+    #[cfg(not(unix))]
+    // SAFETY: the caller vouches for the initialisers, which are all that this runs.
+    unsafe {
+        Library::new(path)
     }
 }
 

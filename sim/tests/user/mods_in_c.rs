@@ -61,6 +61,31 @@ fn a_file_that_is_no_usable_mod_is_refused_before_the_run() {
 }
 
 #[test]
+fn f6_a_mod_that_calls_the_engine_directly_is_refused_before_the_run() {
+    let folder =
+        village_with_mod("bool is_server = false;", "bool is_server = ashlar_last_error();");
+    assert_failed(&folder.ashlar("run s.toml --mod ./mod.so"), 2, "uses `ashlar_last_error`");
+}
+
+#[test]
+fn f6_two_different_mods_of_one_name_are_refused() {
+    let folder = village_with_mod("", "");
+    folder.write_bytes("copy.so", &folder.bytes("mod.so"));
+    folder.succeed("run s.toml --frames 1 --mod mod.so --mod copy.so");
+    for (old, new, first, message) in [
+        ("EDUCATION = 4", "EDUCATION = 3", "mod.so", "mod.so and other.so are both named"),
+        ("\"night-school\"", "\"storm-shelter\"", "storm-shelter", "the bundled mod and other.so"),
+    ] {
+        folder.write_bytes("other.so", &village_with_mod(old, new).bytes("mod.so"));
+        assert_failed(
+            &folder.ashlar(&format!("run s.toml --mod {first} --mod other.so")),
+            2,
+            message,
+        );
+    }
+}
+
+#[test]
 fn a_mod_that_fails_is_turned_off_and_the_city_goes_on_as_without_it() {
     let plain = Folder::with(VILLAGE).succeed("run s.toml --frames 2000").stdout;
     for (old, new, problem) in [

@@ -4,6 +4,8 @@
 
 #![cfg(unix)]
 
+mod libraries;
+
 use std::env;
 use std::path::Path;
 use std::process::Command;

@@ -16,6 +16,8 @@ pub enum Failure {
     WouldOverwrite { flag: &'static str, path: String, victim: &'static str },
     #[error("{}", printable(.0))]
     BadSave(String),
+    #[error("{} and {} are both named `{}`; leave one out, or rename it", printable(.first), printable(.second), printable(.name))]
+    ModsClash { first: String, second: String, name: String },
     #[error("the save is at frame {saved}, so it cannot go on to --frames {frames}")]
     PastTheEnd { saved: u64, frames: u64 },
     #[error("--trace-frames has none of the run's frames, which are {frames:?}")]
@@ -48,6 +50,7 @@ impl Failure {
             Self::Scenario(_)
             | Self::WouldOverwrite { .. }
             | Self::BadSave(_)
+            | Self::ModsClash { .. }
             | Self::PastTheEnd { .. }
             | Self::NothingToTrace { .. } => ExitCode::from(2),
             Self::Output { .. }

@@ -1,6 +1,7 @@
 //! What `--mod` names: a bundled mod, or a shared library.
 
 use std::env::consts::DLL_EXTENSION;
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use ashlar_capi::SharedMod;
@@ -40,10 +41,29 @@ impl NamedMod {
         }
     }
 
+    /// Whether only one of the two can be loaded, since they are different code under one name.
+    pub fn clashes_with(&self, other: &Self) -> bool {
+        self.code().name() == other.code().name()
+            && match (self, other) {
+                (Self::Bundled(_), Self::Bundled(_)) => false,
+                (Self::Library(own, _), Self::Library(other, _)) => own != other,
+                _ => true,
+            }
+    }
+
     pub fn file(&self) -> Option<&Path> {
         match self {
             Self::Bundled(_) => None,
             Self::Library(_, file) => Some(file),
+        }
+    }
+}
+
+impl fmt::Display for NamedMod {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Bundled(_) => f.write_str("the bundled mod"),
+            Self::Library(_, file) => file.display().fmt(f),
         }
     }
 }

@@ -122,6 +122,19 @@ impl Options {
         [&self.save, &self.report, &self.trace].into_iter().flatten()
     }
 
+    /// A mod may be given twice. But of two different ones with one name, the second would not run.
+    pub fn check_mods(&self) -> Result<(), Failure> {
+        for (place, second) in self.mods.iter().enumerate() {
+            if let Some(first) = self.mods[..place].iter().find(|first| first.clashes_with(second))
+            {
+                let (name, first, second) =
+                    (first.code().name().to_owned(), first.to_string(), second.to_string());
+                return Err(Failure::ModsClash { first, second, name });
+            }
+        }
+        Ok(())
+    }
+
     /// It changes no file.
     pub fn check_outputs(&self, frames: &Range<u64>) -> Result<(), Failure> {
         if let Some(traced) = &self.trace_frames

@@ -33,6 +33,7 @@ struct Run<'a> {
 }
 
 pub fn run(options: &Options) -> Result<ExitCode, Failure> {
+    options.check_mods()?;
     let (mut city, frames) = options.city()?;
     options.check_outputs(&frames)?;
     interrupt::catch()?;
