@@ -2,7 +2,9 @@
 //!
 //! These run on one target. `tests/targets` compares several.
 
-use ashlar_ecs::reflect::TypeDescription;
+use std::ptr::NonNull;
+
+use ashlar_ecs::reflect::{ComponentType, TypeDescription};
 use ashlar_ecs::*;
 use ashlar_tests::*;
 
@@ -177,4 +179,138 @@ fn a_type_knows_whether_it_holds_ids() {
         Holder::<EntityArchetype>::HAS_IDS,
     ];
     assert_eq!(found, [false, true, true]);
+}
+
+#[test]
+fn f18_shared_values_that_differ_in_a_nans_bits_are_one() -> TestResult {
+    #[derive(SharedComponent, Clone, Copy, PartialEq)]
+    struct Scale(u8, [f32; 2], f64);
+
+    let mut world = World::new();
+    let scales = [
+        Scale(1, [1.0, f32::NAN], f64::NAN),
+        Scale(1, [1.0, -f32::NAN], f64::from_bits(f64::NAN.to_bits() | 1)),
+        Scale(1, [2.0, f32::NAN], f64::NAN),
+        Scale(1, [1.0, f32::INFINITY], f64::NAN),
+    ];
+    for (entity, scale) in world.create_entities((0..4).map(Seat))?.into_iter().zip(scales) {
+        world.add_shared_component(entity, scale)?;
+    }
+    assert_eq!(chunks(&mut world)?, [vec![0, 1], vec![2], vec![3]]);
+    Ok(())
+}
+
+/// Unsigned integers, by their offsets and sizes.
+fn integers(places: &[(usize, usize)]) -> Vec<FieldInfo> {
+    let field = |&(offset, size): &(usize, usize)| {
+        FieldInfo::new(&format!("at_{offset}"), offset, FieldType::Unsigned { size })
+    };
+    places.iter().map(field).collect()
+}
+
+fn c_struct(fields: Vec<FieldInfo>, size: usize, align: usize) -> TypeDescription {
+    let empty = TypeDescription::new("Struct").layout(size, align);
+    fields
+        .into_iter()
+        .fold(empty, |all, field| all.field_at(&field.name, field.offset, field.field_type))
+}
+
+#[test]
+fn f19_a_gap_that_alignment_does_not_explain_is_refused() {
+    let holding = |field_type| TypeDescription::new("Struct").field("inner", field_type);
+    let array = |element, stride| FieldType::Array { element: Box::new(element), len: 2, stride };
+    let gapped = || FieldType::Struct(integers(&[(0, 4), (8, 4)]));
+    for (description, gap) in [
+        (c_struct(integers(&[(4, 4)]), 8, 4), "0..4 before `at_4`"),
+        (c_struct(integers(&[(0, 4), (8, 4), (12, 4), (16, 8)]), 24, 8), "4..8 before `at_8`"),
+        (c_struct(integers(&[(0, 1), (2, 1), (4, 4)]), 8, 4), "1..2 before `at_2`"),
+        (c_struct(integers(&[(0, 1), (4, 4)]), 8, 1), "1..4 before `at_4`"),
+        (c_struct(integers(&[(0, 4), (4, 4)]), 16, 8), "8..16 at its end"),
+        (holding(gapped()), "field `inner`: bytes 4..8 before `at_8`"),
+        (holding(array(gapped(), 12)), "field `inner`: bytes 4..8 before `at_8`"),
+        (holding(array(u32::field_type(), 8)).buffer(1), "4..8 of each element"),
+    ] {
+        assert_refused!(
+            World::new().register_described(&description),
+            Error::UnsupportedType { reason, .. } if reason.contains(gap)
+        );
+    }
+}
+
+#[test]
+fn f19_padding_is_accepted() -> TestResult {
+    let bytes = FieldInfo::new("bytes", 4, FieldType::pod::<[u32; 3]>());
+    for description in [
+        // As on x86-64, as on i686, packed to 2 bytes, and with `alignas(16)` on the second.
+        c_struct(integers(&[(0, 1), (8, 8), (16, 1)]), 24, 8),
+        c_struct(integers(&[(0, 1), (4, 8), (12, 1)]), 16, 4),
+        c_struct(integers(&[(0, 1), (2, 8), (10, 1)]), 12, 2),
+        c_struct(integers(&[(0, 4), (16, 4)]), 32, 16),
+        c_struct([integers(&[(0, 1)]), vec![bytes]].concat(), 16, 4),
+    ] {
+        World::new().register_described(&description)?;
+    }
+    Ok(())
+}
+
+/// The bytes of an entity's value, or of its buffer's elements, as foreign code sees them.
+#[allow(unsafe_code)]
+fn stored_bytes(world: &World, entity: Entity, of: &ComponentType) -> TestResult<Vec<u8>> {
+    let data = world.component(entity, of)?.ok_or("it has none")?;
+    let count = if of.is_buffer() { data.elements().len() } else { 1 };
+    // SAFETY: so many values are there, and the engine has written every byte of them.
+    Ok(unsafe { std::slice::from_raw_parts(data.as_ptr().as_ptr(), count * of.size()) }.to_vec())
+}
+
+#[test]
+#[allow(unsafe_code)]
+fn f19_a_described_types_padding_is_zero_on_every_route() -> TestResult {
+    let padded = c_struct(integers(&[(0, 1), (4, 4), (8, 1)]), 12, 4);
+    for (description, count) in [(padded.clone(), 1), (padded.buffer(2), 20)] {
+        let (mut world, mut loaded) = (World::new(), World::new());
+        let of = world.register_described(&description)?;
+        loaded.register_described(&description)?;
+        let mut foreign = vec![7_u8; 12 * count];
+        let expected = [7, 0, 0, 0, 7, 7, 7, 7, 7, 0, 0, 0].repeat(count);
+        // SAFETY: it has the bytes of so many values.
+        let values = unsafe { of.values_at(NonNull::from(&mut *foreign).cast(), count)? };
+
+        let [direct, recorded] = [world.create_entity(())?, world.create_entity(())?];
+        world.add_type(direct, &of)?;
+        world.component_mut(direct, &of)?.unwrap().assign(&values)?;
+        let commands = EntityCommandBuffer::new();
+        commands.record()?.add_values(recorded, &values);
+        commands.playback(&mut world)?;
+
+        let (snapshot, save) = (world.snapshot()?, world.save()?);
+        world.destroy_entity(direct)?;
+        world.restore(&snapshot)?;
+        // So that memory which is not written is not zero by chance.
+        drop((1..200).map(|size| vec![7_u8; 4 * size]).collect::<Vec<_>>());
+        loaded.load(&save)?;
+        for world in [&world, &loaded] {
+            assert_eq!(stored_bytes(world, direct, &of)?, expected);
+            assert_eq!(stored_bytes(world, recorded, &of)?, expected);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn f19_a_replicas_padding_is_zero() -> TestResult {
+    #[derive(Component, Clone, Copy)]
+    #[repr(C)]
+    struct Padded(u8, [u32; 7]);
+
+    let (mut world, mut mirror) = (World::new(), World::new());
+    let mut server = ReplicationServer::new::<Padded>(&mut world)?;
+    let mut client = ReplicationClient::new::<Padded>(&mut mirror)?;
+    let entity = world.create_entity(Padded(7, [0; 7]))?;
+    server.capture(&mut world)?;
+    client.apply(&mut mirror, &server.delta_since(&world, client.acknowledgement())?)?;
+
+    let of = ComponentType::resolve(&mirror, &Padded::stable_name())?;
+    let bytes = stored_bytes(&mirror, client.replica_of(entity).unwrap(), &of)?;
+    assert_eq!(bytes[..4], [7, 0, 0, 0]);
+    Ok(())
 }

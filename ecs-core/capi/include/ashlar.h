@@ -152,7 +152,8 @@ typedef struct AshlarTypeDesc {
   size_t size;
   // 0 counts as 1.
   size_t align;
-  // Bytes that no field covers are padding, and may not keep their values.
+  // Every member. A gap that alignment does not explain is refused, and so is the padding of a
+  // struct within this one unless a member fills it. Padding is stored as zeroes.
   const AshlarField *fields;
   size_t field_count;
   uint32_t flags;
@@ -392,7 +393,8 @@ AshlarStatus ashlar_type_find(AshlarWorld *world, const char *name, const Ashlar
 AshlarStatus ashlar_type_layout(const AshlarType *type, size_t *size, size_t *align);
 
 // Gives the offset of a field, such as "level" or "range.min", if it has this kind and size. An enum
-// counts as unsigned. Rust chooses its own order of fields, so always ask.
+// counts as unsigned. Rust chooses its own order of fields, so always ask. In a column or a view of
+// a type that Rust declared, read only the fields: Rust leaves the bytes between them undefined.
 AshlarStatus ashlar_type_field_offset(const AshlarType *type,
                                       const char *path,
                                       AshlarFieldKind kind,

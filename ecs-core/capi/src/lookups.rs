@@ -98,6 +98,8 @@ unsafe fn get(
     check_size(of, size, 1)?;
     // SAFETY: the caller's promise, and the value is plain data of that size.
     unsafe { source.data(entity.into(), of)?.as_ptr().copy_to(out.cast(), size) };
+    // SAFETY: the caller lets those bytes be written, and nothing else refers to them now.
+    of.zero_padding(unsafe { NonNull::slice_from_raw_parts(out.cast(), size).as_mut() });
     Ok(())
 }
 

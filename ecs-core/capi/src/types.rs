@@ -59,7 +59,8 @@ pub struct AshlarTypeDesc {
     pub size: usize,
     /// 0 counts as 1.
     pub align: usize,
-    /// Bytes that no field covers are padding, and may not keep their values.
+    /// Every member. A gap that alignment does not explain is refused, and so is the padding of a
+    /// struct within this one unless a member fills it. Padding is stored as zeroes.
     pub fields: *const AshlarField,
     pub field_count: usize,
     pub flags: u32,
@@ -206,7 +207,8 @@ pub extern "C" fn ashlar_type_layout(
 }
 
 /// Gives the offset of a field, such as "level" or "range.min", if it has this kind and size. An enum
-/// counts as unsigned. Rust chooses its own order of fields, so always ask.
+/// counts as unsigned. Rust chooses its own order of fields, so always ask. In a column or a view of
+/// a type that Rust declared, read only the fields: Rust leaves the bytes between them undefined.
 #[unsafe(no_mangle)]
 pub extern "C" fn ashlar_type_field_offset(
     r#type: Option<&AshlarType>,

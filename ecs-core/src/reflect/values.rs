@@ -69,9 +69,18 @@ impl ComponentType {
             if self.0.packing.invalid_fields(first, count).next().is_some() {
                 return Err(self.invalid());
             }
-            let bytes = std::slice::from_raw_parts(first.cast().as_ptr(), len);
-            Ok(Values { component: self, bytes: SmallVec::from_slice(bytes) })
+            let mut bytes =
+                SmallVec::from_slice(std::slice::from_raw_parts(first.cast().as_ptr(), len));
+            self.zero_padding(&mut bytes);
+            Ok(Values { component: self, bytes })
         }
+    }
+
+    /// Zeroes the bytes that are in no field, in values that are laid out as in a column. Rust code
+    /// leaves them undefined, so call it on a copy before foreign code reads that.
+    #[inline]
+    pub fn zero_padding(&self, values: &mut [MaybeUninit<u8>]) {
+        self.0.packing.zero_padding(values);
     }
 
     /// Zeroes each invalid `bool` and enum in `count` values. Call it on a [`Run`](super::Run) that

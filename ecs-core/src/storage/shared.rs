@@ -4,13 +4,12 @@
 use std::ptr::NonNull;
 use std::sync::{Arc, Weak};
 
-use smallvec::SmallVec;
-
 use super::blob::Blob;
 use super::store::Store;
 use crate::error::Result;
 use crate::types::{
-    Bytes, Descriptor, Equality, IdMap, Map, SharedComponent, TypeIndex, TypeKey, bytes_of,
+    Bytes, Descriptor, Equality, FieldType, IdMap, Map, SharedComponent, TypeIndex, TypeKey,
+    bytes_of,
 };
 
 /// One of a store's shared values.
@@ -35,18 +34,19 @@ pub(super) struct SharedValues {
     known: Vec<Weak<Blob>>,
     /// Finds a value without asking `==` of every other.
     by_field_bytes: Map<Vec<u8>, Weak<Blob>>,
+    /// The key of the value that is being looked up. It is kept so that a lookup allocates nothing.
+    field_bytes: Vec<u8>,
 }
 
 impl SharedValues {
     fn new(descriptor: &Descriptor) -> Self {
         let default = Arc::new(Blob::zeroed(descriptor.value));
-        // SAFETY: zero is valid for the type.
-        let field_bytes = unsafe { field_bytes(descriptor, default.address()) }.to_vec();
-        let by_field_bytes = Map::from_iter([(field_bytes, Arc::downgrade(&default))]);
-        Self { known: vec![Arc::downgrade(&default)], by_field_bytes, default }
+        let field_bytes = vec![0; descriptor.packing.size];
+        let by_field_bytes = Map::from_iter([(field_bytes.clone(), Arc::downgrade(&default))]);
+        Self { known: vec![Arc::downgrade(&default)], by_field_bytes, field_bytes, default }
     }
 
-    /// Without `equal`, only a value with the same bits counts as the same.
+    /// Without `equal`, only a value with the same bits, but for those of NaNs, counts as the same.
     ///
     /// # Safety
     /// `value` is a valid value of this type, and `equal` is the type's.
@@ -57,8 +57,8 @@ impl SharedValues {
         equal: Option<Equality>,
     ) -> Arc<Blob> {
         // SAFETY: the caller's promise.
-        let field_bytes = unsafe { field_bytes(descriptor, NonNull::from(value).cast()) };
-        if let Some(same) = self.by_field_bytes.get(&*field_bytes).and_then(Weak::upgrade) {
+        unsafe { pack_fields(descriptor, NonNull::from(value).cast(), &mut self.field_bytes) };
+        if let Some(same) = self.by_field_bytes.get(&self.field_bytes).and_then(Weak::upgrade) {
             return same;
         }
         let candidate = Blob::copy_of(descriptor.value, value);
@@ -77,20 +77,44 @@ impl SharedValues {
         found.unwrap_or_else(|| {
             let new = Arc::new(candidate);
             self.known.push(Arc::downgrade(&new));
-            self.by_field_bytes.insert(field_bytes.to_vec(), Arc::downgrade(&new));
+            self.by_field_bytes.insert(self.field_bytes.clone(), Arc::downgrade(&new));
             new
         })
     }
 }
 
-/// A value's bytes without its padding.
+/// Sets `bytes` to a value's packed form, in which all NaNs are alike.
 ///
 /// # Safety
 /// `value` is a valid value of the descriptor's type, though perhaps not aligned.
-unsafe fn field_bytes(descriptor: &Descriptor, value: NonNull<u8>) -> SmallVec<[u8; 128]> {
-    let offsets = descriptor.fields.all_fields().flatten();
-    // SAFETY: by the type's table these bytes are part of the value, and are not padding.
-    offsets.map(|offset| unsafe { value.add(offset).read() }).collect()
+unsafe fn pack_fields(descriptor: &Descriptor, value: NonNull<u8>, bytes: &mut Vec<u8>) {
+    bytes.clear();
+    // SAFETY: the caller gives one valid value, and a shared value is never written.
+    unsafe { descriptor.packing.pack(value, 1, bytes) };
+    unify_nans(&descriptor.packing.table, bytes);
+}
+
+/// The sign and the payload of a NaN differ by target, so they must not choose a chunk.
+fn unify_nans(table: &FieldType, packed: &mut [u8]) {
+    match *table {
+        FieldType::Float { size } => {
+            let bytes = &mut packed[..size];
+            let is_nan = bytes.as_array().is_some_and(|&bits| f32::from_le_bytes(bits).is_nan())
+                || bytes.as_array().is_some_and(|&bits| f64::from_le_bytes(bits).is_nan());
+            if is_nan {
+                bytes.fill(u8::MAX);
+            }
+        }
+        FieldType::Array { ref element, len, stride: stride @ 1.. } => {
+            (0..len).for_each(|index| unify_nans(element, &mut packed[index * stride..]));
+        }
+        FieldType::Struct(ref fields) => {
+            for field in fields {
+                unify_nans(&field.field_type, &mut packed[field.offset..]);
+            }
+        }
+        _ => {}
+    }
 }
 
 impl Store {
@@ -119,7 +143,7 @@ impl Store {
         SharedValue { index, blob: unsafe { values.intern(descriptor, value, descriptor.equal) } }
     }
 
-    /// Like `intern_shared`, but it keeps the value's bits and never calls `==`.
+    /// Like `intern_shared`, but it goes by the value's bits and never calls `==`.
     ///
     /// # Safety
     /// As for `intern_shared`.

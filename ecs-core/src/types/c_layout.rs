@@ -126,3 +126,66 @@ fn by_offset(fields: &[FieldInfo]) -> impl Iterator<Item = &FieldInfo> {
     fields.sort_by_key(|field| (field.offset, Extent::of(&field.field_type, 0).end));
     fields.into_iter()
 }
+
+/// Refuses a gap that alignment does not explain. A member that was left out of the table may lie
+/// there, and would be lost by a save. The table has passed its other checks.
+pub(super) fn check_gaps(fields: &[FieldInfo], size: usize, align: usize) -> Result<(), String> {
+    let all = Extent::of_fields(fields, 0);
+    // More alignment than any field needs comes from an `alignas`, which may be on any member.
+    let gaps = Gaps { raised_align: if align > all.most_align { align } else { 1 } };
+    gaps.check_fields(fields, align)?;
+    if all.end.next_multiple_of(align) < size {
+        return Err(unexplained(all.end, size, "at its end"));
+    }
+    Ok(())
+}
+
+#[derive(Clone, Copy)]
+struct Gaps {
+    raised_align: usize,
+}
+
+impl Gaps {
+    /// No field is aligned to more than `limit`, which is small in a packed struct.
+    fn check_fields(self, fields: &[FieldInfo], limit: usize) -> Result<(), String> {
+        let (mut end, mut tail_align) = (0, 1);
+        for FieldInfo { name, offset, field_type } in by_offset(fields) {
+            let own = Extent::of(field_type, 0);
+            if !self.is_padding(end, *offset, own.most_align.min(limit).max(tail_align)) {
+                return Err(unexplained(end, *offset, &format!("before `{name}`")));
+            }
+            self.check_inside(field_type).map_err(|gap| format!("field `{name}`: {gap}"))?;
+            end = offset + own.end;
+            // A struct's table does not show the padding at its end.
+            tail_align = if let FieldType::Struct(_) = field_type { own.most_align } else { 1 };
+        }
+        Ok(())
+    }
+
+    fn check_inside(self, field_type: &FieldType) -> Result<(), String> {
+        match *field_type {
+            FieldType::Struct(ref fields) => self.check_fields(fields, usize::MAX),
+            FieldType::Array { ref element, stride, .. } => {
+                let Extent { end, most_align, .. } = Extent::of(element, 0);
+                if !self.is_padding(end, stride, most_align) {
+                    return Err(unexplained(end, stride, "of each element"));
+                }
+                self.check_inside(element)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Any alignment up to the most counts, so that offsets from one target pass on all.
+    fn is_padding(self, end: usize, next: usize, most_align: usize) -> bool {
+        let aligns = (0..=most_align.ilog2()).map(|power| 1 << power);
+        aligns.chain([self.raised_align]).any(|align| end.next_multiple_of(align) == next)
+    }
+}
+
+fn unexplained(start: usize, end: usize, place: &str) -> String {
+    format!(
+        "bytes {start}..{end} {place} are in no field, and alignment does not explain them; \
+         list every member, and give any other gap a member of its own"
+    )
+}

@@ -91,8 +91,8 @@ pub trait BufferElement: AnyComponent<Kind = kind::Buffer> + Field {}
 /// Plain data that sorts entities into chunks: all in one chunk have equal values (SHR-1).
 /// The default value is all zeros.
 ///
-/// Two values are the same if their fields have the same bits, or if `==` says so. Meeting a new
-/// value compares it with every one in use, so keep them to hundreds, not millions.
+/// Two values are the same if their fields have the same bits, with all NaNs alike, or if `==` says
+/// so. Meeting a new value compares it with every one in use, so keep them to hundreds, not millions.
 ///
 /// ```
 /// use ashlar_ecs::{SharedComponent, World};

@@ -61,7 +61,8 @@ impl TypeDescription {
         self.field_at(name, offset, field_type)
     }
 
-    /// Adds a field so many bytes from the start.
+    /// Adds a field so many bytes from the start. Bytes that are in no field are not saved, so
+    /// registering refuses a gap that alignment does not explain.
     pub fn field_at(mut self, name: &str, offset: usize, field_type: FieldType) -> Self {
         self.fields.push(FieldInfo::new(name, offset, field_type));
         self
@@ -117,7 +118,8 @@ impl TypeDescription {
         check_fields(&self.fields, align, 0)?;
         // A packed buffer's length is its bytes divided by those of one element.
         let is_only_padding = size > 0 && !have_bytes(&self.fields);
-        require(!is_only_padding, "it has a size, but no fields with one").map(|()| layout)
+        require(!is_only_padding, "it has a size, but no fields with one")?;
+        c_layout::check_gaps(&self.fields, size, align).map(|()| layout)
     }
 }
 

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::field::FieldType;
-use crate::id::{Entity, EntityArchetype};
 
 #[derive(Debug, Default)]
 pub(crate) struct FieldPlan {
@@ -20,14 +19,6 @@ impl FieldPlan {
         let mut plan = Self::default();
         plan.add(field_type, 0);
         plan
-    }
-
-    /// Every byte that is not padding.
-    pub(crate) fn all_fields(&self) -> impl Iterator<Item = Range<usize>> {
-        let entities = self.entities.iter().map(|&offset| offset..offset + size_of::<Entity>());
-        let archetypes =
-            self.archetypes.iter().map(|&offset| offset..offset + size_of::<EntityArchetype>());
-        self.data.iter().cloned().chain(entities).chain(archetypes)
     }
 
     fn add(&mut self, field_type: &FieldType, offset: usize) {

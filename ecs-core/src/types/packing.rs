@@ -21,6 +21,8 @@ pub(crate) struct Packing {
     /// Of one value in memory.
     stride: usize,
     leaves: Vec<Leaf>,
+    /// The bytes of a value in memory that are in no field.
+    padding: Vec<Range<usize>>,
 }
 
 /// Bytes that are copied together.
@@ -47,9 +49,10 @@ impl Packing {
     /// `stride` is the size of the type whose table this is.
     pub(crate) fn new(field_type: &FieldType, stride: usize) -> Self {
         let (table, size) = packed_table(field_type);
-        let mut packing =
-            Self { ids: FieldPlan::of(&table), table, size, stride, leaves: Vec::new() };
+        let (ids, leaves, padding) = (FieldPlan::of(&table), Vec::new(), Vec::new());
+        let mut packing = Self { ids, table, size, stride, leaves, padding };
         packing.add_leaves(field_type, 0);
+        packing.find_padding();
         packing
     }
 
@@ -92,6 +95,29 @@ impl Packing {
         }
     }
 
+    fn find_padding(&mut self) {
+        if self.size == self.stride {
+            return;
+        }
+        let mut spans = Vec::from_iter(self.leaves.iter().map(|leaf| (leaf.offset, leaf.len)));
+        spans.sort_unstable();
+        let mut end = 0;
+        for (start, len) in spans.into_iter().chain([(self.stride, 0)]) {
+            self.padding.extend((end < start).then_some(end..start));
+            end = end.max(start + len);
+        }
+    }
+
+    /// Zeroes the padding of whole values, which foreign code can read.
+    #[inline]
+    pub(crate) fn zero_padding(&self, values: &mut [MaybeUninit<u8>]) {
+        for gap in &self.padding {
+            for value in values.chunks_exact_mut(self.stride) {
+                value[gap.clone()].fill(MaybeUninit::new(0));
+            }
+        }
+    }
+
     /// Whether the packed form is the one in memory, and any bytes are valid.
     fn is_identity(&self) -> bool {
         matches!(&*self.leaves, [only] if only.is_plain() && only.len == self.stride)
@@ -119,8 +145,8 @@ impl Packing {
         }
     }
 
-    /// Appends `count` valid values to `values`, though not aligned. After an error, what it has
-    /// appended is of no use.
+    /// Appends `count` valid values to `values`, though not aligned. Their padding is zero. After
+    /// an error, what it has appended is of no use.
     pub(crate) fn unpack(
         &self,
         mut packed: &[u8],
@@ -135,7 +161,7 @@ impl Packing {
             return Ok(());
         }
         let start = values.len();
-        values.resize(start + count * self.stride, MaybeUninit::uninit());
+        values.resize(start + count * self.stride, MaybeUninit::new(0));
         for value in values[start..].chunks_exact_mut(self.stride) {
             for leaf in &self.leaves {
                 let field = packed.split_off(..leaf.len).ok_or(InvalidBytes)?;

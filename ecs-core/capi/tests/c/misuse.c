@@ -55,6 +55,26 @@ static void bad_descriptions(AshlarWorld *world) {
   CHECK(ashlar_type_register(world, &desc, &type) != ASHLAR_OK);
 }
 
+static void f19_a_member_that_is_left_out_is_refused(AshlarWorld *world) {
+  typedef struct {
+    int32_t first, second, third;
+  } Three;
+  const AshlarField all[] = {
+      ASHLAR_FIELD(Three, first, ASHLAR_SIGNED),
+      ASHLAR_FIELD(Three, second, ASHLAR_SIGNED),
+      ASHLAR_FIELD(Three, third, ASHLAR_SIGNED),
+  };
+  const char *gaps[] = {"0..4 before `second`", "4..8 before `third`", "8..12 at its end"};
+  const AshlarType *type;
+  ASHLAR_DESC(AshlarTypeDesc, desc);
+  desc.name = "test::Three", desc.size = sizeof(Three), desc.align = 4, desc.field_count = 2;
+  for (size_t left_out = 0; left_out < COUNT(all); left_out++) {
+    const AshlarField others[] = {all[(left_out + 1) % 3], all[(left_out + 2) % 3]};
+    desc.fields = others;
+    INVALID(gaps[left_out], ashlar_type_register(world, &desc, &type));
+  }
+}
+
 static void a_struct_of_a_newer_header_passes_while_its_new_members_are_zero(AshlarWorld *world) {
   struct {
     AshlarQueryDesc known;
@@ -146,6 +166,7 @@ int main(void) {
   const uint64_t hash = hash_of(world);
   bad_arguments(world);
   bad_descriptions(world);
+  f19_a_member_that_is_left_out_is_refused(world);
   a_struct_of_a_newer_header_passes_while_its_new_members_are_zero(world);
   an_invalid_bool_is_refused(world);
   CHECK(hash_of(world) == hash);

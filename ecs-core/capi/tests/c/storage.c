@@ -131,6 +131,23 @@ static void a_snapshot_and_a_save_bring_the_state_back(AshlarWorld *world) {
   OK(ashlar_world_destroy(other));
 }
 
+static void f19_padding_is_stored_as_zeroes(AshlarWorld *world) {
+  AshlarWorld *other = new_world(NULL), *both[] = {world, other};
+  AshlarEntity entity = create(world, UNIT);
+  Unit unit;
+  memset(&unit, 0xaa, sizeof unit);
+  unit.is_boss = false, unit.target = entity;
+  OK(ashlar_set(world, entity, UNIT, &unit, sizeof unit));
+  OK(ashlar_world_save(world, load_into, other));
+  for (size_t n = 0; n < COUNT(both); n++) {
+    const void *stored;
+    size_t count;
+    OK(ashlar_view(both[n], entity, UNIT, &stored, &count));
+    CHECK(memcmp(stored, "\0\0\0\0\xaa", 5) == 0);
+  }
+  OK(ashlar_world_destroy(other));
+}
+
 int main(void) {
   void (*const tests[])(AshlarWorld *) = {
       a_component_is_added_read_written_and_removed,
@@ -141,6 +158,7 @@ int main(void) {
       a_clone_of_a_linked_group_points_into_its_own,
       a_cleanup_type_outlives_its_entity,
       a_snapshot_and_a_save_bring_the_state_back,
+      f19_padding_is_stored_as_zeroes,
   };
   for (size_t n = 0; n < COUNT(tests); n++) {
     AshlarWorld *world = new_world(NULL);
