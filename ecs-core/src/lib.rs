@@ -88,6 +88,7 @@ pub mod __private {
     pub use crate::state::state_field;
     pub use crate::systems::SystemField;
     pub use crate::types::NominalLayout;
+    pub use crate::types::WriteGroup;
 }
 
 #[doc(hidden)]

@@ -69,8 +69,8 @@ pub(crate) fn expand(input: &DeriveInput, kind: Kind) -> Expansion {
 
             fn stable_name() -> ::std::string::String { #name }
 
-            fn write_groups() -> ::std::vec::Vec<::core::any::TypeId> {
-                ::std::vec![#(::core::any::TypeId::of::<#write_groups>()),*]
+            fn write_groups() -> ::std::vec::Vec<::ashlar_ecs::__private::WriteGroup> {
+                ::std::vec![#(::ashlar_ecs::__private::WriteGroup::of::<#write_groups>()),*]
             }
         }
 

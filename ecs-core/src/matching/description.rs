@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use crate::error::{Error, Result};
 use crate::storage::Archetype;
-use crate::types::{TypeIndex, TypeList, TypeRegistry};
+use crate::types::{TypeIndex, TypeList, TypeRegistry, WriteGroup};
 
 /// Changes what a query matches. Combine options with `|`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -21,7 +21,8 @@ impl QueryOptions {
     /// Goes by archetypes alone, whatever the enable bits (ENB-6).
     pub const IGNORE_COMPONENT_ENABLED_STATE: Self = Self(4);
     /// Treats as `none` each type that the query does not name, if it is in the write group of a
-    /// type in [`all_mut`](crate::QueryBuilder::all_mut) (QRY-15).
+    /// type in [`all_mut`](crate::QueryBuilder::all_mut), and not in that of a type which the
+    /// query only reads (QRY-15, MSC-12).
     pub const FILTER_WRITE_GROUP: Self = Self(8);
 
     fn has(self, option: Self) -> bool {
@@ -110,14 +111,34 @@ impl Description {
         archetype: &Archetype,
         types: &TypeRegistry,
     ) -> impl Iterator<Item = TypeIndex> {
-        archetype.types().filter(|&index| {
+        let is_written = |group: &WriteGroup| {
+            self.written.iter().any(|&written| types[written].key.id == group.owner)
+        };
+        archetype.types().filter(move |&index| {
             self.options.has(QueryOptions::FILTER_WRITE_GROUP)
-                && self
-                    .written
-                    .iter()
-                    .any(|&written| types[index].write_groups.contains(&types[written].key.id))
+                && types[index].write_groups.iter().any(is_written)
                 && self.types().all(|named| named != index)
+                && !self.feeds_a_read_type(&types[index].write_groups, types)
         })
+    }
+
+    /// Whether one of these groups is that of a type which is only read, or of a type that is in
+    /// such a group, and so on (MSC-12). A type that the description excludes ends the chain.
+    fn feeds_a_read_type(&self, groups: &[WriteGroup], types: &TypeRegistry) -> bool {
+        let (mut to_visit, mut visited) = (groups.to_vec(), Vec::new());
+        while let Some(WriteGroup { owner, outer }) = to_visit.pop() {
+            let is_in = |list: &Types| list.iter().any(|&index| types[index].key.id == owner);
+            if visited.contains(&owner) || is_in(&self.none) || is_in(&self.absent) {
+                continue;
+            }
+            let is_named = self.types().any(|index| types[index].key.id == owner);
+            if is_named && !is_in(&self.written) {
+                return true;
+            }
+            visited.push(owner);
+            to_visit.extend(outer());
+        }
+        false
     }
 
     /// The rules for the types that the description names.

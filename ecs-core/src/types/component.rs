@@ -43,8 +43,23 @@ pub trait AnyComponent: Sized + Send + Sync + 'static {
 
     /// The types in whose write groups this one is (QRY-15).
     #[doc(hidden)]
-    fn write_groups() -> Vec<TypeId> {
+    fn write_groups() -> Vec<WriteGroup> {
         Vec::new()
+    }
+}
+
+/// The write group of one type.
+#[derive(Clone, Copy, Debug)]
+pub struct WriteGroup {
+    pub(crate) owner: TypeId,
+    /// The groups that the owner is in. They count even if no world has met the owner (MSC-12).
+    pub(crate) outer: fn() -> Vec<WriteGroup>,
+}
+
+impl WriteGroup {
+    /// That of `T`.
+    pub fn of<T: AnyComponent>() -> Self {
+        Self { owner: TypeId::of::<T>(), outer: T::write_groups }
     }
 }
 

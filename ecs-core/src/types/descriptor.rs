@@ -92,7 +92,7 @@ pub(crate) struct Descriptor {
     pub(crate) enableable: bool,
     pub(crate) cleanup: bool,
     pub(crate) max_chunk_capacity: usize,
-    pub(crate) write_groups: Vec<TypeId>,
+    pub(crate) write_groups: Vec<super::WriteGroup>,
     contents: Contents,
 }
 

@@ -30,6 +30,7 @@ pub use built_in::{CleanupEntity, Disabled, LinkedEntityGroup, Prefab};
 pub use bundle::{Bundle, BundleKey, ComponentSet};
 pub(crate) use bundle::{TypeKeys, keys_of};
 pub(crate) use bytes::{Bytes, bytes_of, bytes_of_slice, plain_bytes_of};
+pub use component::WriteGroup;
 pub use component::{
     AnyComponent, BufferElement, ChunkComponent, Component, ComponentData, Enableable,
     ManagedComponent, SharedComponent,
