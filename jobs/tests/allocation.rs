@@ -139,7 +139,19 @@ impl Drop for Hostile {
     }
 }
 
-fn a_panicking_destructor_leaks_nothing() {
+/// It counts how often it was cloned, and panics the third time.
+struct ThirdCloneFails(Box<std::cell::Cell<u8>>);
+
+impl Clone for ThirdCloneFails {
+    fn clone(&self) -> Self {
+        if self.0.replace(self.0.get() + 1) == 2 {
+            resume_unwind(Box::new(()));
+        }
+        Self(Box::default())
+    }
+}
+
+fn f22_a_panicking_clone_or_destructor_leaks_nothing() {
     let scheduler = Scheduler::default();
     let throw = || {
         let job = scheduler.job(()).schedule(|()| resume_unwind(Box::new(Hostile(0))));
@@ -149,6 +161,7 @@ fn a_panicking_destructor_leaks_nothing() {
         ("box", &|| drop(RecycledBox::new(Hostile(0)))),
         ("vector", &|| drop(RecycledVec::<_>::from_iter([Hostile(0)]))),
         ("payload", &throw),
+        ("array", &|| drop(NativeArray::filled(5, ThirdCloneFails(Box::default())))),
     ];
     let leaks = cases.map(|(name, case)| {
         // More rounds than there are spare blocks, which would hide a leak.
@@ -166,7 +179,7 @@ fn main() -> Result<(), JobError> {
         return Ok(());
     }
     // First, while the depots are nearly empty.
-    a_panicking_destructor_leaks_nothing();
+    f22_a_panicking_clone_or_destructor_leaks_nothing();
     [0, 1, 3].into_iter().try_for_each(a_steady_frame_allocates_and_frees_nothing)?;
     [0, 1].into_iter().try_for_each(the_memory_of_a_burst_is_given_back)
 }

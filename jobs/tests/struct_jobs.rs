@@ -35,8 +35,7 @@ struct Mirror<T: Send + Sync + 'static> {
 #[test]
 fn job_4_a_struct_job_carries_values_and_returns_results_through_containers() {
     at_each_worker_count(|scheduler| {
-        let (values, changed) =
-            (NativeList::new(vec![1, 0, 3]), NativeList::new(Vec::new()));
+        let (values, changed) = (NativeList::new(vec![1, 0, 3]), NativeList::new(Vec::new()));
         let scale = || {
             let job =
                 Scale { values: values.per_batch(), changed: changed.parallel_writer(), factor: 2 };

@@ -43,18 +43,37 @@ impl<T> RecycledBox<T> {
 }
 
 impl<T> RecycledBox<[T]> {
-    /// If `elements` panics, those so far are leaked.
+    /// If `elements` panics, those so far are dropped.
     #[inline]
     pub(crate) fn from_exact(mut elements: impl ExactSizeIterator<Item = T>) -> Self {
         let len = elements.len();
-        let block =
-            blocks::take(Layout::array::<T>(len).expect("the length overflows")).cast::<T>();
-        for place in 0..len {
+        let layout = Layout::array::<T>(len).expect("the length overflows");
+        let block = blocks::take(layout).cast::<T>();
+        // SAFETY: the block was taken for this layout, and the guard is forgotten if it is kept.
+        let _block = unsafe { GiveBack::new(block.cast(), layout) };
+        let mut filled = PartlyFilled { start: block, len: 0, _block };
+        while filled.len < len {
             let element = elements.next().expect("its length is exact");
             // SAFETY: the block fits `len` elements.
-            unsafe { block.add(place).write(element) };
+            unsafe { block.add(filled.len).write(element) };
+            filled.len += 1;
         }
+        std::mem::forget(filled);
         Self(NonNull::slice_from_raw_parts(block, len), PhantomData)
+    }
+}
+
+/// A block of which the first `len` elements are written.
+struct PartlyFilled<T> {
+    start: NonNull<T>,
+    len: usize,
+    _block: GiveBack,
+}
+
+impl<T> Drop for PartlyFilled<T> {
+    fn drop(&mut self) {
+        // SAFETY: these elements were written, and nothing else owns them.
+        unsafe { NonNull::slice_from_raw_parts(self.start, self.len).drop_in_place() }
     }
 }
 
