@@ -208,9 +208,20 @@ pub enum Error {
     CapacityBelowLength { element: String, capacity: usize, len: usize },
 
     /// A command failed, which ended its buffer's playback (ECB-14).
-    #[error("`{command}`, recorded at {recorded_at}, failed: {cause}")]
+    #[error(
+        "`{command}`{}, recorded at {recorded_at}, failed, and {not_played} later {} not played: {cause}",
+        .components.as_ref().map(|names| format!(" of `{names}`")).unwrap_or_default(),
+        if *.not_played == 1 { "command was" } else { "commands were" }
+    )]
     #[non_exhaustive]
-    Command { command: &'static str, recorded_at: &'static Location<'static>, cause: Box<Error> },
+    Command {
+        command: &'static str,
+        /// The stable names of the types that the command names, with commas between them.
+        components: Option<Box<str>>,
+        recorded_at: &'static Location<'static>,
+        not_played: usize,
+        cause: Box<Error>,
+    },
 
     /// A command names a placeholder that this playback has not created (ECB-3, ECB-4).
     #[error("the placeholder is another buffer's, or the command that creates it plays later")]

@@ -128,7 +128,8 @@ impl EntityCommandBuffer {
     }
 
     /// Plays the commands, and gives the entity that each creating command made, in their order.
-    /// Unless the buffer is empty this is a structural change (ECB-15).
+    /// Unless the buffer is empty this is a structural change (ECB-15). Empty or not, it takes no
+    /// more commands afterwards (ECB-12).
     ///
     /// # Errors
     /// If a job or a writer holds the buffer, or it was discarded, or it was played and is not
@@ -140,7 +141,7 @@ impl EntityCommandBuffer {
         self.play_into(world, &mut created).map(|()| created)
     }
 
-    /// Plays the buffer for the last time. It ends even if it had nothing to do, so that a late
+    /// Plays the buffer for the last time. It ends even if it should not play, so that a late
     /// command is refused rather than lost.
     pub(crate) fn play_and_close(
         &self,
@@ -165,7 +166,11 @@ impl EntityCommandBuffer {
         if recording.discarded {
             return Err(Error::Discarded);
         }
-        if recording.is_empty() || !recording.should_playback {
+        if !recording.should_playback {
+            return Ok(());
+        }
+        if recording.is_empty() {
+            self.close();
             return Ok(());
         }
         world.jobs.complete_all_for(&|| SyncReason::StructuralChange)?;

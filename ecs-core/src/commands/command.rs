@@ -29,11 +29,45 @@ impl Command {
     pub(super) const NO_ATTACHMENT: u32 = u32::MAX;
 
     #[cold]
-    pub(super) fn blame(self, cause: Error) -> Error {
+    pub(super) fn blame(
+        self,
+        cause: Error,
+        attachments: &[Attachment],
+        not_played: usize,
+    ) -> Error {
+        let names = Vec::from_iter(self.types(attachments).iter().map(|key| key.name()));
         Error::Command {
             command: self.name(),
+            components: (!names.is_empty()).then(|| names.join(", ").into()),
             recorded_at: self.recorded_at,
+            not_played,
             cause: Box::new(cause),
+        }
+    }
+
+    /// The types that it names.
+    fn types(self, attachments: &[Attachment]) -> TypeKeys {
+        use Action::*;
+        match self.action {
+            CreateOf(_) | Instantiate(_) | Destroy | EnableEntity | DisableEntity => {
+                TypeKeys::new()
+            }
+            CreateWith(bundle) => (bundle.parts)().iter().map(|part| part.key).collect(),
+            AddZeroed(set) | Remove(set) => (set.all)(),
+            CreateListed(list) | AddListed(list) | RemoveListed(list) => {
+                list.keys_in(attachments).into()
+            }
+            AddValue(key)
+            | AddShared(key)
+            | SetShared(key)
+            | SetValue(key)
+            | AppendElement(key)
+            | EnableComponent(key)
+            | DisableComponent(key)
+            | AddManaged(key)
+            | SetManaged(key)
+            | AddBuffer(key)
+            | SetBuffer(key) => TypeKeys::from_slice(&[key]),
         }
     }
 

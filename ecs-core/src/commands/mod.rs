@@ -23,6 +23,7 @@ mod staged;
 mod stream;
 #[allow(unsafe_code)]
 mod tickets;
+mod unresolved;
 mod writer;
 
 pub use buffer::EntityCommandBuffer;

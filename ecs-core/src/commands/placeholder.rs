@@ -26,7 +26,7 @@ pub(super) const SEGMENT_LIMIT: usize = 1 << (NUMBER_BITS - PLACE_BITS);
 pub(super) struct BufferTag(u16);
 
 impl BufferTag {
-    /// No buffer's. A placeholder has it while it waits in the world for the end of a playback, so
+    /// No buffer's. A placeholder has it while it waits in the world for its entity, so
     /// that one left there by a failure is the same on every run.
     const SET_ASIDE: Self = Self(u16::MAX);
 

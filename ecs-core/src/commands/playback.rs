@@ -11,6 +11,7 @@ use super::placeholder::Resolver;
 use super::recording::Recording;
 use super::remapper::Remapper;
 use super::stream::Reader;
+use super::unresolved::UnresolvedBuffers;
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
@@ -29,21 +30,24 @@ pub(super) fn play(
         remapper: Remapper::new(Resolver::new(recording.tag, recording.in_order.creations)),
         created,
         is_repeatable: recording.is_repeatable,
-        unresolved_buffers: RecycledVec::new(),
+        unresolved: UnresolvedBuffers::default(),
     };
-    recording.try_each_run(|mut commands, attachments| {
+    let mut in_later_runs = recording.len();
+    let outcome = recording.try_each_run(|mut commands, attachments| {
+        in_later_runs -= commands.left();
         while let Some((command, value)) = commands.next() {
             // SAFETY: the value and the attachments are the command's own.
             let outcome = unsafe { player.play(manager, command, value, &commands, attachments) };
             if let Err(cause) = outcome {
-                return Err(command.blame(cause));
+                return Err(command.blame(cause, attachments, commands.left() + in_later_runs));
             }
             manager.store.drop_retired_values();
         }
         Ok(())
-    })?;
-    player.resolve_buffers(&mut manager.store);
-    Ok(())
+    });
+    player.unresolved.resolve_all(&mut manager.store, &player.remapper.placeholders);
+    manager.store.drop_retired_values();
+    outcome
 }
 
 /// Every job is completed, and stays so, since the playback holds the manager.
@@ -51,8 +55,7 @@ struct Player<'a> {
     remapper: Remapper,
     created: &'a mut RecycledVec<Entity>,
     is_repeatable: bool,
-    /// The buffers that were given elements with placeholders.
-    unresolved_buffers: RecycledVec<(Entity, &'static TypeKey)>,
+    unresolved: UnresolvedBuffers,
 }
 
 impl Player<'_> {
@@ -130,7 +133,12 @@ impl Player<'_> {
                 store.create_from_bytes(plan, bundle, archetype)
             },
             Action::Instantiate(original) => {
-                store.instantiate_one(self.remapper.placeholders.resolve(original)?)
+                let original = self.remapper.placeholders.resolve(original)?;
+                // A clone would keep a placeholder for good.
+                if !self.unresolved.resolve_parts(store, &self.remapper.placeholders, original) {
+                    return Err(Error::UnresolvedPlaceholder);
+                }
+                store.instantiate_one(original)
             }
             _ => unreachable!("it creates"),
         }
@@ -232,7 +240,10 @@ impl Player<'_> {
         // SAFETY: by the caller's promise, each value below is of its key's type and kind.
         unsafe {
             match action {
-                Action::Destroy => store.destroy_entity(entity).map(drop),
+                Action::Destroy => {
+                    self.unresolved.resolve_parts(store, &self.remapper.placeholders, entity);
+                    store.destroy_entity(entity).map(drop)
+                }
                 Action::AddValue(key) => {
                     let (index, value) = self.remapper.value(store, key, value)?;
                     store.add_plain(entity, index, value).map(drop)
@@ -256,8 +267,10 @@ impl Player<'_> {
                 }
                 Action::EnableComponent(key) => store.set_enabled_bit(entity, key, true),
                 Action::DisableComponent(key) => store.set_enabled_bit(entity, key, false),
-                Action::EnableEntity => store.set_entity_enabled(entity, true),
-                Action::DisableEntity => store.set_entity_enabled(entity, false),
+                Action::EnableEntity | Action::DisableEntity => {
+                    self.unresolved.resolve_parts(store, &self.remapper.placeholders, entity);
+                    store.set_entity_enabled(entity, matches!(action, Action::EnableEntity))
+                }
                 _ => {
                     let change = self.resolve_change(store, action, value)?;
                     store.change_entity(entity, &change).map(drop)
@@ -297,7 +310,9 @@ impl Player<'_> {
                     if let Action::AddBuffer(..) = action {
                         store.add_type(entity, key)?;
                     }
-                    self.unresolved_buffers.extend(has_placeholders.then_some((entity, key)));
+                    if has_placeholders {
+                        self.unresolved.insert(entity, key);
+                    }
                     store.set_elements(entity, key, elements)
                 }
                 _ => unreachable!("the other actions have no attachment"),
@@ -317,7 +332,10 @@ impl Player<'_> {
         // SAFETY: the caller's promise.
         unsafe {
             match action {
-                Action::Destroy => store.destroy_selection(selection),
+                Action::Destroy => {
+                    self.unresolved.resolve_all(store, &self.remapper.placeholders);
+                    store.destroy_selection(selection)
+                }
                 Action::AddValue(key) => {
                     let (_, value) = self.remapper.value(store, key, value)?;
                     store.add_bytes_to_selection(selection, key, value)
@@ -364,13 +382,5 @@ impl Player<'_> {
             return Ok(slot.take().expect("a command plays once"));
         };
         (key.clone)(value).ok_or_else(|| Error::NotClone { component: key.name() })
-    }
-
-    /// ECB-5.
-    fn resolve_buffers(&self, store: &mut Store) {
-        let resolve = |entity| self.remapper.placeholders.resolve_set_aside(entity);
-        for &(entity, key) in self.unresolved_buffers.iter() {
-            store.remap_buffer(entity, key, resolve);
-        }
     }
 }

@@ -7,6 +7,7 @@ use super::placeholder::{BufferTag, FIRST_PARALLEL_SEGMENT, Placeholders, SEGMEN
 use super::stream::{Position, Reader, Stream};
 use crate::error::Result;
 use crate::query::EntityQuery;
+use crate::storage::drop_each;
 
 /// One thread's share of a parallel job's commands. Aligned, so that lanes share no cache line.
 #[repr(align(128))]
@@ -112,22 +113,32 @@ impl Recording {
         Ok(Self { in_order: self.in_order.try_clone()?, lanes, ..*self })
     }
 
+    fn streams(&self) -> impl Iterator<Item = &Stream> {
+        self.lanes.iter().map(|lane| &lane.stream).chain([&self.in_order])
+    }
+
+    fn attachments(&self) -> impl Iterator<Item = &Attachment> {
+        self.streams().flat_map(|stream| stream.attachments.iter())
+    }
+
     pub(super) fn queries(&self) -> impl Iterator<Item = &EntityQuery> {
-        let streams = self.lanes.iter().map(|lane| &lane.stream).chain([&self.in_order]);
-        streams.flat_map(|stream| stream.attachments.iter()).filter_map(|attachment| {
-            match attachment {
-                Attachment::Query(query) => Some(query),
-                _ => None,
-            }
+        self.attachments().filter_map(|attachment| match attachment {
+            Attachment::Query(query) => Some(query),
+            _ => None,
         })
     }
 
+    /// The number of commands.
+    pub(super) fn len(&self) -> usize {
+        self.streams().map(Stream::len).sum()
+    }
+
     pub(super) fn is_empty(&self) -> bool {
-        self.in_order.len() == 0 && self.lanes.iter().all(|lane| lane.stream.len() == 0)
+        self.len() == 0
     }
 
     pub(super) fn creations(&self) -> usize {
-        self.in_order.creations + self.lanes.iter().map(|lane| lane.stream.creations).sum::<usize>()
+        self.streams().map(|stream| stream.creations).sum()
     }
 
     /// Shows `visit` each run of commands, with its stream's attachments: by sort key, then job,
@@ -156,8 +167,7 @@ impl Recording {
 impl Drop for Recording {
     /// Drops managed values in playing order, since their lanes depend on timing.
     fn drop(&mut self) {
-        let mut attachments = self.lanes.iter().flat_map(|lane| lane.stream.attachments.iter());
-        if !attachments.any(|attachment| matches!(attachment, Attachment::Managed(_, Some(_)))) {
+        if !self.attachments().any(|attached| matches!(attached, Attachment::Managed(_, Some(_)))) {
             return;
         }
         let mut in_order = Vec::new();
@@ -168,5 +178,6 @@ impl Drop for Recording {
             }));
             Ok(())
         });
+        drop_each(in_order);
     }
 }

@@ -1,8 +1,8 @@
 //! Replaces the placeholders inside recorded values. The recording itself stays as it is, so that
 //! it can be played again.
 
+use std::cell::Cell;
 use std::mem::MaybeUninit;
-use std::ptr;
 
 use ashlar_jobs::host::RecycledVec;
 
@@ -39,8 +39,8 @@ impl Remapper {
         Ok((index, unsafe { self.replace(value, fields, Resolver::resolve)? }))
     }
 
-    /// The elements with their placeholders set aside for the end of the playback (ECB-5), and
-    /// whether they have any.
+    /// The elements with their placeholders resolved or, if their entities are yet to be created,
+    /// set aside (ECB-5). It also says whether any was set aside.
     ///
     /// # Safety
     /// `elements` are valid values of the key's type.
@@ -54,9 +54,16 @@ impl Remapper {
         let fields = &store.types[index].fields.entities;
         let starts = (0..elements.len()).step_by(key.size);
         let offsets = starts.flat_map(|start| fields.iter().map(move |field| start + field));
+        let has_set_aside = Cell::new(false);
+        let resolve_or_set_aside = |resolver: &Resolver, placeholder| {
+            resolver.resolve(placeholder).or_else(|_| {
+                has_set_aside.set(true);
+                resolver.set_aside(placeholder)
+            })
+        };
         // SAFETY: the offsets are from the type's own table.
-        let replaced = unsafe { self.replace(elements, offsets, Resolver::set_aside)? };
-        Ok((replaced, !ptr::eq(replaced, elements)))
+        let replaced = unsafe { self.replace(elements, offsets, resolve_or_set_aside)? };
+        Ok((replaced, has_set_aside.get()))
     }
 
     /// # Safety

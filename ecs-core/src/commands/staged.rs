@@ -13,8 +13,7 @@ use crate::types::{BufferElement, TypeKey};
 
 /// The elements that a command will give an entity's buffer. It dereferences to a slice.
 ///
-/// They may hold placeholders of entities that are created later in the same command buffer: those
-/// are resolved after its last command (ECB-5).
+/// They may hold placeholders of entities that are created later in the same command buffer (ECB-5).
 pub struct StagedBuffer<'w, T> {
     elements: &'w mut RecycledVec<T>,
     id: StagedBufferId<T>,

@@ -138,6 +138,13 @@ pub(super) struct Reader<'a> {
     left: usize,
 }
 
+impl Reader<'_> {
+    /// How many commands it has yet to give.
+    pub(super) fn left(&self) -> usize {
+        self.left
+    }
+}
+
 impl<'a> Iterator for Reader<'a> {
     type Item = (Command, &'a Bytes);
 

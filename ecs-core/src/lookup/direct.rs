@@ -92,7 +92,15 @@ impl EntityManager {
     #[doc(alias = "SetComponentData")]
     #[inline]
     pub fn set_component<T: ComponentData>(&mut self, entity: Entity, value: T) -> Result<()> {
-        self.get_component_mut(entity).map(|component| *component = value)
+        match self.get_component_mut(entity) {
+            Ok(component) => *component = value,
+            Err(error) => {
+                // First, since an error that is being returned leaks if a drop panics.
+                drop(value);
+                return Err(error);
+            }
+        }
+        Ok(())
     }
 
     /// Adds a component, which is a structural change. If the entity has it already, this
@@ -139,8 +147,8 @@ impl EntityManager {
     }
 
     /// Adds `members` to the [`LinkedEntityGroup`] of `root`, so that they are instantiated, disabled
-    /// and destroyed with it. It makes the group if there is none, and lists no entity twice. Groups
-    /// do not nest, so give all of a hierarchy to its root.
+    /// and destroyed with it. It makes the group if there is none, and lists no entity twice. A member
+    /// may have a group of its own, made before or after this call.
     ///
     /// # Errors
     /// If one of them does not exist.
@@ -148,7 +156,10 @@ impl EntityManager {
         members.iter().try_for_each(|&member| self.store.locate(member).map(drop))?;
         let mut group = self.add_buffer::<LinkedEntityGroup>(root)?;
         let mut listed = BTreeSet::from_iter(group.iter().map(|member| member.0));
-        let new = [&root].into_iter().chain(members).filter(|&&member| listed.insert(member));
+        if listed.insert(root) {
+            group.insert(0, LinkedEntityGroup(root))?;
+        }
+        let new = members.iter().filter(|&&member| listed.insert(member));
         group.extend(new.map(|&member| LinkedEntityGroup(member)));
         Ok(())
     }

@@ -10,8 +10,9 @@ use crate::storage::PrefabTag;
 /// exist, is a residue, or has a managed component that cannot be cloned.
 impl EntityManager {
     /// Clones an entity and its [`LinkedEntityGroup`](crate::LinkedEntityGroup), without the
-    /// [`Prefab`](crate::Prefab) tag, and gives the entity's own clone. References within the group
-    /// lead to the clones (ENT-8, ENT-9).
+    /// [`Prefab`](crate::Prefab) tag, and gives the entity's own clone. Members' own groups come
+    /// too, and each part is cloned once. References among the parts lead to the clones (ENT-8,
+    /// ENT-9).
     ///
     /// ```
     /// # use ashlar_ecs::{Component, Entity, Prefab, World};
@@ -44,7 +45,7 @@ impl EntityManager {
     }
 
     /// Clones just these entities, without the [`Prefab`](crate::Prefab) tag. References among them
-    /// lead to the clones (ENT-10).
+    /// lead to the clones, and a clone's linked group lists only other clones (ENT-10).
     pub fn instantiate_set(&mut self, originals: &[Entity]) -> Result<Vec<Entity>> {
         self.clone_set(originals, PrefabTag::Drop)
     }
@@ -57,7 +58,9 @@ impl EntityManager {
 
     fn clone_set(&mut self, originals: &[Entity], prefab: PrefabTag) -> Result<Vec<Entity>> {
         let mut clones = Vec::new();
-        self.change_structure(|store| store.clone_entities(originals, 1, prefab, &mut clones))?;
+        let store = self.store_at_sync_point()?;
+        store.clone_entities(originals, 1, prefab, &mut clones)?;
+        store.unlink_from_originals(&clones);
         Ok(clones)
     }
 

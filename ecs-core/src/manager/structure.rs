@@ -145,8 +145,8 @@ impl EntityManager {
         self.change_structure(|store| store.set_archetype(entity, archetype))
     }
 
-    /// Removes or adds [`Disabled`](crate::Disabled), on the entity's whole linked group if it has
-    /// one. If the entity itself is already as asked, this does nothing (ENT-13).
+    /// Removes or adds [`Disabled`](crate::Disabled), on the entity, its linked group and its
+    /// members' groups. If the entity itself is already as asked, this does nothing (ENT-13).
     ///
     /// # Errors
     /// If the entity does not exist, or a member to be disabled does not.

@@ -11,13 +11,13 @@ use super::archetype::{ArchetypeId, Member};
 use super::buffer::RawBuffer;
 use super::chunk::ChunkId;
 use super::columns::copy_bytes;
-use super::destroy::blame_link;
 use super::entities::{Location, locate};
 use super::entity_list::EntityList;
+use super::groups::Strictness;
 use super::remap::{Places, Remap};
 use super::selection::Run;
 use super::shared::SharedValue;
-use super::store::Store;
+use super::store::{Store, drop_each};
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::types::{Boxed, Shape, TypeIndex};
@@ -69,7 +69,7 @@ impl Store {
         }
     }
 
-    /// Makes `count` instances of an entity and its linked group, and adds the roots to `roots`
+    /// Makes `count` instances of an entity and all its parts, and adds the roots to `roots`
     /// (ENT-8).
     pub(crate) fn instantiate(
         &mut self,
@@ -77,16 +77,12 @@ impl Store {
         count: usize,
         roots: &mut impl EntityList,
     ) -> Result<()> {
-        let group: RecycledVec<_> = match self.linked_group(self.locate(root)?) {
-            None => return self.clone_entities(&[root], count, PrefabTag::Drop, roots),
-            Some(group) if group.first().is_some_and(|first| first.0 == root) => {
-                group.iter().map(|member| member.0).collect()
-            }
-            Some(_) => return Err(Error::RootNotFirst { root }),
-        };
+        if self.linked_group(self.locate(root)?).is_none() {
+            return self.clone_entities(&[root], count, PrefabTag::Drop, roots);
+        }
+        let parts = self.parts_of(root, Strictness::WellFormed)?;
         let mut clones = RecycledVec::<Entity>::new();
-        self.clone_entities(&group, count, PrefabTag::Drop, &mut clones)
-            .map_err(|error| blame_link(root, &group, error))?;
+        self.clone_entities(&parts, count, PrefabTag::Drop, &mut clones)?;
         roots.extend_from_slice(&clones[..count]);
         Ok(())
     }
@@ -223,8 +219,12 @@ impl Store {
                     let Some(managed) = descriptor.managed else { continue };
                     // SAFETY: the row is live, and is of this managed type.
                     let clone = unsafe { (managed.clone)(self.row(index, location)) };
-                    let not_clone = || Error::NotClone { component: descriptor.name.clone() };
-                    values.push(clone.ok_or_else(not_clone)?);
+                    let Some(clone) = clone else {
+                        // First, since an error that is being returned leaks if a drop panics.
+                        drop_each(values);
+                        return Err(Error::NotClone { component: descriptor.name.clone() });
+                    };
+                    values.push(clone);
                 }
             }
         }

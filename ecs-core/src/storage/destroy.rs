@@ -3,8 +3,6 @@
 use ashlar_jobs::host::RecycledVec;
 
 use super::archetype::{Archetype, ArchetypeId};
-use super::buffer::BufferRow;
-use super::change::Change;
 use super::chunk::ChunkId;
 use super::chunk_lists::Destination;
 use super::entities::{Location, locate};
@@ -184,37 +182,4 @@ impl Store {
         }
         Ok(())
     }
-
-    /// The group of the entity at a live location. Only structural changes call this, so no job
-    /// is writing it.
-    pub(super) fn linked_group(&self, location: Location) -> Option<&[LinkedEntityGroup]> {
-        let column = self.table(TypeIndex::LINKED_ENTITY_GROUP).column(location.chunk())?;
-        // SAFETY: the column is of this type, the row is live, and the store stays borrowed.
-        Some(unsafe { BufferRow::at(column.address, location.row()).as_slice() })
-    }
-
-    /// ENT-13.
-    pub(crate) fn set_entity_enabled(&mut self, entity: Entity, enabled: bool) -> Result<()> {
-        let location = self.locate(entity)?;
-        if self.table(TypeIndex::DISABLED).column(location.chunk()).is_none() == enabled {
-            return Ok(());
-        }
-        let group =
-            self.linked_group(location).map(|group| group.iter().map(|member| member.0).collect());
-        let group: RecycledVec<_> = group.unwrap_or_else(|| [entity].into_iter().collect());
-        let toggle = if enabled { Change::remove } else { Change::add };
-        let change = toggle(self, &[self.types[TypeIndex::DISABLED].key])?;
-        self.change_selection(&Selection::Entities(&group), &change, |_| {})
-            .map_err(|error| blame_link(entity, &group, error))
-    }
-}
-
-/// The caller named only the root, so a member that does not exist is reported with it.
-pub(super) fn blame_link(root: Entity, group: &[Entity], error: Error) -> Error {
-    let member = match error {
-        Error::DeadEntity { entity } => Some(entity),
-        Error::Placeholder => group.iter().copied().find(|member| member.is_placeholder()),
-        _ => None,
-    };
-    member.map_or(error, |member| Error::DeadLink { root, member })
 }

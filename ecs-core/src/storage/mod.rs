@@ -38,6 +38,8 @@ mod entity_list;
 mod epochs;
 mod free_set;
 #[allow(unsafe_code)]
+mod groups;
+#[allow(unsafe_code)]
 mod image;
 #[allow(unsafe_code)]
 mod invariants;
@@ -78,6 +80,7 @@ pub(crate) use chunk::{Chunk, ChunkId};
 pub(crate) use clone::PrefabTag;
 pub(crate) use entities::{Location, Record, locate};
 pub(crate) use epochs::Epoch;
+pub(crate) use groups::Strictness;
 pub(crate) use image::{ColumnValues, ImageBuilder, NewChunk, NewColumn, StoreImage};
 pub(crate) use mask::MaskCell;
 pub use mask::{ChunkMask, Rows};
@@ -85,6 +88,6 @@ pub(crate) use packed::{SettledStore, Unpacked};
 pub(crate) use selection::Selection;
 pub(crate) use shared::SharedValue;
 pub use stamp::{Stamp, Version};
-pub(crate) use store::Store;
+pub(crate) use store::{Store, drop_each};
 pub use table::TableView;
 pub(crate) use table::{Column, Detached};

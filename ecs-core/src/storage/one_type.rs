@@ -51,14 +51,17 @@ impl Store {
         value: Boxed,
     ) -> Result<bool> {
         assert_eq!((*value).type_id(), key.id);
-        self.locate(entity)?;
-        let index = self.changeable_type(key)?;
+        let index = match self.locate(entity).and_then(|_| self.changeable_type(key)) {
+            Ok(index) => index,
+            Err(error) => return self.refuse_value(value, error),
+        };
         let managed = self.types[index].managed.expect("the type is managed");
         // SAFETY: a row that was added gets its value at once.
         unsafe {
-            match self.ensure_type(entity, index)? {
-                (true, location) => (managed.put)(self.row(index, location), value),
-                (false, _) => return self.set_managed(entity, key, value).map(|()| false),
+            match self.ensure_type(entity, index) {
+                Ok((true, location)) => (managed.put)(self.row(index, location), value),
+                Ok((false, _)) => return self.set_managed(entity, key, value).map(|()| false),
+                Err(error) => return self.refuse_value(value, error),
             }
         }
         Ok(true)

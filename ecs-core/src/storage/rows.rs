@@ -302,5 +302,6 @@ impl Drop for Store {
             // SAFETY: the rows are live, and the store is going away.
             unsafe { self.release(self.whole(chunk), |_, _| true) };
         }
+        self.drop_retired_values();
     }
 }

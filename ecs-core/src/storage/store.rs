@@ -136,14 +136,15 @@ impl Store {
 
     #[inline(never)]
     fn drop_each_retired_value(&mut self) {
-        let mut first_panic = None;
-        while let Some(value) = self.retired_values.pop_front() {
-            let dropped = panic::catch_unwind(AssertUnwindSafe(|| drop(value)));
-            first_panic = first_panic.or(dropped.err());
-        }
-        if let Some(payload) = first_panic {
-            panic::resume_unwind(payload);
-        }
+        drop_each(self.retired_values.drain(..));
+    }
+
+    /// Retires a value that a failed change was given, and passes the error on. An error that is
+    /// being returned would leak if the value were dropped then, and panicked.
+    #[cold]
+    pub(super) fn refuse_value<T>(&mut self, value: Boxed, error: Error) -> Result<T> {
+        self.retired_values.push_back(value);
+        Err(error)
     }
 
     pub(crate) fn archetype_handle(&self, id: ArchetypeId) -> EntityArchetype {
@@ -249,5 +250,17 @@ impl Store {
             return Err(Error::Full { what: "chunks" });
         }
         Ok(())
+    }
+}
+
+/// Drops every value, however many of them panic, and then passes the first panic on.
+pub(crate) fn drop_each<T>(values: impl IntoIterator<Item = T>) {
+    let mut first_panic = None;
+    for value in values {
+        let dropped = panic::catch_unwind(AssertUnwindSafe(|| drop(value)));
+        first_panic = first_panic.or(dropped.err());
+    }
+    if let Some(payload) = first_panic {
+        panic::resume_unwind(payload);
     }
 }

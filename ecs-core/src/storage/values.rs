@@ -53,7 +53,10 @@ impl Store {
         value: Boxed,
     ) -> Result<()> {
         assert_eq!((*value).type_id(), key.id);
-        let (index, location) = self.stamp_for_writing(entity, key)?;
+        let (index, location) = match self.stamp_for_writing(entity, key) {
+            Ok(found) => found,
+            Err(error) => return self.refuse_value(value, error),
+        };
         let managed = self.types[index].managed.expect("the type is managed");
         // SAFETY: the row is live, and gets a new value as soon as the old is taken.
         unsafe {

@@ -129,13 +129,16 @@ impl<Tag: 'static> System for EntityCommandBufferSystem<Tag> {
         }
         let mut failures = Vec::new();
         for buffer in self.waiting.buffers.drain(..) {
-            // A component's `drop`, `clone` or `==` may panic in there.
-            match catch_panic(|| { buffer }.play_and_close(state, &mut self.created)) {
-                // The panic behind a discarded buffer is reported by itself.
-                Ok(Ok(()) | Err(Error::Discarded)) => {}
-                Ok(Err(failure)) => failures.push(failure),
-                Err(cause) => {
-                    failures.push(Error::System { system: state.name().to_owned(), cause })
+            // A component's `drop`, `clone` or `==` may panic in either step.
+            let played = catch_panic(|| buffer.play_and_close(state, &mut self.created));
+            for outcome in [played, catch_panic(|| drop(buffer)).map(Ok)] {
+                match outcome {
+                    // The panic behind a discarded buffer is reported by itself.
+                    Ok(Ok(()) | Err(Error::Discarded)) => {}
+                    Ok(Err(failure)) => failures.push(failure),
+                    Err(cause) => {
+                        failures.push(Error::System { system: state.name().to_owned(), cause })
+                    }
                 }
             }
         }

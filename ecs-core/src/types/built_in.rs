@@ -15,7 +15,7 @@ pub struct Prefab;
 pub struct Disabled;
 
 /// The entities that are instantiated, destroyed and disabled with this one. The first element is
-/// the entity itself (ENT-8, ENT-11, ENT-13).
+/// the entity itself, and a member may have a group of its own (ENT-8, ENT-11, ENT-13).
 #[derive(BufferElement, Clone, Copy, Debug, PartialEq, Eq)]
 #[component(name = "ashlar::LinkedEntityGroup", internal_capacity = 0)]
 pub struct LinkedEntityGroup(pub Entity);

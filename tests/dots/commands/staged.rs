@@ -99,12 +99,14 @@ fn ecb_10_a_staged_buffer_can_be_reopened_until_playback() -> TestResult {
 }
 
 #[test]
-fn ecb_14_a_failure_leaves_staged_placeholders_unresolved() -> TestResult {
+fn ecb_14_a_failure_leaves_the_placeholder_of_what_was_never_created() -> TestResult {
     let mut world = World::new();
     let leader = world.create_entity(())?;
     failure(&mut world, |commands| {
-        recruit(commands, leader);
+        let followers = commands.add_buffer(leader).id();
         commands.destroy_entity(Entity::NULL);
+        let follower = commands.create_entity(());
+        commands.reopen_buffer(followers).unwrap().push(Follower(follower));
     });
     assert!(world.get_buffer::<Follower>(leader)?[0].0.is_placeholder());
     Ok(())

@@ -66,7 +66,7 @@ fn ent_8_a_linked_group_is_cloned_with_its_root() -> TestResult {
 }
 
 #[test]
-fn ent_8_a_members_own_group_is_not_followed() -> TestResult {
+fn ent_8_a_members_own_group_is_cloned_too() -> TestResult {
     let mut world = World::new();
     let entities = world.create_entities([(); 3])?;
     let [root, child, grandchild] = [entities[0], entities[1], entities[2]];
@@ -75,8 +75,8 @@ fn ent_8_a_members_own_group_is_not_followed() -> TestResult {
 
     let instance = world.instantiate(root)?;
     let new_child = group_of(&world, instance)?[1];
-    assert_eq!(world.entity_count(), 5);
-    assert_eq!(group_of(&world, new_child)?, [new_child, grandchild]);
+    assert_eq!(world.entity_count(), 6);
+    assert!(group_of(&world, new_child)?.into_iter().map(Entity::index).eq([4, 5]));
     Ok(())
 }
 

@@ -143,13 +143,13 @@ fn ent_13_an_entity_is_disabled_by_a_tag() -> TestResult {
 }
 
 #[test]
-fn ent_13_the_members_of_its_group_go_with_it_but_not_theirs() -> TestResult {
+fn ent_13_the_members_of_its_group_go_with_it_and_theirs_too() -> TestResult {
     let (mut world, all @ [root, child, grandchild]) = crowd()?;
     link(&mut world, [root, child])?;
     link(&mut world, [child, grandchild])?;
 
     world.set_entity_enabled(root, false)?;
-    assert_eq!(all.map(|entity| world.has_component::<Disabled>(entity)), [true, true, false]);
+    assert_eq!(all.map(|entity| world.has_component::<Disabled>(entity)), [true; 3]);
     world.set_entity_enabled(root, true)?;
     assert_eq!(all.map(|entity| world.has_component::<Disabled>(entity)), [false; 3]);
     Ok(())

@@ -137,6 +137,12 @@ impl Model {
         }
         let tag = Set::Only(Type::Disabled);
         let change = if enabled { Change::Remove(tag) } else { Change::AddZeroed(tag) };
-        self.change_list(&self.group_of(id).unwrap_or(vec![id]), change)
+        let mut parts = self.parts_of(id);
+        if !enabled {
+            let mut members = parts.iter().filter_map(|&part| self.group_of(part)).flatten();
+            members.try_for_each(|member| self.locate(member).map(drop))?;
+            parts.retain(|&part| part == id || self.is_destroyable(part));
+        }
+        self.change_list(&parts, change)
     }
 }

@@ -1,26 +1,53 @@
 //! Instantiating and copying entities.
 
 use super::store::Model;
-use crate::language::{Id, Outcome, Refusal};
+use crate::language::{Id, Outcome, Refusal, Value};
 use crate::types::{Kind, Type};
 
 impl Model {
     /// ENT-8.
     pub(super) fn instantiate(&mut self, root: Id, count: usize) -> Outcome<Vec<Id>> {
-        let group = self.group_of(root).unwrap_or(vec![root]);
-        if group.first() != Some(&root) {
-            return Err(Refusal::RootNotFirst);
+        self.locate(root)?;
+        let mut parts = vec![root];
+        for owner in self.parts_of(root) {
+            let Some(group) = self.group_of(owner) else { continue };
+            if !group.first().map_or(owner != root, |first| parts.contains(first)) {
+                return Err(Refusal::RootNotFirst);
+            }
+            group.iter().try_for_each(|&member| self.locate(member).map(drop))?;
+            parts.extend(group);
         }
-        Ok(self.copy(&group, count, false)?[..count].to_vec())
+        Ok(self.copy(&self.parts_of(root), count, false)?[..count].to_vec())
+    }
+
+    /// The root and, breadth first, each living entity that groups lead to from it.
+    pub(super) fn parts_of(&self, root: Id) -> Vec<Id> {
+        let (mut parts, mut next) = (vec![root], 0);
+        while next < parts.len() {
+            for member in self.group_of(parts[next]).unwrap_or_default() {
+                if self.locate(member).is_ok() && !parts.contains(&member) {
+                    parts.push(member);
+                }
+            }
+            next += 1;
+        }
+        parts
+    }
+
+    /// ENT-10.
+    pub(super) fn copy_set(&mut self, originals: &[Id], keep_prefab: bool) -> Outcome<Vec<Id>> {
+        let clones = self.copy(originals, 1, keep_prefab)?;
+        for &clone in &clones {
+            let (chunk, row) = self.locate(clone)?;
+            if let Some(group) = self.chunk(chunk).rows[row].cells.get_mut(&Type::Group) {
+                group.values.retain(|value| clones.iter().any(|&id| *value == Value::Entity(id)));
+            }
+        }
+        Ok(clones)
     }
 
     /// All the clones of the first original, then all those of the next (ENT-7, ENT-10).
-    pub(super) fn copy(
-        &mut self,
-        originals: &[Id],
-        count: usize,
-        keep_prefab: bool,
-    ) -> Outcome<Vec<Id>> {
+    fn copy(&mut self, originals: &[Id], count: usize, keep_prefab: bool) -> Outcome<Vec<Id>> {
         let mut clones = Vec::new();
         for &original in originals {
             let (chunk, row) = self.locate(original)?;

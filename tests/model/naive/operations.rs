@@ -47,7 +47,7 @@ impl Model {
                 return self.instantiate(original, count).map(Reply::Created);
             }
             Op::Copy { ref originals, keep_prefab } => {
-                return self.copy(originals, 1, keep_prefab).map(Reply::Created);
+                return self.copy_set(originals, keep_prefab).map(Reply::Created);
             }
             Op::Change(ref targets, change) => return self.change(targets, change),
             Op::SetArchetype(id, set) => self.set_archetype(id, set)?,

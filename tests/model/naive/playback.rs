@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::store::Model;
-use crate::language::{Id, Op, Outcome, Recording, Refusal, Reply, Targets};
+use crate::language::{Id, Op, Outcome, Recording, Refusal, Reply, Targets, Value};
+use crate::types::Type;
 
 impl Model {
     pub fn record_and_play(&mut self, recording: &Recording) -> Vec<Outcome> {
@@ -30,6 +31,11 @@ impl Model {
                 return Err(Refusal::DeadEntity);
             }
             let op = resolve(&op, &real)?;
+            if let Op::Instantiate { original, .. } = op
+                && self.parts_of(original).iter().any(|&part| self.awaits_entities(part, &staged))
+            {
+                return Err(Refusal::UnresolvedPlaceholder);
+            }
             if let Reply::Created(ids) = self.apply(&op)? {
                 real.insert(placeholder.unwrap(), ids[0]);
                 created.push(ids[0]);
@@ -37,15 +43,23 @@ impl Model {
             if let Op::Fill { entity, buffer, .. } = op {
                 staged.push((entity, buffer));
             }
-        }
-        // ECB-5
-        for (entity, buffer) in staged {
-            for value in self.cell_mut(entity, buffer).into_iter().flat_map(|cell| &mut cell.values)
-            {
-                *value = value.rename(|id| real.get(&id).copied().unwrap_or(id));
+            // ECB-5
+            for &(entity, buffer) in &staged {
+                let values =
+                    self.cell_mut(entity, buffer).into_iter().flat_map(|cell| &mut cell.values);
+                values.for_each(|value| {
+                    *value = value.rename(|id| real.get(&id).copied().unwrap_or(id))
+                });
             }
         }
         Ok(Reply::Created(created))
+    }
+
+    fn awaits_entities(&mut self, id: Id, staged: &[(Id, Type)]) -> bool {
+        let is_placeholder = |value: &Value| matches!(value, Value::Entity(Id::Placeholder(_)));
+        staged.iter().filter(|(entity, _)| *entity == id).any(|&(_, buffer)| {
+            self.cell_mut(id, buffer).into_iter().any(|cell| cell.values.iter().any(is_placeholder))
+        })
     }
 }
 

@@ -1,0 +1,84 @@
+//! Buffers whose elements name entities that the playback has yet to create (ECB-5).
+//!
+//! They are resolved when the playback ends, or before a command that would look into them.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+
+use super::placeholder::Resolver;
+use crate::id::Entity;
+use crate::storage::{Store, Strictness};
+use crate::types::{TypeKey, TypeKeys};
+
+/// For each entity, the types of its buffers that may hold placeholders.
+#[derive(Default)]
+pub(super) struct UnresolvedBuffers(BTreeMap<Entity, TypeKeys>);
+
+impl UnresolvedBuffers {
+    pub(super) fn insert(&mut self, entity: Entity, key: &'static TypeKey) {
+        let keys = self.0.entry(entity).or_default();
+        if keys.iter().all(|known| known.identity() != key.identity()) {
+            keys.push(key);
+        }
+    }
+
+    /// Resolves every placeholder whose entity has been created.
+    pub(super) fn resolve_all(&mut self, store: &mut Store, resolver: &Resolver) {
+        self.0.retain(|&entity, keys| resolve(store, resolver, entity, keys).is_some_left);
+    }
+
+    /// The same for one entity and its linked parts. True if they hold no placeholder any more.
+    #[inline(always)]
+    pub(super) fn resolve_parts(
+        &mut self,
+        store: &mut Store,
+        resolver: &Resolver,
+        root: Entity,
+    ) -> bool {
+        self.0.is_empty() || self.resolve_parts_in_rounds(store, resolver, root)
+    }
+
+    /// A group that was resolved may bring in further parts, which takes another round.
+    #[cold]
+    fn resolve_parts_in_rounds(
+        &mut self,
+        store: &mut Store,
+        resolver: &Resolver,
+        root: Entity,
+    ) -> bool {
+        loop {
+            let (mut has_changed, mut is_whole) = (false, true);
+            // If the root does not exist, the command itself says so.
+            for &part in store.parts_of(root, Strictness::Lenient).unwrap_or_default().iter() {
+                let Some(keys) = self.0.get(&part) else { continue };
+                let progress = resolve(store, resolver, part, keys);
+                has_changed |= progress.has_changed;
+                is_whole &= !progress.is_some_left;
+                if !progress.is_some_left {
+                    self.0.remove(&part);
+                }
+            }
+            if !has_changed {
+                return is_whole;
+            }
+        }
+    }
+}
+
+struct Progress {
+    has_changed: bool,
+    is_some_left: bool,
+}
+
+fn resolve(store: &mut Store, resolver: &Resolver, entity: Entity, keys: &TypeKeys) -> Progress {
+    let (has_changed, is_some_left) = (Cell::new(false), Cell::new(false));
+    for key in keys {
+        store.remap_buffer(entity, key, |named| {
+            let resolved = resolver.resolve_set_aside(named);
+            has_changed.set(has_changed.get() || resolved != named);
+            is_some_left.set(is_some_left.get() || resolved.is_placeholder());
+            resolved
+        });
+    }
+    Progress { has_changed: has_changed.get(), is_some_left: is_some_left.get() }
+}

@@ -1,0 +1,127 @@
+//! Linked groups: finding an entity's parts, and enabling or disabling them together.
+
+use ashlar_jobs::host::RecycledVec;
+
+use super::buffer::{BufferRow, DynamicBuffer};
+use super::change::Change;
+use super::entities::{Location, locate};
+use super::selection::Selection;
+use super::store::Store;
+use crate::error::{Error, Result};
+use crate::id::Entity;
+use crate::types::{LinkedEntityGroup, Map, TypeIndex};
+
+/// How much a walk over linked groups demands of them.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(crate) enum Strictness {
+    /// It passes over members that do not exist.
+    Lenient,
+    /// Every member exists.
+    Alive,
+    /// And no part is listed only as a first element, which destroying would pass over (ENT-11).
+    WellFormed,
+}
+
+/// Entities in the order in which they were met, each once.
+#[derive(Default)]
+struct Parts {
+    in_order: RecycledVec<Entity>,
+    /// Those after the first few, among which a plain search is faster.
+    later: Map<Entity, ()>,
+}
+
+impl Parts {
+    const FEW: usize = 16;
+
+    /// False if it was there already.
+    fn insert(&mut self, entity: Entity) -> bool {
+        let first_few = &self.in_order[..self.in_order.len().min(Self::FEW)];
+        let is_new = !first_few.contains(&entity)
+            && (first_few.len() < Self::FEW || self.later.insert(entity, ()).is_none());
+        if is_new {
+            self.in_order.push(entity);
+        }
+        is_new
+    }
+}
+
+impl Store {
+    /// The group of the entity at a live location. Only structural changes call this, so no job
+    /// is writing it.
+    pub(super) fn linked_group(&self, location: Location) -> Option<&[LinkedEntityGroup]> {
+        let column = self.table(TypeIndex::LINKED_ENTITY_GROUP).column(location.chunk())?;
+        // SAFETY: the column is of this type, the row is live, and the store stays borrowed.
+        Some(unsafe { BufferRow::at(column.address, location.row()).as_slice() })
+    }
+
+    /// The root, the members of its group, those of their groups and so on: breadth first, and each
+    /// once (ENT-8). It takes `&mut`, because no job may be writing the groups.
+    pub(crate) fn parts_of(
+        &mut self,
+        root: Entity,
+        strictness: Strictness,
+    ) -> Result<RecycledVec<Entity>> {
+        let (mut parts, mut next) = (Parts::default(), 0);
+        parts.insert(root);
+        while let Some(&owner) = parts.in_order.get(next) {
+            next += 1;
+            let Some(group) = self.linked_group(self.locate(owner)?) else { continue };
+            if strictness == Strictness::WellFormed {
+                let is_headed = match group.first() {
+                    Some(first) => !parts.insert(first.0),
+                    None => owner != root,
+                };
+                if !is_headed {
+                    return Err(Error::RootNotFirst { root: owner });
+                }
+            }
+            for &LinkedEntityGroup(member) in group {
+                if locate(self.records(), member).is_some() {
+                    parts.insert(member);
+                } else if strictness >= Strictness::Alive {
+                    return Err(Error::DeadLink { root: owner, member });
+                }
+            }
+        }
+        Ok(parts.in_order)
+    }
+
+    /// Takes out of each clone's group whatever is not one of the clones. Otherwise destroying a
+    /// clone would destroy parts of its original (ENT-10).
+    pub(crate) fn unlink_from_originals(&mut self, clones: &[Entity]) {
+        let mut sorted = RecycledVec::<Entity>::new();
+        for &clone in clones {
+            let location = locate(self.records(), clone).expect("it was just created");
+            let column = self.table(TypeIndex::LINKED_ENTITY_GROUP).column(location.chunk());
+            let Some(column) = column else { continue };
+            if sorted.is_empty() {
+                sorted.extend_from_slice(clones);
+                sorted.sort_unstable();
+            }
+            // SAFETY: the column is of this type, the row is live, and `&mut self` is unique.
+            let mut group =
+                unsafe { DynamicBuffer::new(BufferRow::at(column.address, location.row())) };
+            group.retain(|member: &LinkedEntityGroup| sorted.binary_search(&member.0).is_ok());
+        }
+    }
+
+    /// ENT-13.
+    pub(crate) fn set_entity_enabled(&mut self, entity: Entity, enabled: bool) -> Result<()> {
+        let location = self.locate(entity)?;
+        if self.table(TypeIndex::DISABLED).column(location.chunk()).is_none() == enabled {
+            return Ok(());
+        }
+        let strictness = if enabled { Strictness::Lenient } else { Strictness::Alive };
+        let mut parts = self.parts_of(entity, strictness)?;
+        // Queries would pass over a disabled residue, and so it would never be cleaned up.
+        let residues = self.table(TypeIndex::CLEANUP_ENTITY);
+        let is_residue = |part| {
+            locate(self.records(), part).is_some_and(|at| residues.column(at.chunk()).is_some())
+        };
+        parts.retain(|&part| enabled || part == entity || !is_residue(part));
+
+        let toggle = if enabled { Change::remove } else { Change::add };
+        let change = toggle(self, &[self.types[TypeIndex::DISABLED].key])?;
+        self.change_selection(&Selection::Entities(&parts), &change, |_| {})
+    }
+}
