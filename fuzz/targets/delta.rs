@@ -19,12 +19,12 @@ const SEPARATOR: &[u8] = b"<<>>";
 const MOST_EVENTS: usize = 8;
 
 const WHOLE_DELTA: u8 = 0;
-/// What comes between the fingerprint and the checksum.
+/// What comes between the format and the checksum.
 const CONTENTS: u8 = 1;
 /// An operation of the client's own, on any of its entities.
 const OWN_OPERATION: u8 = 2;
 
-const HEADER_LEN: usize = 5;
+const HEADER_LEN: usize = 1;
 const CHECKSUM_LEN: usize = 4;
 
 thread_local!(static TRUTH: Truth = Truth::new().unwrap());
@@ -44,7 +44,7 @@ fn check(input: &[u8], truth: &Truth) -> Checked {
             [WHOLE_DELTA, delta @ ..] => client.receive(delta)?,
             [OWN_OPERATION, choices @ ..] if client.world.entity_count() < 100 => {
                 attempt(&mut client.world, &Choices(choices).direct())?;
-                (client.state, has_acted) = (client.world.save()?, true);
+                (client.state, client.is_edited, has_acted) = (client.world.save()?, true, true);
             }
             [_, contents @ ..] => client.receive(&truth.sealed(contents))?,
             [] => {}
@@ -78,6 +78,8 @@ struct Client {
     replication: ReplicationClient,
     /// The world after the last event.
     state: Save,
+    /// Its own operations may have left replicas for the next delta to correct.
+    is_edited: bool,
 }
 
 impl Client {
@@ -88,11 +90,11 @@ impl Client {
         let mut world = new_world()?;
         world.create_entities([(); Self::OWN_ENTITIES])?;
         let replication = ReplicationClient::new::<Replicated>(&mut world)?;
-        Ok(Self { replication, state: world.save()?, world })
+        Ok(Self { replication, state: world.save()?, is_edited: false, world })
     }
 
     fn receive(&mut self, delta: &[u8]) -> Checked {
-        let Self { world, replication, state } = self;
+        let Self { world, replication, state, is_edited } = self;
         let ids = |client: &ReplicationClient, save: &Save| {
             (
                 client.acknowledgement(),
@@ -100,8 +102,9 @@ impl Client {
             )
         };
         let before = ids(replication, state);
-        if let Ok(DeltaOutcome::Applied) = replication.apply(world, delta) {
-            *state = validated_save(world)?;
+        let outcome = replication.apply(world, delta).ok();
+        if outcome == Some(DeltaOutcome::Applied) || outcome.is_some() && *is_edited {
+            (*state, *is_edited) = (validated_save(world)?, false);
             for replica in state.entities() {
                 let original = replication.original_of(replica);
                 assert!(
@@ -109,7 +112,8 @@ impl Client {
                         .is_none_or(|original| replication.replica_of(original) == Some(replica))
                 );
             }
-            assert_eq!(replication.apply(world, delta)?, DeltaOutcome::Outdated);
+            assert_ne!(replication.apply(world, delta)?, DeltaOutcome::Applied);
+            assert_saves_as(world, state);
         } else {
             assert_saves_as(world, state);
             assert_eq!(ids(replication, state), before);
@@ -145,10 +149,12 @@ impl Truth {
         delta
     }
 
-    /// Whatever a client has been through, the full state of a server that is new to it puts it right.
+    /// Whatever a client has been through, the full state of a newer server puts it right.
     fn heal(&self, mut client: Client, has_acted: bool) -> Checked {
-        let last_server = client.replication.acknowledgement().to_bytes()[0];
-        let delta = self.sealed(&contents_from(!last_server, &self.delta));
+        let acknowledged = client.replication.acknowledgement().to_bytes();
+        let last_server = u64::from_le_bytes(*acknowledged.first_chunk().expect("it begins so"));
+        let Some(server) = last_server.checked_add(1) else { return Ok(()) };
+        let delta = self.sealed(&contents_from(server, &self.delta));
         assert_eq!(client.replication.apply(&mut client.world, &delta)?, DeltaOutcome::Applied);
         client.world.check_invariants()?;
         client.state = client.world.save()?;
@@ -181,9 +187,16 @@ fn components_of(client: &Client, original: Entity) -> Checked<Vec<NamedComponen
     Ok(components.collect())
 }
 
-/// A server draws its number at random, so this puts another in its place.
-fn contents_from(server: u8, delta: &[u8]) -> Vec<u8> {
-    [&[server; 4], &delta[HEADER_LEN + 4..delta.len() - CHECKSUM_LEN]].concat()
+/// With another generation in place of the one byte that the servers here have.
+fn contents_from(mut generation: u64, delta: &[u8]) -> Vec<u8> {
+    let mut contents = Vec::new();
+    while generation >= 0x80 {
+        contents.push(generation as u8 | 0x80);
+        generation >>= 7;
+    }
+    contents.push(generation as u8);
+    contents.extend(&delta[HEADER_LEN + 1..delta.len() - CHECKSUM_LEN]);
+    contents
 }
 
 /// Its full state, and then each tick's changes.
@@ -201,7 +214,7 @@ fn deltas_of_a_server(seed: u64) -> Checked<Vec<Vec<u8>>> {
     world.add_buffer(hero)?.extend([ashlar_ecs::LinkedEntityGroup(hero); 18]);
 
     let (mut server, mut client) =
-        (ReplicationServer::new::<Replicated>(&mut world)?, Client::new()?);
+        (ReplicationServer::new::<Replicated>(&mut world)?.with_generation(1), Client::new()?);
     let (mut deltas, mut since) = (Vec::new(), Acknowledgement::default());
     for _ in 0..3 {
         server.capture(&mut world)?;

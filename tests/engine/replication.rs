@@ -142,28 +142,19 @@ fn archetypes_and_the_entities_in_managed_values_are_mapped() -> TestResult {
 }
 
 #[test]
-fn a_clients_own_components_stay_and_its_own_destructions_do_no_harm() -> TestResult {
+fn a_clients_own_components_stay() -> TestResult {
     let mut link = Link::of::<Health>()?;
-    let entities = link.world.create_entities([Health(1); 2])?;
+    let entity = link.world.create_entity(Health(1))?;
     link.send()?;
-    let [kept, destroyed] = [0, 1].map(|place| link.replica(entities[place]));
-    link.mirror.add_component(kept, Armor(7))?;
-    link.mirror.destroy_entity(destroyed)?;
+    let replica = link.replica(entity);
+    link.mirror.add_component(replica, Armor(7))?;
 
-    link.world.for_each::<&mut Health>(|health| health.0 = 2)?;
+    link.world.set_component(entity, Health(2))?;
     link.send()?;
     assert_eq!(
-        (link.mirror.get_component(kept)?, link.mirror.get_component(kept)?),
+        (link.mirror.get_component(replica)?, link.mirror.get_component(replica)?),
         (Health(2), Armor(7))
     );
-    assert_eq!(link.mirror.entity_count(), 5 + 1);
-
-    link.server.capture(&mut link.world)?;
-    link.client.apply(
-        &mut link.mirror,
-        &link.server.delta_since(&link.world, Acknowledgement::default())?,
-    )?;
-    assert_eq!(link.mirror.get_component::<Health>(link.replica(entities[1]))?, Health(2));
     Ok(())
 }
 

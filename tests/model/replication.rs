@@ -1,17 +1,22 @@
 //! Over a link that loses, repeats and reorders both ways, a client is always at some tick of the
-//! server's, and ends at the last.
+//! server's, and ends at the last. That holds whatever the client does to its world, and however
+//! often the server restarts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use ashlar_ecs::{Acknowledgement, DeltaOutcome, ReplicationClient, ReplicationServer, World};
+use ashlar_ecs::{
+    Acknowledgement, DeltaOutcome, ReplicationClient, ReplicationServer, Save, Snapshot, World,
+};
 use proptest::collection::vec;
 use proptest::prelude::*;
+use proptest::sample::select;
 use proptest::test_runner::TestCaseResult;
 
 use crate::engine::{self, Replicated};
-use crate::language::{Id, Value};
-use crate::lockstep::{Pair, Sequence};
-use crate::naive::Chunk;
+use crate::language::{Id, Op, Value};
+use crate::lockstep::{Pair, Sequence, Step};
+use crate::naive::{Chunk, Row};
+use crate::picks::Pick;
 use crate::types::Type::{self, *};
 use crate::{generate, runner};
 
@@ -29,15 +34,34 @@ enum Move {
     Deliver(usize),
     Snapshot,
     RollServerBack,
+    RestartServer,
+    /// The client does the next of its own operations, to any of its entities.
+    EditClient,
+    RememberClient,
+    RewindClient(Rewind),
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Rewind {
+    Restore,
+    RestoreWithClone,
+    Load,
+    LoadInNewProcess,
 }
 
 fn moves() -> impl Strategy<Value = Vec<Move>> {
+    const REWINDS: &[Rewind] =
+        &[Rewind::Restore, Rewind::RestoreWithClone, Rewind::Load, Rewind::LoadInNewProcess];
     let recent = || prop_oneof![3 => 0..2usize, 1 => 0..20usize];
     let one = prop_oneof![
         10 => (0..5usize, recent()).prop_map(|(steps, acknowledgement)| Move::Tick { steps, acknowledgement }),
         8 => recent().prop_map(Move::Deliver),
         1 => Just(Move::Snapshot),
         1 => Just(Move::RollServerBack),
+        1 => Just(Move::RestartServer),
+        5 => Just(Move::EditClient),
+        2 => Just(Move::RememberClient),
+        2 => select(REWINDS).prop_map(Move::RewindClient),
     ];
     vec(one, 0..60)
 }
@@ -75,33 +99,111 @@ fn servers_view(pair: &Pair) -> View {
     view(pair.model.chunks(), |id| ids.contains(&id).then_some(id))
 }
 
+/// A delta, and what the server had when it made it.
+#[derive(Clone, Default)]
+struct Sent {
+    bytes: Vec<u8>,
+    /// The number of restarts before it, and its tick.
+    moment: (usize, u64),
+    view: View,
+}
+
 struct Client {
     world: World,
     replication: ReplicationClient,
+    /// The last delta that it has applied.
+    newest: Sent,
+    /// Kept here, since after a rewind the client knows them only at its next delta.
+    replicas: BTreeSet<Id>,
+}
+
+/// A client at some moment.
+struct Memory {
+    snapshot: Option<(Snapshot, ReplicationClient, Sent)>,
+    save: Save,
+    replicas: BTreeSet<Id>,
 }
 
 impl Client {
-    /// Its own entities make its ids differ from the server's.
-    const OWN_ENTITIES: usize = 3;
-
     fn new() -> Result<Self, TestCaseError> {
         let mut world = World::new();
         engine::register_all(&mut world)?;
-        world.create_entities([(); Self::OWN_ENTITIES])?;
-        Ok(Self { replication: ReplicationClient::new::<Replicated>(&mut world)?, world })
+        // Its own entities make its ids differ from the server's.
+        world.create_entities([(); 3])?;
+        let replication = ReplicationClient::new::<Replicated>(&mut world)?;
+        Ok(Self { replication, world, newest: Sent::default(), replicas: BTreeSet::new() })
     }
 
-    /// `views` has the server's at each tick.
-    fn receive(&mut self, delta: &[u8], views: &[View]) -> TestCaseResult {
-        prop_assert_ne!(self.replication.apply(&mut self.world, delta)?, DeltaOutcome::Premature);
+    /// Those that are neither replicas nor residues, with all their values.
+    fn own_rows(&self, chunks: &[Chunk]) -> BTreeMap<Id, (Row, BTreeMap<Type, Value>)> {
+        let living = chunks.iter().filter(|chunk| !chunk.label.types.contains(&Residue));
+        let rows = living.flat_map(|chunk| chunk.rows.iter().map(move |row| (row, &chunk.label)));
+        let own = rows.filter(|(row, _)| !self.replicas.contains(&row.id));
+        own.map(|(row, label)| (row.id, (row.clone(), label.shared.clone()))).collect()
+    }
+
+    /// With `is_exact`, it must never go back, and must have the newest state that it was sent.
+    fn receive(&mut self, sent: &Sent, is_exact: bool) -> TestCaseResult {
+        // Observing a world dirties its buffers, which could hide an edit that the client misses.
+        let own = engine::chunks(&mut Self::loaded(&self.world.save()?)?.world)?;
+        let own = self.own_rows(&own);
+        if self.replication.apply(&mut self.world, &sent.bytes)? == DeltaOutcome::Applied {
+            prop_assert!(!is_exact || sent.moment > self.newest.moment);
+            self.newest = sent.clone();
+        }
         self.world.check_invariants()?;
-        let (expected, chunks) = (
-            &views[self.replication.acknowledgement().tick() as usize],
-            engine::chunks(&mut self.world)?,
-        );
+        if self.replication.acknowledgement().tick() == 0 {
+            return Ok(());
+        }
+        let chunks = engine::chunks(&mut Self::loaded(&self.world.save()?)?.world)?;
         let name = |id| self.replication.original_of(engine::entity_of(id)).map(engine::id_of);
-        prop_assert_eq!(&view(chunks.iter(), name), expected);
-        prop_assert_eq!(self.world.entity_count(), expected.len() + Self::OWN_ENTITIES);
+        let ids = chunks.iter().flat_map(|chunk| &chunk.rows).map(|row| row.id);
+        self.replicas = ids.filter(|&id| name(id).is_some()).collect();
+        prop_assert_eq!(self.own_rows(&chunks), own);
+        if is_exact {
+            prop_assert_eq!(&view(chunks.iter(), name), &self.newest.view);
+        }
+        Ok(())
+    }
+
+    fn edit(&mut self, op: &Op<Pick>) -> TestCaseResult {
+        let living = Vec::from_iter(self.world.save()?.entities().map(engine::id_of));
+        let name = |pick| match pick {
+            Pick::Living(number) | Pick::Having(_, number) => {
+                recent(&living, number).copied().unwrap_or(Id::NULL)
+            }
+            _ => Id::NULL,
+        };
+        // Many are refused, which is as good.
+        _ = engine::apply(&mut self.world, &op.rename(name, name));
+        Ok(())
+    }
+
+    fn loaded(save: &Save) -> Result<Self, TestCaseError> {
+        let mut client = Self::new()?;
+        client.world.load(save)?;
+        Ok(client)
+    }
+
+    fn remember(&mut self) -> Result<Memory, TestCaseError> {
+        let snapshot = (self.world.snapshot()?, self.replication.clone(), self.newest.clone());
+        let (save, replicas) = (self.world.save()?, self.replicas.clone());
+        Ok(Memory { snapshot: Some(snapshot), save, replicas })
+    }
+
+    fn rewind(&mut self, memory: &mut Memory, how: Rewind) -> TestCaseResult {
+        match (how, &memory.snapshot) {
+            (Rewind::Restore, Some((snapshot, ..))) => self.world.restore(snapshot)?,
+            (Rewind::RestoreWithClone, Some((snapshot, clone, newest))) => {
+                self.world.restore(snapshot)?;
+                (self.replication, self.newest) = (clone.clone(), newest.clone());
+            }
+            (Rewind::LoadInNewProcess, _) => {
+                (*self, memory.snapshot) = (Self::loaded(&memory.save)?, None);
+            }
+            _ => self.world.load(&memory.save)?,
+        }
+        self.replicas = memory.replicas.clone();
         Ok(())
     }
 }
@@ -110,26 +212,39 @@ fn recent<T>(all: &[T], number: usize) -> Option<&T> {
     all.iter().rev().nth(number % all.len().max(1))
 }
 
-fn run(sequence: &Sequence, moves: &[Move]) -> TestCaseResult {
+/// Without a clock every server has the same number. The client may then be misled for a while, but
+/// must still end right.
+fn run(sequence: &Sequence, edits: &Sequence, moves: &[Move], has_clock: bool) -> TestCaseResult {
     let (mut pair, mut client, mut steps) =
         (Pair::new(sequence), Client::new()?, sequence.steps.iter());
+    let mut edits = edits.steps.iter().rev().filter_map(|(_, step)| match step {
+        Step::Direct(op) => Some(op),
+        _ => None,
+    });
     engine::register_all(&mut pair.world)?;
-    let mut server = ReplicationServer::new::<Replicated>(&mut pair.world)?;
-    let mut snapshot = (pair.world.snapshot()?, pair.model.clone());
-    let (mut views, mut deltas, mut acknowledgements) =
-        (vec![View::new()], Vec::new(), vec![Acknowledgement::default()]);
+    let start = |world: &mut World| {
+        let server = ReplicationServer::new::<Replicated>(world);
+        server.map(|server| if has_clock { server } else { server.with_generation(1) })
+    };
+    let (mut server, mut restarts) = (start(&mut pair.world)?, 0);
+    let (mut snapshot, mut memory) =
+        ((pair.world.snapshot()?, pair.model.clone()), client.remember()?);
+    let (mut deltas, mut acknowledgements) = (Vec::new(), vec![Acknowledgement::default()]);
+    let tick = |server: &mut ReplicationServer, pair: &mut Pair, restarts, since| {
+        let moment = (restarts, server.capture(&mut pair.world)?);
+        let bytes = server.delta_since(&pair.world, since);
+        bytes.map(|bytes| Sent { bytes, moment, view: servers_view(pair) })
+    };
     for &chosen in moves {
         match chosen {
             Move::Tick { steps: count, acknowledgement } => {
                 steps.by_ref().take(count).try_for_each(|step| pair.take(step))?;
-                server.capture(&mut pair.world)?;
-                views.push(servers_view(&pair));
                 let &since =
                     recent(&acknowledgements, acknowledgement).expect("there is the first");
-                deltas.push(server.delta_since(&pair.world, since)?);
+                deltas.push(tick(&mut server, &mut pair, restarts, since)?);
             }
             Move::Deliver(number) => {
-                recent(&deltas, number).map_or(Ok(()), |delta| client.receive(delta, &views))?;
+                recent(&deltas, number).map_or(Ok(()), |sent| client.receive(sent, has_clock))?;
                 acknowledgements.push(client.replication.acknowledgement());
             }
             Move::Snapshot => snapshot = (pair.world.snapshot()?, pair.model.clone()),
@@ -137,21 +252,26 @@ fn run(sequence: &Sequence, moves: &[Move]) -> TestCaseResult {
                 pair.world.restore(&snapshot.0)?;
                 pair.model = snapshot.1.clone();
             }
+            Move::RestartServer => (server, restarts) = (start(&mut pair.world)?, restarts + 1),
+            Move::EditClient => edits.next().map_or(Ok(()), |op| client.edit(op))?,
+            Move::RememberClient => memory = client.remember()?,
+            Move::RewindClient(how) => client.rewind(&mut memory, how)?,
         }
     }
     for mut client in [client, Client::new()?] {
-        client.receive(
-            &server.delta_since(&pair.world, client.replication.acknowledgement())?,
-            &views,
-        )?;
-        prop_assert_eq!(client.replication.acknowledgement().tick(), server.tick());
+        let last = tick(&mut server, &mut pair, restarts, client.replication.acknowledgement())?;
+        client.receive(&last, true)?;
+        prop_assert_eq!(client.newest.moment, last.moment);
     }
     Ok(())
 }
 
 #[test]
 fn a_client_converges_over_a_lossy_link_and_so_does_a_late_joiner() {
+    let cases = (generate::sequence(), generate::sequence(), moves(), any::<bool>());
     runner(2)
-        .run(&(generate::sequence(), moves()), |(sequence, moves)| run(&sequence, &moves))
+        .run(&cases, |(sequence, edits, moves, has_clock)| {
+            run(&sequence, &edits, &moves, has_clock)
+        })
         .unwrap();
 }

@@ -16,6 +16,7 @@ mod codecs;
 mod epochs;
 mod host;
 mod inspect;
+mod replicas;
 mod resources;
 mod role;
 mod structure;
@@ -36,6 +37,7 @@ use crate::types::{TypeIndex, TypeKey};
 pub(crate) use codecs::Codecs;
 pub use host::WorldHost;
 pub use inspect::{ArchetypeInfo, ChunkInfo};
+pub(crate) use replicas::{ReplicaList, ReplicaLists};
 pub use resources::Resource;
 use resources::Resources;
 pub use role::Role;
@@ -72,7 +74,7 @@ pub struct EntityManager {
 
 impl EntityManager {
     pub(crate) fn new(scheduler: Scheduler) -> Self {
-        Self {
+        let mut manager = Self {
             store: Store::new(WorldId::unique()),
             queries: QueryCache::default(),
             prepared: PreparedCache::default(),
@@ -82,7 +84,9 @@ impl EntityManager {
             replicated: Vec::new(),
             role: Role::default(),
             scheduler,
-        }
+        };
+        manager.register_resource::<ReplicaLists>().expect("no other has its name yet");
+        manager
     }
 
     /// Who runs this world's jobs.

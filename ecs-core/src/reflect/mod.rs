@@ -33,6 +33,7 @@ pub use data::{Data, DataMut};
 pub use field::TypedField;
 pub use off::Off;
 pub use runs::{RawColumns, Run, Runs};
+pub(crate) use structure::keys;
 pub use tickets::{ReadTicket, Reader, RowKey, WriteTicket, Writer};
 pub use values::Values;
 

@@ -10,7 +10,7 @@ use crate::query::QueryBuilder;
 use crate::storage::Change;
 use crate::types::TypeKeys;
 
-fn keys(types: &[&ComponentType]) -> TypeKeys {
+pub(crate) fn keys(types: &[&ComponentType]) -> TypeKeys {
     types.iter().map(|of| of.0.key).collect()
 }
 

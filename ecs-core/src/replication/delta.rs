@@ -3,12 +3,13 @@
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::acknowledgement::Acknowledgement;
+use super::generation::Generation;
 use crate::id::Entity;
 use crate::save::Kind;
 use crate::types::Descriptor;
 use crate::value::{Malformed, Reader, Write};
 
-const FORMAT: u8 = 1;
+const FORMAT: u8 = 2;
 
 /// A buffer is sent in blocks of so many elements, and only those that have changed.
 pub(super) const BLOCK_LEN: usize = 16;
@@ -50,10 +51,15 @@ impl Delta {
     /// `types` are the replicated ones, and `fingerprint` is theirs.
     pub(super) fn write(&self, types: &[&Descriptor], fingerprint: u32) -> Vec<u8> {
         let mut out = vec![FORMAT];
-        out.extend(fingerprint.to_le_bytes());
-        out.extend(self.reached.server.to_le_bytes());
-        out.number(self.reached.tick);
-        out.number(self.base);
+        let Acknowledgement { generation, tick, digest } = self.reached;
+        for number in [generation.number, generation.takeovers.into(), tick, self.base] {
+            out.number(number);
+        }
+        out.extend(digest.to_le_bytes());
+        // Any other delta builds on a full state, whose types were compared.
+        if self.base == 0 {
+            out.extend(fingerprint.to_le_bytes());
+        }
         out.count(self.archetypes.len());
         for names in &self.archetypes {
             out.count(names.len());
@@ -90,12 +96,13 @@ impl Delta {
         if u32::from_le_bytes(*checksum) != xxh3_64(checked) as u32 {
             return Err(Malformed("it is cut short or damaged"));
         }
-        if u32::from_le_bytes(reader.array()?) != fingerprint {
+        let generation = Generation { number: reader.number()?, takeovers: reader.number()? };
+        let (tick, base) = (reader.number()?, reader.number()?);
+        let reached =
+            Acknowledgement { generation, tick, digest: u32::from_le_bytes(reader.array()?) };
+        if base == 0 && u32::from_le_bytes(reader.array()?) != fingerprint {
             return Err(Malformed("the server replicates other types, or their fields differ"));
         }
-        let (server, tick, base) =
-            (u32::from_le_bytes(reader.array()?), reader.number()?, reader.number()?);
-        let reached = Acknowledgement { server, tick };
         let archetypes = reader.list(|reader| reader.list(Reader::text))?;
         let mut next_index = 0;
         let entities = reader.list(|reader| {

@@ -6,9 +6,14 @@
 mod acknowledgement;
 mod client;
 mod delta;
+mod generation;
+mod mirror;
+mod received;
+mod replicas;
 mod server;
 mod shadow;
 mod types;
+mod values;
 
 pub use acknowledgement::Acknowledgement;
 pub use client::{DeltaOutcome, ReplicationClient};

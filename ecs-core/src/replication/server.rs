@@ -1,17 +1,26 @@
 //! The side that has the truth.
 
+use std::collections::VecDeque;
 use std::fmt;
+
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::acknowledgement::Acknowledgement;
 use super::delta::Delta;
+use super::generation::ServerNumber;
 use super::shadow::Shadow;
-use super::types::{ReplicatedTypes, map_ids};
+use super::types::ReplicatedTypes;
+use super::values::{self, MapEntities, map_ids};
 use crate::error::{Error, Result};
-use crate::id::{Entity, EntityArchetype};
-use crate::manager::{Codecs, EntityManager};
+use crate::id::Entity;
+use crate::manager::EntityManager;
+use crate::reflect::{self, ComponentType};
 use crate::save::{ArchetypeList, Kind};
 use crate::storage::{Archetype, ChunkId, Epoch, Location, SettledStore, locate};
-use crate::types::{ComponentSet, Descriptor, IdMapping};
+use crate::types::{ComponentSet, Descriptor, TypeKey, keys_of};
+
+/// A client that is further behind than so many ticks gets the full state.
+const REMEMBERED_TICKS: usize = 1 << 16;
 
 /// Turns what changes in a world into deltas for any number of [clients](crate::ReplicationClient).
 ///
@@ -38,8 +47,10 @@ use crate::types::{ComponentSet, Descriptor, IdMapping};
 /// ```
 pub struct ReplicationServer {
     types: ReplicatedTypes,
-    /// What a client that is up to date acknowledges.
-    latest: Acknowledgement,
+    number: ServerNumber,
+    tick: u64,
+    /// The shadow's digest at each recent tick, the newest first.
+    digests: VecDeque<u64>,
     /// The shadow has a part of the next tick.
     is_mid_capture: bool,
     /// The first dirty epoch whose writes the shadow may lack.
@@ -59,32 +70,56 @@ impl ReplicationServer {
     /// # Errors
     /// If one is a chunk component, or is managed and has no [codec](EntityManager::register_codec).
     pub fn new<S: ComponentSet>(world: &mut EntityManager) -> Result<Self> {
-        let (shadow, residents, latecomers) = Default::default();
-        let types = ReplicatedTypes::new::<S>(world)?;
-        world.mark_replicated::<S>()?;
+        Self::of_keys(world, &keys_of::<S>())
+    }
+
+    /// Like [`new`](Self::new), for types that were [described](crate::reflect::TypeDescription) at
+    /// run time or [found by name](ComponentType::resolve).
+    pub fn of_types(world: &mut EntityManager, types: &[&ComponentType]) -> Result<Self> {
+        Self::of_keys(world, &reflect::keys(types))
+    }
+
+    fn of_keys(world: &mut EntityManager, keys: &[&TypeKey]) -> Result<Self> {
+        let types = ReplicatedTypes::new(world, keys)?;
+        world.replicated.retain(|index| !types.chosen.contains(index));
+        world.replicated.extend(&types.chosen);
         Ok(Self {
             types,
-            latest: Acknowledgement::of_new_server(),
+            number: ServerNumber::next(),
+            tick: 0,
+            digests: VecDeque::new(),
             is_mid_capture: false,
             since: Epoch::NEVER,
-            shadow,
-            residents,
-            latecomers,
+            shadow: Shadow::default(),
+            residents: Vec::new(),
+            latecomers: Vec::new(),
         })
+    }
+
+    /// Says how new this server is, in place of the time at which it started. A client follows the
+    /// highest generation that it has heard from, so give one to every server or to none.
+    ///
+    /// Use it where something other than a clock knows the order, such as a count of restarts or a
+    /// lease among several machines.
+    #[must_use]
+    pub fn with_generation(self, generation: u64) -> Self {
+        Self { number: ServerNumber::Given(generation), ..self }
     }
 
     /// The number of captures so far.
     pub fn tick(&self) -> u64 {
-        self.latest.tick
+        self.tick
     }
 
     /// Completes every job, and makes the world's present state the next tick, which it gives. It
     /// looks only at chunks that were written, and a value that is the same again is no change.
     ///
     /// # Errors
-    /// If the world is another, or a codec fails. The next capture then makes up for this one.
+    /// If the world is another, a codec fails, or a job has panicked, which this reports. The next
+    /// capture then makes up for this one.
     pub fn capture(&mut self, world: &mut EntityManager) -> Result<u64> {
         self.types.refuse_another(&world.store)?;
+        world.complete_all_jobs()?;
         let store = world.settled_store()?;
         self.is_mid_capture = true;
         self.shadow.make_room(store.records().len());
@@ -98,15 +133,15 @@ impl ReplicationServer {
             chunks.extend(&reordered);
             chunks.sort_unstable_by_key(|chunk| chunk.as_usize());
             chunks.dedup();
-            chunks
-                .into_iter()
-                .try_for_each(|chunk| self.see_column(store, &world.codecs, place, chunk))?;
+            chunks.into_iter().try_for_each(|chunk| self.see_column(world, store, place, chunk))?;
         }
         self.resend_references_to_latecomers(store);
         self.since = world.next_dirty_epoch();
-        self.latest.tick += 1;
+        self.tick += 1;
+        self.digests.truncate(REMEMBERED_TICKS - 1);
+        self.digests.push_front(self.shadow.digest);
         self.is_mid_capture = false;
-        Ok(self.latest.tick)
+        Ok(self.tick)
     }
 
     /// What has changed between the tick that a client has acknowledged and the last capture. For a
@@ -123,10 +158,14 @@ impl ReplicationServer {
         if self.is_mid_capture {
             return Err(Error::UnfinishedCapture);
         }
-        let is_ours =
-            acknowledged.server == self.latest.server && acknowledged.tick <= self.latest.tick;
-        let base = if is_ours { acknowledged.tick } else { 0 };
-        let types = Vec::from_iter(self.types.all.iter().map(|&index| &world.store.types[index]));
+        let (generation, base) = if self.digest_at(acknowledged.tick) == Some(acknowledged.digest) {
+            (acknowledged.generation, acknowledged.tick)
+        } else {
+            (self.number.against(acknowledged.generation), 0)
+        };
+        let digest = self.digest_at(self.tick).unwrap_or(0);
+        let reached = Acknowledgement { generation, tick: self.tick, digest };
+        let types = self.types.descriptors(&world.store);
         let mut entities = self.shadow.changes(base, |place| element_size(types[place]));
         let mut named = ArchetypeList::new(&world.store);
         for (place, component) in entities.iter_mut().flat_map(|entity| &mut entity.components) {
@@ -139,13 +178,19 @@ impl ReplicationServer {
             archetype.types().map(|index| world.store.types[index].name.clone()).collect()
         };
         let archetypes = named.listed().iter().map(names).collect();
-        Ok(Delta { base, reached: self.latest, archetypes, entities }
-            .write(&types, self.types.fingerprint))
+        Ok(Delta { base, reached, archetypes, entities }.write(&types, self.types.fingerprint))
+    }
+
+    /// What a client of this server acknowledges at a tick, if that is recent.
+    fn digest_at(&self, tick: u64) -> Option<u32> {
+        let age = usize::try_from(self.tick.checked_sub(tick)?).ok()?;
+        let parts = [*self.digests.get(age)?, self.types.fingerprint.into()].map(u64::to_le_bytes);
+        Some(xxh3_64_with_seed(parts.as_flattened(), self.number.get()) as u32)
     }
 
     /// Notes who has entered or left replication with this chunk, and what they have lost.
     fn see_entities(&mut self, store: SettledStore, chunk: ChunkId) {
-        let (types, tick) = (&self.types, self.latest.tick + 1);
+        let (types, tick) = (&self.types, self.tick + 1);
         for entity in self.residents[chunk.as_usize()].drain(..) {
             let location = locate(store.records(), entity);
             let stays = location.is_some_and(|location| {
@@ -175,8 +220,8 @@ impl ReplicationServer {
 
     fn see_column(
         &mut self,
+        world: &EntityManager,
         store: SettledStore,
-        codecs: &Codecs,
         place: usize,
         chunk: ChunkId,
     ) -> Result<()> {
@@ -195,14 +240,8 @@ impl ReplicationServer {
             match kind {
                 Kind::Plain => bytes.extend_from_slice(&column[row * size..][..size]),
                 Kind::Shared | Kind::PerChunk => bytes.extend_from_slice(&column),
-                Kind::Buffer => _ = store.pack_buffer(index, Location::new(chunk, row), &mut bytes),
-                Kind::Managed => {
-                    let value = codecs
-                        .of(descriptor.key)?
-                        .encode(store.managed(index, Location::new(chunk, row)))?;
-                    value
-                        .write(&mut bytes)
-                        .map_err(|cause| Error::conversion(&descriptor.name, cause.0))?;
+                Kind::Buffer | Kind::Managed => {
+                    values::read(world, store, index, Location::new(chunk, row), &mut bytes)?;
                 }
             }
             let enabled = table.mask(chunk).is_none_or(|mask| mask.bit(row));
@@ -210,7 +249,7 @@ impl ReplicationServer {
                 (entity, place),
                 (enabled, &bytes),
                 element_size(descriptor),
-                self.latest.tick + 1,
+                self.tick + 1,
             ) {
                 each_reference(descriptor, &mut bytes, |named| _ = self.shadow.note(named));
             }
@@ -225,7 +264,7 @@ impl ReplicationServer {
         }
         self.latecomers.sort_unstable();
         let mut bytes = Vec::new();
-        self.shadow.touch_cells(self.latest.tick + 1, |cell| {
+        self.shadow.touch_cells(self.tick + 1, |cell| {
             let mut names_one = false;
             cell.bytes[..].clone_into(&mut bytes);
             each_reference(&store.types[self.types.all[cell.place]], &mut bytes, |named| {
@@ -241,25 +280,16 @@ fn element_size(descriptor: &Descriptor) -> Option<usize> {
     (Kind::of(descriptor.shape) == Kind::Buffer).then_some(descriptor.packing.size)
 }
 
-fn each_reference(descriptor: &Descriptor, bytes: &mut Vec<u8>, visit: impl FnMut(Entity)) {
-    struct Visitor<F>(F);
-
-    impl<F: FnMut(Entity)> IdMapping for Visitor<F> {
-        fn entity(&mut self, entity: Entity) -> Entity {
-            (self.0)(entity);
-            entity
-        }
-
-        fn archetype(&mut self, archetype: EntityArchetype) -> EntityArchetype {
-            archetype
-        }
-    }
-
-    map_ids(descriptor, bytes, &mut Visitor(visit)).expect("the shadow wrote it");
+fn each_reference(descriptor: &Descriptor, bytes: &mut Vec<u8>, mut visit: impl FnMut(Entity)) {
+    let mut visitor = MapEntities(|entity| {
+        visit(entity);
+        entity
+    });
+    map_ids(descriptor, bytes, &mut visitor).expect("the shadow wrote it");
 }
 
 impl fmt::Debug for ReplicationServer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ReplicationServer").field("tick", &self.latest.tick).finish_non_exhaustive()
+        f.debug_struct("ReplicationServer").field("tick", &self.tick).finish_non_exhaustive()
     }
 }

@@ -1,6 +1,7 @@
 //! What the server last saw of each replicated entity, and the tick at which each part changed.
 
 use smallvec::SmallVec;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::delta::{BLOCK_LEN, ComponentDelta, EntityDelta};
 use crate::id::Entity;
@@ -13,6 +14,8 @@ pub(super) struct Shadow {
     /// By the server's index.
     slots: Vec<Slot>,
     group_ticks: Vec<u64>,
+    /// The hash of every change so far. Two shadows with the same one have the same contents.
+    pub(super) digest: u64,
 }
 
 #[derive(Default)]
@@ -59,6 +62,7 @@ impl Shadow {
     pub(super) fn replace(&mut self, entity: Entity, tick: u64) {
         let slot = &mut self.slots[entity.index as usize];
         (slot.version, slot.entered, slot.cells) = (entity.version, tick, Vec::new());
+        add_change(&mut self.digest, (entity, 0), None, &entity.version.to_le_bytes());
         self.group_ticks[entity.index as usize / SLOTS_IN_A_GROUP] = tick;
     }
 
@@ -71,6 +75,7 @@ impl Shadow {
         for cell in &mut self.slots[entity.index as usize].cells {
             if cell.enabled.is_some() && is_gone(cell.place) {
                 *cell = Cell::removed(cell.place, tick);
+                add_change(&mut self.digest, (entity, cell.place), None, &[]);
                 self.group_ticks[entity.index as usize / SLOTS_IN_A_GROUP] = tick;
             }
         }
@@ -108,6 +113,7 @@ impl Shadow {
             _ => Box::default(),
         };
         (cell.enabled, cell.changed) = (Some(enabled), tick);
+        add_change(&mut self.digest, (entity, place), Some(enabled), bytes);
         cell.bytes.clear();
         cell.bytes.extend_from_slice(bytes);
         self.group_ticks[entity.index as usize / SLOTS_IN_A_GROUP] = tick;
@@ -157,6 +163,17 @@ impl Shadow {
         };
         slots.filter_map(change).collect()
     }
+}
+
+fn add_change(
+    digest: &mut u64,
+    (entity, place): (Entity, usize),
+    enabled: Option<bool>,
+    bytes: &[u8],
+) {
+    let state = enabled.map_or(0, |enabled| 1 + u64::from(enabled));
+    let subject = u64::from(entity.index) << 32 | (place as u64) << 2 | state;
+    *digest = xxh3_64_with_seed(bytes, *digest ^ subject);
 }
 
 impl Cell {

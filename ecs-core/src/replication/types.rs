@@ -1,12 +1,14 @@
 //! The types that a server and its clients have agreed to replicate.
 
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::values::check_type;
 use crate::error::{Error, Result};
 use crate::id::WorldId;
 use crate::manager::EntityManager;
-use crate::save::{Kind, write_type};
+use crate::save::write_type;
 use crate::storage::{Archetype, Store};
-use crate::types::{ComponentSet, Descriptor, IdMapping, TypeIndex, keys_of};
-use crate::value::{Malformed, Value};
+use crate::types::{Descriptor, TypeIndex, TypeKey};
 
 #[derive(Clone, Debug)]
 pub(super) struct ReplicatedTypes {
@@ -14,34 +16,34 @@ pub(super) struct ReplicatedTypes {
     /// By name. A delta names a type by its place here.
     pub(super) all: Vec<TypeIndex>,
     /// Those that make an entity replicated.
-    chosen: Vec<TypeIndex>,
+    pub(super) chosen: Vec<TypeIndex>,
     /// Of their names, kinds and fields.
     pub(super) fingerprint: u32,
+    /// Of their names alone, so it outlasts a change of their fields.
+    pub(super) names_hash: u64,
 }
 
 impl ReplicatedTypes {
-    pub(super) fn new<S: ComponentSet>(world: &mut EntityManager) -> Result<Self> {
-        let mut chosen = world.store.types.register_all(&keys_of::<S>())?;
+    pub(super) fn new(world: &mut EntityManager, keys: &[&TypeKey]) -> Result<Self> {
+        let mut chosen = world.store.types.register_all(keys)?;
         let types = &world.store.types;
         types.sort(&mut chosen)?;
-        for &index in &chosen {
-            match Kind::of(types[index].shape) {
-                _ if index == TypeIndex::CLEANUP_ENTITY => return Err(Error::ResidueTag),
-                Kind::PerChunk => {
-                    return Err(Error::conversion(&types[index].name, "a client has other chunks"));
-                }
-                Kind::Managed => drop(world.codecs.of(types[index].key)?),
-                _ => {}
-            }
-        }
+        chosen.iter().try_for_each(|&index| check_type(world, index))?;
         // Without these a client's queries would match what the server's skip.
         let mut all = [&chosen[..], &[TypeIndex::PREFAB, TypeIndex::DISABLED]].concat();
         all.sort_by_key(|&index| &types[index].name);
         all.dedup();
         let mut described = Vec::new();
         all.iter().for_each(|&index| write_type(&types[index], &mut described));
-        let fingerprint = xxhash_rust::xxh3::xxh3_64(&described) as u32;
-        Ok(Self { world: world.store.id, all, chosen: chosen.to_vec(), fingerprint })
+        let fingerprint = xxh3_64(&described) as u32;
+        let names_hash = all
+            .iter()
+            .fold(0, |hash, &index| xxh3_64_with_seed(types[index].name.as_bytes(), hash));
+        Ok(Self { world: world.store.id, all, chosen: chosen.to_vec(), fingerprint, names_hash })
+    }
+
+    pub(super) fn descriptors<'a>(&self, store: &'a Store) -> Vec<&'a Descriptor> {
+        self.all.iter().map(|&index| &store.types[index]).collect()
     }
 
     pub(super) fn refuse_another(&self, store: &Store) -> Result<()> {
@@ -53,20 +55,4 @@ impl ReplicatedTypes {
         self.chosen.iter().any(|&index| archetype.has(index))
             && !archetype.has(TypeIndex::CLEANUP_ENTITY)
     }
-}
-
-/// Replaces the ids in packed values, or in the bytes of a managed component's [`Value`].
-pub(super) fn map_ids(
-    descriptor: &Descriptor,
-    bytes: &mut Vec<u8>,
-    mapping: &mut impl IdMapping,
-) -> Result<(), Malformed> {
-    if Kind::of(descriptor.shape) != Kind::Managed {
-        descriptor.packing.map_ids(bytes, mapping);
-        return Ok(());
-    }
-    let mut value = Value::read(bytes)?;
-    value.map_ids(mapping);
-    bytes.clear();
-    value.write(bytes)
 }

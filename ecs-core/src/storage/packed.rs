@@ -44,6 +44,19 @@ impl<'a> SettledStore<'a> {
         }
     }
 
+    /// Appends one row's value. Panics unless the row is live and has this plain or shared type.
+    pub(crate) fn pack_value(self, index: TypeIndex, row: Location, packed: &mut Vec<u8>) {
+        assert!(row.row() < self.0.chunks[row.chunk().as_usize()].len());
+        let (descriptor, column) = (&self.0.types[index], self.0.column(index, row.chunk()));
+        let offset = match descriptor.shape {
+            Shape::Value => row.row() * descriptor.value.size(),
+            Shape::Tag | Shape::Shared | Shape::PerChunk => 0,
+            Shape::Buffer { .. } | Shape::Managed => unreachable!("these have their own calls"),
+        };
+        // SAFETY: the row is live, so its column has a valid value there, and no job writes it.
+        unsafe { descriptor.packing.pack(column.address.add(offset), 1, packed) }
+    }
+
     /// Appends a buffer's elements, and gives its capacity outside the chunk, or 0. Panics unless
     /// the row is live and has this buffer.
     pub(crate) fn pack_buffer(self, index: TypeIndex, row: Location, packed: &mut Vec<u8>) -> u32 {

@@ -4,7 +4,6 @@ use std::sync::{Arc, Mutex};
 
 use ashlar_ecs::mods::{Loader, Mod, Off};
 use ashlar_sim::components::*;
-use ashlar_sim::vocabulary::*;
 use ashlar_sim::{City, Client};
 
 use crate::mods::{every_mod, with_mods};
@@ -74,32 +73,38 @@ fn m13_one_hook_runs_in_both_worlds_and_knows_which() {
 }
 
 #[test]
-fn a_client_that_has_strayed_is_found_out() {
+fn a_client_that_has_strayed_is_put_right_or_found_out() {
+    /// The city claims to replicate it, but its server does not send it.
+    #[derive(ashlar_ecs::Component, Clone, Copy)]
+    #[component(name = "Unsent")]
+    struct Unsent(u32);
+
     type Stray = fn(&mut ashlar_ecs::World, ashlar_ecs::Entity) -> ashlar_ecs::Result<()>;
-    let cases: [(Stray, &str); _] = [
+    let cases: [(Stray, Option<&str>); _] = [
+        (|world, citizen| world.set_component(citizen, HouseholdMember(citizen)), None),
+        (|world, citizen| world.set_component_enabled::<SeeksCollege>(citizen, true), None),
         (
-            |world, citizen| world.set_component(citizen, Level::for_experience(900)),
-            "`city::Level` of",
-        ),
-        (
-            |world, citizen| world.set_component(citizen, HouseholdMember(citizen)),
-            "`city::HouseholdMember` of",
-        ),
-        (
-            |world, citizen| world.set_component_enabled::<SeeksCollege>(citizen, true),
-            "`city::SeeksCollege` of",
+            |world, citizen| world.set_component(citizen, Unsent(2)),
+            Some("`Unsent` of the server's"),
         ),
         (
             |world, citizen| world.instantiate(citizen).map(drop),
-            "900 of `city::Citizen`, and the client 901",
+            Some("1 of `Unsent`, and the client 2"),
         ),
     ];
     for (stray, expected) in cases {
         let mut city = village(&[], "");
         let mut client = Client::join(&mut city).unwrap();
-        let replica = client.replica_of(all::<Citizen>(&mut city)[7]).unwrap();
+        let citizen = all::<Citizen>(&mut city)[7];
+        let replica = client.replica_of(citizen).unwrap();
+        city.world_mut().mark_replicated::<Unsent>().unwrap();
+        city.world_mut().add_component(citizen, Unsent(1)).unwrap();
+        client.world_mut().add_component(replica, Unsent(1)).unwrap();
+
         stray(client.world_mut(), replica).unwrap();
-        let disagreement = client.disagreement(&mut city).unwrap().unwrap();
-        assert!(disagreement.contains(expected), "{disagreement}");
+        match (client.disagreement(&mut city).unwrap(), expected) {
+            (Some(found), Some(expected)) => assert!(found.contains(expected), "{found}"),
+            (found, expected) => assert_eq!(found.as_deref(), expected),
+        }
     }
 }
