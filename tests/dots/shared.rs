@@ -213,16 +213,47 @@ fn shr_5_a_value_is_listed_until_its_last_chunk_lets_go() -> TestResult {
 }
 
 #[test]
-fn shr_5_a_querys_filter_holds_a_value_too() -> TestResult {
+fn shr_5_a_value_that_only_a_filter_holds_is_not_listed() -> TestResult {
     let mut world = World::new();
     let query = world.query().all::<Team>().build()?;
     query.set_shared_filter(&mut world, Team(9))?;
     assert_eq!(query.count(&world)?, 0);
-    assert_eq!(world.unique_shared_components::<Team>(), [Team(0), Team(9)]);
-
-    query.reset_filter(&world)?;
     assert_eq!(world.unique_shared_components::<Team>(), [Team(0)]);
     Ok(())
+}
+
+/// Bits that `==` does not see.
+#[derive(SharedComponent, Clone, Copy, Debug)]
+struct Banner {
+    team: u32,
+    pattern: u32,
+}
+
+impl PartialEq for Banner {
+    fn eq(&self, other: &Self) -> bool {
+        self.team == other.team
+    }
+}
+
+#[test]
+fn shr_1_a_filter_passes_equal_values_and_lends_its_bits_to_no_chunk() -> TestResult {
+    let mut world = World::new();
+    let (entity, query) = (world.create_entity(())?, world.query().all::<Banner>().build()?);
+    world.add_shared_component(entity, Banner { team: 1, pattern: 1 })?;
+    let snapshot = world.snapshot()?;
+    world.remove_component::<Banner>(entity)?;
+
+    query.set_shared_filter(&mut world, Banner { team: 1, pattern: 2 })?;
+    world.add_shared_component(entity, Banner { team: 1, pattern: 3 })?;
+    assert_eq!(world.get_shared_component::<Banner>(entity)?.pattern, 3);
+    assert_eq!(query.count(&world)?, 1);
+
+    world.restore(&snapshot)?;
+    let other = world.create_entity(())?;
+    world.add_shared_component(other, Banner { team: 1, pattern: 2 })?;
+    assert_eq!(world.get_shared_component::<Banner>(other)?.pattern, 1);
+    assert_eq!(query.to_entity_array(&world)?, [entity, other]);
+    Ok(world.check_invariants()?)
 }
 
 /// Unity allows sixteen.

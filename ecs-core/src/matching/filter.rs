@@ -6,7 +6,7 @@ use super::cache::QueryIndex;
 use crate::storage::{SharedValue, Version};
 use crate::types::TypeIndex;
 
-/// A query's filter settings. It keeps its shared values alive (SHR-5).
+/// A query's filter settings.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Filter {
     pub(crate) changed: RecycledVec<TypeIndex, 2>,

@@ -19,7 +19,7 @@ pub(super) struct RowTest<'a> {
 struct ChunkTests<'a> {
     changed: RecycledVec<TableView<'a>>,
     order: bool,
-    /// Only a value's address is kept, so that how long it lives never depends on a job.
+    /// The address that a passing chunk's column has.
     shared: RecycledVec<(TableView<'a>, usize)>,
     since: Version,
 }
@@ -148,7 +148,10 @@ impl<'a> Matches<'a> {
 impl<'a> ChunkTests<'a> {
     #[inline(never)]
     fn new(filter: &Filter, since: Version, store: &'a Store) -> Self {
-        let shared = filter.shared.iter().map(|value| (store.table(value.index), value.address()));
+        let shared = filter
+            .shared
+            .iter()
+            .map(|value| (store.table(value.index), store.address_in_chunks(value)));
         Self {
             changed: filter.changed.iter().map(|&index| store.table(index)).collect(),
             order: filter.order,

@@ -2,6 +2,7 @@
 
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::types::Bytes;
 
@@ -10,6 +11,8 @@ use crate::types::Bytes;
 pub(super) struct Blob {
     address: NonNull<u8>,
     layout: Layout,
+    /// How many chunks have it. Only structural changes write this, so it orders nothing.
+    chunks: AtomicUsize,
 }
 
 // SAFETY: it owns its memory, and gives out nothing but the address.
@@ -23,7 +26,8 @@ impl Blob {
             Layout::from_size_align(value.size().max(1), value.align()).expect("it is a type's");
         // SAFETY: the size is not 0.
         let address = NonNull::new(unsafe { alloc::alloc_zeroed(layout) });
-        Self { address: address.unwrap_or_else(|| alloc::handle_alloc_error(layout)), layout }
+        let address = address.unwrap_or_else(|| alloc::handle_alloc_error(layout));
+        Self { address, layout, chunks: AtomicUsize::new(0) }
     }
 
     pub(super) fn copy_of(value: Layout, bytes: &Bytes) -> Self {
@@ -38,6 +42,19 @@ impl Blob {
 
     pub(super) fn address(&self) -> NonNull<u8> {
         self.address
+    }
+
+    #[inline]
+    pub(super) fn is_in_a_chunk(&self) -> bool {
+        self.chunks.load(Ordering::Relaxed) > 0
+    }
+
+    pub(super) fn enter_chunk(&self) {
+        self.chunks.store(self.chunks.load(Ordering::Relaxed) + 1, Ordering::Relaxed);
+    }
+
+    pub(super) fn leave_chunk(&self) {
+        self.chunks.store(self.chunks.load(Ordering::Relaxed) - 1, Ordering::Relaxed);
     }
 }
 

@@ -120,12 +120,12 @@ impl Store {
         }
     }
 
-    /// Panics unless the type is shared.
+    /// For a filter, which keeps the value's bits. Panics unless the type is shared.
     pub(crate) fn intern_unpacked(&mut self, value: &Unpacked) -> Result<SharedValue> {
         let index = self.types.register(value.key)?;
         assert_eq!(self.types[index].shape, Shape::Shared);
         // SAFETY: the bytes are a value of the type.
-        Ok(unsafe { self.intern_shared(index, &value.bytes) })
+        Ok(unsafe { self.intern_shared_bits(index, &value.bytes) })
     }
 
     pub(crate) fn value_of_shared(&self, value: &SharedValue) -> Value {

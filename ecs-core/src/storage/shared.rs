@@ -1,5 +1,9 @@
 //! Shared values. Each distinct one is stored once, so chunks compare them by address (SHR-1).
-//! A value lasts while a chunk or a query's filter holds it (SHR-5), and is never written.
+//! A value is never written.
+//!
+//! Queries' filters keep values alive too, for a time that is not state: a job or a snapshot may
+//! have the last handle of a query. So only the default and the values in chunks count as in use.
+//! No two of those are equal, and a value that is not in use stands for nothing but its own bits.
 
 use std::ptr::NonNull;
 use std::sync::{Arc, Weak};
@@ -41,6 +45,8 @@ pub(super) struct SharedValues {
 impl SharedValues {
     fn new(descriptor: &Descriptor) -> Self {
         let default = Arc::new(Blob::zeroed(descriptor.value));
+        // It is in use for good.
+        default.enter_chunk();
         let field_bytes = vec![0; descriptor.packing.size];
         let by_field_bytes = Map::from_iter([(field_bytes.clone(), Arc::downgrade(&default))]);
         Self { known: vec![Arc::downgrade(&default)], by_field_bytes, field_bytes, default }
@@ -59,7 +65,8 @@ impl SharedValues {
         // SAFETY: the caller's promise.
         unsafe { pack_fields(descriptor, NonNull::from(value).cast(), &mut self.field_bytes) };
         if let Some(same) = self.by_field_bytes.get(&self.field_bytes).and_then(Weak::upgrade) {
-            return same;
+            // SAFETY: it is one of this type's values, and `equal` is the type's.
+            return equal.and_then(|equal| unsafe { self.stand_in(&same, equal) }).unwrap_or(same);
         }
         let candidate = Blob::copy_of(descriptor.value, value);
         if self.known.len() == self.known.capacity() || equal.is_some() {
@@ -68,18 +75,28 @@ impl SharedValues {
         if self.by_field_bytes.len() > 2 * self.known.len() {
             self.by_field_bytes.retain(|_, known| known.strong_count() > 0);
         }
-        let found = equal.and_then(|equal| {
-            // SAFETY: both are valid values of the type.
-            let is_equal =
-                |known: &Arc<Blob>| unsafe { equal(known.address(), candidate.address()) };
-            self.known.iter().filter_map(Weak::upgrade).find(is_equal)
-        });
+        // SAFETY: it is a copy of a valid value, and `equal` is the type's.
+        let found = equal.and_then(|equal| unsafe { self.stand_in(&candidate, equal) });
         found.unwrap_or_else(|| {
             let new = Arc::new(candidate);
             self.known.push(Arc::downgrade(&new));
             self.by_field_bytes.insert(self.field_bytes.clone(), Arc::downgrade(&new));
             new
         })
+    }
+
+    /// For a value that is not in use, the equal one that is.
+    ///
+    /// # Safety
+    /// `value` is a valid value of this type, and `equal` is the type's.
+    unsafe fn stand_in(&self, value: &Blob, equal: Equality) -> Option<Arc<Blob>> {
+        if value.is_in_a_chunk() {
+            return None;
+        }
+        let mut in_use =
+            self.known.iter().filter_map(Weak::upgrade).filter(|known| known.is_in_a_chunk());
+        // SAFETY: the known values are of the same type as `value`.
+        in_use.find(|known| unsafe { equal(known.address(), value.address()) })
     }
 }
 
@@ -157,6 +174,21 @@ impl Store {
         SharedValue { index, blob: unsafe { values.intern(descriptor, value, None) } }
     }
 
+    /// The address that a chunk's column has if the chunk's value equals this one, which is this
+    /// store's. It holds until the next structural change.
+    #[inline]
+    pub(crate) fn address_in_chunks(&self, value: &SharedValue) -> usize {
+        if value.blob.is_in_a_chunk() { value.address() } else { self.address_of_stand_in(value) }
+    }
+
+    #[cold]
+    fn address_of_stand_in(&self, value: &SharedValue) -> usize {
+        let (values, equal) = (&self.shared_values[&value.index], self.types[value.index].equal);
+        // SAFETY: this store interned the value under that index, whose `equal` this is.
+        let found = equal.and_then(|equal| unsafe { values.stand_in(&value.blob, equal) });
+        found.map_or(value.address(), |found| found.address().addr().get())
+    }
+
     fn shared_values_of(&mut self, index: TypeIndex) -> (&mut SharedValues, &Descriptor) {
         let descriptor = &self.types[index];
         (
@@ -184,8 +216,7 @@ impl Store {
             chunks.filter_map(|&chunk| self.tables[index.as_usize()].blob(chunk).cloned());
         let all = [Arc::clone(&values.default)].into_iter().chain(in_chunks);
         let mut seen = IdMap::default();
-        (all.chain(values.known.iter().filter_map(Weak::upgrade)))
-            .filter(|value| seen.insert(value.address().addr(), ()).is_none())
+        all.filter(|value| seen.insert(value.address().addr(), ()).is_none())
             // SAFETY: these are `T`'s values, and `T` is `Copy`.
             .map(|value| unsafe { value.address().cast::<T>().read() })
             .collect()

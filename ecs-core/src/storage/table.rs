@@ -50,7 +50,8 @@ impl Table {
     pub(super) fn attach_blob(&mut self, chunk: ChunkId, blob: Arc<Blob>) {
         self.attach(chunk, blob.address(), false);
         self.blobs.resize(self.entries.len(), None);
-        self.blobs[chunk.as_usize()] = Some(blob);
+        blob.enter_chunk();
+        self.blobs[chunk.as_usize()].replace(blob).inspect(|old| old.leave_chunk());
     }
 
     /// For a type of no size, or a chunk component, which starts zeroed (CHC-3).
@@ -80,7 +81,10 @@ impl Table {
     #[inline]
     pub(super) fn detach(&mut self, chunk: ChunkId) {
         self.entries.get_mut(chunk.as_usize()).map(|entry| entry.address.take());
-        self.blobs.get_mut(chunk.as_usize()).map(Option::take);
+        self.blobs
+            .get_mut(chunk.as_usize())
+            .and_then(Option::take)
+            .inspect(|old| old.leave_chunk());
         self.view().mask(chunk).inspect(|mask| mask.set(ChunkMask::default()));
     }
 
