@@ -74,7 +74,9 @@ impl<H, T: Ticket> JobBuilder<H, T> {
     }
 
     /// Inside a system, a job follows the system's dependency and then takes its place. This
-    /// leaves the system's dependency alone instead. Elsewhere it makes no difference.
+    /// leaves the system's dependency alone instead, so the job does not follow the system's other
+    /// jobs. If it uses components, it still follows earlier systems' jobs. Elsewhere it makes no
+    /// difference.
     pub fn independent(mut self) -> Self {
         self.0.chaining = Chaining::Independent;
         self

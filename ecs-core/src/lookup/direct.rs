@@ -17,38 +17,38 @@ use crate::types::{
     LinkedEntityGroup, SharedComponent, TypeKey, plain_bytes_of,
 };
 
-/// Lookups. These calls never wait: a conflict with a job is an error (LKP-7). To hold a writable
-/// lookup beside others, [`run`](crate::JobBuilder::run) a job.
+/// Lookups. Inside a system these calls wait for conflicting jobs, and elsewhere a conflict is an
+/// error (LKP-7). To hold a writable lookup beside others, [`run`](crate::JobBuilder::run) a job.
 impl EntityManager {
-    /// Reads the `T` of any entity. Refused while a job writes `T`.
+    /// Reads the `T` of any entity. It conflicts with a job that writes `T`.
     #[doc(alias = "GetComponentLookup")]
     #[inline]
     pub fn component_lookup<T: ComponentData>(&self) -> Result<ComponentLookup<'_, T>> {
-        self.finder_without_waiting(Access::Read).map(ComponentLookup)
+        self.finder_for_lookup(Access::Read).map(ComponentLookup)
     }
 
-    /// Reads and writes the `T` of any entity. Refused while a job uses `T`.
+    /// Reads and writes the `T` of any entity. It conflicts with a job that uses `T`.
     #[inline]
     pub fn component_lookup_mut<T: ComponentData>(&mut self) -> Result<ComponentLookupMut<'_, T>> {
-        self.finder_without_waiting(Access::Write).map(ComponentLookup).map(ComponentLookupMut)
+        self.finder_for_lookup(Access::Write).map(ComponentLookup).map(ComponentLookupMut)
     }
 
-    /// Reads the buffer of `T` of any entity. Refused while a job writes `T`.
+    /// Reads the buffer of `T` of any entity. It conflicts with a job that writes `T`.
     #[doc(alias = "GetBufferLookup")]
     #[inline]
     pub fn buffer_lookup<T: BufferElement>(&self) -> Result<BufferLookup<'_, T>> {
-        self.finder_without_waiting(Access::Read).map(BufferLookup)
+        self.finder_for_lookup(Access::Read).map(BufferLookup)
     }
 
-    /// Reads and writes the buffer of `T` of any entity. Refused while a job uses `T`.
+    /// Reads and writes the buffer of `T` of any entity. It conflicts with a job that uses `T`.
     #[inline]
     pub fn buffer_lookup_mut<T: BufferElement>(&mut self) -> Result<BufferLookupMut<'_, T>> {
-        self.finder_without_waiting(Access::Write).map(BufferLookup).map(BufferLookupMut)
+        self.finder_for_lookup(Access::Write).map(BufferLookup).map(BufferLookupMut)
     }
 
     #[inline]
-    fn finder_without_waiting<T: AnyComponent>(&self, access: Access) -> Result<Finder<'_, T>> {
-        let table = self.table_without_waiting(TypeKey::of::<T>(), access)?;
+    fn finder_for_lookup<T: AnyComponent>(&self, access: Access) -> Result<Finder<'_, T>> {
+        let table = self.table_for_lookup(TypeKey::of::<T>(), access)?;
         // SAFETY: no job writes `T`, and whatever does so on this thread takes `&mut self`.
         Ok(unsafe { Finder::new(&self.store, table) })
     }

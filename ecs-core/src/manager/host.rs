@@ -32,7 +32,7 @@ impl EntityManager {
     /// ```
     #[track_caller]
     pub fn job<T: Ticket>(&mut self, tickets: T) -> JobBuilder<WorldHost<'_>, T> {
-        let host = WorldHost { manager: self, scope: (), newly_followed: JobHandle::default() };
+        let host = WorldHost { manager: self, scope: (), uses_components: false };
         JobBuilder::new(host, tickets)
     }
 }
@@ -41,14 +41,12 @@ impl EntityManager {
 pub struct WorldHost<'w, Scope = ()> {
     pub(crate) manager: &'w mut EntityManager,
     pub(crate) scope: Scope,
-    /// The users of the types that this job is the first in its system to use. Unity's generated
-    /// code declares a job's types in advance; we follow their users instead of blocking on them.
-    newly_followed: JobHandle,
+    uses_components: bool,
 }
 
 impl<'w, Scope> WorldHost<'w, Scope> {
     pub(crate) fn over<Other>(self, scope: Other) -> WorldHost<'w, Other> {
-        WorldHost { manager: self.manager, scope, newly_followed: self.newly_followed }
+        WorldHost { manager: self.manager, scope, uses_components: self.uses_components }
     }
 
     #[inline(never)]
@@ -63,17 +61,10 @@ impl<'w, Scope> WorldHost<'w, Scope> {
     #[inline]
     fn record(&mut self, index: TypeIndex, access: Access) -> &SafetyRecord {
         if self.manager.jobs.widen_system(index, access) {
-            self.follow_users(index, access);
+            self.manager.jobs.follow_users(index, access);
         }
+        self.uses_components = true;
         self.manager.jobs.record_to_claim(index, &self.manager.store.types)
-    }
-
-    #[cold]
-    fn follow_users(&mut self, index: TypeIndex, access: Access) {
-        let jobs = &self.manager.jobs;
-        let users = jobs.conflicting([(index, access)]);
-        jobs.set_dependency(&JobHandle::combine([&jobs.dependency(), &users]));
-        self.newly_followed = JobHandle::combine([&self.newly_followed, &users]);
     }
 }
 
@@ -88,7 +79,8 @@ impl<Scope> Host for WorldHost<'_, Scope> {
     fn dependency(&mut self, chaining: Chaining) -> Result<JobHandle> {
         Ok(match chaining {
             Chaining::Chained => self.manager.jobs.dependency(),
-            Chaining::Independent => self.newly_followed.clone(),
+            Chaining::Independent if self.uses_components => self.manager.jobs.earlier_jobs(),
+            Chaining::Independent => JobHandle::default(),
         })
     }
 

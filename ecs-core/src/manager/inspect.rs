@@ -138,8 +138,8 @@ impl EntityManager {
         with_type.fold(0, |sum, archetype| archetype.order_changes.wrapping_add(sum))
     }
 
-    /// The default value, and then each that a chunk or a query's filter holds (SHR-5). Those of chunks
-    /// come first, in the order in which a query meets them.
+    /// The default value, and then each that a chunk holds, in the order in which a query meets
+    /// them (SHR-5).
     #[doc(alias = "GetAllUniqueSharedComponents")]
     pub fn unique_shared_components<T: SharedComponent>(&self) -> Vec<T> {
         self.store.unique_shared_values()
@@ -161,18 +161,5 @@ impl EntityManager {
         let table = self.table_after_waiting(TypeKey::of::<T>(), Access::Read)?;
         let missing = || Error::MissingComponent { entity, component: T::stable_name() };
         Ok(table.column(chunk).ok_or_else(missing)?.stamp())
-    }
-
-    /// What writes are stamped with now. It rises before and after each system's update (VER-2).
-    #[doc(alias = "GlobalSystemVersion")]
-    pub fn global_system_version(&self) -> Version {
-        self.store.now.change_version
-    }
-
-    /// Sets the global system version, so that a test can start near its wrap-around.
-    /// [`Version::NEVER`] is stepped over.
-    #[doc(alias = "SetGlobalSystemVersion")]
-    pub fn set_global_system_version(&mut self, version: Version) {
-        self.store.now.change_version = Version::new(version.get().max(1));
     }
 }

@@ -22,6 +22,7 @@ mod role;
 mod structure;
 mod system_jobs;
 mod tracker;
+mod versions;
 
 use std::fmt;
 
@@ -41,6 +42,7 @@ pub(crate) use replicas::{ReplicaList, ReplicaLists};
 pub use resources::Resource;
 use resources::Resources;
 pub use role::Role;
+use system_jobs::WeakLastVersion;
 pub(crate) use system_jobs::{HookScope, LastVersion, NamedQuery, SystemJobs};
 use tracker::JobTracker;
 
@@ -68,6 +70,8 @@ pub struct EntityManager {
     pub(crate) codecs: Codecs,
     /// The types that go to clients.
     pub(crate) replicated: Vec<TypeIndex>,
+    /// Systems' last versions. A system's queries share it, and may outlive the system.
+    last_versions: Vec<WeakLastVersion>,
     role: Role,
     scheduler: Scheduler,
 }
@@ -82,6 +86,7 @@ impl EntityManager {
             resources: Resources::default(),
             codecs: Codecs::default(),
             replicated: Vec::new(),
+            last_versions: Vec::new(),
             role: Role::default(),
             scheduler,
         };
@@ -135,10 +140,10 @@ impl EntityManager {
         Ok(self.store.table(index))
     }
 
-    /// A type's table, if no job conflicts with `access` (rule 2). This refuses instead of waiting
-    /// (LKP-7, DEP-11), and adds the type to the running system's sets.
+    /// A type's table, once no job conflicts with `access` (rule 2). It adds the type to the running
+    /// system's sets. Outside a system it refuses instead of waiting (LKP-7, DEP-11).
     #[inline]
-    pub(crate) fn table_without_waiting(
+    pub(crate) fn table_for_lookup(
         &self,
         key: &'static TypeKey,
         access: Access,
@@ -147,8 +152,7 @@ impl EntityManager {
             self.jobs.declare_unmet(key, access);
             return Ok(TableView::default());
         };
-        self.jobs.declare(index, access, &self.store.types)?;
-        self.jobs.refuse_conflicting(index, access)?;
+        self.jobs.admit_lookup(index, access, &self.store.types)?;
         Ok(self.store.table(index))
     }
 

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use ashlar_jobs::host::{HandleList, PanicSink};
 use ashlar_jobs::sync::{AtomicU64, Ordering};
@@ -24,6 +24,9 @@ pub(crate) struct SystemJobs {
     /// The prepared walks whose types are in those sets.
     pub(super) walks: Vec<usize>,
     pub(super) dependency: JobHandle,
+    /// The jobs from outside this update that conflict with its sets. Even an independent job
+    /// follows them, if it uses a component.
+    pub(super) earlier_jobs: JobHandle,
     /// The queries that it has built, or implied by a loop or a job (SYS-4).
     pub(crate) queries: Vec<QueryIndex>,
     pub(super) last_version: LastVersion,
@@ -65,6 +68,7 @@ impl SystemJobs {
             unmet_types,
             walks,
             dependency,
+            earlier_jobs: JobHandle::default(),
             queries,
             last_version,
             named_queries,
@@ -137,7 +141,20 @@ impl SystemJobs {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct LastVersion(Arc<AtomicU64>);
 
+/// It does not keep the version alive.
+pub(super) struct WeakLastVersion(Weak<AtomicU64>);
+
+impl WeakLastVersion {
+    pub(super) fn upgrade(&self) -> Option<LastVersion> {
+        self.0.upgrade().map(LastVersion)
+    }
+}
+
 impl LastVersion {
+    pub(super) fn downgrade(&self) -> WeakLastVersion {
+        WeakLastVersion(Arc::downgrade(&self.0))
+    }
+
     pub(crate) fn is_same(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }

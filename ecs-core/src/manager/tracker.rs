@@ -192,11 +192,23 @@ impl JobTracker {
         Ok(self.accounts.borrow_mut().panics.report()?)
     }
 
-    /// For the calls that never wait (LKP-7, DEP-11).
+    /// For lookups and singletons. Inside a system this waits, on every update as on the first, when
+    /// DEP-4 makes it wait. Elsewhere it refuses (LKP-7, DEP-11).
     #[inline]
-    pub(crate) fn refuse_conflicting(&self, index: TypeIndex, access: Access) -> Result<()> {
-        if self.busy.get()
-            && let Some(users) = self.accounts.borrow().unsettled(index, access)
+    pub(crate) fn admit_lookup(
+        &self,
+        index: TypeIndex,
+        access: Access,
+        types: &TypeRegistry,
+    ) -> Result<()> {
+        self.widen_system(index, access);
+        if !self.busy.get() {
+            return Ok(());
+        }
+        if self.running_system.borrow().is_some() {
+            return self.settle_for_access(index, access, types);
+        }
+        if let Some(users) = self.accounts.borrow().unsettled(index, access)
             && let Some(record) = &users.record
         {
             record.lease(access)?;
@@ -306,6 +318,23 @@ impl JobTracker {
         system.as_ref().map(|system| system.dependency.clone()).unwrap_or_default()
     }
 
+    /// What the running system's jobs must follow, apart from one another.
+    pub(super) fn earlier_jobs(&self) -> JobHandle {
+        let system = self.running_system.borrow();
+        system.as_ref().map(|system| system.earlier_jobs.clone()).unwrap_or_default()
+    }
+
+    /// Makes the running system's jobs follow the users of a type that is new to it. Unity's
+    /// generated code declares a job's types in advance; we follow their users instead of blocking.
+    #[cold]
+    pub(super) fn follow_users(&mut self, index: TypeIndex, access: Access) {
+        let users = self.conflicting([(index, access)]);
+        self.set_dependency(&JobHandle::combine([&self.dependency(), &users]));
+        if let Some(system) = self.running_system.get_mut() {
+            system.earlier_jobs = JobHandle::combine([&system.earlier_jobs, &users]);
+        }
+    }
+
     pub(crate) fn set_dependency(&self, handle: &JobHandle) {
         if let Some(system) = &mut *self.running_system.borrow_mut() {
             system.dependency = handle.clone();
@@ -346,6 +375,7 @@ impl JobTracker {
         if self.busy.get() && !system.types.is_empty() {
             system.dependency = self.accounts.get_mut().first_dependency(&system);
         }
+        system.earlier_jobs = system.dependency.clone();
         self.running_system.get_mut().replace(system)
     }
 

@@ -74,8 +74,8 @@ impl EntityQuery {
     /// Schedules a job that lists the matching entities, and returns at once. The list can be
     /// given to jobs that follow the handle, or read once that is completed.
     ///
-    /// The job follows the writers of the types that it reads. It is
-    /// [`independent`](crate::JobBuilder::independent) of the running system's dependency.
+    /// The job follows the writers of the types that it reads. Inside a system it also joins the
+    /// chain, as any [`job`](EntityManager::job) does, so the next job can use the list.
     #[doc(alias = "ToEntityListAsync")]
     #[track_caller]
     pub fn to_entity_list_async(
@@ -115,7 +115,6 @@ impl EntityQuery {
         let list = NativeList::temporary(self.count_ignoring_filters(world)?);
         let handle = (world.entity_job::<Q>().with(list.read_write()).matching(self))
             .named(name)
-            .independent()
             .after(&writers)
             .schedule(move |item, list| list.push(copy(item)))?;
         Ok((list, handle))

@@ -1,6 +1,7 @@
 //! Queries with exactly one match (QRY-13, QRY-14).
 //!
-//! Reaching a singleton's component never waits: a conflict with a job is an error (DEP-11).
+//! Inside a system, reaching a singleton's component waits for conflicting jobs. Elsewhere a
+//! conflict is an error (DEP-11).
 
 use super::entity_query::EntityQuery;
 use crate::error::{Error, Result};
@@ -44,7 +45,7 @@ impl EntityQuery {
         self.get_singleton_mut(world).map(|singleton| *singleton = value)
     }
 
-    /// Borrows the one match's buffer of `T`. Unlike the others, this waits for its writer.
+    /// Borrows the one match's buffer of `T`. It waits for its writer, even outside a system.
     #[doc(alias = "GetSingletonBuffer")]
     pub fn get_singleton_buffer<'w, T: BufferElement>(
         &self,

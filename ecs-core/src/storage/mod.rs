@@ -14,6 +14,7 @@
 //! 6. A structural change checks first and cannot fail afterwards. A user's code (`clone`, `==`)
 //!    runs only before it, and destructors only after it (H7, H8).
 
+mod ageing;
 mod archetype;
 mod archetype_set;
 #[allow(unsafe_code)]

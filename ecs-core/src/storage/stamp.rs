@@ -4,6 +4,10 @@ use ashlar_jobs::sync::{AtomicU64, Ordering};
 
 /// A reading of the world's global system version (VER-1). It wraps, so compare readings with
 /// [`is_newer_than`](Self::is_newer_than).
+///
+/// The world renumbers the versions of its chunks and systems as they grow old, so those can be
+/// compared for ever. A copy that you keep is good for 2³⁰ steps, so to ask what has changed since
+/// a system's last update, use its [`last_system_version`](crate::SystemState::last_system_version).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Version(u32);
 

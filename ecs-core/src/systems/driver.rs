@@ -41,6 +41,7 @@ impl Driver<'_> {
     /// The system can be found from the start, so systems that need each other do not recurse.
     pub(super) fn create(&mut self, system: Box<dyn System>) -> Result<SystemHandle> {
         let index = self.systems.insert(system);
+        self.manager.keep_comparable(&self.systems.entries[index].last_version);
         let created = self.between_versions(|driver| driver.call_seldom(index, System::on_create));
         if let Some(body) = &mut self.systems.entries[index].body {
             body.jobs.is_new = false;
@@ -168,9 +169,9 @@ impl Driver<'_> {
     /// VER-2.
     #[inline(always)]
     fn between_versions<R>(&mut self, call: impl FnOnce(&mut Self) -> R) -> R {
-        self.manager.store.now.change_version.advance();
+        self.manager.advance_version();
         let outcome = call(self);
-        self.manager.store.now.change_version.advance();
+        self.manager.advance_version();
         outcome
     }
 

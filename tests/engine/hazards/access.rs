@@ -140,20 +140,23 @@ fn h1_a_job_cannot_have_two_writers_of_one_command_buffer() {
 fn h1_a_hook_cannot_go_round_its_systems_job() -> TestResult {
     let (mut world, outcomes) = (World::new(), Log::default());
     let (health, seen) = (resolved::<Health>(&mut world)?, outcomes.clone());
-    world.add_system(Script::new(|state| Ok(schedule_writer::<Health>(state).map(drop)?)))?;
+    let (writer, twin) = (Witness::default(), Log::default());
+    let (watched, pending) = (writer.clone(), twin.clone());
+    world.add_system(Script::new(move |state| Ok(watched.schedule_writer::<Health>(state)?)))?;
     hook(&mut world, move |context, next| {
         next.run(context);
         context.set_dependency(&JobHandle::default());
         seen.push(context.job(health.read_lookup()).schedule(|_| {}).map(drop));
         seen.push(context.job(health.read_lookup()).run(|_| {}));
-        seen.push(context.component_lookup::<Health>().map(drop));
+        context.component_lookup::<Health>()?;
+        pending.push(writer.is_pending());
         Ok(())
     })?;
     world.update()?;
-    let [scheduled, run, direct] = outcomes.take().try_into().unwrap();
+    let [scheduled, run] = outcomes.take().try_into().unwrap();
     assert_refused!(scheduled, Error::Job(JobError::Conflict { .. }));
     assert_refused!(run, Error::Job(JobError::HeldByJob { .. }));
-    assert_refused!(direct, Error::Job(JobError::HeldByJob { .. }));
+    assert_eq!(twin.take(), [false], "a lookup waits for it");
     Ok(())
 }
 

@@ -123,6 +123,7 @@ impl Loader<'_> {
         let owner = saved.owner.and_then(|place| owners.get(place)?.clone()).unwrap_or_else(|| {
             let ownerless = LastVersion::default();
             ownerless.set(Version::new(saved.since));
+            world.keep_comparable(&ownerless);
             ownerless
         });
         Ok(Some(EntityQuery::from_parts(

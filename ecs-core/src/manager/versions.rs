@@ -1,0 +1,59 @@
+//! The global system version, and the sync point at which old versions are renumbered.
+
+use super::{EntityManager, LastVersion};
+use crate::storage::Version;
+
+impl EntityManager {
+    /// What writes are stamped with now. It rises before and after each system's update (VER-2).
+    #[doc(alias = "GlobalSystemVersion")]
+    pub fn global_system_version(&self) -> Version {
+        self.store.now.change_version
+    }
+
+    /// Sets the global system version, so that a test can start near its wrap-around, or let days
+    /// pass at once. Up to 2²⁹ steps back only sets it. Any other version is reached by counting
+    /// forwards, with old versions renumbered on the way (VER-4). [`Version::NEVER`] is stepped over.
+    #[doc(alias = "SetGlobalSystemVersion")]
+    pub fn set_global_system_version(&mut self, version: Version) {
+        let target = Version::new(version.get().max(1));
+        loop {
+            let now = self.global_system_version();
+            if now.next_period().steps_since(now) > target.steps_since(now) {
+                break;
+            }
+            self.store.now.change_version = now.next_period();
+            self.renumber_old_versions();
+        }
+        self.store.now.change_version = target;
+    }
+
+    /// One step of VER-2.
+    #[inline(always)]
+    pub(crate) fn advance_version(&mut self) {
+        self.store.now.change_version.advance();
+        if self.store.now.change_version.begins_period() {
+            self.renumber_old_versions();
+        }
+    }
+
+    /// Has this version renumbered with the chunks', for as long as anything holds it.
+    pub(crate) fn keep_comparable(&mut self, version: &LastVersion) {
+        if self.last_versions.len() == self.last_versions.capacity() {
+            self.last_versions.retain(|version| version.upgrade().is_some());
+            self.last_versions.reserve(self.last_versions.len());
+        }
+        self.last_versions.push(version.downgrade());
+    }
+
+    #[cold]
+    fn renumber_old_versions(&mut self) {
+        // Inside a job nothing may wait. The next period then makes up for this one.
+        if self.jobs.complete_all().is_err() {
+            return;
+        }
+        let renumbering = self.store.renumber_old_versions();
+        for version in self.last_versions.iter().filter_map(|version| version.upgrade()) {
+            version.set(renumbering.apply(version.get()));
+        }
+    }
+}
