@@ -57,3 +57,21 @@ fn its_types_are_saved_and_found_by_the_names_of_their_parts()
     }
     Ok(())
 }
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn f18_its_types_count_as_they_are_laid_out_by_default() {
+    fn check<T: ashlar_ecs::Field>() {
+        let lane = ashlar_ecs::__private::NominalLayout::scalar(align_of::<T>());
+        let real = lane.array(size_of::<T>() / align_of::<T>());
+        assert_eq!(T::NOMINAL, real, "{}", std::any::type_name::<T>());
+    }
+    check::<Pose>();
+    check::<Vec3>();
+    check::<Vec4>();
+    check::<Quat>();
+    check::<DVec2>();
+    check::<Mat2>();
+    check::<Mat3>();
+    check::<Mat4>();
+}
