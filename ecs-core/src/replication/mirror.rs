@@ -39,11 +39,10 @@ impl Mirror {
     pub(super) fn update(&mut self, world: &mut EntityManager, delta: Option<Delta>) -> Result<()> {
         world.store_at_sync_point()?;
         let mut since = std::mem::replace(&mut self.since, Epoch::NEVER);
-        let mut changed = Vec::new();
+        let (mut changed, mut replaced) = (Vec::new(), Vec::new());
         if let Some(delta) = delta {
             changed.extend(delta.entities.iter().map(|change| change.entity.index));
-            changed.extend(self.replicas.indices().take_while(|_| delta.base == 0));
-            self.received.merge(delta, &self.types.descriptors(&world.store));
+            replaced = self.received.merge(delta, &self.types.descriptors(&world.store));
         }
 
         let was_rewound = self.replicas.follow(world)?;
@@ -56,22 +55,24 @@ impl Mirror {
             touched = self.replicas.indices().chain(self.received.0.keys().copied()).collect();
         }
         changed.extend(&touched);
-        for list in [&mut changed, &mut touched] {
-            list.sort_unstable();
+        replaced.extend(&touched);
+        for list in [&mut changed, &mut replaced, &mut touched] {
+            list.sort();
             list.dedup();
         }
 
         // Every entity first, so that each reference finds its replica.
         let mut may_have_lost_others = false;
-        for &index in &changed {
+        for &index in &replaced {
             may_have_lost_others |= self.end_if_stale(world, index)?;
         }
         if may_have_lost_others {
             return self.update(world, None);
         }
-        changed.iter().try_for_each(|&index| self.create_if_missing(world, index))?;
+        replaced.iter().try_for_each(|&index| self.create_if_missing(world, index))?;
+        let (mut touched, mut bytes) = (touched.into_iter().peekable(), Vec::new());
         for index in changed {
-            self.correct(world, index, touched.binary_search(&index).is_ok())?;
+            self.correct(world, index, touched.next_if_eq(&index).is_some(), &mut bytes)?;
         }
         self.note_residents(&world.store, since);
         self.since = world.next_dirty_epoch();
@@ -146,8 +147,14 @@ impl Mirror {
     }
 
     /// Writes the components that have just arrived. If the replica was touched, it compares the
-    /// others first, so that change filters see only what differed.
-    fn correct(&mut self, world: &mut EntityManager, index: u32, is_touched: bool) -> Result<()> {
+    /// others first, so that change filters see only what differed. `bytes` is scratch space.
+    fn correct(
+        &mut self,
+        world: &mut EntityManager,
+        index: u32,
+        is_touched: bool,
+        bytes: &mut Vec<u8>,
+    ) -> Result<()> {
         let (Some(original), Some((_, replica))) =
             (self.received.0.get_mut(&index), self.replicas.at(index))
         else {
@@ -165,9 +172,10 @@ impl Mirror {
         let mut ids =
             MapEntities(|entity| self.replicas.replica_of(entity).unwrap_or(Entity::NULL));
         for component in original.components.iter_mut().filter(|own| own.is_new || is_touched) {
-            let (index, mut bytes) = (self.types.all[component.place], component.bytes.to_vec());
-            map_ids(&world.store.types[index], &mut bytes, &mut ids).map_err(bad_delta)?;
-            let value = (component.enabled, &*bytes);
+            let index = self.types.all[component.place];
+            component.bytes[..].clone_into(bytes);
+            map_ids(&world.store.types[index], bytes, &mut ids).map_err(bad_delta)?;
+            let value = (component.enabled, &bytes[..]);
             if component.is_new || !has_value(world, replica, index, value)? {
                 values::write(world, replica, index, value)?;
             }

@@ -31,22 +31,30 @@ pub(super) struct ReceivedComponent {
 }
 
 impl Received {
-    /// `types` are the replicated ones.
-    pub(super) fn merge(&mut self, delta: Delta, types: &[&Descriptor]) {
+    /// Gives the indices at which an entity may have begun or ended. `types` are the replicated ones.
+    pub(super) fn merge(&mut self, delta: Delta, types: &[&Descriptor]) -> Vec<u32> {
+        let mut replaced = Vec::new();
         if delta.base == 0 {
-            self.0.clear();
+            replaced.extend(std::mem::take(&mut self.0).into_keys());
         }
         for change in delta.entities {
             let (index, version) = (change.entity.index, change.entity.version);
             if change.is_whole && version != 0 {
                 let components = Vec::with_capacity(change.components.len());
-                self.0.insert(index, Original { version, components });
+                let mut original = Original { version, components };
+                original.merge(change, types);
+                self.0.insert(index, original);
+            } else if let Some(original) =
+                self.0.get_mut(&index).filter(|own| own.version == version)
+            {
+                original.merge(change, types);
+                continue;
+            } else {
+                self.0.remove(&index);
             }
-            match self.0.get_mut(&index) {
-                Some(original) if original.version == version => original.merge(change, types),
-                _ => _ = self.0.remove(&index),
-            }
+            replaced.push(index);
         }
+        replaced
     }
 }
 

@@ -1,6 +1,5 @@
 //! Which entity of a client's world stands for which of the server's.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -8,6 +7,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use crate::error::Result;
 use crate::id::Entity;
 use crate::manager::{EntityManager, ReplicaList, ReplicaLists};
+use crate::types::Map;
 
 /// The client's copy of its [list in the world](ReplicaLists). The world's is the true one: after a
 /// restore, an id in this copy may belong to any other entity.
@@ -15,7 +15,7 @@ use crate::manager::{EntityManager, ReplicaList, ReplicaLists};
 pub(super) struct Replicas {
     list: ReplicaList,
     /// By replica.
-    originals: BTreeMap<Entity, Entity>,
+    originals: Map<Entity, Entity>,
     /// Of the list among the world's.
     place: usize,
     /// Stands for the client and its clones, and tells others whether any of them is left.
@@ -26,7 +26,7 @@ impl Replicas {
     /// `types` is the hash of the replicated types' names.
     pub(super) fn new(types: u64) -> Self {
         let list = ReplicaList { types, ..Default::default() };
-        Self { list, originals: BTreeMap::new(), place: 0, keeper: Arc::new(()) }
+        Self { list, originals: Map::default(), place: 0, keeper: Arc::new(()) }
     }
 
     /// The indices of the server's entities that have one.
@@ -93,19 +93,20 @@ impl Replicas {
         entry: Option<(u32, Entity)>,
     ) -> Result<()> {
         let (version, replica) = entry.unwrap_or((0, Entity::NULL));
-        let change = [index, version, replica.index, replica.version].map(u32::to_le_bytes);
-        let revision = xxh3_64_with_seed(change.as_flattened(), self.list.revision);
-        if let Some((_, earlier)) = self.at(index) {
-            self.originals.remove(&earlier);
-        }
-        self.originals.extend(entry.map(|_| (replica, Entity { index, version })));
-        for list in [&mut world.resource_mut::<ReplicaLists>()?.lists[self.place], &mut self.list] {
+        let words = [index, version, replica.index, replica.version].map(u32::to_le_bytes);
+        let revision = xxh3_64_with_seed(words.as_flattened(), self.list.revision);
+        let change = |list: &mut ReplicaList| {
             list.revision = revision;
             match entry {
                 Some(entry) => list.replicas.insert(index, entry),
                 None => list.replicas.remove(&index),
-            };
+            }
+        };
+        change(&mut world.resource_mut::<ReplicaLists>()?.lists[self.place]);
+        if let Some((_, earlier)) = change(&mut self.list) {
+            self.originals.remove(&earlier);
         }
+        self.originals.extend(entry.map(|_| (replica, Entity { index, version })));
         Ok(())
     }
 }
