@@ -123,6 +123,40 @@ fn f18_a_managed_component_counts_as_4_bytes() -> TestResult {
     Ok(())
 }
 
+/// Saves from when a managed value counted with its size have such chunks.
+#[test]
+fn f18_a_save_with_other_capacities_loads_whole() -> TestResult {
+    #[derive(ManagedComponent, Clone)]
+    #[component(name = "Page", max_chunk_capacity = 1)]
+    struct Alone(u16);
+    #[derive(ManagedComponent, Clone)]
+    #[component(name = "Page")]
+    struct Together([u16; 8000]);
+
+    let (mut before, mut after) = (World::new(), World::new());
+    let number = |bytes: &[u8]| bytes.try_into().map(u16::from_le_bytes);
+    before.register_codec(
+        |page: &Alone| Ok(page.0.to_le_bytes().into()),
+        move |bytes| Ok(Alone(number(bytes)?)),
+    )?;
+    after.register_codec(
+        |page: &Together| Ok(page.0[7999].to_le_bytes().into()),
+        move |bytes| Ok(Together([number(bytes)?; 8000])),
+    )?;
+    let entities = before.create_entities([(); 600])?;
+    for (&entity, number) in entities.iter().zip(0..) {
+        before.add_component(entity, Alone(number))?;
+    }
+
+    after.load(&before.save()?)?;
+    assert_eq!(after.chunk_of(entities[0])?.capacity, 128);
+    before.load(&after.save()?)?;
+    for (&entity, number) in entities.iter().zip(0..) {
+        assert_eq!(before.get_component_ref::<Alone>(entity)?.0, number);
+    }
+    Ok(())
+}
+
 #[test]
 fn f18_a_row_above_a_mebibyte_is_refused() {
     let mut world = World::new();

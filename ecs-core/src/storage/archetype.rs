@@ -146,6 +146,14 @@ impl Archetype {
         size_of::<Entity>() + self.members.iter().map(|member| member.row_size).sum::<usize>()
     }
 
+    /// The memory that a chunk with so many rows takes. A column of managed values may be far larger
+    /// than a page, and its spare rows are never touched.
+    pub(crate) fn resident_bytes(&self, rows: usize) -> usize {
+        let managed = self.members.iter().filter(|member| member.shape == Shape::Managed);
+        let managed: usize = managed.map(|member| member.row_size).sum();
+        (self.row_bytes() - managed) * self.capacity + managed * rows
+    }
+
     #[inline]
     pub(crate) fn types(&self) -> impl Iterator<Item = TypeIndex> {
         self.members.iter().map(|member| member.index)

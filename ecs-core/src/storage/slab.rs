@@ -52,7 +52,9 @@ impl Slab {
         let memory = memory.unwrap_or_else(|| alloc::handle_alloc_error(layout));
         let mut slab =
             Self { memory, layout, columns, windows, in_use: 0, returned: FreeSet::default() };
-        slab.advise(Advice::UseHugePages);
+        if fills_huge_page {
+            slab.advise(Advice::UseHugePages);
+        }
         slab
     }
 

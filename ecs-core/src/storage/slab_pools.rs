@@ -12,6 +12,9 @@ use super::slab::{CACHE_LINE, Slab};
 /// every frame.
 const SPARE_BYTES: usize = 2 * HUGE_PAGE;
 
+/// Only large managed values make a window larger. Huge pages would make its spare rows resident.
+const MOST_BYTES_ON_HUGE_PAGES: usize = 64 << 10;
+
 /// Stands for one layout of columns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct PoolId(u32);
@@ -34,6 +37,7 @@ pub(super) struct SlabPools {
 struct Pool {
     columns: Box<[Layout]>,
     most_windows: usize,
+    uses_huge_pages: bool,
     slots: Vec<Slot>,
     /// The slots that have a free window, or no slab.
     with_room: FreeSet,
@@ -52,8 +56,9 @@ impl SlabPools {
         let padding: usize = columns.iter().map(|column| column.align().max(CACHE_LINE)).sum();
         let window: usize = columns.iter().map(Layout::size).sum();
         let most_windows = (HUGE_PAGE.saturating_sub(padding) / window).max(1);
+        let uses_huge_pages = window <= MOST_BYTES_ON_HUGE_PAGES;
         let (slots, with_room) = Default::default();
-        self.pools.push(Pool { columns, most_windows, slots, with_room });
+        self.pools.push(Pool { columns, most_windows, uses_huge_pages, slots, with_room });
         PoolId(self.pools.len() as u32 - 1)
     }
 
@@ -71,7 +76,7 @@ impl SlabPools {
         self.spare_bytes -= slot.as_ref().filter(|slab| slab.is_empty()).map_or(0, Slab::size);
         let slab = slot.get_or_insert_with(|| {
             let windows = (1 << number.min(HUGE_PAGE.ilog2() as usize)).min(pool.most_windows);
-            Slab::new(&pool.columns, windows, windows == pool.most_windows)
+            Slab::new(&pool.columns, windows, pool.uses_huge_pages && windows == pool.most_windows)
         });
         let place = slab.take_window();
         if !slab.is_full() {

@@ -38,7 +38,7 @@ impl Loader<'_> {
             // Fields that were added may have made room for fewer rows.
             for (part, entities) in saved.entities.chunks(archetype.capacity).enumerate() {
                 chunk_count += 1;
-                self.budget.spend(archetype.capacity, archetype.row_bytes() as u64)?;
+                self.budget.spend(1, archetype.resident_bytes(entities.len()) as u64)?;
                 for index in archetype.types() {
                     let earlier = table_lens.insert(index, chunk_count).unwrap_or(0);
                     self.budget.spend(chunk_count - earlier, TABLE_ENTRY_BYTES)?;
