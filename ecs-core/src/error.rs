@@ -272,8 +272,8 @@ pub enum Error {
     #[non_exhaustive]
     OrderCycle { group: String, systems: Vec<String> },
 
-    /// A time or a step is not a finite number.
-    #[error("{what} cannot be {value}; use a finite number that is not negative")]
+    /// A time or a step is negative, too large or not a number.
+    #[error("{what} cannot be {value}; use a number from 0 to 10^11")]
     #[non_exhaustive]
     BadTime { what: &'static str, value: f64 },
 
@@ -289,12 +289,78 @@ pub enum Error {
     #[non_exhaustive]
     SystemGone { system: String },
 
-    /// A managed component was to be saved, loaded or replicated without a codec (WLD-8).
+    /// A managed component is neither state nor local, and has no codec (WLD-8, F2).
     #[error(
-        "the managed component `{component}` has no codec; call `register_derived_codec` or `register_codec`"
+        "the managed component `{component}` is not made of state; derive `State` for it and its parts, call `register_codec`, or mark it `#[component(local)]`"
     )]
     #[non_exhaustive]
     NoCodec { component: String },
+
+    /// A system has fields, and does not say which of them are state (F1).
+    #[error(
+        "system `{system}` does not declare its fields; list them in its `impl System` with `state_fields!(a, b; local: c)`, or have `is_local` give true"
+    )]
+    #[non_exhaustive]
+    UndeclaredFields { system: String },
+
+    /// A local system would change the world's state (F4).
+    #[error(
+        "a local system cannot {action}, which would change the world's state; declare that local too, or leave it to another system"
+    )]
+    #[non_exhaustive]
+    NotLocal { action: String },
+
+    /// A container holds itself, or containers are nested too deep (F3).
+    #[error("a container holds itself, or more than {most} lie within one another; flatten them")]
+    #[non_exhaustive]
+    NestedContainers { most: usize },
+
+    /// A value with a codec, or with `State` that is written by hand, is not as it was in the
+    /// snapshot. All else is restored (F3).
+    #[error(
+        "`{name}` was not restored, since it shares data with its clone or was written through `&self`; derive `State` for it, and keep shared data in a `NativeBox`"
+    )]
+    #[non_exhaustive]
+    SharedWrite { name: String },
+
+    /// A mod was loaded or unloaded after the snapshot (F5).
+    #[error(
+        "the mod `{name}` was {what} after the snapshot; undo that first, or take a new snapshot"
+    )]
+    #[non_exhaustive]
+    ModsDiffer { name: String, what: &'static str },
+
+    /// The world that was saved had a mod that this one lacks (F6).
+    #[error(
+        "the save was made with the mod `{name}`; load that first, or go on without it by `LoadOptions::discard`"
+    )]
+    #[non_exhaustive]
+    SavedWithMod { name: String },
+
+    /// A save has a field that the program's type lacks (F7).
+    #[error(
+        "loading `{name}` would lose data: {cause}; say what became of it with `LoadOptions::rename_field` or `discard_field`"
+    )]
+    #[non_exhaustive]
+    UnknownField { name: String, cause: String },
+
+    /// A system would never run (F20).
+    #[error(
+        "system `{system}` is in no group, so it would never run; call `add_to_group`, or make it with `create_manual_system`"
+    )]
+    #[non_exhaustive]
+    Ungrouped { system: String },
+
+    /// A system cannot join a group (F20).
+    #[error("system `{system}` cannot join `{group}`: {problem}")]
+    #[non_exhaustive]
+    BadMember { system: String, group: String, problem: &'static str },
+
+    /// A version filter was set on a query that no system built (F20).
+    #[error(
+        "a version filter compares with the last update of the system that built the query, and none built this one; build it in `on_create`"
+    )]
+    FilterOutsideSystem,
 
     /// The bytes are not a whole save.
     #[error("this is not a usable save: {reason}")]

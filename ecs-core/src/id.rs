@@ -116,6 +116,10 @@ impl EntityArchetype {
 pub(crate) struct WorldId(u32);
 
 impl WorldId {
+    pub(crate) fn to_bits(self) -> u32 {
+        self.0
+    }
+
     pub(crate) fn unique() -> Self {
         // Not loom's: it orders nothing, and it outlives each run of a model.
         static NEXT: AtomicU32 = AtomicU32::new(1);

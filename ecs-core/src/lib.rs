@@ -31,7 +31,7 @@
 //! | work on other threads | [`EntityManager::entity_job`], [`EntityManager::chunk_job`], [`EntityManager::job`] |
 //! | change the structure from a job | [`EntityCommandBuffer`], [`EntityCommandBufferSystem`] |
 //! | run every frame | [`System`], [`SystemGroup`] |
-//! | roll back | [`Snapshot`], [`SnapshotRing`], [`state_fields!`] |
+//! | roll back | [`Snapshot`], [`SnapshotRing`], [`state_fields!`], [`System::is_local`] |
 //! | save, load and compare | [`Save`], [`World::load`], [`LoadOptions`] |
 //! | keep a client like a server | [`ReplicationServer`], [`ReplicationClient`] |
 //! | reach components by name, or describe them at run time | [`reflect`] |
@@ -85,10 +85,13 @@ pub mod strategies;
 /// What the macros expand to. In a module, so that `use ashlar_ecs::*` brings no method of it.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::state::state_field;
-    pub use crate::systems::SystemField;
+    pub use crate::state::{
+        Holds, Probe, StateByFields, Survey, managed_info, probes, state_field, typed_mut,
+    };
+    pub use crate::systems::{Declared, SystemField};
     pub use crate::types::NominalLayout;
     pub use crate::types::WriteGroup;
+    pub use crate::types::{IdMapping, ManagedInfo};
 }
 
 #[doc(hidden)]
@@ -114,7 +117,9 @@ pub use lookup::{
     BufferLookup, BufferLookupMut, ComponentLookup, ComponentLookupMut, ReadBufferLookup,
     ReadLookup, Unrestricted, WriteBufferLookup, WriteLookup,
 };
-pub use manager::{ArchetypeInfo, ChunkInfo, EntityManager, Resource, Role, WorldHost};
+pub use manager::{
+    AnyResource, ArchetypeInfo, ChunkInfo, EntityManager, Resource, Role, WorldHost,
+};
 pub use matching::{ArchetypeChunk, QueryOptions};
 pub use query::{
     BufferAccessor, BufferAccessorMut, ChangeVersion, ChunkComponentMut, ChunkIndex,

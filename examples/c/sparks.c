@@ -97,6 +97,7 @@ static AshlarStatus add_system(AshlarWorld *world, const char *name, AshlarUpdat
   system.name = name;
   system.update = update;
   system.user = user;
+  system.flags = ASHLAR_STATELESS; /* The updates only read what `user` leads to. */
   return ashlar_system_add(world, &system);
 }
 

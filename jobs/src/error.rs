@@ -65,6 +65,11 @@ pub enum JobError {
     #[non_exhaustive]
     Disposed { resource: String },
 
+    /// A local system would write a container that belongs to a world's state.
+    #[error("{resource} is part of the world's state, so a local system may only read it")]
+    #[non_exhaustive]
+    NotLocal { resource: String },
+
     /// A job tried what only an owner may do (JOB-4).
     #[error("cannot {action} inside a job; give the job a ticket or a dependency instead")]
     #[non_exhaustive]

@@ -29,6 +29,7 @@
 pub mod sync;
 
 mod inside_job;
+mod local_scope;
 #[allow(unsafe_code)]
 mod recycle;
 
@@ -79,8 +80,10 @@ pub use ticket::{Batch, Bind, Host, ParallelTicket, Ticket};
 /// What `ashlar-ecs` needs for its own kinds of ticket. It may change in any version.
 #[doc(hidden)]
 pub mod host {
+    pub use crate::container::HostContainer;
     pub use crate::graph::WhySync;
     pub use crate::handle::{HandleList, KeptPanics};
+    pub use crate::local_scope::LocalScope;
     pub use crate::panic::{PanicSink, panic_message};
     pub use crate::recycle::{RecycledArc, RecycledBox, RecycledVec};
     pub use crate::safety::{Claims, Lease, SafetyRecord};

@@ -10,6 +10,7 @@ use std::{fmt, ptr};
 use crate::error::{Access, JobError, refuse_inside_job};
 use crate::graph::{Ancestry, JobName, JobRef, Jobs, NewNode, ResourceName};
 use crate::handle::{HandleList, JobHandle, tidy};
+use crate::local_scope::LocalScope;
 use crate::panic::Postponement;
 use crate::recycle::{RecycledArc, RecycledBox, RecycledVec};
 use crate::scheduler::Scheduler;
@@ -44,9 +45,16 @@ struct Users {
     /// Each of them depends on `writer`.
     readers: HandleList,
     disposed: bool,
+    /// Once a world has found it in its state, how often it has been handed out for writing since.
+    state_writes: Option<u64>,
 }
 
 impl Users {
+    #[inline]
+    fn count_write(&mut self) {
+        self.state_writes = self.state_writes.map(|writes| writes + 1);
+    }
+
     /// An uncompleted job that conflicts with `access` and that `covers` does not vouch for.
     #[inline(always)]
     fn conflicting_job(
@@ -103,8 +111,26 @@ impl SafetyRecord {
     /// Lets an owner use the resource until the lease is dropped (JOB-6). It never waits.
     pub fn lease(&self, access: Access) -> Result<Lease, JobError> {
         refuse_inside_job("use a container as its owner")?;
-        let users = self.0.users.lock();
+        let mut users = self.0.users.lock();
         self.check_owners(&users, access)?;
+        let lease = self.lease_unless_held(&users, access)?;
+        if access == Access::Write {
+            users.count_write();
+        }
+        Ok(lease)
+    }
+
+    /// A lease for writing, which is given even if the resource is disposed.
+    pub(crate) fn lease_to_replace(&self) -> Result<Lease, JobError> {
+        refuse_inside_job("use a container as its owner")?;
+        let users = self.0.users.lock();
+        self.check_leases(Access::Write)?;
+        self.lease_unless_held(&users, Access::Write)
+    }
+
+    /// The caller holds the lock, and has checked the other leases.
+    #[inline]
+    fn lease_unless_held(&self, users: &Users, access: Access) -> Result<Lease, JobError> {
         if let Some((holder, holder_access)) = users.conflicting_job(access, |_| false) {
             let (resource, holder) = (self.to_string(), holder.name.to_string());
             return Err(JobError::HeldByJob { resource, holder, holder_access });
@@ -118,11 +144,31 @@ impl SafetyRecord {
         self.0.users.lock().disposed = true;
     }
 
+    /// The caller holds a write lease, and has given the resource another value, or none.
+    pub(crate) fn set_replaced(&self, is_disposed: bool) {
+        let mut users = self.0.users.lock();
+        users.disposed = is_disposed;
+        users.count_write();
+    }
+
+    /// Gives the number of writes since the first such call.
+    pub(crate) fn mark_as_state(&self) -> u64 {
+        *self.0.users.lock().state_writes.get_or_insert(0)
+    }
+
     #[inline]
     fn check_owners(&self, users: &Users, access: Access) -> Result<(), JobError> {
         if users.disposed {
             return Err(JobError::Disposed { resource: self.to_string() });
         }
+        if users.state_writes.is_some() && access == Access::Write && LocalScope::is_active() {
+            return Err(JobError::NotLocal { resource: self.to_string() });
+        }
+        self.check_leases(access)
+    }
+
+    #[inline]
+    fn check_leases(&self, access: Access) -> Result<(), JobError> {
         // Acquire and release: what an owner did under a lease happens before the next use.
         let leases = self.0.leases.load(Ordering::Acquire);
         if leases >= WRITE_LEASE || (access == Access::Write && leases > 0) {
@@ -299,6 +345,7 @@ impl Claim {
                 users.writer = job.clone();
                 users.readers.clear();
                 users.disposed = self.disposes;
+                users.count_write();
             }
         }
     }

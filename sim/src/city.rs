@@ -1,6 +1,6 @@
 //! A world that is set up from a scenario or a save.
 
-use ashlar_ecs::{Result, Save, Scheduler, Time, World};
+use ashlar_ecs::{LoadOptions, Result, Save, Scheduler, Time, World};
 
 use crate::components::DemandParameterData;
 use crate::events::{Event, EventKind};
@@ -52,10 +52,20 @@ impl City {
     }
 
     /// Like [`load`](Self::load), and first lends the empty world to `prepare`. Load there the mods
-    /// whose own components and resources the save has.
+    /// that the save was made with.
     pub fn load_with(
         save: &Save,
         scheduler: Scheduler,
+        prepare: impl FnOnce(&mut World),
+    ) -> Result<Self, LoadError> {
+        Self::load_with_options(save, scheduler, &LoadOptions::new(), prepare)
+    }
+
+    /// Like [`load_with`](Self::load_with), with options, such as to discard one of the save's mods.
+    pub fn load_with_options(
+        save: &Save,
+        scheduler: Scheduler,
+        options: &LoadOptions,
         prepare: impl FnOnce(&mut World),
     ) -> Result<Self, LoadError> {
         let mut world = World::with_scheduler(scheduler);
@@ -67,7 +77,7 @@ impl City {
         world.register_resource::<Area>()?;
         world.register_resource::<PrefabNames>()?;
         prepare(&mut world);
-        world.load(save)?;
+        world.load_with(save, options)?;
         refuse_if_no_city(&mut world).map(|()| Self { world })
     }
 

@@ -456,13 +456,17 @@ fn dep_10_gathering_components_completes_their_writer_too() -> TestResult {
 
 #[test]
 fn dep_10_a_count_completes_the_writers_of_change_filtered_types() -> TestResult {
-    let count = |world: &mut World, _| {
-        let query = world.query().all::<Health>().build()?;
-        query.set_changed_filter::<Health>(world)?;
-        query.count(world)
-    };
-    assert!(completes(HEALTH_WRITER, count)?);
-    assert!(!completes(HEALTH_READER, count)?);
+    for (schedule, is_completed) in [(HEALTH_WRITER, true), (HEALTH_READER, false)] {
+        let (mut world, job) = (World::new(), Witness::default());
+        world.create_entity(Health(1))?;
+        let built = observe(&mut world, |state| Ok(state.query().all::<Health>().build()?))?;
+        world.update()?;
+        let query = built.take().remove(0);
+        query.set_changed_filter::<Health>(&world)?;
+        schedule(&job, &mut world)?;
+        query.count(&world)?;
+        assert_eq!(job.is_pending(), !is_completed);
+    }
     Ok(())
 }
 

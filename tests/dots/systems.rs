@@ -266,7 +266,7 @@ fn sys_5_adding_a_member_twice_does_nothing() -> TestResult {
 #[test]
 fn sys_5_a_member_added_during_an_update_first_runs_in_the_next() -> TestResult {
     let (mut world, log) = (World::new(), Log::default());
-    let late = world.create_system(named("late", &log))?;
+    let late = world.create_manual_system(named("late", &log))?;
     world.add_system(Script::new(move |state| {
         Ok(state.add_to_group::<SimulationSystemGroup>(late)?)
     }))?;

@@ -68,7 +68,7 @@ fn a_group_refuses_an_existing_system_with_a_bad_interval() -> TestResult {
         Error::BadInterval { .. }
     );
 
-    run_frames(&mut world, 3)?;
+    assert_refused!(world.update(), Error::Ungrouped { .. });
     assert_eq!(frames.take(), []);
     Ok(())
 }
@@ -119,7 +119,8 @@ fn a_system_has_its_own_timing_in_each_group() -> TestResult {
     }
 
     let mut world = World::new();
-    let system = world.add_system(Twice::default())?;
+    let system = world.create_system(Twice::default())?;
+    world.add_to_group::<SimulationSystemGroup>(system)?;
     world.add_to_group::<PresentationSystemGroup>(system)?;
 
     run_frames(&mut world, 14)?;

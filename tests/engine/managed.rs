@@ -14,7 +14,7 @@ const BAD_CLONE: u32 = 777;
 
 /// Logs its number when it is dropped. A clone's number is 100 higher.
 #[derive(ManagedComponent)]
-struct Token(u32, Log<u32>);
+struct Token(u32, #[state(skip)] Log<u32>);
 
 impl Clone for Token {
     fn clone(&self) -> Self {

@@ -222,7 +222,7 @@ fn a_delta_with_a_right_checksum_and_any_contents_leaves_a_valid_world() -> Test
 fn what_cannot_be_replicated_is_refused_by_name() -> TestResult {
     #[derive(ManagedComponent, Clone)]
     #[component(name = "Texture")]
-    struct Texture;
+    struct Texture(std::sync::Arc<[u8]>);
 
     assert_refused!(Link::of::<Texture>(), Error::NoCodec { component, .. } if component == "Texture");
     assert_refused!(Link::of::<ChunkComponent<Radius>>(), Error::Conversion { name, .. } if name.contains("Radius"));

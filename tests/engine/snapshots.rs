@@ -13,7 +13,7 @@ struct Treasury(u32);
 
 /// Counts its clones, which panic on demand.
 #[derive(ManagedComponent, Default)]
-struct Watched(Arc<Watch>);
+struct Watched(#[state(skip)] Arc<Watch>);
 
 #[derive(Default)]
 struct Watch {
@@ -83,7 +83,7 @@ struct Counter {
 }
 
 impl System for Counter {
-    state_fields!(kept);
+    state_fields!(kept; local: scratch);
 
     fn on_update(&mut self, _: &mut SystemState) -> SystemResult {
         (self.kept, self.scratch) = (self.kept + 1, self.scratch + 1);
@@ -96,7 +96,7 @@ fn a_fixed_steps_backlog_and_a_systems_named_fields_come_back() -> TestResult {
     let mut world = World::new();
     let counter = world.create_system(Counter::default())?;
     world.add_to_group::<FixedStepSimulationSystemGroup>(counter)?;
-    world.advance_time(1.0)?;
+    world.set_time(Time { elapsed: 0.9, delta: 0.9 })?;
     world.update()?;
     let (snapshot, ticks) = (world.snapshot()?, world.system::<Counter>()?.kept);
 

@@ -174,15 +174,15 @@ fn it_sees_whether_an_entity_is_a_residue() {
 }
 
 #[test]
-fn it_sees_who_has_a_managed_component_but_not_its_value() {
+fn it_sees_who_has_a_managed_component_and_its_value() {
     #[derive(ManagedComponent, Clone)]
-    struct Note(#[allow(dead_code)] String);
+    struct Note(String);
 
     assert!(tells_apart(|world, variant| {
         let entities = world.create_entities([(); 2])?;
         world.add_component(entities[usize::from(variant)], Note(String::new()))
     }));
-    assert!(!tells_apart(|world, variant| {
+    assert!(tells_apart(|world, variant| {
         let entity = world.create_entity(())?;
         world.add_component(entity, Note(variant.to_string()))
     }));

@@ -92,8 +92,7 @@ fn on_create_can_get_or_create_another_system() -> TestResult {
 fn a_system_that_another_created_updates_only_once_it_is_in_a_group() -> TestResult {
     let mut world = World::new();
     world.add_system(Farm::default())?;
-    world.update()?;
-    assert_eq!(world.system::<Climate>()?.updates, 0);
+    assert_refused!(world.update(), Error::Ungrouped { system, .. } if system == "Climate");
 
     let climate = world.system::<Farm>()?.climate;
     world.add_to_group::<SimulationSystemGroup>(climate)?;

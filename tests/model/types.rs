@@ -68,7 +68,7 @@ impl Type {
     }
 
     pub fn holds_entity(self) -> bool {
-        matches!(self, Link | Items | Group | Owner | CleanupLink | ChunkCleanup)
+        matches!(self, Link | Items | Group | Owner | Managed | CleanupLink | ChunkCleanup)
     }
 
     /// The types are so small that only this limits a chunk (CHK-3, CHK-4).

@@ -151,7 +151,7 @@ fn m8_a_buffer_is_reached_element_by_element() -> TestResult {
 #[test]
 fn m8_the_other_kinds_of_type_give_what_they_have_and_refuse_the_rest() -> TestResult {
     #[derive(ManagedComponent, Clone)]
-    struct Name(#[allow(dead_code, reason = "it is there to be dropped")] String);
+    struct Name(String);
 
     let mut world = World::new();
     let pair = world.create_entities([(Shield(3), Undead); 2])?;
@@ -187,10 +187,7 @@ fn m8_the_other_kinds_of_type_give_what_they_have_and_refuse_the_rest() -> TestR
         world.component_mut(pair[1], &name)?.unwrap().set(&foreign, 0),
         Error::ForeignField { .. }
     );
-    assert_eq!(
-        world.component(pair[1], &name)?.unwrap().to_value(),
-        ashlar_ecs::Value::Struct(Vec::new())
-    );
+    assert_eq!(world.component(pair[1], &name)?.unwrap().to_value().to_string(), r#"("Kay")"#);
     Ok(world.check_invariants()?)
 }
 

@@ -1,7 +1,7 @@
 //! M3.
 
 use ashlar_ecs::mods::{Link, Off};
-use ashlar_ecs::{GroupId, System, SystemResult, SystemState, World};
+use ashlar_ecs::{GroupId, System, SystemResult, SystemState, World, state_fields};
 use ashlar_tests::{Log, TestResult};
 
 use crate::game::*;
@@ -10,6 +10,8 @@ use crate::game::*;
 struct Logged(Log<String>);
 
 impl System for Logged {
+    state_fields!(local: 0);
+
     fn update_interval(&self, _: GroupId) -> u32 {
         2
     }
@@ -140,7 +142,7 @@ fn m3_a_hook_that_only_calls_next_leaves_the_state_hash_alone() -> TestResult {
     });
     for _ in 0..3 {
         plain.update().and(hooked.update())?;
-        assert_eq!(hooked.save()?.as_bytes(), plain.save()?.as_bytes());
+        assert_eq!(hooked.state_hash()?, plain.state_hash()?);
     }
     Ok(())
 }

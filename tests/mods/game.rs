@@ -1,7 +1,9 @@
 //! A small game to mod, and mods written as closures.
 
 use ashlar_ecs::mods::{ComponentType, Context, Link, Loader, Mod, Next, Off, TypedField};
-use ashlar_ecs::{Component, Entity, EntityQuery, System, SystemResult, SystemState, World};
+use ashlar_ecs::{
+    Component, Entity, EntityQuery, System, SystemResult, SystemState, World, state_fields,
+};
 use ashlar_tests::{Log, Shield, Undead, with_workers};
 
 /// Four fit in a chunk.
@@ -18,6 +20,8 @@ pub struct Healing {
 }
 
 impl System for Healing {
+    state_fields!(living);
+
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
         self.living = state.query().all::<Health>().none::<Undead>().named("living").build()?;
         state.query().all::<Shield>().build()?;
@@ -35,6 +39,8 @@ impl System for Healing {
 pub struct RollCall(pub Log<u32>);
 
 impl System for RollCall {
+    state_fields!(local: 0);
+
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
         Ok(state.query().all::<Health>().build().map(drop)?)
     }

@@ -168,7 +168,6 @@ fn m4_a_hook_that_completes_its_dependency_is_not_blamed_for_the_systems_job() {
 }
 
 #[test]
-#[ignore = "`complete_all_jobs` hands a hook the panics of the game's jobs"]
 fn m4_a_hook_that_completes_all_jobs_is_not_blamed_for_the_systems_job() {
     assert_not_blamed_for_waiting(|context| context.complete_all_jobs());
 }

@@ -54,7 +54,10 @@ fn resources_systems_order_and_versions_are_compared_too() {
         differences(|world| world.system_mut::<Ticker>().map(|ticker| ticker.ticks = 7)),
         ["system Ticker, fields.ticks: 1 | 7"]
     );
-    assert_eq!(differences(|world| world.advance_time(0.5)), ["world, elapsed: 0.5 | 1.0"]);
+    assert_eq!(
+        differences(|world| world.set_time(Time { elapsed: 1.0, delta: 0.5 })),
+        ["world, elapsed: 0.5 | 1.0"]
+    );
     assert_eq!(
         differences(|world| world.create_archetype::<Extent>()),
         ["archetype (all::Extent), place: (absent) | 10"]

@@ -1,5 +1,5 @@
-//! A world with something of every part of the format. `format-1.save` is this world, so neither
-//! these types' names and fields nor what `fill` does may change.
+//! A world with something of every part of the format. `format-1.save` is this world and
+//! `format-2.save` holds it, so neither these types' names and fields nor what `fill` does may change.
 
 use std::collections::BTreeMap;
 
@@ -112,7 +112,7 @@ pub fn filled() -> Result<World> {
     fill(&mut world).map(|()| world)
 }
 
-fn fill(world: &mut World) -> Result<()> {
+pub fn fill(world: &mut World) -> Result<()> {
     let plain = world.create_entities([NUMBERS; 5])?;
     world.destroy_entity(plain[0])?;
     world.destroy_entity(plain[2])?;
@@ -128,7 +128,7 @@ fn fill(world: &mut World) -> Result<()> {
     world.destroy_entity(plain[4])?;
     world
         .insert_resource(Ledger { entries: [("a".into(), vec![Mood::Cross])].into(), count: 2 })?;
-    world.advance_time(0.5)?;
+    world.set_time(Time { elapsed: 0.5, delta: 0.5 })?;
     world.update()?;
 
     let sided = world.query().all::<Side>().none::<Marked>().build()?;

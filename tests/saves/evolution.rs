@@ -65,7 +65,7 @@ fn fields_may_be_added_removed_and_reordered_at_any_depth() -> TestResult {
     let old = Old { kept: 3, gone: 9, corners: [Flat { x: 1.0, y: 2.0 }; 2] };
     let corners = [Deep { z: 0.0, y: 2.0, x: 1.0 }; 2];
     assert_eq!(
-        converted::<New>(old, &LoadOptions::new())?,
+        converted::<New>(old, &LoadOptions::new().discard_field("Thing", "gone"))?,
         New { added: Entity::NULL, corners, kept: 3 }
     );
     Ok(())
@@ -213,7 +213,7 @@ fn chunks_are_split_or_gain_room_when_a_type_changes_its_size() -> TestResult {
     assert_eq!(numbers, Vec::from_iter((0..300).filter(|number| number % 3 != 0)));
     large.check_invariants()?;
 
-    small.load(&large.save()?)?;
+    small.load_with(&large.save()?, &LoadOptions::new().discard_field("Thing", "_added"))?;
     small.create_entities([Small { number: 0 }; 2000])?;
     Ok(small.check_invariants()?)
 }
@@ -267,8 +267,9 @@ fn waiting_commands_are_converted_too() -> TestResult {
     let placeholder = buffer.record()?.create_entity((Old { a: 1, b: 2 }, Armor(1)));
     buffer.record()?.set_component(placeholder, Armor(2));
 
-    assert_refused!(world.load(&before.save()?), Error::Unknown { name, .. } if name == Armor::stable_name());
-    world.load_with(&before.save()?, &LoadOptions::new().discard(&Armor::stable_name()))?;
+    let options = LoadOptions::new().discard_field("Thing", "a");
+    assert_refused!(world.load_with(&before.save()?, &options), Error::Unknown { name, .. } if name == Armor::stable_name());
+    world.load_with(&before.save()?, &options.discard(&Armor::stable_name()))?;
     world.update()?;
     assert_eq!(world.get_singleton::<New>()?, New { b: 2, c: 0 });
     Ok(())
@@ -300,12 +301,13 @@ fn a_resource_changes_as_a_component_does() -> TestResult {
     before.insert_resource(Old { best: 9, gone: "x".into() })?;
     assert_refused!(world.load(&before.save()?), Error::Unknown { what: "resource", .. });
     world.insert_resource(New { names: vec!["y".into()], best: 1, cache: 1 })?;
-    world.load(&before.save()?)?;
+    let options = LoadOptions::new().discard_field("Scores", "gone");
+    world.load_with(&before.save()?, &options)?;
     assert_eq!(*world.resource::<New>()?, New { names: Vec::new(), best: 9, cache: 0 });
 
     retyped.register_resource::<Retyped>()?;
     assert!(
-        complaint(retyped.load(&before.save()?))
+        complaint(retyped.load_with(&before.save()?, &options))
             .starts_with("`Scores` cannot be converted: its field `best`")
     );
     world.load(&World::new().save()?)?;

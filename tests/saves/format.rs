@@ -3,10 +3,12 @@
 use ashlar_ecs::*;
 use ashlar_tests::*;
 
+use crate::additions;
 use crate::everything::{self, *};
 
 /// Written by the first release. It stays here for good.
 const FORMAT_1: &[u8] = include_bytes!("format-1.save");
+const FORMAT_2: &[u8] = include_bytes!("format-2.save");
 
 #[test]
 fn wld_7_a_file_of_format_1_loads_whole() -> TestResult {
@@ -44,10 +46,29 @@ fn wld_7_a_file_of_format_1_loads_whole() -> TestResult {
     Ok(())
 }
 
-/// When the format changes, this test goes with a new file, and the one above stays.
 #[test]
-fn what_is_written_today_is_format_1() -> TestResult {
-    assert_eq!(everything::filled()?.save()?.diff(&Save::from_bytes(FORMAT_1.into())?, 3)?, []);
+fn wld_7_a_file_of_format_1_gives_the_state_of_the_world_that_it_was_saved_from() -> TestResult {
+    let (mut loaded, original) = (everything::empty()?, everything::filled()?);
+    loaded.load(&Save::from_bytes(FORMAT_1.into())?)?;
+    // Format 1 has no count of a group's ticks.
+    let differences = loaded.save()?.diff(&original.save()?, 9)?;
+    assert!(differences.iter().all(|own| own.field == "group.ticks"), "{differences:?}");
+    Ok(())
+}
+
+#[test]
+fn wld_7_a_file_of_format_2_loads_whole() -> TestResult {
+    let (mut loaded, original) = (additions::empty()?, additions::filled()?);
+    loaded.load(&Save::from_bytes(FORMAT_2.into())?)?;
+    assert_eq!(loaded.state_hash()?, original.state_hash()?);
+    assert!(loaded.loaded_mods().all(|own| !own.is_enabled));
+    Ok(())
+}
+
+/// When the format changes, this test goes with a new file, and those above stay.
+#[test]
+fn what_is_written_today_is_format_2() -> TestResult {
+    assert_eq!(additions::filled()?.save()?.diff(&Save::from_bytes(FORMAT_2.into())?, 3)?, []);
     Ok(())
 }
 
@@ -66,10 +87,10 @@ fn the_bytes_are_as_the_manual_says() -> TestResult {
     world.create_entity(Padded { a: 7, b: 0x0102_0304 })?;
     let bytes = world.save()?.into_bytes();
     let expected: [&[u8]; 7] = [
-        b"ASHLAR\r\n\x01\0\0\0",
+        b"ASHLAR\r\n\x02\0\0\0",
         &(bytes.len() as u64).to_le_bytes(),
         &[1],
-        &[1, 1, b'P', 0, 0, 0, 18, 2, 1, b'a', 1, 1, b'b', 3],
+        &[1, 1, b'P', 0, 0, 0, 0, 18, 2, 1, b'a', 1, 1, b'b', 3],
         &[1, 1, 0, 1, 0x80, 1, 16, 1, 1],
         &[1, 1],
         &[1, 0, 0, 1, 1, 5, 7, 4, 3, 2, 1],

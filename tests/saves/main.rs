@@ -1,5 +1,6 @@
 //! Saves: their format, their files, and loading them into a program that has changed.
 
+mod additions;
 mod comparing;
 mod everything;
 mod evolution;

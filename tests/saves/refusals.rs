@@ -30,8 +30,8 @@ fn every_cut_and_every_damaged_byte_is_refused() -> TestResult {
 #[test]
 fn a_newer_format_is_refused_as_such() -> TestResult {
     let mut bytes = World::new().save()?.into_bytes();
-    bytes[8] = 2;
-    assert_refused!(Save::from_bytes(bytes), Error::NewerSave { format: 2, newest_known: 1, .. });
+    bytes[8] = 3;
+    assert_refused!(Save::from_bytes(bytes), Error::NewerSave { format: 3, newest_known: 2, .. });
     Ok(())
 }
 
@@ -92,18 +92,21 @@ fn a_failed_load_leaves_no_archetype_and_no_command_behind() -> TestResult {
 fn wld_8_a_managed_component_without_a_codec_is_an_error_that_names_it() -> TestResult {
     #[derive(ManagedComponent)]
     #[component(name = "Socket", no_clone)]
-    struct Socket(u8);
+    struct Socket(Box<u8>);
 
     let (mut world, mut other) = (World::new(), World::new());
     let entity = world.create_entity(())?;
-    world.add_component(entity, Socket(4))?;
+    world.add_component(entity, Socket(4.into()))?;
     assert_refused!(world.save(), Error::NoCodec { component, .. } if component == "Socket");
 
-    world.register_codec(|socket: &Socket| Ok(vec![socket.0]), |bytes| Ok(Socket(bytes[0] + 1)))?;
+    world.register_codec(
+        |socket: &Socket| Ok(vec![*socket.0]),
+        |bytes| Ok(Socket(Box::new(bytes[0] + 1))),
+    )?;
     other.register_components::<Socket>()?;
     assert_refused!(other.load(&world.save()?), Error::NoCodec { component, .. } if component == "Socket");
     world.load(&world.save()?)?;
-    assert_eq!(world.get_component_ref::<Socket>(entity)?.0, 5, "it need not be `Clone`");
+    assert_eq!(*world.get_component_ref::<Socket>(entity)?.0, 5, "it need not be `Clone`");
 
     world.register_codec(|_: &Socket| Err("it is open".into()), |_| Err("unused".into()))?;
     assert_refused!(world.save(), Error::Conversion { name, .. } if name == "Socket");

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use ashlar_ecs::{Result, System, SystemResult, SystemState, World};
+use ashlar_ecs::{Result, System, SystemResult, SystemState, World, state_fields};
 
 use crate::TestResult;
 
@@ -17,6 +17,8 @@ impl<F: FnMut(&mut SystemState) -> SystemResult + Send + 'static> Script<F> {
 }
 
 impl<F: FnMut(&mut SystemState) -> SystemResult + Send + 'static> System for Script<F> {
+    state_fields!(local: 0);
+
     fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
         self.0(state)
     }

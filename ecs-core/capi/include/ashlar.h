@@ -57,6 +57,9 @@ extern "C" {
 // For `AshlarTypeDesc`: it stays when its entity is destroyed, until it is removed.
 #define ASHLAR_CLEANUP 4
 
+// For `AshlarTypeDesc`: its values are not hashed or saved, and a local system may write them.
+#define ASHLAR_LOCAL_TYPE 8
+
 // For `AshlarQueryDesc`: entities with "ashlar::Prefab" match too.
 #define ASHLAR_INCLUDE_PREFABS 1
 
@@ -72,11 +75,18 @@ extern "C" {
 // For `AshlarJobDesc`: inside a system, it does not follow that system's earlier jobs.
 #define ASHLAR_INDEPENDENT 2
 
+// For `AshlarSystemDesc`: no update leaves anything behind `user` that shapes a later one.
+#define ASHLAR_STATELESS 1
+
+// For `AshlarSystemDesc`: it is no part of the world's state, like one that draws. It reads
+// everything, writes only local types, and stays through a restore.
+#define ASHLAR_LOCAL_SYSTEM 2
+
 // For `AshlarHookDesc`: no other mod may hook the system.
 #define ASHLAR_EXCLUSIVE 1
 
 // The version of this header. Each later one only adds to it.
-#define ASHLAR_API_VERSION 1
+#define ASHLAR_API_VERSION 2
 
 // Changes that are recorded now and made later. The handle that a job is given lasts for one call of
 // the job, on that thread.
@@ -172,6 +182,17 @@ typedef struct AshlarEntity {
 // Takes a whole save. The bytes last for this call.
 typedef AshlarStatus (*AshlarWriteFn)(void *user, const uint8_t *bytes, size_t size);
 
+// What has become of something that a save names.
+typedef struct AshlarRenaming {
+  size_t struct_size;
+  // A type, a system or a mod, as the save has it.
+  const char *name;
+  // One field of that type, or null for the whole.
+  const char *field;
+  // Its name now, or null to discard it.
+  const char *now;
+} AshlarRenaming;
+
 // An entity matches if it has all of `all`, one of `any` unless that is empty, and none of `none`. A
 // type that is switched off counts as not there.
 typedef struct AshlarQueryDesc {
@@ -259,8 +280,10 @@ typedef struct AshlarSystemDesc {
   void *user;
   AshlarReleaseFn release;
   AshlarGroup group;
-  // It runs once in so many frames, which is a power of two. 0 counts as 1.
+  // It runs once in so many frames or fixed steps, which is a power of two. 0 counts as 1.
   uint32_t interval;
+  // If it has a `user` and neither flag, its world cannot be hashed, copied or saved.
+  uint32_t flags;
 } AshlarSystemDesc;
 
 // Code that runs in place of a system's update. If it or one of its jobs fails, the mod is turned off
@@ -581,6 +604,13 @@ AshlarStatus ashlar_world_save(AshlarWorld *world, AshlarWriteFn write, void *us
 // Replaces the world's state with a save's. Register its types and add its systems first.
 AshlarStatus ashlar_world_load(AshlarWorld *world, const uint8_t *bytes, size_t size);
 
+// The same, for a save with names that the program has since changed or removed.
+AshlarStatus ashlar_world_load_with(AshlarWorld *world,
+                                    const uint8_t *bytes,
+                                    size_t size,
+                                    const AshlarRenaming *renamings,
+                                    size_t renaming_count);
+
 // Makes a query.
 AshlarStatus ashlar_query_create(AshlarWorld *world,
                                  const AshlarQueryDesc *desc,
@@ -701,6 +731,7 @@ typedef struct AshlarApi {
   AshlarStatus (*hook_add)(AshlarWorld *world, const AshlarHookDesc *desc);
   AshlarStatus (*hook_run_next)(AshlarWorld *world);
   AshlarStatus (*hook_system_query)(AshlarWorld *world, const char *system, const char *query, AshlarQuery **out);
+  AshlarStatus (*world_load_with)(AshlarWorld *world, const uint8_t *bytes, size_t size, const AshlarRenaming *renamings, size_t renaming_count);
 } AshlarApi;
 
 #ifdef _WIN32

@@ -305,7 +305,7 @@ mod tests {
 
     #[derive(ManagedComponent)]
     #[component(name = "Hits", no_clone)]
-    struct Hits(#[expect(dead_code)] AtomicU32);
+    struct Hits(AtomicU32);
 
     #[test]
     fn a_managed_value_is_neither_copied_nor_viewed() {

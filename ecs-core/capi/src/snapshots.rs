@@ -3,9 +3,9 @@
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use ashlar_ecs::{Save, Snapshot};
+use ashlar_ecs::{LoadOptions, Save, Snapshot};
 
-use crate::arguments::{Out, given, hand_over, held, list};
+use crate::arguments::{Growing, Out, Text, given, hand_over, held, list, read_structs};
 use crate::status::{AshlarStatus, call_back, destroy};
 use crate::world::{AshlarWorld, in_world};
 
@@ -16,6 +16,21 @@ pub struct AshlarSnapshot(Arc<Snapshot>);
 /// Takes a whole save. The bytes last for this call.
 pub type AshlarWriteFn =
     Option<unsafe extern "C" fn(user: *mut c_void, bytes: *const u8, size: usize) -> AshlarStatus>;
+
+/// What has become of something that a save names.
+#[repr(C)]
+pub struct AshlarRenaming {
+    pub struct_size: usize,
+    /// A type, a system or a mod, as the save has it.
+    pub name: Text,
+    /// One field of that type, or null for the whole.
+    pub field: Text,
+    /// Its name now, or null to discard it.
+    pub now: Text,
+}
+
+// SAFETY: it begins with its size, and its pointers may be null.
+unsafe impl Growing for AshlarRenaming {}
 
 /// Copies the world's state.
 #[unsafe(no_mangle)]
@@ -82,9 +97,33 @@ pub unsafe extern "C" fn ashlar_world_load(
     bytes: *const u8,
     size: usize,
 ) -> AshlarStatus {
+    // SAFETY: the header's rules.
+    unsafe { ashlar_world_load_with(world, bytes, size, std::ptr::null(), 0) }
+}
+
+/// The same, for a save with names that the program has since changed or removed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn ashlar_world_load_with(
+    world: Option<&AshlarWorld>,
+    bytes: *const u8,
+    size: usize,
+    renamings: *const AshlarRenaming,
+    renaming_count: usize,
+) -> AshlarStatus {
     in_world(world, |target| {
+        let mut options = LoadOptions::new();
+        // SAFETY: the header's rules.
+        for renaming in unsafe { read_structs(renamings, renaming_count, "renamings")? } {
+            let name = renaming.name.get("name")?;
+            options = match (renaming.field.optional("field")?, renaming.now.optional("now")?) {
+                (None, Some(now)) => options.rename(name, now),
+                (None, None) => options.discard(name),
+                (Some(field), Some(now)) => options.rename_field(name, field, now),
+                (Some(field), None) => options.discard_field(name, field),
+            };
+        }
         // SAFETY: the header's rules.
         let save = Save::from_bytes(unsafe { list(bytes, size, "bytes")? }.to_vec())?;
-        Ok(target.whole_world()?.load(&save)?)
+        Ok(target.whole_world()?.load_with(&save, &options)?)
     })
 }

@@ -130,10 +130,20 @@ impl From<Error> for Failure {
             | Error::NotEnableable { .. }
             | Error::BadInterval { .. }
             | Error::BadTime { .. } => ASHLAR_INVALID_ARGUMENT,
-            Error::BadSave { .. }
-            | Error::NewerSave { .. }
-            | Error::Unknown { .. }
-            | Error::Conversion { .. } => ASHLAR_BAD_DATA,
+            Error::BadSave { .. } | Error::NewerSave { .. } | Error::Conversion { .. } => {
+                ASHLAR_BAD_DATA
+            }
+            Error::Unknown { .. } | Error::UnknownField { .. } | Error::SavedWithMod { .. } => {
+                let remedy = "from C, give `ashlar_world_load_with` an `AshlarRenaming`";
+                return Self::new(ASHLAR_BAD_DATA, format_args!("{error} ({remedy})"));
+            }
+            Error::UndeclaredFields { system, .. } => {
+                let remedy = "give it the flag `ASHLAR_STATELESS` or `ASHLAR_LOCAL_SYSTEM`";
+                let message = format!(
+                    "system `{system}` may keep state behind its `user`; keep that in components, and {remedy}"
+                );
+                return Self::new(ASHLAR_REFUSED, message);
+            }
             Error::System { .. }
             | Error::Several { .. }
             | Error::Command { .. }

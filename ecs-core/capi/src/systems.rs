@@ -4,10 +4,10 @@ use std::ffi::c_void;
 
 use ashlar_ecs::{
     FixedStepSimulationSystemGroup, GroupId, InitializationSystemGroup, PresentationSystemGroup,
-    SimulationSystemGroup, System, SystemResult, SystemState, World,
+    SimulationSystemGroup, System, SystemResult, SystemState, World, state_fields,
 };
 
-use crate::arguments::{AshlarReleaseFn, Growing, Text, User, given, read_struct};
+use crate::arguments::{AshlarReleaseFn, Growing, Text, User, check_flags, given, read_struct};
 use crate::status::{AshlarStatus, Failure, call_back};
 use crate::world::{AshlarWorld, Target, in_world};
 
@@ -26,6 +26,12 @@ pub const ASHLAR_FIXED_STEP: AshlarGroup = 3;
 pub type AshlarUpdateFn =
     Option<unsafe extern "C" fn(user: *mut c_void, world: *mut AshlarWorld) -> AshlarStatus>;
 
+/// For `AshlarSystemDesc`: no update leaves anything behind `user` that shapes a later one.
+pub const ASHLAR_STATELESS: u32 = 1;
+/// For `AshlarSystemDesc`: it is no part of the world's state, like one that draws. It reads
+/// everything, writes only local types, and stays through a restore.
+pub const ASHLAR_LOCAL_SYSTEM: u32 = 2;
+
 /// A system. Keep its state in components, where snapshots and saves find it.
 #[repr(C)]
 pub struct AshlarSystemDesc {
@@ -36,12 +42,16 @@ pub struct AshlarSystemDesc {
     pub user: *mut c_void,
     pub release: AshlarReleaseFn,
     pub group: AshlarGroup,
-    /// It runs once in so many frames, which is a power of two. 0 counts as 1.
+    /// It runs once in so many frames or fixed steps, which is a power of two. 0 counts as 1.
     pub interval: u32,
+    /// If it has a `user` and neither flag, its world cannot be hashed, copied or saved.
+    pub flags: u32,
 }
 
 // SAFETY: it begins with its size, and its pointers may be null.
-unsafe impl Growing for AshlarSystemDesc {}
+unsafe impl Growing for AshlarSystemDesc {
+    const FIRST_SIZE: usize = std::mem::offset_of!(Self, flags);
+}
 
 /// An update and its `user`.
 pub struct Update(unsafe extern "C" fn(*mut c_void, *mut AshlarWorld) -> AshlarStatus, User);
@@ -61,10 +71,16 @@ impl Update {
 struct ForeignSystem {
     name: String,
     interval: u32,
+    is_local: bool,
     update: Update,
 }
 
+/// It declares no fields, since the engine cannot see what its `user` leads to (F1).
 impl System for ForeignSystem {
+    fn is_local(&self) -> bool {
+        self.is_local
+    }
+
     fn on_update(&mut self, state: &mut SystemState<'_>) -> SystemResult {
         self.update.run(Target::System(state, None))
     }
@@ -75,6 +91,25 @@ impl System for ForeignSystem {
 
     fn name(&self) -> String {
         self.name.clone()
+    }
+}
+
+/// One that is known to keep no state.
+struct StatelessSystem(ForeignSystem);
+
+impl System for StatelessSystem {
+    state_fields!(local: 0);
+
+    fn on_update(&mut self, state: &mut SystemState<'_>) -> SystemResult {
+        self.0.on_update(state)
+    }
+
+    fn update_interval(&self, group: GroupId) -> u32 {
+        self.0.update_interval(group)
+    }
+
+    fn name(&self) -> String {
+        self.0.name()
     }
 }
 
@@ -98,7 +133,14 @@ pub unsafe extern "C" fn ashlar_system_add(
         };
         let (name, interval) = (desc.name.get("name")?.to_owned(), desc.interval.max(1));
         let update = Update::new(desc.update, user)?;
-        let system = world.create_system(ForeignSystem { name, interval, update })?;
+        check_flags(desc.flags, ASHLAR_STATELESS | ASHLAR_LOCAL_SYSTEM)?;
+        let is_local = desc.flags & ASHLAR_LOCAL_SYSTEM != 0;
+        let system = ForeignSystem { name, interval, is_local, update };
+        let system = if !is_local && (desc.user.is_null() || desc.flags & ASHLAR_STATELESS != 0) {
+            world.create_system(StatelessSystem(system))?
+        } else {
+            world.create_system(system)?
+        };
         Ok(add_to_group(world, system).inspect_err(|_| _ = world.destroy_system(system))?)
     })
 }

@@ -6,7 +6,7 @@ use crate::{
 };
 
 /// The version of this header. Each later one only adds to it.
-pub const ASHLAR_API_VERSION: u32 = 1;
+pub const ASHLAR_API_VERSION: u32 = 2;
 
 /// The header gives each entry its name and its type.
 #[repr(C)]
@@ -89,4 +89,5 @@ const FUNCTIONS: &[*const ()] = &[
     hooks::ashlar_hook_add as _,
     hooks::ashlar_hook_run_next as _,
     hooks::ashlar_hook_system_query as _,
+    snapshots::ashlar_world_load_with as _,
 ];

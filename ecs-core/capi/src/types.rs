@@ -49,6 +49,8 @@ pub const ASHLAR_BUFFER: u32 = 1;
 pub const ASHLAR_ENABLEABLE: u32 = 2;
 /// For `AshlarTypeDesc`: it stays when its entity is destroyed, until it is removed.
 pub const ASHLAR_CLEANUP: u32 = 4;
+/// For `AshlarTypeDesc`: its values are not hashed or saved, and a local system may write them.
+pub const ASHLAR_LOCAL_TYPE: u32 = 8;
 
 /// A component type. With no size and no fields it is a tag.
 #[repr(C)]
@@ -99,7 +101,10 @@ impl AshlarField {
 
 impl AshlarTypeDesc {
     fn description(&self) -> Result<TypeDescription> {
-        check_flags(self.flags, ASHLAR_BUFFER | ASHLAR_ENABLEABLE | ASHLAR_CLEANUP)?;
+        check_flags(
+            self.flags,
+            ASHLAR_BUFFER | ASHLAR_ENABLEABLE | ASHLAR_CLEANUP | ASHLAR_LOCAL_TYPE,
+        )?;
         let mut all =
             TypeDescription::new(self.name.get("name")?).layout(self.size, self.align.max(1));
         // SAFETY: the header's rules.
@@ -109,6 +114,7 @@ impl AshlarTypeDesc {
         let has = |flag| self.flags & flag != 0;
         all = if has(ASHLAR_BUFFER) { all.buffer(self.internal_capacity) } else { all };
         all = if has(ASHLAR_ENABLEABLE) { all.enableable() } else { all };
+        all = if has(ASHLAR_LOCAL_TYPE) { all.local() } else { all };
         Ok(if has(ASHLAR_CLEANUP) { all.cleanup() } else { all })
     }
 }

@@ -6,7 +6,7 @@ use syn::punctuated::Punctuated;
 use syn::{DeriveInput, LitInt, LitStr, Token, Type, parenthesized};
 
 use crate::shape::stable_name;
-use crate::{Expansion, field};
+use crate::{Expansion, field, state};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Kind {
@@ -21,6 +21,7 @@ struct Options {
     name: Option<LitStr>,
     enableable: bool,
     cleanup: bool,
+    local: bool,
     no_clone: bool,
     max_chunk_capacity: Option<usize>,
     internal_capacity: Option<usize>,
@@ -32,8 +33,11 @@ pub(crate) fn expand(input: &DeriveInput, kind: Kind) -> Expansion {
     for attribute in input.attrs.iter().filter(|attribute| attribute.path().is_ident("component")) {
         attribute.parse_nested_meta(|meta| options.read(&meta, kind))?;
     }
-    let Options { enableable, cleanup, write_groups, .. } = &options;
-    let fields = (kind != Kind::Managed).then(|| field::expand(input)).transpose()?;
+    let Options { enableable, cleanup, local, write_groups, .. } = &options;
+    let (fields, managed_info) = match kind {
+        Kind::Managed => (state::by_fields(input)?, Some(state::managed_info(input))),
+        _ => (field::expand(input)?, None),
+    };
     let name = stable_name(input, options.name.clone());
     let max_chunk_capacity = options.max_chunk_capacity.iter();
     let internal_capacity = options.internal_capacity.iter();
@@ -63,9 +67,11 @@ pub(crate) fn expand(input: &DeriveInput, kind: Kind) -> Expansion {
             type Kind = ::ashlar_ecs::kind::#kind;
             const ENABLEABLE: bool = #enableable;
             const CLEANUP: bool = #cleanup;
+            const LOCAL: bool = #local;
             #(const MAX_CHUNK_CAPACITY: usize = #max_chunk_capacity;)*
             #(const INTERNAL_CAPACITY: usize = #internal_capacity;)*
             #clone
+            #managed_info
 
             fn stable_name() -> ::std::string::String { #name }
 
@@ -92,6 +98,12 @@ impl Options {
             }
             ("enableable", _) => self.enableable = true,
             ("cleanup", _) => self.cleanup = true,
+            ("local", Kind::Shared) => {
+                return Err(
+                    meta.error("a shared value decides an entity's chunk, so it cannot be local")
+                );
+            }
+            ("local", _) => self.local = true,
             ("no_clone", Kind::Managed) => self.no_clone = true,
             ("internal_capacity", Kind::Buffer) => self.internal_capacity = Some(number()?),
             ("max_chunk_capacity", _) => match number()? {
@@ -105,7 +117,7 @@ impl Options {
             }
             _ => {
                 return Err(meta.error(
-                    "expected `name`, `enableable`, `cleanup`, `max_chunk_capacity`, `write_group`, \
+                    "expected `name`, `enableable`, `cleanup`, `local`, `max_chunk_capacity`, `write_group`, \
                      `internal_capacity` on a buffer element, or `no_clone` on a managed component",
                 ));
             }

@@ -2,10 +2,10 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use syn::{DeriveInput, Fields, Generics, WherePredicate, parse_quote};
+use syn::{DeriveInput, Fields, parse_quote};
 
 use crate::Expansion;
-use crate::shape::{has_flag, struct_fields};
+use crate::shape::{bounded, has_flag, struct_fields};
 
 /// `jobs` is the path by which the user's crate reaches `ashlar-jobs`.
 pub(crate) fn expand(input: &DeriveInput, jobs: &TokenStream) -> Expansion {
@@ -99,10 +99,4 @@ pub(crate) fn expand(input: &DeriveInput, jobs: &TokenStream) -> Expansion {
             }
         }
     })
-}
-
-fn bounded(generics: &Generics, bounds: impl Iterator<Item = WherePredicate>) -> Generics {
-    let mut generics = generics.clone();
-    generics.make_where_clause().predicates.extend(bounds);
-    generics
 }

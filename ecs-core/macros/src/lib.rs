@@ -5,6 +5,7 @@ mod field;
 mod job_data;
 mod resource;
 mod shape;
+mod state;
 
 use proc_macro::TokenStream;
 use quote::quote;
@@ -25,6 +26,7 @@ fn derive(input: TokenStream, expand: impl FnOnce(&DeriveInput) -> Expansion) ->
 /// | `#[component(enableable)]` | each entity has a bit that switches the component off |
 /// | `#[component(max_chunk_capacity = 16)]` | at most so many entities in a chunk, from 1 to 128 |
 /// | `#[component(cleanup)]` | it stays on a residue when its entity is destroyed |
+/// | `#[component(local)]` | its values are no part of the world's state: not hashed, saved or replicated |
 /// | `#[component(write_group(A, B))]` | it is in the write groups of `A` and `B` |
 /// | `#[field(pod)]`, on a field | the field is a `bytemuck::Pod` from another crate |
 #[proc_macro_derive(Component, attributes(component, field))]
@@ -42,7 +44,7 @@ pub fn derive_buffer_element(input: TokenStream) -> TokenStream {
 }
 
 /// Makes a `Copy` and `PartialEq` struct or field-less enum a shared component.
-/// It takes the attributes of `Component`, but for `enableable`.
+/// It takes the attributes of `Component`, but for `enableable` and `local`.
 #[proc_macro_derive(SharedComponent, attributes(component, field))]
 pub fn derive_shared_component(input: TokenStream) -> TokenStream {
     derive(input, |input| component::expand(input, component::Kind::Shared))
@@ -52,8 +54,8 @@ pub fn derive_shared_component(input: TokenStream) -> TokenStream {
 ///
 /// It takes the attributes of `Component`, and `#[component(no_clone)]` for a type that is not
 /// `Clone`. An entity with such a component cannot be instantiated or copied, and its world has no
-/// snapshots.
-#[proc_macro_derive(ManagedComponent, attributes(component))]
+/// snapshots. A struct whose fields are all `State`, or marked `#[state(skip)]`, is state by itself.
+#[proc_macro_derive(ManagedComponent, attributes(component, state))]
 pub fn derive_managed_component(input: TokenStream) -> TokenStream {
     derive(input, |input| component::expand(input, component::Kind::Managed))
 }
@@ -70,6 +72,7 @@ pub fn derive_field(input: TokenStream) -> TokenStream {
 /// | attribute | meaning |
 /// | --- | --- |
 /// | `#[resource(name = "city::Clock")]` | the stable name; the default is the type's path |
+/// | `#[resource(local)]` | it is no part of the world's state, and may be any type that is `Send` |
 /// | `#[state(skip)]`, on a field | the field does not shape the future. It is not hashed or saved, and loads as its `Default` |
 #[proc_macro_derive(Resource, attributes(resource, state))]
 pub fn derive_resource(input: TokenStream) -> TokenStream {
@@ -80,7 +83,7 @@ pub fn derive_resource(input: TokenStream) -> TokenStream {
 /// managed component. It takes `#[state(skip)]` on its own fields, as `Resource` does.
 #[proc_macro_derive(State, attributes(state))]
 pub fn derive_state(input: TokenStream) -> TokenStream {
-    derive(input, |input| resource::expand_state(input, "State"))
+    derive(input, |input| state::expand(input, "State"))
 }
 
 /// Makes a struct of tickets one ticket, and names its job after it.

@@ -3,7 +3,9 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::ext::IdentExt;
-use syn::{Attribute, Data, DeriveInput, Fields, GenericParam, LitStr, Member};
+use syn::{
+    Attribute, Data, DeriveInput, Fields, GenericParam, Generics, LitStr, Member, WherePredicate,
+};
 
 pub(crate) fn struct_fields<'a>(input: &'a DeriveInput, derive: &str) -> syn::Result<&'a Fields> {
     match &input.data {
@@ -55,4 +57,13 @@ pub(crate) fn stable_name(input: &DeriveInput, given: Option<LitStr>) -> TokenSt
     }
     let pattern = format!("{{}}<{}>", vec!["{}"; arguments.len()].join(", "));
     quote!(::std::format!(#pattern, #base, #(#arguments),*))
+}
+
+pub(crate) fn bounded(
+    generics: &Generics,
+    bounds: impl Iterator<Item = WherePredicate>,
+) -> Generics {
+    let mut generics = generics.clone();
+    generics.make_where_clause().predicates.extend(bounds);
+    generics
 }

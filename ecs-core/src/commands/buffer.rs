@@ -3,7 +3,6 @@
 use std::fmt;
 
 use ashlar_jobs::host::RecycledArc;
-use ashlar_jobs::recording::SyncReason;
 use ashlar_jobs::sync::{AtomicBool, Ordering};
 use ashlar_jobs::{NativeBox, WriteGuard};
 
@@ -173,7 +172,7 @@ impl EntityCommandBuffer {
             self.close();
             return Ok(());
         }
-        world.jobs.complete_all_for(&|| SyncReason::StructuralChange)?;
+        world.store_at_sync_point()?;
         self.close();
         play(&mut recording, world, &mut created.0)
     }

@@ -7,7 +7,6 @@ use ashlar_jobs::JobError;
 use super::buffer::EntityCommandBuffer;
 use super::recording::Recording;
 use crate::error::Result;
-use crate::query::FilterImage;
 
 pub(crate) struct BufferImage {
     /// A system may hold a clone and go on recording, so the contents return to this very buffer.
@@ -15,8 +14,6 @@ pub(crate) struct BufferImage {
     /// `None` leaves the buffer as it is, as for one that was disposed.
     recording: Option<Recording>,
     was_played: bool,
-    /// A recorded query plays with its filter as it is then (ECB-11).
-    filters: Vec<FilterImage>,
 }
 
 impl BufferImage {
@@ -25,23 +22,21 @@ impl BufferImage {
             Err(JobError::Disposed { .. }) => None,
             recording => Some(recording?.try_clone()?),
         };
-        let filters = recording.iter().flat_map(Recording::queries).map(FilterImage::of).collect();
-        Ok(Self { buffer: buffer.clone(), recording, was_played: buffer.played.get(), filters })
+        Ok(Self { buffer: buffer.clone(), recording, was_played: buffer.played.get() })
     }
 
     /// For a new buffer that nothing else holds, whose contents need no copy.
     pub(crate) fn taking(buffer: EntityCommandBuffer) -> Self {
-        Self { buffer, recording: None, was_played: false, filters: Vec::new() }
+        Self { buffer, recording: None, was_played: false }
     }
 
     pub(crate) fn try_clone(&self) -> Result<Self> {
         let recording = self.recording.as_ref().map(Recording::try_clone).transpose()?;
-        Ok(Self { buffer: self.buffer.clone(), recording, filters: self.filters.clone(), ..*self })
+        Ok(Self { buffer: self.buffer.clone(), recording, ..*self })
     }
 
     /// Gives the buffer, with the copied contents. This is left with those that it had.
     pub(crate) fn put_back(&mut self) -> EntityCommandBuffer {
-        self.filters.iter().for_each(FilterImage::put_back);
         let Some(recording) = &mut self.recording else { return self.buffer.clone() };
         // One that has been disposed since, or is held by something, is replaced.
         let is_usable = self.buffer.recording.write().is_ok();

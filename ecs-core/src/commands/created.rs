@@ -43,6 +43,8 @@ impl State for CreatedEntities {
     fn blank_state() -> Self {
         Self::default()
     }
+
+    crate::state::holds_nothing!();
 }
 
 impl fmt::Debug for CreatedEntities {

@@ -14,6 +14,7 @@ use super::stream::Stream;
 use crate::error::Result;
 use crate::id::{Entity, EntityArchetype};
 use crate::query::EntityQuery;
+use crate::state::{Codecs, Survey};
 use crate::types::{Boxed, Bytes, Descriptor, Identity, Map, Shape, TypeKey};
 use crate::value::Malformed;
 
@@ -86,26 +87,45 @@ impl EntityCommandBuffer {
         descriptors: &mut Descriptors,
         mut convert: impl FnMut(&'static TypeKey, &dyn Any) -> Result<M>,
     ) -> Result<Vec<(ListedCommand<M>, Option<Entity>)>> {
+        let mut listed = Vec::new();
+        self.each_waiting(|command, value, attachments| {
+            // SAFETY: the value and the attachments are the command's own.
+            let one = unsafe { list_one(command, value, attachments, descriptors, &mut convert)? };
+            listed.push((one, command.action.creates().then_some(command.target)));
+            Ok(())
+        })
+        .map(|()| listed)
+    }
+
+    /// Shows the survey the queries and the managed values of the same commands.
+    pub(crate) fn survey(&self, survey: &mut Survey, codecs: &Codecs) -> Result<()> {
+        self.each_waiting(|command, _, attachments| {
+            match attachments.get(command.attachment as usize) {
+                Some(Attachment::Query(query)) => survey.handle(query),
+                Some(Attachment::Managed(key, Some(value))) if !key.is_local => {
+                    let codec = codecs.of(key)?;
+                    survey.holder(&key.name(), |survey| codec.survey(&**value, survey))?;
+                }
+                _ => {}
+            }
+            Ok(())
+        })
+    }
+
+    fn each_waiting(
+        &self,
+        mut visit: impl FnMut(Command, &Bytes, &[Attachment]) -> Result<()>,
+    ) -> Result<()> {
         let mut recording = match self.recording.write() {
-            Err(JobError::Disposed { .. }) => return Ok(Vec::new()),
+            Err(JobError::Disposed { .. }) => return Ok(()),
             recording => recording?,
         };
-        let mut listed = Vec::new();
         if self.played.get() || recording.discarded || !recording.should_playback {
-            return Ok(listed);
+            return Ok(());
         }
-        recording
-            .try_each_run(|mut commands, attachments| {
-                commands.try_for_each(|(command, value)| {
-                    // SAFETY: the value and the attachments are the command's own.
-                    let one = unsafe {
-                        list_one(command, value, attachments, descriptors, &mut convert)?
-                    };
-                    listed.push((one, command.action.creates().then_some(command.target)));
-                    Ok(())
-                })
-            })
-            .map(|()| listed)
+        recording.try_each_run(|mut commands, attachments| {
+            commands.try_for_each(|(command, value)| visit(command, value, attachments))
+        })
     }
 
     /// The placeholder that this buffer's owner gets for its creation after `earlier` ones.

@@ -294,11 +294,11 @@ impl Player<'_> {
         unsafe {
             match action {
                 Action::AddManaged(key) => {
-                    let value = self.managed_value(attachment)?;
+                    let value = self.managed_value(store, attachment)?;
                     store.add_managed(entity, key, value).map(drop)
                 }
                 Action::SetManaged(key) => {
-                    let value = self.managed_value(attachment)?;
+                    let value = self.managed_value(store, attachment)?;
                     store.set_managed(entity, key, value)
                 }
                 Action::AddBuffer(key) | Action::SetBuffer(key) => {
@@ -373,14 +373,26 @@ impl Player<'_> {
         }
     }
 
-    /// The attached value itself or, if the buffer can be played again, a clone.
-    fn managed_value(&self, attachment: &mut Attachment) -> Result<Boxed> {
+    /// The attached value itself or, if the buffer can be played again, a clone. Its placeholders
+    /// are resolved (MSC-17).
+    fn managed_value(&self, store: &mut Store, attachment: &mut Attachment) -> Result<Boxed> {
         let Attachment::Managed(key, slot) = attachment else {
             unreachable!("a value was attached")
         };
-        let Some(value) = slot.as_deref().filter(|_| self.is_repeatable) else {
-            return Ok(slot.take().expect("a command plays once"));
+        let index = store.types.register(key)?;
+        let mut value = match slot.as_deref().filter(|_| self.is_repeatable) {
+            Some(value) => {
+                (key.clone)(value).ok_or_else(|| Error::NotClone { component: key.name() })?
+            }
+            None => slot.take().expect("a command plays once"),
         };
-        (key.clone)(value).ok_or_else(|| Error::NotClone { component: key.name() })
+        let mut outcome = Ok(());
+        store.types[index].map_managed_ids(&mut *value, &mut |entity| {
+            self.remapper.placeholders.resolve(entity).unwrap_or_else(|cause| {
+                outcome = Err(cause);
+                entity
+            })
+        });
+        outcome.map(|()| value)
     }
 }

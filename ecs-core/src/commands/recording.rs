@@ -6,7 +6,6 @@ use super::command::Attachment;
 use super::placeholder::{BufferTag, FIRST_PARALLEL_SEGMENT, Placeholders, SEGMENT_LIMIT};
 use super::stream::{Position, Reader, Stream};
 use crate::error::Result;
-use crate::query::EntityQuery;
 use crate::storage::drop_each;
 
 /// One thread's share of a parallel job's commands. Aligned, so that lanes share no cache line.
@@ -119,13 +118,6 @@ impl Recording {
 
     fn attachments(&self) -> impl Iterator<Item = &Attachment> {
         self.streams().flat_map(|stream| stream.attachments.iter())
-    }
-
-    pub(super) fn queries(&self) -> impl Iterator<Item = &EntityQuery> {
-        self.attachments().filter_map(|attachment| match attachment {
-            Attachment::Query(query) => Some(query),
-            _ => None,
-        })
     }
 
     /// The number of commands.

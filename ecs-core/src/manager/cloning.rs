@@ -73,7 +73,7 @@ impl EntityManager {
         source: &EntityManager,
         originals: &[Entity],
     ) -> Result<Vec<Entity>> {
-        source.jobs.complete_all()?;
+        source.complete_for_copy()?;
         // SAFETY: the source's jobs were just completed, and it stays borrowed.
         self.change_structure(|store| unsafe { store.copy_entities_from(&source.store, originals) })
     }

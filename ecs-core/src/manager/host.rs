@@ -51,6 +51,9 @@ impl<'w, Scope> WorldHost<'w, Scope> {
 
     #[inline(never)]
     pub(crate) fn claim(&mut self, index: TypeIndex, access: Access, claims: &mut Claims) {
+        // Binding goes on, and `dependency` then refuses the job.
+        let EntityManager { jobs, store, .. } = &*self.manager;
+        jobs.local.allows(jobs.local.refuse_write(index, access, &store.types));
         claims.add(self.record(index, access), access);
     }
 
@@ -77,6 +80,9 @@ impl<Scope> Host for WorldHost<'_, Scope> {
 
     #[inline]
     fn dependency(&mut self, chaining: Chaining) -> Result<JobHandle> {
+        if self.manager.jobs.local.is_active() {
+            self.manager.jobs.local.take_refusal()?;
+        }
         Ok(match chaining {
             Chaining::Chained => self.manager.jobs.dependency(),
             Chaining::Independent if self.uses_components => self.manager.jobs.earlier_jobs(),

@@ -16,6 +16,7 @@ mod codecs;
 mod epochs;
 mod host;
 mod inspect;
+mod local;
 mod replicas;
 mod resources;
 mod role;
@@ -24,6 +25,8 @@ mod system_jobs;
 mod tracker;
 mod versions;
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::fmt;
 
 use ashlar_jobs::recording::SyncReason;
@@ -32,15 +35,14 @@ use ashlar_jobs::{Access, Scheduler};
 use crate::error::Result;
 use crate::id::WorldId;
 use crate::matching::{PreparedCache, QueryCache};
-use crate::state::StateHasher;
+use crate::state::Codecs;
 use crate::storage::{SettledStore, Store, TableView};
 use crate::types::{TypeIndex, TypeKey};
-pub(crate) use codecs::Codecs;
 pub use host::WorldHost;
 pub use inspect::{ArchetypeInfo, ChunkInfo};
 pub(crate) use replicas::{ReplicaList, ReplicaLists};
-pub use resources::Resource;
 use resources::Resources;
+pub use resources::{AnyResource, Resource};
 pub use role::Role;
 use system_jobs::WeakLastVersion;
 pub(crate) use system_jobs::{HookScope, LastVersion, NamedQuery, SystemJobs};
@@ -68,6 +70,9 @@ pub struct EntityManager {
     pub(crate) jobs: JobTracker,
     pub(crate) resources: Resources,
     pub(crate) codecs: Codecs,
+    /// By name, types that a save has named in waiting commands before the world met them. A load
+    /// registers them, so that a world can always load its own save (F10).
+    pub(crate) saved_types: RefCell<BTreeMap<String, &'static TypeKey>>,
     /// The types that go to clients.
     pub(crate) replicated: Vec<TypeIndex>,
     /// Systems' last versions. A system's queries share it, and may outlive the system.
@@ -85,6 +90,7 @@ impl EntityManager {
             jobs: JobTracker::default(),
             resources: Resources::default(),
             codecs: Codecs::default(),
+            saved_types: RefCell::default(),
             replicated: Vec::new(),
             last_versions: Vec::new(),
             role: Role::default(),
@@ -102,11 +108,20 @@ impl EntityManager {
     /// Waits for every job of this world.
     ///
     /// # Errors
-    /// Reports the panics among them, and those that earlier sync points kept.
+    /// Reports the panics among them, and those that earlier sync points kept. In a hook those are
+    /// left for the world's update to report (M4).
     #[doc(alias = "CompleteAllTrackedJobs")]
     pub fn complete_all_jobs(&self) -> Result<()> {
         self.jobs.complete_all_for(&|| SyncReason::Explicit)?;
-        self.jobs.report_panics()
+        let is_in_hook = self.jobs.with_running_system(|system| system.hook.is_some());
+        if is_in_hook == Some(true) { Ok(()) } else { self.jobs.report_panics() }
+    }
+
+    /// Completes every job before a copy of the world, or of a part of it, is handed out. It fails
+    /// if a job's panic has not been reported, since that job's work is half done (F9).
+    pub(crate) fn complete_for_copy(&self) -> Result<()> {
+        self.jobs.complete_all()?;
+        self.complete_all_jobs()
     }
 
     /// Makes a structural change, and then drops the managed values that it removed.
@@ -124,8 +139,14 @@ impl EntityManager {
     /// value goes through `change_structure`.
     #[inline(always)]
     pub(crate) fn store_at_sync_point(&mut self) -> Result<&mut Store> {
+        self.refuse_local_structural_change()?;
         self.jobs.complete_all_for(&|| SyncReason::StructuralChange)?;
         Ok(&mut self.store)
+    }
+
+    #[inline(always)]
+    pub(crate) fn refuse_local_structural_change(&self) -> Result<()> {
+        self.jobs.local.refuse(|| "make a structural change".into())
     }
 
     /// A type's table, once no job conflicts with `access` (rule 2). This waits (DEP-6).
@@ -136,6 +157,7 @@ impl EntityManager {
         access: Access,
     ) -> Result<TableView<'_>> {
         let Some(index) = self.store.types.find(key) else { return Ok(TableView::default()) };
+        self.jobs.local.refuse_write(index, access, &self.store.types)?;
         self.jobs.complete_conflicting(index, access, &self.store.types)?;
         Ok(self.store.table(index))
     }
@@ -175,17 +197,6 @@ impl EntityManager {
         self.jobs.complete_all()?;
         // SAFETY: every job was just completed, and by rule 1 none can start while this borrows.
         Ok(unsafe { SettledStore::new(&self.store) })
-    }
-
-    /// Completes every job, and hashes the store and the resources.
-    #[allow(unsafe_code)]
-    pub(crate) fn hash_state(&self) -> Result<StateHasher<'_>> {
-        self.jobs.complete_all()?;
-        let mut hasher = StateHasher::new(&self.store);
-        // SAFETY: every job was just completed.
-        unsafe { hasher.store() };
-        self.resources.hash_state(&mut hasher);
-        Ok(hasher)
     }
 }
 

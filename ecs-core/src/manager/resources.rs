@@ -11,7 +11,7 @@ use crate::types::Map;
 use crate::value::{Mismatch, Value};
 
 /// A value that belongs to the world as a whole. It is part of the state hash, of snapshots and of
-/// saves.
+/// saves. For one that must not be, such as a camera, see [`AnyResource`].
 ///
 /// ```
 /// use ashlar_ecs::{Resource, World};
@@ -35,7 +35,57 @@ pub trait Resource: State + Clone + Send + 'static {
     fn stable_name() -> String;
 }
 
-/// A type of resource that the world has met. It keeps its place for good.
+/// A [`Resource`], or a type that derives it with `#[resource(local)]`.
+///
+/// A local resource is no part of the world's state: it is not hashed or saved, and a restore or a
+/// load leaves it alone. So it need be neither `State` nor `Clone`.
+///
+/// ```
+/// use ashlar_ecs::{Resource, World};
+///
+/// #[derive(Resource)]
+/// #[resource(local)]
+/// struct Camera { zoom: f32 }
+///
+/// let mut world = World::new();
+/// let snapshot = world.snapshot()?;
+/// world.insert_resource(Camera { zoom: 2.0 })?;
+/// world.restore(&snapshot)?;
+/// assert_eq!(world.resource::<Camera>()?.zoom, 2.0);
+/// # Ok::<(), ashlar_ecs::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a resource",
+    note = "add `#[derive(Resource, Clone)]`"
+)]
+pub trait AnyResource: Sized + Send + 'static {
+    /// `None` if it is local.
+    #[doc(hidden)]
+    const STATE: Option<ResourceState<Self>> = None;
+
+    #[doc(hidden)]
+    fn resource_name() -> String;
+}
+
+/// How a resource that is state loses its type, and is loaded.
+pub struct ResourceState<R> {
+    erase: fn(R) -> Box<dyn AnyState>,
+    load: fn(&Value) -> Result<Box<dyn AnyState>, Mismatch>,
+}
+
+#[diagnostic::do_not_recommend]
+impl<R: Resource> AnyResource for R {
+    const STATE: Option<ResourceState<R>> = Some(ResourceState {
+        erase: |resource| Box::new(resource),
+        load: |value| Ok(Box::new(R::from_state(value)?)),
+    });
+
+    fn resource_name() -> String {
+        R::stable_name()
+    }
+}
+
+/// A type of resource that is state, and that the world has met. It keeps its place for good.
 pub(crate) struct ResourceSlot {
     pub(crate) value: Option<Box<dyn AnyState>>,
     /// When the value was last handed out for writing, inserted or removed.
@@ -54,17 +104,20 @@ impl ResourceSlot {
 pub(crate) struct Resources {
     pub(crate) slots: Vec<ResourceSlot>,
     pub(crate) by_name: BTreeMap<String, usize>,
+    local: Vec<Option<Box<dyn Any + Send>>>,
+    pub(crate) local_by_name: BTreeMap<String, usize>,
+    /// A place among `slots` or, for a local type, among `local`.
     by_type: Map<TypeId, usize>,
 }
 
 impl Resources {
-    /// Those that the world has, by name.
+    /// Those that the world has and that are state, by name.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &dyn AnyState)> {
         let named = self.by_name.iter();
         named.filter_map(|(name, &slot)| Some((name.as_str(), self.slots[slot].value.as_deref()?)))
     }
 
-    pub(super) fn hash_state(&self, hasher: &mut StateHasher<'_>) {
+    pub(crate) fn hash_state(&self, hasher: &mut StateHasher<'_>) {
         hasher.number(self.iter().count() as u64);
         for (name, resource) in self.iter() {
             hasher.text(name);
@@ -77,6 +130,7 @@ impl Drop for Resources {
     /// By name, since destructors can be observed.
     fn drop(&mut self) {
         self.by_name.values().for_each(|&slot| self.slots[slot].value = None);
+        self.local_by_name.values().for_each(|&place| self.local[place] = None);
     }
 }
 
@@ -86,38 +140,55 @@ impl EntityManager {
     ///
     /// # Errors
     /// If the world has met another type of resource with the same stable name.
-    pub fn register_resource<R: Resource>(&mut self) -> Result<()> {
-        let Resources { slots, by_name, by_type } = &mut self.resources;
+    pub fn register_resource<R: AnyResource>(&mut self) -> Result<()> {
+        let Resources { slots, by_name, local, local_by_name, by_type } = &mut self.resources;
         if by_type.contains_key(&TypeId::of::<R>()) {
             return Ok(());
         }
-        let name = R::stable_name();
-        if by_name.contains_key(&name) {
+        let name = R::resource_name();
+        if by_name.contains_key(&name) || local_by_name.contains_key(&name) {
             return Err(Error::NameTaken { name });
         }
-        by_name.insert(name, slots.len());
-        by_type.insert(TypeId::of::<R>(), slots.len());
-        let load = |value: &Value| Ok(Box::new(R::from_state(value)?) as _);
-        slots.push(ResourceSlot { value: None, dirty_epoch: Epoch::NEVER, load });
+        if let Some(ResourceState { load, .. }) = R::STATE {
+            by_name.insert(name, slots.len());
+            by_type.insert(TypeId::of::<R>(), slots.len());
+            slots.push(ResourceSlot { value: None, dirty_epoch: Epoch::NEVER, load });
+        } else {
+            local_by_name.insert(name, local.len());
+            by_type.insert(TypeId::of::<R>(), local.len());
+            local.push(None);
+        }
         Ok(())
     }
 
     /// Gives the world a resource, and returns the one that it replaces.
     ///
     /// # Errors
-    /// As for [`register_resource`](Self::register_resource).
-    pub fn insert_resource<R: Resource>(&mut self, resource: R) -> Result<Option<R>> {
+    /// As for [`register_resource`](Self::register_resource), or if a local system would change state.
+    pub fn insert_resource<R: AnyResource>(&mut self, resource: R) -> Result<Option<R>> {
+        self.register_resource::<R>()?;
+        let place = self.place_to_write::<R>()?.expect("it is registered");
         if let Ok(present) = self.resource_mut::<R>() {
             return Ok(Some(std::mem::replace(present, resource)));
         }
-        self.register_resource::<R>()?;
-        *self.resource_slot_mut::<R>().expect("it is registered") = Some(Box::new(resource));
+        match R::STATE {
+            Some(state) => self.resources.slots[place].value = Some((state.erase)(resource)),
+            None => self.resources.local[place] = Some(Box::new(resource)),
+        }
         Ok(None)
     }
 
-    /// Takes a resource out of the world.
-    pub fn remove_resource<R: Resource>(&mut self) -> Option<R> {
-        let resource: Box<dyn Any> = self.resource_slot_mut::<R>()?.take()?;
+    /// Takes a resource out of the world. A local system that tries to take state gets `None`, and
+    /// its update fails.
+    pub fn remove_resource<R: AnyResource>(&mut self) -> Option<R> {
+        let place = self.place_to_write::<R>().unwrap_or_else(|refusal| {
+            self.jobs.local.allows(Err(refusal));
+            None
+        })?;
+        let resource: Box<dyn Any> = match R::STATE {
+            Some(_) => self.resources.slots[place].value.take()?,
+            None => self.resources.local[place].take()?,
+        };
         resource.downcast().ok().map(|resource| *resource)
     }
 
@@ -125,30 +196,40 @@ impl EntityManager {
     ///
     /// # Errors
     /// If the world has none of this type.
-    pub fn resource<R: Resource>(&self) -> Result<&R> {
-        let slot = self.resources.by_type.get(&TypeId::of::<R>());
-        let resource = slot.and_then(|&slot| self.resources.slots[slot].value.as_deref());
-        resource.and_then(|resource| (resource as &dyn Any).downcast_ref()).ok_or_else(missing::<R>)
+    pub fn resource<R: AnyResource>(&self) -> Result<&R> {
+        let Resources { slots, local, by_type, .. } = &self.resources;
+        let resource = by_type.get(&TypeId::of::<R>()).and_then(|&place| match R::STATE {
+            Some(_) => Some(slots[place].value.as_deref()? as &dyn Any),
+            None => Some(local[place].as_deref()? as &dyn Any),
+        });
+        resource.and_then(<dyn Any>::downcast_ref).ok_or_else(missing::<R>)
     }
 
     /// Borrows a resource for writing.
     ///
     /// # Errors
-    /// If the world has none of this type.
-    pub fn resource_mut<R: Resource>(&mut self) -> Result<&mut R> {
-        let resource = self.resource_slot_mut::<R>().and_then(|slot| slot.as_deref_mut());
-        resource
-            .and_then(|resource| (resource as &mut dyn Any).downcast_mut())
-            .ok_or_else(missing::<R>)
+    /// If the world has none of this type, or a local system would change state.
+    pub fn resource_mut<R: AnyResource>(&mut self) -> Result<&mut R> {
+        let place = self.place_to_write::<R>()?;
+        let Resources { slots, local, .. } = &mut self.resources;
+        let resource = place.and_then(|place| match R::STATE {
+            Some(_) => Some(slots[place].value.as_deref_mut()? as &mut dyn Any),
+            None => Some(local[place].as_deref_mut()? as &mut dyn Any),
+        });
+        resource.and_then(<dyn Any>::downcast_mut).ok_or_else(missing::<R>)
     }
 
-    fn resource_slot_mut<R: Resource>(&mut self) -> Option<&mut Option<Box<dyn AnyState>>> {
-        let slot = &mut self.resources.slots[*self.resources.by_type.get(&TypeId::of::<R>())?];
-        slot.dirty_epoch = self.store.dirty_epoch();
-        Some(&mut slot.value)
+    /// `None` if the type is not registered. One that is state is marked as written.
+    fn place_to_write<R: AnyResource>(&mut self) -> Result<Option<usize>> {
+        let place = self.resources.by_type.get(&TypeId::of::<R>()).copied();
+        if let (Some(place), Some(_)) = (place, R::STATE) {
+            self.jobs.local.refuse(|| format!("write the resource `{}`", R::resource_name()))?;
+            self.resources.slots[place].dirty_epoch = self.store.dirty_epoch();
+        }
+        Ok(place)
     }
 }
 
-fn missing<R: Resource>() -> Error {
-    Error::MissingResource { resource: R::stable_name() }
+fn missing<R: AnyResource>() -> Error {
+    Error::MissingResource { resource: R::resource_name() }
 }

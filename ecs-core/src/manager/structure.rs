@@ -13,6 +13,7 @@ impl EntityManager {
     /// If a type is named twice, or one entity would not fit in a chunk.
     #[doc(alias = "CreateArchetype")]
     pub fn create_archetype<S: ComponentSet>(&mut self) -> Result<EntityArchetype> {
+        self.refuse_local_structural_change()?;
         let id = self.store.archetype_named(&keys_of::<S>())?;
         Ok(self.store.archetype_handle(id))
     }

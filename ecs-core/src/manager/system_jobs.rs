@@ -9,8 +9,8 @@ use ashlar_jobs::sync::{AtomicU64, Ordering};
 use ashlar_jobs::{Access, JobHandle};
 
 use crate::id::{Entity, WorldId};
-use crate::matching::{FilterCell, QueryIndex};
-use crate::storage::Version;
+use crate::matching::{FilterCell, QueryIndex, Since};
+use crate::storage::{Epoch, Store, Version};
 use crate::types::{TypeIndex, TypeKey, TypeRegistry};
 
 /// A system's part in the tracking. The tracker holds it while the system runs.
@@ -45,6 +45,7 @@ pub(crate) struct NamedQuery {
     pub(crate) index: QueryIndex,
     pub(crate) filter: FilterCell,
     pub(crate) owners_last_version: LastVersion,
+    pub(crate) is_built_in_update: bool,
 }
 
 /// What a hook leaves to be looked at afterwards.
@@ -92,7 +93,9 @@ impl SystemJobs {
             None => return,
         };
         let owners_last_version = self.last_version.clone();
-        let query = NamedQuery { name, world, index, filter: filter.clone(), owners_last_version };
+        let (filter, is_built_in_update) = (filter.clone(), !self.is_new);
+        let query =
+            NamedQuery { name, world, index, filter, owners_last_version, is_built_in_update };
         match self.named_queries.iter_mut().find(|earlier| earlier.name == query.name) {
             Some(earlier) => *earlier = query,
             None => self.named_queries.push(query),
@@ -137,12 +140,19 @@ impl SystemJobs {
     }
 }
 
-/// A system's last version (VER-3), which its queries compare against (VER-10).
+/// When a system last ran (VER-3), which its queries compare against (VER-10).
 #[derive(Clone, Debug, Default)]
-pub(crate) struct LastVersion(Arc<AtomicU64>);
+pub(crate) struct LastVersion(Arc<LastUpdate>);
+
+#[derive(Debug, Default)]
+struct LastUpdate {
+    version: AtomicU64,
+    /// For a local system, the dirty epoch that began then.
+    epoch: Option<AtomicU64>,
+}
 
 /// It does not keep the version alive.
-pub(super) struct WeakLastVersion(Weak<AtomicU64>);
+pub(super) struct WeakLastVersion(Weak<LastUpdate>);
 
 impl WeakLastVersion {
     pub(super) fn upgrade(&self) -> Option<LastVersion> {
@@ -151,6 +161,10 @@ impl WeakLastVersion {
 }
 
 impl LastVersion {
+    pub(crate) fn new(is_local: bool) -> Self {
+        Self(Arc::new(LastUpdate { epoch: is_local.then(Default::default), ..Default::default() }))
+    }
+
     pub(super) fn downgrade(&self) -> WeakLastVersion {
         WeakLastVersion(Arc::downgrade(&self.0))
     }
@@ -160,11 +174,26 @@ impl LastVersion {
     }
 
     pub(crate) fn get(&self) -> Version {
-        Version::new(self.0.load(Ordering::Relaxed) as u32)
+        Version::new(self.0.version.load(Ordering::Relaxed) as u32)
     }
 
     #[inline]
     pub(crate) fn set(&self, version: Version) {
-        self.0.store(version.get().into(), Ordering::Relaxed);
+        self.0.version.store(version.get().into(), Ordering::Relaxed);
+    }
+
+    pub(crate) fn set_epoch(&self, epoch: Epoch) {
+        self.0.epoch.iter().for_each(|own| own.store(epoch.to_bits(), Ordering::Relaxed));
+    }
+
+    /// A restore rewinds versions, so a local system's filters go by dirty epochs (F4).
+    #[inline]
+    pub(crate) fn since(&self, store: &Store) -> Since {
+        match &self.0.epoch {
+            None => Since::Version(self.get()),
+            Some(epoch) => {
+                Since::Epoch(store.lowest_stamp(Epoch::from_bits(epoch.load(Ordering::Relaxed))))
+            }
+        }
     }
 }

@@ -11,6 +11,7 @@ use ashlar_jobs::host::{Chaining, HandleList, KeptPanics, PanicSink, SafetyRecor
 use ashlar_jobs::recording::SyncReason;
 use ashlar_jobs::{Access, JobError, JobHandle};
 
+use super::local::LocalGuard;
 use super::system_jobs::{LastVersion, SystemJobs};
 use crate::error::Result;
 use crate::id::WorldId;
@@ -23,6 +24,7 @@ pub(crate) struct JobTracker {
     busy: Cell<bool>,
     accounts: RefCell<Accounts>,
     running_system: RefCell<Option<Box<SystemJobs>>>,
+    pub(crate) local: LocalGuard,
 }
 
 #[derive(Default)]
@@ -201,6 +203,7 @@ impl JobTracker {
         access: Access,
         types: &TypeRegistry,
     ) -> Result<()> {
+        self.local.refuse_write(index, access, types)?;
         self.widen_system(index, access);
         if !self.busy.get() {
             return Ok(());
@@ -256,6 +259,7 @@ impl JobTracker {
         access: Access,
         types: &TypeRegistry,
     ) -> Result<()> {
+        self.local.refuse_write(index, access, types)?;
         if self.widen_system(index, access) {
             self.complete_conflicting(index, access, types)
         } else {

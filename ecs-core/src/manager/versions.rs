@@ -15,6 +15,9 @@ impl EntityManager {
     /// forwards, with old versions renumbered on the way (VER-4). [`Version::NEVER`] is stepped over.
     #[doc(alias = "SetGlobalSystemVersion")]
     pub fn set_global_system_version(&mut self, version: Version) {
+        if !self.jobs.local.allows(self.jobs.local.refuse(|| "set the global version".into())) {
+            return;
+        }
         let target = Version::new(version.get().max(1));
         loop {
             let now = self.global_system_version();

@@ -3,7 +3,7 @@
 use ashlar_jobs::host::{RecycledArc, RecycledVec};
 
 use super::cache::QueryIndex;
-use crate::storage::{SharedValue, Version};
+use crate::storage::{SharedValue, Stamp, Version};
 use crate::types::TypeIndex;
 
 /// A query's filter settings.
@@ -20,7 +20,27 @@ pub(crate) struct Filtered {
     pub(crate) index: QueryIndex,
     pub(crate) filter: Option<RecycledArc<Filter>>,
     /// What the version filters compare against (VER-10).
-    pub(crate) since: Version,
+    pub(crate) since: Since,
+}
+
+/// The moment after which a write counts as a change.
+#[derive(Clone, Copy)]
+pub(crate) enum Since {
+    Version(Version),
+    /// The lowest dirty epoch that counts.
+    Epoch(u32),
+}
+
+impl Since {
+    pub(crate) const NEVER: Self = Self::Version(Version::NEVER);
+
+    #[inline(always)]
+    pub(super) fn sees(self, stamp: Stamp) -> bool {
+        match self {
+            Self::Version(version) => stamp.change_version.is_newer_than(version),
+            Self::Epoch(lowest) => stamp.dirty_epoch >= lowest,
+        }
+    }
 }
 
 impl Filtered {
@@ -33,6 +53,6 @@ impl Filtered {
 impl From<QueryIndex> for Filtered {
     #[inline]
     fn from(index: QueryIndex) -> Self {
-        Self { index, filter: None, since: Version::NEVER }
+        Self { index, filter: None, since: Since::NEVER }
     }
 }

@@ -28,9 +28,29 @@ impl FilterCell {
         RecycledArc::ptr_eq(&self.0, &other.0)
     }
 
+    /// Equal for a cell and its clones.
+    pub(crate) fn address(&self) -> usize {
+        std::ptr::from_ref::<Shared>(&self.0).addr()
+    }
+
     pub(crate) fn set(&self, filter: Option<Filter>) {
         self.0.was_ever_set.store(true, Ordering::Relaxed);
         *self.0.filter.lock() = filter.map(RecycledArc::new);
+    }
+
+    pub(crate) fn exchange(&self, other: &Self) {
+        let [own, theirs] = [self, other].map(|cell| cell.get().as_deref().cloned());
+        if own.is_some() || theirs.is_some() {
+            self.set(theirs);
+            other.set(own);
+        }
+    }
+
+    /// Another cell with the same filter.
+    pub(crate) fn copy(&self) -> Self {
+        let copy = Self::default();
+        self.get().inspect(|filter| copy.set(Some(Filter::clone(filter))));
+        copy
     }
 
     pub(crate) fn update(&self, change: impl FnOnce(&mut Filter)) {

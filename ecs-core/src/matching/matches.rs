@@ -4,8 +4,8 @@ use ashlar_jobs::host::RecycledVec;
 
 use super::chunk_list::{ArchetypeChunk, ChunkList, ListedChunk};
 use super::description::RowRule;
-use super::filter::{Filter, Filtered};
-use crate::storage::{ChunkId, ChunkMask, Detached, MaskCell, Store, TableView, Version};
+use super::filter::{Filter, Filtered, Since};
+use crate::storage::{ChunkId, ChunkMask, Detached, MaskCell, Store, TableView};
 
 /// How one type narrows the rows of the chunks that one description judges.
 #[derive(Clone, Copy)]
@@ -21,7 +21,7 @@ struct ChunkTests<'a> {
     order: bool,
     /// The address that a passing chunk's column has.
     shared: RecycledVec<(TableView<'a>, usize)>,
-    since: Version,
+    since: Since,
 }
 
 #[derive(Default)]
@@ -147,7 +147,7 @@ impl<'a> Matches<'a> {
 
 impl<'a> ChunkTests<'a> {
     #[inline(never)]
-    fn new(filter: &Filter, since: Version, store: &'a Store) -> Self {
+    fn new(filter: &Filter, since: Since, store: &'a Store) -> Self {
         let shared = filter
             .shared
             .iter()
@@ -166,7 +166,7 @@ impl<'a> ChunkTests<'a> {
     fn pass(&self, chunks: ChunkList, chunk: ChunkId) -> bool {
         let has_changed = (self.changed.is_empty() && !self.order)
             || self.changed.iter().any(|&table| self.sees_change(table, chunk))
-            || (self.order && chunks.header(chunk).order.change_version.is_newer_than(self.since));
+            || (self.order && self.since.sees(chunks.header(chunk).order));
         let has_value = |&(table, address): &(TableView, usize)| {
             table.column(chunk).is_some_and(|column| column.address.addr().get() == address)
         };
@@ -175,9 +175,7 @@ impl<'a> ChunkTests<'a> {
 
     #[inline(always)]
     fn sees_change(&self, table: TableView, chunk: ChunkId) -> bool {
-        table
-            .column(chunk)
-            .is_some_and(|column| column.stamp().change_version.is_newer_than(self.since))
+        table.column(chunk).is_some_and(|column| self.since.sees(column.stamp()))
     }
 
     /// The place of the first chunk from `index` on that passes, or else the list's length.

@@ -16,7 +16,7 @@ pub use chunk_list::ArchetypeChunk;
 pub(crate) use chunk_list::ChunkList;
 pub use description::QueryOptions;
 pub(crate) use description::{Description, Types};
-pub(crate) use filter::{Filter, Filtered};
+pub(crate) use filter::{Filter, Filtered, Since};
 pub(crate) use filter_cell::FilterCell;
 pub(crate) use matches::Matches;
 pub use prepared::Term;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Context;
 use super::chain::{Hooked, Link, Next};
 use super::loaded::Loaded;
-use crate::manager::{EntityManager, Resource};
+use crate::manager::{AnyResource, EntityManager};
 use crate::query::{EntityQuery, QueryBuilder};
 use crate::reflect::{ComponentType, Off, TypeDescription};
 use crate::systems::{SystemHandle, SystemResult, World};
@@ -106,7 +106,7 @@ impl Loader<'_> {
     }
 
     /// The same for a resource. A hook inserts it.
-    pub fn register_resource<R: Resource>(&mut self) -> Result<(), Off> {
+    pub fn register_resource<R: AnyResource>(&mut self) -> Result<(), Off> {
         Ok(self.world.register_resource::<R>()?)
     }
 }

@@ -9,7 +9,7 @@ use super::loader::{Loader, Mod};
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
 use crate::reflect::Off;
-use crate::systems::{Extension, World, catch_panic};
+use crate::systems::{Entry, Extension, ModSwitch, World, catch_panic};
 
 #[derive(Default)]
 struct Mods {
@@ -27,6 +27,35 @@ impl Extension for Mods {
         }
         Ok(())
     }
+
+    fn switches(&self) -> Vec<ModSwitch> {
+        let switch = |own: &Arc<Loaded>| ModSwitch { name: own.name.clone(), is_on: own.is_on() };
+        self.loaded.iter().map(switch).collect()
+    }
+
+    fn set_switches(&mut self, switches: &[ModSwitch], systems: &mut [Entry]) {
+        let place = |own: &Loaded| switches.iter().position(|switch| switch.name == own.name);
+        for loaded in &self.loaded {
+            place(loaded).inspect(|&place| loaded.status.lock().is_on = switches[place].is_on);
+        }
+        let order = |own: &Arc<Loaded>| place(own).unwrap_or(usize::MAX);
+        if !self.loaded.is_sorted_by_key(order) {
+            self.loaded.sort_by_key(order);
+            self.links.sort_by_key(|link| order(&link.owner));
+            set_chains(self.links.clone(), systems);
+        }
+    }
+}
+
+/// A system without hooks gets no chain, and so pays nothing.
+fn set_chains(mut all: Vec<Hooked>, systems: &mut [Entry]) {
+    all.sort_by_key(|hooked| hooked.link.priority);
+    for (place, entry) in systems.iter_mut().enumerate() {
+        let links = Vec::from_iter(all.iter().filter(|hooked| hooked.system == place).cloned());
+        let chain = (!links.is_empty()).then(|| Chain { system: Arc::clone(&entry.name), links });
+        entry.interceptor = chain.map(|chain| Arc::new(chain) as _);
+        entry.review_if_plain();
+    }
 }
 
 /// One of a world's mods.
@@ -39,8 +68,8 @@ pub struct ModInfo<'a> {
     pub is_enabled: bool,
 }
 
-/// [Mods](crate::mods). Which are loaded and on is the program's to say, and no part of the world's
-/// state: a snapshot or a save neither keeps nor changes it.
+/// [Mods](crate::mods). Which are on is state, so a restore or a load sets that. Neither can bring
+/// back a mod's code, so each is refused if the world lacks one of its mods (F5, F6).
 impl World {
     /// Runs a mod's `init`, and sets its hooks from the next update on. Load mods once the world has
     /// its systems, and has met or registered its component types.
@@ -117,16 +146,7 @@ impl World {
         (&mut **extension as &mut dyn Any).downcast_mut().expect("mods are the only extension")
     }
 
-    /// A system without hooks gets no chain, and so pays nothing.
     fn rebuild_chains(&mut self) {
-        let mut all = self.mods_mut().links.clone();
-        all.sort_by_key(|hooked| hooked.link.priority);
-        for (place, entry) in self.systems.entries.iter_mut().enumerate() {
-            let links = Vec::from_iter(all.iter().filter(|hooked| hooked.system == place).cloned());
-            let chain =
-                (!links.is_empty()).then(|| Chain { system: Arc::clone(&entry.name), links });
-            entry.interceptor = chain.map(|chain| Arc::new(chain) as _);
-            entry.review_if_plain();
-        }
+        set_chains(self.mods_mut().links.clone(), &mut self.systems.entries);
     }
 }

@@ -93,6 +93,7 @@ impl EntityManager {
         if let Some(component) = query.first_enableable_type(source)? {
             return Err(Error::PartialChunks { component });
         }
+        source.complete_for_copy()?;
         let chunks: Vec<_> = query.matches_in(source)?.iter().map(|chunk| chunk.id).collect();
         source.change_structure(|source| {
             self.change_structure(|store| store.move_chunks_from(source, &chunks))

@@ -5,8 +5,8 @@ use ashlar_jobs::Access;
 use crate::error::{Error, Result};
 use crate::id::{Entity, WorldId};
 use crate::manager::{EntityManager, LastVersion, NamedQuery};
-use crate::matching::{FilterCell, Filtered, Matches, QueryIndex};
-use crate::storage::{Location, Store, Version, locate};
+use crate::matching::{FilterCell, Filtered, Matches, QueryIndex, Since};
+use crate::storage::{Location, Store, locate};
 use crate::types::{TypeIndex, TypeKey};
 
 /// The entities that have some types and lack others. It stays up to date as the world changes.
@@ -30,12 +30,14 @@ use crate::types::{TypeIndex, TypeKey};
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct EntityQuery {
-    world: WorldId,
-    index: QueryIndex,
+    pub(super) world: WorldId,
+    pub(super) index: QueryIndex,
     /// Shared, so that a recorded command sees the filter as it is at playback (ECB-11).
     pub(super) filter: FilterCell,
     /// That of the system which built it.
     pub(super) owners_last_version: Option<LastVersion>,
+    /// If so, what it matches is state. Otherwise that is the program's to say.
+    pub(super) is_built_in_update: bool,
 }
 
 impl EntityQuery {
@@ -44,7 +46,8 @@ impl EntityQuery {
         index: QueryIndex,
         owners_last_version: Option<LastVersion>,
     ) -> Self {
-        Self { world: store.id, index, filter: FilterCell::default(), owners_last_version }
+        let (filter, is_built_in_update) = (FilterCell::default(), false);
+        Self { world: store.id, index, filter, owners_last_version, is_built_in_update }
     }
 
     /// A system's query again, with the filter that it shares with the original.
@@ -54,6 +57,7 @@ impl EntityQuery {
             index: named.index,
             filter: named.filter.clone(),
             owners_last_version: Some(named.owners_last_version.clone()),
+            is_built_in_update: named.is_built_in_update,
         }
     }
 
@@ -74,7 +78,8 @@ impl EntityQuery {
     /// The query with its filter as it is now.
     #[inline]
     pub(crate) fn filtered_in(&self, manager: &EntityManager) -> Result<Filtered> {
-        let since = self.owners_last_version.as_ref().map_or(Version::NEVER, LastVersion::get);
+        let owner = self.owners_last_version.as_ref();
+        let since = owner.map_or(Since::NEVER, |owner| owner.since(&manager.store));
         Ok(Filtered { index: self.index_in(manager)?, filter: self.filter.get(), since })
     }
 

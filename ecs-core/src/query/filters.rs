@@ -1,7 +1,7 @@
 //! Setting a query's filters.
 
 use super::entity_query::EntityQuery;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::manager::EntityManager;
 use crate::matching::Filter;
 use crate::types::{ComponentSet, SharedComponent, keys_of};
@@ -14,7 +14,10 @@ use crate::types::{ComponentSet, SharedComponent, keys_of};
 /// Every call takes the world, so that a job cannot change a filter under the main thread.
 impl EntityQuery {
     /// Passes only the chunks in which a type of `S` was handed out for writing since the last
-    /// update of the system that built the query. Built elsewhere, it passes all (VER-10).
+    /// update of the system that built the query.
+    ///
+    /// # Errors
+    /// If no system built the query, since then there is no last update (VER-10).
     #[doc(alias("SetChangedVersionFilter", "WithChangeFilter"))]
     pub fn set_changed_filter<S: ComponentSet>(&self, world: &EntityManager) -> Result<()> {
         self.changed_filter::<S>(world).map(|filter| self.filter.set(Some(filter)))
@@ -34,14 +37,14 @@ impl EntityQuery {
     /// Passes only the chunks that entities have entered or left since that same update.
     #[doc(alias = "SetOrderVersionFilter")]
     pub fn set_order_filter(&self, world: &EntityManager) -> Result<()> {
-        self.index_in(world)
-            .map(|_| self.filter.set(Some(Filter { order: true, ..Filter::default() })))
+        self.require_owner(world)
+            .map(|()| self.filter.set(Some(Filter { order: true, ..Filter::default() })))
     }
 
     /// Like [`set_order_filter`](Self::set_order_filter), beside the present filters.
     #[doc(alias = "AddOrderVersionFilter")]
     pub fn add_order_filter(&self, world: &EntityManager) -> Result<()> {
-        self.index_in(world).map(|_| self.filter.update(|filter| filter.order = true))
+        self.require_owner(world).map(|()| self.filter.update(|filter| filter.order = true))
     }
 
     /// Passes only the chunks that have this shared value.
@@ -72,12 +75,17 @@ impl EntityQuery {
         self.index_in(world).map(|_| self.filter.set(None))
     }
 
+    fn require_owner(&self, world: &EntityManager) -> Result<()> {
+        self.index_in(world)?;
+        self.owners_last_version.as_ref().map(drop).ok_or(Error::FilterOutsideSystem)
+    }
+
     fn changed_filter<S: ComponentSet>(&self, world: &EntityManager) -> Result<Filter> {
         let changed = keys_of::<S>()
             .into_iter()
             .map(|key| self.required(world, key))
             .collect::<Result<_>>()?;
-        Ok(Filter { changed, ..Filter::default() })
+        self.require_owner(world).map(|()| Filter { changed, ..Filter::default() })
     }
 
     fn shared_filter<T: SharedComponent>(

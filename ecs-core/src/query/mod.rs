@@ -31,4 +31,4 @@ pub(crate) use each::TargetsKind;
 pub use each::{Each, Targets};
 pub use entity_query::EntityQuery;
 pub use jobs::{ChunkJobBuilder, EntityJobBuilder};
-pub(crate) use parts::{FilterImage, QueryParts};
+pub(crate) use parts::QueryParts;

@@ -1,42 +1,31 @@
-//! What a query consists of, for snapshots and saves.
+//! A query as state: what it consists of, for snapshots and saves.
 
-use ashlar_jobs::host::RecycledArc;
+use std::sync::Arc;
 
 use super::entity_query::EntityQuery;
+use crate::error::Result;
 use crate::manager::{EntityManager, LastVersion};
-use crate::matching::{Description, Filter, FilterCell};
-use crate::state::{State, StateHasher};
+use crate::matching::{Description, Filter};
+use crate::state::Handle;
+use crate::state::references::{LoadedHandle, state_of_handle};
 
+#[derive(Default)]
 pub(crate) struct QueryParts {
     /// They are normalised. There are none for another world's query.
     pub(crate) descriptions: Vec<Description>,
     pub(crate) filter: Filter,
     pub(crate) owners_last_version: Option<LastVersion>,
+    pub(crate) is_built_in_update: bool,
 }
 
 impl EntityQuery {
     pub(crate) fn to_parts(&self, manager: &EntityManager) -> QueryParts {
-        let Ok(index) = self.index_in(manager) else {
-            return QueryParts {
-                descriptions: Vec::new(),
-                filter: Filter::default(),
-                owners_last_version: None,
-            };
-        };
+        let Ok(index) = self.index_in(manager) else { return QueryParts::default() };
         QueryParts {
             descriptions: manager.queries.get(index, &manager.store).descriptions.to_vec(),
             filter: self.filter.get().as_deref().cloned().unwrap_or_default(),
             owners_last_version: self.owners_last_version.clone(),
-        }
-    }
-
-    pub(crate) fn hash_filter(&self, manager: &EntityManager, hasher: &mut StateHasher<'_>) {
-        let (filter, store) = (self.to_parts(manager).filter, &manager.store);
-        (filter.order, (filter.changed.len(), filter.shared.len())).hash_state(hasher);
-        filter.changed.iter().for_each(|&index| hasher.text(&store.types[index].name));
-        for shared in filter.shared.iter() {
-            hasher.text(&store.types[shared.index].name);
-            store.value_of_shared(shared).hash_state(hasher);
+            is_built_in_update: self.is_built_in_update,
         }
     }
 
@@ -47,28 +36,49 @@ impl EntityQuery {
         let index = manager.queries.intern(&parts.descriptions, &manager.store);
         let query = Self::new(&manager.store, index, parts.owners_last_version);
         query.filter.set(Some(parts.filter));
-        query
+        Self { is_built_in_update: parts.is_built_in_update, ..query }
+    }
+
+    /// Whether it belongs to no world, as the default does.
+    pub(crate) fn is_unbuilt(&self) -> bool {
+        self.world == Default::default()
     }
 }
 
-/// A query's filter at one moment.
-#[derive(Clone)]
-pub(crate) struct FilterImage {
-    cell: FilterCell,
-    filter: Option<RecycledArc<Filter>>,
+state_of_handle! {
+    /// Its state is its filter, which its clones share.
+    EntityQuery
 }
 
-impl FilterImage {
-    pub(crate) fn of(query: &EntityQuery) -> Self {
-        Self { cell: query.filter.clone(), filter: query.filter.get() }
+impl Handle for EntityQuery {
+    fn identity(&self) -> u64 {
+        self.filter.address() as u64
     }
 
-    /// Gives `query` the filter of `source`, when it is put back.
-    pub(crate) fn transferring(source: &EntityQuery, query: &EntityQuery) -> Self {
-        Self { cell: query.filter.clone(), filter: source.filter.get() }
+    fn share(&self) -> Arc<dyn Handle> {
+        Arc::new(self.clone())
     }
 
-    pub(crate) fn put_back(&self) {
-        self.cell.set(self.filter.as_deref().cloned());
+    fn copy(&self) -> Result<Arc<dyn Handle>> {
+        Ok(Arc::new(Self { filter: self.filter.copy(), ..self.clone() }))
+    }
+
+    fn exchange(&self, other: &dyn Handle) -> Result<()> {
+        self.filter.exchange(&other.downcast::<Self>().expect("it is of this type").filter);
+        Ok(())
+    }
+}
+
+impl LoadedHandle for EntityQuery {
+    const EXPECTED: &'static str = "a query";
+
+    /// A query that the program builds when it starts stays as the program has it, even if the saved
+    /// one names other types.
+    fn can_stand_for(&self, loaded: &Self) -> bool {
+        let is_the_programs = !self.is_built_in_update && !loaded.is_built_in_update;
+        match loaded.is_unbuilt() {
+            true => is_the_programs,
+            false => self.world == loaded.world && (is_the_programs || self.index == loaded.index),
+        }
     }
 }

@@ -13,6 +13,7 @@ use super::component_type::ComponentType;
 use super::field::TypedField;
 use super::values::Values;
 use crate::error::{Error, Result};
+use crate::state::StateCodec;
 use crate::storage::{Column, Location, MaskCell, RawBuffer, TableView};
 use crate::types::{Field, Shape};
 use crate::value::Value;
@@ -114,8 +115,15 @@ impl<'a> Data<'a> {
         self.buffer().map_or(self.address, |buffer| buffer.elements())
     }
 
-    /// A copy of all its fields, or for a buffer the list of its elements.
+    /// A copy of all its fields, or for a buffer the list of its elements. A managed value that is
+    /// no [state](crate::State) shows no fields.
     pub fn to_value(&self) -> Value {
+        if let Some(managed) = self.component.0.managed
+            && let Some(codec) = StateCodec::in_info(managed.info)
+        {
+            // SAFETY: rules 1 and 2.
+            return codec.to_value(unsafe { (managed.erase)(self.address).as_ref() });
+        }
         if self.buffer().is_some() {
             return Value::List(self.elements().map(|element| element.to_value()).collect());
         }

@@ -9,7 +9,7 @@ use super::delta::Delta;
 use super::received::Received;
 use super::replicas::Replicas;
 use super::types::ReplicatedTypes;
-use super::values::{self, MapEntities, bad_delta, map_ids};
+use super::values::{self, bad_delta, map_ids};
 use crate::error::Result;
 use crate::id::Entity;
 use crate::manager::EntityManager;
@@ -46,7 +46,7 @@ impl Mirror {
         }
 
         let was_rewound = self.replicas.follow(world)?;
-        let mut touched = self.touched_since(&world.store, since);
+        let mut touched = self.touched_since(world, since);
         let is_lost =
             |&index: &u32| self.replicas.at(index).is_none_or(|(_, own)| !is_alive(world, own));
         // A replica that is made again has a new id, and any other may refer to it.
@@ -80,9 +80,11 @@ impl Mirror {
     }
 
     /// Those whose replicas the world may have written, moved or destroyed.
-    fn touched_since(&self, store: &Store, since: Epoch) -> Vec<u32> {
-        let written = self.types.all.iter().flat_map(|&index| store.chunks_written(index, since));
-        let chunks = store.chunks_reordered(since).chain(written).map(|chunk| chunk.as_usize());
+    fn touched_since(&self, world: &EntityManager, since: Epoch) -> Vec<u32> {
+        let written =
+            self.types.all.iter().flat_map(|&index| values::chunks_written(world, index, since));
+        let chunks =
+            world.store.chunks_reordered(since).chain(written).map(|chunk| chunk.as_usize());
         let chunks = BTreeSet::from_iter(chunks);
         chunks
             .into_iter()
@@ -169,8 +171,7 @@ impl Mirror {
             remove(world, replica, index)?;
         }
 
-        let mut ids =
-            MapEntities(|entity| self.replicas.replica_of(entity).unwrap_or(Entity::NULL));
+        let mut ids = |entity| self.replicas.replica_of(entity).unwrap_or(Entity::NULL);
         for component in original.components.iter_mut().filter(|own| own.is_new || is_touched) {
             let index = self.types.all[component.place];
             component.bytes[..].clone_into(bytes);

@@ -10,7 +10,7 @@ use super::delta::Delta;
 use super::generation::ServerNumber;
 use super::shadow::Shadow;
 use super::types::ReplicatedTypes;
-use super::values::{self, MapEntities, map_ids};
+use super::values::{self, map_ids};
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
@@ -129,7 +129,7 @@ impl ReplicationServer {
 
         for place in 0..self.types.all.len() {
             let mut chunks =
-                Vec::from_iter(store.chunks_written(self.types.all[place], self.since));
+                Vec::from_iter(values::chunks_written(world, self.types.all[place], self.since));
             chunks.extend(&reordered);
             chunks.sort_unstable_by_key(|chunk| chunk.as_usize());
             chunks.dedup();
@@ -281,10 +281,10 @@ fn element_size(descriptor: &Descriptor) -> Option<usize> {
 }
 
 fn each_reference(descriptor: &Descriptor, bytes: &mut Vec<u8>, mut visit: impl FnMut(Entity)) {
-    let mut visitor = MapEntities(|entity| {
+    let mut visitor = |entity| {
         visit(entity);
         entity
-    });
+    };
     map_ids(descriptor, bytes, &mut visitor).expect("the shadow wrote it");
 }
 

@@ -2,9 +2,9 @@
 //! [`Value`]. Replication uses codecs only here.
 
 use crate::error::{Error, Result};
-use crate::id::{Entity, EntityArchetype};
+use crate::id::Entity;
 use crate::manager::EntityManager;
-use crate::storage::{Location, SettledStore, Unpacked};
+use crate::storage::{ChunkId, Epoch, Location, SettledStore, Unpacked};
 use crate::types::{Boxed, Descriptor, IdMapping, Shape, TypeIndex};
 use crate::value::{Malformed, Value};
 
@@ -17,6 +17,10 @@ pub(super) fn check_type(world: &EntityManager, index: TypeIndex) -> Result<()> 
     let descriptor = &world.store.types[index];
     match descriptor.shape {
         _ if index == TypeIndex::CLEANUP_ENTITY => Err(Error::ResidueTag),
+        _ if descriptor.key.is_local => Err(Error::conversion(
+            &descriptor.name,
+            "it is local, so leave it out of the replicated types",
+        )),
         Shape::PerChunk => Err(Error::conversion(&descriptor.name, "a client has other chunks")),
         Shape::Managed => world.codecs.of(descriptor.key).map(drop),
         _ => Ok(()),
@@ -95,15 +99,15 @@ pub(super) fn map_ids(
     value.write(bytes)
 }
 
-/// A mapping of entities that leaves archetypes as they are.
-pub(super) struct MapEntities<F>(pub(super) F);
-
-impl<F: FnMut(Entity) -> Entity> IdMapping for MapEntities<F> {
-    fn entity(&mut self, entity: Entity) -> Entity {
-        (self.0)(entity)
-    }
-
-    fn archetype(&mut self, archetype: EntityArchetype) -> EntityArchetype {
-        archetype
-    }
+/// The chunks in which the type may have been written in `since` or later. A container is written
+/// through a shared handle, which stamps no chunk, so for a type that may hold one that is all (F3).
+pub(super) fn chunks_written<'w>(
+    world: &'w EntityManager,
+    index: TypeIndex,
+    since: Epoch,
+) -> impl Iterator<Item = ChunkId> + 'w {
+    let descriptor = &world.store.types[index];
+    let is_unstamped = descriptor.shape == Shape::Managed
+        && world.codecs.of(descriptor.key).is_ok_and(|codec| codec.needs_survey());
+    world.store.chunks_written(index, if is_unstamped { Epoch::NEVER } else { since })
 }

@@ -36,6 +36,8 @@ pub(super) struct TypeEntry {
     pub(super) kind: Kind,
     pub(super) enableable: bool,
     pub(super) cleanup: bool,
+    /// Then its columns are left out.
+    pub(super) is_local: bool,
     /// Packed, like the size.
     pub(super) table: FieldType,
     pub(super) size: usize,
@@ -105,10 +107,10 @@ impl Kind {
 }
 
 impl Contents {
-    pub(super) fn parse(bytes: &[u8], body: Range<usize>) -> Result<Self> {
+    pub(super) fn parse(bytes: &[u8], format: u32, body: Range<usize>) -> Result<Self> {
         let reader = &mut Reader::new(&bytes[body.clone()]);
         let change_version = Version::new(reader.number()?);
-        let types = reader.list(TypeEntry::parse)?;
+        let types = reader.list(|reader| TypeEntry::parse(reader, format))?;
         let mut names = Vec::from_iter(types.iter().map(|entry| &entry.name));
         names.sort_unstable();
         require(names.is_sorted_by(|a, b| a < b), "it lists a type twice")?;
@@ -137,7 +139,10 @@ impl Contents {
         let has_row = |slot: &Slot| slot.row.is_some() == (slot.version % 2 == 1);
         require(slots.iter().all(has_row), "a living entity has no row")?;
 
-        let state = Value::read(reader.take(reader.remaining())?)?;
+        let mut state = Value::read(reader.take(reader.remaining())?)?;
+        if format == 1 {
+            super::format_1::upgrade_state(&mut state);
+        }
         // The lists of a true record take far less than this.
         let state =
             Budget::new(0, Some(32 * bytes.len() as u64)).meter(|| WorldRecord::from_state(&state));
@@ -160,14 +165,15 @@ impl Contents {
 }
 
 impl TypeEntry {
-    fn parse(reader: &mut Reader) -> Result<Self, Malformed> {
+    fn parse(reader: &mut Reader, format: u32) -> Result<Self, Malformed> {
         const KINDS: [Kind; 5] =
             [Kind::Plain, Kind::Buffer, Kind::Managed, Kind::Shared, Kind::PerChunk];
         let (name, kind, enableable) =
             (reader.text()?, KINDS[reader.place(KINDS.len())?], reader.flag()?);
-        let (cleanup, (table, size)) = (reader.flag()?, read_table(reader)?);
+        let (cleanup, is_local) = (reader.flag()?, format > 1 && reader.flag()?);
+        let (table, size) = read_table(reader)?;
         require(kind != Kind::Buffer || size > 0, "a buffer's element has no size")?;
-        Ok(Self { name, kind, enableable, cleanup, weight: weight(&table), table, size })
+        Ok(Self { name, kind, enableable, cleanup, is_local, weight: weight(&table), table, size })
     }
 
     pub(super) fn may_name_archetypes(&self) -> bool {
@@ -187,6 +193,9 @@ impl TypeEntry {
         data: &'a [u8],
         rows: usize,
     ) -> Result<Vec<Cell<'a>>, Malformed> {
+        if self.is_local {
+            return Ok(vec![Cell { bytes: &[], heap_capacity: 0 }; rows]);
+        }
         let mut reader = Reader::new(data);
         let mut cells = Vec::with_capacity(rows);
         for _ in 0..rows {
@@ -211,6 +220,7 @@ impl TypeEntry {
             budget.spend(1, self.weight).and_then(|()| Ok(Value::unpack(&self.table, packed)?))
         };
         match self.kind {
+            _ if self.is_local => Ok(Value::UNIT),
             Kind::Managed => Ok(Value::read(cell.bytes)?),
             Kind::Buffer => {
                 cell.bytes.chunks(self.size).map(unpack).collect::<Result<_>>().map(Value::List)
@@ -263,6 +273,11 @@ impl ChunkEntry {
         let order_version = Version::new(reader.number()?);
         let mut columns = Vec::new();
         for entry in archetype.types.iter().map(|&place| &types[place]) {
+            if entry.is_local {
+                let (change_version, enabled) = (Version::NEVER, ChunkMask::first(rows));
+                columns.push(ColumnEntry { change_version, enabled, data: 0..0 });
+                continue;
+            }
             let change_version = Version::new(reader.number()?);
             let bits =
                 entry.enableable.then(|| reader.array().map(u128::from_le_bytes)).transpose()?;

@@ -27,7 +27,8 @@ pub enum DifferenceSubject {
     Entity(Entity),
     /// An entity's component.
     Component(Entity, String),
-    /// The frame, the time, the global version or the order of systems.
+    /// The frame, the time, the global version, the mods, a query, a shared container or the order
+    /// of systems.
     World,
     /// A resource.
     Resource(String),

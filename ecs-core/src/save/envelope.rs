@@ -10,7 +10,7 @@ use crate::value::{Malformed, Reader};
 
 /// Its line end shows a transfer that has treated the file as text.
 const MARK: [u8; 8] = *b"ASHLAR\r\n";
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 pub(super) const HEADER_LEN: usize = 20;
 pub(super) const CHECKSUM_LEN: usize = 8;
@@ -27,15 +27,15 @@ pub(super) fn seal(parts: &[&[u8]]) -> Vec<u8> {
     bytes
 }
 
-/// Where the contents are, if the header and the checksum are right.
-pub(super) fn open(bytes: &[u8]) -> Result<Range<usize>> {
-    check_header(bytes, bytes.len() as u64)?;
+/// The format and where the contents are, if the header and the checksum are right.
+pub(super) fn open(bytes: &[u8]) -> Result<(u32, Range<usize>)> {
+    let format = check_header(bytes, bytes.len() as u64)?;
     let (checked, checksum) = bytes.split_last_chunk().ok_or(CUT_SHORT)?;
-    check_sum(xxh3_64(checked), *checksum).map(|()| HEADER_LEN..checked.len())
+    check_sum(xxh3_64(checked), *checksum).map(|()| (format, HEADER_LEN..checked.len()))
 }
 
-/// `start` is the beginning of a save of `len` bytes.
-pub(super) fn check_header(start: &[u8], len: u64) -> Result<()> {
+/// `start` is the beginning of a save of `len` bytes. Gives its format.
+pub(super) fn check_header(start: &[u8], len: u64) -> Result<u32> {
     if start.is_empty() || start.iter().zip(MARK).any(|(&own, mark)| own != mark) {
         return Err(Malformed("it does not begin as a save of Ashlar's does").into());
     }
@@ -48,7 +48,7 @@ pub(super) fn check_header(start: &[u8], len: u64) -> Result<()> {
         _ if len < (HEADER_LEN + CHECKSUM_LEN) as u64 => Err(CUT_SHORT.into()),
         Ordering::Less => Err(CUT_SHORT.into()),
         Ordering::Greater => Err(Malformed("it is longer than its header says").into()),
-        Ordering::Equal => Ok(()),
+        Ordering::Equal => Ok(format),
     }
 }
 

@@ -31,7 +31,8 @@ pub struct SavedComponent<'a> {
     pub name: &'a str,
     /// True unless its enable bit is clear.
     pub enabled: bool,
-    /// For a buffer, the list of its elements. An archetype is shown as the list of its types' names.
+    /// For a buffer, the list of its elements. A local component has no fields. An archetype is
+    /// shown as the list of its types' names.
     pub value: Value,
 }
 
@@ -80,6 +81,11 @@ impl Save {
     /// The names of its resources, in alphabetical order.
     pub fn resource_names(&self) -> impl Iterator<Item = &str> {
         self.contents.state.resources.iter().map(|(name, _)| name.as_str())
+    }
+
+    /// The names of the mods that its world had, in the order of loading.
+    pub fn mod_names(&self) -> impl Iterator<Item = &str> {
+        self.contents.state.mods.iter().map(|saved| saved.name.as_str())
     }
 
     pub(super) fn budget(&self) -> Budget {

@@ -8,6 +8,8 @@ mod diff;
 mod difference;
 mod envelope;
 mod file;
+mod format_1;
+mod hash;
 mod inspect;
 mod load;
 mod options;
@@ -64,8 +66,8 @@ impl Save {
     /// # Errors
     /// If they are cut short or damaged, or of a newer format.
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
-        let body = envelope::open(&bytes)?;
-        Ok(Self { contents: Contents::parse(&bytes, body)?, bytes })
+        let (format, body) = envelope::open(&bytes)?;
+        Ok(Self { contents: Contents::parse(&bytes, format, body)?, bytes })
     }
 
     /// What its file holds.

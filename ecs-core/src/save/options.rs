@@ -4,14 +4,26 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use crate::error::{Cause, Error, Result};
+use crate::state::MOST_NESTED_CONTAINERS;
+use crate::state::references::edit_contents;
 use crate::types::{chunk_component_of, name_per_chunk};
 use crate::value::Value;
 
-type Migration = Box<dyn Fn(&mut Value) -> Result<(), Cause> + Send + Sync>;
+type Conversion = Box<dyn Fn(&mut Value) -> Result<(), Cause> + Send + Sync>;
+
+enum Migration {
+    Custom(Conversion),
+    /// `now` is `None` for a field that is discarded.
+    Field {
+        path: String,
+        now: Option<String>,
+    },
+}
 
 /// Migrations and limits for [`World::load_with`](crate::World::load_with).
 ///
-/// Each name is that of a component, a resource or a system as the save has it. A name that the
+/// Each name is that of a component, a resource, a system or a mod as the save has it. A system
+/// that has a namesake goes by the path of its type instead. A name that the
 /// save lacks does no harm, so one set of options serves all older saves. What is said of a
 /// component holds for its chunk component too.
 ///
@@ -67,19 +79,56 @@ impl LoadOptions {
         self
     }
 
+    /// Loads a field of the component, resource or system `saved` into the field that is now called
+    /// `now`. A field within a field is `outer.inner`; lists, options and containers need no mention.
+    ///
+    /// ```
+    /// # use ashlar_ecs::{LoadOptions, Resource, World};
+    /// #[derive(Resource, Clone)]
+    /// #[resource(name = "Bank")]
+    /// struct Before { gold: u64, fees: u8 }
+    ///
+    /// #[derive(Resource, Clone)]
+    /// #[resource(name = "Bank")]
+    /// struct After { coins: u64 }
+    ///
+    /// let (mut old, mut world) = (World::new(), World::new());
+    /// old.insert_resource(Before { gold: 9000, fees: 2 })?;
+    /// world.register_resource::<After>()?;
+    /// assert!(world.load(&old.save()?).is_err());
+    ///
+    /// let options = LoadOptions::new().rename_field("Bank", "gold", "coins").discard_field("Bank", "fees");
+    /// world.load_with(&old.save()?, &options)?;
+    /// assert_eq!(world.resource::<After>()?.coins, 9000);
+    /// # Ok::<(), ashlar_ecs::Error>(())
+    /// ```
+    pub fn rename_field(self, saved: &str, field: &str, now: &str) -> Self {
+        self.with(saved, Migration::Field { path: field.to_owned(), now: Some(now.to_owned()) })
+    }
+
+    /// Leaves out a field, which is named as for [`rename_field`](Self::rename_field).
+    pub fn discard_field(self, saved: &str, field: &str) -> Self {
+        self.with(saved, Migration::Field { path: field.to_owned(), now: None })
+    }
+
+    fn with(mut self, saved: &str, migration: Migration) -> Self {
+        self.migrations.entry(saved.to_owned()).or_default().push(migration);
+        self
+    }
+
     /// Has `migration` edit each value before it is fitted to the program's type: a component, an
     /// element of a buffer, a resource, or the struct of a system's fields. It sees values that
-    /// need no migration too. Several for one name run in the order they were given.
+    /// need no migration too. Several for one name, and the renaming and discarding of its fields,
+    /// run in the order they were given.
     pub fn migrate(
-        mut self,
+        self,
         saved: &str,
         migration: impl Fn(&mut Value) -> Result<(), Box<dyn std::error::Error + Send + Sync>>
         + Send
         + Sync
         + 'static,
     ) -> Self {
-        self.migrations.entry(saved.to_owned()).or_default().push(Box::new(migration));
-        self
+        self.with(saved, Migration::Custom(Box::new(migration)))
     }
 
     /// Refuses a save whose chunks, buffers and converted values add up to more than so many bytes.
@@ -109,11 +158,47 @@ impl LoadOptions {
         !self.migrations_of(saved).is_empty()
     }
 
+    pub(super) fn has_custom_migration(&self, saved: &str) -> bool {
+        self.migrations_of(saved).iter().any(|migration| matches!(migration, Migration::Custom(_)))
+    }
+
+    /// Whether anything is said of this very name.
+    pub(super) fn mentions(&self, saved: &str) -> bool {
+        self.new_names.contains_key(saved) || self.migrations.contains_key(saved)
+    }
+
     pub(super) fn apply_migrations(&self, saved: &str, value: &mut Value) -> Result<()> {
         let mut migrations = self.migrations_of(saved).iter();
         migrations
-            .try_for_each(|migration| migration(value))
+            .try_for_each(|migration| match migration {
+                Migration::Custom(convert) => convert(value),
+                Migration::Field { path, now } => move_field(value, path, now.as_deref(), 0),
+            })
             .map_err(|cause| Error::conversion(saved, cause))
+    }
+}
+
+/// Renames or removes the field at `path`, wherever the value has it. `depth` counts references.
+fn move_field(value: &mut Value, path: &str, now: Option<&str>, depth: usize) -> Result<(), Cause> {
+    match value {
+        Value::Optional(Some(inner)) => move_field(inner, path, now, depth),
+        Value::List(all) => all.iter_mut().try_for_each(|one| move_field(one, path, now, depth)),
+        &mut Value::Reference(number) if depth < MOST_NESTED_CONTAINERS => {
+            let edit = |contents: &mut Value| move_field(contents, path, now, depth + 1);
+            edit_contents(number, edit).unwrap_or(Ok(()))
+        }
+        _ if let Some((outer, rest)) = path.split_once('.') => {
+            value.field_mut(outer).map_or(Ok(()), |inner| move_field(inner, rest, now, depth))
+        }
+        _ => match (value.remove_field(path), now) {
+            (Some(_), Some(now)) if value.field(now).is_some() => {
+                Err(format!("its field `{path}` cannot become `{now}`, which it has too").into())
+            }
+            (field, now) => {
+                field.zip(now).into_iter().for_each(|(field, now)| value.set_field(now, field));
+                Ok(())
+            }
+        },
     }
 }
 

@@ -6,6 +6,7 @@ use ashlar_macros::State;
 
 use crate::commands::Verb;
 use crate::id::{Entity, EntityArchetype};
+use crate::systems::{ModSwitch, Timing};
 use crate::value::Value;
 
 #[derive(State)]
@@ -18,20 +19,52 @@ pub(super) struct WorldRecord {
     pub(super) resources: Vec<(String, Value)>,
     /// In the order of their creation.
     pub(super) systems: Vec<SystemRecord>,
+    /// In the order of loading.
+    pub(super) mods: Vec<ModSwitch>,
+    /// What each [`Value::Reference`] stands for, by its number.
+    pub(super) referents: Vec<Referent>,
+    /// Bytes that make the file long enough for the memory that it needs (F10).
+    pub(super) padding: Option<Value>,
+}
+
+/// At most one of the three is there. With none, it is a system that the save does not have.
+#[derive(State, Default)]
+pub(super) struct Referent {
+    /// Its contents.
+    pub(super) container: Option<Value>,
+    pub(super) query: Option<QueryRecord>,
+    /// A place among the systems.
+    pub(super) system: Option<usize>,
 }
 
 #[derive(State)]
 pub(super) struct SystemRecord {
     pub(super) name: String,
+    /// That of its Rust type, which tells namesakes apart (F8). Empty in format 1.
+    pub(super) path: String,
+    /// Whether it was created while the game was running.
+    pub(super) is_late: bool,
     pub(super) enabled: bool,
     pub(super) running: bool,
     pub(super) last_version: u32,
+    /// `None` in format 1.
+    pub(super) group: Option<GroupRecord>,
     /// Its own, if they decide whether it runs (SYS-4).
     pub(super) queries: Option<Vec<Vec<DescriptionRecord>>>,
     /// A struct.
     pub(super) fields: Value,
     /// The commands of each buffer that waits at it.
     pub(super) waiting: Vec<Vec<CommandRecord>>,
+}
+
+#[derive(State)]
+pub(super) struct GroupRecord {
+    /// Each with its place among the systems, in the order of adding or, if unsorted, of updating.
+    pub(super) members: Vec<(usize, Timing)>,
+    pub(super) is_sorting_off: bool,
+    /// Whether those were changed while the game was running.
+    pub(super) is_changed: bool,
+    pub(super) ticks: u64,
 }
 
 /// At most one of the four subjects is there.
@@ -41,7 +74,8 @@ pub(super) struct CommandRecord {
     pub(super) entity: Option<Entity>,
     pub(super) entities: Option<Vec<Entity>>,
     pub(super) archetype: Option<EntityArchetype>,
-    pub(super) query: Option<QueryRecord>,
+    /// A reference.
+    pub(super) query: Option<Value>,
     /// The types that it names, each with its value if it carries one.
     pub(super) parts: Vec<(String, Option<Value>)>,
 }
@@ -56,6 +90,8 @@ pub(super) struct QueryRecord {
     pub(super) owner: Option<usize>,
     /// That version, for when there is no such system.
     pub(super) since: u32,
+    /// Whether the descriptions are state too, and so are loaded even if the program's differ.
+    pub(super) is_whole: bool,
 }
 
 #[derive(State)]

@@ -1,48 +1,58 @@
 //! Writing a save, and in it the types, the archetypes and the chunks.
 
 use super::archetype_list::ArchetypeList;
+use super::budget::{ARCHETYPE_BYTES, ChunkCosts, padding_for};
 use super::contents::Kind;
-use super::write_state::world_record;
-use super::{Save, envelope};
+use super::{Save, envelope, write_state};
 use crate::error::{Error, Result};
-use crate::manager::Codecs;
-use crate::state::State;
+use crate::query::EntityQuery;
+use crate::state::references::numbering;
+use crate::state::{Codecs, Found, State, metered};
 use crate::storage::{Archetype, ChunkId, Location, SettledStore, Store};
-use crate::systems::World;
+use crate::systems::{SystemHandle, World};
 use crate::types::{Descriptor, IdMap, TypeIndex};
-use crate::value::{Write, write_table};
+use crate::value::{Value, Write, write_table};
 
 impl World {
-    /// Completes every job, and gives all that a [snapshot](Self::snapshot) has as bytes, but for
-    /// which systems there are and how they are grouped. Ids and order are kept exactly (WLD-7).
+    /// Completes every job, and gives all that the [state hash](Self::state_hash) covers as bytes.
+    /// Ids and order are kept exactly (WLD-7), and this world can load it with the default options.
     ///
     /// # Errors
-    /// If a managed value has no [codec](crate::EntityManager::register_codec) or that fails, or a
-    /// writer holds a barrier's command buffer.
+    /// As for the state hash, or if a local managed component has no `Default` to be loaded as.
     pub fn save(&self) -> Result<Save> {
-        self.settle()?;
-        let store = self.settled_store()?;
-        let mut writer = Writer {
-            store,
-            codecs: &self.codecs,
-            archetypes: ArchetypeList::new(*store),
-            data: Vec::new(),
+        let survey = self.survey()?;
+        // A container that has one holder is written there, so that migrations see its contents.
+        let needs_number = |found: &&Found| {
+            found.is_shared
+                || found.handle.downcast::<EntityQuery>().is_some()
+                || found.handle.downcast::<SystemHandle>().is_some()
         };
-        store.archetypes_in_order().for_each(|(id, _)| _ = writer.archetypes.place_of(id));
+        let handles = Vec::from_iter(survey.handles.iter().filter(needs_number));
+        numbering(handles.iter().map(|found| &*found.handle), || self.write_save(&handles))
+    }
 
+    fn write_save(&self, handles: &[&Found]) -> Result<Save> {
+        let store = self.settled_store()?;
+        let (codecs, archetypes) = (&self.codecs, ArchetypeList::new(*store));
+        let mut writer = Writer { store, codecs, archetypes, data: Vec::new(), memory: 0 };
         let mut entities = Vec::new();
-        entities.count(store.records().len());
-        store.records().iter().for_each(|record| entities.number(record.version.into()));
-        for (_, archetype) in store.archetypes_in_order() {
-            archetype
-                .chunks
-                .iter()
-                .try_for_each(|&chunk| writer.chunk(archetype, chunk, &mut entities))?;
-        }
-        let mut state = Vec::new();
-        world_record(self, &mut writer.archetypes)?.to_state().write(&mut state)?;
+        let (record, in_collections) = metered(u64::MAX - 1, || {
+            writer.entities(&mut entities)?;
+            let mut state = write_state::Writer::new(self, &mut writer.archetypes);
+            let record = state.world(handles)?;
+            self.saved_types.borrow_mut().extend(state.unmet_types);
+            Ok::<_, Error>(record)
+        });
+        let mut record = record?;
         // They come first, but only now is it known which archetypes the values name.
-        let tables = tables(&store, writer.archetypes.listed());
+        let listed = writer.archetypes.listed();
+        let tables = tables(&store, listed);
+
+        let memory = writer.memory + in_collections + listed.len() as u64 * ARCHETYPE_BYTES;
+        let padding = padding_for(memory, entities.len());
+        record.padding = (padding > 0).then(|| Value::Bytes(vec![0; padding]));
+        let mut state = Vec::new();
+        record.to_state().write(&mut state)?;
         Save::from_bytes(envelope::seal(&[&tables, &entities, &state]))
     }
 }
@@ -53,9 +63,25 @@ struct Writer<'w> {
     archetypes: ArchetypeList<'w>,
     /// One column's.
     data: Vec<u8>,
+    /// What loading the chunks so far will count against its limit.
+    memory: u64,
 }
 
 impl Writer<'_> {
+    fn entities(&mut self, out: &mut Vec<u8>) -> Result<()> {
+        let (store, mut costs) = (self.store, ChunkCosts::default());
+        store.archetypes_in_order().for_each(|(id, _)| _ = self.archetypes.place_of(id));
+        out.count(store.records().len());
+        store.records().iter().for_each(|record| out.number(record.version.into()));
+        for (_, archetype) in store.archetypes_in_order() {
+            for &chunk in &archetype.chunks {
+                self.memory += costs.of_next(archetype, store.chunks()[chunk.as_usize()].len());
+                self.chunk(archetype, chunk, out)?;
+            }
+        }
+        Ok(())
+    }
+
     fn chunk(&mut self, archetype: &Archetype, id: ChunkId, out: &mut Vec<u8>) -> Result<()> {
         let chunk = &self.store.chunks()[id.as_usize()];
         out.count(chunk.len());
@@ -65,7 +91,14 @@ impl Writer<'_> {
         }
         out.number(chunk.order.change_version.get().into());
         for index in archetype.types() {
-            let table = self.store.table(index);
+            let (descriptor, table) = (&self.store.types[index], self.store.table(index));
+            if descriptor.shape.is_outside_chunk() {
+                self.memory += descriptor.value.size() as u64;
+            }
+            if descriptor.key.is_local {
+                descriptor.check_blank_value()?;
+                continue;
+            }
             let column = table.column(id).expect("a chunk has its archetype's types");
             out.number(column.stamp().change_version.get().into());
             out.extend(
@@ -78,7 +111,7 @@ impl Writer<'_> {
     }
 
     fn column(&mut self, index: TypeIndex, chunk: ChunkId, len: usize) -> Result<()> {
-        let Self { store, codecs, archetypes, data } = self;
+        let Self { store, codecs, archetypes, data, memory } = self;
         let (descriptor, mut cell) = (&store.types[index], Vec::new());
         let rows = (0..len).map(|row| Location::new(chunk, row));
         data.clear();
@@ -90,14 +123,18 @@ impl Writer<'_> {
             Kind::Buffer => {
                 for row in rows {
                     cell.clear();
-                    data.number(store.pack_buffer(index, row, &mut cell).into());
+                    let heap_capacity = store.pack_buffer(index, row, &mut cell);
+                    let room = (cell.len() / descriptor.packing.size).max(heap_capacity as usize);
+                    *memory += room as u64 * descriptor.value.size() as u64;
+                    data.number(heap_capacity.into());
                     descriptor.packing.map_ids(&mut cell, archetypes);
                     data.bytes(&cell);
                 }
             }
             Kind::Managed => {
+                let codec = codecs.of(descriptor.key)?;
                 for row in rows {
-                    let mut value = codecs.of(descriptor.key)?.encode(store.managed(index, row))?;
+                    let mut value = codec.encode(store.managed(index, row))?;
                     value.map_ids(archetypes);
                     cell.clear();
                     value
@@ -143,6 +180,7 @@ pub(crate) fn write_type(descriptor: &Descriptor, out: &mut Vec<u8>) {
         Kind::of(descriptor.shape) as u8,
         descriptor.enableable.into(),
         descriptor.cleanup.into(),
+        descriptor.key.is_local.into(),
     ]);
     write_table(&descriptor.packing.table, out);
 }

@@ -1,77 +1,31 @@
 //! Writing a save's resources and systems, and the commands that wait at barriers.
 
+use std::collections::BTreeMap;
+
 use super::archetype_list::ArchetypeList;
 use super::records::{
-    CommandRecord, DescriptionRecord, QueryRecord, SystemRecord, WorldRecord, saved_placeholder,
+    CommandRecord, DescriptionRecord, GroupRecord, QueryRecord, Referent, SystemRecord,
+    WorldRecord, saved_placeholder,
 };
 use crate::commands::{Carried, Descriptors, EntityCommandBuffer, ListedCommand, Subject, Verb};
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
 use crate::matching::Description;
 use crate::query::{EntityQuery, QueryParts};
-use crate::state::{AnyState, State};
-use crate::systems::{FieldRef, World};
-use crate::types::{IdMapping, Map, TypeIndex};
+use crate::state::{Found, State};
+use crate::systems::{Body, Entry, SystemHandle, World};
+use crate::types::{IdMapping, Map, TypeIndex, TypeKey};
 use crate::value::Value;
 
-pub(super) fn world_record<'w>(
-    world: &'w World,
-    archetypes: &mut ArchetypeList<'w>,
-) -> Result<WorldRecord> {
-    let mut writer = Writer {
-        world,
-        archetypes,
-        descriptors: Descriptors::default(),
-        placeholders: Map::default(),
-    };
-    let mut resources = Vec::new();
-    for (name, resource) in world.resources.iter() {
-        resources.push((name.to_owned(), writer.state(name, resource)?));
-    }
-    let mut systems = Vec::new();
-    for (_, entry, body) in world.systems.existing() {
-        let mut fields = Vec::new();
-        for (name, field) in body.system.state_fields() {
-            let value = match field.as_field() {
-                FieldRef::State(state) => writer.state(&entry.name, state)?,
-                FieldRef::Query(query) => writer.query(query).to_state(),
-            };
-            fields.push((name.to_owned(), value));
-        }
-        let descriptions =
-            |&query| descriptions(world, &world.queries.get(query, &world.store).descriptions);
-        let buffers =
-            body.system.waiting_commands().into_iter().flat_map(|waiting| &waiting.buffers);
-        let waiting = buffers.map(|buffer| writer.commands(buffer)).collect::<Result<Vec<_>>>()?;
-        systems.push(SystemRecord {
-            name: entry.name.to_string(),
-            enabled: entry.enabled,
-            running: entry.running,
-            last_version: entry.last_version.get().get(),
-            queries: entry
-                .requires_matching_queries
-                .then(|| body.jobs.queries.iter().map(descriptions).collect()),
-            fields: Value::Struct(fields),
-            waiting: waiting.into_iter().filter(|commands| !commands.is_empty()).collect(),
-        });
-    }
-    let (time, maximum_delta_time) = (world.time(), world.systems.maximum_delta_time);
-    Ok(WorldRecord {
-        frame: world.frame(),
-        elapsed: time.elapsed,
-        delta: time.delta,
-        maximum_delta_time,
-        resources,
-        systems,
-    })
-}
-
-struct Writer<'a, 'w> {
+/// Use it while the handles that it is given are [numbered](crate::state::references::numbering).
+pub(super) struct Writer<'a, 'w> {
     world: &'w World,
     archetypes: &'a mut ArchetypeList<'w>,
     descriptors: Descriptors,
     /// Those of the buffer that is being written.
     placeholders: Map<Entity, Entity>,
+    /// The types that commands name, and that the world has not met.
+    pub(super) unmet_types: BTreeMap<String, &'static TypeKey>,
 }
 
 impl IdMapping for Writer<'_, '_> {
@@ -84,17 +38,105 @@ impl IdMapping for Writer<'_, '_> {
     }
 }
 
-impl Writer<'_, '_> {
-    fn state(&mut self, owner: &str, state: &dyn AnyState) -> Result<Value> {
-        let mut value = state.save();
+impl<'a, 'w> Writer<'a, 'w> {
+    pub(super) fn new(world: &'w World, archetypes: &'a mut ArchetypeList<'w>) -> Self {
+        let (descriptors, placeholders, unmet_types) = Default::default();
+        Self { world, archetypes, descriptors, placeholders, unmet_types }
+    }
+
+    pub(super) fn world(&mut self, handles: &[&Found]) -> Result<WorldRecord> {
+        let (world, rank) = (self.world, self.world.systems.ranks());
+        let mut resources = Vec::new();
+        for (name, resource) in world.resources.iter() {
+            resources.push((name.to_owned(), self.state(name, resource.save())?));
+        }
+        let systems =
+            world.systems.stateful().map(|(_, entry, body)| self.system(entry, body, &rank));
+        let systems = systems.collect::<Result<_>>()?;
+        let referent = |found: &&Found| match found.handle.save_contents() {
+            Some(contents) => {
+                let container = Some(self.state("a shared container", contents)?);
+                Ok(Referent { container, ..Referent::default() })
+            }
+            None => Ok(self.query_or_system(found)),
+        };
+        Ok(WorldRecord {
+            frame: world.frame(),
+            elapsed: world.time().elapsed,
+            delta: world.time().delta,
+            maximum_delta_time: world.systems.maximum_delta_time,
+            resources,
+            systems,
+            mods: world.systems.mod_switches(),
+            referents: handles.iter().map(referent).collect::<Result<_>>()?,
+            padding: None,
+        })
+    }
+
+    fn system(
+        &mut self,
+        entry: &Entry,
+        body: &Body,
+        rank: impl Fn(usize) -> Option<usize>,
+    ) -> Result<SystemRecord> {
+        let (world, mut fields) = (self.world, Vec::new());
+        for (name, field) in body.state() {
+            fields.push((name.to_owned(), self.state(&entry.name, field.save())?));
+        }
+        let descriptions =
+            |&query| descriptions(world, &world.queries.get(query, &world.store).descriptions);
+        Ok(SystemRecord {
+            name: entry.name.to_string(),
+            path: body.system.type_path().to_owned(),
+            is_late: entry.is_late,
+            enabled: entry.enabled,
+            running: entry.running,
+            last_version: entry.last_version.get().get(),
+            group: Some(GroupRecord {
+                members: entry.members.to_records(rank),
+                is_sorting_off: entry.members.is_sorting_off,
+                is_changed: entry.members.is_changed,
+                ticks: entry.ticks,
+            }),
+            queries: entry
+                .requires_matching_queries
+                .then(|| body.jobs.queries.iter().map(descriptions).collect()),
+            fields: Value::Struct(fields),
+            waiting: self.waiting(body)?,
+        })
+    }
+
+    /// The record of a handle that is no container.
+    pub(super) fn query_or_system(&mut self, found: &Found) -> Referent {
+        let systems = &self.world.systems;
+        let system = found.handle.downcast::<SystemHandle>();
+        Referent {
+            container: None,
+            query: found.handle.downcast().map(|query| self.query(query, found.is_shared)),
+            system: system.and_then(|&system| systems.ranks()(systems.index_of(system).ok()?)),
+        }
+    }
+
+    /// The commands of each buffer that waits at a system.
+    pub(super) fn waiting(&mut self, body: &Body) -> Result<Vec<Vec<CommandRecord>>> {
+        let buffers = body.system.waiting_commands().into_iter().flat_map(|own| &own.buffers);
+        let mut waiting =
+            buffers.map(|buffer| self.commands(buffer)).collect::<Result<Vec<_>>>()?;
+        waiting.retain(|commands| !commands.is_empty());
+        Ok(waiting)
+    }
+
+    fn state(&mut self, owner: &str, mut value: Value) -> Result<Value> {
         value.check_depth().map_err(|cause| Error::conversion(owner, cause.0))?;
         value.map_ids(self.archetypes);
         Ok(value)
     }
 
     fn commands(&mut self, buffer: &EntityCommandBuffer) -> Result<Vec<CommandRecord>> {
-        let listed = buffer
-            .list(&mut self.descriptors, |key, value| self.world.codecs.of(key)?.encode(value))?;
+        let listed = buffer.list(&mut self.descriptors, |key, value| match key.is_local {
+            true => Ok(Value::UNIT),
+            false => self.world.codecs.of(key)?.encode(value),
+        })?;
         let created = listed.iter().filter_map(|&(_, placeholder)| placeholder);
         self.placeholders = created.zip((0..).map(saved_placeholder)).collect();
         listed.into_iter().map(|(command, _)| self.command(command)).collect()
@@ -114,13 +156,15 @@ impl Writer<'_, '_> {
                 record.entities = Some(all.into_iter().map(|one| self.entity(one)).collect())
             }
             Subject::Archetype(archetype) => record.archetype = Some(self.archetype(archetype)),
-            Subject::Query(query) => record.query = Some(self.query(&query)),
+            Subject::Query(query) => record.query = Some(query.to_state()),
         }
         for (key, carried) in parts {
-            let packing = &self.descriptors.of(key).packing;
+            let descriptor = self.descriptors.of(key);
+            let packing = &descriptor.packing;
             let unpack = |packed: &[u8]| Value::unpack(&packing.table, packed);
             let mut value = match carried {
                 Carried::Nothing => None,
+                _ if key.is_local => descriptor.check_blank_value().map(|()| Some(Value::UNIT))?,
                 Carried::Managed(value) => Some(value),
                 Carried::Packed(elements) if matches!(verb, Verb::AddBuffer | Verb::SetBuffer) => {
                     Some(Value::List(
@@ -134,13 +178,17 @@ impl Writer<'_, '_> {
             };
             value.iter_mut().for_each(|value| value.map_ids(self));
             record.parts.push((key.name(), value));
+            if self.world.store.types.find(key).is_none() {
+                self.unmet_types.insert(key.name(), key);
+            }
         }
         Ok(record)
     }
 
-    fn query(&mut self, query: &EntityQuery) -> QueryRecord {
+    /// Which of several holders has which query is state, so one that `is_shared` is saved whole.
+    fn query(&mut self, query: &EntityQuery, is_shared: bool) -> QueryRecord {
         let world = self.world;
-        let QueryParts { descriptions: described, filter, owners_last_version } =
+        let QueryParts { descriptions: described, filter, owners_last_version, is_built_in_update } =
             query.to_parts(world);
         let mut shared_filter = Vec::new();
         for shared in filter.shared.iter() {
@@ -150,7 +198,7 @@ impl Writer<'_, '_> {
             shared_filter.push((descriptor.name.clone(), value));
         }
         let owner = owners_last_version.as_ref().and_then(|version| {
-            world.systems.existing().position(|(_, entry, _)| entry.last_version.is_same(version))
+            world.systems.stateful().position(|(_, entry, _)| entry.last_version.is_same(version))
         });
         QueryRecord {
             descriptions: descriptions(world, &described),
@@ -159,6 +207,7 @@ impl Writer<'_, '_> {
             shared_filter,
             owner,
             since: owners_last_version.map_or(0, |version| version.get().get()),
+            is_whole: is_built_in_update || is_shared,
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use super::handles::HandlesImage;
 use crate::error::{Error, Result};
 use crate::history::{Pieces, Step, Winding};
 use crate::id::WorldId;
@@ -19,6 +20,8 @@ pub(super) struct WorldImage {
     resources: Pieces<Option<Box<dyn AnyState>>>,
     /// There is one.
     systems: Pieces<Option<SystemsImage>>,
+    /// There is one.
+    handles: Pieces<Option<HandlesImage>>,
 }
 
 impl WorldImage {
@@ -29,6 +32,7 @@ impl WorldImage {
             store: StoreImage::new(world.store.id),
             resources: Pieces::default(),
             systems: Pieces::default(),
+            handles: Pieces::default(),
         };
         image.update(world, 0).map(|()| image)
     }
@@ -40,7 +44,9 @@ impl WorldImage {
 
     /// Copies what differs. After an error or a panic, winding back one step mends the image.
     pub(super) fn update(&mut self, world: &mut World, step: Step) -> Result<()> {
-        world.settle()?;
+        let earlier = self.handles.get(0).and_then(Option::as_ref);
+        let handles = HandlesImage::of(world.survey()?, earlier)?;
+        *self.handles.replace(0, step) = Some(handles);
         world.store_at_sync_point()?.capture(&mut self.store, self.since.get(), step)?;
         for &slot in self.differing_resources(world).iter() {
             let value = world.resources.slots[slot].value.as_deref();
@@ -61,14 +67,17 @@ impl WorldImage {
             .differing((0..slots.len()).filter(|&slot| slots[slot].dirty_epoch >= self.since.get()))
     }
 
-    /// Copies back what differs. It gives the failures of the later systems, which it destroys.
+    /// Copies back what differs. It gives the failures that did not stop it, such as those of the later
+    /// systems, which it destroys.
     pub(super) fn restore(&self, world: &mut World) -> Result<Vec<Error>> {
         self.refuse_another(world)?;
         let systems = self.systems.get(0).and_then(Option::as_ref).expect("it was updated");
-        systems.refuse_if_one_is_gone(&world.systems)?;
+        let handles = self.handles.get(0).and_then(Option::as_ref).expect("it was updated");
+        systems.refuse_other_code(&world.systems)?;
         world.settle()?;
+        handles.prepare()?;
         let mut systems = systems.try_clone()?;
-        let failures = systems.destroy_later_systems(world);
+        let mut failures = systems.destroy_later_systems(world);
         // They were lent the manager, and may have swapped it.
         self.refuse_another(world)?;
 
@@ -76,14 +85,18 @@ impl WorldImage {
             (slot, self.resources.get(slot).and_then(Option::as_deref).map(AnyState::clone_boxed))
         };
         let mut resources = Vec::from_iter(self.differing_resources(world).iter().map(clone));
+        world.settle()?;
+        let refills = handles.refills()?;
         world.store_at_sync_point()?.restore(&self.store, self.since.get())?;
         let EntityManager { store, resources: present, .. } = &mut **world;
         for (slot, value) in &mut resources {
             present.slots[*slot].swap(value, store.dirty_epoch());
         }
         let _abandoned = systems.swap_into(&mut world.systems);
+        failures.extend(refills.iter().filter_map(|refill| refill.apply().err()));
         self.since.set(world.next_dirty_epoch());
         world.store.drop_retired_values();
+        failures.extend(handles.verify(world).err());
         Ok(failures)
     }
 
@@ -91,11 +104,13 @@ impl WorldImage {
         self.store.wind(winding);
         self.resources.wind(winding);
         self.systems.wind(winding);
+        self.handles.wind(winding);
     }
 
     pub(super) fn note_in_step(&mut self) {
         self.store.note_in_step();
         self.resources.note_in_step();
         self.systems.note_in_step();
+        self.handles.note_in_step();
     }
 }

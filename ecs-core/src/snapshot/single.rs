@@ -37,10 +37,10 @@ impl Snapshot {
 
 impl World {
     /// Completes every job, and copies all that shapes the world's future: what the
-    /// [state hash](Self::state_hash) covers, managed components, and commands that wait at barriers.
+    /// [state hash](Self::state_hash) covers.
     ///
     /// # Errors
-    /// If a managed component is `no_clone`, or a writer holds a barrier's command buffer.
+    /// As for the state hash, or if a managed component is `no_clone`.
     pub fn snapshot(&mut self) -> Result<Snapshot> {
         Ok(Snapshot { frame: self.frame(), image: WorldImage::of(self)? })
     }
@@ -48,11 +48,12 @@ impl World {
     /// Completes every job, and returns to a snapshot by copying back what has changed.
     ///
     /// Queries, archetypes and systems that were made before the snapshot stay valid, and so do
-    /// later queries and archetypes. Later systems are destroyed. No other system is called.
+    /// later queries and archetypes. Later systems are destroyed, unless they are local. No other
+    /// system is called.
     ///
     /// # Errors
-    /// If the snapshot is another world's, or one of its systems has been destroyed. Nothing has
-    /// changed then. If a later system's `on_destroy` fails, the world is restored all the same.
+    /// If the snapshot is another world's, one of its systems has been destroyed, the mods differ,
+    /// or a guard holds one of its containers. Nothing has changed then. If a later system's `on_destroy` fails, the world is restored all the same.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<()> {
         Error::gather(snapshot.image.restore(self)?)
     }

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 
+use super::handles::{Holds, Survey};
 use super::hasher::StateHasher;
 use super::values::State;
 use crate::value::{Mismatch, Value};
@@ -13,6 +14,12 @@ pub trait AnyState: Any + Send {
 
     /// See [`State::to_state`].
     fn save(&self) -> Value;
+
+    /// Shows the survey each handle that it holds.
+    fn show(&self, survey: &mut Survey);
+
+    /// Exchanges it with another value of this type.
+    fn swap(&mut self, other: &mut dyn AnyState);
 
     /// A clone.
     fn clone_boxed(&self) -> Box<dyn AnyState>;
@@ -28,6 +35,16 @@ impl<T: State + Clone + Send + 'static> AnyState for T {
 
     fn save(&self) -> Value {
         self.to_state()
+    }
+
+    fn show(&self, survey: &mut Survey) {
+        if Holds::of(T::describe).needs_survey {
+            self.survey(survey);
+        }
+    }
+
+    fn swap(&mut self, other: &mut dyn AnyState) {
+        std::mem::swap(self, (other as &mut dyn Any).downcast_mut().expect("it is of this type"));
     }
 
     fn clone_boxed(&self) -> Box<dyn AnyState> {

@@ -1,13 +1,15 @@
 //! A [`Field`] is state by its table.
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::cell::RefCell;
 use std::ptr::NonNull;
 use std::rc::Rc;
 
+use super::handles::{Holds, Survey};
 use super::hasher::StateHasher;
 use super::values::State;
-use crate::types::{Field, IdMap, Packing};
+use crate::id::Entity;
+use crate::types::{Field, IdMap, IdMapping, Packing};
 use crate::value::{Mismatch, Value};
 
 impl<T: Field> State for T {
@@ -32,7 +34,27 @@ impl<T: Field> State for T {
     }
 
     fn hash_state(&self, hasher: &mut StateHasher<'_>) {
-        hasher.field(self);
+        let packing = packing_of::<T>();
+        // SAFETY: the packing is `T`'s, and the value is borrowed.
+        hasher.packed(&packing, |packed| unsafe {
+            packing.pack(NonNull::from(self).cast(), 1, packed)
+        });
+    }
+
+    fn describe(holds: &mut Holds) {
+        holds.ids |= T::HAS_IDS;
+    }
+
+    fn survey(&self, _: &mut Survey) {}
+
+    fn map_ids(&mut self, mapping: &mut dyn IdMapping) {
+        if let Some(entity) = (self as &mut dyn Any).downcast_mut::<Entity>() {
+            *entity = mapping.entity(*entity);
+        } else if T::HAS_IDS {
+            let mut value = self.to_state();
+            value.map_ids(mapping);
+            *self = Self::from_state(&value).expect("only its ids have changed");
+        }
     }
 }
 

@@ -4,14 +4,24 @@
 //! enters it, so it is the same on every run and at any number of workers.
 
 mod allowance;
+mod codecs;
+mod containers;
 mod erased;
 #[allow(unsafe_code)]
 mod fields;
-#[allow(unsafe_code)]
+mod handles;
 mod hasher;
+mod managed;
+pub(crate) mod references;
 mod values;
 
 pub(crate) use allowance::metered;
+pub(crate) use codecs::Codecs;
 pub use erased::AnyState;
+pub(crate) use handles::{Found, Handle, HandleKey, MOST_NESTED_CONTAINERS};
+pub use handles::{Holds, Survey};
 pub use hasher::{StateHash, StateHasher};
+pub(crate) use managed::StateCodec;
+pub use managed::{Probe, StateByFields, managed_info, probes, typed_mut};
+pub(crate) use values::holds_nothing;
 pub use values::{State, state_field};

@@ -3,14 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::allowance;
+use super::handles::{Holds, Survey};
 use super::hasher::StateHasher;
+use crate::types::{IdMapping, Watched};
 use crate::value::{Mismatch, Value};
 
-/// A value that the engine can hash, save and load: a [`Field`](crate::Field), a string, an
-/// option, a pair or an ordered collection of these, or a struct that derives `State`.
+/// A value that the engine can hash, roll back, save and load: a [`Field`](crate::Field), a string,
+/// a query, a handle, an option, a pair, an ordered collection or a container of these, or a struct
+/// that derives `State`.
 ///
-/// [Resources](crate::Resource) and the [fields that a system names](crate::state_fields) are made
-/// of these. For any other type, convert it to one of them:
+/// [Resources](crate::Resource), [managed components](crate::ManagedComponent) and
+/// [systems' fields](crate::state_fields) are made of these. For any other type, convert it to one
+/// of them:
 ///
 /// ```
 /// use std::time::Duration;
@@ -34,9 +38,14 @@ use crate::value::{Mismatch, Value};
 /// assert_eq!(Cooldown::from_state(&Value::U64(2000))?.0.as_secs(), 2);
 /// # Ok::<(), Mismatch>(())
 /// ```
+///
+/// A snapshot clones such a value. If the clone shares something with it, or it is written through
+/// `&self`, the restore says so with [`Error::SharedWrite`](crate::Error::SharedWrite). To notice
+/// that, each snapshot and each restore calls `to_state`, which a derived type is spared.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be part of the world's state",
     note = "derive `State` or `Field` for it, or mark the field `#[state(skip)]`",
+    note = "what is no part of the game can be declared local: `#[resource(local)]`, `#[component(local)]`",
     note = "a `HashMap`'s order differs between runs; use a `BTreeMap`"
 )]
 pub trait State: Sized {
@@ -56,7 +65,39 @@ pub trait State: Sized {
     fn hash_state(&self, hasher: &mut StateHasher<'_>) {
         self.to_state().hash_state(hasher);
     }
+
+    /// Notes what values of this type can hold. Like the next two, it is written by the derive.
+    #[doc(hidden)]
+    fn describe(holds: &mut Holds) {
+        (holds.ids, holds.needs_survey) = (true, true);
+    }
+
+    /// Shows the survey each handle that it holds.
+    #[doc(hidden)]
+    fn survey(&self, survey: &mut Survey) {
+        survey.opaque(|| Ok(self.to_state()));
+    }
+
+    /// Replaces the entities and archetypes that it names (MSC-17).
+    #[doc(hidden)]
+    fn map_ids(&mut self, mapping: &mut dyn IdMapping) {
+        let (mut value, mut watched) = (self.to_state(), Watched::new(mapping));
+        value.map_ids(&mut watched);
+        if watched.has_changed {
+            *self = Self::from_state(&value).expect("`from_state` takes what `to_state` gave");
+        }
+    }
 }
+
+/// The hidden methods of [`State`], for a type without ids or handles.
+macro_rules! holds_nothing {
+    () => {
+        fn describe(_: &mut $crate::state::Holds) {}
+        fn survey(&self, _: &mut $crate::state::Survey) {}
+        fn map_ids(&mut self, _: &mut dyn $crate::types::IdMapping) {}
+    };
+}
+pub(crate) use holds_nothing;
 
 /// One field of a struct, which is blank if `value` lacks it. It is given the functions of
 /// [`State`], so that a derive reports a field that is no state only once.
@@ -89,6 +130,12 @@ impl State for Value {
     fn hash_state(&self, hasher: &mut StateHasher<'_>) {
         hasher.value(self);
     }
+
+    fn describe(holds: &mut Holds) {
+        holds.ids = true;
+    }
+
+    fn survey(&self, _: &mut Survey) {}
 }
 
 impl State for usize {
@@ -107,6 +154,8 @@ impl State for usize {
     fn hash_state(&self, hasher: &mut StateHasher<'_>) {
         hasher.number(*self as u64);
     }
+
+    holds_nothing!();
 }
 
 impl State for String {
@@ -126,6 +175,8 @@ impl State for String {
     fn hash_state(&self, hasher: &mut StateHasher<'_>) {
         hasher.text(self);
     }
+
+    holds_nothing!();
 }
 
 impl<T: State> State for Option<T> {
@@ -145,6 +196,18 @@ impl<T: State> State for Option<T> {
     fn hash_state(&self, hasher: &mut StateHasher<'_>) {
         hasher.number(self.is_some().into());
         self.iter().for_each(|inner| inner.hash_state(hasher));
+    }
+
+    fn describe(holds: &mut Holds) {
+        T::describe(holds);
+    }
+
+    fn survey(&self, survey: &mut Survey) {
+        self.iter().for_each(|inner| inner.survey(survey));
+    }
+
+    fn map_ids(&mut self, mapping: &mut dyn IdMapping) {
+        self.iter_mut().for_each(|inner| inner.map_ids(mapping));
     }
 }
 
@@ -170,16 +233,32 @@ impl<A: State, B: State> State for (A, B) {
         self.0.hash_state(hasher);
         self.1.hash_state(hasher);
     }
+
+    fn describe(holds: &mut Holds) {
+        A::describe(holds);
+        B::describe(holds);
+    }
+
+    fn survey(&self, survey: &mut Survey) {
+        self.0.survey(survey);
+        self.1.survey(survey);
+    }
+
+    fn map_ids(&mut self, mapping: &mut dyn IdMapping) {
+        self.0.map_ids(mapping);
+        self.1.map_ids(mapping);
+    }
 }
 
 impl<K: State + Ord, V: State> State for BTreeMap<K, V> {
     fn to_state(&self) -> Value {
         let pair = |(key, value): (&K, &V)| Value::List(vec![key.to_state(), value.to_state()]);
+        allowance::take(self.len().saturating_mul(size_of::<(K, V)>()));
         Value::List(self.iter().map(pair).collect())
     }
 
     fn from_state(value: &Value) -> Result<Self, Mismatch> {
-        collect::<(K, V), _>(value)
+        collect::<(K, V), _>(value, Self::len)
     }
 
     fn blank_state() -> Self {
@@ -193,17 +272,32 @@ impl<K: State + Ord, V: State> State for BTreeMap<K, V> {
             value.hash_state(hasher);
         }
     }
+
+    fn describe(holds: &mut Holds) {
+        <(K, V)>::describe(holds);
+    }
+
+    fn survey(&self, survey: &mut Survey) {
+        for (key, value) in self {
+            key.survey(survey);
+            value.survey(survey);
+        }
+    }
+
+    fn map_ids(&mut self, mapping: &mut dyn IdMapping) {
+        map_elements::<(K, V), _>(self, mapping);
+    }
 }
 
 macro_rules! sequences {
     ($($sequence:ident $(: $bound:ident)?),+) => {$(
         impl<T: State $(+ $bound)?> State for $sequence<T> {
             fn to_state(&self) -> Value {
-                Value::List(self.iter().map(T::to_state).collect())
+                sequence_to_state(self.iter())
             }
 
             fn from_state(value: &Value) -> Result<Self, Mismatch> {
-                collect::<T, _>(value)
+                collect::<T, _>(value, Self::len)
             }
 
             fn blank_state() -> Self {
@@ -214,18 +308,60 @@ macro_rules! sequences {
                 self.len().hash_state(hasher);
                 self.iter().for_each(|element| element.hash_state(hasher));
             }
+
+            fn describe(holds: &mut Holds) {
+                T::describe(holds);
+            }
+
+            fn survey(&self, survey: &mut Survey) {
+                self.iter().for_each(|element| element.survey(survey));
+            }
+
+            fn map_ids(&mut self, mapping: &mut dyn IdMapping) {
+                map_elements::<T, _>(self, mapping);
+            }
         }
     )+};
 }
 
 sequences!(Vec, VecDeque, BTreeSet: Ord);
 
-fn collect<T: State, C: FromIterator<T>>(value: &Value) -> Result<C, Mismatch> {
+/// A save meters what loading it will take, so that it can always be loaded (F10).
+pub(super) fn sequence_to_state<'a, T: State + 'a>(
+    elements: impl ExactSizeIterator<Item = &'a T>,
+) -> Value {
+    allowance::take(elements.len().saturating_mul(size_of::<T>()));
+    Value::List(elements.map(T::to_state).collect())
+}
+
+/// It builds the collection anew, since new ids may have another order.
+fn map_elements<T: State, C: Default + IntoIterator<Item = T> + FromIterator<T>>(
+    collection: &mut C,
+    mapping: &mut dyn IdMapping,
+) {
+    let mapped = |mut element: T| {
+        element.map_ids(mapping);
+        element
+    };
+    if Holds::of(T::describe).ids {
+        *collection = std::mem::take(collection).into_iter().map(mapped).collect();
+    }
+}
+
+fn collect<T: State, C: FromIterator<T>>(
+    value: &Value,
+    len: fn(&C) -> usize,
+) -> Result<C, Mismatch> {
     let Value::List(elements) = value else { return Err(Mismatch::new("a list", value)) };
     if !allowance::take(elements.len().saturating_mul(size_of::<T>())) {
         return Err(Mismatch::new("what fits in the memory that is allowed", value));
     }
-    elements.iter().enumerate().map(|(place, value)| element(place, value)).collect()
+    let loaded = elements.iter().enumerate().map(|(place, value)| element(place, value));
+    let collection = loaded.collect::<Result<C, _>>()?;
+    if len(&collection) < elements.len() {
+        return Err(Mismatch::new("keys that all differ", value));
+    }
+    Ok(collection)
 }
 
 fn element<T: State>(place: usize, value: &Value) -> Result<T, Mismatch> {

@@ -107,8 +107,7 @@ impl Archetype {
             enableable_types: (types.iter().copied())
                 .filter(|&index| registry[index].enableable)
                 .collect(),
-            has_references: (sized.iter())
-                .any(|member| !registry[member.index].fields.entities.is_empty()),
+            has_references: (sized.iter()).any(|member| registry[member.index].has_references()),
             owns_memory,
             ends_simply: !(owns_memory || has_cleanup || is_residue),
             has_cleanup,

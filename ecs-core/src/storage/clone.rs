@@ -14,7 +14,7 @@ use super::columns::copy_bytes;
 use super::entities::{Location, locate};
 use super::entity_list::EntityList;
 use super::groups::Strictness;
-use super::remap::{Places, Remap};
+use super::remap::{NamedArchetypes, Places, Remap};
 use super::selection::Run;
 use super::shared::SharedValue;
 use super::store::{Store, drop_each};
@@ -142,9 +142,17 @@ impl Store {
         self.check_room_for_ids(entities.len())?;
         let mut managed = source.clone_managed_values(entities, 1)?;
         let (mut originals, mut named) = (Vec::new(), Vec::new());
+        let mut values = managed.as_mut_slice().iter_mut();
         for &entity in entities {
             let location = source.locate(entity)?;
             let types = || source.cloned_types(location.chunk(), PrefabTag::Keep);
+            let descriptors = types().map(|index| &source.types[index]);
+            for (descriptor, value) in
+                descriptors.filter(|own| own.managed.is_some()).zip(&mut values)
+            {
+                let named = &mut NamedArchetypes { store: source, found: &mut named };
+                descriptor.map_managed_ids(&mut **value, named);
+            }
             // SAFETY: the original is live and has these types.
             unsafe { source.find_named_archetypes(types(), location, &mut named) };
             let original = Original { store: Some(source), location };

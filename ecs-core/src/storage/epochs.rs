@@ -25,6 +25,14 @@ impl Epoch {
     pub(crate) const NEVER: Self = Self(0);
     /// The epoch that a store starts in.
     pub(super) const FIRST: Self = Self(1);
+
+    pub(crate) fn to_bits(self) -> u64 {
+        self.0
+    }
+
+    pub(crate) fn from_bits(bits: u64) -> Self {
+        Self(bits)
+    }
 }
 
 impl Store {

@@ -6,12 +6,13 @@ use ashlar_jobs::host::RecycledVec;
 
 use super::archetype::{ArchetypeId, capacity};
 use super::blob::Blob;
+use super::chunk::ChunkId;
 use super::entities::Location;
 use super::shared::SharedValue;
 use super::store::Store;
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
-use crate::types::{Descriptor, Shape, TypeIndex, TypeKey, TypeList};
+use crate::types::{Descriptor, IdMapping, Shape, TypeIndex, TypeKey, TypeList};
 
 /// What the ids in a value become.
 pub(super) struct Remap<'a, F> {
@@ -31,11 +32,44 @@ impl<F: Fn(Entity) -> Entity> Remap<'_, F> {
             }
             for field in descriptor.fields.archetypes.iter().map(|&offset| value.add(offset).cast())
             {
-                let old: EntityArchetype = field.read_unaligned();
-                let listed = self.archetypes.iter().find(|(from, _)| *from == old);
-                field.write_unaligned(listed.map_or(old, |&(_, to)| to));
+                field.write_unaligned(self.archetype(field.read_unaligned()));
+            }
+            if let Some(managed) = descriptor.managed {
+                descriptor.map_managed_ids((managed.erase)(value).as_mut(), &mut &*self);
             }
         }
+    }
+
+    fn archetype(&self, old: EntityArchetype) -> EntityArchetype {
+        self.archetypes.iter().find(|(from, _)| *from == old).map_or(old, |&(_, to)| to)
+    }
+}
+
+impl<F: Fn(Entity) -> Entity> IdMapping for &Remap<'_, F> {
+    fn entity(&mut self, old: Entity) -> Entity {
+        (self.entity)(old)
+    }
+
+    fn archetype(&mut self, old: EntityArchetype) -> EntityArchetype {
+        Remap::archetype(self, old)
+    }
+}
+
+/// Collects those of a store's archetypes that values name, and changes nothing.
+pub(super) struct NamedArchetypes<'a> {
+    pub(super) store: &'a Store,
+    pub(super) found: &'a mut Vec<ArchetypeId>,
+}
+
+impl IdMapping for NamedArchetypes<'_> {
+    fn entity(&mut self, entity: Entity) -> Entity {
+        entity
+    }
+
+    fn archetype(&mut self, handle: EntityArchetype) -> EntityArchetype {
+        let id = self.store.archetype_id(handle).ok();
+        self.found.extend(id.filter(|id| !self.found.contains(id)));
+        handle
     }
 }
 
@@ -79,7 +113,7 @@ impl Store {
         mut visit: impl FnMut(NonNull<u8>),
     ) {
         let descriptor = &self.types[index];
-        if descriptor.fields.entities.is_empty() && descriptor.fields.archetypes.is_empty() {
+        if !descriptor.has_references() && descriptor.fields.archetypes.is_empty() {
             return;
         }
         // SAFETY: the caller's promise; a buffer's first `len` elements are in use.
@@ -93,7 +127,8 @@ impl Store {
         }
     }
 
-    /// Remaps a row's components and buffers.
+    /// Remaps a row's components and buffers. For a managed one that runs a user's code, so the
+    /// store must be whole.
     ///
     /// # Safety
     /// The row is live.
@@ -144,11 +179,28 @@ impl Store {
                 for &offset in &self.types[index].fields.archetypes {
                     // SAFETY: by the type's table the field is there.
                     let handle = unsafe { value.add(offset).cast().read_unaligned() };
-                    found.extend(self.archetype_id(handle).ok().filter(|id| !found.contains(id)));
+                    NamedArchetypes { store: self, found }.archetype(handle);
                 }
             };
             // SAFETY: the caller's promise.
             unsafe { self.each_value(index, location, collect) };
+        }
+    }
+
+    /// The same for the managed values in a chunk's rows.
+    pub(super) fn find_archetypes_in_managed(
+        &mut self,
+        chunk: ChunkId,
+        found: &mut Vec<ArchetypeId>,
+    ) {
+        for index in self.archetype_of_chunk(chunk).types() {
+            let Some(managed) = self.types[index].managed else { continue };
+            for location in self.whole(chunk).locations() {
+                // SAFETY: the row is live and of this type, and `&mut self` is unique.
+                let value = unsafe { (managed.erase)(self.row(index, location)).as_mut() };
+                self.types[index]
+                    .map_managed_ids(value, &mut NamedArchetypes { store: self, found });
+            }
         }
     }
 

@@ -12,8 +12,7 @@ use super::blob::Blob;
 use super::store::Store;
 use crate::error::Result;
 use crate::types::{
-    Bytes, Descriptor, Equality, FieldType, IdMap, Map, SharedComponent, TypeIndex, TypeKey,
-    bytes_of,
+    Bytes, Descriptor, Equality, IdMap, Map, SharedComponent, TypeIndex, TypeKey, bytes_of,
 };
 
 /// One of a store's shared values.
@@ -108,30 +107,7 @@ unsafe fn pack_fields(descriptor: &Descriptor, value: NonNull<u8>, bytes: &mut V
     bytes.clear();
     // SAFETY: the caller gives one valid value, and a shared value is never written.
     unsafe { descriptor.packing.pack(value, 1, bytes) };
-    unify_nans(&descriptor.packing.table, bytes);
-}
-
-/// The sign and the payload of a NaN differ by target, so they must not choose a chunk.
-fn unify_nans(table: &FieldType, packed: &mut [u8]) {
-    match *table {
-        FieldType::Float { size } => {
-            let bytes = &mut packed[..size];
-            let is_nan = bytes.as_array().is_some_and(|&bits| f32::from_le_bytes(bits).is_nan())
-                || bytes.as_array().is_some_and(|&bits| f64::from_le_bytes(bits).is_nan());
-            if is_nan {
-                bytes.fill(u8::MAX);
-            }
-        }
-        FieldType::Array { ref element, len, stride: stride @ 1.. } => {
-            (0..len).for_each(|index| unify_nans(element, &mut packed[index * stride..]));
-        }
-        FieldType::Struct(ref fields) => {
-            for field in fields {
-                unify_nans(&field.field_type, &mut packed[field.offset..]);
-            }
-        }
-        _ => {}
-    }
+    descriptor.packing.unify_nans(bytes);
 }
 
 impl Store {

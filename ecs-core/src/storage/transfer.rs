@@ -25,6 +25,7 @@ impl Store {
             chunks.iter().map(|id| source.chunks[id.as_usize()].archetype).collect();
         needed.dedup();
         for &chunk in chunks {
+            source.find_archetypes_in_managed(chunk, &mut needed);
             for location in source.whole(chunk).locations() {
                 // SAFETY: the row is live and has these types, and `source` is borrowed mutably.
                 unsafe {

@@ -75,6 +75,7 @@ impl SystemState<'_> {
     #[doc(alias = "CreateCommandBuffer")]
     #[track_caller]
     pub fn create_command_buffer<Tag: 'static>(&mut self) -> Result<EntityCommandBuffer> {
+        self.jobs.local.refuse(|| "record commands for a barrier".into())?;
         let singleton = self.store.types.register(TypeKey::of::<Singleton<Tag>>())?;
         self.jobs.declare(singleton, Access::Read, &self.store.types)?;
         Ok(self.system_mut::<EntityCommandBufferSystem<Tag>>()?.create_command_buffer())
@@ -145,7 +146,8 @@ impl<Tag: 'static> System for EntityCommandBufferSystem<Tag> {
         Ok(Error::gather(failures)?)
     }
 
-    crate::state_fields!(created);
+    // The waiting commands are state too, by the next two methods.
+    crate::state_fields!(created; local: waiting, order, _tag);
 
     fn waiting_commands(&self) -> Option<&WaitingCommands> {
         Some(&self.waiting)

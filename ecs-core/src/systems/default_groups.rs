@@ -181,7 +181,9 @@ impl System for VariableRateSimulationSystemGroup {
 
     fn on_update(&mut self, state: &mut SystemState<'_>) -> SystemResult {
         let Time { elapsed, delta } = state.time();
-        let since_last = self.last_update.map(|last| (elapsed - last) as f32);
+        // If the clock has been set back, it starts anew.
+        let last_update = self.last_update.filter(|&last| last <= elapsed);
+        let since_last = last_update.map(|last| (elapsed - last) as f32);
         if since_last.is_none_or(|since_last| since_last >= self.period) {
             self.last_update = Some(elapsed);
             state.update_members_at(Time { elapsed, delta: since_last.unwrap_or(delta) });

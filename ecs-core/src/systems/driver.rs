@@ -2,15 +2,17 @@
 
 use std::any::Any;
 
-use ashlar_jobs::host::Span;
+use ashlar_jobs::host::{LocalScope, Span};
 
 use super::cursor::Walks;
+use super::handle::SystemHandle;
 use super::intercept::update_intercepted;
-use super::registry::{Body, SystemHandle, Systems};
+use super::registry::{Body, Systems};
 use super::state::SystemState;
 use super::system::{System, SystemResult, catch_panic};
 use crate::error::{Error, Result};
 use crate::manager::{EntityManager, SystemJobs};
+use crate::storage::Version;
 
 /// What every call into a system needs.
 pub(super) struct Driver<'w> {
@@ -38,11 +40,36 @@ impl Driver<'_> {
         self.systems.find::<S>().map_or_else(|| self.create(Box::new(S::default())), Ok)
     }
 
-    /// The system can be found from the start, so systems that need each other do not recurse.
+    /// Refuses to let a local system `action` one that is state.
+    pub(super) fn refuse_if_local(&self, index: usize, action: &str) -> Result<()> {
+        match &self.systems.entries[index] {
+            entry if entry.is_local => Ok(()),
+            entry => self.manager.jobs.local.refuse(|| format!("{action} system `{}`", entry.name)),
+        }
+    }
+
+    /// Creates a system that a group is to update.
     pub(super) fn create(&mut self, system: Box<dyn System>) -> Result<SystemHandle> {
+        self.create_as(system, false)
+    }
+
+    /// The system can be found from the start, so systems that need each other do not recurse.
+    pub(super) fn create_as(
+        &mut self,
+        system: Box<dyn System>,
+        is_manual: bool,
+    ) -> Result<SystemHandle> {
+        if !system.is_local() {
+            self.manager.jobs.local.refuse(|| format!("create system `{}`", system.name()))?;
+        }
         let index = self.systems.insert(system);
         self.manager.keep_comparable(&self.systems.entries[index].last_version);
-        let created = self.between_versions(|driver| driver.call_seldom(index, System::on_create));
+        self.systems.ungrouped.extend((!is_manual).then_some(index));
+        let on_create = |driver: &mut Self| driver.call_seldom(index, System::on_create);
+        let created = match self.systems.entries[index].is_local {
+            true => on_create(self),
+            false => self.between_versions(on_create),
+        };
         if let Some(body) = &mut self.systems.entries[index].body {
             body.jobs.is_new = false;
         }
@@ -83,6 +110,13 @@ impl Driver<'_> {
             true => System::on_update,
             false => start_and_update,
         };
+        if self.systems.entries[index].is_local {
+            #[cfg(feature = "tracing")]
+            let _traced = ashlar_jobs::host::Traced::system(&self.systems.entries[index].name);
+            let updated = self.call_seldom(index, callback);
+            self.note_last_update(index);
+            return Ok(updated?);
+        }
         self.run(index, callback)
     }
 
@@ -134,7 +168,7 @@ impl Driver<'_> {
             return Ok(());
         }
         let stopped = self.call_seldom(index, System::on_stop_running);
-        self.note_last_version(index);
+        self.note_last_update(index);
         stopped
     }
 
@@ -181,6 +215,18 @@ impl Driver<'_> {
         self.systems.entries[index].last_version.set(self.manager.global_system_version());
     }
 
+    /// Like `note_last_version`, for a system that may be local. That one advances no version, so
+    /// what is written at the present one may still be written after it.
+    fn note_last_update(&mut self, index: usize) {
+        let entry = &self.systems.entries[index];
+        if !entry.is_local {
+            return self.note_last_version(index);
+        }
+        let present = self.manager.global_system_version().get();
+        entry.last_version.set(Version::new(present.saturating_sub(1)));
+        entry.last_version.set_epoch(self.manager.store.begin_dirty_epoch());
+    }
+
     /// Runs one of a system's methods, with the system's dependency in force. A panic in it
     /// becomes an error, so that the other systems still run (SYS-9).
     #[inline(always)]
@@ -205,10 +251,19 @@ impl Driver<'_> {
             .map_err(|cause| Error::System { system: entry.name.to_string(), cause }.into())
     }
 
-    /// One copy of `call` for all but updates.
+    /// One copy of `call` for all but the updates of systems that are state.
     #[cold]
     fn call_seldom(&mut self, index: usize, callback: Callback) -> Result<()> {
-        self.call(index, callback).map_err(|error| *error)
+        let is_local = self.systems.entries[index].is_local;
+        let _scope = is_local.then(LocalScope::begin);
+        let outer = self.manager.jobs.local.set_active(is_local);
+        let outcome = self.call(index, callback).map_err(|error| *error);
+        self.manager.jobs.local.set_active(outer);
+        let refused = self.manager.jobs.local.take_refusal().map_err(|cause| Error::System {
+            system: self.systems.entries[index].name.to_string(),
+            cause: cause.into(),
+        });
+        outcome.and(refused)
     }
 }
 

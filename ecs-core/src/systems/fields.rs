@@ -1,84 +1,132 @@
-//! The fields that a system names as its state.
+//! Declaring which of a system's fields are state (F1).
 
-use crate::manager::EntityManager;
-use crate::query::{EntityQuery, FilterImage};
-use crate::state::{AnyState, State, StateHasher};
+use std::marker::PhantomData;
 
-/// What [`state_fields!`](crate::state_fields) can name.
+use ashlar_jobs::Scheduler;
+
+use crate::lookup::{ReadBufferLookup, ReadLookup, Unrestricted, WriteBufferLookup, WriteLookup};
+use crate::query::{Columns, QueryData};
+use crate::reflect::{ComponentType, ReadTicket, TypedField, WriteTicket};
+use crate::state::{AnyState, State};
+
+/// Inside `impl System`, declares the system's fields. Those before `local:` are hashed, rolled back
+/// and saved. Those after it are no part of the game, such as scratch memory or a channel, and a
+/// restore or a load leaves them alone.
+///
+/// Every field must be named, so one that is added later is a compile error until it is. Queries,
+/// handles, tickets and containers go in the first list like anything else. A system that has
+/// fields and lacks this declaration runs, but its world cannot be hashed, copied or saved.
+///
+/// ```
+/// use ashlar_ecs::{EntityQuery, System, SystemResult, SystemState, World, state_fields};
+///
+/// #[derive(Default)]
+/// struct Waves { number: u32, enemies: EntityQuery, log: Vec<String> }
+///
+/// impl System for Waves {
+///     state_fields!(number, enemies; local: log);
+///
+///     fn on_update(&mut self, _: &mut SystemState) -> SystemResult {
+///         self.number += 1;
+///         self.log.push(format!("wave {}", self.number));
+///         Ok(())
+///     }
+/// }
+///
+/// let mut world = World::new();
+/// world.add_system(Waves::default())?;
+/// let snapshot = world.snapshot()?;
+/// world.update()?;
+/// world.restore(&snapshot)?;
+/// let waves = world.system::<Waves>()?;
+/// assert_eq!((waves.number, waves.log.len()), (0, 1));
+/// # Ok::<(), ashlar_ecs::Error>(())
+/// ```
+///
+/// The fields of a tuple struct are `0`, `1` and so on. With none that is state, write
+/// `state_fields!(local: log)`.
+#[macro_export]
+macro_rules! state_fields {
+    (local: $($local:tt),+ $(,)?) => {
+        $crate::state_fields!(@lists [] [$($local)+]);
+    };
+    (@lists [$($field:tt)*] [$($local:tt)*]) => {
+        fn declared_fields(&self) -> ::core::option::Option<$crate::__private::Declared<'_>> {
+            let _every_field_must_be_named_in_state_fields = |never: ::core::convert::Infallible| {
+                #[allow(unreachable_code, clippy::diverging_sub_expression, clippy::init_numbered_fields)]
+                Self { $($field: match never {},)* $($local: match never {},)* }
+            };
+            ::core::option::Option::Some(::std::vec![
+                $((::core::stringify!($field), $crate::__private::SystemField::as_state(&self.$field)),)*
+                $((::core::stringify!($local), ::core::option::Option::None),)*
+            ])
+        }
+
+        fn state_fields_mut(&mut self) -> ::std::vec::Vec<&mut dyn $crate::__private::SystemField> {
+            ::std::vec![$(&mut self.$field),*]
+        }
+    };
+    ($($field:tt),+; local: $($local:tt),+ $(,)?) => {
+        $crate::state_fields!(@lists [$($field)+] [$($local)+]);
+    };
+    ($($field:tt),+ $(,)?) => {
+        $crate::state_fields!(@lists [$($field)+] []);
+    };
+}
+
+/// Each of a system's fields by name, with its value if it holds state.
+pub type Declared<'a> = Vec<(&'static str, Option<&'a dyn AnyState>)>;
+
+/// What [`state_fields!`](crate::state_fields) can name as state.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be part of a system's state",
-    note = "derive `State` and `Clone` for it; a container or a job's handle is no state"
+    note = "derive `State` and `Clone` for it; a `HashMap`'s order differs between runs, so use a `BTreeMap`",
+    note = "if it is no part of the game, name the field after `; local:`"
 )]
 pub trait SystemField {
-    /// For reading.
-    fn as_field(&self) -> FieldRef<'_>;
+    /// `None` if it holds no state.
+    fn as_state(&self) -> Option<&dyn AnyState> {
+        None
+    }
 
-    /// Exchanges it with a copy of the same field.
-    fn swap_with(&mut self, image: &mut FieldImage);
+    /// The same for writing.
+    fn as_state_mut(&mut self) -> Option<&mut dyn AnyState> {
+        None
+    }
 }
 
-#[derive(Clone, Copy)]
-pub enum FieldRef<'a> {
-    State(&'a dyn AnyState),
-    /// Its state is its filter.
-    Query(&'a EntityQuery),
-}
-
-pub struct FieldImage(pub(crate) FieldCopy);
-
-pub(crate) enum FieldCopy {
-    State(Box<dyn AnyState>),
-    Query(EntityQuery, FilterImage),
-}
-
+#[diagnostic::do_not_recommend]
 impl<T: State + Clone + Send + 'static> SystemField for T {
-    fn as_field(&self) -> FieldRef<'_> {
-        FieldRef::State(self)
+    fn as_state(&self) -> Option<&dyn AnyState> {
+        Some(self)
     }
 
-    fn swap_with(&mut self, FieldImage(copy): &mut FieldImage) {
-        if let FieldCopy::State(copy) = copy
-            && let Some(copy) = (&mut **copy as &mut dyn std::any::Any).downcast_mut()
-        {
-            std::mem::swap(self, copy);
-        }
+    fn as_state_mut(&mut self) -> Option<&mut dyn AnyState> {
+        Some(self)
     }
 }
 
-impl SystemField for EntityQuery {
-    fn as_field(&self) -> FieldRef<'_> {
-        FieldRef::Query(self)
-    }
-
-    fn swap_with(&mut self, FieldImage(copy): &mut FieldImage) {
-        if let FieldCopy::Query(query, filter) = copy {
-            std::mem::swap(self, query);
-            filter.put_back();
-        }
-    }
+/// These name a type or a thread pool, and hold nothing that a frame could change.
+macro_rules! stateless {
+    ($([$($generics:tt)*] $field:ty,)+) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> SystemField for $field {}
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> SystemField for Option<$field> {}
+    )+};
 }
 
-impl FieldRef<'_> {
-    pub(crate) fn to_image(self) -> FieldImage {
-        FieldImage(match self {
-            Self::State(state) => FieldCopy::State(state.clone_boxed()),
-            Self::Query(query) => FieldCopy::Query(query.clone(), FilterImage::of(query)),
-        })
-    }
-
-    pub(super) fn hash(self, manager: &EntityManager, hasher: &mut StateHasher<'_>) {
-        match self {
-            Self::State(state) => state.hash(hasher),
-            Self::Query(query) => query.hash_filter(manager, hasher),
-        }
-    }
-}
-
-impl Clone for FieldImage {
-    fn clone(&self) -> Self {
-        Self(match &self.0 {
-            FieldCopy::State(state) => FieldCopy::State(state.clone_boxed()),
-            FieldCopy::Query(query, filter) => FieldCopy::Query(query.clone(), filter.clone()),
-        })
-    }
+stateless! {
+    [T] ReadLookup<T>,
+    [T] WriteLookup<T>,
+    [T] ReadBufferLookup<T>,
+    [T] WriteBufferLookup<T>,
+    [L] Unrestricted<L>,
+    [Q: QueryData] Columns<Q>,
+    [Key] ReadTicket<Key>,
+    [Key] WriteTicket<Key>,
+    [T] TypedField<T>,
+    [T: ?Sized] PhantomData<T>,
+    [] ComponentType,
+    [] Scheduler,
 }

@@ -2,14 +2,13 @@
 
 use std::any::TypeId;
 
-use ashlar_jobs::host::RecycledVec;
-
 use super::driver::Driver;
+use super::handle::SystemHandle;
+use super::members::{Member, Timing};
 use super::order::{self, Candidate, UpdateOrder};
-use super::registry::{SystemHandle, Systems};
-use super::system::{GroupId, System};
+use super::registry::{Entry, Systems};
+use super::system::{GroupId, System, short_type_name};
 use crate::error::{Error, Result};
-use crate::state::{State, StateHasher};
 
 /// A system that other systems can be added to. Its update calls
 /// [`update_members`](crate::SystemState::update_members), which runs them in their
@@ -42,78 +41,14 @@ use crate::state::{State, StateHasher};
 #[doc(alias = "ComponentSystemGroup")]
 pub trait SystemGroup: System + Default {}
 
-#[derive(Clone, Default)]
-pub(super) struct Members {
-    /// In update order, and then those that were added since the last sort.
-    list: Vec<Member>,
-    ever_added: usize,
-    needs_sorting: bool,
-    pub(super) is_sorting_off: bool,
-}
-
-#[derive(Clone)]
-struct Member {
-    system: usize,
-    /// How many were added before it.
-    seniority: usize,
-    order: UpdateOrder,
-    interval: u32,
-    offset: u32,
-    is_spread: bool,
-}
-
-impl Members {
-    pub(super) fn systems(&self) -> RecycledVec<usize> {
-        self.list.iter().map(|member| member.system).collect()
-    }
-
-    /// Adding a member twice does nothing (SYS-5).
-    fn add(&mut self, system: usize, order: UpdateOrder, Timing { interval, offset }: Timing) {
-        if self.list.iter().any(|member| member.system == system) {
-            return;
-        }
-        let peers =
-            self.list.iter().filter(|member| member.is_spread && member.interval == interval);
-        let (is_spread, offset) =
-            (offset.is_none(), offset.unwrap_or(spread_offset(peers.count(), interval)));
-        self.list.push(Member {
-            system,
-            seniority: self.ever_added,
-            order,
-            interval,
-            offset,
-            is_spread,
-        });
-        self.ever_added += 1;
-        self.needs_sorting = true;
-    }
-
-    pub(super) fn remove(&mut self, system: usize) {
-        self.needs_sorting |=
-            self.list.extract_if(.., |member| member.system == system).count() > 0;
-    }
-
-    /// Sorting is put off until it is needed, so this goes by the order of adding, which decides it.
-    /// `rank` counts the existing systems before one.
-    pub(super) fn hash_state(&self, rank: impl Fn(usize) -> usize, hasher: &mut StateHasher<'_>) {
-        let mut members = Vec::from_iter(&self.list);
-        if !self.is_sorting_off {
-            members.sort_by_key(|member| member.seniority);
-        }
-        members.len().hash_state(hasher);
-        for member in members {
-            (rank(member.system), [member.interval, member.offset]).hash_state(hasher);
-        }
-    }
-}
-
-/// When a system asks to be updated in one group.
-pub(super) struct Timing {
+/// How a system asks to be updated in one group.
+pub(super) struct Request {
     interval: u32,
     offset: Option<u32>,
+    order: UpdateOrder,
 }
 
-impl Timing {
+impl Request {
     pub(super) fn of<G: SystemGroup>(system: &dyn System) -> Result<Self> {
         let group = GroupId(TypeId::of::<G>());
         let (interval, offset) = (system.update_interval(group), system.update_offset(group));
@@ -123,11 +58,39 @@ impl Timing {
         if let Some(offset) = offset.filter(|&offset| offset >= interval) {
             return Err(Error::BadOffset { system: system.name(), offset, interval });
         }
-        Ok(Self { interval, offset })
+        let order = system.update_order();
+        if order.is_contradictory {
+            return Err(bad_member::<G>(
+                &system.name(),
+                "it asks to be both first and last; choose one",
+            ));
+        }
+        Ok(Self { interval, offset, order })
     }
 }
 
+fn bad_member<G>(system: &str, problem: &'static str) -> Error {
+    Error::BadMember { system: system.to_owned(), group: short_type_name::<G>(), problem }
+}
+
 impl Systems {
+    /// Whether updating `outer` would reach `inner`, or they are the same.
+    fn contains(&self, outer: usize, inner: usize) -> bool {
+        let mut members = self.entries[outer].members.list.iter();
+        outer == inner || members.any(|member| self.contains(member.system, inner))
+    }
+
+    pub(super) fn remove_member(&mut self, group: usize, system: usize) {
+        if self.entries[group].members.remove(system) {
+            self.note_regrouping(group, system);
+        }
+    }
+
+    fn note_regrouping(&mut self, group: usize, system: usize) {
+        self.entries[group].members.is_changed |=
+            self.has_begun() && !self.entries[system].is_local;
+    }
+
     /// Sorts a group if its membership has changed (SYS-5).
     #[inline]
     pub(super) fn sort_members(&mut self, group: usize) -> Result<()> {
@@ -142,7 +105,12 @@ impl Systems {
         by_seniority.sort_by_key(|member| member.seniority);
         let candidates: Vec<_> = (by_seniority.iter())
             .map(|member| (&self.entries[member.system], &member.order))
-            .map(|(entry, order)| Candidate { name: &entry.name, type_id: entry.type_id, order })
+            .map(|(entry, order)| Candidate {
+                name: &entry.name,
+                type_id: entry.type_id,
+                order,
+                is_local: entry.is_local,
+            })
             .collect();
         let sorted =
             order::sort(&candidates, &mut self.warnings).map_err(|cycle| Error::OrderCycle {
@@ -157,12 +125,53 @@ impl Systems {
 }
 
 impl Driver<'_> {
-    pub(super) fn add_member<G: SystemGroup>(&mut self, system: SystemHandle) -> Result<()> {
+    /// `is_default` is for the group that `add_system` chose. Adding a member twice does nothing (SYS-5).
+    pub(super) fn add_member<G: SystemGroup>(
+        &mut self,
+        system: SystemHandle,
+        is_default: bool,
+    ) -> Result<()> {
         let index = self.systems.index_of(system)?;
-        let system = &*self.systems.body(index)?.system;
-        let (timing, order) = (Timing::of::<G>(system)?, system.update_order());
-        let group = self.get_or_create::<G>()?;
-        self.systems.entries[group.index].members.add(index, order, timing);
+        let Request { interval, offset, order } =
+            Request::of::<G>(&*self.systems.body(index)?.system)?;
+        self.refuse_if_local(index, "regroup")?;
+        let group = self.get_or_create::<G>()?.index;
+        let Entry { is_local, ref name, .. } = self.systems.entries[index];
+        if self.systems.contains(index, group) {
+            return Err(bad_member::<G>(name, "a group would then update itself"));
+        }
+        if self.systems.entries[group].is_local && !is_local {
+            return Err(bad_member::<G>(name, "a local group can have only local members"));
+        }
+        if let Some(member) = self.systems.entries[group].members.find(index) {
+            member.timing.is_default &= is_default;
+            return Ok(());
+        }
+        self.leave_default_group::<G>(index)?;
+
+        let members = &mut self.systems.entries[group].members;
+        let (is_spread, offset) =
+            (offset.is_none(), offset.unwrap_or(members.spread_offset(interval, is_local)));
+        members.push(index, order, Timing { interval, offset, is_spread, is_default }, is_local);
+        self.systems.note_regrouping(group, index);
+        self.systems.ungrouped.retain(|&other| other != index);
+        Ok(())
+    }
+
+    /// A system that `add_system` placed would otherwise run twice a frame once it joins `G` (F20).
+    fn leave_default_group<G>(&mut self, index: usize) -> Result<()> {
+        let is_default_home = |entry: &mut Entry| {
+            entry.members.find(index).is_some_and(|member| member.timing.is_default)
+        };
+        let Some(home) = self.systems.entries.iter_mut().position(is_default_home) else {
+            return Ok(());
+        };
+        if self.systems.body(home).is_err() {
+            let problem =
+                "it cannot leave the simulation group while that updates; move it between frames";
+            return Err(bad_member::<G>(&self.systems.entries[index].name, problem));
+        }
+        self.systems.remove_member(home, index);
         Ok(())
     }
 
@@ -181,18 +190,14 @@ impl Driver<'_> {
 
     #[inline(never)]
     fn update_due_members<const IS_RECORDED: bool>(&mut self, group: usize) {
+        let count = self.systems.tick.unwrap_or(self.systems.frame);
         for place in 0..self.systems.entries[group].members.list.len() {
-            let Member { system, interval, offset, .. } =
+            let Member { system, timing: Timing { interval, offset, .. }, .. } =
                 self.systems.entries[group].members.list[place];
-            // The interval is a power of two, so this is the frame modulo the interval.
-            if self.systems.frame & u64::from(interval - 1) == u64::from(offset) {
+            // The interval is a power of two, so this is the count modulo the interval.
+            if count & u64::from(interval - 1) == u64::from(offset) {
                 self.update_as(system, IS_RECORDED);
             }
         }
     }
-}
-
-/// Each newcomer halves the widest gap: 0, 8, 4, 12, 2 and so on for an interval of 16.
-fn spread_offset(earlier_systems: usize, interval: u32) -> u32 {
-    (earlier_systems as u32).reverse_bits().unbounded_shr(32 - interval.ilog2())
 }

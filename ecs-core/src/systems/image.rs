@@ -1,7 +1,7 @@
 //! A copy of all that the systems carry from one frame to the next.
 
-use super::fields::FieldImage;
-use super::group::Members;
+use super::intercept::ModSwitch;
+use super::members::Members;
 use super::registry::{Body, Systems};
 use super::time::Time;
 use super::world::World;
@@ -9,14 +9,16 @@ use crate::commands::BufferImage;
 use crate::error::{Error, Result};
 use crate::matching::QueryIndex;
 use crate::query::EntityQuery;
+use crate::state::AnyState;
 use crate::storage::Version;
 
 pub(crate) struct SystemsImage {
     pub(crate) frame: u64,
     pub(crate) time: Time,
     pub(crate) maximum_delta_time: f32,
-    /// By their places. `None` for one that has been destroyed.
+    /// By their places. `None` for one that is local or has been destroyed.
     pub(crate) systems: Vec<Option<SystemImage>>,
+    pub(crate) mods: Vec<ModSwitch>,
 }
 
 pub(crate) struct SystemImage {
@@ -25,16 +27,18 @@ pub(crate) struct SystemImage {
     pub(crate) last_version: Version,
     /// Those that it has built or walked (SYS-4).
     pub(crate) queries: Vec<QueryIndex>,
-    /// Those that it names as its state, in that order.
-    pub(crate) fields: Vec<FieldImage>,
+    pub(crate) ticks: u64,
+    /// Those that hold state, in the order of their declaration.
+    pub(crate) fields: Vec<Box<dyn AnyState>>,
     pub(crate) waiting: Vec<BufferImage>,
+    /// `None` leaves them as they are.
+    pub(crate) members: Option<Members>,
     /// `None` leaves it as it is. A save has none, since that is the program's to say.
     pub(crate) setup: Option<Setup>,
 }
 
 #[derive(Clone)]
 pub(crate) struct Setup {
-    members: Members,
     requirements: Vec<Vec<EntityQuery>>,
     requires_matching_queries: bool,
 }
@@ -42,46 +46,54 @@ pub(crate) struct Setup {
 impl SystemsImage {
     pub(crate) fn of(systems: &Systems) -> Result<Self> {
         let mut images = Vec::from_iter(systems.entries.iter().map(|_| None));
-        for (place, entry, Body { system, jobs }) in systems.existing() {
+        for (place, entry, body @ Body { system, jobs }) in systems.stateful() {
             let waiting = system.waiting_commands().map_or(&[][..], |waiting| &waiting.buffers);
             images[place] = Some(SystemImage {
                 enabled: entry.enabled,
                 running: entry.running,
                 last_version: entry.last_version.get(),
                 queries: jobs.queries.clone(),
-                fields: system
-                    .state_fields()
-                    .iter()
-                    .map(|(_, field)| field.as_field().to_image())
-                    .collect(),
+                ticks: entry.ticks,
+                fields: body.state().map(|(_, field)| field.clone_boxed()).collect(),
                 waiting: waiting.iter().map(BufferImage::of).collect::<Result<_>>()?,
+                members: Some(entry.members.clone()),
                 setup: Some(Setup {
-                    members: entry.members.clone(),
                     requirements: entry.requirements.clone(),
                     requires_matching_queries: entry.requires_matching_queries,
                 }),
             });
         }
         let &Systems { frame, time, maximum_delta_time, .. } = systems;
-        Ok(Self { frame, time, maximum_delta_time, systems: images })
+        Ok(Self { frame, time, maximum_delta_time, systems: images, mods: systems.mod_switches() })
     }
 
     pub(crate) fn try_clone(&self) -> Result<Self> {
         let clone = |image: &SystemImage| {
             Ok(SystemImage {
                 queries: image.queries.clone(),
-                fields: image.fields.clone(),
+                fields: image.fields.iter().map(|field| field.clone_boxed()).collect(),
+                members: image.members.clone(),
                 waiting: image.waiting.iter().map(BufferImage::try_clone).collect::<Result<_>>()?,
                 setup: image.setup.clone(),
                 ..*image
             })
         };
         let systems = self.systems.iter().map(|image| image.as_ref().map(clone).transpose());
-        Ok(Self { systems: systems.collect::<Result<_>>()?, ..*self })
+        Ok(Self { systems: systems.collect::<Result<_>>()?, mods: self.mods.clone(), ..*self })
     }
 
-    /// A system's code and fields cannot be brought back.
-    pub(crate) fn refuse_if_one_is_gone(&self, systems: &Systems) -> Result<()> {
+    /// The code of a system or a mod cannot be brought back.
+    pub(crate) fn refuse_other_code(&self, systems: &Systems) -> Result<()> {
+        let present = systems.mod_switches();
+        for (some, others, what) in
+            [(&present, &self.mods, "loaded"), (&self.mods, &present, "unloaded")]
+        {
+            if let Some(odd) =
+                some.iter().find(|one| others.iter().all(|other| other.name != one.name))
+            {
+                return Err(Error::ModsDiffer { name: odd.name.clone(), what });
+            }
+        }
         let mut pairs = self.systems.iter().zip(&systems.entries);
         match pairs.find(|(image, entry)| image.is_some() && !entry.exists) {
             Some((_, gone)) => Err(Error::SystemGone { system: gone.name.to_string() }),
@@ -89,10 +101,30 @@ impl SystemsImage {
         }
     }
 
+    /// Whether a group would update itself, once `systems` have the members that this gives them.
+    pub(crate) fn has_cycle(&self, systems: &Systems) -> bool {
+        let members = |place: usize| {
+            let own = self.systems.get(place).and_then(|image| image.as_ref()?.members.as_ref());
+            own.unwrap_or(&systems.entries[place].members).systems()
+        };
+        // Without a cycle, taking away the systems that update none of the rest leaves nothing.
+        let mut is_left = vec![true; systems.entries.len()];
+        loop {
+            let before = is_left.clone();
+            for place in 0..is_left.len() {
+                is_left[place] &= members(place).iter().any(|&member| is_left[member]);
+            }
+            if is_left == before {
+                return is_left.contains(&true);
+            }
+        }
+    }
+
     /// Destroys the systems that the image lacks, newest first, and gives their failures.
     pub(crate) fn destroy_later_systems(&self, world: &mut World) -> Vec<Error> {
         let is_later = |systems: &Systems, place: usize| {
-            systems.entries[place].exists && self.systems.get(place).is_none_or(Option::is_none)
+            let entry = &systems.entries[place];
+            entry.exists && !entry.is_local && self.systems.get(place).is_none_or(Option::is_none)
         };
         let mut failures = Vec::new();
         while let Some(place) =
@@ -107,6 +139,16 @@ impl SystemsImage {
     pub(crate) fn swap_into(&mut self, systems: &mut Systems) -> impl Sized + use<> {
         (systems.frame, systems.time) = (self.frame, self.time);
         systems.maximum_delta_time = self.maximum_delta_time;
+        systems
+            .extension
+            .iter_mut()
+            .for_each(|mods| mods.set_switches(&self.mods, &mut systems.entries));
+        let mut local = Vec::new();
+        for (place, entry, _) in systems.existing().filter(|(_, entry, _)| entry.is_local) {
+            // Versions go back, so those that it has seen say nothing now.
+            entry.last_version.set(Version::NEVER);
+            local.push(place);
+        }
         let mut abandoned = Vec::new();
         for (image, entry) in self.systems.iter_mut().zip(&mut systems.entries) {
             let (Some(image), Some(Body { system, jobs })) = (image, &mut entry.body) else {
@@ -115,16 +157,21 @@ impl SystemsImage {
             (entry.enabled, entry.running) = (image.enabled, image.running);
             entry.last_version.set(image.last_version);
             jobs.set_queries(&image.queries);
-            for ((_, field), copy) in system.state_fields_mut().into_iter().zip(&mut image.fields) {
-                field.swap_with(copy);
-            }
+            entry.ticks = image.ticks;
+            let fields = system.state_fields_mut().into_iter().filter_map(|own| own.as_state_mut());
+            fields.zip(&mut image.fields).for_each(|(field, copy)| field.swap(&mut **copy));
             if let Some(waiting) = system.waiting_commands_mut() {
                 // A late command is refused rather than lost.
                 waiting.buffers.iter().for_each(|buffer| buffer.close());
                 abandoned.append(&mut waiting.buffers);
             }
+            if let Some(mut members) = image.members.take() {
+                members.list.retain(|member| !member.is_local);
+                members.keep_from(&entry.members, |system| local.contains(&system));
+                entry.members = members;
+            }
             if let Some(setup) = image.setup.take() {
-                (entry.members, entry.requirements) = (setup.members, setup.requirements);
+                entry.requirements = setup.requirements;
                 entry.requires_matching_queries = setup.requires_matching_queries;
                 entry.review_if_plain();
             }

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 
+use super::registry::Entry;
 use super::state::SystemState;
 use super::system::{System, SystemResult};
 use crate::error::Result;
@@ -19,6 +20,19 @@ pub(crate) trait Interceptor: Send + Sync {
 pub(crate) trait Extension: Any + Send {
     /// Runs when the world has updated a frame, or one system.
     fn after_update(&mut self, manager: &EntityManager) -> Result<()>;
+
+    /// In the order of loading.
+    fn switches(&self) -> Vec<ModSwitch>;
+
+    /// Gives the listed mods that order, and turns them on or off. Any others follow as they are.
+    fn set_switches(&mut self, switches: &[ModSwitch], systems: &mut [Entry]);
+}
+
+/// A loaded mod, and whether it is on. That is state (F5).
+#[derive(ashlar_macros::State, Clone)]
+pub(crate) struct ModSwitch {
+    pub(crate) name: String,
+    pub(crate) is_on: bool,
 }
 
 pub(super) fn update_intercepted(

@@ -6,12 +6,15 @@ mod default_groups;
 mod driver;
 mod fields;
 mod group;
+mod handle;
 mod image;
 mod intercept;
+mod members;
 mod order;
 mod rate;
 mod registry;
 mod state;
+mod survey;
 mod system;
 mod time;
 mod waiting;
@@ -23,15 +26,15 @@ pub use default_groups::{
     FixedStepSimulationSystemGroup, InitializationSystemGroup, LateSimulationSystemGroup,
     PresentationSystemGroup, SimulationSystemGroup, VariableRateSimulationSystemGroup, barriers,
 };
-pub use fields::SystemField;
-pub(crate) use fields::{FieldCopy, FieldImage, FieldRef};
+pub use fields::{Declared, SystemField};
 pub use group::SystemGroup;
+pub use handle::SystemHandle;
 pub(crate) use image::{SystemImage, SystemsImage};
-pub(crate) use intercept::{Extension, Interceptor, Original};
+pub(crate) use intercept::{Extension, Interceptor, ModSwitch, Original};
+pub(crate) use members::{Members, Timing};
 pub use order::{OrderWarning, UpdateOrder};
 pub use rate::FixedStep;
-pub use registry::SystemHandle;
-pub(crate) use registry::Systems;
+pub(crate) use registry::{Body, Entry, Systems};
 pub use state::SystemState;
 pub(crate) use system::catch_panic;
 pub use system::{GroupId, System, SystemResult};

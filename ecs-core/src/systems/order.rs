@@ -24,6 +24,8 @@ use std::fmt;
 #[must_use]
 pub struct UpdateOrder {
     band: Band,
+    /// Whether it asked to be both first and last (MSC-15).
+    pub(super) is_contradictory: bool,
     constraints: Vec<Constraint>,
 }
 
@@ -51,13 +53,13 @@ impl UpdateOrder {
     /// In the first band.
     #[doc(alias = "OrderFirst")]
     pub fn first(self) -> Self {
-        Self { band: Band::First, ..self }
+        self.in_band(Band::First)
     }
 
     /// In the last band.
     #[doc(alias = "OrderLast")]
     pub fn last(self) -> Self {
-        Self { band: Band::Last, ..self }
+        self.in_band(Band::Last)
     }
 
     /// Before the members of type `S`.
@@ -70,6 +72,12 @@ impl UpdateOrder {
     #[doc(alias = "UpdateAfter")]
     pub fn after<S: Any>(self) -> Self {
         self.with::<S>(false)
+    }
+
+    fn in_band(self, band: Band) -> Self {
+        let is_contradictory =
+            self.is_contradictory || ![Band::Ordinary, band].contains(&self.band);
+        Self { band, is_contradictory, ..self }
     }
 
     fn with<S: Any>(mut self, is_before: bool) -> Self {
@@ -96,6 +104,7 @@ pub(super) struct Candidate<'a> {
     pub(super) name: &'a str,
     pub(super) type_id: TypeId,
     pub(super) order: &'a UpdateOrder,
+    pub(super) is_local: bool,
 }
 
 /// `members` are in the order they were added. Gives their places in update order or, as the
@@ -105,6 +114,23 @@ pub(super) fn sort(
     warnings: &mut Vec<OrderWarning>,
 ) -> Result<Vec<usize>, Vec<usize>> {
     let mut predecessors = predecessors(members, warnings);
+    // A peer without the local members must run the others in the same order (F4). So those are
+    // sorted by themselves first, and then each is made to follow the one before it.
+    if members.iter().any(|member| member.is_local) {
+        let is_state = |place: &usize| !members[*place].is_local;
+        let without_local =
+            predecessors.iter().map(|own| own.iter().copied().filter(is_state).collect());
+        let mut order = sort_by_predecessors(members, without_local.collect())?;
+        order.retain(is_state);
+        order.array_windows().for_each(|&[earlier, later]| _ = predecessors[later].insert(earlier));
+    }
+    sort_by_predecessors(members, predecessors)
+}
+
+fn sort_by_predecessors(
+    members: &[Candidate],
+    mut predecessors: Vec<BTreeSet<usize>>,
+) -> Result<Vec<usize>, Vec<usize>> {
     let key = |place: usize| (members[place].order.band, place);
     let mut ready: BTreeSet<_> =
         (0..members.len()).filter(|&place| predecessors[place].is_empty()).map(key).collect();

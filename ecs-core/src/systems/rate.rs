@@ -5,11 +5,15 @@ use super::time::Time;
 use crate::state::{State, state_field};
 use crate::value::{Mismatch, Value};
 
+/// The most backlog that is kept, in updates that each catch up by as much as they may (F13).
+const MOST_BACKLOG: f64 = 3.0;
+
 /// Updates a group's members once for each whole step of the world's time (SYS-11, SYS-12).
 ///
 /// The first tick is at time 0. One update catches up by at most the world's
-/// [maximum delta time](crate::World::set_maximum_delta_time), or one step if that is longer, and
-/// the backlog carries over. A group of your own names this with [`state_fields!`](crate::state_fields).
+/// [maximum delta time](crate::World::set_maximum_delta_time), or one step if that is longer. The
+/// backlog carries over, up to three such updates' worth, and the rest is dropped. If the clock is
+/// set back, the ticks go on from there. A group of your own names this with [`state_fields!`](crate::state_fields).
 #[derive(Clone, Copy, Debug)]
 #[doc(alias("FixedRateCatchUpManager", "IRateManager"))]
 pub struct FixedStep {
@@ -32,15 +36,29 @@ impl FixedStep {
     /// Call this from a group's `on_update`. The members see each tick's time, and the step as
     /// their delta.
     pub fn update_members(&mut self, state: &mut SystemState<'_>) {
-        let farthest =
-            self.last_tick.unwrap_or(0.0) + f64::from(state.maximum_delta_time().max(self.step));
-        let (end, step) = (state.time().elapsed.min(farthest), f64::from(self.step));
+        let (now, step) = (state.time(), f64::from(self.step));
+        let most = f64::from(state.maximum_delta_time().max(self.step));
+        let first_tick = self.follow_clock(now, most * MOST_BACKLOG);
+        let end = now.elapsed.min(self.last_tick.unwrap_or(first_tick) + most);
         // At a time so large that a step is lost in rounding, the ticks stop rather than never end.
         while self.last_tick.is_none_or(|last| end - last >= step && last + step > last) {
-            let elapsed = self.last_tick.map_or(0.0, |last| last + step);
+            let elapsed = self.last_tick.map_or(first_tick, |last| last + step);
             self.last_tick = Some(elapsed);
             state.update_members_at(Time { elapsed, delta: self.step });
         }
+    }
+
+    /// Moves the last tick after a jump of the clock, and gives the time for the first if there has
+    /// been none.
+    fn follow_clock(&mut self, now: Time, most_backlog: f64) -> f64 {
+        let step = f64::from(self.step);
+        let whole_steps = |seconds: f64| (seconds / step).floor() * step;
+        self.last_tick = self.last_tick.map(|last| match now.elapsed - last {
+            ..0.0 => (now.elapsed - f64::from(now.delta)).max(0.0),
+            backlog => last + whole_steps((backlog - most_backlog).max(0.0)),
+        });
+        // A game that is joined late owes no ticks for the time before.
+        if now.elapsed > most_backlog { whole_steps(now.elapsed).min(now.elapsed) } else { 0.0 }
     }
 }
 
@@ -57,6 +75,7 @@ impl State for FixedStep {
     }
 
     fn from_state(value: &Value) -> Result<Self, Mismatch> {
+        value.refuse_other_fields(&["step", "last_tick"])?;
         let mut rate = Self {
             step: 0.0,
             last_tick: state_field(value, "last_tick", State::from_state, || None)?,
@@ -71,4 +90,6 @@ impl State for FixedStep {
     fn blank_state() -> Self {
         Self::default()
     }
+
+    crate::state::holds_nothing!();
 }

@@ -4,8 +4,9 @@ use std::any::{Any, TypeId};
 use std::sync::Arc;
 
 use super::cursor::Walks;
-use super::group::Members;
-use super::intercept::{Extension, Interceptor};
+use super::handle::SystemHandle;
+use super::intercept::{Extension, Interceptor, ModSwitch};
+use super::members::Members;
 use super::order::OrderWarning;
 use super::system::{System, short_type_name};
 use super::time::Time;
@@ -13,21 +14,17 @@ use crate::error::{Error, Result};
 use crate::id::WorldId;
 use crate::manager::{EntityManager, LastVersion, SystemJobs};
 use crate::query::EntityQuery;
-use crate::state::{State, StateHasher};
+use crate::state::{AnyState, State, StateHasher};
 use crate::types::Map;
-
-/// Names one system in one world.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct SystemHandle {
-    world: WorldId,
-    pub(super) index: usize,
-}
 
 pub(crate) struct Entry {
     /// Taken out during the system's own calls, so that they can borrow the other systems.
     pub(super) body: Option<Body>,
     pub(super) type_id: TypeId,
     pub(crate) name: Arc<str>,
+    pub(crate) is_local: bool,
+    /// Whether it was created while the game was running, and not while it was being set up.
+    pub(crate) is_late: bool,
     /// False once it is destroyed, or if its creation failed.
     pub(super) exists: bool,
     pub(crate) enabled: bool,
@@ -38,7 +35,9 @@ pub(crate) struct Entry {
     /// SYS-4.
     pub(crate) requires_matching_queries: bool,
     /// Empty unless the system is a group.
-    pub(super) members: Members,
+    pub(crate) members: Members,
+    /// For a group with its own rate, how often it has updated its members (F12).
+    pub(crate) ticks: u64,
     /// Set whenever it updates members. A chain of hooks clears it, to see whether one does.
     pub(super) has_updated_members: bool,
     /// What runs in place of its update.
@@ -47,7 +46,7 @@ pub(crate) struct Entry {
     pub(super) is_muted: bool,
     /// The cursors of this update. `None` until it has used one.
     pub(super) walks: Option<Walks>,
-    /// Whether it has no requirement, hook or cursor. Most have none, and pay one test for all three.
+    /// Whether it is not local and has no requirement, hook or cursor. Most pay one test for all that.
     is_plain: bool,
 }
 
@@ -62,6 +61,11 @@ pub(crate) struct Systems {
     pub(crate) entries: Vec<Entry>,
     first_of_type: Map<TypeId, usize>,
     pub(crate) frame: u64,
+    /// Inside a group with its own rate, the number of its tick. Intervals go by it (F12).
+    pub(super) tick: Option<u64>,
+    pub(super) is_updating: bool,
+    /// Those that were created to be updated by a group, and have not joined one yet (F20).
+    pub(super) ungrouped: Vec<usize>,
     pub(crate) time: Time,
     pub(crate) maximum_delta_time: f32,
     /// The failures of this update so far.
@@ -80,7 +84,8 @@ impl Entry {
     /// Call it after a change to any of the fields that it reads.
     pub(crate) fn review_if_plain(&mut self) {
         let is_unconditional = self.requirements.is_empty() && !self.requires_matching_queries;
-        self.is_plain = is_unconditional && !self.is_intercepted() && self.walks.is_none();
+        self.is_plain =
+            is_unconditional && !self.is_local && !self.is_intercepted() && self.walks.is_none();
     }
 
     #[inline]
@@ -115,6 +120,9 @@ impl Systems {
             entries: Vec::new(),
             first_of_type: Map::default(),
             frame: 0,
+            tick: None,
+            is_updating: false,
+            ungrouped: Vec::new(),
             time: Time::default(),
             maximum_delta_time: 1.0 / 3.0,
             errors: Vec::new(),
@@ -125,11 +133,14 @@ impl Systems {
 
     pub(super) fn insert(&mut self, system: Box<dyn System>) -> usize {
         let (index, type_id) = (self.entries.len(), (&*system as &dyn Any).type_id());
-        let last_version = LastVersion::default();
+        let is_local = system.is_local();
+        let last_version = LastVersion::new(is_local);
         self.entries.push(Entry {
             type_id,
             name: system.name().into(),
             body: Some(Body { system, jobs: SystemJobs::new(self.world, last_version.clone()) }),
+            is_local,
+            is_late: self.has_begun(),
             exists: true,
             enabled: true,
             running: false,
@@ -137,11 +148,12 @@ impl Systems {
             requirements: Vec::new(),
             requires_matching_queries: false,
             members: Members::default(),
+            ticks: 0,
             has_updated_members: false,
             interceptor: None,
             is_muted: false,
             walks: None,
-            is_plain: true,
+            is_plain: !is_local,
         });
         self.first_of_type.entry(type_id).or_insert(index);
         index
@@ -149,9 +161,10 @@ impl Systems {
 
     /// Its place is kept, so that its handle stays dead.
     pub(super) fn remove(&mut self, index: usize) {
-        self.entries.iter_mut().for_each(|group| group.members.remove(index));
+        self.entries.iter_mut().for_each(|group| _ = group.members.remove(index));
         let Entry { type_id, .. } = self.entries[index];
         self.entries[index].exists = false;
+        self.ungrouped.retain(|&other| other != index);
         match self.entries.iter().position(|entry| entry.exists && entry.type_id == type_id) {
             Some(next) => self.first_of_type.insert(type_id, next),
             None => self.first_of_type.remove(&type_id),
@@ -163,6 +176,36 @@ impl Systems {
     pub(crate) fn existing(&self) -> impl Iterator<Item = (usize, &Entry, &Body)> {
         let entries = self.entries.iter().enumerate().filter(|(_, entry)| entry.exists);
         entries.filter_map(|(place, entry)| Some((place, entry, entry.body.as_ref()?)))
+    }
+
+    /// Those of them that are state.
+    pub(crate) fn stateful(&self) -> impl Iterator<Item = (usize, &Entry, &Body)> {
+        self.existing().filter(|(_, entry, _)| !entry.is_local)
+    }
+
+    /// Gives each place's number among the systems that are state. Places themselves would differ
+    /// between peers, and between a run and its replay, which makes its later systems again.
+    pub(crate) fn ranks(&self) -> impl Fn(usize) -> Option<usize> + use<> {
+        let places = Vec::from_iter(self.stateful().map(|(place, ..)| place));
+        move |place| places.binary_search(&place).ok()
+    }
+
+    /// Whether the game is running, so that a change to the systems is state and not set-up.
+    pub(super) fn has_begun(&self) -> bool {
+        self.frame > 0 || self.is_updating
+    }
+
+    /// Refuses a system that could run but never would (F20).
+    pub(super) fn refuse_ungrouped(&self) -> Result<()> {
+        match self.ungrouped.iter().map(|&index| &self.entries[index]).find(|entry| entry.enabled) {
+            Some(entry) => Err(Error::Ungrouped { system: entry.name.to_string() }),
+            None => Ok(()),
+        }
+    }
+
+    /// The loaded mods, in the order of loading.
+    pub(crate) fn mod_switches(&self) -> Vec<ModSwitch> {
+        self.extension.as_ref().map_or(Vec::new(), |mods| mods.switches())
     }
 
     pub(crate) fn handle(&self, index: usize) -> SystemHandle {
@@ -191,7 +234,7 @@ impl Systems {
     }
 
     #[inline]
-    pub(super) fn body(&self, index: usize) -> Result<&Body> {
+    pub(crate) fn body(&self, index: usize) -> Result<&Body> {
         self.entries[index].body.as_ref().ok_or_else(|| self.entries[index].busy())
     }
 
@@ -212,21 +255,23 @@ impl Systems {
         self.index_of(handle).map(|index| self.entries[index].enabled = enabled)
     }
 
-    pub(super) fn hash_state(&self, manager: &EntityManager, hasher: &mut StateHasher<'_>) {
+    pub(crate) fn hash_state(&self, hasher: &mut StateHasher<'_>) {
         (self.frame, self.time.elapsed).hash_state(hasher);
         [self.time.delta, self.maximum_delta_time].hash_state(hasher);
-        // Places would differ between a run and its replay, which makes its later systems again.
-        let places = Vec::from_iter(self.existing().map(|(place, ..)| place));
-        for (_, entry, body) in self.existing() {
+        let rank = self.ranks();
+        for (_, entry, body) in self.stateful() {
             hasher.text(&entry.name);
             ([entry.enabled, entry.running], entry.last_version.get().get()).hash_state(hasher);
-            entry
-                .members
-                .hash_state(|place| places.partition_point(|&other| other < place), hasher);
-            body.system
-                .state_fields()
-                .iter()
-                .for_each(|(_, field)| field.as_field().hash(manager, hasher));
+            (entry.ticks, entry.members.to_records(&rank)).hash_state(hasher);
+            body.state().for_each(|(_, field)| field.hash(hasher));
         }
+    }
+}
+
+impl Body {
+    /// The system's fields that hold state, by name.
+    pub(crate) fn state(&self) -> impl Iterator<Item = (&'static str, &dyn AnyState)> {
+        let fields = self.system.declared_fields().into_iter().flatten();
+        fields.filter_map(|(name, value)| Some((name, value?)))
     }
 }

@@ -9,7 +9,8 @@ use ashlar_jobs::recording::SyncReason;
 use super::cursor::Walks;
 use super::driver::Driver;
 use super::group::SystemGroup;
-use super::registry::{Entry, SystemHandle};
+use super::handle::SystemHandle;
+use super::registry::Entry;
 use super::system::System;
 use super::time::Time;
 use crate::error::{Error, Result};
@@ -78,7 +79,8 @@ impl<'w> SystemState<'w> {
         self.driver.systems.maximum_delta_time
     }
 
-    /// The global version at the end of this system's last update (VER-3).
+    /// The global version at the end of this system's last update (VER-3). For a local system it is
+    /// [`Version::NEVER`] after a restore or a load, so that everything counts as changed.
     #[doc(alias = "LastSystemVersion")]
     pub fn last_system_version(&self) -> Version {
         self.entry().last_version.get()
@@ -148,12 +150,18 @@ impl<'w> SystemState<'w> {
 
     /// See [`World::set_system_enabled`](crate::World::set_system_enabled).
     pub fn set_system_enabled(&mut self, system: SystemHandle, enabled: bool) -> Result<()> {
+        self.driver.refuse_if_local(self.driver.systems.index_of(system)?, "switch")?;
         self.driver.systems.set_enabled(system, enabled)
     }
 
     /// See [`World::create_system`](crate::World::create_system).
     pub fn create_system(&mut self, system: impl System) -> Result<SystemHandle> {
         self.driver.create(Box::new(system))
+    }
+
+    /// See [`World::create_manual_system`](crate::World::create_manual_system).
+    pub fn create_manual_system(&mut self, system: impl System) -> Result<SystemHandle> {
+        self.driver.create_as(Box::new(system), true)
     }
 
     /// See [`World::get_or_create_system`](crate::World::get_or_create_system).
@@ -164,7 +172,7 @@ impl<'w> SystemState<'w> {
 
     /// See [`World::add_to_group`](crate::World::add_to_group).
     pub fn add_to_group<G: SystemGroup>(&mut self, system: SystemHandle) -> Result<()> {
-        self.driver.add_member::<G>(system)
+        self.driver.add_member::<G>(system, false)
     }
 
     /// Borrows another system.
@@ -175,8 +183,10 @@ impl<'w> SystemState<'w> {
         self.driver.systems.get()
     }
 
-    /// Borrows another system for writing. It fails as [`system`](Self::system) does.
+    /// Borrows another system for writing. It fails as [`system`](Self::system) does, or if this
+    /// one is local and that one is not.
     pub fn system_mut<S: System>(&mut self) -> Result<&mut S> {
+        self.driver.refuse_if_local(self.driver.systems.require::<S>()?, "write")?;
         self.driver.systems.get_mut()
     }
 
@@ -198,11 +208,15 @@ impl<'w> SystemState<'w> {
     }
 
     /// Like [`update_members`](Self::update_members), with `time` in place of the world's meanwhile.
+    /// Each call is one tick, and the members' intervals count those.
     #[doc(alias("PushTime", "PopTime"))]
     pub fn update_members_at(&mut self, time: Time) {
-        let outer = std::mem::replace(&mut self.driver.systems.time, time);
+        let (tick, systems) = (self.entry().ticks, &mut *self.driver.systems);
+        let outer = (systems.time, systems.tick);
+        (systems.time, systems.tick) = (time, Some(tick));
         self.update_members();
-        self.driver.systems.time = outer;
+        (self.driver.systems.time, self.driver.systems.tick) = outer;
+        self.entry_mut().ticks = tick.wrapping_add(1);
     }
 }
 

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use ashlar_jobs::host::panic_message;
 
-use super::fields::SystemField;
+use super::fields::{Declared, SystemField};
 use super::order::UpdateOrder;
 use super::state::SystemState;
 use super::waiting::WaitingCommands;
@@ -18,8 +18,8 @@ pub type SystemResult = Result<(), Box<dyn std::error::Error + Send + Sync>>;
 /// An update usually schedules jobs and returns while they run. The engine orders them after the
 /// jobs of earlier systems that use the same component types, and nothing waits until a sync point.
 ///
-/// A system's own fields are no part of the world's state, unless it names them with
-/// [`state_fields!`](crate::state_fields).
+/// Before its world can be hashed, copied or saved, a system that has fields must declare them with
+/// [`state_fields!`](crate::state_fields), or be [local](Self::is_local).
 ///
 /// ```
 /// use ashlar_ecs::{Component, System, SystemResult, SystemState, World};
@@ -55,8 +55,8 @@ pub trait System: Any + Send {
 
     /// Runs before the first update, and before the first after each pause (SYS-2).
     ///
-    /// A system that is loaded as running goes on without this call. So make queries and the like in
-    /// `on_create`, and name as [state](crate::state_fields) whatever this sets.
+    /// A system that is loaded as running goes on without this call, so its
+    /// [local fields](crate::state_fields) are better set up in `on_create`.
     #[doc(alias = "OnStartRunning")]
     fn on_start_running(&mut self, state: &mut SystemState<'_>) -> SystemResult {
         Ok(())
@@ -78,8 +78,9 @@ pub trait System: Any + Send {
         Ok(())
     }
 
-    /// The system updates in `group` on frames where `frame % interval == offset`. The interval is
-    /// a power of two. It is asked once, when the system is added to the group.
+    /// The system updates in `group` on frames where `frame % interval == offset`. Within a group
+    /// that has its own rate, such as the fixed-step group, its ticks count instead of frames. The
+    /// interval is a power of two. It is asked once, when the system is added to the group.
     #[doc(alias = "GetUpdateInterval")]
     fn update_interval(&self, group: GroupId) -> u32 {
         1
@@ -102,14 +103,56 @@ pub trait System: Any + Send {
         short_type_name::<Self>()
     }
 
-    /// Written by [`state_fields!`](crate::state_fields), like the next.
+    /// Whether the system is no part of the world's state, as one that draws on one peer is not. It
+    /// is asked once, when the system is created.
+    ///
+    /// A local system is not hashed or saved, needs no [`state_fields!`](crate::state_fields), and
+    /// is left alone by a restore. It can read everything, but write only local components and
+    /// resources. Its changed filters also pass what a restore or a load has rewritten.
+    ///
+    /// ```
+    /// use ashlar_ecs::{System, SystemResult, SystemState, World};
+    ///
+    /// struct Render { frames_drawn: u32 }
+    ///
+    /// impl System for Render {
+    ///     fn is_local(&self) -> bool {
+    ///         true
+    ///     }
+    ///
+    ///     fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
+    ///         self.frames_drawn += 1;
+    ///         assert!(state.create_entity(()).is_err());
+    ///         Ok(())
+    ///     }
+    /// }
+    ///
+    /// let (mut player, mut server) = (World::new(), World::new());
+    /// player.add_system(Render { frames_drawn: 0 })?;
+    /// player.update()?;
+    /// server.update()?;
+    /// assert_eq!(player.state_hash()?, server.state_hash()?);
+    /// # Ok::<(), ashlar_ecs::Error>(())
+    /// ```
+    fn is_local(&self) -> bool {
+        false
+    }
+
+    /// Tells systems of one name apart in a save (F8).
     #[doc(hidden)]
-    fn state_fields(&self) -> Vec<(&'static str, &dyn SystemField)> {
-        Vec::new()
+    fn type_path(&self) -> &'static str {
+        any::type_name::<Self>()
+    }
+
+    /// Written by [`state_fields!`](crate::state_fields), like the next. `None` if it has fields and
+    /// does not declare them.
+    #[doc(hidden)]
+    fn declared_fields(&self) -> Option<Declared<'_>> {
+        (size_of_val(self) == 0).then(Vec::new)
     }
 
     #[doc(hidden)]
-    fn state_fields_mut(&mut self) -> Vec<(&'static str, &mut dyn SystemField)> {
+    fn state_fields_mut(&mut self) -> Vec<&mut dyn SystemField> {
         Vec::new()
     }
 
@@ -123,46 +166,6 @@ pub trait System: Any + Send {
     fn waiting_commands_mut(&mut self) -> Option<&mut WaitingCommands> {
         None
     }
-}
-
-/// Inside `impl System`, names those of the system's fields that shape later frames. They become
-/// part of the state hash, of snapshots and of saves. Each is a [`State`](trait@crate::State) and
-/// `Clone`, or an [`EntityQuery`](crate::EntityQuery) whose filter lasts from one update to the next.
-///
-/// ```
-/// use ashlar_ecs::{EntityQuery, System, SystemResult, SystemState, World, state_fields};
-///
-/// #[derive(Default)]
-/// struct Waves { number: u32, enemies: EntityQuery }
-///
-/// impl System for Waves {
-///     state_fields!(number);
-///
-///     fn on_update(&mut self, _: &mut SystemState) -> SystemResult {
-///         self.number += 1;
-///         Ok(())
-///     }
-/// }
-///
-/// let mut world = World::new();
-/// world.add_system(Waves::default())?;
-/// let snapshot = world.snapshot()?;
-/// world.update()?;
-/// world.restore(&snapshot)?;
-/// assert_eq!(world.system::<Waves>()?.number, 0);
-/// # Ok::<(), ashlar_ecs::Error>(())
-/// ```
-#[macro_export]
-macro_rules! state_fields {
-    ($($field:tt),+ $(,)?) => {
-        fn state_fields(&self) -> ::std::vec::Vec<(&'static str, &dyn $crate::__private::SystemField)> {
-            ::std::vec![$((::core::stringify!($field), &self.$field)),+]
-        }
-
-        fn state_fields_mut(&mut self) -> ::std::vec::Vec<(&'static str, &mut dyn $crate::__private::SystemField)> {
-            ::std::vec![$((::core::stringify!($field), &mut self.$field)),+]
-        }
-    };
 }
 
 /// Which group a system is being added to.

@@ -11,14 +11,14 @@ use super::default_groups::{
     InitializationSystemGroup, PresentationSystemGroup, SimulationSystemGroup,
 };
 use super::driver::Driver;
-use super::group::{SystemGroup, Timing};
+use super::group::{Request, SystemGroup};
+use super::handle::SystemHandle;
 use super::order::OrderWarning;
-use super::registry::{SystemHandle, Systems};
+use super::registry::Systems;
 use super::system::System;
 use super::time::Time;
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
-use crate::state::StateHash;
 use crate::storage::Version;
 
 /// Entities, and the systems that update them. It dereferences to its [`EntityManager`].
@@ -40,9 +40,9 @@ impl World {
     pub fn with_scheduler(scheduler: Scheduler) -> Self {
         let manager = EntityManager::new(scheduler);
         let mut world = Self { systems: Systems::new(manager.store.id), manager };
-        (world.create_system(InitializationSystemGroup))
-            .and_then(|_| world.create_system(SimulationSystemGroup))
-            .and_then(|_| world.create_system(PresentationSystemGroup))
+        (world.create_manual_system(InitializationSystemGroup))
+            .and_then(|_| world.create_manual_system(SimulationSystemGroup))
+            .and_then(|_| world.create_manual_system(PresentationSystemGroup))
             .expect("the default groups do nothing that can fail");
         // They have stamped nothing, so the world still starts at version 1 (VER-1).
         world.set_global_system_version(Version::new(1));
@@ -68,7 +68,8 @@ impl World {
         Driver { manager: &mut self.manager, systems: &mut self.systems, context: None }
     }
 
-    /// Creates a system, and has the [`SimulationSystemGroup`] update it.
+    /// Creates a system, and has the [`SimulationSystemGroup`] update it, until it is
+    /// [added](Self::add_to_group) to another group.
     ///
     /// This always makes a new one. If another system may have created it already, use
     /// [`get_or_create_system`](Self::get_or_create_system) and
@@ -77,18 +78,29 @@ impl World {
     /// # Errors
     /// If its interval or offset is not valid, or its `on_create` fails.
     pub fn add_system(&mut self, system: impl System) -> Result<SystemHandle> {
-        Timing::of::<SimulationSystemGroup>(&system)?;
+        Request::of::<SimulationSystemGroup>(&system)?;
         let handle = self.create_system(system)?;
-        self.add_to_group::<SimulationSystemGroup>(handle).map(|()| handle)
+        self.driver().add_member::<SimulationSystemGroup>(handle, true).map(|()| handle)
     }
 
-    /// Creates a system that no group updates yet.
+    /// Creates a system that no group updates yet. An [`update`](Self::update) is refused until it
+    /// has been [added](Self::add_to_group) to one, updated by hand or disabled.
     ///
     /// # Errors
     /// If its `on_create` fails.
     #[doc(alias = "CreateSystem")]
     pub fn create_system(&mut self, system: impl System) -> Result<SystemHandle> {
         self.driver().create(Box::new(system))
+    }
+
+    /// Creates a system that needs no group: it only holds data for others, or the host
+    /// [updates it by hand](Self::update_system).
+    ///
+    /// # Errors
+    /// If its `on_create` fails.
+    #[doc(alias = "DisableAutoCreation")]
+    pub fn create_manual_system(&mut self, system: impl System) -> Result<SystemHandle> {
+        self.driver().create_as(Box::new(system), true)
     }
 
     /// The first system of this type, which is created from its default if there is none.
@@ -103,10 +115,11 @@ impl World {
     /// Has the group `G`, which is created if need be, update `system`.
     ///
     /// # Errors
-    /// If the system's interval or offset for that group is not valid.
+    /// If the system's interval or offset for that group is not valid, it asks to be both first and
+    /// last, or a group would come to update itself (MSC-15).
     #[doc(alias("AddSystemToUpdateList", "UpdateAt"))]
     pub fn add_to_group<G: SystemGroup>(&mut self, system: SystemHandle) -> Result<()> {
-        self.driver().add_member::<G>(system)
+        self.driver().add_member::<G>(system, false)
     }
 
     /// Takes a system out of the group `G`, if it is there. It is not stopped or destroyed.
@@ -116,7 +129,7 @@ impl World {
     #[doc(alias = "RemoveSystemFromUpdateList")]
     pub fn remove_from_group<G: SystemGroup>(&mut self, system: SystemHandle) -> Result<()> {
         let (group, system) = (self.systems.require::<G>()?, self.systems.index_of(system)?);
-        self.systems.entries[group].members.remove(system);
+        self.systems.remove_member(group, system);
         Ok(())
     }
 
@@ -142,9 +155,11 @@ impl World {
     /// If there is no such group.
     #[doc(alias = "EnableSystemSorting")]
     pub fn set_sorting_enabled<G: SystemGroup>(&mut self, enabled: bool) -> Result<()> {
-        self.systems
-            .require::<G>()
-            .map(|group| self.systems.entries[group].members.is_sorting_off = !enabled)
+        let (group, has_begun) = (self.systems.require::<G>()?, self.systems.has_begun());
+        let members = &mut self.systems.entries[group].members;
+        members.is_changed |= has_begun && members.is_sorting_off == enabled;
+        members.is_sorting_off = !enabled;
+        Ok(())
     }
 
     /// The ordering constraints that sorting has ignored since the last call.
@@ -225,19 +240,32 @@ impl World {
     /// Sets the time for the next update.
     ///
     /// # Errors
-    /// If either part is negative or not finite.
+    /// If either part is negative, above 10^11 or not a number.
     #[doc(alias = "SetTime")]
     pub fn set_time(&mut self, time: Time) -> Result<()> {
+        // Beyond this, the shortest fixed step would be lost in rounding.
+        if time.elapsed > 1e11 {
+            return Err(Error::BadTime { what: "the elapsed time", value: time.elapsed });
+        }
         check_time("the elapsed time", time.elapsed)?;
         check_time("the delta time", time.delta.into()).map(|()| self.systems.time = time)
     }
 
-    /// Moves the time on by `delta` seconds. It fails as [`set_time`](Self::set_time) does.
+    /// Moves the time on by `delta` seconds, but by no more than the
+    /// [maximum](Self::set_maximum_delta_time), so that the game does not leap after a stall (MSC-19).
+    ///
+    /// # Errors
+    /// If it is negative or not finite.
     pub fn advance_time(&mut self, delta: f32) -> Result<()> {
+        check_time("the delta time", delta.into())?;
+        let maximum = self.systems.maximum_delta_time;
+        let delta = if maximum > 0.0 { delta.min(maximum) } else { delta };
         self.set_time(Time { elapsed: self.time().elapsed + f64::from(delta), delta })
     }
 
-    /// Sets how far a fixed-step group may catch up in one update. The default is 1/3 s (SYS-12).
+    /// Sets the longest frame that [`advance_time`](Self::advance_time) accepts, and how far a
+    /// fixed-step group may catch up in one update. The default is 1/3 s (SYS-12). With 0, frames
+    /// are of any length, and such a group ticks at most once in each.
     ///
     /// # Errors
     /// If it is negative or not finite.
@@ -252,7 +280,8 @@ impl World {
     ///
     /// # Errors
     /// The systems that failed or panicked, and then the jobs' panics that sync points have met.
-    /// The other systems have run all the same, and the frame counts.
+    /// The other systems have run all the same, and the frame counts. If a system is in no group,
+    /// the frame is refused before any runs.
     #[doc(alias = "Update")]
     pub fn update(&mut self) -> Result<()> {
         self.run_frame(None)
@@ -265,6 +294,8 @@ impl World {
     }
 
     fn run_frame(&mut self, context: Option<&mut dyn Any>) -> Result<()> {
+        self.systems.refuse_ungrouped()?;
+        self.systems.is_updating = true;
         self.manager.rebase_epochs_if_due();
         let _traced = Traced::frame(self.systems.frame);
         let _span = Span::frame(self.manager.scheduler(), self.systems.frame);
@@ -276,6 +307,7 @@ impl World {
         ] {
             find_group(driver.systems).inspect(|group| driver.update(group.index));
         }
+        self.systems.is_updating = false;
         self.systems.frame = self.systems.frame.wrapping_add(1);
         self.report_failures()
     }
@@ -285,6 +317,7 @@ impl World {
     pub fn update_system(&mut self, system: SystemHandle) -> Result<()> {
         self.manager.rebase_epochs_if_due();
         let index = self.systems.index_of(system)?;
+        self.systems.ungrouped.retain(|&other| other != index);
         self.driver().update(index);
         self.report_failures()
     }
@@ -296,21 +329,6 @@ impl World {
         }
         errors.extend(self.manager.jobs.report_panics().err());
         Error::gather(errors)
-    }
-
-    /// Completes every job, and hashes the world: ids and free slots; the order of archetypes,
-    /// chunks and rows; values, buffers, enable bits and change versions; resources; the frame and
-    /// the time; the groups' members; and whether and when each system last ran.
-    ///
-    /// It leaves out managed components' values, the commands that are waiting at a barrier, and
-    /// the fields that a system does not [name as its state](crate::state_fields).
-    ///
-    /// # Errors
-    /// Inside a job.
-    pub fn state_hash(&self) -> Result<StateHash> {
-        let mut hasher = self.manager.hash_state()?;
-        self.systems.hash_state(self, &mut hasher);
-        Ok(hasher.finish())
     }
 
     /// Completes the jobs, stops the running systems and destroys them all (WLD-2). Dropping a

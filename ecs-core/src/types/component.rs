@@ -3,6 +3,7 @@
 use std::any::TypeId;
 use std::marker::PhantomData;
 
+use super::erased::ManagedInfo;
 use super::field::Field;
 use super::kind;
 use super::shape::Describes;
@@ -26,6 +27,11 @@ pub trait AnyComponent: Sized + Send + Sync + 'static {
     #[doc(alias("ICleanupComponentData", "ICleanupBufferElementData"))]
     const CLEANUP: bool = false;
 
+    /// Whether its values and enable bits are no part of the world's state. They are not hashed,
+    /// saved or replicated, and a [local system](crate::System::is_local) may write them. Which
+    /// entities have it is still state.
+    const LOCAL: bool = false;
+
     /// The most entities that a chunk with this type may hold (CHK-4).
     #[doc(alias = "MaximumChunkCapacity")]
     const MAX_CHUNK_CAPACITY: usize = 128;
@@ -40,6 +46,12 @@ pub trait AnyComponent: Sized + Send + Sync + 'static {
 
     /// The name that orders and hashes the type. It is unique within a world.
     fn stable_name() -> String;
+
+    /// For a managed component, whether it is state, and how its ids are replaced.
+    #[doc(hidden)]
+    fn managed_info() -> ManagedInfo {
+        ManagedInfo::default()
+    }
 
     /// The types in whose write groups this one is (QRY-15).
     #[doc(hidden)]
@@ -135,9 +147,10 @@ pub trait SharedComponent: AnyComponent<Kind = kind::Shared> + Field + PartialEq
 /// Any value that is `Send` and `Sync`, of which an entity has one. Queries, lookups and jobs reach
 /// it as they do a plain component, and it is dropped once, when it leaves the world.
 ///
-/// It has no zero value, so it is added only with [`add_component`]. The engine cannot see inside
-/// it: it is not hashed, entities in it are not remapped, and it is saved only with a
-/// [codec](crate::EntityManager::register_codec). A snapshot misses a write through `&T`.
+/// It has no zero value, so it is added only with [`add_component`]. If it implements
+/// [`State`](crate::State), or all its fields do, it is hashed, rolled back, saved, replicated and
+/// remapped like a plain component. Otherwise its world cannot be hashed, copied or saved until it
+/// has a [codec](crate::EntityManager::register_codec) or is marked `#[component(local)]`.
 ///
 /// ```
 /// use ashlar_ecs::{ManagedComponent, World};
@@ -187,6 +200,7 @@ pub struct ChunkComponent<T>(PhantomData<fn() -> T>);
 impl<T: Component> AnyComponent for ChunkComponent<T> {
     type Kind = kind::PerChunk;
     const CLEANUP: bool = T::CLEANUP;
+    const LOCAL: bool = T::LOCAL;
 
     fn stable_name() -> String {
         name_per_chunk(&T::stable_name())

@@ -46,13 +46,22 @@ pub struct TypeDescription {
     internal_capacity: Option<usize>,
     pub(super) enableable: bool,
     pub(super) cleanup: bool,
+    pub(super) is_local: bool,
 }
 
 impl TypeDescription {
     /// A tag with this stable name, until it is given fields.
     pub fn new(name: &str) -> Self {
         let (fields, given_layout, internal_capacity, enableable, cleanup) = Default::default();
-        Self { name: name.to_owned(), fields, given_layout, internal_capacity, enableable, cleanup }
+        Self {
+            name: name.to_owned(),
+            fields,
+            given_layout,
+            internal_capacity,
+            enableable,
+            cleanup,
+            is_local: false,
+        }
     }
 
     /// Adds a field after the others, where this target's C compiler would put it.
@@ -86,6 +95,11 @@ impl TypeDescription {
     /// Makes it stay when its entity is destroyed (CLN-1).
     pub fn cleanup(self) -> Self {
         Self { cleanup: true, ..self }
+    }
+
+    /// Makes its values [no part of the world's state](crate::AnyComponent::LOCAL).
+    pub fn local(self) -> Self {
+        Self { is_local: true, ..self }
     }
 
     /// Equal descriptions have one key, which lasts as long as the process.

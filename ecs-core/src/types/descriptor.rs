@@ -6,8 +6,9 @@ use std::ops::Deref;
 
 use super::component::AnyComponent;
 use super::described::{Described, TypeDescription};
-use super::erased::Boxed;
+use super::erased::{Boxed, ManagedInfo};
 use super::field::FieldType;
+use super::id_mapping::IdMapping;
 use super::shape::{Contents, Describes, Shape};
 use crate::error::{Error, Result};
 
@@ -21,6 +22,9 @@ pub struct TypeKey {
     origin: Origin,
     /// `None` unless it is given a value of this type, which is managed and can be cloned.
     pub(crate) clone: fn(&dyn Any) -> Option<Boxed>,
+    /// Whether its values are no part of the world's state.
+    pub(crate) is_local: bool,
+    pub(crate) managed_info: fn() -> ManagedInfo,
 }
 
 #[derive(Clone, Copy)]
@@ -41,13 +45,16 @@ impl TypeKey {
                 size: size_of::<T>(),
                 origin: Origin::Rust { name: T::stable_name, describe: Descriptor::of::<T> },
                 clone: |value| Some(Box::new(T::CLONE?(value.downcast_ref()?))),
+                is_local: T::LOCAL,
+                managed_info: T::managed_info,
             }
         }
     }
 
     pub(super) fn described(described: &'static Described) -> Self {
         let (id, size) = (TypeId::of::<Described>(), described.layout.size());
-        Self { id, size, origin: Origin::Described(described), clone: |_| None }
+        let (origin, is_local) = (Origin::Described(described), described.description.is_local);
+        Self { id, size, origin, clone: |_| None, is_local, managed_info: ManagedInfo::default }
     }
 
     /// `None` for a Rust type.
@@ -131,6 +138,30 @@ impl Descriptor {
         }
     }
 
+    /// Replaces the ids in a value of this type, if it is managed. This runs a user's code.
+    pub(crate) fn map_managed_ids(&self, value: &mut dyn Any, mapping: &mut dyn IdMapping) {
+        self.managed.and_then(|ops| ops.info.map_ids).inspect(|map_ids| map_ids(value, mapping));
+    }
+
+    /// What a load gives a managed component whose value the save lacks.
+    pub(crate) fn blank_managed(&self) -> Result<fn() -> Boxed> {
+        let cause =
+            "a save leaves out a local value, and this type has no `Default` to be loaded as";
+        let default = self.managed.and_then(|ops| ops.info.default);
+        default.ok_or_else(|| Error::conversion(&self.name, cause))
+    }
+
+    /// Refuses a type that cannot be loaded without a saved value.
+    pub(crate) fn check_blank_value(&self) -> Result<()> {
+        self.managed.map_or(Ok(()), |_| self.blank_managed().map(drop))
+    }
+
+    /// Whether a value of it can name an entity.
+    pub(crate) fn has_references(&self) -> bool {
+        !self.fields.entities.is_empty()
+            || self.managed.is_some_and(|ops| ops.info.map_ids.is_some())
+    }
+
     pub(super) fn refuse_if_unsupported(&self) -> Result<()> {
         let reason = if self.value.align() > MAX_ALIGNMENT {
             "its alignment is above 4,096 bytes"
@@ -138,6 +169,8 @@ impl Descriptor {
             "a buffer's element needs a size; use a component that holds a count"
         } else if self.shape.is_outside_chunk() && self.enableable {
             "a value for a whole chunk cannot be enableable"
+        } else if self.shape == Shape::Shared && self.key.is_local {
+            "a shared value decides which chunk an entity is in, so it cannot be local"
         } else {
             return Ok(());
         };

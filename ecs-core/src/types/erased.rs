@@ -4,6 +4,7 @@ use std::any::Any;
 use std::ptr::NonNull;
 
 use super::component::AnyComponent;
+use super::id_mapping::IdMapping;
 
 /// A managed value outside any row.
 pub(crate) type Boxed = Box<dyn Any + Send + Sync>;
@@ -18,6 +19,16 @@ pub(super) unsafe fn equal_as<T: PartialEq>(a: NonNull<u8>, b: NonNull<u8>) -> b
     unsafe { a.cast::<T>().as_ref() == b.cast::<T>().as_ref() }
 }
 
+/// What the derive has found out about a managed type.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ManagedInfo {
+    /// `None` if its values hold no ids.
+    pub(crate) map_ids: Option<fn(&mut dyn Any, &mut dyn IdMapping)>,
+    pub(crate) default: Option<fn() -> Boxed>,
+    /// Its `StateCodec`, if it is state. That type belongs to a layer above this one.
+    pub(crate) state: Option<&'static (dyn Any + Send + Sync)>,
+}
+
 /// Each takes the aligned address of a row of its managed type.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ManagedOps {
@@ -28,6 +39,7 @@ pub(crate) struct ManagedOps {
     /// `None` if the type cannot be cloned.
     pub(crate) clone: unsafe fn(NonNull<u8>) -> Option<Boxed>,
     pub(crate) erase: fn(NonNull<u8>) -> NonNull<dyn Any>,
+    pub(crate) info: ManagedInfo,
 }
 
 impl ManagedOps {
@@ -43,6 +55,7 @@ impl ManagedOps {
             // SAFETY: the caller gives a valid `T` that nobody writes.
             clone: |row| Some(Box::new(T::CLONE?(unsafe { row.cast::<T>().as_ref() }))),
             erase: |row| row.cast::<T>(),
+            info: T::managed_info(),
         }
     }
 }

@@ -6,11 +6,11 @@ use super::field::FieldType;
 
 #[derive(Debug, Default)]
 pub(crate) struct FieldPlan {
-    /// The bytes that mean the same on every run, in the order the fields are declared.
-    pub(crate) data: Vec<Range<usize>>,
-    /// Where the `Entity` fields are. They are not part of `data`.
+    /// The bytes of each `f32` and `f64`.
+    pub(crate) floats: Vec<Range<usize>>,
+    /// Where the `Entity` fields are.
     pub(crate) entities: Vec<usize>,
-    /// Where the `EntityArchetype` fields are. They are not part of `data`.
+    /// Where the `EntityArchetype` fields are.
     pub(crate) archetypes: Vec<usize>,
 }
 
@@ -23,12 +23,12 @@ impl FieldPlan {
 
     fn add(&mut self, field_type: &FieldType, offset: usize) {
         match *field_type {
-            FieldType::Bool => self.add_data(offset, 1),
-            FieldType::Unsigned { size }
-            | FieldType::Signed { size }
-            | FieldType::Float { size }
-            | FieldType::Enum { size, .. }
-            | FieldType::Pod { size } => self.add_data(offset, size),
+            FieldType::Bool
+            | FieldType::Unsigned { .. }
+            | FieldType::Signed { .. }
+            | FieldType::Enum { .. }
+            | FieldType::Pod { .. } => {}
+            FieldType::Float { size } => self.floats.push(offset..offset + size),
             FieldType::Entity => self.entities.push(offset),
             FieldType::Archetype => self.archetypes.push(offset),
             FieldType::Array { stride: 0, .. } => {}
@@ -38,13 +38,6 @@ impl FieldPlan {
             FieldType::Struct(ref fields) => {
                 fields.iter().for_each(|field| self.add(&field.field_type, offset + field.offset));
             }
-        }
-    }
-
-    fn add_data(&mut self, offset: usize, size: usize) {
-        match self.data.last_mut() {
-            Some(last) if last.end == offset => last.end += size,
-            _ => self.data.push(offset..offset + size),
         }
     }
 }

@@ -17,6 +17,7 @@ mod field_plan;
 #[cfg(any(feature = "glam", feature = "glam-033"))]
 #[allow(unsafe_code)]
 mod glam;
+mod id_mapping;
 pub mod kind;
 mod map;
 mod nominal;
@@ -39,12 +40,14 @@ pub(crate) use component::{chunk_component_of, name_per_chunk};
 pub use described::TypeDescription;
 pub use descriptor::TypeKey;
 pub(crate) use descriptor::{Descriptor, Identity};
+pub use erased::ManagedInfo;
 pub(crate) use erased::{Boxed, Equality};
 pub use field::{EnumVariant, Field, FieldInfo, FieldType};
-pub(crate) use field_plan::FieldPlan;
+pub use id_mapping::IdMapping;
+pub(crate) use id_mapping::Watched;
 pub(crate) use map::{IdMap, Map};
 pub use nominal::NominalLayout;
-pub(crate) use packing::{IdMapping, InvalidBytes, Packing, discriminant};
+pub(crate) use packing::{InvalidBytes, Packing, discriminant};
 pub use registry::{TypeIndex, name_hash};
 pub(crate) use registry::{TypeList, TypeRegistry};
 pub(crate) use shape::{Shape, buffer_inline_offset, buffer_row_size};

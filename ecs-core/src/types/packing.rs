@@ -7,6 +7,7 @@ use std::ptr::NonNull;
 
 use super::field::{EnumVariant, FieldInfo, FieldType};
 use super::field_plan::FieldPlan;
+use super::id_mapping::IdMapping;
 use crate::id::{Entity, EntityArchetype};
 
 /// Converts one type between memory and its packed form.
@@ -16,8 +17,8 @@ pub(crate) struct Packing {
     pub(crate) table: FieldType,
     /// Of one packed value.
     pub(crate) size: usize,
-    /// Where the ids are in the packed form.
-    ids: FieldPlan,
+    /// Where the ids and the floats are in the packed form.
+    plan: FieldPlan,
     /// Of one value in memory.
     stride: usize,
     leaves: Vec<Leaf>,
@@ -39,18 +40,12 @@ struct Leaf {
 #[derive(Debug)]
 pub(crate) struct InvalidBytes;
 
-/// What the ids in values become, on their way out of a world or into one.
-pub(crate) trait IdMapping {
-    fn entity(&mut self, entity: Entity) -> Entity;
-    fn archetype(&mut self, archetype: EntityArchetype) -> EntityArchetype;
-}
-
 impl Packing {
     /// `stride` is the size of the type whose table this is.
     pub(crate) fn new(field_type: &FieldType, stride: usize) -> Self {
         let (table, size) = packed_table(field_type);
-        let (ids, leaves, padding) = (FieldPlan::of(&table), Vec::new(), Vec::new());
-        let mut packing = Self { ids, table, size, stride, leaves, padding };
+        let (plan, leaves, padding) = (FieldPlan::of(&table), Vec::new(), Vec::new());
+        let mut packing = Self { plan, table, size, stride, leaves, padding };
         packing.add_leaves(field_type, 0);
         packing.find_padding();
         packing
@@ -203,11 +198,25 @@ impl Packing {
     }
 
     pub(crate) fn has_ids(&self) -> bool {
-        !self.ids.entities.is_empty() || !self.ids.archetypes.is_empty()
+        !self.plan.entities.is_empty() || !self.plan.archetypes.is_empty()
+    }
+
+    /// Makes all NaNs in packed values alike. Their sign and payload differ between processors, so
+    /// they must reach neither a hash nor the choice of a chunk (F18).
+    pub(crate) fn unify_nans(&self, packed: &mut [u8]) {
+        for float in &self.plan.floats {
+            for bytes in packed.chunks_exact_mut(self.size).map(|value| &mut value[float.clone()]) {
+                if bytes.as_array().is_some_and(|&bits| f32::from_le_bytes(bits).is_nan())
+                    || bytes.as_array().is_some_and(|&bits| f64::from_le_bytes(bits).is_nan())
+                {
+                    bytes.fill(u8::MAX);
+                }
+            }
+        }
     }
 
     /// Replaces the ids in packed values.
-    pub(crate) fn map_ids(&self, packed: &mut [u8], mapping: &mut impl IdMapping) {
+    pub(crate) fn map_ids(&self, packed: &mut [u8], mapping: &mut (impl IdMapping + ?Sized)) {
         fn id_at(value: &mut [u8], offset: usize) -> &mut [u8; 8] {
             value[offset..].first_chunk_mut().expect("the table puts an id there")
         }
@@ -215,11 +224,11 @@ impl Packing {
             return;
         }
         for value in packed.chunks_exact_mut(self.size) {
-            for &offset in &self.ids.entities {
+            for &offset in &self.plan.entities {
                 let id = id_at(value, offset);
                 *id = mapping.entity(Entity::from_packed(*id)).to_packed();
             }
-            for &offset in &self.ids.archetypes {
+            for &offset in &self.plan.archetypes {
                 let id = id_at(value, offset);
                 *id = mapping.archetype(EntityArchetype::from_packed(*id)).to_packed();
             }

@@ -27,6 +27,7 @@ impl fmt::Display for Value {
             Self::Archetype(value) => value,
             Self::Text(value) => value,
             Self::Variant(name) => return f.write_str(name),
+            Self::Reference(number) => return write!(f, "#{number}"),
             Self::Bytes(bytes) => {
                 f.write_str("0x")?;
                 return bytes.iter().try_for_each(|byte| write!(f, "{byte:02x}"));

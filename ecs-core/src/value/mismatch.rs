@@ -10,8 +10,13 @@ use super::tree::Value;
 pub struct Mismatch {
     /// Innermost first.
     path: Vec<String>,
-    found: String,
-    expected: String,
+    problem: Problem,
+}
+
+#[derive(Clone, Debug)]
+enum Problem {
+    OtherType { found: String, expected: String },
+    UnknownField { known: String },
 }
 
 impl Mismatch {
@@ -26,7 +31,19 @@ impl Mismatch {
             Value::Struct(_) => "a struct".to_owned(),
             _ => scalar_name(found.as_scalar().expect("the others are scalars").tag).to_owned(),
         };
-        Self { path: Vec::new(), found, expected: expected.to_owned() }
+        let problem = Problem::OtherType { found, expected: expected.to_owned() };
+        Self { path: Vec::new(), problem }
+    }
+
+    /// A struct has the field `name`, and the program's has only `known`.
+    pub(crate) fn unknown_field(name: &str, known: &[&str]) -> Self {
+        let known =
+            if known.is_empty() { "none".into() } else { format!("`{}`", known.join("`, `")) };
+        Self { path: vec![name.to_owned()], problem: Problem::UnknownField { known } }
+    }
+
+    pub(crate) fn is_unknown_field(&self) -> bool {
+        matches!(self.problem, Problem::UnknownField { .. })
     }
 
     /// The same mismatch, seen from the struct or list that has it as `field`.
@@ -43,7 +60,14 @@ impl fmt::Display for Mismatch {
             true => f.write_str("its value")?,
             false => write!(f, "its field `{}`", path.join("."))?,
         }
-        write!(f, " is {}, but the program expects {}", self.found, self.expected)
+        match &self.problem {
+            Problem::OtherType { found, expected } => {
+                write!(f, " is {found}, but the program expects {expected}")
+            }
+            Problem::UnknownField { known } => {
+                write!(f, " has no place in the program's type, whose fields are: {known}")
+            }
+        }
     }
 }
 

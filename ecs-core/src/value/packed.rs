@@ -1,5 +1,7 @@
 //! Between a [`Value`] and the packed form of a field table.
 
+use smallvec::SmallVec;
+
 use super::mismatch::Mismatch;
 use super::tables::tag_of;
 use super::tagged::scalar_name;
@@ -42,7 +44,8 @@ impl Value {
     }
 
     /// Appends the packed form of this as a value of `table`, which is `size` bytes long. Fields
-    /// and variants go by their names. A field that this lacks is zeroed, and others are ignored.
+    /// and variants go by their names. A field that this lacks is zeroed, and one that the table
+    /// lacks is an error.
     pub(crate) fn pack(
         &self,
         table: &FieldType,
@@ -72,6 +75,8 @@ impl Value {
                 }
             }
             (FieldType::Struct(fields), Self::Struct(_)) => {
+                let names: SmallVec<[_; 16]> = fields.iter().map(|field| &*field.name).collect();
+                self.refuse_other_fields(&names)?;
                 for field in fields {
                     let Some(value) = self.field(&field.name) else { continue };
                     let outcome = value.pack_into(&field.field_type, &mut packed[field.offset..]);

@@ -26,6 +26,7 @@ pub(super) mod tag {
     pub(in crate::value) const TEXT: u8 = 19;
     pub(in crate::value) const NONE: u8 = 20;
     pub(in crate::value) const SOME: u8 = 21;
+    pub(in crate::value) const REFERENCE: u8 = 22;
 }
 
 /// A value of a fixed size, as its tag and its packed bytes.
@@ -57,6 +58,7 @@ macro_rules! scalars {
                     $(Self::$variant(number) => Scalar::new($tag, &number.to_le_bytes()),)+
                     Self::Entity(entity) => Scalar::new(tag::ENTITY, &entity.to_packed()),
                     Self::Archetype(handle) => Scalar::new(tag::ARCHETYPE, &handle.to_packed()),
+                    Self::Reference(number) => Scalar::new(tag::REFERENCE, &number.to_le_bytes()),
                     _ => return None,
                 })
             }
@@ -67,6 +69,7 @@ macro_rules! scalars {
                     $($tag => Self::$variant($number::from_le_bytes(reader.array()?)),)+
                     tag::ENTITY => Self::Entity(Entity::from_packed(reader.array()?)),
                     tag::ARCHETYPE => Self::Archetype(EntityArchetype::from_packed(reader.array()?)),
+                    tag::REFERENCE => Self::Reference(u32::from_le_bytes(reader.array()?)),
                     _ => return Err(Malformed("a value is of no known kind")),
                 })
             }
@@ -77,6 +80,7 @@ macro_rules! scalars {
                 tag::BOOL => "`bool`",
                 $($tag => concat!("`", stringify!($number), "`"),)+
                 tag::ENTITY => "`Entity`",
+                tag::REFERENCE => "a query, a system or a shared container",
                 _ => "`EntityArchetype`",
             }
         }
@@ -91,40 +95,48 @@ scalars! {
 
 impl Value {
     pub(crate) fn write(&self, out: &mut Vec<u8>) -> Result<(), Malformed> {
-        self.write_at(0, out)
+        self.write_within(MOST_DEPTH, out)
+    }
+
+    /// For a hash, which nothing has to read again.
+    pub(crate) fn write_at_any_depth(&self, out: &mut Vec<u8>) {
+        self.write_within(usize::MAX, out).expect("no value is so deep");
     }
 
     /// Refuses a value that could not be written as a part of a save's own.
     pub(crate) fn check_depth(&self) -> Result<(), Malformed> {
-        self.write_at(OWN_DEPTH, &mut Vec::new())
+        self.write_within(MOST_DEPTH - OWN_DEPTH, &mut Vec::new())
     }
 
-    fn write_at(&self, depth: usize, out: &mut Vec<u8>) -> Result<(), Malformed> {
+    /// `levels` is how many more may lie below this one.
+    fn write_within(&self, levels: usize, out: &mut Vec<u8>) -> Result<(), Malformed> {
+        let inner = |part: &Self, out: &mut Vec<u8>| {
+            part.write_within(levels.checked_sub(1).ok_or(TOO_DEEP)?, out)
+        };
         let mut with_bytes = |tag, bytes| {
             out.push(tag);
             out.bytes(bytes);
         };
         match self {
-            _ if depth > MOST_DEPTH => return Err(TOO_DEEP),
             Self::Variant(name) => with_bytes(tag::VARIANT, name.as_bytes()),
             Self::Bytes(bytes) => with_bytes(tag::BYTES, bytes),
             Self::Text(text) => with_bytes(tag::TEXT, text.as_bytes()),
             Self::Optional(None) => out.push(tag::NONE),
-            Self::Optional(Some(inner)) => {
+            Self::Optional(Some(value)) => {
                 out.push(tag::SOME);
-                inner.write_at(depth + 1, out)?;
+                inner(value, out)?;
             }
             Self::List(elements) => {
                 out.push(tag::LIST);
                 out.count(elements.len());
-                elements.iter().try_for_each(|element| element.write_at(depth + 1, out))?;
+                elements.iter().try_for_each(|element| inner(element, out))?;
             }
             Self::Struct(fields) => {
                 out.push(tag::STRUCT);
                 out.count(fields.len());
                 for (name, value) in fields {
                     out.bytes(name.as_bytes());
-                    value.write_at(depth + 1, out)?;
+                    inner(value, out)?;
                 }
             }
             _ => {

@@ -1,5 +1,6 @@
 //! A value that describes itself.
 
+use super::mismatch::Mismatch;
 use crate::id::{Entity, EntityArchetype};
 use crate::types::IdMapping;
 
@@ -52,9 +53,34 @@ pub enum Value {
     List(Vec<Value>),
     /// Fields by name. Those of a tuple struct are named `0`, `1` and so on.
     Struct(Vec<(String, Value)>),
+    /// In a save: a query, a system, or a container that has several holders, by its number there.
+    Reference(u32),
 }
 
 impl Value {
+    /// What a value that holds nothing is saved as.
+    pub(crate) const UNIT: Self = Self::Struct(Vec::new());
+
+    /// Refuses anything but a struct whose fields are all among `known`, each once (F7). A field
+    /// that holds nothing is no loss, so that may be unknown.
+    #[doc(hidden)]
+    pub fn refuse_other_fields(&self, known: &[&str]) -> Result<(), Mismatch> {
+        let Self::Struct(fields) = self else { return Err(Mismatch::new("a struct", self)) };
+        // Unless the program has changed, the fields are in the same order.
+        if fields.iter().map(|(name, _)| name).eq(known) {
+            return Ok(());
+        }
+        let mut unmet = known.to_vec();
+        for (name, value) in fields {
+            match unmet.iter().position(|known| known == name) {
+                Some(place) => _ = unmet.swap_remove(place),
+                None if *value == Self::UNIT => {}
+                None => return Err(Mismatch::unknown_field(name, known)),
+            }
+        }
+        Ok(())
+    }
+
     /// A struct's field.
     pub fn field(&self, name: &str) -> Option<&Self> {
         let Self::Struct(fields) = self else { return None };
@@ -94,7 +120,16 @@ impl Value {
         }
     }
 
-    pub(crate) fn map_ids(&mut self, mapping: &mut impl IdMapping) {
+    /// Makes all NaNs alike, since their sign and payload differ between processors (F18).
+    pub(crate) fn unify_nans(&mut self) {
+        self.each_leaf_mut(&mut |leaf| match leaf {
+            Self::F32(number) if number.is_nan() => *number = f32::from_bits(u32::MAX),
+            Self::F64(number) if number.is_nan() => *number = f64::from_bits(u64::MAX),
+            _ => {}
+        });
+    }
+
+    pub(crate) fn map_ids(&mut self, mapping: &mut (impl IdMapping + ?Sized)) {
         self.each_leaf_mut(&mut |leaf| match leaf {
             Self::Entity(entity) => *entity = mapping.entity(*entity),
             Self::Archetype(archetype) => *archetype = mapping.archetype(*archetype),

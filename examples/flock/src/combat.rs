@@ -4,7 +4,9 @@ use crate::flocking::Team;
 use crate::grid::Grid;
 use crate::hierarchy::{LocalTransform, WorldTransform};
 use ashlar_ecs::barriers::EndSimulation;
-use ashlar_ecs::{Access, Component, Entity, NativeBox, System, SystemResult, SystemState};
+use ashlar_ecs::{
+    Access, Component, Entity, NativeBox, System, SystemResult, SystemState, state_fields,
+};
 
 const RELOAD_FRAMES: u32 = 30;
 const SHELL_SPEED: f32 = 0.6;
@@ -24,6 +26,8 @@ pub struct Shell {
 pub struct FireTurrets(pub NativeBox<Grid>);
 
 impl System for FireTurrets {
+    state_fields!(local: 0);
+
     fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
         let commands = state.create_command_buffer::<EndSimulation>()?;
         state
@@ -51,6 +55,8 @@ impl System for FireTurrets {
 pub struct FlyShells(pub NativeBox<Grid>);
 
 impl System for FlyShells {
+    state_fields!(local: 0);
+
     fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
         let commands = state.create_command_buffer::<EndSimulation>()?;
         state

@@ -4,7 +4,7 @@ use crate::grid::Grid;
 use crate::hierarchy::LocalTransform;
 use crate::vector::Vector;
 use ashlar_ecs::{
-    Access, Component, Entity, NativeBox, Resource, System, SystemResult, SystemState,
+    Access, Component, Entity, NativeBox, Resource, System, SystemResult, SystemState, state_fields,
 };
 
 const SPEED: f32 = 0.3;
@@ -29,6 +29,8 @@ pub struct RallyPoints(pub [Vector; 2]);
 pub struct Flock(pub NativeBox<Grid>);
 
 impl System for Flock {
+    state_fields!(local: 0);
+
     fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
         let RallyPoints(rally_points) = *state.resource::<RallyPoints>()?;
         state

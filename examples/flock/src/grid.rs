@@ -3,7 +3,7 @@
 use crate::flocking::{Ship, Team};
 use crate::hierarchy::LocalTransform;
 use crate::vector::Vector;
-use ashlar_ecs::{Access, Entity, NativeBox, System, SystemResult, SystemState};
+use ashlar_ecs::{Access, Entity, NativeBox, System, SystemResult, SystemState, state_fields};
 use std::collections::BTreeMap;
 
 /// How far a ship sees. It is also the size of a cell, so nine cells hold all that is in sight.
@@ -37,10 +37,13 @@ fn cell_of(position: Vector) -> (i32, i32) {
     ((position.x / SIGHT).floor() as i32, (position.y / SIGHT).floor() as i32)
 }
 
-/// Snapshots leave containers out, so the grid is made anew in each frame before anything reads it.
+/// The grid is made anew in each frame before anything reads it, so its holders declare it local, and
+/// snapshots need not copy it.
 pub struct FillGrid(pub NativeBox<Grid>);
 
 impl System for FillGrid {
+    state_fields!(local: 0);
+
     fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
         // Systems order their jobs by components. For a container they have to ask.
         let readers = self.0.dependency(Access::Write);

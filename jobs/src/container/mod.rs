@@ -9,6 +9,7 @@ mod disposal;
 mod guard;
 mod per_batch;
 mod scattered;
+mod state;
 mod stored;
 mod tickets;
 
@@ -28,6 +29,7 @@ pub(crate) use disposal::Disposal;
 pub use guard::{ReadGuard, WriteGuard};
 pub use per_batch::{BatchSlice, PerBatch};
 pub use scattered::{Scattered, ScatteredSlice};
+pub use state::HostContainer;
 use stored::Stored;
 pub use tickets::{ReadOnly, ReadWrite};
 

@@ -2,7 +2,7 @@
 
 use ashlar_ecs::{
     ArchetypeChunk, Columns, Enabled, EntityQuery, JobHandle, NativeList, QueryData, Result,
-    System, SystemResult, SystemState, WriteLookup,
+    System, SystemResult, SystemState, WriteLookup, state_fields,
 };
 
 use crate::calendar::{FRAMES_PER_TURN, updates_every};
@@ -23,6 +23,7 @@ pub(crate) struct CensusSystem {
 }
 
 impl System for CensusSystem {
+    state_fields!(citizens, households, buildings, companies, weather_events);
     updates_every!(FRAMES_PER_TURN);
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {

@@ -1,7 +1,9 @@
 //! Idiom: following references from a parallel job. Any thread may read any entity through a lookup,
 //! so long as each writes only its own row.
 
-use ashlar_ecs::{EntityQuery, ReadBufferLookup, ReadLookup, System, SystemResult, SystemState};
+use ashlar_ecs::{
+    EntityQuery, ReadBufferLookup, ReadLookup, System, SystemResult, SystemState, state_fields,
+};
 
 use crate::calendar::{FRAMES_PER_TURN, updates_every};
 use crate::components::{
@@ -23,6 +25,7 @@ pub(crate) struct ConsumptionSystem {
 }
 
 impl System for ConsumptionSystem {
+    state_fields!(consumers);
     updates_every!(FRAMES_PER_TURN);
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {

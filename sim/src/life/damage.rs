@@ -3,7 +3,7 @@
 
 use ashlar_ecs::{
     Entity, EntityQuery, JobData, NativeList, ReadColumn, ReadLookup, ReadOnly, System,
-    SystemResult, SystemState, WriteBufferLookup, WriteLookup,
+    SystemResult, SystemState, WriteBufferLookup, WriteLookup, state_fields,
 };
 
 use crate::calendar::{FRAMES_PER_TURN, updates_every};
@@ -23,6 +23,7 @@ pub(crate) struct DamageSystem {
 }
 
 impl System for DamageSystem {
+    state_fields!(hazards, whole_buildings);
     updates_every!(FRAMES_PER_TURN);
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {

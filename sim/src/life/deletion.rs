@@ -3,7 +3,7 @@
 
 use ashlar_ecs::{
     Commands, Entity, EntityQuery, JobData, ReadBufferLookup, ReadLookup, System, SystemResult,
-    SystemState, WriteBufferLookup, WriteLookup,
+    SystemState, WriteBufferLookup, WriteLookup, state_fields,
 };
 
 use super::Turn;
@@ -23,6 +23,7 @@ pub(crate) struct DeletionSystem {
 }
 
 impl System for DeletionSystem {
+    state_fields!(deleted);
     updates_every!(FRAMES_PER_TURN);
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {

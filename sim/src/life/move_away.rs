@@ -1,6 +1,8 @@
 //! Idiom: a chunk job that reads enable bits as a mask, and tags entities through a barrier.
 
-use ashlar_ecs::{Columns, Enabled, EntityQuery, ReadLookup, System, SystemResult, SystemState};
+use ashlar_ecs::{
+    Columns, Enabled, EntityQuery, ReadLookup, System, SystemResult, SystemState, state_fields,
+};
 
 use super::Turn;
 use crate::calendar::{FRAMES_PER_DAY, FRAMES_PER_TURN, updates_every};
@@ -18,6 +20,7 @@ pub(crate) struct MoveAwaySystem {
 }
 
 impl System for MoveAwaySystem {
+    state_fields!(households);
     updates_every!(FRAMES_PER_TURN);
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {

@@ -2,6 +2,7 @@
 
 use ashlar_ecs::{
     CommandWriter, Entity, EntityQuery, ReadColumn, ReadLookup, System, SystemResult, SystemState,
+    state_fields,
 };
 
 use super::Turn;
@@ -25,6 +26,7 @@ pub(crate) struct NewcomerSystem {
 }
 
 impl System for NewcomerSystem {
+    state_fields!(newcomers);
     updates_every!(FRAMES_PER_TURN);
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {

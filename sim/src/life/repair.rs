@@ -1,7 +1,7 @@
 //! Idiom: an enableable component as a state. The job visits only the damaged buildings, and ends
 //! that state with no structural change.
 
-use ashlar_ecs::{EnabledMut, EntityQuery, System, SystemResult, SystemState};
+use ashlar_ecs::{EnabledMut, EntityQuery, System, SystemResult, SystemState, state_fields};
 
 use crate::calendar::{FRAMES_PER_TURN, updates_every};
 use crate::components::Damaged;
@@ -12,6 +12,7 @@ pub(crate) struct RepairSystem {
 }
 
 impl System for RepairSystem {
+    state_fields!(damaged);
     updates_every!(FRAMES_PER_TURN);
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {

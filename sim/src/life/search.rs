@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use ashlar_ecs::{
     BufferElement, Component, Enableable, Entity, EntityQuery, NativeList, System, SystemResult,
-    SystemState, WriteBufferLookup, WriteLookup,
+    SystemState, WriteBufferLookup, WriteLookup, state_fields,
 };
 
 use crate::calendar::{FRAMES_PER_TURN, updates_every};
@@ -74,6 +74,7 @@ struct Vacancy {
 }
 
 impl<S: Search> System for SearchSystem<S> {
+    state_fields!(seekers, holders, search);
     updates_every!(FRAMES_PER_TURN);
 
     fn name(&self) -> String {

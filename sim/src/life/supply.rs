@@ -3,7 +3,7 @@
 
 use ashlar_ecs::{
     DynamicBuffer, Entity, EntityQuery, JobData, JobHandle, ReadBufferLookup, ReadLookup, ReadOnly,
-    System, SystemResult, SystemState, WriteLookup,
+    System, SystemResult, SystemState, WriteLookup, state_fields,
 };
 
 use crate::calendar::{FRAMES_PER_TURN, updates_every};
@@ -21,6 +21,7 @@ pub(crate) struct SupplySystem {
 }
 
 impl System for SupplySystem {
+    state_fields!(districts, working_plants);
     updates_every!(FRAMES_PER_TURN);
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {

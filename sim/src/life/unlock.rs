@@ -1,6 +1,6 @@
 //! Idiom: work that is too small for a job runs on the main thread.
 
-use ashlar_ecs::{EnabledMut, EntityQuery, System, SystemResult, SystemState};
+use ashlar_ecs::{EnabledMut, EntityQuery, System, SystemResult, SystemState, state_fields};
 
 use crate::calendar::{FRAMES_PER_TURN, updates_every};
 use crate::components::{Locked, Population, UnlockRequirement};
@@ -13,6 +13,7 @@ pub(crate) struct UnlockSystem {
 }
 
 impl System for UnlockSystem {
+    state_fields!(waiting);
     updates_every!(FRAMES_PER_TURN);
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {

@@ -2,7 +2,7 @@
 
 use ashlar_ecs::{
     ChunkIndex, Entity, EntityQuery, ReadColumn, ReadLookup, Resource, System, SystemResult,
-    SystemState,
+    SystemState, state_fields,
 };
 
 use super::Turn;
@@ -27,6 +27,7 @@ pub(crate) struct WeatherEventSystem {
 }
 
 impl System for WeatherEventSystem {
+    state_fields!(new);
     updates_every!(FRAMES_PER_TURN);
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {

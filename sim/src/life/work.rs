@@ -1,7 +1,9 @@
 //! Idiom: spreading work over frames. Each turn ends the shift of a different part of the workers, and
 //! an enable bit hands them to the next system.
 
-use ashlar_ecs::{EnabledMut, Entity, EntityQuery, System, SystemResult, SystemState};
+use ashlar_ecs::{
+    EnabledMut, Entity, EntityQuery, System, SystemResult, SystemState, state_fields,
+};
 
 use crate::calendar::{FRAMES_PER_TURN, updates_every};
 use crate::components::{Age, Citizen, Earnings, Occupation};
@@ -18,6 +20,7 @@ pub(crate) struct WorkSystem {
 }
 
 impl System for WorkSystem {
+    state_fields!(citizens);
     updates_every!(FRAMES_PER_TURN);
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {

@@ -2,7 +2,7 @@
 
 use ashlar_ecs::{
     Commands, Entity, EntityQuery, GroupId, JobData, JobHandle, ReadLookup, ReadOnly, System,
-    SystemResult, SystemState,
+    SystemResult, SystemState, state_fields,
 };
 
 use super::building_utils::random_outside_connection;
@@ -37,6 +37,8 @@ pub struct HouseholdSpawnSystem {
 }
 
 impl System for HouseholdSpawnSystem {
+    state_fields!(household_prefabs, outside_connections, demand_parameters);
+
     fn update_interval(&self, _: GroupId) -> u32 {
         16
     }

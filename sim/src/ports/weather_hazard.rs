@@ -2,7 +2,7 @@
 
 use ashlar_ecs::{
     ArchetypeChunk, Columns, Enabled, EntityQuery, GroupId, JobData, ParallelCommands, ReadColumn,
-    System, SystemResult, SystemState,
+    System, SystemResult, SystemState, state_fields,
 };
 
 use super::math::clamp;
@@ -27,6 +27,8 @@ pub struct WeatherHazardSystem {
 }
 
 impl System for WeatherHazardSystem {
+    state_fields!(phenomena);
+
     fn update_interval(&self, _: GroupId) -> u32 {
         2048
     }

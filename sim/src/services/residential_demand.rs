@@ -55,7 +55,7 @@ impl Default for ResidentialDemandSystem {
 
 impl System for ResidentialDemandSystem {
     // The factors are written afresh on each frame that reads them.
-    state_fields!(household_demand);
+    state_fields!(household_demand; local: factors);
     updates_every!(HOUSEHOLD_INTERVAL);
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {

@@ -1,6 +1,6 @@
 //! The free places at schools and colleges.
 
-use ashlar_ecs::{JobHandle, ReadOnly, Result, System, SystemResult, SystemState};
+use ashlar_ecs::{JobHandle, ReadOnly, Result, System, SystemResult, SystemState, state_fields};
 
 use super::HOUSEHOLD_INTERVAL;
 use super::city::CitySystem;
@@ -36,6 +36,8 @@ impl Default for CountStudyPositionsSystem {
 }
 
 impl System for CountStudyPositionsSystem {
+    // They are written afresh on each frame that reads them.
+    state_fields!(local: positions);
     updates_every!(HOUSEHOLD_INTERVAL);
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {

@@ -66,3 +66,18 @@ fn an_unknown_mod_is_refused_with_the_nearest_before_any_file_is_touched() {
     assert_failed(&outcome, 2, "there is no mod `storm_shelter`; the nearest: `storm-shelter`");
     assert_eq!(folder.read("log"), "old");
 }
+
+#[test]
+fn f6_a_load_needs_the_saves_mods_or_to_be_told_to_leave_them_out() {
+    let folder = Folder::with(VILLAGE);
+    folder.succeed("run s.toml --frames 20 --mod storm-shelter --save half");
+    for (flags, message) in [
+        ("", "--without-mod storm-shelter"),
+        ("--mod personal-safes", "--without-mod storm-shelter"),
+        ("--without-mod storm-shleter", "the nearest: `storm-shelter`"),
+    ] {
+        assert_failed(&folder.ashlar(&format!("run --load half --frames 30 {flags}")), 2, message);
+    }
+    let without = folder.succeed("run --load half --frames 30 --without-mod storm-shelter");
+    assert!(!without.stdout.contains("mods:"));
+}

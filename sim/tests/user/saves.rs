@@ -47,7 +47,7 @@ fn a_bad_save_exits_2_and_changes_no_file() {
     let edited = |place: usize, byte| [&good[..place], &[byte], &good[place + 1..]].concat();
     folder.write_bytes("cut", &good[..good.len() / 2]);
     folder.write_bytes("damaged", &edited(100, !good[100]));
-    folder.write_bytes("newer", &edited(8, 2));
+    folder.write_bytes("newer", &edited(8, 3));
     folder.write("empty", "");
     World::new().save().unwrap().write(folder.0.path().join("other")).unwrap();
     let before = folder.names();
@@ -55,7 +55,7 @@ fn a_bad_save_exits_2_and_changes_no_file() {
     for (file, message) in [
         ("cut", "cut: this is not a usable save: it is cut short"),
         ("damaged", "its checksum is wrong"),
-        ("newer", "the save has format 2"),
+        ("newer", "the save has format 3"),
         ("empty", "does not begin as a save"),
         ("s.toml", "does not begin as a save"),
         ("missing", "cannot read missing"),

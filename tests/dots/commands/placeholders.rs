@@ -121,7 +121,7 @@ fn ecb_4_a_placeholder_in_a_shared_value_is_resolved() -> TestResult {
 }
 
 #[test]
-fn ecb_4_a_managed_value_is_not_searched_for_placeholders() -> TestResult {
+fn ecb_4_a_placeholder_in_a_managed_value_is_resolved() -> TestResult {
     #[derive(ManagedComponent, Clone)]
     struct Friends(Vec<Entity>);
 
@@ -130,6 +130,6 @@ fn ecb_4_a_managed_value_is_not_searched_for_placeholders() -> TestResult {
         let entity = commands.create_entity(());
         commands.add_component(entity, Friends(vec![entity]));
     })?;
-    assert!(world.get_component_ref::<Friends>(created[0])?.0[0].is_placeholder());
+    assert_eq!(world.get_component_ref::<Friends>(created[0])?.0, [created[0]]);
     Ok(())
 }

@@ -162,7 +162,7 @@ fn ent_9_a_reference_to_an_earlier_occupant_of_the_slot_is_kept() -> TestResult 
 }
 
 #[test]
-fn ent_9_references_in_shared_and_managed_values_are_kept() -> TestResult {
+fn ent_9_a_reference_in_a_shared_value_is_kept_and_one_in_a_managed_value_follows() -> TestResult {
     #[derive(SharedComponent, Clone, Copy, PartialEq)]
     struct Leader(Entity);
     #[derive(ManagedComponent, Clone)]
@@ -175,7 +175,7 @@ fn ent_9_references_in_shared_and_managed_values_are_kept() -> TestResult {
 
     let instance = world.instantiate(original)?;
     assert_eq!(world.get_shared_component::<Leader>(instance)?.0, original);
-    assert_eq!(world.get_component_ref::<Friends>(instance)?.0, [original]);
+    assert_eq!(world.get_component_ref::<Friends>(instance)?.0, [instance]);
     Ok(())
 }
 

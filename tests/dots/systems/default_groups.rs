@@ -26,7 +26,8 @@ fn with_step(step: f32, maximum_delta_time: f32) -> Result<(World, Log<Time>)> {
 
 /// Moves the time on, updates, and gives the elapsed time of each tick.
 fn ticks(world: &mut World, clock: &Log<Time>, delta: f32) -> Result<Vec<f64>> {
-    world.advance_time(delta)?;
+    // `advance_time` would cap the frame, and leave no backlog.
+    world.set_time(Time { elapsed: world.time().elapsed + f64::from(delta), delta })?;
     world.update()?;
     Ok(clock.take().iter().map(|time| time.elapsed).collect())
 }
@@ -79,7 +80,7 @@ fn sys_10_the_variable_rate_group_runs_once_its_period_of_world_time_has_passed(
 
     assert_eq!(ticks(&mut world, &clock, 0.0)?, [0.0]);
     assert!(ticks(&mut world, &clock, 0.5)?.is_empty());
-    world.advance_time(4.0)?;
+    world.set_time(Time { elapsed: 4.5, delta: 4.0 })?;
     world.update()?;
     assert_eq!(clock.take(), [Time { elapsed: 4.5, delta: 4.5 }]);
     Ok(())
@@ -132,7 +133,7 @@ fn sys_12_one_update_catches_up_by_at_most_the_maximum_and_the_backlog_carries_o
 fn sys_12_a_step_longer_than_the_maximum_still_ticks_once_in_each_update() -> TestResult {
     let (mut world, clock) = with_step(1.0, 0.25)?;
     ticks(&mut world, &clock, 0.0)?;
-    assert_eq!(ticks(&mut world, &clock, 5.0)?, [1.0]);
+    assert_eq!(ticks(&mut world, &clock, 3.0)?, [1.0]);
     assert_eq!(ticks(&mut world, &clock, 0.0)?, [2.0]);
     Ok(())
 }
@@ -142,9 +143,10 @@ fn sys_12_a_step_longer_than_the_maximum_still_ticks_once_in_each_update() -> Te
 fn sys_12_a_backlog_is_worked_off_whatever_the_step() -> TestResult {
     for step in [0.0001, 1.0 / 60.0, 0.02, 0.1, 0.7] {
         let (mut world, clock) = with_step(step, 0.0)?;
+        ticks(&mut world, &clock, 0.0)?;
         ticks(&mut world, &clock, 1000.0)?;
         for _ in 0..200 {
-            assert_eq!(ticks(&mut world, &clock, 0.0)?.len(), 1, "a step of {step}");
+            assert_eq!(ticks(&mut world, &clock, step)?.len(), 1, "a step of {step}");
         }
     }
     Ok(())

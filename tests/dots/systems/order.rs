@@ -111,7 +111,7 @@ fn sys_7_naming_itself_or_a_non_member_is_ignored_with_a_warning() -> TestResult
     let mut group = Group::default();
     group.add::<'a'>(after::<'a'>())?;
     group.add::<'b'>(after::<'z'>())?;
-    group.world.create_system(Letter::<'z'>(anywhere(), group.log.clone()))?;
+    group.world.create_manual_system(Letter::<'z'>(anywhere(), group.log.clone()))?;
 
     assert_eq!(group.update()?, "ab");
     assert!(

@@ -141,20 +141,17 @@ fn ver_10_a_later_systems_write_is_seen_in_the_next_frame() -> TestResult {
 }
 
 #[test]
-fn ver_10_a_query_made_outside_a_system_passes_everything() -> TestResult {
+fn ver_10_a_query_made_outside_a_system_takes_no_version_filter() -> TestResult {
     let mut world = World::new();
-    world.create_entity(Health(1))?;
     let query = world.query().all::<Health>().build()?;
-    query.set_changed_filter::<Health>(&world)?;
-    let borrowed = query.clone();
-    let counts = observe(&mut world, move |state| Ok(borrowed.count(state)?))?;
+    assert_refused!(query.set_order_filter(&world), Error::FilterOutsideSystem);
 
+    let refusals = observe(&mut world, move |state| Ok(query.set_changed_filter::<Health>(state)))?;
     world.update()?;
-    world.update()?;
-    assert_eq!(counts.take(), [1, 1], "even when a system uses it");
-
-    query.set_order_filter(&world)?;
-    assert_eq!(query.count(&world)?, 1);
+    assert!(
+        matches!(refusals.take()[..], [Err(Error::FilterOutsideSystem)]),
+        "even when a system uses it"
+    );
     Ok(())
 }
 

@@ -55,8 +55,10 @@ fn h11_a_filters_value_is_not_read_as_another_worlds_type() -> TestResult {
         state_fields!(query);
     }
 
-    let (mut world, _other) = swapped_worlds()?;
-    let query = world.systems().pop().unwrap().query("team")?;
+    let (swapped, _other) = swapped_worlds()?;
+    assert_refused!(swapped.state_hash(), Error::WrongWorld { .. });
+    let (mut world, query) = (World::new(), swapped.systems().pop().unwrap().query("team")?);
+    world.query().all::<Large>().build()?;
     world.add_system(Keeper { query })?;
     let hash = world.state_hash()?;
     world.system_mut::<Keeper>()?.query = EntityQuery::default();
@@ -109,6 +111,8 @@ fn h11_a_restore_stops_if_a_later_system_swaps_the_manager_as_it_goes() -> TestR
     struct Swapper(World);
 
     impl System for Swapper {
+        state_fields!(local: 0);
+
         fn on_update(&mut self, _: &mut SystemState) -> SystemResult {
             Ok(())
         }

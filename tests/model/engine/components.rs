@@ -41,9 +41,9 @@ pub struct Team(u32);
 #[derive(SharedComponent, Clone, Copy, PartialEq)]
 pub struct Owner(Entity);
 
-/// Boxed, so that a value that is dropped twice or never initialised does not go unnoticed.
+/// A list of one, on the heap so that a value that is dropped twice or never initialised does not go unnoticed.
 #[derive(ManagedComponent, Clone)]
-pub struct Managed(Box<u32>);
+pub struct Managed(Vec<Entity>);
 
 #[derive(Component, Clone, Copy)]
 #[component(cleanup, max_chunk_capacity = 4)]
@@ -74,11 +74,7 @@ pub type Replicated =
     ((Plain, Switch, Link, Flag, Items, Group), (Team, Owner, Managed, CleanupLink, CleanupItems));
 
 pub fn register_all(world: &mut World) -> ashlar_ecs::Result<()> {
-    world.register_components::<(Replicated, Tag, NarrowTag, Labels, Cleanups)>()?;
-    world.register_codec(
-        |managed: &Managed| Ok(managed.0.to_le_bytes().into()),
-        |bytes| Ok(Managed(u32::from_le_bytes(bytes.try_into()?).into())),
-    )
+    world.register_components::<(Replicated, Tag, NarrowTag, Labels, Cleanups)>()
 }
 
 pub trait FromValue {
@@ -94,20 +90,32 @@ macro_rules! convert {
         impl FromValue for $name {
             fn from_value(value: Value<Entity>) -> Self {
                 let Value::$variant(inner) = value else { panic!("{value:?} is of another type") };
-                Self(inner.into())
+                Self(inner)
             }
         }
 
         impl ToValue for $name {
             fn to_value(&self) -> Value<Entity> {
-                Value::$variant(*std::borrow::Borrow::borrow(&self.0))
+                Value::$variant(self.0)
             }
         }
     )*};
 }
 
-convert!(Number: Plain Switch Team Managed CleanupItems CleanupTeam);
+convert!(Number: Plain Switch Team CleanupItems CleanupTeam);
 convert!(Entity: Link Items Group Owner CleanupLink);
+
+impl FromValue for Managed {
+    fn from_value(value: Value<Entity>) -> Self {
+        Self(vec![Link::from_value(value).0])
+    }
+}
+
+impl ToValue for Managed {
+    fn to_value(&self) -> Value<Entity> {
+        Value::Entity(self.0[0])
+    }
+}
 
 macro_rules! tags {
     ($($name:ident)*) => {$(

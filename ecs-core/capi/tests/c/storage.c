@@ -148,6 +148,81 @@ static void f19_padding_is_stored_as_zeroes(AshlarWorld *world) {
   OK(ashlar_world_destroy(other));
 }
 
+static AshlarStatus write_first(void *type, AshlarWorld *world) {
+  AshlarEntity first = {0, 1};
+  return ashlar_set(world, first, type, &(int32_t){7}, 4);
+}
+
+static void add_writer(AshlarWorld *world, const AshlarType *type, uint32_t flags, size_t struct_size) {
+  ASHLAR_DESC(AshlarSystemDesc, system);
+  system.name = "Writer", system.update = write_first, system.user = (void *)type, system.flags = flags;
+  system.struct_size = struct_size;
+  OK(ashlar_system_add(world, &system));
+}
+
+static void f1_a_system_with_a_user_pointer_must_say_that_it_keeps_no_state(AshlarWorld *world) {
+  AshlarSnapshot *snapshot;
+  AshlarEntity entity = create(world, SCORE);
+  add_writer(world, SCORE, ASHLAR_STATELESS, sizeof(AshlarSystemDesc));
+  hash_of(world);
+  /* A program that was built with version 1 of the header has no flags. */
+  add_writer(world, SCORE, ASHLAR_STATELESS, offsetof(AshlarSystemDesc, flags));
+  OK(ashlar_world_update(world, 0));
+  CHECK(score_of(world, entity) == 7);
+  REFUSED(ASHLAR_REFUSED, "ASHLAR_STATELESS", ashlar_world_state_hash(world, NULL, NULL));
+  REFUSED(ASHLAR_REFUSED, "`Writer`", ashlar_snapshot_create(world, &snapshot));
+  REFUSED(ASHLAR_REFUSED, "`Writer`", ashlar_world_save(world, load_into, NULL));
+}
+
+static void f4_a_local_system_writes_only_local_types(AshlarWorld *world) {
+  const AshlarField number = {sizeof number, "value", ASHLAR_SIGNED, 0, 4, 0};
+  AshlarWorld *other = new_world(NULL), *both[] = {other, world};
+  const AshlarType *tint;
+  AshlarEntity entity;
+  for (size_t n = 0; n < COUNT(both); n++) {
+    tint = describe(both[n], "test::Tint", &number, 1, 4, ASHLAR_LOCAL_TYPE);
+    OK(ashlar_create_entities(both[n], (const AshlarType *[]){tint, SCORE}, 2, 1, &entity));
+    if (both[n] == world) add_writer(world, tint, ASHLAR_LOCAL_SYSTEM, sizeof(AshlarSystemDesc));
+    OK(ashlar_world_update(both[n], 0));
+  }
+  int32_t value;
+  OK(ashlar_get(world, entity, tint, &value, 4));
+  CHECK(value == 7 && hash_of(world) == hash_of(other));
+  add_writer(world, SCORE, ASHLAR_LOCAL_SYSTEM, sizeof(AshlarSystemDesc));
+  REFUSED(ASHLAR_FAILED, "a local system", ashlar_world_update(world, 0));
+  CHECK(score_of(world, entity) == 0);
+  OK(ashlar_world_destroy(other));
+}
+
+static AshlarStatus load_as_points(void *world, const uint8_t *bytes, size_t size) {
+  const AshlarRenaming renamings[] = {
+      {sizeof renamings[0], "test::Score", NULL, "test::Points"},
+      {sizeof renamings[0], "test::Lit", NULL, NULL},
+      {sizeof renamings[0], "test::Item", "value", NULL},
+      {sizeof renamings[0], "test::Score", "value", "points"},
+  };
+  REFUSED(ASHLAR_BAD_DATA, "ashlar_world_load_with", ashlar_world_load(world, bytes, size));
+  REFUSED(ASHLAR_BAD_DATA, "`value`", ashlar_world_load_with(world, bytes, size, renamings, 3));
+  return ashlar_world_load_with(world, bytes, size, renamings, COUNT(renamings));
+}
+
+static void f7_a_load_drops_or_renames_only_what_it_is_told_to(AshlarWorld *world) {
+  const AshlarField field = {sizeof field, "points", ASHLAR_SIGNED, 0, 4, 0};
+  AshlarWorld *newer;
+  AshlarEntity entity;
+  OK(ashlar_create_entities(world, (const AshlarType *[]){SCORE, LIT, ITEM}, 3, 1, &entity));
+  OK(ashlar_set(world, entity, SCORE, &(int32_t){42}, 4));
+  OK(ashlar_append(world, entity, ITEM, &(int32_t){5}, 4));
+  OK(ashlar_world_create(NULL, &newer));
+  const AshlarType *points = describe(newer, "test::Points", &field, 1, 4, 0);
+  describe(newer, "test::Item", &field, 1, 4, ASHLAR_BUFFER);
+  OK(ashlar_world_save(world, load_as_points, newer));
+  int32_t value;
+  OK(ashlar_get(newer, entity, points, &value, 4));
+  CHECK(value == 42);
+  OK(ashlar_world_destroy(newer));
+}
+
 int main(void) {
   void (*const tests[])(AshlarWorld *) = {
       a_component_is_added_read_written_and_removed,
@@ -158,6 +233,9 @@ int main(void) {
       a_clone_of_a_linked_group_points_into_its_own,
       a_cleanup_type_outlives_its_entity,
       a_snapshot_and_a_save_bring_the_state_back,
+      f1_a_system_with_a_user_pointer_must_say_that_it_keeps_no_state,
+      f4_a_local_system_writes_only_local_types,
+      f7_a_load_drops_or_renames_only_what_it_is_told_to,
       f19_padding_is_stored_as_zeroes,
   };
   for (size_t n = 0; n < COUNT(tests); n++) {

@@ -7,6 +7,7 @@ use crate::manager::{EntityManager, LastVersion};
 use crate::matching::{Description, Filter, QueryIndex, QueryOptions, Types};
 use crate::query::{EntityQuery, QueryParts};
 use crate::save::records::{CommandRecord, DescriptionRecord, QueryRecord};
+use crate::state::State;
 use crate::storage::{Unpacked, Version};
 use crate::types::{Boxed, IdMapping, Shape};
 use crate::value::{Malformed, Value};
@@ -15,12 +16,10 @@ use crate::value::{Malformed, Value};
 const BUFFER_BYTES: u64 = 4096;
 
 impl Loader<'_> {
-    /// `owners` has the last version of each saved system that the world has.
     pub(super) fn buffer(
         &mut self,
         world: &mut EntityManager,
         commands: &[CommandRecord],
-        owners: &[Option<LastVersion>],
     ) -> Result<BufferImage> {
         self.budget.spend(1, BUFFER_BYTES)?;
         let buffer = EntityCommandBuffer::new();
@@ -28,7 +27,7 @@ impl Loader<'_> {
         self.ids.placeholders =
             (0..).zip(creations).map(|(earlier, _)| buffer.placeholder_after(earlier)).collect();
         for record in commands {
-            let Some(command) = self.command(world, record, owners)? else { continue };
+            let Some(command) = self.command(world, record)? else { continue };
             let first_type = command.parts.first().map(|&(key, _)| key);
             buffer.record_listed(command, &mut self.descriptors).map_err(
                 |cause| match first_type {
@@ -46,7 +45,6 @@ impl Loader<'_> {
         &mut self,
         world: &mut EntityManager,
         record: &CommandRecord,
-        owners: &[Option<LastVersion>],
     ) -> Result<Option<ListedCommand<Boxed>>> {
         let subject = match *record {
             CommandRecord { entity: Some(entity), .. } => Subject::Entity(self.ids.entity(entity)),
@@ -57,9 +55,10 @@ impl Loader<'_> {
                 Subject::Entities(all.iter().map(|&one| self.ids.entity(one)).collect())
             }
             CommandRecord { query: Some(ref saved), .. } if !record.verb.creates() => {
-                match self.query(world, saved, owners)? {
-                    Some(query) => Subject::Query(query),
-                    None => return Ok(None),
+                match EntityQuery::from_state(saved) {
+                    Ok(query) if query.is_unbuilt() => return Ok(None),
+                    Ok(query) => Subject::Query(query),
+                    Err(_) => return Err(Malformed("a command's query is no query").into()),
                 }
             }
             _ => Subject::Nothing,
@@ -70,6 +69,16 @@ impl Loader<'_> {
             let descriptor = &world.store.types[index];
             let carried = match value.clone() {
                 None => Carried::Nothing,
+                Some(_) if descriptor.key.is_local => match descriptor.shape {
+                    Shape::Managed => Carried::Managed(descriptor.blank_managed()?()),
+                    _ if matches!(record.verb, Verb::AddBuffer | Verb::SetBuffer) => {
+                        Carried::Packed(Vec::new())
+                    }
+                    _ => {
+                        self.budget.spend(1, descriptor.packing.size as u64)?;
+                        Carried::Packed(vec![0; descriptor.packing.size])
+                    }
+                },
                 Some(value) if descriptor.shape == Shape::Managed => {
                     let (codec, value) =
                         (world.codecs.of(descriptor.key)?, self.migrated(name, value)?);
@@ -88,7 +97,8 @@ impl Loader<'_> {
         Ok((!is_left_empty).then_some(ListedCommand { verb: record.verb, subject, parts }))
     }
 
-    /// `None` if it can match nothing, or its filter names what is discarded.
+    /// `None` if it can match nothing, or its filter names what is discarded. `owners` has the last
+    /// version of each saved system that the world has.
     pub(super) fn query(
         &mut self,
         world: &mut EntityManager,
@@ -120,15 +130,21 @@ impl Loader<'_> {
                 .map_err(Malformed::from)?;
             filter.shared.push(world.store.intern_unpacked(&value)?);
         }
-        let owner = saved.owner.and_then(|place| owners.get(place)?.clone()).unwrap_or_else(|| {
-            let ownerless = LastVersion::default();
-            ownerless.set(Version::new(saved.since));
-            world.keep_comparable(&ownerless);
-            ownerless
+        let owner = saved.owner.and_then(|place| owners.get(place)?.clone());
+        let owners_last_version = owner.or_else(|| {
+            let of_lost_owner = LastVersion::default();
+            of_lost_owner.set(Version::new(saved.since));
+            world.keep_comparable(&of_lost_owner);
+            (saved.since != 0).then_some(of_lost_owner)
         });
         Ok(Some(EntityQuery::from_parts(
             world,
-            QueryParts { descriptions, filter, owners_last_version: Some(owner) },
+            QueryParts {
+                descriptions,
+                filter,
+                owners_last_version,
+                is_built_in_update: saved.is_whole,
+            },
         )))
     }
 

@@ -1,17 +1,16 @@
 //! From a save's chunks to an image of the store.
 
+use std::iter::repeat_with;
 use std::ops::Range;
 
 use super::loader::Loader;
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
+use crate::save::budget::ChunkCosts;
 use crate::save::contents::{Cell, ChunkEntry, ColumnEntry, Kind, TypeEntry};
 use crate::storage::{ArchetypeId, ChunkMask, ColumnValues, ImageBuilder, NewChunk, NewColumn};
-use crate::types::{Descriptor, IdMap, TypeIndex};
+use crate::types::Descriptor;
 use crate::value::Value;
-
-/// About what a store and its image keep for one type under one chunk number.
-const TABLE_ENTRY_BYTES: u64 = 64;
 
 impl Loader<'_> {
     pub(super) fn entities(&mut self, world: &EntityManager) -> Result<ImageBuilder> {
@@ -32,17 +31,12 @@ impl Loader<'_> {
         {
             image.add_archetype(id, saved.order_changes);
         }
-        let (mut chunk_count, mut table_lens) = (0, IdMap::<TypeIndex, usize>::default());
+        let mut costs = ChunkCosts::default();
         for saved in contents.chunks.iter().filter(|chunk| !is_spent(chunk)) {
             let archetype = &store.archetypes()[ids[saved.archetype].as_usize()];
             // Fields that were added may have made room for fewer rows.
             for (part, entities) in saved.entities.chunks(archetype.capacity).enumerate() {
-                chunk_count += 1;
-                self.budget.spend(1, archetype.resident_bytes(entities.len()) as u64)?;
-                for index in archetype.types() {
-                    let earlier = table_lens.insert(index, chunk_count).unwrap_or(0);
-                    self.budget.spend(chunk_count - earlier, TABLE_ENTRY_BYTES)?;
-                }
+                self.budget.spend(1, costs.of_next(archetype, entities.len()))?;
                 let start = part * archetype.capacity;
                 let columns = self.columns(
                     world,
@@ -77,24 +71,43 @@ impl Loader<'_> {
             let place = place.expect("the archetype was made of these types");
             let (saved, ColumnEntry { change_version, enabled, data }) =
                 (&contents.types[saved_types[place]], &chunk.columns[place]);
+            let descriptor = &world.store.types[index];
+            if saved.is_local || descriptor.key.is_local {
+                columns.push(NewColumn {
+                    change_version: contents.change_version,
+                    enabled: ChunkMask::first(rows.len()),
+                    values: self.blank_values(descriptor, rows.len())?,
+                });
+                continue;
+            }
             let cells = saved.cells(&self.bytes[data.clone()], chunk.entities.len())?;
-            let has_lost_bits = enabled.len() < cells.len() && !world.store.types[index].enableable;
-            if has_lost_bits && !self.options.has_migration(&saved.name) {
+            let has_lost_bits = enabled.len() < cells.len() && !descriptor.enableable;
+            if has_lost_bits && !self.options.has_custom_migration(&saved.name) {
                 let cause = "some have it disabled, and it is not enableable now; any migration enables them";
                 return Err(Error::conversion(&saved.name, cause));
             }
             columns.push(NewColumn {
                 change_version: *change_version,
                 enabled: ChunkMask(enabled.0 >> rows.start),
-                values: self.values(
-                    world,
-                    saved,
-                    &cells[rows.clone()],
-                    &world.store.types[index],
-                )?,
+                values: self.values(world, saved, &cells[rows.clone()], descriptor)?,
             });
         }
         Ok(columns)
+    }
+
+    /// For a type that is local, or was so when it was saved.
+    fn blank_values(&self, descriptor: &Descriptor, rows: usize) -> Result<ColumnValues> {
+        Ok(match Kind::of(descriptor.shape) {
+            Kind::Plain => ColumnValues::Packed(vec![0; rows * descriptor.packing.size]),
+            Kind::Shared | Kind::PerChunk => {
+                self.budget.spend(1, descriptor.value.size() as u64)?;
+                ColumnValues::Packed(vec![0; descriptor.packing.size])
+            }
+            Kind::Buffer => ColumnValues::Buffers(vec![(Vec::new(), 0); rows]),
+            Kind::Managed => {
+                ColumnValues::Managed(repeat_with(descriptor.blank_managed()?).take(rows).collect())
+            }
+        })
     }
 
     fn values(

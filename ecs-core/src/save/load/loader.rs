@@ -4,14 +4,11 @@ use crate::commands::Descriptors;
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
 use crate::manager::EntityManager;
-use crate::save::budget::Budget;
+use crate::save::budget::{ARCHETYPE_BYTES, Budget};
 use crate::save::contents::{Contents, Kind};
 use crate::save::{LoadOptions, Save};
 use crate::types::{Descriptor, IdMapping, TypeIndex, TypeList};
 use crate::value::Value;
-
-/// About what a store keeps for an archetype, beside its types.
-const ARCHETYPE_BYTES: u64 = 2048;
 
 pub(super) struct Loader<'a> {
     pub(super) bytes: &'a [u8],

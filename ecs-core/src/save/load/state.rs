@@ -1,47 +1,95 @@
 //! From a save's records to resources and the systems' state.
 
+use std::sync::Arc;
+
 use super::loader::Loader;
 use crate::error::{Error, Result};
-use crate::manager::{EntityManager, LastVersion};
-use crate::query::FilterImage;
-use crate::save::records::{QueryRecord, SystemRecord, WorldRecord};
-use crate::state::{AnyState, State};
+use crate::manager::EntityManager;
+use crate::save::records::{GroupRecord, SystemRecord, WorldRecord};
+use crate::state::references::{Referent, replacing};
+use crate::state::{AnyState, Survey};
 use crate::storage::Version;
 use crate::systems::{
-    FieldCopy, FieldImage, FieldRef, System, SystemImage, Systems, SystemsImage, Time, World,
-    check_time,
+    Body, Entry, Members, SystemImage, Systems, SystemsImage, Time, World, check_time,
 };
 use crate::value::{Malformed, Mismatch, Value};
 
+/// For each saved system, the place of the world's.
+type Places = [Option<usize>];
+
 impl Loader<'_> {
+    /// What the save's references stand for in this world.
+    pub(super) fn referents(
+        &mut self,
+        world: &mut World,
+        places: &Places,
+    ) -> Result<Vec<Referent>> {
+        let (systems, manager) = world.systems_and_manager();
+        let owner_at = |place: usize| systems.entries[place].last_version.clone();
+        let owners = Vec::from_iter(places.iter().map(|place| place.map(owner_at)));
+        let mut referents = Vec::new();
+        for saved in &self.contents.state.referents {
+            referents.push(match (&saved.container, &saved.query) {
+                (Some(contents), _) => {
+                    let mut contents = contents.clone();
+                    contents.map_ids(&mut self.ids);
+                    Referent::Contents(contents)
+                }
+                (_, Some(query)) => Referent::New(Arc::new(
+                    self.query(manager, query, &owners)?.unwrap_or_default(),
+                )),
+                _ => {
+                    let place = saved.system.and_then(|number| *places.get(number)?);
+                    Referent::New(Arc::new(
+                        place.map(|own| systems.handle(own)).unwrap_or_default(),
+                    ))
+                }
+            });
+        }
+        Ok(referents)
+    }
+
+    /// Runs `load` for a value that replaces `present`, whose containers and queries it keeps.
+    fn replace(
+        &self,
+        name: &str,
+        present: Option<&dyn AnyState>,
+        load: impl FnOnce() -> Result<Box<dyn AnyState>, Mismatch>,
+    ) -> Result<Box<dyn AnyState>> {
+        let mut survey = Survey::default();
+        survey.holder(name, |survey| present.into_iter().for_each(|value| value.show(survey)))?;
+        let handles = survey.handles.into_iter().map(|found| found.handle).collect();
+        let loaded = self.budget.meter(|| replacing(handles, load))?;
+        loaded.map_err(|cause| Error::conversion(name, cause))
+    }
+
     /// By slot.
     pub(super) fn resources(
         &mut self,
         world: &EntityManager,
     ) -> Result<Vec<Option<Box<dyn AnyState>>>> {
-        let mut values = Vec::from_iter(world.resources.slots.iter().map(|_| None));
+        let resources = &world.resources;
+        let mut values = Vec::from_iter(resources.slots.iter().map(|_| None));
         for (saved, value) in &self.contents.state.resources {
-            let Some(name) = &self.options.name_now(saved) else { continue };
-            let &slot = world
-                .resources
-                .by_name
-                .get(name)
-                .ok_or_else(|| Error::unknown("resource", name))?;
-            let (value, load) =
-                (self.migrated(saved, value.clone())?, world.resources.slots[slot].load);
-            let loaded = self
-                .budget
-                .meter(|| load(&value))?
-                .map_err(|cause| Error::conversion(name, cause))?;
-            if values[slot].replace(loaded).is_some() {
+            let name = self.options.name_now(saved);
+            let Some(name) = &name.filter(|name| !resources.local_by_name.contains_key(name))
+            else {
+                continue;
+            };
+            let &place =
+                resources.by_name.get(name).ok_or_else(|| Error::unknown("resource", name))?;
+            let (value, slot) = (self.migrated(saved, value.clone())?, &resources.slots[place]);
+            let loaded = self.replace(name, slot.value.as_deref(), || (slot.load)(&value))?;
+            if values[place].replace(loaded).is_some() {
                 return Err(Error::conversion(name, "two saved resources would both become it"));
             }
         }
         Ok(values)
     }
 
-    pub(super) fn systems(&mut self, world: &mut World) -> Result<SystemsImage> {
-        let WorldRecord { frame, elapsed, delta, maximum_delta_time, ref systems, .. } =
+    /// All but the waiting commands.
+    pub(super) fn systems(&mut self, world: &World, places: &Places) -> Result<SystemsImage> {
+        let WorldRecord { frame, elapsed, delta, maximum_delta_time, systems: ref records, .. } =
             self.contents.state;
         let times = [elapsed, delta.into(), maximum_delta_time.into()];
         times
@@ -49,109 +97,115 @@ impl Loader<'_> {
             .try_for_each(|time| check_time("", time))
             .map_err(|_| Malformed("its time is negative or not finite"))?;
 
-        let (systems_now, manager) = world.systems_and_manager();
-        let places = self.places_of_systems(systems_now)?;
-        let owner_at = |place: usize| systems_now.entries[place].last_version.clone();
-        let owners = Vec::from_iter(places.iter().map(|place| place.map(owner_at)));
-
         let mut images = Vec::new();
-        for (place, entry, body) in systems_now.existing() {
+        for (place, entry, body) in world.systems.stateful() {
             // One that is new to the save has never run in it, so all is changed to its filters.
             let mut image = SystemImage {
                 enabled: entry.enabled,
                 running: entry.running,
                 last_version: Version::NEVER,
                 queries: body.jobs.queries.clone(),
+                ticks: 0,
                 fields: Vec::new(),
                 waiting: Vec::new(),
+                members: None,
                 setup: None,
             };
-            if let Some(saved) = places.iter().position(|&own| own == Some(place)) {
-                self.fill_in(&mut image, manager, (&systems[saved], &*body.system), &owners)?;
+            if let Some(number) = places.iter().position(|&own| own == Some(place)) {
+                let saved = &records[number];
+                (image.enabled, image.running) = (saved.enabled, saved.running);
+                image.last_version = Version::new(saved.last_version);
+                if let Some(queries) = &saved.queries {
+                    image.queries = self.own_queries(world, queries)?;
+                }
+                if let Some(group) = &saved.group {
+                    image.ticks = group.ticks;
+                    image.members = members(group, entry, &world.systems, places)?;
+                }
+                image.fields = self.fields(saved, &entry.name, body)?;
             }
             images.resize_with(place, || None);
             images.push(Some(image));
         }
-        let time = Time { elapsed, delta };
-        Ok(SystemsImage { frame, time, maximum_delta_time, systems: images })
+        let (time, mods) = (Time { elapsed, delta }, self.mods(&world.systems)?);
+        let image = SystemsImage { frame, time, maximum_delta_time, systems: images, mods };
+        match image.has_cycle(&world.systems) {
+            true => {
+                Err(Malformed("with the program's groups, one of its own would update itself")
+                    .into())
+            }
+            false => Ok(image),
+        }
     }
 
-    fn fill_in(
+    fn fields(
         &mut self,
-        image: &mut SystemImage,
-        world: &mut EntityManager,
-        (saved, system): (&SystemRecord, &dyn System),
-        owners: &[Option<LastVersion>],
-    ) -> Result<()> {
-        (image.enabled, image.running) = (saved.enabled, saved.running);
-        image.last_version = Version::new(saved.last_version);
-        if let Some(queries) = &saved.queries {
-            image.queries = self.own_queries(world, queries)?;
+        saved: &SystemRecord,
+        name: &str,
+        body: &Body,
+    ) -> Result<Vec<Box<dyn AnyState>>> {
+        let mut values = self.migrated(self.name_in_options(saved), saved.fields.clone())?;
+        let declared = body.system.declared_fields().into_iter().flatten();
+        let declared = Vec::from_iter(declared.map(|(name, _)| name));
+        if let Value::Struct(fields) = &mut values {
+            fields
+                .retain(|(name, value)| declared.contains(&&**name) || !self.holds_nothing(value));
         }
-        let values = self.migrated(&saved.name, saved.fields.clone())?;
-        for (name, field) in system.state_fields() {
+        values.refuse_other_fields(&declared).map_err(|cause| Error::conversion(name, cause))?;
+        let load = |(field, present): (&str, &dyn AnyState)| match values.field(field) {
             // A field that the save lacks stays as it is.
-            let loaded =
-                values.field(name).map(|value| self.field(world, field.as_field(), value, owners));
-            let loaded = loaded
-                .transpose()?
-                .transpose()
-                .map_err(|cause| Error::conversion(&system.name(), cause.within(name)))?;
-            image.fields.push(loaded.unwrap_or_else(|| field.as_field().to_image()));
-        }
-        if !saved.waiting.is_empty() && system.waiting_commands().is_none() {
-            return Err(Error::conversion(
-                &system.name(),
-                "commands wait at it, and it is no barrier now",
-            ));
-        }
-        for commands in &saved.waiting {
-            image.waiting.push(self.buffer(world, commands, owners)?);
+            None => Ok(present.clone_boxed()),
+            Some(value) => self.replace(name, Some(present), || {
+                present.load(value).map_err(|cause| cause.within(field))
+            }),
+        };
+        body.state().map(load).collect()
+    }
+
+    /// Gives each barrier's image the commands that wait at it.
+    pub(super) fn waiting_commands(
+        &mut self,
+        world: &mut World,
+        places: &Places,
+        images: &mut SystemsImage,
+    ) -> Result<()> {
+        let (systems, manager) = world.systems_and_manager();
+        for (place, entry, body) in systems.stateful() {
+            let Some(number) = places.iter().position(|&own| own == Some(place)) else { continue };
+            let waiting = &self.contents.state.systems[number].waiting;
+            if !waiting.is_empty() && body.system.waiting_commands().is_none() {
+                let cause = "commands wait at it, and it is no barrier now";
+                return Err(Error::conversion(&entry.name, cause));
+            }
+            let buffers = waiting.iter().map(|commands| self.buffer(manager, commands));
+            images.systems[place].as_mut().expect("it is state").waiting =
+                buffers.collect::<Result<_>>()?;
         }
         Ok(())
     }
+}
 
-    /// A query that the program has built gets only the saved one's filter.
-    fn field(
-        &mut self,
-        world: &mut EntityManager,
-        field: FieldRef,
-        saved: &Value,
-        owners: &[Option<LastVersion>],
-    ) -> Result<Result<FieldImage, Mismatch>> {
-        let own = match field {
-            FieldRef::State(state) => {
-                return self
-                    .budget
-                    .meter(|| state.load(saved).map(FieldCopy::State).map(FieldImage));
-            }
-            FieldRef::Query(own) => own,
-        };
-        let record = match self.budget.meter(|| QueryRecord::from_state(saved))? {
-            Ok(record) => record,
-            Err(mismatch) => return Ok(Err(mismatch)),
-        };
-        let loaded = self.query(world, &record, owners)?.unwrap_or_default();
-        let query = if own.index_in(world).is_ok() { own } else { &loaded };
-        Ok(Ok(FieldImage(FieldCopy::Query(
-            query.clone(),
-            FilterImage::transferring(&loaded, query),
-        ))))
+/// A group's members as the save has them. `None` if they were never changed while the game ran,
+/// for then they are the program's to say.
+fn members(
+    saved: &GroupRecord,
+    group: &Entry,
+    systems: &Systems,
+    places: &Places,
+) -> Result<Option<Members>> {
+    if !saved.is_changed && !group.members.is_changed {
+        return Ok(None);
     }
-
-    /// For each saved system, the place of the world's. Those of one name pair up in order.
-    fn places_of_systems(&self, systems: &Systems) -> Result<Vec<Option<usize>>> {
-        let mut unpaired =
-            Vec::from_iter(systems.existing().map(|(place, entry, _)| (place, &entry.name)));
-        let pair = |saved: &SystemRecord| {
-            let Some(name) = &self.options.name_now(&saved.name) else { return Ok(None) };
-            let has_state = !saved.waiting.is_empty() || saved.fields != Value::Struct(Vec::new());
-            match unpaired.iter().position(|&(_, own)| **own == **name) {
-                Some(found) => Ok(Some(unpaired.remove(found).0)),
-                None if has_state => Err(Error::unknown("system", name)),
-                None => Ok(None),
-            }
-        };
-        self.contents.state.systems.iter().map(pair).collect()
+    let mut members = Members::default();
+    (members.is_sorting_off, members.is_changed) = (saved.is_sorting_off, saved.is_changed);
+    for &(number, timing) in &saved.members {
+        let Some(&Some(place)) = places.get(number) else { continue };
+        let is_valid = timing.interval.is_power_of_two() && timing.offset < timing.interval;
+        if !is_valid || members.has(place) {
+            return Err(Malformed("a group has a member twice, or one that is never due").into());
+        }
+        members.push(place, systems.body(place)?.system.update_order(), timing, false);
     }
+    members.keep_from(&group.members, |system| !places.contains(&Some(system)));
+    Ok(Some(members))
 }

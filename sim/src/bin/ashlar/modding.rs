@@ -26,7 +26,10 @@ impl Modding {
             }
             this.names.push(one.name().to_owned());
             for (world, whose) in this.worlds(city) {
-                if let Err(off) = world.load_mod(one) {
+                // A city from a save has its mods already.
+                if world.loaded_mods().all(|loaded| loaded.name != one.name())
+                    && let Err(off) = world.load_mod(one)
+                {
                     warn(whose, format_args!("mod `{}` is off: {off}", one.name()));
                 }
             }

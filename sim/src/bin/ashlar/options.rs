@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use ashlar_ecs::Scheduler;
+use ashlar_ecs::mods::Off;
+use ashlar_ecs::{Error, LoadOptions, Scheduler, World};
 use ashlar_sim::calendar::FRAMES_PER_DAY;
-use ashlar_sim::{City, Scenario};
+use ashlar_sim::{City, LoadError, Scenario};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, value_parser};
 
@@ -43,6 +44,10 @@ pub struct Options {
     /// Turn on a mod that `ashlar list` names, or run one in a shared library that you trust. Repeat it for more
     #[arg(long = "mod", value_name = "NAME|PATH", value_parser = PathBufValueParser::new().try_map(NamedMod::find))]
     pub mods: Vec<NamedMod>,
+
+    /// Go on from a save without one of the mods that it was made with. Repeat it for more
+    #[arg(long, value_name = "NAME", requires = "load")]
+    without_mod: Vec<String>,
 
     /// Also run a client's world, which gets the city as deltas, and compare the two at the end
     #[arg(long)]
@@ -99,8 +104,27 @@ impl Options {
         if frames < saved {
             return Err(Failure::PastTheEnd { saved, frames });
         }
-        let city =
-            City::load(&save, self.scheduler()?).map_err(|cause| Failure::bad_save(path, cause))?;
+        let mut options = LoadOptions::new();
+        for name in &self.without_mod {
+            if !save.mod_names().any(|saved| saved == name) {
+                return Err(Failure::bad_save(
+                    path,
+                    Off::unknown("saved mod", name, save.mod_names()),
+                ));
+            }
+            options = options.discard(name);
+        }
+        // A mod that does not load is reported when the run starts it.
+        let load_mods =
+            |world: &mut World| self.mods.iter().for_each(|one| _ = world.load_mod(one.code()));
+        let city = City::load_with_options(&save, self.scheduler()?, &options, load_mods);
+        let city = city.map_err(|cause| match cause {
+            LoadError::Engine(Error::SavedWithMod { name, .. }) => Failure::bad_save(
+                path,
+                format_args!("it was made with the mod `{name}`; give that with --mod, or leave it out with --without-mod {name}"),
+            ),
+            cause => Failure::bad_save(path, cause),
+        })?;
         Ok((city, saved..frames))
     }
 

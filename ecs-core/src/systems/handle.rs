@@ -1,0 +1,38 @@
+//! The name of a system in a world.
+
+use std::sync::Arc;
+
+use crate::id::WorldId;
+use crate::state::Handle;
+use crate::state::references::{LoadedHandle, state_of_handle};
+
+/// Names one system in one world.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SystemHandle {
+    pub(super) world: WorldId,
+    pub(super) index: usize,
+}
+
+state_of_handle! {
+    /// After a load it names the system that took the saved one's state.
+    SystemHandle
+}
+
+impl Handle for SystemHandle {
+    fn identity(&self) -> u64 {
+        u64::from(self.world.to_bits()) << 32 | self.index as u64
+    }
+
+    fn share(&self) -> Arc<dyn Handle> {
+        Arc::new(*self)
+    }
+}
+
+impl LoadedHandle for SystemHandle {
+    const EXPECTED: &'static str = "a system's handle";
+
+    /// A save cannot name a local system, so a handle that it left blank stays as it is.
+    fn can_stand_for(&self, loaded: &Self) -> bool {
+        *loaded == Self::default()
+    }
+}

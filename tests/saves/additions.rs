@@ -1,0 +1,73 @@
+//! The world of `everything.rs`, with something of each part that format 2 has added.
+//! `format-2.save` is this world.
+
+use ashlar_ecs::mods::{Loader, Mod, Off};
+use ashlar_ecs::*;
+use ashlar_tests::TestResult;
+
+use crate::everything::{self, Side};
+
+#[derive(Component, Clone, Copy)]
+#[component(name = "all::Tint", local)]
+struct Tint(u8);
+
+#[derive(ManagedComponent, Clone)]
+#[component(name = "all::Map")]
+struct Map {
+    shared: NativeArray<u16>,
+    own: NativeList<Entity>,
+    disposed: NativeBox<u8>,
+}
+
+struct Keeper {
+    tiles: NativeArray<u16>,
+    sided: EntityQuery,
+    itself: SystemHandle,
+}
+
+impl System for Keeper {
+    state_fields!(tiles, sided, itself);
+
+    fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
+        (self.sided, self.itself) = (state.query().all::<Side>().build()?, state.handle());
+        Ok(())
+    }
+
+    fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
+        self.tiles.write()?[1] = 7;
+        Ok(self.sided.set_shared_filter(state, Side(3))?)
+    }
+}
+
+struct Idle;
+
+impl Mod for Idle {
+    fn name(&self) -> &str {
+        "idle"
+    }
+
+    fn init(&self, _: &mut Loader) -> Result<(), Off> {
+        Ok(())
+    }
+}
+
+pub fn empty() -> TestResult<World> {
+    let (mut world, (sided, itself)) = (everything::empty()?, Default::default());
+    world.register_components::<(Tint, Map)>()?;
+    world.add_system(Keeper { tiles: NativeArray::filled(2, 0), sided, itself })?;
+    world.load_mod(&Idle)?;
+    Ok(world)
+}
+
+pub fn filled() -> TestResult<World> {
+    let mut world = empty()?;
+    everything::fill(&mut world)?;
+    let &Keeper { ref tiles, itself, .. } = world.system()?;
+    let (shared, disposed) = (tiles.clone(), NativeBox::new(1));
+    disposed.dispose()?;
+    let holder = world.create_entity(Tint(9))?;
+    world.add_component(holder, Map { shared, own: NativeBox::new(vec![holder]), disposed })?;
+    world.add_to_group::<PresentationSystemGroup>(itself)?;
+    world.set_mod_enabled("idle", false)?;
+    Ok(world)
+}
