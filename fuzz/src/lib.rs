@@ -22,6 +22,8 @@ pub mod picks;
 #[path = "../../tests/model/types.rs"]
 pub mod types;
 
+#[path = "../../tests/saves/additions.rs"]
+pub mod additions;
 #[path = "../../tests/saves/everything.rs"]
 pub mod everything;
 

@@ -69,7 +69,6 @@ fn events(input: &[u8]) -> impl Iterator<Item = &[u8]> {
 fn new_world() -> Checked<World> {
     let mut world = World::new();
     engine::register_all(&mut world)?;
-    world.register_derived_codec::<Name>()?;
     Ok(world)
 }
 

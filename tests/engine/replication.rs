@@ -124,8 +124,7 @@ fn archetypes_and_the_entities_in_managed_values_are_mapped() -> TestResult {
     #[derive(ManagedComponent, State, Clone)]
     struct Friends(Vec<Entity>);
 
-    let mut link =
-        Link::prepared::<(Spawner, Friends)>(|world| world.register_derived_codec::<Friends>())?;
+    let mut link = Link::of::<(Spawner, Friends)>()?;
     let spawner = Spawner(link.world.create_archetype::<(Health, Armor)>()?);
     let entity = link.world.create_entity(spawner)?;
     link.world.add_component(entity, Friends(vec![entity]))?;

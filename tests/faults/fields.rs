@@ -70,7 +70,8 @@ impl System for Rota {
             _ => {}
         }
         self.searches.pending = state.job(std::mem::take(&mut self.lookup)).schedule(|_| {})?;
-        Ok(state.set_system_enabled(self.sidekick.ok_or("it has one")?, self.turn % 2 == 0)?)
+        Ok(state
+            .set_system_enabled(self.sidekick.ok_or("it has one")?, self.turn.is_multiple_of(2))?)
     }
 }
 

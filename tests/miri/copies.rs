@@ -51,7 +51,6 @@ fn the_bytes_of_a_save_bring_back_entities_a_resource_and_waiting_commands() -> 
 #[test]
 fn a_client_gets_every_kind_of_value() -> TestResult {
     let ((mut world, _), mut mirror) = (zoo(0)?, World::new());
-    mirror.register_derived_codec::<Name>()?;
     mirror.create_entity(())?;
     let mut server = ReplicationServer::new::<Everything>(&mut world)?;
     let mut client = ReplicationClient::new::<Everything>(&mut mirror)?;

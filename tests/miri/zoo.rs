@@ -37,7 +37,6 @@ pub fn animal(weight: u32) -> Animal {
 /// so the last two buffers are on the heap.
 pub fn zoo(workers: usize) -> Result<(World, Vec<Entity>)> {
     let mut world = with_workers(workers);
-    world.register_derived_codec::<Name>()?;
     let bundles = (0..5).map(|n| (Seat(n), animal(n), Keeper(7, Entity::NULL), Stunned));
     let entities = world.create_entities(bundles)?;
     world.each(&entities).add_shared_component(Team(1))?;

@@ -28,7 +28,6 @@ fn a_command_with_two_faults_reports_the_same_one_after_a_load() -> TestResult {
 
     let mut worlds = [World::new(), World::new()];
     for world in &mut worlds {
-        world.register_derived_codec::<Name>()?;
         world.add_system(EntityCommandBufferSystem::<()>::default())?;
     }
     let [original, loaded] = &mut worlds;

@@ -3,7 +3,6 @@
 
 use ashlar_ecs::mods::{Loader, Mod, Off};
 use ashlar_ecs::*;
-use ashlar_tests::TestResult;
 
 use crate::everything::{self, Side};
 
@@ -51,15 +50,15 @@ impl Mod for Idle {
     }
 }
 
-pub fn empty() -> TestResult<World> {
+pub fn empty() -> Result<World> {
     let (mut world, (sided, itself)) = (everything::empty()?, Default::default());
     world.register_components::<(Tint, Map)>()?;
     world.add_system(Keeper { tiles: NativeArray::filled(2, 0), sided, itself })?;
-    world.load_mod(&Idle)?;
+    world.load_mod(&Idle).expect("it resolves nothing");
     Ok(world)
 }
 
-pub fn filled() -> TestResult<World> {
+pub fn filled() -> Result<World> {
     let mut world = empty()?;
     everything::fill(&mut world)?;
     let &Keeper { ref tiles, itself, .. } = world.system()?;
@@ -68,6 +67,6 @@ pub fn filled() -> TestResult<World> {
     let holder = world.create_entity(Tint(9))?;
     world.add_component(holder, Map { shared, own: NativeBox::new(vec![holder]), disposed })?;
     world.add_to_group::<PresentationSystemGroup>(itself)?;
-    world.set_mod_enabled("idle", false)?;
+    world.set_mod_enabled("idle", false).expect("it is loaded");
     Ok(world)
 }

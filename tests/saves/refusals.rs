@@ -37,7 +37,7 @@ fn a_newer_format_is_refused_as_such() -> TestResult {
 
 #[test]
 fn past_the_checksum_a_load_gives_a_valid_world_or_changes_nothing() -> TestResult {
-    let mut world = everything::filled()?;
+    let mut world = crate::additions::filled()?;
     let (original, start, hash) = (world.save()?, world.snapshot()?, world.state_hash()?);
     let (mut loaded, mut refused) = (0, 0);
     for place in 20..original.as_bytes().len() - 8 {

@@ -28,7 +28,7 @@ struct Element(u8, Entity);
 
 /// Each holds the same `Arc`, which so counts them.
 #[derive(ManagedComponent, Clone)]
-struct Owning(Vec<u8>, #[expect(dead_code)] Arc<()>);
+struct Owning(Vec<u8>, Arc<()>);
 
 #[derive(Clone, Copy)]
 enum Action {

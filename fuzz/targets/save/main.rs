@@ -12,7 +12,7 @@ use ashlar_fuzz::choices::Choices;
 use ashlar_fuzz::lockstep::Pair;
 use ashlar_fuzz::picks::resolve_recording;
 use ashlar_fuzz::program::{assert_saves_as, attempt, empty_world, entities, validated_save};
-use ashlar_fuzz::{Checked, engine, everything, mutate, seeds};
+use ashlar_fuzz::{Checked, additions, engine, mutate, seeds};
 use libfuzzer_sys::Corpus;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -20,8 +20,10 @@ const WHOLE_FILE: u8 = 0;
 const CONTENTS: u8 = 1;
 const CONTENTS_TO_MIGRATE: u8 = 2;
 const CONTENTS_OF_A_CITY: u8 = 3;
+const CONTENTS_OF_FORMAT_1: u8 = 4;
 
 const FORMAT_1: &[u8] = include_bytes!("../../../tests/saves/format-1.save");
+const FORMAT_2: &[u8] = include_bytes!("../../../tests/saves/format-2.save");
 const HEADER_LEN: usize = 20;
 const CHECKSUM_LEN: usize = 8;
 
@@ -34,10 +36,12 @@ libfuzzer_sys::fuzz_mutator!(|room: &mut [u8], len: usize, most: usize, seed: u3
 /// A refused save is not kept, since no further mutation is likely to mend it.
 fn check(input: &[u8]) -> Checked<Corpus> {
     let Some((&usage, rest)) = input.split_first() else { return Ok(Corpus::Reject) };
-    let Ok(save) = Save::from_bytes(if usage == WHOLE_FILE { rest.into() } else { sealed(rest) })
-    else {
-        return Ok(Corpus::Reject);
+    let file = match usage {
+        WHOLE_FILE => rest.into(),
+        CONTENTS_OF_FORMAT_1 => sealed(FORMAT_1, rest),
+        _ => sealed(FORMAT_2, rest),
     };
+    let Ok(save) = Save::from_bytes(file) else { return Ok(Corpus::Reject) };
     if usage == CONTENTS_OF_A_CITY {
         return city::check(&save);
     }
@@ -46,15 +50,16 @@ fn check(input: &[u8]) -> Checked<Corpus> {
     load(&save, &options.memory_limit(16 << 20))
 }
 
-fn sealed(contents: &[u8]) -> Vec<u8> {
+/// A file with the format of `model`.
+fn sealed(model: &[u8], contents: &[u8]) -> Vec<u8> {
     let len = (HEADER_LEN + contents.len() + CHECKSUM_LEN) as u64;
-    let mut file = [&FORMAT_1[..HEADER_LEN - 8], &len.to_le_bytes(), contents].concat();
+    let mut file = [&model[..HEADER_LEN - 8], &len.to_le_bytes(), contents].concat();
     file.extend(xxh3_64(&file).to_le_bytes());
     file
 }
 
 fn inspect(save: &Save) {
-    static OTHER: LazyLock<Save> = LazyLock::new(|| Save::from_bytes(FORMAT_1.into()).unwrap());
+    static OTHER: LazyLock<Save> = LazyLock::new(|| Save::from_bytes(FORMAT_2.into()).unwrap());
 
     let rows: usize = save.archetypes().flat_map(|archetype| archetype.chunk_lengths).sum();
     assert_eq!(save.entities().count(), rows);
@@ -63,7 +68,7 @@ fn inspect(save: &Save) {
         assert!(components.is_sorted_by(|a, b| a.name < b.name));
     }
     if let Ok(differences) = save.diff(&OTHER, 40) {
-        assert_eq!(differences.is_empty(), save.as_bytes() == FORMAT_1);
+        assert_eq!(differences.is_empty(), save.as_bytes() == FORMAT_2);
         assert!(differences.len() <= 40);
         differences.iter().for_each(|difference| drop(difference.to_string()));
     }
@@ -78,16 +83,17 @@ fn migrations() -> LoadOptions {
 }
 
 fn load(save: &Save, options: &LoadOptions) -> Checked<Corpus> {
-    let mut world = everything::filled()?;
+    let mut world = additions::filled()?;
     engine::register_all(&mut world)?;
     if let Err(refusal) = world.load_with(save, options) {
         static UNTOUCHED: LazyLock<Save> =
-            LazyLock::new(|| everything::filled().unwrap().save().unwrap());
+            LazyLock::new(|| additions::filled().unwrap().save().unwrap());
         assert!(!refusal.to_string().is_empty());
         assert_saves_as(&world, &UNTOUCHED);
         return Ok(Corpus::Reject);
     }
-    let (again, mut twin) = (validated_save(&world)?, empty_world()?);
+    let (again, mut twin) = (validated_save(&world)?, additions::empty()?);
+    engine::register_all(&mut twin)?;
     assert!(again.entities().all(|entity| save.entity_at(entity.index()) == Some(entity)));
     twin.load(&Save::from_bytes(again.as_bytes().into())?)?;
     assert_saves_as(&twin, &again);
@@ -122,9 +128,10 @@ fn seeds() -> Checked<Vec<Vec<u8>>> {
     let contents =
         |usage, file: &[u8]| [&[usage], &file[HEADER_LEN..file.len() - CHECKSUM_LEN]].concat();
     let mut seeds = vec![
-        [&[WHOLE_FILE], FORMAT_1].concat(),
-        contents(CONTENTS, FORMAT_1),
-        contents(CONTENTS_TO_MIGRATE, FORMAT_1),
+        [&[WHOLE_FILE], FORMAT_2].concat(),
+        contents(CONTENTS, FORMAT_2),
+        contents(CONTENTS_TO_MIGRATE, FORMAT_2),
+        contents(CONTENTS_OF_FORMAT_1, FORMAT_1),
         contents(CONTENTS_OF_A_CITY, city::seed()?.as_bytes()),
     ];
     for seed in 0..12 {

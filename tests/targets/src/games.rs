@@ -138,8 +138,6 @@ const MANAGED: Game = Game {
     name: "managed",
     set_up: |world| {
         world.register_components::<Ballast>()?;
-        world.register_derived_codec::<Name>()?;
-        world.register_derived_codec::<Chronicle>()?;
         world.add_system(Rename)?;
         Ok(())
     },

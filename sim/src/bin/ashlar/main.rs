@@ -42,7 +42,7 @@ enum Command {
                       any other failure. Ctrl-C ends the run at a frame's end, and still \
                       writes its outputs."
     )]
-    Run(options::Options),
+    Run(Box<options::Options>),
 
     /// Lists the bundled mods, and the city's systems and components
     List,
