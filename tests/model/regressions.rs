@@ -2,7 +2,7 @@
 
 use ashlar_ecs::{
     Component, Entity, EntityCommandBuffer, EntityCommandBufferSystem, Error, ManagedComponent,
-    State, World,
+    World,
 };
 use ashlar_tests::{TestResult, assert_refused};
 
@@ -23,11 +23,12 @@ fn a_creation_that_fails_at_playback_leaves_the_order_of_archetypes_alone() -> T
 
 #[test]
 fn a_command_with_two_faults_reports_the_same_one_after_a_load() -> TestResult {
-    #[derive(ManagedComponent, State, Clone)]
+    #[derive(ManagedComponent, Clone)]
     struct Name(String);
 
     let mut worlds = [World::new(), World::new()];
     for world in &mut worlds {
+        world.register_components::<Name>()?;
         world.add_system(EntityCommandBufferSystem::<()>::default())?;
     }
     let [original, loaded] = &mut worlds;
