@@ -284,14 +284,14 @@ pub enum Error {
 
     /// A snapshot has a system that was destroyed afterwards, perhaps by restoring an earlier one.
     #[error(
-        "system `{system}` was destroyed after the snapshot, by `destroy_system` or by a restore to before its creation, and cannot be brought back"
+        "system `{system}` was destroyed after the snapshot, by `destroy_system`, a load, or a restore to before its creation, and cannot be brought back"
     )]
     #[non_exhaustive]
     SystemGone { system: String },
 
     /// A managed component is neither state nor local, and has no codec (WLD-8, F2).
     #[error(
-        "the managed component `{component}` is not made of state; derive `State` for it and its parts, call `register_codec`, or mark it `#[component(local)]`"
+        "the managed component `{component}` is not made of state; derive or implement `State` for it and its parts, call `register_codec`, or mark it `#[component(local)]`"
     )]
     #[non_exhaustive]
     NoCodec { component: String },
@@ -309,6 +309,27 @@ pub enum Error {
     )]
     #[non_exhaustive]
     NotLocal { action: String },
+
+    /// A local system wrote a container or a filter before the world had found that it is state (F4).
+    #[error(
+        "`{holder}` is state, and a local system has written a container or a query's filter in it; declare it local too, or give it a copy"
+    )]
+    #[non_exhaustive]
+    LocalWrite { holder: String },
+
+    /// State refers to what is not state (F4).
+    #[error(
+        "`{holder}` is state, and has a query or a handle of a local system or of another world; declare the field that has it local"
+    )]
+    #[non_exhaustive]
+    ForeignHandle { holder: String },
+
+    /// A system's field that has a resolved type or a ticket was set after `on_create` (F1).
+    #[error(
+        "system `{system}` has set `{field}` since its `on_create`, and a ticket or a resolved type is not rolled back; set it in `on_create`, or name it after `; local:`"
+    )]
+    #[non_exhaustive]
+    ChangedConstant { system: String, field: &'static str },
 
     /// A container holds itself, or containers are nested too deep (F3).
     #[error("a container holds itself, or more than {most} lie within one another; flatten them")]
@@ -383,7 +404,7 @@ pub enum Error {
 
     /// A save or a delta names a component, a resource or a system that the world does not know (WLD-8).
     #[error(
-        "the world does not know the {what} `{name}`; register it first, or have the load rename or discard it"
+        "the world does not know the {what} `{name}`; register or create it first, or have the load rename or discard it"
     )]
     #[non_exhaustive]
     Unknown { what: &'static str, name: String },

@@ -111,7 +111,7 @@ impl EntityArchetype {
 
 /// Tells worlds apart, so that one's handles are refused by another (H11). 0 is no world.
 /// It differs from run to run, and so never orders anything or enters a hash.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[repr(transparent)]
 pub(crate) struct WorldId(u32);
 

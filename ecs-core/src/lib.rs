@@ -89,9 +89,9 @@ pub mod __private {
         Holds, Probe, StateByFields, Survey, managed_info, probes, state_field, typed_mut,
     };
     pub use crate::systems::{Declared, SystemField};
+    pub use crate::types::ManagedInfo;
     pub use crate::types::NominalLayout;
     pub use crate::types::WriteGroup;
-    pub use crate::types::{IdMapping, ManagedInfo};
 }
 
 #[doc(hidden)]
@@ -141,6 +141,7 @@ pub use systems::{
     SimulationSystemGroup, System, SystemGroup, SystemHandle, SystemResult, SystemState, Time,
     UpdateOrder, VariableRateSimulationSystemGroup, World, barriers,
 };
+pub use types::Remapping;
 #[doc(hidden)]
 pub use types::kind;
 pub use types::{

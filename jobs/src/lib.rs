@@ -83,7 +83,7 @@ pub mod host {
     pub use crate::container::HostContainer;
     pub use crate::graph::WhySync;
     pub use crate::handle::{HandleList, KeptPanics};
-    pub use crate::local_scope::LocalScope;
+    pub use crate::local_scope::{LocalScope, StateMark};
     pub use crate::panic::{PanicSink, panic_message};
     pub use crate::recycle::{RecycledArc, RecycledBox, RecycledVec};
     pub use crate::safety::{Claims, Lease, SafetyRecord};

@@ -10,7 +10,7 @@ use std::{fmt, ptr};
 use crate::error::{Access, JobError, refuse_inside_job};
 use crate::graph::{Ancestry, JobName, JobRef, Jobs, NewNode, ResourceName};
 use crate::handle::{HandleList, JobHandle, tidy};
-use crate::local_scope::LocalScope;
+use crate::local_scope::StateMark;
 use crate::panic::Postponement;
 use crate::recycle::{RecycledArc, RecycledBox, RecycledVec};
 use crate::scheduler::Scheduler;
@@ -45,14 +45,16 @@ struct Users {
     /// Each of them depends on `writer`.
     readers: HandleList,
     disposed: bool,
-    /// Once a world has found it in its state, how often it has been handed out for writing since.
-    state_writes: Option<u64>,
+    /// How often it has been handed out for writing.
+    writes: u64,
+    mark: StateMark,
 }
 
 impl Users {
     #[inline]
     fn count_write(&mut self) {
-        self.state_writes = self.state_writes.map(|writes| writes + 1);
+        self.writes += 1;
+        self.mark.note_write();
     }
 
     /// An uncompleted job that conflicts with `access` and that `covers` does not vouch for.
@@ -151,9 +153,13 @@ impl SafetyRecord {
         users.count_write();
     }
 
-    /// Gives the number of writes since the first such call.
-    pub(crate) fn mark_as_state(&self) -> u64 {
-        *self.0.users.lock().state_writes.get_or_insert(0)
+    pub(crate) fn write_count(&self) -> u64 {
+        self.0.users.lock().writes
+    }
+
+    /// See [`StateMark::claim`].
+    pub(crate) fn claim_as_state(&self, world: u32) -> bool {
+        self.0.users.lock().mark.claim(world)
     }
 
     #[inline]
@@ -161,7 +167,7 @@ impl SafetyRecord {
         if users.disposed {
             return Err(JobError::Disposed { resource: self.to_string() });
         }
-        if users.state_writes.is_some() && access == Access::Write && LocalScope::is_active() {
+        if access == Access::Write && !users.mark.allows_write() {
             return Err(JobError::NotLocal { resource: self.to_string() });
         }
         self.check_leases(access)

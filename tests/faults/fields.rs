@@ -1,5 +1,6 @@
 //! F1: a system's fields are state, or local, or refused.
 
+use ashlar_ecs::reflect::ComponentType;
 use ashlar_ecs::*;
 use ashlar_tests::*;
 
@@ -159,5 +160,40 @@ fn f1_a_system_that_was_created_while_the_game_ran_is_not_dropped_by_a_load() ->
     world.update()?;
     world.add_system(Script::new(|_| Ok(())))?;
     assert_says(World::new().load(&world.save()?), &["the system `Script", "discard"]);
+    Ok(())
+}
+
+#[test]
+fn f1_a_resolved_type_that_is_set_after_on_create_is_refused() -> TestResult {
+    #[derive(Default)]
+    struct Lazy {
+        of: Option<ComponentType>,
+    }
+
+    impl System for Lazy {
+        state_fields!(of);
+
+        fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
+            self.of = Some(ComponentType::resolve(state, &Health::stable_name())?);
+            Ok(())
+        }
+
+        fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
+            let name = [Health::stable_name(), Armor::stable_name()];
+            self.of = Some(ComponentType::resolve(state, &name[state.frame() as usize])?);
+            Ok(())
+        }
+    }
+
+    let mut world = World::new();
+    world.register_components::<(Health, Armor)>()?;
+    world.add_system(Lazy::default())?;
+    world.update()?;
+    let (snapshot, save) = (world.snapshot()?, world.save()?);
+    world.update()?;
+    let words = &["`Lazy`", "`of`", "local:"];
+    assert_no_copy(&mut world, words);
+    assert_says(world.restore(&snapshot), words);
+    assert_says(world.load(&save), words);
     Ok(())
 }

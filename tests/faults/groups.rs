@@ -98,3 +98,45 @@ fn f20_a_system_cannot_be_both_first_and_last() {
     assert_says(world.add_system(Torn), &["`Torn`", "both first and last"]);
     assert!(world.system::<Torn>().is_err());
 }
+
+#[test]
+fn f20_a_restore_to_before_a_system_joined_its_group_is_noticed() -> TestResult {
+    let mut world = World::new();
+    let system = world.create_system(Script::new(|_| Ok(())))?;
+    let snapshot = world.snapshot()?;
+    world.add_to_group::<SimulationSystemGroup>(system)?;
+    world.restore(&snapshot)?;
+    assert_says(world.update(), &["in no group"]);
+    Ok(())
+}
+
+#[test]
+fn f20_a_member_is_not_starved_by_the_interval_of_its_group() -> TestResult {
+    /// It is due every `N` frames.
+    #[derive(Default)]
+    struct Every<const N: u32>(Log<u64>);
+
+    impl SystemGroup for Every<2> {}
+
+    impl<const N: u32> System for Every<N> {
+        fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
+            self.0.push(state.frame());
+            state.update_members();
+            Ok(())
+        }
+
+        fn update_interval(&self, _: GroupId) -> u32 {
+            N
+        }
+    }
+
+    let (mut world, logs) = (World::new(), [(); 4].map(|()| Log::default()));
+    world.add_system(Every::<2>::default())?;
+    for log in &logs {
+        let member = world.create_system(Every::<4>(log.clone()))?;
+        world.add_to_group::<Every<2>>(member)?;
+    }
+    (0..8).try_for_each(|_| world.update())?;
+    assert_eq!(logs.map(|log| log.take()), [[0, 4], [2, 6], [0, 4], [2, 6]]);
+    Ok(())
+}

@@ -253,9 +253,17 @@ fn f4_a_local_type_is_neither_replicated_nor_saved_without_a_default() -> TestRe
     let mut world = World::new();
     assert_says(ReplicationServer::new::<Tint>(&mut world), &["Tint", "local"]);
     let knight = world.create_entity(())?;
-    world.add_component(knight, Voice(std::sync::mpsc::channel().0))?;
-    world.snapshot()?;
-    assert_says(world.save(), &["`Voice`", "`Default`"]);
+    let barrier = world.system_mut::<EntityCommandBufferSystem<EndSimulation>>()?;
+    barrier
+        .create_command_buffer()
+        .record()?
+        .add_component(knight, Voice(std::sync::mpsc::channel().0));
+    // First it waits at the barrier, and then the entity has it.
+    for _ in 0..2 {
+        world.snapshot().and(world.state_hash())?;
+        assert_says(world.save(), &["`Voice`", "`Default`"]);
+        world.update()?;
+    }
     Ok(())
 }
 
@@ -286,5 +294,65 @@ fn f4_the_hash_covers_waiting_commands_whatever_the_workers() -> TestResult {
     };
     assert_eq!(hash(0, 1)?, hash(3, 1)?);
     assert_ne!(hash(0, 1)?, hash(0, 2)?);
+    Ok(())
+}
+
+#[derive(Resource, Clone, Default)]
+#[resource(name = "Selection")]
+struct Selection(EntityQuery, SystemHandle);
+
+#[test]
+fn f4_a_local_write_to_what_no_hash_had_seen_is_reported_by_the_next() -> TestResult {
+    type Attempt = fn(&mut SystemState) -> SystemResult;
+    let attempts: [(Attempt, &str); 2] = [
+        (|state| Ok(state.resource::<Score>()?.0.write().map(drop)?), "`Score`"),
+        (|state| Ok(state.resource::<Selection>()?.0.reset_filter(state)?), "`Selection`"),
+    ];
+    for (attempt, holder) in attempts {
+        let mut world = World::new();
+        let query = world.query().all::<Team>().build()?;
+        world.insert_resource(Selection(query, SystemHandle::default()))?;
+        world.insert_resource(Score(NativeBox::new(0)))?;
+        world.add_system(local(attempt))?;
+        world.update()?;
+        assert_says(world.state_hash(), &[holder, "a local system has written"]);
+        world.state_hash()?;
+        assert_says(world.update(), &["a local system"]);
+    }
+    Ok(())
+}
+
+#[test]
+fn f4_a_local_system_may_run_a_second_world_that_has_state_of_its_own() -> TestResult {
+    let (mut world, mut inner, score) = (World::new(), World::new(), NativeBox::new(0));
+    inner.insert_resource(Score(score.clone()))?;
+    inner.add_system(Script::new(|state| {
+        Ok(state.resource::<Score>()?.0.write().map(|mut score| *score += 1)?)
+    }))?;
+    world.add_system(local(move |_| Ok(play(&mut inner, 2).map(drop)?)))?;
+    play(&mut world, 2)?;
+    assert_eq!(*score.read()?, 4);
+    Ok(())
+}
+
+#[test]
+fn f4_state_cannot_hold_the_handles_of_a_local_system_or_of_another_world() -> TestResult {
+    let (mut world, mut other) = (World::new(), World::new());
+    let render = world.add_system(local(|state| {
+        let query = state.query().all::<Health>().build()?;
+        *state.context::<EntityQuery>()?.0 = query;
+        Ok(())
+    }))?;
+    let mut renders = EntityQuery::default();
+    world.update_with(&mut renders)?;
+    for selection in [
+        Selection(renders, SystemHandle::default()),
+        Selection(other.query().all::<Health>().build()?, SystemHandle::default()),
+        Selection(EntityQuery::default(), render),
+        Selection(EntityQuery::default(), other.add_system(Scale::<2>)?),
+    ] {
+        world.insert_resource(selection)?;
+        assert_no_copy(&mut world, &["`Selection`", "another world", "local"]);
+    }
     Ok(())
 }

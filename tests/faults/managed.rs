@@ -170,7 +170,7 @@ fn f2_a_managed_value_that_is_no_state_is_refused_by_name_even_in_a_waiting_comm
 {
     let mut world = World::new();
     let [walker, goal] = walker_and_goal(&mut world)?;
-    assert_no_copy(&mut world, &["`Sprite`", "derive `State`", "local"]);
+    assert_no_copy(&mut world, &["`Sprite`", "implement `State`", "local"]);
     world.remove_component::<Sprite>(walker)?;
     world.snapshot()?;
 

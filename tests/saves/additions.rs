@@ -15,7 +15,7 @@ struct Tint(u8);
 struct Map {
     shared: NativeArray<u16>,
     own: NativeList<Entity>,
-    disposed: NativeBox<u8>,
+    disposed: NativeBox<NativeBox<u8>>,
 }
 
 struct Keeper {
@@ -34,7 +34,16 @@ impl System for Keeper {
 
     fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
         self.tiles.write()?[1] = 7;
+        state.require_for_update(&self.sided)?;
         Ok(self.sided.set_shared_filter(state, Side(3))?)
+    }
+}
+
+struct Tutorial;
+
+impl System for Tutorial {
+    fn on_update(&mut self, _: &mut SystemState) -> SystemResult {
+        Ok(())
     }
 }
 
@@ -65,8 +74,13 @@ pub fn filled() -> Result<World> {
     let (shared, disposed) = (tiles.clone(), NativeBox::new(1));
     disposed.dispose()?;
     let holder = world.create_entity(Tint(9))?;
-    world.add_component(holder, Map { shared, own: NativeBox::new(vec![holder]), disposed })?;
+    world.add_component(
+        holder,
+        Map { shared, own: NativeBox::new(vec![holder]), disposed: NativeBox::new(disposed) },
+    )?;
     world.add_to_group::<PresentationSystemGroup>(itself)?;
+    let tutorial = world.add_system(Tutorial)?;
+    world.destroy_system(tutorial)?;
     world.set_mod_enabled("idle", false).expect("it is loaded");
     Ok(world)
 }

@@ -46,6 +46,11 @@ fn repr_hints(input: &DeriveInput) -> syn::Result<Vec<Meta>> {
     Ok(hints)
 }
 
+/// Whether its fields may be unaligned, so that they cannot be borrowed.
+pub(crate) fn is_packed(input: &DeriveInput) -> bool {
+    Repr::of(input).is_ok_and(|repr| repr.packed.is_some())
+}
+
 /// What `#[repr]` says of a struct's layout.
 #[derive(Default)]
 struct Repr {

@@ -6,6 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Fields, WherePredicate, parse_quote};
 
 use crate::Expansion;
+use crate::field::is_packed;
 use crate::shape::{bounded, field_name, has_flag, struct_fields};
 
 pub(crate) fn expand(input: &DeriveInput, derive: &str) -> Expansion {
@@ -21,7 +22,9 @@ pub(crate) fn expand(input: &DeriveInput, derive: &str) -> Expansion {
 
 /// Makes a managed struct state by itself if all its fields are. For any other it has no effect.
 pub(crate) fn by_fields(input: &DeriveInput) -> Expansion {
-    let Data::Struct(data) = &input.data else { return Ok(TokenStream::new()) };
+    let (Data::Struct(data), false) = (&input.data, is_packed(input)) else {
+        return Ok(TokenStream::new());
+    };
     let methods = methods(&data.fields)?;
     // The idle lifetime defers each bound, so that one which does not hold is no compile error.
     let bound = |field: &syn::Field| -> syn::Result<WherePredicate> {
@@ -46,6 +49,7 @@ pub(crate) fn by_fields(input: &DeriveInput) -> Expansion {
 /// The method of a managed component that tells the engine which traits its type has.
 pub(crate) fn managed_info(input: &DeriveInput) -> TokenStream {
     let arms = match &input.data {
+        _ if is_packed(input) => Vec::new(),
         Data::Struct(data) => vec![remapping_arm(quote!(Self), &data.fields)],
         Data::Enum(data) => (data.variants.iter())
             .map(|syn::Variant { ident, fields, .. }| remapping_arm(quote!(Self::#ident), fields))
@@ -129,7 +133,7 @@ fn methods(fields: &Fields) -> Expansion {
             #(#states::survey(&self.#members, survey);)*
         }
 
-        fn map_ids(&mut self, mapping: &mut dyn ::ashlar_ecs::__private::IdMapping) {
+        fn map_ids(&mut self, mapping: &mut ::ashlar_ecs::Remapping<'_>) {
             #(#states::map_ids(&mut self.#members, mapping);)*
         }
     })

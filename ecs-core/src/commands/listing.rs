@@ -101,7 +101,9 @@ impl EntityCommandBuffer {
     pub(crate) fn survey(&self, survey: &mut Survey, codecs: &Codecs) -> Result<()> {
         self.each_waiting(|command, _, attachments| {
             match attachments.get(command.attachment as usize) {
-                Some(Attachment::Query(query)) => survey.handle(query),
+                Some(Attachment::Query(query)) => {
+                    survey.holder("a waiting command", |survey| survey.handle(query))?;
+                }
                 Some(Attachment::Managed(key, Some(value))) if !key.is_local => {
                     let codec = codecs.of(key)?;
                     survey.holder(&key.name(), |survey| codec.survey(&**value, survey))?;

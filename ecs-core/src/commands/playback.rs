@@ -387,12 +387,13 @@ impl Player<'_> {
             None => slot.take().expect("a command plays once"),
         };
         let mut outcome = Ok(());
-        store.types[index].map_managed_ids(&mut *value, &mut |entity| {
+        let mut resolve = |entity| {
             self.remapper.placeholders.resolve(entity).unwrap_or_else(|cause| {
                 outcome = Err(cause);
                 entity
             })
-        });
+        };
+        store.types[index].map_managed_ids(&mut *value, &mut resolve, &mut Default::default())?;
         outcome.map(|()| value)
     }
 }

@@ -2,8 +2,8 @@
 
 use super::EntityManager;
 use crate::error::Result;
-use crate::state::State;
-use crate::types::{ComponentSet, ManagedComponent, keys_of};
+use crate::state::{State, StateCodec};
+use crate::types::{ComponentSet, ManagedComponent, TypeKey, keys_of};
 
 impl EntityManager {
     /// Makes a type, or a tuple of them, known by name, so that a save which has it can be loaded.
@@ -15,11 +15,14 @@ impl EntityManager {
         self.store.types.register_all(&keys_of::<S>()).map(drop)
     }
 
-    /// Has a managed component hashed, saved and replicated by its [`State`]. Its derive sees to
+    /// Has a managed component hashed, saved, remapped and replicated by its [`State`]. Its derive sees to
     /// that by itself, unless the type is generic and its `State` has bounds that the type has not.
     /// It fails as [`register_components`](Self::register_components) does.
     pub fn register_derived_codec<T: ManagedComponent + State>(&mut self) -> Result<()> {
-        self.register_components::<T>().map(|()| self.codecs.use_state::<T>())
+        let index = self.store.types.register(TypeKey::of::<T>())?;
+        self.store.types.set_managed_info(index, StateCodec::of::<T>().complete(T::managed_info()));
+        self.codecs.use_state::<T>();
+        Ok(())
     }
 
     /// Has a managed component hashed, saved and replicated as the bytes that `encode` gives, which

@@ -45,7 +45,6 @@ pub(crate) struct NamedQuery {
     pub(crate) index: QueryIndex,
     pub(crate) filter: FilterCell,
     pub(crate) owners_last_version: LastVersion,
-    pub(crate) is_built_in_update: bool,
 }
 
 /// What a hook leaves to be looked at afterwards.
@@ -93,9 +92,7 @@ impl SystemJobs {
             None => return,
         };
         let owners_last_version = self.last_version.clone();
-        let (filter, is_built_in_update) = (filter.clone(), !self.is_new);
-        let query =
-            NamedQuery { name, world, index, filter, owners_last_version, is_built_in_update };
+        let query = NamedQuery { name, world, index, filter: filter.clone(), owners_last_version };
         match self.named_queries.iter_mut().find(|earlier| earlier.name == query.name) {
             Some(earlier) => *earlier = query,
             None => self.named_queries.push(query),
@@ -171,6 +168,10 @@ impl LastVersion {
 
     pub(crate) fn is_same(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    pub(crate) fn is_local(&self) -> bool {
+        self.0.epoch.is_some()
     }
 
     pub(crate) fn get(&self) -> Version {

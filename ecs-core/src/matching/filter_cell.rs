@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use ashlar_jobs::host::RecycledArc;
+use ashlar_jobs::host::{RecycledArc, StateMark};
 use ashlar_jobs::sync::{AtomicBool, Mutex, Ordering};
 
 use super::filter::Filter;
 
-/// Only the thread that has the query's world uses it, so the flag needs no ordering.
+/// Only the thread that has the query's world uses it, so the flags need no ordering.
 #[derive(Clone, Default)]
 pub(crate) struct FilterCell(RecycledArc<Shared>);
 
@@ -15,7 +15,10 @@ pub(crate) struct FilterCell(RecycledArc<Shared>);
 struct Shared {
     /// Spares the lock for a query that never had a filter.
     was_ever_set: AtomicBool,
+    /// Whether it was set anywhere but in `on_create`. Until then it is the program's to say.
+    was_set_later: AtomicBool,
     filter: Mutex<Option<RecycledArc<Filter>>>,
+    mark: Mutex<StateMark>,
 }
 
 impl FilterCell {
@@ -38,7 +41,22 @@ impl FilterCell {
         *self.0.filter.lock() = filter.map(RecycledArc::new);
     }
 
+    pub(crate) fn was_set_later(&self) -> bool {
+        self.0.was_set_later.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn note_set_later(&self, was_set_later: bool) {
+        self.0.was_set_later.store(was_set_later, Ordering::Relaxed);
+    }
+
+    pub(crate) fn with_mark<R>(&self, visit: impl FnOnce(&mut StateMark) -> R) -> R {
+        visit(&mut self.0.mark.lock())
+    }
+
     pub(crate) fn exchange(&self, other: &Self) {
+        let [own, theirs] = [self, other].map(Self::was_set_later);
+        self.note_set_later(theirs);
+        other.note_set_later(own);
         let [own, theirs] = [self, other].map(|cell| cell.get().as_deref().cloned());
         if own.is_some() || theirs.is_some() {
             self.set(theirs);
@@ -49,14 +67,9 @@ impl FilterCell {
     /// Another cell with the same filter.
     pub(crate) fn copy(&self) -> Self {
         let copy = Self::default();
+        copy.note_set_later(self.was_set_later());
         self.get().inspect(|filter| copy.set(Some(Filter::clone(filter))));
         copy
-    }
-
-    pub(crate) fn update(&self, change: impl FnOnce(&mut Filter)) {
-        let mut filter = self.get().as_deref().cloned().unwrap_or_default();
-        change(&mut filter);
-        self.set(Some(filter));
     }
 }
 

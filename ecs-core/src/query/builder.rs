@@ -154,9 +154,8 @@ impl QueryBuilder<'_> {
         }
         let index = queries.intern(&descriptions, store);
         jobs.adopt_query(store.id, index);
-        let mut query = EntityQuery::new(store, index, jobs.running_systems_last_version());
+        let query = EntityQuery::new(store, index, jobs.running_systems_last_version());
         jobs.with_running_system(|system| {
-            query.is_built_in_update = !system.is_new;
             system.keep_query(self.name, store.id, index, &query.filter)
         });
         Ok(query)

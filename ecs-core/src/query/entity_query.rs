@@ -36,8 +36,6 @@ pub struct EntityQuery {
     pub(super) filter: FilterCell,
     /// That of the system which built it.
     pub(super) owners_last_version: Option<LastVersion>,
-    /// If so, what it matches is state. Otherwise that is the program's to say.
-    pub(super) is_built_in_update: bool,
 }
 
 impl EntityQuery {
@@ -46,8 +44,7 @@ impl EntityQuery {
         index: QueryIndex,
         owners_last_version: Option<LastVersion>,
     ) -> Self {
-        let (filter, is_built_in_update) = (FilterCell::default(), false);
-        Self { world: store.id, index, filter, owners_last_version, is_built_in_update }
+        Self { world: store.id, index, filter: FilterCell::default(), owners_last_version }
     }
 
     /// A system's query again, with the filter that it shares with the original.
@@ -57,7 +54,6 @@ impl EntityQuery {
             index: named.index,
             filter: named.filter.clone(),
             owners_last_version: Some(named.owners_last_version.clone()),
-            is_built_in_update: named.is_built_in_update,
         }
     }
 

@@ -1,5 +1,7 @@
 //! Setting a query's filters.
 
+use ashlar_jobs::host::StateMark;
+
 use super::entity_query::EntityQuery;
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
@@ -20,31 +22,31 @@ impl EntityQuery {
     /// If no system built the query, since then there is no last update (VER-10).
     #[doc(alias("SetChangedVersionFilter", "WithChangeFilter"))]
     pub fn set_changed_filter<S: ComponentSet>(&self, world: &EntityManager) -> Result<()> {
-        self.changed_filter::<S>(world).map(|filter| self.filter.set(Some(filter)))
+        self.replace_filter(world, Some(self.changed_filter::<S>(world)?))
     }
 
     /// Like [`set_changed_filter`](Self::set_changed_filter), beside the present filters.
     #[doc(alias = "AddChangedVersionFilter")]
     pub fn add_changed_filter<S: ComponentSet>(&self, world: &EntityManager) -> Result<()> {
         let Filter { changed, .. } = self.changed_filter::<S>(world)?;
-        self.filter.update(|filter| {
+        self.edit_filter(world, |filter| {
             filter.changed.retain(|index| !changed.contains(index));
             filter.changed.extend_from_slice(&changed);
-        });
-        Ok(())
+        })
     }
 
     /// Passes only the chunks that entities have entered or left since that same update.
     #[doc(alias = "SetOrderVersionFilter")]
     pub fn set_order_filter(&self, world: &EntityManager) -> Result<()> {
-        self.require_owner(world)
-            .map(|()| self.filter.set(Some(Filter { order: true, ..Filter::default() })))
+        self.require_owner(world)?;
+        self.replace_filter(world, Some(Filter { order: true, ..Filter::default() }))
     }
 
     /// Like [`set_order_filter`](Self::set_order_filter), beside the present filters.
     #[doc(alias = "AddOrderVersionFilter")]
     pub fn add_order_filter(&self, world: &EntityManager) -> Result<()> {
-        self.require_owner(world).map(|()| self.filter.update(|filter| filter.order = true))
+        self.require_owner(world)?;
+        self.edit_filter(world, |filter| filter.order = true)
     }
 
     /// Passes only the chunks that have this shared value.
@@ -54,7 +56,8 @@ impl EntityQuery {
         world: &mut EntityManager,
         value: T,
     ) -> Result<()> {
-        self.shared_filter(world, value).map(|filter| self.filter.set(Some(filter)))
+        let filter = self.shared_filter(world, value)?;
+        self.replace_filter(world, Some(filter))
     }
 
     /// Like [`set_shared_filter`](Self::set_shared_filter), beside the present filters.
@@ -65,14 +68,32 @@ impl EntityQuery {
         value: T,
     ) -> Result<()> {
         let Filter { shared, .. } = self.shared_filter(world, value)?;
-        self.filter.update(|filter| filter.shared.extend(shared.iter().cloned()));
-        Ok(())
+        self.edit_filter(world, |filter| filter.shared.extend(shared.iter().cloned()))
     }
 
     /// Clears the filters of every kind.
     #[doc(alias = "ResetFilter")]
     pub fn reset_filter(&self, world: &EntityManager) -> Result<()> {
-        self.index_in(world).map(|_| self.filter.set(None))
+        self.index_in(world)?;
+        self.replace_filter(world, None)
+    }
+
+    fn replace_filter(&self, world: &EntityManager, filter: Option<Filter>) -> Result<()> {
+        if !self.filter.with_mark(|mark| mark.allows_write()) {
+            return Err(Error::NotLocal { action: "set the filter of this query".into() });
+        }
+        self.filter.with_mark(StateMark::note_write);
+        if world.jobs.with_running_system(|system| system.is_new) != Some(true) {
+            self.filter.note_set_later(true);
+        }
+        self.filter.set(filter);
+        Ok(())
+    }
+
+    fn edit_filter(&self, world: &EntityManager, edit: impl FnOnce(&mut Filter)) -> Result<()> {
+        let mut filter = self.filter.get().as_deref().cloned().unwrap_or_default();
+        edit(&mut filter);
+        self.replace_filter(world, Some(filter))
     }
 
     fn require_owner(&self, world: &EntityManager) -> Result<()> {

@@ -4,18 +4,19 @@ use std::sync::Arc;
 
 use super::entity_query::EntityQuery;
 use crate::error::Result;
+use crate::id::WorldId;
 use crate::manager::{EntityManager, LastVersion};
-use crate::matching::{Description, Filter};
+use crate::matching::{Description, Filter, QueryIndex};
 use crate::state::Handle;
-use crate::state::references::{LoadedHandle, state_of_handle};
+use crate::state::references::{Fate, LoadedHandle, state_of_handle};
 
 #[derive(Default)]
 pub(crate) struct QueryParts {
-    /// They are normalised. There are none for another world's query.
+    /// They are normalised. There are none for a query that is not built.
     pub(crate) descriptions: Vec<Description>,
     pub(crate) filter: Filter,
     pub(crate) owners_last_version: Option<LastVersion>,
-    pub(crate) is_built_in_update: bool,
+    pub(crate) is_filter_set_later: bool,
 }
 
 impl EntityQuery {
@@ -25,7 +26,7 @@ impl EntityQuery {
             descriptions: manager.queries.get(index, &manager.store).descriptions.to_vec(),
             filter: self.filter.get().as_deref().cloned().unwrap_or_default(),
             owners_last_version: self.owners_last_version.clone(),
-            is_built_in_update: self.is_built_in_update,
+            is_filter_set_later: self.filter.was_set_later(),
         }
     }
 
@@ -36,12 +37,24 @@ impl EntityQuery {
         let index = manager.queries.intern(&parts.descriptions, &manager.store);
         let query = Self::new(&manager.store, index, parts.owners_last_version);
         query.filter.set(Some(parts.filter));
-        Self { is_built_in_update: parts.is_built_in_update, ..query }
+        query.filter.note_set_later(parts.is_filter_set_later);
+        query
     }
 
     /// Whether it belongs to no world, as the default does.
     pub(crate) fn is_unbuilt(&self) -> bool {
         self.world == Default::default()
+    }
+
+    /// Equal for queries that have the same descriptions in one world.
+    pub(crate) fn meaning(&self) -> (WorldId, QueryIndex) {
+        (self.world, self.index)
+    }
+
+    /// Whether it is another world's, or a local system built it. A save could describe neither.
+    pub(crate) fn is_foreign_to(&self, world: WorldId) -> bool {
+        let is_local = self.owners_last_version.as_ref().is_some_and(LastVersion::is_local);
+        is_local || !self.is_unbuilt() && self.world != world
     }
 }
 
@@ -59,6 +72,10 @@ impl Handle for EntityQuery {
         Arc::new(self.clone())
     }
 
+    fn claim_as_state(&self, world: WorldId) -> bool {
+        self.filter.with_mark(|mark| mark.claim(world.to_bits()))
+    }
+
     fn copy(&self) -> Result<Arc<dyn Handle>> {
         Ok(Arc::new(Self { filter: self.filter.copy(), ..self.clone() }))
     }
@@ -72,13 +89,20 @@ impl Handle for EntityQuery {
 impl LoadedHandle for EntityQuery {
     const EXPECTED: &'static str = "a query";
 
-    /// A query that the program builds when it starts stays as the program has it, even if the saved
-    /// one names other types.
-    fn can_stand_for(&self, loaded: &Self) -> bool {
-        let is_the_programs = !self.is_built_in_update && !loaded.is_built_in_update;
-        match loaded.is_unbuilt() {
-            true => is_the_programs,
-            false => self.world == loaded.world && (is_the_programs || self.index == loaded.index),
+    /// One that is the program's stays, even if an earlier program's named other types.
+    fn fate(&self, loaded: &Self, is_the_programs: bool) -> Fate {
+        let is_of_same_owner = match (&self.owners_last_version, &loaded.owners_last_version) {
+            (Some(own), Some(theirs)) => own.is_same(theirs),
+            (own, theirs) => own.is_none() && theirs.is_none(),
+        };
+        if !is_the_programs {
+            let is_same = is_of_same_owner && self.meaning() == loaded.meaning();
+            return if is_same { Fate::Refilled } else { Fate::Replaced };
+        }
+        match (self.filter.was_set_later() || loaded.filter.was_set_later(), loaded.is_unbuilt()) {
+            (_, false) if self.world != loaded.world => Fate::Replaced,
+            (true, false) => Fate::Refilled,
+            _ => Fate::Untouched,
         }
     }
 }

@@ -99,7 +99,7 @@ impl<T> TypedField<T> {
         &self.component
     }
 
-    pub(super) fn offset(&self) -> usize {
+    pub(crate) fn offset(&self) -> usize {
         self.offset
     }
 }

@@ -62,6 +62,18 @@ pub struct ReadTicket<Key>(Source, PhantomData<fn(Key)>);
 /// A ticket that opens into a [`Writer`].
 pub struct WriteTicket<Key>(Source, PhantomData<fn(Key)>);
 
+impl<Key> ReadTicket<Key> {
+    pub(crate) fn component(&self) -> &ComponentType {
+        &self.0.component
+    }
+}
+
+impl<Key> WriteTicket<Key> {
+    pub(crate) fn component(&self) -> &ComponentType {
+        &self.0.component
+    }
+}
+
 /// Inside a job: one resolved type, by [`Entity`] or by the row of the job's chunk.
 pub struct Reader<'job, Key> {
     source: &'job Source,

@@ -4,6 +4,7 @@
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
+use crate::state::Survey;
 use crate::storage::{ChunkId, Epoch, Location, SettledStore, Unpacked};
 use crate::types::{Boxed, Descriptor, IdMapping, Shape, TypeIndex};
 use crate::value::{Malformed, Value};
@@ -39,7 +40,16 @@ pub(super) fn read(
     match descriptor.shape {
         Shape::Buffer { .. } => _ = store.pack_buffer(index, row, bytes),
         Shape::Managed => {
-            let value = world.codecs.of(descriptor.key)?.encode(store.managed(index, row))?;
+            let (codec, value) = (world.codecs.of(descriptor.key)?, store.managed(index, row));
+            if codec.needs_survey() {
+                let mut survey = Survey::default();
+                survey.holder(&descriptor.name, |survey| codec.survey(value, survey))?;
+                if survey.handles.iter().any(|found| !found.handle.is_container()) {
+                    let cause = "it holds a query or a system's handle, which a client cannot use";
+                    return Err(Error::conversion(&descriptor.name, cause));
+                }
+            }
+            let value = codec.encode(value)?;
             value.write(bytes).map_err(|cause| Error::conversion(&descriptor.name, cause.0))?;
         }
         _ => store.pack_value(index, row, bytes),

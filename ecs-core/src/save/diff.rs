@@ -197,6 +197,7 @@ impl Search<'_> {
                 ("elapsed", state.elapsed.to_state()),
                 ("delta", state.delta.to_state()),
                 ("maximum_delta_time", state.maximum_delta_time.to_state()),
+                ("destroyed", state.destroyed.to_state()),
                 ("mods", state.mods.to_state()),
                 ("referents", state.referents.to_state()),
                 ("global_system_version", save.contents.change_version.get().to_state()),

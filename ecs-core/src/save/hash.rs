@@ -37,11 +37,12 @@ impl World {
         for found in &survey.handles {
             found.handle.hash_contents(hasher);
             let mut referent = writer.query_or_system(found);
-            // A load may keep an equal query that was built at another time.
-            referent.query.iter_mut().for_each(|query| query.is_whole = false);
+            // When a filter was set says nothing of the future.
+            referent.query.iter_mut().for_each(|query| query.has_first_filter = false);
             hasher.mapped_value(referent.to_state());
         }
-        for (.., body) in self.systems.stateful() {
+        for (_, entry, body) in self.systems.stateful() {
+            writer.later_requirements(entry).hash_state(hasher);
             hasher.mapped_value(writer.waiting(body)?.to_state());
         }
         archetypes.listed().iter().for_each(|archetype| hasher.number(archetype.name_hash));

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use crate::error::{Cause, Error, Result};
-use crate::state::MOST_NESTED_CONTAINERS;
 use crate::state::references::edit_contents;
-use crate::types::{chunk_component_of, name_per_chunk};
+use crate::types::{MOST_NESTED_CONTAINERS, chunk_component_of, name_per_chunk};
 use crate::value::Value;
 
 type Conversion = Box<dyn Fn(&mut Value) -> Result<(), Cause> + Send + Sync>;

@@ -2,11 +2,13 @@
 //!
 //! The names of these fields are part of the format. One that is added loads as blank.
 
+use std::collections::BTreeSet;
+
 use ashlar_macros::State;
 
 use crate::commands::Verb;
 use crate::id::{Entity, EntityArchetype};
-use crate::systems::{ModSwitch, Timing};
+use crate::systems::{ModSwitch, Origin, Timing};
 use crate::value::Value;
 
 #[derive(State)]
@@ -19,6 +21,8 @@ pub(super) struct WorldRecord {
     pub(super) resources: Vec<(String, Value)>,
     /// In the order of their creation.
     pub(super) systems: Vec<SystemRecord>,
+    /// The names and type paths of the systems that the host destroyed while the game was running.
+    pub(super) destroyed: BTreeSet<(String, String)>,
     /// In the order of loading.
     pub(super) mods: Vec<ModSwitch>,
     /// What each [`Value::Reference`] stands for, by its number.
@@ -27,7 +31,7 @@ pub(super) struct WorldRecord {
     pub(super) padding: Option<Value>,
 }
 
-/// At most one of the three is there. With none, it is a system that the save does not have.
+/// At most one of the three options is there. With none, it is the handle of no system.
 #[derive(State, Default)]
 pub(super) struct Referent {
     /// Its contents.
@@ -35,6 +39,8 @@ pub(super) struct Referent {
     pub(super) query: Option<QueryRecord>,
     /// A place among the systems.
     pub(super) system: Option<usize>,
+    /// Whether that handle is a destroyed system's, and not the default.
+    pub(super) is_gone: bool,
 }
 
 #[derive(State)]
@@ -42,8 +48,7 @@ pub(super) struct SystemRecord {
     pub(super) name: String,
     /// That of its Rust type, which tells namesakes apart (F8). Empty in format 1.
     pub(super) path: String,
-    /// Whether it was created while the game was running.
-    pub(super) is_late: bool,
+    pub(super) origin: Origin,
     pub(super) enabled: bool,
     pub(super) running: bool,
     pub(super) last_version: u32,
@@ -51,10 +56,21 @@ pub(super) struct SystemRecord {
     pub(super) group: Option<GroupRecord>,
     /// Its own, if they decide whether it runs (SYS-4).
     pub(super) queries: Option<Vec<Vec<DescriptionRecord>>>,
+    pub(super) later: LaterRequirements,
     /// A struct.
     pub(super) fields: Value,
+    /// Those whose queries are not the ones that `on_create` left there.
+    pub(super) fields_with_other_queries: Vec<String>,
     /// The commands of each buffer that waits at it.
     pub(super) waiting: Vec<Vec<CommandRecord>>,
+}
+
+/// What a system has required for update since its `on_create`.
+#[derive(State)]
+pub(super) struct LaterRequirements {
+    /// For each requirement, the descriptions of each of its queries.
+    pub(super) lists: Vec<Vec<Vec<DescriptionRecord>>>,
+    pub(super) has_matching_queries: bool,
 }
 
 #[derive(State)]
@@ -90,8 +106,8 @@ pub(super) struct QueryRecord {
     pub(super) owner: Option<usize>,
     /// That version, for when there is no such system.
     pub(super) since: u32,
-    /// Whether the descriptions are state too, and so are loaded even if the program's differ.
-    pub(super) is_whole: bool,
+    /// Whether its filters were never set but in `on_create`.
+    pub(super) has_first_filter: bool,
 }
 
 #[derive(State)]

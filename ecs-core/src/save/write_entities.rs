@@ -5,11 +5,10 @@ use super::budget::{ARCHETYPE_BYTES, ChunkCosts, padding_for};
 use super::contents::Kind;
 use super::{Save, envelope, write_state};
 use crate::error::{Error, Result};
-use crate::query::EntityQuery;
 use crate::state::references::numbering;
 use crate::state::{Codecs, Found, State, metered};
 use crate::storage::{Archetype, ChunkId, Location, SettledStore, Store};
-use crate::systems::{SystemHandle, World};
+use crate::systems::World;
 use crate::types::{Descriptor, IdMap, TypeIndex};
 use crate::value::{Value, Write, write_table};
 
@@ -22,11 +21,7 @@ impl World {
     pub fn save(&self) -> Result<Save> {
         let survey = self.survey()?;
         // A container that has one holder is written there, so that migrations see its contents.
-        let needs_number = |found: &&Found| {
-            found.is_shared
-                || found.handle.downcast::<EntityQuery>().is_some()
-                || found.handle.downcast::<SystemHandle>().is_some()
-        };
+        let needs_number = |found: &&Found| found.is_shared || !found.handle.is_container();
         let handles = Vec::from_iter(survey.handles.iter().filter(needs_number));
         numbering(handles.iter().map(|found| &*found.handle), || self.write_save(&handles))
     }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::archetype_list::ArchetypeList;
 use super::records::{
-    CommandRecord, DescriptionRecord, GroupRecord, QueryRecord, Referent, SystemRecord,
-    WorldRecord, saved_placeholder,
+    CommandRecord, DescriptionRecord, GroupRecord, LaterRequirements, QueryRecord, Referent,
+    SystemRecord, WorldRecord, saved_placeholder,
 };
 use crate::commands::{Carried, Descriptors, EntityCommandBuffer, ListedCommand, Subject, Verb};
 use crate::error::{Error, Result};
@@ -24,6 +24,8 @@ pub(super) struct Writer<'a, 'w> {
     descriptors: Descriptors,
     /// Those of the buffer that is being written.
     placeholders: Map<Entity, Entity>,
+    /// An error here stops a save, but not a hash.
+    can_be_loaded: Result<()>,
     /// The types that commands name, and that the world has not met.
     pub(super) unmet_types: BTreeMap<String, &'static TypeKey>,
 }
@@ -41,7 +43,7 @@ impl IdMapping for Writer<'_, '_> {
 impl<'a, 'w> Writer<'a, 'w> {
     pub(super) fn new(world: &'w World, archetypes: &'a mut ArchetypeList<'w>) -> Self {
         let (descriptors, placeholders, unmet_types) = Default::default();
-        Self { world, archetypes, descriptors, placeholders, unmet_types }
+        Self { world, archetypes, descriptors, placeholders, can_be_loaded: Ok(()), unmet_types }
     }
 
     pub(super) fn world(&mut self, handles: &[&Found]) -> Result<WorldRecord> {
@@ -53,6 +55,7 @@ impl<'a, 'w> Writer<'a, 'w> {
         let systems =
             world.systems.stateful().map(|(_, entry, body)| self.system(entry, body, &rank));
         let systems = systems.collect::<Result<_>>()?;
+        std::mem::replace(&mut self.can_be_loaded, Ok(()))?;
         let referent = |found: &&Found| match found.handle.save_contents() {
             Some(contents) => {
                 let container = Some(self.state("a shared container", contents)?);
@@ -67,6 +70,7 @@ impl<'a, 'w> Writer<'a, 'w> {
             maximum_delta_time: world.systems.maximum_delta_time,
             resources,
             systems,
+            destroyed: world.systems.destroyed.clone(),
             mods: world.systems.mod_switches(),
             referents: handles.iter().map(referent).collect::<Result<_>>()?,
             padding: None,
@@ -88,7 +92,7 @@ impl<'a, 'w> Writer<'a, 'w> {
         Ok(SystemRecord {
             name: entry.name.to_string(),
             path: body.system.type_path().to_owned(),
-            is_late: entry.is_late,
+            origin: entry.origin,
             enabled: entry.enabled,
             running: entry.running,
             last_version: entry.last_version.get().get(),
@@ -101,19 +105,40 @@ impl<'a, 'w> Writer<'a, 'w> {
             queries: entry
                 .requires_matching_queries
                 .then(|| body.jobs.queries.iter().map(descriptions).collect()),
+            later: self.later_requirements(entry),
             fields: Value::Struct(fields),
+            fields_with_other_queries: entry
+                .as_created
+                .with_other_queries(body)
+                .into_iter()
+                .map(str::to_owned)
+                .collect(),
             waiting: self.waiting(body)?,
         })
+    }
+
+    pub(super) fn later_requirements(&self, entry: &Entry) -> LaterRequirements {
+        let world = self.world;
+        let described =
+            |query: &EntityQuery| descriptions(world, &query.to_parts(world).descriptions);
+        let lists = entry.later_requirements().iter();
+        LaterRequirements {
+            lists: lists.map(|queries| queries.iter().map(described).collect()).collect(),
+            has_matching_queries: entry.requires_matching_queries
+                && !entry.as_created.requires_matching_queries,
+        }
     }
 
     /// The record of a handle that is no container.
     pub(super) fn query_or_system(&mut self, found: &Found) -> Referent {
         let systems = &self.world.systems;
-        let system = found.handle.downcast::<SystemHandle>();
+        let handle = found.handle.downcast().filter(|&&own| own != SystemHandle::default());
+        let system = handle.and_then(|&own| systems.ranks()(systems.index_of(own).ok()?));
         Referent {
             container: None,
-            query: found.handle.downcast().map(|query| self.query(query, found.is_shared)),
-            system: system.and_then(|&system| systems.ranks()(systems.index_of(system).ok()?)),
+            query: found.handle.downcast().map(|query| self.query(query)),
+            system,
+            is_gone: handle.is_some() && system.is_none(),
         }
     }
 
@@ -164,7 +189,12 @@ impl<'a, 'w> Writer<'a, 'w> {
             let unpack = |packed: &[u8]| Value::unpack(&packing.table, packed);
             let mut value = match carried {
                 Carried::Nothing => None,
-                _ if key.is_local => descriptor.check_blank_value().map(|()| Some(Value::UNIT))?,
+                _ if key.is_local => {
+                    if self.can_be_loaded.is_ok() {
+                        self.can_be_loaded = descriptor.check_blank_value();
+                    }
+                    Some(Value::UNIT)
+                }
                 Carried::Managed(value) => Some(value),
                 Carried::Packed(elements) if matches!(verb, Verb::AddBuffer | Verb::SetBuffer) => {
                     Some(Value::List(
@@ -185,11 +215,14 @@ impl<'a, 'w> Writer<'a, 'w> {
         Ok(record)
     }
 
-    /// Which of several holders has which query is state, so one that `is_shared` is saved whole.
-    fn query(&mut self, query: &EntityQuery, is_shared: bool) -> QueryRecord {
+    fn query(&mut self, query: &EntityQuery) -> QueryRecord {
         let world = self.world;
-        let QueryParts { descriptions: described, filter, owners_last_version, is_built_in_update } =
-            query.to_parts(world);
+        let QueryParts {
+            descriptions: described,
+            filter,
+            owners_last_version,
+            is_filter_set_later,
+        } = query.to_parts(world);
         let mut shared_filter = Vec::new();
         for shared in filter.shared.iter() {
             let descriptor = &world.store.types[shared.index];
@@ -207,7 +240,7 @@ impl<'a, 'w> Writer<'a, 'w> {
             shared_filter,
             owner,
             since: owners_last_version.map_or(0, |version| version.get().get()),
-            is_whole: is_built_in_update || is_shared,
+            has_first_filter: !is_filter_set_later,
         }
     }
 }

@@ -5,16 +5,23 @@ use std::sync::Arc;
 use ashlar_jobs::host::HostContainer;
 use ashlar_jobs::{Access, JobError, JobHandle, NativeBox, ReadGuard};
 
+use super::collections::sequence_to_state;
 use super::handles::{Handle, Holds, Survey};
 use super::hasher::StateHasher;
-use super::references::{LoadedHandle, load_blank, load_handle, reference_to};
-use super::values::{State, sequence_to_state};
+use super::references::{Fate, LoadedHandle, keep, load_handle, reference_to};
+use super::replacing::{Present, present_in_lacking_field, replacing};
+use super::values::State;
 use crate::error::Result;
-use crate::types::{IdMapping, Watched};
+use crate::id::WorldId;
+use crate::types::Remapping;
 use crate::value::{Mismatch, Value};
 
 /// The variant that stands for the contents of a disposed container.
 const DISPOSED: &str = "(disposed)";
+
+/// The variant that stands before contents which could be taken for the container's own reference or
+/// disposal, as those of a box that holds a query could.
+const INNER: &str = "(inner)";
 
 /// What a container of state holds: one value, or the elements of an array.
 pub trait Contents: Send + Sync + 'static {
@@ -77,12 +84,35 @@ impl<T: State + Clone + Send + Sync + 'static> Contents for [T] {
     }
 }
 
-/// Its contents once their writer is completed, or `None` if it is disposed.
+/// `None` if it is disposed. It completes no job, and so takes no job's panic away from the next
+/// call that can report it (F9).
 fn contents<T: ?Sized>(container: &NativeBox<T>) -> Result<Option<ReadGuard<'_, T>>, JobError> {
-    container.dependency(Access::Read).complete()?;
     match container.read() {
         Err(JobError::Disposed { .. }) => Ok(None),
         guard => guard.map(Some),
+    }
+}
+
+fn completed<T: ?Sized>(container: &NativeBox<T>) -> Result<Option<ReadGuard<'_, T>>, JobError> {
+    container.dependency(Access::Read).complete()?;
+    contents(container)
+}
+
+fn is_variant(value: &Value, name: &str) -> bool {
+    matches!(value, Value::Variant(own) if own == name)
+}
+
+/// What follows [`INNER`], if that is there.
+fn inner(saved: &Value) -> Option<&Value> {
+    let Value::List(pair) = saved else { return None };
+    pair.as_array().and_then(|[mark, inner]| is_variant(mark, INNER).then_some(inner))
+}
+
+fn unambiguous(saved: Value) -> Value {
+    let is_ambiguous = matches!(saved, Value::Reference(_)) || is_variant(&saved, DISPOSED);
+    match is_ambiguous || inner(&saved).is_some() {
+        true => Value::List(vec![Value::Variant(INNER.to_owned()), saved]),
+        false => saved,
     }
 }
 
@@ -105,11 +135,13 @@ impl<T: Contents + ?Sized> State for NativeBox<T> {
     }
 
     fn blank_state() -> Self {
-        load_blank(T::contain(T::Owned::blank_state()))
+        let present =
+            present_in_lacking_field().map(|handle| Present { handle, is_the_programs: false });
+        keep(present, T::contain(T::Owned::blank_state()))
     }
 
     fn describe(holds: &mut Holds) {
-        holds.needs_survey = true;
+        (holds.ids, holds.needs_survey) = (true, true);
         T::Owned::describe(holds);
     }
 
@@ -117,18 +149,21 @@ impl<T: Contents + ?Sized> State for NativeBox<T> {
         survey.handle(self);
     }
 
-    /// Other holders must not see the new ids, so this one gets a container of its own.
-    fn map_ids(&mut self, mapping: &mut dyn IdMapping) {
-        if !Holds::of(T::Owned::describe).ids {
+    /// The original's other holders must not see the new ids, so these get a copy.
+    fn map_ids(&mut self, remapping: &mut Remapping<'_>) {
+        let is_always_copied = remapping.copies_every_container();
+        if !is_always_copied && !Holds::of(T::Owned::describe).ids {
             return;
         }
-        let Some(mut copy) = contents(self).ok().flatten().as_deref().map(T::to_owned) else {
-            return;
-        };
-        let mut watched = Watched::new(mapping);
-        copy.map_ids(&mut watched);
-        if watched.has_changed {
-            *self = T::contain(copy);
+        let copy = remapping.container(self.address(), self, |remapping| {
+            let Some(mut copy) = completed(self)?.as_deref().map(T::to_owned) else {
+                return Ok(is_always_copied.then(disposed));
+            };
+            let has_changed = remapping.changes_any(|remapping| copy.map_ids(remapping));
+            Ok((has_changed || is_always_copied).then(|| T::contain(copy)))
+        });
+        if let Some(copy) = copy {
+            *self = copy;
         }
     }
 }
@@ -142,23 +177,32 @@ impl<T: Contents + ?Sized> Handle for NativeBox<T> {
         Arc::new(self.clone())
     }
 
+    fn remapped(&self, remapping: &mut Remapping<'_>) -> Arc<dyn Handle> {
+        let mut remapped = self.clone();
+        remapped.map_ids(remapping);
+        Arc::new(remapped)
+    }
+
+    fn claim_as_state(&self, world: WorldId) -> bool {
+        HostContainer::claim_as_state(self, world.to_bits())
+    }
+
     fn survey_contents(&self, survey: &mut Survey) -> Result<()> {
-        if let Some(contents) = contents(self)?
+        if let Some(contents) = completed(self)?
             && Holds::of(T::Owned::describe).needs_survey
         {
             contents.show(survey);
         }
-        self.mark_as_state();
         Ok(())
     }
 
     fn write_count(&self) -> Option<u64> {
-        Some(self.mark_as_state())
+        Some(HostContainer::write_count(self))
     }
 
     fn save_contents(&self) -> Option<Value> {
         Some(match contents(self) {
-            Ok(Some(contents)) => contents.save(),
+            Ok(Some(contents)) => unambiguous(contents.save()),
             Ok(None) => Value::Variant(DISPOSED.to_owned()),
             // A survey refuses this before any hash or save, so only reflection shows it.
             Err(_) => Value::Variant("(in use)".to_owned()),
@@ -172,7 +216,7 @@ impl<T: Contents + ?Sized> Handle for NativeBox<T> {
     }
 
     fn copy(&self) -> Result<Arc<dyn Handle>> {
-        let copy = contents(self)?.as_deref().map(T::to_owned);
+        let copy = completed(self)?.as_deref().map(T::to_owned);
         Ok(Arc::new(copy.map_or_else(disposed, T::contain)))
     }
 
@@ -189,15 +233,18 @@ impl<T: Contents + ?Sized> Handle for NativeBox<T> {
 impl<T: Contents + ?Sized> LoadedHandle for NativeBox<T> {
     const EXPECTED: &'static str = "a container of the type that its other holders have";
 
-    fn from_contents(contents: &Value) -> Result<Self, Mismatch> {
-        match contents {
-            Value::Variant(name) if name == DISPOSED => Ok(disposed()),
-            _ => T::Owned::from_state(contents).map(T::contain),
+    fn from_contents(saved: &Value, present: Option<&Self>) -> Result<Self, Mismatch> {
+        if is_variant(saved, DISPOSED) {
+            return Ok(disposed());
         }
+        let saved = inner(saved).unwrap_or(saved);
+        let present = present.filter(|_| Holds::of(T::Owned::describe).needs_survey);
+        let present = || Some(contents(present?).ok()??.save());
+        replacing(present, saved, false, || T::Owned::from_state(saved)).map(T::contain)
     }
 
-    fn can_stand_for(&self, _: &Self) -> bool {
-        true
+    fn fate(&self, _: &Self, _: bool) -> Fate {
+        Fate::Refilled
     }
 }
 

@@ -18,6 +18,9 @@ pub trait AnyState: Any + Send {
     /// Shows the survey each handle that it holds.
     fn show(&self, survey: &mut Survey);
 
+    /// Its state, if it may hold a handle.
+    fn save_if_holder(&self) -> Option<Value>;
+
     /// Exchanges it with another value of this type.
     fn swap(&mut self, other: &mut dyn AnyState);
 
@@ -41,6 +44,10 @@ impl<T: State + Clone + Send + 'static> AnyState for T {
         if Holds::of(T::describe).needs_survey {
             self.survey(survey);
         }
+    }
+
+    fn save_if_holder(&self) -> Option<Value> {
+        Holds::of(T::describe).needs_survey.then(|| self.to_state())
     }
 
     fn swap(&mut self, other: &mut dyn AnyState) {

@@ -9,7 +9,7 @@ use super::handles::{Holds, Survey};
 use super::hasher::StateHasher;
 use super::values::State;
 use crate::id::Entity;
-use crate::types::{Field, IdMap, IdMapping, Packing};
+use crate::types::{Field, IdMap, IdMapping, Packing, Remapping};
 use crate::value::{Mismatch, Value};
 
 impl<T: Field> State for T {
@@ -47,7 +47,7 @@ impl<T: Field> State for T {
 
     fn survey(&self, _: &mut Survey) {}
 
-    fn map_ids(&mut self, mapping: &mut dyn IdMapping) {
+    fn map_ids(&mut self, mapping: &mut Remapping<'_>) {
         if let Some(entity) = (self as &mut dyn Any).downcast_mut::<Entity>() {
             *entity = mapping.entity(*entity);
         } else if T::HAS_IDS {

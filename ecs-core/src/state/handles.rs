@@ -5,6 +5,7 @@
 //! world is hashed, copied or saved, a [`Survey`] therefore lists every such handle once.
 
 use std::any::{Any, TypeId};
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -14,11 +15,9 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::hasher::StateHasher;
 use super::references;
 use crate::error::{Error, Result};
-use crate::types::Map;
+use crate::id::WorldId;
+use crate::types::{MOST_NESTED_CONTAINERS, Map, Remapping};
 use crate::value::Value;
-
-/// Containers within containers. It keeps a made-up save from overflowing the stack.
-pub(crate) const MOST_NESTED_CONTAINERS: usize = 8;
 
 /// Equal for a handle and its clones, while one of them lives.
 pub(crate) type HandleKey = (TypeId, u64);
@@ -31,12 +30,22 @@ pub(crate) trait Handle: Any + Send + Sync {
 
     fn share(&self) -> Arc<dyn Handle>;
 
+    /// Itself, or a copy in which the ids are replaced.
+    fn remapped(&self, remapping: &mut Remapping<'_>) -> Arc<dyn Handle> {
+        self.share()
+    }
+
+    /// Keeps the world's local systems from writing it. False, once, if one has already.
+    fn claim_as_state(&self, world: WorldId) -> bool {
+        true
+    }
+
     /// Completes the job that writes its contents, and shows those to the survey.
     fn survey_contents(&self, survey: &mut Survey) -> Result<()> {
         Ok(())
     }
 
-    /// A number that changes whenever its contents may have, if it keeps one.
+    /// For a container, a number that changes whenever its contents may have.
     fn write_count(&self) -> Option<u64> {
         None
     }
@@ -69,6 +78,10 @@ impl dyn Handle {
         ((self as &dyn Any).type_id(), self.identity())
     }
 
+    pub(crate) fn is_container(&self) -> bool {
+        self.write_count().is_some()
+    }
+
     pub(crate) fn downcast<H: Handle>(&self) -> Option<&H> {
         (self as &dyn Any).downcast_ref()
     }
@@ -77,7 +90,7 @@ impl dyn Handle {
 /// What values of a type can hold. It spares looking into those that hold nothing of interest.
 #[derive(Default)]
 pub struct Holds {
-    /// An entity or an archetype.
+    /// An entity, an archetype or a container.
     pub(crate) ids: bool,
     /// A handle, or a value whose `State` is written by hand.
     pub(crate) needs_survey: bool,
@@ -118,13 +131,18 @@ pub(crate) struct Found {
     pub(crate) handle: Arc<dyn Handle>,
     /// Whether it was met more than once.
     pub(crate) is_shared: bool,
+    /// The name of the resource, system or component in which it was first met.
+    pub(crate) holder: Arc<str>,
 }
 
 impl Survey {
     /// Has `visit` show it values that belong to the resource, system or component called `name`.
     pub(crate) fn holder(&mut self, name: &str, visit: impl FnOnce(&mut Self)) -> Result<()> {
         self.digest = self.opaque.get(name).copied();
+        let earlier = self.handles.len();
         visit(self);
+        let holder = LazyCell::new(|| Arc::<str>::from(name));
+        self.handles[earlier..].iter_mut().for_each(|found| found.holder = Arc::clone(&holder));
         if let Some(digest) = self.digest {
             self.opaque.insert(name.to_owned(), digest);
         }
@@ -150,7 +168,11 @@ impl Survey {
         }
         let place = self.handles.len();
         self.places.insert(handle.key(), place);
-        self.handles.push(Found { handle: handle.share(), is_shared: false });
+        self.handles.push(Found {
+            handle: handle.share(),
+            is_shared: false,
+            holder: Arc::default(),
+        });
         self.open.push(place);
         if let Err(cause) = handle.survey_contents(self) {
             self.fail(cause);

@@ -11,7 +11,7 @@ use super::handles::{Holds, Survey};
 use super::hasher::StateHasher;
 use super::values::State;
 use crate::error::{Error, Result};
-use crate::types::{AnyComponent, Boxed, IdMapping, ManagedInfo};
+use crate::types::{AnyComponent, Boxed, ManagedInfo, Remapping};
 use crate::value::{Mismatch, Value};
 
 /// How the values of one managed type are hashed, saved and loaded.
@@ -33,7 +33,7 @@ pub trait StateByFields: Sized {
     fn hash_state(&self, hasher: &mut StateHasher<'_>);
     fn describe(holds: &mut Holds);
     fn survey(&self, survey: &mut Survey);
-    fn map_ids(&mut self, mapping: &mut dyn IdMapping);
+    fn map_ids(&mut self, mapping: &mut Remapping<'_>);
 }
 
 /// The codec of a type that is state.
@@ -45,7 +45,7 @@ pub struct StateCodec {
     hash_state: fn(&dyn Any, &mut StateHasher<'_>),
     describe: fn(&mut Holds),
     survey: fn(&dyn Any, &mut Survey),
-    map_ids: fn(&mut dyn Any, &mut dyn IdMapping),
+    map_ids: fn(&mut dyn Any, &mut Remapping<'_>),
 }
 
 macro_rules! state_codec {
@@ -83,6 +83,13 @@ impl StateCodec {
         info.state?.downcast_ref()
     }
 
+    /// What is known of the type once it has this codec.
+    pub(crate) fn complete(&'static self, info: ManagedInfo) -> ManagedInfo {
+        let Holds { ids, needs_survey: may_hold_containers, .. } = Holds::of(self.describe);
+        let map_ids = ids.then_some(self.map_ids);
+        ManagedInfo { map_ids, may_hold_containers, state: Some(self), ..info }
+    }
+
     pub(crate) fn to_value(self, value: &dyn Any) -> Value {
         (self.to_state)(value)
     }
@@ -114,14 +121,12 @@ impl Codec for StateCodec {
 /// For a type that is no state, `map_fields` still remaps those of its fields that are.
 pub fn managed_info(
     codec: Option<&'static StateCodec>,
-    map_fields: fn(&mut dyn Any, &mut dyn IdMapping),
+    map_fields: fn(&mut dyn Any, &mut Remapping<'_>),
     default: Option<fn() -> Boxed>,
 ) -> ManagedInfo {
-    let map_ids = match codec {
-        Some(codec) => Holds::of(codec.describe).ids.then_some(codec.map_ids),
-        None => Some(map_fields),
-    };
-    ManagedInfo { map_ids, default, state: codec.map(|codec| codec as _) }
+    let info =
+        ManagedInfo { map_ids: Some(map_fields), may_hold_containers: true, default, state: None };
+    codec.map_or(info, |codec| codec.complete(info))
 }
 
 /// Call the methods below on `&&&Probe::<T>::NEW`.
@@ -158,11 +163,11 @@ pub mod probes {
     }
 
     pub trait CanBeRemapped<T> {
-        fn remap(&self, value: &mut T, mapping: &mut dyn IdMapping);
+        fn remap(&self, value: &mut T, mapping: &mut Remapping<'_>);
     }
 
     impl<T: State> CanBeRemapped<T> for &Probe<T> {
-        fn remap(&self, value: &mut T, mapping: &mut dyn IdMapping) {
+        fn remap(&self, value: &mut T, mapping: &mut Remapping<'_>) {
             value.map_ids(mapping);
         }
     }
@@ -182,7 +187,7 @@ pub mod probes {
             None
         }
 
-        fn remap(&self, _: &mut T, _: &mut dyn IdMapping) {}
+        fn remap(&self, _: &mut T, _: &mut Remapping<'_>) {}
 
         fn default_value(&self) -> Option<fn() -> Boxed> {
             None

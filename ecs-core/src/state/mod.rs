@@ -5,6 +5,7 @@
 
 mod allowance;
 mod codecs;
+mod collections;
 mod containers;
 mod erased;
 #[allow(unsafe_code)]
@@ -13,12 +14,13 @@ mod handles;
 mod hasher;
 mod managed;
 pub(crate) mod references;
+pub(crate) mod replacing;
 mod values;
 
 pub(crate) use allowance::metered;
 pub(crate) use codecs::Codecs;
 pub use erased::AnyState;
-pub(crate) use handles::{Found, Handle, HandleKey, MOST_NESTED_CONTAINERS};
+pub(crate) use handles::{Found, Handle, HandleKey};
 pub use handles::{Holds, Survey};
 pub use hasher::{StateHash, StateHasher};
 pub(crate) use managed::StateCodec;

@@ -8,12 +8,13 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::thread::LocalKey;
 
-use super::handles::{Handle, HandleKey, MOST_NESTED_CONTAINERS};
-use crate::types::Map;
+use super::handles::{Handle, HandleKey};
+use super::replacing::{self, Present};
+use crate::types::{MOST_NESTED_CONTAINERS, Map};
 use crate::value::{Mismatch, Value};
 
 enum Writing {
-    /// A survey wants to know which handles a value holds.
+    /// Each handle is added here, and written as its place.
     Collecting(Vec<Arc<dyn Handle>>),
     /// These handles are written as their numbers.
     Numbered(Map<HandleKey, u32>),
@@ -45,9 +46,6 @@ impl Refill {
 #[derive(Default)]
 struct Loading {
     referents: Vec<Referent>,
-    /// The handles in the value that is being replaced. They are kept and given the loaded
-    /// contents, since the program may have clones of them elsewhere.
-    present: Vec<Option<Arc<dyn Handle>>>,
     refills: Vec<Refill>,
     kept: BTreeSet<HandleKey>,
 }
@@ -58,7 +56,7 @@ thread_local! {
 }
 
 /// Runs `code` with `context` in the slot, and puts back what was there even if it panics.
-fn with_context<C, R>(
+pub(super) fn with_context<C, R>(
     slot: &'static LocalKey<RefCell<Option<C>>>,
     context: C,
     code: impl FnOnce() -> R,
@@ -76,7 +74,7 @@ fn with_context<C, R>(
 }
 
 /// Also gives the handles whose `to_state` was called.
-pub(super) fn collecting<R>(code: impl FnOnce() -> R) -> (R, Vec<Arc<dyn Handle>>) {
+pub(crate) fn collecting<R>(code: impl FnOnce() -> R) -> (R, Vec<Arc<dyn Handle>>) {
     match with_context(&WRITING, Writing::Collecting(Vec::new()), code) {
         (outcome, Writing::Collecting(handles)) => (outcome, handles),
         _ => unreachable!("inner calls put it back"),
@@ -97,7 +95,7 @@ pub(crate) fn reference_to(handle: &dyn Handle) -> Option<Value> {
     WRITING.with_borrow_mut(|writing| match writing.as_mut()? {
         Writing::Collecting(handles) => {
             handles.push(handle.share());
-            Some(Value::UNIT)
+            Some(Value::Reference(handles.len() as u32 - 1))
         }
         Writing::Numbered(numbers) => numbers.get(&handle.key()).copied().map(Value::Reference),
     })
@@ -111,16 +109,6 @@ pub(crate) fn loading<R>(referents: Vec<Referent>, code: impl FnOnce() -> R) -> 
 
 fn with_loading<R>(code: impl FnOnce(&mut Loading) -> Option<R>) -> Option<R> {
     LOADING.with_borrow_mut(|loading| code(loading.as_mut()?))
-}
-
-/// Runs `load` for a value that replaces one which holds the handles `present`.
-pub(crate) fn replacing<R>(present: Vec<Arc<dyn Handle>>, load: impl FnOnce() -> R) -> R {
-    let offer =
-        |handles| with_loading(|loading| Some(std::mem::replace(&mut loading.present, handles)));
-    offer(present.into_iter().map(Some).collect());
-    let loaded = load();
-    offer(Vec::new());
-    loaded
 }
 
 /// Lets `edit` change the contents of a container that has not been loaded yet.
@@ -145,24 +133,37 @@ pub(crate) trait LoadedHandle: Handle + Clone {
     /// Completes "… but the program expects".
     const EXPECTED: &'static str;
 
-    fn from_contents(contents: &Value) -> Result<Self, Mismatch> {
+    /// `present` is the handle that was in its place.
+    fn from_contents(contents: &Value, _present: Option<&Self>) -> Result<Self, Mismatch> {
         Err(Mismatch::new(Self::EXPECTED, contents))
     }
 
-    /// Whether it can stay where it is, with the contents of `loaded`.
-    fn can_stand_for(&self, loaded: &Self) -> bool;
+    /// What becomes of it when `loaded` is loaded in its place. See [`Present::is_the_programs`].
+    fn fate(&self, loaded: &Self, is_the_programs: bool) -> Fate;
+}
+
+pub(crate) enum Fate {
+    /// The loaded one takes its place.
+    Replaced,
+    /// It stays, with the contents of the loaded one.
+    Refilled,
+    Untouched,
 }
 
 /// The handle that `value` stands for. Equal references give clones of one handle.
 pub(crate) fn load_handle<H: LoadedHandle>(value: &Value) -> Result<H, Mismatch> {
-    let present = next_present::<H>();
+    let present = replacing::present_at::<H>(value);
+    let own = present.as_ref().map(|present| &present.handle);
     let &Value::Reference(number) = value else {
-        return H::from_contents(value).map(|loaded| keep(present, loaded));
+        return H::from_contents(value, own).map(|loaded| keep(present, loaded));
     };
     let mismatch = || Mismatch::new(H::EXPECTED, value);
     let typed = |handle: Arc<dyn Handle>| handle.downcast::<H>().cloned().ok_or_else(mismatch);
     let handle = match swap_referent(number, Referent::BeingLoaded).ok_or_else(mismatch)? {
-        Referent::Contents(contents) => keep(present, nested(|| H::from_contents(&contents))?),
+        Referent::Contents(contents) => {
+            let loaded = nested(|| H::from_contents(&contents, own))?;
+            keep(present, loaded)
+        }
         Referent::New(loaded) => keep(present, typed(loaded)?),
         Referent::Taken(handle) => typed(handle)?,
         Referent::BeingLoaded => return Err(mismatch()),
@@ -181,26 +182,18 @@ fn nested<H>(load: impl FnOnce() -> Result<H, Mismatch>) -> Result<H, Mismatch> 
     with_context(&DEPTH, depth + 1, load).0
 }
 
-/// For a handle that the save lacks.
-pub(crate) fn load_blank<H: LoadedHandle>(blank: H) -> H {
-    keep(next_present(), blank)
-}
-
-fn next_present<H: LoadedHandle>() -> Option<H> {
-    with_loading(|loading| {
-        let is_of_type = |handle: &mut Arc<dyn Handle>| handle.downcast::<H>().is_some();
-        let present = loading.present.iter_mut().find_map(|slot| slot.take_if(is_of_type))?;
-        present.downcast().cloned()
-    })
-}
-
-fn keep<H: LoadedHandle>(present: Option<H>, loaded: H) -> H {
+/// The present handle if it can stay, since the program may have clones of it elsewhere.
+pub(super) fn keep<H: LoadedHandle>(present: Option<Present<H>>, loaded: H) -> H {
     let kept = with_loading(|loading| {
-        let present = present.filter(|present| present.can_stand_for(&loaded))?;
-        loading.kept.insert((&present as &dyn Handle).key()).then(|| {
-            loading.refills.push(Refill { kept: present.share(), contents: loaded.share() });
-            present
-        })
+        let Present { handle, is_the_programs } = present?;
+        let refill = match handle.fate(&loaded, is_the_programs) {
+            Fate::Replaced => return None,
+            Fate::Refilled => Some(Refill { kept: handle.share(), contents: loaded.share() }),
+            Fate::Untouched => None,
+        };
+        // It cannot stand for two that were apart when they were saved.
+        let is_free = loading.kept.insert((&handle as &dyn Handle).key());
+        is_free.then(|| loading.refills.extend(refill)).map(|()| handle)
     });
     kept.unwrap_or(loaded)
 }
@@ -219,7 +212,7 @@ macro_rules! state_of_handle {
             }
 
             fn blank_state() -> Self {
-                $crate::state::references::load_blank(Self::default())
+                $crate::state::replacing::present_in_lacking_field().unwrap_or_default()
             }
 
             fn describe(holds: &mut $crate::state::Holds) {
@@ -230,7 +223,7 @@ macro_rules! state_of_handle {
                 survey.handle(self);
             }
 
-            fn map_ids(&mut self, _: &mut dyn $crate::types::IdMapping) {}
+            fn map_ids(&mut self, _: &mut $crate::Remapping<'_>) {}
         }
     };
 }

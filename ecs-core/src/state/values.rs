@@ -1,11 +1,10 @@
 //! What a resource, or a system's state, may be made of.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
-
-use super::allowance;
 use super::handles::{Holds, Survey};
 use super::hasher::StateHasher;
-use crate::types::{IdMapping, Watched};
+use super::references::{Referent, collecting, loading};
+use super::replacing;
+use crate::types::Remapping;
 use crate::value::{Mismatch, Value};
 
 /// A value that the engine can hash, roll back, save and load: a [`Field`](crate::Field), a string,
@@ -66,7 +65,23 @@ pub trait State: Sized {
         self.to_state().hash_state(hasher);
     }
 
-    /// Notes what values of this type can hold. Like the next two, it is written by the derive.
+    /// Replaces the entities and archetypes that it names, as when a prefab is instantiated (MSC-17).
+    ///
+    /// If any changes, the default makes the value anew from its state, as a load does. To keep what
+    /// [`to_state`](Self::to_state) leaves out, override this, and call it on each field.
+    fn map_ids(&mut self, remapping: &mut Remapping<'_>) {
+        let ((mut value, handles), mut remapped) = (collecting(|| self.to_state()), Vec::new());
+        let has_changed = remapping.changes_any(|remapping| {
+            value.map_ids(remapping);
+            remapped.extend(handles.iter().map(|own| Referent::Taken(own.remapped(remapping))));
+        });
+        if has_changed {
+            let (loaded, _) = loading(remapped, || Self::from_state(&value));
+            *self = loaded.expect("`from_state` takes what `to_state` gave");
+        }
+    }
+
+    /// Notes what values of this type can hold. Like the next, it is written by the derive.
     #[doc(hidden)]
     fn describe(holds: &mut Holds) {
         (holds.ids, holds.needs_survey) = (true, true);
@@ -77,24 +92,14 @@ pub trait State: Sized {
     fn survey(&self, survey: &mut Survey) {
         survey.opaque(|| Ok(self.to_state()));
     }
-
-    /// Replaces the entities and archetypes that it names (MSC-17).
-    #[doc(hidden)]
-    fn map_ids(&mut self, mapping: &mut dyn IdMapping) {
-        let (mut value, mut watched) = (self.to_state(), Watched::new(mapping));
-        value.map_ids(&mut watched);
-        if watched.has_changed {
-            *self = Self::from_state(&value).expect("`from_state` takes what `to_state` gave");
-        }
-    }
 }
 
-/// The hidden methods of [`State`], for a type without ids or handles.
+/// The last three methods of [`State`], for a type without ids or handles.
 macro_rules! holds_nothing {
     () => {
         fn describe(_: &mut $crate::state::Holds) {}
         fn survey(&self, _: &mut $crate::state::Survey) {}
-        fn map_ids(&mut self, _: &mut dyn $crate::types::IdMapping) {}
+        fn map_ids(&mut self, _: &mut $crate::Remapping<'_>) {}
     };
 }
 pub(crate) use holds_nothing;
@@ -109,7 +114,9 @@ pub fn state_field<T>(
 ) -> Result<T, Mismatch> {
     match value.field(name) {
         Some(field) => from_state(field).map_err(|mismatch| mismatch.within(name)),
-        None if matches!(value, Value::Struct(_)) => Ok(blank_state()),
+        None if matches!(value, Value::Struct(_)) => {
+            Ok(replacing::lacking(value, name, blank_state))
+        }
         None => Err(Mismatch::new("a struct", value)),
     }
 }
@@ -206,7 +213,7 @@ impl<T: State> State for Option<T> {
         self.iter().for_each(|inner| inner.survey(survey));
     }
 
-    fn map_ids(&mut self, mapping: &mut dyn IdMapping) {
+    fn map_ids(&mut self, mapping: &mut Remapping<'_>) {
         self.iter_mut().for_each(|inner| inner.map_ids(mapping));
     }
 }
@@ -244,126 +251,12 @@ impl<A: State, B: State> State for (A, B) {
         self.1.survey(survey);
     }
 
-    fn map_ids(&mut self, mapping: &mut dyn IdMapping) {
+    fn map_ids(&mut self, mapping: &mut Remapping<'_>) {
         self.0.map_ids(mapping);
         self.1.map_ids(mapping);
     }
 }
 
-impl<K: State + Ord, V: State> State for BTreeMap<K, V> {
-    fn to_state(&self) -> Value {
-        let pair = |(key, value): (&K, &V)| Value::List(vec![key.to_state(), value.to_state()]);
-        allowance::take(self.len().saturating_mul(size_of::<(K, V)>()));
-        Value::List(self.iter().map(pair).collect())
-    }
-
-    fn from_state(value: &Value) -> Result<Self, Mismatch> {
-        collect::<(K, V), _>(value, Self::len)
-    }
-
-    fn blank_state() -> Self {
-        Self::new()
-    }
-
-    fn hash_state(&self, hasher: &mut StateHasher<'_>) {
-        self.len().hash_state(hasher);
-        for (key, value) in self {
-            key.hash_state(hasher);
-            value.hash_state(hasher);
-        }
-    }
-
-    fn describe(holds: &mut Holds) {
-        <(K, V)>::describe(holds);
-    }
-
-    fn survey(&self, survey: &mut Survey) {
-        for (key, value) in self {
-            key.survey(survey);
-            value.survey(survey);
-        }
-    }
-
-    fn map_ids(&mut self, mapping: &mut dyn IdMapping) {
-        map_elements::<(K, V), _>(self, mapping);
-    }
-}
-
-macro_rules! sequences {
-    ($($sequence:ident $(: $bound:ident)?),+) => {$(
-        impl<T: State $(+ $bound)?> State for $sequence<T> {
-            fn to_state(&self) -> Value {
-                sequence_to_state(self.iter())
-            }
-
-            fn from_state(value: &Value) -> Result<Self, Mismatch> {
-                collect::<T, _>(value, Self::len)
-            }
-
-            fn blank_state() -> Self {
-                Self::new()
-            }
-
-            fn hash_state(&self, hasher: &mut StateHasher<'_>) {
-                self.len().hash_state(hasher);
-                self.iter().for_each(|element| element.hash_state(hasher));
-            }
-
-            fn describe(holds: &mut Holds) {
-                T::describe(holds);
-            }
-
-            fn survey(&self, survey: &mut Survey) {
-                self.iter().for_each(|element| element.survey(survey));
-            }
-
-            fn map_ids(&mut self, mapping: &mut dyn IdMapping) {
-                map_elements::<T, _>(self, mapping);
-            }
-        }
-    )+};
-}
-
-sequences!(Vec, VecDeque, BTreeSet: Ord);
-
-/// A save meters what loading it will take, so that it can always be loaded (F10).
-pub(super) fn sequence_to_state<'a, T: State + 'a>(
-    elements: impl ExactSizeIterator<Item = &'a T>,
-) -> Value {
-    allowance::take(elements.len().saturating_mul(size_of::<T>()));
-    Value::List(elements.map(T::to_state).collect())
-}
-
-/// It builds the collection anew, since new ids may have another order.
-fn map_elements<T: State, C: Default + IntoIterator<Item = T> + FromIterator<T>>(
-    collection: &mut C,
-    mapping: &mut dyn IdMapping,
-) {
-    let mapped = |mut element: T| {
-        element.map_ids(mapping);
-        element
-    };
-    if Holds::of(T::describe).ids {
-        *collection = std::mem::take(collection).into_iter().map(mapped).collect();
-    }
-}
-
-fn collect<T: State, C: FromIterator<T>>(
-    value: &Value,
-    len: fn(&C) -> usize,
-) -> Result<C, Mismatch> {
-    let Value::List(elements) = value else { return Err(Mismatch::new("a list", value)) };
-    if !allowance::take(elements.len().saturating_mul(size_of::<T>())) {
-        return Err(Mismatch::new("what fits in the memory that is allowed", value));
-    }
-    let loaded = elements.iter().enumerate().map(|(place, value)| element(place, value));
-    let collection = loaded.collect::<Result<C, _>>()?;
-    if len(&collection) < elements.len() {
-        return Err(Mismatch::new("keys that all differ", value));
-    }
-    Ok(collection)
-}
-
-fn element<T: State>(place: usize, value: &Value) -> Result<T, Mismatch> {
+pub(super) fn element<T: State>(place: usize, value: &Value) -> Result<T, Mismatch> {
     T::from_state(value).map_err(|mismatch| mismatch.within(&place.to_string()))
 }

@@ -20,7 +20,7 @@ use super::shared::SharedValue;
 use super::store::{Store, drop_each};
 use crate::error::{Error, Result};
 use crate::id::Entity;
-use crate::types::{Boxed, Shape, TypeIndex};
+use crate::types::{Boxed, ContainerCopies, Shape, TypeIndex};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum PrefabTag {
@@ -121,12 +121,15 @@ impl Store {
     /// `clones` has equally many of each original in turn.
     fn link_clones(&mut self, originals: &[Entity], clones: &[Entity]) {
         let (places, count) = (Places::of(originals), clones.len() / originals.len());
-        for (&clone, set) in clones.iter().zip((0..count).cycle()) {
+        for set in 0..count {
             let entity =
                 |named| places.find(named).map_or(named, |place| clones[place * count + set]);
-            let location = locate(self.records(), clone).expect("it was just created");
-            // SAFETY: the row is live.
-            unsafe { self.remap_row(location, &Remap { entity, archetypes: &[] }) };
+            let remap = Remap::new(entity, &[]);
+            for place in 0..originals.len() {
+                let location = locate(self.records(), clones[place * count + set]);
+                // SAFETY: the row is live.
+                unsafe { self.remap_row(location.expect("it was just created"), &remap) };
+            }
         }
     }
 
@@ -143,6 +146,7 @@ impl Store {
         let mut managed = source.clone_managed_values(entities, 1)?;
         let (mut originals, mut named) = (Vec::new(), Vec::new());
         let mut values = managed.as_mut_slice().iter_mut();
+        let copies = &mut ContainerCopies::for_another_world();
         for &entity in entities {
             let location = source.locate(entity)?;
             let types = || source.cloned_types(location.chunk(), PrefabTag::Keep);
@@ -151,7 +155,7 @@ impl Store {
                 descriptors.filter(|own| own.managed.is_some()).zip(&mut values)
             {
                 let named = &mut NamedArchetypes { store: source, found: &mut named };
-                descriptor.map_managed_ids(&mut **value, named);
+                descriptor.map_managed_ids(&mut **value, named, copies)?;
             }
             // SAFETY: the original is live and has these types.
             unsafe { source.find_named_archetypes(types(), location, &mut named) };
@@ -161,7 +165,7 @@ impl Store {
         let archetypes = &self.import_archetypes(source, &named)?;
         let (places, new_ids) = (Places::of(entities), self.entities.preview(entities.len()));
         let entity = |named| places.find(named).map_or(Entity::NULL, |place| new_ids[place]);
-        let remap = Remap { entity, archetypes };
+        let remap = Remap::new(entity, archetypes);
 
         let mut destinations = Vec::new();
         for (original, types) in &originals {
@@ -221,18 +225,32 @@ impl Store {
             if archetype.is_residue {
                 return Err(Error::Residue { entity });
             }
-            for _ in 0..archetype.first_managed.map_or(0, |_| count) {
+            for set in 0..archetype.first_managed.map_or(0, |_| count) {
                 for index in self.cloned_types(location.chunk(), PrefabTag::Keep) {
                     let descriptor = &self.types[index];
                     let Some(managed) = descriptor.managed else { continue };
                     // SAFETY: the row is live, and is of this managed type.
                     let clone = unsafe { (managed.clone)(self.row(index, location)) };
-                    let Some(clone) = clone else {
-                        // First, since an error that is being returned leaks if a drop panics.
-                        drop_each(values);
-                        return Err(Error::NotClone { component: descriptor.name.clone() });
+                    let outcome = match clone {
+                        None => Err(Error::NotClone { component: descriptor.name.clone() }),
+                        Some(clone) => {
+                            let clone = &mut **values.push_mut(clone);
+                            if set > 0 || !managed.info.may_hold_containers {
+                                continue;
+                            }
+                            // Remapping cannot fail later, so see now that its containers can be read.
+                            descriptor.map_managed_ids(
+                                clone,
+                                &mut |same| same,
+                                &mut Default::default(),
+                            )
+                        }
                     };
-                    values.push(clone);
+                    if outcome.is_err() {
+                        // First, since an error that is being returned leaks if a drop panics.
+                        drop_each(std::mem::take(&mut values));
+                    }
+                    outcome?;
                 }
             }
         }

@@ -1,5 +1,6 @@
 //! Rewriting the entities and archetypes that values name.
 
+use std::cell::RefCell;
 use std::ptr::NonNull;
 
 use ashlar_jobs::host::RecycledVec;
@@ -12,16 +13,21 @@ use super::shared::SharedValue;
 use super::store::Store;
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
-use crate::types::{Descriptor, IdMapping, Shape, TypeIndex, TypeKey, TypeList};
+use crate::types::{ContainerCopies, Descriptor, IdMapping, Shape, TypeIndex, TypeKey, TypeList};
 
 /// What the ids in a value become.
 pub(super) struct Remap<'a, F> {
-    pub(super) entity: F,
+    entity: F,
     /// Archetypes that are not listed stay as they are.
-    pub(super) archetypes: &'a [(EntityArchetype, EntityArchetype)],
+    archetypes: &'a [(EntityArchetype, EntityArchetype)],
+    copies: RefCell<ContainerCopies>,
 }
 
-impl<F: Fn(Entity) -> Entity> Remap<'_, F> {
+impl<'a, F: Fn(Entity) -> Entity> Remap<'a, F> {
+    pub(super) fn new(entity: F, archetypes: &'a [(EntityArchetype, EntityArchetype)]) -> Self {
+        Self { entity, archetypes, copies: RefCell::default() }
+    }
+
     /// # Safety
     /// `value` is a valid value of the descriptor's type, and the caller's to write.
     pub(super) unsafe fn apply(&self, descriptor: &Descriptor, value: NonNull<u8>) {
@@ -35,7 +41,10 @@ impl<F: Fn(Entity) -> Entity> Remap<'_, F> {
                 field.write_unaligned(self.archetype(field.read_unaligned()));
             }
             if let Some(managed) = descriptor.managed {
-                descriptor.map_managed_ids((managed.erase)(value).as_mut(), &mut &*self);
+                let (value, copies) =
+                    ((managed.erase)(value).as_mut(), &mut *self.copies.borrow_mut());
+                // Each caller has read the containers once, before it changed anything.
+                _ = descriptor.map_managed_ids(value, &mut &*self, copies);
             }
         }
     }
@@ -157,7 +166,7 @@ impl Store {
     ) {
         let Ok((index, location)) = self.locate_with(entity, key) else { return };
         assert!(matches!(self.types[index].shape, Shape::Buffer { .. }));
-        let remap = Remap { entity: replace, archetypes: &[] };
+        let remap = Remap::new(replace, &[]);
         // SAFETY: the row is live and has the type, and `&mut self` is unique.
         unsafe {
             self.each_value(index, location, |element| remap.apply(&self.types[index], element))
@@ -192,16 +201,21 @@ impl Store {
         &mut self,
         chunk: ChunkId,
         found: &mut Vec<ArchetypeId>,
-    ) {
+    ) -> Result<()> {
+        let copies = &mut ContainerCopies::default();
         for index in self.archetype_of_chunk(chunk).types() {
             let Some(managed) = self.types[index].managed else { continue };
             for location in self.whole(chunk).locations() {
                 // SAFETY: the row is live and of this type, and `&mut self` is unique.
                 let value = unsafe { (managed.erase)(self.row(index, location)).as_mut() };
-                self.types[index]
-                    .map_managed_ids(value, &mut NamedArchetypes { store: self, found });
+                self.types[index].map_managed_ids(
+                    value,
+                    &mut NamedArchetypes { store: self, found },
+                    copies,
+                )?;
             }
         }
+        Ok(())
     }
 
     /// This store's indices for types of `source`. It makes no archetype, but checks that one fits.

@@ -25,7 +25,7 @@ impl Store {
             chunks.iter().map(|id| source.chunks[id.as_usize()].archetype).collect();
         needed.dedup();
         for &chunk in chunks {
-            source.find_archetypes_in_managed(chunk, &mut needed);
+            source.find_archetypes_in_managed(chunk, &mut needed)?;
             for location in source.whole(chunk).locations() {
                 // SAFETY: the row is live and has these types, and `source` is borrowed mutably.
                 unsafe {
@@ -41,7 +41,7 @@ impl Store {
 
         let (places, new_ids) = (Places::of(&old_ids), self.entities.preview(old_ids.len()));
         let entity = |named| places.find(named).map_or(Entity::NULL, |place| new_ids[place]);
-        let remap = Remap { entity, archetypes };
+        let remap = Remap::new(entity, archetypes);
         let destinations: Vec<_> = chunks
             .iter()
             .map(|&chunk| self.destination_for(source, chunk, &remap))

@@ -7,6 +7,7 @@ use ashlar_jobs::host::{LocalScope, Span};
 use super::cursor::Walks;
 use super::handle::SystemHandle;
 use super::intercept::update_intercepted;
+use super::origin::AsCreated;
 use super::registry::{Body, Systems};
 use super::state::SystemState;
 use super::system::{System, SystemResult, catch_panic};
@@ -70,9 +71,9 @@ impl Driver<'_> {
             true => on_create(self),
             false => self.between_versions(on_create),
         };
-        if let Some(body) = &mut self.systems.entries[index].body {
-            body.jobs.is_new = false;
-        }
+        let entry = &mut self.systems.entries[index];
+        entry.body.iter_mut().for_each(|body| body.jobs.is_new = false);
+        entry.as_created = AsCreated::of(entry);
         created.map(|()| self.systems.handle(index)).inspect_err(|_| self.systems.remove(index))
     }
 
@@ -255,7 +256,7 @@ impl Driver<'_> {
     #[cold]
     fn call_seldom(&mut self, index: usize, callback: Callback) -> Result<()> {
         let is_local = self.systems.entries[index].is_local;
-        let _scope = is_local.then(LocalScope::begin);
+        let _scope = is_local.then(|| LocalScope::begin(self.systems.world.to_bits()));
         let outer = self.manager.jobs.local.set_active(is_local);
         let outcome = self.call(index, callback).map_err(|error| *error);
         self.manager.jobs.local.set_active(outer);

@@ -1,12 +1,14 @@
 //! Declaring which of a system's fields are state (F1).
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::marker::PhantomData;
 
 use ashlar_jobs::Scheduler;
 
 use crate::lookup::{ReadBufferLookup, ReadLookup, Unrestricted, WriteBufferLookup, WriteLookup};
-use crate::query::{Columns, QueryData};
+use crate::query::{Columns, EntityQuery, QueryData};
 use crate::reflect::{ComponentType, ReadTicket, TypedField, WriteTicket};
+use crate::state::references::collecting;
 use crate::state::{AnyState, State};
 
 /// Inside `impl System`, declares the system's fields. Those before `local:` are hashed, rolled back
@@ -14,7 +16,8 @@ use crate::state::{AnyState, State};
 /// restore or a load leaves them alone.
 ///
 /// Every field must be named, so one that is added later is a compile error until it is. Queries,
-/// handles, tickets and containers go in the first list like anything else. A system that has
+/// handles, containers, and tickets for lookups and columns go in the first list like anything else.
+/// So does a resolved type, if it is resolved by the end of `on_create`. A system that has
 /// fields and lacks this declaration runs, but its world cannot be hashed, copied or saved.
 ///
 /// ```
@@ -57,7 +60,7 @@ macro_rules! state_fields {
                 Self { $($field: match never {},)* $($local: match never {},)* }
             };
             ::core::option::Option::Some(::std::vec![
-                $((::core::stringify!($field), $crate::__private::SystemField::as_state(&self.$field)),)*
+                $((::core::stringify!($field), ::core::option::Option::Some(&self.$field)),)*
                 $((::core::stringify!($local), ::core::option::Option::None),)*
             ])
         }
@@ -74,8 +77,8 @@ macro_rules! state_fields {
     };
 }
 
-/// Each of a system's fields by name, with its value if it holds state.
-pub type Declared<'a> = Vec<(&'static str, Option<&'a dyn AnyState>)>;
+/// Each of a system's fields by name, with its value unless it is local.
+pub type Declared<'a> = Vec<(&'static str, Option<&'a dyn SystemField>)>;
 
 /// What [`state_fields!`](crate::state_fields) can name as state.
 #[diagnostic::on_unimplemented(
@@ -93,6 +96,10 @@ pub trait SystemField {
     fn as_state_mut(&mut self) -> Option<&mut dyn AnyState> {
         None
     }
+
+    /// A number for the queries or the resolved type that it has. It shows, within one process,
+    /// whether those are still the ones of `on_create`.
+    fn fingerprint(&self) -> u64;
 }
 
 #[diagnostic::do_not_recommend]
@@ -104,29 +111,49 @@ impl<T: State + Clone + Send + 'static> SystemField for T {
     fn as_state_mut(&mut self) -> Option<&mut dyn AnyState> {
         Some(self)
     }
+
+    fn fingerprint(&self) -> u64 {
+        let (_, handles) = collecting(|| self.save_if_holder());
+        let queries = handles.iter().filter_map(|handle| handle.downcast::<EntityQuery>());
+        digest(Vec::from_iter(queries.map(EntityQuery::meaning)))
+    }
 }
 
-/// These name a type or a thread pool, and hold nothing that a frame could change.
-macro_rules! stateless {
-    ($([$($generics:tt)*] $field:ty,)+) => {$(
+fn digest(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
+}
+
+/// These name a type or a thread pool. No copy is made of them, so a world in which one has changed
+/// since `on_create` is refused.
+macro_rules! constants {
+    ($([$($generics:tt)*] $field:ty $(: $name:expr)?,)+) => {$(
         #[diagnostic::do_not_recommend]
-        impl<$($generics)*> SystemField for $field {}
+        impl<$($generics)*> SystemField for $field {
+            fn fingerprint(&self) -> u64 {
+                digest(($(($name)(self),)?))
+            }
+        }
+
         #[diagnostic::do_not_recommend]
-        impl<$($generics)*> SystemField for Option<$field> {}
+        impl<$($generics)*> SystemField for Option<$field> {
+            fn fingerprint(&self) -> u64 {
+                digest(self.as_ref().map(SystemField::fingerprint))
+            }
+        }
     )+};
 }
 
-stateless! {
+constants! {
     [T] ReadLookup<T>,
     [T] WriteLookup<T>,
     [T] ReadBufferLookup<T>,
     [T] WriteBufferLookup<T>,
     [L] Unrestricted<L>,
     [Q: QueryData] Columns<Q>,
-    [Key] ReadTicket<Key>,
-    [Key] WriteTicket<Key>,
-    [T] TypedField<T>,
     [T: ?Sized] PhantomData<T>,
-    [] ComponentType,
     [] Scheduler,
+    [] ComponentType: ComponentType::hash,
+    [T] TypedField<T>: |field: &Self| digest((field.component().hash(), field.offset())),
+    [Key] ReadTicket<Key>: |ticket: &Self| ticket.component().hash(),
+    [Key] WriteTicket<Key>: |ticket: &Self| ticket.component().hash(),
 }

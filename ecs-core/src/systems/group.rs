@@ -190,14 +190,18 @@ impl Driver<'_> {
 
     #[inline(never)]
     fn update_due_members<const IS_RECORDED: bool>(&mut self, group: usize) {
-        let count = self.systems.tick.unwrap_or(self.systems.frame);
+        // Intervals are powers of two, so only the low bits count.
+        let count = self.systems.tick.unwrap_or(self.systems.frame) as u32;
+        let outer = self.systems.tested_bits;
         for place in 0..self.systems.entries[group].members.list.len() {
             let Member { system, timing: Timing { interval, offset, .. }, .. } =
                 self.systems.entries[group].members.list[place];
-            // The interval is a power of two, so this is the count modulo the interval.
-            if count & u64::from(interval - 1) == u64::from(offset) {
+            // An offset that the enclosing groups' own would never meet yields to theirs.
+            if (count ^ offset) & (interval - 1) & !outer == 0 {
+                self.systems.tested_bits = outer | (interval - 1);
                 self.update_as(system, IS_RECORDED);
             }
         }
+        self.systems.tested_bits = outer;
     }
 }

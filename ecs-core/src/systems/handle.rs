@@ -4,13 +4,20 @@ use std::sync::Arc;
 
 use crate::id::WorldId;
 use crate::state::Handle;
-use crate::state::references::{LoadedHandle, state_of_handle};
+use crate::state::references::{Fate, LoadedHandle, state_of_handle};
 
 /// Names one system in one world.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SystemHandle {
     pub(super) world: WorldId,
     pub(super) index: usize,
+}
+
+impl SystemHandle {
+    /// What the handle of a system that is gone is loaded as. Those of different numbers differ.
+    pub(crate) fn of_no_system(number: usize) -> Self {
+        Self { world: WorldId::default(), index: number + 1 }
+    }
 }
 
 state_of_handle! {
@@ -31,8 +38,7 @@ impl Handle for SystemHandle {
 impl LoadedHandle for SystemHandle {
     const EXPECTED: &'static str = "a system's handle";
 
-    /// A save cannot name a local system, so a handle that it left blank stays as it is.
-    fn can_stand_for(&self, loaded: &Self) -> bool {
-        *loaded == Self::default()
+    fn fate(&self, _: &Self, _: bool) -> Fate {
+        Fate::Replaced
     }
 }

@@ -1,8 +1,11 @@
 //! A copy of all that the systems carry from one frame to the next.
 
+use std::collections::BTreeSet;
+
 use super::intercept::ModSwitch;
 use super::members::Members;
-use super::registry::{Body, Systems};
+use super::origin::Origin;
+use super::registry::{Body, Entry, Systems};
 use super::time::Time;
 use super::world::World;
 use crate::commands::BufferImage;
@@ -18,10 +21,13 @@ pub(crate) struct SystemsImage {
     pub(crate) maximum_delta_time: f32,
     /// By their places. `None` for one that is local or has been destroyed.
     pub(crate) systems: Vec<Option<SystemImage>>,
+    pub(crate) destroyed: BTreeSet<(String, String)>,
+    pub(crate) ungrouped: Vec<usize>,
     pub(crate) mods: Vec<ModSwitch>,
 }
 
 pub(crate) struct SystemImage {
+    pub(crate) origin: Origin,
     pub(crate) enabled: bool,
     pub(crate) running: bool,
     pub(crate) last_version: Version,
@@ -33,14 +39,20 @@ pub(crate) struct SystemImage {
     pub(crate) waiting: Vec<BufferImage>,
     /// `None` leaves them as they are.
     pub(crate) members: Option<Members>,
-    /// `None` leaves it as it is. A save has none, since that is the program's to say.
-    pub(crate) setup: Option<Setup>,
+    pub(crate) requirements: Requirements,
 }
 
 #[derive(Clone)]
-pub(crate) struct Setup {
-    requirements: Vec<Vec<EntityQuery>>,
-    requires_matching_queries: bool,
+pub(crate) struct Requirements {
+    pub(crate) lists: Vec<Vec<EntityQuery>>,
+    pub(crate) has_matching_queries: bool,
+}
+
+impl Requirements {
+    pub(crate) fn of(entry: &Entry) -> Self {
+        let has_matching_queries = entry.requires_matching_queries;
+        Self { lists: entry.requirements.clone(), has_matching_queries }
+    }
 }
 
 impl SystemsImage {
@@ -49,6 +61,7 @@ impl SystemsImage {
         for (place, entry, body @ Body { system, jobs }) in systems.stateful() {
             let waiting = system.waiting_commands().map_or(&[][..], |waiting| &waiting.buffers);
             images[place] = Some(SystemImage {
+                origin: entry.origin,
                 enabled: entry.enabled,
                 running: entry.running,
                 last_version: entry.last_version.get(),
@@ -57,14 +70,13 @@ impl SystemsImage {
                 fields: body.state().map(|(_, field)| field.clone_boxed()).collect(),
                 waiting: waiting.iter().map(BufferImage::of).collect::<Result<_>>()?,
                 members: Some(entry.members.clone()),
-                setup: Some(Setup {
-                    requirements: entry.requirements.clone(),
-                    requires_matching_queries: entry.requires_matching_queries,
-                }),
+                requirements: Requirements::of(entry),
             });
         }
         let &Systems { frame, time, maximum_delta_time, .. } = systems;
-        Ok(Self { frame, time, maximum_delta_time, systems: images, mods: systems.mod_switches() })
+        let (destroyed, ungrouped) = (systems.destroyed.clone(), systems.ungrouped.clone());
+        let mods = systems.mod_switches();
+        Ok(Self { frame, time, maximum_delta_time, systems: images, destroyed, ungrouped, mods })
     }
 
     pub(crate) fn try_clone(&self) -> Result<Self> {
@@ -74,16 +86,23 @@ impl SystemsImage {
                 fields: image.fields.iter().map(|field| field.clone_boxed()).collect(),
                 members: image.members.clone(),
                 waiting: image.waiting.iter().map(BufferImage::try_clone).collect::<Result<_>>()?,
-                setup: image.setup.clone(),
+                requirements: image.requirements.clone(),
                 ..*image
             })
         };
         let systems = self.systems.iter().map(|image| image.as_ref().map(clone).transpose());
-        Ok(Self { systems: systems.collect::<Result<_>>()?, mods: self.mods.clone(), ..*self })
+        Ok(Self {
+            systems: systems.collect::<Result<_>>()?,
+            destroyed: self.destroyed.clone(),
+            ungrouped: self.ungrouped.clone(),
+            mods: self.mods.clone(),
+            ..*self
+        })
     }
 
     /// The code of a system or a mod cannot be brought back.
     pub(crate) fn refuse_other_code(&self, systems: &Systems) -> Result<()> {
+        systems.refuse_changed_constants()?;
         let present = systems.mod_switches();
         for (some, others, what) in
             [(&present, &self.mods, "loaded"), (&self.mods, &present, "unloaded")]
@@ -139,6 +158,7 @@ impl SystemsImage {
     pub(crate) fn swap_into(&mut self, systems: &mut Systems) -> impl Sized + use<> {
         (systems.frame, systems.time) = (self.frame, self.time);
         systems.maximum_delta_time = self.maximum_delta_time;
+        std::mem::swap(&mut systems.destroyed, &mut self.destroyed);
         systems
             .extension
             .iter_mut()
@@ -154,7 +174,8 @@ impl SystemsImage {
             let (Some(image), Some(Body { system, jobs })) = (image, &mut entry.body) else {
                 continue;
             };
-            (entry.enabled, entry.running) = (image.enabled, image.running);
+            (entry.origin, entry.enabled, entry.running) =
+                (image.origin, image.enabled, image.running);
             entry.last_version.set(image.last_version);
             jobs.set_queries(&image.queries);
             entry.ticks = image.ticks;
@@ -170,12 +191,15 @@ impl SystemsImage {
                 members.keep_from(&entry.members, |system| local.contains(&system));
                 entry.members = members;
             }
-            if let Some(setup) = image.setup.take() {
-                entry.requirements = setup.requirements;
-                entry.requires_matching_queries = setup.requires_matching_queries;
-                entry.review_if_plain();
-            }
+            std::mem::swap(&mut entry.requirements, &mut image.requirements.lists);
+            entry.requires_matching_queries = image.requirements.has_matching_queries;
+            entry.review_if_plain();
         }
+        let Systems { ungrouped, entries, .. } = systems;
+        ungrouped.retain(|&place| entries[place].is_local);
+        ungrouped.extend(self.ungrouped.iter().filter(|&&place| {
+            !entries[place].is_local && entries.iter().all(|group| !group.members.has(place))
+        }));
         for (image, entry) in self.systems.iter_mut().zip(&mut systems.entries) {
             if let (Some(image), Some(body)) = (image, &mut entry.body)
                 && let Some(waiting) = body.system.waiting_commands_mut()

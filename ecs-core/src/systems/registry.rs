@@ -1,13 +1,16 @@
 //! A world's systems.
 
 use std::any::{Any, TypeId};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::cursor::Walks;
+use super::fields::SystemField;
 use super::handle::SystemHandle;
 use super::intercept::{Extension, Interceptor, ModSwitch};
 use super::members::Members;
 use super::order::OrderWarning;
+use super::origin::{AsCreated, Origin};
 use super::system::{System, short_type_name};
 use super::time::Time;
 use crate::error::{Error, Result};
@@ -23,15 +26,15 @@ pub(crate) struct Entry {
     pub(super) type_id: TypeId,
     pub(crate) name: Arc<str>,
     pub(crate) is_local: bool,
-    /// Whether it was created while the game was running, and not while it was being set up.
-    pub(crate) is_late: bool,
+    pub(crate) origin: Origin,
+    pub(crate) as_created: AsCreated,
     /// False once it is destroyed, or if its creation failed.
     pub(super) exists: bool,
     pub(crate) enabled: bool,
     pub(crate) running: bool,
     pub(crate) last_version: LastVersion,
     /// One query of each list must be non-empty (SYS-3).
-    pub(super) requirements: Vec<Vec<EntityQuery>>,
+    pub(crate) requirements: Vec<Vec<EntityQuery>>,
     /// SYS-4.
     pub(crate) requires_matching_queries: bool,
     /// Empty unless the system is a group.
@@ -63,9 +66,13 @@ pub(crate) struct Systems {
     pub(crate) frame: u64,
     /// Inside a group with its own rate, the number of its tick. Intervals go by it (F12).
     pub(super) tick: Option<u64>,
+    /// The bits of that number, or of the frame's, that the enclosing groups' intervals have tested.
+    pub(super) tested_bits: u32,
     pub(super) is_updating: bool,
+    /// The names and type paths of those that the host destroyed while the game was running.
+    pub(crate) destroyed: BTreeSet<(String, String)>,
     /// Those that were created to be updated by a group, and have not joined one yet (F20).
-    pub(super) ungrouped: Vec<usize>,
+    pub(crate) ungrouped: Vec<usize>,
     pub(crate) time: Time,
     pub(crate) maximum_delta_time: f32,
     /// The failures of this update so far.
@@ -121,7 +128,9 @@ impl Systems {
             first_of_type: Map::default(),
             frame: 0,
             tick: None,
+            tested_bits: 0,
             is_updating: false,
+            destroyed: BTreeSet::new(),
             ungrouped: Vec::new(),
             time: Time::default(),
             maximum_delta_time: 1.0 / 3.0,
@@ -140,7 +149,12 @@ impl Systems {
             name: system.name().into(),
             body: Some(Body { system, jobs: SystemJobs::new(self.world, last_version.clone()) }),
             is_local,
-            is_late: self.has_begun(),
+            origin: match self.is_updating {
+                true => Origin::Game,
+                false if self.has_begun() => Origin::Host,
+                false => Origin::SetUp,
+            },
+            as_created: AsCreated::default(),
             exists: true,
             enabled: true,
             running: false,
@@ -157,6 +171,23 @@ impl Systems {
         });
         self.first_of_type.entry(type_id).or_insert(index);
         index
+    }
+
+    /// Notes that the host is about to destroy a system, which a later program would create again.
+    pub(super) fn note_destruction(&mut self, index: usize) -> Result<()> {
+        let Entry { ref name, is_local, .. } = self.entries[index];
+        if is_local || !self.has_begun() {
+            return Ok(());
+        }
+        let (name, path) = (Arc::clone(name), self.body(index)?.system.type_path());
+        self.destroyed.insert((name.to_string(), path.to_owned()));
+        // A load pairs namesakes by their order, so each may then need another's place in a group.
+        let namesakes = self.stateful().filter(|(_, entry, _)| entry.name == name);
+        let namesakes = Vec::from_iter(namesakes.map(|(place, ..)| place));
+        for Entry { members, .. } in self.entries.iter_mut().filter(|_| namesakes.len() > 1) {
+            members.is_changed |= namesakes.iter().any(|&place| members.has(place));
+        }
+        Ok(())
     }
 
     /// Its place is kept, so that its handle stays dead.
@@ -201,6 +232,15 @@ impl Systems {
             Some(entry) => Err(Error::Ungrouped { system: entry.name.to_string() }),
             None => Ok(()),
         }
+    }
+
+    /// Refuses a field that has changed although no copy is made of it (F1).
+    pub(crate) fn refuse_changed_constants(&self) -> Result<()> {
+        self.stateful().try_for_each(|(_, entry, body)| {
+            let refusal =
+                |field| Err(Error::ChangedConstant { system: entry.name.to_string(), field });
+            entry.as_created.changed_constant(body).map_or(Ok(()), refusal)
+        })
     }
 
     /// The loaded mods, in the order of loading.
@@ -269,9 +309,14 @@ impl Systems {
 }
 
 impl Body {
-    /// The system's fields that hold state, by name.
-    pub(crate) fn state(&self) -> impl Iterator<Item = (&'static str, &dyn AnyState)> {
+    /// The system's fields that are not local, by name.
+    pub(super) fn fields(&self) -> impl Iterator<Item = (&'static str, &dyn SystemField)> {
         let fields = self.system.declared_fields().into_iter().flatten();
-        fields.filter_map(|(name, value)| Some((name, value?)))
+        fields.filter_map(|(name, field)| Some((name, field?)))
+    }
+
+    /// Those of them that hold state.
+    pub(crate) fn state(&self) -> impl Iterator<Item = (&'static str, &dyn AnyState)> {
+        self.fields().filter_map(|(name, field)| Some((name, field.as_state()?)))
     }
 }

@@ -128,8 +128,12 @@ impl<'w> SystemState<'w> {
     #[doc(alias = "RequireAnyForUpdate")]
     pub fn require_any_for_update(&mut self, queries: &[&EntityQuery]) -> Result<()> {
         let checked = |&query: &&EntityQuery| query.index_in(self).map(|_| query.clone());
-        let alternatives = queries.iter().map(checked).collect::<Result<_>>()?;
-        self.entry_mut().requirements.push(alternatives);
+        let alternatives = queries.iter().map(checked).collect::<Result<Vec<_>>>()?;
+        let meanings = || alternatives.iter().map(EntityQuery::meaning);
+        let requirements = &mut self.entry_mut().requirements;
+        if !requirements.iter().any(|own| own.iter().map(EntityQuery::meaning).eq(meanings())) {
+            requirements.push(alternatives);
+        }
         self.entry_mut().review_if_plain();
         Ok(())
     }
@@ -212,10 +216,11 @@ impl<'w> SystemState<'w> {
     #[doc(alias("PushTime", "PopTime"))]
     pub fn update_members_at(&mut self, time: Time) {
         let (tick, systems) = (self.entry().ticks, &mut *self.driver.systems);
-        let outer = (systems.time, systems.tick);
-        (systems.time, systems.tick) = (time, Some(tick));
+        let outer = (systems.time, systems.tick, systems.tested_bits);
+        (systems.time, systems.tick, systems.tested_bits) = (time, Some(tick), 0);
         self.update_members();
-        (self.driver.systems.time, self.driver.systems.tick) = outer;
+        let systems = &mut *self.driver.systems;
+        (systems.time, systems.tick, systems.tested_bits) = outer;
         self.entry_mut().ticks = tick.wrapping_add(1);
     }
 }

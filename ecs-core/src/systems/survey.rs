@@ -1,8 +1,11 @@
 //! Making sure, before a world is hashed, copied or saved, that nothing it holds is left out.
 
+use super::handle::SystemHandle;
 use super::world::World;
 use crate::error::{Error, Result};
-use crate::state::Survey;
+use crate::id::WorldId;
+use crate::query::EntityQuery;
+use crate::state::{Found, Survey};
 use crate::storage::Location;
 use crate::types::Shape;
 
@@ -12,16 +15,41 @@ impl World {
     pub(crate) fn survey(&self) -> Result<Survey> {
         self.settle()?;
         self.complete_for_copy()?;
-        self.survey_values()
+        self.systems.refuse_changed_constants()?;
+        let survey = self.survey_values()?;
+        // Each is claimed, so that one error reports all that local systems have written.
+        let refusals =
+            Vec::from_iter(survey.handles.iter().filter_map(|found| self.claim(found).err()));
+        refusals.into_iter().next().map_or(Ok(survey), Err)
     }
 
-    /// The same without reporting the panics of jobs.
+    /// Refuses a handle to what is no part of this world's state (F4).
+    fn claim(&self, Found { handle, holder, .. }: &Found) -> Result<()> {
+        let world = self.systems.world;
+        let is_foreign_system = |&system: &SystemHandle| match system.world == world {
+            true => self.systems.entries[system.index].is_local,
+            false => system.world != WorldId::default(),
+        };
+        let holder = || holder.to_string();
+        if handle.downcast().is_some_and(is_foreign_system)
+            || handle.downcast().is_some_and(|query: &EntityQuery| query.is_foreign_to(world))
+        {
+            return Err(Error::ForeignHandle { holder: holder() });
+        }
+        if handle.claim_as_state(world) {
+            Ok(())
+        } else {
+            Err(Error::LocalWrite { holder: holder() })
+        }
+    }
+
+    /// Only finds the handles, and what is neither state nor local.
     pub(crate) fn survey_values(&self) -> Result<Survey> {
         let mut survey = Survey::default();
         for (_, entry, body) in self.systems.stateful() {
             let undeclared = || Error::UndeclaredFields { system: entry.name.to_string() };
             let fields = body.system.declared_fields().ok_or_else(undeclared)?;
-            let values = fields.into_iter().filter_map(|(_, value)| value);
+            let values = fields.into_iter().filter_map(|(_, field)| field?.as_state());
             survey.holder(&entry.name, |survey| values.for_each(|value| value.show(survey)))?;
             for buffer in body.system.waiting_commands().iter().flat_map(|own| &own.buffers) {
                 buffer.survey(&mut survey, &self.codecs)?;

@@ -174,7 +174,13 @@ impl World {
     #[doc(alias = "DestroySystem")]
     pub fn destroy_system(&mut self, system: SystemHandle) -> Result<()> {
         let index = self.systems.index_of(system)?;
+        self.systems.note_destruction(index)?;
         self.driver().destroy(index)
+    }
+
+    /// Destroys the systems in these places, newest first, and gives their failures.
+    pub(crate) fn destroy_systems(&mut self, places: &[usize]) -> Vec<Error> {
+        places.iter().rev().filter_map(|&place| self.driver().destroy(place).err()).collect()
     }
 
     /// A system's [`name`](System::name).
@@ -318,7 +324,9 @@ impl World {
         self.manager.rebase_epochs_if_due();
         let index = self.systems.index_of(system)?;
         self.systems.ungrouped.retain(|&other| other != index);
+        self.systems.is_updating = true;
         self.driver().update(index);
+        self.systems.is_updating = false;
         self.report_failures()
     }
 

@@ -9,6 +9,7 @@ use super::described::{Described, TypeDescription};
 use super::erased::{Boxed, ManagedInfo};
 use super::field::FieldType;
 use super::id_mapping::IdMapping;
+use super::remapping::{ContainerCopies, Remapping};
 use super::shape::{Contents, Describes, Shape};
 use crate::error::{Error, Result};
 
@@ -138,9 +139,20 @@ impl Descriptor {
         }
     }
 
-    /// Replaces the ids in a value of this type, if it is managed. This runs a user's code.
-    pub(crate) fn map_managed_ids(&self, value: &mut dyn Any, mapping: &mut dyn IdMapping) {
-        self.managed.and_then(|ops| ops.info.map_ids).inspect(|map_ids| map_ids(value, mapping));
+    /// Replaces the ids in a value of this type, if it is managed. This runs a user's code, and
+    /// fails if a container in the value cannot be read.
+    pub(crate) fn map_managed_ids(
+        &self,
+        value: &mut dyn Any,
+        ids: &mut dyn IdMapping,
+        copies: &mut ContainerCopies,
+    ) -> Result<()> {
+        let Some(map_ids) = self.managed.and_then(|ops| ops.info.map_ids) else { return Ok(()) };
+        Remapping::run(ids, copies, |remapping| map_ids(value, remapping))
+    }
+
+    pub(super) fn set_managed_info(&mut self, info: ManagedInfo) {
+        self.contents.managed.iter_mut().for_each(|ops| ops.info = info);
     }
 
     /// What a load gives a managed component whose value the save lacks.

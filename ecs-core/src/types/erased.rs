@@ -4,7 +4,7 @@ use std::any::Any;
 use std::ptr::NonNull;
 
 use super::component::AnyComponent;
-use super::id_mapping::IdMapping;
+use super::remapping::Remapping;
 
 /// A managed value outside any row.
 pub(crate) type Boxed = Box<dyn Any + Send + Sync>;
@@ -22,8 +22,9 @@ pub(super) unsafe fn equal_as<T: PartialEq>(a: NonNull<u8>, b: NonNull<u8>) -> b
 /// What the derive has found out about a managed type.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ManagedInfo {
-    /// `None` if its values hold no ids.
-    pub(crate) map_ids: Option<fn(&mut dyn Any, &mut dyn IdMapping)>,
+    /// `None` if its values hold no ids or containers.
+    pub(crate) map_ids: Option<fn(&mut dyn Any, &mut Remapping<'_>)>,
+    pub(crate) may_hold_containers: bool,
     pub(crate) default: Option<fn() -> Boxed>,
     /// Its `StateCodec`, if it is state. That type belongs to a layer above this one.
     pub(crate) state: Option<&'static (dyn Any + Send + Sync)>,

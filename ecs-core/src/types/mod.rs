@@ -24,6 +24,7 @@ mod nominal;
 #[allow(unsafe_code)]
 mod packing;
 mod registry;
+mod remapping;
 mod shape;
 mod type_map;
 
@@ -43,13 +44,14 @@ pub(crate) use descriptor::{Descriptor, Identity};
 pub use erased::ManagedInfo;
 pub(crate) use erased::{Boxed, Equality};
 pub use field::{EnumVariant, Field, FieldInfo, FieldType};
-pub use id_mapping::IdMapping;
-pub(crate) use id_mapping::Watched;
+pub(crate) use id_mapping::IdMapping;
 pub(crate) use map::{IdMap, Map};
 pub use nominal::NominalLayout;
 pub(crate) use packing::{InvalidBytes, Packing, discriminant};
 pub use registry::{TypeIndex, name_hash};
 pub(crate) use registry::{TypeList, TypeRegistry};
+pub use remapping::Remapping;
+pub(crate) use remapping::{ContainerCopies, MOST_NESTED_CONTAINERS};
 pub(crate) use shape::{Shape, buffer_inline_offset, buffer_row_size};
 pub(crate) use type_map::TypeMap;
 

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::built_in::{CleanupEntity, Disabled, LinkedEntityGroup, Prefab};
 use super::bundle::keys_of;
 use super::descriptor::{Descriptor, TypeKey};
+use super::erased::ManagedInfo;
 use super::map::Map;
 use super::shape::Shape;
 use super::type_map::TypeMap;
@@ -141,6 +142,11 @@ impl TypeRegistry {
         let mut names: Vec<_> = types.into_iter().map(|&index| self[index].name.as_str()).collect();
         names.sort_unstable();
         format!("({})", names.join(", "))
+    }
+
+    /// For a generic managed type, whose derive could not see that it is state.
+    pub(crate) fn set_managed_info(&mut self, index: TypeIndex, info: ManagedInfo) {
+        self.descriptors[index.0 as usize].set_managed_info(info);
     }
 }
 

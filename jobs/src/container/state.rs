@@ -10,9 +10,11 @@ pub trait HostContainer {
     /// Equal for a container and its clones.
     fn address(&self) -> usize;
 
-    /// Marks it as a part of some world's state, which a [`LocalScope`](crate::host::LocalScope) may
-    /// not write. Gives a number that rises whenever it is handed out for writing.
-    fn mark_as_state(&self) -> u64;
+    /// A number that rises whenever it is handed out for writing.
+    fn write_count(&self) -> u64;
+
+    /// See [`StateMark::claim`](crate::host::StateMark::claim).
+    fn claim_as_state(&self, world: u32) -> bool;
 
     /// Whether [`exchange`](Self::exchange) would accept it now.
     fn check_replaceable(&self) -> Result<(), JobError>;
@@ -26,8 +28,12 @@ impl<T: ?Sized> HostContainer for NativeBox<T> {
         ptr::from_ref::<Shared<T>>(&self.0).addr()
     }
 
-    fn mark_as_state(&self) -> u64 {
-        self.0.record.mark_as_state()
+    fn write_count(&self) -> u64 {
+        self.0.record.write_count()
+    }
+
+    fn claim_as_state(&self, world: u32) -> bool {
+        self.0.record.claim_as_state(world)
     }
 
     fn check_replaceable(&self) -> Result<(), JobError> {

@@ -60,9 +60,7 @@ fn h11_a_filters_value_is_not_read_as_another_worlds_type() -> TestResult {
     let (mut world, query) = (World::new(), swapped.systems().pop().unwrap().query("team")?);
     world.query().all::<Large>().build()?;
     world.add_system(Keeper { query })?;
-    let hash = world.state_hash()?;
-    world.system_mut::<Keeper>()?.query = EntityQuery::default();
-    assert_eq!(world.state_hash()?, hash);
+    assert_refused!(world.state_hash(), Error::ForeignHandle { .. });
     Ok(())
 }
 

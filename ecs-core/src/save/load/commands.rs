@@ -143,9 +143,20 @@ impl Loader<'_> {
                 descriptions,
                 filter,
                 owners_last_version,
-                is_built_in_update: saved.is_whole,
+                is_filter_set_later: !saved.has_first_filter,
             },
         )))
+    }
+
+    /// A query without filters. `None` if it can match nothing.
+    pub(super) fn required_query(
+        &self,
+        world: &EntityManager,
+        saved: &[DescriptionRecord],
+    ) -> Result<Option<EntityQuery>> {
+        let parts =
+            QueryParts { descriptions: self.descriptions(world, saved)?, ..QueryParts::default() };
+        Ok(Some(EntityQuery::from_parts(world, parts)).filter(|query| !query.is_unbuilt()))
     }
 
     pub(super) fn own_queries(

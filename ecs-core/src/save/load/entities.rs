@@ -5,11 +5,13 @@ use std::ops::Range;
 
 use super::loader::Loader;
 use crate::error::{Error, Result};
+use crate::id::Entity;
 use crate::manager::EntityManager;
 use crate::save::budget::ChunkCosts;
 use crate::save::contents::{Cell, ChunkEntry, ColumnEntry, Kind, TypeEntry};
+use crate::state::replacing::replacing;
 use crate::storage::{ArchetypeId, ChunkMask, ColumnValues, ImageBuilder, NewChunk, NewColumn};
-use crate::types::Descriptor;
+use crate::types::{Descriptor, TypeIndex};
 use crate::value::Value;
 
 impl Loader<'_> {
@@ -89,7 +91,13 @@ impl Loader<'_> {
             columns.push(NewColumn {
                 change_version: *change_version,
                 enabled: ChunkMask(enabled.0 >> rows.start),
-                values: self.values(world, saved, &cells[rows.clone()], descriptor)?,
+                values: self.values(
+                    world,
+                    saved,
+                    &cells[rows.clone()],
+                    &chunk.entities[rows.clone()],
+                    index,
+                )?,
             });
         }
         Ok(columns)
@@ -115,8 +123,10 @@ impl Loader<'_> {
         world: &EntityManager,
         saved: &TypeEntry,
         cells: &[Cell],
-        descriptor: &Descriptor,
+        entities: &[u32],
+        index: TypeIndex,
     ) -> Result<ColumnValues> {
+        let descriptor = &world.store.types[index];
         Ok(match Kind::of(descriptor.shape) {
             Kind::Plain => ColumnValues::Packed(self.repacked(saved, cells, descriptor)?),
             Kind::Shared | Kind::PerChunk => {
@@ -134,9 +144,18 @@ impl Loader<'_> {
             }
             Kind::Managed => {
                 let (codec, mut values) = (world.codecs.of(descriptor.key)?, Vec::new());
-                for &cell in cells {
+                let (store, may_hold_handles) = (world.settled_store()?, codec.needs_survey());
+                for (&cell, &slot) in cells.iter().zip(entities) {
                     let value = self.migrated(&saved.name, saved.value(cell, &self.budget)?)?;
-                    values.push(self.budget.meter(|| codec.decode(&value))??);
+                    let version = self.contents.slots[slot as usize].version;
+                    let present = || {
+                        let holder = may_hold_handles.then_some(Entity { index: slot, version })?;
+                        let row = store.locate(holder).ok()?;
+                        store.table(index).column(row.chunk())?;
+                        codec.encode(store.managed(index, row)).ok()
+                    };
+                    let load = || self.budget.meter(|| codec.decode(&value));
+                    values.push(replacing(present, &value, false, load)??);
                 }
                 ColumnValues::Managed(values)
             }

@@ -10,8 +10,10 @@ use super::Save;
 use super::options::LoadOptions;
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
-use crate::state::references::loading;
-use crate::systems::World;
+use crate::state::AnyState;
+use crate::state::references::{Refill, loading};
+use crate::storage::ImageBuilder;
+use crate::systems::{SystemsImage, World};
 use crate::value::Mismatch;
 use loader::Loader;
 
@@ -21,7 +23,8 @@ impl World {
     ///
     /// A save holds no code. So first create the systems, load the mods, and register the
     /// [components](EntityManager::register_components) and
-    /// [resources](EntityManager::register_resource) that the world has not met. No system is called.
+    /// [resources](EntityManager::register_resource) that the world has not met. A system that
+    /// the saved game had destroyed, or whose updates had not created it yet, is destroyed. No other is called.
     ///
     /// Types go by their stable names, and fields and variants by theirs. A field that the save
     /// lacks is zero or empty, and nothing that it has is dropped unless the options say so. What is
@@ -37,7 +40,28 @@ impl World {
 
     /// Like [`load`](Self::load), with migrations.
     pub fn load_with(&mut self, save: &Save, options: &LoadOptions) -> Result<()> {
+        let (mut loaded, mut failures) = (self.convert(save, options)?, Vec::new());
+        if !loaded.surplus_systems.is_empty() {
+            // The save is known to fit. But these calls may change the world, so it is converted again.
+            failures = self.destroy_systems(&loaded.surplus_systems);
+            loaded = self.convert(save, options)?;
+        }
+        let Converted { mut systems, mut resources, entities, refills, .. } = loaded;
+
+        entities.restore(self.store_at_sync_point()?)?;
+        let EntityManager { store, resources: present, .. } = &mut **self;
+        for (slot, value) in present.slots.iter_mut().zip(&mut resources) {
+            slot.swap(value, store.dirty_epoch());
+        }
+        let _abandoned = systems.swap_into(&mut self.systems);
+        failures.extend(refills.iter().filter_map(|refill| refill.apply().err()));
+        self.store.drop_retired_values();
+        Error::gather(failures)
+    }
+
+    fn convert(&mut self, save: &Save, options: &LoadOptions) -> Result<Converted> {
         self.settle()?;
+        self.systems.refuse_changed_constants()?;
         for key in self.saved_types.take().into_values() {
             self.store.types.register(key)?;
         }
@@ -50,19 +74,21 @@ impl World {
             loader.waiting_commands(self, &places, &mut systems)?;
             Ok((systems, resources, loader.entities(self)?))
         });
-        let (mut systems, mut resources, entities) = loaded.map_err(with_remedy)?;
+        let (systems, resources, entities) = loaded.map_err(with_remedy)?;
         refills.iter().try_for_each(|refill| refill.kept.prepare_exchange())?;
-
-        entities.restore(self.store_at_sync_point()?)?;
-        let EntityManager { store, resources: present, .. } = &mut **self;
-        for (slot, value) in present.slots.iter_mut().zip(&mut resources) {
-            slot.swap(value, store.dirty_epoch());
-        }
-        let _abandoned = systems.swap_into(&mut self.systems);
-        let failures = refills.iter().filter_map(|refill| refill.apply().err()).collect();
-        self.store.drop_retired_values();
-        Error::gather(failures)
+        let surplus_systems = loader.surplus_systems(&self.systems, &places);
+        Ok(Converted { systems, resources, entities, refills, surplus_systems })
     }
+}
+
+/// All of a save, checked and ready to go into one world.
+struct Converted {
+    systems: SystemsImage,
+    /// By slot.
+    resources: Vec<Option<Box<dyn AnyState>>>,
+    entities: ImageBuilder,
+    refills: Vec<Refill>,
+    surplus_systems: Vec<usize>,
 }
 
 /// Adds to the error about a field that the program lacks what to do about it (F7).

@@ -1,9 +1,11 @@
 //! Which of the world's systems and mods each saved one is.
 
+use std::collections::BTreeSet;
+
 use super::loader::Loader;
 use crate::error::{Error, Result};
 use crate::save::records::SystemRecord;
-use crate::systems::{Body, Entry, ModSwitch, Systems};
+use crate::systems::{Body, Entry, ModSwitch, Origin, Systems};
 use crate::value::Value;
 
 impl Loader<'_> {
@@ -65,13 +67,42 @@ impl Loader<'_> {
             records.iter().zip(&wanted).zip(&places).filter(|(_, at)| at.is_none())
         {
             let Some(name) = name.as_ref().filter(|name| !is_local_now(name)) else { continue };
-            if saved.is_late || !saved.waiting.is_empty() || !self.holds_nothing(&saved.fields) {
+            let is_destroyed_here = systems.destroyed.iter().any(|(own, _)| own == name);
+            let has_state = !saved.waiting.is_empty() || !self.holds_nothing(&saved.fields);
+            if has_state || is_destroyed_here || saved.origin != Origin::SetUp {
                 let has_namesake = systems.stateful().any(|(_, entry, _)| *entry.name == **name);
                 let is_by_path = has_namesake && !saved.path.is_empty();
                 return Err(Error::unknown("system", if is_by_path { &saved.path } else { name }));
             }
         }
         Ok(places)
+    }
+
+    /// The systems that the saved game had destroyed, by their present names.
+    pub(super) fn destroyed(&self) -> BTreeSet<(String, String)> {
+        let renamed =
+            |(name, path): &(String, String)| Some((self.options.name_now(name)?, path.clone()));
+        self.contents.state.destroyed.iter().filter_map(renamed).collect()
+    }
+
+    /// The places of the systems that the saved game had destroyed, or had not created yet.
+    pub(super) fn surplus_systems(
+        &self,
+        systems: &Systems,
+        places: &[Option<usize>],
+    ) -> Vec<usize> {
+        let destroyed = self.destroyed();
+        let is_destroyed = |entry: &Entry, body: &Body| {
+            let namesakes = || systems.stateful().filter(|(_, other, _)| other.name == entry.name);
+            destroyed.iter().filter(|(name, _)| **name == *entry.name).any(|(_, path)| {
+                let has_moved = namesakes().all(|(.., other)| other.system.type_path() != path);
+                has_moved || body.system.type_path() == path
+            })
+        };
+        let unpaired = systems.stateful().filter(|&(place, ..)| !places.contains(&Some(place)));
+        let surplus = unpaired
+            .filter(|(_, entry, body)| entry.origin == Origin::Game || is_destroyed(entry, body));
+        surplus.map(|(place, ..)| place).collect()
     }
 
     /// Whether it has only job handles and queries without filters, so that dropping it loses nothing.

@@ -6,11 +6,13 @@ use super::loader::Loader;
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
 use crate::save::records::{GroupRecord, SystemRecord, WorldRecord};
-use crate::state::references::{Referent, replacing};
-use crate::state::{AnyState, Survey};
+use crate::state::AnyState;
+use crate::state::references::Referent;
+use crate::state::replacing::replacing;
 use crate::storage::Version;
 use crate::systems::{
-    Body, Entry, Members, SystemImage, Systems, SystemsImage, Time, World, check_time,
+    Body, Entry, Members, Requirements, SystemHandle, SystemImage, Systems, SystemsImage, Time,
+    World, check_time,
 };
 use crate::value::{Malformed, Mismatch, Value};
 
@@ -28,7 +30,7 @@ impl Loader<'_> {
         let owner_at = |place: usize| systems.entries[place].last_version.clone();
         let owners = Vec::from_iter(places.iter().map(|place| place.map(owner_at)));
         let mut referents = Vec::new();
-        for saved in &self.contents.state.referents {
+        for (number, saved) in self.contents.state.referents.iter().enumerate() {
             referents.push(match (&saved.container, &saved.query) {
                 (Some(contents), _) => {
                     let mut contents = contents.clone();
@@ -39,27 +41,31 @@ impl Loader<'_> {
                     self.query(manager, query, &owners)?.unwrap_or_default(),
                 )),
                 _ => {
-                    let place = saved.system.and_then(|number| *places.get(number)?);
-                    Referent::New(Arc::new(
-                        place.map(|own| systems.handle(own)).unwrap_or_default(),
-                    ))
+                    let handle = match saved.system.and_then(|rank| *places.get(rank)?) {
+                        Some(place) => systems.handle(place),
+                        None if saved.is_gone || saved.system.is_some() => {
+                            SystemHandle::of_no_system(number)
+                        }
+                        None => SystemHandle::default(),
+                    };
+                    Referent::New(Arc::new(handle))
                 }
             });
         }
         Ok(referents)
     }
 
-    /// Runs `load` for a value that replaces `present`, whose containers and queries it keeps.
+    /// Loads `saved` in the place of `present`, whose containers and queries it keeps.
     fn replace(
         &self,
         name: &str,
         present: Option<&dyn AnyState>,
-        load: impl FnOnce() -> Result<Box<dyn AnyState>, Mismatch>,
+        saved: &Value,
+        is_the_programs: bool,
+        load: impl FnOnce(&Value) -> Result<Box<dyn AnyState>, Mismatch>,
     ) -> Result<Box<dyn AnyState>> {
-        let mut survey = Survey::default();
-        survey.holder(name, |survey| present.into_iter().for_each(|value| value.show(survey)))?;
-        let handles = survey.handles.into_iter().map(|found| found.handle).collect();
-        let loaded = self.budget.meter(|| replacing(handles, load))?;
+        let (present, load) = (|| present?.save_if_holder(), || self.budget.meter(|| load(saved)));
+        let loaded = replacing(present, saved, is_the_programs, load)?;
         loaded.map_err(|cause| Error::conversion(name, cause))
     }
 
@@ -79,7 +85,7 @@ impl Loader<'_> {
             let &place =
                 resources.by_name.get(name).ok_or_else(|| Error::unknown("resource", name))?;
             let (value, slot) = (self.migrated(saved, value.clone())?, &resources.slots[place]);
-            let loaded = self.replace(name, slot.value.as_deref(), || (slot.load)(&value))?;
+            let loaded = self.replace(name, slot.value.as_deref(), &value, false, slot.load)?;
             if values[place].replace(loaded).is_some() {
                 return Err(Error::conversion(name, "two saved resources would both become it"));
             }
@@ -101,6 +107,7 @@ impl Loader<'_> {
         for (place, entry, body) in world.systems.stateful() {
             // One that is new to the save has never run in it, so all is changed to its filters.
             let mut image = SystemImage {
+                origin: entry.origin,
                 enabled: entry.enabled,
                 running: entry.running,
                 last_version: Version::NEVER,
@@ -109,12 +116,14 @@ impl Loader<'_> {
                 fields: Vec::new(),
                 waiting: Vec::new(),
                 members: None,
-                setup: None,
+                requirements: Requirements::of(entry),
             };
             if let Some(number) = places.iter().position(|&own| own == Some(place)) {
                 let saved = &records[number];
                 (image.enabled, image.running) = (saved.enabled, saved.running);
-                image.last_version = Version::new(saved.last_version);
+                (image.origin, image.last_version) =
+                    (saved.origin, Version::new(saved.last_version));
+                image.requirements = self.requirements(world, saved, entry)?;
                 if let Some(queries) = &saved.queries {
                     image.queries = self.own_queries(world, queries)?;
                 }
@@ -122,13 +131,22 @@ impl Loader<'_> {
                     image.ticks = group.ticks;
                     image.members = members(group, entry, &world.systems, places)?;
                 }
-                image.fields = self.fields(saved, &entry.name, body)?;
+                image.fields = self.fields(saved, entry, body)?;
             }
             images.resize_with(place, || None);
             images.push(Some(image));
         }
         let (time, mods) = (Time { elapsed, delta }, self.mods(&world.systems)?);
-        let image = SystemsImage { frame, time, maximum_delta_time, systems: images, mods };
+        let (destroyed, ungrouped) = (self.destroyed(), world.systems.ungrouped.clone());
+        let image = SystemsImage {
+            frame,
+            time,
+            maximum_delta_time,
+            systems: images,
+            destroyed,
+            ungrouped,
+            mods,
+        };
         match image.has_cycle(&world.systems) {
             true => {
                 Err(Malformed("with the program's groups, one of its own would update itself")
@@ -138,12 +156,35 @@ impl Loader<'_> {
         }
     }
 
+    /// Those of the program's `on_create`, and the save's later ones.
+    fn requirements(
+        &self,
+        world: &World,
+        saved: &SystemRecord,
+        entry: &Entry,
+    ) -> Result<Requirements> {
+        let mut lists = entry.requirements[..entry.as_created.requirements].to_vec();
+        for queries in &saved.later.lists {
+            let queries =
+                queries.iter().filter_map(|own| self.required_query(world, own).transpose());
+            lists.push(queries.collect::<Result<_>>()?);
+        }
+        let has_matching_queries =
+            entry.as_created.requires_matching_queries || saved.later.has_matching_queries;
+        Ok(Requirements { lists, has_matching_queries })
+    }
+
     fn fields(
         &mut self,
         saved: &SystemRecord,
-        name: &str,
+        entry: &Entry,
         body: &Body,
     ) -> Result<Vec<Box<dyn AnyState>>> {
+        let (name, changed) = (&*entry.name, entry.as_created.with_other_queries(body));
+        let is_the_programs = |field: &str| {
+            !changed.contains(&field)
+                && saved.fields_with_other_queries.iter().all(|own| own != field)
+        };
         let mut values = self.migrated(self.name_in_options(saved), saved.fields.clone())?;
         let declared = body.system.declared_fields().into_iter().flatten();
         let declared = Vec::from_iter(declared.map(|(name, _)| name));
@@ -155,9 +196,11 @@ impl Loader<'_> {
         let load = |(field, present): (&str, &dyn AnyState)| match values.field(field) {
             // A field that the save lacks stays as it is.
             None => Ok(present.clone_boxed()),
-            Some(value) => self.replace(name, Some(present), || {
-                present.load(value).map_err(|cause| cause.within(field))
-            }),
+            Some(value) => {
+                self.replace(name, Some(present), value, is_the_programs(field), |value| {
+                    present.load(value).map_err(|cause| cause.within(field))
+                })
+            }
         };
         body.state().map(load).collect()
     }
