@@ -97,6 +97,109 @@ fn f1_a_system_that_is_created_for_a_load_takes_the_saved_ones_place() -> TestRe
 }
 
 #[test]
+fn f1_a_registered_system_is_there_exactly_if_the_save_has_it() -> TestResult {
+    let build = || -> Result<World> {
+        let mut world = directed(2)?;
+        world.register_system(|| Heal);
+        Ok(world)
+    };
+    let (mut world, mut saves) = (build()?, Vec::new());
+    for _ in 0..2 {
+        play(&mut world, 2)?;
+        saves.push((world.save()?, play(&mut world, 3)?));
+    }
+    for mut world in [world, build()?] {
+        for (save, first_run) in saves.iter().rev().chain(&saves) {
+            world.load(save)?;
+            assert_eq!(&play(&mut world, 3)?, first_run);
+        }
+    }
+
+    let mut world = build()?;
+    let (hash, refusal) =
+        (world.state_hash()?, LoadOptions::new().migrate("Heal", |_| Err("no".into())));
+    assert_says(world.load_with(&saves[1].0, &refusal), &["no"]);
+    assert_eq!(world.state_hash()?, hash);
+    Ok(())
+}
+
+#[test]
+fn f1_a_system_that_was_destroyed_before_the_first_frame_does_not_come_back() -> TestResult {
+    let (mut world, mut other) = (World::new(), World::new());
+    let tutorial = world.add_system(Heal)?;
+    world.destroy_system(tutorial)?;
+    other.add_system(Heal)?;
+    other.register_components::<Armor>()?;
+    other.load(&world.save()?)?;
+    assert_eq!(other.state_hash()?, world.state_hash()?);
+    Ok(())
+}
+
+#[test]
+fn f1_a_later_program_may_move_a_system_and_change_its_interval() -> TestResult {
+    struct Rare(u32);
+
+    impl System for Rare {
+        state_fields!(local: 0);
+
+        fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
+            Ok(state.create_entity(()).map(drop)?)
+        }
+
+        fn update_interval(&self, _: GroupId) -> u32 {
+            self.0
+        }
+    }
+
+    let build = |frames_before: usize, (interval, is_moved): (u32, bool)| -> Result<World> {
+        let mut world = World::new();
+        play(&mut world, frames_before)?;
+        let rare = world.add_system(Rare(interval))?;
+        if is_moved {
+            world.add_to_group::<PresentationSystemGroup>(rare)?;
+        }
+        // This changes the simulation group while the game runs.
+        world.update().and_then(|()| world.add_system(Heal)).map(|_| world)
+    };
+    let versions = [(1, false), (1, true), (4, false)];
+    for frames_before in [0, 1] {
+        for (old, new) in versions.into_iter().flat_map(|old| versions.map(|new| (old, new))) {
+            let mut world = build(frames_before, new)?;
+            world.load(&build(frames_before, old)?.save()?)?;
+            let before = world.entity_count();
+            play(&mut world, 8)?;
+            assert_eq!(world.entity_count() - before, 8 / new.0 as usize, "{old:?} to {new:?}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn f1_a_shared_filter_is_state_even_if_on_create_set_it() -> TestResult {
+    struct Squad(u32, EntityQuery);
+
+    impl System for Squad {
+        state_fields!(0, 1);
+
+        fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
+            self.1 = state.query().all::<Team>().build()?;
+            Ok(self.1.set_shared_filter(state, Team(self.0))?)
+        }
+
+        fn on_update(&mut self, _: &mut SystemState) -> SystemResult {
+            Ok(())
+        }
+    }
+
+    let (mut world, mut other) = (World::new(), World::new());
+    world.add_system(Squad(2, EntityQuery::default()))?;
+    other.add_system(Squad(0, EntityQuery::default()))?;
+    other.load(&world.save()?)?;
+    assert_eq!(other.state_hash()?, world.state_hash()?);
+    Ok(())
+}
+
+#[test]
 fn f1_a_requirement_that_an_update_adds_is_state() -> TestResult {
     let build = |frame: u64, is_any_query: bool| -> Result<World> {
         let mut world = World::new();
@@ -232,15 +335,18 @@ fn f3_a_load_refills_the_container_of_the_same_field_key_or_entity() -> TestResu
         score: NativeBox<u32>,
         by_team: BTreeMap<u8, NativeBox<u32>>,
         nested: NativeBox<NativeBox<u32>>,
+        timed: Vec<(u8, NativeBox<u32>)>,
     }
 
     #[derive(ManagedComponent, Clone)]
     struct Purse(NativeBox<u32>);
 
     let mut world = World::new();
-    let hosts @ [score, of_team, inner, coins] = &[1, 2, 3, 4].map(NativeBox::new);
+    let hosts @ [score, of_team, inner, coins, first, second] =
+        &[1, 2, 3, 4, 5, 6].map(NativeBox::new);
+    let timed = vec![(0, first.clone()), (0, second.clone())];
     let (by_team, nested) = ([(5, of_team.clone())].into(), NativeBox::new(inner.clone()));
-    world.insert_resource(Boxes { bonus: None, score: score.clone(), by_team, nested })?;
+    world.insert_resource(Boxes { bonus: None, score: score.clone(), by_team, nested, timed })?;
     let knight = world.create_entity(())?;
     world.add_component(knight, Purse(coins.clone()))?;
     let save = world.save()?;
@@ -248,10 +354,11 @@ fn f3_a_load_refills_the_container_of_the_same_field_key_or_entity() -> TestResu
     let later @ [bonus, of_new_team] = &[7, 8].map(NativeBox::new);
     world.resource_mut::<Boxes>()?.bonus = Some(bonus.clone());
     world.resource_mut::<Boxes>()?.by_team.insert(0, of_new_team.clone());
+    world.resource_mut::<Boxes>()?.timed[1].0 = 9;
     hosts.iter().try_for_each(|own| own.write().map(|mut own| *own = 0))?;
     world.load(&save)?;
     let values = hosts.iter().chain(later).map(|own| own.read().map(|own| *own));
-    assert_eq!(values.collect::<Result<Vec<_>, _>>()?, [1, 2, 3, 4, 7, 8]);
+    assert_eq!(values.collect::<Result<Vec<_>, _>>()?, [1, 2, 3, 4, 5, 6, 7, 8]);
     *coins.write()? = 9;
     assert_eq!(*world.get_component_ref::<Purse>(knight)?.0.read()?, 9);
     Ok(())

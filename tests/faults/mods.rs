@@ -97,3 +97,48 @@ fn f6_a_load_gives_the_mods_the_order_that_they_were_saved_in() -> TestResult {
     assert_eq!(play(&mut other, 2)?, play(&mut world, 2)?);
     Ok(())
 }
+
+#[test]
+fn f6_a_system_that_is_made_again_keeps_its_hooks() -> TestResult {
+    let mut world = World::new();
+    let tick = world.add_system(Tick)?;
+    world.load_mod(&WOLVES)?;
+    world.destroy_system(tick)?;
+    world.add_system(Tick)?;
+    world.update()?;
+    assert_eq!(world.entity_count(), 1);
+    Ok(())
+}
+
+#[test]
+fn f8_a_mod_must_tell_namesakes_apart() -> TestResult {
+    struct Hooks(&'static str);
+
+    impl Mod for Hooks {
+        fn name(&self) -> &str {
+            "hooks"
+        }
+
+        fn init(&self, loader: &mut Loader) -> Result<(), Off> {
+            loader.hook(&loader.system(self.0)?, Link::default(), |_, _| Ok(()))
+        }
+    }
+
+    struct Tick;
+
+    impl System for Tick {
+        fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
+            Ok(state.create_entity(()).map(drop)?)
+        }
+    }
+
+    let mut world = modded(&[])?;
+    world.add_system(Tick)?;
+    let (refusal, path) =
+        (world.load_mod(&Hooks("Tick")).unwrap_err(), std::any::type_name::<Tick>());
+    assert!(refusal.to_string().contains(path), "{refusal}");
+    world.load_mod(&Hooks(path))?;
+    world.update()?;
+    assert_eq!(world.entity_count(), 0);
+    Ok(())
+}

@@ -170,3 +170,32 @@ fn f2_a_packed_managed_component_is_refused_by_name() -> TestResult {
     assert_no_copy(&mut world, &["`Header`", "implement `State`"]);
     Ok(())
 }
+
+#[test]
+fn f2_a_value_that_refuses_its_new_ids_leaves_no_clone_behind() -> TestResult {
+    /// It follows only the first entity of a world.
+    #[derive(ManagedComponent, Clone)]
+    struct Loyal(Entity);
+
+    impl State for Loyal {
+        fn to_state(&self) -> Value {
+            self.0.to_state()
+        }
+
+        fn from_state(value: &Value) -> Result<Self, Mismatch> {
+            let leader = Some(Entity::from_state(value)?).filter(|own| own.index() == 0);
+            leader.map(Self).ok_or_else(|| Mismatch::new("the first entity", value))
+        }
+
+        fn blank_state() -> Self {
+            Self(Entity::NULL)
+        }
+    }
+
+    let ((mut world, both, _), (mut other, ..)) = (crewed()?, crewed()?);
+    world.add_component(both[1], Loyal(both[0]))?;
+    assert_says(world.instantiate_many(both[0], 2), &["Loyal", "the first entity"]);
+    assert_says(other.copy_entities_from(&world, &both), &["Loyal", "the first entity"]);
+    assert_eq!((world.entity_count(), other.entity_count()), (2, 2));
+    Ok(())
+}

@@ -112,3 +112,33 @@ fn f13_the_variable_rate_group_goes_on_when_the_clock_is_set_back() -> TestResul
     }
     Ok(())
 }
+
+#[test]
+fn f13_a_clock_that_jitters_adds_no_ticks() -> TestResult {
+    let mut world = counting_in::<Physics>(1)?;
+    for frame in 0..=600 {
+        let jitter = if frame % 2 == 1 { 0.05 } else { 0.0 };
+        world.set_time(Time { elapsed: f64::from(frame) / 60.0 + jitter, delta: 1.0 / 60.0 })?;
+        world.update()?;
+    }
+    let ticks = world.system::<Every>()?.1;
+    assert!((600..=604).contains(&ticks), "{ticks}");
+    Ok(())
+}
+
+#[test]
+fn f13_the_variable_rate_groups_members_see_no_leap_of_the_clock() -> TestResult {
+    let (mut world, deltas) = (World::new(), Log::default());
+    let log = deltas.clone();
+    let member = world.create_system(Script::new(move |state| {
+        log.push(state.time().delta);
+        Ok(())
+    }))?;
+    world.add_to_group::<VariableRateSimulationSystemGroup>(member)?;
+    for elapsed in [1.0, 1.5, 1.45, 3600.0] {
+        world.set_time(Time { elapsed, delta: 0.25 })?;
+        world.update()?;
+    }
+    assert_eq!(deltas.take(), [0.25, 0.5, 0.25]);
+    Ok(())
+}

@@ -293,6 +293,8 @@ typedef struct AshlarHookDesc {
   // The system's name.
   const char *system;
   AshlarUpdateFn update;
+  // It must lead only to what `ashlar_mod_init` found. Keep state in components, where snapshots and
+  // saves find it.
   void *user;
   AshlarReleaseFn release;
   // The hook with the lowest runs first, and so is outermost.
@@ -388,8 +390,12 @@ AshlarStatus ashlar_world_create(const AshlarScheduler *scheduler, AshlarWorld *
 // Finishes the world's jobs, and destroys it. It is refused while the world is in use.
 AshlarStatus ashlar_world_destroy(AshlarWorld *world);
 
-// Advances the world's time, and runs its systems for one frame. Their jobs may still be running
-// when it returns. If a system fails the others still run.
+// Sets the longest frame, which is 1/3 s at first. With 0 there is no limit, and the fixed step ticks at
+// most once in a frame.
+AshlarStatus ashlar_world_set_maximum_delta_time(AshlarWorld *world, float seconds);
+
+// Advances the world's time, by no more than the longest frame, and runs its systems once. Their jobs
+// may still be running when it returns. If a system fails the others still run.
 AshlarStatus ashlar_world_update(AshlarWorld *world, float seconds);
 
 // Gives the frame's number, the seconds so far and those of this frame. Each may be null.
@@ -732,6 +738,7 @@ typedef struct AshlarApi {
   AshlarStatus (*hook_run_next)(AshlarWorld *world);
   AshlarStatus (*hook_system_query)(AshlarWorld *world, const char *system, const char *query, AshlarQuery **out);
   AshlarStatus (*world_load_with)(AshlarWorld *world, const uint8_t *bytes, size_t size, const AshlarRenaming *renamings, size_t renaming_count);
+  AshlarStatus (*world_set_maximum_delta_time)(AshlarWorld *world, float seconds);
 } AshlarApi;
 
 #ifdef _WIN32

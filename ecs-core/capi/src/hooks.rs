@@ -23,6 +23,8 @@ pub struct AshlarHookDesc {
     /// The system's name.
     pub system: Text,
     pub update: AshlarUpdateFn,
+    /// It must lead only to what `ashlar_mod_init` found. Keep state in components, where snapshots and
+    /// saves find it.
     pub user: *mut c_void,
     pub release: AshlarReleaseFn,
     /// The hook with the lowest runs first, and so is outermost.

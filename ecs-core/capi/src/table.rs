@@ -90,4 +90,5 @@ const FUNCTIONS: &[*const ()] = &[
     hooks::ashlar_hook_run_next as _,
     hooks::ashlar_hook_system_query as _,
     snapshots::ashlar_world_load_with as _,
+    world::ashlar_world_set_maximum_delta_time as _,
 ];

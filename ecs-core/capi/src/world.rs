@@ -157,8 +157,18 @@ pub unsafe extern "C" fn ashlar_world_destroy(world: *mut AshlarWorld) -> Ashlar
     })
 }
 
-/// Advances the world's time, and runs its systems for one frame. Their jobs may still be running
-/// when it returns. If a system fails the others still run.
+/// Sets the longest frame, which is 1/3 s at first. With 0 there is no limit, and the fixed step ticks at
+/// most once in a frame.
+#[unsafe(no_mangle)]
+pub extern "C" fn ashlar_world_set_maximum_delta_time(
+    world: Option<&AshlarWorld>,
+    seconds: f32,
+) -> AshlarStatus {
+    in_world(world, |target| Ok(target.whole_world()?.set_maximum_delta_time(seconds)?))
+}
+
+/// Advances the world's time, by no more than the longest frame, and runs its systems once. Their jobs
+/// may still be running when it returns. If a system fails the others still run.
 #[unsafe(no_mangle)]
 pub extern "C" fn ashlar_world_update(world: Option<&AshlarWorld>, seconds: f32) -> AshlarStatus {
     in_world(world, |target| {

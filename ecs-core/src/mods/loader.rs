@@ -38,14 +38,22 @@ impl Loader<'_> {
         self.world.systems()
     }
 
-    /// The first system with this [name](crate::System::name).
+    /// The first system with this [name](crate::System::name), or whose type has this path.
     ///
     /// # Errors
-    /// If there is none.
+    /// If there is none, or systems of different types have the name (F8).
     pub fn system(&self, name: &str) -> Result<SystemInfo, Off> {
         let all = self.systems();
-        let found = all.iter().find(|system| system.name() == name).cloned();
-        found.ok_or_else(|| Off::unknown("system", name, all.iter().map(SystemInfo::name)))
+        let mut named = all.iter().filter(|own| own.name() == name || own.type_path == name);
+        let unknown = || Off::unknown("system", name, all.iter().map(SystemInfo::name));
+        let first = named.next().ok_or_else(unknown)?;
+        match named.find(|other| other.type_path != first.type_path) {
+            None => Ok(first.clone()),
+            Some(other) => Err(Off::new(format_args!(
+                "several systems are named `{name}`; ask for `{}` or `{}`",
+                first.type_path, other.type_path
+            ))),
+        }
     }
 
     /// Has `hook` run in place of the system's update, on the frames when that would run.
@@ -124,6 +132,7 @@ impl Deref for Loader<'_> {
 pub struct SystemInfo {
     handle: SystemHandle,
     name: Arc<str>,
+    type_path: &'static str,
     queries: Vec<(String, EntityQuery)>,
 }
 
@@ -133,6 +142,7 @@ impl World {
         let infos = self.systems.existing().map(|(place, entry, body)| SystemInfo {
             handle: self.systems.handle(place),
             name: Arc::clone(&entry.name),
+            type_path: body.system.type_path(),
             queries: (body.jobs.named_queries.iter())
                 .map(|named| (named.name.to_string(), EntityQuery::of_named(named)))
                 .collect(),

@@ -28,6 +28,20 @@ impl Extension for Mods {
         Ok(())
     }
 
+    /// A system that is made again, as for a new level, has the hooks of the one that was destroyed.
+    fn after_creation(&mut self, place: usize, systems: &mut [Entry]) {
+        let is_predecessor = |other: &Entry| !other.exists && other.is_like(&systems[place]);
+        let predecessor =
+            self.links.iter().map(|link| link.system).find(|&own| is_predecessor(&systems[own]));
+        if let Some(predecessor) = predecessor {
+            self.links
+                .iter_mut()
+                .filter(|link| link.system == predecessor)
+                .for_each(|link| link.system = place);
+            set_chains(self.links.clone(), systems);
+        }
+    }
+
     fn switches(&self) -> Vec<ModSwitch> {
         let switch = |own: &Arc<Loaded>| ModSwitch { name: own.name.clone(), is_on: own.is_on() };
         self.loaded.iter().map(switch).collect()

@@ -99,7 +99,11 @@ impl LoadedHandle for EntityQuery {
             let is_same = is_of_same_owner && self.meaning() == loaded.meaning();
             return if is_same { Fate::Refilled } else { Fate::Replaced };
         }
-        match (self.filter.was_set_later() || loaded.filter.was_set_later(), loaded.is_unbuilt()) {
+        // Even in `on_create`, a shared value may have come from a field, which is state.
+        let has_value = loaded.filter.get().is_some_and(|filter| !filter.shared.is_empty());
+        let is_filter_state =
+            has_value || self.filter.was_set_later() || loaded.filter.was_set_later();
+        match (is_filter_state, loaded.is_unbuilt()) {
             (_, false) if self.world != loaded.world => Fate::Replaced,
             (true, false) => Fate::Refilled,
             _ => Fate::Untouched,

@@ -21,7 +21,7 @@ pub(super) struct WorldRecord {
     pub(super) resources: Vec<(String, Value)>,
     /// In the order of their creation.
     pub(super) systems: Vec<SystemRecord>,
-    /// The names and type paths of the systems that the host destroyed while the game was running.
+    /// The names and type paths of the systems that the host has destroyed.
     pub(super) destroyed: BTreeSet<(String, String)>,
     /// In the order of loading.
     pub(super) mods: Vec<ModSwitch>,
@@ -49,6 +49,8 @@ pub(super) struct SystemRecord {
     /// That of its Rust type, which tells namesakes apart (F8). Empty in format 1.
     pub(super) path: String,
     pub(super) origin: Origin,
+    /// Whether its groups were changed while the game was running.
+    pub(super) is_regrouped: bool,
     pub(super) enabled: bool,
     pub(super) running: bool,
     pub(super) last_version: u32,
@@ -78,8 +80,8 @@ pub(super) struct GroupRecord {
     /// Each with its place among the systems, in the order of adding or, if unsorted, of updating.
     pub(super) members: Vec<(usize, Timing)>,
     pub(super) is_sorting_off: bool,
-    /// Whether those were changed while the game was running.
-    pub(super) is_changed: bool,
+    /// Whether that was switched while the game was running.
+    pub(super) is_sorting_changed: bool,
     pub(super) ticks: u64,
 }
 

@@ -93,13 +93,14 @@ impl<'a, 'w> Writer<'a, 'w> {
             name: entry.name.to_string(),
             path: body.system.type_path().to_owned(),
             origin: entry.origin,
+            is_regrouped: entry.is_regrouped,
             enabled: entry.enabled,
             running: entry.running,
             last_version: entry.last_version.get().get(),
             group: Some(GroupRecord {
                 members: entry.members.to_records(rank),
                 is_sorting_off: entry.members.is_sorting_off,
-                is_changed: entry.members.is_changed,
+                is_sorting_changed: entry.members.is_sorting_changed,
                 ticks: entry.ticks,
             }),
             queries: entry

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use super::allowance;
 use super::handles::{Holds, Survey};
 use super::hasher::StateHasher;
+use super::replacing::map_mark;
 use super::values::{State, element};
 use crate::id::Entity;
 use crate::types::Remapping;
@@ -14,7 +15,7 @@ impl<K: State + Ord, V: State> State for BTreeMap<K, V> {
     fn to_state(&self) -> Value {
         let pair = |(key, value): (&K, &V)| Value::List(vec![key.to_state(), value.to_state()]);
         allowance::take(self.len().saturating_mul(size_of::<(K, V)>()));
-        Value::List(self.iter().map(pair).collect())
+        Value::List(self.iter().map(pair).chain(map_mark()).collect())
     }
 
     fn from_state(value: &Value) -> Result<Self, Mismatch> {

@@ -85,9 +85,8 @@ impl StateCodec {
 
     /// What is known of the type once it has this codec.
     pub(crate) fn complete(&'static self, info: ManagedInfo) -> ManagedInfo {
-        let Holds { ids, needs_survey: may_hold_containers, .. } = Holds::of(self.describe);
-        let map_ids = ids.then_some(self.map_ids);
-        ManagedInfo { map_ids, may_hold_containers, state: Some(self), ..info }
+        let map_ids = Holds::of(self.describe).ids.then_some(self.map_ids);
+        ManagedInfo { map_ids, state: Some(self), ..info }
     }
 
     pub(crate) fn to_value(self, value: &dyn Any) -> Value {
@@ -124,8 +123,7 @@ pub fn managed_info(
     map_fields: fn(&mut dyn Any, &mut Remapping<'_>),
     default: Option<fn() -> Boxed>,
 ) -> ManagedInfo {
-    let info =
-        ManagedInfo { map_ids: Some(map_fields), may_hold_containers: true, default, state: None };
+    let info = ManagedInfo { map_ids: Some(map_fields), default, state: None };
     codec.map_or(info, |codec| codec.complete(info))
 }
 

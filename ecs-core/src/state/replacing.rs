@@ -22,6 +22,8 @@ pub(crate) struct Present<H> {
 
 #[derive(Default)]
 struct Places {
+    /// Whether the present value's tree is being made.
+    is_listing: bool,
     handles: Vec<Arc<dyn Handle>>,
     /// By the address of a saved part, a place among the handles.
     by_part: BTreeMap<usize, u32>,
@@ -31,6 +33,8 @@ struct Places {
     lacking: Vec<u32>,
     is_the_programs: bool,
 }
+
+const MAP: &str = "(map)";
 
 thread_local!(static PLACES: RefCell<Option<Places>> = const { RefCell::new(None) });
 
@@ -45,7 +49,8 @@ pub(crate) fn replacing<R>(
     is_the_programs: bool,
     load: impl FnOnce() -> R,
 ) -> R {
-    let (present, handles) = collecting(present);
+    let listing = Places { is_listing: true, ..Places::default() };
+    let ((present, handles), _) = with_context(&PLACES, listing, || collecting(present));
     let mut places = Places { handles, is_the_programs, ..Places::default() };
     if let Some(present) = present.filter(|_| !places.handles.is_empty()) {
         places.pair(&present, saved);
@@ -53,22 +58,26 @@ pub(crate) fn replacing<R>(
     with_context(&PLACES, places, load).0
 }
 
+/// What ends a map's entries in the present value's tree, so that they go by key and not by place.
+pub(super) fn map_mark() -> Option<Value> {
+    with_places(|places| places.is_listing.then(|| Value::Variant(MAP.to_owned())))
+}
+
 impl Places {
     fn pair(&mut self, present: &Value, saved: &Value) {
         match (present, saved) {
             (&Value::Reference(place), _) => _ = self.by_part.insert(address(saved), place),
             (Value::Optional(Some(own)), Value::Optional(Some(saved))) => self.pair(own, saved),
-            (Value::List(own), Value::List(saved)) => {
-                let by_key: BTreeMap<_, _> =
-                    own.iter().filter_map(|entry| Some((key_of(entry)?, entry))).collect();
-                for (place, saved) in saved.iter().enumerate() {
-                    let own = match key_of(saved).filter(|_| !by_key.is_empty()) {
-                        Some(key) => by_key.get(&key).copied(),
-                        None => own.get(place),
-                    };
-                    own.inspect(|own| self.pair(own, saved));
+            (Value::List(own), Value::List(saved)) => match own.split_last() {
+                Some((Value::Variant(mark), entries)) if mark == MAP => {
+                    let by_key: BTreeMap<_, _> =
+                        entries.iter().map(|own| (key_of(own), own)).collect();
+                    for saved in saved {
+                        by_key.get(&key_of(saved)).inspect(|own| self.pair(own, saved));
+                    }
                 }
-            }
+                _ => own.iter().zip(saved).for_each(|(own, saved)| self.pair(own, saved)),
+            },
             (Value::Struct(fields), Value::Struct(_)) => {
                 for (name, own) in fields {
                     let Some(saved) = saved.field(name) else {
@@ -84,13 +93,12 @@ impl Places {
     }
 }
 
-/// The entries of a map are pairs, which go by their keys and not by their places.
-fn key_of(entry: &Value) -> Option<Vec<u8>> {
-    let Value::List(pair) = entry else { return None };
-    let ([key, _], mut bytes, mut handles) = (pair.as_array()?, Vec::new(), Vec::new());
-    handles_in(key, &mut handles);
-    key.write_at_any_depth(&mut bytes);
-    handles.is_empty().then_some(bytes)
+fn key_of(entry: &Value) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    if let Value::List(pair) = entry {
+        pair.first().inspect(|key| key.write_at_any_depth(&mut bytes));
+    }
+    bytes
 }
 
 /// Those in options are left out, since a blank option has none.

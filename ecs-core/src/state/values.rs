@@ -1,9 +1,12 @@
 //! What a resource, or a system's state, may be made of.
 
+use std::any::type_name;
+
 use super::handles::{Holds, Survey};
 use super::hasher::StateHasher;
 use super::references::{Referent, collecting, loading};
 use super::replacing;
+use crate::error::Error;
 use crate::types::Remapping;
 use crate::value::{Mismatch, Value};
 
@@ -76,8 +79,10 @@ pub trait State: Sized {
             remapped.extend(handles.iter().map(|own| Referent::Taken(own.remapped(remapping))));
         });
         if has_changed {
-            let (loaded, _) = loading(remapped, || Self::from_state(&value));
-            *self = loaded.expect("`from_state` takes what `to_state` gave");
+            match loading(remapped, || Self::from_state(&value)).0 {
+                Ok(loaded) => *self = loaded,
+                Err(cause) => remapping.fail(Error::conversion(type_name::<Self>(), cause)),
+            }
         }
     }
 

@@ -20,7 +20,7 @@ use super::shared::SharedValue;
 use super::store::{Store, drop_each};
 use crate::error::{Error, Result};
 use crate::id::Entity;
-use crate::types::{Boxed, ContainerCopies, Shape, TypeIndex};
+use crate::types::{Boxed, ContainerCopies, IdMapping, Shape, TypeIndex};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum PrefabTag {
@@ -38,7 +38,15 @@ struct Original<'a> {
 
 /// The clones' managed values, by original, clone and type. They are made before anything
 /// changes (H8).
-type ManagedValues = std::vec::IntoIter<Boxed>;
+type ManagedValues = std::vec::IntoIter<ManagedClone>;
+
+struct ManagedClone {
+    /// In the original's store.
+    index: TypeIndex,
+    /// Which of its original's clones it is for.
+    set: usize,
+    value: Boxed,
+}
 
 impl Store {
     pub(crate) fn instantiate_one(&mut self, root: Entity) -> Result<Entity> {
@@ -98,6 +106,9 @@ impl Store {
     ) -> Result<()> {
         self.check_room_for_ids(entities.len().saturating_mul(count))?;
         let mut managed = self.clone_managed_values(entities, count)?;
+        if managed.as_slice().iter().any(|own| self.types[own.index].maps_managed_ids()) {
+            self.link_managed(entities, count, managed.as_mut_slice())?;
+        }
         let (first, mut has_references) = (clones.len(), false);
         clones.reserve(entities.len() * count);
         self.entities.reserve(entities.len() * count);
@@ -121,16 +132,30 @@ impl Store {
     /// `clones` has equally many of each original in turn.
     fn link_clones(&mut self, originals: &[Entity], clones: &[Entity]) {
         let (places, count) = (Places::of(originals), clones.len() / originals.len());
-        for set in 0..count {
+        for (&clone, set) in clones.iter().zip((0..count).cycle()) {
             let entity =
                 |named| places.find(named).map_or(named, |place| clones[place * count + set]);
-            let remap = Remap::new(entity, &[]);
-            for place in 0..originals.len() {
-                let location = locate(self.records(), clones[place * count + set]);
-                // SAFETY: the row is live.
-                unsafe { self.remap_row(location.expect("it was just created"), &remap) };
-            }
+            let location = locate(self.records(), clone).expect("it was just created");
+            // SAFETY: the row is live.
+            unsafe { self.remap_row(location, &Remap { entity, archetypes: &[] }) };
         }
+    }
+
+    /// The same for managed values, before the clones exist, since it runs a user's code and may fail.
+    fn link_managed(
+        &mut self,
+        originals: &[Entity],
+        count: usize,
+        values: &mut [ManagedClone],
+    ) -> Result<()> {
+        let (places, clones) =
+            (Places::of(originals), self.entities.preview(originals.len() * count));
+        let mut copies = Vec::from_iter((0..count).map(|_| ContainerCopies::default()));
+        values.iter_mut().try_for_each(|&mut ManagedClone { index, set, ref mut value }| {
+            let mut entity =
+                |named| places.find(named).map_or(named, |place| clones[place * count + set]);
+            self.types[index].map_managed_ids(&mut **value, &mut entity, &mut copies[set])
+        })
     }
 
     /// Clones entities of `source`. References to any others become null (WLD-6).
@@ -145,18 +170,20 @@ impl Store {
         self.check_room_for_ids(entities.len())?;
         let mut managed = source.clone_managed_values(entities, 1)?;
         let (mut originals, mut named) = (Vec::new(), Vec::new());
-        let mut values = managed.as_mut_slice().iter_mut();
-        let copies = &mut ContainerCopies::for_another_world();
+        let mut map_managed = |ids: &mut dyn IdMapping, mut copies| {
+            managed.as_mut_slice().iter_mut().try_for_each(
+                |ManagedClone { index, value, .. }| {
+                    source.types[*index].map_managed_ids(&mut **value, ids, &mut copies)
+                },
+            )
+        };
+        map_managed(
+            &mut NamedArchetypes { store: source, found: &mut named },
+            ContainerCopies::default(),
+        )?;
         for &entity in entities {
             let location = source.locate(entity)?;
             let types = || source.cloned_types(location.chunk(), PrefabTag::Keep);
-            let descriptors = types().map(|index| &source.types[index]);
-            for (descriptor, value) in
-                descriptors.filter(|own| own.managed.is_some()).zip(&mut values)
-            {
-                let named = &mut NamedArchetypes { store: source, found: &mut named };
-                descriptor.map_managed_ids(&mut **value, named, copies)?;
-            }
             // SAFETY: the original is live and has these types.
             unsafe { source.find_named_archetypes(types(), location, &mut named) };
             let original = Original { store: Some(source), location };
@@ -165,7 +192,8 @@ impl Store {
         let archetypes = &self.import_archetypes(source, &named)?;
         let (places, new_ids) = (Places::of(entities), self.entities.preview(entities.len()));
         let entity = |named| places.find(named).map_or(Entity::NULL, |place| new_ids[place]);
-        let remap = Remap::new(entity, archetypes);
+        let remap = Remap { entity, archetypes };
+        map_managed(&mut &remap, ContainerCopies::for_another_world())?;
 
         let mut destinations = Vec::new();
         for (original, types) in &originals {
@@ -231,26 +259,12 @@ impl Store {
                     let Some(managed) = descriptor.managed else { continue };
                     // SAFETY: the row is live, and is of this managed type.
                     let clone = unsafe { (managed.clone)(self.row(index, location)) };
-                    let outcome = match clone {
-                        None => Err(Error::NotClone { component: descriptor.name.clone() }),
-                        Some(clone) => {
-                            let clone = &mut **values.push_mut(clone);
-                            if set > 0 || !managed.info.may_hold_containers {
-                                continue;
-                            }
-                            // Remapping cannot fail later, so see now that its containers can be read.
-                            descriptor.map_managed_ids(
-                                clone,
-                                &mut |same| same,
-                                &mut Default::default(),
-                            )
-                        }
-                    };
-                    if outcome.is_err() {
+                    let Some(value) = clone else {
                         // First, since an error that is being returned leaks if a drop panics.
-                        drop_each(std::mem::take(&mut values));
-                    }
-                    outcome?;
+                        drop_each(values);
+                        return Err(Error::NotClone { component: descriptor.name.clone() });
+                    };
+                    values.push(ManagedClone { index, set, value });
                 }
             }
         }
@@ -302,7 +316,10 @@ impl Store {
             for location in run.locations().take_while(|_| archetype.first_managed.is_some()) {
                 for index in archetype.types() {
                     let Some(ops) = self.types[index].managed else { continue };
-                    (ops.put)(self.row(index, location), managed.next().expect("it was cloned"));
+                    (ops.put)(
+                        self.row(index, location),
+                        managed.next().expect("it was cloned").value,
+                    );
                 }
             }
             clones.extend_from_slice(&self.chunks[chunk.as_usize()].entities()[run.start..]);

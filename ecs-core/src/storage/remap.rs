@@ -1,6 +1,6 @@
 //! Rewriting the entities and archetypes that values name.
 
-use std::cell::RefCell;
+use std::any::Any;
 use std::ptr::NonNull;
 
 use ashlar_jobs::host::RecycledVec;
@@ -13,21 +13,16 @@ use super::shared::SharedValue;
 use super::store::Store;
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
-use crate::types::{ContainerCopies, Descriptor, IdMapping, Shape, TypeIndex, TypeKey, TypeList};
+use crate::types::{Descriptor, IdMapping, Shape, TypeIndex, TypeKey, TypeList};
 
 /// What the ids in a value become.
 pub(super) struct Remap<'a, F> {
-    entity: F,
+    pub(super) entity: F,
     /// Archetypes that are not listed stay as they are.
-    archetypes: &'a [(EntityArchetype, EntityArchetype)],
-    copies: RefCell<ContainerCopies>,
+    pub(super) archetypes: &'a [(EntityArchetype, EntityArchetype)],
 }
 
-impl<'a, F: Fn(Entity) -> Entity> Remap<'a, F> {
-    pub(super) fn new(entity: F, archetypes: &'a [(EntityArchetype, EntityArchetype)]) -> Self {
-        Self { entity, archetypes, copies: RefCell::default() }
-    }
-
+impl<F: Fn(Entity) -> Entity> Remap<'_, F> {
     /// # Safety
     /// `value` is a valid value of the descriptor's type, and the caller's to write.
     pub(super) unsafe fn apply(&self, descriptor: &Descriptor, value: NonNull<u8>) {
@@ -39,12 +34,6 @@ impl<'a, F: Fn(Entity) -> Entity> Remap<'a, F> {
             for field in descriptor.fields.archetypes.iter().map(|&offset| value.add(offset).cast())
             {
                 field.write_unaligned(self.archetype(field.read_unaligned()));
-            }
-            if let Some(managed) = descriptor.managed {
-                let (value, copies) =
-                    ((managed.erase)(value).as_mut(), &mut *self.copies.borrow_mut());
-                // Each caller has read the containers once, before it changed anything.
-                _ = descriptor.map_managed_ids(value, &mut &*self, copies);
             }
         }
     }
@@ -136,8 +125,7 @@ impl Store {
         }
     }
 
-    /// Remaps a row's components and buffers. For a managed one that runs a user's code, so the
-    /// store must be whole.
+    /// Remaps a row's plain components and buffers.
     ///
     /// # Safety
     /// The row is live.
@@ -166,7 +154,7 @@ impl Store {
     ) {
         let Ok((index, location)) = self.locate_with(entity, key) else { return };
         assert!(matches!(self.types[index].shape, Shape::Buffer { .. }));
-        let remap = Remap::new(replace, &[]);
+        let remap = Remap { entity: replace, archetypes: &[] };
         // SAFETY: the row is live and has the type, and `&mut self` is unique.
         unsafe {
             self.each_value(index, location, |element| remap.apply(&self.types[index], element))
@@ -196,23 +184,22 @@ impl Store {
         }
     }
 
-    /// The same for the managed values in a chunk's rows.
-    pub(super) fn find_archetypes_in_managed(
+    /// Shows `visit` the managed values in the chunks' rows. The store must be whole, since that may
+    /// run a user's code.
+    pub(super) fn each_managed(
         &mut self,
-        chunk: ChunkId,
-        found: &mut Vec<ArchetypeId>,
+        chunks: &[ChunkId],
+        mut visit: impl FnMut(&Store, &Descriptor, &mut dyn Any) -> Result<()>,
     ) -> Result<()> {
-        let copies = &mut ContainerCopies::default();
-        for index in self.archetype_of_chunk(chunk).types() {
-            let Some(managed) = self.types[index].managed else { continue };
-            for location in self.whole(chunk).locations() {
-                // SAFETY: the row is live and of this type, and `&mut self` is unique.
-                let value = unsafe { (managed.erase)(self.row(index, location)).as_mut() };
-                self.types[index].map_managed_ids(
-                    value,
-                    &mut NamedArchetypes { store: self, found },
-                    copies,
-                )?;
+        for &chunk in chunks {
+            for index in self.archetype_of_chunk(chunk).types() {
+                let Some(managed) = self.types[index].managed else { continue };
+                for location in self.whole(chunk).locations() {
+                    // SAFETY: the row is live and of this type, and `&mut self` is unique. No caller
+                    // reads a row through the store meanwhile.
+                    let value = unsafe { (managed.erase)(self.row(index, location)).as_mut() };
+                    visit(self, &self.types[index], value)?;
+                }
             }
         }
         Ok(())

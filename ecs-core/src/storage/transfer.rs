@@ -3,11 +3,11 @@
 use super::chunk::ChunkId;
 use super::chunk_lists::Destination;
 use super::entities::Location;
-use super::remap::{Places, Remap};
+use super::remap::{NamedArchetypes, Places, Remap};
 use super::store::Store;
 use crate::error::Result;
 use crate::id::Entity;
-use crate::types::Shape;
+use crate::types::{ContainerCopies, Shape};
 
 impl Store {
     /// Gives each entity's old id with its new one. `chunks` are live, and all differ.
@@ -25,7 +25,11 @@ impl Store {
             chunks.iter().map(|id| source.chunks[id.as_usize()].archetype).collect();
         needed.dedup();
         for &chunk in chunks {
-            source.find_archetypes_in_managed(chunk, &mut needed)?;
+            // This also refuses a container that cannot be read.
+            source.each_managed(&[chunk], |store, descriptor, value| {
+                let named = &mut NamedArchetypes { store, found: &mut needed };
+                descriptor.map_managed_ids(value, named, &mut ContainerCopies::default())
+            })?;
             for location in source.whole(chunk).locations() {
                 // SAFETY: the row is live and has these types, and `source` is borrowed mutably.
                 unsafe {
@@ -41,15 +45,19 @@ impl Store {
 
         let (places, new_ids) = (Places::of(&old_ids), self.entities.preview(old_ids.len()));
         let entity = |named| places.find(named).map_or(Entity::NULL, |place| new_ids[place]);
-        let remap = Remap::new(entity, archetypes);
+        let remap = Remap { entity, archetypes };
         let destinations: Vec<_> = chunks
             .iter()
             .map(|&chunk| self.destination_for(source, chunk, &remap))
             .collect::<Result<_>>()?;
+        let (mut adopted, mut copies) = (Vec::new(), ContainerCopies::default());
         for (&chunk, destination) in chunks.iter().zip(&destinations) {
             // SAFETY: the chunk is live, the destination was made for it, and there is room.
-            unsafe { self.adopt(source, chunk, destination, &remap) };
+            adopted.push(unsafe { self.adopt(source, chunk, destination, &remap) });
         }
+        self.each_managed(&adopted, |_, descriptor, value| {
+            descriptor.map_managed_ids(value, &mut &remap, &mut copies)
+        })?;
         Ok(old_ids.iter().copied().zip(new_ids.iter().copied()).collect())
     }
 
@@ -79,7 +87,7 @@ impl Store {
         theirs: ChunkId,
         destination: &Destination,
         remap: &Remap<impl Fn(Entity) -> Entity>,
-    ) {
+    ) -> ChunkId {
         let (from, chunk) = (source.whole(theirs), self.create_chunk(destination));
         // SAFETY: equal types give equal row sizes and capacities. Members are in one order, since
         // `import_types` compared the names' hashes and a registry allows no tie. The values are
@@ -110,5 +118,6 @@ impl Store {
             source.forget_run(from);
             (0..to.len).for_each(|row| self.remap_row(Location::new(chunk, row), remap));
         }
+        chunk
     }
 }

@@ -64,8 +64,15 @@ impl Driver<'_> {
             self.manager.jobs.local.refuse(|| format!("create system `{}`", system.name()))?;
         }
         let index = self.systems.insert(system);
-        self.manager.keep_comparable(&self.systems.entries[index].last_version);
         self.systems.ungrouped.extend((!is_manual).then_some(index));
+        self.call_on_create(index)
+    }
+
+    /// If it fails, the system is removed.
+    pub(super) fn call_on_create(&mut self, index: usize) -> Result<SystemHandle> {
+        self.manager.keep_comparable(&self.systems.entries[index].last_version);
+        let Systems { extension, entries, .. } = self.systems;
+        extension.iter_mut().for_each(|mods| mods.after_creation(index, entries));
         let on_create = |driver: &mut Self| driver.call_seldom(index, System::on_create);
         let created = match self.systems.entries[index].is_local {
             true => on_create(self),

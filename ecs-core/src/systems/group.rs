@@ -82,13 +82,12 @@ impl Systems {
 
     pub(super) fn remove_member(&mut self, group: usize, system: usize) {
         if self.entries[group].members.remove(system) {
-            self.note_regrouping(group, system);
+            self.note_regrouping(system);
         }
     }
 
-    fn note_regrouping(&mut self, group: usize, system: usize) {
-        self.entries[group].members.is_changed |=
-            self.has_begun() && !self.entries[system].is_local;
+    fn note_regrouping(&mut self, system: usize) {
+        self.entries[system].is_regrouped |= self.is_updating || system < self.settled;
     }
 
     /// Sorts a group if its membership has changed (SYS-5).
@@ -153,7 +152,7 @@ impl Driver<'_> {
         let (is_spread, offset) =
             (offset.is_none(), offset.unwrap_or(members.spread_offset(interval, is_local)));
         members.push(index, order, Timing { interval, offset, is_spread, is_default }, is_local);
-        self.systems.note_regrouping(group, index);
+        self.systems.note_regrouping(index);
         self.systems.ungrouped.retain(|&other| other != index);
         Ok(())
     }

@@ -28,6 +28,7 @@ pub(crate) struct SystemsImage {
 
 pub(crate) struct SystemImage {
     pub(crate) origin: Origin,
+    pub(crate) is_regrouped: bool,
     pub(crate) enabled: bool,
     pub(crate) running: bool,
     pub(crate) last_version: Version,
@@ -62,6 +63,7 @@ impl SystemsImage {
             let waiting = system.waiting_commands().map_or(&[][..], |waiting| &waiting.buffers);
             images[place] = Some(SystemImage {
                 origin: entry.origin,
+                is_regrouped: entry.is_regrouped,
                 enabled: entry.enabled,
                 running: entry.running,
                 last_version: entry.last_version.get(),
@@ -158,6 +160,7 @@ impl SystemsImage {
     pub(crate) fn swap_into(&mut self, systems: &mut Systems) -> impl Sized + use<> {
         (systems.frame, systems.time) = (self.frame, self.time);
         systems.maximum_delta_time = self.maximum_delta_time;
+        systems.settled = if systems.has_begun() { systems.entries.len() } else { 0 };
         std::mem::swap(&mut systems.destroyed, &mut self.destroyed);
         systems
             .extension
@@ -178,7 +181,7 @@ impl SystemsImage {
                 (image.origin, image.enabled, image.running);
             entry.last_version.set(image.last_version);
             jobs.set_queries(&image.queries);
-            entry.ticks = image.ticks;
+            (entry.ticks, entry.is_regrouped) = (image.ticks, image.is_regrouped);
             let fields = system.state_fields_mut().into_iter().filter_map(|own| own.as_state_mut());
             fields.zip(&mut image.fields).for_each(|(field, copy)| field.swap(&mut **copy));
             if let Some(waiting) = system.waiting_commands_mut() {

@@ -21,6 +21,9 @@ pub(crate) trait Extension: Any + Send {
     /// Runs when the world has updated a frame, or one system.
     fn after_update(&mut self, manager: &EntityManager) -> Result<()>;
 
+    /// Runs when the system in this place is new.
+    fn after_creation(&mut self, place: usize, systems: &mut [Entry]);
+
     /// In the order of loading.
     fn switches(&self) -> Vec<ModSwitch>;
 

@@ -12,8 +12,8 @@ pub(crate) struct Members {
     ever_added: usize,
     pub(super) needs_sorting: bool,
     pub(crate) is_sorting_off: bool,
-    /// Whether it was changed while the game was running. Then a load sets it too.
-    pub(crate) is_changed: bool,
+    /// Whether that was switched while the game was running. Then a load sets it too.
+    pub(crate) is_sorting_changed: bool,
 }
 
 #[derive(Clone)]
@@ -33,7 +33,7 @@ pub(crate) struct Timing {
     pub(crate) interval: u32,
     pub(crate) offset: u32,
     /// Whether the group chose the offset.
-    pub(super) is_spread: bool,
+    pub(crate) is_spread: bool,
     /// Whether `add_system` put it here, so that it leaves when it joins another group (F20).
     pub(super) is_default: bool,
 }
@@ -45,6 +45,10 @@ impl Members {
 
     pub(super) fn find(&mut self, system: usize) -> Option<&mut Member> {
         self.list.iter_mut().find(|member| member.system == system)
+    }
+
+    pub(crate) fn timings(&self) -> impl Iterator<Item = (usize, Timing)> {
+        self.list.iter().map(|member| (member.system, member.timing))
     }
 
     pub(crate) fn has(&self, system: usize) -> bool {

@@ -4,6 +4,7 @@ mod barrier;
 mod cursor;
 mod default_groups;
 mod driver;
+mod factory;
 mod fields;
 mod group;
 mod handle;

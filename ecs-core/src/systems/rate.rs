@@ -6,14 +6,15 @@ use crate::state::{State, state_field};
 use crate::value::{Mismatch, Value};
 
 /// The most backlog that is kept, in updates that each catch up by as much as they may (F13).
-const MOST_BACKLOG: f64 = 3.0;
+pub(super) const MOST_BACKLOG: f64 = 3.0;
 
 /// Updates a group's members once for each whole step of the world's time (SYS-11, SYS-12).
 ///
 /// The first tick is at time 0. One update catches up by at most the world's
 /// [maximum delta time](crate::World::set_maximum_delta_time), or one step if that is longer. The
 /// backlog carries over, up to three such updates' worth, and the rest is dropped. If the clock is
-/// set back, the ticks go on from there. A group of your own names this with [`state_fields!`](crate::state_fields).
+/// set back by more than that, the ticks go on from there; a smaller setback is waited out, so that
+/// jitter adds no ticks. A group of your own names this with [`state_fields!`](crate::state_fields).
 #[derive(Clone, Copy, Debug)]
 #[doc(alias("FixedRateCatchUpManager", "IRateManager"))]
 pub struct FixedStep {
@@ -54,7 +55,7 @@ impl FixedStep {
         let step = f64::from(self.step);
         let whole_steps = |seconds: f64| (seconds / step).floor() * step;
         self.last_tick = self.last_tick.map(|last| match now.elapsed - last {
-            ..0.0 => (now.elapsed - f64::from(now.delta)).max(0.0),
+            backlog if backlog < -most_backlog => (now.elapsed - f64::from(now.delta)).max(0.0),
             backlog => last + whole_steps((backlog - most_backlog).max(0.0)),
         });
         // A game that is joined late owes no ticks for the time before.

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::cursor::Walks;
+use super::factory::Factory;
 use super::fields::SystemField;
 use super::handle::SystemHandle;
 use super::intercept::{Extension, Interceptor, ModSwitch};
@@ -28,8 +29,10 @@ pub(crate) struct Entry {
     pub(crate) is_local: bool,
     pub(crate) origin: Origin,
     pub(crate) as_created: AsCreated,
+    /// Whether an update has changed its groups, or the host after a frame. Then they are state.
+    pub(crate) is_regrouped: bool,
     /// False once it is destroyed, or if its creation failed.
-    pub(super) exists: bool,
+    pub(crate) exists: bool,
     pub(crate) enabled: bool,
     pub(crate) running: bool,
     pub(crate) last_version: LastVersion,
@@ -69,7 +72,10 @@ pub(crate) struct Systems {
     /// The bits of that number, or of the frame's, that the enclosing groups' intervals have tested.
     pub(super) tested_bits: u32,
     pub(super) is_updating: bool,
-    /// The names and type paths of those that the host destroyed while the game was running.
+    /// How many there were at the end of the last frame. The host is still setting up the later ones.
+    pub(super) settled: usize,
+    pub(super) factories: Vec<Factory>,
+    /// The names and type paths of those that the host has destroyed.
     pub(crate) destroyed: BTreeSet<(String, String)>,
     /// Those that were created to be updated by a group, and have not joined one yet (F20).
     pub(crate) ungrouped: Vec<usize>,
@@ -82,6 +88,11 @@ pub(crate) struct Systems {
 }
 
 impl Entry {
+    /// Whether it is the same code under the same name.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        self.type_id == other.type_id && self.name == other.name
+    }
+
     /// Whether it is running, and nothing has to be asked before it runs again.
     #[inline]
     pub(super) fn simply_runs_on(&self) -> bool {
@@ -130,6 +141,8 @@ impl Systems {
             tick: None,
             tested_bits: 0,
             is_updating: false,
+            settled: 0,
+            factories: Vec::new(),
             destroyed: BTreeSet::new(),
             ungrouped: Vec::new(),
             time: Time::default(),
@@ -155,6 +168,7 @@ impl Systems {
                 false => Origin::SetUp,
             },
             as_created: AsCreated::default(),
+            is_regrouped: false,
             exists: true,
             enabled: true,
             running: false,
@@ -176,22 +190,19 @@ impl Systems {
     /// Notes that the host is about to destroy a system, which a later program would create again.
     pub(super) fn note_destruction(&mut self, index: usize) -> Result<()> {
         let Entry { ref name, is_local, .. } = self.entries[index];
-        if is_local || !self.has_begun() {
+        if is_local {
             return Ok(());
         }
         let (name, path) = (Arc::clone(name), self.body(index)?.system.type_path());
         self.destroyed.insert((name.to_string(), path.to_owned()));
         // A load pairs namesakes by their order, so each may then need another's place in a group.
-        let namesakes = self.stateful().filter(|(_, entry, _)| entry.name == name);
-        let namesakes = Vec::from_iter(namesakes.map(|(place, ..)| place));
-        for Entry { members, .. } in self.entries.iter_mut().filter(|_| namesakes.len() > 1) {
-            members.is_changed |= namesakes.iter().any(|&place| members.has(place));
-        }
+        let namesakes = self.entries.iter_mut().filter(|entry| entry.name == name);
+        namesakes.for_each(|entry| entry.is_regrouped = true);
         Ok(())
     }
 
     /// Its place is kept, so that its handle stays dead.
-    pub(super) fn remove(&mut self, index: usize) {
+    pub(crate) fn remove(&mut self, index: usize) {
         self.entries.iter_mut().for_each(|group| _ = group.members.remove(index));
         let Entry { type_id, .. } = self.entries[index];
         self.entries[index].exists = false;

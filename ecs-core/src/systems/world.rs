@@ -157,7 +157,7 @@ impl World {
     pub fn set_sorting_enabled<G: SystemGroup>(&mut self, enabled: bool) -> Result<()> {
         let (group, has_begun) = (self.systems.require::<G>()?, self.systems.has_begun());
         let members = &mut self.systems.entries[group].members;
-        members.is_changed |= has_begun && members.is_sorting_off == enabled;
+        members.is_sorting_changed |= has_begun && members.is_sorting_off == enabled;
         members.is_sorting_off = !enabled;
         Ok(())
     }
@@ -180,7 +180,7 @@ impl World {
 
     /// Destroys the systems in these places, newest first, and gives their failures.
     pub(crate) fn destroy_systems(&mut self, places: &[usize]) -> Vec<Error> {
-        places.iter().rev().filter_map(|&place| self.driver().destroy(place).err()).collect()
+        places.iter().rev().filter_map(|&place| self.driver().destroy_alone(place).err()).collect()
     }
 
     /// A system's [`name`](System::name).
@@ -314,6 +314,7 @@ impl World {
             find_group(driver.systems).inspect(|group| driver.update(group.index));
         }
         self.systems.is_updating = false;
+        self.systems.settled = self.systems.entries.len();
         self.systems.frame = self.systems.frame.wrapping_add(1);
         self.report_failures()
     }

@@ -139,6 +139,10 @@ impl Descriptor {
         }
     }
 
+    pub(crate) fn maps_managed_ids(&self) -> bool {
+        self.managed.is_some_and(|ops| ops.info.map_ids.is_some())
+    }
+
     /// Replaces the ids in a value of this type, if it is managed. This runs a user's code, and
     /// fails if a container in the value cannot be read.
     pub(crate) fn map_managed_ids(
@@ -168,10 +172,9 @@ impl Descriptor {
         self.managed.map_or(Ok(()), |_| self.blank_managed().map(drop))
     }
 
-    /// Whether a value of it can name an entity.
+    /// Whether its table has an entity.
     pub(crate) fn has_references(&self) -> bool {
         !self.fields.entities.is_empty()
-            || self.managed.is_some_and(|ops| ops.info.map_ids.is_some())
     }
 
     pub(super) fn refuse_if_unsupported(&self) -> Result<()> {

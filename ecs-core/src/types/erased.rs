@@ -24,7 +24,6 @@ pub(super) unsafe fn equal_as<T: PartialEq>(a: NonNull<u8>, b: NonNull<u8>) -> b
 pub struct ManagedInfo {
     /// `None` if its values hold no ids or containers.
     pub(crate) map_ids: Option<fn(&mut dyn Any, &mut Remapping<'_>)>,
-    pub(crate) may_hold_containers: bool,
     pub(crate) default: Option<fn() -> Boxed>,
     /// Its `StateCodec`, if it is state. That type belongs to a layer above this one.
     pub(crate) state: Option<&'static (dyn Any + Send + Sync)>,

@@ -37,7 +37,7 @@ impl ContainerCopies {
 }
 
 impl<'a> Remapping<'a> {
-    /// It fails if a container cannot be read.
+    /// It fails if a container cannot be read, or a value refuses its new ids.
     pub(crate) fn run(
         ids: &'a mut dyn IdMapping,
         copies: &'a mut ContainerCopies,
@@ -46,6 +46,10 @@ impl<'a> Remapping<'a> {
         let mut remapping = Self { ids, copies, changes: 0, depth: 0, failure: None };
         visit(&mut remapping);
         remapping.failure.map_or(Ok(()), Err)
+    }
+
+    pub(crate) fn fail(&mut self, cause: Error) {
+        self.failure.get_or_insert(cause);
     }
 
     pub(crate) fn copies_every_container(&self) -> bool {
@@ -77,7 +81,7 @@ impl<'a> Remapping<'a> {
                 Ok(copy) => {
                     _ = self.copies.seen.insert(address, Box::new((original.clone(), copy)))
                 }
-                Err(cause) => _ = self.failure.get_or_insert(cause),
+                Err(cause) => self.fail(cause),
             }
         }
         let (_, copy) = self.copies.seen.get(&address)?.downcast_ref::<(C, Option<C>)>()?;

@@ -74,6 +74,7 @@ fn f6_a_load_needs_the_saves_mods_or_to_be_told_to_leave_them_out() {
     for (flags, message) in [
         ("", "--without-mod storm-shelter"),
         ("--mod personal-safes", "--without-mod storm-shelter"),
+        ("--mod storm-shelter --without-mod storm-shelter", "given to both"),
         ("--without-mod storm-shleter", "the nearest: `storm-shelter`"),
     ] {
         assert_failed(&folder.ashlar(&format!("run --load half --frames 30 {flags}")), 2, message);

@@ -223,6 +223,17 @@ static void f7_a_load_drops_or_renames_only_what_it_is_told_to(AshlarWorld *worl
   OK(ashlar_world_destroy(newer));
 }
 
+static void f13_the_longest_frame_can_be_raised(AshlarWorld *world) {
+  double elapsed;
+  OK(ashlar_world_set_maximum_delta_time(world, 0.25f));
+  OK(ashlar_world_update(world, 1.0f));
+  OK(ashlar_world_set_maximum_delta_time(world, 2.0f));
+  OK(ashlar_world_update(world, 1.0f));
+  OK(ashlar_world_clock(world, NULL, &elapsed, NULL));
+  CHECK(elapsed == 1.25);
+  REFUSED(ASHLAR_INVALID_ARGUMENT, "maximum", ashlar_world_set_maximum_delta_time(world, -1.0f));
+}
+
 int main(void) {
   void (*const tests[])(AshlarWorld *) = {
       a_component_is_added_read_written_and_removed,
@@ -236,6 +247,7 @@ int main(void) {
       f1_a_system_with_a_user_pointer_must_say_that_it_keeps_no_state,
       f4_a_local_system_writes_only_local_types,
       f7_a_load_drops_or_renames_only_what_it_is_told_to,
+      f13_the_longest_frame_can_be_raised,
       f19_padding_is_stored_as_zeroes,
   };
   for (size_t n = 0; n < COUNT(tests); n++) {

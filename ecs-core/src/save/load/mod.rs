@@ -2,6 +2,7 @@
 
 mod commands;
 mod entities;
+mod groups;
 mod loader;
 mod pairing;
 mod state;
@@ -13,7 +14,7 @@ use crate::manager::EntityManager;
 use crate::state::AnyState;
 use crate::state::references::{Refill, loading};
 use crate::storage::ImageBuilder;
-use crate::systems::{SystemsImage, World};
+use crate::systems::{Systems, SystemsImage, World};
 use crate::value::Mismatch;
 use loader::Loader;
 
@@ -23,8 +24,11 @@ impl World {
     ///
     /// A save holds no code. So first create the systems, load the mods, and register the
     /// [components](EntityManager::register_components) and
-    /// [resources](EntityManager::register_resource) that the world has not met. A system that
-    /// the saved game had destroyed, or whose updates had not created it yet, is destroyed. No other is called.
+    /// [resources](EntityManager::register_resource) that the world has not met.
+    ///
+    /// A system that the saved game had destroyed, or whose updates had not created it yet, is
+    /// destroyed. A [registered](Self::register_system) one is created or destroyed to match the save.
+    /// No other is called.
     ///
     /// Types go by their stable names, and fields and variants by theirs. A field that the save
     /// lacks is zero or empty, and nothing that it has is dropped unless the options say so. What is
@@ -40,10 +44,18 @@ impl World {
 
     /// Like [`load`](Self::load), with migrations.
     pub fn load_with(&mut self, save: &Save, options: &LoadOptions) -> Result<()> {
-        let (mut loaded, mut failures) = (self.convert(save, options)?, Vec::new());
+        let inserted = self.insert_registered_systems(save, options)?;
+        let remove_inserted =
+            |systems: &mut Systems| inserted.iter().for_each(|&own| systems.remove(own));
+        let mut loaded =
+            self.convert(save, options).inspect_err(|_| remove_inserted(&mut self.systems))?;
+        // The save is known to fit. But a system's calls may change the world, so it is converted anew.
+        if !inserted.is_empty() {
+            self.create_inserted(&inserted)?;
+            loaded = self.convert(save, options)?;
+        }
+        let mut failures = self.destroy_systems(&loaded.surplus_systems);
         if !loaded.surplus_systems.is_empty() {
-            // The save is known to fit. But these calls may change the world, so it is converted again.
-            failures = self.destroy_systems(&loaded.surplus_systems);
             loaded = self.convert(save, options)?;
         }
         let Converted { mut systems, mut resources, entities, refills, .. } = loaded;
@@ -59,14 +71,33 @@ impl World {
         Error::gather(failures)
     }
 
-    fn convert(&mut self, save: &Save, options: &LoadOptions) -> Result<Converted> {
+    /// Gives the places of those that the save has and the world lacked. None has been called yet.
+    fn insert_registered_systems(
+        &mut self,
+        save: &Save,
+        options: &LoadOptions,
+    ) -> Result<Vec<usize>> {
+        let loader = self.loader(save, options)?;
+        let places = loader.places_of_systems(&self.systems);
+        let missing = loader.missing_systems(&places);
+        Ok(missing
+            .filter_map(|(saved, name)| self.systems.insert_registered(&name, &saved.path))
+            .collect())
+    }
+
+    fn loader<'a>(&mut self, save: &'a Save, options: &'a LoadOptions) -> Result<Loader<'a>> {
         self.settle()?;
         self.systems.refuse_changed_constants()?;
         for key in self.saved_types.take().into_values() {
             self.store.types.register(key)?;
         }
-        let mut loader = Loader::new(save, options, self)?;
-        let places = loader.places_of_systems(&self.systems)?;
+        Loader::new(save, options, self)
+    }
+
+    fn convert(&mut self, save: &Save, options: &LoadOptions) -> Result<Converted> {
+        let mut loader = self.loader(save, options)?;
+        let places = loader.places_of_systems(&self.systems);
+        loader.refuse_missing_systems(&self.systems, &places)?;
         let (loaded, refills) = loading(loader.referents(self, &places)?, || {
             // These two come first, so that a container which they share with others is kept.
             let mut systems = loader.systems(self, &places)?;

@@ -14,14 +14,18 @@ impl Loader<'_> {
         if self.options.mentions(&saved.path) { &saved.path } else { &saved.name }
     }
 
+    /// `None` if it is discarded.
+    fn wanted_name(&self, saved: &SystemRecord) -> Option<String> {
+        self.options.name_now(self.name_in_options(saved))
+    }
+
     /// For each saved system, the place of the world's.
     ///
     /// Systems go by name, so one may move to another module. Namesakes go by the paths of their
     /// types (F8), and those of one type pair up in the order of their creation.
-    pub(super) fn places_of_systems(&self, systems: &Systems) -> Result<Vec<Option<usize>>> {
+    pub(super) fn places_of_systems(&self, systems: &Systems) -> Vec<Option<usize>> {
         let records = &self.contents.state.systems;
-        let wanted = |saved| self.options.name_now(self.name_in_options(saved));
-        let wanted = Vec::from_iter(records.iter().map(wanted));
+        let wanted = Vec::from_iter(records.iter().map(|saved| self.wanted_name(saved)));
         let mut unpaired = Vec::from_iter(systems.stateful());
         let mut places = vec![None; records.len()];
 
@@ -59,14 +63,33 @@ impl Loader<'_> {
                 places[number] = found.map(|at| unpaired.remove(at).0);
             }
         }
+        places
+    }
 
-        let is_local_now = |name: &str| {
-            systems.existing().any(|(_, entry, _)| entry.is_local && *entry.name == *name)
-        };
-        for ((saved, name), _) in
-            records.iter().zip(&wanted).zip(&places).filter(|(_, at)| at.is_none())
-        {
-            let Some(name) = name.as_ref().filter(|name| !is_local_now(name)) else { continue };
+    /// The saved systems that the world lacks and that are not discarded, with their present names.
+    pub(super) fn missing_systems(
+        &self,
+        places: &[Option<usize>],
+    ) -> impl Iterator<Item = (&SystemRecord, String)> {
+        let unpaired =
+            self.contents.state.systems.iter().zip(places).filter(|(_, at)| at.is_none());
+        unpaired.filter_map(|(saved, _)| Some((saved, self.wanted_name(saved)?)))
+    }
+
+    /// Refuses one whose loss would change the game. One that has become local is no loss.
+    pub(super) fn refuse_missing_systems(
+        &self,
+        systems: &Systems,
+        places: &[Option<usize>],
+    ) -> Result<()> {
+        for (saved, ref name) in self.missing_systems(places) {
+            let is_it = |(_, entry, body): (_, &Entry, &Body)| {
+                let is_same_type = saved.path.is_empty() || saved.path == body.system.type_path();
+                entry.is_local && *entry.name == **name && is_same_type
+            };
+            if systems.existing().any(is_it) {
+                continue;
+            }
             let is_destroyed_here = systems.destroyed.iter().any(|(own, _)| own == name);
             let has_state = !saved.waiting.is_empty() || !self.holds_nothing(&saved.fields);
             if has_state || is_destroyed_here || saved.origin != Origin::SetUp {
@@ -75,7 +98,7 @@ impl Loader<'_> {
                 return Err(Error::unknown("system", if is_by_path { &saved.path } else { name }));
             }
         }
-        Ok(places)
+        Ok(())
     }
 
     /// The systems that the saved game had destroyed, by their present names.
@@ -100,8 +123,11 @@ impl Loader<'_> {
             })
         };
         let unpaired = systems.stateful().filter(|&(place, ..)| !places.contains(&Some(place)));
-        let surplus = unpaired
-            .filter(|(_, entry, body)| entry.origin == Origin::Game || is_destroyed(entry, body));
+        let surplus = unpaired.filter(|(_, entry, body)| {
+            entry.origin == Origin::Game
+                || is_destroyed(entry, body)
+                || systems.is_registered(&entry.name, body.system.type_path())
+        });
         surplus.map(|(place, ..)| place).collect()
     }
 

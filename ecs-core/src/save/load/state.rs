@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
+use super::groups::Groups;
 use super::loader::Loader;
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
-use crate::save::records::{GroupRecord, SystemRecord, WorldRecord};
+use crate::save::records::{SystemRecord, WorldRecord};
 use crate::state::AnyState;
 use crate::state::references::Referent;
 use crate::state::replacing::replacing;
 use crate::storage::Version;
 use crate::systems::{
-    Body, Entry, Members, Requirements, SystemHandle, SystemImage, Systems, SystemsImage, Time,
-    World, check_time,
+    Body, Entry, Requirements, SystemHandle, SystemImage, SystemsImage, Time, World, check_time,
 };
 use crate::value::{Malformed, Mismatch, Value};
 
@@ -103,11 +103,12 @@ impl Loader<'_> {
             .try_for_each(|time| check_time("", time))
             .map_err(|_| Malformed("its time is negative or not finite"))?;
 
-        let mut images = Vec::new();
+        let (groups, mut images) = (Groups::new(&world.systems, records, places), Vec::new());
         for (place, entry, body) in world.systems.stateful() {
             // One that is new to the save has never run in it, so all is changed to its filters.
             let mut image = SystemImage {
                 origin: entry.origin,
+                is_regrouped: entry.is_regrouped,
                 enabled: entry.enabled,
                 running: entry.running,
                 last_version: Version::NEVER,
@@ -115,7 +116,7 @@ impl Loader<'_> {
                 ticks: 0,
                 fields: Vec::new(),
                 waiting: Vec::new(),
-                members: None,
+                members: groups.members_of(place)?,
                 requirements: Requirements::of(entry),
             };
             if let Some(number) = places.iter().position(|&own| own == Some(place)) {
@@ -127,10 +128,9 @@ impl Loader<'_> {
                 if let Some(queries) = &saved.queries {
                     image.queries = self.own_queries(world, queries)?;
                 }
-                if let Some(group) = &saved.group {
-                    image.ticks = group.ticks;
-                    image.members = members(group, entry, &world.systems, places)?;
-                }
+                image.ticks = saved.group.as_ref().map_or(0, |group| group.ticks);
+                image.is_regrouped =
+                    if saved.group.is_some() { saved.is_regrouped } else { entry.is_regrouped };
                 image.fields = self.fields(saved, entry, body)?;
             }
             images.resize_with(place, || None);
@@ -226,29 +226,4 @@ impl Loader<'_> {
         }
         Ok(())
     }
-}
-
-/// A group's members as the save has them. `None` if they were never changed while the game ran,
-/// for then they are the program's to say.
-fn members(
-    saved: &GroupRecord,
-    group: &Entry,
-    systems: &Systems,
-    places: &Places,
-) -> Result<Option<Members>> {
-    if !saved.is_changed && !group.members.is_changed {
-        return Ok(None);
-    }
-    let mut members = Members::default();
-    (members.is_sorting_off, members.is_changed) = (saved.is_sorting_off, saved.is_changed);
-    for &(number, timing) in &saved.members {
-        let Some(&Some(place)) = places.get(number) else { continue };
-        let is_valid = timing.interval.is_power_of_two() && timing.offset < timing.interval;
-        if !is_valid || members.has(place) {
-            return Err(Malformed("a group has a member twice, or one that is never due").into());
-        }
-        members.push(place, systems.body(place)?.system.update_order(), timing, false);
-    }
-    members.keep_from(&group.members, |system| !places.contains(&Some(system)));
-    Ok(Some(members))
 }

@@ -112,6 +112,11 @@ impl Options {
                     Off::unknown("saved mod", name, save.mod_names()),
                 ));
             }
+            if self.mods.iter().any(|one| one.code().name() == name) {
+                let cause =
+                    format_args!("the mod `{name}` is given to both --mod and --without-mod");
+                return Err(Failure::bad_save(path, cause));
+            }
             options = options.discard(name);
         }
         // A mod that does not load is reported when the run starts it.

@@ -1,0 +1,83 @@
+//! Systems that a load creates and destroys, as the saved game had them.
+
+use super::registry::Systems;
+use super::system::System;
+use super::world::World;
+use crate::error::{Error, Result};
+
+pub(super) struct Factory {
+    name: String,
+    type_path: &'static str,
+    make: Box<dyn Fn() -> Box<dyn System> + Send>,
+}
+
+impl World {
+    /// Makes known a system that comes and goes while the game runs. A [load](Self::load) then creates
+    /// it if the save has it, and destroys it if not. `make` is called once here, for the name.
+    ///
+    /// ```
+    /// use ashlar_ecs::{System, SystemResult, SystemState, World, state_fields};
+    ///
+    /// #[derive(Default)]
+    /// struct BossFight { phase: u32 }
+    ///
+    /// impl System for BossFight {
+    ///     state_fields!(phase);
+    ///
+    ///     fn on_update(&mut self, _: &mut SystemState) -> SystemResult {
+    ///         self.phase += 1;
+    ///         Ok(())
+    ///     }
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// world.register_system(BossFight::default);
+    /// world.update()?;
+    /// let before = world.save()?;
+    /// world.add_system(BossFight::default())?;
+    /// world.update()?;
+    /// let during = world.save()?;
+    ///
+    /// world.load(&before)?;
+    /// assert!(world.system::<BossFight>().is_err());
+    /// world.load(&during)?;
+    /// world.update()?;
+    /// assert_eq!(world.system::<BossFight>()?.phase, 2);
+    /// # Ok::<(), ashlar_ecs::Error>(())
+    /// ```
+    pub fn register_system<S: System>(&mut self, make: impl Fn() -> S + Send + 'static) {
+        let sample = make();
+        let (name, type_path) = (sample.name(), sample.type_path());
+        self.systems.factories.retain(|own| (&own.name, own.type_path) != (&name, type_path));
+        let make = Box::new(move || Box::new(make()) as Box<dyn System>);
+        self.systems.factories.push(Factory { name, type_path, make });
+    }
+
+    /// Calls `on_create` for systems that [`Systems::insert_registered`] gave.
+    pub(crate) fn create_inserted(&mut self, places: &[usize]) -> Result<()> {
+        // What they create in turn is then the game's, and goes again if the save lacks it.
+        self.systems.is_updating = true;
+        let failures = places.iter().filter_map(|&place| self.driver().call_on_create(place).err());
+        let outcome = Error::gather(failures.collect());
+        self.systems.is_updating = false;
+        outcome
+    }
+}
+
+impl Systems {
+    pub(crate) fn is_registered(&self, name: &str, type_path: &str) -> bool {
+        self.factories.iter().any(|own| own.name == name && own.type_path == type_path)
+    }
+
+    /// Gives the place of a new system that has had no call yet. `name` may be its type's path too.
+    /// The saved path tells namesakes apart.
+    pub(crate) fn insert_registered(&mut self, name: &str, saved_path: &str) -> Option<usize> {
+        let named = self.factories.iter().filter(|own| own.name == name || own.type_path == name);
+        let named = Vec::from_iter(named);
+        let factory = match *named {
+            [only] => only,
+            _ => named.into_iter().find(|own| own.type_path == saved_path)?,
+        };
+        Some(self.insert((factory.make)()))
+    }
+}
