@@ -375,11 +375,11 @@ impl JobTracker {
         types: &TypeRegistry,
     ) -> Option<Box<SystemJobs>> {
         system.resolve_unmet_types(types);
-        system.dependency = JobHandle::default();
+        (system.dependency, system.earlier_jobs) = Default::default();
         if self.busy.get() && !system.types.is_empty() {
             system.dependency = self.accounts.get_mut().first_dependency(&system);
+            system.earlier_jobs = system.dependency.clone();
         }
-        system.earlier_jobs = system.dependency.clone();
         self.running_system.get_mut().replace(system)
     }
 

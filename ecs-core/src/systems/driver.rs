@@ -86,7 +86,7 @@ impl Driver<'_> {
 
     /// Updates a system, or stops it if it should not run (SYS-1, SYS-2). A failure is kept for
     /// the end of the world's update (SYS-9).
-    #[inline]
+    #[inline(never)]
     pub(super) fn update(&mut self, index: usize) {
         self.update_as(index, self.manager.scheduler().is_recording());
     }

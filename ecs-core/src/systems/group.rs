@@ -189,18 +189,25 @@ impl Driver<'_> {
 
     #[inline(never)]
     fn update_due_members<const IS_RECORDED: bool>(&mut self, group: usize) {
+        for place in 0..self.systems.entries[group].members.list.len() {
+            let Member { system, timing, .. } = self.systems.entries[group].members.list[place];
+            match timing.interval {
+                1 => self.update_as(system, IS_RECORDED),
+                _ => self.update_if_due(system, timing),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn update_if_due(&mut self, system: usize, Timing { interval, offset, .. }: Timing) {
         // Intervals are powers of two, so only the low bits count.
         let count = self.systems.tick.unwrap_or(self.systems.frame) as u32;
         let outer = self.systems.tested_bits;
-        for place in 0..self.systems.entries[group].members.list.len() {
-            let Member { system, timing: Timing { interval, offset, .. }, .. } =
-                self.systems.entries[group].members.list[place];
-            // An offset that the enclosing groups' own would never meet yields to theirs.
-            if (count ^ offset) & (interval - 1) & !outer == 0 {
-                self.systems.tested_bits = outer | (interval - 1);
-                self.update_as(system, IS_RECORDED);
-            }
+        // An offset that the enclosing groups' own would never meet yields to theirs.
+        if (count ^ offset) & (interval - 1) & !outer == 0 {
+            self.systems.tested_bits = outer | (interval - 1);
+            self.update(system);
+            self.systems.tested_bits = outer;
         }
-        self.systems.tested_bits = outer;
     }
 }
