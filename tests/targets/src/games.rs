@@ -137,7 +137,7 @@ struct Ballast([u32; 50]);
 const MANAGED: Game = Game {
     name: "managed",
     set_up: |world| {
-        world.register_components::<Ballast>()?;
+        world.register_components::<(Ballast, Name, Chronicle)>()?;
         world.add_system(Rename)?;
         Ok(())
     },
