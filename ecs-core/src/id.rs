@@ -54,6 +54,11 @@ impl Entity {
         Self { index: (bits >> 32) as u32, version: bits as u32 }
     }
 
+    /// Makes all placeholders alike, since their numbers differ from run to run.
+    pub(crate) fn or_stray(self) -> Self {
+        if self.is_placeholder() { Self::STRAY } else { self }
+    }
+
     pub(crate) fn to_packed(self) -> [u8; 8] {
         self.to_bits().rotate_left(32).to_le_bytes()
     }
@@ -97,6 +102,11 @@ impl EntityArchetype {
     /// The inverse of `listed_at`.
     pub(crate) fn place_in_list(self) -> Option<usize> {
         (self.index as usize).checked_sub(1).filter(|_| self.world == WorldId::default())
+    }
+
+    /// The world's archetype for one that a save or a delta lists, or the default if there is none.
+    pub(crate) fn look_up(self, in_world: &[Self]) -> Self {
+        self.place_in_list().and_then(|place| in_world.get(place).copied()).unwrap_or_default()
     }
 
     pub(crate) fn to_packed(self) -> [u8; 8] {

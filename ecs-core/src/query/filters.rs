@@ -1,7 +1,5 @@
 //! Setting a query's filters.
 
-use ashlar_jobs::host::StateMark;
-
 use super::entity_query::EntityQuery;
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
@@ -79,10 +77,8 @@ impl EntityQuery {
     }
 
     fn replace_filter(&self, world: &EntityManager, filter: Option<Filter>) -> Result<()> {
-        if !self.filter.with_mark(|mark| mark.allows_write()) {
-            return Err(Error::NotLocal { action: "set the filter of this query".into() });
-        }
-        self.filter.with_mark(StateMark::note_write);
+        let written = self.filter.with_mark(|mark| mark.allows_write().then(|| mark.note_write()));
+        written.ok_or_else(|| Error::NotLocal { action: "set the filter of this query".into() })?;
         if world.jobs.with_running_system(|system| system.is_new) != Some(true) {
             self.filter.note_set_later(true);
         }

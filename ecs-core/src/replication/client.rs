@@ -146,7 +146,7 @@ impl IdMapping for ListedArchetypes {
     }
 
     fn archetype(&mut self, listed: EntityArchetype) -> EntityArchetype {
-        listed.place_in_list().and_then(|place| self.0.get(place).copied()).unwrap_or_default()
+        listed.look_up(&self.0)
     }
 }
 

@@ -30,7 +30,7 @@ impl<'a> ArchetypeList<'a> {
 
 impl IdMapping for ArchetypeList<'_> {
     fn entity(&mut self, entity: Entity) -> Entity {
-        if entity.is_placeholder() { Entity::STRAY } else { entity }
+        entity.or_stray()
     }
 
     fn archetype(&mut self, handle: EntityArchetype) -> EntityArchetype {

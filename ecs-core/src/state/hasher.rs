@@ -53,9 +53,8 @@ pub struct StateHasher<'a> {
 struct StableIds<'a>(&'a Store);
 
 impl IdMapping for StableIds<'_> {
-    /// A stray placeholder's number differs from run to run, and means nothing.
     fn entity(&mut self, entity: Entity) -> Entity {
-        if entity.is_placeholder() { Entity::STRAY } else { entity }
+        entity.or_stray()
     }
 
     /// The hash of its types' names stands for it.

@@ -65,6 +65,10 @@ impl World {
 }
 
 impl Systems {
+    pub(crate) fn has_registered(&self) -> bool {
+        !self.factories.is_empty()
+    }
+
     pub(crate) fn is_registered(&self, name: &str, type_path: &str) -> bool {
         self.factories.iter().any(|own| own.name == name && own.type_path == type_path)
     }

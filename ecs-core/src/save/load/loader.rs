@@ -33,16 +33,12 @@ impl IdMapping for LoadedIds {
     fn entity(&mut self, entity: Entity) -> Entity {
         match self.placeholders.get(entity.version as usize) {
             Some(&placeholder) if entity.index == Entity::INDEX_LIMIT => placeholder,
-            _ if entity.is_placeholder() => Entity::STRAY,
-            _ => entity,
+            _ => entity.or_stray(),
         }
     }
 
     fn archetype(&mut self, saved: EntityArchetype) -> EntityArchetype {
-        saved
-            .place_in_list()
-            .and_then(|place| self.archetypes.get(place).copied())
-            .unwrap_or_default()
+        saved.look_up(&self.archetypes)
     }
 }
 

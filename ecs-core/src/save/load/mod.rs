@@ -77,6 +77,9 @@ impl World {
         save: &Save,
         options: &LoadOptions,
     ) -> Result<Vec<usize>> {
+        if !self.systems.has_registered() {
+            return Ok(Vec::new());
+        }
         let loader = self.loader(save, options)?;
         let places = loader.places_of_systems(&self.systems);
         let missing = loader.missing_systems(&places);
