@@ -61,6 +61,9 @@ mod launch;
 #[allow(unsafe_code)]
 mod container;
 
+#[allow(unsafe_code)]
+mod raw;
+
 mod builder;
 
 pub use ashlar_macros::StandaloneJobData as JobData;
@@ -80,11 +83,13 @@ pub use ticket::{Batch, Bind, Host, ParallelTicket, Ticket};
 /// What `ashlar-ecs` needs for its own kinds of ticket. It may change in any version.
 #[doc(hidden)]
 pub mod host {
-    pub use crate::container::HostContainer;
+    pub use crate::__wrapper_ticket as wrapper_ticket;
+    pub use crate::container::{HostContainer, Segment, Segments};
     pub use crate::graph::WhySync;
     pub use crate::handle::{HandleList, KeptPanics};
     pub use crate::local_scope::{LocalScope, StateMark};
     pub use crate::panic::{PanicSink, panic_message};
+    pub use crate::raw::lanes::{Lane, LaneMut, Lanes, OnFailure};
     pub use crate::recycle::{RecycledArc, RecycledBox, RecycledVec};
     pub use crate::safety::{Claims, Lease, SafetyRecord};
     pub use crate::scheduler::Span;

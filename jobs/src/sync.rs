@@ -79,7 +79,7 @@ impl Condvar {
 }
 
 #[cfg(loom)]
-pub use loom::cell::UnsafeCell;
+pub use loom::cell::{MutPtr, UnsafeCell};
 
 /// Reached through closures, as loom's is, so that loom sees each access.
 #[cfg(not(loom))]
@@ -105,6 +105,23 @@ impl<T> UnsafeCell<T> {
     #[inline]
     pub fn with_mut<R>(&self, access: impl FnOnce(*mut T) -> R) -> R {
         access(self.0.get())
+    }
+
+    #[inline]
+    pub fn get_mut(&self) -> MutPtr<T> {
+        MutPtr(self.0.get())
+    }
+}
+
+/// A pointer into a cell. Loom's counts as a write for as long as it lives.
+#[cfg(not(loom))]
+pub struct MutPtr<T>(*mut T);
+
+#[cfg(not(loom))]
+impl<T> MutPtr<T> {
+    #[inline]
+    pub fn with<R>(&self, access: impl FnOnce(*mut T) -> R) -> R {
+        access(self.0)
     }
 }
 

@@ -1,0 +1,4 @@
+//! The crate's `unsafe` code, behind a safe interface.
+
+pub(crate) mod lanes;
+mod wrapper;
