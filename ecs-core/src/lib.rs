@@ -52,14 +52,16 @@ mod id;
 mod error;
 
 mod history;
-mod types;
+mod map;
+mod remapping;
 
-mod value;
+mod raw;
+
+mod schema;
 
 mod storage;
 
 mod matching;
-mod state;
 
 mod manager;
 
@@ -70,30 +72,32 @@ mod query;
 
 mod commands;
 
-pub mod reflect;
-
 mod systems;
 
-mod save;
-mod snapshot;
-
-pub mod mods;
-mod replication;
-#[cfg(feature = "proptest")]
-pub mod strategies;
+mod addons;
 
 /// What the macros expand to. In a module, so that `use ashlar_ecs::*` brings no method of it.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::state::{
+    pub use crate::raw::ManagedInfo;
+    pub use crate::raw::NominalLayout;
+    pub use crate::raw::WriteGroup;
+    pub use crate::schema::state::{
         Holds, Probe, StateByFields, Survey, managed_info, probes, state_field, typed_mut,
     };
     pub use crate::systems::{Declared, SystemField};
-    pub use crate::types::ManagedInfo;
-    pub use crate::types::NominalLayout;
-    pub use crate::types::WriteGroup;
 }
 
+pub use addons::replication::{
+    Acknowledgement, DeltaOutcome, ReplicationClient, ReplicationServer,
+};
+pub use addons::save::{
+    AtomicFile, Difference, DifferenceSubject, LoadOptions, Save, SavedArchetype, SavedComponent,
+};
+pub use addons::snapshot::{Snapshot, SnapshotRing};
+#[cfg(feature = "proptest")]
+pub use addons::strategies;
+pub use addons::{mods, reflect};
 #[doc(hidden)]
 pub use ashlar_jobs as __jobs;
 #[doc(inline)]
@@ -126,12 +130,16 @@ pub use query::{
     ChunkJobBuilder, Columns, Each, Enabled, EnabledBit, EnabledBits, EnabledMut, EntityJobBuilder,
     EntityQuery, Has, QueryBuilder, QueryData, ReadColumn, Shared, Targets, WriteColumn,
 };
-pub use replication::{Acknowledgement, DeltaOutcome, ReplicationClient, ReplicationServer};
-pub use save::{
-    AtomicFile, Difference, DifferenceSubject, LoadOptions, Save, SavedArchetype, SavedComponent,
+#[doc(hidden)]
+pub use raw::kind;
+pub use raw::{
+    AnyComponent, BufferElement, Bundle, ChunkComponent, CleanupEntity, Component, ComponentData,
+    ComponentSet, Disabled, Enableable, EnumVariant, Field, FieldInfo, FieldType,
+    LinkedEntityGroup, ManagedComponent, Prefab, SharedComponent,
 };
-pub use snapshot::{Snapshot, SnapshotRing};
-pub use state::{State, StateHash, StateHasher};
+pub use remapping::Remapping;
+pub use schema::state::{State, StateHash, StateHasher};
+pub use schema::value::{Mismatch, Value};
 #[doc(hidden)]
 pub use storage::Stamp;
 pub use storage::{ChunkMask, DynamicBuffer, Rows, Version};
@@ -141,12 +149,3 @@ pub use systems::{
     SimulationSystemGroup, System, SystemGroup, SystemHandle, SystemResult, SystemState, Time,
     UpdateOrder, VariableRateSimulationSystemGroup, World, barriers,
 };
-pub use types::Remapping;
-#[doc(hidden)]
-pub use types::kind;
-pub use types::{
-    AnyComponent, BufferElement, Bundle, ChunkComponent, CleanupEntity, Component, ComponentData,
-    ComponentSet, Disabled, Enableable, EnumVariant, Field, FieldInfo, FieldType,
-    LinkedEntityGroup, ManagedComponent, Prefab, SharedComponent,
-};
-pub use value::{Mismatch, Value};

@@ -3,7 +3,7 @@
 use super::command::{Action, Attachment, ListedTypes};
 use super::writer::CommandWriter;
 use crate::id::Entity;
-use crate::types::{Bytes, TypeKey};
+use crate::raw::{Bytes, TypeKey};
 
 impl CommandWriter<'_> {
     /// Adds or removes a type.

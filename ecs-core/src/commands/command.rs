@@ -8,7 +8,7 @@ use ashlar_jobs::host::{RecycledBox, RecycledVec};
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
 use crate::query::EntityQuery;
-use crate::types::{
+use crate::raw::{
     Boxed, BufferElement, BundleKey, Bytes, ComponentSet, TypeKey, TypeKeys, bytes_of_slice,
     keys_of,
 };

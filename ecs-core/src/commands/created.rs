@@ -6,8 +6,8 @@ use std::ops::Deref;
 use ashlar_jobs::host::RecycledVec;
 
 use crate::id::Entity;
-use crate::state::State;
-use crate::value::{Mismatch, Value};
+use crate::schema::state::State;
+use crate::schema::value::{Mismatch, Value};
 
 /// The entity that each creating command made, in the order they played. It dereferences to a
 /// slice. Its memory is recycled, so a playback that ignores it allocates nothing.
@@ -44,7 +44,7 @@ impl State for CreatedEntities {
         Self::default()
     }
 
-    crate::state::holds_nothing!();
+    crate::schema::state::holds_nothing!();
 }
 
 impl fmt::Debug for CreatedEntities {

@@ -4,7 +4,7 @@ use super::command::{Action, Attachment, SetKey};
 use super::writer::CommandWriter;
 use crate::id::Entity;
 use crate::query::{Targets, TargetsKind};
-use crate::types::{Bytes, Component, ComponentSet, SharedComponent, TypeKey, bytes_of};
+use crate::raw::{Bytes, Component, ComponentSet, SharedComponent, TypeKey, bytes_of};
 
 impl<'a> CommandWriter<'a> {
     /// Begins one command for a list of entities, or for the matches of a query.

@@ -13,10 +13,11 @@ use super::command::{Action, Attachment, Command, Elements, ListedTypes};
 use super::stream::Stream;
 use crate::error::Result;
 use crate::id::{Entity, EntityArchetype};
+use crate::map::Map;
 use crate::query::EntityQuery;
-use crate::state::{Codecs, Survey};
-use crate::types::{Boxed, Bytes, Descriptor, Identity, Map, Shape, TypeKey};
-use crate::value::Malformed;
+use crate::raw::{Boxed, Bytes, Descriptor, Identity, Shape, TypeKey};
+use crate::schema::state::{Codecs, Survey};
+use crate::schema::value::Malformed;
 
 /// What a command does. The names are part of the save format.
 #[derive(Field, Clone, Copy, Debug, PartialEq)]

@@ -15,8 +15,8 @@ use super::unresolved::UnresolvedBuffers;
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
+use crate::raw::{Boxed, Bytes, TypeKey};
 use crate::storage::{self, Selection, Store};
-use crate::types::{Boxed, Bytes, TypeKey};
 
 /// A command that fails changes nothing, and ends the playback (ECB-14).
 pub(super) fn play(

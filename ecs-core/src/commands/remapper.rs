@@ -9,8 +9,8 @@ use ashlar_jobs::host::RecycledVec;
 use super::placeholder::Resolver;
 use crate::error::Result;
 use crate::id::Entity;
+use crate::raw::{Bytes, Descriptor, TypeIndex, TypeKey, bytes_of};
 use crate::storage::Store;
-use crate::types::{Bytes, Descriptor, TypeIndex, TypeKey, bytes_of};
 
 pub(super) struct Remapper {
     pub(super) placeholders: Resolver,

@@ -9,7 +9,7 @@ use super::command::{Action, Attachment, Elements};
 use super::placeholder::Origin;
 use super::writer::CommandWriter;
 use crate::id::Entity;
-use crate::types::{BufferElement, TypeKey};
+use crate::raw::{BufferElement, TypeKey};
 
 /// The elements that a command will give an entity's buffer. It dereferences to a slice.
 ///

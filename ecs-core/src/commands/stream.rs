@@ -12,7 +12,7 @@ use super::command::{Action, Attachment, Command};
 use super::placeholder::Placeholders;
 use crate::error::Result;
 use crate::id::Entity;
-use crate::types::{Bytes, bytes_of};
+use crate::raw::{Bytes, bytes_of};
 
 const FIRST_BLOCK: usize = 1 << 10;
 const LARGEST_BLOCK: usize = 1 << 20;

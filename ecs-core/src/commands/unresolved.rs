@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 
 use super::placeholder::Resolver;
 use crate::id::Entity;
+use crate::raw::{TypeKey, TypeKeys};
 use crate::storage::{Store, Strictness};
-use crate::types::{TypeKey, TypeKeys};
 
 /// For each entity, the types of its buffers that may hold placeholders.
 #[derive(Default)]

@@ -9,7 +9,7 @@ use super::command::{Action, Attachment, Command, SetKey};
 use super::recording::Lane;
 use super::stream::Stream;
 use crate::id::{Entity, EntityArchetype};
-use crate::types::{
+use crate::raw::{
     BufferElement, Bundle, BundleKey, Bytes, ComponentData, ComponentSet, Enableable,
     SharedComponent, TypeKey, bytes_of, plain_bytes_of,
 };

@@ -5,7 +5,7 @@ use std::ops::{Deref, Index, IndexMut};
 use super::finder::Finder;
 use crate::error::{Error, Result};
 use crate::id::Entity;
-use crate::types::{ComponentData, Enableable};
+use crate::raw::{ComponentData, Enableable};
 
 /// Reads the `T` of any entity.
 ///

@@ -10,12 +10,12 @@ use super::finder::Finder;
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
-use crate::storage::DynamicBuffer;
-use crate::types::kind::InRow;
-use crate::types::{
+use crate::raw::kind::InRow;
+use crate::raw::{
     AnyComponent, BufferElement, ChunkComponent, Component, ComponentData, Enableable,
     LinkedEntityGroup, SharedComponent, TypeKey, plain_bytes_of,
 };
+use crate::storage::DynamicBuffer;
 
 /// Lookups. Inside a system these calls wait for conflicting jobs, and elsewhere a conflict is an
 /// error (LKP-7). To hold a writable lookup beside others, [`run`](crate::JobBuilder::run) a job.

@@ -4,11 +4,11 @@ use std::marker::PhantomData;
 
 use crate::error::{Error, Result};
 use crate::id::Entity;
+use crate::raw::{
+    AnyComponent, BufferElement, ChunkComponent, Component, ComponentData, SharedComponent,
+};
 use crate::storage::{
     BufferRow, Column, Detached, DynamicBuffer, Location, Record, Stamp, Store, TableView, locate,
-};
-use crate::types::{
-    AnyComponent, BufferElement, ChunkComponent, Component, ComponentData, SharedComponent,
 };
 
 pub(super) struct Finder<'a, T> {

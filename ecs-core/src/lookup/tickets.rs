@@ -10,7 +10,7 @@ use super::components::{ComponentLookup, ComponentLookupMut};
 use super::finder::Finder;
 use crate::error::Result;
 use crate::manager::WorldHost;
-use crate::types::{BufferElement, ComponentData, TypeKey};
+use crate::raw::{BufferElement, ComponentData, TypeKey};
 
 macro_rules! lookup_ticket {
     ($(#[$docs:meta])* $ticket:ident<T: $kind:ident>, $access:ident, $view:ident, $open:expr) => {

@@ -2,8 +2,8 @@
 
 use super::EntityManager;
 use crate::error::Result;
-use crate::state::{State, StateCodec};
-use crate::types::{ComponentSet, ManagedComponent, TypeKey, keys_of};
+use crate::raw::{ComponentSet, ManagedComponent, TypeKey, keys_of};
+use crate::schema::state::{State, StateCodec};
 
 impl EntityManager {
     /// Makes a type, or a tuple of them, known by name, so that a save which has it can be loaded.

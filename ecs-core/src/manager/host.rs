@@ -5,7 +5,7 @@ use ashlar_jobs::{Access, JobBuilder, JobHandle, Scheduler, Ticket};
 
 use super::EntityManager;
 use crate::error::{Error, Result};
-use crate::types::TypeIndex;
+use crate::raw::TypeIndex;
 
 impl EntityManager {
     /// Begins a job that may hold tickets for this world's components, as well as for containers

@@ -5,8 +5,8 @@ use ashlar_jobs::Access;
 use super::EntityManager;
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
+use crate::raw::{AnyComponent, SharedComponent, TypeKey};
 use crate::storage::{ArchetypeId, ChunkId, Stamp, Version, locate};
-use crate::types::{AnyComponent, SharedComponent, TypeKey};
 
 /// The chunk that an entity is in.
 #[derive(Clone, Copy, Debug)]

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use ashlar_jobs::Access;
 
 use crate::error::{Error, Result};
-use crate::types::{TypeIndex, TypeRegistry};
+use crate::raw::{TypeIndex, TypeRegistry};
 
 #[derive(Default)]
 pub(crate) struct LocalGuard {

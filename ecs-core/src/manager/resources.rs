@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 
 use super::EntityManager;
 use crate::error::{Error, Result};
-use crate::state::{AnyState, State, StateHasher};
+use crate::map::Map;
+use crate::schema::state::{AnyState, State, StateHasher};
+use crate::schema::value::{Mismatch, Value};
 use crate::storage::Epoch;
-use crate::types::Map;
-use crate::value::{Mismatch, Value};
 
 /// A value that belongs to the world as a whole. It is part of the state hash, of snapshots and of
 /// saves. For one that must not be, such as a camera, see [`AnyResource`].

@@ -2,7 +2,7 @@
 
 use super::EntityManager;
 use crate::error::Result;
-use crate::types::{ComponentSet, keys_of};
+use crate::raw::{ComponentSet, keys_of};
 
 /// Which world this is (M13). It is no part of the world's state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

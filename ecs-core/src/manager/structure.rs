@@ -3,8 +3,8 @@
 use super::EntityManager;
 use crate::error::Result;
 use crate::id::{Entity, EntityArchetype};
+use crate::raw::{Bundle, ComponentSet, SharedComponent, keys_of};
 use crate::storage::{Change, Store};
-use crate::types::{Bundle, ComponentSet, SharedComponent, keys_of};
 
 impl EntityManager {
     /// The archetype with exactly the types of `S`, in whatever order they are named (CMP-1).

@@ -16,7 +16,7 @@ use super::system_jobs::{LastVersion, SystemJobs};
 use crate::error::Result;
 use crate::id::WorldId;
 use crate::matching::QueryIndex;
-use crate::types::{TypeIndex, TypeKey, TypeRegistry};
+use crate::raw::{TypeIndex, TypeKey, TypeRegistry};
 
 #[derive(Default)]
 pub(crate) struct JobTracker {

@@ -12,8 +12,9 @@ use super::chunk_list::{ChunkList, ListedChunk};
 use super::description::{Description, RowRule};
 use super::filter::Filtered;
 use super::matches::{Matches, RowTest};
+use crate::map::{IdMap, Map};
+use crate::raw::TypeIndex;
 use crate::storage::{ArchetypeId, ArchetypeSet, Detached, Store};
-use crate::types::{IdMap, Map, TypeIndex};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct QueryIndex(u32);

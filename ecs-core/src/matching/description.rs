@@ -5,8 +5,8 @@ use std::ops::BitOr;
 use smallvec::SmallVec;
 
 use crate::error::{Error, Result};
+use crate::raw::{TypeIndex, TypeList, TypeRegistry, WriteGroup};
 use crate::storage::Archetype;
-use crate::types::{TypeIndex, TypeList, TypeRegistry, WriteGroup};
 
 /// Changes what a query matches. Combine options with `|`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -7,8 +7,9 @@ use ashlar_jobs::Access;
 use super::cache::{QueryCache, QueryIndex};
 use super::description::Description;
 use crate::error::{Error, Result};
+use crate::map::IdMap;
+use crate::raw::{TypeIndex, TypeKey, TypeMap};
 use crate::storage::Store;
-use crate::types::{IdMap, TypeIndex, TypeKey, TypeMap};
 
 /// One element of a [`QueryData`](crate::QueryData).
 #[derive(Clone, Copy)]

@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 use std::ops::Index;
 use std::ptr::NonNull;
 
+use crate::raw::BufferElement;
 use crate::storage::{BufferRow, ChunkMask, DynamicBuffer, MaskCell};
-use crate::types::BufferElement;
 
 /// The buffers of `T` in one chunk, by row.
 pub struct BufferAccessor<'a, T> {

@@ -7,7 +7,7 @@ use super::entity_query::EntityQuery;
 use crate::error::Result;
 use crate::manager::EntityManager;
 use crate::matching::{Description, QueryOptions, Types};
-use crate::types::{ComponentSet, Shape, TypeKey, keys_of};
+use crate::raw::{ComponentSet, Shape, TypeKey, keys_of};
 
 impl EntityManager {
     /// Begins an [`EntityQuery`].

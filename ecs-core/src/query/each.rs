@@ -7,10 +7,10 @@ use super::entity_query::EntityQuery;
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
-use crate::storage::{Change, ChunkId, ChunkMask, Selection, Store};
-use crate::types::{
+use crate::raw::{
     ChunkComponent, Component, ComponentSet, Enableable, SharedComponent, TypeKey, keys_of,
 };
+use crate::storage::{Change, ChunkId, ChunkMask, Selection, Store};
 
 /// The entities that a change is for: a list of them, or the matches of a query.
 #[derive(Clone, Copy, Debug)]

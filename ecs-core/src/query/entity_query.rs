@@ -6,8 +6,8 @@ use crate::error::{Error, Result};
 use crate::id::{Entity, WorldId};
 use crate::manager::{EntityManager, LastVersion, NamedQuery};
 use crate::matching::{FilterCell, Filtered, Matches, QueryIndex, Since};
+use crate::raw::{TypeIndex, TypeKey};
 use crate::storage::{Location, Store, locate};
-use crate::types::{TypeIndex, TypeKey};
 
 /// The entities that have some types and lack others. It stays up to date as the world changes.
 ///

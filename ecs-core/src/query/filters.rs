@@ -4,7 +4,7 @@ use super::entity_query::EntityQuery;
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
 use crate::matching::Filter;
-use crate::types::{ComponentSet, SharedComponent, keys_of};
+use crate::raw::{ComponentSet, SharedComponent, keys_of};
 
 /// Filters pass or skip whole chunks. A `set_` call first clears the filters of every kind, and an
 /// `add_` call keeps them (QRY-8). A chunk must have every shared value, and pass any one of the

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::lookup::ComponentLookup;
 use crate::manager::{ChunkInfo, EntityManager};
-use crate::types::{Component, TypeKey};
+use crate::raw::{Component, TypeKey};
 
 impl EntityQuery {
     /// The matching entities.

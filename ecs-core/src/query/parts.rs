@@ -7,8 +7,8 @@ use crate::error::Result;
 use crate::id::WorldId;
 use crate::manager::{EntityManager, LastVersion};
 use crate::matching::{Description, Filter, QueryIndex};
-use crate::state::Handle;
-use crate::state::references::{Fate, LoadedHandle, state_of_handle};
+use crate::schema::state::Handle;
+use crate::schema::state::references::{Fate, LoadedHandle, state_of_handle};
 
 #[derive(Default)]
 pub(crate) struct QueryParts {

@@ -10,7 +10,7 @@ use super::vectors::{Vectors, with_widest_vectors};
 use crate::error::Result;
 use crate::manager::EntityManager;
 use crate::matching::{ArchetypeChunk, Filtered, Matches, QueryIndex};
-use crate::types::TypeIndex;
+use crate::raw::TypeIndex;
 
 impl EntityManager {
     /// Calls `visit` for each entity that has what `Q` borrows, on this thread, in query order.

@@ -8,7 +8,8 @@ use super::slab_pools::PoolId;
 use super::stamp::Stamp;
 use crate::error::{Error, Result};
 use crate::id::Entity;
-use crate::types::{IdMap, Shape, TypeIndex, TypeRegistry};
+use crate::map::IdMap;
+use crate::raw::{Shape, TypeIndex, TypeRegistry};
 
 /// The room for columns in one of Unity's chunks (CHK-1).
 const NOMINAL_CHUNK_BYTES: usize = 16_320;

@@ -4,7 +4,7 @@ use std::alloc::{self, Layout};
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::types::Bytes;
+use crate::raw::Bytes;
 
 /// It never moves, and no two have the same address, even for a type of no size.
 #[derive(Debug)]

@@ -13,7 +13,7 @@ use super::shared::SharedValue;
 use super::store::Store;
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
-use crate::types::{Bytes, Component, TypeIndex, TypeKey, TypeList, bytes_of};
+use crate::raw::{Bytes, Component, TypeIndex, TypeKey, TypeList, bytes_of};
 
 /// The longest list that is changed one entity at a time (CHK-8).
 const ONE_BY_ONE: usize = 10;

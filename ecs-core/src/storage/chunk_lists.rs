@@ -10,7 +10,7 @@ use super::mask::ChunkMask;
 use super::room::ValueAddresses;
 use super::shared::SharedValue;
 use super::store::Store;
-use crate::types::TypeIndex;
+use crate::raw::TypeIndex;
 
 /// The kind of chunk that entities are bound for.
 pub(super) struct Destination {

@@ -20,7 +20,8 @@ use super::shared::SharedValue;
 use super::store::{Store, drop_each};
 use crate::error::{Error, Result};
 use crate::id::Entity;
-use crate::types::{Boxed, ContainerCopies, IdMapping, Shape, TypeIndex};
+use crate::raw::{Boxed, Shape, TypeIndex};
+use crate::remapping::{ContainerCopies, IdMapping};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum PrefabTag {

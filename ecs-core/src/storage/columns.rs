@@ -10,7 +10,7 @@ use super::entities::Location;
 use super::selection::Run;
 use super::store::Store;
 use super::table::Column;
-use crate::types::{Shape, TypeIndex};
+use crate::raw::{Shape, TypeIndex};
 
 impl Store {
     /// # Safety

@@ -11,7 +11,7 @@ use super::store::Store;
 use super::table::Column;
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
-use crate::types::{Bundle, BundleKey, Bytes, TypeIndex};
+use crate::raw::{Bundle, BundleKey, Bytes, TypeIndex};
 
 /// A bundle type, resolved in one store.
 pub(super) struct BundlePlan {

@@ -11,7 +11,7 @@ use super::selection::{Run, Selection};
 use super::store::Store;
 use crate::error::{Error, Result};
 use crate::id::Entity;
-use crate::types::{LinkedEntityGroup, Shape, TypeIndex};
+use crate::raw::{LinkedEntityGroup, Shape, TypeIndex};
 
 impl Store {
     /// False if the entity was dead or a residue already (ENT-4, CLN-2).

@@ -8,7 +8,7 @@
 use super::chunk::ChunkId;
 use super::stamp::Stamp;
 use super::store::Store;
-use crate::types::TypeIndex;
+use crate::raw::TypeIndex;
 
 /// The base is moved once the present is this far from it. The other half of a stamp's range is
 /// for the epochs that begin before the next chance to move it.

@@ -9,7 +9,8 @@ use super::selection::Selection;
 use super::store::Store;
 use crate::error::{Error, Result};
 use crate::id::Entity;
-use crate::types::{LinkedEntityGroup, Map, TypeIndex};
+use crate::map::Map;
+use crate::raw::{LinkedEntityGroup, TypeIndex};
 
 /// How much a walk over linked groups demands of them.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]

@@ -6,7 +6,8 @@ use super::entities::{Location, locate};
 use super::mask::ChunkMask;
 use super::store::Store;
 use crate::error::{Error, Result};
-use crate::types::{Map, Shape};
+use crate::map::Map;
+use crate::raw::Shape;
 
 fn require(holds: bool, invariant: &'static str) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::BrokenInvariant { invariant }) }

@@ -7,7 +7,7 @@ use super::selection::Run;
 use super::store::Store;
 use crate::error::{Error, Result};
 use crate::id::Entity;
-use crate::types::{Boxed, Bytes, Shape, TypeIndex, TypeKey};
+use crate::raw::{Boxed, Bytes, Shape, TypeIndex, TypeKey};
 
 impl Store {
     /// Adds a type with a zeroed value. False if the entity had it (CMP-3).

@@ -10,8 +10,8 @@ use super::shared::SharedValue;
 use super::store::Store;
 use crate::error::Result;
 use crate::id::Entity;
-use crate::types::{Descriptor, InvalidBytes, Shape, TypeIndex, TypeKey};
-use crate::value::Value;
+use crate::raw::{Descriptor, InvalidBytes, Shape, TypeIndex, TypeKey};
+use crate::schema::value::Value;
 
 /// A store that no job is writing.
 #[derive(Clone, Copy)]

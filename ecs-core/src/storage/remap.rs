@@ -13,7 +13,8 @@ use super::shared::SharedValue;
 use super::store::Store;
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
-use crate::types::{Descriptor, IdMapping, Shape, TypeIndex, TypeKey, TypeList};
+use crate::raw::{Descriptor, Shape, TypeIndex, TypeKey, TypeList};
+use crate::remapping::IdMapping;
 
 /// What the ids in a value become.
 pub(super) struct Remap<'a, F> {

@@ -4,7 +4,7 @@ use ashlar_jobs::host::RecycledVec;
 use smallvec::SmallVec;
 
 use super::chunk::ChunkId;
-use crate::types::IdMap;
+use crate::map::IdMap;
 
 /// A chunk's shared values, by their addresses, in the order of its archetype's shared types.
 pub(super) type ValueAddresses = SmallVec<[usize; 4]>;

@@ -13,7 +13,7 @@ use super::entities::Location;
 use super::selection::Run;
 use super::stamp::Stamp;
 use super::store::Store;
-use crate::types::{Shape, TypeIndex};
+use crate::raw::{Shape, TypeIndex};
 
 impl Store {
     /// Lengthens a chunk by as many of `wanted` rows as fit. Panics if none does.

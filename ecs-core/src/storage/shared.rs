@@ -11,9 +11,8 @@ use std::sync::{Arc, Weak};
 use super::blob::Blob;
 use super::store::Store;
 use crate::error::Result;
-use crate::types::{
-    Bytes, Descriptor, Equality, IdMap, Map, SharedComponent, TypeIndex, TypeKey, bytes_of,
-};
+use crate::map::{IdMap, Map};
+use crate::raw::{Bytes, Descriptor, Equality, SharedComponent, TypeIndex, TypeKey, bytes_of};
 
 /// One of a store's shared values.
 #[derive(Clone, Debug)]

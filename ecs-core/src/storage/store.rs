@@ -16,7 +16,8 @@ use super::stamp::{Stamp, Version};
 use super::table::{Table, TableView};
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype, WorldId};
-use crate::types::{Boxed, IdMap, Map, TypeIndex, TypeKey, TypeList, TypeMap, TypeRegistry};
+use crate::map::{IdMap, Map};
+use crate::raw::{Boxed, TypeIndex, TypeKey, TypeList, TypeMap, TypeRegistry};
 
 pub(crate) struct Store {
     pub(crate) id: WorldId,

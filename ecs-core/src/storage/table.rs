@@ -11,7 +11,7 @@ use super::blob::Blob;
 use super::chunk::ChunkId;
 use super::mask::{ChunkMask, MaskCell};
 use super::stamp::{Stamp, StampCell};
-use crate::types::{Descriptor, Shape};
+use crate::raw::{Descriptor, Shape};
 
 /// One type in one chunk.
 #[derive(Debug, Default)]

@@ -7,7 +7,8 @@ use super::remap::{NamedArchetypes, Places, Remap};
 use super::store::Store;
 use crate::error::Result;
 use crate::id::Entity;
-use crate::types::{ContainerCopies, Shape};
+use crate::raw::Shape;
+use crate::remapping::ContainerCopies;
 
 impl Store {
     /// Gives each entity's old id with its new one. `chunks` are live, and all differ.

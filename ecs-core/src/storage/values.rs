@@ -8,7 +8,7 @@ use super::store::Store;
 use super::table::Column;
 use crate::error::{Error, Result};
 use crate::id::Entity;
-use crate::types::{Boxed, Bytes, TypeIndex, TypeKey};
+use crate::raw::{Boxed, Bytes, TypeIndex, TypeKey};
 
 impl Store {
     /// # Safety

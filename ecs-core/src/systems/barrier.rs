@@ -10,11 +10,11 @@ use super::order::UpdateOrder;
 use super::state::SystemState;
 use super::system::{System, SystemResult, catch_panic, short_type_name};
 use super::waiting::WaitingCommands;
+use crate::addons::reflect::HIDDEN_PREFIX;
 use crate::commands::{CreatedEntities, EntityCommandBuffer};
 use crate::error::{Error, Result};
 use crate::id::Entity;
-use crate::reflect::HIDDEN_PREFIX;
-use crate::types::{AnyComponent, TypeKey, kind};
+use crate::raw::{AnyComponent, TypeKey, kind};
 
 /// A barrier: hands out command buffers, and plays them when it updates.
 ///

@@ -3,12 +3,12 @@
 use ashlar_jobs::host::{RecycledArc, RecycledVec};
 
 use super::state::SystemState;
+use crate::addons::reflect::{ComponentType, Data, DataMut, TypedField};
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
 use crate::query::EntityQuery;
-use crate::reflect::{ComponentType, Data, DataMut, TypedField};
-use crate::types::Field;
+use crate::raw::Field;
 
 /// The positions of one update's cursors. A clone is cheap.
 #[derive(Clone, Default)]

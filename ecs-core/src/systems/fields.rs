@@ -5,11 +5,11 @@ use std::marker::PhantomData;
 
 use ashlar_jobs::Scheduler;
 
+use crate::addons::reflect::{ComponentType, ReadTicket, TypedField, WriteTicket};
 use crate::lookup::{ReadBufferLookup, ReadLookup, Unrestricted, WriteBufferLookup, WriteLookup};
 use crate::query::{Columns, EntityQuery, QueryData};
-use crate::reflect::{ComponentType, ReadTicket, TypedField, WriteTicket};
-use crate::state::references::collecting;
-use crate::state::{AnyState, State};
+use crate::schema::state::references::collecting;
+use crate::schema::state::{AnyState, State};
 
 /// Inside `impl System`, declares the system's fields. Those before `local:` are hashed, rolled back
 /// and saved. Those after it are no part of the game, such as scratch memory or a channel, and a

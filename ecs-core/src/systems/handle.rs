@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::id::WorldId;
-use crate::state::Handle;
-use crate::state::references::{Fate, LoadedHandle, state_of_handle};
+use crate::schema::state::Handle;
+use crate::schema::state::references::{Fate, LoadedHandle, state_of_handle};
 
 /// Names one system in one world.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

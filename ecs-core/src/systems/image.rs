@@ -12,7 +12,7 @@ use crate::commands::BufferImage;
 use crate::error::{Error, Result};
 use crate::matching::QueryIndex;
 use crate::query::EntityQuery;
-use crate::state::AnyState;
+use crate::schema::state::AnyState;
 use crate::storage::Version;
 
 pub(crate) struct SystemsImage {

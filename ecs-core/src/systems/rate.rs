@@ -2,8 +2,8 @@
 
 use super::state::SystemState;
 use super::time::Time;
-use crate::state::{State, state_field};
-use crate::value::{Mismatch, Value};
+use crate::schema::state::{State, state_field};
+use crate::schema::value::{Mismatch, Value};
 
 /// The most backlog that is kept, in updates that each catch up by as much as they may (F13).
 pub(super) const MOST_BACKLOG: f64 = 3.0;
@@ -92,5 +92,5 @@ impl State for FixedStep {
         Self::default()
     }
 
-    crate::state::holds_nothing!();
+    crate::schema::state::holds_nothing!();
 }

@@ -17,9 +17,9 @@ use super::time::Time;
 use crate::error::{Error, Result};
 use crate::id::WorldId;
 use crate::manager::{EntityManager, LastVersion, SystemJobs};
+use crate::map::Map;
 use crate::query::EntityQuery;
-use crate::state::{AnyState, State, StateHasher};
-use crate::types::Map;
+use crate::schema::state::{AnyState, State, StateHasher};
 
 pub(crate) struct Entry {
     /// Taken out during the system's own calls, so that they can borrow the other systems.

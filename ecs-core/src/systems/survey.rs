@@ -5,9 +5,9 @@ use super::world::World;
 use crate::error::{Error, Result};
 use crate::id::WorldId;
 use crate::query::EntityQuery;
-use crate::state::{Found, Survey};
+use crate::raw::Shape;
+use crate::schema::state::{Found, Survey};
 use crate::storage::Location;
-use crate::types::Shape;
 
 impl World {
     /// Completes every job, refuses whatever is neither state nor declared local, and finds the

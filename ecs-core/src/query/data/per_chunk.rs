@@ -7,8 +7,8 @@ use ashlar_jobs::Access;
 
 use super::{QueryData, sealed};
 use crate::matching::{ArchetypeChunk, Part, Term};
+use crate::raw::{AnyComponent, ChunkComponent, Component, SharedComponent, TypeKey};
 use crate::storage::{Stamp, TableView, Version};
-use crate::types::{AnyComponent, ChunkComponent, Component, SharedComponent, TypeKey};
 
 /// Query data: the chunk's value of the shared component `T`.
 #[doc(alias = "SharedComponentTypeHandle")]

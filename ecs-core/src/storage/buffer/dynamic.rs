@@ -6,7 +6,7 @@ use std::ops::{Deref, DerefMut, Range};
 
 use super::raw::{BufferRow, RawBuffer};
 use crate::error::{Error, Result};
-use crate::types::{BufferElement, bytes_of};
+use crate::raw::{BufferElement, bytes_of};
 
 /// One entity's list of `T`, borrowed for writing. It dereferences to a slice, and a read-only
 /// buffer simply is one.

@@ -7,7 +7,7 @@ use std::alloc::{self, Layout};
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
-use crate::types::{BufferElement, Bytes, buffer_inline_offset, buffer_row_size};
+use crate::raw::{BufferElement, Bytes, buffer_inline_offset, buffer_row_size};
 
 #[repr(C)]
 #[derive(Clone, Copy)]

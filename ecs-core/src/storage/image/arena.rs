@@ -8,9 +8,10 @@ use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
 use super::streaming::Copies;
+use crate::map::IdMap;
+use crate::raw::Bytes;
 use crate::storage::pages::{Advice, HUGE_PAGE, advise};
 use crate::storage::slab::CACHE_LINE;
-use crate::types::{Bytes, IdMap};
 
 #[derive(Default)]
 pub(super) struct Arena {

@@ -7,6 +7,9 @@ use super::{ArchetypeImage, BufferSize, ColumnImage, Outline, StoreImage};
 use crate::error::Result;
 use crate::history::Pieces;
 use crate::id::Entity;
+use crate::map::Map;
+use crate::raw::{Boxed, Descriptor, InvalidBytes, Shape, TypeIndex, bytes_of_slice};
+use crate::schema::value::Malformed;
 use crate::storage::archetype::{ArchetypeId, Member};
 use crate::storage::chunk::ChunkId;
 use crate::storage::entities::{DeadSlot, SlotCounts};
@@ -14,8 +17,6 @@ use crate::storage::epochs::Epoch;
 use crate::storage::mask::ChunkMask;
 use crate::storage::stamp::Version;
 use crate::storage::store::Store;
-use crate::types::{Boxed, Descriptor, InvalidBytes, Map, Shape, TypeIndex, bytes_of_slice};
-use crate::value::Malformed;
 
 pub(crate) struct ImageBuilder {
     image: StoreImage,

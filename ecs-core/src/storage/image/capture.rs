@@ -7,11 +7,11 @@ use super::streaming::Copies;
 use super::{ArchetypeImage, BufferSize, ColumnImage, Outline, StoreImage};
 use crate::error::{Error, Result};
 use crate::history::{Pieces, Step};
+use crate::raw::{Bytes, Shape, TypeIndex, bytes_of_slice};
 use crate::storage::chunk::ChunkId;
 use crate::storage::epochs::Epoch;
 use crate::storage::mask::MaskCell;
 use crate::storage::store::Store;
-use crate::types::{Bytes, Shape, TypeIndex, bytes_of_slice};
 
 impl Store {
     /// Copies what was written in the epoch `since` or later, and what the image has had wound.

@@ -25,7 +25,7 @@ use super::mask::ChunkMask;
 use super::stamp::Version;
 use crate::history::{Piece, Pieces, Winding};
 use crate::id::{Entity, WorldId};
-use crate::types::Boxed;
+use crate::raw::Boxed;
 
 pub(crate) struct StoreImage {
     world: WorldId,

@@ -7,13 +7,13 @@ use ashlar_jobs::host::RecycledVec;
 use super::streaming::Copies;
 use super::{ColumnImage, HeaderImage, Outline, StoreImage};
 use crate::error::{Error, Result};
+use crate::raw::{Boxed, Shape, TypeIndex};
 use crate::storage::archetype::ArchetypeId;
 use crate::storage::chunk::ChunkId;
 use crate::storage::entities::Location;
 use crate::storage::epochs::Epoch;
 use crate::storage::stamp::Stamp;
 use crate::storage::store::Store;
-use crate::types::{Boxed, Shape, TypeIndex};
 
 /// What has to be copied back.
 struct Plan {

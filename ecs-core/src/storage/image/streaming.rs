@@ -2,8 +2,8 @@
 
 use std::ptr::NonNull;
 
+use crate::raw::Bytes;
 use crate::storage::slab::CACHE_LINE;
-use crate::types::Bytes;
 
 /// What is copied beyond this at a time would only push the rest out of the cache.
 const CACHED_BYTES: usize = 1 << 20;

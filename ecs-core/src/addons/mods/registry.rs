@@ -1,0 +1,166 @@
+//! A world's mods.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use super::chain::{Chain, Hooked};
+use super::loaded::{Fault, Loaded};
+use super::loader::{Loader, Mod};
+use crate::addons::reflect::Off;
+use crate::error::{Error, Result};
+use crate::manager::EntityManager;
+use crate::systems::{Entry, Extension, ModSwitch, World, catch_panic};
+
+#[derive(Default)]
+struct Mods {
+    /// Both are in the order of loading.
+    loaded: Vec<Arc<Loaded>>,
+    links: Vec<Hooked>,
+    faults: Vec<Fault>,
+}
+
+impl Extension for Mods {
+    fn after_update(&mut self, manager: &EntityManager) -> Result<()> {
+        for loaded in &self.loaded {
+            loaded.complete_jobs(manager)?;
+            self.faults.append(&mut loaded.status.lock().faults);
+        }
+        Ok(())
+    }
+
+    /// A system that is made again, as for a new level, has the hooks of the one that was destroyed.
+    fn after_creation(&mut self, place: usize, systems: &mut [Entry]) {
+        let is_predecessor = |other: &Entry| !other.exists && other.is_like(&systems[place]);
+        let predecessor =
+            self.links.iter().map(|link| link.system).find(|&own| is_predecessor(&systems[own]));
+        if let Some(predecessor) = predecessor {
+            self.links
+                .iter_mut()
+                .filter(|link| link.system == predecessor)
+                .for_each(|link| link.system = place);
+            set_chains(self.links.clone(), systems);
+        }
+    }
+
+    fn switches(&self) -> Vec<ModSwitch> {
+        let switch = |own: &Arc<Loaded>| ModSwitch { name: own.name.clone(), is_on: own.is_on() };
+        self.loaded.iter().map(switch).collect()
+    }
+
+    fn set_switches(&mut self, switches: &[ModSwitch], systems: &mut [Entry]) {
+        let place = |own: &Loaded| switches.iter().position(|switch| switch.name == own.name);
+        for loaded in &self.loaded {
+            place(loaded).inspect(|&place| loaded.status.lock().is_on = switches[place].is_on);
+        }
+        let order = |own: &Arc<Loaded>| place(own).unwrap_or(usize::MAX);
+        if !self.loaded.is_sorted_by_key(order) {
+            self.loaded.sort_by_key(order);
+            self.links.sort_by_key(|link| order(&link.owner));
+            set_chains(self.links.clone(), systems);
+        }
+    }
+}
+
+/// A system without hooks gets no chain, and so pays nothing.
+fn set_chains(mut all: Vec<Hooked>, systems: &mut [Entry]) {
+    all.sort_by_key(|hooked| hooked.link.priority);
+    for (place, entry) in systems.iter_mut().enumerate() {
+        let links = Vec::from_iter(all.iter().filter(|hooked| hooked.system == place).cloned());
+        let chain = (!links.is_empty()).then(|| Chain { system: Arc::clone(&entry.name), links });
+        entry.interceptor = chain.map(|chain| Arc::new(chain) as _);
+        entry.review_if_plain();
+    }
+}
+
+/// One of a world's mods.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct ModInfo<'a> {
+    /// Its [name](super::Mod::name).
+    pub name: &'a str,
+    /// False after a fault, or after [`World::set_mod_enabled`].
+    pub is_enabled: bool,
+}
+
+/// [Mods](crate::mods). Which are on is state, so a restore or a load sets that. Neither can bring
+/// back a mod's code, so each is refused if the world lacks one of its mods (F5, F6).
+impl World {
+    /// Runs a mod's `init`, and sets its hooks from the next update on. Load mods once the world has
+    /// its systems, and has met or registered its component types.
+    ///
+    /// # Errors
+    /// If its `init` fails or panics, or a mod of its name is loaded. The world goes on without it.
+    pub fn load_mod(&mut self, loaded: &dyn Mod) -> Result<(), Off> {
+        let owner = Arc::new(Loaded::new(loaded.name()));
+        if self.find_mod(&owner.name).is_ok() {
+            return Err(Off::new(format_args!("a mod named `{}` is loaded already", owner.name)));
+        }
+        let earlier = self.mods().map_or(Vec::new(), |mods| mods.links.clone());
+        let mut loader = Loader { world: self, owner, earlier: &earlier, own: Vec::new() };
+        catch_panic(|| loaded.init(&mut loader)).map_err(Off::new)??;
+
+        let Loader { owner, own, .. } = loader;
+        let mods = self.mods_mut();
+        mods.loaded.push(owner);
+        mods.links.extend(own);
+        self.rebuild_chains();
+        Ok(())
+    }
+
+    /// Removes a mod's hooks. What it has done to the world stays.
+    ///
+    /// # Errors
+    /// If no such mod is loaded.
+    pub fn unload_mod(&mut self, name: &str) -> Result<()> {
+        self.find_mod(name)?;
+        let mods = self.mods_mut();
+        mods.loaded.retain(|loaded| loaded.name != name);
+        // The hooks' destructors are a user's code, so they run once all is in order.
+        let _hooks = Vec::from_iter(mods.links.extract_if(.., |link| link.owner.name == name));
+        self.rebuild_chains();
+        Ok(())
+    }
+
+    /// Turns a mod off, or on again, also after a fault. While it is off its hooks keep their places.
+    ///
+    /// # Errors
+    /// If no such mod is loaded.
+    pub fn set_mod_enabled(&mut self, name: &str, enabled: bool) -> Result<()> {
+        self.find_mod(name).map(|loaded| loaded.status.lock().is_on = enabled)
+    }
+
+    /// The loaded mods, in the order of loading.
+    pub fn loaded_mods(&self) -> impl Iterator<Item = ModInfo<'_>> {
+        let loaded = self.mods().into_iter().flat_map(|mods| &mods.loaded);
+        loaded.map(|loaded| ModInfo { name: &loaded.name, is_enabled: loaded.is_on() })
+    }
+
+    /// The faults that have turned mods off since the last call. They are no errors of
+    /// [`update`](Self::update), since the world is unharmed.
+    #[inline]
+    pub fn take_mod_faults(&mut self) -> Vec<Fault> {
+        match self.systems.extension {
+            Some(_) => std::mem::take(&mut self.mods_mut().faults),
+            None => Vec::new(),
+        }
+    }
+
+    fn find_mod(&self, name: &str) -> Result<&Loaded> {
+        let found =
+            self.mods().and_then(|mods| mods.loaded.iter().find(|loaded| loaded.name == name));
+        found.map(|loaded| &**loaded).ok_or_else(|| Error::MissingMod { name: name.to_owned() })
+    }
+
+    fn mods(&self) -> Option<&Mods> {
+        (self.systems.extension.as_deref()? as &dyn Any).downcast_ref()
+    }
+
+    fn mods_mut(&mut self) -> &mut Mods {
+        let extension = self.systems.extension.get_or_insert_with(|| Box::new(Mods::default()));
+        (&mut **extension as &mut dyn Any).downcast_mut().expect("mods are the only extension")
+    }
+
+    fn rebuild_chains(&mut self) {
+        set_chains(self.mods_mut().links.clone(), &mut self.systems.entries);
+    }
+}

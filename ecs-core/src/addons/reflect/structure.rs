@@ -1,0 +1,108 @@
+//! Queries and structural changes by resolved type.
+
+use super::component_type::ComponentType;
+use super::values::Values;
+use crate::commands::CommandWriter;
+use crate::error::Result;
+use crate::id::{Entity, EntityArchetype};
+use crate::manager::EntityManager;
+use crate::query::QueryBuilder;
+use crate::raw::TypeKeys;
+use crate::storage::Change;
+
+pub(crate) fn keys(types: &[&ComponentType]) -> TypeKeys {
+    types.iter().map(|of| of.0.key).collect()
+}
+
+/// Conditions by [resolved type](ComponentType).
+impl QueryBuilder<'_> {
+    /// See [`all`](Self::all).
+    pub fn all_types(self, types: &[&ComponentType]) -> Self {
+        self.add_keys(&keys(types), |description| &mut description.all)
+    }
+
+    /// See [`any`](Self::any).
+    pub fn any_types(self, types: &[&ComponentType]) -> Self {
+        self.add_keys(&keys(types), |description| &mut description.any)
+    }
+
+    /// See [`none`](Self::none).
+    pub fn none_types(self, types: &[&ComponentType]) -> Self {
+        self.add_keys(&keys(types), |description| &mut description.none)
+    }
+
+    /// See [`present`](Self::present).
+    pub fn present_types(self, types: &[&ComponentType]) -> Self {
+        self.add_keys(&keys(types), |description| &mut description.present)
+    }
+}
+
+/// Structural changes by [resolved type](ComponentType).
+impl EntityManager {
+    /// See [`create_archetype`](Self::create_archetype).
+    pub fn create_archetype_of_types(
+        &mut self,
+        types: &[&ComponentType],
+    ) -> Result<EntityArchetype> {
+        let id = self.store.archetype_named(&keys(types))?;
+        Ok(self.store.archetype_handle(id))
+    }
+
+    /// See [`create_entities_of`](Self::create_entities_of). A refusal leaves no archetype behind.
+    pub fn create_entities_of_types(
+        &mut self,
+        types: &[&ComponentType],
+        count: usize,
+    ) -> Result<Vec<Entity>> {
+        let id = self.change_structure(|store| store.archetype_for_zeroed(&keys(types), count))?;
+        self.create_entities_of(self.store.archetype_handle(id), count)
+    }
+
+    /// See [`add_zeroed`](Self::add_zeroed).
+    pub fn add_type(&mut self, entity: Entity, of: &ComponentType) -> Result<bool> {
+        self.change_entity(entity, |store| Change::add(store, &[of.0.key]))
+    }
+
+    /// See [`remove_component`](Self::remove_component).
+    pub fn remove_type(&mut self, entity: Entity, of: &ComponentType) -> Result<bool> {
+        self.change_entity(entity, |store| Change::remove(store, &[of.0.key]))
+    }
+}
+
+/// Commands by [resolved type](ComponentType).
+impl CommandWriter<'_> {
+    /// See [`add_zeroed`](Self::add_zeroed).
+    #[track_caller]
+    pub fn add_type(&mut self, entity: Entity, of: &ComponentType) {
+        self.change_by_key(entity, of.0.key, true);
+    }
+
+    /// See [`remove_component`](Self::remove_component).
+    #[track_caller]
+    pub fn remove_type(&mut self, entity: Entity, of: &ComponentType) {
+        self.change_by_key(entity, of.0.key, false);
+    }
+
+    /// See [`set_component_enabled`](Self::set_component_enabled). Playback fails if the type has no
+    /// enable bit.
+    #[track_caller]
+    pub fn set_type_enabled(&mut self, entity: Entity, of: &ComponentType, enabled: bool) {
+        self.set_enabled_by_key(entity, of.0.key, enabled);
+    }
+
+    /// Like [`add_component`](Self::add_component). A buffer is added if it is not there, and
+    /// appended to.
+    #[track_caller]
+    pub fn add_values(&mut self, entity: Entity, values: &Values<'_>) {
+        let key = values.component.0.key;
+        if !values.component.is_buffer() {
+            // SAFETY: they are one valid value of this plain type.
+            return unsafe { self.add_by_key(entity, key, values.bytes()) };
+        }
+        self.add_type(entity, values.component);
+        for element in values.elements() {
+            // SAFETY: it is a valid element of this buffer type.
+            unsafe { self.append_by_key(entity, key, element) };
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! The side that follows.
+
+use std::cmp::Ordering;
+
+use super::acknowledgement::Acknowledgement;
+use super::delta::Delta;
+use super::mirror::Mirror;
+use super::types::ReplicatedTypes;
+use super::values::{self, bad_delta, map_ids};
+use crate::addons::reflect::{self, ComponentType};
+use crate::error::{Error, Result};
+use crate::id::{Entity, EntityArchetype};
+use crate::manager::EntityManager;
+use crate::raw::{ComponentSet, keys_of};
+use crate::remapping::IdMapping;
+
+/// Applies a [server's](crate::ReplicationServer) deltas to a world, and maps the server's ids to
+/// that world's own.
+///
+/// The world may have entities and components of its own, also on replicas. Whatever it does to the
+/// replicated ones lasts until the next [`apply`](Self::apply), and it may be restored or loaded at
+/// any time.
+///
+/// Which entities are replicas is part of the world's state. So a new client takes over those of a
+/// save, or of an earlier client with the same types once that and its clones are dropped.
+#[derive(Clone, Debug)]
+pub struct ReplicationClient {
+    mirror: Mirror,
+    reached: Acknowledgement,
+}
+
+/// What became of a delta.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DeltaOutcome {
+    /// The client is now at its tick.
+    Applied,
+    /// It was ignored, since the client has reached its tick already, or follows a newer server.
+    Outdated,
+    /// It was ignored, since it builds on a tick that the client has not reached. The server needs
+    /// to hear of the client's own.
+    Premature,
+}
+
+impl ReplicationClient {
+    /// `S` has the types that the server was given, in any order. It fails as
+    /// [that call](crate::ReplicationServer::new) does.
+    pub fn new<S: ComponentSet>(world: &mut EntityManager) -> Result<Self> {
+        ReplicatedTypes::new(world, &keys_of::<S>()).map(Self::with)
+    }
+
+    /// Like [`new`](Self::new), for types that were described at run time or found by name.
+    pub fn of_types(world: &mut EntityManager, types: &[&ComponentType]) -> Result<Self> {
+        ReplicatedTypes::new(world, &reflect::keys(types)).map(Self::with)
+    }
+
+    fn with(types: ReplicatedTypes) -> Self {
+        Self { mirror: Mirror::new(types), reached: Acknowledgement::default() }
+    }
+
+    /// What the server needs to hear, so that its next delta builds on what the client has.
+    pub fn acknowledgement(&self) -> Acknowledgement {
+        self.reached
+    }
+
+    /// This world's entity for one of the server's, as of the last [`apply`](Self::apply).
+    pub fn replica_of(&self, original: Entity) -> Option<Entity> {
+        self.mirror.replicas.replica_of(original)
+    }
+
+    /// The server's entity for one of this world's, as of the last [`apply`](Self::apply).
+    pub fn original_of(&self, replica: Entity) -> Option<Entity> {
+        self.mirror.replicas.original_of(replica)
+    }
+
+    /// Brings the world to a delta's tick. This is a structural change. References lead to
+    /// replicas, and those to entities that are not replicated lead to no living entity.
+    ///
+    /// Even if the delta is ignored, every replica returns to the newest state that the client has.
+    /// One that the world has destroyed comes back with a new id.
+    ///
+    /// # Errors
+    /// If the bytes are not a whole delta for these types, a codec refuses a value, or a value names
+    /// an archetype with a type that this world has not met. Nothing has changed then. If the world's
+    /// own components make a replica too large for a chunk, the delta is applied in part, and can be
+    /// applied again.
+    pub fn apply(&mut self, world: &mut EntityManager, delta: &[u8]) -> Result<DeltaOutcome> {
+        let types = &self.mirror.types;
+        types.refuse_another(&world.store)?;
+        let mut delta = Delta::read(delta, &types.descriptors(&world.store), types.fingerprint)
+            .map_err(bad_delta)?;
+        let (outcome, reached) = (self.outcome_of(&delta), delta.reached);
+        if outcome == DeltaOutcome::Applied {
+            self.prepare(world, &mut delta)?;
+            if reached.generation != self.reached.generation {
+                // Should the update fail, nothing of the old server's may build on what it has done.
+                self.reached =
+                    Acknowledgement { generation: reached.generation, tick: 0, digest: 0 };
+            }
+            self.mirror.update(world, Some(delta))?;
+            self.reached = reached;
+        } else if self.reached.tick > 0 {
+            self.mirror.update(world, None)?;
+        }
+        Ok(outcome)
+    }
+
+    fn outcome_of(&self, delta: &Delta) -> DeltaOutcome {
+        let tick = match delta.reached.generation.cmp(&self.reached.generation) {
+            Ordering::Less => return DeltaOutcome::Outdated,
+            Ordering::Equal => self.reached.tick,
+            Ordering::Greater => 0,
+        };
+        if delta.reached.tick <= tick {
+            DeltaOutcome::Outdated
+        } else if delta.base > tick {
+            DeltaOutcome::Premature
+        } else {
+            DeltaOutcome::Applied
+        }
+    }
+
+    /// Gives the delta's values this world's archetypes, and checks each.
+    fn prepare(&self, world: &mut EntityManager, delta: &mut Delta) -> Result<()> {
+        let archetypes = delta.archetypes.iter().map(|names| archetype_named(world, names));
+        let mut archetypes = ListedArchetypes(archetypes.collect::<Result<_>>()?);
+        for (place, component) in
+            delta.entities.iter_mut().flat_map(|change| &mut change.components)
+        {
+            let (index, Some(component)) = (self.mirror.types.all[*place], component) else {
+                continue;
+            };
+            map_ids(&world.store.types[index], &mut component.bytes, &mut archetypes)
+                .map_err(bad_delta)?;
+            values::check(world, index, &component.bytes)?;
+        }
+        Ok(())
+    }
+}
+
+/// This world's archetype for each that a delta lists.
+struct ListedArchetypes(Vec<EntityArchetype>);
+
+impl IdMapping for ListedArchetypes {
+    fn entity(&mut self, entity: Entity) -> Entity {
+        entity
+    }
+
+    fn archetype(&mut self, listed: EntityArchetype) -> EntityArchetype {
+        listed.look_up(&self.0)
+    }
+}
+
+fn archetype_named(world: &mut EntityManager, names: &[String]) -> Result<EntityArchetype> {
+    let find = |name: &String| {
+        world.store.types.find_named(name).ok_or_else(|| Error::unknown("component", name))
+    };
+    let id = world.store.unused_archetype_of(names.iter().map(find).collect::<Result<_>>()?)?;
+    Ok(world.store.archetype_handle(id))
+}

@@ -1,0 +1,210 @@
+//! Making a client's world equal to what the client has received.
+//!
+//! There is one way to do it, whether a delta has come, the world has changed a replica, or the
+//! world was restored: find the entities that may differ, and correct each.
+
+use std::collections::BTreeSet;
+
+use super::delta::Delta;
+use super::received::Received;
+use super::replicas::Replicas;
+use super::types::ReplicatedTypes;
+use super::values::{self, bad_delta, map_ids};
+use crate::error::Result;
+use crate::id::Entity;
+use crate::manager::EntityManager;
+use crate::raw::{CleanupEntity, LinkedEntityGroup, Shape, TypeIndex};
+use crate::storage::{Epoch, Store};
+
+/// It names the server's entities by their indices.
+#[derive(Clone, Debug)]
+pub(super) struct Mirror {
+    pub(super) types: ReplicatedTypes,
+    pub(super) replicas: Replicas,
+    received: Received,
+    /// The first dirty epoch after the world was last made equal, or `NEVER` if that failed.
+    since: Epoch,
+    /// By chunk number, the entities whose replicas were there at that time.
+    residents: Vec<Vec<u32>>,
+}
+
+impl Mirror {
+    pub(super) fn new(types: ReplicatedTypes) -> Self {
+        let (replicas, received) = (Replicas::new(types.names_hash), Received::default());
+        Self { types, replicas, received, since: Epoch::NEVER, residents: Vec::new() }
+    }
+
+    /// Takes in a checked delta, if there is one, and corrects the world. After an error or a
+    /// panic, the next call finishes the work.
+    pub(super) fn update(&mut self, world: &mut EntityManager, delta: Option<Delta>) -> Result<()> {
+        world.store_at_sync_point()?;
+        let mut since = std::mem::replace(&mut self.since, Epoch::NEVER);
+        let (mut changed, mut replaced) = (Vec::new(), Vec::new());
+        if let Some(delta) = delta {
+            changed.extend(delta.entities.iter().map(|change| change.entity.index));
+            replaced = self.received.merge(delta, &self.types.descriptors(&world.store));
+        }
+
+        let was_rewound = self.replicas.follow(world)?;
+        let mut touched = self.touched_since(world, since);
+        let is_lost =
+            |&index: &u32| self.replicas.at(index).is_none_or(|(_, own)| !is_alive(world, own));
+        // A replica that is made again has a new id, and any other may refer to it.
+        if was_rewound || since == Epoch::NEVER || touched.iter().any(is_lost) {
+            since = Epoch::NEVER;
+            touched = self.replicas.indices().chain(self.received.0.keys().copied()).collect();
+        }
+        changed.extend(&touched);
+        replaced.extend(&touched);
+        for list in [&mut changed, &mut replaced, &mut touched] {
+            list.sort();
+            list.dedup();
+        }
+
+        // Every entity first, so that each reference finds its replica.
+        let mut may_have_lost_others = false;
+        for &index in &replaced {
+            may_have_lost_others |= self.end_if_stale(world, index)?;
+        }
+        if may_have_lost_others {
+            return self.update(world, None);
+        }
+        replaced.iter().try_for_each(|&index| self.create_if_missing(world, index))?;
+        let (mut touched, mut bytes) = (touched.into_iter().peekable(), Vec::new());
+        for index in changed {
+            self.correct(world, index, touched.next_if_eq(&index).is_some(), &mut bytes)?;
+        }
+        self.note_residents(&world.store, since);
+        self.since = world.next_dirty_epoch();
+        Ok(())
+    }
+
+    /// Those whose replicas the world may have written, moved or destroyed.
+    fn touched_since(&self, world: &EntityManager, since: Epoch) -> Vec<u32> {
+        let written =
+            self.types.all.iter().flat_map(|&index| values::chunks_written(world, index, since));
+        let chunks =
+            world.store.chunks_reordered(since).chain(written).map(|chunk| chunk.as_usize());
+        let chunks = BTreeSet::from_iter(chunks);
+        chunks
+            .into_iter()
+            .filter_map(|chunk| self.residents.get(chunk))
+            .flatten()
+            .copied()
+            .collect()
+    }
+
+    fn note_residents(&mut self, store: &Store, since: Epoch) {
+        self.residents.resize_with(store.chunks().len(), Vec::new);
+        for chunk in store.chunks_reordered(since).map(|chunk| chunk.as_usize()) {
+            let entities = store.chunks()[chunk].entities().iter();
+            let originals = entities.filter_map(|&entity| self.replicas.original_of(entity));
+            self.residents[chunk] = originals.map(|original| original.index).collect();
+        }
+    }
+
+    /// Ends a replica whose original is gone, or what is left of one that the world has destroyed.
+    /// True if that has destroyed a nested group of the world's own, which may list any entity.
+    fn end_if_stale(&mut self, world: &mut EntityManager, index: u32) -> Result<bool> {
+        let Some((version, replica)) = self.replicas.at(index) else { return Ok(false) };
+        let is_wanted =
+            self.received.0.get(&index).is_some_and(|original| original.version == version);
+        if is_wanted && is_alive(world, replica) {
+            return Ok(false);
+        }
+        let mut members = Vec::new();
+        if world.exists(replica) {
+            // The server says itself what becomes of a group's members, and it has no residue here.
+            for &index in &self.types.all {
+                if index == TypeIndex::LINKED_ENTITY_GROUP || world.store.types[index].cleanup {
+                    remove(world, replica, index)?;
+                }
+            }
+            // A group of the world's own takes only the world's own entities with it.
+            if let Ok(mut group) = world.get_buffer_mut::<LinkedEntityGroup>(replica) {
+                group.retain(|member| {
+                    member.0 == replica || self.replicas.original_of(member.0).is_none()
+                });
+                members.extend(group.iter().skip(1).map(|member| member.0));
+            }
+        }
+        let is_nested = members.iter().any(|&own| world.has_component::<LinkedEntityGroup>(own));
+        if is_alive(world, replica) {
+            world.destroy_entity(replica)?;
+        }
+        self.replicas.set(world, index, None).map(|()| is_nested)
+    }
+
+    fn create_if_missing(&mut self, world: &mut EntityManager, index: u32) -> Result<()> {
+        let (Some(original), None) = (self.received.0.get(&index), self.replicas.at(index)) else {
+            return Ok(());
+        };
+        let store = world.store_at_sync_point()?;
+        let types = original.components.iter().map(|component| self.types.all[component.place]);
+        let archetype = store.archetype_of(
+            types.filter(|&index| store.types[index].shape != Shape::Managed).collect(),
+        )?;
+        let replica = store.create_one_zeroed(archetype)?;
+        self.replicas.set(world, index, Some((original.version, replica)))
+    }
+
+    /// Writes the components that have just arrived. If the replica was touched, it compares the
+    /// others first, so that change filters see only what differed. `bytes` is scratch space.
+    fn correct(
+        &mut self,
+        world: &mut EntityManager,
+        index: u32,
+        is_touched: bool,
+        bytes: &mut Vec<u8>,
+    ) -> Result<()> {
+        let (Some(original), Some((_, replica))) =
+            (self.received.0.get_mut(&index), self.replicas.at(index))
+        else {
+            return Ok(());
+        };
+        // Removals come first, so that the entity is never too large for a chunk in between.
+        let chunk = world.store.locate(replica)?.chunk();
+        let is_surplus = |&(place, &index): &(usize, &TypeIndex)| {
+            world.store.table(index).column(chunk).is_some() && original.find(place).is_err()
+        };
+        for (_, &index) in Vec::from_iter(self.types.all.iter().enumerate().filter(is_surplus)) {
+            remove(world, replica, index)?;
+        }
+
+        let mut ids = |entity| self.replicas.replica_of(entity).unwrap_or(Entity::NULL);
+        for component in original.components.iter_mut().filter(|own| own.is_new || is_touched) {
+            let index = self.types.all[component.place];
+            component.bytes[..].clone_into(bytes);
+            map_ids(&world.store.types[index], bytes, &mut ids).map_err(bad_delta)?;
+            let value = (component.enabled, &bytes[..]);
+            if component.is_new || !has_value(world, replica, index, value)? {
+                values::write(world, replica, index, value)?;
+            }
+            component.is_new = false;
+        }
+        Ok(())
+    }
+}
+
+fn is_alive(world: &EntityManager, entity: Entity) -> bool {
+    world.exists(entity) && !world.has_component::<CleanupEntity>(entity)
+}
+
+fn remove(world: &mut EntityManager, entity: Entity, index: TypeIndex) -> Result<()> {
+    world.change_structure(|store| store.remove_type(entity, store.types[index].key)).map(drop)
+}
+
+/// A value that its codec refuses is not the server's.
+fn has_value(
+    world: &EntityManager,
+    entity: Entity,
+    index: TypeIndex,
+    (enabled, bytes): (bool, &[u8]),
+) -> Result<bool> {
+    let (store, mut own) = (world.settled_store()?, Vec::new());
+    let (row, table) = (store.locate(entity)?, store.table(index));
+    Ok(table.column(row.chunk()).is_some()
+        && table.mask(row.chunk()).is_none_or(|mask| mask.bit(row.row()) == enabled)
+        && values::read(world, store, index, row, &mut own).is_ok()
+        && own == bytes)
+}

@@ -1,0 +1,124 @@
+//! One component as the bytes that are sent: its packed value or elements, or a managed one's
+//! [`Value`]. Replication uses codecs only here.
+
+use crate::error::{Error, Result};
+use crate::id::Entity;
+use crate::manager::EntityManager;
+use crate::raw::{Boxed, Descriptor, Shape, TypeIndex};
+use crate::remapping::IdMapping;
+use crate::schema::state::Survey;
+use crate::schema::value::{Malformed, Value};
+use crate::storage::{ChunkId, Epoch, Location, SettledStore, Unpacked};
+
+pub(super) fn bad_delta(cause: impl Into<Malformed>) -> Error {
+    Error::BadDelta { reason: cause.into().0 }
+}
+
+/// Refuses a type whose values cannot be sent.
+pub(super) fn check_type(world: &EntityManager, index: TypeIndex) -> Result<()> {
+    let descriptor = &world.store.types[index];
+    match descriptor.shape {
+        _ if index == TypeIndex::CLEANUP_ENTITY => Err(Error::ResidueTag),
+        _ if descriptor.key.is_local => Err(Error::conversion(
+            &descriptor.name,
+            "it is local, so leave it out of the replicated types",
+        )),
+        Shape::PerChunk => Err(Error::conversion(&descriptor.name, "a client has other chunks")),
+        Shape::Managed => world.codecs.of(descriptor.key).map(drop),
+        _ => Ok(()),
+    }
+}
+
+/// Appends the bytes of a row that has the type. `store` is the world's.
+pub(super) fn read(
+    world: &EntityManager,
+    store: SettledStore,
+    index: TypeIndex,
+    row: Location,
+    bytes: &mut Vec<u8>,
+) -> Result<()> {
+    let descriptor = &store.types[index];
+    match descriptor.shape {
+        Shape::Buffer { .. } => _ = store.pack_buffer(index, row, bytes),
+        Shape::Managed => {
+            let (codec, value) = (world.codecs.of(descriptor.key)?, store.managed(index, row));
+            if codec.needs_survey() {
+                let mut survey = Survey::default();
+                survey.holder(&descriptor.name, |survey| codec.survey(value, survey))?;
+                if survey.handles.iter().any(|found| !found.handle.is_container()) {
+                    let cause = "it holds a query or a system's handle, which a client cannot use";
+                    return Err(Error::conversion(&descriptor.name, cause));
+                }
+            }
+            let value = codec.encode(value)?;
+            value.write(bytes).map_err(|cause| Error::conversion(&descriptor.name, cause.0))?;
+        }
+        _ => store.pack_value(index, row, bytes),
+    }
+    Ok(())
+}
+
+/// Refuses bytes that are no value of the type.
+pub(super) fn check(world: &EntityManager, index: TypeIndex, bytes: &[u8]) -> Result<()> {
+    let descriptor = &world.store.types[index];
+    if descriptor.shape == Shape::Managed {
+        decode(world, descriptor, bytes).map(drop)
+    } else {
+        Unpacked::new(descriptor, bytes).map(drop).map_err(bad_delta)
+    }
+}
+
+/// Adds the component, or overwrites it.
+pub(super) fn write(
+    world: &mut EntityManager,
+    entity: Entity,
+    index: TypeIndex,
+    (enabled, bytes): (bool, &[u8]),
+) -> Result<()> {
+    let descriptor = &world.store.types[index];
+    let (key, enableable) = (descriptor.key, descriptor.enableable);
+    if descriptor.shape == Shape::Managed {
+        let value = decode(world, descriptor, bytes)?;
+        world.change_structure(|store| store.add_managed(entity, key, value))?;
+    } else {
+        let value = Unpacked::new(descriptor, bytes).map_err(bad_delta)?;
+        world.change_structure(|store| store.put_unpacked(entity, &value))?;
+    }
+    if enableable {
+        world.store_at_sync_point()?.set_enabled_bit(entity, key, enabled)?;
+    }
+    Ok(())
+}
+
+fn decode(world: &EntityManager, descriptor: &Descriptor, bytes: &[u8]) -> Result<Boxed> {
+    world.codecs.of(descriptor.key)?.decode(&Value::read(bytes).map_err(bad_delta)?)
+}
+
+/// Replaces the ids in them.
+pub(super) fn map_ids(
+    descriptor: &Descriptor,
+    bytes: &mut Vec<u8>,
+    mapping: &mut impl IdMapping,
+) -> Result<(), Malformed> {
+    if descriptor.shape != Shape::Managed {
+        descriptor.packing.map_ids(bytes, mapping);
+        return Ok(());
+    }
+    let mut value = Value::read(bytes)?;
+    value.map_ids(mapping);
+    bytes.clear();
+    value.write(bytes)
+}
+
+/// The chunks in which the type may have been written in `since` or later. A container is written
+/// through a shared handle, which stamps no chunk, so for a type that may hold one that is all (F3).
+pub(super) fn chunks_written<'w>(
+    world: &'w EntityManager,
+    index: TypeIndex,
+    since: Epoch,
+) -> impl Iterator<Item = ChunkId> + 'w {
+    let descriptor = &world.store.types[index];
+    let is_unstamped = descriptor.shape == Shape::Managed
+        && world.codecs.of(descriptor.key).is_ok_and(|codec| codec.needs_survey());
+    world.store.chunks_written(index, if is_unstamped { Epoch::NEVER } else { since })
+}

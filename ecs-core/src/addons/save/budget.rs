@@ -1,0 +1,70 @@
+//! A bound on the memory that a save can have a program allocate.
+
+use std::cell::Cell;
+
+use crate::error::{Error, Result};
+use crate::map::IdMap;
+use crate::raw::TypeIndex;
+use crate::schema::state::metered;
+use crate::storage::Archetype;
+
+/// The usual limit is this, and so many bytes for each byte of the save.
+const FREE_BYTES: u64 = 1 << 30;
+const BYTES_PER_BYTE: u64 = 128;
+
+/// About what a store keeps for an archetype, beside its types.
+pub(super) const ARCHETYPE_BYTES: u64 = 2048;
+/// About what a store and its image keep for one type under one chunk number.
+const TABLE_ENTRY_BYTES: u64 = 64;
+
+/// How many bytes a save of `len` must be padded with, so that the usual limit allows what it
+/// needs (F10). Values may be twice as large on the target that loads it.
+pub(super) fn padding_for(needed: u64, len: usize) -> usize {
+    let least = needed.saturating_mul(2).saturating_sub(FREE_BYTES).div_ceil(BYTES_PER_BYTE);
+    usize::try_from(least).unwrap_or(usize::MAX).saturating_sub(len)
+}
+
+/// What each further chunk costs the store that loads it.
+#[derive(Default)]
+pub(super) struct ChunkCosts {
+    chunks: usize,
+    table_lens: IdMap<TypeIndex, usize>,
+}
+
+impl ChunkCosts {
+    pub(super) fn of_next(&mut self, archetype: &Archetype, rows: usize) -> u64 {
+        self.chunks += 1;
+        let growth = |index| self.chunks - self.table_lens.insert(index, self.chunks).unwrap_or(0);
+        let entries: usize = archetype.types().map(growth).sum();
+        archetype.resident_bytes(rows) as u64 + entries as u64 * TABLE_ENTRY_BYTES
+    }
+}
+
+/// It counts what a few bytes of a save can make large. What is freed again is not given back, so
+/// it bounds time too.
+pub(super) struct Budget {
+    limit: u64,
+    spent: Cell<u64>,
+}
+
+impl Budget {
+    pub(super) fn new(save_len: usize, limit: Option<u64>) -> Self {
+        let usual = (save_len as u64).saturating_mul(BYTES_PER_BYTE).saturating_add(FREE_BYTES);
+        Self { limit: limit.unwrap_or(usual), spent: Cell::new(0) }
+    }
+
+    /// Spends what the collections that `load` makes take.
+    pub(super) fn meter<R>(&self, load: impl FnOnce() -> R) -> Result<R> {
+        let (loaded, bytes) = metered(self.limit.saturating_sub(self.spent.get()), load);
+        self.spend(1, bytes).map(|()| loaded)
+    }
+
+    pub(super) fn spend(&self, count: usize, each: u64) -> Result<()> {
+        self.spent.set(self.spent.get().saturating_add(each.saturating_mul(count as u64)));
+        if self.spent.get() > self.limit {
+            Err(Error::MemoryLimit { limit: self.limit })
+        } else {
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,298 @@
+//! Where everything lies in a save's bytes. Parsing checks all but the values themselves.
+
+use std::ops::Range;
+
+use super::budget::Budget;
+use super::records::WorldRecord;
+use crate::error::Result;
+use crate::id::Entity;
+use crate::raw::{FieldType, Shape};
+use crate::schema::state::State;
+use crate::schema::value::{Malformed, Reader, Value, read_table, weight};
+use crate::storage::{ChunkMask, Version};
+
+/// How an entity holds a type. The numbers are part of the format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Plain = 0,
+    Buffer = 1,
+    Managed = 2,
+    Shared = 3,
+    PerChunk = 4,
+}
+
+pub(super) struct Contents {
+    pub(super) change_version: Version,
+    pub(super) types: Vec<TypeEntry>,
+    pub(super) archetypes: Vec<ArchetypeEntry>,
+    pub(super) slots: Vec<Slot>,
+    pub(super) chunks: Vec<ChunkEntry>,
+    pub(super) state: WorldRecord,
+}
+
+#[derive(PartialEq)]
+pub(super) struct TypeEntry {
+    pub(super) name: String,
+    pub(super) kind: Kind,
+    pub(super) enableable: bool,
+    pub(super) cleanup: bool,
+    /// Then its columns are left out.
+    pub(super) is_local: bool,
+    /// Packed, like the size.
+    pub(super) table: FieldType,
+    pub(super) size: usize,
+    weight: u64,
+}
+
+pub(super) struct ArchetypeEntry {
+    /// Places among the types, in the order of each chunk's columns.
+    pub(super) types: Vec<usize>,
+    /// False for one that a value names, and that has no place in the order of iteration.
+    pub(super) has_place: bool,
+    pub(super) capacity: usize,
+    /// Of one entity, in the memory of the program that saved it.
+    pub(super) row_bytes: u32,
+    pub(super) order_changes: u64,
+    /// Places among the chunks.
+    pub(super) chunks: Range<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Slot {
+    pub(super) version: u32,
+    /// Its chunk's place, and its row. `None` if it is dead.
+    pub(super) row: Option<(u32, u8)>,
+}
+
+pub(super) struct ChunkEntry {
+    pub(super) archetype: usize,
+    /// The index of each row's entity.
+    pub(super) entities: Vec<u32>,
+    /// `None` if it is full.
+    pub(super) place_with_room: Option<u32>,
+    pub(super) order_version: Version,
+    pub(super) columns: Vec<ColumnEntry>,
+}
+
+pub(super) struct ColumnEntry {
+    pub(super) change_version: Version,
+    /// Every row, unless the type is enableable.
+    pub(super) enabled: ChunkMask,
+    pub(super) data: Range<usize>,
+}
+
+/// What one entity has of one type.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Cell<'a> {
+    /// A packed value, a buffer's packed elements, or a managed component's [`Value`].
+    pub(super) bytes: &'a [u8],
+    /// A buffer's capacity outside its chunk, or 0.
+    pub(super) heap_capacity: u32,
+}
+
+fn require(holds: bool, otherwise: &'static str) -> Result<(), Malformed> {
+    if holds { Ok(()) } else { Err(Malformed(otherwise)) }
+}
+
+impl Kind {
+    pub(crate) fn of(shape: Shape) -> Self {
+        match shape {
+            Shape::Tag | Shape::Value => Self::Plain,
+            Shape::Buffer { .. } => Self::Buffer,
+            Shape::Managed => Self::Managed,
+            Shape::Shared => Self::Shared,
+            Shape::PerChunk => Self::PerChunk,
+        }
+    }
+}
+
+impl Contents {
+    pub(super) fn parse(bytes: &[u8], format: u32, body: Range<usize>) -> Result<Self> {
+        let reader = &mut Reader::new(&bytes[body.clone()]);
+        let change_version = Version::new(reader.number()?);
+        let types = reader.list(|reader| TypeEntry::parse(reader, format))?;
+        let mut names = Vec::from_iter(types.iter().map(|entry| &entry.name));
+        names.sort_unstable();
+        require(names.is_sorted_by(|a, b| a < b), "it lists a type twice")?;
+
+        let mut chunk_count = 0;
+        let archetypes =
+            reader.list(|reader| ArchetypeEntry::parse(reader, types.len(), &mut chunk_count))?;
+        let mut slots =
+            reader.list(|reader| reader.number().map(|version| Slot { version, row: None }))?;
+        require(slots.len() <= Entity::INDEX_LIMIT as usize, "it has too many entities")?;
+
+        let mut chunks = Vec::new();
+        for (place, archetype) in archetypes.iter().enumerate() {
+            for number in archetype.chunks.clone() {
+                let chunk =
+                    ChunkEntry::parse(reader, (place, archetype), &types, (bytes, body.end))?;
+                for (row, &index) in (0..).zip(&chunk.entities) {
+                    let slot = slots.get_mut(index as usize).filter(|slot| slot.version % 2 == 1);
+                    let is_new =
+                        slot.is_some_and(|slot| slot.row.replace((number as u32, row)).is_none());
+                    require(is_new, "a row's entity is dead, or has another row")?;
+                }
+                chunks.push(chunk);
+            }
+        }
+        let has_row = |slot: &Slot| slot.row.is_some() == (slot.version % 2 == 1);
+        require(slots.iter().all(has_row), "a living entity has no row")?;
+
+        let mut state = Value::read(reader.take(reader.remaining())?)?;
+        if format == 1 {
+            super::format_1::upgrade_state(&mut state);
+        }
+        // The lists of a true record take far less than this.
+        let state =
+            Budget::new(0, Some(32 * bytes.len() as u64)).meter(|| WorldRecord::from_state(&state));
+        let state = state.ok().and_then(Result::ok);
+        let state =
+            state.ok_or(Malformed("its resources and systems are not as the format says"))?;
+        Ok(Self { change_version, types, archetypes, slots, chunks, state })
+    }
+
+    pub(super) fn columns_of<'a>(
+        &'a self,
+        chunk: &'a ChunkEntry,
+    ) -> impl Iterator<Item = (&'a TypeEntry, &'a ColumnEntry)> {
+        self.archetypes[chunk.archetype]
+            .types
+            .iter()
+            .map(|&place| &self.types[place])
+            .zip(&chunk.columns)
+    }
+}
+
+impl TypeEntry {
+    fn parse(reader: &mut Reader, format: u32) -> Result<Self, Malformed> {
+        const KINDS: [Kind; 5] =
+            [Kind::Plain, Kind::Buffer, Kind::Managed, Kind::Shared, Kind::PerChunk];
+        let (name, kind, enableable) =
+            (reader.text()?, KINDS[reader.place(KINDS.len())?], reader.flag()?);
+        let (cleanup, is_local) = (reader.flag()?, format > 1 && reader.flag()?);
+        let (table, size) = read_table(reader)?;
+        require(kind != Kind::Buffer || size > 0, "a buffer's element has no size")?;
+        Ok(Self { name, kind, enableable, cleanup, is_local, weight: weight(&table), table, size })
+    }
+
+    pub(super) fn may_name_archetypes(&self) -> bool {
+        fn has_one(table: &FieldType) -> bool {
+            match table {
+                FieldType::Array { element, .. } => has_one(element),
+                FieldType::Struct(fields) => fields.iter().any(|field| has_one(&field.field_type)),
+                leaf => *leaf == FieldType::Archetype,
+            }
+        }
+        self.kind == Kind::Managed || has_one(&self.table)
+    }
+
+    /// Each row's part of a column's data. For a shared or chunk component they are all the same.
+    pub(super) fn cells<'a>(
+        &self,
+        data: &'a [u8],
+        rows: usize,
+    ) -> Result<Vec<Cell<'a>>, Malformed> {
+        if self.is_local {
+            return Ok(vec![Cell { bytes: &[], heap_capacity: 0 }; rows]);
+        }
+        let mut reader = Reader::new(data);
+        let mut cells = Vec::with_capacity(rows);
+        for _ in 0..rows {
+            let heap_capacity = if self.kind == Kind::Buffer { reader.number()? } else { 0 };
+            let bytes = match (self.kind, cells.first()) {
+                (Kind::Buffer | Kind::Managed, _) => reader.bytes()?,
+                (Kind::Shared | Kind::PerChunk, Some(&Cell { bytes, .. })) => bytes,
+                _ => reader.take(self.size)?,
+            };
+            require(
+                self.kind != Kind::Buffer || bytes.len() % self.size == 0,
+                "a buffer ends in mid-element",
+            )?;
+            cells.push(Cell { bytes, heap_capacity });
+        }
+        reader.finish().map(|()| cells)
+    }
+
+    /// For a buffer it is a list.
+    pub(super) fn value(&self, cell: Cell, budget: &Budget) -> Result<Value> {
+        let unpack = |packed| {
+            budget.spend(1, self.weight).and_then(|()| Ok(Value::unpack(&self.table, packed)?))
+        };
+        match self.kind {
+            _ if self.is_local => Ok(Value::UNIT),
+            Kind::Managed => Ok(Value::read(cell.bytes)?),
+            Kind::Buffer => {
+                cell.bytes.chunks(self.size).map(unpack).collect::<Result<_>>().map(Value::List)
+            }
+            _ => unpack(cell.bytes),
+        }
+    }
+}
+
+impl ArchetypeEntry {
+    fn parse(
+        reader: &mut Reader,
+        type_count: usize,
+        chunk_count: &mut usize,
+    ) -> Result<Self, Malformed> {
+        let types = reader.list(|reader| reader.place(type_count))?;
+        let mut sorted = types.clone();
+        sorted.sort_unstable();
+        require(sorted.is_sorted_by(|a, b| a < b), "an archetype has a type twice")?;
+        let (has_place, capacity) = (reader.flag()?, reader.number()?);
+        require((1..=128).contains(&capacity), "a chunk's capacity is not from 1 to 128")?;
+        let (row_bytes, order_changes, own_chunks) =
+            (reader.number()?, reader.number()?, reader.number()?);
+        require(has_place || own_chunks == 0, "an archetype has chunks and no place")?;
+        let first = std::mem::replace(chunk_count, chunk_count.saturating_add(own_chunks));
+        require(*chunk_count < 1 << 25, "it has too many chunks")?;
+        Ok(Self {
+            types,
+            has_place,
+            capacity,
+            row_bytes,
+            order_changes,
+            chunks: first..*chunk_count,
+        })
+    }
+}
+
+impl ChunkEntry {
+    /// The reader is over `bytes`, up to `end`.
+    fn parse(
+        reader: &mut Reader,
+        (place, archetype): (usize, &ArchetypeEntry),
+        types: &[TypeEntry],
+        (bytes, end): (&[u8], usize),
+    ) -> Result<Self, Malformed> {
+        let entities = reader.list(Reader::number)?;
+        let rows = entities.len();
+        require((1..=archetype.capacity).contains(&rows), "a chunk is empty or overfull")?;
+        let place_with_room = (rows < archetype.capacity).then(|| reader.number()).transpose()?;
+        let order_version = Version::new(reader.number()?);
+        let mut columns = Vec::new();
+        for entry in archetype.types.iter().map(|&place| &types[place]) {
+            if entry.is_local {
+                let (change_version, enabled) = (Version::NEVER, ChunkMask::first(rows));
+                columns.push(ColumnEntry { change_version, enabled, data: 0..0 });
+                continue;
+            }
+            let change_version = Version::new(reader.number()?);
+            let bits =
+                entry.enableable.then(|| reader.array().map(u128::from_le_bytes)).transpose()?;
+            let (len, data_end) = (reader.bytes()?.len(), end - reader.remaining());
+            let data = data_end - len..data_end;
+            match entry.kind {
+                Kind::Plain => require(
+                    entry.size.checked_mul(rows) == Some(len),
+                    "a column is not as long as its rows",
+                )?,
+                _ => drop(entry.cells(&bytes[data.clone()], rows)?),
+            }
+            let enabled = ChunkMask(bits.unwrap_or(u128::MAX) & ChunkMask::first(rows).0);
+            columns.push(ColumnEntry { change_version, enabled, data });
+        }
+        Ok(Self { archetype: place, entities, place_with_room, order_version, columns })
+    }
+}

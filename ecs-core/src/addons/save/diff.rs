@@ -1,0 +1,326 @@
+//! Where two saves differ.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::Save;
+use super::budget::Budget;
+use super::contents::{ArchetypeEntry, ChunkEntry};
+use super::difference::{Difference, DifferenceSubject as Subject};
+use crate::error::Result;
+use crate::id::Entity;
+use crate::schema::state::State;
+use crate::schema::value::Value;
+
+impl Save {
+    /// The first `most` differences from another save: of entities by index, then of resources and
+    /// systems, and last of order and versions. There are none only if the bytes are equal.
+    ///
+    /// To find where two worlds have parted, save both at the first frame whose hashes differ.
+    ///
+    /// ```
+    /// # use ashlar_ecs::{Component, World};
+    /// #[derive(Component, Clone, Copy)]
+    /// #[component(name = "game::Health")]
+    /// struct Health { now: u32, most: u32 }
+    ///
+    /// let (mut ours, mut theirs) = (World::new(), World::new());
+    /// ours.create_entity(Health { now: 9, most: 10 })?;
+    /// theirs.create_entity(Health { now: 8, most: 10 })?;
+    /// let differences = ours.save()?.diff(&theirs.save()?, 5)?;
+    /// assert_eq!(differences[0].to_string(), "Entity(0:1) game::Health, now: 9 | 8");
+    /// # Ok::<(), ashlar_ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If a value that it has to look at is not valid.
+    pub fn diff(&self, other: &Self, most: usize) -> Result<Vec<Difference>> {
+        let saves = [self, other];
+        let mut search =
+            Search { saves, budgets: saves.map(Self::budget), most, found: Vec::new() };
+        if self.bytes != other.bytes {
+            search.entities()?;
+            search.state()?;
+            search.layout()?;
+            if search.found.is_empty() {
+                // The same values, under types that are declared differently.
+                let [left, right] = saves
+                    .map(|save| Some(Value::Bytes(save.bytes[save.bytes.len() - 8..].to_vec())));
+                search.compare(&Subject::Types, "checksum", left.as_ref(), right.as_ref());
+            }
+        }
+        Ok(search.found)
+    }
+}
+
+/// What each of the two saves has under each key.
+type Paired<K, V> = BTreeMap<K, [Option<V>; 2]>;
+
+fn pair_up<K: Ord, V>(sides: [impl IntoIterator<Item = (K, V)>; 2]) -> Paired<K, V> {
+    let mut paired = Paired::new();
+    for (side, entries) in sides.into_iter().enumerate() {
+        entries
+            .into_iter()
+            .for_each(|(key, value)| paired.entry(key).or_insert([None, None])[side] = Some(value));
+    }
+    paired
+}
+
+fn structure<const N: usize>(fields: [(&str, Value); N]) -> Value {
+    Value::Struct(fields.map(|(name, value)| (name.to_owned(), value)).into())
+}
+
+fn is_a_few_bytes(list: &[Value]) -> bool {
+    list.len() <= 64 && matches!(list, [Value::U8(_), ..])
+}
+
+struct Search<'a> {
+    saves: [&'a Save; 2],
+    budgets: [Budget; 2],
+    most: usize,
+    found: Vec<Difference>,
+}
+
+impl Search<'_> {
+    fn is_done(&self) -> bool {
+        self.found.len() >= self.most
+    }
+
+    fn both<T>(&self, get: impl Fn(&Save, &Budget, usize) -> Result<T>) -> Result<[T; 2]> {
+        let of = |side: usize| get(self.saves[side], &self.budgets[side], side);
+        Ok([of(0)?, of(1)?])
+    }
+
+    fn entities(&mut self) -> Result<()> {
+        let [left, right] = self.saves;
+        let is_alike = self.chunks_with_a_twin();
+        for index in 0..left.contents.slots.len().max(right.contents.slots.len()) as u32 {
+            let entities = self.saves.map(|save| save.entity_at(index));
+            let chunk = left.contents.slots.get(index as usize).and_then(|slot| slot.row);
+            match entities {
+                _ if self.is_done() => break,
+                [Some(entity), _] if entities[0] == entities[1] => {
+                    if !chunk.is_some_and(|(chunk, _)| is_alike[chunk as usize]) {
+                        self.components(entity)?;
+                    }
+                }
+                _ => {
+                    for (side, entity) in (0..2).filter_map(|side| Some((side, entities[side]?))) {
+                        let (save, mut types) = (self.saves[side], [None, None]);
+                        let (chunk, _) = save.row_of(entity).expect("it is alive");
+                        types[side] = Some(save.names_as_value(
+                            &save.contents.archetypes[chunk.archetype],
+                            &self.budgets[side],
+                        )?);
+                        self.compare(
+                            &Subject::Entity(entity),
+                            "",
+                            types[0].as_ref(),
+                            types[1].as_ref(),
+                        );
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// For each of the first save's chunks, whether the second has one with the same rows, so that
+    /// its values need not be unpacked.
+    fn chunks_with_a_twin(&self) -> Vec<bool> {
+        let [left, right] = self.saves.map(|save| &save.contents);
+        let names = self.saves.map(|save| {
+            Vec::from_iter(save.contents.archetypes.iter().map(|own| save.type_names(own)))
+        });
+        // An archetype in a value is a place in these lists.
+        let are_listed_alike = names[0].iter().zip(&names[1]).all(|(left, right)| left == right);
+        let has_twin = |chunk: &ChunkEntry| {
+            let (place, _) = right.slots.get(chunk.entities[0] as usize)?.row?;
+            let other = &right.chunks[place as usize];
+            let mut columns = left.columns_of(chunk).zip(right.columns_of(other));
+            let are_equal = columns.all(|((own_type, own), (other_type, other))| {
+                own_type == other_type
+                    && own.enabled == other.enabled
+                    && (are_listed_alike || !own_type.may_name_archetypes())
+                    && self.saves[0].bytes[own.data.clone()]
+                        == self.saves[1].bytes[other.data.clone()]
+            });
+            Some(
+                are_equal
+                    && chunk.entities == other.entities
+                    && chunk.columns.len() == other.columns.len(),
+            )
+        };
+        left.chunks.iter().map(|chunk| has_twin(chunk) == Some(true)).collect()
+    }
+
+    fn components(&mut self, entity: Entity) -> Result<()> {
+        let of = |side: usize| self.saves[side].components_within(entity, &self.budgets[side]);
+        for (name, both) in
+            pair_up([of(0)?, of(1)?].map(|all| all.into_iter().map(|one| (one.name, one))))
+        {
+            let subject = &Subject::Component(entity, name.to_owned());
+            let [left, right] = both.each_ref().map(|one| one.as_ref().map(|one| &one.value));
+            self.compare(subject, "", left, right);
+            if let [Some(left), Some(right)] =
+                both.map(|one| one.map(|one| Value::Bool(one.enabled)))
+            {
+                self.compare(subject, "(enabled)", Some(&left), Some(&right));
+            }
+        }
+        Ok(())
+    }
+
+    fn state(&mut self) -> Result<()> {
+        let parts = self.both(|save, budget, _| {
+            let state = &save.contents.state;
+            let resources = state
+                .resources
+                .iter()
+                .map(|(name, value)| (Subject::Resource(name.clone()), value.clone()));
+            let systems = state
+                .systems
+                .iter()
+                .map(|system| (Subject::System(system.name.clone()), system.to_state()));
+            let mut earlier = BTreeMap::<Subject, usize>::new();
+            let numbered = |(subject, value): (Subject, Value)| {
+                let namesakes =
+                    *earlier.entry(subject.clone()).and_modify(|count| *count += 1).or_default();
+                Ok(((subject, namesakes), save.with_archetype_names(value, budget)?))
+            };
+            resources.chain(systems).map(numbered).collect::<Result<Vec<_>>>()
+        })?;
+        let [left, right] = self.saves.map(|save| {
+            let state = &save.contents.state;
+            structure([
+                ("frame", state.frame.to_state()),
+                ("elapsed", state.elapsed.to_state()),
+                ("delta", state.delta.to_state()),
+                ("maximum_delta_time", state.maximum_delta_time.to_state()),
+                ("destroyed", state.destroyed.to_state()),
+                ("mods", state.mods.to_state()),
+                ("referents", state.referents.to_state()),
+                ("global_system_version", save.contents.change_version.get().to_state()),
+            ])
+        });
+        self.compare(&Subject::World, "", Some(&left), Some(&right));
+        for ((subject, _), [left, right]) in pair_up(parts) {
+            self.compare(&subject, "", left.as_ref(), right.as_ref());
+        }
+        let [left, right] = self.saves.map(|save| {
+            Value::List(save.contents.state.systems.iter().map(|own| own.name.to_state()).collect())
+        });
+        self.compare(&Subject::World, "order_of_systems", Some(&left), Some(&right));
+        Ok(())
+    }
+
+    fn layout(&mut self) -> Result<()> {
+        let [left, right] = self.saves.map(|save| &save.contents);
+        for index in 0..left.slots.len().max(right.slots.len()) {
+            let slots = [left, right].map(|contents| contents.slots.get(index));
+            let versions = slots.map(|slot| slot.map(|slot| Value::U32(slot.version)));
+            if versions[0] != versions[1] && slots.iter().flatten().all(|slot| slot.row.is_none()) {
+                self.compare(
+                    &Subject::FreeSlot(index as u32),
+                    "version",
+                    versions[0].as_ref(),
+                    versions[1].as_ref(),
+                );
+            }
+        }
+        let placed = self.saves.map(|save| {
+            let archetypes =
+                save.contents.archetypes.iter().filter(|own| own.has_place).enumerate();
+            archetypes.map(|(place, own)| (save.type_names(own), (place, own)))
+        });
+        for (names, both) in pair_up(placed) {
+            if self.is_done() {
+                break;
+            }
+            let [left, right] = self.both(|save, _, side| {
+                Ok(both[side].map(|(place, own)| layout_of(save, place, own)))
+            })?;
+            let subject = &Subject::Archetype(names.into_iter().map(str::to_owned).collect());
+            match (&left, &right) {
+                (Some(left), Some(right)) => self.compare(subject, "", Some(left), Some(right)),
+                // Of one that only one save has, its place says enough.
+                _ => {
+                    let [left, right] = [&left, &right].map(|own| own.as_ref()?.field("place"));
+                    self.compare(subject, "place", left, right);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn compare(
+        &mut self,
+        subject: &Subject,
+        field: &str,
+        left: Option<&Value>,
+        right: Option<&Value>,
+    ) {
+        let within = |part: &dyn fmt::Display| {
+            if field.is_empty() { part.to_string() } else { format!("{field}.{part}") }
+        };
+        match (left, right) {
+            _ if self.is_done() || left == right => {}
+            (Some(Value::Optional(Some(left))), Some(Value::Optional(Some(right)))) => {
+                self.compare(subject, field, Some(left), Some(right));
+            }
+            // Bytes are mostly one thing, such as the state of a generator.
+            (Some(Value::List(left)), Some(Value::List(right))) if !is_a_few_bytes(left) => {
+                for place in 0..left.len().max(right.len()) {
+                    if left.get(place) != right.get(place) {
+                        self.compare(subject, &within(&place), left.get(place), right.get(place));
+                    }
+                }
+            }
+            (Some(Value::Struct(left)), Some(Value::Struct(right))) => {
+                let mut paired = pair_up(
+                    [left, right].map(|fields| fields.iter().map(|(name, value)| (name, value))),
+                );
+                for (name, [left, right]) in
+                    left.iter().chain(right).filter_map(|(name, _)| paired.remove_entry(name))
+                {
+                    self.compare(subject, &within(name), left, right);
+                }
+            }
+            _ => self.found.push(Difference {
+                subject: subject.clone(),
+                field: field.to_owned(),
+                left: left.cloned(),
+                right: right.cloned(),
+            }),
+        }
+    }
+}
+
+/// All of an archetype but its entities' values.
+fn layout_of(save: &Save, place: usize, archetype: &ArchetypeEntry) -> Value {
+    let chunk = |chunk: &ChunkEntry| {
+        let versions = chunk.columns.iter().map(|column| column.change_version.get().to_state());
+        let capacities = save.buffers_of(chunk).map(|(_, _, cells)| {
+            Value::List(cells.iter().map(|cell| Value::U32(cell.heap_capacity)).collect())
+        });
+        structure([
+            (
+                "entities",
+                Value::List(chunk.entities.iter().map(|&index| Value::U32(index)).collect()),
+            ),
+            ("place_with_room", chunk.place_with_room.to_state()),
+            ("order_version", chunk.order_version.get().to_state()),
+            ("change_versions", Value::List(versions.collect())),
+            ("buffer_capacities", Value::List(capacities.collect())),
+        ])
+    };
+    structure([
+        ("place", place.to_state()),
+        (
+            "chunks",
+            Value::List(save.contents.chunks[archetype.chunks.clone()].iter().map(chunk).collect()),
+        ),
+        ("capacity", archetype.capacity.to_state()),
+        ("order_version", archetype.order_changes.to_state()),
+    ])
+}

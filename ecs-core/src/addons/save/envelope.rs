@@ -1,0 +1,58 @@
+//! What surrounds a save's contents in every format: a mark, the format, a length and a checksum.
+
+use std::cmp::Ordering;
+use std::ops::Range;
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::error::{Error, Result};
+use crate::schema::value::{Malformed, Reader};
+
+/// Its line end shows a transfer that has treated the file as text.
+const MARK: [u8; 8] = *b"ASHLAR\r\n";
+const FORMAT: u32 = 2;
+
+pub(super) const HEADER_LEN: usize = 20;
+pub(super) const CHECKSUM_LEN: usize = 8;
+
+const CUT_SHORT: Malformed = Malformed("it is cut short");
+
+/// The parts of the contents, with the header before them and the checksum after.
+pub(super) fn seal(parts: &[&[u8]]) -> Vec<u8> {
+    let len = HEADER_LEN + parts.iter().map(|part| part.len()).sum::<usize>() + CHECKSUM_LEN;
+    let mut bytes = Vec::with_capacity(len);
+    let header: [&[u8]; 3] = [&MARK, &FORMAT.to_le_bytes(), &(len as u64).to_le_bytes()];
+    header.iter().chain(parts).for_each(|part| bytes.extend_from_slice(part));
+    bytes.extend_from_slice(&xxh3_64(&bytes).to_le_bytes());
+    bytes
+}
+
+/// The format and where the contents are, if the header and the checksum are right.
+pub(super) fn open(bytes: &[u8]) -> Result<(u32, Range<usize>)> {
+    let format = check_header(bytes, bytes.len() as u64)?;
+    let (checked, checksum) = bytes.split_last_chunk().ok_or(CUT_SHORT)?;
+    check_sum(xxh3_64(checked), *checksum).map(|()| (format, HEADER_LEN..checked.len()))
+}
+
+/// `start` is the beginning of a save of `len` bytes. Gives its format.
+pub(super) fn check_header(start: &[u8], len: u64) -> Result<u32> {
+    if start.is_empty() || start.iter().zip(MARK).any(|(&own, mark)| own != mark) {
+        return Err(Malformed("it does not begin as a save of Ashlar's does").into());
+    }
+    let mut header = Reader::new(start.get(MARK.len()..HEADER_LEN).ok_or(CUT_SHORT)?);
+    let (format, stated) =
+        (u32::from_le_bytes(header.array()?), u64::from_le_bytes(header.array()?));
+    match len.cmp(&stated) {
+        _ if format > FORMAT => Err(Error::NewerSave { format, newest_known: FORMAT }),
+        _ if format == 0 => Err(Malformed("its format is 0").into()),
+        _ if len < (HEADER_LEN + CHECKSUM_LEN) as u64 => Err(CUT_SHORT.into()),
+        Ordering::Less => Err(CUT_SHORT.into()),
+        Ordering::Greater => Err(Malformed("it is longer than its header says").into()),
+        Ordering::Equal => Ok(format),
+    }
+}
+
+pub(super) fn check_sum(computed: u64, stored: [u8; CHECKSUM_LEN]) -> Result<()> {
+    let is_whole = computed.to_le_bytes() == stored;
+    if is_whole { Ok(()) } else { Err(Malformed("it is damaged; its checksum is wrong").into()) }
+}

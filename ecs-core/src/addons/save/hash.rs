@@ -1,0 +1,51 @@
+//! The hash of all of a world's state.
+
+use super::archetype_list::ArchetypeList;
+use super::write_state::Writer;
+use crate::error::Result;
+use crate::schema::state::references::numbering;
+use crate::schema::state::{State, StateHash, StateHasher, Survey};
+use crate::systems::World;
+
+impl World {
+    /// Completes every job, and hashes the world: ids and free slots; the order of archetypes,
+    /// chunks and rows; values of every kind, enable bits and change versions; resources; the frame
+    /// and the time; each system's fields, groups and last update; the contents of containers; and the
+    /// commands that wait at barriers. It leaves out what is declared local. Mods are code, and show
+    /// in it by what they do.
+    ///
+    /// # Errors
+    /// If a system does not [declare its fields](crate::state_fields), or a managed component is
+    /// neither state nor local. If a job has panicked and that has not been reported, which this
+    /// does. If a guard or a writer holds one of the world's containers or command buffers.
+    pub fn state_hash(&self) -> Result<StateHash> {
+        let survey = self.survey()?;
+        let mut hasher = StateHasher::new(&self.store);
+        numbering(survey.handles.iter().map(|found| &*found.handle), || {
+            hasher.store(self.settled_store()?, &self.codecs)?;
+            self.resources.hash_state(&mut hasher);
+            self.systems.hash_state(&mut hasher);
+            self.hash_handles_and_commands(&survey, &mut hasher)
+        })?;
+        Ok(hasher.finish())
+    }
+
+    /// Queries and commands are hashed as a save has them.
+    fn hash_handles_and_commands(&self, survey: &Survey, hasher: &mut StateHasher) -> Result<()> {
+        let mut archetypes = ArchetypeList::new(&self.store);
+        let mut writer = Writer::new(self, &mut archetypes);
+        for found in &survey.handles {
+            found.handle.hash_contents(hasher);
+            let mut referent = writer.query_or_system(found);
+            // When a filter was set says nothing of the future.
+            referent.query.iter_mut().for_each(|query| query.has_first_filter = false);
+            hasher.mapped_value(referent.to_state());
+        }
+        for (_, entry, body) in self.systems.stateful() {
+            writer.later_requirements(entry).hash_state(hasher);
+            hasher.mapped_value(writer.waiting(body)?.to_state());
+        }
+        archetypes.listed().iter().for_each(|archetype| hasher.number(archetype.name_hash));
+        Ok(())
+    }
+}

@@ -1,0 +1,85 @@
+//! Who is in each group after a load.
+//!
+//! Where the program has put a system is the program's to say, so that a later version can move it.
+//! Where it was put while the game ran is state.
+
+use crate::addons::save::records::SystemRecord;
+use crate::error::Result;
+use crate::schema::value::Malformed;
+use crate::systems::{Members, Origin, Systems};
+
+pub(super) struct Groups<'a> {
+    systems: &'a Systems,
+    /// For each saved system, the place of the world's.
+    places: &'a [Option<usize>],
+    /// By place, the record of each system whose groups the save knows. Format 1 knows none.
+    records: Vec<Option<&'a SystemRecord>>,
+}
+
+impl<'a> Groups<'a> {
+    pub(super) fn new(
+        systems: &'a Systems,
+        saved: &'a [SystemRecord],
+        places: &'a [Option<usize>],
+    ) -> Self {
+        let mut records = vec![None; systems.entries.len()];
+        for (record, place) in saved.iter().zip(places).filter(|(own, _)| own.group.is_some()) {
+            place.inspect(|&place| records[place] = Some(record));
+        }
+        Self { systems, places, records }
+    }
+
+    fn goes_by_the_save(&self, system: usize) -> bool {
+        let is_in_no_group = || self.systems.entries.iter().all(|own| !own.members.has(system));
+        self.records[system].is_some_and(|saved| {
+            saved.is_regrouped
+                || self.systems.entries[system].is_regrouped
+                || saved.origin != Origin::SetUp && is_in_no_group()
+        })
+    }
+
+    /// `None` if they stay as they are.
+    pub(super) fn members_of(&self, group: usize) -> Result<Option<Members>> {
+        let present = &self.systems.entries[group].members;
+        let saved = self.records[group].and_then(|record| record.group.as_ref());
+        let listed = saved.iter().flat_map(|saved| &saved.members);
+        let listed =
+            listed.filter_map(|&(rank, timing)| Some(((*self.places.get(rank)?)?, timing)));
+
+        let sorting = saved.filter(|saved| saved.is_sorting_changed || present.is_sorting_changed);
+        // When a member joined decides the order, and that is state unless all joined at the start.
+        let is_late = |(system, _)| {
+            self.goes_by_the_save(system)
+                || self.records[system].is_some_and(|saved| saved.origin != Origin::SetUp)
+        };
+        if sorting.is_none() && !listed.clone().chain(present.timings()).any(is_late) {
+            return Ok(None);
+        }
+
+        let mut members = Members::default();
+        members.is_sorting_off = sorting.map_or(present.is_sorting_off, |own| own.is_sorting_off);
+        members.is_sorting_changed = sorting.is_some_and(|own| own.is_sorting_changed);
+        for (system, saved) in listed {
+            let is_valid = saved.interval.is_power_of_two() && saved.offset < saved.interval;
+            if !is_valid || members.has(system) {
+                return Err(
+                    Malformed("a group has a member twice, or one that is never due").into()
+                );
+            }
+            let timing = match present.timings().find(|&(own, _)| own == system) {
+                _ if self.goes_by_the_save(system) => saved,
+                // The offset that a group chose depends on who was there before.
+                Some((_, own))
+                    if own.is_spread && saved.is_spread && own.interval == saved.interval =>
+                {
+                    saved
+                }
+                Some((_, own)) => own,
+                None => continue,
+            };
+            members.push(system, self.systems.body(system)?.system.update_order(), timing, false);
+        }
+        members.keep_from(present, |system| !self.goes_by_the_save(system));
+        Ok(Some(members))
+    }
+}

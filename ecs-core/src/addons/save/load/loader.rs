@@ -1,0 +1,134 @@
+//! What a save's names, ids and values become in the world that loads it.
+
+use crate::addons::save::budget::{ARCHETYPE_BYTES, Budget};
+use crate::addons::save::contents::{Contents, Kind};
+use crate::addons::save::{LoadOptions, Save};
+use crate::commands::Descriptors;
+use crate::error::{Error, Result};
+use crate::id::{Entity, EntityArchetype};
+use crate::manager::EntityManager;
+use crate::raw::{Descriptor, TypeIndex, TypeList};
+use crate::remapping::IdMapping;
+use crate::schema::value::Value;
+
+pub(super) struct Loader<'a> {
+    pub(super) bytes: &'a [u8],
+    pub(super) contents: &'a Contents,
+    pub(super) options: &'a LoadOptions,
+    pub(super) budget: Budget,
+    /// For each of the save's types, the world's. `None` if it is discarded.
+    pub(super) types: Vec<Option<TypeIndex>>,
+    pub(super) ids: LoadedIds,
+    pub(super) descriptors: Descriptors,
+}
+
+#[derive(Default)]
+pub(super) struct LoadedIds {
+    /// For each of the save's, the world's.
+    pub(super) archetypes: Vec<EntityArchetype>,
+    /// Those of the command buffer that is being loaded.
+    pub(super) placeholders: Vec<Entity>,
+}
+
+impl IdMapping for LoadedIds {
+    fn entity(&mut self, entity: Entity) -> Entity {
+        match self.placeholders.get(entity.version as usize) {
+            Some(&placeholder) if entity.index == Entity::INDEX_LIMIT => placeholder,
+            _ => entity.or_stray(),
+        }
+    }
+
+    fn archetype(&mut self, saved: EntityArchetype) -> EntityArchetype {
+        saved.look_up(&self.archetypes)
+    }
+}
+
+impl<'a> Loader<'a> {
+    /// It makes the archetypes, though nothing shows of them until they are used.
+    pub(super) fn new(
+        save: &'a Save,
+        options: &'a LoadOptions,
+        world: &mut EntityManager,
+    ) -> Result<Self> {
+        let (Save { bytes, contents }, (types, ids, descriptors)) = (save, Default::default());
+        let budget = Budget::new(bytes.len(), options.memory_limit);
+        let mut loader = Self { bytes, contents, options, budget, types, ids, descriptors };
+        for saved in &contents.types {
+            let index = loader.type_named(world, &saved.name)?;
+            index
+                .map_or(Ok(()), |index| refuse_other_kind(saved.kind, &world.store.types[index]))?;
+            loader.types.push(index);
+        }
+        loader.budget.spend(contents.archetypes.len(), ARCHETYPE_BYTES)?;
+        for saved in &contents.archetypes {
+            let mut types: TypeList =
+                saved.types.iter().filter_map(|&place| loader.types[place]).collect();
+            // A residue loses the types that are no longer cleanup ones, as it would have then.
+            if types.contains(&TypeIndex::CLEANUP_ENTITY) {
+                types.retain(|index| {
+                    world.store.types[*index].cleanup || !loader.was_cleanup(*index)
+                });
+            }
+            let id = world.store.unused_archetype_of(types)?;
+            loader.ids.archetypes.push(world.store.archetype_handle(id));
+        }
+        Ok(loader)
+    }
+
+    fn was_cleanup(&self, index: TypeIndex) -> bool {
+        self.types
+            .iter()
+            .zip(&self.contents.types)
+            .any(|(&own, saved)| own == Some(index) && saved.cleanup)
+    }
+
+    /// `None` if it is discarded.
+    pub(super) fn type_named(
+        &self,
+        world: &EntityManager,
+        saved: &str,
+    ) -> Result<Option<TypeIndex>> {
+        let find = |name: &str| {
+            world.store.types.find_named(name).ok_or_else(|| Error::unknown("component", name))
+        };
+        self.options.name_now(saved).as_deref().map(find).transpose()
+    }
+
+    /// A saved value with the world's ids, after its migrations.
+    pub(super) fn migrated(&mut self, saved_name: &str, mut value: Value) -> Result<Value> {
+        value.map_ids(&mut self.ids);
+        self.options.apply_migrations(saved_name, &mut value).map(|()| value)
+    }
+
+    /// Migrates values, and packs them as the program's type.
+    pub(super) fn packed(
+        &mut self,
+        saved_name: &str,
+        values: impl IntoIterator<Item = Value>,
+        descriptor: &Descriptor,
+    ) -> Result<Vec<u8>> {
+        let (packing, mut packed) = (&descriptor.packing, Vec::new());
+        for value in values {
+            self.budget.spend(1, packing.size as u64)?;
+            let outcome =
+                self.migrated(saved_name, value)?.pack(&packing.table, packing.size, &mut packed);
+            outcome.map_err(|mismatch| Error::conversion(&descriptor.name, mismatch))?;
+        }
+        Ok(packed)
+    }
+}
+
+/// A plain component may become a managed one, and the reverse.
+fn refuse_other_kind(saved: Kind, descriptor: &Descriptor) -> Result<()> {
+    let describe = |kind| match kind {
+        Kind::Plain | Kind::Managed => "a component",
+        Kind::Buffer => "a buffer",
+        Kind::Shared => "a shared component",
+        Kind::PerChunk => "a chunk component",
+    };
+    let (before, now) = (describe(saved), describe(Kind::of(descriptor.shape)));
+    if before == now {
+        return Ok(());
+    }
+    Err(Error::conversion(&descriptor.name, format!("it was saved as {before}, and is now {now}")))
+}

@@ -1,0 +1,229 @@
+//! From a save's records to resources and the systems' state.
+
+use std::sync::Arc;
+
+use super::groups::Groups;
+use super::loader::Loader;
+use crate::addons::save::records::{SystemRecord, WorldRecord};
+use crate::error::{Error, Result};
+use crate::manager::EntityManager;
+use crate::schema::state::AnyState;
+use crate::schema::state::references::Referent;
+use crate::schema::state::replacing::replacing;
+use crate::schema::value::{Malformed, Mismatch, Value};
+use crate::storage::Version;
+use crate::systems::{
+    Body, Entry, Requirements, SystemHandle, SystemImage, SystemsImage, Time, World, check_time,
+};
+
+/// For each saved system, the place of the world's.
+type Places = [Option<usize>];
+
+impl Loader<'_> {
+    /// What the save's references stand for in this world.
+    pub(super) fn referents(
+        &mut self,
+        world: &mut World,
+        places: &Places,
+    ) -> Result<Vec<Referent>> {
+        let (systems, manager) = world.systems_and_manager();
+        let owner_at = |place: usize| systems.entries[place].last_version.clone();
+        let owners = Vec::from_iter(places.iter().map(|place| place.map(owner_at)));
+        let mut referents = Vec::new();
+        for (number, saved) in self.contents.state.referents.iter().enumerate() {
+            referents.push(match (&saved.container, &saved.query) {
+                (Some(contents), _) => {
+                    let mut contents = contents.clone();
+                    contents.map_ids(&mut self.ids);
+                    Referent::Contents(contents)
+                }
+                (_, Some(query)) => Referent::New(Arc::new(
+                    self.query(manager, query, &owners)?.unwrap_or_default(),
+                )),
+                _ => {
+                    let handle = match saved.system.and_then(|rank| *places.get(rank)?) {
+                        Some(place) => systems.handle(place),
+                        None if saved.is_gone || saved.system.is_some() => {
+                            SystemHandle::of_no_system(number)
+                        }
+                        None => SystemHandle::default(),
+                    };
+                    Referent::New(Arc::new(handle))
+                }
+            });
+        }
+        Ok(referents)
+    }
+
+    /// Loads `saved` in the place of `present`, whose containers and queries it keeps.
+    fn replace(
+        &self,
+        name: &str,
+        present: Option<&dyn AnyState>,
+        saved: &Value,
+        is_the_programs: bool,
+        load: impl FnOnce(&Value) -> Result<Box<dyn AnyState>, Mismatch>,
+    ) -> Result<Box<dyn AnyState>> {
+        let (present, load) = (|| present?.save_if_holder(), || self.budget.meter(|| load(saved)));
+        let loaded = replacing(present, saved, is_the_programs, load)?;
+        loaded.map_err(|cause| Error::conversion(name, cause))
+    }
+
+    /// By slot.
+    pub(super) fn resources(
+        &mut self,
+        world: &EntityManager,
+    ) -> Result<Vec<Option<Box<dyn AnyState>>>> {
+        let resources = &world.resources;
+        let mut values = Vec::from_iter(resources.slots.iter().map(|_| None));
+        for (saved, value) in &self.contents.state.resources {
+            let name = self.options.name_now(saved);
+            let Some(name) = &name.filter(|name| !resources.local_by_name.contains_key(name))
+            else {
+                continue;
+            };
+            let &place =
+                resources.by_name.get(name).ok_or_else(|| Error::unknown("resource", name))?;
+            let (value, slot) = (self.migrated(saved, value.clone())?, &resources.slots[place]);
+            let loaded = self.replace(name, slot.value.as_deref(), &value, false, slot.load)?;
+            if values[place].replace(loaded).is_some() {
+                return Err(Error::conversion(name, "two saved resources would both become it"));
+            }
+        }
+        Ok(values)
+    }
+
+    /// All but the waiting commands.
+    pub(super) fn systems(&mut self, world: &World, places: &Places) -> Result<SystemsImage> {
+        let WorldRecord { frame, elapsed, delta, maximum_delta_time, systems: ref records, .. } =
+            self.contents.state;
+        let times = [elapsed, delta.into(), maximum_delta_time.into()];
+        times
+            .into_iter()
+            .try_for_each(|time| check_time("", time))
+            .map_err(|_| Malformed("its time is negative or not finite"))?;
+
+        let (groups, mut images) = (Groups::new(&world.systems, records, places), Vec::new());
+        for (place, entry, body) in world.systems.stateful() {
+            // One that is new to the save has never run in it, so all is changed to its filters.
+            let mut image = SystemImage {
+                origin: entry.origin,
+                is_regrouped: entry.is_regrouped,
+                enabled: entry.enabled,
+                running: entry.running,
+                last_version: Version::NEVER,
+                queries: body.jobs.queries.clone(),
+                ticks: 0,
+                fields: Vec::new(),
+                waiting: Vec::new(),
+                members: groups.members_of(place)?,
+                requirements: Requirements::of(entry),
+            };
+            if let Some(number) = places.iter().position(|&own| own == Some(place)) {
+                let saved = &records[number];
+                (image.enabled, image.running) = (saved.enabled, saved.running);
+                (image.origin, image.last_version) =
+                    (saved.origin, Version::new(saved.last_version));
+                image.requirements = self.requirements(world, saved, entry)?;
+                if let Some(queries) = &saved.queries {
+                    image.queries = self.own_queries(world, queries)?;
+                }
+                image.ticks = saved.group.as_ref().map_or(0, |group| group.ticks);
+                image.is_regrouped =
+                    if saved.group.is_some() { saved.is_regrouped } else { entry.is_regrouped };
+                image.fields = self.fields(saved, entry, body)?;
+            }
+            images.resize_with(place, || None);
+            images.push(Some(image));
+        }
+        let (time, mods) = (Time { elapsed, delta }, self.mods(&world.systems)?);
+        let (destroyed, ungrouped) = (self.destroyed(), world.systems.ungrouped.clone());
+        let image = SystemsImage {
+            frame,
+            time,
+            maximum_delta_time,
+            systems: images,
+            destroyed,
+            ungrouped,
+            mods,
+        };
+        match image.has_cycle(&world.systems) {
+            true => {
+                Err(Malformed("with the program's groups, one of its own would update itself")
+                    .into())
+            }
+            false => Ok(image),
+        }
+    }
+
+    /// Those of the program's `on_create`, and the save's later ones.
+    fn requirements(
+        &self,
+        world: &World,
+        saved: &SystemRecord,
+        entry: &Entry,
+    ) -> Result<Requirements> {
+        let mut lists = entry.requirements[..entry.as_created.requirements].to_vec();
+        for queries in &saved.later.lists {
+            let queries =
+                queries.iter().filter_map(|own| self.required_query(world, own).transpose());
+            lists.push(queries.collect::<Result<_>>()?);
+        }
+        let has_matching_queries =
+            entry.as_created.requires_matching_queries || saved.later.has_matching_queries;
+        Ok(Requirements { lists, has_matching_queries })
+    }
+
+    fn fields(
+        &mut self,
+        saved: &SystemRecord,
+        entry: &Entry,
+        body: &Body,
+    ) -> Result<Vec<Box<dyn AnyState>>> {
+        let (name, changed) = (&*entry.name, entry.as_created.with_other_queries(body));
+        let is_the_programs = |field: &str| {
+            !changed.contains(&field)
+                && saved.fields_with_other_queries.iter().all(|own| own != field)
+        };
+        let mut values = self.migrated(self.name_in_options(saved), saved.fields.clone())?;
+        let declared = body.system.declared_fields().into_iter().flatten();
+        let declared = Vec::from_iter(declared.map(|(name, _)| name));
+        if let Value::Struct(fields) = &mut values {
+            fields
+                .retain(|(name, value)| declared.contains(&&**name) || !self.holds_nothing(value));
+        }
+        values.refuse_other_fields(&declared).map_err(|cause| Error::conversion(name, cause))?;
+        let load = |(field, present): (&str, &dyn AnyState)| match values.field(field) {
+            // A field that the save lacks stays as it is.
+            None => Ok(present.clone_boxed()),
+            Some(value) => {
+                self.replace(name, Some(present), value, is_the_programs(field), |value| {
+                    present.load(value).map_err(|cause| cause.within(field))
+                })
+            }
+        };
+        body.state().map(load).collect()
+    }
+
+    /// Gives each barrier's image the commands that wait at it.
+    pub(super) fn waiting_commands(
+        &mut self,
+        world: &mut World,
+        places: &Places,
+        images: &mut SystemsImage,
+    ) -> Result<()> {
+        let (systems, manager) = world.systems_and_manager();
+        for (place, entry, body) in systems.stateful() {
+            let Some(number) = places.iter().position(|&own| own == Some(place)) else { continue };
+            let waiting = &self.contents.state.systems[number].waiting;
+            if !waiting.is_empty() && body.system.waiting_commands().is_none() {
+                let cause = "commands wait at it, and it is no barrier now";
+                return Err(Error::conversion(&entry.name, cause));
+            }
+            let buffers = waiting.iter().map(|commands| self.buffer(manager, commands));
+            images.systems[place].as_mut().expect("it is state").waiting =
+                buffers.collect::<Result<_>>()?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,182 @@
+//! Writing a save, and in it the types, the archetypes and the chunks.
+
+use super::archetype_list::ArchetypeList;
+use super::budget::{ARCHETYPE_BYTES, ChunkCosts, padding_for};
+use super::contents::Kind;
+use super::{Save, envelope, write_state};
+use crate::error::{Error, Result};
+use crate::map::IdMap;
+use crate::raw::{Descriptor, TypeIndex};
+use crate::schema::state::references::numbering;
+use crate::schema::state::{Codecs, Found, State, metered};
+use crate::schema::value::{Value, Write, write_table};
+use crate::storage::{Archetype, ChunkId, Location, SettledStore, Store};
+use crate::systems::World;
+
+impl World {
+    /// Completes every job, and gives all that the [state hash](Self::state_hash) covers as bytes.
+    /// Ids and order are kept exactly (WLD-7), and this world can load it with the default options.
+    ///
+    /// # Errors
+    /// As for the state hash, or if a local managed component has no `Default` to be loaded as.
+    pub fn save(&self) -> Result<Save> {
+        let survey = self.survey()?;
+        // A container that has one holder is written there, so that migrations see its contents.
+        let needs_number = |found: &&Found| found.is_shared || !found.handle.is_container();
+        let handles = Vec::from_iter(survey.handles.iter().filter(needs_number));
+        numbering(handles.iter().map(|found| &*found.handle), || self.write_save(&handles))
+    }
+
+    fn write_save(&self, handles: &[&Found]) -> Result<Save> {
+        let store = self.settled_store()?;
+        let (codecs, archetypes) = (&self.codecs, ArchetypeList::new(*store));
+        let mut writer = Writer { store, codecs, archetypes, data: Vec::new(), memory: 0 };
+        let mut entities = Vec::new();
+        let (record, in_collections) = metered(u64::MAX - 1, || {
+            writer.entities(&mut entities)?;
+            let mut state = write_state::Writer::new(self, &mut writer.archetypes);
+            let record = state.world(handles)?;
+            self.saved_types.borrow_mut().extend(state.unmet_types);
+            Ok::<_, Error>(record)
+        });
+        let mut record = record?;
+        // They come first, but only now is it known which archetypes the values name.
+        let listed = writer.archetypes.listed();
+        let tables = tables(&store, listed);
+
+        let memory = writer.memory + in_collections + listed.len() as u64 * ARCHETYPE_BYTES;
+        let padding = padding_for(memory, entities.len());
+        record.padding = (padding > 0).then(|| Value::Bytes(vec![0; padding]));
+        let mut state = Vec::new();
+        record.to_state().write(&mut state)?;
+        Save::from_bytes(envelope::seal(&[&tables, &entities, &state]))
+    }
+}
+
+struct Writer<'w> {
+    store: SettledStore<'w>,
+    codecs: &'w Codecs,
+    archetypes: ArchetypeList<'w>,
+    /// One column's.
+    data: Vec<u8>,
+    /// What loading the chunks so far will count against its limit.
+    memory: u64,
+}
+
+impl Writer<'_> {
+    fn entities(&mut self, out: &mut Vec<u8>) -> Result<()> {
+        let (store, mut costs) = (self.store, ChunkCosts::default());
+        store.archetypes_in_order().for_each(|(id, _)| _ = self.archetypes.place_of(id));
+        out.count(store.records().len());
+        store.records().iter().for_each(|record| out.number(record.version.into()));
+        for (_, archetype) in store.archetypes_in_order() {
+            for &chunk in &archetype.chunks {
+                self.memory += costs.of_next(archetype, store.chunks()[chunk.as_usize()].len());
+                self.chunk(archetype, chunk, out)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn chunk(&mut self, archetype: &Archetype, id: ChunkId, out: &mut Vec<u8>) -> Result<()> {
+        let chunk = &self.store.chunks()[id.as_usize()];
+        out.count(chunk.len());
+        chunk.entities().iter().for_each(|entity| out.number(entity.index.into()));
+        if chunk.len() < archetype.capacity {
+            out.number(chunk.place_with_room.into());
+        }
+        out.number(chunk.order.change_version.get().into());
+        for index in archetype.types() {
+            let (descriptor, table) = (&self.store.types[index], self.store.table(index));
+            if descriptor.shape.is_outside_chunk() {
+                self.memory += descriptor.value.size() as u64;
+            }
+            if descriptor.key.is_local {
+                descriptor.check_blank_value()?;
+                continue;
+            }
+            let column = table.column(id).expect("a chunk has its archetype's types");
+            out.number(column.stamp().change_version.get().into());
+            out.extend(
+                table.mask(id).into_iter().flat_map(|mask| mask.get().to_bits().to_le_bytes()),
+            );
+            self.column(index, id, chunk.len())?;
+            out.bytes(&self.data);
+        }
+        Ok(())
+    }
+
+    fn column(&mut self, index: TypeIndex, chunk: ChunkId, len: usize) -> Result<()> {
+        let Self { store, codecs, archetypes, data, memory } = self;
+        let (descriptor, mut cell) = (&store.types[index], Vec::new());
+        let rows = (0..len).map(|row| Location::new(chunk, row));
+        data.clear();
+        match Kind::of(descriptor.shape) {
+            Kind::Plain | Kind::Shared | Kind::PerChunk => {
+                store.pack_column(index, chunk, data);
+                descriptor.packing.map_ids(data, archetypes);
+            }
+            Kind::Buffer => {
+                for row in rows {
+                    cell.clear();
+                    let heap_capacity = store.pack_buffer(index, row, &mut cell);
+                    let room = (cell.len() / descriptor.packing.size).max(heap_capacity as usize);
+                    *memory += room as u64 * descriptor.value.size() as u64;
+                    data.number(heap_capacity.into());
+                    descriptor.packing.map_ids(&mut cell, archetypes);
+                    data.bytes(&cell);
+                }
+            }
+            Kind::Managed => {
+                let codec = codecs.of(descriptor.key)?;
+                for row in rows {
+                    let mut value = codec.encode(store.managed(index, row))?;
+                    value.map_ids(archetypes);
+                    cell.clear();
+                    value
+                        .write(&mut cell)
+                        .map_err(|cause| Error::conversion(&descriptor.name, cause.0))?;
+                    data.bytes(&cell);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The global version, the types in the order that the archetypes name them, and the archetypes.
+fn tables(store: &Store, archetypes: &[&Archetype]) -> Vec<u8> {
+    let (mut types, mut place_of_type, mut listed) = (Vec::new(), IdMap::default(), Vec::new());
+    listed.count(archetypes.len());
+    for archetype in archetypes {
+        listed.count(archetype.members.len());
+        for index in archetype.types() {
+            listed.count(*place_of_type.entry(index).or_insert_with(|| {
+                types.push(&store.types[index]);
+                types.len() - 1
+            }));
+        }
+        listed.push(archetype.place.is_some().into());
+        listed.count(archetype.capacity);
+        listed.count(archetype.row_bytes());
+        listed.number(archetype.order_changes);
+        listed.count(archetype.chunks.len());
+    }
+    let mut out = Vec::new();
+    out.number(store.now.change_version.get().into());
+    out.count(types.len());
+    types.iter().for_each(|descriptor| write_type(descriptor, &mut out));
+    out.extend(listed);
+    out
+}
+
+pub(crate) fn write_type(descriptor: &Descriptor, out: &mut Vec<u8>) {
+    out.bytes(descriptor.name.as_bytes());
+    out.extend([
+        Kind::of(descriptor.shape) as u8,
+        descriptor.enableable.into(),
+        descriptor.cleanup.into(),
+        descriptor.key.is_local.into(),
+    ]);
+    write_table(&descriptor.packing.table, out);
+}

@@ -1,0 +1,116 @@
+//! A copy of a whole world: its store, resources and systems.
+
+use std::cell::Cell;
+
+use super::handles::HandlesImage;
+use crate::error::{Error, Result};
+use crate::history::{Pieces, Step, Winding};
+use crate::id::WorldId;
+use crate::manager::EntityManager;
+use crate::schema::state::AnyState;
+use crate::storage::{Epoch, StoreImage};
+use crate::systems::{SystemsImage, World};
+
+pub(super) struct WorldImage {
+    world: WorldId,
+    /// The first dirty epoch whose writes it may lack.
+    since: Cell<Epoch>,
+    store: StoreImage,
+    /// By slot.
+    resources: Pieces<Option<Box<dyn AnyState>>>,
+    /// There is one.
+    systems: Pieces<Option<SystemsImage>>,
+    /// There is one.
+    handles: Pieces<Option<HandlesImage>>,
+}
+
+impl WorldImage {
+    pub(super) fn of(world: &mut World) -> Result<Self> {
+        let mut image = Self {
+            world: world.store.id,
+            since: Cell::new(Epoch::NEVER),
+            store: StoreImage::new(world.store.id),
+            resources: Pieces::default(),
+            systems: Pieces::default(),
+            handles: Pieces::default(),
+        };
+        image.update(world, 0).map(|()| image)
+    }
+
+    pub(super) fn refuse_another(&self, world: &World) -> Result<()> {
+        let is_own = self.world == world.store.id;
+        if is_own { Ok(()) } else { Err(Error::WrongWorld { what: "snapshot" }) }
+    }
+
+    /// Copies what differs. After an error or a panic, winding back one step mends the image.
+    pub(super) fn update(&mut self, world: &mut World, step: Step) -> Result<()> {
+        let earlier = self.handles.get(0).and_then(Option::as_ref);
+        let handles = HandlesImage::of(world.survey()?, earlier)?;
+        *self.handles.replace(0, step) = Some(handles);
+        world.store_at_sync_point()?.capture(&mut self.store, self.since.get(), step)?;
+        for &slot in self.differing_resources(world).iter() {
+            let value = world.resources.slots[slot].value.as_deref();
+            *self.resources.replace(slot, step) = value.map(AnyState::clone_boxed);
+        }
+        *self.systems.replace(0, step) = Some(SystemsImage::of(&world.systems)?);
+        self.since.set(world.next_dirty_epoch());
+        self.note_in_step();
+        Ok(())
+    }
+
+    fn differing_resources(
+        &self,
+        world: &EntityManager,
+    ) -> impl std::ops::Deref<Target = [usize]> + use<> {
+        let slots = &world.resources.slots;
+        self.resources
+            .differing((0..slots.len()).filter(|&slot| slots[slot].dirty_epoch >= self.since.get()))
+    }
+
+    /// Copies back what differs. It gives the failures that did not stop it, such as those of the later
+    /// systems, which it destroys.
+    pub(super) fn restore(&self, world: &mut World) -> Result<Vec<Error>> {
+        self.refuse_another(world)?;
+        let systems = self.systems.get(0).and_then(Option::as_ref).expect("it was updated");
+        let handles = self.handles.get(0).and_then(Option::as_ref).expect("it was updated");
+        systems.refuse_other_code(&world.systems)?;
+        world.settle()?;
+        handles.prepare()?;
+        let mut systems = systems.try_clone()?;
+        let mut failures = systems.destroy_later_systems(world);
+        // They were lent the manager, and may have swapped it.
+        self.refuse_another(world)?;
+
+        let clone = |&slot: &usize| {
+            (slot, self.resources.get(slot).and_then(Option::as_deref).map(AnyState::clone_boxed))
+        };
+        let mut resources = Vec::from_iter(self.differing_resources(world).iter().map(clone));
+        world.settle()?;
+        let refills = handles.refills()?;
+        world.store_at_sync_point()?.restore(&self.store, self.since.get())?;
+        let EntityManager { store, resources: present, .. } = &mut **world;
+        for (slot, value) in &mut resources {
+            present.slots[*slot].swap(value, store.dirty_epoch());
+        }
+        let _abandoned = systems.swap_into(&mut world.systems);
+        failures.extend(refills.iter().filter_map(|refill| refill.apply().err()));
+        self.since.set(world.next_dirty_epoch());
+        world.store.drop_retired_values();
+        failures.extend(handles.verify(world).err());
+        Ok(failures)
+    }
+
+    pub(super) fn wind(&mut self, winding: Winding) {
+        self.store.wind(winding);
+        self.resources.wind(winding);
+        self.systems.wind(winding);
+        self.handles.wind(winding);
+    }
+
+    pub(super) fn note_in_step(&mut self) {
+        self.store.note_in_step();
+        self.resources.note_in_step();
+        self.systems.note_in_step();
+        self.handles.note_in_step();
+    }
+}

@@ -1,0 +1,160 @@
+//! The component types that one world has met.
+
+use std::ops::Index;
+
+use smallvec::SmallVec;
+
+use super::built_in::{CleanupEntity, Disabled, LinkedEntityGroup, Prefab};
+use super::bundle::keys_of;
+use super::descriptor::{Descriptor, TypeKey};
+use super::erased::ManagedInfo;
+use super::shape::Shape;
+use super::type_map::TypeMap;
+use crate::error::{Error, Result};
+use crate::map::Map;
+
+/// A type's place in its world's registry. It follows the order of first use, so nothing that a
+/// program can observe is ordered by it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TypeIndex(u32);
+
+impl TypeIndex {
+    pub(crate) const PREFAB: Self = Self(0);
+    pub(crate) const DISABLED: Self = Self(1);
+    pub(crate) const LINKED_ENTITY_GROUP: Self = Self(2);
+    pub(crate) const CLEANUP_ENTITY: Self = Self(3);
+
+    #[inline]
+    pub(crate) fn as_usize(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The 32-bit FNV-1a hash of a name's UTF-8. It is the same in every build and release.
+pub const fn name_hash(name: &str) -> u32 {
+    let (mut hash, mut bytes) = (0x811c_9dc5_u32, name.as_bytes());
+    while let [byte, rest @ ..] = bytes {
+        (hash, bytes) = ((hash ^ *byte as u32).wrapping_mul(0x0100_0193), rest);
+    }
+    hash
+}
+
+/// Long enough that an ordinary archetype's types need no allocation.
+pub(crate) type TypeList = SmallVec<[TypeIndex; 32]>;
+
+pub(crate) struct TypeRegistry {
+    descriptors: Vec<Descriptor>,
+    by_rust_type: TypeMap<TypeIndex>,
+    /// For described types, by their serial numbers.
+    described: Vec<Option<TypeIndex>>,
+    by_name_hash: Map<u32, TypeIndex>,
+}
+
+impl TypeRegistry {
+    pub(crate) fn new() -> Self {
+        let (descriptors, by_rust_type, described, by_name_hash) = Default::default();
+        let mut registry = Self { descriptors, by_rust_type, described, by_name_hash };
+        // In the order of `TypeIndex`'s constants.
+        let built_in = keys_of::<(Prefab, Disabled, LinkedEntityGroup, CleanupEntity)>();
+        registry.register_all(&built_in).expect("the built-in types are supported");
+        registry
+    }
+
+    /// `None` for a type that this world has never met, and so no entity has.
+    #[inline(always)]
+    pub(crate) fn find(&self, key: &TypeKey) -> Option<TypeIndex> {
+        match key.serial() {
+            None => self.by_rust_type.get(key.id),
+            Some(serial) => *self.described.get(serial)?,
+        }
+    }
+
+    pub(crate) fn find_named(&self, name: &str) -> Option<TypeIndex> {
+        let index = self.by_name_hash.get(&name_hash(name));
+        index.copied().filter(|&index| self[index].name == name)
+    }
+
+    /// In the order of their indices.
+    pub(crate) fn indices(&self) -> impl Iterator<Item = TypeIndex> + use<> {
+        (0..self.descriptors.len() as u32).map(TypeIndex)
+    }
+
+    #[inline(always)]
+    pub(crate) fn register(&mut self, key: &TypeKey) -> Result<TypeIndex> {
+        match self.find(key) {
+            Some(index) => Ok(index),
+            None => self.register_new(key),
+        }
+    }
+
+    pub(crate) fn register_all(&mut self, keys: &[&TypeKey]) -> Result<TypeList> {
+        keys.iter().map(|key| self.register(key)).collect()
+    }
+
+    #[cold]
+    fn register_new(&mut self, key: &TypeKey) -> Result<TypeIndex> {
+        let descriptor = key.describe();
+        descriptor.refuse_if_unsupported()?;
+        let hash = name_hash(&descriptor.name);
+        // With a tie in the order, `sort` could miss a repeat, and two worlds could disagree.
+        let sorts_alike =
+            || self.indices().find(|&own| self[own].name_hash == descriptor.name_hash);
+        if let Some(earlier) = self.by_name_hash.get(&hash).copied().or_else(sorts_alike) {
+            let (name, other) = (descriptor.name, self[earlier].name.clone());
+            return Err(if name == other {
+                Error::NameTaken { name }
+            } else {
+                Error::HashTaken { name, other }
+            });
+        }
+        let index = TypeIndex(self.descriptors.len() as u32);
+        self.by_name_hash.insert(hash, index);
+        if let Some(serial) = key.serial() {
+            self.described.resize(self.described.len().max(serial + 1), None);
+            self.described[serial] = Some(index);
+        } else {
+            self.by_rust_type.insert(key.id, index);
+        }
+        self.descriptors.push(descriptor);
+        Ok(index)
+    }
+
+    /// Puts `types` in their one order, and refuses a type that is there twice (H6).
+    pub(crate) fn sort(&self, types: &mut [TypeIndex]) -> Result<()> {
+        types.sort_unstable_by_key(|&index| self[index].name_hash);
+        match types.windows(2).find(|pair| pair[0] == pair[1]) {
+            Some(pair) => Err(Error::RepeatedType { component: self[pair[0]].name.clone() }),
+            None => Ok(()),
+        }
+    }
+
+    /// Refuses a managed type, which cannot be added without a value.
+    #[inline]
+    pub(crate) fn check_zeroable(&self, types: impl IntoIterator<Item = TypeIndex>) -> Result<()> {
+        match types.into_iter().find(|&index| self[index].shape == Shape::Managed) {
+            Some(managed) => Err(Error::NoZeroValue { component: self[managed].name.clone() }),
+            None => Ok(()),
+        }
+    }
+
+    /// The types' names, for an error.
+    pub(crate) fn list<'a>(&self, types: impl IntoIterator<Item = &'a TypeIndex>) -> String {
+        let mut names: Vec<_> = types.into_iter().map(|&index| self[index].name.as_str()).collect();
+        names.sort_unstable();
+        format!("({})", names.join(", "))
+    }
+
+    /// For a generic managed type, whose derive could not see that it is state.
+    pub(crate) fn set_managed_info(&mut self, index: TypeIndex, info: ManagedInfo) {
+        self.descriptors[index.0 as usize].set_managed_info(info);
+    }
+}
+
+impl Index<TypeIndex> for TypeRegistry {
+    type Output = Descriptor;
+
+    #[inline]
+    fn index(&self, index: TypeIndex) -> &Descriptor {
+        &self.descriptors[index.as_usize()]
+    }
+}

@@ -1,0 +1,149 @@
+//! Ordered collections of state.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use super::allowance;
+use super::handles::{Holds, Survey};
+use super::hasher::StateHasher;
+use super::replacing::map_mark;
+use super::values::{State, element};
+use crate::id::Entity;
+use crate::remapping::Remapping;
+use crate::schema::value::{Mismatch, Value};
+
+impl<K: State + Ord, V: State> State for BTreeMap<K, V> {
+    fn to_state(&self) -> Value {
+        let pair = |(key, value): (&K, &V)| Value::List(vec![key.to_state(), value.to_state()]);
+        allowance::take(self.len().saturating_mul(size_of::<(K, V)>()));
+        Value::List(self.iter().map(pair).chain(map_mark()).collect())
+    }
+
+    fn from_state(value: &Value) -> Result<Self, Mismatch> {
+        load(value, map_of, Self::len)
+    }
+
+    fn blank_state() -> Self {
+        Self::new()
+    }
+
+    fn hash_state(&self, hasher: &mut StateHasher<'_>) {
+        self.len().hash_state(hasher);
+        for (key, value) in self {
+            key.hash_state(hasher);
+            value.hash_state(hasher);
+        }
+    }
+
+    fn map_ids(&mut self, remapping: &mut Remapping<'_>) {
+        remap(self, map_of, remapping);
+    }
+
+    fn describe(holds: &mut Holds) {
+        <(K, V)>::describe(holds);
+    }
+
+    fn survey(&self, survey: &mut Survey) {
+        for (key, value) in self {
+            key.survey(survey);
+            value.survey(survey);
+        }
+    }
+}
+
+macro_rules! sequences {
+    ($($sequence:ident $(: $bound:ident)? = $build:expr),+) => {$(
+        impl<T: State $(+ $bound)?> State for $sequence<T> {
+            fn to_state(&self) -> Value {
+                sequence_to_state(self.iter())
+            }
+
+            fn from_state(value: &Value) -> Result<Self, Mismatch> {
+                load::<T, _>(value, $build, Self::len)
+            }
+
+            fn blank_state() -> Self {
+                Self::new()
+            }
+
+            fn hash_state(&self, hasher: &mut StateHasher<'_>) {
+                self.len().hash_state(hasher);
+                self.iter().for_each(|element| element.hash_state(hasher));
+            }
+
+            fn map_ids(&mut self, remapping: &mut Remapping<'_>) {
+                remap::<T, _>(self, $build, remapping);
+            }
+
+            fn describe(holds: &mut Holds) {
+                T::describe(holds);
+            }
+
+            fn survey(&self, survey: &mut Survey) {
+                self.iter().for_each(|element| element.survey(survey));
+            }
+        }
+    )+};
+}
+
+sequences!(Vec = Vec::from, VecDeque = VecDeque::from, BTreeSet: Ord = set_of);
+
+/// A save meters what loading it will take, so that it can always be loaded (F10).
+pub(super) fn sequence_to_state<'a, T: State + 'a>(
+    elements: impl ExactSizeIterator<Item = &'a T>,
+) -> Value {
+    allowance::take(elements.len().saturating_mul(size_of::<T>()));
+    Value::List(elements.map(T::to_state).collect())
+}
+
+/// In another world, every reference that leads nowhere is null, and in a save all stray placeholders
+/// are alike. So that no entry is lost, a key that would repeat gets ids of its own, as dead as those.
+fn map_of<K: State + Ord, V>(mut entries: Vec<(K, V)>) -> BTreeMap<K, V> {
+    entries.sort_by(|(a, _), (b, _)| a.cmp(b));
+    for place in (1..entries.len()).rev() {
+        let mut set_apart = |entity: Entity| match entity {
+            Entity::NULL => Entity { index: place as u32, version: 0 },
+            Entity::STRAY => Entity { version: place as u32, ..entity },
+            _ => entity,
+        };
+        if entries[place].0 == entries[place - 1].0 {
+            let key = &mut entries[place].0;
+            // If this fails, the key still repeats, which a load refuses.
+            _ = Remapping::run(&mut set_apart, &mut Default::default(), |own| key.map_ids(own));
+        }
+    }
+    entries.into_iter().collect()
+}
+
+fn set_of<K: State + Ord>(keys: Vec<K>) -> BTreeSet<K> {
+    map_of(keys.into_iter().map(|key| (key, ())).collect()).into_keys().collect()
+}
+
+/// It builds the collection anew, since new ids may have another order.
+fn remap<T: State, C: Default + IntoIterator<Item = T>>(
+    collection: &mut C,
+    build: fn(Vec<T>) -> C,
+    remapping: &mut Remapping<'_>,
+) {
+    if Holds::of(T::describe).ids {
+        let mut elements = Vec::from_iter(std::mem::take(collection));
+        elements.iter_mut().for_each(|element| element.map_ids(remapping));
+        *collection = build(elements);
+    }
+}
+
+fn load<T: State, C>(
+    value: &Value,
+    build: fn(Vec<T>) -> C,
+    len: fn(&C) -> usize,
+) -> Result<C, Mismatch> {
+    let Value::List(elements) = value else { return Err(Mismatch::new("a list", value)) };
+    if !allowance::take(elements.len().saturating_mul(size_of::<T>())) {
+        return Err(Mismatch::new("what fits in the memory that is allowed", value));
+    }
+    let loaded = elements.iter().enumerate().map(|(place, value)| element(place, value));
+    let collection = build(loaded.collect::<Result<_, _>>()?);
+    if len(&collection) < elements.len() {
+        return Err(Mismatch::new("keys that all differ", value));
+    }
+    Ok(collection)
+}

@@ -1,0 +1,64 @@
+//! A resource, or a system's field, without its Rust type.
+
+use std::any::Any;
+
+use super::handles::{Holds, Survey};
+use super::hasher::StateHasher;
+use super::values::State;
+use crate::schema::value::{Mismatch, Value};
+
+/// Every [`State`] that can be cloned and sent.
+pub trait AnyState: Any + Send {
+    /// See [`State::hash_state`].
+    fn hash(&self, hasher: &mut StateHasher<'_>);
+
+    /// See [`State::to_state`].
+    fn save(&self) -> Value;
+
+    /// Shows the survey each handle that it holds.
+    fn show(&self, survey: &mut Survey);
+
+    /// Its state, if it may hold a handle.
+    fn save_if_holder(&self) -> Option<Value>;
+
+    /// Exchanges it with another value of this type.
+    fn swap(&mut self, other: &mut dyn AnyState);
+
+    /// A clone.
+    fn clone_boxed(&self) -> Box<dyn AnyState>;
+
+    /// Another value of this type.
+    fn load(&self, saved: &Value) -> Result<Box<dyn AnyState>, Mismatch>;
+}
+
+impl<T: State + Clone + Send + 'static> AnyState for T {
+    fn hash(&self, hasher: &mut StateHasher<'_>) {
+        self.hash_state(hasher);
+    }
+
+    fn save(&self) -> Value {
+        self.to_state()
+    }
+
+    fn show(&self, survey: &mut Survey) {
+        if Holds::of(T::describe).needs_survey {
+            self.survey(survey);
+        }
+    }
+
+    fn save_if_holder(&self) -> Option<Value> {
+        Holds::of(T::describe).needs_survey.then(|| self.to_state())
+    }
+
+    fn swap(&mut self, other: &mut dyn AnyState) {
+        std::mem::swap(self, (other as &mut dyn Any).downcast_mut().expect("it is of this type"));
+    }
+
+    fn clone_boxed(&self) -> Box<dyn AnyState> {
+        Box::new(self.clone())
+    }
+
+    fn load(&self, saved: &Value) -> Result<Box<dyn AnyState>, Mismatch> {
+        Ok(Box::new(T::from_state(saved)?))
+    }
+}

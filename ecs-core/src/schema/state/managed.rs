@@ -1,0 +1,197 @@
+//! How a managed component's derive finds out whether its type is state (F2).
+//!
+//! Rust cannot ask a generic type whether it implements a trait. But in the derive's output the type
+//! is concrete, and a method call picks the first of several traits that applies to a [`Probe`]:
+//! the one whose receiver needs the fewest dereferences.
+
+use std::any::Any;
+use std::marker::PhantomData;
+
+use super::handles::{Holds, Survey};
+use super::hasher::StateHasher;
+use super::values::State;
+use crate::error::{Error, Result};
+use crate::raw::{AnyComponent, Boxed, ManagedInfo};
+use crate::remapping::Remapping;
+use crate::schema::value::{Mismatch, Value};
+
+/// How the values of one managed type are hashed, saved and loaded.
+pub(crate) trait Codec: Send {
+    fn encode(&self, value: &dyn Any) -> Result<Value>;
+    fn decode(&self, value: &Value) -> Result<Boxed>;
+    fn hash(&self, value: &dyn Any, hasher: &mut StateHasher<'_>) -> Result<()>;
+    fn needs_survey(&self) -> bool;
+    fn survey(&self, value: &dyn Any, survey: &mut Survey);
+}
+
+/// The methods of [`State`], for a managed component that does not implement it, but all of whose
+/// fields do.
+#[allow(missing_docs, reason = "they are those of `State`")]
+pub trait StateByFields: Sized {
+    fn to_state(&self) -> Value;
+    fn from_state(value: &Value) -> Result<Self, Mismatch>;
+    fn blank_state() -> Self;
+    fn hash_state(&self, hasher: &mut StateHasher<'_>);
+    fn describe(holds: &mut Holds);
+    fn survey(&self, survey: &mut Survey);
+    fn map_ids(&mut self, mapping: &mut Remapping<'_>);
+}
+
+/// The codec of a type that is state.
+#[derive(Clone, Copy)]
+pub struct StateCodec {
+    name: fn() -> String,
+    to_state: fn(&dyn Any) -> Value,
+    from_state: fn(&Value) -> Result<Boxed, Mismatch>,
+    hash_state: fn(&dyn Any, &mut StateHasher<'_>),
+    describe: fn(&mut Holds),
+    survey: fn(&dyn Any, &mut Survey),
+    map_ids: fn(&mut dyn Any, &mut Remapping<'_>),
+}
+
+macro_rules! state_codec {
+    ($T:ident as $methods:ident) => {
+        &const {
+            StateCodec {
+                name: $T::stable_name,
+                to_state: |value| <$T as $methods>::to_state(typed(value)),
+                from_state: |value| Ok(Box::new(<$T as $methods>::from_state(value)?)),
+                hash_state: |value, hasher| <$T as $methods>::hash_state(typed(value), hasher),
+                describe: <$T as $methods>::describe,
+                survey: |value, survey| <$T as $methods>::survey(typed(value), survey),
+                map_ids: |value, mapping| <$T as $methods>::map_ids(typed_mut(value), mapping),
+            }
+        }
+    };
+}
+
+pub(crate) fn typed<T: Any>(value: &dyn Any) -> &T {
+    value.downcast_ref().expect("the codec was found by its type")
+}
+
+/// The value that the engine has passed to a function of the type `T`.
+pub fn typed_mut<T: Any>(value: &mut dyn Any) -> &mut T {
+    value.downcast_mut().expect("the function was found by its type")
+}
+
+impl StateCodec {
+    pub(crate) fn of<T: AnyComponent + State>() -> &'static Self {
+        state_codec!(T as State)
+    }
+
+    /// `None` if the type is no state.
+    pub(crate) fn in_info(info: ManagedInfo) -> Option<&'static Self> {
+        info.state?.downcast_ref()
+    }
+
+    /// What is known of the type once it has this codec.
+    pub(crate) fn complete(&'static self, info: ManagedInfo) -> ManagedInfo {
+        let map_ids = Holds::of(self.describe).ids.then_some(self.map_ids);
+        ManagedInfo { map_ids, state: Some(self), ..info }
+    }
+
+    pub(crate) fn to_value(self, value: &dyn Any) -> Value {
+        (self.to_state)(value)
+    }
+}
+
+impl Codec for StateCodec {
+    fn encode(&self, value: &dyn Any) -> Result<Value> {
+        Ok(self.to_value(value))
+    }
+
+    fn decode(&self, value: &Value) -> Result<Boxed> {
+        (self.from_state)(value).map_err(|cause| Error::conversion(&(self.name)(), cause))
+    }
+
+    fn hash(&self, value: &dyn Any, hasher: &mut StateHasher<'_>) -> Result<()> {
+        (self.hash_state)(value, hasher);
+        Ok(())
+    }
+
+    fn needs_survey(&self) -> bool {
+        Holds::of(self.describe).needs_survey
+    }
+
+    fn survey(&self, value: &dyn Any, survey: &mut Survey) {
+        (self.survey)(value, survey);
+    }
+}
+
+/// For a type that is no state, `map_fields` still remaps those of its fields that are.
+pub fn managed_info(
+    codec: Option<&'static StateCodec>,
+    map_fields: fn(&mut dyn Any, &mut Remapping<'_>),
+    default: Option<fn() -> Boxed>,
+) -> ManagedInfo {
+    let info = ManagedInfo { map_ids: Some(map_fields), default, state: None };
+    codec.map_or(info, |codec| codec.complete(info))
+}
+
+/// Call the methods below on `&&&Probe::<T>::NEW`.
+pub struct Probe<T: ?Sized>(PhantomData<fn(&T)>);
+
+impl<T: ?Sized> Probe<T> {
+    /// The one value.
+    pub const NEW: Self = Self(PhantomData);
+}
+
+/// The traits that a [`Probe`]'s methods come from.
+#[allow(missing_docs, reason = "their names say which types they apply to")]
+pub mod probes {
+    use super::*;
+
+    pub trait IsState {
+        fn codec(&self) -> Option<&'static StateCodec>;
+    }
+
+    impl<T: AnyComponent + State> IsState for &&Probe<T> {
+        fn codec(&self) -> Option<&'static StateCodec> {
+            Some(StateCodec::of::<T>())
+        }
+    }
+
+    pub trait HasFieldsOfState {
+        fn codec(&self) -> Option<&'static StateCodec>;
+    }
+
+    impl<T: AnyComponent + StateByFields> HasFieldsOfState for &Probe<T> {
+        fn codec(&self) -> Option<&'static StateCodec> {
+            Some(state_codec!(T as StateByFields))
+        }
+    }
+
+    pub trait CanBeRemapped<T> {
+        fn remap(&self, value: &mut T, mapping: &mut Remapping<'_>);
+    }
+
+    impl<T: State> CanBeRemapped<T> for &Probe<T> {
+        fn remap(&self, value: &mut T, mapping: &mut Remapping<'_>) {
+            value.map_ids(mapping);
+        }
+    }
+
+    pub trait HasDefault {
+        fn default_value(&self) -> Option<fn() -> Boxed>;
+    }
+
+    impl<T: AnyComponent + Default> HasDefault for &Probe<T> {
+        fn default_value(&self) -> Option<fn() -> Boxed> {
+            Some(|| Box::new(T::default()))
+        }
+    }
+
+    pub trait IsAnyType<T: ?Sized> {
+        fn codec(&self) -> Option<&'static StateCodec> {
+            None
+        }
+
+        fn remap(&self, _: &mut T, _: &mut Remapping<'_>) {}
+
+        fn default_value(&self) -> Option<fn() -> Boxed> {
+            None
+        }
+    }
+
+    impl<T: ?Sized> IsAnyType<T> for Probe<T> {}
+}

@@ -1,0 +1,231 @@
+//! How [handles](super::handles) become [`Value`]s and back.
+//!
+//! `to_state` and `from_state` take no context, and users write their own around ours. So what a
+//! hash, a save or a load knows about handles is kept by the thread while that call runs.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::thread::LocalKey;
+
+use super::handles::{Handle, HandleKey};
+use super::replacing::{self, Present};
+use crate::map::Map;
+use crate::remapping::MOST_NESTED_CONTAINERS;
+use crate::schema::value::{Mismatch, Value};
+
+enum Writing {
+    /// Each handle is added here, and written as its place.
+    Collecting(Vec<Arc<dyn Handle>>),
+    /// These handles are written as their numbers.
+    Numbered(Map<HandleKey, u32>),
+}
+
+/// What the numbers in a save stand for.
+pub(crate) enum Referent {
+    /// A container's contents. Its type is known once a holder is loaded.
+    Contents(Value),
+    /// A handle that no holder has taken yet.
+    New(Arc<dyn Handle>),
+    Taken(Arc<dyn Handle>),
+    BeingLoaded,
+}
+
+/// A handle that a restore or a load keeps, and another that has the contents which it is to get.
+pub(crate) struct Refill {
+    pub(crate) kept: Arc<dyn Handle>,
+    pub(crate) contents: Arc<dyn Handle>,
+}
+
+impl Refill {
+    /// It fails only if another thread has taken the container since it was prepared.
+    pub(crate) fn apply(&self) -> crate::Result<()> {
+        self.kept.exchange(&*self.contents)
+    }
+}
+
+#[derive(Default)]
+struct Loading {
+    referents: Vec<Referent>,
+    refills: Vec<Refill>,
+    kept: BTreeSet<HandleKey>,
+}
+
+thread_local! {
+    static WRITING: RefCell<Option<Writing>> = const { RefCell::new(None) };
+    static LOADING: RefCell<Option<Loading>> = const { RefCell::new(None) };
+}
+
+/// Runs `code` with `context` in the slot, and puts back what was there even if it panics.
+pub(super) fn with_context<C, R>(
+    slot: &'static LocalKey<RefCell<Option<C>>>,
+    context: C,
+    code: impl FnOnce() -> R,
+) -> (R, C) {
+    struct Outer<C: 'static>(&'static LocalKey<RefCell<Option<C>>>, Option<C>);
+
+    impl<C> Drop for Outer<C> {
+        fn drop(&mut self) {
+            self.0.replace(self.1.take());
+        }
+    }
+
+    let _outer = Outer(slot, slot.replace(Some(context)));
+    (code(), slot.take().expect("inner calls put it back"))
+}
+
+/// Also gives the handles whose `to_state` was called.
+pub(crate) fn collecting<R>(code: impl FnOnce() -> R) -> (R, Vec<Arc<dyn Handle>>) {
+    match with_context(&WRITING, Writing::Collecting(Vec::new()), code) {
+        (outcome, Writing::Collecting(handles)) => (outcome, handles),
+        _ => unreachable!("inner calls put it back"),
+    }
+}
+
+/// While `code` runs, each of `handles` is written as its place among them.
+pub(crate) fn numbering<'a, R>(
+    handles: impl Iterator<Item = &'a dyn Handle>,
+    code: impl FnOnce() -> R,
+) -> R {
+    let numbers = handles.map(|handle| handle.key()).zip(0..).collect();
+    with_context(&WRITING, Writing::Numbered(numbers), code).0
+}
+
+/// What stands for `handle`, unless its contents are to be written in its place.
+pub(crate) fn reference_to(handle: &dyn Handle) -> Option<Value> {
+    WRITING.with_borrow_mut(|writing| match writing.as_mut()? {
+        Writing::Collecting(handles) => {
+            handles.push(handle.share());
+            Some(Value::Reference(handles.len() as u32 - 1))
+        }
+        Writing::Numbered(numbers) => numbers.get(&handle.key()).copied().map(Value::Reference),
+    })
+}
+
+pub(crate) fn loading<R>(referents: Vec<Referent>, code: impl FnOnce() -> R) -> (R, Vec<Refill>) {
+    let (outcome, loading) =
+        with_context(&LOADING, Loading { referents, ..Loading::default() }, code);
+    (outcome, loading.refills)
+}
+
+fn with_loading<R>(code: impl FnOnce(&mut Loading) -> Option<R>) -> Option<R> {
+    LOADING.with_borrow_mut(|loading| code(loading.as_mut()?))
+}
+
+/// Lets `edit` change the contents of a container that has not been loaded yet.
+pub(crate) fn edit_contents<R>(number: u32, edit: impl FnOnce(&mut Value) -> R) -> Option<R> {
+    match swap_referent(number, Referent::BeingLoaded)? {
+        Referent::Contents(mut contents) => {
+            let outcome = edit(&mut contents);
+            swap_referent(number, Referent::Contents(contents)).map(|_| outcome)
+        }
+        other => swap_referent(number, other).and(None),
+    }
+}
+
+fn swap_referent(number: u32, referent: Referent) -> Option<Referent> {
+    with_loading(|loading| {
+        Some(std::mem::replace(loading.referents.get_mut(number as usize)?, referent))
+    })
+}
+
+/// A [`Handle`] that can be loaded.
+pub(crate) trait LoadedHandle: Handle + Clone {
+    /// Completes "… but the program expects".
+    const EXPECTED: &'static str;
+
+    /// `present` is the handle that was in its place.
+    fn from_contents(contents: &Value, _present: Option<&Self>) -> Result<Self, Mismatch> {
+        Err(Mismatch::new(Self::EXPECTED, contents))
+    }
+
+    /// What becomes of it when `loaded` is loaded in its place. See [`Present::is_the_programs`].
+    fn fate(&self, loaded: &Self, is_the_programs: bool) -> Fate;
+}
+
+pub(crate) enum Fate {
+    /// The loaded one takes its place.
+    Replaced,
+    /// It stays, with the contents of the loaded one.
+    Refilled,
+    Untouched,
+}
+
+/// The handle that `value` stands for. Equal references give clones of one handle.
+pub(crate) fn load_handle<H: LoadedHandle>(value: &Value) -> Result<H, Mismatch> {
+    let present = replacing::present_at::<H>(value);
+    let own = present.as_ref().map(|present| &present.handle);
+    let &Value::Reference(number) = value else {
+        return H::from_contents(value, own).map(|loaded| keep(present, loaded));
+    };
+    let mismatch = || Mismatch::new(H::EXPECTED, value);
+    let typed = |handle: Arc<dyn Handle>| handle.downcast::<H>().cloned().ok_or_else(mismatch);
+    let handle = match swap_referent(number, Referent::BeingLoaded).ok_or_else(mismatch)? {
+        Referent::Contents(contents) => {
+            let loaded = nested(|| H::from_contents(&contents, own))?;
+            keep(present, loaded)
+        }
+        Referent::New(loaded) => keep(present, typed(loaded)?),
+        Referent::Taken(handle) => typed(handle)?,
+        Referent::BeingLoaded => return Err(mismatch()),
+    };
+    swap_referent(number, Referent::Taken(handle.share()));
+    Ok(handle)
+}
+
+/// Bounds a chain of references, each of whose contents may be as deep as a save allows.
+fn nested<H>(load: impl FnOnce() -> Result<H, Mismatch>) -> Result<H, Mismatch> {
+    thread_local!(static DEPTH: RefCell<Option<usize>> = const { RefCell::new(None) });
+    let depth = DEPTH.with_borrow(|depth| depth.unwrap_or(0));
+    if depth >= MOST_NESTED_CONTAINERS {
+        return Err(Mismatch::new("containers that are nested less deep", &Value::Reference(0)));
+    }
+    with_context(&DEPTH, depth + 1, load).0
+}
+
+/// The present handle if it can stay, since the program may have clones of it elsewhere.
+pub(super) fn keep<H: LoadedHandle>(present: Option<Present<H>>, loaded: H) -> H {
+    let kept = with_loading(|loading| {
+        let Present { handle, is_the_programs } = present?;
+        let refill = match handle.fate(&loaded, is_the_programs) {
+            Fate::Replaced => return None,
+            Fate::Refilled => Some(Refill { kept: handle.share(), contents: loaded.share() }),
+            Fate::Untouched => None,
+        };
+        // It cannot stand for two that were apart when they were saved.
+        let is_free = loading.kept.insert((&handle as &dyn Handle).key());
+        is_free.then(|| loading.refills.extend(refill)).map(|()| handle)
+    });
+    kept.unwrap_or(loaded)
+}
+
+/// Implements `State` for a [`LoadedHandle`] that only its world can describe.
+macro_rules! state_of_handle {
+    ($(#[$docs:meta])* $handle:ty) => {
+        $(#[$docs])*
+        impl $crate::State for $handle {
+            fn to_state(&self) -> $crate::Value {
+                $crate::schema::state::references::reference_to(self).unwrap_or($crate::Value::UNIT)
+            }
+
+            fn from_state(value: &$crate::Value) -> Result<Self, $crate::Mismatch> {
+                $crate::schema::state::references::load_handle(value)
+            }
+
+            fn blank_state() -> Self {
+                $crate::schema::state::replacing::present_in_lacking_field().unwrap_or_default()
+            }
+
+            fn describe(holds: &mut $crate::schema::state::Holds) {
+                holds.needs_survey = true;
+            }
+
+            fn survey(&self, survey: &mut $crate::schema::state::Survey) {
+                survey.handle(self);
+            }
+
+            fn map_ids(&mut self, _: &mut $crate::Remapping<'_>) {}
+        }
+    };
+}
+pub(crate) use state_of_handle;

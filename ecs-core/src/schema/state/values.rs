@@ -1,0 +1,267 @@
+//! What a resource, or a system's state, may be made of.
+
+use std::any::type_name;
+
+use super::handles::{Holds, Survey};
+use super::hasher::StateHasher;
+use super::references::{Referent, collecting, loading};
+use super::replacing;
+use crate::error::Error;
+use crate::remapping::Remapping;
+use crate::schema::value::{Mismatch, Value};
+
+/// A value that the engine can hash, roll back, save and load: a [`Field`](crate::Field), a string,
+/// a query, a handle, an option, a pair, an ordered collection or a container of these, or a struct
+/// that derives `State`.
+///
+/// [Resources](crate::Resource), [managed components](crate::ManagedComponent) and
+/// [systems' fields](crate::state_fields) are made of these. For any other type, convert it to one
+/// of them:
+///
+/// ```
+/// use std::time::Duration;
+/// use ashlar_ecs::{Mismatch, State, Value};
+///
+/// struct Cooldown(Duration);
+///
+/// impl State for Cooldown {
+///     fn to_state(&self) -> Value {
+///         (self.0.as_millis() as u64).to_state()
+///     }
+///
+///     fn from_state(value: &Value) -> Result<Self, Mismatch> {
+///         u64::from_state(value).map(Duration::from_millis).map(Self)
+///     }
+///
+///     fn blank_state() -> Self {
+///         Self(Duration::ZERO)
+///     }
+/// }
+/// assert_eq!(Cooldown::from_state(&Value::U64(2000))?.0.as_secs(), 2);
+/// # Ok::<(), Mismatch>(())
+/// ```
+///
+/// A snapshot clones such a value. If the clone shares something with it, or it is written through
+/// `&self`, the restore says so with [`Error::SharedWrite`](crate::Error::SharedWrite). To notice
+/// that, each snapshot and each restore calls `to_state`, which a derived type is spared.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be part of the world's state",
+    note = "derive `State` or `Field` for it, or mark the field `#[state(skip)]`",
+    note = "what is no part of the game can be declared local: `#[resource(local)]`, `#[component(local)]`",
+    note = "a `HashMap`'s order differs between runs; use a `BTreeMap`"
+)]
+pub trait State: Sized {
+    /// All of it that shapes the future, in an order that is the same on every run.
+    fn to_state(&self) -> Value;
+
+    /// The inverse of [`to_state`](Self::to_state).
+    ///
+    /// # Errors
+    /// If the value is of another type, as that of an older program may be.
+    fn from_state(value: &Value) -> Result<Self, Mismatch>;
+
+    /// What a field of this type is loaded as if the save lacks it: zero, or empty.
+    fn blank_state() -> Self;
+
+    /// Adds it to a state hash. Override this only to spare making the [`Value`].
+    fn hash_state(&self, hasher: &mut StateHasher<'_>) {
+        self.to_state().hash_state(hasher);
+    }
+
+    /// Replaces the entities and archetypes that it names, as when a prefab is instantiated (MSC-17).
+    ///
+    /// If any changes, the default makes the value anew from its state, as a load does. To keep what
+    /// [`to_state`](Self::to_state) leaves out, override this, and call it on each field.
+    fn map_ids(&mut self, remapping: &mut Remapping<'_>) {
+        let ((mut value, handles), mut remapped) = (collecting(|| self.to_state()), Vec::new());
+        let has_changed = remapping.changes_any(|remapping| {
+            value.map_ids(remapping);
+            remapped.extend(handles.iter().map(|own| Referent::Taken(own.remapped(remapping))));
+        });
+        if has_changed {
+            match loading(remapped, || Self::from_state(&value)).0 {
+                Ok(loaded) => *self = loaded,
+                Err(cause) => remapping.fail(Error::conversion(type_name::<Self>(), cause)),
+            }
+        }
+    }
+
+    /// Notes what values of this type can hold. Like the next, it is written by the derive.
+    #[doc(hidden)]
+    fn describe(holds: &mut Holds) {
+        (holds.ids, holds.needs_survey) = (true, true);
+    }
+
+    /// Shows the survey each handle that it holds.
+    #[doc(hidden)]
+    fn survey(&self, survey: &mut Survey) {
+        survey.opaque(|| Ok(self.to_state()));
+    }
+}
+
+/// The last three methods of [`State`], for a type without ids or handles.
+macro_rules! holds_nothing {
+    () => {
+        fn describe(_: &mut $crate::schema::state::Holds) {}
+        fn survey(&self, _: &mut $crate::schema::state::Survey) {}
+        fn map_ids(&mut self, _: &mut $crate::Remapping<'_>) {}
+    };
+}
+pub(crate) use holds_nothing;
+
+/// One field of a struct, which is blank if `value` lacks it. It is given the functions of
+/// [`State`], so that a derive reports a field that is no state only once.
+pub fn state_field<T>(
+    value: &Value,
+    name: &str,
+    from_state: fn(&Value) -> Result<T, Mismatch>,
+    blank_state: fn() -> T,
+) -> Result<T, Mismatch> {
+    match value.field(name) {
+        Some(field) => from_state(field).map_err(|mismatch| mismatch.within(name)),
+        None if matches!(value, Value::Struct(_)) => {
+            Ok(replacing::lacking(value, name, blank_state))
+        }
+        None => Err(Mismatch::new("a struct", value)),
+    }
+}
+
+impl State for Value {
+    fn to_state(&self) -> Value {
+        self.clone()
+    }
+
+    fn from_state(value: &Value) -> Result<Self, Mismatch> {
+        Ok(value.clone())
+    }
+
+    fn blank_state() -> Self {
+        Self::Struct(Vec::new())
+    }
+
+    fn hash_state(&self, hasher: &mut StateHasher<'_>) {
+        hasher.value(self);
+    }
+
+    fn describe(holds: &mut Holds) {
+        holds.ids = true;
+    }
+
+    fn survey(&self, _: &mut Survey) {}
+}
+
+impl State for usize {
+    fn to_state(&self) -> Value {
+        Value::U64(*self as u64)
+    }
+
+    fn from_state(value: &Value) -> Result<Self, Mismatch> {
+        u64::from_state(value)?.try_into().map_err(|_| Mismatch::new("what fits a `usize`", value))
+    }
+
+    fn blank_state() -> Self {
+        0
+    }
+
+    fn hash_state(&self, hasher: &mut StateHasher<'_>) {
+        hasher.number(*self as u64);
+    }
+
+    holds_nothing!();
+}
+
+impl State for String {
+    fn to_state(&self) -> Value {
+        Value::Text(self.clone())
+    }
+
+    fn from_state(value: &Value) -> Result<Self, Mismatch> {
+        let Value::Text(text) = value else { return Err(Mismatch::new("a text", value)) };
+        Ok(text.clone())
+    }
+
+    fn blank_state() -> Self {
+        Self::new()
+    }
+
+    fn hash_state(&self, hasher: &mut StateHasher<'_>) {
+        hasher.text(self);
+    }
+
+    holds_nothing!();
+}
+
+impl<T: State> State for Option<T> {
+    fn to_state(&self) -> Value {
+        Value::Optional(self.as_ref().map(|inner| Box::new(inner.to_state())))
+    }
+
+    fn from_state(value: &Value) -> Result<Self, Mismatch> {
+        let Value::Optional(inner) = value else { return Err(Mismatch::new("an option", value)) };
+        inner.as_deref().map(T::from_state).transpose()
+    }
+
+    fn blank_state() -> Self {
+        None
+    }
+
+    fn hash_state(&self, hasher: &mut StateHasher<'_>) {
+        hasher.number(self.is_some().into());
+        self.iter().for_each(|inner| inner.hash_state(hasher));
+    }
+
+    fn describe(holds: &mut Holds) {
+        T::describe(holds);
+    }
+
+    fn survey(&self, survey: &mut Survey) {
+        self.iter().for_each(|inner| inner.survey(survey));
+    }
+
+    fn map_ids(&mut self, mapping: &mut Remapping<'_>) {
+        self.iter_mut().for_each(|inner| inner.map_ids(mapping));
+    }
+}
+
+impl<A: State, B: State> State for (A, B) {
+    fn to_state(&self) -> Value {
+        Value::List(vec![self.0.to_state(), self.1.to_state()])
+    }
+
+    fn from_state(value: &Value) -> Result<Self, Mismatch> {
+        match value {
+            Value::List(both) if both.len() == 2 => {
+                Ok((element(0, &both[0])?, element(1, &both[1])?))
+            }
+            _ => Err(Mismatch::new("a list of 2", value)),
+        }
+    }
+
+    fn blank_state() -> Self {
+        (A::blank_state(), B::blank_state())
+    }
+
+    fn hash_state(&self, hasher: &mut StateHasher<'_>) {
+        self.0.hash_state(hasher);
+        self.1.hash_state(hasher);
+    }
+
+    fn describe(holds: &mut Holds) {
+        A::describe(holds);
+        B::describe(holds);
+    }
+
+    fn survey(&self, survey: &mut Survey) {
+        self.0.survey(survey);
+        self.1.survey(survey);
+    }
+
+    fn map_ids(&mut self, mapping: &mut Remapping<'_>) {
+        self.0.map_ids(mapping);
+        self.1.map_ids(mapping);
+    }
+}
+
+pub(super) fn element<T: State>(place: usize, value: &Value) -> Result<T, Mismatch> {
+    T::from_state(value).map_err(|mismatch| mismatch.within(&place.to_string()))
+}

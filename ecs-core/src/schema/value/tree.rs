@@ -1,0 +1,154 @@
+//! A value that describes itself.
+
+use super::mismatch::Mismatch;
+use crate::id::{Entity, EntityArchetype};
+use crate::remapping::IdMapping;
+
+/// A component, a resource or one of their fields, without its Rust type. Migrations edit these,
+/// and a [`Save`](crate::Save) shows its contents as these.
+///
+/// Two values are equal if they have the same bits, so NaN equals itself and 0.0 differs from -0.0.
+///
+/// ```
+/// use ashlar_ecs::{Component, State, Value};
+///
+/// #[derive(Component, Clone, Copy)]
+/// struct Health { now: u32, most: u32 }
+///
+/// let mut value = Health { now: 3, most: 10 }.to_state();
+/// assert_eq!(value.to_string(), "{ now: 3, most: 10 }");
+/// value.set_field("now", Value::U32(7));
+/// assert_eq!(Health::from_state(&value)?.now, 7);
+/// # Ok::<(), ashlar_ecs::Mismatch>(())
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the others are the Rust types of their names")]
+pub enum Value {
+    Bool(bool),
+    U8(u8),
+    U16(u16),
+    U32(u32),
+    /// Also a `usize`.
+    U64(u64),
+    U128(u128),
+    I8(i8),
+    I16(i16),
+    I32(i32),
+    I64(i64),
+    I128(i128),
+    F32(f32),
+    F64(f64),
+    Entity(Entity),
+    Archetype(EntityArchetype),
+    /// A variant of an enum, by its name.
+    Variant(String),
+    /// A `Pod`, or what a managed component's codec wrote.
+    Bytes(Vec<u8>),
+    /// A `String`.
+    Text(String),
+    /// An `Option`.
+    Optional(Option<Box<Value>>),
+    /// An array, a buffer, a pair or a collection. A map is a list of pairs.
+    List(Vec<Value>),
+    /// Fields by name. Those of a tuple struct are named `0`, `1` and so on.
+    Struct(Vec<(String, Value)>),
+    /// In a save: a query, a system, or a container that has several holders, by its number there.
+    Reference(u32),
+}
+
+impl Value {
+    /// What a value that holds nothing is saved as.
+    pub(crate) const UNIT: Self = Self::Struct(Vec::new());
+
+    /// Refuses anything but a struct whose fields are all among `known`, each once (F7). A field
+    /// that holds nothing is no loss, so that may be unknown.
+    #[doc(hidden)]
+    pub fn refuse_other_fields(&self, known: &[&str]) -> Result<(), Mismatch> {
+        let Self::Struct(fields) = self else { return Err(Mismatch::new("a struct", self)) };
+        // Unless the program has changed, the fields are in the same order.
+        if fields.iter().map(|(name, _)| name).eq(known) {
+            return Ok(());
+        }
+        let mut unmet = known.to_vec();
+        for (name, value) in fields {
+            match unmet.iter().position(|known| known == name) {
+                Some(place) => _ = unmet.swap_remove(place),
+                None if *value == Self::UNIT => {}
+                None => return Err(Mismatch::unknown_field(name, known)),
+            }
+        }
+        Ok(())
+    }
+
+    /// A struct's field.
+    pub fn field(&self, name: &str) -> Option<&Self> {
+        let Self::Struct(fields) = self else { return None };
+        fields.iter().find(|(own, _)| own == name).map(|(_, value)| value)
+    }
+
+    /// A struct's field, for writing.
+    pub fn field_mut(&mut self, name: &str) -> Option<&mut Self> {
+        let Self::Struct(fields) = self else { return None };
+        fields.iter_mut().find(|(own, _)| own == name).map(|(_, value)| value)
+    }
+
+    /// Takes a field out of a struct.
+    pub fn remove_field(&mut self, name: &str) -> Option<Self> {
+        let Self::Struct(fields) = self else { return None };
+        fields.iter().position(|(own, _)| own == name).map(|place| fields.remove(place).1)
+    }
+
+    /// Replaces or adds a struct's field. Any other value becomes a struct of this one field.
+    pub fn set_field(&mut self, name: &str, value: Self) {
+        self.remove_field(name);
+        match self {
+            Self::Struct(fields) => fields.push((name.to_owned(), value)),
+            _ => *self = Self::Struct(vec![(name.to_owned(), value)]),
+        }
+    }
+
+    /// Shows `visit` each part that has no parts of its own.
+    pub(crate) fn each_leaf_mut(&mut self, visit: &mut impl FnMut(&mut Self)) {
+        match self {
+            Self::Optional(Some(inner)) => inner.each_leaf_mut(visit),
+            Self::List(elements) => elements.iter_mut().for_each(|each| each.each_leaf_mut(visit)),
+            Self::Struct(fields) => {
+                fields.iter_mut().for_each(|(_, each)| each.each_leaf_mut(visit))
+            }
+            leaf => visit(leaf),
+        }
+    }
+
+    /// Makes all NaNs alike, since their sign and payload differ between processors (F18).
+    pub(crate) fn unify_nans(&mut self) {
+        self.each_leaf_mut(&mut |leaf| match leaf {
+            Self::F32(number) if number.is_nan() => *number = f32::from_bits(u32::MAX),
+            Self::F64(number) if number.is_nan() => *number = f64::from_bits(u64::MAX),
+            _ => {}
+        });
+    }
+
+    pub(crate) fn map_ids(&mut self, mapping: &mut (impl IdMapping + ?Sized)) {
+        self.each_leaf_mut(&mut |leaf| match leaf {
+            Self::Entity(entity) => *entity = mapping.entity(*entity),
+            Self::Archetype(archetype) => *archetype = mapping.archetype(*archetype),
+            _ => {}
+        });
+    }
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Variant(a), Self::Variant(b)) | (Self::Text(a), Self::Text(b)) => a == b,
+            (Self::Bytes(a), Self::Bytes(b)) => a == b,
+            (Self::Optional(a), Self::Optional(b)) => a == b,
+            (Self::List(a), Self::List(b)) => a == b,
+            (Self::Struct(a), Self::Struct(b)) => a == b,
+            _ => self.as_scalar().is_some_and(|scalar| Some(scalar) == other.as_scalar()),
+        }
+    }
+}
+
+impl Eq for Value {}
