@@ -1,9 +1,5 @@
 //! What a recorder gets of jobs and sync points.
 
-#![cfg(not(loom))]
-
-mod common;
-
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::channel;
 use std::sync::{Arc, Barrier};
@@ -11,7 +7,10 @@ use std::time::Duration;
 
 use ashlar_jobs::recording::{Interval, JobId, JobMode, Recorder, Recording, SyncReason};
 use ashlar_jobs::{JobHandle, NativeBox, Scheduler};
-use common::{OnDrop, at_each_worker_count, gate, only_panic, poll, receive, without_hanging};
+
+use crate::common::{
+    OnDrop, at_each_worker_count, gate, only_panic, poll, receive, without_hanging,
+};
 
 /// Its clock ticks once for each reading, so times give the order of events.
 fn record(scheduler: &Scheduler) -> (Recorder, Arc<AtomicU64>) {

@@ -1,10 +1,8 @@
 //! What the loom models share. They run with
-//! `RUSTFLAGS="--cfg loom" cargo test -p ashlar-jobs --release --tests --target-dir target/loom`.
+//! `RUSTFLAGS="--cfg loom" cargo test -p ashlar-jobs --release --test loom_jobs --target-dir target/loom`.
 //!
 //! A container's value sits in one of loom's cells, so a model fails if two jobs, or a job and its
 //! owner, reach one without being ordered.
-
-#![allow(dead_code, reason = "each model uses a part")]
 
 use ashlar_jobs::{JobHandle, NativeBox, Scheduler};
 

@@ -1,15 +1,12 @@
 //! The safety checks: JOB-5 to JOB-7, JOB-9 and H3.
 
-#![cfg(not(loom))]
-
-mod common;
-
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use ashlar_jobs::host::Host;
 use ashlar_jobs::{JobBuilder, JobError, JobHandle, NativeArray, NativeBox, NativeList, Scheduler};
-use common::{at_each_worker_count, forget, gate, increment, poll, without_hanging};
+
+use crate::common::{at_each_worker_count, forget, gate, increment, poll, without_hanging};
 
 #[test]
 fn job_5_a_conflict_is_refused_even_if_the_holder_has_finished() {

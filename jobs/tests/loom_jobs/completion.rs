@@ -1,13 +1,10 @@
 //! A waiter that sees a job finished may free all that the job used (H17).
 
-#![cfg(loom)]
-
-mod model;
-
 use std::sync::Arc;
 
 use ashlar_jobs::{JobHandle, NativeBox};
-use model::{explore, increment, skip_the_rest, workers};
+
+use crate::model::{explore, increment, skip_the_rest, workers};
 
 #[test]
 fn h17_a_waiter_frees_everything_while_the_worker_is_still_signalling() {

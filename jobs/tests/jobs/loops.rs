@@ -1,13 +1,10 @@
 //! Jobs over indices, and what their batches may write: JOB-10 and JOB-11.
 
-#![cfg(not(loom))]
-
-mod common;
-
 use std::sync::mpsc::channel;
 
 use ashlar_jobs::{NativeArray, NativeList};
-use common::{at_each_worker_count, only_panic};
+
+use crate::common::{at_each_worker_count, only_panic};
 
 #[test]
 fn job_10_a_job_runs_once_and_a_loop_ascends() {

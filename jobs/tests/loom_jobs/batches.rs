@@ -1,11 +1,8 @@
 //! Threads contend for a job and for its batches, and each runs exactly once (H19).
 
-#![cfg(loom)]
-
-mod model;
-
 use ashlar_jobs::{JobHandle, NativeArray, NativeBox, NativeList};
-use model::{explore, increment, skip_the_rest, workers};
+
+use crate::model::{explore, increment, skip_the_rest, workers};
 
 #[test]
 fn h19_a_worker_and_a_waiter_contend_for_one_job() {

@@ -1,16 +1,13 @@
 //! Work reaches a worker that is falling asleep, by each route (H18). The owner only listens, so a
 //! lost wake-up is a deadlock.
 
-#![cfg(loom)]
-
-mod model;
-
 use std::sync::Arc;
 
 use ashlar_jobs::Scheduler;
 use loom::sync::mpsc::channel;
 use loom::sync::{Condvar, Mutex};
-use model::{explore, skip_the_rest, workers};
+
+use crate::model::{explore, skip_the_rest, workers};
 
 /// Lets nobody through until two threads have come, which is all that its models have to show.
 #[derive(Clone, Default)]

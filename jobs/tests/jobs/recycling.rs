@@ -1,15 +1,12 @@
 //! The owners of recycled memory behave as the standard ones do.
 
-#![cfg(not(loom))]
-
-mod common;
-
 use std::fmt::Debug;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use ashlar_jobs::host::{RecycledArc, RecycledBox, RecycledVec};
-use common::OnDrop;
+
+use crate::common::OnDrop;
 
 #[derive(Clone, Debug, PartialEq)]
 #[repr(align(128))]

@@ -1,9 +1,5 @@
 //! Jobs that panic: JOB-16 and H20.
 
-#![cfg(not(loom))]
-
-mod common;
-
 use std::cell::Cell;
 use std::panic::panic_any;
 use std::sync::LazyLock;
@@ -11,7 +7,10 @@ use std::sync::mpsc::{Receiver, channel};
 use std::thread;
 
 use ashlar_jobs::{JobError, JobHandle, NativeArray, NativeBox, ReadGuard, Scheduler};
-use common::{OnDrop, at_each_worker_count, increment, only_panic, poll, receive, without_hanging};
+
+use crate::common::{
+    OnDrop, at_each_worker_count, increment, only_panic, poll, receive, without_hanging,
+};
 
 fn doomed(scheduler: &Scheduler, name: &'static str) -> JobHandle {
     scheduler.job(()).named(name).schedule(|()| panic!("no")).unwrap()

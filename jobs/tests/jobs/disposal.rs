@@ -1,11 +1,8 @@
 //! Disposing a container after a job: JOB-15.
 
-#![cfg(not(loom))]
-
-mod common;
-
 use ashlar_jobs::{JobHandle, NativeBox};
-use common::{Log, OnDrop, at_each_worker_count, gate, only_panic};
+
+use crate::common::{Log, OnDrop, at_each_worker_count, gate, only_panic};
 
 fn noting_its_drop(log: &Log) -> NativeBox<OnDrop<impl FnMut() + Send + Sync + use<>>> {
     let log = log.clone();

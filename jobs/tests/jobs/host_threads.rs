@@ -1,9 +1,5 @@
 //! A scheduler on a host's pool, however well or badly that pool behaves.
 
-#![cfg(not(loom))]
-
-mod common;
-
 use std::panic::resume_unwind;
 use std::sync::mpsc::channel;
 use std::sync::{Arc, Barrier, Mutex};
@@ -11,7 +7,8 @@ use std::thread;
 use std::time::Duration;
 
 use ashlar_jobs::{JobError, JobHandle, NativeArray, NativeBox, Scheduler, Task, ThreadPool};
-use common::{ChannelPool, OnDrop, gate, increment, receive, without_hanging};
+
+use crate::common::{ChannelPool, OnDrop, gate, increment, receive, without_hanging};
 
 /// A pool that claims so many threads, and does this with each task.
 struct Scripted<F>(usize, F);

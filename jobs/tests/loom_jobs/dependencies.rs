@@ -1,11 +1,8 @@
 //! A job is released once, after all its dependencies, and sees what they wrote.
 
-#![cfg(loom)]
-
-mod model;
-
 use ashlar_jobs::{JobHandle, NativeBox, Scheduler};
-use model::{explore, increment, workers};
+
+use crate::model::{explore, increment, workers};
 
 #[test]
 fn job_1_linking_races_with_the_dependency_finishing() {

@@ -1,15 +1,12 @@
 //! The scheduler on real threads and its real queues: H17 to H19 and H21.
 
-#![cfg(not(loom))]
-
-mod common;
-
 use std::sync::mpsc::channel;
 use std::sync::{Arc, Barrier, Mutex};
 use std::thread;
 
 use ashlar_jobs::{JobHandle, NativeArray, NativeBox, Scheduler};
-use common::{Log, at_each_worker_count, gate, increment, poll, receive, without_hanging};
+
+use crate::common::{Log, at_each_worker_count, gate, increment, poll, receive, without_hanging};
 
 #[test]
 fn h17_a_completed_job_has_let_go_of_everything() {

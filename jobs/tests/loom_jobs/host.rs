@@ -1,12 +1,9 @@
 //! A host's threads in place of the workers.
 
-#![cfg(loom)]
-
-mod model;
-
 use ashlar_jobs::{Scheduler, Task, ThreadPool};
 use loom::sync::mpsc::channel;
-use model::explore;
+
+use crate::model::explore;
 
 struct ThreadForEach;
 

@@ -1,15 +1,12 @@
 //! Parallel appends and deferred lengths: JOB-13 and JOB-14.
 
-#![cfg(not(loom))]
-
-mod common;
-
 use std::sync::mpsc::channel;
 use std::sync::{Arc, Mutex};
 
 use ashlar_jobs::host::{Chaining, Host};
 use ashlar_jobs::{JobBuilder, JobError, JobHandle, NativeList, Scheduler};
-use common::{OnDrop, at_each_worker_count, gate, only_panic, receive};
+
+use crate::common::{OnDrop, at_each_worker_count, gate, only_panic, receive};
 
 /// A list that holds a 0 and has room for `room` more.
 fn list_with_room(room: usize) -> NativeList<usize> {

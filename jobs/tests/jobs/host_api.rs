@@ -1,16 +1,13 @@
 //! What `ashlar-ecs` builds its tracking on, and what a scheduler says of itself.
 
-#![cfg(not(loom))]
-
-mod common;
-
 use std::sync::Arc;
 use std::thread::available_parallelism;
 
 use ashlar_jobs::host::{HandleList, KeptPanics, WhySync};
 use ashlar_jobs::recording::SyncReason;
 use ashlar_jobs::{JobHandle, NativeBox, Scheduler};
-use common::{ChannelPool, only_panic, poll};
+
+use crate::common::{ChannelPool, only_panic, poll};
 
 const WHY: WhySync<'static> = &|| SyncReason::Explicit;
 

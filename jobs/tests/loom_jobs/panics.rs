@@ -1,13 +1,10 @@
 //! What a panic skips, and who hears of it, does not depend on timing (H20).
 
-#![cfg(loom)]
-
-mod model;
-
 use std::panic::resume_unwind;
 
 use ashlar_jobs::{JobError, JobHandle, NativeBox};
-use model::{explore, increment, skip_the_rest, workers};
+
+use crate::model::{explore, increment, skip_the_rest, workers};
 
 /// Unlike `panic!`, it prints nothing.
 fn throw(message: &'static str) {

@@ -1,7 +1,5 @@
 //! What the tests share.
 
-#![allow(dead_code, reason = "each file of tests uses a part")]
-
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
 use std::thread;
@@ -140,7 +138,6 @@ impl Log {
 }
 
 /// Asserts that a call failed with the given variant of `JobError`.
-#[macro_export]
 macro_rules! assert_refused {
     ($outcome:expr, $variant:ident) => {
         match $outcome.map(drop) {

@@ -1,14 +1,11 @@
 //! Dependencies, starting and completing: JOB-1 to JOB-4.
 
-#![cfg(not(loom))]
-
-mod common;
-
 use std::sync::Arc;
 use std::sync::mpsc::channel;
 
 use ashlar_jobs::{JobHandle, NativeBox, Scheduler};
-use common::{Log, at_each_worker_count, gate, increment, poll, receive};
+
+use crate::common::{Log, at_each_worker_count, gate, increment, poll, receive};
 
 /// Deeper than any stack.
 const DEEP: u32 = 100_000;

@@ -1,12 +1,9 @@
 //! The workers stay while a job is left, and then leave. One that stays for ever is a deadlock.
 
-#![cfg(loom)]
-
-mod model;
-
 use ashlar_jobs::{JobHandle, NativeBox};
 use loom::sync::mpsc::channel;
-use model::{explore, increment, workers};
+
+use crate::model::{explore, increment, workers};
 
 #[test]
 fn h18_shutdown_reaches_workers_that_are_falling_asleep() {

@@ -1,15 +1,12 @@
 //! Seeded schedules: which orders they reach, that they replay, and what they leave unchanged.
 
-#![cfg(not(loom))]
-
-mod common;
-
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 use std::thread;
 
 use ashlar_jobs::{JobHandle, NativeBox, NativeList, Scheduler};
-use common::{Log, increment, only_panic, without_hanging};
+
+use crate::common::{Log, increment, only_panic, without_hanging};
 
 type Kind = fn(u64) -> Scheduler;
 const KINDS: [Kind; 2] = [Scheduler::with_chaos, Scheduler::with_chaos_in_waits];

@@ -1,13 +1,10 @@
 //! Jobs whose tickets are the fields of a struct.
 
-#![cfg(not(loom))]
-
-mod common;
-
 use ashlar_jobs::{
     JobData, NativeArray, NativeList, ParallelAppend, PerBatch, ReadOnly, ReadWrite,
 };
-use common::{at_each_worker_count, only_panic};
+
+use crate::common::{at_each_worker_count, only_panic};
 
 #[derive(JobData)]
 struct Scale {
