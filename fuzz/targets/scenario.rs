@@ -99,7 +99,7 @@ fn seeds() -> Checked<Vec<Vec<u8>>> {
         include_str!("../../sim/scenarios/town.toml"),
         include_str!("../../sim/scenarios/coast.toml"),
         include_str!("../../sim/tests/city/village.toml"),
-        include_str!("../../sim/tests/user/sample.toml"),
+        include_str!("../../sim/cli/tests/user/sample.toml"),
         include_str!("../../tests/allocations/hamlet.toml"),
     ];
     Ok(texts.map(Vec::from).into_iter().chain([as_on_windows(texts[0])]).collect())

@@ -8,6 +8,7 @@ fn a_file_reads_the_same_however_an_editor_saved_it() {
     let windows = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
     for (what, bytes) in [
         ("byte order mark", format!("\u{feff}{clean}").into_bytes()),
+        ("U+FFFD in a comment", format!("# \u{fffd}\n{clean}").into_bytes()),
         ("CRLF", clean.replace('\n', "\r\n").into_bytes()),
         ("UTF-16LE", utf16(&windows, u16::to_le_bytes)),
         ("UTF-16BE", utf16(&windows, u16::to_be_bytes)),

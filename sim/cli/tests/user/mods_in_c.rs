@@ -4,8 +4,8 @@ use std::process::Command;
 
 use crate::folder::{Folder, assert_failed};
 
-const VILLAGE: &str = include_str!("../city/village.toml");
-const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+const VILLAGE: &str = include_str!("../../../tests/city/village.toml");
+const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
 /// The village, and the example mod as `mod.so`, with `old` replaced by `new` in its source.
 fn village_with_mod(old: &str, new: &str) -> Folder {

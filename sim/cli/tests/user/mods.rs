@@ -2,7 +2,7 @@
 
 use crate::folder::{Folder, assert_failed};
 
-const VILLAGE: &str = include_str!("../city/village.toml");
+const VILLAGE: &str = include_str!("../../../tests/city/village.toml");
 const ALL: &str = "--mod shared-experience --mod storm-shelter --mod personal-safes";
 
 /// The number before `what` in a summary.

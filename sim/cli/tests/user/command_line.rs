@@ -18,7 +18,7 @@ fn before_hash(summary: &str) -> &str {
 }
 
 fn conformance_file(name: &str) -> String {
-    let data = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/conformance/data");
+    let data = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/conformance/data");
     fs::read_to_string(data.join(name)).unwrap()
 }
 

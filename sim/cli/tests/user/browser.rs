@@ -34,7 +34,7 @@ fn open(folder: &Folder, page: &str, width: u32) -> (Value, Vec<String>) {
 #[ignore = "it needs Chromium"]
 fn the_report_renders_offline_in_a_wide_and_a_narrow_window() {
     let folder = Folder::with("");
-    folder.write(HOSTILE_NAME, include_str!("../../scenarios/town.toml"));
+    folder.write(HOSTILE_NAME, include_str!("../../../scenarios/town.toml"));
     let mut run = folder.command("run --frames 2000 --workers 2 --report page");
     assert!(run.arg(HOSTILE_NAME).output().unwrap().status.success());
 
