@@ -42,7 +42,7 @@ impl City {
         Ok(Self { world })
     }
 
-    /// The city that [its world's](Self::world) [`save`](World::save) has. It goes on exactly as
+    /// Loads a city from a [`save`](World::save) of [its world](Self::world). It goes on exactly as
     /// the saved one would have.
     ///
     /// # Errors
@@ -81,7 +81,7 @@ impl City {
         refuse_if_no_city(&mut world).map(|()| Self { world })
     }
 
-    /// Where all its randomness comes from.
+    /// The seed of all the city's randomness.
     pub fn seed(&self) -> Result<u64> {
         self.world.resource().map(SeedStreams::world_seed)
     }
@@ -101,7 +101,7 @@ impl City {
         Ok(events)
     }
 
-    /// How the city stands after the last frame.
+    /// The city's figures after the last frame.
     pub fn statistics(&self) -> Result<Statistics> {
         Statistics::of(&self.world)
     }
@@ -134,7 +134,8 @@ pub enum LoadError {
     NoCity,
 }
 
-/// Another program's save may have nothing that is unknown here, and still be no city.
+/// Checks that the world is a city. Another program's save may load without an error and not be
+/// one.
 fn refuse_if_no_city(world: &mut World) -> Result<(), LoadError> {
     let is_in_range = |pinned: &Pinned| pinned.household_demand <= Some(MAX_HOUSEHOLD_DEMAND);
     let has_resources = world.resource::<SeedStreams>().is_ok()
@@ -145,7 +146,7 @@ fn refuse_if_no_city(world: &mut World) -> Result<(), LoadError> {
         && world.resource::<Pinned>().is_ok_and(is_in_range);
     let has_entities =
         Statistics::of(world).is_ok() && world.get_singleton::<DemandParameterData>().is_ok();
-    // A city goes by frames, and its clock stands still.
+    // A city counts frames, and never advances the world's time.
     let is_city = has_resources && has_entities && world.time() == Time::default();
     if is_city { Ok(()) } else { Err(LoadError::NoCity) }
 }

@@ -13,7 +13,7 @@ use crate::life::{CensusSystem, TurnBarrier};
 use crate::services::{CitySystem, EndFrameBarrier, SimulationSystem};
 use crate::systems::{add_systems, update_now};
 
-/// No system of the game's changes anything more often.
+/// The frames between deltas. No system changes the city more often than this.
 const FRAMES_PER_TICK: u64 = 16;
 
 /// A client's world, and its link to the city that is its server.

@@ -1,4 +1,4 @@
-//! How a city stands.
+//! A city's figures, for summaries and reports.
 
 use ashlar_ecs::{Has, Result, World};
 

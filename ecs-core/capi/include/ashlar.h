@@ -353,13 +353,13 @@ typedef struct AshlarHookDesc {
 // Bytes that are hashed and saved as they are.
 #define ASHLAR_BYTES 6
 
-// Second.
+// The simulation group, which runs second.
 #define ASHLAR_SIMULATION 0
 
-// First.
+// The initialization group, which runs first.
 #define ASHLAR_INITIALIZATION 1
 
-// Last.
+// The presentation group, which runs last.
 #define ASHLAR_PRESENTATION 2
 
 // At the start of the simulation, once for each sixtieth of a second that has passed.

@@ -40,13 +40,15 @@ pub fn given<T>(argument: Option<T>, name: &str) -> Result<T> {
 /// # Safety
 /// `handle` is null, or has not ended yet.
 pub unsafe fn held<Handle: Clone>(handle: *const Handle, name: &str) -> Result<Handle> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller promises that `handle` is null or live. It is cloned before any callback
+    // can end it.
     given(unsafe { handle.as_ref() }, name).cloned()
 }
 
-/// Where C wants a result, or null. Only C makes one.
+/// An out-parameter: where C wants a result written, or null. Only C makes one.
 ///
-/// It is no `&mut`, since C may give one place for two results, or one that another argument reaches.
+/// It is not a `&mut`, since C may pass one address for two results, or one that another argument
+/// reaches.
 ///
 /// cbindgen:ignore
 #[repr(transparent)]
@@ -63,7 +65,8 @@ impl<T> Out<T> {
 
     /// Does nothing if it is null.
     pub fn write(&self, value: T) {
-        // SAFETY: the header's rules.
+        // SAFETY: only C makes an `Out`, and promises that a pointer that is not null has room for
+        // a `T`.
         self.0.inspect(|place| unsafe { place.write(value) });
     }
 }
@@ -87,7 +90,7 @@ pub struct Text(*const c_char);
 
 impl Text {
     pub fn optional(&self, name: &str) -> Result<Option<&str>> {
-        // SAFETY: the header's rules.
+        // SAFETY: only C makes a `Text`, and promises a terminated string that lasts for the call.
         let text = (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) }.to_str());
         text.transpose().map_err(|_| Failure::invalid(format_args!("`{name}` is not UTF-8")))
     }
@@ -107,7 +110,8 @@ pub unsafe fn list<'a, T>(first: *const T, count: usize, name: &str) -> Result<&
     if count > isize::MAX as usize / size_of::<T>() {
         return Err(Failure::invalid(format_args!("`{name}` cannot have {count} items")));
     }
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller promises `count` values at `first`. Null and an overlong count were
+    // refused above.
     Ok(unsafe { slice::from_raw_parts(first, count) })
 }
 
@@ -120,13 +124,14 @@ pub unsafe trait Growing: Sized {
     const FIRST_SIZE: usize = size_of::<Self>();
 }
 
-/// Members that the caller's header lacks are zero, and those that ours lacks have to be.
+/// Reads a struct of any version of the header. Members that the caller's version lacks become
+/// zero, and members that this version lacks must be zero.
 ///
 /// # Safety
 /// `given_struct` is null, or leads to as many bytes as its first member says.
 pub unsafe fn read_struct<T: Growing>(given_struct: *const T, name: &str) -> Result<T> {
     const MOST_SIZE: usize = 4096;
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller promises null or a struct that begins with its size, a `usize`.
     let size = *given(unsafe { given_struct.cast::<usize>().as_ref() }, name)?;
     if !(T::FIRST_SIZE..=MOST_SIZE).contains(&size) || !size.is_multiple_of(align_of::<T>()) {
         let own = size_of::<T>();
@@ -181,7 +186,7 @@ pub struct User(*mut c_void, AshlarReleaseFn);
 
 // SAFETY: the header says on which threads each callback is given it.
 unsafe impl Send for User {}
-// SAFETY: as above.
+// SAFETY: as for `Send`: Rust only passes the pointer back to C, and never reads through it.
 unsafe impl Sync for User {}
 
 impl User {
@@ -198,7 +203,8 @@ impl User {
 
 impl Drop for User {
     fn drop(&mut self) {
-        // SAFETY: the promise made to `new`.
+        // SAFETY: the caller of `new` promised that `release` takes this pointer, and `drop` runs
+        // once.
         self.1.inspect(|release| unsafe { release(self.0) });
     }
 }

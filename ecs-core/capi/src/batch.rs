@@ -34,7 +34,7 @@ pub unsafe fn accesses(
     let convert = |AshlarAccess { r#type, writes, .. }| {
         Ok((component(r#type)?, if writes { Access::Write } else { Access::Read }))
     };
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller promises that `first` is null or points to `count` structs.
     unsafe { read_structs(first, count, name)? }.into_iter().map(convert).collect()
 }
 
@@ -83,7 +83,7 @@ pub struct Columns {
     pub written: Written,
 }
 
-/// The places and the types of the columns that C may write.
+/// The indices and the types of the columns that C may write.
 pub struct Written(Vec<(usize, &'static ComponentType)>);
 
 impl Columns {
@@ -95,7 +95,7 @@ impl Columns {
 }
 
 impl Written {
-    /// Lends a run of these columns to C, and afterwards mends what it has left invalid.
+    /// Lends a run of rows to C, and afterwards repairs any invalid values that it wrote.
     #[inline]
     pub fn lend<'a, 'job: 'a>(
         &self,

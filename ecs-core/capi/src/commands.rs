@@ -72,7 +72,8 @@ pub unsafe extern "C" fn ashlar_commands_play(
     world: Option<&AshlarWorld>,
 ) -> AshlarStatus {
     in_world(world, |target| {
-        // SAFETY: the header's rules. It is cloned, since a job that this waits for may end the handle.
+        // SAFETY: C promises that `commands` is null or a live handle. It is cloned, since a job
+        // that this waits for may end the handle.
         let buffer = given(unsafe { commands.as_ref() }, "commands")?.buffer()?.clone();
         Ok(buffer.playback(target.manager_mut()?).map(drop)?)
     })
@@ -82,9 +83,9 @@ pub unsafe extern "C" fn ashlar_commands_play(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ashlar_commands_destroy(commands: *mut AshlarCommands) -> AshlarStatus {
     call(|| {
-        // SAFETY: the header's rules.
+        // SAFETY: C promises that `commands` is null or a live handle.
         if unsafe { commands.as_ref() }.map(AshlarCommands::buffer).transpose()?.is_some() {
-            // SAFETY: it is an owner's, so `hand_over` boxed it.
+            // SAFETY: a handle that owns its buffer was boxed by `hand_over`.
             drop(unsafe { Box::from_raw(commands) });
         }
         Ok(())
@@ -142,7 +143,7 @@ pub unsafe extern "C" fn ashlar_commands_add(
         let of = component(r#type)?;
         match value.is_null() {
             true => writer.add_type(entity.into(), of),
-            // SAFETY: the header's rules.
+            // SAFETY: C promises that `value`, which is not null here, points to `size` bytes.
             false => writer.add_values(entity.into(), &unsafe { values(of, value, size)? }),
         }
         Ok(())

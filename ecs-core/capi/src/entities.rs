@@ -10,10 +10,10 @@ use crate::types::{AshlarType, component, components, values};
 use crate::world::{AshlarWorld, in_world};
 
 /// # Safety
-/// `out` is null, or has room for them all.
+/// `out` is null, or has room for `entities.len()` ids.
 unsafe fn give_all(out: *mut AshlarEntity, entities: &[Entity]) {
     for (place, &entity) in entities.iter().enumerate().filter(|_| !out.is_null()) {
-        // SAFETY: the caller's promise.
+        // SAFETY: `out` is not null, and the caller promises room for every entity.
         unsafe { out.add(place).write(entity.into()) };
     }
 }
@@ -28,11 +28,12 @@ pub unsafe extern "C" fn ashlar_create_entities(
     out: *mut AshlarEntity,
 ) -> AshlarStatus {
     in_world(world, |target| {
-        // SAFETY: the header's rules.
+        // SAFETY: C promises that `types` is null or points to `type_count` handles.
         let (types, world) =
             (unsafe { components(types, type_count, "types")? }, target.manager_mut()?);
         let created = world.create_entities_of_types(&types, count)?;
-        // SAFETY: as above.
+        // SAFETY: C promises that `out` is null or has room for `count` ids, and so many were
+        // created.
         unsafe { give_all(out, &created) };
         Ok(())
     })
@@ -49,7 +50,8 @@ pub unsafe extern "C" fn ashlar_instantiate(
 ) -> AshlarStatus {
     in_world(world, |target| {
         let clones = target.manager_mut()?.instantiate_many(original.into(), count)?;
-        // SAFETY: the header's rules.
+        // SAFETY: C promises that `out` is null or has room for `count` ids, and so many were
+        // cloned.
         unsafe { give_all(out, &clones) };
         Ok(())
     })
@@ -94,7 +96,8 @@ pub unsafe extern "C" fn ashlar_add(
 ) -> AshlarStatus {
     in_world(world, |target| {
         let (world, entity, of) = (target.manager_mut()?, entity.into(), component(r#type)?);
-        // SAFETY: the header's rules. It is copied before the rows move.
+        // SAFETY: C promises that `value` is null or points to `size` bytes. They are copied before
+        // any row moves.
         let values = (!value.is_null()).then(|| unsafe { values(of, value, size) }).transpose()?;
         world.add_type(entity, of)?;
         let Some(values) = values else { return Ok(()) };

@@ -41,7 +41,8 @@ pub unsafe extern "C" fn ashlar_hook_add(
     world: Option<&AshlarWorld>,
     desc: *const AshlarHookDesc,
 ) -> AshlarStatus {
-    // SAFETY: the header's rules. It is read first, so that `user` is released whatever fails.
+    // SAFETY: C promises that `desc` is null or points to a zeroed and filled description. It is
+    // read first, so that `user` is released whatever fails.
     let read =
         unsafe { read_struct(desc, "desc").map(|desc| (User::new(desc.user, desc.release), desc)) };
     in_world(world, |target| {
@@ -68,7 +69,7 @@ pub extern "C" fn ashlar_hook_run_next(world: Option<&AshlarWorld>) -> AshlarSta
             next.run(state);
             return Ok(());
         }
-        Err(Failure::wrong_context("only a hook can run what is next, and only once"))
+        Err(Failure::wrong_context("only a hook can run the rest of its chain, and only once"))
     })
 }
 

@@ -69,7 +69,7 @@ struct Aligned([u8; 16]);
 
 // SAFETY: the header says on which threads `run` is given it.
 unsafe impl Send for JobData {}
-// SAFETY: as above.
+// SAFETY: as for `Send`: Rust only passes the pointer to `run`, and never reads through it.
 unsafe impl Sync for JobData {}
 
 impl JobData {
@@ -97,7 +97,7 @@ struct Code {
     written_columns: Written,
 }
 
-/// What one of a job's batches has beside its rows.
+/// The lookups and the command writer of one batch of a job.
 struct Views<'a, 'job> {
     readers: &'a [Reader<'job, Entity>],
     writers: &'a mut [Writer<'job, Entity>],
@@ -116,7 +116,8 @@ impl Code {
         let commands = commands.as_mut().map_or(std::ptr::null_mut(), std::ptr::from_mut);
         let outcome = each_call(&mut |batch| {
             let batch = AshlarBatch { lookups: lookups.cast(), commands: commands.cast(), ..batch };
-            // SAFETY: the header's rules.
+            // SAFETY: C gave this callback and promises that it returns. The data and the batch
+            // outlive the call.
             call_back(|| as_job(|| unsafe { (self.run)(self.data.0.cast(), &batch) }))
         });
         if let Err(failure) = outcome {
@@ -145,10 +146,11 @@ impl Code {
 
 impl AshlarJobDesc {
     /// # Safety
-    /// Its pointers are as the header's rules say.
+    /// Each of its pointers is null, a live handle, or points to as many items as its count says.
     unsafe fn schedule(&self, world: &mut EntityManager) -> Result<JobHandle> {
         check_flags(self.flags, ASHLAR_PARALLEL | ASHLAR_INDEPENDENT)?;
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller promises that each pointer is null, a live handle, or as long as its
+        // count.
         let (columns, lookups, data, after) = unsafe {
             (
                 accesses(self.columns, self.column_count, "columns")?,
@@ -250,7 +252,8 @@ pub unsafe extern "C" fn ashlar_job_schedule(
     out: Out<*mut AshlarJob>,
 ) -> AshlarStatus {
     in_world(world, |target| {
-        // SAFETY: the header's rules.
+        // SAFETY: C promises that `desc` is null or points to a zeroed and filled description,
+        // whose pointers match their counts.
         let handle = unsafe { read_struct(desc, "desc")?.schedule(target.manager_mut()?)? };
         if out.is_wanted() {
             out.write(Box::into_raw(Box::new(AshlarJob(handle))));
@@ -262,7 +265,7 @@ pub unsafe extern "C" fn ashlar_job_schedule(
 /// Waits for a job and all that it follows, and helps to run them. It reports each failure once.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ashlar_job_complete(job: *const AshlarJob) -> AshlarStatus {
-    // SAFETY: the header's rules.
+    // SAFETY: C promises that `job` is null or a live handle.
     call(|| Ok(unsafe { held(job, "job")? }.0.complete().map_err(Error::from)?))
 }
 

@@ -22,7 +22,7 @@ use tempfile::TempPath;
 pub(crate) struct LibraryFile {
     bytes: Vec<u8>,
     folder: PathBuf,
-    /// Of its bytes.
+    /// The hash of the file's bytes.
     pub(crate) hash: u64,
     /// The name by which other libraries can ask for it.
     pub(crate) soname: Option<String>,
@@ -50,7 +50,8 @@ impl LibraryFile {
     fn read_elf(&mut self) -> Result<(), Box<dyn Error>> {
         let original = self.bytes.clone();
         let elf = ElfBytes::<AnyEndian>::minimal_parse(&original)?;
-        // The loader maps a segment that the file lacks, and the first touch of it ends the process.
+        // The loader would map a segment past the end of the file, and touching it ends the
+        // process.
         for segment in elf.segments().into_iter().flatten() {
             elf.segment_data(&segment)?;
         }
@@ -69,8 +70,9 @@ impl LibraryFile {
             if symbol.is_undefined() {
                 self.imports.push(strings.get(symbol.st_name as usize)?.to_owned());
             } else if symbol.st_vis() == abi::STV_DEFAULT {
-                // Or its own function `step` would lose to the C library's, and an inline variable
-                // of C++ to that of an earlier build. This is what `-fvisibility=protected` does.
+                // Binds the library to its own symbols, as `-fvisibility=protected` does. Otherwise
+                // its function `step` would lose to the C library's, and a C++ inline variable to
+                // an earlier build's.
                 self.bytes[visibility + number * table.sh_entsize as usize] |= abi::STV_PROTECTED;
             }
         }
@@ -91,11 +93,11 @@ impl LibraryFile {
         Ok(())
     }
 
-    /// A file that nobody else knows of. It lies beside the original if it can, so that the library
-    /// finds what it keeps there.
+    /// Writes a private copy. It goes beside the original if it can, so that the library finds the
+    /// dependencies that it keeps there.
     pub(crate) fn private_copy(&self) -> io::Result<TempPath> {
         let mut builder = tempfile::Builder::new();
-        // The loader goes by names, also of deleted files, so no name may come twice.
+        // The loader caches libraries by path, even deleted ones, so no name may be used twice.
         builder.prefix(".ashlar-").rand_bytes(16).suffix(DLL_SUFFIX);
         let mut copy = builder.tempfile_in(&self.folder).or_else(|_| builder.tempfile())?;
         copy.write_all(&self.bytes).map(|()| copy.into_temp_path())

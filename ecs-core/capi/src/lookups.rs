@@ -71,7 +71,8 @@ fn undeclared(of: &ComponentType, purpose: &str) -> Failure {
     Failure::invalid(format_args!("the job has no lookup of `{}` for {purpose}", of.name()))
 }
 
-/// A type whose bytes C may read. A job that only reads a managed value can still change it.
+/// Refuses a managed type: its bytes are not for C, and a job that only reads it can still change
+/// it.
 fn readable(handle: Option<&AshlarType>) -> Result<&ComponentType> {
     let of = component(handle)?;
     if of.is_managed() {
@@ -93,7 +94,10 @@ unsafe fn get(
 ) -> Result {
     let (of, out) = (readable(of)?, given(NonNull::new(out), "out")?);
     if of.is_buffer() {
-        return Err(Failure::invalid(format_args!("`{}` is a buffer; view it", of.name())));
+        return Err(Failure::invalid(format_args!(
+            "`{}` is a buffer; read it with `ashlar_view` or `ashlar_lookup_view`",
+            of.name()
+        )));
     }
     check_size(of, size, 1)?;
     // SAFETY: the caller's promise, and the value is plain data of that size.
@@ -125,7 +129,7 @@ unsafe fn write(
     appends: bool,
 ) -> Result {
     let of = component(of)?;
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller promises that `value` is null or points to `size` bytes.
     let values = unsafe { values(of, value, size)? };
     let mut data = source.data_mut(entity.into(), of)?;
     Ok(if appends { data.append(&values) } else { data.assign(&values) }?)
@@ -157,7 +161,7 @@ pub unsafe extern "C" fn ashlar_get(
     out: *mut c_void,
     size: usize,
 ) -> AshlarStatus {
-    // SAFETY: the header's rules.
+    // SAFETY: C promises that `out` is null or points to `size` bytes.
     in_world(world, |target| unsafe { get(target, (entity, r#type), out, size) })
 }
 
@@ -183,7 +187,7 @@ pub unsafe extern "C" fn ashlar_set(
     value: *const c_void,
     size: usize,
 ) -> AshlarStatus {
-    // SAFETY: the header's rules.
+    // SAFETY: C promises that `value` is null or points to `size` bytes.
     in_world(world, |target| unsafe { write(target, (entity, r#type), (value, size), false) })
 }
 
@@ -196,7 +200,7 @@ pub unsafe extern "C" fn ashlar_append(
     elements: *const c_void,
     size: usize,
 ) -> AshlarStatus {
-    // SAFETY: the header's rules.
+    // SAFETY: C promises that `elements` is null or points to `size` bytes.
     in_world(world, |target| unsafe { write(target, (entity, r#type), (elements, size), true) })
 }
 
@@ -231,7 +235,7 @@ pub unsafe extern "C" fn ashlar_lookup_get(
     out: *mut c_void,
     size: usize,
 ) -> AshlarStatus {
-    // SAFETY: the header's rules.
+    // SAFETY: C promises that `out` is null or points to `size` bytes.
     call(|| unsafe { get(given(lookups, "lookups")?, (entity, r#type), out, size) })
 }
 
@@ -256,7 +260,7 @@ pub unsafe extern "C" fn ashlar_lookup_set(
     value: *const c_void,
     size: usize,
 ) -> AshlarStatus {
-    // SAFETY: the header's rules.
+    // SAFETY: C promises that `value` is null or points to `size` bytes.
     call(|| unsafe { write(given(lookups, "lookups")?, (entity, r#type), (value, size), false) })
 }
 
@@ -269,7 +273,7 @@ pub unsafe extern "C" fn ashlar_lookup_append(
     elements: *const c_void,
     size: usize,
 ) -> AshlarStatus {
-    // SAFETY: the header's rules.
+    // SAFETY: C promises that `elements` is null or points to `size` bytes.
     call(|| unsafe { write(given(lookups, "lookups")?, (entity, r#type), (elements, size), true) })
 }
 

@@ -53,14 +53,14 @@ pub unsafe extern "C" fn ashlar_query_create(
 ) -> AshlarStatus {
     in_world(world, |target| {
         hand_over(out, || {
-            // SAFETY: the header's rules.
+            // SAFETY: C promises that `desc` is null or points to a zeroed and filled description.
             let desc = unsafe { read_struct(desc, "desc")? };
             check_flags(desc.flags, OPTIONS.iter().map(|(flag, _)| flag).sum())?;
             let query = match target {
                 Target::Loading(loader) => loader.query(),
                 other => other.manager_mut()?.query(),
             };
-            // SAFETY: as above.
+            // SAFETY: C promises that each list of the description is null or as long as its count.
             let query = unsafe {
                 query
                     .all_types(&components(desc.all, desc.all_count, "all")?)
@@ -89,7 +89,7 @@ pub unsafe extern "C" fn ashlar_query_count(
     out: Out<usize>,
 ) -> AshlarStatus {
     in_world(world, |target| {
-        // SAFETY: the header's rules.
+        // SAFETY: C promises that `query` is null or a live handle.
         out.required("out")?.write(unsafe { held(query, "query")? }.0.count(target.manager())?);
         Ok(())
     })
@@ -108,14 +108,16 @@ pub unsafe extern "C" fn ashlar_query_for_each(
     user: *mut c_void,
 ) -> AshlarStatus {
     in_world(world, |target| {
-        // SAFETY: the header's rules.
+        // SAFETY: C promises that `query` is null or a live handle, and `columns` null or
+        // `column_count` long.
         let (query, wanted) =
             unsafe { (held(query, "query")?.0, accesses(columns, column_count, "columns")?) };
         let (visit, Columns { mut raw, written }) = (given(visit, "visit")?, Columns::new(&wanted));
         let mut outcome = Ok(());
         query.for_each_run(target.manager_mut()?, &mut raw, |run| {
             if outcome.is_ok() {
-                // SAFETY: the header's rules.
+                // SAFETY: C gave this callback together with its `user`, and promises that it
+                // returns.
                 outcome = written.lend(run, |batch| call_back(|| unsafe { visit(user, &batch) }));
             }
         })?;

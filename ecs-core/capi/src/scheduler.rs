@@ -44,7 +44,7 @@ impl ThreadPool for HostPool {
     }
 
     fn spawn(&self, task: Task) {
-        // SAFETY: the header's rules.
+        // SAFETY: C gave `spawn` together with its `user`, and the header lets any thread call it.
         unsafe { (self.spawn)(self.user.pointer(), Box::into_raw(Box::new(AshlarTask(task)))) }
     }
 }
@@ -56,10 +56,10 @@ pub unsafe extern "C" fn ashlar_scheduler_create(
     out: Out<*mut AshlarScheduler>,
 ) -> AshlarStatus {
     call(|| {
-        // SAFETY: the header's rules.
+        // SAFETY: C promises that `desc` is null or points to a zeroed and filled description.
         let AshlarSchedulerDesc { threads, spawn, user, release, .. } =
             unsafe { read_struct(desc, "desc")? };
-        // SAFETY: as above.
+        // SAFETY: C gave `release` to be called with this `user`.
         let user = unsafe { User::new(user, release) };
         hand_over(out, || {
             let scheduler = match spawn {

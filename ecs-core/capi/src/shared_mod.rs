@@ -30,7 +30,7 @@ type Init = unsafe extern "C" fn(*const Table, *mut AshlarWorld) -> AshlarStatus
 pub struct SharedMod {
     name: String,
     init: Init,
-    /// Of its file's bytes.
+    /// The hash of its file's bytes.
     hash: u64,
 }
 
@@ -44,7 +44,7 @@ struct Opened {
 
 static OPENED: Mutex<Vec<Opened>> = Mutex::new(Vec::new());
 
-/// Why a file is no mod that this library can run.
+/// Why a file cannot be loaded as a mod.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message explains its fields")]
@@ -209,7 +209,8 @@ unsafe fn function<F: Copy>(
     path: &Path,
     symbol: &'static str,
 ) -> Result<F, OpenError> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller promises that the symbol has the type `F`, and that it does not outlive
+    // the library.
     let found = unsafe { library.get::<F>(symbol) };
     found
         .map(|found| *found)

@@ -50,7 +50,7 @@ pub unsafe extern "C" fn ashlar_snapshot_restore(
     world: Option<&AshlarWorld>,
 ) -> AshlarStatus {
     in_world(world, |target| {
-        // SAFETY: the header's rules.
+        // SAFETY: C promises that `snapshot` is null or a live handle.
         Ok(target.whole_world()?.restore(&unsafe { held(snapshot, "snapshot")? }.0)?)
     })
 }
@@ -85,7 +85,7 @@ pub unsafe extern "C" fn ashlar_world_save(
 ) -> AshlarStatus {
     in_world(world, |target| {
         let (write, bytes) = (given(write, "write")?, target.whole_world()?.save()?.into_bytes());
-        // SAFETY: the header's rules.
+        // SAFETY: C gave this callback together with its `user`, and promises that it returns.
         call_back(|| unsafe { write(user, bytes.as_ptr(), bytes.len()) })
     })
 }
@@ -97,7 +97,8 @@ pub unsafe extern "C" fn ashlar_world_load(
     bytes: *const u8,
     size: usize,
 ) -> AshlarStatus {
-    // SAFETY: the header's rules.
+    // SAFETY: C promises that `bytes` is null or points to `size` bytes. The list of renamings is
+    // empty.
     unsafe { ashlar_world_load_with(world, bytes, size, std::ptr::null(), 0) }
 }
 
@@ -112,7 +113,7 @@ pub unsafe extern "C" fn ashlar_world_load_with(
 ) -> AshlarStatus {
     in_world(world, |target| {
         let mut options = LoadOptions::new();
-        // SAFETY: the header's rules.
+        // SAFETY: C promises that `renamings` is null or points to `renaming_count` structs.
         for renaming in unsafe { read_structs(renamings, renaming_count, "renamings")? } {
             let name = renaming.name.get("name")?;
             options = match (renaming.field.optional("field")?, renaming.now.optional("now")?) {
@@ -122,7 +123,7 @@ pub unsafe extern "C" fn ashlar_world_load_with(
                 (Some(field), None) => options.discard_field(name, field),
             };
         }
-        // SAFETY: the header's rules.
+        // SAFETY: C promises that `bytes` is null or points to `size` bytes.
         let save = Save::from_bytes(unsafe { list(bytes, size, "bytes")? }.to_vec())?;
         Ok(target.whole_world()?.load_with(&save, &options)?)
     })

@@ -45,7 +45,7 @@ pub extern "C" fn ashlar_last_error() -> *const c_char {
 /// For a callback: keeps `message` as the last error, and gives `ASHLAR_FAILED` to return.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ashlar_fail(message: *const c_char) -> AshlarStatus {
-    // SAFETY: the header's rules.
+    // SAFETY: `message` is not null, and C promises a terminated string.
     let message = (!message.is_null()).then(|| unsafe { CStr::from_ptr(message) });
     call(|| Err(Failure::new(ASHLAR_FAILED, message.unwrap_or(c"it failed").to_string_lossy())))
 }
@@ -82,7 +82,7 @@ pub fn call(body: impl FnOnce() -> Result) -> AshlarStatus {
             let literal = payload.downcast_ref::<&str>().copied();
             let message = literal.or(payload.downcast_ref::<String>().map(String::as_str));
             let failure = Failure::new(ASHLAR_INTERNAL, message.unwrap_or("it panicked"));
-            // Its destructor could panic too.
+            // The panic payload's destructor could panic too.
             if message.is_none() {
                 std::mem::forget(payload);
             }

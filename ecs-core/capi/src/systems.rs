@@ -13,11 +13,11 @@ use crate::world::{AshlarWorld, Target, in_world};
 
 /// When in a frame a system runs. Those of one group run in the order that they were added.
 pub type AshlarGroup = u32;
-/// Second.
+/// The simulation group, which runs second.
 pub const ASHLAR_SIMULATION: AshlarGroup = 0;
-/// First.
+/// The initialization group, which runs first.
 pub const ASHLAR_INITIALIZATION: AshlarGroup = 1;
-/// Last.
+/// The presentation group, which runs last.
 pub const ASHLAR_PRESENTATION: AshlarGroup = 2;
 /// At the start of the simulation, once for each sixtieth of a second that has passed.
 pub const ASHLAR_FIXED_STEP: AshlarGroup = 3;
@@ -63,7 +63,7 @@ impl Update {
 
     pub fn run(&self, target: Target<'_, '_, '_>) -> SystemResult {
         let mut world = AshlarWorld::new(target);
-        // SAFETY: the header's rules.
+        // SAFETY: C gave this callback together with its `user`, and promises that it returns.
         Ok(call_back(|| unsafe { self.0(self.1.pointer(), &raw mut world) })?)
     }
 }
@@ -119,7 +119,8 @@ pub unsafe extern "C" fn ashlar_system_add(
     world: Option<&AshlarWorld>,
     desc: *const AshlarSystemDesc,
 ) -> AshlarStatus {
-    // SAFETY: the header's rules. It is read first, so that `user` is released whatever fails.
+    // SAFETY: C promises that `desc` is null or points to a zeroed and filled description. It is
+    // read first, so that `user` is released whatever fails.
     let read =
         unsafe { read_struct(desc, "desc").map(|desc| (User::new(desc.user, desc.release), desc)) };
     in_world(world, |target| {

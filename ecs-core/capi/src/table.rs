@@ -25,7 +25,7 @@ pub static TABLE: Table = Table {
     functions: *FUNCTIONS.first_chunk().unwrap(),
 };
 
-/// Mods that are already built go by these places. Add at the end, and raise the version.
+/// Mods that are already built rely on this order. Add at the end, and raise the version.
 const FUNCTIONS: &[*const ()] = &[
     status::ashlar_last_error as _,
     status::ashlar_fail as _,

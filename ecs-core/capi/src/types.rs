@@ -72,7 +72,7 @@ pub struct AshlarTypeDesc {
 
 // SAFETY: it begins with its size, and its pointers may be null.
 unsafe impl Growing for AshlarField {}
-// SAFETY: as above.
+// SAFETY: it begins with its size, and its pointers may be null.
 unsafe impl Growing for AshlarTypeDesc {}
 
 impl AshlarField {
@@ -107,7 +107,7 @@ impl AshlarTypeDesc {
         )?;
         let mut all =
             TypeDescription::new(self.name.get("name")?).layout(self.size, self.align.max(1));
-        // SAFETY: the header's rules.
+        // SAFETY: C promises that `fields` is null or points to `field_count` structs.
         for field in unsafe { read_structs(self.fields, self.field_count, "fields")? } {
             all = all.field_at(field.name.get("name")?, field.offset, field.field_type()?);
         }
@@ -141,7 +141,7 @@ pub unsafe fn components<'a>(
     count: usize,
     name: &str,
 ) -> Result<Vec<&'a ComponentType>> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller promises that `first` is null or points to `count` handles.
     unsafe { list(first, count, name)? }.iter().map(|&handle| component(handle)).collect()
 }
 
@@ -153,7 +153,8 @@ pub unsafe fn values(of: &ComponentType, first: *const c_void, size: usize) -> R
     let count = if of.is_buffer() { size / of.size() } else { 1 };
     check_size(of, size, count)?;
     let first = NonNull::new(first.cast_mut().cast()).or((size == 0).then(NonNull::dangling));
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller promises `size` bytes at `first`, and `check_size` found that to be
+    // `count` values.
     Ok(unsafe { of.values_at(given(first, "value")?, count)? })
 }
 
@@ -173,7 +174,7 @@ pub unsafe extern "C" fn ashlar_type_register(
     out: Out<*const AshlarType>,
 ) -> AshlarStatus {
     in_world(world, |target| {
-        // SAFETY: the header's rules.
+        // SAFETY: C promises that `desc` is null or points to a zeroed and filled description.
         let description = unsafe { read_struct(desc, "desc")? }.description()?;
         let out = out.required("out")?;
         out.write(handle_of(match target {

@@ -37,8 +37,8 @@ impl<'a, 'w, 'chain> AshlarWorld<'a, 'w, 'chain> {
 
 thread_local!(static IS_IN_JOB: Cell<bool> = const { Cell::new(false) });
 
-/// Refuses every world to `code`, which does not unwind. A job that got one would take it from its
-/// owner at a moment that depends on timing.
+/// Runs a job's `code`, which must not unwind, and makes every call on a world fail meanwhile. A
+/// job that used a world would take it from its owner at a moment that depends on timing.
 pub fn as_job<R>(code: impl FnOnce() -> R) -> R {
     let outer = IS_IN_JOB.replace(true);
     let outcome = code();
@@ -143,7 +143,7 @@ pub extern "C" fn ashlar_world_create(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn ashlar_world_destroy(world: *mut AshlarWorld) -> AshlarStatus {
     call(|| {
-        // SAFETY: the header's rules.
+        // SAFETY: C promises that `world` is null or a live handle.
         let Some(handle) = (unsafe { world.as_ref() }) else { return Ok(()) };
         let turn = Turn::take(&handle.is_busy)?;
         // SAFETY: rule 2.

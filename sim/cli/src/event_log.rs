@@ -41,7 +41,7 @@ impl EventLog {
         }
     }
 
-    /// A pipe may, through its reader.
+    /// A pipe counts, because its reader may print to a terminal.
     pub fn may_reach_a_terminal(&self) -> bool {
         !self.is_plain_file
     }
@@ -61,7 +61,7 @@ impl EventLog {
     }
 }
 
-/// The system would let the superuser write it.
+/// Checked here because the operating system lets the superuser write a read-only file.
 fn refuse_read_only(path: &Path) -> io::Result<()> {
     if path.metadata().is_ok_and(|file| file.is_file() && file.permissions().readonly()) {
         return Err(io::Error::other("it is read-only; make it writable, or name another file"));

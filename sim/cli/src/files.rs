@@ -1,4 +1,4 @@
-//! What the commands ask of the files that they are given.
+//! Reads saves, and writes and compares the files that the commands are given.
 
 use std::fs;
 use std::io::{self, BufWriter, Write};
@@ -16,7 +16,7 @@ pub fn read_save(path: &Path) -> Result<Save, Failure> {
     })
 }
 
-/// The lines have text from a save, which must not steer the terminal.
+/// Prints the lines with control characters escaped, since they may quote a save.
 pub fn print(what: &str, lines: impl IntoIterator<Item = String>) -> Result<(), Failure> {
     let mut out = BufWriter::new(io::stdout().lock());
     let written = lines.into_iter().try_for_each(|line| writeln!(out, "{}", printable(&line)));
@@ -37,7 +37,7 @@ pub fn are_one_file(a: &Path, b: &Path) -> bool {
     !a.exists() && resolved(a).is_some_and(|a| Some(a) == resolved(b))
 }
 
-/// So that a long run does not end in a file that cannot be written.
+/// Checks before a long run that its output can be written.
 pub fn check_can_create(path: &Path) -> Result<(), Failure> {
     AtomicFile::create(path).map(drop).map_err(|cause| cannot_write(path, cause))
 }

@@ -20,7 +20,7 @@ pub struct Options {
 }
 
 fn parse_entity(text: &str) -> Result<(u32, Option<u32>), std::num::ParseIntError> {
-    // As it is printed.
+    // Also accepts the form in which an entity is printed.
     let text = text.strip_prefix("Entity(").and_then(|rest| rest.strip_suffix(')')).unwrap_or(text);
     let (index, version) =
         text.split_once(':').map_or((text, None), |(index, version)| (index, Some(version)));
@@ -103,7 +103,7 @@ impl Usage {
     }
 }
 
-/// Its name, and a line for each field or element.
+/// The component's name, and a line for each field or element.
 fn component(SavedComponent { name, enabled, value, .. }: &SavedComponent) -> Vec<String> {
     let heading = format!("  {name}{}", if *enabled { "" } else { " (disabled)" });
     let parts: Vec<_> = match value {

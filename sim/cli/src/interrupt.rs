@@ -8,7 +8,8 @@ use crate::failure::Failure;
 /// What a shell reports of a process that Ctrl-C has ended.
 pub const EXIT_STATUS: u8 = 130;
 
-/// `timeout` and its like signal a process and then its group, which is no second Ctrl-C.
+/// `timeout` signals a process and then its group. Two signals so close together count as one
+/// Ctrl-C.
 const ECHO: Duration = Duration::from_millis(50);
 
 static IS_REQUESTED: AtomicBool = AtomicBool::new(false);

@@ -1,4 +1,4 @@
-//! `ashlar list`: the names that mods go by.
+//! `ashlar list`: the names of the systems, queries and components that mods can use.
 
 use ashlar_ecs::mods::{ComponentType, SystemInfo};
 use ashlar_ecs::{FieldType, Scheduler, SimulationSystemGroup, World};

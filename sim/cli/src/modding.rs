@@ -10,7 +10,7 @@ use crate::failure::{Failure, note};
 use crate::named_mod::NamedMod;
 
 pub struct Modding {
-    /// Each once, in the order given.
+    /// The mods' names, without repeats, in the order given.
     names: Vec<String>,
     client: Option<Client>,
 }
@@ -77,7 +77,7 @@ fn warn(whose: &str, what: impl fmt::Display) {
 
 /// It prints as lines of the summary: none for a run without mods or a client.
 pub struct Outcome {
-    /// Whether each is still on.
+    /// For each mod: whether it is still on, and its name.
     mods: Vec<(bool, String)>,
     hosted: Option<Hosted>,
 }
@@ -119,7 +119,7 @@ mod tests {
 
     use super::*;
 
-    /// Its name, and the system in which it panics.
+    /// The mod's name, and the system in which it panics.
     struct Broken(&'static str, &'static str);
 
     impl Mod for Broken {

@@ -11,7 +11,7 @@ pub struct Observers {
     pub report: Option<Report>,
     pub trace: Option<Trace>,
     recorder: Option<Recorder>,
-    /// Kept for its memory.
+    /// Reused between frames to avoid allocating.
     drained: Recording,
 }
 
@@ -20,7 +20,7 @@ impl Observers {
         Self { report, trace, recorder: None, drained: Recording::default() }
     }
 
-    /// Says whether that took any time.
+    /// Returns whether it did any work, which must not be timed as part of the frame.
     pub fn before_frame(&mut self, frame: u64, city: &City) -> Result<bool> {
         let was_recording = self.recorder.is_some();
         self.drain(frame.saturating_sub(1));
@@ -33,7 +33,7 @@ impl Observers {
         Ok(is_wanted || was_recording)
     }
 
-    /// Once the last frame's jobs are completed.
+    /// Call it once the last frame's jobs are completed.
     pub fn finish(&mut self, city: &City) {
         self.drain(city.world().frame().saturating_sub(1));
         self.recorder = None;

@@ -164,7 +164,7 @@ impl Options {
         Ok(())
     }
 
-    /// It changes no file.
+    /// Refuses outputs that cannot be written or would overwrite an input. It changes no file.
     pub fn check_outputs(&self, frames: &Range<u64>) -> Result<(), Failure> {
         if let Some(traced) = &self.trace_frames
             && traced.start.max(frames.start) >= traced.end.min(frames.end)

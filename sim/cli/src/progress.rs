@@ -6,7 +6,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 const TEMPLATE: &str = "{wide_bar} {percent:>3}%  {human_pos} of {human_len} frames, {eta} left";
 
-/// Most frames take less time than it does to ask the bar whether it is due.
+/// The time between redraws. Asking the bar on every frame would cost more than most frames do.
 const PAUSE: Duration = Duration::from_millis(50);
 
 /// Dropping it clears the bar.
@@ -22,7 +22,7 @@ impl Progress {
         Self { bar, due: Instant::now() }
     }
 
-    /// Says whether that took any time.
+    /// Redraws the bar if that is due, and returns whether it did.
     pub fn show(&mut self, frames_done: u64, now: Instant) -> bool {
         let is_due = now >= self.due;
         if is_due {

@@ -124,8 +124,8 @@ impl Run<'_> {
     }
 }
 
-/// Gives the log's failure back: as an error, unless there are other files to go on for, or the run
-/// is ending anyway.
+/// Decides whether the run survives a failed event log. It does (`Ok`) if other outputs are still
+/// to be written, or if Ctrl-C is ending it anyway.
 fn go_on_without_log(options: &Options, failure: Failure) -> Result<Failure, Failure> {
     let goes_on = options.final_outputs().next().is_some() || interrupt::is_requested();
     if goes_on { Ok(failure) } else { Err(failure) }

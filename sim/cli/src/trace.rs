@@ -8,7 +8,7 @@ use ashlar_ecs::recording::Recording;
 use crate::failure::{Failure, note};
 use crate::files::replace;
 
-/// They make a file of about 35 MB, which Perfetto opens with ease.
+/// So many records make a file of about 35 MB, which Perfetto opens with ease.
 const MOST_RECORDS: usize = 200_000;
 
 /// `A..B`, where either end may be left out.

@@ -18,7 +18,7 @@ pub struct DemandParameterData {
     pub arrival_shares: [f32; 4],
 }
 
-/// On the city entity: what the last turn left.
+/// On the city entity: its people, homes and places, as counted in the last turn.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[component(name = "city::Census")]
 #[non_exhaustive]

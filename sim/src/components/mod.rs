@@ -18,14 +18,14 @@ pub use weather::*;
 
 use crate::vocabulary::{Chest, CurrentTransform, Experience, InSlot, Level, Safe, Slot};
 
-/// What a world must know to load a city.
+/// The types that a world needs to load a city.
 pub(crate) type EveryComponent = (Replicated, ServersOwn);
 
-/// What a client does without, or works out for itself.
+/// The components that are not replicated: a client computes them itself, or does not need them.
 type ServersOwn =
     ((Population, Census, Chronicle, Earnings), (Consumption, District, Meter, MeterRef, Grid));
 
-/// What clients get.
+/// The components that are replicated to clients.
 pub(crate) type Replicated = (
     (PrefabRef, Temp, Deleted, CurrentTransform, DemandParameterData),
     (Experience, Level, Slot, InSlot, Chest, Safe),

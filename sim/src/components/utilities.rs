@@ -39,8 +39,8 @@ pub struct Consumption {
 }
 
 impl Consumption {
-    /// It keeps a district's total within what
-    /// [`consume_from_total`](crate::ports::consume_from_total) can take.
+    /// The limit of one building's demand. It keeps a district's total within the range of
+    /// [`consume_from_total`](crate::ports::consume_from_total).
     pub const MAX_DEMAND: i32 = i32::MAX / 100 / District::PLOTS as i32;
 
     /// Whether it gets less than it asks for, of either utility.
@@ -73,9 +73,9 @@ impl District {
 #[component(name = "city::Meter", internal_capacity = 0)]
 #[non_exhaustive]
 pub struct Meter {
-    /// Whose it is.
+    /// The building that it measures.
     pub building: Entity,
-    /// What that asks for, and what it is given.
+    /// The building's demand, and what it is given.
     pub consumption: Consumption,
 }
 

@@ -8,8 +8,9 @@ use crate::components::Capacity;
 use crate::life::Search;
 use crate::ports::Random;
 
-/// It goes through the holders once, in the order of their plots. So those who are settled one after
-/// another live, work and study near each other, and lie near each other in memory.
+/// Hands out homes, jobs or study places, building by building in the order of their plots. So
+/// those who are settled one after another live, work and study near each other, and lie near each
+/// other in memory.
 pub(super) struct Allotment<S> {
     /// The holder of each place, the next one last.
     places: Vec<Entity>,
@@ -43,7 +44,7 @@ impl<S: Search> Allotment<S> {
         world.set_component_enabled::<S::Seeker>(seeker, holder.is_none())
     }
 
-    /// Of seekers and places, the more plentiful are passed over at random, just often enough that
+    /// If seekers outnumber places, or places seekers, the surplus is skipped at random, so that
     /// both run out together.
     fn next_holder(&mut self, random: &mut Random) -> Option<Entity> {
         let mut chance = |of: usize, in_all: usize| (random.next_int(in_all as i32) as usize) < of;

@@ -53,8 +53,8 @@ pub(super) fn create_phenomena(world: &mut EntityManager, scenario: &Scenario) -
     Ok(())
 }
 
-/// An unusable connection leaves the usable ones' archetype while it is still its last row, and so
-/// disturbs nobody's place.
+/// An unusable connection moves to another archetype at once, while it is the last row, so the
+/// swap-remove does not reorder the usable ones.
 fn create_connection(
     world: &mut EntityManager,
     prefab: Entity,

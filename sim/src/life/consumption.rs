@@ -12,10 +12,11 @@ use crate::components::{
 use crate::ports::renter_consumption_multiplier;
 use crate::services::ClimateSystem;
 
-/// What one of the multiplier asks for of each utility, at the mild temperature.
+/// The demand for each utility at the mild temperature, for each unit of the renter multiplier.
 const BASE_RATE: f32 = 10.0;
 const MILD_TEMPERATURE: f32 = 15.0;
-/// The share of electricity that each degree below it adds, and of water for each degree above.
+/// The share of electricity that each colder degree adds, and of water that each warmer degree
+/// adds.
 const RISE_PER_DEGREE: f32 = 0.015;
 
 /// Sets each building's demand, from the people in it and the temperature.

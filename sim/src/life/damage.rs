@@ -118,7 +118,7 @@ struct Storm {
 }
 
 impl Storm {
-    /// It falls evenly from the centre, to 0 at the radius.
+    /// The chance of a hit, which falls linearly from the centre to 0 at the radius.
     fn chance_at(&self, [east, north]: Point) -> f32 {
         let (east, north) = (east - self.centre[0], north - self.centre[1]);
         let distance = (east * east + north * north).sqrt() as f32;

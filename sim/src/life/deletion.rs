@@ -50,7 +50,7 @@ impl System for DeletionSystem {
             .with(job)
             .named("DeletionJob")
             .schedule(|(household, building, members), job| {
-                // One that found no connection never had a building, or any citizens.
+                // A household that found no connection never had a building, or any citizens.
                 building.inspect(|building| job.move_out(household, building.0));
                 members.unwrap_or_default().iter().for_each(|member| job.remove_citizen(member.0));
                 job.destroy_with_contents(household, household);
@@ -85,7 +85,8 @@ impl DeletionJobView<'_> {
         }
     }
 
-    /// A container sits in one slot only, so the one way round in a circle is through `household`.
+    /// Recurses into containers. Each sits in one slot only, so any cycle passes through
+    /// `household`.
     fn destroy_with_contents(&mut self, household: Entity, inventory: Entity) {
         for index in 0..self.slots.try_get(inventory).map_or(0, <[Slot]>::len) {
             let container = self.slots[inventory][index].container;

@@ -17,13 +17,13 @@ use crate::ports::RandomSeed;
 
 /// A kind of place that is looked for.
 pub(crate) trait Search: Default + Send + 'static {
-    /// Of the system, the job that finds and the job that decides.
+    /// The names of the system, of the job that finds places and of the job that assigns them.
     const NAMES: [&str; 3];
-    /// Enabled on those who look. Switching it moves no entity to another chunk.
+    /// Enabled on an entity that looks for a place. Switching it moves no entity to another chunk.
     type Seeker: Component + Enableable;
-    /// On what has places.
+    /// Marks a building that has such places.
     type Holder: Component;
-    /// The holder's list of those who have one.
+    /// An element of the holder's list of occupants.
     type Occupant: BufferElement;
     /// The seeker's reference to the holder.
     type Link: Component;

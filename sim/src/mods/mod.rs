@@ -11,7 +11,7 @@ pub use personal_safes::PersonalSafes;
 pub use shared_experience::SharedExperience;
 pub use storm_shelter::StormShelter;
 
-/// One of them.
+/// A mod that comes with the city.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct Bundled {
@@ -21,7 +21,7 @@ pub struct Bundled {
     pub effect: &'static str,
 }
 
-/// All of them.
+/// Every bundled mod.
 pub const BUNDLED: &[Bundled] = &[
     Bundled {
         code: &SharedExperience,

@@ -5,7 +5,7 @@ use ashlar_ecs::{Entity, EntityManager, Result};
 
 use crate::vocabulary::{Item, SlotId, slot_root};
 
-/// Each visit goes to every safe in the city, so they are few.
+/// Visits are rare, because each one goes through every safe in the city.
 const FRAMES_BETWEEN_VISITS: u64 = 4096;
 
 /// A household that has a safe locks its coins away, where no storm takes them.

@@ -51,7 +51,7 @@ pub(super) const UTILITY: [&str; 4] = ["name", "count", "supplies", "output"];
 /// In the order of [`TransferType::ALL`](crate::components::TransferType::ALL).
 pub(super) const TRANSFERS: [&str; 4] = ["road", "train", "air", "ship"];
 
-/// Where `key` is known, for one that was written under the wrong header.
+/// The tables that have `key`, for the message about a key under the wrong header.
 pub(super) fn homes(key: &str) -> Vec<&'static str> {
     let tables: [(&str, &[&str]); _] = [
         ("above the first table", &TOP),

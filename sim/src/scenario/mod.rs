@@ -98,7 +98,7 @@ impl Scenario {
 #[resource(name = "city::Settings")]
 pub(crate) struct CitySettings {
     pub(crate) natural_disasters: bool,
-    /// That a household leaves its home, in a day.
+    /// The chance that a household leaves its home, in a day.
     pub(crate) move_away_chance: f32,
     /// The frames for which a household looks for a home.
     pub(crate) patience: u32,

@@ -1,4 +1,4 @@
-//! TOML values that know where they stand, so that each refusal can say so.
+//! TOML values with their positions in the file, so that each error can name its line.
 
 use std::fmt::Display;
 use std::ops::{Range, RangeInclusive};
@@ -145,7 +145,7 @@ impl<'a> Value<'a> {
         place.ok_or_else(|| self.refuse(format_args!("unknown word; {}", suggest(text, words))))
     }
 
-    /// `what` says what the list is of, for when this is none.
+    /// `what` describes the items, for the error if this is not a list.
     pub(super) fn list(&self, what: impl Display) -> Result<Vec<Self>> {
         let list = self
             .value

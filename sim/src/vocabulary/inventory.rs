@@ -77,7 +77,8 @@ pub fn slot_root(world: &EntityManager, slot: SlotId) -> Option<Entity> {
     while world.has_component::<InSlot>(inventory) {
         let InSlot(outer) = world.get_component(inventory).ok()?;
         contents(outer).filter(|held| held.container == inventory && inventory != milestone)?;
-        // The milestone moves ever more seldom, so a circle of any length comes round to it.
+        // Brent's cycle detection: the milestone moves at powers of two, so any cycle comes back to
+        // it.
         steps += 1;
         if steps.is_power_of_two() {
             milestone = inventory;

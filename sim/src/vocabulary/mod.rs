@@ -1,4 +1,4 @@
-//! What the game and its mods both speak of: positions, attributes and inventories.
+//! The types that the game and its mods share: positions, attributes and inventories.
 //!
 //! A mod needs nothing else of this crate. It finds systems and components by name.
 

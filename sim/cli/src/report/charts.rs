@@ -87,7 +87,7 @@ fn draw(
     Ok(canvas.present()?)
 }
 
-/// With a margin, but none below zero for figures that are never negative.
+/// The range of the values, with a margin. It stays above zero if no value is negative.
 fn value_range(values: impl Iterator<Item = f64>) -> Range<f64> {
     let extremes = values.filter(|value| value.is_finite()).map(|value| (value, value));
     let (least, most) = extremes.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();

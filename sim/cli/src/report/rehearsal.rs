@@ -59,7 +59,7 @@ pub struct Rehearsal {
     world: World,
     recorder: Recorder,
     clock: Arc<AtomicU64>,
-    /// Otherwise the next frame runs the jobs.
+    /// Whether it completes the jobs. If not, the next frame runs them.
     pub waits: bool,
 }
 

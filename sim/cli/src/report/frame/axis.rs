@@ -1,11 +1,11 @@
-//! Where a time lies in a picture.
+//! Maps times to horizontal positions in a picture.
 
 use std::ops::Range;
 use std::time::Duration;
 
-/// Straight between its knots.
+/// A piecewise linear map from time to position.
 pub struct Axis {
-    /// Times and their places, both ascending. There are two or more.
+    /// Times and their positions, both ascending. There are two or more.
     knots: Vec<(Duration, f64)>,
 }
 

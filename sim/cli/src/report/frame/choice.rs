@@ -1,4 +1,4 @@
-//! Picks a typical one among the frames that have many jobs.
+//! Picks a typical frame among those that have many jobs.
 
 use ashlar_ecs::recording::{JobId, Recording};
 
@@ -46,7 +46,8 @@ impl BusyFrames {
         self.candidates.push(frame);
     }
 
-    /// The one of median length, so neither a cold one nor one that the system held up.
+    /// The frame of median length, which avoids those slowed by cold caches or by the operating
+    /// system.
     pub fn typical(&self) -> Option<&Recording> {
         let mut by_length = Vec::from_iter(&self.candidates);
         by_length.sort_by_key(|frame| frame.frames[0].interval.duration());

@@ -13,7 +13,7 @@ const MOST_IDLE_LANES: usize = 4;
 
 pub struct Scene<'a> {
     pub recording: &'a Recording,
-    /// Those that scheduled a job, in that order.
+    /// The systems that scheduled a job, in the order in which they did.
     schedulers: Vec<&'a str>,
 }
 
@@ -35,17 +35,17 @@ impl<'a> Scene<'a> {
         self.frame().start..ends.fold(self.frame().end, Duration::max)
     }
 
-    /// Each with its number, from 1.
+    /// The jobs, numbered from 1.
     pub fn jobs(&self) -> impl Iterator<Item = (usize, &'a Job)> {
         (1..).zip(self.recording.jobs.iter().map(|job| &**job))
     }
 
-    /// Each with its number, from 1.
+    /// The sync points, numbered from 1.
     pub fn sync_points(&self) -> impl Iterator<Item = (usize, &'a SyncPoint)> {
         (1..).zip(&self.recording.sync_points)
     }
 
-    /// The numbers of those of these jobs that are this frame's.
+    /// The numbers of these jobs, leaving out any that belong to another frame.
     pub fn numbers(&self, ids: &[JobId]) -> Vec<usize> {
         let place = |id| self.recording.jobs.binary_search_by_key(id, |job| job.id);
         ids.iter().flat_map(place).map(|place| place + 1).collect()
@@ -57,7 +57,7 @@ impl<'a> Scene<'a> {
         own.map(|stretch| stretch.interval)
     }
 
-    /// The updates of systems that are no groups.
+    /// The updates of systems, without those of groups.
     pub fn systems(&self) -> impl Iterator<Item = &'a SystemUpdate> {
         let updates = &self.recording.system_updates;
         let has_members =

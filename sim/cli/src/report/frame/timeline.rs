@@ -29,7 +29,7 @@ pub struct Timeline<'a> {
     scale: Scale,
     axis: Axis,
     threads: Vec<usize>,
-    /// Of the lane of systems, which is lane 0.
+    /// The top edge of lane 0, which shows the systems.
     top: f64,
     box_height: f64,
     lane_pitch: f64,
@@ -169,7 +169,7 @@ impl<'a> Timeline<'a> {
         Ok(())
     }
 
-    /// With the first of `labels` that fits, and says whether any does.
+    /// Draws a box with the first of `labels` that fits, and returns whether any did.
     fn labelled_box(
         &self,
         out: &mut String,
@@ -206,7 +206,8 @@ impl<'a> Timeline<'a> {
         Ok(())
     }
 
-    /// It runs between the lanes, and within one lane it hangs below.
+    /// The path of an arrow. It runs between two lanes, or dips below the lane if both ends are in
+    /// one.
     fn curve(&self, from: Interval, to: Interval) -> String {
         let ((from_left, from_width), (to_left, to_width)) = (self.extent(from), self.extent(to));
         let x1 = from_left + from_width - (from_width / 2.0).min(6.0);
