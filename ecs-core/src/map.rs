@@ -1,43 +1,22 @@
-//! Hash maps, for finding things only. Nothing may iterate over one: its order differs between
-//! builds.
+//! Hash maps, for finding things only. No result may depend on the order of one, which differs
+//! between targets.
 
 use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, Hasher};
+use std::hash::BuildHasher;
 
-pub(crate) type Map<K, V> = HashMap<K, V, foldhash::fast::FixedState>;
+use ahash::{AHasher, RandomState};
 
-/// For keys that the engine or the compiler has numbered, which need little mixing.
-pub(crate) type IdMap<K, V> = HashMap<K, V, BuildHasherDefault<IdHasher>>;
+pub(crate) type Map<K, V> = HashMap<K, V, FixedKeys>;
 
-#[derive(Default)]
-pub(crate) struct IdHasher(u64);
+/// Unlike the default keys of `ahash`, these stay fixed whichever of its features a program enables.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct FixedKeys;
 
-impl Hasher for IdHasher {
-    #[inline]
-    fn write_u64(&mut self, number: u64) {
-        // 2^64 over the golden ratio.
-        self.0 = (self.0 ^ number).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    }
+impl BuildHasher for FixedKeys {
+    type Hasher = AHasher;
 
-    #[inline]
-    fn write_u32(&mut self, number: u32) {
-        self.write_u64(number.into());
-    }
-
-    #[inline]
-    fn write_usize(&mut self, number: usize) {
-        self.write_u64(number as u64);
-    }
-
-    fn write(&mut self, bytes: &[u8]) {
-        let (words, rest) = bytes.as_chunks();
-        words.iter().for_each(|&word| self.write_u64(u64::from_ne_bytes(word)));
-        rest.iter().for_each(|&byte| self.write_u64(byte.into()));
-    }
-
-    #[inline]
-    fn finish(&self) -> u64 {
-        // The high bits are the well mixed ones, and a table uses both ends.
-        self.0.rotate_left(26)
+    #[inline(always)]
+    fn build_hasher(&self) -> AHasher {
+        const { RandomState::with_seeds(1, 2, 3, 4) }.build_hasher()
     }
 }

@@ -37,9 +37,9 @@ fn follow_additions(
             _ => break,
         };
         // A type that the world has yet to meet could be refused, and so could a placeholder.
-        let Some(index) = store.types.find(key) else { break };
+        let Some(index) = store.types().find(key) else { break };
         // SAFETY: a value that is not empty was recorded as one of the key's type.
-        if !value.is_empty() && unsafe { has_placeholders(&store.types[index], value) } {
+        if !value.is_empty() && unsafe { has_placeholders(&store.types()[index], value) } {
             break;
         }
         let next = match command.action {

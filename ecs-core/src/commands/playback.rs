@@ -379,7 +379,7 @@ impl Player<'_> {
         let Attachment::Managed(key, slot) = attachment else {
             unreachable!("a value was attached")
         };
-        let index = store.types.register(key)?;
+        let index = store.register(key)?;
         let mut value = match slot.as_deref().filter(|_| self.is_repeatable) {
             Some(value) => {
                 (key.clone)(value).ok_or_else(|| Error::NotClone { component: key.name() })?
@@ -393,7 +393,7 @@ impl Player<'_> {
                 entity
             })
         };
-        store.types[index].map_managed_ids(&mut *value, &mut resolve, &mut Default::default())?;
+        store.types()[index].map_managed_ids(&mut *value, &mut resolve, &mut Default::default())?;
         outcome.map(|()| value)
     }
 }

@@ -33,8 +33,8 @@ impl Remapper {
         key: &TypeKey,
         value: &'a Bytes,
     ) -> Result<(TypeIndex, &'a Bytes)> {
-        let index = store.types.register(key)?;
-        let fields = store.types[index].fields.entities.iter().copied();
+        let index = store.register(key)?;
+        let fields = store.types()[index].fields.entities.iter().copied();
         // SAFETY: the offsets are from the type's own table.
         Ok((index, unsafe { self.replace(value, fields, Resolver::resolve)? }))
     }
@@ -50,8 +50,8 @@ impl Remapper {
         key: &TypeKey,
         elements: &'a Bytes,
     ) -> Result<(&'a Bytes, bool)> {
-        let index = store.types.register(key)?;
-        let fields = &store.types[index].fields.entities;
+        let index = store.register(key)?;
+        let fields = &store.types()[index].fields.entities;
         let starts = (0..elements.len()).step_by(key.size);
         let offsets = starts.flat_map(|start| fields.iter().map(move |field| start + field));
         let has_set_aside = Cell::new(false);

@@ -112,7 +112,7 @@ impl EntityManager {
         self.change_structure(|store| match plain_bytes_of(&value) {
             // SAFETY: the bytes are a `T`'s, and `T` is plain.
             Some(bytes) => unsafe {
-                let index = store.types.register(key)?;
+                let index = store.register(key)?;
                 store.add_plain(entity, index, bytes)
             },
             None => store.add_managed(entity, key, Box::new(value)),

@@ -25,7 +25,12 @@ impl<'a, T: AnyComponent> Finder<'a, T> {
     /// in use.
     #[inline]
     pub(super) unsafe fn new(store: &'a Store, table: TableView<'a>) -> Self {
-        Self { records: Detached::new(store.records()), table, now: store.now, _type: PhantomData }
+        Self {
+            records: Detached::new(store.records()),
+            table,
+            now: store.now(),
+            _type: PhantomData,
+        }
     }
 
     /// # Safety

@@ -43,7 +43,7 @@ macro_rules! lookup_ticket {
         // SAFETY: the claim is for the table that the finder is given.
         unsafe impl<Scope, T: $kind> Bind<WorldHost<'_, Scope>> for $ticket<T> {
             unsafe fn bind(&mut self, host: &mut WorldHost<'_, Scope>, claims: &mut Claims) -> Result<()> {
-                let index = host.manager.store.types.register(TypeKey::of::<T>())?;
+                let index = host.manager.store.register(TypeKey::of::<T>())?;
                 host.claim(index, Access::$access, claims);
                 let store = &host.manager.store;
                 // SAFETY: the finder is used only in the job. The claim keeps conflicting users

@@ -12,15 +12,15 @@ impl EntityManager {
     /// # Errors
     /// If the world has met another type with the same stable name.
     pub fn register_components<S: ComponentSet>(&mut self) -> Result<()> {
-        self.store.types.register_all(&keys_of::<S>()).map(drop)
+        self.store.register_all(&keys_of::<S>()).map(drop)
     }
 
     /// Has a managed component hashed, saved, remapped and replicated by its [`State`]. Its derive sees to
     /// that by itself, unless the type is generic and its `State` has bounds that the type has not.
     /// It fails as [`register_components`](Self::register_components) does.
     pub fn register_derived_codec<T: ManagedComponent + State>(&mut self) -> Result<()> {
-        let index = self.store.types.register(TypeKey::of::<T>())?;
-        self.store.types.set_managed_info(index, StateCodec::of::<T>().complete(T::managed_info()));
+        let index = self.store.register(TypeKey::of::<T>())?;
+        self.store.set_managed_info(index, StateCodec::of::<T>().complete(T::managed_info()));
         self.codecs.use_state::<T>();
         Ok(())
     }

@@ -53,7 +53,7 @@ impl<'w, Scope> WorldHost<'w, Scope> {
     pub(crate) fn claim(&mut self, index: TypeIndex, access: Access, claims: &mut Claims) {
         // Binding goes on, and `dependency` then refuses the job.
         let EntityManager { jobs, store, .. } = &*self.manager;
-        jobs.local.allows(jobs.local.refuse_write(index, access, &store.types));
+        jobs.local.allows(jobs.local.refuse_write(index, access, store.types()));
         claims.add(self.record(index, access), access);
     }
 
@@ -67,7 +67,7 @@ impl<'w, Scope> WorldHost<'w, Scope> {
             self.manager.jobs.follow_users(index, access);
         }
         self.uses_components = true;
-        self.manager.jobs.record_to_claim(index, &self.manager.store.types)
+        self.manager.jobs.record_to_claim(index, self.manager.store.types())
     }
 }
 

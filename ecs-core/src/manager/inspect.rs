@@ -94,7 +94,8 @@ impl EntityManager {
 
     fn type_names(&self, id: ArchetypeId) -> Vec<&str> {
         let types = self.store.archetypes()[id.as_usize()].types();
-        let mut names: Vec<_> = types.map(|index| self.store.types[index].name.as_str()).collect();
+        let mut names: Vec<_> =
+            types.map(|index| self.store.types()[index].name.as_str()).collect();
         names.sort_unstable();
         names
     }
@@ -133,7 +134,7 @@ impl EntityManager {
     /// A number that grows whenever entities enter or leave a chunk that has `T` (CHK-14).
     #[doc(alias = "GetComponentOrderVersion")]
     pub fn component_order_version<T: AnyComponent>(&self) -> u64 {
-        let Some(index) = self.store.types.find(TypeKey::of::<T>()) else { return 0 };
+        let Some(index) = self.store.types().find(TypeKey::of::<T>()) else { return 0 };
         let with_type = self.store.archetypes().iter().filter(|archetype| archetype.has(index));
         with_type.fold(0, |sum, archetype| archetype.order_changes.wrapping_add(sum))
     }

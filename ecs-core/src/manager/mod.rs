@@ -156,9 +156,9 @@ impl EntityManager {
         key: &TypeKey,
         access: Access,
     ) -> Result<TableView<'_>> {
-        let Some(index) = self.store.types.find(key) else { return Ok(TableView::default()) };
-        self.jobs.local.refuse_write(index, access, &self.store.types)?;
-        self.jobs.complete_conflicting(index, access, &self.store.types)?;
+        let Some(index) = self.store.types().find(key) else { return Ok(TableView::default()) };
+        self.jobs.local.refuse_write(index, access, self.store.types())?;
+        self.jobs.complete_conflicting(index, access, self.store.types())?;
         Ok(self.store.table(index))
     }
 
@@ -170,11 +170,11 @@ impl EntityManager {
         key: &'static TypeKey,
         access: Access,
     ) -> Result<TableView<'_>> {
-        let Some(index) = self.store.types.find(key) else {
+        let Some(index) = self.store.types().find(key) else {
             self.jobs.declare_unmet(key, access);
             return Ok(TableView::default());
         };
-        self.jobs.admit_lookup(index, access, &self.store.types)?;
+        self.jobs.admit_lookup(index, access, self.store.types())?;
         Ok(self.store.table(index))
     }
 
@@ -204,7 +204,7 @@ impl Drop for EntityManager {
     fn drop(&mut self) {
         // Inside a job nothing may wait, so what this world's jobs point at has to leak.
         if self.jobs.complete_all().is_err() {
-            let empty = Store::new(self.store.id);
+            let empty = Store::new(self.store.id());
             std::mem::forget(std::mem::replace(&mut self.store, empty));
             std::mem::forget(std::mem::take(&mut self.queries));
         }

@@ -43,7 +43,7 @@ impl EntityManager {
     /// # Errors
     /// As for [`register_components`](Self::register_components).
     pub fn mark_replicated<S: ComponentSet>(&mut self) -> Result<()> {
-        let mut types = self.store.types.register_all(&keys_of::<S>())?;
+        let mut types = self.store.register_all(&keys_of::<S>())?;
         types.retain(|index| !self.replicated.contains(index));
         self.replicated.extend(types);
         Ok(())

@@ -7,7 +7,7 @@ impl EntityManager {
     /// What writes are stamped with now. It rises before and after each system's update (VER-2).
     #[doc(alias = "GlobalSystemVersion")]
     pub fn global_system_version(&self) -> Version {
-        self.store.now.change_version
+        self.store.now().change_version
     }
 
     /// Sets the global system version, so that a test can start near its wrap-around, or let days
@@ -24,17 +24,17 @@ impl EntityManager {
             if now.next_period().steps_since(now) > target.steps_since(now) {
                 break;
             }
-            self.store.now.change_version = now.next_period();
+            self.store.set_version(now.next_period());
             self.renumber_old_versions();
         }
-        self.store.now.change_version = target;
+        self.store.set_version(target);
     }
 
     /// One step of VER-2.
     #[inline(always)]
     pub(crate) fn advance_version(&mut self) {
-        self.store.now.change_version.advance();
-        if self.store.now.change_version.begins_period() {
+        self.store.set_version(self.global_system_version().next());
+        if self.store.now().change_version.begins_period() {
             self.renumber_old_versions();
         }
     }

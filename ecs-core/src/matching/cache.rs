@@ -12,7 +12,7 @@ use super::chunk_list::{ChunkList, ListedChunk};
 use super::description::{Description, RowRule};
 use super::filter::Filtered;
 use super::matches::{Matches, RowTest};
-use crate::map::{IdMap, Map};
+use crate::map::Map;
 use crate::raw::TypeIndex;
 use crate::storage::{ArchetypeId, ArchetypeSet, Detached, Store};
 
@@ -24,7 +24,7 @@ pub(crate) struct QueryIndex(u32);
 pub(crate) struct QueryCache {
     queries: RefCell<Vec<CachedQuery>>,
     by_descriptions: RefCell<Map<Box<[Description]>, QueryIndex>>,
-    by_only_type: RefCell<IdMap<TypeIndex, QueryIndex>>,
+    by_only_type: RefCell<Map<TypeIndex, QueryIndex>>,
 }
 
 #[derive(Default)]
@@ -54,7 +54,7 @@ impl QueryCache {
         }
         let mut query = CachedQuery { descriptions: descriptions.into(), ..CachedQuery::default() };
         for (place, description) in (0..).zip(descriptions) {
-            query.add_row_rules(place, description.row_rules(&store.types), store);
+            query.add_row_rules(place, description.row_rules(store.types()), store);
         }
         let mut queries = self.queries.borrow_mut();
         let index = QueryIndex(queries.len() as u32);
@@ -158,7 +158,7 @@ impl CachedQuery {
             if !self.row_rules.contains(&(place, rule, index)) {
                 self.row_rules.push((place, rule, index));
             }
-            if store.types[index].enableable && !self.enableable_types.contains(&index) {
+            if store.types()[index].enableable && !self.enableable_types.contains(&index) {
                 self.enableable_types.push(index);
             }
         }
@@ -184,14 +184,14 @@ impl CachedQuery {
     #[cold]
     fn match_new_archetypes(&mut self, store: &Store) {
         for (number, archetype) in (0..).zip(store.archetypes()).skip(self.archetypes_seen) {
-            let matches = |description: &Description| description.matches(archetype, &store.types);
+            let matches = |description: &Description| description.matches(archetype, store.types());
             let Some(place) = self.descriptions.iter().position(matches) else { continue };
             self.archetypes.insert(ArchetypeId(number));
             if place > 0 {
                 self.later_descriptions.push((ArchetypeId(number), place as u32));
             }
             let rules: Vec<_> =
-                self.descriptions[place].write_group_rules(archetype, &store.types).collect();
+                self.descriptions[place].write_group_rules(archetype, store.types()).collect();
             self.add_row_rules(place as u32, rules, store);
         }
         self.archetypes_seen = store.archetypes().len();

@@ -7,7 +7,7 @@ use ashlar_jobs::Access;
 use super::cache::{QueryCache, QueryIndex};
 use super::description::Description;
 use crate::error::{Error, Result};
-use crate::map::IdMap;
+use crate::map::Map;
 use crate::raw::{TypeIndex, TypeKey, TypeMap};
 use crate::storage::Store;
 
@@ -40,7 +40,7 @@ pub(crate) struct Prepared {
 #[derive(Default)]
 pub(crate) struct PreparedCache {
     prepared: Vec<Prepared>,
-    places: IdMap<(TypeId, QueryIndex), usize>,
+    places: Map<(TypeId, QueryIndex), usize>,
     places_with_own_query: TypeMap<usize>,
 }
 
@@ -99,12 +99,12 @@ impl Prepared {
         list_terms(&mut terms);
         refuse_aliasing(&terms)?;
         let term_types: Box<[_]> =
-            terms.iter().map(|term| store.types.register(term.key)).collect::<Result<_>>()?;
+            terms.iter().map(|term| store.register(term.key)).collect::<Result<_>>()?;
         let typed_terms = || terms.iter().zip(term_types.iter().copied());
 
         let query = match query {
             Some(query) => query,
-            None => queries.intern(&[implied_by(typed_terms()).normalised(&store.types)?], store),
+            None => queries.intern(&[implied_by(typed_terms()).normalised(store.types())?], store),
         };
         let mut accesses: Vec<(TypeIndex, Access)> = Vec::new();
         for (term, index) in typed_terms() {

@@ -125,7 +125,7 @@ impl QueryBuilder<'_> {
         list: fn(&mut Description) -> &mut Types,
     ) -> Self {
         self.current = self.current.and_then(|mut description| {
-            list(&mut description).extend(self.manager.store.types.register_all(keys)?);
+            list(&mut description).extend(self.manager.store.register_all(keys)?);
             Ok(description)
         });
         self
@@ -139,24 +139,24 @@ impl QueryBuilder<'_> {
     pub fn build(self) -> Result<EntityQuery> {
         let EntityManager { store, queries, jobs, .. } = &*self.manager;
         let descriptions = self.earlier.into_iter().chain([self.current?]);
-        let descriptions = descriptions.map(|description| description.normalised(&store.types));
+        let descriptions = descriptions.map(|description| description.normalised(store.types()));
         let descriptions = descriptions.collect::<Result<SmallVec<[_; 1]>>>()?;
         for description in &descriptions {
             for index in description.types().filter(|index| !description.absent.contains(index)) {
                 let has_data =
-                    store.types[index].shape != Shape::Tag && description.requires(index);
-                if has_data || store.types[index].enableable {
+                    store.types()[index].shape != Shape::Tag && description.requires(index);
+                if has_data || store.types()[index].enableable {
                     let is_written = description.written.contains(&index);
                     let access = if is_written { Access::Write } else { Access::Read };
-                    jobs.declare(index, access, &store.types)?;
+                    jobs.declare(index, access, store.types())?;
                 }
             }
         }
         let index = queries.intern(&descriptions, store);
-        jobs.adopt_query(store.id, index);
+        jobs.adopt_query(store.id(), index);
         let query = EntityQuery::new(store, index, jobs.running_systems_last_version());
         jobs.with_running_system(|system| {
-            system.keep_query(self.name, store.id, index, &query.filter)
+            system.keep_query(self.name, store.id(), index, &query.filter)
         });
         Ok(query)
     }

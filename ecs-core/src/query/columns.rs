@@ -83,7 +83,7 @@ unsafe impl<Q: QueryData> Bind<ChunkHost<'_>> for Columns<Q> {
             self.chunks = manager.queries.chunks(query, &manager.store).outlive();
             self.tables = manager.tables::<Q>(place);
         }
-        self.now = manager.store.now;
+        self.now = manager.store.now();
         Ok(())
     }
 }

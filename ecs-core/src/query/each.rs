@@ -199,7 +199,7 @@ impl EntityQuery {
                 .mask(chunk.id)
                 .ok_or_else(|| Error::NotEnableable { component: T::stable_name() })?;
             mask.set(ChunkMask::first(if enabled { chunk.count() } else { 0 }));
-            table.column(chunk.id).inspect(|column| column.set_stamp(world.store.now));
+            table.column(chunk.id).inspect(|column| column.set_stamp(world.store.now()));
         }
         Ok(())
     }

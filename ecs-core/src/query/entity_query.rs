@@ -44,7 +44,7 @@ impl EntityQuery {
         index: QueryIndex,
         owners_last_version: Option<LastVersion>,
     ) -> Self {
-        Self { world: store.id, index, filter: FilterCell::default(), owners_last_version }
+        Self { world: store.id(), index, filter: FilterCell::default(), owners_last_version }
     }
 
     /// A system's query again, with the filter that it shares with the original.
@@ -64,7 +64,7 @@ impl EntityQuery {
 
     #[inline]
     pub(crate) fn index_in(&self, manager: &EntityManager) -> Result<QueryIndex> {
-        if self.world == manager.store.id {
+        if self.world == manager.store.id() {
             Ok(self.index)
         } else {
             Err(Error::WrongWorld { what: "query" })
@@ -86,14 +86,14 @@ impl EntityQuery {
     /// The type's index, if every match has it.
     pub(super) fn required(&self, manager: &EntityManager, key: &TypeKey) -> Result<TypeIndex> {
         let query = manager.queries.get(self.index_in(manager)?, &manager.store);
-        let index = manager.store.types.find(key).filter(|&index| query.requires(index));
+        let index = manager.store.types().find(key).filter(|&index| query.requires(index));
         index.ok_or_else(|| Error::NotRequired { component: key.name() })
     }
 
     /// The name of a type whose enable bits the query goes by.
     pub(super) fn first_enableable_type(&self, manager: &EntityManager) -> Result<Option<String>> {
         let query = manager.queries.get(self.index_in(manager)?, &manager.store);
-        Ok(query.enableable_types.first().map(|&index| manager.store.types[index].name.clone()))
+        Ok(query.enableable_types.first().map(|&index| manager.store.types()[index].name.clone()))
     }
 
     /// The number of matching entities.
@@ -172,7 +172,7 @@ impl EntityManager {
     #[inline]
     pub(super) fn settled_matches(&self, query: &Filtered) -> Result<Matches<'_>> {
         for &index in self.queries.deciding_types(query, &self.store).iter() {
-            self.jobs.complete_conflicting(index, Access::Read, &self.store.types)?;
+            self.jobs.complete_conflicting(index, Access::Read, self.store.types())?;
         }
         Ok(self.queries.matches(query, &self.store))
     }

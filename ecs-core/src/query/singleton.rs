@@ -105,7 +105,7 @@ impl EntityQuery {
             |index| {
                 let query = world
                     .store
-                    .types
+                    .types()
                     .list(&world.queries.get(index, &world.store).descriptions[0].all);
                 Error::NotSingleton { query, count }
             },
@@ -121,7 +121,7 @@ impl EntityManager {
     #[doc(alias = "CreateSingleton")]
     pub fn create_singleton<T: Component>(&mut self, value: T) -> Result<Entity> {
         refuse_enableable::<T>()?;
-        let index = self.store.types.register(TypeKey::of::<T>())?;
+        let index = self.store.register(TypeKey::of::<T>())?;
         if self
             .store
             .archetypes()
@@ -146,7 +146,7 @@ impl EntityManager {
     fn query_of<T: Component>(&self) -> Result<EntityQuery> {
         let never_used =
             || Error::NotSingleton { query: format!("({})", T::stable_name()), count: 0 };
-        let index = self.store.types.find(TypeKey::of::<T>()).ok_or_else(never_used)?;
+        let index = self.store.types().find(TypeKey::of::<T>()).ok_or_else(never_used)?;
         Ok(EntityQuery::new(&self.store, self.queries.of_type(index, &self.store), None))
     }
 }

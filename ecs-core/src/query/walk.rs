@@ -50,7 +50,7 @@ impl EntityManager {
             self.wait_for_walk(place, given.is_none())?;
         }
         // SAFETY: the tables are used only in this call, which holds the manager.
-        let (tables, now) = (unsafe { self.tables::<Q>(place) }, self.store.now);
+        let (tables, now) = (unsafe { self.tables::<Q>(place) }, self.store.now());
         // Two loops, so that the plain one keeps all that it needs in registers.
         if query.filter.is_none()
             && let Some(chunks) = self.queries.whole_chunks(query.index, &self.store)
@@ -89,10 +89,10 @@ impl EntityManager {
     fn wait_for_walk(&mut self, place: usize, is_implied: bool) -> Result<()> {
         let prepared = self.prepared.get(place);
         if is_implied {
-            self.jobs.adopt_query(self.store.id, prepared.query);
+            self.jobs.adopt_query(self.store.id(), prepared.query);
         }
         prepared.accesses.iter().try_for_each(|&(index, access)| self.wait_for(index, access))?;
-        self.jobs.note_walk(self.store.id, place);
+        self.jobs.note_walk(self.store.id(), place);
         Ok(())
     }
 
@@ -105,8 +105,8 @@ impl EntityManager {
     }
 
     pub(crate) fn wait_for(&self, index: TypeIndex, access: Access) -> Result<()> {
-        self.jobs.declare(index, access, &self.store.types)?;
-        self.jobs.complete_conflicting(index, access, &self.store.types)
+        self.jobs.declare(index, access, self.store.types())?;
+        self.jobs.complete_conflicting(index, access, self.store.types())
     }
 
     /// Checks `Q` against `query`, or makes the query that it implies the running system's own.
@@ -114,7 +114,7 @@ impl EntityManager {
     pub(super) fn prepare<Q: QueryData>(&mut self, query: Option<QueryIndex>) -> Result<usize> {
         let place = self.place_of_prepared::<Q>(query)?;
         if query.is_none() {
-            self.jobs.adopt_query(self.store.id, self.prepared.get(place).query);
+            self.jobs.adopt_query(self.store.id(), self.prepared.get(place).query);
         }
         Ok(place)
     }

@@ -8,7 +8,7 @@ use super::slab_pools::PoolId;
 use super::stamp::Stamp;
 use crate::error::{Error, Result};
 use crate::id::Entity;
-use crate::map::IdMap;
+use crate::map::Map;
 use crate::raw::{Shape, TypeIndex, TypeRegistry};
 
 /// The room for columns in one of Unity's chunks (CHK-1).
@@ -69,7 +69,7 @@ pub(crate) struct Archetype {
     /// Equal for archetypes whose rows are laid out alike.
     pub(super) slab_pool: PoolId,
     /// The archetype that differs from this one by having, or by lacking, a type.
-    pub(super) neighbours: IdMap<TypeIndex, ArchetypeId>,
+    pub(super) neighbours: Map<TypeIndex, ArchetypeId>,
     /// That of its entities' clones, for each [`PrefabTag`](super::PrefabTag), once it is known.
     pub(super) of_clones: [Option<ArchetypeId>; 2],
     /// That of its entities' residues, once it is known.
@@ -122,7 +122,7 @@ impl Archetype {
             with_room: ChunksWithRoom::default(),
             name_hash: xxhash_rust::xxh3::xxh3_64(&names),
             slab_pool: find_pool(&sized, capacity),
-            neighbours: IdMap::default(),
+            neighbours: Map::default(),
             of_clones: [None; 2],
             of_residues: None,
         })

@@ -4,7 +4,7 @@ use ashlar_jobs::host::RecycledVec;
 use smallvec::SmallVec;
 
 use super::chunk::ChunkId;
-use crate::map::IdMap;
+use crate::map::Map;
 
 /// A chunk's shared values, by their addresses, in the order of its archetype's shared types.
 pub(super) type ValueAddresses = SmallVec<[usize; 4]>;
@@ -18,7 +18,7 @@ pub(super) struct ChunksWithRoom {
     /// A copy of that list's first, which every arriving entity waits for.
     first_unshared: Option<ChunkId>,
     /// No list here is empty.
-    by_values: IdMap<ValueAddresses, RecycledVec<ChunkId, 2>>,
+    by_values: Map<ValueAddresses, RecycledVec<ChunkId, 2>>,
 }
 
 impl ChunksWithRoom {

@@ -11,7 +11,7 @@ use std::sync::{Arc, Weak};
 use super::blob::Blob;
 use super::store::Store;
 use crate::error::Result;
-use crate::map::{IdMap, Map};
+use crate::map::Map;
 use crate::raw::{Bytes, Descriptor, Equality, SharedComponent, TypeIndex, TypeKey, bytes_of};
 
 /// One of a store's shared values.
@@ -190,7 +190,7 @@ impl Store {
         let in_chunks =
             chunks.filter_map(|&chunk| self.tables[index.as_usize()].blob(chunk).cloned());
         let all = [Arc::clone(&values.default)].into_iter().chain(in_chunks);
-        let mut seen = IdMap::default();
+        let mut seen = Map::default();
         all.filter(|value| seen.insert(value.address().addr(), ()).is_none())
             // SAFETY: these are `T`'s values, and `T` is `Copy`.
             .map(|value| unsafe { value.address().cast::<T>().read() })

@@ -32,8 +32,8 @@ impl Version {
         since.0 == Self::NEVER.0 || self.0.wrapping_sub(since.0).cast_signed() > 0
     }
 
-    pub(crate) fn advance(&mut self) {
-        self.0 = self.0.wrapping_add(1).max(1);
+    pub(crate) fn next(self) -> Self {
+        Self(self.0.wrapping_add(1).max(1))
     }
 }
 

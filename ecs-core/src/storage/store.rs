@@ -16,14 +16,14 @@ use super::stamp::{Stamp, Version};
 use super::table::{Table, TableView};
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype, WorldId};
-use crate::map::{IdMap, Map};
+use crate::map::Map;
 use crate::raw::{Boxed, TypeIndex, TypeKey, TypeList, TypeMap, TypeRegistry};
 
 pub(crate) struct Store {
-    pub(crate) id: WorldId,
-    pub(crate) types: TypeRegistry,
+    pub(super) id: WorldId,
+    pub(super) types: TypeRegistry,
     /// What a write is stamped with.
-    pub(crate) now: Stamp,
+    pub(super) now: Stamp,
     /// What the dirty epochs in stamps count from.
     pub(super) epoch_base: Epoch,
     pub(super) entities: Entities,
@@ -37,7 +37,7 @@ pub(crate) struct Store {
     pub(super) chunks: Vec<Chunk>,
     pub(super) bundle_plans: Vec<BundlePlan>,
     pub(super) bundle_plan_by_type: TypeMap<PlanId>,
-    pub(super) shared_values: IdMap<TypeIndex, SharedValues>,
+    pub(super) shared_values: Map<TypeIndex, SharedValues>,
     /// Managed values that have left their rows, and are dropped once the change is over.
     pub(super) retired_values: VecDeque<Boxed>,
     archetype_by_types: Map<Box<[TypeIndex]>, ArchetypeId>,
@@ -65,7 +65,7 @@ impl Store {
             chunks: Vec::new(),
             bundle_plans: Vec::new(),
             bundle_plan_by_type: TypeMap::default(),
-            shared_values: IdMap::default(),
+            shared_values: Map::default(),
             retired_values: VecDeque::new(),
             archetype_by_types: Map::default(),
             free_chunks: FreeSet::default(),
@@ -74,6 +74,33 @@ impl Store {
             slabs: SlabPools::default(),
             slab_pool_by_columns: Map::default(),
         }
+    }
+
+    #[inline]
+    pub(crate) fn id(&self) -> WorldId {
+        self.id
+    }
+    #[inline]
+    pub(crate) fn types(&self) -> &TypeRegistry {
+        &self.types
+    }
+    #[inline]
+    pub(crate) fn now(&self) -> Stamp {
+        self.now
+    }
+    #[inline]
+    pub(crate) fn set_version(&mut self, version: Version) {
+        self.now.change_version = version;
+    }
+    #[inline(always)]
+    pub(crate) fn register(&mut self, key: &TypeKey) -> Result<TypeIndex> {
+        self.types.register(key)
+    }
+    pub(crate) fn register_all(&mut self, keys: &[&TypeKey]) -> Result<TypeList> {
+        self.types.register_all(keys)
+    }
+    pub(crate) fn set_managed_info(&mut self, index: TypeIndex, info: crate::raw::ManagedInfo) {
+        self.types.set_managed_info(index, info)
     }
 
     #[inline]

@@ -76,8 +76,8 @@ impl SystemState<'_> {
     #[track_caller]
     pub fn create_command_buffer<Tag: 'static>(&mut self) -> Result<EntityCommandBuffer> {
         self.jobs.local.refuse(|| "record commands for a barrier".into())?;
-        let singleton = self.store.types.register(TypeKey::of::<Singleton<Tag>>())?;
-        self.jobs.declare(singleton, Access::Read, &self.store.types)?;
+        let singleton = self.store.register(TypeKey::of::<Singleton<Tag>>())?;
+        self.jobs.declare(singleton, Access::Read, self.store.types())?;
         Ok(self.system_mut::<EntityCommandBufferSystem<Tag>>()?.create_command_buffer())
     }
 }
@@ -125,7 +125,7 @@ impl<Tag: 'static> System for EntityCommandBufferSystem<Tag> {
         if self.waiting.buffers.is_empty() {
             return Ok(());
         }
-        if let Some(singleton) = state.store.types.find(TypeKey::of::<Singleton<Tag>>()) {
+        if let Some(singleton) = state.store.types().find(TypeKey::of::<Singleton<Tag>>()) {
             state.jobs.settle(singleton, Access::Write, &|| SyncReason::Barrier)?;
         }
         let mut failures = Vec::new();

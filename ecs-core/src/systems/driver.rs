@@ -150,7 +150,7 @@ impl Driver<'_> {
         }
         if entry.requirements.is_empty() && entry.requires_matching_queries {
             let SystemJobs { world, queries: own, .. } = &*self.systems.body(index)?.jobs;
-            if *world != store.id {
+            if *world != store.id() {
                 return Err(Error::WrongWorld { what: "entity manager" });
             }
             return Ok(
@@ -243,13 +243,13 @@ impl Driver<'_> {
         let Some(body) = &entry.body else { return Err(entry.busy().into()) };
         self.manager.jobs.complete_system(&body.jobs)?;
         let Body { mut system, jobs } = entry.body.take().expect("it is not busy");
-        let outer = self.manager.jobs.enter_system(jobs, &self.manager.store.types);
+        let outer = self.manager.jobs.enter_system(jobs, self.manager.store.types());
 
         let mut state = SystemState::new(self.reborrow(), index);
         let outcome = catch_panic(|| callback(&mut *system, &mut state));
 
         let entry = &mut self.systems.entries[index];
-        let jobs = self.manager.jobs.leave_system(outer, &self.manager.store.types);
+        let jobs = self.manager.jobs.leave_system(outer, self.manager.store.types());
         let jobs =
             jobs.unwrap_or_else(|| SystemJobs::new(self.systems.world, entry.last_version.clone()));
         // It is still `None`. Assigning would cost each update a call to drop that.

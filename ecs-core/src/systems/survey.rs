@@ -66,7 +66,7 @@ impl World {
         for (_, archetype) in store.archetypes_in_order().filter(|(_, own)| !own.chunks.is_empty())
         {
             for member in archetype.members.iter().filter(|member| member.shape == Shape::Managed) {
-                let descriptor = &store.types[member.index];
+                let descriptor = &store.types()[member.index];
                 if descriptor.key.is_local {
                     continue;
                 }

@@ -39,7 +39,7 @@ impl World {
     /// Like [`new`](Self::new), for a world whose jobs run on `scheduler`, which other worlds may share.
     pub fn with_scheduler(scheduler: Scheduler) -> Self {
         let manager = EntityManager::new(scheduler);
-        let mut world = Self { systems: Systems::new(manager.store.id), manager };
+        let mut world = Self { systems: Systems::new(manager.store.id()), manager };
         (world.create_manual_system(InitializationSystemGroup))
             .and_then(|_| world.create_manual_system(SimulationSystemGroup))
             .and_then(|_| world.create_manual_system(PresentationSystemGroup))
@@ -55,7 +55,7 @@ impl World {
 
     /// Completes every job, also those that only record commands for a barrier.
     pub(crate) fn settle(&self) -> Result<()> {
-        if self.systems.world != self.store.id {
+        if self.systems.world != self.store.id() {
             return Err(Error::WrongWorld { what: "entity manager" });
         }
         let mut barriers =

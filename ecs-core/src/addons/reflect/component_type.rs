@@ -40,7 +40,8 @@ impl ComponentType {
     /// # Errors
     /// If the world has not met or [registered](EntityManager::register_components) such a type.
     pub fn resolve(world: &EntityManager, name: &str) -> Result<Self, Off> {
-        let index = world.store.types.find_named(name).filter(|_| !name.starts_with(HIDDEN_PREFIX));
+        let index =
+            world.store.types().find_named(name).filter(|_| !name.starts_with(HIDDEN_PREFIX));
         index
             .map(|index| Self::at(world, index))
             .ok_or_else(|| Off::unknown("component", name, Self::all(world).iter().map(Self::name)))
@@ -49,14 +50,14 @@ impl ComponentType {
     /// Every type that the world knows, by name.
     pub fn all(world: &EntityManager) -> Vec<Self> {
         let mut all =
-            Vec::from_iter(world.store.types.indices().map(|index| Self::at(world, index)));
+            Vec::from_iter(world.store.types().indices().map(|index| Self::at(world, index)));
         all.retain(|found| !found.name().starts_with(HIDDEN_PREFIX));
         all.sort_by(|a, b| a.name().cmp(b.name()));
         all
     }
 
     fn at(world: &EntityManager, index: TypeIndex) -> Self {
-        Self(Arc::new(world.store.types[index].key.describe()))
+        Self(Arc::new(world.store.types()[index].key.describe()))
     }
 
     /// Its stable name.
@@ -121,7 +122,7 @@ impl EntityManager {
     /// If the world has another type of that name. Or if the description makes no sense: fields
     /// overlap or reach beyond the size, or an enum has no zero.
     pub fn register_described(&mut self, description: &TypeDescription) -> Result<ComponentType> {
-        let index = self.store.types.register(description.key()?)?;
+        let index = self.store.register(description.key()?)?;
         Ok(ComponentType::at(self, index))
     }
 }

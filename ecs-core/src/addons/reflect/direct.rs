@@ -34,7 +34,7 @@ impl EntityManager {
         let Some((data, column, _)) = self.find_data(entity, of, Access::Write)? else {
             return Ok(None);
         };
-        of.stamp(column, self.store.now);
+        of.stamp(column, self.store.now());
         // SAFETY: no job uses the type, and `&mut self` rules out other views.
         Ok(Some(unsafe { data.into_mut() }))
     }
@@ -53,7 +53,7 @@ impl EntityManager {
         let Some((data, column, index)) = self.find_data(entity, of, Access::Write)? else {
             return Ok(None);
         };
-        column.mark_dirty(self.store.now.dirty_epoch);
+        column.mark_dirty(self.store.now().dirty_epoch);
         if self.replicated.contains(&index) {
             self.in_hook(|hook| hook.unmarked.insert((entity, of.hash()), index));
         }
@@ -67,14 +67,14 @@ impl EntityManager {
         let Some((_, column, _)) = self.find_data(entity, of, Access::Write)? else {
             return Ok(false);
         };
-        of.stamp(column, self.store.now);
+        of.stamp(column, self.store.now());
         self.in_hook(|hook| hook.unmarked.remove(&(entity, of.hash())));
         Ok(true)
     }
 
     /// Whether the type is [replicated](Self::mark_replicated).
     pub fn is_replicated(&self, of: &ComponentType) -> bool {
-        self.store.types.find(of.0.key).is_some_and(|index| self.replicated.contains(&index))
+        self.store.types().find(of.0.key).is_some_and(|index| self.replicated.contains(&index))
     }
 
     /// One field of an entity's component.
@@ -117,7 +117,7 @@ impl EntityManager {
         of: &'a ComponentType,
         access: Access,
     ) -> Result<Option<(Data<'a>, Column<'a>, TypeIndex)>> {
-        let Some(index) = self.store.types.find(of.0.key) else { return Ok(None) };
+        let Some(index) = self.store.types().find(of.0.key) else { return Ok(None) };
         self.wait_for(index, access)?;
         let Some(row) = locate(self.store.records(), entity) else { return Ok(None) };
         // SAFETY: the row is live, no job writes the type, and whatever does so on this thread takes
@@ -140,8 +140,8 @@ impl EntityManager {
             self.wait_for(index, Access::Write)?;
             let chunk = locate(self.store.records(), entity).map(|row| row.chunk());
             if let Some(column) = chunk.and_then(|chunk| self.store.table(index).column(chunk)) {
-                column.set_stamp(self.store.now);
-                first.get_or_insert_with(|| (entity, self.store.types[index].name.clone()));
+                column.set_stamp(self.store.now());
+                first.get_or_insert_with(|| (entity, self.store.types()[index].name.clone()));
             }
         }
         Ok(first)

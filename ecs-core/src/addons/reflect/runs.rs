@@ -81,7 +81,7 @@ impl RawColumns {
             if component.0.shape != Shape::Value {
                 return Err(component.wrong_kind("has no column; only a plain component has"));
             }
-            let index = world.store.types.register(component.0.key)?;
+            let index = world.store.register(component.0.key)?;
             let aliases =
                 |&(other, own): &_| other == index && Access::max(own, *access) == Access::Write;
             if found.iter().any(aliases) {
@@ -99,7 +99,7 @@ impl RawColumns {
             // SAFETY: the caller's promise.
             column.table = unsafe { world.store.table(index).outlive() };
         }
-        self.now = world.store.now;
+        self.now = world.store.now();
     }
 
     /// Each column's address for one of the chunk's rows. It stamps those that are written.

@@ -108,7 +108,7 @@ impl Source {
         access: Access,
         claims: &mut Claims,
     ) -> Result<()> {
-        let index = host.manager.store.types.register(self.component.0.key)?;
+        let index = host.manager.store.register(self.component.0.key)?;
         host.claim(index, access, claims);
         let store = &host.manager.store;
         // SAFETY: the manager makes no structural change until the job has finished.
@@ -116,7 +116,7 @@ impl Source {
             self.table = store.table(index).outlive();
             self.records = Detached::new(store.records()).outlive();
         }
-        self.now = store.now;
+        self.now = store.now();
         Ok(())
     }
 

@@ -130,7 +130,7 @@ impl ReplicationClient {
             let (index, Some(component)) = (self.mirror.types.all[*place], component) else {
                 continue;
             };
-            map_ids(&world.store.types[index], &mut component.bytes, &mut archetypes)
+            map_ids(&world.store.types()[index], &mut component.bytes, &mut archetypes)
                 .map_err(bad_delta)?;
             values::check(world, index, &component.bytes)?;
         }
@@ -153,7 +153,7 @@ impl IdMapping for ListedArchetypes {
 
 fn archetype_named(world: &mut EntityManager, names: &[String]) -> Result<EntityArchetype> {
     let find = |name: &String| {
-        world.store.types.find_named(name).ok_or_else(|| Error::unknown("component", name))
+        world.store.types().find_named(name).ok_or_else(|| Error::unknown("component", name))
     };
     let id = world.store.unused_archetype_of(names.iter().map(find).collect::<Result<_>>()?)?;
     Ok(world.store.archetype_handle(id))

@@ -116,7 +116,7 @@ impl Mirror {
         if world.exists(replica) {
             // The server says itself what becomes of a group's members, and it has no residue here.
             for &index in &self.types.all {
-                if index == TypeIndex::LINKED_ENTITY_GROUP || world.store.types[index].cleanup {
+                if index == TypeIndex::LINKED_ENTITY_GROUP || world.store.types()[index].cleanup {
                     remove(world, replica, index)?;
                 }
             }
@@ -142,7 +142,7 @@ impl Mirror {
         let store = world.store_at_sync_point()?;
         let types = original.components.iter().map(|component| self.types.all[component.place]);
         let archetype = store.archetype_of(
-            types.filter(|&index| store.types[index].shape != Shape::Managed).collect(),
+            types.filter(|&index| store.types()[index].shape != Shape::Managed).collect(),
         )?;
         let replica = store.create_one_zeroed(archetype)?;
         self.replicas.set(world, index, Some((original.version, replica)))
@@ -175,7 +175,7 @@ impl Mirror {
         for component in original.components.iter_mut().filter(|own| own.is_new || is_touched) {
             let index = self.types.all[component.place];
             component.bytes[..].clone_into(bytes);
-            map_ids(&world.store.types[index], bytes, &mut ids).map_err(bad_delta)?;
+            map_ids(&world.store.types()[index], bytes, &mut ids).map_err(bad_delta)?;
             let value = (component.enabled, &bytes[..]);
             if component.is_new || !has_value(world, replica, index, value)? {
                 values::write(world, replica, index, value)?;
@@ -191,7 +191,7 @@ fn is_alive(world: &EntityManager, entity: Entity) -> bool {
 }
 
 fn remove(world: &mut EntityManager, entity: Entity, index: TypeIndex) -> Result<()> {
-    world.change_structure(|store| store.remove_type(entity, store.types[index].key)).map(drop)
+    world.change_structure(|store| store.remove_type(entity, store.types()[index].key)).map(drop)
 }
 
 /// A value that its codec refuses is not the server's.

@@ -175,7 +175,7 @@ impl ReplicationServer {
             }
         }
         let names = |archetype: &&Archetype| {
-            archetype.types().map(|index| world.store.types[index].name.clone()).collect()
+            archetype.types().map(|index| world.store.types()[index].name.clone()).collect()
         };
         let archetypes = named.listed().iter().map(names).collect();
         Ok(Delta { base, reached, archetypes, entities }.write(&types, self.types.fingerprint))
@@ -227,7 +227,7 @@ impl ReplicationServer {
     ) -> Result<()> {
         let (index, mut column, mut bytes) = (self.types.all[place], Vec::new(), Vec::new());
         let (descriptor, table, residents) =
-            (&store.types[index], store.table(index), &self.residents[chunk.as_usize()]);
+            (&store.types()[index], store.table(index), &self.residents[chunk.as_usize()]);
         if residents.is_empty() || table.column(chunk).is_none() {
             return Ok(());
         }
@@ -267,7 +267,7 @@ impl ReplicationServer {
         self.shadow.touch_cells(self.tick + 1, |cell| {
             let mut names_one = false;
             cell.bytes[..].clone_into(&mut bytes);
-            each_reference(&store.types[self.types.all[cell.place]], &mut bytes, |named| {
+            each_reference(&store.types()[self.types.all[cell.place]], &mut bytes, |named| {
                 names_one |= self.latecomers.binary_search(&named).is_ok();
             });
             names_one

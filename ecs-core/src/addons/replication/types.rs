@@ -25,8 +25,8 @@ pub(super) struct ReplicatedTypes {
 
 impl ReplicatedTypes {
     pub(super) fn new(world: &mut EntityManager, keys: &[&TypeKey]) -> Result<Self> {
-        let mut chosen = world.store.types.register_all(keys)?;
-        let types = &world.store.types;
+        let mut chosen = world.store.register_all(keys)?;
+        let types = world.store.types();
         types.sort(&mut chosen)?;
         chosen.iter().try_for_each(|&index| check_type(world, index))?;
         // Without these a client's queries would match what the server's skip.
@@ -39,15 +39,19 @@ impl ReplicatedTypes {
         let names_hash = all
             .iter()
             .fold(0, |hash, &index| xxh3_64_with_seed(types[index].name.as_bytes(), hash));
-        Ok(Self { world: world.store.id, all, chosen: chosen.to_vec(), fingerprint, names_hash })
+        Ok(Self { world: world.store.id(), all, chosen: chosen.to_vec(), fingerprint, names_hash })
     }
 
     pub(super) fn descriptors<'a>(&self, store: &'a Store) -> Vec<&'a Descriptor> {
-        self.all.iter().map(|&index| &store.types[index]).collect()
+        self.all.iter().map(|&index| &store.types()[index]).collect()
     }
 
     pub(super) fn refuse_another(&self, store: &Store) -> Result<()> {
-        if self.world == store.id { Ok(()) } else { Err(Error::WrongWorld { what: "replication" }) }
+        if self.world == store.id() {
+            Ok(())
+        } else {
+            Err(Error::WrongWorld { what: "replication" })
+        }
     }
 
     /// A residue counts as destroyed.

@@ -16,7 +16,7 @@ pub(super) fn bad_delta(cause: impl Into<Malformed>) -> Error {
 
 /// Refuses a type whose values cannot be sent.
 pub(super) fn check_type(world: &EntityManager, index: TypeIndex) -> Result<()> {
-    let descriptor = &world.store.types[index];
+    let descriptor = &world.store.types()[index];
     match descriptor.shape {
         _ if index == TypeIndex::CLEANUP_ENTITY => Err(Error::ResidueTag),
         _ if descriptor.key.is_local => Err(Error::conversion(
@@ -37,7 +37,7 @@ pub(super) fn read(
     row: Location,
     bytes: &mut Vec<u8>,
 ) -> Result<()> {
-    let descriptor = &store.types[index];
+    let descriptor = &store.types()[index];
     match descriptor.shape {
         Shape::Buffer { .. } => _ = store.pack_buffer(index, row, bytes),
         Shape::Managed => {
@@ -60,7 +60,7 @@ pub(super) fn read(
 
 /// Refuses bytes that are no value of the type.
 pub(super) fn check(world: &EntityManager, index: TypeIndex, bytes: &[u8]) -> Result<()> {
-    let descriptor = &world.store.types[index];
+    let descriptor = &world.store.types()[index];
     if descriptor.shape == Shape::Managed {
         decode(world, descriptor, bytes).map(drop)
     } else {
@@ -75,7 +75,7 @@ pub(super) fn write(
     index: TypeIndex,
     (enabled, bytes): (bool, &[u8]),
 ) -> Result<()> {
-    let descriptor = &world.store.types[index];
+    let descriptor = &world.store.types()[index];
     let (key, enableable) = (descriptor.key, descriptor.enableable);
     if descriptor.shape == Shape::Managed {
         let value = decode(world, descriptor, bytes)?;
@@ -117,7 +117,7 @@ pub(super) fn chunks_written<'w>(
     index: TypeIndex,
     since: Epoch,
 ) -> impl Iterator<Item = ChunkId> + 'w {
-    let descriptor = &world.store.types[index];
+    let descriptor = &world.store.types()[index];
     let is_unstamped = descriptor.shape == Shape::Managed
         && world.codecs.of(descriptor.key).is_ok_and(|codec| codec.needs_survey());
     world.store.chunks_written(index, if is_unstamped { Epoch::NEVER } else { since })

@@ -1,7 +1,7 @@
 //! Numbers the archetypes that a save or a delta names, in the order it first names them.
 
 use crate::id::{Entity, EntityArchetype};
-use crate::map::IdMap;
+use crate::map::Map;
 use crate::remapping::IdMapping;
 use crate::storage::{Archetype, ArchetypeId, Store};
 
@@ -9,12 +9,12 @@ use crate::storage::{Archetype, ArchetypeId, Store};
 pub(crate) struct ArchetypeList<'a> {
     store: &'a Store,
     listed: Vec<&'a Archetype>,
-    places: IdMap<u32, usize>,
+    places: Map<u32, usize>,
 }
 
 impl<'a> ArchetypeList<'a> {
     pub(crate) fn new(store: &'a Store) -> Self {
-        Self { store, listed: Vec::new(), places: IdMap::default() }
+        Self { store, listed: Vec::new(), places: Map::default() }
     }
 
     pub(crate) fn listed(&self) -> &[&'a Archetype] {

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use crate::error::{Error, Result};
-use crate::map::IdMap;
+use crate::map::Map;
 use crate::raw::TypeIndex;
 use crate::schema::state::metered;
 use crate::storage::Archetype;
@@ -28,7 +28,7 @@ pub(super) fn padding_for(needed: u64, len: usize) -> usize {
 #[derive(Default)]
 pub(super) struct ChunkCosts {
     chunks: usize,
-    table_lens: IdMap<TypeIndex, usize>,
+    table_lens: Map<TypeIndex, usize>,
 }
 
 impl ChunkCosts {

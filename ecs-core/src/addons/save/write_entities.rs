@@ -5,7 +5,7 @@ use super::budget::{ARCHETYPE_BYTES, ChunkCosts, padding_for};
 use super::contents::Kind;
 use super::{Save, envelope, write_state};
 use crate::error::{Error, Result};
-use crate::map::IdMap;
+use crate::map::Map;
 use crate::raw::{Descriptor, TypeIndex};
 use crate::schema::state::references::numbering;
 use crate::schema::state::{Codecs, Found, State, metered};
@@ -87,7 +87,7 @@ impl Writer<'_> {
         }
         out.number(chunk.order.change_version.get().into());
         for index in archetype.types() {
-            let (descriptor, table) = (&self.store.types[index], self.store.table(index));
+            let (descriptor, table) = (&self.store.types()[index], self.store.table(index));
             if descriptor.shape.is_outside_chunk() {
                 self.memory += descriptor.value.size() as u64;
             }
@@ -108,7 +108,7 @@ impl Writer<'_> {
 
     fn column(&mut self, index: TypeIndex, chunk: ChunkId, len: usize) -> Result<()> {
         let Self { store, codecs, archetypes, data, memory } = self;
-        let (descriptor, mut cell) = (&store.types[index], Vec::new());
+        let (descriptor, mut cell) = (&store.types()[index], Vec::new());
         let rows = (0..len).map(|row| Location::new(chunk, row));
         data.clear();
         match Kind::of(descriptor.shape) {
@@ -146,13 +146,13 @@ impl Writer<'_> {
 
 /// The global version, the types in the order that the archetypes name them, and the archetypes.
 fn tables(store: &Store, archetypes: &[&Archetype]) -> Vec<u8> {
-    let (mut types, mut place_of_type, mut listed) = (Vec::new(), IdMap::default(), Vec::new());
+    let (mut types, mut place_of_type, mut listed) = (Vec::new(), Map::default(), Vec::new());
     listed.count(archetypes.len());
     for archetype in archetypes {
         listed.count(archetype.members.len());
         for index in archetype.types() {
             listed.count(*place_of_type.entry(index).or_insert_with(|| {
-                types.push(&store.types[index]);
+                types.push(&store.types()[index]);
                 types.len() - 1
             }));
         }
@@ -163,7 +163,7 @@ fn tables(store: &Store, archetypes: &[&Archetype]) -> Vec<u8> {
         listed.count(archetype.chunks.len());
     }
     let mut out = Vec::new();
-    out.number(store.now.change_version.get().into());
+    out.number(store.now().change_version.get().into());
     out.count(types.len());
     types.iter().for_each(|descriptor| write_type(descriptor, &mut out));
     out.extend(listed);

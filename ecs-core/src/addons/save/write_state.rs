@@ -211,7 +211,7 @@ impl<'a, 'w> Writer<'a, 'w> {
             };
             value.iter_mut().for_each(|value| value.map_ids(self));
             record.parts.push((key.name(), value));
-            if self.world.store.types.find(key).is_none() {
+            if self.world.store.types().find(key).is_none() {
                 self.unmet_types.insert(key.name(), key);
             }
         }
@@ -228,7 +228,7 @@ impl<'a, 'w> Writer<'a, 'w> {
         } = query.to_parts(world);
         let mut shared_filter = Vec::new();
         for shared in filter.shared.iter() {
-            let descriptor = &world.store.types[shared.index];
+            let descriptor = &world.store.types()[shared.index];
             let mut value = world.store.value_of_shared(shared);
             value.map_ids(self.archetypes);
             shared_filter.push((descriptor.name.clone(), value));
@@ -263,5 +263,5 @@ fn descriptions(world: &World, descriptions: &[Description]) -> Vec<DescriptionR
 }
 
 fn names(world: &World, types: &[TypeIndex]) -> Vec<String> {
-    types.iter().map(|&index| world.store.types[index].name.clone()).collect()
+    types.iter().map(|&index| world.store.types()[index].name.clone()).collect()
 }

@@ -27,9 +27,9 @@ pub(super) struct WorldImage {
 impl WorldImage {
     pub(super) fn of(world: &mut World) -> Result<Self> {
         let mut image = Self {
-            world: world.store.id,
+            world: world.store.id(),
             since: Cell::new(Epoch::NEVER),
-            store: StoreImage::new(world.store.id),
+            store: StoreImage::new(world.store.id()),
             resources: Pieces::default(),
             systems: Pieces::default(),
             handles: Pieces::default(),
@@ -38,7 +38,7 @@ impl WorldImage {
     }
 
     pub(super) fn refuse_another(&self, world: &World) -> Result<()> {
-        let is_own = self.world == world.store.id;
+        let is_own = self.world == world.store.id();
         if is_own { Ok(()) } else { Err(Error::WrongWorld { what: "snapshot" }) }
     }
 

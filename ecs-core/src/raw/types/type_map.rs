@@ -1,9 +1,9 @@
 //! A map from Rust types. Most calls on a world begin by looking one up.
 
 use std::any::TypeId;
-use std::hash::{BuildHasher, BuildHasherDefault};
+use std::hash::BuildHasher;
 
-use crate::map::IdHasher;
+use crate::map::FixedKeys;
 
 /// Open addressing, at most a quarter full. The hash of a type that is known when compiling costs
 /// nothing, so a hit is one load and one comparison.
@@ -38,7 +38,7 @@ impl<V: Copy> TypeMap<V> {
 
     #[inline(always)]
     fn first_place(&self, key: TypeId) -> usize {
-        BuildHasherDefault::<IdHasher>::new().hash_one(key) as usize & (self.slots.len() - 1)
+        FixedKeys.hash_one(key) as usize & (self.slots.len() - 1)
     }
 
     /// The key's slot, or the free one that it would get.

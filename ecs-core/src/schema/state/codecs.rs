@@ -8,13 +8,13 @@ use super::hasher::StateHasher;
 use super::managed::{Codec, StateCodec, typed};
 use super::values::State;
 use crate::error::{Cause, Error, Result};
-use crate::map::IdMap;
+use crate::map::Map;
 use crate::raw::{Boxed, ManagedComponent, TypeKey};
 use crate::schema::value::{Mismatch, Value};
 
 /// Those that the program has registered. A type that is state needs none.
 #[derive(Default)]
-pub(crate) struct Codecs(IdMap<TypeId, Box<dyn Codec>>);
+pub(crate) struct Codecs(Map<TypeId, Box<dyn Codec>>);
 
 impl Codecs {
     pub(crate) fn of(&self, key: &TypeKey) -> Result<&dyn Codec> {

@@ -9,7 +9,7 @@ use super::handles::{Holds, Survey};
 use super::hasher::StateHasher;
 use super::values::State;
 use crate::id::Entity;
-use crate::map::IdMap;
+use crate::map::Map;
 use crate::raw::{Field, Packing};
 use crate::remapping::{IdMapping, Remapping};
 use crate::schema::value::{Mismatch, Value};
@@ -63,7 +63,7 @@ impl<T: Field> State for T {
 /// Kept, since a collection asks once for each element.
 fn packing_of<T: Field>() -> Rc<Packing> {
     thread_local! {
-        static KNOWN: RefCell<IdMap<TypeId, Rc<Packing>>> = RefCell::default();
+        static KNOWN: RefCell<Map<TypeId, Rc<Packing>>> = RefCell::default();
     }
     let known = KNOWN.try_with(|known| known.borrow().get(&TypeId::of::<T>()).cloned());
     known.ok().flatten().unwrap_or_else(|| {

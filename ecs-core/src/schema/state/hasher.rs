@@ -115,7 +115,7 @@ impl<'a> StateHasher<'a> {
     /// Hashes ids, free slots, the order of archetypes, chunks and rows, values, bits and change
     /// versions. Dirty epochs are left out: they follow who looked, not what happened.
     pub(crate) fn store(&mut self, store: SettledStore<'_>, codecs: &Codecs) -> Result<()> {
-        self.number(store.now.change_version.get().into());
+        self.number(store.now().change_version.get().into());
         self.number(store.records().len() as u64);
         for record in store.records() {
             self.digest.update(&record.version.to_le_bytes());
@@ -143,7 +143,7 @@ impl<'a> StateHasher<'a> {
             }
             self.number(chunk.order.change_version.get().into());
             chunk.entities().iter().for_each(|entity| self.number(entity.to_bits()));
-            for index in archetype.types().filter(|&index| !store.types[index].key.is_local) {
+            for index in archetype.types().filter(|&index| !store.types()[index].key.is_local) {
                 self.column(store, codecs, index, id)?;
             }
         }
@@ -157,7 +157,7 @@ impl<'a> StateHasher<'a> {
         index: TypeIndex,
         chunk: ChunkId,
     ) -> Result<()> {
-        let (descriptor, table) = (&store.types[index], store.table(index));
+        let (descriptor, table) = (&store.types()[index], store.table(index));
         let column = table.column(chunk).expect("a chunk has its archetype's types");
         self.number(column.stamp().change_version.get().into());
         if let Some(mask) = table.mask(chunk) {

@@ -8,7 +8,7 @@ use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
 use super::streaming::Copies;
-use crate::map::IdMap;
+use crate::map::Map;
 use crate::raw::Bytes;
 use crate::storage::pages::{Advice, HUGE_PAGE, advise};
 use crate::storage::slab::CACHE_LINE;
@@ -19,7 +19,7 @@ pub(super) struct Arena {
     /// How much of the last segment has been cut.
     used: usize,
     /// Blocks that their owners have outgrown, by size.
-    outgrown: IdMap<usize, Vec<NonNull<u8>>>,
+    outgrown: Map<usize, Vec<NonNull<u8>>>,
 }
 
 /// Bytes in a block of an arena. The default has none, and no block.

@@ -67,7 +67,7 @@ impl Loader<'_> {
         let mut parts = Vec::new();
         for (name, value) in &record.parts {
             let Some(index) = self.type_named(world, name)? else { continue };
-            let descriptor = &world.store.types[index];
+            let descriptor = &world.store.types()[index];
             let carried = match value.clone() {
                 None => Carried::Nothing,
                 Some(_) if descriptor.key.is_local => match descriptor.shape {
@@ -120,7 +120,7 @@ impl Loader<'_> {
         };
         for (name, value) in &saved.shared_filter {
             let Some(index) = self.type_named(world, name)? else { return Ok(None) };
-            let descriptor = &world.store.types[index];
+            let descriptor = &world.store.types()[index];
             if descriptor.shape != Shape::Shared {
                 return Err(Error::conversion(
                     name,
@@ -194,7 +194,7 @@ impl Loader<'_> {
             if description.required().count() == required
                 && description.any.is_empty() == saved.any.is_empty()
             {
-                descriptions.push(description.normalised(&world.store.types)?);
+                descriptions.push(description.normalised(world.store.types())?);
             }
         }
         Ok(descriptions)

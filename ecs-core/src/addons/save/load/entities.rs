@@ -73,7 +73,7 @@ impl Loader<'_> {
             let place = place.expect("the archetype was made of these types");
             let (saved, ColumnEntry { change_version, enabled, data }) =
                 (&contents.types[saved_types[place]], &chunk.columns[place]);
-            let descriptor = &world.store.types[index];
+            let descriptor = &world.store.types()[index];
             if saved.is_local || descriptor.key.is_local {
                 columns.push(NewColumn {
                     change_version: contents.change_version,
@@ -126,7 +126,7 @@ impl Loader<'_> {
         entities: &[u32],
         index: TypeIndex,
     ) -> Result<ColumnValues> {
-        let descriptor = &world.store.types[index];
+        let descriptor = &world.store.types()[index];
         Ok(match Kind::of(descriptor.shape) {
             Kind::Plain => ColumnValues::Packed(self.repacked(saved, cells, descriptor)?),
             Kind::Shared | Kind::PerChunk => {

@@ -55,8 +55,9 @@ impl<'a> Loader<'a> {
         let mut loader = Self { bytes, contents, options, budget, types, ids, descriptors };
         for saved in &contents.types {
             let index = loader.type_named(world, &saved.name)?;
-            index
-                .map_or(Ok(()), |index| refuse_other_kind(saved.kind, &world.store.types[index]))?;
+            index.map_or(Ok(()), |index| {
+                refuse_other_kind(saved.kind, &world.store.types()[index])
+            })?;
             loader.types.push(index);
         }
         loader.budget.spend(contents.archetypes.len(), ARCHETYPE_BYTES)?;
@@ -66,7 +67,7 @@ impl<'a> Loader<'a> {
             // A residue loses the types that are no longer cleanup ones, as it would have then.
             if types.contains(&TypeIndex::CLEANUP_ENTITY) {
                 types.retain(|index| {
-                    world.store.types[*index].cleanup || !loader.was_cleanup(*index)
+                    world.store.types()[*index].cleanup || !loader.was_cleanup(*index)
                 });
             }
             let id = world.store.unused_archetype_of(types)?;
@@ -89,7 +90,7 @@ impl<'a> Loader<'a> {
         saved: &str,
     ) -> Result<Option<TypeIndex>> {
         let find = |name: &str| {
-            world.store.types.find_named(name).ok_or_else(|| Error::unknown("component", name))
+            world.store.types().find_named(name).ok_or_else(|| Error::unknown("component", name))
         };
         self.options.name_now(saved).as_deref().map(find).transpose()
     }

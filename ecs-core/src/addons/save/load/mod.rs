@@ -92,7 +92,7 @@ impl World {
         self.settle()?;
         self.systems.refuse_changed_constants()?;
         for key in self.saved_types.take().into_values() {
-            self.store.types.register(key)?;
+            self.store.register(key)?;
         }
         Loader::new(save, options, self)
     }
