@@ -43,6 +43,13 @@
 //!
 //! Ids such as CHK-3 name the rules in the manual's `docs/semantics/`. The tests carry the same ids.
 
+// What the core offers to an add-on is unused without it, and so are the docs' links to it. A build
+// with all of them finds what is truly dead.
+#![cfg_attr(
+    not(all(feature = "mods", feature = "replication", feature = "save", feature = "snapshot")),
+    allow(dead_code, unused_imports, rustdoc::broken_intra_doc_links)
+)]
+
 // So that the derives work in this crate too.
 extern crate self as ashlar_ecs;
 
@@ -83,21 +90,27 @@ pub mod __private {
     pub use crate::raw::NominalLayout;
     pub use crate::raw::WriteGroup;
     pub use crate::schema::state::{
-        Holds, Probe, StateByFields, Survey, managed_info, probes, state_field, typed_mut,
+        HandleCollector, Holds, Probe, StateByFields, managed_info, probes, state_field, typed_mut,
     };
     pub use crate::systems::{Declared, SystemField};
 }
 
+#[cfg(feature = "mods")]
+pub use addons::mods;
+#[cfg(feature = "reflect")]
+pub use addons::reflect;
+#[cfg(feature = "replication")]
 pub use addons::replication::{
-    Acknowledgement, DeltaOutcome, ReplicationClient, ReplicationServer,
+    Acknowledgement, DeltaOutcome, ReplicationClient, ReplicationServer, Role,
 };
+#[cfg(feature = "save")]
 pub use addons::save::{
     AtomicFile, Difference, DifferenceSubject, LoadOptions, Save, SavedArchetype, SavedComponent,
 };
+#[cfg(feature = "snapshot")]
 pub use addons::snapshot::{Snapshot, SnapshotRing};
 #[cfg(feature = "proptest")]
 pub use addons::strategies;
-pub use addons::{mods, reflect};
 #[doc(hidden)]
 pub use ashlar_jobs as __jobs;
 #[doc(inline)]
@@ -121,9 +134,7 @@ pub use lookup::{
     BufferLookup, BufferLookupMut, ComponentLookup, ComponentLookupMut, ReadBufferLookup,
     ReadLookup, Unrestricted, WriteBufferLookup, WriteLookup,
 };
-pub use manager::{
-    AnyResource, ArchetypeInfo, ChunkInfo, EntityManager, Resource, Role, WorldHost,
-};
+pub use manager::{AnyResource, ArchetypeInfo, ChunkInfo, EntityManager, Resource, WorldHost};
 pub use matching::{ArchetypeChunk, QueryOptions};
 pub use query::{
     BufferAccessor, BufferAccessorMut, ChangeVersion, ChunkComponentMut, ChunkIndex,

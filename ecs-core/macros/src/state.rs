@@ -129,8 +129,8 @@ fn methods(fields: &Fields) -> Expansion {
             }
         }
 
-        fn survey(&self, survey: &mut ::ashlar_ecs::__private::Survey) {
-            #(#states::survey(&self.#members, survey);)*
+        fn visit_handles(&self, collector: &mut ::ashlar_ecs::__private::HandleCollector) {
+            #(#states::visit_handles(&self.#members, collector);)*
         }
 
         fn map_ids(&mut self, mapping: &mut ::ashlar_ecs::Remapping<'_>) {

@@ -1,11 +1,24 @@
-//! What is built on the core. The core imports none of it.
+//! What is built on the core, each behind the Cargo feature of its name. The core imports none of it.
 
+// From the bottom up. `encoding` and `restore` are no add-ons, but code that several of them share.
+#[cfg(any(feature = "state-hash", feature = "replication"))]
+mod encoding;
+#[cfg(feature = "reflect")]
 pub mod reflect;
-
-pub(crate) mod save;
-pub(crate) mod snapshot;
-
-pub mod mods;
-pub(crate) mod replication;
 #[cfg(feature = "proptest")]
 pub mod strategies;
+
+#[cfg(feature = "mods")]
+pub mod mods;
+#[cfg(feature = "replication")]
+pub(crate) mod replication;
+#[cfg(feature = "state-hash")]
+mod state_hash;
+
+#[cfg(any(feature = "snapshot", feature = "save"))]
+mod restore;
+
+#[cfg(feature = "save")]
+pub(crate) mod save;
+#[cfg(feature = "snapshot")]
+pub(crate) mod snapshot;

@@ -16,7 +16,7 @@ use crate::id::{Entity, EntityArchetype};
 use crate::map::Map;
 use crate::query::EntityQuery;
 use crate::raw::{Boxed, Bytes, Descriptor, Identity, Shape, TypeKey};
-use crate::schema::state::{Codecs, Survey};
+use crate::schema::state::{Codecs, HandleCollector};
 use crate::schema::value::Malformed;
 
 /// What a command does. The names are part of the save format.
@@ -98,16 +98,22 @@ impl EntityCommandBuffer {
         .map(|()| listed)
     }
 
-    /// Shows the survey the queries and the managed values of the same commands.
-    pub(crate) fn survey(&self, survey: &mut Survey, codecs: &Codecs) -> Result<()> {
+    /// Shows the collector the queries and the managed values of the same commands.
+    pub(crate) fn visit_handles(
+        &self,
+        collector: &mut HandleCollector,
+        codecs: &Codecs,
+    ) -> Result<()> {
         self.each_waiting(|command, _, attachments| {
             match attachments.get(command.attachment as usize) {
                 Some(Attachment::Query(query)) => {
-                    survey.holder("a waiting command", |survey| survey.handle(query))?;
+                    collector.holder("a waiting command", |collector| collector.handle(query))?;
                 }
                 Some(Attachment::Managed(key, Some(value))) if !key.is_local => {
                     let codec = codecs.of(key)?;
-                    survey.holder(&key.name(), |survey| codec.survey(&**value, survey))?;
+                    collector.holder(&key.name(), |collector| {
+                        codec.visit_handles(&**value, collector)
+                    })?;
                 }
                 _ => {}
             }

@@ -11,22 +11,19 @@
 //! 4. Jobs point only at heap memory, so the manager may be moved or forgotten while they run.
 //!    Dropping it completes them, or else leaks that memory.
 
+mod addon_data;
 mod cloning;
 mod codecs;
 mod epochs;
 mod host;
 mod inspect;
 mod local;
-mod replicas;
 mod resources;
-mod role;
 mod structure;
 mod system_jobs;
 mod tracker;
 mod versions;
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::fmt;
 
 use ashlar_jobs::recording::SyncReason;
@@ -35,15 +32,14 @@ use ashlar_jobs::{Access, Scheduler};
 use crate::error::Result;
 use crate::id::WorldId;
 use crate::matching::{PreparedCache, QueryCache};
-use crate::raw::{TypeIndex, TypeKey};
+use crate::raw::TypeKey;
 use crate::schema::state::Codecs;
 use crate::storage::{SettledStore, Store, TableView};
+use addon_data::AddonData;
 pub use host::WorldHost;
 pub use inspect::{ArchetypeInfo, ChunkInfo};
-pub(crate) use replicas::{ReplicaList, ReplicaLists};
 use resources::Resources;
 pub use resources::{AnyResource, Resource};
-pub use role::Role;
 use system_jobs::WeakLastVersion;
 pub(crate) use system_jobs::{HookScope, LastVersion, NamedQuery, SystemJobs};
 use tracker::JobTracker;
@@ -70,34 +66,25 @@ pub struct EntityManager {
     pub(crate) jobs: JobTracker,
     pub(crate) resources: Resources,
     pub(crate) codecs: Codecs,
-    /// By name, types that a save has named in waiting commands before the world met them. A load
-    /// registers them, so that a world can always load its own save (F10).
-    pub(crate) saved_types: RefCell<BTreeMap<String, &'static TypeKey>>,
-    /// The types that go to clients.
-    pub(crate) replicated: Vec<TypeIndex>,
+    pub(crate) addons: AddonData,
     /// Systems' last versions. A system's queries share it, and may outlive the system.
     last_versions: Vec<WeakLastVersion>,
-    role: Role,
     scheduler: Scheduler,
 }
 
 impl EntityManager {
     pub(crate) fn new(scheduler: Scheduler) -> Self {
-        let mut manager = Self {
+        Self {
             store: Store::new(WorldId::unique()),
             queries: QueryCache::default(),
             prepared: PreparedCache::default(),
             jobs: JobTracker::default(),
             resources: Resources::default(),
             codecs: Codecs::default(),
-            saved_types: RefCell::default(),
-            replicated: Vec::new(),
+            addons: AddonData::default(),
             last_versions: Vec::new(),
-            role: Role::default(),
             scheduler,
-        };
-        manager.register_resource::<ReplicaLists>().expect("no other has its name yet");
-        manager
+        }
     }
 
     /// Who runs this world's jobs.

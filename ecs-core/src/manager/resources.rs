@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use super::EntityManager;
 use crate::error::{Error, Result};
 use crate::map::Map;
-use crate::schema::state::{AnyState, State, StateHasher};
+use crate::schema::state::{AnyState, State};
 use crate::schema::value::{Mismatch, Value};
 use crate::storage::Epoch;
 
@@ -93,13 +93,6 @@ pub(crate) struct ResourceSlot {
     pub(crate) load: fn(&Value) -> Result<Box<dyn AnyState>, Mismatch>,
 }
 
-impl ResourceSlot {
-    pub(crate) fn swap(&mut self, value: &mut Option<Box<dyn AnyState>>, dirty_epoch: Epoch) {
-        std::mem::swap(&mut self.value, value);
-        self.dirty_epoch = dirty_epoch;
-    }
-}
-
 #[derive(Default)]
 pub(crate) struct Resources {
     pub(crate) slots: Vec<ResourceSlot>,
@@ -115,14 +108,6 @@ impl Resources {
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &dyn AnyState)> {
         let named = self.by_name.iter();
         named.filter_map(|(name, &slot)| Some((name.as_str(), self.slots[slot].value.as_deref()?)))
-    }
-
-    pub(crate) fn hash_state(&self, hasher: &mut StateHasher<'_>) {
-        hasher.number(self.iter().count() as u64);
-        for (name, resource) in self.iter() {
-            hasher.text(name);
-            resource.hash(hasher);
-        }
     }
 }
 

@@ -10,7 +10,6 @@ use super::order::UpdateOrder;
 use super::state::SystemState;
 use super::system::{System, SystemResult, catch_panic, short_type_name};
 use super::waiting::WaitingCommands;
-use crate::addons::reflect::HIDDEN_PREFIX;
 use crate::commands::{CreatedEntities, EntityCommandBuffer};
 use crate::error::{Error, Result};
 use crate::id::Entity;
@@ -54,6 +53,9 @@ pub struct EntityCommandBufferSystem<Tag = ()> {
     _tag: PhantomData<fn() -> Tag>,
 }
 
+/// How the name of each [`Singleton`] begins, so that lists of types can leave them out.
+pub(crate) const SINGLETON_PREFIX: &str = "the singleton of ";
+
 /// Stands for Unity's singleton of a barrier. No entity has it: a system that takes a buffer
 /// declares that it reads this type, and the barrier waits as a writer of it would (SYS-14).
 struct Singleton<Tag>(PhantomData<fn() -> Tag>);
@@ -62,7 +64,7 @@ impl<Tag: 'static> AnyComponent for Singleton<Tag> {
     type Kind = kind::Managed;
 
     fn stable_name() -> String {
-        format!("{HIDDEN_PREFIX}{}", any::type_name::<EntityCommandBufferSystem<Tag>>())
+        format!("{SINGLETON_PREFIX}{}", any::type_name::<EntityCommandBufferSystem<Tag>>())
     }
 }
 

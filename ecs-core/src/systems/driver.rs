@@ -2,21 +2,18 @@
 
 use std::any::Any;
 
-use ashlar_jobs::host::{LocalScope, Span};
+use ashlar_jobs::host::{LocalScope, RecycledVec, Span};
 
-use super::cursor::Walks;
 use super::handle::SystemHandle;
-use super::intercept::update_intercepted;
-use super::origin::AsCreated;
 use super::registry::{Body, Systems};
 use super::state::SystemState;
-use super::system::{System, SystemResult, catch_panic};
+use super::system::{Callback, System, SystemResult, catch_panic};
 use crate::error::{Error, Result};
 use crate::manager::{EntityManager, SystemJobs};
 use crate::storage::Version;
 
 /// What every call into a system needs.
-pub(super) struct Driver<'w> {
+pub(crate) struct Driver<'w> {
     pub(super) manager: &'w mut EntityManager,
     pub(super) systems: &'w mut Systems,
     pub(super) context: Option<&'w mut dyn Any>,
@@ -24,8 +21,6 @@ pub(super) struct Driver<'w> {
 
 /// Boxed, so that a call which succeeds returns one word.
 type Outcome = Result<(), Box<Error>>;
-
-type Callback = fn(&mut (dyn System + 'static), &mut SystemState<'_>) -> SystemResult;
 
 impl Driver<'_> {
     #[inline]
@@ -38,7 +33,7 @@ impl Driver<'_> {
     }
 
     pub(super) fn get_or_create<S: System + Default>(&mut self) -> Result<SystemHandle> {
-        self.systems.find::<S>().map_or_else(|| self.create(Box::new(S::default())), Ok)
+        self.systems.find::<S>().map_or_else(|| self.create(Box::new(S::default()), false), Ok)
     }
 
     /// Refuses to let a local system `action` one that is state.
@@ -49,13 +44,9 @@ impl Driver<'_> {
         }
     }
 
-    /// Creates a system that a group is to update.
-    pub(super) fn create(&mut self, system: Box<dyn System>) -> Result<SystemHandle> {
-        self.create_as(system, false)
-    }
-
-    /// The system can be found from the start, so systems that need each other do not recurse.
-    pub(super) fn create_as(
+    /// A manual system needs no group. The system can be found during its `on_create`, so systems
+    /// that need each other do not recurse.
+    pub(super) fn create(
         &mut self,
         system: Box<dyn System>,
         is_manual: bool,
@@ -69,18 +60,16 @@ impl Driver<'_> {
     }
 
     /// If it fails, the system is removed.
-    pub(super) fn call_on_create(&mut self, index: usize) -> Result<SystemHandle> {
+    pub(crate) fn call_on_create(&mut self, index: usize) -> Result<SystemHandle> {
         self.manager.keep_comparable(&self.systems.entries[index].last_version);
-        let Systems { extension, entries, .. } = self.systems;
-        extension.iter_mut().for_each(|mods| mods.after_creation(index, entries));
-        let on_create = |driver: &mut Self| driver.call_seldom(index, System::on_create);
+        let Systems { observer, entries, .. } = self.systems;
+        observer.iter_mut().for_each(|observer| observer.after_creation(index, entries));
+        let on_create = |driver: &mut Self| driver.call_cold(index, System::on_create);
         let created = match self.systems.entries[index].is_local {
             true => on_create(self),
             false => self.between_versions(on_create),
         };
-        let entry = &mut self.systems.entries[index];
-        entry.body.iter_mut().for_each(|body| body.jobs.is_new = false);
-        entry.as_created = AsCreated::of(entry);
+        self.systems.entries[index].note_created();
         created.map(|()| self.systems.handle(index)).inspect_err(|_| self.systems.remove(index))
     }
 
@@ -95,7 +84,7 @@ impl Driver<'_> {
     #[inline(always)]
     pub(super) fn update_as(&mut self, index: usize, is_recorded: bool) {
         let entry = &self.systems.entries[index];
-        let outcome = if !is_recorded && entry.simply_runs_on() {
+        let outcome = if !is_recorded && entry.takes_fast_path() {
             self.run(index, System::on_update)
         } else {
             self.start_run_or_stop(index)
@@ -111,17 +100,14 @@ impl Driver<'_> {
             return Ok(self.stop(index)?);
         }
         let _span = Span::system(self.manager.scheduler(), &self.systems.entries[index].name);
-        self.systems.entries[index].walks.iter_mut().for_each(Walks::clear);
-        let was_running = std::mem::replace(&mut self.systems.entries[index].running, true);
-        let callback = match was_running {
-            true if self.systems.entries[index].is_intercepted() => update_intercepted,
-            true => System::on_update,
-            false => start_and_update,
-        };
-        if self.systems.entries[index].is_local {
+        let entry = &mut self.systems.entries[index];
+        entry.interceptor.iter_mut().for_each(|interceptor| interceptor.before_update());
+        let was_running = std::mem::replace(&mut entry.running, true);
+        let callback = if was_running { entry.update_callback() } else { start_and_update };
+        if entry.is_local {
             #[cfg(feature = "tracing")]
             let _traced = ashlar_jobs::host::Traced::system(&self.systems.entries[index].name);
-            let updated = self.call_seldom(index, callback);
+            let updated = self.call_cold(index, callback);
             self.note_last_update(index);
             return Ok(updated?);
         }
@@ -148,7 +134,7 @@ impl Driver<'_> {
         if !entry.exists || !entry.enabled {
             return Ok(false);
         }
-        if entry.requirements.is_empty() && entry.requires_matching_queries {
+        if entry.requirements.lists.is_empty() && entry.requirements.has_matching_queries {
             let SystemJobs { world, queries: own, .. } = &*self.systems.body(index)?.jobs;
             if *world != store.id() {
                 return Err(Error::WrongWorld { what: "entity manager" });
@@ -157,7 +143,7 @@ impl Driver<'_> {
                 own.is_empty() || own.iter().any(|&query| queries.chunks(query, store).len() > 0)
             );
         }
-        entry.meets_requirements(self.manager)
+        entry.requirements.are_met(self.manager)
     }
 
     /// Stops a running system, and then its members (SYS-9).
@@ -165,7 +151,7 @@ impl Driver<'_> {
         if !self.systems.entries[index].running {
             return Ok(());
         }
-        let members = self.systems.entries[index].members.systems();
+        let members: RecycledVec<_> = self.systems.entries[index].members.systems().collect();
         let mut errors = Vec::from_iter(self.stop_alone(index).err());
         errors.extend(members.iter().filter_map(|&member| self.stop(member).err()));
         Error::gather(errors)
@@ -175,22 +161,16 @@ impl Driver<'_> {
         if !std::mem::take(&mut self.systems.entries[index].running) {
             return Ok(());
         }
-        let stopped = self.call_seldom(index, System::on_stop_running);
+        let stopped = self.call_cold(index, System::on_stop_running);
         self.note_last_update(index);
         stopped
     }
 
     /// Stops a system and destroys it, whatever either call returns.
-    pub(super) fn destroy(&mut self, index: usize) -> Result<()> {
-        let outcomes = [self.stop(index), self.call_seldom(index, System::on_destroy)];
+    pub(crate) fn destroy(&mut self, index: usize) -> Result<()> {
+        let outcomes = [self.stop(index), self.call_cold(index, System::on_destroy)];
         self.systems.remove(index);
         Error::gather(outcomes.into_iter().filter_map(Result::err).collect())
-    }
-
-    /// Like `destroy`, but a group's members go on running.
-    pub(super) fn destroy_alone(&mut self, index: usize) -> Result<()> {
-        self.systems.entries[index].members = Default::default();
-        self.destroy(index)
     }
 
     /// Stops every system and then destroys each, both in reverse order of creation (WLD-2).
@@ -200,7 +180,7 @@ impl Driver<'_> {
         errors.extend(newest_first.clone().filter_map(|index| self.stop_alone(index).err()));
         for index in newest_first {
             if self.systems.entries[index].exists {
-                errors.extend(self.call_seldom(index, System::on_destroy).err());
+                errors.extend(self.call_cold(index, System::on_destroy).err());
             }
         }
         self.systems.entries.iter_mut().for_each(|entry| entry.exists = false);
@@ -245,7 +225,7 @@ impl Driver<'_> {
         let Body { mut system, jobs } = entry.body.take().expect("it is not busy");
         let outer = self.manager.jobs.enter_system(jobs, self.manager.store.types());
 
-        let mut state = SystemState::new(self.reborrow(), index);
+        let mut state = SystemState { driver: self.reborrow(), index };
         let outcome = catch_panic(|| callback(&mut *system, &mut state));
 
         let entry = &mut self.systems.entries[index];
@@ -261,7 +241,7 @@ impl Driver<'_> {
 
     /// One copy of `call` for all but the updates of systems that are state.
     #[cold]
-    fn call_seldom(&mut self, index: usize, callback: Callback) -> Result<()> {
+    fn call_cold(&mut self, index: usize, callback: Callback) -> Result<()> {
         let is_local = self.systems.entries[index].is_local;
         let _scope = is_local.then(|| LocalScope::begin(self.systems.world.to_bits()));
         let outer = self.manager.jobs.local.set_active(is_local);
@@ -280,9 +260,5 @@ fn start_and_update(
     state: &mut SystemState<'_>,
 ) -> SystemResult {
     system.on_start_running(state)?;
-    if state.entry().is_intercepted() {
-        update_intercepted(system, state)
-    } else {
-        system.on_update(state)
-    }
+    state.entry().update_callback()(system, state)
 }

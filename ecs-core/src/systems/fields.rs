@@ -5,7 +5,6 @@ use std::marker::PhantomData;
 
 use ashlar_jobs::Scheduler;
 
-use crate::addons::reflect::{ComponentType, ReadTicket, TypedField, WriteTicket};
 use crate::lookup::{ReadBufferLookup, ReadLookup, Unrestricted, WriteBufferLookup, WriteLookup};
 use crate::query::{Columns, EntityQuery, QueryData};
 use crate::schema::state::references::collecting;
@@ -119,13 +118,13 @@ impl<T: State + Clone + Send + 'static> SystemField for T {
     }
 }
 
-fn digest(value: impl Hash) -> u64 {
+pub(crate) fn digest(value: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
 }
 
-/// These name a type or a thread pool. No copy is made of them, so a world in which one has changed
-/// since `on_create` is refused.
-macro_rules! constants {
+/// Implements [`SystemField`] for values that only name a type or a thread pool. No copy is made of
+/// them, so a world in which one has changed since `on_create` cannot be hashed or copied.
+macro_rules! constant_fields {
     ($([$($generics:tt)*] $field:ty $(: $name:expr)?,)+) => {$(
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> SystemField for $field {
@@ -142,8 +141,9 @@ macro_rules! constants {
         }
     )+};
 }
+pub(crate) use constant_fields;
 
-constants! {
+constant_fields! {
     [T] ReadLookup<T>,
     [T] WriteLookup<T>,
     [T] ReadBufferLookup<T>,
@@ -152,8 +152,4 @@ constants! {
     [Q: QueryData] Columns<Q>,
     [T: ?Sized] PhantomData<T>,
     [] Scheduler,
-    [] ComponentType: ComponentType::hash,
-    [T] TypedField<T>: |field: &Self| digest((field.component().hash(), field.offset())),
-    [Key] ReadTicket<Key>: |ticket: &Self| ticket.component().hash(),
-    [Key] WriteTicket<Key>: |ticket: &Self| ticket.component().hash(),
 }

@@ -4,10 +4,12 @@ use std::any::TypeId;
 
 use super::driver::Driver;
 use super::handle::SystemHandle;
-use super::members::{Member, Timing};
+use super::members::{Member, Timing, reaches};
 use super::order::{self, Candidate, UpdateOrder};
 use super::registry::{Entry, Systems};
+use super::state::SystemState;
 use super::system::{GroupId, System, short_type_name};
+use super::time::Time;
 use crate::error::{Error, Result};
 
 /// A system that other systems can be added to. Its update calls
@@ -40,6 +42,32 @@ use crate::error::{Error, Result};
 /// ```
 #[doc(alias = "ComponentSystemGroup")]
 pub trait SystemGroup: System + Default {}
+
+impl SystemState<'_> {
+    /// See [`World::add_to_group`](crate::World::add_to_group).
+    pub fn add_to_group<G: SystemGroup>(&mut self, system: SystemHandle) -> Result<()> {
+        self.driver.add_member::<G>(system, false)
+    }
+
+    /// For a [`SystemGroup`]: updates the members that are due. Their errors are returned from the
+    /// world's update, after the other systems have run.
+    pub fn update_members(&mut self) {
+        self.driver.update_members(self.index);
+    }
+
+    /// Like [`update_members`](Self::update_members), with `time` in place of the world's meanwhile.
+    /// Each call is one tick, and the members' intervals count those.
+    #[doc(alias("PushTime", "PopTime"))]
+    pub fn update_members_at(&mut self, time: Time) {
+        let (tick, systems) = (self.entry().ticks, &mut *self.driver.systems);
+        let outer = (systems.time, systems.tick, systems.tested_bits);
+        (systems.time, systems.tick, systems.tested_bits) = (time, Some(tick), 0);
+        self.update_members();
+        let systems = &mut *self.driver.systems;
+        (systems.time, systems.tick, systems.tested_bits) = outer;
+        self.entry_mut().ticks = tick.wrapping_add(1);
+    }
+}
 
 /// How a system asks to be updated in one group.
 pub(super) struct Request {
@@ -74,12 +102,6 @@ fn bad_member<G>(system: &str, problem: &'static str) -> Error {
 }
 
 impl Systems {
-    /// Whether updating `outer` would reach `inner`, or they are the same.
-    fn contains(&self, outer: usize, inner: usize) -> bool {
-        let mut members = self.entries[outer].members.list.iter();
-        outer == inner || members.any(|member| self.contains(member.system, inner))
-    }
-
     pub(super) fn remove_member(&mut self, group: usize, system: usize) {
         if self.entries[group].members.remove(system) {
             self.note_regrouping(system);
@@ -87,7 +109,7 @@ impl Systems {
     }
 
     fn note_regrouping(&mut self, system: usize) {
-        self.entries[system].is_regrouped |= self.is_updating || system < self.settled;
+        self.entries[system].is_regrouped |= self.is_updating || system < self.configured;
     }
 
     /// Sorts a group if its membership has changed (SYS-5).
@@ -100,9 +122,9 @@ impl Systems {
     #[cold]
     fn sort(&mut self, group: usize) -> Result<()> {
         let members = &self.entries[group].members;
-        let mut by_seniority: Vec<_> = members.list.iter().collect();
-        by_seniority.sort_by_key(|member| member.seniority);
-        let candidates: Vec<_> = (by_seniority.iter())
+        let mut in_order_of_adding: Vec<_> = members.list.iter().collect();
+        in_order_of_adding.sort_by_key(|member| member.added_after);
+        let candidates: Vec<_> = (in_order_of_adding.iter())
             .map(|member| (&self.entries[member.system], &member.order))
             .map(|(entry, order)| Candidate {
                 name: &entry.name,
@@ -116,7 +138,7 @@ impl Systems {
                 group: self.entries[group].name.to_string(),
                 systems: cycle.into_iter().map(|place| candidates[place].name.to_owned()).collect(),
             })?;
-        let list = sorted.into_iter().map(|place| by_seniority[place].clone()).collect();
+        let list = sorted.into_iter().map(|place| in_order_of_adding[place].clone()).collect();
         let members = &mut self.entries[group].members;
         (members.list, members.needs_sorting) = (list, false);
         Ok(())
@@ -136,7 +158,7 @@ impl Driver<'_> {
         self.refuse_if_local(index, "regroup")?;
         let group = self.get_or_create::<G>()?.index;
         let Entry { is_local, ref name, .. } = self.systems.entries[index];
-        if self.systems.contains(index, group) {
+        if reaches(index, group, |system| &self.systems.entries[system].members) {
             return Err(bad_member::<G>(name, "a group would then update itself"));
         }
         if self.systems.entries[group].is_local && !is_local {

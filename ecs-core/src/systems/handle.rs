@@ -9,8 +9,8 @@ use crate::schema::state::references::{Fate, LoadedHandle, state_of_handle};
 /// Names one system in one world.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SystemHandle {
-    pub(super) world: WorldId,
-    pub(super) index: usize,
+    pub(crate) world: WorldId,
+    pub(crate) index: usize,
 }
 
 impl SystemHandle {

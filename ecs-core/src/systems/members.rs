@@ -1,6 +1,7 @@
 //! Who is in a group, and on which frames each member is due.
 
-use ashlar_jobs::host::RecycledVec;
+use std::collections::BTreeSet;
+
 use ashlar_macros::State;
 
 use super::order::UpdateOrder;
@@ -8,7 +9,7 @@ use super::order::UpdateOrder;
 #[derive(Clone, Default)]
 pub(crate) struct Members {
     /// In update order, and then those that were added since the last sort.
-    pub(super) list: Vec<Member>,
+    pub(crate) list: Vec<Member>,
     ever_added: usize,
     pub(super) needs_sorting: bool,
     pub(crate) is_sorting_off: bool,
@@ -17,13 +18,13 @@ pub(crate) struct Members {
 }
 
 #[derive(Clone)]
-pub(super) struct Member {
-    pub(super) system: usize,
+pub(crate) struct Member {
+    pub(crate) system: usize,
     /// How many were added before it.
-    pub(super) seniority: usize,
+    pub(crate) added_after: usize,
     pub(super) order: UpdateOrder,
-    pub(super) timing: Timing,
-    pub(super) is_local: bool,
+    pub(crate) timing: Timing,
+    pub(crate) is_local: bool,
 }
 
 /// When a group updates one member. The names of the fields are part of the save format.
@@ -39,8 +40,8 @@ pub(crate) struct Timing {
 }
 
 impl Members {
-    pub(super) fn systems(&self) -> RecycledVec<usize> {
-        self.list.iter().map(|member| member.system).collect()
+    pub(crate) fn systems(&self) -> impl Iterator<Item = usize> {
+        self.list.iter().map(|member| member.system)
     }
 
     pub(super) fn find(&mut self, system: usize) -> Option<&mut Member> {
@@ -52,7 +53,7 @@ impl Members {
     }
 
     pub(crate) fn has(&self, system: usize) -> bool {
-        self.list.iter().any(|member| member.system == system)
+        self.systems().any(|member| member == system)
     }
 
     /// Each newcomer halves the widest gap: 0, 8, 4, 12, 2 and so on for an interval of 16. Local
@@ -73,7 +74,7 @@ impl Members {
         timing: Timing,
         is_local: bool,
     ) {
-        self.list.push(Member { system, seniority: self.ever_added, order, timing, is_local });
+        self.list.push(Member { system, added_after: self.ever_added, order, timing, is_local });
         self.ever_added += 1;
         self.needs_sorting = true;
     }
@@ -95,17 +96,19 @@ impl Members {
         }
         self.ever_added = self.ever_added.max(present.ever_added);
     }
+}
 
-    /// The members that are state, by their [ranks](super::Systems::ranks). Sorting is put off until
-    /// it is needed, so this goes by the order of adding, which decides it.
-    pub(crate) fn to_records(&self, rank: impl Fn(usize) -> Option<usize>) -> Vec<(usize, Timing)> {
-        let mut members = Vec::from_iter(&self.list);
-        if !self.is_sorting_off {
-            members.sort_by_key(|member| member.seniority);
+/// Whether updating `outer` would update `inner`, or they are the same system.
+pub(crate) fn reaches<'a>(
+    outer: usize,
+    inner: usize,
+    members_of: impl Fn(usize) -> &'a Members,
+) -> bool {
+    let (mut visited, mut pending) = (BTreeSet::new(), vec![outer]);
+    while let Some(system) = pending.pop() {
+        if visited.insert(system) {
+            pending.extend(members_of(system).systems());
         }
-        members
-            .into_iter()
-            .filter_map(|member| Some((rank(member.system)?, member.timing)))
-            .collect()
     }
+    visited.contains(&inner)
 }

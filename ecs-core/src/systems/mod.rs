@@ -1,45 +1,49 @@
 //! Systems, the groups that update them, and the world that holds both.
 
-mod barrier;
-mod cursor;
-mod default_groups;
-mod driver;
-mod factory;
+// From the bottom up: each module uses only its own group and those before it.
 mod fields;
-mod group;
 mod handle;
-mod image;
-mod intercept;
-mod members;
 mod order;
-mod origin;
-mod rate;
-mod registry;
-mod state;
-mod survey;
-mod system;
+mod provenance;
+mod requirements;
 mod time;
 mod waiting;
+
+mod members;
+
+// These four need each other: a system is handed a state, whose driver calls the registry's systems.
+mod driver;
+mod registry;
+mod state;
+mod system;
+
+mod barrier;
+mod group;
+
+mod rate;
+
+mod default_groups;
+
 mod world;
 
 pub use barrier::EntityCommandBufferSystem;
-pub use cursor::{Cursor, Row};
+pub(crate) use barrier::SINGLETON_PREFIX;
 pub use default_groups::{
     FixedStepSimulationSystemGroup, InitializationSystemGroup, LateSimulationSystemGroup,
     PresentationSystemGroup, SimulationSystemGroup, VariableRateSimulationSystemGroup, barriers,
 };
 pub use fields::{Declared, SystemField};
+pub(crate) use fields::{constant_fields, digest};
 pub use group::SystemGroup;
 pub use handle::SystemHandle;
-pub(crate) use image::{Requirements, SystemImage, SystemsImage};
-pub(crate) use intercept::{Extension, Interceptor, ModSwitch, Original};
-pub(crate) use members::{Members, Timing};
+pub(crate) use members::{Members, Timing, reaches};
 pub use order::{OrderWarning, UpdateOrder};
-pub(crate) use origin::Origin;
+pub(crate) use provenance::Creator;
 pub use rate::FixedStep;
-pub(crate) use registry::{Body, Entry, Systems};
+pub(crate) use registry::{Body, Entry, Interceptor, Observer, Systems};
+pub(crate) use requirements::Requirements;
 pub use state::SystemState;
-pub(crate) use system::catch_panic;
+pub(crate) use system::{Callback, catch_panic};
 pub use system::{GroupId, System, SystemResult};
 pub use time::Time;
 pub use world::World;

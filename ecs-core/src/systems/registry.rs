@@ -4,30 +4,27 @@ use std::any::{Any, TypeId};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::cursor::Walks;
-use super::factory::Factory;
 use super::fields::SystemField;
 use super::handle::SystemHandle;
-use super::intercept::{Extension, Interceptor, ModSwitch};
 use super::members::Members;
 use super::order::OrderWarning;
-use super::origin::{AsCreated, Origin};
-use super::system::{System, short_type_name};
+use super::provenance::{AsCreated, Creator};
+use super::requirements::Requirements;
+use super::system::{Callback, System, short_type_name};
 use super::time::Time;
 use crate::error::{Error, Result};
 use crate::id::WorldId;
 use crate::manager::{EntityManager, LastVersion, SystemJobs};
 use crate::map::Map;
-use crate::query::EntityQuery;
-use crate::schema::state::{AnyState, State, StateHasher};
 
+/// All that a world keeps about one system.
 pub(crate) struct Entry {
     /// Taken out during the system's own calls, so that they can borrow the other systems.
-    pub(super) body: Option<Body>,
-    pub(super) type_id: TypeId,
+    pub(crate) body: Option<Body>,
+    pub(crate) type_id: TypeId,
     pub(crate) name: Arc<str>,
     pub(crate) is_local: bool,
-    pub(crate) origin: Origin,
+    pub(crate) creator: Creator,
     pub(crate) as_created: AsCreated,
     /// Whether an update has changed its groups, or the host after a frame. Then they are state.
     pub(crate) is_regrouped: bool,
@@ -36,24 +33,16 @@ pub(crate) struct Entry {
     pub(crate) enabled: bool,
     pub(crate) running: bool,
     pub(crate) last_version: LastVersion,
-    /// One query of each list must be non-empty (SYS-3).
-    pub(crate) requirements: Vec<Vec<EntityQuery>>,
-    /// SYS-4.
-    pub(crate) requires_matching_queries: bool,
+    pub(crate) requirements: Requirements,
     /// Empty unless the system is a group.
     pub(crate) members: Members,
     /// For a group with its own rate, how often it has updated its members (F12).
     pub(crate) ticks: u64,
     /// Set whenever it updates members. A chain of hooks clears it, to see whether one does.
-    pub(super) has_updated_members: bool,
-    /// What runs in place of its update.
-    pub(crate) interceptor: Option<Arc<dyn Interceptor>>,
-    /// Its own update is left out.
-    pub(super) is_muted: bool,
-    /// The cursors of this update. `None` until it has used one.
-    pub(super) walks: Option<Walks>,
-    /// Whether it is not local and has no requirement, hook or cursor. Most pay one test for all that.
-    is_plain: bool,
+    pub(crate) has_updated_members: bool,
+    pub(crate) interceptor: Option<Box<dyn Interceptor>>,
+    /// Whether it is not local and has no requirement or interceptor, so that one test covers all three.
+    has_fast_path: bool,
 }
 
 pub(crate) struct Body {
@@ -62,7 +51,7 @@ pub(crate) struct Body {
 }
 
 pub(crate) struct Systems {
-    pub(super) world: WorldId,
+    pub(crate) world: WorldId,
     /// In the order of their creation.
     pub(crate) entries: Vec<Entry>,
     first_of_type: Map<TypeId, usize>,
@@ -71,10 +60,9 @@ pub(crate) struct Systems {
     pub(super) tick: Option<u64>,
     /// The bits of that number, or of the frame's, that the enclosing groups' intervals have tested.
     pub(super) tested_bits: u32,
-    pub(super) is_updating: bool,
+    pub(crate) is_updating: bool,
     /// How many there were at the end of the last frame. The host is still setting up the later ones.
-    pub(super) settled: usize,
-    pub(super) factories: Vec<Factory>,
+    pub(crate) configured: usize,
     /// The names and type paths of those that the host has destroyed.
     pub(crate) destroyed: BTreeSet<(String, String)>,
     /// Those that were created to be updated by a group, and have not joined one yet (F20).
@@ -84,45 +72,57 @@ pub(crate) struct Systems {
     /// The failures of this update so far.
     pub(super) errors: Vec<Error>,
     pub(super) warnings: Vec<OrderWarning>,
-    pub(crate) extension: Option<Box<dyn Extension>>,
+    pub(crate) observer: Option<Box<dyn Observer>>,
+}
+
+/// Lets an add-on step into one system's updates.
+pub(crate) trait Interceptor: Any + Send {
+    /// Runs before each update, and before `on_start_running`.
+    fn before_update(&mut self);
+
+    /// What to call in place of `on_update`.
+    fn update(&self) -> Callback;
+}
+
+/// Lets an add-on follow what happens to a world's systems.
+pub(crate) trait Observer: Any + Send {
+    /// Runs when the system at `index` is new, before its `on_create`.
+    fn after_creation(&mut self, index: usize, systems: &mut [Entry]);
+
+    /// Runs when the world has updated a frame, or one system.
+    fn after_update(&mut self, manager: &EntityManager) -> Result<()>;
 }
 
 impl Entry {
-    /// Whether it is the same code under the same name.
-    pub(crate) fn is_like(&self, other: &Self) -> bool {
-        self.type_id == other.type_id && self.name == other.name
-    }
-
     /// Whether it is running, and nothing has to be asked before it runs again.
     #[inline]
-    pub(super) fn simply_runs_on(&self) -> bool {
-        self.running && self.exists && self.enabled && self.is_plain
+    pub(super) fn takes_fast_path(&self) -> bool {
+        self.running && self.exists && self.enabled && self.has_fast_path
     }
 
     /// Call it after a change to any of the fields that it reads.
-    pub(crate) fn review_if_plain(&mut self) {
-        let is_unconditional = self.requirements.is_empty() && !self.requires_matching_queries;
-        self.is_plain =
-            is_unconditional && !self.is_local && !self.is_intercepted() && self.walks.is_none();
+    pub(crate) fn refresh_fast_path(&mut self) {
+        let Requirements { lists, has_matching_queries } = &self.requirements;
+        self.has_fast_path = lists.is_empty()
+            && !has_matching_queries
+            && !self.is_local
+            && self.interceptor.is_none();
     }
 
-    #[inline]
-    pub(super) fn is_intercepted(&self) -> bool {
-        self.is_muted || self.interceptor.is_some()
+    /// Its `on_update`, or what runs in place of that.
+    pub(super) fn update_callback(&self) -> Callback {
+        self.interceptor.as_ref().map_or(System::on_update, |interceptor| interceptor.update())
     }
 
-    /// Whether each list of required queries has one that is not empty (SYS-3).
-    pub(super) fn meets_requirements(&self, manager: &EntityManager) -> Result<bool> {
-        for alternatives in &self.requirements {
-            let mut is_met = false;
-            for query in alternatives {
-                is_met = is_met || !query.is_empty_ignoring_filters(manager)?;
-            }
-            if !is_met {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+    /// Records what its `on_create` has left, to tell later changes by.
+    pub(super) fn note_created(&mut self) {
+        self.body.iter_mut().for_each(|body| body.jobs.is_new = false);
+        let fields = self.body.iter().filter(|_| !self.is_local).flat_map(Body::fields);
+        self.as_created = AsCreated {
+            fingerprints: fields.map(|(_, field)| field.fingerprint()).collect(),
+            requirements: self.requirements.lists.len(),
+            requires_matching_queries: self.requirements.has_matching_queries,
+        };
     }
 
     #[cold]
@@ -141,19 +141,18 @@ impl Systems {
             tick: None,
             tested_bits: 0,
             is_updating: false,
-            settled: 0,
-            factories: Vec::new(),
+            configured: 0,
             destroyed: BTreeSet::new(),
             ungrouped: Vec::new(),
             time: Time::default(),
             maximum_delta_time: 1.0 / 3.0,
             errors: Vec::new(),
             warnings: Vec::new(),
-            extension: None,
+            observer: None,
         }
     }
 
-    pub(super) fn insert(&mut self, system: Box<dyn System>) -> usize {
+    pub(crate) fn insert(&mut self, system: Box<dyn System>) -> usize {
         let (index, type_id) = (self.entries.len(), (&*system as &dyn Any).type_id());
         let is_local = system.is_local();
         let last_version = LastVersion::new(is_local);
@@ -162,10 +161,10 @@ impl Systems {
             name: system.name().into(),
             body: Some(Body { system, jobs: SystemJobs::new(self.world, last_version.clone()) }),
             is_local,
-            origin: match self.is_updating {
-                true => Origin::Game,
-                false if self.has_begun() => Origin::Host,
-                false => Origin::SetUp,
+            creator: match self.is_updating {
+                true => Creator::Game,
+                false if self.has_begun() => Creator::Host,
+                false => Creator::SetUp,
             },
             as_created: AsCreated::default(),
             is_regrouped: false,
@@ -173,15 +172,12 @@ impl Systems {
             enabled: true,
             running: false,
             last_version,
-            requirements: Vec::new(),
-            requires_matching_queries: false,
+            requirements: Requirements::default(),
             members: Members::default(),
             ticks: 0,
             has_updated_members: false,
             interceptor: None,
-            is_muted: false,
-            walks: None,
-            is_plain: !is_local,
+            has_fast_path: !is_local,
         });
         self.first_of_type.entry(type_id).or_insert(index);
         index
@@ -220,20 +216,8 @@ impl Systems {
         entries.filter_map(|(place, entry)| Some((place, entry, entry.body.as_ref()?)))
     }
 
-    /// Those of them that are state.
-    pub(crate) fn stateful(&self) -> impl Iterator<Item = (usize, &Entry, &Body)> {
-        self.existing().filter(|(_, entry, _)| !entry.is_local)
-    }
-
-    /// Gives each place's number among the systems that are state. Places themselves would differ
-    /// between peers, and between a run and its replay, which makes its later systems again.
-    pub(crate) fn ranks(&self) -> impl Fn(usize) -> Option<usize> + use<> {
-        let places = Vec::from_iter(self.stateful().map(|(place, ..)| place));
-        move |place| places.binary_search(&place).ok()
-    }
-
     /// Whether the game is running, so that a change to the systems is state and not set-up.
-    pub(super) fn has_begun(&self) -> bool {
+    pub(crate) fn has_begun(&self) -> bool {
         self.frame > 0 || self.is_updating
     }
 
@@ -243,20 +227,6 @@ impl Systems {
             Some(entry) => Err(Error::Ungrouped { system: entry.name.to_string() }),
             None => Ok(()),
         }
-    }
-
-    /// Refuses a field that has changed although no copy is made of it (F1).
-    pub(crate) fn refuse_changed_constants(&self) -> Result<()> {
-        self.stateful().try_for_each(|(_, entry, body)| {
-            let refusal =
-                |field| Err(Error::ChangedConstant { system: entry.name.to_string(), field });
-            entry.as_created.changed_constant(body).map_or(Ok(()), refusal)
-        })
-    }
-
-    /// The loaded mods, in the order of loading.
-    pub(crate) fn mod_switches(&self) -> Vec<ModSwitch> {
-        self.extension.as_ref().map_or(Vec::new(), |mods| mods.switches())
     }
 
     pub(crate) fn handle(&self, index: usize) -> SystemHandle {
@@ -305,29 +275,12 @@ impl Systems {
     pub(super) fn set_enabled(&mut self, handle: SystemHandle, enabled: bool) -> Result<()> {
         self.index_of(handle).map(|index| self.entries[index].enabled = enabled)
     }
-
-    pub(crate) fn hash_state(&self, hasher: &mut StateHasher<'_>) {
-        (self.frame, self.time.elapsed).hash_state(hasher);
-        [self.time.delta, self.maximum_delta_time].hash_state(hasher);
-        let rank = self.ranks();
-        for (_, entry, body) in self.stateful() {
-            hasher.text(&entry.name);
-            ([entry.enabled, entry.running], entry.last_version.get().get()).hash_state(hasher);
-            (entry.ticks, entry.members.to_records(&rank)).hash_state(hasher);
-            body.state().for_each(|(_, field)| field.hash(hasher));
-        }
-    }
 }
 
 impl Body {
     /// The system's fields that are not local, by name.
-    pub(super) fn fields(&self) -> impl Iterator<Item = (&'static str, &dyn SystemField)> {
+    pub(crate) fn fields(&self) -> impl Iterator<Item = (&'static str, &dyn SystemField)> {
         let fields = self.system.declared_fields().into_iter().flatten();
         fields.filter_map(|(name, field)| Some((name, field?)))
-    }
-
-    /// Those of them that hold state.
-    pub(crate) fn state(&self) -> impl Iterator<Item = (&'static str, &dyn AnyState)> {
-        self.fields().filter_map(|(name, field)| Some((name, field.as_state()?)))
     }
 }

@@ -6,9 +6,7 @@ use std::ops::{Deref, DerefMut};
 use ashlar_jobs::JobHandle;
 use ashlar_jobs::recording::SyncReason;
 
-use super::cursor::Walks;
 use super::driver::Driver;
-use super::group::SystemGroup;
 use super::handle::SystemHandle;
 use super::registry::Entry;
 use super::system::System;
@@ -23,35 +21,21 @@ use crate::storage::Version;
 /// Every type that the system's queries, lookups, loops and jobs use joins its read and write sets
 /// (DEP-1), and those decide which jobs its [`dependency`](Self::dependency) starts from.
 pub struct SystemState<'w> {
-    driver: Driver<'w>,
-    index: usize,
+    pub(super) driver: Driver<'w>,
+    pub(super) index: usize,
 }
 
-impl<'w> SystemState<'w> {
-    pub(super) fn new(driver: Driver<'w>, index: usize) -> Self {
-        Self { driver, index }
+impl SystemState<'_> {
+    pub(crate) fn entry_and_manager(&mut self) -> (&mut Entry, &mut EntityManager) {
+        (&mut self.driver.systems.entries[self.index], self.driver.manager)
     }
 
-    pub(super) fn manager_and_walks(&mut self) -> (&mut EntityManager, &mut Walks) {
-        let entry = &mut self.driver.systems.entries[self.index];
-        if entry.walks.is_none() {
-            entry.walks = Some(Walks::default());
-            entry.review_if_plain();
-        }
-        (self.driver.manager, entry.walks.get_or_insert_default())
-    }
-
-    pub(super) fn entry(&self) -> &Entry {
+    pub(crate) fn entry(&self) -> &Entry {
         &self.driver.systems.entries[self.index]
     }
 
     pub(super) fn entry_mut(&mut self) -> &mut Entry {
         &mut self.driver.systems.entries[self.index]
-    }
-
-    /// Whether it has updated members since the last call.
-    pub(crate) fn take_has_updated_members(&mut self) -> bool {
-        std::mem::take(&mut self.entry_mut().has_updated_members)
     }
 
     /// This system.
@@ -130,11 +114,11 @@ impl<'w> SystemState<'w> {
         let checked = |&query: &&EntityQuery| query.index_in(self).map(|_| query.clone());
         let alternatives = queries.iter().map(checked).collect::<Result<Vec<_>>>()?;
         let meanings = || alternatives.iter().map(EntityQuery::meaning);
-        let requirements = &mut self.entry_mut().requirements;
+        let requirements = &mut self.entry_mut().requirements.lists;
         if !requirements.iter().any(|own| own.iter().map(EntityQuery::meaning).eq(meanings())) {
             requirements.push(alternatives);
         }
-        self.entry_mut().review_if_plain();
+        self.entry_mut().refresh_fast_path();
         Ok(())
     }
 
@@ -142,8 +126,8 @@ impl<'w> SystemState<'w> {
     /// enable bits and filters aside. It is ignored if the system has other requirements (SYS-4).
     #[doc(alias = "RequireMatchingQueriesForUpdate")]
     pub fn require_matching_queries_for_update(&mut self) {
-        self.entry_mut().requires_matching_queries = true;
-        self.entry_mut().review_if_plain();
+        self.entry_mut().requirements.has_matching_queries = true;
+        self.entry_mut().refresh_fast_path();
     }
 
     /// Switches this system on or off, from its next update.
@@ -160,23 +144,18 @@ impl<'w> SystemState<'w> {
 
     /// See [`World::create_system`](crate::World::create_system).
     pub fn create_system(&mut self, system: impl System) -> Result<SystemHandle> {
-        self.driver.create(Box::new(system))
+        self.driver.create(Box::new(system), false)
     }
 
     /// See [`World::create_manual_system`](crate::World::create_manual_system).
     pub fn create_manual_system(&mut self, system: impl System) -> Result<SystemHandle> {
-        self.driver.create_as(Box::new(system), true)
+        self.driver.create(Box::new(system), true)
     }
 
     /// See [`World::get_or_create_system`](crate::World::get_or_create_system).
     #[doc(alias = "GetOrCreateSystemManaged")]
     pub fn get_or_create_system<S: System + Default>(&mut self) -> Result<SystemHandle> {
         self.driver.get_or_create::<S>()
-    }
-
-    /// See [`World::add_to_group`](crate::World::add_to_group).
-    pub fn add_to_group<G: SystemGroup>(&mut self, system: SystemHandle) -> Result<()> {
-        self.driver.add_member::<G>(system, false)
     }
 
     /// Borrows another system.
@@ -203,25 +182,6 @@ impl<'w> SystemState<'w> {
         let context = self.driver.context.as_deref_mut().and_then(|context| context.downcast_mut());
         let missing = || Error::MissingContext { context: any::type_name::<C>() };
         Ok((context.ok_or_else(missing)?, self.driver.manager))
-    }
-
-    /// For a [`SystemGroup`]: updates the members that are due. Their errors are returned from the
-    /// world's update, after the other systems have run.
-    pub fn update_members(&mut self) {
-        self.driver.update_members(self.index);
-    }
-
-    /// Like [`update_members`](Self::update_members), with `time` in place of the world's meanwhile.
-    /// Each call is one tick, and the members' intervals count those.
-    #[doc(alias("PushTime", "PopTime"))]
-    pub fn update_members_at(&mut self, time: Time) {
-        let (tick, systems) = (self.entry().ticks, &mut *self.driver.systems);
-        let outer = (systems.time, systems.tick, systems.tested_bits);
-        (systems.time, systems.tick, systems.tested_bits) = (time, Some(tick), 0);
-        self.update_members();
-        let systems = &mut *self.driver.systems;
-        (systems.time, systems.tick, systems.tested_bits) = outer;
-        self.entry_mut().ticks = tick.wrapping_add(1);
     }
 }
 

@@ -13,6 +13,9 @@ use super::waiting::WaitingCommands;
 /// What a system's calls return. `?` converts any error.
 pub type SystemResult = Result<(), Box<dyn std::error::Error + Send + Sync>>;
 
+/// One of a system's methods.
+pub(crate) type Callback = fn(&mut (dyn System + 'static), &mut SystemState<'_>) -> SystemResult;
+
 /// Logic that runs every frame, on the thread that drives the world.
 ///
 /// An update usually schedules jobs and returns while they run. The engine orders them after the

@@ -16,7 +16,7 @@ pub struct WaitingCommands {
 
 impl WaitingCommands {
     #[inline]
-    pub(super) fn complete_producers(&self, manager: &EntityManager) -> Result<()> {
+    pub(crate) fn complete_producers(&self, manager: &EntityManager) -> Result<()> {
         if self.producers.is_clear() {
             return Ok(());
         }

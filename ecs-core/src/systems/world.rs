@@ -53,18 +53,7 @@ impl World {
         (&self.systems, &mut self.manager)
     }
 
-    /// Completes every job, also those that only record commands for a barrier.
-    pub(crate) fn settle(&self) -> Result<()> {
-        if self.systems.world != self.store.id() {
-            return Err(Error::WrongWorld { what: "entity manager" });
-        }
-        let mut barriers =
-            self.systems.existing().filter_map(|(.., body)| body.system.waiting_commands());
-        barriers.try_for_each(|waiting| waiting.complete_producers(self))?;
-        self.jobs.complete_all()
-    }
-
-    pub(super) fn driver(&mut self) -> Driver<'_> {
+    pub(crate) fn driver(&mut self) -> Driver<'_> {
         Driver { manager: &mut self.manager, systems: &mut self.systems, context: None }
     }
 
@@ -90,7 +79,7 @@ impl World {
     /// If its `on_create` fails.
     #[doc(alias = "CreateSystem")]
     pub fn create_system(&mut self, system: impl System) -> Result<SystemHandle> {
-        self.driver().create(Box::new(system))
+        self.driver().create(Box::new(system), false)
     }
 
     /// Creates a system that needs no group: it only holds data for others, or the host
@@ -100,7 +89,7 @@ impl World {
     /// If its `on_create` fails.
     #[doc(alias = "DisableAutoCreation")]
     pub fn create_manual_system(&mut self, system: impl System) -> Result<SystemHandle> {
-        self.driver().create_as(Box::new(system), true)
+        self.driver().create(Box::new(system), true)
     }
 
     /// The first system of this type, which is created from its default if there is none.
@@ -141,12 +130,8 @@ impl World {
     pub fn members_of<G: SystemGroup>(&mut self) -> Result<Vec<SystemHandle>> {
         let group = self.systems.require::<G>()?;
         self.systems.sort_members(group)?;
-        Ok(self.systems.entries[group]
-            .members
-            .systems()
-            .iter()
-            .map(|&index| self.systems.handle(index))
-            .collect())
+        let members = self.systems.entries[group].members.systems();
+        Ok(members.map(|index| self.systems.handle(index)).collect())
     }
 
     /// While sorting is off, the group `G` keeps its order, and appends new members (SYS-8).
@@ -176,11 +161,6 @@ impl World {
         let index = self.systems.index_of(system)?;
         self.systems.note_destruction(index)?;
         self.driver().destroy(index)
-    }
-
-    /// Destroys the systems in these places, newest first, and gives their failures.
-    pub(crate) fn destroy_systems(&mut self, places: &[usize]) -> Vec<Error> {
-        places.iter().rev().filter_map(|&place| self.driver().destroy_alone(place).err()).collect()
     }
 
     /// A system's [`name`](System::name).
@@ -214,18 +194,6 @@ impl World {
     /// If the system is another world's.
     pub fn set_system_enabled(&mut self, system: SystemHandle, enabled: bool) -> Result<()> {
         self.systems.set_enabled(system, enabled)
-    }
-
-    /// Leaves out a system's own update, while its [hooks](crate::mods) still run. A client mutes the
-    /// systems whose results it gets from its server. This is no part of the world's state.
-    ///
-    /// # Errors
-    /// If there is no such system.
-    pub fn set_system_muted(&mut self, system: SystemHandle, muted: bool) -> Result<()> {
-        let index = self.systems.index_of(system)?;
-        self.systems.entries[index].is_muted = muted;
-        self.systems.entries[index].review_if_plain();
-        Ok(())
     }
 
     /// The frame that the next update will run. Frames count from 0.
@@ -314,7 +282,7 @@ impl World {
             find_group(driver.systems).inspect(|group| driver.update(group.index));
         }
         self.systems.is_updating = false;
-        self.systems.settled = self.systems.entries.len();
+        self.systems.configured = self.systems.entries.len();
         self.systems.frame = self.systems.frame.wrapping_add(1);
         self.report_failures()
     }
@@ -333,8 +301,8 @@ impl World {
 
     fn report_failures(&mut self) -> Result<()> {
         let mut errors = std::mem::take(&mut self.systems.errors);
-        if let Some(extension) = &mut self.systems.extension {
-            errors.extend(extension.after_update(&self.manager).err());
+        if let Some(observer) = &mut self.systems.observer {
+            errors.extend(observer.after_update(&self.manager).err());
         }
         errors.extend(self.manager.jobs.report_panics().err());
         Error::gather(errors)

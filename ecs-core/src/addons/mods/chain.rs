@@ -5,7 +5,10 @@ use std::sync::Arc;
 use super::Context;
 use super::loaded::{Loaded, PendingJobs, Place};
 use crate::manager::HookScope;
-use crate::systems::{Interceptor, Original, SystemResult, catch_panic};
+use crate::systems::{SystemResult, catch_panic};
+
+/// A system's own update.
+type Original<'a> = &'a mut dyn FnMut(&mut Context<'_>) -> SystemResult;
 
 pub(super) type Hook = dyn Fn(&mut Context<'_>, Next<'_, '_>) -> SystemResult + Send + Sync;
 
@@ -44,8 +47,8 @@ pub(super) struct Chain {
     pub(super) links: Vec<Hooked>,
 }
 
-impl Interceptor for Chain {
-    fn update(&self, context: &mut Context<'_>, original: Original<'_>) -> SystemResult {
+impl Chain {
+    pub(super) fn update(&self, context: &mut Context<'_>, original: Original<'_>) -> SystemResult {
         let place = Place { system: Arc::clone(&self.system), frame: context.frame() };
         let mut run = Run { rest: &self.links, original, outcome: Ok(()), place };
         run.go_on(context);
@@ -74,9 +77,9 @@ impl Run<'_> {
     }
 
     fn enter(&mut self, link: &Hooked, context: &mut Context<'_>) {
-        let walks_before = context.walks();
+        let positions_before = context.positions().clone();
         let mut has_gone_on = false;
-        context.take_has_updated_members();
+        take_has_updated_members(context);
         begin_mods_code(context);
         let next = Next { run: self, owner: &link.owner, has_gone_on: &mut has_gone_on };
         // Showing and dropping the error are the mod's code too.
@@ -87,15 +90,15 @@ impl Run<'_> {
         self.end_mods_code(&link.owner, context);
 
         // A hook that has updated a group's members has done the original's work.
-        if !link.owner.is_on() && !has_gone_on && !context.take_has_updated_members() {
+        if !link.owner.is_on() && !has_gone_on && !take_has_updated_members(context) {
             // The others go on as if it had not been there.
-            context.put_walks_back(walks_before);
+            *context.positions() = positions_before;
             self.go_on(context);
         }
     }
 
     fn end_mods_code(&self, owner: &Loaded, context: &mut Context<'_>) {
-        context.hand_walks(false);
+        context.note_positions(false);
         let scope = context.jobs.with_running_system(|system| system.hook.take());
         let Some(mut scope) = scope.flatten() else { return };
         match context.mark_leftovers(&mut scope) {
@@ -117,8 +120,12 @@ impl Run<'_> {
     }
 }
 
+fn take_has_updated_members(context: &mut Context<'_>) -> bool {
+    std::mem::take(&mut context.entry_and_manager().0.has_updated_members)
+}
+
 fn begin_mods_code(context: &mut Context<'_>) {
-    context.hand_walks(true);
+    context.note_positions(true);
     context.jobs.with_running_system(|system| system.hook = Some(HookScope::default()));
 }
 

@@ -51,20 +51,23 @@
 //! ```
 
 mod chain;
+mod cursor;
+mod intercept;
 mod loaded;
 mod loader;
 mod registry;
 
 pub use chain::{Link, Next};
+pub use cursor::{Cursor, Row};
 pub use loaded::Fault;
 pub use loader::{Loader, Mod, SystemInfo};
 pub use registry::ModInfo;
+pub(crate) use registry::Mods;
 
 pub use crate::addons::reflect::{
     ComponentType, Data, DataMut, Off, ReadTicket, Reader, RowKey, TypedField, WriteTicket, Writer,
 };
 pub use crate::raw::name_hash;
-pub use crate::systems::{Cursor, Row};
 
 /// What a hook is handed: the state of the system that it runs in (M5). It cannot outlive the hook,
 /// or go to another thread.

@@ -4,22 +4,23 @@ use std::any::Any;
 use std::sync::Arc;
 
 use super::chain::{Chain, Hooked};
+use super::intercept::SystemHooks;
 use super::loaded::{Fault, Loaded};
 use super::loader::{Loader, Mod};
 use crate::addons::reflect::Off;
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
-use crate::systems::{Entry, Extension, ModSwitch, World, catch_panic};
+use crate::systems::{Entry, Observer, Systems, World, catch_panic};
 
 #[derive(Default)]
-struct Mods {
+pub(crate) struct Mods {
     /// Both are in the order of loading.
     loaded: Vec<Arc<Loaded>>,
     links: Vec<Hooked>,
     faults: Vec<Fault>,
 }
 
-impl Extension for Mods {
+impl Observer for Mods {
     fn after_update(&mut self, manager: &EntityManager) -> Result<()> {
         for loaded in &self.loaded {
             loaded.complete_jobs(manager)?;
@@ -30,7 +31,11 @@ impl Extension for Mods {
 
     /// A system that is made again, as for a new level, has the hooks of the one that was destroyed.
     fn after_creation(&mut self, place: usize, systems: &mut [Entry]) {
-        let is_predecessor = |other: &Entry| !other.exists && other.is_like(&systems[place]);
+        let is_predecessor = |other: &Entry| {
+            !other.exists
+                && other.type_id == systems[place].type_id
+                && other.name == systems[place].name
+        };
         let predecessor =
             self.links.iter().map(|link| link.system).find(|&own| is_predecessor(&systems[own]));
         if let Some(predecessor) = predecessor {
@@ -41,22 +46,35 @@ impl Extension for Mods {
             set_chains(self.links.clone(), systems);
         }
     }
+}
 
-    fn switches(&self) -> Vec<ModSwitch> {
-        let switch = |own: &Arc<Loaded>| ModSwitch { name: own.name.clone(), is_on: own.is_on() };
-        self.loaded.iter().map(switch).collect()
+impl Mods {
+    /// `None` if the world has never had a mod.
+    pub(crate) fn of(systems: &Systems) -> Option<&Self> {
+        (systems.observer.as_deref()? as &dyn Any).downcast_ref()
     }
 
-    fn set_switches(&mut self, switches: &[ModSwitch], systems: &mut [Entry]) {
-        let place = |own: &Loaded| switches.iter().position(|switch| switch.name == own.name);
-        for loaded in &self.loaded {
-            place(loaded).inspect(|&place| loaded.status.lock().is_on = switches[place].is_on);
+    fn in_observer(observer: &mut dyn Any) -> &mut Self {
+        observer.downcast_mut().expect("only mods observe the systems")
+    }
+
+    pub(crate) fn infos(&self) -> impl Iterator<Item = ModInfo<'_>> {
+        self.loaded.iter().map(|loaded| ModInfo { name: &loaded.name, is_enabled: loaded.is_on() })
+    }
+
+    /// Puts the named mods in this order, and turns each on or off. Any others follow as they are.
+    pub(crate) fn set_switches(systems: &mut Systems, switches: &[(&str, bool)]) {
+        let Some(observer) = systems.observer.as_deref_mut() else { return };
+        let mods = Self::in_observer(observer);
+        let position = |loaded: &Loaded| switches.iter().position(|&(name, _)| name == loaded.name);
+        for loaded in &mods.loaded {
+            position(loaded).inspect(|&position| loaded.status.lock().is_on = switches[position].1);
         }
-        let order = |own: &Arc<Loaded>| place(own).unwrap_or(usize::MAX);
-        if !self.loaded.is_sorted_by_key(order) {
-            self.loaded.sort_by_key(order);
-            self.links.sort_by_key(|link| order(&link.owner));
-            set_chains(self.links.clone(), systems);
+        let order = |loaded: &Arc<Loaded>| position(loaded).unwrap_or(usize::MAX);
+        if !mods.loaded.is_sorted_by_key(order) {
+            mods.loaded.sort_by_key(order);
+            mods.links.sort_by_key(|link| order(&link.owner));
+            set_chains(mods.links.clone(), &mut systems.entries);
         }
     }
 }
@@ -67,8 +85,7 @@ fn set_chains(mut all: Vec<Hooked>, systems: &mut [Entry]) {
     for (place, entry) in systems.iter_mut().enumerate() {
         let links = Vec::from_iter(all.iter().filter(|hooked| hooked.system == place).cloned());
         let chain = (!links.is_empty()).then(|| Chain { system: Arc::clone(&entry.name), links });
-        entry.interceptor = chain.map(|chain| Arc::new(chain) as _);
-        entry.review_if_plain();
+        SystemHooks::edit(entry, |hooks| hooks.chain = chain.map(Arc::new));
     }
 }
 
@@ -95,7 +112,7 @@ impl World {
         if self.find_mod(&owner.name).is_ok() {
             return Err(Off::new(format_args!("a mod named `{}` is loaded already", owner.name)));
         }
-        let earlier = self.mods().map_or(Vec::new(), |mods| mods.links.clone());
+        let earlier = Mods::of(&self.systems).map_or(Vec::new(), |mods| mods.links.clone());
         let mut loader = Loader { world: self, owner, earlier: &earlier, own: Vec::new() };
         catch_panic(|| loaded.init(&mut loader)).map_err(Off::new)??;
 
@@ -131,33 +148,29 @@ impl World {
 
     /// The loaded mods, in the order of loading.
     pub fn loaded_mods(&self) -> impl Iterator<Item = ModInfo<'_>> {
-        let loaded = self.mods().into_iter().flat_map(|mods| &mods.loaded);
-        loaded.map(|loaded| ModInfo { name: &loaded.name, is_enabled: loaded.is_on() })
+        Mods::of(&self.systems).into_iter().flat_map(Mods::infos)
     }
 
     /// The faults that have turned mods off since the last call. They are no errors of
     /// [`update`](Self::update), since the world is unharmed.
     #[inline]
     pub fn take_mod_faults(&mut self) -> Vec<Fault> {
-        match self.systems.extension {
+        match self.systems.observer {
             Some(_) => std::mem::take(&mut self.mods_mut().faults),
             None => Vec::new(),
         }
     }
 
     fn find_mod(&self, name: &str) -> Result<&Loaded> {
-        let found =
-            self.mods().and_then(|mods| mods.loaded.iter().find(|loaded| loaded.name == name));
+        let found = Mods::of(&self.systems)
+            .and_then(|mods| mods.loaded.iter().find(|loaded| loaded.name == name));
         found.map(|loaded| &**loaded).ok_or_else(|| Error::MissingMod { name: name.to_owned() })
     }
 
-    fn mods(&self) -> Option<&Mods> {
-        (self.systems.extension.as_deref()? as &dyn Any).downcast_ref()
-    }
-
     fn mods_mut(&mut self) -> &mut Mods {
-        let extension = self.systems.extension.get_or_insert_with(|| Box::new(Mods::default()));
-        (&mut **extension as &mut dyn Any).downcast_mut().expect("mods are the only extension")
+        Mods::in_observer(
+            &mut **self.systems.observer.get_or_insert_with(|| Box::new(Mods::default())),
+        )
     }
 
     fn rebuild_chains(&mut self) {

@@ -8,9 +8,7 @@ use crate::error::{Error, Result};
 use crate::manager::EntityManager;
 use crate::raw::{Descriptor, FieldType, Shape, TypeDescription, TypeIndex, name_hash};
 use crate::storage::{Column, Stamp};
-
-/// Begins the name of a type that only stands for a dependency, and that no entity has.
-pub(crate) const HIDDEN_PREFIX: &str = "the singleton of ";
+use crate::systems::SINGLETON_PREFIX;
 
 /// A component type of any kind, without its Rust type (M9). It is cheap to clone, and serves in
 /// every world of the process.
@@ -41,7 +39,7 @@ impl ComponentType {
     /// If the world has not met or [registered](EntityManager::register_components) such a type.
     pub fn resolve(world: &EntityManager, name: &str) -> Result<Self, Off> {
         let index =
-            world.store.types().find_named(name).filter(|_| !name.starts_with(HIDDEN_PREFIX));
+            world.store.types().find_named(name).filter(|_| !name.starts_with(SINGLETON_PREFIX));
         index
             .map(|index| Self::at(world, index))
             .ok_or_else(|| Off::unknown("component", name, Self::all(world).iter().map(Self::name)))
@@ -51,7 +49,7 @@ impl ComponentType {
     pub fn all(world: &EntityManager) -> Vec<Self> {
         let mut all =
             Vec::from_iter(world.store.types().indices().map(|index| Self::at(world, index)));
-        all.retain(|found| !found.name().starts_with(HIDDEN_PREFIX));
+        all.retain(|found| !found.name().starts_with(SINGLETON_PREFIX));
         all.sort_by(|a, b| a.name().cmp(b.name()));
         all
     }

@@ -45,6 +45,7 @@ impl EntityManager {
     /// If the type is [replicated](Self::mark_replicated), a hook must call
     /// [`mark_changed`](Self::mark_changed) before it returns or calls `Next`. Otherwise the engine
     /// does, and turns the mod off.
+    #[cfg_attr(not(feature = "replication"), allow(unused_variables))]
     pub fn component_unmarked<'a>(
         &'a mut self,
         entity: Entity,
@@ -54,7 +55,8 @@ impl EntityManager {
             return Ok(None);
         };
         column.mark_dirty(self.store.now().dirty_epoch);
-        if self.replicated.contains(&index) {
+        #[cfg(feature = "replication")]
+        if self.replicates(index) {
             self.in_hook(|hook| hook.unmarked.insert((entity, of.hash()), index));
         }
         // SAFETY: no job uses the type, and `&mut self` rules out other views.
@@ -73,8 +75,9 @@ impl EntityManager {
     }
 
     /// Whether the type is [replicated](Self::mark_replicated).
+    #[cfg(feature = "replication")]
     pub fn is_replicated(&self, of: &ComponentType) -> bool {
-        self.store.types().find(of.0.key).is_some_and(|index| self.replicated.contains(&index))
+        self.store.types().find(of.0.key).is_some_and(|index| self.replicates(index))
     }
 
     /// One field of an entity's component.

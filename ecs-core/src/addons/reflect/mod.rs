@@ -22,13 +22,13 @@ mod off;
 mod runs;
 #[allow(unsafe_code)]
 mod structure;
+mod system_fields;
 #[allow(unsafe_code)]
 mod tickets;
 #[allow(unsafe_code)]
 mod values;
 
 pub use component_type::ComponentType;
-pub(crate) use component_type::HIDDEN_PREFIX;
 pub use data::{Data, DataMut};
 pub use field::TypedField;
 pub use off::Off;

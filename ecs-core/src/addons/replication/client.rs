@@ -7,6 +7,7 @@ use super::delta::Delta;
 use super::mirror::Mirror;
 use super::types::ReplicatedTypes;
 use super::values::{self, bad_delta, map_ids};
+#[cfg(feature = "reflect")]
 use crate::addons::reflect::{self, ComponentType};
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
@@ -50,6 +51,7 @@ impl ReplicationClient {
     }
 
     /// Like [`new`](Self::new), for types that were described at run time or found by name.
+    #[cfg(feature = "reflect")]
     pub fn of_types(world: &mut EntityManager, types: &[&ComponentType]) -> Result<Self> {
         ReplicatedTypes::new(world, &reflect::keys(types)).map(Self::with)
     }

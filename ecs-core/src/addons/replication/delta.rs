@@ -4,7 +4,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::acknowledgement::Acknowledgement;
 use super::generation::Generation;
-use crate::addons::save::Kind;
+use crate::addons::encoding::Kind;
 use crate::id::Entity;
 use crate::raw::Descriptor;
 use crate::schema::value::{Malformed, Reader, Write};

@@ -10,6 +10,7 @@ mod generation;
 mod mirror;
 mod received;
 mod replicas;
+mod role;
 mod server;
 mod shadow;
 mod types;
@@ -17,4 +18,6 @@ mod values;
 
 pub use acknowledgement::Acknowledgement;
 pub use client::{DeltaOutcome, ReplicationClient};
+pub(crate) use replicas::ReplicaLists;
+pub use role::Role;
 pub use server::ReplicationServer;

@@ -1,13 +1,37 @@
 //! Which entity of a client's world stands for which of the server's.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Weak};
 
+use ashlar_macros::{Resource, State};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::error::Result;
 use crate::id::Entity;
-use crate::manager::{EntityManager, ReplicaList, ReplicaLists};
+use crate::manager::EntityManager;
 use crate::map::Map;
+
+/// One list for each replication client. It is a resource, so a restore or a load brings back the
+/// lists that belong to the entities which it brings back. A load registers the type, so a
+/// client's save loads before there is a client.
+#[derive(Resource, Clone, Default)]
+#[resource(name = "ashlar::Replicas")]
+pub(crate) struct ReplicaLists {
+    lists: Vec<ReplicaList>,
+}
+
+#[derive(State, Clone, Debug, Default)]
+struct ReplicaList {
+    /// The hash of the replicated types' names.
+    types: u64,
+    /// The hash of every change so far, so that two lists are compared in one step.
+    revision: u64,
+    /// By the index of the server's entity: its version, and its replica.
+    replicas: BTreeMap<u32, (u32, Entity)>,
+    /// The client that keeps the list. After a load there is none.
+    #[state(skip)]
+    keeper: Weak<()>,
+}
 
 /// The client's copy of its [list in the world](ReplicaLists). The world's is the true one: after a
 /// restore, an id in this copy may belong to any other entity.

@@ -11,8 +11,9 @@ use super::generation::ServerNumber;
 use super::shadow::Shadow;
 use super::types::ReplicatedTypes;
 use super::values::{self, map_ids};
+use crate::addons::encoding::{ArchetypeList, Kind};
+#[cfg(feature = "reflect")]
 use crate::addons::reflect::{self, ComponentType};
-use crate::addons::save::{ArchetypeList, Kind};
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
@@ -75,14 +76,14 @@ impl ReplicationServer {
 
     /// Like [`new`](Self::new), for types that were [described](crate::reflect::TypeDescription) at
     /// run time or [found by name](ComponentType::resolve).
+    #[cfg(feature = "reflect")]
     pub fn of_types(world: &mut EntityManager, types: &[&ComponentType]) -> Result<Self> {
         Self::of_keys(world, &reflect::keys(types))
     }
 
     fn of_keys(world: &mut EntityManager, keys: &[&TypeKey]) -> Result<Self> {
         let types = ReplicatedTypes::new(world, keys)?;
-        world.replicated.retain(|index| !types.chosen.contains(index));
-        world.replicated.extend(&types.chosen);
+        world.add_replicated(&types.chosen);
         Ok(Self {
             types,
             number: ServerNumber::next(),

@@ -3,7 +3,7 @@
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::values::check_type;
-use crate::addons::save::write_type;
+use crate::addons::encoding::write_type;
 use crate::error::{Error, Result};
 use crate::id::WorldId;
 use crate::manager::EntityManager;

@@ -6,7 +6,7 @@ use crate::id::Entity;
 use crate::manager::EntityManager;
 use crate::raw::{Boxed, Descriptor, Shape, TypeIndex};
 use crate::remapping::IdMapping;
-use crate::schema::state::Survey;
+use crate::schema::state::HandleCollector;
 use crate::schema::value::{Malformed, Value};
 use crate::storage::{ChunkId, Epoch, Location, SettledStore, Unpacked};
 
@@ -42,10 +42,11 @@ pub(super) fn read(
         Shape::Buffer { .. } => _ = store.pack_buffer(index, row, bytes),
         Shape::Managed => {
             let (codec, value) = (world.codecs.of(descriptor.key)?, store.managed(index, row));
-            if codec.needs_survey() {
-                let mut survey = Survey::default();
-                survey.holder(&descriptor.name, |survey| codec.survey(value, survey))?;
-                if survey.handles.iter().any(|found| !found.handle.is_container()) {
+            if codec.may_hold_handles() {
+                let mut collector = HandleCollector::default();
+                collector
+                    .holder(&descriptor.name, |collector| codec.visit_handles(value, collector))?;
+                if collector.handles.iter().any(|found| !found.handle.is_container()) {
                     let cause = "it holds a query or a system's handle, which a client cannot use";
                     return Err(Error::conversion(&descriptor.name, cause));
                 }
@@ -119,6 +120,6 @@ pub(super) fn chunks_written<'w>(
 ) -> impl Iterator<Item = ChunkId> + 'w {
     let descriptor = &world.store.types()[index];
     let is_unstamped = descriptor.shape == Shape::Managed
-        && world.codecs.of(descriptor.key).is_ok_and(|codec| codec.needs_survey());
+        && world.codecs.of(descriptor.key).is_ok_and(|codec| codec.may_hold_handles());
     world.store.chunks_written(index, if is_unstamped { Epoch::NEVER } else { since })
 }

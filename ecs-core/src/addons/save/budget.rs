@@ -4,8 +4,9 @@ use std::cell::Cell;
 
 use crate::error::{Error, Result};
 use crate::map::Map;
-use crate::raw::TypeIndex;
+use crate::raw::{FieldType, TypeIndex};
 use crate::schema::state::metered;
+use crate::schema::value::Value;
 use crate::storage::Archetype;
 
 /// The usual limit is this, and so many bytes for each byte of the save.
@@ -67,4 +68,24 @@ impl Budget {
             Ok(())
         }
     }
+}
+
+/// At most how many bytes a [`Value`] of this table takes. It also bounds the time to make one.
+pub(super) fn value_bytes(table: &FieldType) -> u64 {
+    let contents = match *table {
+        FieldType::Enum { ref variants, .. } => {
+            let longest = variants.iter().map(|variant| variant.name.len()).max();
+            (variants.len() + longest.unwrap_or(0)) as u64
+        }
+        FieldType::Pod { size } => size as u64,
+        FieldType::Array { ref element, len, .. } => {
+            value_bytes(element).saturating_mul(len as u64)
+        }
+        FieldType::Struct(ref fields) => fields.iter().fold(0, |sum, field| {
+            let name = (size_of::<Value>() + field.name.len()) as u64;
+            value_bytes(&field.field_type).saturating_add(name).saturating_add(sum)
+        }),
+        _ => 0,
+    };
+    contents.saturating_add(size_of::<Value>() as u64)
 }

@@ -2,24 +2,15 @@
 
 use std::ops::Range;
 
-use super::budget::Budget;
-use super::records::WorldRecord;
+use super::budget::{Budget, value_bytes};
+use super::world_record::WorldRecord;
+use crate::addons::encoding::{Kind, read_table};
 use crate::error::Result;
 use crate::id::Entity;
-use crate::raw::{FieldType, Shape};
+use crate::raw::FieldType;
 use crate::schema::state::State;
-use crate::schema::value::{Malformed, Reader, Value, read_table, weight};
+use crate::schema::value::{Malformed, Reader, Value};
 use crate::storage::{ChunkMask, Version};
-
-/// How an entity holds a type. The numbers are part of the format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Plain = 0,
-    Buffer = 1,
-    Managed = 2,
-    Shared = 3,
-    PerChunk = 4,
-}
 
 pub(super) struct Contents {
     pub(super) change_version: Version,
@@ -41,7 +32,8 @@ pub(super) struct TypeEntry {
     /// Packed, like the size.
     pub(super) table: FieldType,
     pub(super) size: usize,
-    weight: u64,
+    /// The most memory that one of its values takes as a [`Value`].
+    value_bytes: u64,
 }
 
 pub(super) struct ArchetypeEntry {
@@ -92,18 +84,6 @@ pub(super) struct Cell<'a> {
 
 fn require(holds: bool, otherwise: &'static str) -> Result<(), Malformed> {
     if holds { Ok(()) } else { Err(Malformed(otherwise)) }
-}
-
-impl Kind {
-    pub(crate) fn of(shape: Shape) -> Self {
-        match shape {
-            Shape::Tag | Shape::Value => Self::Plain,
-            Shape::Buffer { .. } => Self::Buffer,
-            Shape::Managed => Self::Managed,
-            Shape::Shared => Self::Shared,
-            Shape::PerChunk => Self::PerChunk,
-        }
-    }
 }
 
 impl Contents {
@@ -173,7 +153,16 @@ impl TypeEntry {
         let (cleanup, is_local) = (reader.flag()?, format > 1 && reader.flag()?);
         let (table, size) = read_table(reader)?;
         require(kind != Kind::Buffer || size > 0, "a buffer's element has no size")?;
-        Ok(Self { name, kind, enableable, cleanup, is_local, weight: weight(&table), table, size })
+        Ok(Self {
+            name,
+            kind,
+            enableable,
+            cleanup,
+            is_local,
+            value_bytes: value_bytes(&table),
+            table,
+            size,
+        })
     }
 
     pub(super) fn may_name_archetypes(&self) -> bool {
@@ -217,7 +206,7 @@ impl TypeEntry {
     /// For a buffer it is a list.
     pub(super) fn value(&self, cell: Cell, budget: &Budget) -> Result<Value> {
         let unpack = |packed| {
-            budget.spend(1, self.weight).and_then(|()| Ok(Value::unpack(&self.table, packed)?))
+            budget.spend(1, self.value_bytes).and_then(|()| Ok(Value::unpack(&self.table, packed)?))
         };
         match self.kind {
             _ if self.is_local => Ok(Value::UNIT),

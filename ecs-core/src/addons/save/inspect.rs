@@ -2,7 +2,8 @@
 
 use super::Save;
 use super::budget::Budget;
-use super::contents::{ArchetypeEntry, Cell, ChunkEntry, Kind};
+use super::contents::{ArchetypeEntry, Cell, ChunkEntry};
+use crate::addons::encoding::Kind;
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::schema::value::Value;

@@ -1,35 +1,29 @@
 //! A world as bytes that outlast the program. `docs/save-format.md` describes them.
 
-mod archetype_list;
 mod atomic_file;
 mod budget;
 mod contents;
 mod diff;
 mod difference;
 mod envelope;
+mod factory;
 mod file;
 mod format_1;
-mod hash;
 mod inspect;
 mod load;
 mod options;
-mod records;
+mod world_record;
 mod write_entities;
-mod write_state;
 
 use std::fmt;
 
-pub(crate) use archetype_list::ArchetypeList;
 pub use atomic_file::AtomicFile;
 use contents::Contents;
-pub(crate) use contents::Kind;
 pub use difference::{Difference, DifferenceSubject};
 pub use inspect::{SavedArchetype, SavedComponent};
 pub use options::LoadOptions;
-pub(crate) use write_entities::write_type;
 
-use crate::error::{Error, Result};
-use crate::schema::value::Malformed;
+use crate::error::Result;
 
 /// All of a world's state, as bytes that another process and a later program can load. Equal worlds
 /// give equal bytes.
@@ -88,11 +82,5 @@ impl fmt::Debug for Save {
             .field("frame", &self.frame())
             .field("bytes", &self.bytes.len())
             .finish_non_exhaustive()
-    }
-}
-
-impl From<Malformed> for Error {
-    fn from(Malformed(reason): Malformed) -> Self {
-        Self::BadSave { reason }
     }
 }

@@ -1,17 +1,24 @@
 //! Writing a save, and in it the types, the archetypes and the chunks.
 
-use super::archetype_list::ArchetypeList;
+use std::collections::BTreeMap;
+
 use super::budget::{ARCHETYPE_BYTES, ChunkCosts, padding_for};
-use super::contents::Kind;
-use super::{Save, envelope, write_state};
+use super::{Save, envelope};
+use crate::addons::encoding::{ArchetypeList, Kind, write_type};
+use crate::addons::state_hash;
 use crate::error::{Error, Result};
 use crate::map::Map;
-use crate::raw::{Descriptor, TypeIndex};
+use crate::raw::{TypeIndex, TypeKey};
 use crate::schema::state::references::numbering;
 use crate::schema::state::{Codecs, Found, State, metered};
-use crate::schema::value::{Value, Write, write_table};
+use crate::schema::value::{Value, Write};
 use crate::storage::{Archetype, ChunkId, Location, SettledStore, Store};
 use crate::systems::World;
+
+/// By name, the types that a save has named in waiting commands before the world met them. A load
+/// registers them, so that a world can always load its own save (F10).
+#[derive(Default)]
+pub(super) struct UnmetTypes(pub(super) BTreeMap<String, &'static TypeKey>);
 
 impl World {
     /// Completes every job, and gives all that the [state hash](Self::state_hash) covers as bytes.
@@ -20,10 +27,10 @@ impl World {
     /// # Errors
     /// As for the state hash, or if a local managed component has no `Default` to be loaded as.
     pub fn save(&self) -> Result<Save> {
-        let survey = self.survey()?;
+        let collector = self.check_state()?;
         // A container that has one holder is written there, so that migrations see its contents.
         let needs_number = |found: &&Found| found.is_shared || !found.handle.is_container();
-        let handles = Vec::from_iter(survey.handles.iter().filter(needs_number));
+        let handles = Vec::from_iter(collector.handles.iter().filter(needs_number));
         numbering(handles.iter().map(|found| &*found.handle), || self.write_save(&handles))
     }
 
@@ -34,9 +41,9 @@ impl World {
         let mut entities = Vec::new();
         let (record, in_collections) = metered(u64::MAX - 1, || {
             writer.entities(&mut entities)?;
-            let mut state = write_state::Writer::new(self, &mut writer.archetypes);
-            let record = state.world(handles)?;
-            self.saved_types.borrow_mut().extend(state.unmet_types);
+            let mut state = state_hash::Writer::new(self, &mut writer.archetypes);
+            let record = state.world_record(handles)?;
+            self.addons.get::<UnmetTypes>().0.extend(state.unmet_types);
             Ok::<_, Error>(record)
         });
         let mut record = record?;
@@ -168,15 +175,4 @@ fn tables(store: &Store, archetypes: &[&Archetype]) -> Vec<u8> {
     types.iter().for_each(|descriptor| write_type(descriptor, &mut out));
     out.extend(listed);
     out
-}
-
-pub(crate) fn write_type(descriptor: &Descriptor, out: &mut Vec<u8>) {
-    out.bytes(descriptor.name.as_bytes());
-    out.extend([
-        Kind::of(descriptor.shape) as u8,
-        descriptor.enableable.into(),
-        descriptor.cleanup.into(),
-        descriptor.key.is_local.into(),
-    ]);
-    write_table(&descriptor.packing.table, out);
 }

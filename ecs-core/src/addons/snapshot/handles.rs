@@ -6,13 +6,13 @@ use std::sync::Arc;
 use crate::error::{Error, Result};
 use crate::map::Map;
 use crate::schema::state::references::Refill;
-use crate::schema::state::{Handle, HandleKey, Survey};
+use crate::schema::state::{Handle, HandleCollector, HandleKey};
 use crate::systems::World;
 
 #[derive(Default)]
 pub(super) struct HandlesImage {
     copies: Vec<HandleCopy>,
-    /// See [`Survey::opaque`].
+    /// See [`HandleCollector::opaque`].
     opaque: BTreeMap<String, u64>,
 }
 
@@ -32,7 +32,7 @@ impl HandleCopy {
 
 impl HandlesImage {
     /// It copies only what has been written since `earlier` was made.
-    pub(super) fn of(survey: Survey, earlier: Option<&Self>) -> Result<Self> {
+    pub(super) fn of(collector: HandleCollector, earlier: Option<&Self>) -> Result<Self> {
         let current = earlier.iter().flat_map(|image| &image.copies).filter(|own| own.is_current());
         let current: Map<HandleKey, _> = current.map(|copy| (copy.handle.key(), copy)).collect();
         let copy = |handle: Arc<dyn Handle>| match current.get(&handle.key()) {
@@ -42,8 +42,8 @@ impl HandlesImage {
                 Ok(HandleCopy { handle, write_count, contents })
             }
         };
-        let copies = survey.handles.into_iter().map(|found| copy(found.handle));
-        Ok(Self { copies: copies.collect::<Result<_>>()?, opaque: survey.opaque })
+        let copies = collector.handles.into_iter().map(|found| copy(found.handle));
+        Ok(Self { copies: copies.collect::<Result<_>>()?, opaque: collector.opaque })
     }
 
     fn stale(&self) -> impl Iterator<Item = &HandleCopy> {
@@ -68,7 +68,7 @@ impl HandlesImage {
         if self.opaque.is_empty() {
             return Ok(());
         }
-        let present = world.survey_values()?.opaque;
+        let present = world.collect_handles()?.opaque;
         match self.opaque.iter().find(|&(name, digest)| present.get(name) != Some(digest)) {
             Some((name, _)) => Err(Error::SharedWrite { name: name.clone() }),
             None => Ok(()),

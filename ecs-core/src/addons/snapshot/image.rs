@@ -3,13 +3,14 @@
 use std::cell::Cell;
 
 use super::handles::HandlesImage;
+use crate::addons::restore::{Replacement, SystemsImage};
 use crate::error::{Error, Result};
 use crate::history::{Pieces, Step, Winding};
 use crate::id::WorldId;
 use crate::manager::EntityManager;
 use crate::schema::state::AnyState;
 use crate::storage::{Epoch, StoreImage};
-use crate::systems::{SystemsImage, World};
+use crate::systems::World;
 
 pub(super) struct WorldImage {
     world: WorldId,
@@ -45,7 +46,7 @@ impl WorldImage {
     /// Copies what differs. After an error or a panic, winding back one step mends the image.
     pub(super) fn update(&mut self, world: &mut World, step: Step) -> Result<()> {
         let earlier = self.handles.get(0).and_then(Option::as_ref);
-        let handles = HandlesImage::of(world.survey()?, earlier)?;
+        let handles = HandlesImage::of(world.check_state()?, earlier)?;
         *self.handles.replace(0, step) = Some(handles);
         world.store_at_sync_point()?.capture(&mut self.store, self.since.get(), step)?;
         for &slot in self.differing_resources(world).iter() {
@@ -74,26 +75,23 @@ impl WorldImage {
         let systems = self.systems.get(0).and_then(Option::as_ref).expect("it was updated");
         let handles = self.handles.get(0).and_then(Option::as_ref).expect("it was updated");
         systems.refuse_other_code(&world.systems)?;
-        world.settle()?;
+        world.complete_jobs_and_producers()?;
         handles.prepare()?;
-        let mut systems = systems.try_clone()?;
-        let mut failures = systems.destroy_later_systems(world);
+        let systems = systems.try_clone()?;
+        let mut failures = world.destroy_surplus_systems(|index| {
+            systems.systems.get(index).is_none_or(Option::is_none)
+        });
         // They were lent the manager, and may have swapped it.
         self.refuse_another(world)?;
 
         let clone = |&slot: &usize| {
             (slot, self.resources.get(slot).and_then(Option::as_deref).map(AnyState::clone_boxed))
         };
-        let mut resources = Vec::from_iter(self.differing_resources(world).iter().map(clone));
-        world.settle()?;
+        let resources = Vec::from_iter(self.differing_resources(world).iter().map(clone));
+        world.complete_jobs_and_producers()?;
         let refills = handles.refills()?;
         world.store_at_sync_point()?.restore(&self.store, self.since.get())?;
-        let EntityManager { store, resources: present, .. } = &mut **world;
-        for (slot, value) in &mut resources {
-            present.slots[*slot].swap(value, store.dirty_epoch());
-        }
-        let _abandoned = systems.swap_into(&mut world.systems);
-        failures.extend(refills.iter().filter_map(|refill| refill.apply().err()));
+        let _old = Replacement { systems, resources, refills }.swap_into(world, &mut failures);
         self.since.set(world.next_dirty_epoch());
         world.store.drop_retired_values();
         failures.extend(handles.verify(world).err());

@@ -1,7 +1,10 @@
 //! Copies of a world in memory, which it can return to exactly.
 
 mod handles;
+mod systems;
+
 mod image;
+
 mod ring;
 mod single;
 

@@ -3,7 +3,7 @@
 use std::any::{Any, TypeId};
 use std::marker::PhantomData;
 
-use super::handles::Survey;
+use super::handles::HandleCollector;
 use super::hasher::StateHasher;
 use super::managed::{Codec, StateCodec, typed};
 use super::values::State;
@@ -66,11 +66,11 @@ where
         self.encode(value).map(|encoded| hasher.mapped_value(encoded))
     }
 
-    fn needs_survey(&self) -> bool {
+    fn may_hold_handles(&self) -> bool {
         true
     }
 
-    fn survey(&self, value: &dyn Any, survey: &mut Survey) {
-        survey.opaque(|| self.encode(value));
+    fn visit_handles(&self, value: &dyn Any, collector: &mut HandleCollector) {
+        collector.opaque(|| self.encode(value));
     }
 }

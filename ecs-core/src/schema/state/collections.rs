@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::allowance;
-use super::handles::{Holds, Survey};
+use super::handles::{HandleCollector, Holds};
 use super::hasher::StateHasher;
 use super::replacing::map_mark;
 use super::values::{State, element};
@@ -42,10 +42,10 @@ impl<K: State + Ord, V: State> State for BTreeMap<K, V> {
         <(K, V)>::describe(holds);
     }
 
-    fn survey(&self, survey: &mut Survey) {
+    fn visit_handles(&self, collector: &mut HandleCollector) {
         for (key, value) in self {
-            key.survey(survey);
-            value.survey(survey);
+            key.visit_handles(collector);
+            value.visit_handles(collector);
         }
     }
 }
@@ -78,8 +78,8 @@ macro_rules! sequences {
                 T::describe(holds);
             }
 
-            fn survey(&self, survey: &mut Survey) {
-                self.iter().for_each(|element| element.survey(survey));
+            fn visit_handles(&self, collector: &mut HandleCollector) {
+                self.iter().for_each(|element| element.visit_handles(collector));
             }
         }
     )+};

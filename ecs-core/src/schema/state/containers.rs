@@ -6,7 +6,7 @@ use ashlar_jobs::host::HostContainer;
 use ashlar_jobs::{Access, JobError, JobHandle, NativeBox, ReadGuard};
 
 use super::collections::sequence_to_state;
-use super::handles::{Handle, Holds, Survey};
+use super::handles::{Handle, HandleCollector, Holds};
 use super::hasher::StateHasher;
 use super::references::{Fate, LoadedHandle, keep, load_handle, reference_to};
 use super::replacing::{Present, present_in_lacking_field, replacing};
@@ -32,7 +32,7 @@ pub trait Contents: Send + Sync + 'static {
     fn contain(owned: Self::Owned) -> NativeBox<Self>;
     fn save(&self) -> Value;
     fn hash(&self, hasher: &mut StateHasher<'_>);
-    fn show(&self, survey: &mut Survey);
+    fn visit(&self, collector: &mut HandleCollector);
 }
 
 impl<T: State + Clone + Send + Sync + 'static> Contents for T {
@@ -54,8 +54,8 @@ impl<T: State + Clone + Send + Sync + 'static> Contents for T {
         self.hash_state(hasher);
     }
 
-    fn show(&self, survey: &mut Survey) {
-        self.survey(survey);
+    fn visit(&self, collector: &mut HandleCollector) {
+        self.visit_handles(collector);
     }
 }
 
@@ -79,8 +79,8 @@ impl<T: State + Clone + Send + Sync + 'static> Contents for [T] {
         self.iter().for_each(|element| element.hash_state(hasher));
     }
 
-    fn show(&self, survey: &mut Survey) {
-        self.iter().for_each(|element| element.survey(survey));
+    fn visit(&self, collector: &mut HandleCollector) {
+        self.iter().for_each(|element| element.visit_handles(collector));
     }
 }
 
@@ -141,12 +141,12 @@ impl<T: Contents + ?Sized> State for NativeBox<T> {
     }
 
     fn describe(holds: &mut Holds) {
-        (holds.ids, holds.needs_survey) = (true, true);
+        (holds.ids, holds.may_hold_handles) = (true, true);
         T::Owned::describe(holds);
     }
 
-    fn survey(&self, survey: &mut Survey) {
-        survey.handle(self);
+    fn visit_handles(&self, collector: &mut HandleCollector) {
+        collector.handle(self);
     }
 
     /// The original's other holders must not see the new ids, so these get a copy.
@@ -187,11 +187,11 @@ impl<T: Contents + ?Sized> Handle for NativeBox<T> {
         HostContainer::claim_as_state(self, world.to_bits())
     }
 
-    fn survey_contents(&self, survey: &mut Survey) -> Result<()> {
+    fn visit_contents(&self, collector: &mut HandleCollector) -> Result<()> {
         if let Some(contents) = completed(self)?
-            && Holds::of(T::Owned::describe).needs_survey
+            && Holds::of(T::Owned::describe).may_hold_handles
         {
-            contents.show(survey);
+            contents.visit(collector);
         }
         Ok(())
     }
@@ -204,7 +204,7 @@ impl<T: Contents + ?Sized> Handle for NativeBox<T> {
         Some(match contents(self) {
             Ok(Some(contents)) => unambiguous(contents.save()),
             Ok(None) => Value::Variant(DISPOSED.to_owned()),
-            // A survey refuses this before any hash or save, so only reflection shows it.
+            // A collector refuses this before any hash or save, so only reflection shows it.
             Err(_) => Value::Variant("(in use)".to_owned()),
         })
     }
@@ -238,7 +238,7 @@ impl<T: Contents + ?Sized> LoadedHandle for NativeBox<T> {
             return Ok(disposed());
         }
         let saved = inner(saved).unwrap_or(saved);
-        let present = present.filter(|_| Holds::of(T::Owned::describe).needs_survey);
+        let present = present.filter(|_| Holds::of(T::Owned::describe).may_hold_handles);
         let present = || Some(contents(present?).ok()??.save());
         replacing(present, saved, false, || T::Owned::from_state(saved)).map(T::contain)
     }

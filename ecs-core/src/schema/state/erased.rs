@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use super::handles::{Holds, Survey};
+use super::handles::{HandleCollector, Holds};
 use super::hasher::StateHasher;
 use super::values::State;
 use crate::schema::value::{Mismatch, Value};
@@ -15,8 +15,8 @@ pub trait AnyState: Any + Send {
     /// See [`State::to_state`].
     fn save(&self) -> Value;
 
-    /// Shows the survey each handle that it holds.
-    fn show(&self, survey: &mut Survey);
+    /// Shows the collector each handle that it holds.
+    fn visit(&self, collector: &mut HandleCollector);
 
     /// Its state, if it may hold a handle.
     fn save_if_holder(&self) -> Option<Value>;
@@ -40,14 +40,14 @@ impl<T: State + Clone + Send + 'static> AnyState for T {
         self.to_state()
     }
 
-    fn show(&self, survey: &mut Survey) {
-        if Holds::of(T::describe).needs_survey {
-            self.survey(survey);
+    fn visit(&self, collector: &mut HandleCollector) {
+        if Holds::of(T::describe).may_hold_handles {
+            self.visit_handles(collector);
         }
     }
 
     fn save_if_holder(&self) -> Option<Value> {
-        Holds::of(T::describe).needs_survey.then(|| self.to_state())
+        Holds::of(T::describe).may_hold_handles.then(|| self.to_state())
     }
 
     fn swap(&mut self, other: &mut dyn AnyState) {

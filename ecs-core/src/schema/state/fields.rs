@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::ptr::NonNull;
 use std::rc::Rc;
 
-use super::handles::{Holds, Survey};
+use super::handles::{HandleCollector, Holds};
 use super::hasher::StateHasher;
 use super::values::State;
 use crate::id::Entity;
@@ -47,7 +47,7 @@ impl<T: Field> State for T {
         holds.ids |= T::HAS_IDS;
     }
 
-    fn survey(&self, _: &mut Survey) {}
+    fn visit_handles(&self, _: &mut HandleCollector) {}
 
     fn map_ids(&mut self, mapping: &mut Remapping<'_>) {
         if let Some(entity) = (self as &mut dyn Any).downcast_mut::<Entity>() {

@@ -2,7 +2,7 @@
 //!
 //! A container's clones share its contents, and a query's clones share its filter. So cloning what
 //! holds one does not copy that state, and two holders must still share it after a load. Before a
-//! world is hashed, copied or saved, a [`Survey`] therefore lists every such handle once.
+//! world is hashed, copied or saved, a [`HandleCollector`] therefore lists every such handle once.
 
 use std::any::{Any, TypeId};
 use std::cell::LazyCell;
@@ -41,8 +41,8 @@ pub(crate) trait Handle: Any + Send + Sync {
         true
     }
 
-    /// Completes the job that writes its contents, and shows those to the survey.
-    fn survey_contents(&self, survey: &mut Survey) -> Result<()> {
+    /// Completes the job that writes its contents, and shows those to the collector.
+    fn visit_contents(&self, collector: &mut HandleCollector) -> Result<()> {
         Ok(())
     }
 
@@ -94,7 +94,7 @@ pub struct Holds {
     /// An entity, an archetype or a container.
     pub(crate) ids: bool,
     /// A handle, or a value whose `State` is written by hand.
-    pub(crate) needs_survey: bool,
+    pub(crate) may_hold_handles: bool,
     entered: SmallVec<[&'static str; 8]>,
 }
 
@@ -116,7 +116,7 @@ impl Holds {
 
 /// The handles in some values, in the order in which they were first met.
 #[derive(Default)]
-pub struct Survey {
+pub struct HandleCollector {
     pub(crate) handles: Vec<Found>,
     places: Map<HandleKey, usize>,
     /// By holder, a digest of the values whose `Clone` the engine cannot vouch for.
@@ -136,7 +136,7 @@ pub(crate) struct Found {
     pub(crate) holder: Arc<str>,
 }
 
-impl Survey {
+impl HandleCollector {
     /// Has `visit` show it values that belong to the resource, system or component called `name`.
     pub(crate) fn holder(&mut self, name: &str, visit: impl FnOnce(&mut Self)) -> Result<()> {
         self.digest = self.opaque.get(name).copied();
@@ -175,7 +175,7 @@ impl Survey {
             holder: Arc::default(),
         });
         self.open.push(place);
-        if let Err(cause) = handle.survey_contents(self) {
+        if let Err(cause) = handle.visit_contents(self) {
             self.fail(cause);
         }
         self.open.pop();
@@ -187,7 +187,7 @@ impl Survey {
         handles.iter().for_each(|handle| self.handle(&**handle));
         let mut bytes = Vec::new();
         match value {
-            Ok(value) => value.write_at_any_depth(&mut bytes),
+            Ok(value) => value.write_tagged(&mut bytes),
             Err(cause) => self.fail(cause),
         }
         self.digest = Some(xxh3_64_with_seed(&bytes, self.digest.unwrap_or(0)));

@@ -7,7 +7,7 @@
 use std::any::Any;
 use std::marker::PhantomData;
 
-use super::handles::{Holds, Survey};
+use super::handles::{HandleCollector, Holds};
 use super::hasher::StateHasher;
 use super::values::State;
 use crate::error::{Error, Result};
@@ -20,8 +20,8 @@ pub(crate) trait Codec: Send {
     fn encode(&self, value: &dyn Any) -> Result<Value>;
     fn decode(&self, value: &Value) -> Result<Boxed>;
     fn hash(&self, value: &dyn Any, hasher: &mut StateHasher<'_>) -> Result<()>;
-    fn needs_survey(&self) -> bool;
-    fn survey(&self, value: &dyn Any, survey: &mut Survey);
+    fn may_hold_handles(&self) -> bool;
+    fn visit_handles(&self, value: &dyn Any, collector: &mut HandleCollector);
 }
 
 /// The methods of [`State`], for a managed component that does not implement it, but all of whose
@@ -33,7 +33,7 @@ pub trait StateByFields: Sized {
     fn blank_state() -> Self;
     fn hash_state(&self, hasher: &mut StateHasher<'_>);
     fn describe(holds: &mut Holds);
-    fn survey(&self, survey: &mut Survey);
+    fn visit_handles(&self, collector: &mut HandleCollector);
     fn map_ids(&mut self, mapping: &mut Remapping<'_>);
 }
 
@@ -45,7 +45,7 @@ pub struct StateCodec {
     from_state: fn(&Value) -> Result<Boxed, Mismatch>,
     hash_state: fn(&dyn Any, &mut StateHasher<'_>),
     describe: fn(&mut Holds),
-    survey: fn(&dyn Any, &mut Survey),
+    visit_handles: fn(&dyn Any, &mut HandleCollector),
     map_ids: fn(&mut dyn Any, &mut Remapping<'_>),
 }
 
@@ -58,7 +58,9 @@ macro_rules! state_codec {
                 from_state: |value| Ok(Box::new(<$T as $methods>::from_state(value)?)),
                 hash_state: |value, hasher| <$T as $methods>::hash_state(typed(value), hasher),
                 describe: <$T as $methods>::describe,
-                survey: |value, survey| <$T as $methods>::survey(typed(value), survey),
+                visit_handles: |value, collector| {
+                    <$T as $methods>::visit_handles(typed(value), collector)
+                },
                 map_ids: |value, mapping| <$T as $methods>::map_ids(typed_mut(value), mapping),
             }
         }
@@ -109,12 +111,12 @@ impl Codec for StateCodec {
         Ok(())
     }
 
-    fn needs_survey(&self) -> bool {
-        Holds::of(self.describe).needs_survey
+    fn may_hold_handles(&self) -> bool {
+        Holds::of(self.describe).may_hold_handles
     }
 
-    fn survey(&self, value: &dyn Any, survey: &mut Survey) {
-        (self.survey)(value, survey);
+    fn visit_handles(&self, value: &dyn Any, collector: &mut HandleCollector) {
+        (self.visit_handles)(value, collector);
     }
 }
 

@@ -21,7 +21,7 @@ pub(crate) use allowance::metered;
 pub(crate) use codecs::Codecs;
 pub use erased::AnyState;
 pub(crate) use handles::{Found, Handle, HandleKey};
-pub use handles::{Holds, Survey};
+pub use handles::{HandleCollector, Holds};
 pub use hasher::{StateHash, StateHasher};
 pub(crate) use managed::StateCodec;
 pub use managed::{Probe, StateByFields, managed_info, probes, typed_mut};

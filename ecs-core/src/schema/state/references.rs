@@ -217,11 +217,11 @@ macro_rules! state_of_handle {
             }
 
             fn describe(holds: &mut $crate::schema::state::Holds) {
-                holds.needs_survey = true;
+                holds.may_hold_handles = true;
             }
 
-            fn survey(&self, survey: &mut $crate::schema::state::Survey) {
-                survey.handle(self);
+            fn visit_handles(&self, collector: &mut $crate::schema::state::HandleCollector) {
+                collector.handle(self);
             }
 
             fn map_ids(&mut self, _: &mut $crate::Remapping<'_>) {}

@@ -96,7 +96,7 @@ impl Places {
 fn key_of(entry: &Value) -> Vec<u8> {
     let mut bytes = Vec::new();
     if let Value::List(pair) = entry {
-        pair.first().inspect(|key| key.write_at_any_depth(&mut bytes));
+        pair.first().inspect(|key| key.write_tagged(&mut bytes));
     }
     bytes
 }

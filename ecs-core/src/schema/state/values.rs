@@ -2,7 +2,7 @@
 
 use std::any::type_name;
 
-use super::handles::{Holds, Survey};
+use super::handles::{HandleCollector, Holds};
 use super::hasher::StateHasher;
 use super::references::{Referent, collecting, loading};
 use super::replacing;
@@ -89,13 +89,13 @@ pub trait State: Sized {
     /// Notes what values of this type can hold. Like the next, it is written by the derive.
     #[doc(hidden)]
     fn describe(holds: &mut Holds) {
-        (holds.ids, holds.needs_survey) = (true, true);
+        (holds.ids, holds.may_hold_handles) = (true, true);
     }
 
-    /// Shows the survey each handle that it holds.
+    /// Shows the collector each handle that it holds.
     #[doc(hidden)]
-    fn survey(&self, survey: &mut Survey) {
-        survey.opaque(|| Ok(self.to_state()));
+    fn visit_handles(&self, collector: &mut HandleCollector) {
+        collector.opaque(|| Ok(self.to_state()));
     }
 }
 
@@ -103,7 +103,7 @@ pub trait State: Sized {
 macro_rules! holds_nothing {
     () => {
         fn describe(_: &mut $crate::schema::state::Holds) {}
-        fn survey(&self, _: &mut $crate::schema::state::Survey) {}
+        fn visit_handles(&self, _: &mut $crate::schema::state::HandleCollector) {}
         fn map_ids(&mut self, _: &mut $crate::Remapping<'_>) {}
     };
 }
@@ -147,7 +147,7 @@ impl State for Value {
         holds.ids = true;
     }
 
-    fn survey(&self, _: &mut Survey) {}
+    fn visit_handles(&self, _: &mut HandleCollector) {}
 }
 
 impl State for usize {
@@ -214,8 +214,8 @@ impl<T: State> State for Option<T> {
         T::describe(holds);
     }
 
-    fn survey(&self, survey: &mut Survey) {
-        self.iter().for_each(|inner| inner.survey(survey));
+    fn visit_handles(&self, collector: &mut HandleCollector) {
+        self.iter().for_each(|inner| inner.visit_handles(collector));
     }
 
     fn map_ids(&mut self, mapping: &mut Remapping<'_>) {
@@ -251,9 +251,9 @@ impl<A: State, B: State> State for (A, B) {
         B::describe(holds);
     }
 
-    fn survey(&self, survey: &mut Survey) {
-        self.0.survey(survey);
-        self.1.survey(survey);
+    fn visit_handles(&self, collector: &mut HandleCollector) {
+        self.0.visit_handles(collector);
+        self.1.visit_handles(collector);
     }
 
     fn map_ids(&mut self, mapping: &mut Remapping<'_>) {

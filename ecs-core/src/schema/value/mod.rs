@@ -3,13 +3,11 @@
 mod display;
 mod mismatch;
 mod packed;
-mod tables;
 mod tagged;
 mod tree;
 mod wire;
 
 pub use mismatch::Mismatch;
-pub(crate) use packed::weight;
-pub(crate) use tables::{read_table, write_table};
+pub(crate) use tagged::{tag, tag_of};
 pub use tree::Value;
 pub(crate) use wire::{Malformed, Reader, Write};

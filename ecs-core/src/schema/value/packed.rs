@@ -3,14 +3,13 @@
 use smallvec::SmallVec;
 
 use super::mismatch::Mismatch;
-use super::tables::tag_of;
-use super::tagged::scalar_name;
+use super::tagged::{scalar_name, tag_of};
 use super::tree::Value;
 use super::wire::{Malformed, Reader};
 use crate::raw::{FieldType, discriminant};
 
 impl Value {
-    /// The one value of `table` that `packed` is. It takes as much memory as [`weight`] says.
+    /// Reads one packed value of `table`.
     pub(crate) fn unpack(table: &FieldType, packed: &[u8]) -> Result<Self, Malformed> {
         Self::unpack_next(table, &mut Reader::new(packed))
     }
@@ -104,22 +103,4 @@ fn describe(table: &FieldType) -> String {
         FieldType::Struct(_) => "a struct".to_owned(),
         _ => scalar_name(tag_of(table)).to_owned(),
     }
-}
-
-/// At most how many bytes a [`Value`] of this table takes. It also bounds the time to make one.
-pub(crate) fn weight(table: &FieldType) -> u64 {
-    let contents = match *table {
-        FieldType::Enum { ref variants, .. } => {
-            let longest = variants.iter().map(|variant| variant.name.len()).max();
-            (variants.len() + longest.unwrap_or(0)) as u64
-        }
-        FieldType::Pod { size } => size as u64,
-        FieldType::Array { ref element, len, .. } => weight(element).saturating_mul(len as u64),
-        FieldType::Struct(ref fields) => fields.iter().fold(0, |sum, field| {
-            let name = (size_of::<Value>() + field.name.len()) as u64;
-            weight(&field.field_type).saturating_add(name).saturating_add(sum)
-        }),
-        _ => 0,
-    };
-    contents.saturating_add(size_of::<Value>() as u64)
 }

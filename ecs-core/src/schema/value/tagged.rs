@@ -3,30 +3,41 @@
 use super::tree::Value;
 use super::wire::{Malformed, Reader, Write};
 use crate::id::{Entity, EntityArchetype};
-
-/// Deeper values are refused, when written too, so that nothing overflows the stack.
-pub(super) const MOST_DEPTH: usize = 256;
-/// How deep a save may put a resource or a system's field.
-const OWN_DEPTH: usize = 16;
-pub(super) const TOO_DEEP: Malformed = Malformed("a value is nested too deep");
+use crate::raw::FieldType;
 
 /// The tags are part of the save format.
-pub(super) mod tag {
-    pub(in crate::schema::value) const BOOL: u8 = 0;
+pub(crate) mod tag {
+    pub(crate) const BOOL: u8 = 0;
     /// Plus the base-2 logarithm of the size, like the next two.
-    pub(in crate::schema::value) const UNSIGNED: u8 = 1;
-    pub(in crate::schema::value) const SIGNED: u8 = 6;
-    pub(in crate::schema::value) const FLOAT: u8 = 9;
-    pub(in crate::schema::value) const ENTITY: u8 = 13;
-    pub(in crate::schema::value) const ARCHETYPE: u8 = 14;
-    pub(in crate::schema::value) const VARIANT: u8 = 15;
-    pub(in crate::schema::value) const BYTES: u8 = 16;
-    pub(in crate::schema::value) const LIST: u8 = 17;
-    pub(in crate::schema::value) const STRUCT: u8 = 18;
-    pub(in crate::schema::value) const TEXT: u8 = 19;
-    pub(in crate::schema::value) const NONE: u8 = 20;
-    pub(in crate::schema::value) const SOME: u8 = 21;
-    pub(in crate::schema::value) const REFERENCE: u8 = 22;
+    pub(crate) const UNSIGNED: u8 = 1;
+    pub(crate) const SIGNED: u8 = 6;
+    pub(crate) const FLOAT: u8 = 9;
+    pub(crate) const ENTITY: u8 = 13;
+    pub(crate) const ARCHETYPE: u8 = 14;
+    pub(crate) const VARIANT: u8 = 15;
+    pub(crate) const BYTES: u8 = 16;
+    pub(crate) const LIST: u8 = 17;
+    pub(crate) const STRUCT: u8 = 18;
+    pub(crate) const TEXT: u8 = 19;
+    pub(crate) const NONE: u8 = 20;
+    pub(crate) const SOME: u8 = 21;
+    pub(crate) const REFERENCE: u8 = 22;
+}
+
+/// The tag of the values of this type.
+pub(crate) fn tag_of(table: &FieldType) -> u8 {
+    match *table {
+        FieldType::Bool => tag::BOOL,
+        FieldType::Unsigned { size } => tag::UNSIGNED + size.ilog2() as u8,
+        FieldType::Signed { size } => tag::SIGNED + size.ilog2() as u8,
+        FieldType::Float { size } => tag::FLOAT + size.ilog2() as u8,
+        FieldType::Entity => tag::ENTITY,
+        FieldType::Archetype => tag::ARCHETYPE,
+        FieldType::Enum { .. } => tag::VARIANT,
+        FieldType::Pod { .. } => tag::BYTES,
+        FieldType::Array { .. } => tag::LIST,
+        FieldType::Struct(_) => tag::STRUCT,
+    }
 }
 
 /// A value of a fixed size, as its tag and its packed bytes.
@@ -63,7 +74,7 @@ macro_rules! scalars {
                 })
             }
 
-            pub(super) fn read_scalar(tag: u8, reader: &mut Reader) -> Result<Self, Malformed> {
+            pub(crate) fn read_scalar(tag: u8, reader: &mut Reader) -> Result<Self, Malformed> {
                 Ok(match tag {
                     tag::BOOL => Self::Bool(reader.flag()?),
                     $($tag => Self::$variant($number::from_le_bytes(reader.array()?)),)+
@@ -94,25 +105,8 @@ scalars! {
 }
 
 impl Value {
-    pub(crate) fn write(&self, out: &mut Vec<u8>) -> Result<(), Malformed> {
-        self.write_within(MOST_DEPTH, out)
-    }
-
-    /// For a hash, which nothing has to read again.
-    pub(crate) fn write_at_any_depth(&self, out: &mut Vec<u8>) {
-        self.write_within(usize::MAX, out).expect("no value is so deep");
-    }
-
-    /// Refuses a value that could not be written as a part of a save's own.
-    pub(crate) fn check_depth(&self) -> Result<(), Malformed> {
-        self.write_within(MOST_DEPTH - OWN_DEPTH, &mut Vec::new())
-    }
-
-    /// `levels` is how many more may lie below this one.
-    fn write_within(&self, levels: usize, out: &mut Vec<u8>) -> Result<(), Malformed> {
-        let inner = |part: &Self, out: &mut Vec<u8>| {
-            part.write_within(levels.checked_sub(1).ok_or(TOO_DEEP)?, out)
-        };
+    /// Appends its bytes, however deeply it is nested.
+    pub(crate) fn write_tagged(&self, out: &mut Vec<u8>) {
         let mut with_bytes = |tag, bytes| {
             out.push(tag);
             out.bytes(bytes);
@@ -124,19 +118,19 @@ impl Value {
             Self::Optional(None) => out.push(tag::NONE),
             Self::Optional(Some(value)) => {
                 out.push(tag::SOME);
-                inner(value, out)?;
+                value.write_tagged(out);
             }
             Self::List(elements) => {
                 out.push(tag::LIST);
                 out.count(elements.len());
-                elements.iter().try_for_each(|element| inner(element, out))?;
+                elements.iter().for_each(|element| element.write_tagged(out));
             }
             Self::Struct(fields) => {
                 out.push(tag::STRUCT);
                 out.count(fields.len());
                 for (name, value) in fields {
                     out.bytes(name.as_bytes());
-                    inner(value, out)?;
+                    value.write_tagged(out);
                 }
             }
             _ => {
@@ -144,29 +138,6 @@ impl Value {
                 out.push(scalar.tag);
                 out.extend_from_slice(scalar.bytes());
             }
-        }
-        Ok(())
-    }
-
-    /// The one value that `bytes` are.
-    pub(crate) fn read(bytes: &[u8]) -> Result<Self, Malformed> {
-        let mut reader = Reader::new(bytes);
-        Self::read_at(0, &mut reader).and_then(|value| reader.finish().map(|()| value))
-    }
-
-    fn read_at(depth: usize, reader: &mut Reader) -> Result<Self, Malformed> {
-        let inner = |reader: &mut Reader| Self::read_at(depth + 1, reader);
-        let field = |reader: &mut Reader| Ok::<_, Malformed>((reader.text()?, inner(reader)?));
-        match reader.byte()? {
-            _ if depth > MOST_DEPTH => Err(TOO_DEEP),
-            tag::VARIANT => reader.text().map(Self::Variant),
-            tag::BYTES => reader.bytes().map(|bytes| Self::Bytes(bytes.to_vec())),
-            tag::TEXT => reader.text().map(Self::Text),
-            tag::NONE => Ok(Self::Optional(None)),
-            tag::SOME => inner(reader).map(|inner| Self::Optional(Some(Box::new(inner)))),
-            tag::LIST => reader.list(inner).map(Self::List),
-            tag::STRUCT => reader.list(field).map(Self::Struct),
-            scalar => Self::read_scalar(scalar, reader),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! From a save's records to command buffers and queries.
 
 use super::loader::Loader;
-use crate::addons::save::records::{CommandRecord, DescriptionRecord, QueryRecord};
+use crate::addons::state_hash::records::{CommandRecord, DescriptionRecord, QueryRecord};
 use crate::commands::{BufferImage, Carried, EntityCommandBuffer, ListedCommand, Subject, Verb};
 use crate::error::{Error, Result};
 use crate::manager::{EntityManager, LastVersion};

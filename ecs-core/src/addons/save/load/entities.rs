@@ -4,8 +4,9 @@ use std::iter::repeat_with;
 use std::ops::Range;
 
 use super::loader::Loader;
+use crate::addons::encoding::Kind;
 use crate::addons::save::budget::ChunkCosts;
-use crate::addons::save::contents::{Cell, ChunkEntry, ColumnEntry, Kind, TypeEntry};
+use crate::addons::save::contents::{Cell, ChunkEntry, ColumnEntry, TypeEntry};
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
@@ -144,7 +145,7 @@ impl Loader<'_> {
             }
             Kind::Managed => {
                 let (codec, mut values) = (world.codecs.of(descriptor.key)?, Vec::new());
-                let (store, may_hold_handles) = (world.settled_store()?, codec.needs_survey());
+                let (store, may_hold_handles) = (world.settled_store()?, codec.may_hold_handles());
                 for (&cell, &slot) in cells.iter().zip(entities) {
                     let value = self.migrated(&saved.name, saved.value(cell, &self.budget)?)?;
                     let version = self.contents.slots[slot as usize].version;

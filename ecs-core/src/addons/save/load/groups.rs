@@ -3,10 +3,11 @@
 //! Where the program has put a system is the program's to say, so that a later version can move it.
 //! Where it was put while the game ran is state.
 
-use crate::addons::save::records::SystemRecord;
+use crate::addons::restore::SystemsImage;
+use crate::addons::save::world_record::SystemRecord;
 use crate::error::Result;
 use crate::schema::value::Malformed;
-use crate::systems::{Members, Origin, Systems};
+use crate::systems::{Creator, Members, Systems, reaches};
 
 pub(super) struct Groups<'a> {
     systems: &'a Systems,
@@ -34,7 +35,7 @@ impl<'a> Groups<'a> {
         self.records[system].is_some_and(|saved| {
             saved.is_regrouped
                 || self.systems.entries[system].is_regrouped
-                || saved.origin != Origin::SetUp && is_in_no_group()
+                || saved.origin != Creator::SetUp && is_in_no_group()
         })
     }
 
@@ -50,7 +51,7 @@ impl<'a> Groups<'a> {
         // When a member joined decides the order, and that is state unless all joined at the start.
         let is_late = |(system, _)| {
             self.goes_by_the_save(system)
-                || self.records[system].is_some_and(|saved| saved.origin != Origin::SetUp)
+                || self.records[system].is_some_and(|saved| saved.origin != Creator::SetUp)
         };
         if sorting.is_none() && !listed.clone().chain(present.timings()).any(is_late) {
             return Ok(None);
@@ -82,4 +83,20 @@ impl<'a> Groups<'a> {
         members.keep_from(present, |system| !self.goes_by_the_save(system));
         Ok(Some(members))
     }
+}
+
+/// Refuses an image whose groups, together with those that it leaves as they are, form a cycle.
+pub(super) fn refuse_cycle(image: &SystemsImage, systems: &Systems) -> Result<()> {
+    let members = |group: usize| {
+        let loaded = image.systems.get(group).and_then(|image| image.as_ref()?.members.as_ref());
+        loaded.unwrap_or(&systems.entries[group].members)
+    };
+    let updates_itself =
+        |group| members(group).systems().any(|member| reaches(member, group, members));
+    if (0..systems.entries.len()).any(updates_itself) {
+        return Err(
+            Malformed("its groups and the program's together make a group update itself").into()
+        );
+    }
+    Ok(())
 }

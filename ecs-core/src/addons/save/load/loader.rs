@@ -1,7 +1,8 @@
 //! What a save's names, ids and values become in the world that loads it.
 
+use crate::addons::encoding::Kind;
 use crate::addons::save::budget::{ARCHETYPE_BYTES, Budget};
-use crate::addons::save::contents::{Contents, Kind};
+use crate::addons::save::contents::Contents;
 use crate::addons::save::{LoadOptions, Save};
 use crate::commands::Descriptors;
 use crate::error::{Error, Result};

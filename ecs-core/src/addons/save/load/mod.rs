@@ -9,13 +9,13 @@ mod state;
 
 use super::Save;
 use super::options::LoadOptions;
+use super::write_entities::UnmetTypes;
+use crate::addons::restore::Replacement;
 use crate::error::{Error, Result};
-use crate::manager::EntityManager;
-use crate::schema::state::AnyState;
-use crate::schema::state::references::{Refill, loading};
+use crate::schema::state::references::loading;
 use crate::schema::value::Mismatch;
 use crate::storage::ImageBuilder;
-use crate::systems::{Systems, SystemsImage, World};
+use crate::systems::World;
 use loader::Loader;
 
 impl World {
@@ -23,8 +23,8 @@ impl World {
     /// with the save's.
     ///
     /// A save holds no code. So first create the systems, load the mods, and register the
-    /// [components](EntityManager::register_components) and
-    /// [resources](EntityManager::register_resource) that the world has not met.
+    /// [components](crate::EntityManager::register_components) and
+    /// [resources](crate::EntityManager::register_resource) that the world has not met.
     ///
     /// A system that the saved game had destroyed, or whose updates had not created it yet, is
     /// destroyed. A [registered](Self::register_system) one is created or destroyed to match the save.
@@ -45,28 +45,22 @@ impl World {
     /// Like [`load`](Self::load), with migrations.
     pub fn load_with(&mut self, save: &Save, options: &LoadOptions) -> Result<()> {
         let inserted = self.insert_registered_systems(save, options)?;
-        let remove_inserted =
-            |systems: &mut Systems| inserted.iter().for_each(|&own| systems.remove(own));
-        let mut loaded =
-            self.convert(save, options).inspect_err(|_| remove_inserted(&mut self.systems))?;
-        // The save is known to fit. But a system's calls may change the world, so it is converted anew.
+        let mut converted = self.convert(save, options).inspect_err(|_| {
+            inserted.iter().for_each(|&index| self.systems.remove(index));
+        })?;
+        // The save is known to fit, so systems may be called. Their calls can change the world,
+        // and so the save is converted again after them.
         if !inserted.is_empty() {
             self.create_inserted(&inserted)?;
-            loaded = self.convert(save, options)?;
+            converted.surplus_systems = self.loader(save, options)?.surplus_systems(self);
         }
-        let mut failures = self.destroy_systems(&loaded.surplus_systems);
-        if !loaded.surplus_systems.is_empty() {
-            loaded = self.convert(save, options)?;
+        let surplus = &converted.surplus_systems;
+        let mut failures = self.destroy_surplus_systems(|index| surplus.contains(&index));
+        if !inserted.is_empty() || !surplus.is_empty() {
+            converted = self.convert(save, options)?;
         }
-        let Converted { mut systems, mut resources, entities, refills, .. } = loaded;
-
-        entities.restore(self.store_at_sync_point()?)?;
-        let EntityManager { store, resources: present, .. } = &mut **self;
-        for (slot, value) in present.slots.iter_mut().zip(&mut resources) {
-            slot.swap(value, store.dirty_epoch());
-        }
-        let _abandoned = systems.swap_into(&mut self.systems);
-        failures.extend(refills.iter().filter_map(|refill| refill.apply().err()));
+        converted.entities.restore(self.store_at_sync_point()?)?;
+        let _old = converted.rest.swap_into(self, &mut failures);
         self.store.drop_retired_values();
         Error::gather(failures)
     }
@@ -77,21 +71,22 @@ impl World {
         save: &Save,
         options: &LoadOptions,
     ) -> Result<Vec<usize>> {
-        if !self.systems.has_registered() {
+        if !self.has_registered_systems() {
             return Ok(Vec::new());
         }
         let loader = self.loader(save, options)?;
         let places = loader.places_of_systems(&self.systems);
         let missing = loader.missing_systems(&places);
-        Ok(missing
-            .filter_map(|(saved, name)| self.systems.insert_registered(&name, &saved.path))
-            .collect())
+        Ok(missing.filter_map(|(saved, name)| self.insert_registered(&name, &saved.path)).collect())
     }
 
     fn loader<'a>(&mut self, save: &'a Save, options: &'a LoadOptions) -> Result<Loader<'a>> {
-        self.settle()?;
+        self.complete_jobs_and_producers()?;
         self.systems.refuse_changed_constants()?;
-        for key in self.saved_types.take().into_values() {
+        #[cfg(feature = "replication")]
+        self.register_resource::<crate::addons::replication::ReplicaLists>()?;
+        let UnmetTypes(unmet) = std::mem::take(&mut *self.addons.get());
+        for key in unmet.into_values() {
             self.store.register(key)?;
         }
         Loader::new(save, options, self)
@@ -110,18 +105,16 @@ impl World {
         });
         let (systems, resources, entities) = loaded.map_err(with_remedy)?;
         refills.iter().try_for_each(|refill| refill.kept.prepare_exchange())?;
-        let surplus_systems = loader.surplus_systems(&self.systems, &places);
-        Ok(Converted { systems, resources, entities, refills, surplus_systems })
+        let resources = resources.into_iter().enumerate().collect();
+        let rest = Replacement { systems, resources, refills };
+        Ok(Converted { entities, rest, surplus_systems: loader.surplus_systems(self) })
     }
 }
 
 /// All of a save, checked and ready to go into one world.
 struct Converted {
-    systems: SystemsImage,
-    /// By slot.
-    resources: Vec<Option<Box<dyn AnyState>>>,
     entities: ImageBuilder,
-    refills: Vec<Refill>,
+    rest: Replacement,
     surplus_systems: Vec<usize>,
 }
 

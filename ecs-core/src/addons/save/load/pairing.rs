@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::loader::Loader;
-use crate::addons::save::records::SystemRecord;
+use crate::addons::restore::ModSwitch;
+use crate::addons::save::world_record::SystemRecord;
 use crate::error::{Error, Result};
 use crate::schema::value::Value;
-use crate::systems::{Body, Entry, ModSwitch, Origin, Systems};
+use crate::systems::{Body, Creator, Entry, Systems, World};
 
 impl Loader<'_> {
     /// What the options call a saved system: the path of its type if they mention that.
@@ -92,7 +93,7 @@ impl Loader<'_> {
             }
             let is_destroyed_here = systems.destroyed.iter().any(|(own, _)| own == name);
             let has_state = !saved.waiting.is_empty() || !self.holds_nothing(&saved.fields);
-            if has_state || is_destroyed_here || saved.origin != Origin::SetUp {
+            if has_state || is_destroyed_here || saved.origin != Creator::SetUp {
                 let has_namesake = systems.stateful().any(|(_, entry, _)| *entry.name == **name);
                 let is_by_path = has_namesake && !saved.path.is_empty();
                 return Err(Error::unknown("system", if is_by_path { &saved.path } else { name }));
@@ -109,12 +110,9 @@ impl Loader<'_> {
     }
 
     /// The places of the systems that the saved game had destroyed, or had not created yet.
-    pub(super) fn surplus_systems(
-        &self,
-        systems: &Systems,
-        places: &[Option<usize>],
-    ) -> Vec<usize> {
-        let destroyed = self.destroyed();
+    pub(super) fn surplus_systems(&self, world: &World) -> Vec<usize> {
+        let systems = &world.systems;
+        let (places, destroyed) = (self.places_of_systems(systems), self.destroyed());
         let is_destroyed = |entry: &Entry, body: &Body| {
             let namesakes = || systems.stateful().filter(|(_, other, _)| other.name == entry.name);
             destroyed.iter().filter(|(name, _)| **name == *entry.name).any(|(_, path)| {
@@ -124,9 +122,9 @@ impl Loader<'_> {
         };
         let unpaired = systems.stateful().filter(|&(place, ..)| !places.contains(&Some(place)));
         let surplus = unpaired.filter(|(_, entry, body)| {
-            entry.origin == Origin::Game
+            entry.creator == Creator::Game
                 || is_destroyed(entry, body)
-                || systems.is_registered(&entry.name, body.system.type_path())
+                || world.is_registered_system(&entry.name, body.system.type_path())
         });
         surplus.map(|(place, ..)| place).collect()
     }
@@ -150,7 +148,7 @@ impl Loader<'_> {
 
     /// The saved mods, all of which the world must have unless they are discarded (F6).
     pub(super) fn mods(&self, systems: &Systems) -> Result<Vec<ModSwitch>> {
-        let (present, mut switches) = (systems.mod_switches(), Vec::new());
+        let (present, mut switches) = (ModSwitch::all_of(systems), Vec::new());
         for saved in &self.contents.state.mods {
             let Some(name) = self.options.name_now(&saved.name) else { continue };
             if present.iter().all(|own| own.name != name) {

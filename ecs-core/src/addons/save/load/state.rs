@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::groups::Groups;
+use super::groups::{Groups, refuse_cycle};
 use super::loader::Loader;
-use crate::addons::save::records::{SystemRecord, WorldRecord};
+use crate::addons::restore::{SystemImage, SystemsImage};
+use crate::addons::save::world_record::{SystemRecord, WorldRecord};
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
 use crate::schema::state::AnyState;
@@ -12,9 +13,7 @@ use crate::schema::state::references::Referent;
 use crate::schema::state::replacing::replacing;
 use crate::schema::value::{Malformed, Mismatch, Value};
 use crate::storage::Version;
-use crate::systems::{
-    Body, Entry, Requirements, SystemHandle, SystemImage, SystemsImage, Time, World, check_time,
-};
+use crate::systems::{Body, Entry, Requirements, SystemHandle, Time, World, check_time};
 
 /// For each saved system, the place of the world's.
 type Places = [Option<usize>];
@@ -107,7 +106,7 @@ impl Loader<'_> {
         for (place, entry, body) in world.systems.stateful() {
             // One that is new to the save has never run in it, so all is changed to its filters.
             let mut image = SystemImage {
-                origin: entry.origin,
+                creator: entry.creator,
                 is_regrouped: entry.is_regrouped,
                 enabled: entry.enabled,
                 running: entry.running,
@@ -117,12 +116,12 @@ impl Loader<'_> {
                 fields: Vec::new(),
                 waiting: Vec::new(),
                 members: groups.members_of(place)?,
-                requirements: Requirements::of(entry),
+                requirements: entry.requirements.clone(),
             };
             if let Some(number) = places.iter().position(|&own| own == Some(place)) {
                 let saved = &records[number];
                 (image.enabled, image.running) = (saved.enabled, saved.running);
-                (image.origin, image.last_version) =
+                (image.creator, image.last_version) =
                     (saved.origin, Version::new(saved.last_version));
                 image.requirements = self.requirements(world, saved, entry)?;
                 if let Some(queries) = &saved.queries {
@@ -147,13 +146,7 @@ impl Loader<'_> {
             ungrouped,
             mods,
         };
-        match image.has_cycle(&world.systems) {
-            true => {
-                Err(Malformed("with the program's groups, one of its own would update itself")
-                    .into())
-            }
-            false => Ok(image),
-        }
+        refuse_cycle(&image, &world.systems).map(|()| image)
     }
 
     /// Those of the program's `on_create`, and the save's later ones.
@@ -163,7 +156,7 @@ impl Loader<'_> {
         saved: &SystemRecord,
         entry: &Entry,
     ) -> Result<Requirements> {
-        let mut lists = entry.requirements[..entry.as_created.requirements].to_vec();
+        let mut lists = entry.requirements.lists[..entry.as_created.requirements].to_vec();
         for queries in &saved.later.lists {
             let queries =
                 queries.iter().filter_map(|own| self.required_query(world, own).transpose());
@@ -180,7 +173,7 @@ impl Loader<'_> {
         entry: &Entry,
         body: &Body,
     ) -> Result<Vec<Box<dyn AnyState>>> {
-        let (name, changed) = (&*entry.name, entry.as_created.with_other_queries(body));
+        let (name, changed) = (&*entry.name, Vec::from_iter(entry.changed_fields(body, true)));
         let is_the_programs = |field: &str| {
             !changed.contains(&field)
                 && saved.fields_with_other_queries.iter().all(|own| own != field)

@@ -2,52 +2,43 @@
 
 use ashlar_jobs::host::{RecycledArc, RecycledVec};
 
-use super::state::SystemState;
+use super::intercept::SystemHooks;
 use crate::addons::reflect::{ComponentType, Data, DataMut, TypedField};
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
 use crate::query::EntityQuery;
 use crate::raw::Field;
+use crate::systems::SystemState;
 
 /// The positions of one update's cursors. A clone is cheap.
-#[derive(Clone, Default)]
-pub(crate) struct Walks(RecycledVec<Walk>);
-
-impl Walks {
-    pub(super) fn clear(&mut self) {
-        self.0.clear();
-    }
-}
+pub(super) type Positions = RecycledVec<Position>;
 
 #[derive(Clone)]
-struct Walk {
+pub(super) struct Position {
     query: EntityQuery,
     row: usize,
-    /// `None` until the walk begins.
+    /// `None` until the cursor first moves.
     rows: Option<Rows>,
     /// Where the running hook found it. A pass from row 0 may list other rows, so the number alone
     /// would not lead back there.
-    handed: Option<(usize, Rows)>,
+    at_hook_start: Option<(usize, Rows)>,
 }
 
 /// Entities and not locations, since anything may move between two steps (H16).
 type Rows = RecycledArc<RecycledVec<Entity>>;
 
 impl SystemState<'_> {
-    /// Where its cursors are now.
-    pub(crate) fn walks(&self) -> Walks {
-        self.entry().walks.clone().unwrap_or_default()
+    /// The positions of this system's cursors.
+    pub(super) fn positions(&mut self) -> &mut Positions {
+        &mut SystemHooks::of(self.entry_and_manager().0).positions
     }
 
-    pub(crate) fn put_walks_back(&mut self, walks: Walks) {
-        *self.manager_and_walks().1 = walks;
-    }
-
-    /// A hook's own code begins, or ends.
-    pub(crate) fn hand_walks(&mut self, is_to_hook: bool) {
-        for walk in self.entry_mut().walks.iter_mut().flat_map(|walks| walks.0.iter_mut()) {
-            walk.handed = walk.rows.clone().filter(|_| is_to_hook).map(|rows| (walk.row, rows));
+    /// Notes where each cursor is as a hook's own code begins, and forgets that as it ends.
+    pub(super) fn note_positions(&mut self, hook_begins: bool) {
+        for position in self.positions().iter_mut() {
+            let rows = position.rows.clone().filter(|_| hook_begins);
+            position.at_hook_start = rows.map(|rows| (position.row, rows));
         }
     }
 
@@ -71,12 +62,21 @@ impl SystemState<'_> {
     /// If the query is another world's.
     pub fn cursor_over(&mut self, query: &EntityQuery) -> Result<Cursor<'_>> {
         query.index_in(self)?;
-        let (world, Walks(walks)) = self.manager_and_walks();
-        let place = walks.iter().position(|walk| walk.query.is_same(query)).unwrap_or(walks.len());
-        if place == walks.len() {
-            walks.push(Walk { query: query.clone(), row: 0, rows: None, handed: None });
+        let (entry, world) = self.entry_and_manager();
+        let positions = &mut SystemHooks::of(entry).positions;
+        let index = positions
+            .iter()
+            .position(|position| position.query.is_same(query))
+            .unwrap_or(positions.len());
+        if index == positions.len() {
+            positions.push(Position {
+                query: query.clone(),
+                row: 0,
+                rows: None,
+                at_hook_start: None,
+            });
         }
-        Ok(Cursor { world, walk: &mut walks[place] })
+        Ok(Cursor { world, position: &mut positions[index] })
     }
 }
 
@@ -101,7 +101,7 @@ impl SystemState<'_> {
 /// ```
 pub struct Cursor<'a> {
     world: &'a mut EntityManager,
-    walk: &'a mut Walk,
+    position: &'a mut Position,
 }
 
 impl Cursor<'_> {
@@ -109,10 +109,10 @@ impl Cursor<'_> {
     #[allow(clippy::should_implement_trait, reason = "each row borrows the cursor")]
     pub fn next(&mut self) -> Result<Option<Row<'_>>> {
         self.begin()?;
-        let rows = self.walk.rows.as_deref().map_or(&[][..], |rows| rows);
-        for (place, &entity) in rows.iter().enumerate().skip(self.walk.row) {
-            if self.walk.query.matches_ignoring_filters(self.world, entity)? {
-                self.walk.row = place + 1;
+        let rows = self.position.rows.as_deref().map_or(&[][..], |rows| rows);
+        for (index, &entity) in rows.iter().enumerate().skip(self.position.row) {
+            if self.position.query.matches_ignoring_filters(self.world, entity)? {
+                self.position.row = index + 1;
                 return Ok(Some(Row { world: self.world, entity }));
             }
         }
@@ -121,36 +121,38 @@ impl Cursor<'_> {
 
     /// The current row, counted from 1. It is 0 before the first.
     pub fn row(&self) -> usize {
-        self.walk.row
+        self.position.row
     }
 
     /// Moves the cursor, so that [`next`](Self::next) goes on after `row`. After a move to 0 it takes
     /// the query's matches anew. A hook that then moves to the row at which it found the cursor gets
     /// the earlier matches back, and so the same place.
     pub fn set_row(&mut self, row: usize) -> Result<()> {
-        self.walk.row = row;
+        self.position.row = row;
         if row == 0 {
-            self.walk.rows = None;
+            self.position.rows = None;
             return Ok(());
         }
-        if let Some((_, rows)) = self.walk.handed.as_ref().filter(|(handed, _)| *handed == row) {
-            self.walk.rows = Some(rows.clone());
+        if let Some((_, rows)) =
+            self.position.at_hook_start.as_ref().filter(|(start, _)| *start == row)
+        {
+            self.position.rows = Some(rows.clone());
         }
         self.begin()
     }
 
     /// The current row's entity. `None` before the first row, or past the last.
     pub fn entity(&self) -> Option<Entity> {
-        self.walk.rows.as_ref()?.get(self.walk.row.checked_sub(1)?).copied()
+        self.position.rows.as_ref()?.get(self.position.row.checked_sub(1)?).copied()
     }
 
     fn begin(&mut self) -> Result<()> {
-        if self.walk.rows.is_none() {
+        if self.position.rows.is_none() {
             let mut rows = RecycledVec::new();
-            for chunk in self.walk.query.matches_in(self.world)?.iter() {
+            for chunk in self.position.query.matches_in(self.world)?.iter() {
                 rows.extend(chunk.matching_rows().into_iter().map(|row| chunk.entities()[row]));
             }
-            self.walk.rows = Some(RecycledArc::new(rows));
+            self.position.rows = Some(RecycledArc::new(rows));
         }
         Ok(())
     }

@@ -21,7 +21,7 @@ impl<'a> ArchetypeList<'a> {
         &self.listed
     }
 
-    pub(super) fn place_of(&mut self, id: ArchetypeId) -> usize {
+    pub(crate) fn place_of(&mut self, id: ArchetypeId) -> usize {
         *self.places.entry(id.0).or_insert_with(|| {
             self.listed.push(&self.store.archetypes()[id.as_usize()]);
             self.listed.len() - 1

@@ -1,8 +1,8 @@
 //! A world's place in a game that has a server and clients.
 
-use super::EntityManager;
 use crate::error::Result;
-use crate::raw::{ComponentSet, keys_of};
+use crate::manager::EntityManager;
+use crate::raw::{ComponentSet, TypeIndex, keys_of};
 
 /// Which world this is (M13). It is no part of the world's state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,20 +19,24 @@ pub enum Role {
     RemoteClient,
 }
 
+/// The types that go to clients.
+#[derive(Default)]
+struct Replicated(Vec<TypeIndex>);
+
 impl EntityManager {
     /// Tells systems and hooks which world they are in.
     pub fn set_role(&mut self, role: Role) {
-        self.role = role;
+        *self.addons.get() = role;
     }
 
-    /// Whether this world has the truth, rather than a copy of it.
+    /// Whether this world is the authoritative one, rather than a copy of it.
     pub fn is_server(&self) -> bool {
-        matches!(self.role, Role::DedicatedServer | Role::HostServer)
+        matches!(*self.addons.get(), Role::DedicatedServer | Role::HostServer)
     }
 
     /// Whether this process runs a server, in this world or another.
     pub fn hosting(&self) -> bool {
-        self.role != Role::RemoteClient
+        *self.addons.get::<Role>() != Role::RemoteClient
     }
 
     /// Declares that a type, or a tuple of them, goes to clients, so that hooks must
@@ -43,9 +47,18 @@ impl EntityManager {
     /// # Errors
     /// As for [`register_components`](Self::register_components).
     pub fn mark_replicated<S: ComponentSet>(&mut self) -> Result<()> {
-        let mut types = self.store.register_all(&keys_of::<S>())?;
-        types.retain(|index| !self.replicated.contains(index));
-        self.replicated.extend(types);
+        let types = self.store.register_all(&keys_of::<S>())?;
+        self.add_replicated(&types);
         Ok(())
+    }
+
+    pub(super) fn add_replicated(&mut self, types: &[TypeIndex]) {
+        let Replicated(replicated) = &mut *self.addons.get();
+        replicated.retain(|index| !types.contains(index));
+        replicated.extend(types);
+    }
+
+    pub(crate) fn replicates(&self, index: TypeIndex) -> bool {
+        self.addons.get::<Replicated>().0.contains(&index)
     }
 }

@@ -1,14 +1,13 @@
-//! Writing a save's resources and systems, and the commands that wait at barriers.
+//! Making the [records](super::records) of a world's queries, handles and waiting commands.
 
 use std::collections::BTreeMap;
 
-use super::archetype_list::ArchetypeList;
 use super::records::{
-    CommandRecord, DescriptionRecord, GroupRecord, LaterRequirements, QueryRecord, Referent,
-    SystemRecord, WorldRecord, saved_placeholder,
+    CommandRecord, DescriptionRecord, LaterRequirements, QueryRecord, Referent, saved_placeholder,
 };
+use crate::addons::encoding::ArchetypeList;
 use crate::commands::{Carried, Descriptors, EntityCommandBuffer, ListedCommand, Subject, Verb};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::id::{Entity, EntityArchetype};
 use crate::map::Map;
 use crate::matching::Description;
@@ -20,16 +19,16 @@ use crate::schema::value::Value;
 use crate::systems::{Body, Entry, SystemHandle, World};
 
 /// Use it while the handles that it is given are [numbered](crate::schema::state::references::numbering).
-pub(super) struct Writer<'a, 'w> {
-    world: &'w World,
-    archetypes: &'a mut ArchetypeList<'w>,
+pub(crate) struct Writer<'a, 'w> {
+    pub(crate) world: &'w World,
+    pub(crate) archetypes: &'a mut ArchetypeList<'w>,
     descriptors: Descriptors,
     /// Those of the buffer that is being written.
     placeholders: Map<Entity, Entity>,
     /// An error here stops a save, but not a hash.
-    can_be_loaded: Result<()>,
+    pub(crate) can_be_loaded: Result<()>,
     /// The types that commands name, and that the world has not met.
-    pub(super) unmet_types: BTreeMap<String, &'static TypeKey>,
+    pub(crate) unmet_types: BTreeMap<String, &'static TypeKey>,
 }
 
 impl IdMapping for Writer<'_, '_> {
@@ -43,97 +42,26 @@ impl IdMapping for Writer<'_, '_> {
 }
 
 impl<'a, 'w> Writer<'a, 'w> {
-    pub(super) fn new(world: &'w World, archetypes: &'a mut ArchetypeList<'w>) -> Self {
+    pub(crate) fn new(world: &'w World, archetypes: &'a mut ArchetypeList<'w>) -> Self {
         let (descriptors, placeholders, unmet_types) = Default::default();
         Self { world, archetypes, descriptors, placeholders, can_be_loaded: Ok(()), unmet_types }
     }
 
-    pub(super) fn world(&mut self, handles: &[&Found]) -> Result<WorldRecord> {
-        let (world, rank) = (self.world, self.world.systems.ranks());
-        let mut resources = Vec::new();
-        for (name, resource) in world.resources.iter() {
-            resources.push((name.to_owned(), self.state(name, resource.save())?));
-        }
-        let systems =
-            world.systems.stateful().map(|(_, entry, body)| self.system(entry, body, &rank));
-        let systems = systems.collect::<Result<_>>()?;
-        std::mem::replace(&mut self.can_be_loaded, Ok(()))?;
-        let referent = |found: &&Found| match found.handle.save_contents() {
-            Some(contents) => {
-                let container = Some(self.state("a shared container", contents)?);
-                Ok(Referent { container, ..Referent::default() })
-            }
-            None => Ok(self.query_or_system(found)),
-        };
-        Ok(WorldRecord {
-            frame: world.frame(),
-            elapsed: world.time().elapsed,
-            delta: world.time().delta,
-            maximum_delta_time: world.systems.maximum_delta_time,
-            resources,
-            systems,
-            destroyed: world.systems.destroyed.clone(),
-            mods: world.systems.mod_switches(),
-            referents: handles.iter().map(referent).collect::<Result<_>>()?,
-            padding: None,
-        })
-    }
-
-    fn system(
-        &mut self,
-        entry: &Entry,
-        body: &Body,
-        rank: impl Fn(usize) -> Option<usize>,
-    ) -> Result<SystemRecord> {
-        let (world, mut fields) = (self.world, Vec::new());
-        for (name, field) in body.state() {
-            fields.push((name.to_owned(), self.state(&entry.name, field.save())?));
-        }
-        let descriptions =
-            |&query| descriptions(world, &world.queries.get(query, &world.store).descriptions);
-        Ok(SystemRecord {
-            name: entry.name.to_string(),
-            path: body.system.type_path().to_owned(),
-            origin: entry.origin,
-            is_regrouped: entry.is_regrouped,
-            enabled: entry.enabled,
-            running: entry.running,
-            last_version: entry.last_version.get().get(),
-            group: Some(GroupRecord {
-                members: entry.members.to_records(rank),
-                is_sorting_off: entry.members.is_sorting_off,
-                is_sorting_changed: entry.members.is_sorting_changed,
-                ticks: entry.ticks,
-            }),
-            queries: entry
-                .requires_matching_queries
-                .then(|| body.jobs.queries.iter().map(descriptions).collect()),
-            later: self.later_requirements(entry),
-            fields: Value::Struct(fields),
-            fields_with_other_queries: entry
-                .as_created
-                .with_other_queries(body)
-                .into_iter()
-                .map(str::to_owned)
-                .collect(),
-            waiting: self.waiting(body)?,
-        })
-    }
-
-    pub(super) fn later_requirements(&self, entry: &Entry) -> LaterRequirements {
+    /// The requirements that were added after `on_create`, and so are state.
+    pub(crate) fn later_requirements(&self, entry: &Entry) -> LaterRequirements {
         let world = self.world;
         let described =
             |query: &EntityQuery| descriptions(world, &query.to_parts(world).descriptions);
-        let lists = entry.later_requirements().iter();
+        let lists = entry.requirements.lists[entry.as_created.requirements..].iter();
         LaterRequirements {
             lists: lists.map(|queries| queries.iter().map(described).collect()).collect(),
-            has_matching_queries: entry.requires_matching_queries
+            has_matching_queries: entry.requirements.has_matching_queries
                 && !entry.as_created.requires_matching_queries,
         }
     }
 
     /// The record of a handle that is no container.
-    pub(super) fn query_or_system(&mut self, found: &Found) -> Referent {
+    pub(crate) fn query_or_system(&mut self, found: &Found) -> Referent {
         let systems = &self.world.systems;
         let handle = found.handle.downcast().filter(|&&own| own != SystemHandle::default());
         let system = handle.and_then(|&own| systems.ranks()(systems.index_of(own).ok()?));
@@ -146,18 +74,12 @@ impl<'a, 'w> Writer<'a, 'w> {
     }
 
     /// The commands of each buffer that waits at a system.
-    pub(super) fn waiting(&mut self, body: &Body) -> Result<Vec<Vec<CommandRecord>>> {
+    pub(crate) fn waiting(&mut self, body: &Body) -> Result<Vec<Vec<CommandRecord>>> {
         let buffers = body.system.waiting_commands().into_iter().flat_map(|own| &own.buffers);
         let mut waiting =
             buffers.map(|buffer| self.commands(buffer)).collect::<Result<Vec<_>>>()?;
         waiting.retain(|commands| !commands.is_empty());
         Ok(waiting)
-    }
-
-    fn state(&mut self, owner: &str, mut value: Value) -> Result<Value> {
-        value.check_depth().map_err(|cause| Error::conversion(owner, cause.0))?;
-        value.map_ids(self.archetypes);
-        Ok(value)
     }
 
     fn commands(&mut self, buffer: &EntityCommandBuffer) -> Result<Vec<CommandRecord>> {
@@ -248,7 +170,7 @@ impl<'a, 'w> Writer<'a, 'w> {
     }
 }
 
-fn descriptions(world: &World, descriptions: &[Description]) -> Vec<DescriptionRecord> {
+pub(crate) fn descriptions(world: &World, descriptions: &[Description]) -> Vec<DescriptionRecord> {
     let record = |description: &Description| DescriptionRecord {
         all: names(world, &description.all),
         any: names(world, &description.any),

@@ -1,10 +1,21 @@
-//! The hash of all of a world's state.
+//! Finding all of a world's state, and hashing it. Snapshots and saves cover the same state.
+//!
+//! The hash goes by stable names and by fields. No address, padding, `TypeId` or order of first use
+//! enters it, so it is the same on every run and at any number of workers.
 
-use super::archetype_list::ArchetypeList;
-use super::write_state::Writer;
+pub(crate) mod records;
+mod store;
+mod systems;
+
+mod check;
+mod writer;
+
+pub(crate) use writer::{Writer, descriptions};
+
+use super::encoding::ArchetypeList;
 use crate::error::Result;
 use crate::schema::state::references::numbering;
-use crate::schema::state::{State, StateHash, StateHasher, Survey};
+use crate::schema::state::{HandleCollector, State, StateHash, StateHasher};
 use crate::systems::World;
 
 impl World {
@@ -19,22 +30,30 @@ impl World {
     /// neither state nor local. If a job has panicked and that has not been reported, which this
     /// does. If a guard or a writer holds one of the world's containers or command buffers.
     pub fn state_hash(&self) -> Result<StateHash> {
-        let survey = self.survey()?;
+        let collector = self.check_state()?;
         let mut hasher = StateHasher::new(&self.store);
-        numbering(survey.handles.iter().map(|found| &*found.handle), || {
+        numbering(collector.handles.iter().map(|found| &*found.handle), || {
             hasher.store(self.settled_store()?, &self.codecs)?;
-            self.resources.hash_state(&mut hasher);
+            hasher.number(self.resources.iter().count() as u64);
+            for (name, resource) in self.resources.iter() {
+                hasher.text(name);
+                resource.hash(&mut hasher);
+            }
             self.systems.hash_state(&mut hasher);
-            self.hash_handles_and_commands(&survey, &mut hasher)
+            self.hash_handles_and_commands(&collector, &mut hasher)
         })?;
         Ok(hasher.finish())
     }
 
     /// Queries and commands are hashed as a save has them.
-    fn hash_handles_and_commands(&self, survey: &Survey, hasher: &mut StateHasher) -> Result<()> {
+    fn hash_handles_and_commands(
+        &self,
+        collector: &HandleCollector,
+        hasher: &mut StateHasher,
+    ) -> Result<()> {
         let mut archetypes = ArchetypeList::new(&self.store);
         let mut writer = Writer::new(self, &mut archetypes);
-        for found in &survey.handles {
+        for found in &collector.handles {
             found.handle.hash_contents(hasher);
             let mut referent = writer.query_or_system(found);
             // When a filter was set says nothing of the future.

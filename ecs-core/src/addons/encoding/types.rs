@@ -1,29 +1,47 @@
-//! A packed field table as bytes. Offsets are not written, since the packed form has no gaps.
+//! A type's name, kind and field table as bytes. Offsets are not written, since the packed form has
+//! no gaps.
 
-use super::tagged::{MOST_DEPTH, TOO_DEEP, tag};
-use super::wire::{Malformed, Reader, Write};
-use crate::raw::{EnumVariant, FieldInfo, FieldType, discriminant};
+use super::values::{MAX_DEPTH, TOO_DEEP};
+use crate::raw::{Descriptor, EnumVariant, FieldInfo, FieldType, Shape, discriminant};
+use crate::schema::value::{Malformed, Reader, Write, tag, tag_of};
 
-/// No type that fits in a chunk, or that anybody would keep for one, is larger.
-const MOST_BYTES: usize = 1 << 30;
+/// Far more than any component takes. It keeps sums of sizes from overflowing.
+const MAX_TYPE_BYTES: usize = 1 << 30;
 
-/// The tag of the values of this type.
-pub(super) fn tag_of(table: &FieldType) -> u8 {
-    match *table {
-        FieldType::Bool => tag::BOOL,
-        FieldType::Unsigned { size } => tag::UNSIGNED + size.ilog2() as u8,
-        FieldType::Signed { size } => tag::SIGNED + size.ilog2() as u8,
-        FieldType::Float { size } => tag::FLOAT + size.ilog2() as u8,
-        FieldType::Entity => tag::ENTITY,
-        FieldType::Archetype => tag::ARCHETYPE,
-        FieldType::Enum { .. } => tag::VARIANT,
-        FieldType::Pod { .. } => tag::BYTES,
-        FieldType::Array { .. } => tag::LIST,
-        FieldType::Struct(_) => tag::STRUCT,
+/// How an entity holds a type. The numbers are part of the format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Plain = 0,
+    Buffer = 1,
+    Managed = 2,
+    Shared = 3,
+    PerChunk = 4,
+}
+
+impl Kind {
+    pub(crate) fn of(shape: Shape) -> Self {
+        match shape {
+            Shape::Tag | Shape::Value => Self::Plain,
+            Shape::Buffer { .. } => Self::Buffer,
+            Shape::Managed => Self::Managed,
+            Shape::Shared => Self::Shared,
+            Shape::PerChunk => Self::PerChunk,
+        }
     }
 }
 
-pub(crate) fn write_table(table: &FieldType, out: &mut Vec<u8>) {
+pub(crate) fn write_type(descriptor: &Descriptor, out: &mut Vec<u8>) {
+    out.bytes(descriptor.name.as_bytes());
+    out.extend([
+        Kind::of(descriptor.shape) as u8,
+        descriptor.enableable.into(),
+        descriptor.cleanup.into(),
+        descriptor.key.is_local.into(),
+    ]);
+    write_table(&descriptor.packing.table, out);
+}
+
+fn write_table(table: &FieldType, out: &mut Vec<u8>) {
     out.push(tag_of(table));
     match *table {
         FieldType::Enum { size, ref variants } => {
@@ -58,7 +76,7 @@ pub(crate) fn read_table(reader: &mut Reader) -> Result<(FieldType, usize), Malf
 fn read_at(depth: usize, reader: &mut Reader) -> Result<(FieldType, usize), Malformed> {
     let sized = |log2: u8, table: fn(usize) -> FieldType| (table(1 << log2), 1 << log2);
     let (table, size) = match reader.byte()? {
-        _ if depth > MOST_DEPTH => return Err(TOO_DEEP),
+        _ if depth > MAX_DEPTH => return Err(TOO_DEEP),
         tag::BOOL => (FieldType::Bool, 1),
         own @ 1..=5 => sized(own - tag::UNSIGNED, |size| FieldType::Unsigned { size }),
         own @ 6..=10 => sized(own - tag::SIGNED, |size| FieldType::Signed { size }),
@@ -96,5 +114,5 @@ fn read_at(depth: usize, reader: &mut Reader) -> Result<(FieldType, usize), Malf
         }
         _ => return Err(Malformed("a field is of no known kind")),
     };
-    if size <= MOST_BYTES { Ok((table, size)) } else { Err(Malformed("a type is too large")) }
+    if size <= MAX_TYPE_BYTES { Ok((table, size)) } else { Err(Malformed("a type is too large")) }
 }

@@ -1,11 +1,9 @@
 //! Systems that a load creates and destroys, as the saved game had them.
 
-use super::registry::Systems;
-use super::system::System;
-use super::world::World;
 use crate::error::{Error, Result};
+use crate::systems::{System, World};
 
-pub(super) struct Factory {
+struct Factory {
     name: String,
     type_path: &'static str,
     make: Box<dyn Fn() -> Box<dyn System> + Send>,
@@ -48,13 +46,14 @@ impl World {
     pub fn register_system<S: System>(&mut self, make: impl Fn() -> S + Send + 'static) {
         let sample = make();
         let (name, type_path) = (sample.name(), sample.type_path());
-        self.systems.factories.retain(|own| (&own.name, own.type_path) != (&name, type_path));
+        let mut factories = self.addons.get::<Vec<Factory>>();
+        factories.retain(|own| (&own.name, own.type_path) != (&name, type_path));
         let make = Box::new(move || Box::new(make()) as Box<dyn System>);
-        self.systems.factories.push(Factory { name, type_path, make });
+        factories.push(Factory { name, type_path, make });
     }
 
-    /// Calls `on_create` for systems that [`Systems::insert_registered`] gave.
-    pub(crate) fn create_inserted(&mut self, places: &[usize]) -> Result<()> {
+    /// Calls `on_create` for systems that [`Self::insert_registered`] gave.
+    pub(super) fn create_inserted(&mut self, places: &[usize]) -> Result<()> {
         // What they create in turn is then the game's, and goes again if the save lacks it.
         self.systems.is_updating = true;
         let failures = places.iter().filter_map(|&place| self.driver().call_on_create(place).err());
@@ -62,26 +61,30 @@ impl World {
         self.systems.is_updating = false;
         outcome
     }
-}
 
-impl Systems {
-    pub(crate) fn has_registered(&self) -> bool {
-        !self.factories.is_empty()
+    pub(super) fn has_registered_systems(&self) -> bool {
+        !self.addons.get::<Vec<Factory>>().is_empty()
     }
 
-    pub(crate) fn is_registered(&self, name: &str, type_path: &str) -> bool {
-        self.factories.iter().any(|own| own.name == name && own.type_path == type_path)
+    pub(super) fn is_registered_system(&self, name: &str, type_path: &str) -> bool {
+        self.addons
+            .get::<Vec<Factory>>()
+            .iter()
+            .any(|own| own.name == name && own.type_path == type_path)
     }
 
     /// Gives the place of a new system that has had no call yet. `name` may be its type's path too.
     /// The saved path tells namesakes apart.
-    pub(crate) fn insert_registered(&mut self, name: &str, saved_path: &str) -> Option<usize> {
-        let named = self.factories.iter().filter(|own| own.name == name || own.type_path == name);
+    pub(super) fn insert_registered(&mut self, name: &str, saved_path: &str) -> Option<usize> {
+        let factories = self.addons.get::<Vec<Factory>>();
+        let named = factories.iter().filter(|own| own.name == name || own.type_path == name);
         let named = Vec::from_iter(named);
         let factory = match *named {
             [only] => only,
             _ => named.into_iter().find(|own| own.type_path == saved_path)?,
         };
-        Some(self.insert((factory.make)()))
+        let system = (factory.make)();
+        drop(factories);
+        Some(self.systems.insert(system))
     }
 }

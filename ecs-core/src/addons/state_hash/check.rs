@@ -1,26 +1,36 @@
 //! Making sure, before a world is hashed, copied or saved, that nothing it holds is left out.
 
-use super::handle::SystemHandle;
-use super::world::World;
 use crate::error::{Error, Result};
 use crate::id::WorldId;
 use crate::query::EntityQuery;
 use crate::raw::Shape;
-use crate::schema::state::{Found, Survey};
+use crate::schema::state::{Found, HandleCollector};
 use crate::storage::Location;
+use crate::systems::{SystemHandle, World};
 
 impl World {
+    /// Completes every job, also those that only record commands for a barrier.
+    pub(crate) fn complete_jobs_and_producers(&self) -> Result<()> {
+        if self.systems.world != self.store.id() {
+            return Err(Error::WrongWorld { what: "entity manager" });
+        }
+        let mut barriers =
+            self.systems.existing().filter_map(|(.., body)| body.system.waiting_commands());
+        barriers.try_for_each(|waiting| waiting.complete_producers(self))?;
+        self.jobs.complete_all()
+    }
+
     /// Completes every job, refuses whatever is neither state nor declared local, and finds the
     /// handles in the rest, in an order that is the same on every peer.
-    pub(crate) fn survey(&self) -> Result<Survey> {
-        self.settle()?;
+    pub(crate) fn check_state(&self) -> Result<HandleCollector> {
+        self.complete_jobs_and_producers()?;
         self.complete_for_copy()?;
         self.systems.refuse_changed_constants()?;
-        let survey = self.survey_values()?;
+        let collector = self.collect_handles()?;
         // Each is claimed, so that one error reports all that local systems have written.
         let refusals =
-            Vec::from_iter(survey.handles.iter().filter_map(|found| self.claim(found).err()));
-        refusals.into_iter().next().map_or(Ok(survey), Err)
+            Vec::from_iter(collector.handles.iter().filter_map(|found| self.claim(found).err()));
+        refusals.into_iter().next().map_or(Ok(collector), Err)
     }
 
     /// Refuses a handle to what is no part of this world's state (F4).
@@ -44,24 +54,25 @@ impl World {
     }
 
     /// Only finds the handles, and what is neither state nor local.
-    pub(crate) fn survey_values(&self) -> Result<Survey> {
-        let mut survey = Survey::default();
+    pub(crate) fn collect_handles(&self) -> Result<HandleCollector> {
+        let mut collector = HandleCollector::default();
         for (_, entry, body) in self.systems.stateful() {
             let undeclared = || Error::UndeclaredFields { system: entry.name.to_string() };
             let fields = body.system.declared_fields().ok_or_else(undeclared)?;
             let values = fields.into_iter().filter_map(|(_, field)| field?.as_state());
-            survey.holder(&entry.name, |survey| values.for_each(|value| value.show(survey)))?;
+            collector
+                .holder(&entry.name, |collector| values.for_each(|value| value.visit(collector)))?;
             for buffer in body.system.waiting_commands().iter().flat_map(|own| &own.buffers) {
-                buffer.survey(&mut survey, &self.codecs)?;
+                buffer.visit_handles(&mut collector, &self.codecs)?;
             }
         }
         for (name, resource) in self.resources.iter() {
-            survey.holder(name, |survey| resource.show(survey))?;
+            collector.holder(name, |collector| resource.visit(collector))?;
         }
-        self.survey_managed(&mut survey).map(|()| survey)
+        self.visit_managed(&mut collector).map(|()| collector)
     }
 
-    fn survey_managed(&self, survey: &mut Survey) -> Result<()> {
+    fn visit_managed(&self, collector: &mut HandleCollector) -> Result<()> {
         let store = self.settled_store()?;
         for (_, archetype) in store.archetypes_in_order().filter(|(_, own)| !own.chunks.is_empty())
         {
@@ -71,15 +82,15 @@ impl World {
                     continue;
                 }
                 let codec = self.codecs.of(descriptor.key)?;
-                if !codec.needs_survey() {
+                if !codec.may_hold_handles() {
                     continue;
                 }
                 let rows = archetype.chunks.iter().flat_map(|&chunk| {
                     let len = store.chunks()[chunk.as_usize()].len();
                     (0..len).map(move |row| store.managed(member.index, Location::new(chunk, row)))
                 });
-                survey.holder(&descriptor.name, |survey| {
-                    rows.for_each(|value| codec.survey(value, survey))
+                collector.holder(&descriptor.name, |collector| {
+                    rows.for_each(|value| codec.visit_handles(value, collector))
                 })?;
             }
         }

@@ -1,0 +1,53 @@
+//! A [`Value`] as bytes that will be read again, and whose depth is therefore limited.
+
+use crate::schema::value::{Malformed, Reader, Value, tag};
+
+/// Deeper values are refused, when written too, so that reading never overflows the stack.
+pub(super) const MAX_DEPTH: usize = 256;
+/// How many levels a save's own records may put above a resource or a system's field.
+const RECORD_DEPTH: usize = 16;
+pub(super) const TOO_DEEP: Malformed = Malformed("a value is nested too deep");
+
+impl Value {
+    pub(crate) fn write(&self, out: &mut Vec<u8>) -> Result<(), Malformed> {
+        self.check_levels(MAX_DEPTH).map(|()| self.write_tagged(out))
+    }
+
+    /// Refuses a value that is too deep to be written inside a save's records.
+    pub(crate) fn check_depth(&self) -> Result<(), Malformed> {
+        self.check_levels(MAX_DEPTH - RECORD_DEPTH)
+    }
+
+    /// `levels` is how many more may lie below this one.
+    fn check_levels(&self, levels: usize) -> Result<(), Malformed> {
+        let check = |part: &Self| part.check_levels(levels.checked_sub(1).ok_or(TOO_DEEP)?);
+        match self {
+            Self::Optional(Some(inner)) => check(inner),
+            Self::List(elements) => elements.iter().try_for_each(check),
+            Self::Struct(fields) => fields.iter().try_for_each(|(_, field)| check(field)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Reads one value, which must fill `bytes`.
+    pub(crate) fn read(bytes: &[u8]) -> Result<Self, Malformed> {
+        let mut reader = Reader::new(bytes);
+        Self::read_at(0, &mut reader).and_then(|value| reader.finish().map(|()| value))
+    }
+
+    fn read_at(depth: usize, reader: &mut Reader) -> Result<Self, Malformed> {
+        let inner = |reader: &mut Reader| Self::read_at(depth + 1, reader);
+        let field = |reader: &mut Reader| Ok::<_, Malformed>((reader.text()?, inner(reader)?));
+        match reader.byte()? {
+            _ if depth > MAX_DEPTH => Err(TOO_DEEP),
+            tag::VARIANT => reader.text().map(Self::Variant),
+            tag::BYTES => reader.bytes().map(|bytes| Self::Bytes(bytes.to_vec())),
+            tag::TEXT => reader.text().map(Self::Text),
+            tag::NONE => Ok(Self::Optional(None)),
+            tag::SOME => inner(reader).map(|inner| Self::Optional(Some(Box::new(inner)))),
+            tag::LIST => reader.list(inner).map(Self::List),
+            tag::STRUCT => reader.list(field).map(Self::Struct),
+            scalar => Self::read_scalar(scalar, reader),
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! Putting resources and the systems' state into a world, as both a restore and a load do.
+
+use std::collections::BTreeSet;
+
+#[cfg(feature = "mods")]
+use super::mods::Mods;
+use crate::commands::{BufferImage, EntityCommandBuffer};
+use crate::error::Error;
+use crate::manager::EntityManager;
+use crate::matching::QueryIndex;
+use crate::schema::state::AnyState;
+use crate::schema::state::references::Refill;
+use crate::storage::Version;
+use crate::systems::{Body, Creator, Members, Requirements, Systems, Time, World};
+
+/// All of a world's state but its entities, checked and ready to go in.
+pub(crate) struct Replacement {
+    pub(crate) systems: SystemsImage,
+    /// Each with its slot.
+    pub(crate) resources: Vec<(usize, Option<Box<dyn AnyState>>)>,
+    pub(crate) refills: Vec<Refill>,
+}
+
+/// All that the systems carry from one frame to the next.
+pub(crate) struct SystemsImage {
+    pub(crate) frame: u64,
+    pub(crate) time: Time,
+    pub(crate) maximum_delta_time: f32,
+    /// By their places. `None` for one that is local or has been destroyed.
+    pub(crate) systems: Vec<Option<SystemImage>>,
+    pub(crate) destroyed: BTreeSet<(String, String)>,
+    pub(crate) ungrouped: Vec<usize>,
+    pub(crate) mods: Vec<ModSwitch>,
+}
+
+pub(crate) struct SystemImage {
+    pub(crate) creator: Creator,
+    pub(crate) is_regrouped: bool,
+    pub(crate) enabled: bool,
+    pub(crate) running: bool,
+    pub(crate) last_version: Version,
+    /// Those that it has built or walked (SYS-4).
+    pub(crate) queries: Vec<QueryIndex>,
+    pub(crate) ticks: u64,
+    /// Those that hold state, in the order of their declaration.
+    pub(crate) fields: Vec<Box<dyn AnyState>>,
+    pub(crate) waiting: Vec<BufferImage>,
+    /// `None` leaves them as they are.
+    pub(crate) members: Option<Members>,
+    pub(crate) requirements: Requirements,
+}
+
+/// A loaded mod, and whether it is on. That is state (F5).
+#[derive(ashlar_macros::State, Clone)]
+pub(crate) struct ModSwitch {
+    pub(crate) name: String,
+    pub(crate) is_on: bool,
+}
+
+#[cfg(feature = "mods")]
+impl ModSwitch {
+    /// The loaded mods, in the order of loading.
+    pub(crate) fn all_of(systems: &Systems) -> Vec<Self> {
+        let loaded = Mods::of(systems).into_iter().flat_map(Mods::infos);
+        loaded.map(|info| Self { name: info.name.to_owned(), is_on: info.is_enabled }).collect()
+    }
+}
+
+#[cfg(not(feature = "mods"))]
+impl ModSwitch {
+    pub(crate) fn all_of(_: &Systems) -> Vec<Self> {
+        Vec::new()
+    }
+}
+
+impl World {
+    /// Destroys the systems that `is_surplus` picks by their indices, newest first, and gives their
+    /// failures. It is also asked about any system that an `on_destroy` creates.
+    pub(crate) fn destroy_surplus_systems(
+        &mut self,
+        is_surplus: impl Fn(usize) -> bool,
+    ) -> Vec<Error> {
+        let newest = |systems: &Systems| {
+            systems.stateful().map(|(index, ..)| index).filter(|&index| is_surplus(index)).last()
+        };
+        let mut failures = Vec::new();
+        while let Some(index) = newest(&self.systems) {
+            // A group's members may be staying, so they must not be stopped with it.
+            self.systems.entries[index].members = Members::default();
+            failures.extend(self.driver().destroy(index).err());
+        }
+        failures
+    }
+}
+
+impl Replacement {
+    /// Swaps it with what the world has, and adds the errors that did not stop that to `failures`.
+    /// Drop the result last: it holds the old values, whose destructors may panic.
+    pub(crate) fn swap_into(
+        mut self,
+        world: &mut World,
+        failures: &mut Vec<Error>,
+    ) -> impl Sized + use<> {
+        let EntityManager { store, resources, .. } = &mut **world;
+        for (slot, value) in &mut self.resources {
+            let slot = &mut resources.slots[*slot];
+            std::mem::swap(&mut slot.value, value);
+            slot.dirty_epoch = store.dirty_epoch();
+        }
+        let abandoned = self.systems.swap_into(&mut world.systems);
+        failures.extend(self.refills.iter().filter_map(|refill| refill.apply().err()));
+        (abandoned, self)
+    }
+}
+
+impl SystemsImage {
+    /// The image is left with the systems' old values. It gives the buffers that were waiting.
+    fn swap_into(&mut self, systems: &mut Systems) -> Vec<EntityCommandBuffer> {
+        (systems.frame, systems.time) = (self.frame, self.time);
+        systems.maximum_delta_time = self.maximum_delta_time;
+        systems.configured = if systems.has_begun() { systems.entries.len() } else { 0 };
+        std::mem::swap(&mut systems.destroyed, &mut self.destroyed);
+        #[cfg(feature = "mods")]
+        Mods::set_switches(
+            systems,
+            &Vec::from_iter(self.mods.iter().map(|own| (&*own.name, own.is_on))),
+        );
+        let mut local = Vec::new();
+        for (place, entry, _) in systems.existing().filter(|(_, entry, _)| entry.is_local) {
+            // Versions go back, so those that it has seen say nothing now.
+            entry.last_version.set(Version::NEVER);
+            local.push(place);
+        }
+        let mut abandoned = Vec::new();
+        for (image, entry) in self.systems.iter_mut().zip(&mut systems.entries) {
+            let (Some(image), Some(Body { system, jobs })) = (image, &mut entry.body) else {
+                continue;
+            };
+            (entry.creator, entry.enabled, entry.running) =
+                (image.creator, image.enabled, image.running);
+            entry.last_version.set(image.last_version);
+            jobs.set_queries(&image.queries);
+            (entry.ticks, entry.is_regrouped) = (image.ticks, image.is_regrouped);
+            let fields = system.state_fields_mut().into_iter().filter_map(|own| own.as_state_mut());
+            fields.zip(&mut image.fields).for_each(|(field, copy)| field.swap(&mut **copy));
+            if let Some(waiting) = system.waiting_commands_mut() {
+                // A late command is refused rather than lost.
+                waiting.buffers.iter().for_each(|buffer| buffer.close());
+                abandoned.append(&mut waiting.buffers);
+            }
+            if let Some(mut members) = image.members.take() {
+                members.list.retain(|member| !member.is_local);
+                members.keep_from(&entry.members, |system| local.contains(&system));
+                entry.members = members;
+            }
+            std::mem::swap(&mut entry.requirements, &mut image.requirements);
+            entry.refresh_fast_path();
+        }
+        let Systems { ungrouped, entries, .. } = systems;
+        ungrouped.retain(|&place| entries[place].is_local);
+        ungrouped.extend(self.ungrouped.iter().filter(|&&place| {
+            !entries[place].is_local && entries.iter().all(|group| !group.members.has(place))
+        }));
+        for (image, entry) in self.systems.iter_mut().zip(&mut systems.entries) {
+            if let (Some(image), Some(body)) = (image, &mut entry.body)
+                && let Some(waiting) = body.system.waiting_commands_mut()
+            {
+                waiting.buffers.extend(image.waiting.iter_mut().map(BufferImage::put_back));
+            }
+        }
+        abandoned
+    }
+}

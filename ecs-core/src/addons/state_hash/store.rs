@@ -1,0 +1,83 @@
+//! Hashing the entities, chunk by chunk.
+
+use crate::error::Result;
+use crate::raw::{Shape, TypeIndex};
+use crate::schema::state::{Codecs, StateHasher};
+use crate::storage::{Archetype, ChunkId, Location, SettledStore};
+
+impl StateHasher<'_> {
+    /// Hashes ids, free slots, the order of archetypes, chunks and rows, values, bits and change
+    /// versions. Dirty epochs are left out: they follow who looked, not what happened.
+    pub(super) fn store(&mut self, store: SettledStore<'_>, codecs: &Codecs) -> Result<()> {
+        self.number(store.now().change_version.get().into());
+        self.number(store.records().len() as u64);
+        for record in store.records() {
+            self.bytes(&record.version.to_le_bytes());
+        }
+        self.number(store.archetypes_in_order().len() as u64);
+        let mut archetypes = store.archetypes_in_order();
+        archetypes.try_for_each(|(_, archetype)| self.archetype(store, codecs, archetype))
+    }
+
+    fn archetype(
+        &mut self,
+        store: SettledStore<'_>,
+        codecs: &Codecs,
+        archetype: &Archetype,
+    ) -> Result<()> {
+        self.number(archetype.name_hash);
+        self.number(archetype.order_changes);
+        self.number(archetype.chunks.len() as u64);
+        for &id in &archetype.chunks {
+            let chunk = &store.chunks()[id.as_usize()];
+            self.number(chunk.len() as u64);
+            if chunk.len() < archetype.capacity {
+                // It decides where the next entities go.
+                self.number(chunk.place_with_room.into());
+            }
+            self.number(chunk.order.change_version.get().into());
+            chunk.entities().iter().for_each(|entity| self.number(entity.to_bits()));
+            for index in archetype.types().filter(|&index| !store.types()[index].key.is_local) {
+                self.column(store, codecs, index, id)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn column(
+        &mut self,
+        store: SettledStore<'_>,
+        codecs: &Codecs,
+        index: TypeIndex,
+        chunk: ChunkId,
+    ) -> Result<()> {
+        let (descriptor, table) = (&store.types()[index], store.table(index));
+        let column = table.column(chunk).expect("a chunk has its archetype's types");
+        self.number(column.stamp().change_version.get().into());
+        if let Some(mask) = table.mask(chunk) {
+            self.bytes(&mask.get().to_bits().to_le_bytes());
+        }
+        let rows = (0..store.chunks()[chunk.as_usize()].len()).map(|row| Location::new(chunk, row));
+        match descriptor.shape {
+            Shape::Tag | Shape::Value | Shape::Shared | Shape::PerChunk => {
+                self.packed(&descriptor.packing, |packed| store.pack_column(index, chunk, packed));
+            }
+            Shape::Buffer { .. } => {
+                for row in rows {
+                    let (heap_capacity, len) = self.packed(&descriptor.packing, |packed| {
+                        store.pack_buffer(index, row, packed)
+                    });
+                    self.number(len as u64);
+                    self.number(heap_capacity.into());
+                }
+            }
+            Shape::Managed => {
+                let codec = codecs.of(descriptor.key)?;
+                for row in rows {
+                    codec.hash(store.managed(index, row), self)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,82 @@
+//! Which part of the systems is state, and its hash.
+
+use crate::error::{Error, Result};
+use crate::schema::state::{AnyState, State, StateHasher};
+use crate::systems::{Body, Entry, Members, Systems, Timing};
+
+impl Systems {
+    /// The existing systems that are not local.
+    pub(crate) fn stateful(&self) -> impl Iterator<Item = (usize, &Entry, &Body)> {
+        self.existing().filter(|(_, entry, _)| !entry.is_local)
+    }
+
+    /// Gives each place's number among the systems that are state. Places themselves would differ
+    /// between peers, and between a run and its replay, which makes its later systems again.
+    pub(crate) fn ranks(&self) -> impl Fn(usize) -> Option<usize> + use<> {
+        let places = Vec::from_iter(self.stateful().map(|(place, ..)| place));
+        move |place| places.binary_search(&place).ok()
+    }
+
+    /// Refuses a field that has changed although no copy is made of it (F1).
+    pub(crate) fn refuse_changed_constants(&self) -> Result<()> {
+        self.stateful().try_for_each(|(_, entry, body)| {
+            match entry.changed_fields(body, false).next() {
+                Some(field) => {
+                    Err(Error::ChangedConstant { system: entry.name.to_string(), field })
+                }
+                None => Ok(()),
+            }
+        })
+    }
+
+    pub(super) fn hash_state(&self, hasher: &mut StateHasher<'_>) {
+        (self.frame, self.time.elapsed).hash_state(hasher);
+        [self.time.delta, self.maximum_delta_time].hash_state(hasher);
+        let rank = self.ranks();
+        for (_, entry, body) in self.stateful() {
+            hasher.text(&entry.name);
+            ([entry.enabled, entry.running], entry.last_version.get().get()).hash_state(hasher);
+            (entry.ticks, entry.members.to_records(&rank)).hash_state(hasher);
+            body.state().for_each(|(_, field)| field.hash(hasher));
+        }
+    }
+}
+
+impl Entry {
+    /// The fields whose queries or resolved types are not those that `on_create` left. `is_state`
+    /// chooses between the fields that are copied and the constant ones.
+    pub(crate) fn changed_fields(
+        &self,
+        body: &Body,
+        is_state: bool,
+    ) -> impl Iterator<Item = &'static str> {
+        body.fields().zip(&self.as_created.fingerprints).filter_map(
+            move |((name, field), &first)| {
+                (field.as_state().is_some() == is_state && field.fingerprint() != first)
+                    .then_some(name)
+            },
+        )
+    }
+}
+
+impl Body {
+    /// The system's fields that hold state, by name.
+    pub(crate) fn state(&self) -> impl Iterator<Item = (&'static str, &dyn AnyState)> {
+        self.fields().filter_map(|(name, field)| Some((name, field.as_state()?)))
+    }
+}
+
+impl Members {
+    /// The members that are state, by their [ranks](Systems::ranks). Sorting is put off until
+    /// it is needed, so this goes by the order of adding, which decides it.
+    pub(crate) fn to_records(&self, rank: impl Fn(usize) -> Option<usize>) -> Vec<(usize, Timing)> {
+        let mut members = Vec::from_iter(&self.list);
+        if !self.is_sorting_off {
+            members.sort_by_key(|member| member.added_after);
+        }
+        members
+            .into_iter()
+            .filter_map(|member| Some((rank(member.system)?, member.timing)))
+            .collect()
+    }
+}
