@@ -2,12 +2,14 @@
 //! what it does.
 
 use crate::choices::Choices;
-use crate::language::{Change, Clause, Description, Edit, Op, Query, Recording, Targets, Value};
-use crate::lockstep::{Sequence, Step};
-use crate::palette::*;
-use crate::picks::Pick;
-use crate::types::Set;
-use crate::types::Type::{self, *};
+use crate::model::language::{
+    Change, Clause, Description, Edit, Op, Query, Recording, Targets, Value,
+};
+use crate::model::lockstep::{Sequence, Step};
+use crate::model::palette::*;
+use crate::model::picks::Pick;
+use crate::model::types::Set;
+use crate::model::types::Type::{self, *};
 
 impl Choices<'_> {
     /// A sequence without its steps.

@@ -3,9 +3,10 @@
 
 use ashlar_ecs::{Entity, Result, Save, World};
 
-use crate::language::Op;
-use crate::picks::Pick;
-use crate::{Checked, engine, everything};
+use crate::model::engine;
+use crate::model::language::Op;
+use crate::model::picks::Pick;
+use crate::{Checked, everything};
 
 pub fn empty_world() -> Result<World> {
     let mut world = everything::empty()?;

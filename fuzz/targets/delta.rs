@@ -8,9 +8,10 @@ use ashlar_ecs::{
 };
 use ashlar_fuzz::choices::Choices;
 use ashlar_fuzz::everything::{Ids, NUMBERS, Name, Numbers};
-use ashlar_fuzz::lockstep::Pair;
+use ashlar_fuzz::model::engine;
+use ashlar_fuzz::model::lockstep::Pair;
 use ashlar_fuzz::program::{assert_saves_as, attempt, entities, validated_save};
-use ashlar_fuzz::{Checked, engine, mutate, seeds};
+use ashlar_fuzz::{Checked, mutate, seeds};
 use xxhash_rust::xxh3::xxh3_64;
 
 type Replicated = (engine::Replicated, Numbers, Ids, Name);

@@ -6,8 +6,9 @@ use std::collections::BTreeMap;
 
 use ashlar_ecs::SnapshotRing;
 use ashlar_fuzz::choices::Choices;
-use ashlar_fuzz::lockstep::Pair;
-use ashlar_fuzz::{Checked, engine, seeds};
+use ashlar_fuzz::model::engine;
+use ashlar_fuzz::model::lockstep::Pair;
+use ashlar_fuzz::{Checked, seeds};
 
 /// The model copies itself at each step.
 const MOST_ENTITIES: usize = 400;

@@ -4,7 +4,7 @@ use ashlar_ecs::*;
 use ashlar_jobs::host::Bind;
 use ashlar_tests::*;
 
-use crate::gate::Gate;
+use crate::engine::gate::Gate;
 
 /// A system that schedules one job, which meets at `gate` while it holds its tickets.
 fn meeting<T>(tickets: T, gate: Gate) -> impl System

@@ -161,9 +161,9 @@ fn an_archetype_can_be_a_field_and_is_invalid_while_zero() -> TestResult {
 #[test]
 fn a_stable_name_is_the_types_path_and_unique_in_a_world() -> TestResult {
     #[derive(Component, Clone, Copy)]
-    #[component(name = "engine::fields::Packed")]
+    #[component(name = "suite::engine::fields::Packed")]
     struct Impostor;
-    assert_eq!(Packed::stable_name(), "engine::fields::Packed");
+    assert_eq!(Packed::stable_name(), "suite::engine::fields::Packed");
 
     let mut world = World::new();
     world.create_archetype::<Packed>()?;

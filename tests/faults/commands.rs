@@ -1,11 +1,12 @@
 //! Playbacks that are empty or fail, and write groups.
 
-use std::alloc::{GlobalAlloc, Layout};
-use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use ashlar_ecs::*;
 use ashlar_tests::*;
+
+#[global_allocator]
+static ALLOCATOR: CountingAllocator = CountingAllocator;
 
 #[test]
 fn f21_playing_an_empty_buffer_counts_as_its_playback() -> TestResult {
@@ -118,30 +119,6 @@ fn f21_a_type_that_is_read_exempts_its_write_group_and_theirs() -> TestResult {
     Ok(())
 }
 
-thread_local!(static BYTES_IN_USE: Cell<isize> = const { Cell::new(0) });
-
-/// Counts for each thread, so that the other tests do not disturb it.
-struct Counting;
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
-#[allow(unsafe_code)]
-// SAFETY: each call is passed on. The provided `realloc` and `alloc_zeroed` come through these.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        BYTES_IN_USE.set(BYTES_IN_USE.get().wrapping_add_unsigned(layout.size()));
-        // SAFETY: the caller promises a layout of some size, as the system's allocator needs.
-        unsafe { std::alloc::System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, address: *mut u8, layout: Layout) {
-        BYTES_IN_USE.set(BYTES_IN_USE.get().wrapping_sub_unsigned(layout.size()));
-        // SAFETY: the block came from `alloc`, and so from the system's allocator.
-        unsafe { std::alloc::System.dealloc(address, layout) }
-    }
-}
-
 /// It panics when dropped, without the hook's message.
 #[derive(ManagedComponent, Clone)]
 struct Hostile(String);
@@ -182,16 +159,17 @@ fn f22_a_destructor_that_panics_in_a_failing_call_leaks_nothing() -> TestResult 
             }
         },
     ];
+    assert_eq!(kept_by(|| _ = Box::leak(std::hint::black_box(Box::new(0_u8)))), 1, "it counts");
     let mut world = World::new();
     let entity = world.create_entity(Health(1))?;
     for (number, case) in cases.into_iter().enumerate() {
         let mut growth_of_one = || {
-            let before = BYTES_IN_USE.get();
-            assert!(catch_unwind(AssertUnwindSafe(|| case(&mut world, entity))).is_err());
-            BYTES_IN_USE.get() - before
+            kept_by(|| {
+                assert!(catch_unwind(AssertUnwindSafe(|| case(&mut world, entity))).is_err())
+            })
         };
         // Recycled blocks come and go, but a leak would show each time.
-        assert!((0..50).any(|_| growth_of_one() <= 0), "case {number}");
+        assert!((0..50).any(|_| growth_of_one() == 0), "case {number}");
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use ashlar_ecs::*;
 use ashlar_tests::*;
 use proptest::prelude::*;
 
-use crate::common::*;
+use crate::faults::common::*;
 
 #[derive(ManagedComponent, Clone)]
 #[component(name = "Field")]

@@ -4,7 +4,7 @@ use ashlar_ecs::reflect::ComponentType;
 use ashlar_ecs::*;
 use ashlar_tests::*;
 
-use crate::common::*;
+use crate::faults::common::*;
 
 #[test]
 fn f1_a_system_with_undeclared_fields_runs_but_its_world_is_not_copied() -> TestResult {

@@ -3,7 +3,7 @@
 use ashlar_ecs::*;
 use ashlar_tests::*;
 
-use crate::common::*;
+use crate::faults::common::*;
 
 fn spawner() -> impl System {
     Script::new(|state| Ok(state.create_entity(()).map(drop)?))

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use ashlar_ecs::*;
 use ashlar_tests::*;
 
-use crate::common::*;
+use crate::faults::common::*;
 
 /// It has no fields, so only its being there shapes the game.
 #[derive(Default)]

@@ -5,7 +5,7 @@ use ashlar_ecs::reflect::{ComponentType, TypeDescription};
 use ashlar_ecs::*;
 use ashlar_tests::*;
 
-use crate::common::*;
+use crate::faults::common::*;
 
 #[derive(Resource)]
 #[resource(local)]

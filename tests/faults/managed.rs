@@ -8,7 +8,7 @@ use ashlar_ecs::reflect::ComponentType;
 use ashlar_ecs::*;
 use ashlar_tests::*;
 
-use crate::common::*;
+use crate::faults::common::*;
 
 #[derive(State, Clone, Debug, PartialEq)]
 struct Stop {

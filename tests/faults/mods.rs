@@ -4,7 +4,7 @@ use ashlar_ecs::mods::{Link, Loader, Mod, Off};
 use ashlar_ecs::*;
 use ashlar_tests::*;
 
-use crate::common::*;
+use crate::faults::common::*;
 
 struct Tick;
 

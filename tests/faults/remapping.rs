@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ashlar_ecs::*;
 use ashlar_tests::*;
 
-use crate::common::*;
+use crate::faults::common::*;
 
 #[derive(ManagedComponent, Clone)]
 struct Heights(NativeArray<u32>);

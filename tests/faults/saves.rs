@@ -4,7 +4,7 @@ use ashlar_ecs::reflect::ComponentType;
 use ashlar_ecs::*;
 use ashlar_tests::*;
 
-use crate::common::*;
+use crate::faults::common::*;
 
 /// A version of a game that has the field `$field` wherever a field can be.
 macro_rules! version {
@@ -156,7 +156,7 @@ fn f8_namesakes_each_get_their_own_state_or_are_refused() -> TestResult {
     both_moved.add_system(foes::Spawner(0))?;
     assert_says(both_moved.load(&save), &["enemies::Spawner", "rename"]);
     let options = LoadOptions::new()
-        .rename("faults::saves::enemies::Spawner", "faults::saves::foes::Spawner");
+        .rename("suite::faults::saves::enemies::Spawner", "suite::faults::saves::foes::Spawner");
     both_moved.load_with(&save, &options)?;
     assert_eq!(
         (both_moved.system::<foes::Spawner>()?.0, both_moved.system::<loot::Spawner>()?.0),

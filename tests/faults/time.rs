@@ -3,7 +3,7 @@
 use ashlar_ecs::*;
 use ashlar_tests::*;
 
-use crate::common::*;
+use crate::faults::common::*;
 
 /// Counts its updates, which come once in so many.
 struct Every(u32, u32);

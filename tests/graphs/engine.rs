@@ -6,7 +6,7 @@ use ashlar_ecs::{
 };
 use ashlar_tests::{Armor, Health, Seat};
 
-use crate::program::*;
+use crate::graphs::program::*;
 
 #[derive(Component, Clone, Copy)]
 struct Row(u32);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::program::*;
+use crate::graphs::program::*;
 
 pub struct Checker {
     pub values: [Values; PLACES],

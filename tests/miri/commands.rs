@@ -3,7 +3,7 @@
 use ashlar_ecs::*;
 use ashlar_tests::*;
 
-use crate::zoo::*;
+use crate::miri::zoo::*;
 
 #[test]
 fn a_repeatable_buffer_plays_every_kind_of_value_twice() -> TestResult {

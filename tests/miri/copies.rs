@@ -4,7 +4,7 @@ use ashlar_ecs::barriers::EndSimulation;
 use ashlar_ecs::*;
 use ashlar_tests::*;
 
-use crate::zoo::*;
+use crate::miri::zoo::*;
 
 #[derive(Resource, Clone, Debug, PartialEq)]
 struct Favourite(Animal);

@@ -3,7 +3,7 @@
 use ashlar_ecs::*;
 use ashlar_tests::*;
 
-use crate::zoo::*;
+use crate::miri::zoo::*;
 
 #[test]
 fn a_loop_writes_values_buffers_and_bits() -> TestResult {

@@ -3,7 +3,7 @@
 use ashlar_ecs::*;
 use ashlar_tests::*;
 
-use crate::zoo::*;
+use crate::miri::zoo::*;
 
 #[test]
 fn rows_keep_their_values_while_they_move_and_others_end() -> TestResult {

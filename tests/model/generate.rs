@@ -5,12 +5,14 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use crate::language::{Change, Clause, Description, Edit, Op, Query, Recording, Targets, Value};
-use crate::lockstep::{Sequence, Step};
-use crate::palette::*;
-use crate::picks::Pick;
-use crate::types::Set;
-use crate::types::Type::{self, *};
+use crate::model::language::{
+    Change, Clause, Description, Edit, Op, Query, Recording, Targets, Value,
+};
+use crate::model::lockstep::{Sequence, Step};
+use crate::model::palette::*;
+use crate::model::picks::Pick;
+use crate::model::types::Set;
+use crate::model::types::Type::{self, *};
 
 pub fn sequence() -> impl Strategy<Value = Sequence> {
     let step = prop_oneof![

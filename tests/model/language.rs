@@ -1,6 +1,6 @@
 //! What both sides are asked to do, and what they answer. `E` is how entities are named.
 
-use crate::types::{Set, Type};
+use crate::model::types::{Set, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Id {

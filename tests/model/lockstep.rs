@@ -4,10 +4,10 @@ use ashlar_ecs::{EntityQuery, Version, World};
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
 
-use crate::engine;
-use crate::language::{Op, Query, Recording};
-use crate::naive::Model;
-use crate::picks::{Pick, resolve_op, resolve_recording};
+use crate::model::engine;
+use crate::model::language::{Op, Query, Recording};
+use crate::model::naive::Model;
+use crate::model::picks::{Pick, resolve_op, resolve_recording};
 
 #[derive(Clone, Debug)]
 pub struct Sequence {

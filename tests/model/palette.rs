@@ -1,9 +1,9 @@
 //! What operations may be made of. The fuzz targets draw from it too.
 
-use crate::language::{Clause, Description, Query, Value};
-use crate::picks::Pick;
-use crate::types::Set::{self, *};
-use crate::types::Type::{self, *};
+use crate::model::language::{Clause, Description, Query, Value};
+use crate::model::picks::Pick;
+use crate::model::types::Set::{self, *};
+use crate::model::types::Type::{self, *};
 
 pub const PLAIN: &[Type] =
     &[Plain, Switch, Link, CleanupLink, Tag, NarrowTag, Flag, Prefab, Disabled];

@@ -1,8 +1,8 @@
 //! Naming entities so that a step keeps a meaning when shrinking removes the steps before it.
 
-use crate::language::{Id, Op, Recording};
-use crate::naive::Model;
-use crate::types::Type;
+use crate::model::language::{Id, Op, Recording};
+use crate::model::naive::Model;
+use crate::model::types::Type;
 
 /// Each number is taken modulo how many there are to choose from.
 #[derive(Clone, Copy, Debug)]

@@ -12,13 +12,13 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::TestCaseResult;
 
-use crate::engine::{self, Replicated};
-use crate::language::{Id, Op, Value};
-use crate::lockstep::{Pair, Sequence, Step};
-use crate::naive::{Chunk, Row};
-use crate::picks::Pick;
-use crate::types::Type::{self, *};
-use crate::{generate, runner};
+use crate::model::engine::{self, Replicated};
+use crate::model::language::{Id, Op, Value};
+use crate::model::lockstep::{Pair, Sequence, Step};
+use crate::model::naive::{Chunk, Row};
+use crate::model::picks::Pick;
+use crate::model::types::Type::{self, *};
+use crate::model::{generate, runner};
 
 const REPLICATED: [Type; 11] =
     [Plain, Switch, Link, Flag, Items, Group, Team, Owner, Managed, CleanupLink, CleanupItems];

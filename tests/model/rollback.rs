@@ -7,9 +7,9 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
 
-use crate::lockstep::{Pair, Sequence};
-use crate::naive::Model;
-use crate::{engine, generate, runner};
+use crate::model::lockstep::{Pair, Sequence};
+use crate::model::naive::Model;
+use crate::model::{engine, generate, runner};
 
 /// Two rings and a single snapshot share the world, so each must notice the others' restores.
 const RING_CAPACITIES: [usize; 2] = [6, 2];

@@ -4,10 +4,10 @@ use ashlar_ecs::{EntityCommandBufferSystem, Save, SystemHandle, World};
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
 
-use crate::language::Refusal;
-use crate::lockstep::{Pair, Sequence, Step};
-use crate::picks::resolve_recording;
-use crate::{engine, generate, runner};
+use crate::model::language::Refusal;
+use crate::model::lockstep::{Pair, Sequence, Step};
+use crate::model::picks::resolve_recording;
+use crate::model::{engine, generate, runner};
 
 fn assert_alike(loaded: &World, original: &World) -> TestCaseResult {
     loaded.check_invariants()?;

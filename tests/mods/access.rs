@@ -7,7 +7,7 @@ use ashlar_ecs::{
 };
 use ashlar_tests::{Item, Radius, Shield, Team, TestResult, Undead, assert_refused};
 
-use crate::game::*;
+use crate::mods::game::*;
 
 #[derive(Field, Clone, Copy, Debug, PartialEq)]
 enum Mood {

@@ -4,7 +4,7 @@ use ashlar_ecs::mods::{Link, Off};
 use ashlar_ecs::{GroupId, System, SystemResult, SystemState, World, state_fields};
 use ashlar_tests::{Log, TestResult};
 
-use crate::game::*;
+use crate::mods::game::*;
 
 /// Logs its calls, on every second frame.
 struct Logged(Log<String>);

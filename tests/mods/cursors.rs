@@ -4,7 +4,7 @@ use ashlar_ecs::mods::Link;
 use ashlar_ecs::{Entity, Error};
 use ashlar_tests::{Armor, Log, Script, Shield, Team, TestResult, Undead};
 
-use crate::game::*;
+use crate::mods::game::*;
 
 #[test]
 fn m6_rows_count_from_one_and_the_entity_is_the_current_rows() -> TestResult {

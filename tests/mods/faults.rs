@@ -7,7 +7,7 @@ use ashlar_ecs::mods::Link;
 use ashlar_ecs::{Error, SystemResult};
 use ashlar_tests::{Log, Script, TestResult, assert_refused};
 
-use crate::game::*;
+use crate::mods::game::*;
 
 #[test]
 fn m4_the_original_runs_once_whether_the_fault_comes_before_next_or_after() -> TestResult {

@@ -7,7 +7,7 @@ use ashlar_ecs::barriers::EndSimulation;
 use ashlar_ecs::mods::ComponentType;
 use ashlar_tests::TestResult;
 
-use crate::game::*;
+use crate::mods::game::*;
 
 /// Its count shows how many are alive.
 #[derive(ManagedComponent, Clone, Default)]

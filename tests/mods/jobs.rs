@@ -7,7 +7,7 @@ use ashlar_ecs::mods::{ComponentType, Context, TypedField};
 use ashlar_ecs::{AnyComponent as _, Entity, Error, JobError, NativeBox, Result, World};
 use ashlar_tests::{Armor, Log, Script, Target, TestResult, Undead, assert_refused};
 
-use crate::game::*;
+use crate::mods::game::*;
 
 /// A parallel pass over the hooked system's query.
 fn change_each(

@@ -4,7 +4,7 @@ use ashlar_ecs::mods::{ComponentType, Link, Off, name_hash};
 use ashlar_ecs::{Component, Error, World};
 use ashlar_tests::{Log, TestResult, assert_refused};
 
-use crate::game::*;
+use crate::mods::game::*;
 
 #[test]
 fn m1_a_name_that_does_not_resolve_gives_off_with_the_nearest() {

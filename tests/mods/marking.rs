@@ -3,7 +3,7 @@
 use ashlar_ecs::{Entity, ReplicationClient, ReplicationServer, SnapshotRing, World};
 use ashlar_tests::{Log, Script, TestResult, observe};
 
-use crate::game::*;
+use crate::mods::game::*;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Write {

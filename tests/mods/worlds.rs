@@ -7,7 +7,7 @@ use ashlar_ecs::mods::Link;
 use ashlar_ecs::{Resource, Role, World};
 use ashlar_tests::{Log, TestResult};
 
-use crate::game::*;
+use crate::mods::game::*;
 
 #[test]
 fn m13_a_hook_can_tell_which_world_it_is_in() -> TestResult {

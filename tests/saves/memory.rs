@@ -1,42 +1,12 @@
 //! How much memory a bad save can cost.
 
-#![allow(unsafe_code)]
-
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
-
 use ashlar_ecs::{Error, LoadOptions, Resource, Save, State, World};
 use ashlar_tests::*;
 
 use crate::refusals::resealed;
 
-thread_local!(static BYTES: Cell<usize> = const { Cell::new(0) });
-
 #[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
-struct Counting;
-
-// SAFETY: each call is passed on.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        BYTES.set(BYTES.get().wrapping_add(layout.size()));
-        // SAFETY: the caller's promise.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, address: *mut u8, layout: Layout) {
-        // SAFETY: the caller's promise.
-        unsafe { System.dealloc(address, layout) }
-    }
-}
-
-/// How much this thread allocates in all while `work` runs.
-fn allocated_by(work: impl FnOnce()) -> usize {
-    let before = BYTES.get();
-    work();
-    BYTES.get() - before
-}
+static ALLOCATOR: CountingAllocator = CountingAllocator;
 
 #[test]
 fn a_damaged_or_cut_file_is_refused_without_being_read_into_memory() -> TestResult {

@@ -8,10 +8,11 @@ use std::sync::LazyLock;
 
 use ashlar_ecs::{EntityCommandBuffer, EntityCommandBufferSystem, Scheduler, SystemHandle, World};
 use ashlar_fuzz::choices::Choices;
-use ashlar_fuzz::language::Recording;
-use ashlar_fuzz::lockstep::{Pair, Step};
-use ashlar_fuzz::picks::{Pick, resolve_recording};
-use ashlar_fuzz::{Checked, engine, seeds};
+use ashlar_fuzz::model::engine;
+use ashlar_fuzz::model::language::Recording;
+use ashlar_fuzz::model::lockstep::{Pair, Step};
+use ashlar_fuzz::model::picks::{Pick, resolve_recording};
+use ashlar_fuzz::{Checked, seeds};
 
 /// The model copies itself at each command.
 const MOST_ENTITIES: usize = 200;

@@ -9,10 +9,11 @@ use std::sync::LazyLock;
 use ashlar_ecs::barriers::BeginSimulation;
 use ashlar_ecs::{EntityCommandBufferSystem, LoadOptions, Save, World};
 use ashlar_fuzz::choices::Choices;
-use ashlar_fuzz::lockstep::Pair;
-use ashlar_fuzz::picks::resolve_recording;
+use ashlar_fuzz::model::engine;
+use ashlar_fuzz::model::lockstep::Pair;
+use ashlar_fuzz::model::picks::resolve_recording;
 use ashlar_fuzz::program::{assert_saves_as, attempt, empty_world, entities, validated_save};
-use ashlar_fuzz::{Checked, additions, engine, mutate, seeds};
+use ashlar_fuzz::{Checked, additions, mutate, seeds};
 use libfuzzer_sys::Corpus;
 use xxhash_rust::xxh3::xxh3_64;
 

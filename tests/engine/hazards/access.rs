@@ -6,7 +6,7 @@ use ashlar_ecs::*;
 use ashlar_tests::*;
 
 use super::{Step, hook, resolved};
-use crate::gate::Gate;
+use crate::engine::gate::Gate;
 
 #[test]
 fn h1_a_loop_cannot_borrow_one_type_twice_and_write_it() {

@@ -1,11 +1,11 @@
-//! The Rust type behind each [`Type`](crate::types::Type) and [`Set`](crate::types::Set).
+//! The Rust type behind each [`Type`](crate::model::types::Type) and [`Set`](crate::types::Set).
 
 use ashlar_ecs::{
     BufferElement, ChunkComponent, Component, Entity, ManagedComponent, SharedComponent, World,
 };
 pub use ashlar_ecs::{CleanupEntity as Residue, Disabled, LinkedEntityGroup as Group, Prefab};
 
-use crate::language::Value;
+use crate::model::language::Value;
 
 #[derive(Component, Clone, Copy)]
 #[component(max_chunk_capacity = 4)]
@@ -164,7 +164,7 @@ macro_rules! with_type {
     ($ty:expr, [$($name:ident)*] $T:ident => $body:expr) => {
         match $ty {
             $(Type::$name => {
-                type $T = $crate::engine::components::$name;
+                type $T = $crate::model::engine::components::$name;
                 $body
             })*
             #[allow(unreachable_patterns)]
@@ -182,7 +182,7 @@ macro_rules! with_set {
         match $set {
             Set::Only(ty) => with_type!(ty, any $S => $body),
             $(Set::$name => {
-                type $S = $crate::engine::components::$name;
+                type $S = $crate::model::engine::components::$name;
                 $body
             })*
         }

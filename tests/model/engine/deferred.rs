@@ -8,8 +8,8 @@ use super::components::{Flag, FromValue, Link, Plain};
 use super::direct::archetype;
 use super::observe::{created, entity_of, refusal_of};
 use super::queries::build_query;
-use crate::language::{Change, Id, Op, Outcome, Recording, Targets};
-use crate::types::{Kind, Set, Type};
+use crate::model::language::{Change, Id, Op, Outcome, Recording, Targets};
+use crate::model::types::{Kind, Set, Type};
 
 /// Two, so that scripts meet both within a batch and across batches.
 const SCRIPTS_PER_BATCH: usize = 2;

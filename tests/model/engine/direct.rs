@@ -5,8 +5,8 @@ use ashlar_ecs::{Each, Entity, EntityArchetype, Result, World};
 use super::components::{Flag, FromValue, Link, Plain};
 use super::observe::{created, entity_of, refusal_of};
 use super::queries::build_query;
-use crate::language::{Change, Edit, Op, Outcome, Reply, Targets};
-use crate::types::{Kind, Set, Type};
+use crate::model::language::{Change, Edit, Op, Outcome, Reply, Targets};
+use crate::model::types::{Kind, Set, Type};
 
 pub fn apply(world: &mut World, op: &Op) -> Outcome {
     attempt(world, op.rename(entity_of, entity_of)).map_err(refusal_of)

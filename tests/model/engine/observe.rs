@@ -3,9 +3,9 @@
 use ashlar_ecs::{BufferElement, Entity, Error, Result, World};
 
 use super::components::ToValue;
-use crate::language::{Id, Refusal, Reply, Value};
-use crate::naive::{Cell, Chunk, Row};
-use crate::types::{Kind, Type};
+use crate::model::language::{Id, Refusal, Reply, Value};
+use crate::model::naive::{Cell, Chunk, Row};
+use crate::model::types::{Kind, Type};
 
 pub fn id_of(entity: Entity) -> Id {
     if entity.is_placeholder() {

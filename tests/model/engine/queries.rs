@@ -3,8 +3,8 @@
 use ashlar_ecs::{EntityQuery, QueryOptions, World};
 
 use super::components::FromValue;
-use crate::language::{Clause, Query, Value};
-use crate::types::Type;
+use crate::model::language::{Clause, Query, Value};
+use crate::model::types::Type;
 
 pub fn build_query(world: &mut World, query: &Query) -> EntityQuery {
     let mut builder = world.query();

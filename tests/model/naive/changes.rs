@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::queries::Selection;
 use super::store::{Label, Model};
-use crate::language::{Change, Id, Outcome, Query, Refusal};
-use crate::types::{Kind, Set, Type};
+use crate::model::language::{Change, Id, Outcome, Query, Refusal};
+use crate::model::types::{Kind, Set, Type};
 
 /// CHK-8.
 const LONGEST_LIST_CHANGED_ONE_BY_ONE: usize = 10;

@@ -1,8 +1,8 @@
 //! Instantiating and copying entities.
 
 use super::store::Model;
-use crate::language::{Id, Outcome, Refusal, Value};
-use crate::types::{Kind, Type};
+use crate::model::language::{Id, Outcome, Refusal, Value};
+use crate::model::types::{Kind, Type};
 
 impl Model {
     /// ENT-8.

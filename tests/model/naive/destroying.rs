@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::changes::runs_last_first;
 use super::store::{ChunkId, Model};
-use crate::language::{Id, Outcome, Query, Refusal};
-use crate::types::Type;
+use crate::model::language::{Id, Outcome, Query, Refusal};
+use crate::model::types::Type;
 
 impl Model {
     pub(super) fn is_destroyable(&self, id: Id) -> bool {

@@ -1,8 +1,8 @@
 //! What each operation means.
 
 use super::store::{Label, Model};
-use crate::language::{Change, Id, Op, Outcome, Refusal, Reply, Targets, Value};
-use crate::types::{Set, Type, Types};
+use crate::model::language::{Change, Id, Op, Outcome, Refusal, Reply, Targets, Value};
+use crate::model::types::{Set, Type, Types};
 
 impl Model {
     /// A refused operation changes nothing, except that a buffer is stamped before it is edited.

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::store::Model;
-use crate::language::{Id, Op, Outcome, Recording, Refusal, Reply, Targets, Value};
-use crate::types::Type;
+use crate::model::language::{Id, Op, Outcome, Recording, Refusal, Reply, Targets, Value};
+use crate::model::types::Type;
 
 impl Model {
     pub fn record_and_play(&mut self, recording: &Recording) -> Vec<Outcome> {

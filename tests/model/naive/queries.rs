@@ -1,8 +1,8 @@
 //! Which entities a query matches.
 
 use super::store::{ChunkId, Model, Row};
-use crate::language::{Clause, Description, Id, Query, Value};
-use crate::types::{Type, Types};
+use crate::model::language::{Clause, Description, Id, Query, Value};
+use crate::model::types::{Type, Types};
 
 /// Chunks in the order of visiting, each with some of its rows in ascending order.
 pub type Selection = Vec<(ChunkId, Vec<usize>)>;

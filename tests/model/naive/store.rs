@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use crate::language::{Id, Outcome, Refusal, Value};
-use crate::types::{Type, Types};
+use crate::model::language::{Id, Outcome, Refusal, Value};
+use crate::model::types::{Type, Types};
 
 pub type ChunkId = usize;
 

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::store::{Cell, Chunk, Label, Model, Row};
-use crate::language::{Edit, Id, Outcome, Refusal, Value};
-use crate::types::{Kind, Type, Types};
+use crate::model::language::{Edit, Id, Outcome, Refusal, Value};
+use crate::model::types::{Kind, Type, Types};
 
 fn zero(ty: Type) -> Value {
     if ty.holds_entity() { Value::Entity(Id::NULL) } else { Value::Number(0) }

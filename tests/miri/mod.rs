@@ -1,7 +1,7 @@
 //! A short tour of the unsafe code in `ashlar-ecs` and `ashlar-jobs`, sized for Miri:
 //!
 //! ```sh
-//! RUSTFLAGS='--cfg ashlar_no_recycling' cargo +nightly miri test -p ashlar-tests --test miri
+//! RUSTFLAGS='--cfg ashlar_no_recycling' cargo +nightly miri test -p ashlar-tests --test suite miri::
 //! ```
 //!
 //! The `cfg` has memory freed rather than recycled, so that a use after free shows. Leave it out to
