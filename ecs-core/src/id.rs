@@ -18,7 +18,7 @@ impl Entity {
     #[doc(alias = "Null")]
     pub const NULL: Self = Self { index: 0, version: 0 };
 
-    /// Stands for any placeholder that is outside its command buffer, whose number means nothing.
+    /// Stands for any placeholder outside its command buffer, where its number has no meaning.
     pub(crate) const STRAY: Self = Self::from_bits(u64::MAX);
 
     /// Indices from here on belong to placeholders.

@@ -26,7 +26,7 @@ fn derive(input: TokenStream, expand: impl FnOnce(&DeriveInput) -> Expansion) ->
 /// | `#[component(enableable)]` | each entity has a bit that switches the component off |
 /// | `#[component(max_chunk_capacity = 16)]` | at most so many entities in a chunk, from 1 to 128 |
 /// | `#[component(cleanup)]` | it stays on a residue when its entity is destroyed |
-/// | `#[component(local)]` | its values are no part of the world's state: not hashed, saved or replicated |
+/// | `#[component(local)]` | its values are not part of the world's state: not hashed, saved or replicated |
 /// | `#[component(write_group(A, B))]` | it is in the write groups of `A` and `B` |
 /// | `#[field(pod)]`, on a field | the field is a `bytemuck::Pod` from another crate |
 #[proc_macro_derive(Component, attributes(component, field))]
@@ -72,7 +72,7 @@ pub fn derive_field(input: TokenStream) -> TokenStream {
 /// | attribute | meaning |
 /// | --- | --- |
 /// | `#[resource(name = "city::Clock")]` | the stable name; the default is the type's path |
-/// | `#[resource(local)]` | it is no part of the world's state, and may be any type that is `Send` |
+/// | `#[resource(local)]` | it is not part of the world's state, and may be any type that is `Send` |
 /// | `#[state(skip)]`, on a field | the field does not shape the future. It is not hashed or saved, and loads as its `Default` |
 #[proc_macro_derive(Resource, attributes(resource, state))]
 pub fn derive_resource(input: TokenStream) -> TokenStream {

@@ -26,12 +26,12 @@ pub(crate) fn by_fields(input: &DeriveInput) -> Expansion {
         return Ok(TokenStream::new());
     };
     let methods = methods(&data.fields)?;
-    // The idle lifetime defers each bound, so that one which does not hold is no compile error.
+    // The unused lifetime defers each bound, so that one which does not hold is not a compile error.
     let bound = |field: &syn::Field| -> syn::Result<WherePredicate> {
         let ty = &field.ty;
         Ok(match has_flag(&field.attrs, "state", "skip")? {
-            true => parse_quote!(for<'idle> #ty: ::core::default::Default),
-            false => parse_quote!(for<'idle> #ty: ::ashlar_ecs::State),
+            true => parse_quote!(for<'unused> #ty: ::core::default::Default),
+            false => parse_quote!(for<'unused> #ty: ::ashlar_ecs::State),
         })
     };
     let bounds = data.fields.iter().map(bound).collect::<syn::Result<Vec<_>>>()?;

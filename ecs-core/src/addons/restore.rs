@@ -1,7 +1,5 @@
 //! Putting resources and the systems' state into a world, as both a restore and a load do.
 
-use std::collections::BTreeSet;
-
 #[cfg(feature = "mods")]
 use super::mods::Mods;
 use crate::commands::{BufferImage, EntityCommandBuffer};
@@ -26,9 +24,9 @@ pub(crate) struct SystemsImage {
     pub(crate) frame: u64,
     pub(crate) time: Time,
     pub(crate) maximum_delta_time: f32,
-    /// By their places. `None` for one that is local or has been destroyed.
+    /// By their indices. `None` for one that is local or has been destroyed.
     pub(crate) systems: Vec<Option<SystemImage>>,
-    pub(crate) destroyed: BTreeSet<(String, String)>,
+    pub(crate) destroyed: Vec<(String, String)>,
     pub(crate) ungrouped: Vec<usize>,
     pub(crate) mods: Vec<ModSwitch>,
 }
@@ -126,10 +124,10 @@ impl SystemsImage {
             &Vec::from_iter(self.mods.iter().map(|own| (&*own.name, own.is_on))),
         );
         let mut local = Vec::new();
-        for (place, entry, _) in systems.existing().filter(|(_, entry, _)| entry.is_local) {
-            // Versions go back, so those that it has seen say nothing now.
+        for (index, entry, _) in systems.existing().filter(|(_, entry, _)| entry.is_local) {
+            // Versions are going back, so it must treat everything as changed.
             entry.last_version.set(Version::NEVER);
-            local.push(place);
+            local.push(index);
         }
         let mut abandoned = Vec::new();
         for (image, entry) in self.systems.iter_mut().zip(&mut systems.entries) {
@@ -144,7 +142,7 @@ impl SystemsImage {
             let fields = system.state_fields_mut().into_iter().filter_map(|own| own.as_state_mut());
             fields.zip(&mut image.fields).for_each(|(field, copy)| field.swap(&mut **copy));
             if let Some(waiting) = system.waiting_commands_mut() {
-                // A late command is refused rather than lost.
+                // Closed, so that a command which is recorded later is refused rather than lost.
                 waiting.buffers.iter().for_each(|buffer| buffer.close());
                 abandoned.append(&mut waiting.buffers);
             }
@@ -157,9 +155,9 @@ impl SystemsImage {
             entry.refresh_fast_path();
         }
         let Systems { ungrouped, entries, .. } = systems;
-        ungrouped.retain(|&place| entries[place].is_local);
-        ungrouped.extend(self.ungrouped.iter().filter(|&&place| {
-            !entries[place].is_local && entries.iter().all(|group| !group.members.has(place))
+        ungrouped.retain(|&index| entries[index].is_local);
+        ungrouped.extend(self.ungrouped.iter().filter(|&&index| {
+            !entries[index].is_local && entries.iter().all(|group| !group.members.has(index))
         }));
         for (image, entry) in self.systems.iter_mut().zip(&mut systems.entries) {
             if let (Some(image), Some(body)) = (image, &mut entry.body)
@@ -169,5 +167,18 @@ impl SystemsImage {
             }
         }
         abandoned
+    }
+}
+
+impl Members {
+    /// Adds the members of `present` that `stays` picks, each as near to its position as possible.
+    pub(crate) fn keep_from(&mut self, present: &Self, stays: impl Fn(usize) -> bool) {
+        for (index, member) in present.list.iter().enumerate() {
+            if stays(member.system) && !self.has(member.system) {
+                self.list.insert(index.min(self.list.len()), member.clone());
+                self.needs_sorting = true;
+            }
+        }
+        self.ever_added = self.ever_added.max(present.ever_added);
     }
 }

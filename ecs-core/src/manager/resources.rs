@@ -37,7 +37,7 @@ pub trait Resource: State + Clone + Send + 'static {
 
 /// A [`Resource`], or a type that derives it with `#[resource(local)]`.
 ///
-/// A local resource is no part of the world's state: it is not hashed or saved, and a restore or a
+/// A local resource is not part of the world's state: it is not hashed or saved, and a restore or a
 /// load leaves it alone. So it need be neither `State` nor `Clone`.
 ///
 /// ```
@@ -67,7 +67,7 @@ pub trait AnyResource: Sized + Send + 'static {
     fn resource_name() -> String;
 }
 
-/// How a resource that is state loses its type, and is loaded.
+/// How a resource that is state is type-erased and loaded.
 pub struct ResourceState<R> {
     erase: fn(R) -> Box<dyn AnyState>,
     load: fn(&Value) -> Result<Box<dyn AnyState>, Mismatch>,
@@ -85,7 +85,7 @@ impl<R: Resource> AnyResource for R {
     }
 }
 
-/// A type of resource that is state, and that the world has met. It keeps its place for good.
+/// A type of resource that is state, and that the world has met. Its slot is never removed.
 pub(crate) struct ResourceSlot {
     pub(crate) value: Option<Box<dyn AnyState>>,
     /// When the value was last handed out for writing, inserted or removed.
@@ -99,7 +99,7 @@ pub(crate) struct Resources {
     pub(crate) by_name: BTreeMap<String, usize>,
     local: Vec<Option<Box<dyn Any + Send>>>,
     pub(crate) local_by_name: BTreeMap<String, usize>,
-    /// A place among `slots` or, for a local type, among `local`.
+    /// An index among `slots` or, for a local type, among `local`.
     by_type: Map<TypeId, usize>,
 }
 
@@ -115,7 +115,7 @@ impl Drop for Resources {
     /// By name, since destructors can be observed.
     fn drop(&mut self) {
         self.by_name.values().for_each(|&slot| self.slots[slot].value = None);
-        self.local_by_name.values().for_each(|&place| self.local[place] = None);
+        self.local_by_name.values().for_each(|&index| self.local[index] = None);
     }
 }
 
@@ -152,13 +152,13 @@ impl EntityManager {
     /// As for [`register_resource`](Self::register_resource), or if a local system would change state.
     pub fn insert_resource<R: AnyResource>(&mut self, resource: R) -> Result<Option<R>> {
         self.register_resource::<R>()?;
-        let place = self.place_to_write::<R>()?.expect("it is registered");
+        let index = self.index_to_write::<R>()?.expect("it is registered");
         if let Ok(present) = self.resource_mut::<R>() {
             return Ok(Some(std::mem::replace(present, resource)));
         }
         match R::STATE {
-            Some(state) => self.resources.slots[place].value = Some((state.erase)(resource)),
-            None => self.resources.local[place] = Some(Box::new(resource)),
+            Some(state) => self.resources.slots[index].value = Some((state.erase)(resource)),
+            None => self.resources.local[index] = Some(Box::new(resource)),
         }
         Ok(None)
     }
@@ -166,13 +166,13 @@ impl EntityManager {
     /// Takes a resource out of the world. A local system that tries to take state gets `None`, and
     /// its update fails.
     pub fn remove_resource<R: AnyResource>(&mut self) -> Option<R> {
-        let place = self.place_to_write::<R>().unwrap_or_else(|refusal| {
+        let index = self.index_to_write::<R>().unwrap_or_else(|refusal| {
             self.jobs.local.allows(Err(refusal));
             None
         })?;
         let resource: Box<dyn Any> = match R::STATE {
-            Some(_) => self.resources.slots[place].value.take()?,
-            None => self.resources.local[place].take()?,
+            Some(_) => self.resources.slots[index].value.take()?,
+            None => self.resources.local[index].take()?,
         };
         resource.downcast().ok().map(|resource| *resource)
     }
@@ -183,9 +183,9 @@ impl EntityManager {
     /// If the world has none of this type.
     pub fn resource<R: AnyResource>(&self) -> Result<&R> {
         let Resources { slots, local, by_type, .. } = &self.resources;
-        let resource = by_type.get(&TypeId::of::<R>()).and_then(|&place| match R::STATE {
-            Some(_) => Some(slots[place].value.as_deref()? as &dyn Any),
-            None => Some(local[place].as_deref()? as &dyn Any),
+        let resource = by_type.get(&TypeId::of::<R>()).and_then(|&index| match R::STATE {
+            Some(_) => Some(slots[index].value.as_deref()? as &dyn Any),
+            None => Some(local[index].as_deref()? as &dyn Any),
         });
         resource.and_then(<dyn Any>::downcast_ref).ok_or_else(missing::<R>)
     }
@@ -195,23 +195,23 @@ impl EntityManager {
     /// # Errors
     /// If the world has none of this type, or a local system would change state.
     pub fn resource_mut<R: AnyResource>(&mut self) -> Result<&mut R> {
-        let place = self.place_to_write::<R>()?;
+        let index = self.index_to_write::<R>()?;
         let Resources { slots, local, .. } = &mut self.resources;
-        let resource = place.and_then(|place| match R::STATE {
-            Some(_) => Some(slots[place].value.as_deref_mut()? as &mut dyn Any),
-            None => Some(local[place].as_deref_mut()? as &mut dyn Any),
+        let resource = index.and_then(|index| match R::STATE {
+            Some(_) => Some(slots[index].value.as_deref_mut()? as &mut dyn Any),
+            None => Some(local[index].as_deref_mut()? as &mut dyn Any),
         });
         resource.and_then(<dyn Any>::downcast_mut).ok_or_else(missing::<R>)
     }
 
     /// `None` if the type is not registered. One that is state is marked as written.
-    fn place_to_write<R: AnyResource>(&mut self) -> Result<Option<usize>> {
-        let place = self.resources.by_type.get(&TypeId::of::<R>()).copied();
-        if let (Some(place), Some(_)) = (place, R::STATE) {
+    fn index_to_write<R: AnyResource>(&mut self) -> Result<Option<usize>> {
+        let index = self.resources.by_type.get(&TypeId::of::<R>()).copied();
+        if let (Some(index), Some(_)) = (index, R::STATE) {
             self.jobs.local.refuse(|| format!("write the resource `{}`", R::resource_name()))?;
-            self.resources.slots[place].dirty_epoch = self.store.dirty_epoch();
+            self.resources.slots[index].dirty_epoch = self.store.dirty_epoch();
         }
-        Ok(place)
+        Ok(index)
     }
 }
 

@@ -90,12 +90,12 @@ impl LoadedHandle for EntityQuery {
     const EXPECTED: &'static str = "a query";
 
     /// One that is the program's stays, even if an earlier program's named other types.
-    fn fate(&self, loaded: &Self, is_the_programs: bool) -> Fate {
+    fn fate(&self, loaded: &Self, is_from_on_create: bool) -> Fate {
         let is_of_same_owner = match (&self.owners_last_version, &loaded.owners_last_version) {
             (Some(own), Some(theirs)) => own.is_same(theirs),
             (own, theirs) => own.is_none() && theirs.is_none(),
         };
-        if !is_the_programs {
+        if !is_from_on_create {
             let is_same = is_of_same_owner && self.meaning() == loaded.meaning();
             return if is_same { Fate::Refilled } else { Fate::Replaced };
         }

@@ -121,34 +121,10 @@ impl<Tag> Default for EntityCommandBufferSystem<Tag> {
 
 impl<Tag: 'static> System for EntityCommandBufferSystem<Tag> {
     fn on_update(&mut self, state: &mut SystemState<'_>) -> SystemResult {
-        self.created.0.clear();
-        self.waiting.complete_producers(state)?;
-        self.waiting.producers.clear();
-        if self.waiting.buffers.is_empty() {
-            return Ok(());
-        }
-        if let Some(singleton) = state.store.types().find(TypeKey::of::<Singleton<Tag>>()) {
-            state.jobs.settle(singleton, Access::Write, &|| SyncReason::Barrier)?;
-        }
-        let mut failures = Vec::new();
-        for buffer in self.waiting.buffers.drain(..) {
-            // A component's `drop`, `clone` or `==` may panic in either step.
-            let played = catch_panic(|| buffer.play_and_close(state, &mut self.created));
-            for outcome in [played, catch_panic(|| drop(buffer)).map(Ok)] {
-                match outcome {
-                    // The panic behind a discarded buffer is reported by itself.
-                    Ok(Ok(()) | Err(Error::Discarded)) => {}
-                    Ok(Err(failure)) => failures.push(failure),
-                    Err(cause) => {
-                        failures.push(Error::System { system: state.name().to_owned(), cause })
-                    }
-                }
-            }
-        }
-        Ok(Error::gather(failures)?)
+        Ok(play(&mut self.waiting, &mut self.created, TypeKey::of::<Singleton<Tag>>(), state)?)
     }
 
-    // The waiting commands are state too, by the next two methods.
+    // The waiting commands are state too. The next two methods expose them.
     crate::state_fields!(created; local: waiting, order, _tag);
 
     fn waiting_commands(&self) -> Option<&WaitingCommands> {
@@ -169,4 +145,38 @@ impl<Tag: 'static> System for EntityCommandBufferSystem<Tag> {
         }
         short_type_name::<Tag>() + "Barrier"
     }
+}
+
+/// A barrier's update. It is not generic, so that it is compiled once for all tags.
+fn play(
+    waiting: &mut WaitingCommands,
+    created: &mut CreatedEntities,
+    singleton: &TypeKey,
+    state: &mut SystemState<'_>,
+) -> Result<()> {
+    created.0.clear();
+    waiting.complete_producers(state)?;
+    waiting.producers.clear();
+    if waiting.buffers.is_empty() {
+        return Ok(());
+    }
+    if let Some(singleton) = state.store.types().find(singleton) {
+        state.jobs.settle(singleton, Access::Write, &|| SyncReason::Barrier)?;
+    }
+    let mut failures = Vec::new();
+    for buffer in waiting.buffers.drain(..) {
+        // A component's `drop`, `clone` or `==` may panic in either step.
+        let played = catch_panic(|| buffer.play_and_close(state, created));
+        for outcome in [played, catch_panic(|| drop(buffer)).map(Ok)] {
+            match outcome {
+                // The panic behind a discarded buffer is reported by itself.
+                Ok(Ok(()) | Err(Error::Discarded)) => {}
+                Ok(Err(failure)) => failures.push(failure),
+                Err(cause) => {
+                    failures.push(Error::System { system: state.name().to_owned(), cause })
+                }
+            }
+        }
+    }
+    Error::gather(failures)
 }

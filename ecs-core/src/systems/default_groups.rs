@@ -14,7 +14,7 @@
 use super::barrier::EntityCommandBufferSystem;
 use super::group::SystemGroup;
 use super::order::UpdateOrder;
-use super::rate::{FixedStep, MOST_BACKLOG};
+use super::rate::{FixedStep, MAX_BACKLOG};
 use super::state::SystemState;
 use super::system::{System, SystemResult};
 use super::time::Time;
@@ -183,7 +183,7 @@ impl System for VariableRateSimulationSystemGroup {
         let Time { elapsed, delta } = state.time();
         // If the clock has jumped either way, it starts anew.
         let longest_frame = state.maximum_delta_time().max(delta);
-        let jump = f64::from(self.period + longest_frame) * MOST_BACKLOG;
+        let jump = f64::from(self.period + longest_frame) * MAX_BACKLOG;
         let last_update = self.last_update.filter(|&last| (elapsed - last).abs() <= jump);
         let since_last = last_update.map(|last| (elapsed - last) as f32);
         if since_last.is_none_or(|since_last| since_last >= self.period) {

@@ -36,7 +36,8 @@ impl Driver<'_> {
         self.systems.find::<S>().map_or_else(|| self.create(Box::new(S::default()), false), Ok)
     }
 
-    /// Refuses to let a local system `action` one that is state.
+    /// Refuses if the running system is local and the one at `index` is not. `action` is a verb for
+    /// the message.
     pub(super) fn refuse_if_local(&self, index: usize, action: &str) -> Result<()> {
         match &self.systems.entries[index] {
             entry if entry.is_local => Ok(()),
@@ -80,7 +81,7 @@ impl Driver<'_> {
         self.update_as(index, self.manager.scheduler().is_recording());
     }
 
-    /// Like `update`, for a caller that asks once for many systems whether they are recorded.
+    /// Like `update`, for a group, which asks only once whether the scheduler is recording.
     #[inline(always)]
     pub(super) fn update_as(&mut self, index: usize, is_recorded: bool) {
         let entry = &self.systems.entries[index];
@@ -152,12 +153,12 @@ impl Driver<'_> {
             return Ok(());
         }
         let members: RecycledVec<_> = self.systems.entries[index].members.systems().collect();
-        let mut errors = Vec::from_iter(self.stop_alone(index).err());
+        let mut errors = Vec::from_iter(self.stop_without_members(index).err());
         errors.extend(members.iter().filter_map(|&member| self.stop(member).err()));
         Error::gather(errors)
     }
 
-    fn stop_alone(&mut self, index: usize) -> Result<()> {
+    fn stop_without_members(&mut self, index: usize) -> Result<()> {
         if !std::mem::take(&mut self.systems.entries[index].running) {
             return Ok(());
         }
@@ -177,7 +178,9 @@ impl Driver<'_> {
     pub(super) fn dispose(&mut self) -> Result<()> {
         let mut errors = Vec::from_iter(self.manager.complete_all_jobs().err());
         let newest_first = (0..self.systems.entries.len()).rev();
-        errors.extend(newest_first.clone().filter_map(|index| self.stop_alone(index).err()));
+        errors.extend(
+            newest_first.clone().filter_map(|index| self.stop_without_members(index).err()),
+        );
         for index in newest_first {
             if self.systems.entries[index].exists {
                 errors.extend(self.call_cold(index, System::on_destroy).err());
@@ -188,7 +191,7 @@ impl Driver<'_> {
         Error::gather(errors)
     }
 
-    /// VER-2.
+    /// Advances the global version before and after `call` (VER-2).
     #[inline(always)]
     fn between_versions<R>(&mut self, call: impl FnOnce(&mut Self) -> R) -> R {
         self.manager.advance_version();
@@ -197,14 +200,14 @@ impl Driver<'_> {
         outcome
     }
 
-    /// VER-3.
+    /// Records when a system last ran (VER-3).
     #[inline]
     fn note_last_version(&mut self, index: usize) {
         self.systems.entries[index].last_version.set(self.manager.global_system_version());
     }
 
-    /// Like `note_last_version`, for a system that may be local. That one advances no version, so
-    /// what is written at the present one may still be written after it.
+    /// Like `note_last_version`, for a system that may be local. A local system does not advance
+    /// the version, so writes at the current version may still come after its update.
     fn note_last_update(&mut self, index: usize) {
         let entry = &self.systems.entries[index];
         if !entry.is_local {
@@ -232,14 +235,15 @@ impl Driver<'_> {
         let jobs = self.manager.jobs.leave_system(outer, self.manager.store.types());
         let jobs =
             jobs.unwrap_or_else(|| SystemJobs::new(self.systems.world, entry.last_version.clone()));
-        // It is still `None`. Assigning would cost each update a call to drop that.
+        // The old body is `None`. Assigning would cost each update a call to its destructor.
         std::mem::forget(entry.body.replace(Body { system, jobs }));
         outcome
             .flatten()
             .map_err(|cause| Error::System { system: entry.name.to_string(), cause }.into())
     }
 
-    /// One copy of `call` for all but the updates of systems that are state.
+    /// `call` for everything but the update of an ordinary system, out of line so that it is compiled
+    /// once. It also keeps a local system from changing state (F4).
     #[cold]
     fn call_cold(&mut self, index: usize, callback: Callback) -> Result<()> {
         let is_local = self.systems.entries[index].is_local;

@@ -7,11 +7,11 @@ use ashlar_jobs::Scheduler;
 
 use crate::lookup::{ReadBufferLookup, ReadLookup, Unrestricted, WriteBufferLookup, WriteLookup};
 use crate::query::{Columns, EntityQuery, QueryData};
-use crate::schema::state::references::collecting;
+use crate::schema::state::collecting;
 use crate::schema::state::{AnyState, State};
 
 /// Inside `impl System`, declares the system's fields. Those before `local:` are hashed, rolled back
-/// and saved. Those after it are no part of the game, such as scratch memory or a channel, and a
+/// and saved. Those after it are not part of the game, such as scratch memory or a channel, and a
 /// restore or a load leaves them alone.
 ///
 /// Every field must be named, so one that is added later is a compile error until it is. Queries,
@@ -96,8 +96,8 @@ pub trait SystemField {
         None
     }
 
-    /// A number for the queries or the resolved type that it has. It shows, within one process,
-    /// whether those are still the ones of `on_create`.
+    /// A hash of the queries or the resolved type that it holds. Within one process, it shows
+    /// whether those have changed since `on_create`.
     fn fingerprint(&self) -> u64;
 }
 

@@ -122,8 +122,7 @@ impl Systems {
     #[cold]
     fn sort(&mut self, group: usize) -> Result<()> {
         let members = &self.entries[group].members;
-        let mut in_order_of_adding: Vec<_> = members.list.iter().collect();
-        in_order_of_adding.sort_by_key(|member| member.added_after);
+        let in_order_of_adding = members.in_order_of_adding();
         let candidates: Vec<_> = (in_order_of_adding.iter())
             .map(|member| (&self.entries[member.system], &member.order))
             .map(|(entry, order)| Candidate {
@@ -136,9 +135,9 @@ impl Systems {
         let sorted =
             order::sort(&candidates, &mut self.warnings).map_err(|cycle| Error::OrderCycle {
                 group: self.entries[group].name.to_string(),
-                systems: cycle.into_iter().map(|place| candidates[place].name.to_owned()).collect(),
+                systems: cycle.into_iter().map(|index| candidates[index].name.to_owned()).collect(),
             })?;
-        let list = sorted.into_iter().map(|place| in_order_of_adding[place].clone()).collect();
+        let list = sorted.into_iter().map(|index| in_order_of_adding[index].clone()).collect();
         let members = &mut self.entries[group].members;
         (members.list, members.needs_sorting) = (list, false);
         Ok(())
@@ -196,7 +195,7 @@ impl Driver<'_> {
         Ok(())
     }
 
-    /// A member that is added meanwhile first runs in the next update (SYS-5).
+    /// A member that is added during this call first runs in the next one (SYS-5).
     pub(super) fn update_members(&mut self, group: usize) {
         if let Err(cycle) = self.systems.sort_members(group) {
             return self.systems.errors.push(cycle);
@@ -211,8 +210,8 @@ impl Driver<'_> {
 
     #[inline(never)]
     fn update_due_members<const IS_RECORDED: bool>(&mut self, group: usize) {
-        for place in 0..self.systems.entries[group].members.list.len() {
-            let Member { system, timing, .. } = self.systems.entries[group].members.list[place];
+        for index in 0..self.systems.entries[group].members.list.len() {
+            let Member { system, timing, .. } = self.systems.entries[group].members.list[index];
             match timing.interval {
                 1 => self.update_as(system, IS_RECORDED),
                 _ => self.update_if_due(system, timing),
@@ -225,7 +224,8 @@ impl Driver<'_> {
         // Intervals are powers of two, so only the low bits count.
         let count = self.systems.tick.unwrap_or(self.systems.frame) as u32;
         let outer = self.systems.tested_bits;
-        // An offset that the enclosing groups' own would never meet yields to theirs.
+        // The bits that enclosing groups have tested are ignored. Otherwise an offset that disagrees
+        // with theirs would never be due.
         if (count ^ offset) & (interval - 1) & !outer == 0 {
             self.systems.tested_bits = outer | (interval - 1);
             self.update(system);

@@ -14,7 +14,7 @@ pub struct SystemHandle {
 }
 
 impl SystemHandle {
-    /// What the handle of a system that is gone is loaded as. Those of different numbers differ.
+    /// What a load makes of a destroyed system's handle. Different numbers give unequal handles.
     pub(crate) fn of_no_system(number: usize) -> Self {
         Self { world: WorldId::default(), index: number + 1 }
     }

@@ -1,7 +1,5 @@
 //! Who is in a group, and on which frames each member is due.
 
-use std::collections::BTreeSet;
-
 use ashlar_macros::State;
 
 use super::order::UpdateOrder;
@@ -10,10 +8,10 @@ use super::order::UpdateOrder;
 pub(crate) struct Members {
     /// In update order, and then those that were added since the last sort.
     pub(crate) list: Vec<Member>,
-    ever_added: usize,
-    pub(super) needs_sorting: bool,
+    pub(crate) ever_added: usize,
+    pub(crate) needs_sorting: bool,
     pub(crate) is_sorting_off: bool,
-    /// Whether that was switched while the game was running. Then a load sets it too.
+    /// Whether sorting was switched while the game was running, which makes that state.
     pub(crate) is_sorting_changed: bool,
 }
 
@@ -44,19 +42,24 @@ impl Members {
         self.list.iter().map(|member| member.system)
     }
 
-    pub(super) fn find(&mut self, system: usize) -> Option<&mut Member> {
-        self.list.iter_mut().find(|member| member.system == system)
+    pub(crate) fn in_order_of_adding(&self) -> Vec<&Member> {
+        let mut members: Vec<&Member> = Vec::new();
+        for member in &self.list {
+            let index = members.partition_point(|other| other.added_after <= member.added_after);
+            members.insert(index, member);
+        }
+        members
     }
 
-    pub(crate) fn timings(&self) -> impl Iterator<Item = (usize, Timing)> {
-        self.list.iter().map(|member| (member.system, member.timing))
+    pub(super) fn find(&mut self, system: usize) -> Option<&mut Member> {
+        self.list.iter_mut().find(|member| member.system == system)
     }
 
     pub(crate) fn has(&self, system: usize) -> bool {
         self.systems().any(|member| member == system)
     }
 
-    /// Each newcomer halves the widest gap: 0, 8, 4, 12, 2 and so on for an interval of 16. Local
+    /// Each new member halves the widest gap: 0, 8, 4, 12, 2 and so on for an interval of 16. Local
     /// members are spread apart from the others, whose offsets must be the same on every peer.
     pub(super) fn spread_offset(&self, interval: u32, is_local: bool) -> u32 {
         let is_peer = |member: &&Member| {
@@ -79,22 +82,11 @@ impl Members {
         self.needs_sorting = true;
     }
 
-    /// False if it was no member.
+    /// False if it was not a member.
     pub(super) fn remove(&mut self, system: usize) -> bool {
         let was_member = self.list.extract_if(.., |member| member.system == system).count() > 0;
         self.needs_sorting |= was_member;
         was_member
-    }
-
-    /// Adds the members of `present` that `stays` picks, as near to their places as may be.
-    pub(crate) fn keep_from(&mut self, present: &Self, stays: impl Fn(usize) -> bool) {
-        for (place, member) in present.list.iter().enumerate() {
-            if stays(member.system) && !self.has(member.system) {
-                self.list.insert(place.min(self.list.len()), member.clone());
-                self.needs_sorting = true;
-            }
-        }
-        self.ever_added = self.ever_added.max(present.ever_added);
     }
 }
 
@@ -104,11 +96,14 @@ pub(crate) fn reaches<'a>(
     inner: usize,
     members_of: impl Fn(usize) -> &'a Members,
 ) -> bool {
-    let (mut visited, mut pending) = (BTreeSet::new(), vec![outer]);
-    while let Some(system) = pending.pop() {
-        if visited.insert(system) {
-            pending.extend(members_of(system).systems());
+    let (mut reached, mut next) = (vec![outer], 0);
+    while let Some(&group) = reached.get(next) {
+        for member in members_of(group).systems() {
+            if !reached.contains(&member) {
+                reached.push(member);
+            }
         }
+        next += 1;
     }
-    visited.contains(&inner)
+    reached.contains(&inner)
 }

@@ -1,7 +1,6 @@
 //! Sorting a group's members (SYS-6 to SYS-8).
 
 use std::any::{Any, TypeId};
-use std::collections::BTreeSet;
 use std::fmt;
 
 /// Where a system asks to be among the members of its group.
@@ -107,52 +106,50 @@ pub(super) struct Candidate<'a> {
     pub(super) is_local: bool,
 }
 
-/// `members` are in the order they were added. Gives their places in update order or, as the
-/// error, the places of a cycle, each of which must precede the next.
+/// `members` are in the order they were added. Gives their indices in update order or, as the
+/// error, the indices of a cycle, each of which must precede the next.
 pub(super) fn sort(
     members: &[Candidate],
     warnings: &mut Vec<OrderWarning>,
 ) -> Result<Vec<usize>, Vec<usize>> {
-    let mut predecessors = predecessors(members, warnings);
+    let mut edges = edges(members, warnings);
     // A peer without the local members must run the others in the same order (F4). So those are
     // sorted by themselves first, and then each is made to follow the one before it.
     if members.iter().any(|member| member.is_local) {
-        let is_state = |place: &usize| !members[*place].is_local;
-        let without_local =
-            predecessors.iter().map(|own| own.iter().copied().filter(is_state).collect());
-        let mut order = sort_by_predecessors(members, without_local.collect())?;
+        let is_state = |index: &usize| !members[*index].is_local;
+        let mut without_local = edges.clone();
+        without_local.retain(|[earlier, _]| is_state(earlier));
+        let mut order = sort_topologically(members, &without_local)?;
         order.retain(is_state);
-        order.array_windows().for_each(|&[earlier, later]| _ = predecessors[later].insert(earlier));
+        edges.extend(order.array_windows::<2>());
     }
-    sort_by_predecessors(members, predecessors)
+    sort_topologically(members, &edges)
 }
 
-fn sort_by_predecessors(
-    members: &[Candidate],
-    mut predecessors: Vec<BTreeSet<usize>>,
-) -> Result<Vec<usize>, Vec<usize>> {
-    let key = |place: usize| (members[place].order.band, place);
-    let mut ready: BTreeSet<_> =
-        (0..members.len()).filter(|&place| predecessors[place].is_empty()).map(key).collect();
-    let mut sorted = Vec::new();
-    while let Some((_, next)) = ready.pop_first() {
+/// The first of two members must update before the second.
+type Edge = [usize; 2];
+
+/// Kahn's algorithm. Of the members that are ready, it takes the first of the earliest band.
+fn sort_topologically(members: &[Candidate], edges: &[Edge]) -> Result<Vec<usize>, Vec<usize>> {
+    let mut waits_for = vec![0_usize; members.len()];
+    edges.iter().for_each(|&[_, later]| waits_for[later] += 1);
+    let (mut unsorted, mut sorted) = (Vec::from_iter(0..members.len()), Vec::new());
+    while !unsorted.is_empty() {
+        let ready = unsorted.iter().copied().filter(|&index| waits_for[index] == 0);
+        let Some(next) = ready.min_by_key(|&index| members[index].order.band) else {
+            return Err(find_cycle(&unsorted, edges));
+        };
+        edges.iter().filter(|edge| edge[0] == next).for_each(|edge| waits_for[edge[1]] -= 1);
+        unsorted.retain(|&index| index != next);
         sorted.push(next);
-        for (place, waiting_for) in predecessors.iter_mut().enumerate() {
-            if waiting_for.remove(&next) && waiting_for.is_empty() {
-                ready.insert(key(place));
-            }
-        }
     }
-    match predecessors.iter().position(|waiting_for| !waiting_for.is_empty()) {
-        Some(stuck) => Err(cycle_behind(stuck, &predecessors)),
-        None => Ok(sorted),
-    }
+    Ok(sorted)
 }
 
-/// For each member, those in its band that must precede it.
-fn predecessors(members: &[Candidate], warnings: &mut Vec<OrderWarning>) -> Vec<BTreeSet<usize>> {
-    let mut predecessors = vec![BTreeSet::new(); members.len()];
-    for (place, member) in members.iter().enumerate() {
+/// The constraints between members of one band.
+fn edges(members: &[Candidate], warnings: &mut Vec<OrderWarning>) -> Vec<Edge> {
+    let mut edges = Vec::new();
+    for (index, member) in members.iter().enumerate() {
         for &Constraint { is_before, other, other_name } in &member.order.constraints {
             let mut warn = |why: &str| {
                 let side = if is_before { "before" } else { "after" };
@@ -172,25 +169,26 @@ fn predecessors(members: &[Candidate], warnings: &mut Vec<OrderWarning>) -> Vec<
                 warn("no such system is in its group");
             }
             for named in (0..members.len()).filter(|&named| members[named].type_id == other) {
-                let (earlier, later) = if is_before { (place, named) } else { (named, place) };
+                let (earlier, later) = if is_before { (index, named) } else { (named, index) };
                 match members[earlier].order.band.cmp(&members[later].order.band) {
                     std::cmp::Ordering::Less => {}
-                    std::cmp::Ordering::Equal => _ = predecessors[later].insert(earlier),
+                    std::cmp::Ordering::Equal => edges.push([earlier, later]),
                     std::cmp::Ordering::Greater => {
-                        warn("their bands, first and last, say otherwise")
+                        warn("it contradicts which of the two asks to be first or last")
                     }
                 }
             }
         }
     }
-    predecessors
+    edges
 }
 
-/// Every member that is stuck waits for another that is, so walking back must come round.
-fn cycle_behind(stuck: usize, predecessors: &[BTreeSet<usize>]) -> Vec<usize> {
-    let mut path = vec![stuck];
+/// Every stuck member waits for another stuck one, so following those backwards reaches a cycle.
+fn find_cycle(stuck: &[usize], edges: &[Edge]) -> Vec<usize> {
+    let mut path = vec![stuck[0]];
     loop {
-        let previous = *predecessors[path[path.len() - 1]].first().expect("it is stuck");
+        let precedes = |&&earlier: &&usize| edges.contains(&[earlier, path[path.len() - 1]]);
+        let previous = *stuck.iter().find(precedes).expect("it is stuck");
         if let Some(start) = path.iter().position(|&visited| visited == previous) {
             path[start + 1..].reverse();
             return path.split_off(start);

@@ -5,8 +5,8 @@ use super::time::Time;
 use crate::schema::state::{State, state_field};
 use crate::schema::value::{Mismatch, Value};
 
-/// The most backlog that is kept, in updates that each catch up by as much as they may (F13).
-pub(super) const MOST_BACKLOG: f64 = 3.0;
+/// The longest backlog that is kept, as a multiple of what one update may catch up (F13).
+pub(super) const MAX_BACKLOG: f64 = 3.0;
 
 /// Updates a group's members once for each whole step of the world's time (SYS-11, SYS-12).
 ///
@@ -39,7 +39,7 @@ impl FixedStep {
     pub fn update_members(&mut self, state: &mut SystemState<'_>) {
         let (now, step) = (state.time(), f64::from(self.step));
         let most = f64::from(state.maximum_delta_time().max(self.step));
-        let first_tick = self.follow_clock(now, most * MOST_BACKLOG);
+        let first_tick = self.follow_clock(now, most * MAX_BACKLOG);
         let end = now.elapsed.min(self.last_tick.unwrap_or(first_tick) + most);
         // At a time so large that a step is lost in rounding, the ticks stop rather than never end.
         while self.last_tick.is_none_or(|last| end - last >= step && last + step > last) {
@@ -51,15 +51,15 @@ impl FixedStep {
 
     /// Moves the last tick after a jump of the clock, and gives the time for the first if there has
     /// been none.
-    fn follow_clock(&mut self, now: Time, most_backlog: f64) -> f64 {
+    fn follow_clock(&mut self, now: Time, max_backlog: f64) -> f64 {
         let step = f64::from(self.step);
         let whole_steps = |seconds: f64| (seconds / step).floor() * step;
         self.last_tick = self.last_tick.map(|last| match now.elapsed - last {
-            backlog if backlog < -most_backlog => (now.elapsed - f64::from(now.delta)).max(0.0),
-            backlog => last + whole_steps((backlog - most_backlog).max(0.0)),
+            backlog if backlog < -max_backlog => (now.elapsed - f64::from(now.delta)).max(0.0),
+            backlog => last + whole_steps((backlog - max_backlog).max(0.0)),
         });
-        // A game that is joined late owes no ticks for the time before.
-        if now.elapsed > most_backlog { whole_steps(now.elapsed).min(now.elapsed) } else { 0.0 }
+        // A game that is joined late does not catch up on the time before.
+        if now.elapsed > max_backlog { whole_steps(now.elapsed).min(now.elapsed) } else { 0.0 }
     }
 }
 

@@ -1,7 +1,6 @@
 //! A world's systems.
 
 use std::any::{Any, TypeId};
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::fields::SystemField;
@@ -26,7 +25,7 @@ pub(crate) struct Entry {
     pub(crate) is_local: bool,
     pub(crate) creator: Creator,
     pub(crate) as_created: AsCreated,
-    /// Whether an update has changed its groups, or the host after a frame. Then they are state.
+    /// Whether its groups have changed while the game was running, which makes them state.
     pub(crate) is_regrouped: bool,
     /// False once it is destroyed, or if its creation failed.
     pub(crate) exists: bool,
@@ -56,15 +55,16 @@ pub(crate) struct Systems {
     pub(crate) entries: Vec<Entry>,
     first_of_type: Map<TypeId, usize>,
     pub(crate) frame: u64,
-    /// Inside a group with its own rate, the number of its tick. Intervals go by it (F12).
+    /// Inside a group with its own rate, the number of its tick, which intervals then count (F12).
     pub(super) tick: Option<u64>,
     /// The bits of that number, or of the frame's, that the enclosing groups' intervals have tested.
     pub(super) tested_bits: u32,
     pub(crate) is_updating: bool,
-    /// How many there were at the end of the last frame. The host is still setting up the later ones.
+    /// How many systems there were at the end of the last frame. The host is still setting up the
+    /// later ones.
     pub(crate) configured: usize,
     /// The names and type paths of those that the host has destroyed.
-    pub(crate) destroyed: BTreeSet<(String, String)>,
+    pub(crate) destroyed: Vec<(String, String)>,
     /// Those that were created to be updated by a group, and have not joined one yet (F20).
     pub(crate) ungrouped: Vec<usize>,
     pub(crate) time: Time,
@@ -94,13 +94,13 @@ pub(crate) trait Observer: Any + Send {
 }
 
 impl Entry {
-    /// Whether it is running, and nothing has to be asked before it runs again.
+    /// Whether it is running, and can update again without any further check.
     #[inline]
     pub(super) fn takes_fast_path(&self) -> bool {
         self.running && self.exists && self.enabled && self.has_fast_path
     }
 
-    /// Call it after a change to any of the fields that it reads.
+    /// Call it after changing the requirements or the interceptor.
     pub(crate) fn refresh_fast_path(&mut self) {
         let Requirements { lists, has_matching_queries } = &self.requirements;
         self.has_fast_path = lists.is_empty()
@@ -142,7 +142,7 @@ impl Systems {
             tested_bits: 0,
             is_updating: false,
             configured: 0,
-            destroyed: BTreeSet::new(),
+            destroyed: Vec::new(),
             ungrouped: Vec::new(),
             time: Time::default(),
             maximum_delta_time: 1.0 / 3.0,
@@ -183,21 +183,24 @@ impl Systems {
         index
     }
 
-    /// Notes that the host is about to destroy a system, which a later program would create again.
+    /// Notes that the host is about to destroy a system, so that a load destroys it too.
     pub(super) fn note_destruction(&mut self, index: usize) -> Result<()> {
         let Entry { ref name, is_local, .. } = self.entries[index];
         if is_local {
             return Ok(());
         }
         let (name, path) = (Arc::clone(name), self.body(index)?.system.type_path());
-        self.destroyed.insert((name.to_string(), path.to_owned()));
-        // A load pairs namesakes by their order, so each may then need another's place in a group.
+        let destroyed = (name.to_string(), path.to_owned());
+        if !self.destroyed.contains(&destroyed) {
+            self.destroyed.push(destroyed);
+        }
+        // A load pairs systems of one name by their order, so their groups must come from the save.
         let namesakes = self.entries.iter_mut().filter(|entry| entry.name == name);
         namesakes.for_each(|entry| entry.is_regrouped = true);
         Ok(())
     }
 
-    /// Its place is kept, so that its handle stays dead.
+    /// Its entry is kept, so that its handle never names another system.
     pub(crate) fn remove(&mut self, index: usize) {
         self.entries.iter_mut().for_each(|group| _ = group.members.remove(index));
         let Entry { type_id, .. } = self.entries[index];
@@ -210,10 +213,10 @@ impl Systems {
         self.entries[index].body = None;
     }
 
-    /// The systems that exist, with their places. None is in one of its own calls.
+    /// The systems that exist, with their indices. It skips any that is in one of its own calls.
     pub(crate) fn existing(&self) -> impl Iterator<Item = (usize, &Entry, &Body)> {
         let entries = self.entries.iter().enumerate().filter(|(_, entry)| entry.exists);
-        entries.filter_map(|(place, entry)| Some((place, entry, entry.body.as_ref()?)))
+        entries.filter_map(|(index, entry)| Some((index, entry, entry.body.as_ref()?)))
     }
 
     /// Whether the game is running, so that a change to the systems is state and not set-up.
@@ -221,7 +224,7 @@ impl Systems {
         self.frame > 0 || self.is_updating
     }
 
-    /// Refuses a system that could run but never would (F20).
+    /// Refuses an enabled system that no group would ever update (F20).
     pub(super) fn refuse_ungrouped(&self) -> Result<()> {
         match self.ungrouped.iter().map(|&index| &self.entries[index]).find(|entry| entry.enabled) {
             Some(entry) => Err(Error::Ungrouped { system: entry.name.to_string() }),

@@ -16,7 +16,7 @@ use crate::manager::EntityManager;
 use crate::query::EntityQuery;
 use crate::storage::Version;
 
-/// A system's way to its world. It dereferences to the [`EntityManager`].
+/// A system's access to its world. It dereferences to the [`EntityManager`].
 ///
 /// Every type that the system's queries, lookups, loops and jobs use joins its read and write sets
 /// (DEP-1), and those decide which jobs its [`dependency`](Self::dependency) starts from.

@@ -106,7 +106,7 @@ pub trait System: Any + Send {
         short_type_name::<Self>()
     }
 
-    /// Whether the system is no part of the world's state, as one that draws on one peer is not. It
+    /// Whether the system is outside the world's state, like one that only draws on one peer. It
     /// is asked once, when the system is created.
     ///
     /// A local system is not hashed or saved, needs no [`state_fields!`](crate::state_fields), and
@@ -159,7 +159,7 @@ pub trait System: Any + Send {
         Vec::new()
     }
 
-    /// For barriers, like the next.
+    /// A barrier's command buffers that have not been played.
     #[doc(hidden)]
     fn waiting_commands(&self) -> Option<&WaitingCommands> {
         None
@@ -194,15 +194,19 @@ pub(crate) fn catch_panic<R>(
 #[cold]
 fn cause_of_panic(payload: Box<dyn Any + Send>) -> Box<dyn std::error::Error + Send + Sync> {
     let cause = format!("it panicked: {}", panic_message(&*payload));
-    // Its destructor may throw another payload, and so on for ever.
+    // Dropping the payload may panic with another one. That is leaked, since dropping it could too.
     std::mem::forget(catch_unwind(AssertUnwindSafe(|| drop(payload))));
     cause.into()
 }
 
 /// `a::Barrier<b::Tag>` becomes `Barrier<Tag>`.
 pub(super) fn short_type_name<T: ?Sized>() -> String {
+    without_paths(any::type_name::<T>())
+}
+
+fn without_paths(type_name: &str) -> String {
     let is_in_name = |letter: char| letter.is_alphanumeric() || "_{}".contains(letter);
-    let mut pieces = any::type_name::<T>().rsplit("::");
+    let mut pieces = type_name.rsplit("::");
     let last = pieces.next();
     let earlier: Vec<_> = pieces.map(|piece| piece.trim_end_matches(is_in_name)).collect();
     earlier.into_iter().rev().chain(last).collect()

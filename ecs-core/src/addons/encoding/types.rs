@@ -84,7 +84,7 @@ fn read_at(depth: usize, reader: &mut Reader) -> Result<(FieldType, usize), Malf
         tag::ENTITY => (FieldType::Entity, 8),
         tag::ARCHETYPE => (FieldType::Archetype, 8),
         tag::VARIANT => {
-            let size = reader.place(size_of::<i128>() + 1)?;
+            let size = reader.index(size_of::<i128>() + 1)?;
             let variants = reader.list(|reader| {
                 Ok::<_, Malformed>(EnumVariant::new(
                     &reader.text()?,
@@ -112,7 +112,7 @@ fn read_at(depth: usize, reader: &mut Reader) -> Result<(FieldType, usize), Malf
             })?;
             (FieldType::Struct(fields), end)
         }
-        _ => return Err(Malformed("a field is of no known kind")),
+        _ => return Err(Malformed("a field has an unknown tag")),
     };
     if size <= MAX_TYPE_BYTES { Ok((table, size)) } else { Err(Malformed("a type is too large")) }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Context;
-use super::loaded::{Loaded, PendingJobs, Place};
+use super::loaded::{CallSite, Loaded, PendingJobs};
 use crate::manager::HookScope;
 use crate::systems::{SystemResult, catch_panic};
 
@@ -12,7 +12,7 @@ type Original<'a> = &'a mut dyn FnMut(&mut Context<'_>) -> SystemResult;
 
 pub(super) type Hook = dyn Fn(&mut Context<'_>, Next<'_, '_>) -> SystemResult + Send + Sync;
 
-/// Where a hook goes among those on its system. The default has priority 0, and accepts company.
+/// Where a hook goes among those on its system. The default has priority 0, and is not exclusive.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct Link {
@@ -35,7 +35,7 @@ impl Link {
 #[derive(Clone)]
 pub(super) struct Hooked {
     pub(super) owner: Arc<Loaded>,
-    /// The system's place in its world.
+    /// The system's index in its world.
     pub(super) system: usize,
     pub(super) link: Link,
     pub(super) hook: Arc<Hook>,
@@ -49,25 +49,26 @@ pub(super) struct Chain {
 
 impl Chain {
     pub(super) fn update(&self, context: &mut Context<'_>, original: Original<'_>) -> SystemResult {
-        let place = Place { system: Arc::clone(&self.system), frame: context.frame() };
-        let mut run = Run { rest: &self.links, original, outcome: Ok(()), place };
-        run.go_on(context);
-        run.outcome
+        let site = CallSite { system: Arc::clone(&self.system), frame: context.frame() };
+        let mut invocation = Invocation { rest: &self.links, original, outcome: Ok(()), site };
+        invocation.run_rest(context);
+        invocation.outcome
     }
 }
 
-/// One update's way through a chain.
-struct Run<'a> {
+/// One update's progress through a chain.
+struct Invocation<'a> {
     /// The links that have not been entered.
     rest: &'a [Hooked],
     original: Original<'a>,
-    /// The original's. It goes to the world, so no mod is blamed for it and none can hide it.
+    /// The result of the system's own update. It goes straight to the world, so no mod is blamed for
+    /// it and none can hide it.
     outcome: SystemResult,
-    place: Place,
+    site: CallSite,
 }
 
-impl Run<'_> {
-    fn go_on(&mut self, context: &mut Context<'_>) {
+impl Invocation<'_> {
+    fn run_rest(&mut self, context: &mut Context<'_>) {
         while let Some(link) = self.rest.split_off_first() {
             if link.owner.is_on() {
                 return self.enter(link, context);
@@ -78,44 +79,41 @@ impl Run<'_> {
 
     fn enter(&mut self, link: &Hooked, context: &mut Context<'_>) {
         let positions_before = context.positions().clone();
-        let mut has_gone_on = false;
+        let mut has_called_next = false;
         take_has_updated_members(context);
-        begin_mods_code(context);
-        let next = Next { run: self, owner: &link.owner, has_gone_on: &mut has_gone_on };
-        // Showing and dropping the error are the mod's code too.
+        begin_hook(context);
+        let next =
+            Next { invocation: self, owner: &link.owner, has_called_next: &mut has_called_next };
+        // Formatting and dropping the error run the mod's code too, so they are caught as well.
         let hook = || (link.hook)(context, next).map_err(|error| error.to_string().into());
         if let Err(cause) = catch_panic(hook).flatten() {
-            link.owner.fail(&self.place, cause);
+            link.owner.fail(&self.site, cause);
         }
-        self.end_mods_code(&link.owner, context);
+        self.end_hook(&link.owner, context);
 
         // A hook that has updated a group's members has done the original's work.
-        if !link.owner.is_on() && !has_gone_on && !take_has_updated_members(context) {
+        if !link.owner.is_on() && !has_called_next && !take_has_updated_members(context) {
             // The others go on as if it had not been there.
             *context.positions() = positions_before;
-            self.go_on(context);
+            self.run_rest(context);
         }
     }
 
-    fn end_mods_code(&self, owner: &Loaded, context: &mut Context<'_>) {
+    fn end_hook(&self, owner: &Loaded, context: &mut Context<'_>) {
         context.note_positions(false);
         let scope = context.jobs.with_running_system(|system| system.hook.take());
         let Some(mut scope) = scope.flatten() else { return };
         match context.mark_leftovers(&mut scope) {
             Ok(None) => {}
             Ok(Some((entity, component))) => owner.fail(
-                &self.place,
+                &self.site,
                 format_args!("it wrote the replicated `{component}` of {entity}, and did not call `mark_changed`"),
             ),
-            Err(cause) => owner.fail(&self.place, cause),
+            Err(cause) => owner.fail(&self.site, cause),
         }
         if !scope.jobs.is_clear() {
             let HookScope { jobs, panics, .. } = scope;
-            owner.status.lock().pending.push(PendingJobs {
-                place: self.place.clone(),
-                jobs,
-                panics,
-            });
+            owner.status.lock().pending.push(PendingJobs { site: self.site.clone(), jobs, panics });
         }
     }
 }
@@ -124,7 +122,7 @@ fn take_has_updated_members(context: &mut Context<'_>) -> bool {
     std::mem::take(&mut context.entry_and_manager().0.has_updated_members)
 }
 
-fn begin_mods_code(context: &mut Context<'_>) {
+fn begin_hook(context: &mut Context<'_>) {
     context.note_positions(true);
     context.jobs.with_running_system(|system| system.hook = Some(HookScope::default()));
 }
@@ -132,17 +130,17 @@ fn begin_mods_code(context: &mut Context<'_>) {
 /// The rest of a chain: the later hooks, and then the system's own update. A hook that does not
 /// [`run`](Self::run) it replaces them.
 pub struct Next<'a, 'chain> {
-    run: &'a mut Run<'chain>,
+    invocation: &'a mut Invocation<'chain>,
     owner: &'a Loaded,
-    has_gone_on: &'a mut bool,
+    has_called_next: &'a mut bool,
 }
 
 impl Next<'_, '_> {
     /// Runs it. If the system fails, the world's update reports that, and the hook goes on.
     pub fn run(self, context: &mut Context<'_>) {
-        *self.has_gone_on = true;
-        self.run.end_mods_code(self.owner, context);
-        self.run.go_on(context);
-        begin_mods_code(context);
+        *self.has_called_next = true;
+        self.invocation.end_hook(self.owner, context);
+        self.invocation.run_rest(context);
+        begin_hook(context);
     }
 }

@@ -20,8 +20,8 @@ pub(super) struct Position {
     row: usize,
     /// `None` until the cursor first moves.
     rows: Option<Rows>,
-    /// Where the running hook found it. A pass from row 0 may list other rows, so the number alone
-    /// would not lead back there.
+    /// The row and the rows when the running hook began. A new pass may list other rows, so the
+    /// number alone would not lead back there.
     at_hook_start: Option<(usize, Rows)>,
 }
 
@@ -158,7 +158,7 @@ impl Cursor<'_> {
     }
 }
 
-/// One entity of a [`Cursor`], and the way to the others.
+/// One entity of a [`Cursor`], with access to the rest of its world.
 pub struct Row<'a> {
     world: &'a mut EntityManager,
     entity: Entity,

@@ -24,14 +24,14 @@ pub(super) struct Status {
 }
 
 pub(super) struct PendingJobs {
-    pub(super) place: Place,
+    pub(super) site: CallSite,
     pub(super) jobs: HandleList,
     pub(super) panics: PanicSink,
 }
 
 /// Where and when a hook ran.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Place {
+pub(super) struct CallSite {
     pub(super) system: Arc<str>,
     pub(super) frame: u64,
 }
@@ -46,10 +46,9 @@ impl Loaded {
         self.status.lock().is_on
     }
 
-    /// Only the fault that turns it off is kept.
-    pub(super) fn fail(&self, place: &Place, cause: impl fmt::Display) {
-        let fault =
-            Fault { name: self.name.clone(), place: place.clone(), cause: cause.to_string() };
+    /// Turns the mod off. Only the first fault is kept.
+    pub(super) fn fail(&self, site: &CallSite, cause: impl fmt::Display) {
+        let fault = Fault { name: self.name.clone(), site: site.clone(), cause: cause.to_string() };
         let mut status = self.status.lock();
         if std::mem::take(&mut status.is_on) {
             status.faults.push(fault);
@@ -59,11 +58,11 @@ impl Loaded {
     /// Whether a job has panicked must not depend on timing, so this waits for them all.
     pub(super) fn complete_jobs(&self, manager: &EntityManager) -> Result<()> {
         let mut pending = std::mem::take(&mut self.status.lock().pending);
-        for PendingJobs { place, jobs, panics } in pending.drain(..) {
+        for PendingJobs { site, jobs, panics } in pending.drain(..) {
             jobs.iter().try_for_each(|job| manager.jobs.complete(job, &|| SyncReason::ModJobs))?;
             if let Some(panic) = panics.take().first() {
                 self.fail(
-                    &place,
+                    &site,
                     format_args!("its job `{}` panicked: {}", panic.job(), panic.message()),
                 );
             }
@@ -78,7 +77,7 @@ impl Loaded {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
     name: String,
-    place: Place,
+    site: CallSite,
     cause: String,
 }
 
@@ -90,18 +89,18 @@ impl Fault {
 
     /// The name of the system that it had hooked.
     pub fn system(&self) -> &str {
-        &self.place.system
+        &self.site.system
     }
 
     /// When it happened.
     pub fn frame(&self) -> u64 {
-        self.place.frame
+        self.site.frame
     }
 }
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { name, place: Place { system, frame }, cause } = self;
+        let Self { name, site: CallSite { system, frame }, cause } = self;
         write!(
             f,
             "mod `{name}` is off, since its hook on `{system}` failed on frame {frame}: {cause}"

@@ -22,12 +22,12 @@ pub trait Mod {
     fn init(&self, loader: &mut Loader<'_>) -> Result<(), Off>;
 }
 
-/// A mod's way into a world while it is being loaded. It dereferences to the world's
+/// A mod's access to a world while it is being loaded. It dereferences to the world's
 /// [`EntityManager`], for reading only, so a mod that fails has changed no state.
 pub struct Loader<'w> {
     pub(super) world: &'w mut World,
     pub(super) owner: Arc<Loaded>,
-    /// Those of the mods that are loaded already.
+    /// The hooks of the mods that are loaded already.
     pub(super) earlier: &'w [Hooked],
     pub(super) own: Vec<Hooked>,
 }

@@ -30,11 +30,11 @@ impl Observer for Mods {
     }
 
     /// A system that is made again, as for a new level, has the hooks of the one that was destroyed.
-    fn after_creation(&mut self, place: usize, systems: &mut [Entry]) {
+    fn after_creation(&mut self, index: usize, systems: &mut [Entry]) {
         let is_predecessor = |other: &Entry| {
             !other.exists
-                && other.type_id == systems[place].type_id
-                && other.name == systems[place].name
+                && other.type_id == systems[index].type_id
+                && other.name == systems[index].name
         };
         let predecessor =
             self.links.iter().map(|link| link.system).find(|&own| is_predecessor(&systems[own]));
@@ -42,7 +42,7 @@ impl Observer for Mods {
             self.links
                 .iter_mut()
                 .filter(|link| link.system == predecessor)
-                .for_each(|link| link.system = place);
+                .for_each(|link| link.system = index);
             set_chains(self.links.clone(), systems);
         }
     }
@@ -82,8 +82,8 @@ impl Mods {
 /// A system without hooks gets no chain, and so pays nothing.
 fn set_chains(mut all: Vec<Hooked>, systems: &mut [Entry]) {
     all.sort_by_key(|hooked| hooked.link.priority);
-    for (place, entry) in systems.iter_mut().enumerate() {
-        let links = Vec::from_iter(all.iter().filter(|hooked| hooked.system == place).cloned());
+    for (index, entry) in systems.iter_mut().enumerate() {
+        let links = Vec::from_iter(all.iter().filter(|hooked| hooked.system == index).cloned());
         let chain = (!links.is_empty()).then(|| Chain { system: Arc::clone(&entry.name), links });
         SystemHooks::edit(entry, |hooks| hooks.chain = chain.map(Arc::new));
     }
@@ -132,7 +132,7 @@ impl World {
         self.find_mod(name)?;
         let mods = self.mods_mut();
         mods.loaded.retain(|loaded| loaded.name != name);
-        // The hooks' destructors are a user's code, so they run once all is in order.
+        // The hooks' destructors are a user's code, so they run last, when the chains are consistent.
         let _hooks = Vec::from_iter(mods.links.extract_if(.., |link| link.owner.name == name));
         self.rebuild_chains();
         Ok(())
@@ -151,7 +151,7 @@ impl World {
         Mods::of(&self.systems).into_iter().flat_map(Mods::infos)
     }
 
-    /// The faults that have turned mods off since the last call. They are no errors of
+    /// The faults that have turned mods off since the last call. They are not errors of
     /// [`update`](Self::update), since the world is unharmed.
     #[inline]
     pub fn take_mod_faults(&mut self) -> Vec<Fault> {

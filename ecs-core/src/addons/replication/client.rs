@@ -1,4 +1,4 @@
-//! The side that follows.
+//! The side that applies deltas.
 
 use std::cmp::Ordering;
 
@@ -88,14 +88,14 @@ impl ReplicationClient {
     /// applied again.
     pub fn apply(&mut self, world: &mut EntityManager, delta: &[u8]) -> Result<DeltaOutcome> {
         let types = &self.mirror.types;
-        types.refuse_another(&world.store)?;
+        types.check_world(&world.store)?;
         let mut delta = Delta::read(delta, &types.descriptors(&world.store), types.fingerprint)
             .map_err(bad_delta)?;
         let (outcome, reached) = (self.outcome_of(&delta), delta.reached);
         if outcome == DeltaOutcome::Applied {
             self.prepare(world, &mut delta)?;
             if reached.generation != self.reached.generation {
-                // Should the update fail, nothing of the old server's may build on what it has done.
+                // If the update fails halfway, no delta of the old server may be applied on top of it.
                 self.reached =
                     Acknowledgement { generation: reached.generation, tick: 0, digest: 0 };
             }

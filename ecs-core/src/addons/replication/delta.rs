@@ -91,7 +91,7 @@ impl Delta {
         let (checked, checksum) = bytes.split_last_chunk().ok_or(Malformed("it is cut short"))?;
         let reader = &mut Reader::new(checked);
         if reader.byte()? != FORMAT {
-            return Err(Malformed("it is of another format"));
+            return Err(Malformed("it has a format that this version cannot read"));
         }
         if u32::from_le_bytes(*checksum) != xxh3_64(checked) as u32 {
             return Err(Malformed("it is cut short or damaged"));
@@ -106,7 +106,7 @@ impl Delta {
         let archetypes = reader.list(|reader| reader.list(Reader::text))?;
         let mut next_index = 0;
         let entities = reader.list(|reader| {
-            let index = next_index + reader.place(Entity::INDEX_LIMIT as usize - next_index)?;
+            let index = next_index + reader.index(Entity::INDEX_LIMIT as usize - next_index)?;
             next_index = index + 1;
             EntityDelta::read(reader, index as u32, types)
         })?;
@@ -120,7 +120,7 @@ impl EntityDelta {
         let version = u32::try_from(version_and_flag >> 1)
             .map_err(|_| Malformed("a version is too large"))?;
         let components = reader.list(|reader| {
-            let place_and_state = reader.place(types.len() << 2)?;
+            let place_and_state = reader.index(types.len() << 2)?;
             let place = place_and_state >> 2;
             if std::mem::replace(&mut next_place, place + 1) > place {
                 return Err(Malformed("its components are out of order"));
@@ -142,7 +142,7 @@ impl ComponentDelta {
     /// The whole buffer, given the packed elements that it had. Each is `size` bytes.
     pub(super) fn patched(&self, mut packed: Vec<u8>, size: usize) -> Vec<u8> {
         let (Some((len, blocks)), mut sent) = (&self.buffer, &*self.bytes) else { return packed };
-        // Whatever is new has been sent, so a false length costs no memory.
+        // A buffer grows only by what was sent, so a false length allocates nothing.
         packed.resize(len.saturating_mul(size).min(packed.len() + sent.len()), 0);
         for &block in blocks {
             let elements =
@@ -178,7 +178,7 @@ impl ComponentDelta {
             Kind::Managed => (reader.bytes()?, None),
             Kind::Buffer => {
                 let len = reader.number::<u32>()? as usize;
-                let blocks = reader.list(|reader| reader.place(len.div_ceil(BLOCK_LEN)))?;
+                let blocks = reader.list(|reader| reader.index(len.div_ceil(BLOCK_LEN)))?;
                 let elements = blocks
                     .iter()
                     .map(|&block| block_len(block, len))

@@ -11,7 +11,7 @@ use std::time::SystemTime;
 /// The last number that this process gave out. It is not loom's, since it guards no memory.
 static LAST_NUMBER: AtomicU64 = AtomicU64::new(0);
 
-/// A server's rank in one client's eyes. A higher one wins.
+/// How new a server is, as one client sees it. The client follows the highest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Generation {
     pub(super) number: u64,
@@ -23,7 +23,7 @@ pub(super) struct Generation {
 #[derive(Clone, Copy)]
 pub(super) enum ServerNumber {
     FromClock(u64),
-    /// By the embedder, whose word is final.
+    /// By the embedder. It is never overruled, as a clock that seems wrong is.
     Given(u64),
 }
 

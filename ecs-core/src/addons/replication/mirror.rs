@@ -64,7 +64,7 @@ impl Mirror {
         // Every entity first, so that each reference finds its replica.
         let mut may_have_lost_others = false;
         for &index in &replaced {
-            may_have_lost_others |= self.end_if_stale(world, index)?;
+            may_have_lost_others |= self.destroy_if_stale(world, index)?;
         }
         if may_have_lost_others {
             return self.update(world, None);
@@ -103,9 +103,9 @@ impl Mirror {
         }
     }
 
-    /// Ends a replica whose original is gone, or what is left of one that the world has destroyed.
+    /// Destroys a replica whose original is gone, or what is left of one that the world has destroyed.
     /// True if that has destroyed a nested group of the world's own, which may list any entity.
-    fn end_if_stale(&mut self, world: &mut EntityManager, index: u32) -> Result<bool> {
+    fn destroy_if_stale(&mut self, world: &mut EntityManager, index: u32) -> Result<bool> {
         let Some((version, replica)) = self.replicas.at(index) else { return Ok(false) };
         let is_wanted =
             self.received.0.get(&index).is_some_and(|original| original.version == version);
@@ -194,7 +194,7 @@ fn remove(world: &mut EntityManager, entity: Entity, index: TypeIndex) -> Result
     world.change_structure(|store| store.remove_type(entity, store.types()[index].key)).map(drop)
 }
 
-/// A value that its codec refuses is not the server's.
+/// Whether the replica has the server's value. One that its codec refuses counts as different.
 fn has_value(
     world: &EntityManager,
     entity: Entity,

@@ -28,9 +28,9 @@ struct ReplicaList {
     revision: u64,
     /// By the index of the server's entity: its version, and its replica.
     replicas: BTreeMap<u32, (u32, Entity)>,
-    /// The client that keeps the list. After a load there is none.
+    /// The client that owns the list. After a load there is none.
     #[state(skip)]
-    keeper: Weak<()>,
+    owner: Weak<()>,
 }
 
 /// The client's copy of its [list in the world](ReplicaLists). The world's is the true one: after a
@@ -40,17 +40,17 @@ pub(super) struct Replicas {
     list: ReplicaList,
     /// By replica.
     originals: Map<Entity, Entity>,
-    /// Of the list among the world's.
-    place: usize,
+    /// The index of the list among the world's.
+    list_index: usize,
     /// Stands for the client and its clones, and tells others whether any of them is left.
-    keeper: Arc<()>,
+    owner: Arc<()>,
 }
 
 impl Replicas {
     /// `types` is the hash of the replicated types' names.
     pub(super) fn new(types: u64) -> Self {
         let list = ReplicaList { types, ..Default::default() };
-        Self { list, originals: Map::default(), place: 0, keeper: Arc::new(()) }
+        Self { list, originals: Map::default(), list_index: 0, owner: Arc::new(()) }
     }
 
     /// The indices of the server's entities that have one.
@@ -74,33 +74,33 @@ impl Replicas {
 
     /// Makes this equal to the world's list. True if it was not, as after a restore or a load.
     pub(super) fn follow(&mut self, world: &mut EntityManager) -> Result<bool> {
-        let is_own = |list: &ReplicaList| list.keeper.as_ptr() == Arc::as_ptr(&self.keeper);
+        let is_own = |list: &ReplicaList| list.owner.as_ptr() == Arc::as_ptr(&self.owner);
         let Ok(ReplicaLists { lists }) = world.resource() else {
             world.insert_resource(ReplicaLists::default())?;
             return self.follow(world);
         };
         if lists
-            .get(self.place)
+            .get(self.list_index)
             .is_some_and(|list| is_own(list) && list.revision == self.list.revision)
         {
             return Ok(false);
         }
 
-        // Failing its own, it takes over a list that was loaded, or whose client is gone.
+        // If the world has no list of this client's, it takes over a list that was loaded, or whose client is gone.
         let ReplicaLists { lists } = world.resource_mut()?;
         let is_free =
-            |list: &ReplicaList| list.types == self.list.types && list.keeper.strong_count() == 0;
+            |list: &ReplicaList| list.types == self.list.types && list.owner.strong_count() == 0;
         let found = (lists.iter().position(is_own))
-            .or(lists.get(self.place).is_some_and(is_free).then_some(self.place))
+            .or(lists.get(self.list_index).is_some_and(is_free).then_some(self.list_index))
             .or(lists.iter().position(is_free));
-        self.place = found.unwrap_or_else(|| {
+        self.list_index = found.unwrap_or_else(|| {
             lists.push(ReplicaList { types: self.list.types, ..Default::default() });
             lists.len() - 1
         });
-        let list = &mut lists[self.place];
-        list.keeper = Arc::downgrade(&self.keeper);
+        let list = &mut lists[self.list_index];
+        list.owner = Arc::downgrade(&self.owner);
         self.originals.clear();
-        // A made-up save can list an entity twice.
+        // A forged save can list an entity twice.
         list.replicas.retain(|&index, &mut (version, replica)| {
             let original = Entity { index, version };
             *self.originals.entry(replica).or_insert(original) == original
@@ -126,7 +126,7 @@ impl Replicas {
                 None => list.replicas.remove(&index),
             }
         };
-        change(&mut world.resource_mut::<ReplicaLists>()?.lists[self.place]);
+        change(&mut world.resource_mut::<ReplicaLists>()?.lists[self.list_index]);
         if let Some((_, earlier)) = change(&mut self.list) {
             self.originals.remove(&earlier);
         }

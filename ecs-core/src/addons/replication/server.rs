@@ -1,4 +1,4 @@
-//! The side that has the truth.
+//! The authoritative side, which turns changes into deltas.
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -52,7 +52,7 @@ pub struct ReplicationServer {
     tick: u64,
     /// The shadow's digest at each recent tick, the newest first.
     digests: VecDeque<u64>,
-    /// The shadow has a part of the next tick.
+    /// A capture has begun and not finished, so the shadow holds only part of the next tick.
     is_mid_capture: bool,
     /// The first dirty epoch whose writes the shadow may lack.
     since: Epoch,
@@ -119,14 +119,14 @@ impl ReplicationServer {
     /// If the world is another, a codec fails, or a job has panicked, which this reports. The next
     /// capture then makes up for this one.
     pub fn capture(&mut self, world: &mut EntityManager) -> Result<u64> {
-        self.types.refuse_another(&world.store)?;
+        self.types.check_world(&world.store)?;
         world.complete_all_jobs()?;
         let store = world.settled_store()?;
         self.is_mid_capture = true;
         self.shadow.make_room(store.records().len());
         self.residents.resize_with(store.chunks().len(), Vec::new);
         let reordered = Vec::from_iter(store.chunks_reordered(self.since));
-        reordered.iter().for_each(|&chunk| self.see_entities(store, chunk));
+        reordered.iter().for_each(|&chunk| self.capture_entities(store, chunk));
 
         for place in 0..self.types.all.len() {
             let mut chunks =
@@ -134,7 +134,9 @@ impl ReplicationServer {
             chunks.extend(&reordered);
             chunks.sort_unstable_by_key(|chunk| chunk.as_usize());
             chunks.dedup();
-            chunks.into_iter().try_for_each(|chunk| self.see_column(world, store, place, chunk))?;
+            chunks
+                .into_iter()
+                .try_for_each(|chunk| self.capture_column(world, store, place, chunk))?;
         }
         self.resend_references_to_latecomers(store);
         self.since = world.next_dirty_epoch();
@@ -155,7 +157,7 @@ impl ReplicationServer {
         world: &EntityManager,
         acknowledged: Acknowledgement,
     ) -> Result<Vec<u8>> {
-        self.types.refuse_another(&world.store)?;
+        self.types.check_world(&world.store)?;
         if self.is_mid_capture {
             return Err(Error::UnfinishedCapture);
         }
@@ -190,7 +192,7 @@ impl ReplicationServer {
     }
 
     /// Notes who has entered or left replication with this chunk, and what they have lost.
-    fn see_entities(&mut self, store: SettledStore, chunk: ChunkId) {
+    fn capture_entities(&mut self, store: SettledStore, chunk: ChunkId) {
         let (types, tick) = (&self.types, self.tick + 1);
         for entity in self.residents[chunk.as_usize()].drain(..) {
             let location = locate(store.records(), entity);
@@ -219,7 +221,7 @@ impl ReplicationServer {
         }
     }
 
-    fn see_column(
+    fn capture_column(
         &mut self,
         world: &EntityManager,
         store: SettledStore,
@@ -258,7 +260,7 @@ impl ReplicationServer {
         Ok(())
     }
 
-    /// It looks at every replicated reference, but a new entity is never a latecomer.
+    /// This scans every replicated reference. It is rare, since a new entity is never a latecomer.
     fn resend_references_to_latecomers(&mut self, store: SettledStore) {
         if self.latecomers.is_empty() {
             return;

@@ -45,7 +45,7 @@ impl Shadow {
         self.slots.get(entity.index as usize).is_some_and(|slot| slot.version == entity.version)
     }
 
-    /// Notes an entity that is alive or is referred to. True if it was, or a later one, noted before.
+    /// Notes an entity that is alive or is referred to. True if it, or a later version, was noted before.
     pub(super) fn note(&mut self, entity: Entity) -> bool {
         let Some(slot) = self.slots.get_mut(entity.index as usize) else { return false };
         let is_known = entity.version <= slot.newest_version;
@@ -120,7 +120,7 @@ impl Shadow {
         true
     }
 
-    /// Has the cells that `is_affected` sent again, whole.
+    /// Marks the cells that `is_affected` picks as changed, so that they are sent again in full.
     pub(super) fn touch_cells(&mut self, tick: u64, mut is_affected: impl FnMut(&Cell) -> bool) {
         for (index, slot) in self.slots.iter_mut().enumerate() {
             for cell in

@@ -17,9 +17,9 @@ pub(super) struct ReplicatedTypes {
     pub(super) all: Vec<TypeIndex>,
     /// Those that make an entity replicated.
     pub(super) chosen: Vec<TypeIndex>,
-    /// Of their names, kinds and fields.
+    /// A hash of their names, kinds and fields.
     pub(super) fingerprint: u32,
-    /// Of their names alone, so it outlasts a change of their fields.
+    /// A hash of their names alone, so it outlasts a change of their fields.
     pub(super) names_hash: u64,
 }
 
@@ -46,11 +46,11 @@ impl ReplicatedTypes {
         self.all.iter().map(|&index| &store.types()[index]).collect()
     }
 
-    pub(super) fn refuse_another(&self, store: &Store) -> Result<()> {
+    pub(super) fn check_world(&self, store: &Store) -> Result<()> {
         if self.world == store.id() {
             Ok(())
         } else {
-            Err(Error::WrongWorld { what: "replication" })
+            Err(Error::WrongWorld { what: "replication server or client" })
         }
     }
 

@@ -23,7 +23,10 @@ pub(super) fn check_type(world: &EntityManager, index: TypeIndex) -> Result<()> 
             &descriptor.name,
             "it is local, so leave it out of the replicated types",
         )),
-        Shape::PerChunk => Err(Error::conversion(&descriptor.name, "a client has other chunks")),
+        Shape::PerChunk => Err(Error::conversion(
+            &descriptor.name,
+            "a chunk component cannot be replicated, since a client has other chunks",
+        )),
         Shape::Managed => world.codecs.of(descriptor.key).map(drop),
         _ => Ok(()),
     }
@@ -59,7 +62,7 @@ pub(super) fn read(
     Ok(())
 }
 
-/// Refuses bytes that are no value of the type.
+/// Refuses bytes that are not a value of the type.
 pub(super) fn check(world: &EntityManager, index: TypeIndex, bytes: &[u8]) -> Result<()> {
     let descriptor = &world.store.types()[index];
     if descriptor.shape == Shape::Managed {
@@ -112,7 +115,7 @@ pub(super) fn map_ids(
 }
 
 /// The chunks in which the type may have been written in `since` or later. A container is written
-/// through a shared handle, which stamps no chunk, so for a type that may hold one that is all (F3).
+/// through a shared handle, which stamps no chunk, so for a type that may hold one it gives all chunks (F3).
 pub(super) fn chunks_written<'w>(
     world: &'w EntityManager,
     index: TypeIndex,

@@ -9,7 +9,7 @@ use crate::schema::state::metered;
 use crate::schema::value::Value;
 use crate::storage::Archetype;
 
-/// The usual limit is this, and so many bytes for each byte of the save.
+/// The default limit is this, plus `BYTES_PER_BYTE` for each byte of the save.
 const FREE_BYTES: u64 = 1 << 30;
 const BYTES_PER_BYTE: u64 = 128;
 
@@ -18,7 +18,7 @@ pub(super) const ARCHETYPE_BYTES: u64 = 2048;
 /// About what a store and its image keep for one type under one chunk number.
 const TABLE_ENTRY_BYTES: u64 = 64;
 
-/// How many bytes a save of `len` must be padded with, so that the usual limit allows what it
+/// How many bytes a save of `len` must be padded with, so that the default limit allows what it
 /// needs (F10). Values may be twice as large on the target that loads it.
 pub(super) fn padding_for(needed: u64, len: usize) -> usize {
     let least = needed.saturating_mul(2).saturating_sub(FREE_BYTES).div_ceil(BYTES_PER_BYTE);
@@ -41,8 +41,8 @@ impl ChunkCosts {
     }
 }
 
-/// It counts what a few bytes of a save can make large. What is freed again is not given back, so
-/// it bounds time too.
+/// Counts the allocations that a few bytes of a save can make large. Freed memory is not credited
+/// back, so it bounds time too.
 pub(super) struct Budget {
     limit: u64,
     spent: Cell<u64>,
@@ -54,7 +54,7 @@ impl Budget {
         Self { limit: limit.unwrap_or(usual), spent: Cell::new(0) }
     }
 
-    /// Spends what the collections that `load` makes take.
+    /// Runs `load`, and counts the collections that it builds.
     pub(super) fn meter<R>(&self, load: impl FnOnce() -> R) -> Result<R> {
         let (loaded, bytes) = metered(self.limit.saturating_sub(self.spent.get()), load);
         self.spend(1, bytes).map(|()| loaded)

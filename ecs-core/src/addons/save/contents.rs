@@ -27,9 +27,9 @@ pub(super) struct TypeEntry {
     pub(super) kind: Kind,
     pub(super) enableable: bool,
     pub(super) cleanup: bool,
-    /// Then its columns are left out.
+    /// The columns of a local type are left out.
     pub(super) is_local: bool,
-    /// Packed, like the size.
+    /// It describes the packed form, as `size` does.
     pub(super) table: FieldType,
     pub(super) size: usize,
     /// The most memory that one of its values takes as a [`Value`].
@@ -37,7 +37,7 @@ pub(super) struct TypeEntry {
 }
 
 pub(super) struct ArchetypeEntry {
-    /// Places among the types, in the order of each chunk's columns.
+    /// Indices among the types, in the order of each chunk's columns.
     pub(super) types: Vec<usize>,
     /// False for one that a value names, and that has no place in the order of iteration.
     pub(super) has_place: bool,
@@ -45,14 +45,14 @@ pub(super) struct ArchetypeEntry {
     /// Of one entity, in the memory of the program that saved it.
     pub(super) row_bytes: u32,
     pub(super) order_changes: u64,
-    /// Places among the chunks.
+    /// Indices among the chunks.
     pub(super) chunks: Range<usize>,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Slot {
     pub(super) version: u32,
-    /// Its chunk's place, and its row. `None` if it is dead.
+    /// Its chunk's index, and its row. `None` if it is dead.
     pub(super) row: Option<(u32, u8)>,
 }
 
@@ -123,12 +123,11 @@ impl Contents {
         if format == 1 {
             super::format_1::upgrade_state(&mut state);
         }
-        // The lists of a true record take far less than this.
+        // A genuine record's lists take far less memory than this.
         let state =
             Budget::new(0, Some(32 * bytes.len() as u64)).meter(|| WorldRecord::from_state(&state));
         let state = state.ok().and_then(Result::ok);
-        let state =
-            state.ok_or(Malformed("its resources and systems are not as the format says"))?;
+        let state = state.ok_or(Malformed("its resources and systems do not match the format"))?;
         Ok(Self { change_version, types, archetypes, slots, chunks, state })
     }
 
@@ -149,7 +148,7 @@ impl TypeEntry {
         const KINDS: [Kind; 5] =
             [Kind::Plain, Kind::Buffer, Kind::Managed, Kind::Shared, Kind::PerChunk];
         let (name, kind, enableable) =
-            (reader.text()?, KINDS[reader.place(KINDS.len())?], reader.flag()?);
+            (reader.text()?, KINDS[reader.index(KINDS.len())?], reader.flag()?);
         let (cleanup, is_local) = (reader.flag()?, format > 1 && reader.flag()?);
         let (table, size) = read_table(reader)?;
         require(kind != Kind::Buffer || size > 0, "a buffer's element has no size")?;
@@ -196,7 +195,7 @@ impl TypeEntry {
             };
             require(
                 self.kind != Kind::Buffer || bytes.len() % self.size == 0,
-                "a buffer ends in mid-element",
+                "a buffer ends in the middle of an element",
             )?;
             cells.push(Cell { bytes, heap_capacity });
         }
@@ -225,7 +224,7 @@ impl ArchetypeEntry {
         type_count: usize,
         chunk_count: &mut usize,
     ) -> Result<Self, Malformed> {
-        let types = reader.list(|reader| reader.place(type_count))?;
+        let types = reader.list(|reader| reader.index(type_count))?;
         let mut sorted = types.clone();
         sorted.sort_unstable();
         require(sorted.is_sorted_by(|a, b| a < b), "an archetype has a type twice")?;
@@ -233,7 +232,10 @@ impl ArchetypeEntry {
         require((1..=128).contains(&capacity), "a chunk's capacity is not from 1 to 128")?;
         let (row_bytes, order_changes, own_chunks) =
             (reader.number()?, reader.number()?, reader.number()?);
-        require(has_place || own_chunks == 0, "an archetype has chunks and no place")?;
+        require(
+            has_place || own_chunks == 0,
+            "an archetype has chunks, but is not in the order of iteration",
+        )?;
         let first = std::mem::replace(chunk_count, chunk_count.saturating_add(own_chunks));
         require(*chunk_count < 1 << 25, "it has too many chunks")?;
         Ok(Self {
@@ -275,7 +277,7 @@ impl ChunkEntry {
             match entry.kind {
                 Kind::Plain => require(
                     entry.size.checked_mul(rows) == Some(len),
-                    "a column is not as long as its rows",
+                    "a column's length does not match its number of rows",
                 )?,
                 _ => drop(entry.cells(&bytes[data.clone()], rows)?),
             }

@@ -93,7 +93,7 @@ impl Search<'_> {
 
     fn entities(&mut self) -> Result<()> {
         let [left, right] = self.saves;
-        let is_alike = self.chunks_with_a_twin();
+        let is_alike = self.identical_chunks();
         for index in 0..left.contents.slots.len().max(right.contents.slots.len()) as u32 {
             let entities = self.saves.map(|save| save.entity_at(index));
             let chunk = left.contents.slots.get(index as usize).and_then(|slot| slot.row);
@@ -127,14 +127,14 @@ impl Search<'_> {
 
     /// For each of the first save's chunks, whether the second has one with the same rows, so that
     /// its values need not be unpacked.
-    fn chunks_with_a_twin(&self) -> Vec<bool> {
+    fn identical_chunks(&self) -> Vec<bool> {
         let [left, right] = self.saves.map(|save| &save.contents);
         let names = self.saves.map(|save| {
             Vec::from_iter(save.contents.archetypes.iter().map(|own| save.type_names(own)))
         });
         // An archetype in a value is a place in these lists.
         let are_listed_alike = names[0].iter().zip(&names[1]).all(|(left, right)| left == right);
-        let has_twin = |chunk: &ChunkEntry| {
+        let is_identical = |chunk: &ChunkEntry| {
             let (place, _) = right.slots.get(chunk.entities[0] as usize)?.row?;
             let other = &right.chunks[place as usize];
             let mut columns = left.columns_of(chunk).zip(right.columns_of(other));
@@ -151,7 +151,7 @@ impl Search<'_> {
                     && chunk.columns.len() == other.columns.len(),
             )
         };
-        left.chunks.iter().map(|chunk| has_twin(chunk) == Some(true)).collect()
+        left.chunks.iter().map(|chunk| is_identical(chunk) == Some(true)).collect()
     }
 
     fn components(&mut self, entity: Entity) -> Result<()> {
@@ -243,7 +243,7 @@ impl Search<'_> {
             let subject = &Subject::Archetype(names.into_iter().map(str::to_owned).collect());
             match (&left, &right) {
                 (Some(left), Some(right)) => self.compare(subject, "", Some(left), Some(right)),
-                // Of one that only one save has, its place says enough.
+                // For an archetype that only one save has, only its place is reported.
                 _ => {
                     let [left, right] = [&left, &right].map(|own| own.as_ref()?.field("place"));
                     self.compare(subject, "place", left, right);
@@ -268,7 +268,7 @@ impl Search<'_> {
             (Some(Value::Optional(Some(left))), Some(Value::Optional(Some(right)))) => {
                 self.compare(subject, field, Some(left), Some(right));
             }
-            // Bytes are mostly one thing, such as the state of a generator.
+            // A short list of bytes is usually one value, such as a random generator's state.
             (Some(Value::List(left)), Some(Value::List(right))) if !is_a_few_bytes(left) => {
                 for place in 0..left.len().max(right.len()) {
                     if left.get(place) != right.get(place) {

@@ -1,4 +1,4 @@
-//! What surrounds a save's contents in every format: a mark, the format, a length and a checksum.
+//! What surrounds a save's contents in every format: a signature, the format, a length and a checksum.
 
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -8,8 +8,8 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::error::{Error, Result};
 use crate::schema::value::{Malformed, Reader};
 
-/// Its line end shows a transfer that has treated the file as text.
-const MARK: [u8; 8] = *b"ASHLAR\r\n";
+/// Its line ending reveals a transfer that has treated the file as text.
+const SIGNATURE: [u8; 8] = *b"ASHLAR\r\n";
 const FORMAT: u32 = 2;
 
 pub(super) const HEADER_LEN: usize = 20;
@@ -21,7 +21,7 @@ const CUT_SHORT: Malformed = Malformed("it is cut short");
 pub(super) fn seal(parts: &[&[u8]]) -> Vec<u8> {
     let len = HEADER_LEN + parts.iter().map(|part| part.len()).sum::<usize>() + CHECKSUM_LEN;
     let mut bytes = Vec::with_capacity(len);
-    let header: [&[u8]; 3] = [&MARK, &FORMAT.to_le_bytes(), &(len as u64).to_le_bytes()];
+    let header: [&[u8]; 3] = [&SIGNATURE, &FORMAT.to_le_bytes(), &(len as u64).to_le_bytes()];
     header.iter().chain(parts).for_each(|part| bytes.extend_from_slice(part));
     bytes.extend_from_slice(&xxh3_64(&bytes).to_le_bytes());
     bytes
@@ -36,10 +36,10 @@ pub(super) fn open(bytes: &[u8]) -> Result<(u32, Range<usize>)> {
 
 /// `start` is the beginning of a save of `len` bytes. Gives its format.
 pub(super) fn check_header(start: &[u8], len: u64) -> Result<u32> {
-    if start.is_empty() || start.iter().zip(MARK).any(|(&own, mark)| own != mark) {
-        return Err(Malformed("it does not begin as a save of Ashlar's does").into());
+    if start.is_empty() || start.iter().zip(SIGNATURE).any(|(&own, expected)| own != expected) {
+        return Err(Malformed("it does not begin with the signature of an Ashlar save").into());
     }
-    let mut header = Reader::new(start.get(MARK.len()..HEADER_LEN).ok_or(CUT_SHORT)?);
+    let mut header = Reader::new(start.get(SIGNATURE.len()..HEADER_LEN).ok_or(CUT_SHORT)?);
     let (format, stated) =
         (u32::from_le_bytes(header.array()?), u64::from_le_bytes(header.array()?));
     match len.cmp(&stated) {

@@ -53,10 +53,11 @@ impl World {
     }
 
     /// Calls `on_create` for systems that [`Self::insert_registered`] gave.
-    pub(super) fn create_inserted(&mut self, places: &[usize]) -> Result<()> {
-        // What they create in turn is then the game's, and goes again if the save lacks it.
+    pub(super) fn create_inserted(&mut self, indices: &[usize]) -> Result<()> {
+        // Systems that they create count as the game's, so those that the save lacks are destroyed.
         self.systems.is_updating = true;
-        let failures = places.iter().filter_map(|&place| self.driver().call_on_create(place).err());
+        let failures =
+            indices.iter().filter_map(|&index| self.driver().call_on_create(index).err());
         let outcome = Error::gather(failures.collect());
         self.systems.is_updating = false;
         outcome
@@ -73,8 +74,8 @@ impl World {
             .any(|own| own.name == name && own.type_path == type_path)
     }
 
-    /// Gives the place of a new system that has had no call yet. `name` may be its type's path too.
-    /// The saved path tells namesakes apart.
+    /// Inserts a registered system without calling it, and gives its index. `name` may also be its
+    /// type's path. `saved_path` tells apart systems of one name.
     pub(super) fn insert_registered(&mut self, name: &str, saved_path: &str) -> Option<usize> {
         let factories = self.addons.get::<Vec<Factory>>();
         let named = factories.iter().filter(|own| own.name == name || own.type_path == name);

@@ -55,7 +55,7 @@ fn only_a_file(metadata: fs::Metadata) -> io::Result<fs::Metadata> {
     if metadata.is_file() { Ok(metadata) } else { Err(not_a_file()) }
 }
 
-/// That of the file's bytes, and the one that it ends with.
+/// The checksum that is computed from the file, and the one that is stored at its end.
 fn checksums(file: &mut File, len: u64) -> io::Result<(u64, [u8; CHECKSUM_LEN])> {
     let (mut hasher, mut block, mut stored) =
         (Xxh3Default::new(), vec![0; 64 << 10], [0; CHECKSUM_LEN]);

@@ -162,7 +162,7 @@ impl LoadOptions {
         self.migrations_of(saved).iter().any(|migration| matches!(migration, Migration::Custom(_)))
     }
 
-    /// Whether anything is said of this very name.
+    /// Whether an option is given for exactly this name.
     pub(super) fn mentions(&self, saved: &str) -> bool {
         self.new_names.contains_key(saved) || self.migrations.contains_key(saved)
     }
@@ -192,7 +192,7 @@ fn move_field(value: &mut Value, path: &str, now: Option<&str>, depth: usize) ->
         }
         _ => match (value.remove_field(path), now) {
             (Some(_), Some(now)) if value.field(now).is_some() => {
-                Err(format!("its field `{path}` cannot become `{now}`, which it has too").into())
+                Err(format!("its field `{path}` cannot become `{now}`, since it already has a field of that name").into())
             }
             (field, now) => {
                 field.zip(now).into_iter().for_each(|(field, now)| value.set_field(now, field));

@@ -95,7 +95,7 @@ impl Writer<'_, '_> {
             maximum_delta_time: world.systems.maximum_delta_time,
             resources,
             systems,
-            destroyed: world.systems.destroyed.clone(),
+            destroyed: world.systems.destroyed.iter().cloned().collect(),
             mods: ModSwitch::all_of(&world.systems),
             referents: handles.iter().map(referent).collect::<Result<_>>()?,
             padding: None,

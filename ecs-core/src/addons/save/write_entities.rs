@@ -9,7 +9,7 @@ use crate::addons::state_hash;
 use crate::error::{Error, Result};
 use crate::map::Map;
 use crate::raw::{TypeIndex, TypeKey};
-use crate::schema::state::references::numbering;
+use crate::schema::state::numbering;
 use crate::schema::state::{Codecs, Found, State, metered};
 use crate::schema::value::{Value, Write};
 use crate::storage::{Archetype, ChunkId, Location, SettledStore, Store};

@@ -63,7 +63,7 @@ impl HandlesImage {
         self.stale().map(refill).collect()
     }
 
-    /// Checks, after a restore, the values whose clones the engine cannot vouch for.
+    /// After a restore, checks the values whose hand-written `Clone` may have shared data.
     pub(super) fn verify(&self, world: &World) -> Result<()> {
         if self.opaque.is_empty() {
             return Ok(());

@@ -14,14 +14,14 @@ use crate::systems::World;
 
 pub(super) struct WorldImage {
     world: WorldId,
-    /// The first dirty epoch whose writes it may lack.
+    /// Writes in this dirty epoch or later may not be in the image.
     since: Cell<Epoch>,
     store: StoreImage,
     /// By slot.
     resources: Pieces<Option<Box<dyn AnyState>>>,
-    /// There is one.
+    /// It has a single piece.
     systems: Pieces<Option<SystemsImage>>,
-    /// There is one.
+    /// It has a single piece.
     handles: Pieces<Option<HandlesImage>>,
 }
 
@@ -38,7 +38,7 @@ impl WorldImage {
         image.update(world, 0).map(|()| image)
     }
 
-    pub(super) fn refuse_another(&self, world: &World) -> Result<()> {
+    pub(super) fn check_world(&self, world: &World) -> Result<()> {
         let is_own = self.world == world.store.id();
         if is_own { Ok(()) } else { Err(Error::WrongWorld { what: "snapshot" }) }
     }
@@ -71,7 +71,7 @@ impl WorldImage {
     /// Copies back what differs. It gives the failures that did not stop it, such as those of the later
     /// systems, which it destroys.
     pub(super) fn restore(&self, world: &mut World) -> Result<Vec<Error>> {
-        self.refuse_another(world)?;
+        self.check_world(world)?;
         let systems = self.systems.get(0).and_then(Option::as_ref).expect("it was updated");
         let handles = self.handles.get(0).and_then(Option::as_ref).expect("it was updated");
         systems.refuse_other_code(&world.systems)?;
@@ -81,8 +81,8 @@ impl WorldImage {
         let mut failures = world.destroy_surplus_systems(|index| {
             systems.systems.get(index).is_none_or(Option::is_none)
         });
-        // They were lent the manager, and may have swapped it.
-        self.refuse_another(world)?;
+        // Their `on_destroy` had the manager, and may have swapped it for another world's.
+        self.check_world(world)?;
 
         let clone = |&slot: &usize| {
             (slot, self.resources.get(slot).and_then(Option::as_deref).map(AnyState::clone_boxed))

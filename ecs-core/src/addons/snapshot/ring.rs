@@ -60,8 +60,9 @@ impl SnapshotRing {
             self.snapshots.push_back((world.frame(), 0));
             return Ok(());
         };
-        image.refuse_another(world)?;
-        // The new one builds on the newest that stays. If none does, any will do until it is made.
+        image.check_world(world)?;
+        // The new snapshot builds on the newest one that stays. If none stays, the oldest serves as
+        // the base, and is dropped afterwards.
         let frame = world.frame();
         self.snapshots.truncate(self.snapshots.partition_point(|&(own, _)| own < frame).max(1));
         let &(_, base) = self.snapshots.back().expect("an image has a snapshot");

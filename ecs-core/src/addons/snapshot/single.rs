@@ -53,7 +53,8 @@ impl World {
     ///
     /// # Errors
     /// If the snapshot is another world's, one of its systems has been destroyed, the mods differ,
-    /// or a guard holds one of its containers. Nothing has changed then. If a later system's `on_destroy` fails, the world is restored all the same.
+    /// or a guard holds one of its containers. Nothing has changed then. If a later system's
+    /// `on_destroy` fails, the world is restored all the same.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<()> {
         Error::gather(snapshot.image.restore(self)?)
     }

@@ -8,9 +8,9 @@ use crate::systems::{Body, Systems};
 impl SystemsImage {
     pub(super) fn of(systems: &Systems) -> Result<Self> {
         let mut images = Vec::from_iter(systems.entries.iter().map(|_| None));
-        for (place, entry, body @ Body { system, jobs }) in systems.stateful() {
+        for (index, entry, body @ Body { system, jobs }) in systems.stateful() {
             let waiting = system.waiting_commands().map_or(&[][..], |waiting| &waiting.buffers);
-            images[place] = Some(SystemImage {
+            images[index] = Some(SystemImage {
                 creator: entry.creator,
                 is_regrouped: entry.is_regrouped,
                 enabled: entry.enabled,
@@ -51,7 +51,7 @@ impl SystemsImage {
         })
     }
 
-    /// The code of a system or a mod cannot be brought back.
+    /// Refuses if the world has other mods, or lacks one of the systems: code cannot be restored.
     pub(super) fn refuse_other_code(&self, systems: &Systems) -> Result<()> {
         systems.refuse_changed_constants()?;
         let present = ModSwitch::all_of(systems);

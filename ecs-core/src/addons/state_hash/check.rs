@@ -1,4 +1,4 @@
-//! Making sure, before a world is hashed, copied or saved, that nothing it holds is left out.
+//! Checking, before a world is hashed, copied or saved, that nothing it holds is left out.
 
 use crate::error::{Error, Result};
 use crate::id::WorldId;
@@ -33,7 +33,7 @@ impl World {
         refusals.into_iter().next().map_or(Ok(collector), Err)
     }
 
-    /// Refuses a handle to what is no part of this world's state (F4).
+    /// Refuses a handle to what is not part of this world's state (F4).
     fn claim(&self, Found { handle, holder, .. }: &Found) -> Result<()> {
         let world = self.systems.world;
         let is_foreign_system = |&system: &SystemHandle| match system.world == world {
@@ -53,7 +53,7 @@ impl World {
         }
     }
 
-    /// Only finds the handles, and what is neither state nor local.
+    /// Finds the handles, and refuses what is neither state nor local. It claims nothing.
     pub(crate) fn collect_handles(&self) -> Result<HandleCollector> {
         let mut collector = HandleCollector::default();
         for (_, entry, body) in self.systems.stateful() {

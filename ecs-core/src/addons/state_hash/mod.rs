@@ -14,7 +14,7 @@ pub(crate) use writer::{Writer, descriptions};
 
 use super::encoding::ArchetypeList;
 use crate::error::Result;
-use crate::schema::state::references::numbering;
+use crate::schema::state::numbering;
 use crate::schema::state::{HandleCollector, State, StateHash, StateHasher};
 use crate::systems::World;
 
@@ -56,7 +56,7 @@ impl World {
         for found in &collector.handles {
             found.handle.hash_contents(hasher);
             let mut referent = writer.query_or_system(found);
-            // When a filter was set says nothing of the future.
+            // When a filter was set does not affect the future, so it is left out.
             referent.query.iter_mut().for_each(|query| query.has_first_filter = false);
             hasher.mapped_value(referent.to_state());
         }

@@ -10,11 +10,11 @@ impl Systems {
         self.existing().filter(|(_, entry, _)| !entry.is_local)
     }
 
-    /// Gives each place's number among the systems that are state. Places themselves would differ
+    /// Maps a system's index to its rank among the systems that are state. Indices would differ
     /// between peers, and between a run and its replay, which makes its later systems again.
     pub(crate) fn ranks(&self) -> impl Fn(usize) -> Option<usize> + use<> {
-        let places = Vec::from_iter(self.stateful().map(|(place, ..)| place));
-        move |place| places.binary_search(&place).ok()
+        let indices = Vec::from_iter(self.stateful().map(|(index, ..)| index));
+        move |index| indices.binary_search(&index).ok()
     }
 
     /// Refuses a field that has changed although no copy is made of it (F1).
@@ -70,10 +70,11 @@ impl Members {
     /// The members that are state, by their [ranks](Systems::ranks). Sorting is put off until
     /// it is needed, so this goes by the order of adding, which decides it.
     pub(crate) fn to_records(&self, rank: impl Fn(usize) -> Option<usize>) -> Vec<(usize, Timing)> {
-        let mut members = Vec::from_iter(&self.list);
-        if !self.is_sorting_off {
-            members.sort_by_key(|member| member.added_after);
-        }
+        let members = if self.is_sorting_off {
+            Vec::from_iter(&self.list)
+        } else {
+            self.in_order_of_adding()
+        };
         members
             .into_iter()
             .filter_map(|member| Some((rank(member.system)?, member.timing)))

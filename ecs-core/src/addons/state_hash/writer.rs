@@ -18,12 +18,12 @@ use crate::schema::state::{Found, State};
 use crate::schema::value::Value;
 use crate::systems::{Body, Entry, SystemHandle, World};
 
-/// Use it while the handles that it is given are [numbered](crate::schema::state::references::numbering).
+/// Use it while the handles that it is given are [numbered](crate::schema::state::numbering).
 pub(crate) struct Writer<'a, 'w> {
     pub(crate) world: &'w World,
     pub(crate) archetypes: &'a mut ArchetypeList<'w>,
     descriptors: Descriptors,
-    /// Those of the buffer that is being written.
+    /// The saved form of each placeholder of the buffer that is being written.
     placeholders: Map<Entity, Entity>,
     /// An error here stops a save, but not a hash.
     pub(crate) can_be_loaded: Result<()>,
@@ -60,7 +60,7 @@ impl<'a, 'w> Writer<'a, 'w> {
         }
     }
 
-    /// The record of a handle that is no container.
+    /// The record of a handle that is not a container.
     pub(crate) fn query_or_system(&mut self, found: &Found) -> Referent {
         let systems = &self.world.systems;
         let handle = found.handle.downcast().filter(|&&own| own != SystemHandle::default());

@@ -1,30 +1,63 @@
-//! Which codec a world uses for each managed type.
+//! How a world hashes, saves and loads the values of each managed type.
 
 use std::any::{Any, TypeId};
-use std::marker::PhantomData;
+use std::cell::RefCell;
 
-use super::handles::HandleCollector;
+use super::handles::{HandleCollector, Holds};
 use super::hasher::StateHasher;
-use super::managed::{Codec, StateCodec, typed};
-use super::values::State;
+use super::managed::{StateCodec, typed};
 use crate::error::{Cause, Error, Result};
 use crate::map::Map;
 use crate::raw::{Boxed, ManagedComponent, TypeKey};
 use crate::schema::value::{Mismatch, Value};
 
-/// Those that the program has registered. A type that is state needs none.
 #[derive(Default)]
-pub(crate) struct Codecs(Map<TypeId, Box<dyn Codec>>);
+pub(crate) struct Codecs {
+    /// These take precedence.
+    bytes: Map<TypeId, ByteCodec>,
+    /// Filled on first use, since finding out what a type may hold walks all of its fields.
+    state: RefCell<Map<TypeId, (&'static StateCodec, bool)>>,
+}
+
+/// A user's own conversion to bytes and back.
+pub(crate) struct ByteCodec {
+    name: String,
+    encode: Box<Encode>,
+    decode: Box<Decode>,
+}
+
+type Encode = dyn Fn(&dyn Any) -> Result<Vec<u8>, Cause> + Send;
+type Decode = dyn Fn(&[u8]) -> Result<Boxed, Cause> + Send;
+
+/// The codec of one managed type.
+#[derive(Clone, Copy)]
+pub(crate) enum Codec<'a> {
+    Bytes(&'a ByteCodec),
+    /// With whether its values may hold handles.
+    State(&'static StateCodec, bool),
+}
 
 impl Codecs {
-    pub(crate) fn of(&self, key: &TypeKey) -> Result<&dyn Codec> {
-        let own = || Some(StateCodec::in_info((key.managed_info)())? as &dyn Codec);
-        let codec = self.0.get(&key.id).map(Box::as_ref).or_else(own);
-        codec.ok_or_else(|| Error::NoCodec { component: key.name() })
+    pub(crate) fn of(&self, key: &TypeKey) -> Result<Codec<'_>> {
+        if let Some(codec) = self.bytes.get(&key.id) {
+            return Ok(Codec::Bytes(codec));
+        }
+        if let Some(&(codec, may_hold_handles)) = self.state.borrow().get(&key.id) {
+            return Ok(Codec::State(codec, may_hold_handles));
+        }
+        let codec = StateCodec::in_info((key.managed_info)());
+        self.remember(key.id, codec.ok_or_else(|| Error::NoCodec { component: key.name() })?);
+        self.of(key)
     }
 
-    pub(crate) fn use_state<T: ManagedComponent + State>(&mut self) {
-        self.0.insert(TypeId::of::<T>(), Box::new(*StateCodec::of::<T>()));
+    fn remember(&self, id: TypeId, codec: &'static StateCodec) {
+        let may_hold_handles = Holds::of(codec.describe).may_hold_handles;
+        self.state.borrow_mut().insert(id, (codec, may_hold_handles));
+    }
+
+    pub(crate) fn use_state<T: ManagedComponent + super::State>(&mut self) {
+        self.bytes.remove(&TypeId::of::<T>());
+        self.remember(TypeId::of::<T>(), StateCodec::of::<T>());
     }
 
     pub(crate) fn use_bytes<T: ManagedComponent>(
@@ -32,45 +65,53 @@ impl Codecs {
         encode: impl Fn(&T) -> Result<Vec<u8>, Cause> + Send + 'static,
         decode: impl Fn(&[u8]) -> Result<T, Cause> + Send + 'static,
     ) {
-        self.0
-            .insert(TypeId::of::<T>(), Box::new(ByteCodec { encode, decode, _type: PhantomData }));
+        let encode = Box::new(move |value: &dyn Any| encode(typed(value)));
+        let decode = Box::new(move |bytes: &[u8]| Ok(Box::new(decode(bytes)?) as Boxed));
+        self.bytes.insert(TypeId::of::<T>(), ByteCodec { name: T::stable_name(), encode, decode });
     }
 }
 
-struct ByteCodec<T, E, D> {
-    encode: E,
-    decode: D,
-    _type: PhantomData<fn(T)>,
-}
-
-impl<T, E, D> Codec for ByteCodec<T, E, D>
-where
-    T: ManagedComponent,
-    E: Fn(&T) -> Result<Vec<u8>, Cause> + Send,
-    D: Fn(&[u8]) -> Result<T, Cause> + Send,
-{
-    fn encode(&self, value: &dyn Any) -> Result<Value> {
-        let bytes = (self.encode)(typed(value));
-        bytes.map(Value::Bytes).map_err(|cause| Error::conversion(&T::stable_name(), cause))
+impl Codec<'_> {
+    pub(crate) fn encode(self, value: &dyn Any) -> Result<Value> {
+        match self {
+            Self::Bytes(ByteCodec { name, encode, .. }) => {
+                encode(value).map(Value::Bytes).map_err(|cause| Error::conversion(name, cause))
+            }
+            Self::State(codec, _) => Ok(codec.to_value(value)),
+        }
     }
 
-    fn decode(&self, value: &Value) -> Result<Boxed> {
-        let decoded = match value {
-            Value::Bytes(bytes) => (self.decode)(bytes).map(|decoded| Box::new(decoded) as Boxed),
-            _ => Err(Mismatch::new("the bytes of its codec", value).into()),
-        };
-        decoded.map_err(|cause| Error::conversion(&T::stable_name(), cause))
+    pub(crate) fn decode(self, value: &Value) -> Result<Boxed> {
+        match (self, value) {
+            (Self::Bytes(ByteCodec { name, decode, .. }), Value::Bytes(bytes)) => {
+                decode(bytes).map_err(|cause| Error::conversion(name, cause))
+            }
+            (Self::Bytes(ByteCodec { name, .. }), _) => {
+                Err(Error::conversion(name, Mismatch::new("the bytes of its codec", value)))
+            }
+            (Self::State(codec, _), _) => {
+                (codec.from_state)(value).map_err(|cause| Error::conversion(&(codec.name)(), cause))
+            }
+        }
     }
 
-    fn hash(&self, value: &dyn Any, hasher: &mut StateHasher<'_>) -> Result<()> {
-        self.encode(value).map(|encoded| hasher.mapped_value(encoded))
+    pub(crate) fn hash(self, value: &dyn Any, hasher: &mut StateHasher<'_>) -> Result<()> {
+        match self {
+            Self::Bytes(_) => hasher.mapped_value(self.encode(value)?),
+            Self::State(codec, _) => (codec.hash_state)(value, hasher),
+        }
+        Ok(())
     }
 
-    fn may_hold_handles(&self) -> bool {
-        true
+    /// Whether [`visit_handles`](Self::visit_handles) has anything to do.
+    pub(crate) fn may_hold_handles(self) -> bool {
+        !matches!(self, Self::State(_, false))
     }
 
-    fn visit_handles(&self, value: &dyn Any, collector: &mut HandleCollector) {
-        collector.opaque(|| self.encode(value));
+    pub(crate) fn visit_handles(self, value: &dyn Any, collector: &mut HandleCollector) {
+        match self {
+            Self::Bytes(_) => collector.opaque(|| self.encode(value)),
+            Self::State(codec, _) => (codec.visit_handles)(value, collector),
+        }
     }
 }

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use super::allowance;
 use super::handles::{HandleCollector, Holds};
 use super::hasher::StateHasher;
+use super::memory_limit;
 use super::replacing::map_mark;
 use super::values::{State, element};
 use crate::id::Entity;
@@ -14,7 +14,7 @@ use crate::schema::value::{Mismatch, Value};
 impl<K: State + Ord, V: State> State for BTreeMap<K, V> {
     fn to_state(&self) -> Value {
         let pair = |(key, value): (&K, &V)| Value::List(vec![key.to_state(), value.to_state()]);
-        allowance::take(self.len().saturating_mul(size_of::<(K, V)>()));
+        memory_limit::charge(self.len().saturating_mul(size_of::<(K, V)>()));
         Value::List(self.iter().map(pair).chain(map_mark()).collect())
     }
 
@@ -87,16 +87,17 @@ macro_rules! sequences {
 
 sequences!(Vec = Vec::from, VecDeque = VecDeque::from, BTreeSet: Ord = set_of);
 
-/// A save meters what loading it will take, so that it can always be loaded (F10).
+/// Saving counts the memory that loading will take, so that a save can always be loaded (F10).
 pub(super) fn sequence_to_state<'a, T: State + 'a>(
     elements: impl ExactSizeIterator<Item = &'a T>,
 ) -> Value {
-    allowance::take(elements.len().saturating_mul(size_of::<T>()));
+    memory_limit::charge(elements.len().saturating_mul(size_of::<T>()));
     Value::List(elements.map(T::to_state).collect())
 }
 
-/// In another world, every reference that leads nowhere is null, and in a save all stray placeholders
-/// are alike. So that no entry is lost, a key that would repeat gets ids of its own, as dead as those.
+/// Remapping can make two keys equal: in another world every dangling entity becomes null, and in a
+/// save all stray placeholders are alike. So that no entry is lost, a repeated key gets other ids,
+/// which name no entity either.
 fn map_of<K: State + Ord, V>(mut entries: Vec<(K, V)>) -> BTreeMap<K, V> {
     entries.sort_by(|(a, _), (b, _)| a.cmp(b));
     for place in (1..entries.len()).rev() {
@@ -137,7 +138,7 @@ fn load<T: State, C>(
     len: fn(&C) -> usize,
 ) -> Result<C, Mismatch> {
     let Value::List(elements) = value else { return Err(Mismatch::new("a list", value)) };
-    if !allowance::take(elements.len().saturating_mul(size_of::<T>())) {
+    if !memory_limit::charge(elements.len().saturating_mul(size_of::<T>())) {
         return Err(Mismatch::new("what fits in the memory that is allowed", value));
     }
     let loaded = elements.iter().enumerate().map(|(place, value)| element(place, value));

@@ -6,10 +6,10 @@ use ashlar_jobs::host::HostContainer;
 use ashlar_jobs::{Access, JobError, JobHandle, NativeBox, ReadGuard};
 
 use super::collections::sequence_to_state;
-use super::handles::{Handle, HandleCollector, Holds};
+use super::handles::{Handle, HandleCollector, Holds, reference_to};
 use super::hasher::StateHasher;
-use super::references::{Fate, LoadedHandle, keep, load_handle, reference_to};
-use super::replacing::{Present, present_in_lacking_field, replacing};
+use super::references::{Fate, LoadedHandle, keep, load_handle};
+use super::replacing::{Present, present_in_missing_field, replacing};
 use super::values::State;
 use crate::error::Result;
 use crate::id::WorldId;
@@ -136,7 +136,7 @@ impl<T: Contents + ?Sized> State for NativeBox<T> {
 
     fn blank_state() -> Self {
         let present =
-            present_in_lacking_field().map(|handle| Present { handle, is_the_programs: false });
+            present_in_missing_field().map(|handle| Present { handle, is_from_on_create: false });
         keep(present, T::contain(T::Owned::blank_state()))
     }
 
@@ -204,7 +204,7 @@ impl<T: Contents + ?Sized> Handle for NativeBox<T> {
         Some(match contents(self) {
             Ok(Some(contents)) => unambiguous(contents.save()),
             Ok(None) => Value::Variant(DISPOSED.to_owned()),
-            // A collector refuses this before any hash or save, so only reflection shows it.
+            // A hash or a save has failed before it gets here, so only reflection shows this.
             Err(_) => Value::Variant("(in use)".to_owned()),
         })
     }

@@ -15,7 +15,7 @@ pub trait AnyState: Any + Send {
     /// See [`State::to_state`].
     fn save(&self) -> Value;
 
-    /// Shows the collector each handle that it holds.
+    /// Gives the collector each handle that it holds.
     fn visit(&self, collector: &mut HandleCollector);
 
     /// Its state, if it may hold a handle.

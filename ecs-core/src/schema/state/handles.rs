@@ -5,15 +5,15 @@
 //! world is hashed, copied or saved, a [`HandleCollector`] therefore lists every such handle once.
 
 use std::any::{Any, TypeId};
-use std::cell::LazyCell;
+use std::cell::{LazyCell, RefCell};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::context::with_context;
 use super::hasher::StateHasher;
-use super::references;
 use crate::error::{Error, Result};
 use crate::id::WorldId;
 use crate::map::Map;
@@ -26,9 +26,10 @@ pub(crate) type HandleKey = (TypeId, u64);
 /// A container, a query or a system's handle. The defaults suit one that has nothing behind it.
 #[allow(unused_variables)]
 pub(crate) trait Handle: Any + Send + Sync {
-    /// Equal for a handle and its clones alone.
+    /// Equal for a handle and its clones, and for nothing else.
     fn identity(&self) -> u64;
 
+    /// A clone, which shares its contents.
     fn share(&self) -> Arc<dyn Handle>;
 
     /// Itself, or a copy in which the ids are replaced.
@@ -36,12 +37,12 @@ pub(crate) trait Handle: Any + Send + Sync {
         self.share()
     }
 
-    /// Keeps the world's local systems from writing it. False, once, if one has already.
+    /// Keeps the world's local systems from writing it. It gives false, one time, if one already has.
     fn claim_as_state(&self, world: WorldId) -> bool {
         true
     }
 
-    /// Completes the job that writes its contents, and shows those to the collector.
+    /// Completes the job that writes its contents, and visits the handles in those.
     fn visit_contents(&self, collector: &mut HandleCollector) -> Result<()> {
         Ok(())
     }
@@ -51,7 +52,7 @@ pub(crate) trait Handle: Any + Send + Sync {
         None
     }
 
-    /// `None` if only its world can describe them.
+    /// A container's contents. `None` for any other handle.
     fn save_contents(&self) -> Option<Value> {
         None
     }
@@ -88,7 +89,7 @@ impl dyn Handle {
     }
 }
 
-/// What values of a type can hold. It spares looking into those that hold nothing of interest.
+/// What values of a type can hold. Values that hold nothing of interest are then skipped.
 #[derive(Default)]
 pub struct Holds {
     /// An entity, an archetype or a container.
@@ -114,16 +115,16 @@ impl Holds {
     }
 }
 
-/// The handles in some values, in the order in which they were first met.
+/// Collects the handles in some values, in the order in which they were first met.
 #[derive(Default)]
 pub struct HandleCollector {
     pub(crate) handles: Vec<Found>,
-    places: Map<HandleKey, usize>,
+    indices: Map<HandleKey, usize>,
     /// By holder, a digest of the values whose `Clone` the engine cannot vouch for.
     pub(crate) opaque: BTreeMap<String, u64>,
-    /// That of the holder which is being surveyed.
+    /// The digest of the holder that is being visited.
     digest: Option<u64>,
-    /// The places of the containers whose contents are being surveyed.
+    /// The indices of the containers whose contents are being visited.
     open: Vec<usize>,
     failure: Option<Error>,
 }
@@ -137,7 +138,7 @@ pub(crate) struct Found {
 }
 
 impl HandleCollector {
-    /// Has `visit` show it values that belong to the resource, system or component called `name`.
+    /// Runs `visit` on values that belong to the resource, system or component called `name`.
     pub(crate) fn holder(&mut self, name: &str, visit: impl FnOnce(&mut Self)) -> Result<()> {
         self.digest = self.opaque.get(name).copied();
         let earlier = self.handles.len();
@@ -159,31 +160,31 @@ impl HandleCollector {
     }
 
     pub(crate) fn handle(&mut self, handle: &dyn Handle) {
-        let known = self.places.get(&handle.key()).copied();
-        let is_cycle = known.is_some_and(|place| self.open.contains(&place));
+        let known = self.indices.get(&handle.key()).copied();
+        let is_cycle = known.is_some_and(|index| self.open.contains(&index));
         if is_cycle || self.open.len() >= MOST_NESTED_CONTAINERS {
             return self.fail(Error::NestedContainers { most: MOST_NESTED_CONTAINERS });
         }
-        if let Some(place) = known {
-            return self.handles[place].is_shared = true;
+        if let Some(index) = known {
+            return self.handles[index].is_shared = true;
         }
-        let place = self.handles.len();
-        self.places.insert(handle.key(), place);
+        let index = self.handles.len();
+        self.indices.insert(handle.key(), index);
         self.handles.push(Found {
             handle: handle.share(),
             is_shared: false,
             holder: Arc::default(),
         });
-        self.open.push(place);
+        self.open.push(index);
         if let Err(cause) = handle.visit_contents(self) {
             self.fail(cause);
         }
         self.open.pop();
     }
 
-    /// For a value that only a user's own code can look into.
+    /// Visits a value that only a user's own code can look into, by converting it to a [`Value`].
     pub(crate) fn opaque(&mut self, to_value: impl FnOnce() -> Result<Value>) {
-        let (value, handles) = references::collecting(to_value);
+        let (value, handles) = collecting(to_value);
         handles.iter().for_each(|handle| self.handle(&**handle));
         let mut bytes = Vec::new();
         match value {
@@ -192,4 +193,42 @@ impl HandleCollector {
         }
         self.digest = Some(xxh3_64_with_seed(&bytes, self.digest.unwrap_or(0)));
     }
+}
+
+/// How a handle's `to_state` writes it.
+enum Writing {
+    /// Each handle is added here, and written as its index.
+    Collecting(Vec<Arc<dyn Handle>>),
+    /// These handles are written as their numbers.
+    Numbered(Map<HandleKey, u32>),
+}
+
+thread_local!(static WRITING: RefCell<Option<Writing>> = const { RefCell::new(None) });
+
+/// Runs `code`, and also gives the handles whose `to_state` was called.
+pub(crate) fn collecting<R>(code: impl FnOnce() -> R) -> (R, Vec<Arc<dyn Handle>>) {
+    match with_context(&WRITING, Writing::Collecting(Vec::new()), code) {
+        (outcome, Writing::Collecting(handles)) => (outcome, handles),
+        _ => unreachable!("inner calls put it back"),
+    }
+}
+
+/// While `code` runs, each of `handles` is written as its index among them.
+pub(crate) fn numbering<'a, R>(
+    handles: impl Iterator<Item = &'a dyn Handle>,
+    code: impl FnOnce() -> R,
+) -> R {
+    let numbers = handles.map(|handle| handle.key()).zip(0..).collect();
+    with_context(&WRITING, Writing::Numbered(numbers), code).0
+}
+
+/// The reference to write for `handle`, or `None` if its contents are to be written inline.
+pub(crate) fn reference_to(handle: &dyn Handle) -> Option<Value> {
+    WRITING.with_borrow_mut(|writing| match writing.as_mut()? {
+        Writing::Collecting(handles) => {
+            handles.push(handle.share());
+            Some(Value::Reference(handles.len() as u32 - 1))
+        }
+        Writing::Numbered(numbers) => numbers.get(&handle.key()).copied().map(Value::Reference),
+    })
 }

@@ -10,19 +10,9 @@ use std::marker::PhantomData;
 use super::handles::{HandleCollector, Holds};
 use super::hasher::StateHasher;
 use super::values::State;
-use crate::error::{Error, Result};
 use crate::raw::{AnyComponent, Boxed, ManagedInfo};
 use crate::remapping::Remapping;
 use crate::schema::value::{Mismatch, Value};
-
-/// How the values of one managed type are hashed, saved and loaded.
-pub(crate) trait Codec: Send {
-    fn encode(&self, value: &dyn Any) -> Result<Value>;
-    fn decode(&self, value: &Value) -> Result<Boxed>;
-    fn hash(&self, value: &dyn Any, hasher: &mut StateHasher<'_>) -> Result<()>;
-    fn may_hold_handles(&self) -> bool;
-    fn visit_handles(&self, value: &dyn Any, collector: &mut HandleCollector);
-}
 
 /// The methods of [`State`], for a managed component that does not implement it, but all of whose
 /// fields do.
@@ -40,12 +30,12 @@ pub trait StateByFields: Sized {
 /// The codec of a type that is state.
 #[derive(Clone, Copy)]
 pub struct StateCodec {
-    name: fn() -> String,
+    pub(super) name: fn() -> String,
     to_state: fn(&dyn Any) -> Value,
-    from_state: fn(&Value) -> Result<Boxed, Mismatch>,
-    hash_state: fn(&dyn Any, &mut StateHasher<'_>),
-    describe: fn(&mut Holds),
-    visit_handles: fn(&dyn Any, &mut HandleCollector),
+    pub(super) from_state: fn(&Value) -> Result<Boxed, Mismatch>,
+    pub(super) hash_state: fn(&dyn Any, &mut StateHasher<'_>),
+    pub(super) describe: fn(&mut Holds),
+    pub(super) visit_handles: fn(&dyn Any, &mut HandleCollector),
     map_ids: fn(&mut dyn Any, &mut Remapping<'_>),
 }
 
@@ -71,7 +61,7 @@ pub(crate) fn typed<T: Any>(value: &dyn Any) -> &T {
     value.downcast_ref().expect("the codec was found by its type")
 }
 
-/// The value that the engine has passed to a function of the type `T`.
+/// Downcasts a value that the engine has passed to one of `T`'s own functions.
 pub fn typed_mut<T: Any>(value: &mut dyn Any) -> &mut T {
     value.downcast_mut().expect("the function was found by its type")
 }
@@ -81,7 +71,7 @@ impl StateCodec {
         state_codec!(T as State)
     }
 
-    /// `None` if the type is no state.
+    /// `None` if the type is not state.
     pub(crate) fn in_info(info: ManagedInfo) -> Option<&'static Self> {
         info.state?.downcast_ref()
     }
@@ -97,30 +87,7 @@ impl StateCodec {
     }
 }
 
-impl Codec for StateCodec {
-    fn encode(&self, value: &dyn Any) -> Result<Value> {
-        Ok(self.to_value(value))
-    }
-
-    fn decode(&self, value: &Value) -> Result<Boxed> {
-        (self.from_state)(value).map_err(|cause| Error::conversion(&(self.name)(), cause))
-    }
-
-    fn hash(&self, value: &dyn Any, hasher: &mut StateHasher<'_>) -> Result<()> {
-        (self.hash_state)(value, hasher);
-        Ok(())
-    }
-
-    fn may_hold_handles(&self) -> bool {
-        Holds::of(self.describe).may_hold_handles
-    }
-
-    fn visit_handles(&self, value: &dyn Any, collector: &mut HandleCollector) {
-        (self.visit_handles)(value, collector);
-    }
-}
-
-/// For a type that is no state, `map_fields` still remaps those of its fields that are.
+/// For a type that is not state, `map_fields` still remaps those of its fields that are.
 pub fn managed_info(
     codec: Option<&'static StateCodec>,
     map_fields: fn(&mut dyn Any, &mut Remapping<'_>),

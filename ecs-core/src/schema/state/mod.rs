@@ -1,29 +1,35 @@
-//! What shapes a world's future beside its components, and the hash of it all.
-//!
-//! The hash goes by stable names and by fields. No address, padding, `TypeId` or order of first use
-//! enters it, so it is the same on every run and at any number of workers.
+//! [`State`]: the values beside components that shape a world's future, and how each is hashed,
+//! copied and converted. The add-ons that hash, snapshot and save a world are built on it.
 
-mod allowance;
-mod codecs;
+// From the bottom up: each module uses only its own group and those before it.
+mod context;
+mod hasher;
+
+mod handles;
+mod memory_limit;
+
+pub(crate) mod replacing;
+
+pub(crate) mod references;
+
+mod values;
+
 mod collections;
-mod containers;
 mod erased;
 #[allow(unsafe_code)]
 mod fields;
-mod handles;
-mod hasher;
 mod managed;
-pub(crate) mod references;
-pub(crate) mod replacing;
-mod values;
 
-pub(crate) use allowance::metered;
+mod codecs;
+mod containers;
+
 pub(crate) use codecs::Codecs;
 pub use erased::AnyState;
-pub(crate) use handles::{Found, Handle, HandleKey};
+pub(crate) use handles::{Found, Handle, HandleKey, collecting, numbering, reference_to};
 pub use handles::{HandleCollector, Holds};
 pub use hasher::{StateHash, StateHasher};
 pub(crate) use managed::StateCodec;
 pub use managed::{Probe, StateByFields, managed_info, probes, typed_mut};
+pub(crate) use memory_limit::metered;
 pub(crate) use values::holds_nothing;
 pub use values::{State, state_field};

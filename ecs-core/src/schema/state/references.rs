@@ -1,25 +1,14 @@
-//! How [handles](super::handles) become [`Value`]s and back.
-//!
-//! `to_state` and `from_state` take no context, and users write their own around ours. So what a
-//! hash, a save or a load knows about handles is kept by the thread while that call runs.
+//! How [`Value`]s become [handles](super::handles) again.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::thread::LocalKey;
 
+use super::context::with_context;
 use super::handles::{Handle, HandleKey};
 use super::replacing::{self, Present};
 use crate::map::Map;
 use crate::remapping::MOST_NESTED_CONTAINERS;
 use crate::schema::value::{Mismatch, Value};
-
-enum Writing {
-    /// Each handle is added here, and written as its place.
-    Collecting(Vec<Arc<dyn Handle>>),
-    /// These handles are written as their numbers.
-    Numbered(Map<HandleKey, u32>),
-}
 
 /// What the numbers in a save stand for.
 pub(crate) enum Referent {
@@ -48,58 +37,12 @@ impl Refill {
 struct Loading {
     referents: Vec<Referent>,
     refills: Vec<Refill>,
-    kept: BTreeSet<HandleKey>,
+    /// The handles that stay in the world.
+    kept: Map<HandleKey, ()>,
 }
 
 thread_local! {
-    static WRITING: RefCell<Option<Writing>> = const { RefCell::new(None) };
     static LOADING: RefCell<Option<Loading>> = const { RefCell::new(None) };
-}
-
-/// Runs `code` with `context` in the slot, and puts back what was there even if it panics.
-pub(super) fn with_context<C, R>(
-    slot: &'static LocalKey<RefCell<Option<C>>>,
-    context: C,
-    code: impl FnOnce() -> R,
-) -> (R, C) {
-    struct Outer<C: 'static>(&'static LocalKey<RefCell<Option<C>>>, Option<C>);
-
-    impl<C> Drop for Outer<C> {
-        fn drop(&mut self) {
-            self.0.replace(self.1.take());
-        }
-    }
-
-    let _outer = Outer(slot, slot.replace(Some(context)));
-    (code(), slot.take().expect("inner calls put it back"))
-}
-
-/// Also gives the handles whose `to_state` was called.
-pub(crate) fn collecting<R>(code: impl FnOnce() -> R) -> (R, Vec<Arc<dyn Handle>>) {
-    match with_context(&WRITING, Writing::Collecting(Vec::new()), code) {
-        (outcome, Writing::Collecting(handles)) => (outcome, handles),
-        _ => unreachable!("inner calls put it back"),
-    }
-}
-
-/// While `code` runs, each of `handles` is written as its place among them.
-pub(crate) fn numbering<'a, R>(
-    handles: impl Iterator<Item = &'a dyn Handle>,
-    code: impl FnOnce() -> R,
-) -> R {
-    let numbers = handles.map(|handle| handle.key()).zip(0..).collect();
-    with_context(&WRITING, Writing::Numbered(numbers), code).0
-}
-
-/// What stands for `handle`, unless its contents are to be written in its place.
-pub(crate) fn reference_to(handle: &dyn Handle) -> Option<Value> {
-    WRITING.with_borrow_mut(|writing| match writing.as_mut()? {
-        Writing::Collecting(handles) => {
-            handles.push(handle.share());
-            Some(Value::Reference(handles.len() as u32 - 1))
-        }
-        Writing::Numbered(numbers) => numbers.get(&handle.key()).copied().map(Value::Reference),
-    })
 }
 
 pub(crate) fn loading<R>(referents: Vec<Referent>, code: impl FnOnce() -> R) -> (R, Vec<Refill>) {
@@ -139,8 +82,8 @@ pub(crate) trait LoadedHandle: Handle + Clone {
         Err(Mismatch::new(Self::EXPECTED, contents))
     }
 
-    /// What becomes of it when `loaded` is loaded in its place. See [`Present::is_the_programs`].
-    fn fate(&self, loaded: &Self, is_the_programs: bool) -> Fate;
+    /// Whether it stays when `loaded` is loaded in its place. See [`Present::is_from_on_create`].
+    fn fate(&self, loaded: &Self, is_from_on_create: bool) -> Fate;
 }
 
 pub(crate) enum Fate {
@@ -148,6 +91,7 @@ pub(crate) enum Fate {
     Replaced,
     /// It stays, with the contents of the loaded one.
     Refilled,
+    /// It stays as it is.
     Untouched,
 }
 
@@ -186,26 +130,26 @@ fn nested<H>(load: impl FnOnce() -> Result<H, Mismatch>) -> Result<H, Mismatch> 
 /// The present handle if it can stay, since the program may have clones of it elsewhere.
 pub(super) fn keep<H: LoadedHandle>(present: Option<Present<H>>, loaded: H) -> H {
     let kept = with_loading(|loading| {
-        let Present { handle, is_the_programs } = present?;
-        let refill = match handle.fate(&loaded, is_the_programs) {
+        let Present { handle, is_from_on_create } = present?;
+        let refill = match handle.fate(&loaded, is_from_on_create) {
             Fate::Replaced => return None,
             Fate::Refilled => Some(Refill { kept: handle.share(), contents: loaded.share() }),
             Fate::Untouched => None,
         };
-        // It cannot stand for two that were apart when they were saved.
-        let is_free = loading.kept.insert((&handle as &dyn Handle).key());
+        // One handle cannot stand for two that were separate when they were saved.
+        let is_free = loading.kept.insert((&handle as &dyn Handle).key(), ()).is_none();
         is_free.then(|| loading.refills.extend(refill)).map(|()| handle)
     });
     kept.unwrap_or(loaded)
 }
 
-/// Implements `State` for a [`LoadedHandle`] that only its world can describe.
+/// Implements `State` for a [`LoadedHandle`] that is always written as a reference.
 macro_rules! state_of_handle {
     ($(#[$docs:meta])* $handle:ty) => {
         $(#[$docs])*
         impl $crate::State for $handle {
             fn to_state(&self) -> $crate::Value {
-                $crate::schema::state::references::reference_to(self).unwrap_or($crate::Value::UNIT)
+                $crate::schema::state::reference_to(self).unwrap_or($crate::Value::UNIT)
             }
 
             fn from_state(value: &$crate::Value) -> Result<Self, $crate::Mismatch> {
@@ -213,7 +157,7 @@ macro_rules! state_of_handle {
             }
 
             fn blank_state() -> Self {
-                $crate::schema::state::replacing::present_in_lacking_field().unwrap_or_default()
+                $crate::schema::state::replacing::present_in_missing_field().unwrap_or_default()
             }
 
             fn describe(holds: &mut $crate::schema::state::Holds) {

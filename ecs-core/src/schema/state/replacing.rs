@@ -5,38 +5,38 @@
 //! [`from_state`](super::State::from_state) has to go by.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::handles::Handle;
-use super::references::{collecting, with_context};
+use super::context::with_context;
+use super::handles::{Handle, collecting};
+use crate::map::Map;
 use crate::schema::value::Value;
 
 /// A handle in the value that is being replaced.
 pub(crate) struct Present<H> {
     pub(super) handle: H,
     /// Whether it is in a system's field whose queries are still those of `on_create`, both now and
-    /// in the save. What those match is then the program's to say, and not the save's.
-    pub(super) is_the_programs: bool,
+    /// in the save. The program then decides what they match, and not the save.
+    pub(super) is_from_on_create: bool,
 }
 
 #[derive(Default)]
-struct Places {
+struct Pairing {
     /// Whether the present value's tree is being made.
     is_listing: bool,
     handles: Vec<Arc<dyn Handle>>,
-    /// By the address of a saved part, a place among the handles.
-    by_part: BTreeMap<usize, u32>,
+    /// By the address of a saved part, an index among the handles.
+    by_part: Map<usize, u32>,
     /// By the address of a saved struct and a field that it lacks, the handles in that field.
-    by_lacking_field: BTreeMap<(usize, String), Vec<u32>>,
-    /// Those of the field that is being made blank.
-    lacking: Vec<u32>,
-    is_the_programs: bool,
+    by_missing_field: Map<(usize, String), Vec<u32>>,
+    /// The handles in the missing field whose blank value is being made.
+    missing: Vec<u32>,
+    is_from_on_create: bool,
 }
 
 const MAP: &str = "(map)";
 
-thread_local!(static PLACES: RefCell<Option<Places>> = const { RefCell::new(None) });
+thread_local!(static PAIRING: RefCell<Option<Pairing>> = const { RefCell::new(None) });
 
 fn address(part: &Value) -> usize {
     std::ptr::from_ref(part).addr()
@@ -46,32 +46,31 @@ fn address(part: &Value) -> usize {
 pub(crate) fn replacing<R>(
     present: impl FnOnce() -> Option<Value>,
     saved: &Value,
-    is_the_programs: bool,
+    is_from_on_create: bool,
     load: impl FnOnce() -> R,
 ) -> R {
-    let listing = Places { is_listing: true, ..Places::default() };
-    let ((present, handles), _) = with_context(&PLACES, listing, || collecting(present));
-    let mut places = Places { handles, is_the_programs, ..Places::default() };
-    if let Some(present) = present.filter(|_| !places.handles.is_empty()) {
-        places.pair(&present, saved);
+    let listing = Pairing { is_listing: true, ..Pairing::default() };
+    let ((present, handles), _) = with_context(&PAIRING, listing, || collecting(present));
+    let mut pairing = Pairing { handles, is_from_on_create, ..Pairing::default() };
+    if let Some(present) = present.filter(|_| !pairing.handles.is_empty()) {
+        pairing.pair(&present, saved);
     }
-    with_context(&PLACES, places, load).0
+    with_context(&PAIRING, pairing, load).0
 }
 
-/// What ends a map's entries in the present value's tree, so that they go by key and not by place.
+/// What ends a map's entries in the present value's tree, so that they are matched by key and not by position.
 pub(super) fn map_mark() -> Option<Value> {
-    with_places(|places| places.is_listing.then(|| Value::Variant(MAP.to_owned())))
+    with_pairing(|pairing| pairing.is_listing.then(|| Value::Variant(MAP.to_owned())))
 }
 
-impl Places {
+impl Pairing {
     fn pair(&mut self, present: &Value, saved: &Value) {
         match (present, saved) {
-            (&Value::Reference(place), _) => _ = self.by_part.insert(address(saved), place),
+            (&Value::Reference(index), _) => _ = self.by_part.insert(address(saved), index),
             (Value::Optional(Some(own)), Value::Optional(Some(saved))) => self.pair(own, saved),
             (Value::List(own), Value::List(saved)) => match own.split_last() {
                 Some((Value::Variant(mark), entries)) if mark == MAP => {
-                    let by_key: BTreeMap<_, _> =
-                        entries.iter().map(|own| (key_of(own), own)).collect();
+                    let by_key: Map<_, _> = entries.iter().map(|own| (key_of(own), own)).collect();
                     for saved in saved {
                         by_key.get(&key_of(saved)).inspect(|own| self.pair(own, saved));
                     }
@@ -82,7 +81,7 @@ impl Places {
                 for (name, own) in fields {
                     let Some(saved) = saved.field(name) else {
                         let field = (address(saved), name.clone());
-                        handles_in(own, self.by_lacking_field.entry(field).or_default());
+                        handles_in(own, self.by_missing_field.entry(field).or_default());
                         continue;
                     };
                     self.pair(own, saved);
@@ -101,44 +100,44 @@ fn key_of(entry: &Value) -> Vec<u8> {
     bytes
 }
 
-/// Those in options are left out, since a blank option has none.
-fn handles_in(value: &Value, places: &mut Vec<u32>) {
+/// Lists the handles in `value`, but for those in options, since a blank option has none.
+fn handles_in(value: &Value, indices: &mut Vec<u32>) {
     match value {
-        &Value::Reference(place) => places.push(place),
-        Value::List(elements) => elements.iter().for_each(|each| handles_in(each, places)),
-        Value::Struct(fields) => fields.iter().for_each(|(_, each)| handles_in(each, places)),
+        &Value::Reference(index) => indices.push(index),
+        Value::List(elements) => elements.iter().for_each(|each| handles_in(each, indices)),
+        Value::Struct(fields) => fields.iter().for_each(|(_, each)| handles_in(each, indices)),
         _ => {}
     }
 }
 
-fn with_places<R>(code: impl FnOnce(&mut Places) -> Option<R>) -> Option<R> {
-    PLACES.with_borrow_mut(|places| code(places.as_mut()?))
+fn with_pairing<R>(code: impl FnOnce(&mut Pairing) -> Option<R>) -> Option<R> {
+    PAIRING.with_borrow_mut(|pairing| code(pairing.as_mut()?))
 }
 
 pub(super) fn present_at<H: Handle + Clone>(saved: &Value) -> Option<Present<H>> {
-    with_places(|places| {
-        let place = places.by_part.remove(&address(saved))?;
-        let handle = places.handles.get(place as usize)?.downcast().cloned()?;
-        Some(Present { handle, is_the_programs: places.is_the_programs })
+    with_pairing(|pairing| {
+        let index = pairing.by_part.remove(&address(saved))?;
+        let handle = pairing.handles.get(index as usize)?.downcast().cloned()?;
+        Some(Present { handle, is_from_on_create: pairing.is_from_on_create })
     })
 }
 
 /// Runs `blank` for a field that the struct `saved` lacks.
-pub(super) fn lacking<T>(saved: &Value, field: &str, blank: fn() -> T) -> T {
-    with_places(|places| {
-        let own = places.by_lacking_field.remove(&(address(saved), field.to_owned()));
-        own.map(|own| places.lacking = own)
+pub(super) fn blank_for_missing<T>(saved: &Value, field: &str, blank: fn() -> T) -> T {
+    with_pairing(|pairing| {
+        let own = pairing.by_missing_field.remove(&(address(saved), field.to_owned()));
+        own.map(|own| pairing.missing = own)
     });
     let blank = blank();
-    with_places(|places| Some(std::mem::take(&mut places.lacking)));
+    with_pairing(|pairing| Some(std::mem::take(&mut pairing.missing)));
     blank
 }
 
-/// The next handle of this type in the field that is being made blank.
-pub(crate) fn present_in_lacking_field<H: Handle + Clone>() -> Option<H> {
-    with_places(|Places { handles, lacking, .. }| {
-        let typed = |&place: &u32| handles.get(place as usize)?.downcast::<H>();
-        let next = lacking.iter().position(|place| typed(place).is_some())?;
-        typed(&lacking.remove(next)).cloned()
+/// The next handle of this type in the missing field whose blank value is being made.
+pub(crate) fn present_in_missing_field<H: Handle + Clone>() -> Option<H> {
+    with_pairing(|Pairing { handles, missing, .. }| {
+        let typed = |&index: &u32| handles.get(index as usize)?.downcast::<H>();
+        let next = missing.iter().position(|index| typed(index).is_some())?;
+        typed(&missing.remove(next)).cloned()
     })
 }

@@ -2,9 +2,9 @@
 
 use std::any::type_name;
 
-use super::handles::{HandleCollector, Holds};
+use super::handles::{HandleCollector, Holds, collecting};
 use super::hasher::StateHasher;
-use super::references::{Referent, collecting, loading};
+use super::references::{Referent, loading};
 use super::replacing;
 use crate::error::Error;
 use crate::remapping::Remapping;
@@ -43,7 +43,7 @@ use crate::schema::value::{Mismatch, Value};
 ///
 /// A snapshot clones such a value. If the clone shares something with it, or it is written through
 /// `&self`, the restore says so with [`Error::SharedWrite`](crate::Error::SharedWrite). To notice
-/// that, each snapshot and each restore calls `to_state`, which a derived type is spared.
+/// that, each snapshot and each restore calls `to_state`, which a derived type does not need.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be part of the world's state",
     note = "derive `State` or `Field` for it, or mark the field `#[state(skip)]`",
@@ -63,7 +63,7 @@ pub trait State: Sized {
     /// What a field of this type is loaded as if the save lacks it: zero, or empty.
     fn blank_state() -> Self;
 
-    /// Adds it to a state hash. Override this only to spare making the [`Value`].
+    /// Adds it to a state hash. Override this only to avoid building the [`Value`].
     fn hash_state(&self, hasher: &mut StateHasher<'_>) {
         self.to_state().hash_state(hasher);
     }
@@ -92,7 +92,7 @@ pub trait State: Sized {
         (holds.ids, holds.may_hold_handles) = (true, true);
     }
 
-    /// Shows the collector each handle that it holds.
+    /// Gives the collector each handle that it holds.
     #[doc(hidden)]
     fn visit_handles(&self, collector: &mut HandleCollector) {
         collector.opaque(|| Ok(self.to_state()));
@@ -110,7 +110,7 @@ macro_rules! holds_nothing {
 pub(crate) use holds_nothing;
 
 /// One field of a struct, which is blank if `value` lacks it. It is given the functions of
-/// [`State`], so that a derive reports a field that is no state only once.
+/// [`State`], so that a derive reports a field that is not state only once.
 pub fn state_field<T>(
     value: &Value,
     name: &str,
@@ -120,7 +120,7 @@ pub fn state_field<T>(
     match value.field(name) {
         Some(field) => from_state(field).map_err(|mismatch| mismatch.within(name)),
         None if matches!(value, Value::Struct(_)) => {
-            Ok(replacing::lacking(value, name, blank_state))
+            Ok(replacing::blank_for_missing(value, name, blank_state))
         }
         None => Err(Mismatch::new("a struct", value)),
     }

@@ -36,7 +36,7 @@ impl Mismatch {
     }
 
     /// A struct has the field `name`, and the program's has only `known`.
-    pub(crate) fn unknown_field(name: &str, known: &[&str]) -> Self {
+    fn unknown_field(name: &str, known: &[&str]) -> Self {
         let known =
             if known.is_empty() { "none".into() } else { format!("`{}`", known.join("`, `")) };
         Self { path: vec![name.to_owned()], problem: Problem::UnknownField { known } }
@@ -65,10 +65,32 @@ impl fmt::Display for Mismatch {
                 write!(f, " is {found}, but the program expects {expected}")
             }
             Problem::UnknownField { known } => {
-                write!(f, " has no place in the program's type, whose fields are: {known}")
+                write!(f, " is not in the program's type, whose fields are: {known}")
             }
         }
     }
 }
 
 impl std::error::Error for Mismatch {}
+
+impl Value {
+    /// Refuses anything but a struct whose fields are all among `known`, each once (F7). An unknown
+    /// field that holds nothing is allowed, since no data is lost with it.
+    #[doc(hidden)]
+    pub fn refuse_other_fields(&self, known: &[&str]) -> Result<(), Mismatch> {
+        let Self::Struct(fields) = self else { return Err(Mismatch::new("a struct", self)) };
+        // Unless the program has changed, the fields are in the same order.
+        if fields.iter().map(|(name, _)| name).eq(known) {
+            return Ok(());
+        }
+        let mut unmet = known.to_vec();
+        for (name, value) in fields {
+            match unmet.iter().position(|known| known == name) {
+                Some(place) => _ = unmet.swap_remove(place),
+                None if *value == Self::UNIT => {}
+                None => return Err(Mismatch::unknown_field(name, known)),
+            }
+        }
+        Ok(())
+    }
+}

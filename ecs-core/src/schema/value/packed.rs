@@ -19,7 +19,8 @@ impl Value {
             FieldType::Enum { size, ref variants } => {
                 let value = discriminant(reader.take(size)?);
                 let variant = variants.iter().find(|variant| variant.value == value);
-                let variant = variant.ok_or(Malformed("an enum has a value that is no variant"))?;
+                let variant = variant
+                    .ok_or(Malformed("an enum has a value that is not one of its variants"))?;
                 Ok(Self::Variant(variant.name.clone()))
             }
             FieldType::Pod { size } => Ok(Self::Bytes(reader.take(size)?.to_vec())),

@@ -81,7 +81,7 @@ macro_rules! scalars {
                     tag::ENTITY => Self::Entity(Entity::from_packed(reader.array()?)),
                     tag::ARCHETYPE => Self::Archetype(EntityArchetype::from_packed(reader.array()?)),
                     tag::REFERENCE => Self::Reference(u32::from_le_bytes(reader.array()?)),
-                    _ => return Err(Malformed("a value is of no known kind")),
+                    _ => return Err(Malformed("a value has an unknown tag")),
                 })
             }
         }
@@ -141,3 +141,18 @@ impl Value {
         }
     }
 }
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Variant(a), Self::Variant(b)) | (Self::Text(a), Self::Text(b)) => a == b,
+            (Self::Bytes(a), Self::Bytes(b)) => a == b,
+            (Self::Optional(a), Self::Optional(b)) => a == b,
+            (Self::List(a), Self::List(b)) => a == b,
+            (Self::Struct(a), Self::Struct(b)) => a == b,
+            _ => self.as_scalar().is_some_and(|scalar| Some(scalar) == other.as_scalar()),
+        }
+    }
+}
+
+impl Eq for Value {}

@@ -1,6 +1,5 @@
 //! A value that describes itself.
 
-use super::mismatch::Mismatch;
 use crate::id::{Entity, EntityArchetype};
 use crate::remapping::IdMapping;
 
@@ -61,26 +60,6 @@ impl Value {
     /// What a value that holds nothing is saved as.
     pub(crate) const UNIT: Self = Self::Struct(Vec::new());
 
-    /// Refuses anything but a struct whose fields are all among `known`, each once (F7). A field
-    /// that holds nothing is no loss, so that may be unknown.
-    #[doc(hidden)]
-    pub fn refuse_other_fields(&self, known: &[&str]) -> Result<(), Mismatch> {
-        let Self::Struct(fields) = self else { return Err(Mismatch::new("a struct", self)) };
-        // Unless the program has changed, the fields are in the same order.
-        if fields.iter().map(|(name, _)| name).eq(known) {
-            return Ok(());
-        }
-        let mut unmet = known.to_vec();
-        for (name, value) in fields {
-            match unmet.iter().position(|known| known == name) {
-                Some(place) => _ = unmet.swap_remove(place),
-                None if *value == Self::UNIT => {}
-                None => return Err(Mismatch::unknown_field(name, known)),
-            }
-        }
-        Ok(())
-    }
-
     /// A struct's field.
     pub fn field(&self, name: &str) -> Option<&Self> {
         let Self::Struct(fields) = self else { return None };
@@ -137,18 +116,3 @@ impl Value {
         });
     }
 }
-
-impl PartialEq for Value {
-    fn eq(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Variant(a), Self::Variant(b)) | (Self::Text(a), Self::Text(b)) => a == b,
-            (Self::Bytes(a), Self::Bytes(b)) => a == b,
-            (Self::Optional(a), Self::Optional(b)) => a == b,
-            (Self::List(a), Self::List(b)) => a == b,
-            (Self::Struct(a), Self::Struct(b)) => a == b,
-            _ => self.as_scalar().is_some_and(|scalar| Some(scalar) == other.as_scalar()),
-        }
-    }
-}
-
-impl Eq for Value {}

@@ -86,7 +86,7 @@ impl Loader<'_> {
             let cells = saved.cells(&self.bytes[data.clone()], chunk.entities.len())?;
             let has_lost_bits = enabled.len() < cells.len() && !descriptor.enableable;
             if has_lost_bits && !self.options.has_custom_migration(&saved.name) {
-                let cause = "some have it disabled, and it is not enableable now; any migration enables them";
+                let cause = "some entities have it disabled, but it is not enableable any more; add a `LoadOptions::migrate` for it to load them enabled";
                 return Err(Error::conversion(&saved.name, cause));
             }
             columns.push(NewColumn {

@@ -1,19 +1,19 @@
 //! Who is in each group after a load.
 //!
-//! Where the program has put a system is the program's to say, so that a later version can move it.
-//! Where it was put while the game ran is state.
+//! The groups that the program sets up are not taken from the save, so that a later version can move
+//! a system. Changes that were made while the game ran are state, and are loaded.
 
 use crate::addons::restore::SystemsImage;
 use crate::addons::save::world_record::SystemRecord;
 use crate::error::Result;
 use crate::schema::value::Malformed;
-use crate::systems::{Creator, Members, Systems, reaches};
+use crate::systems::{Creator, Members, Systems, Timing, reaches};
 
 pub(super) struct Groups<'a> {
     systems: &'a Systems,
-    /// For each saved system, the place of the world's.
-    places: &'a [Option<usize>],
-    /// By place, the record of each system whose groups the save knows. Format 1 knows none.
+    /// For each saved system, the index of the world's.
+    indices: &'a [Option<usize>],
+    /// By index, the record of each system whose groups the save knows. Format 1 knows none.
     records: Vec<Option<&'a SystemRecord>>,
 }
 
@@ -21,16 +21,16 @@ impl<'a> Groups<'a> {
     pub(super) fn new(
         systems: &'a Systems,
         saved: &'a [SystemRecord],
-        places: &'a [Option<usize>],
+        indices: &'a [Option<usize>],
     ) -> Self {
         let mut records = vec![None; systems.entries.len()];
-        for (record, place) in saved.iter().zip(places).filter(|(own, _)| own.group.is_some()) {
-            place.inspect(|&place| records[place] = Some(record));
+        for (record, index) in saved.iter().zip(indices).filter(|(own, _)| own.group.is_some()) {
+            index.inspect(|&index| records[index] = Some(record));
         }
-        Self { systems, places, records }
+        Self { systems, indices, records }
     }
 
-    fn goes_by_the_save(&self, system: usize) -> bool {
+    fn uses_saved_groups(&self, system: usize) -> bool {
         let is_in_no_group = || self.systems.entries.iter().all(|own| !own.members.has(system));
         self.records[system].is_some_and(|saved| {
             saved.is_regrouped
@@ -45,15 +45,15 @@ impl<'a> Groups<'a> {
         let saved = self.records[group].and_then(|record| record.group.as_ref());
         let listed = saved.iter().flat_map(|saved| &saved.members);
         let listed =
-            listed.filter_map(|&(rank, timing)| Some(((*self.places.get(rank)?)?, timing)));
+            listed.filter_map(|&(rank, timing)| Some(((*self.indices.get(rank)?)?, timing)));
 
         let sorting = saved.filter(|saved| saved.is_sorting_changed || present.is_sorting_changed);
         // When a member joined decides the order, and that is state unless all joined at the start.
         let is_late = |(system, _)| {
-            self.goes_by_the_save(system)
+            self.uses_saved_groups(system)
                 || self.records[system].is_some_and(|saved| saved.origin != Creator::SetUp)
         };
-        if sorting.is_none() && !listed.clone().chain(present.timings()).any(is_late) {
+        if sorting.is_none() && !listed.clone().chain(timings(present)).any(is_late) {
             return Ok(None);
         }
 
@@ -63,12 +63,13 @@ impl<'a> Groups<'a> {
         for (system, saved) in listed {
             let is_valid = saved.interval.is_power_of_two() && saved.offset < saved.interval;
             if !is_valid || members.has(system) {
-                return Err(
-                    Malformed("a group has a member twice, or one that is never due").into()
-                );
+                return Err(Malformed(
+                    "a group lists a member twice, or with an invalid interval or offset",
+                )
+                .into());
             }
-            let timing = match present.timings().find(|&(own, _)| own == system) {
-                _ if self.goes_by_the_save(system) => saved,
+            let timing = match timings(present).find(|&(own, _)| own == system) {
+                _ if self.uses_saved_groups(system) => saved,
                 // The offset that a group chose depends on who was there before.
                 Some((_, own))
                     if own.is_spread && saved.is_spread && own.interval == saved.interval =>
@@ -80,7 +81,7 @@ impl<'a> Groups<'a> {
             };
             members.push(system, self.systems.body(system)?.system.update_order(), timing, false);
         }
-        members.keep_from(present, |system| !self.goes_by_the_save(system));
+        members.keep_from(present, |system| !self.uses_saved_groups(system));
         Ok(Some(members))
     }
 }
@@ -99,4 +100,8 @@ pub(super) fn refuse_cycle(image: &SystemsImage, systems: &Systems) -> Result<()
         );
     }
     Ok(())
+}
+
+fn timings(members: &Members) -> impl Iterator<Item = (usize, Timing)> {
+    members.list.iter().map(|member| (member.system, member.timing))
 }

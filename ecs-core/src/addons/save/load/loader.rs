@@ -25,7 +25,7 @@ pub(super) struct Loader<'a> {
 
 #[derive(Default)]
 pub(super) struct LoadedIds {
-    /// For each of the save's, the world's.
+    /// The world's archetype for each of the save's.
     pub(super) archetypes: Vec<EntityArchetype>,
     /// Those of the command buffer that is being loaded.
     pub(super) placeholders: Vec<Entity>,
@@ -45,7 +45,7 @@ impl IdMapping for LoadedIds {
 }
 
 impl<'a> Loader<'a> {
-    /// It makes the archetypes, though nothing shows of them until they are used.
+    /// It creates the save's archetypes in the world, where they stay invisible until they are used.
     pub(super) fn new(
         save: &'a Save,
         options: &'a LoadOptions,

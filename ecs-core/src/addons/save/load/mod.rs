@@ -65,7 +65,7 @@ impl World {
         Error::gather(failures)
     }
 
-    /// Gives the places of those that the save has and the world lacked. None has been called yet.
+    /// Gives the indices of those that the save has and the world lacked. None has been called yet.
     fn insert_registered_systems(
         &mut self,
         save: &Save,
@@ -75,8 +75,8 @@ impl World {
             return Ok(Vec::new());
         }
         let loader = self.loader(save, options)?;
-        let places = loader.places_of_systems(&self.systems);
-        let missing = loader.missing_systems(&places);
+        let indices = loader.pair_systems(&self.systems);
+        let missing = loader.missing_systems(&indices);
         Ok(missing.filter_map(|(saved, name)| self.insert_registered(&name, &saved.path)).collect())
     }
 
@@ -94,13 +94,13 @@ impl World {
 
     fn convert(&mut self, save: &Save, options: &LoadOptions) -> Result<Converted> {
         let mut loader = self.loader(save, options)?;
-        let places = loader.places_of_systems(&self.systems);
-        loader.refuse_missing_systems(&self.systems, &places)?;
-        let (loaded, refills) = loading(loader.referents(self, &places)?, || {
+        let indices = loader.pair_systems(&self.systems);
+        loader.refuse_missing_systems(&self.systems, &indices)?;
+        let (loaded, refills) = loading(loader.referents(self, &indices)?, || {
             // These two come first, so that a container which they share with others is kept.
-            let mut systems = loader.systems(self, &places)?;
+            let mut systems = loader.systems(self, &indices)?;
             let resources = loader.resources(self)?;
-            loader.waiting_commands(self, &places, &mut systems)?;
+            loader.waiting_commands(self, &indices, &mut systems)?;
             Ok((systems, resources, loader.entities(self)?))
         });
         let (systems, resources, entities) = loaded.map_err(with_remedy)?;
@@ -118,7 +118,7 @@ struct Converted {
     surplus_systems: Vec<usize>,
 }
 
-/// Adds to the error about a field that the program lacks what to do about it (F7).
+/// Adds the remedy to an error about a field that the program lacks (F7).
 fn with_remedy(error: Error) -> Error {
     match error {
         Error::Conversion { name, cause }

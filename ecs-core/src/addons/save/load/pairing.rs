@@ -1,7 +1,5 @@
 //! Which of the world's systems and mods each saved one is.
 
-use std::collections::BTreeSet;
-
 use super::loader::Loader;
 use crate::addons::restore::ModSwitch;
 use crate::addons::save::world_record::SystemRecord;
@@ -20,15 +18,15 @@ impl Loader<'_> {
         self.options.name_now(self.name_in_options(saved))
     }
 
-    /// For each saved system, the place of the world's.
+    /// For each saved system, the index of the world's.
     ///
     /// Systems go by name, so one may move to another module. Namesakes go by the paths of their
     /// types (F8), and those of one type pair up in the order of their creation.
-    pub(super) fn places_of_systems(&self, systems: &Systems) -> Vec<Option<usize>> {
+    pub(super) fn pair_systems(&self, systems: &Systems) -> Vec<Option<usize>> {
         let records = &self.contents.state.systems;
         let wanted = Vec::from_iter(records.iter().map(|saved| self.wanted_name(saved)));
         let mut unpaired = Vec::from_iter(systems.stateful());
-        let mut places = vec![None; records.len()];
+        let mut indices = vec![None; records.len()];
 
         type Test = fn(&SystemRecord, &Body) -> bool;
         let by_path: Test = |saved, own| saved.path == own.system.type_path();
@@ -41,7 +39,7 @@ impl Loader<'_> {
         let by_order: Test = |saved, _| saved.path.is_empty();
         for test in [Some(by_path), Some(by_fields), Some(by_order), None] {
             for (number, saved) in records.iter().enumerate() {
-                let (None, Some(name)) = (places[number], &wanted[number]) else { continue };
+                let (None, Some(name)) = (indices[number], &wanted[number]) else { continue };
                 let is_named = |entry: &Entry, body: &Body| {
                     *entry.name == **name || body.system.type_path() == name
                 };
@@ -53,7 +51,7 @@ impl Loader<'_> {
                     None => named.next().filter(|&first| {
                         let path = unpaired[first].2.system.type_path();
                         let is_rival = |other: usize| {
-                            places[other].is_none()
+                            indices[other].is_none()
                                 && wanted[other].as_ref() == Some(name)
                                 && records[other].path != saved.path
                         };
@@ -61,29 +59,30 @@ impl Loader<'_> {
                             && !(0..records.len()).any(is_rival)
                     }),
                 };
-                places[number] = found.map(|at| unpaired.remove(at).0);
+                indices[number] = found.map(|at| unpaired.remove(at).0);
             }
         }
-        places
+        indices
     }
 
     /// The saved systems that the world lacks and that are not discarded, with their present names.
     pub(super) fn missing_systems(
         &self,
-        places: &[Option<usize>],
+        indices: &[Option<usize>],
     ) -> impl Iterator<Item = (&SystemRecord, String)> {
         let unpaired =
-            self.contents.state.systems.iter().zip(places).filter(|(_, at)| at.is_none());
+            self.contents.state.systems.iter().zip(indices).filter(|(_, at)| at.is_none());
         unpaired.filter_map(|(saved, _)| Some((saved, self.wanted_name(saved)?)))
     }
 
-    /// Refuses one whose loss would change the game. One that has become local is no loss.
+    /// Refuses a missing system whose loss would change the game. One that has become local is not
+    /// missing.
     pub(super) fn refuse_missing_systems(
         &self,
         systems: &Systems,
-        places: &[Option<usize>],
+        indices: &[Option<usize>],
     ) -> Result<()> {
-        for (saved, ref name) in self.missing_systems(places) {
+        for (saved, ref name) in self.missing_systems(indices) {
             let is_it = |(_, entry, body): (_, &Entry, &Body)| {
                 let is_same_type = saved.path.is_empty() || saved.path == body.system.type_path();
                 entry.is_local && *entry.name == **name && is_same_type
@@ -103,16 +102,16 @@ impl Loader<'_> {
     }
 
     /// The systems that the saved game had destroyed, by their present names.
-    pub(super) fn destroyed(&self) -> BTreeSet<(String, String)> {
+    pub(super) fn destroyed(&self) -> Vec<(String, String)> {
         let renamed =
             |(name, path): &(String, String)| Some((self.options.name_now(name)?, path.clone()));
         self.contents.state.destroyed.iter().filter_map(renamed).collect()
     }
 
-    /// The places of the systems that the saved game had destroyed, or had not created yet.
+    /// The indices of the systems that the saved game had destroyed, or had not created yet.
     pub(super) fn surplus_systems(&self, world: &World) -> Vec<usize> {
         let systems = &world.systems;
-        let (places, destroyed) = (self.places_of_systems(systems), self.destroyed());
+        let (indices, destroyed) = (self.pair_systems(systems), self.destroyed());
         let is_destroyed = |entry: &Entry, body: &Body| {
             let namesakes = || systems.stateful().filter(|(_, other, _)| other.name == entry.name);
             destroyed.iter().filter(|(name, _)| **name == *entry.name).any(|(_, path)| {
@@ -120,13 +119,13 @@ impl Loader<'_> {
                 has_moved || body.system.type_path() == path
             })
         };
-        let unpaired = systems.stateful().filter(|&(place, ..)| !places.contains(&Some(place)));
+        let unpaired = systems.stateful().filter(|&(index, ..)| !indices.contains(&Some(index)));
         let surplus = unpaired.filter(|(_, entry, body)| {
             entry.creator == Creator::Game
                 || is_destroyed(entry, body)
                 || world.is_registered_system(&entry.name, body.system.type_path())
         });
-        surplus.map(|(place, ..)| place).collect()
+        surplus.map(|(index, ..)| index).collect()
     }
 
     /// Whether it has only job handles and queries without filters, so that dropping it loses nothing.

@@ -15,19 +15,19 @@ use crate::schema::value::{Malformed, Mismatch, Value};
 use crate::storage::Version;
 use crate::systems::{Body, Entry, Requirements, SystemHandle, Time, World, check_time};
 
-/// For each saved system, the place of the world's.
-type Places = [Option<usize>];
+/// For each saved system, the index of the world's.
+type Indices = [Option<usize>];
 
 impl Loader<'_> {
     /// What the save's references stand for in this world.
     pub(super) fn referents(
         &mut self,
         world: &mut World,
-        places: &Places,
+        indices: &Indices,
     ) -> Result<Vec<Referent>> {
         let (systems, manager) = world.systems_and_manager();
-        let owner_at = |place: usize| systems.entries[place].last_version.clone();
-        let owners = Vec::from_iter(places.iter().map(|place| place.map(owner_at)));
+        let owner_at = |index: usize| systems.entries[index].last_version.clone();
+        let owners = Vec::from_iter(indices.iter().map(|index| index.map(owner_at)));
         let mut referents = Vec::new();
         for (number, saved) in self.contents.state.referents.iter().enumerate() {
             referents.push(match (&saved.container, &saved.query) {
@@ -40,8 +40,8 @@ impl Loader<'_> {
                     self.query(manager, query, &owners)?.unwrap_or_default(),
                 )),
                 _ => {
-                    let handle = match saved.system.and_then(|rank| *places.get(rank)?) {
-                        Some(place) => systems.handle(place),
+                    let handle = match saved.system.and_then(|rank| *indices.get(rank)?) {
+                        Some(index) => systems.handle(index),
                         None if saved.is_gone || saved.system.is_some() => {
                             SystemHandle::of_no_system(number)
                         }
@@ -60,11 +60,11 @@ impl Loader<'_> {
         name: &str,
         present: Option<&dyn AnyState>,
         saved: &Value,
-        is_the_programs: bool,
+        is_from_on_create: bool,
         load: impl FnOnce(&Value) -> Result<Box<dyn AnyState>, Mismatch>,
     ) -> Result<Box<dyn AnyState>> {
         let (present, load) = (|| present?.save_if_holder(), || self.budget.meter(|| load(saved)));
-        let loaded = replacing(present, saved, is_the_programs, load)?;
+        let loaded = replacing(present, saved, is_from_on_create, load)?;
         loaded.map_err(|cause| Error::conversion(name, cause))
     }
 
@@ -81,19 +81,22 @@ impl Loader<'_> {
             else {
                 continue;
             };
-            let &place =
+            let &index =
                 resources.by_name.get(name).ok_or_else(|| Error::unknown("resource", name))?;
-            let (value, slot) = (self.migrated(saved, value.clone())?, &resources.slots[place]);
+            let (value, slot) = (self.migrated(saved, value.clone())?, &resources.slots[index]);
             let loaded = self.replace(name, slot.value.as_deref(), &value, false, slot.load)?;
-            if values[place].replace(loaded).is_some() {
-                return Err(Error::conversion(name, "two saved resources would both become it"));
+            if values[index].replace(loaded).is_some() {
+                return Err(Error::conversion(
+                    name,
+                    "two saved resources would both be loaded into it",
+                ));
             }
         }
         Ok(values)
     }
 
     /// All but the waiting commands.
-    pub(super) fn systems(&mut self, world: &World, places: &Places) -> Result<SystemsImage> {
+    pub(super) fn systems(&mut self, world: &World, indices: &Indices) -> Result<SystemsImage> {
         let WorldRecord { frame, elapsed, delta, maximum_delta_time, systems: ref records, .. } =
             self.contents.state;
         let times = [elapsed, delta.into(), maximum_delta_time.into()];
@@ -102,9 +105,9 @@ impl Loader<'_> {
             .try_for_each(|time| check_time("", time))
             .map_err(|_| Malformed("its time is negative or not finite"))?;
 
-        let (groups, mut images) = (Groups::new(&world.systems, records, places), Vec::new());
-        for (place, entry, body) in world.systems.stateful() {
-            // One that is new to the save has never run in it, so all is changed to its filters.
+        let (groups, mut images) = (Groups::new(&world.systems, records, indices), Vec::new());
+        for (index, entry, body) in world.systems.stateful() {
+            // A system that the save lacks has never run, so its filters see everything as changed.
             let mut image = SystemImage {
                 creator: entry.creator,
                 is_regrouped: entry.is_regrouped,
@@ -115,10 +118,10 @@ impl Loader<'_> {
                 ticks: 0,
                 fields: Vec::new(),
                 waiting: Vec::new(),
-                members: groups.members_of(place)?,
+                members: groups.members_of(index)?,
                 requirements: entry.requirements.clone(),
             };
-            if let Some(number) = places.iter().position(|&own| own == Some(place)) {
+            if let Some(number) = indices.iter().position(|&own| own == Some(index)) {
                 let saved = &records[number];
                 (image.enabled, image.running) = (saved.enabled, saved.running);
                 (image.creator, image.last_version) =
@@ -132,7 +135,7 @@ impl Loader<'_> {
                     if saved.group.is_some() { saved.is_regrouped } else { entry.is_regrouped };
                 image.fields = self.fields(saved, entry, body)?;
             }
-            images.resize_with(place, || None);
+            images.resize_with(index, || None);
             images.push(Some(image));
         }
         let (time, mods) = (Time { elapsed, delta }, self.mods(&world.systems)?);
@@ -174,7 +177,7 @@ impl Loader<'_> {
         body: &Body,
     ) -> Result<Vec<Box<dyn AnyState>>> {
         let (name, changed) = (&*entry.name, Vec::from_iter(entry.changed_fields(body, true)));
-        let is_the_programs = |field: &str| {
+        let is_from_on_create = |field: &str| {
             !changed.contains(&field)
                 && saved.fields_with_other_queries.iter().all(|own| own != field)
         };
@@ -190,7 +193,7 @@ impl Loader<'_> {
             // A field that the save lacks stays as it is.
             None => Ok(present.clone_boxed()),
             Some(value) => {
-                self.replace(name, Some(present), value, is_the_programs(field), |value| {
+                self.replace(name, Some(present), value, is_from_on_create(field), |value| {
                     present.load(value).map_err(|cause| cause.within(field))
                 })
             }
@@ -202,19 +205,19 @@ impl Loader<'_> {
     pub(super) fn waiting_commands(
         &mut self,
         world: &mut World,
-        places: &Places,
+        indices: &Indices,
         images: &mut SystemsImage,
     ) -> Result<()> {
         let (systems, manager) = world.systems_and_manager();
-        for (place, entry, body) in systems.stateful() {
-            let Some(number) = places.iter().position(|&own| own == Some(place)) else { continue };
+        for (index, entry, body) in systems.stateful() {
+            let Some(number) = indices.iter().position(|&own| own == Some(index)) else { continue };
             let waiting = &self.contents.state.systems[number].waiting;
             if !waiting.is_empty() && body.system.waiting_commands().is_none() {
-                let cause = "commands wait at it, and it is no barrier now";
+                let cause = "the save has commands waiting at it, but it is not a barrier any more";
                 return Err(Error::conversion(&entry.name, cause));
             }
             let buffers = waiting.iter().map(|commands| self.buffer(manager, commands));
-            images.systems[place].as_mut().expect("it is state").waiting =
+            images.systems[index].as_mut().expect("it is state").waiting =
                 buffers.collect::<Result<_>>()?;
         }
         Ok(())
