@@ -41,6 +41,9 @@
 //! | look for bugs in your game | [`Scheduler::with_chaos`], and `strategies` with the `proptest` feature |
 //! | see where time and memory go | [`Scheduler::record`], [`recording`], [`EntityManager::archetypes`] |
 //!
+//! Snapshots, saves, replication, reflection, mods and the state hash are add-ons. Each has a Cargo
+//! feature that is on by default: `snapshot`, `save`, `replication`, `reflect`, `mods` and `state-hash`.
+//!
 //! Ids such as CHK-3 name the rules in the manual's `docs/semantics/`. The tests carry the same ids.
 
 // What the core offers to an add-on is unused without it, and so are the docs' links to it. A build
@@ -54,8 +57,10 @@
 extern crate self as ashlar_ecs;
 
 // From the bottom up: each module uses only those before it.
+#[forbid(unsafe_code)]
 mod id;
 
+#[forbid(unsafe_code)]
 mod error;
 
 mod history;
@@ -79,6 +84,7 @@ mod query;
 
 mod commands;
 
+#[forbid(unsafe_code)]
 mod systems;
 
 mod addons;
