@@ -116,7 +116,7 @@ fn f4_a_local_systems_constraints_never_reorder_the_others() -> TestResult {
     let plain = play(&mut build(UpdateOrder::new())?, 2)?;
     assert_eq!(play(&mut build(UpdateOrder::new().before::<Scale<2>>())?, 2)?, plain);
     let mut reversing = build(UpdateOrder::new().after::<Scale<3>>().before::<Scale<2>>())?;
-    assert_says(reversing.update(), &["in a circle"]);
+    assert_says(reversing.update(), &["has a cycle"]);
     Ok(())
 }
 
