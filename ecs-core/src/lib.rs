@@ -63,15 +63,16 @@ mod id;
 #[forbid(unsafe_code)]
 mod error;
 
-mod history;
 mod map;
 mod remapping;
 
+#[allow(unsafe_code)]
 mod raw;
 
-mod schema;
-
+#[forbid(unsafe_code)]
 mod storage;
+
+mod schema;
 
 mod matching;
 
@@ -148,18 +149,18 @@ pub use query::{
     EntityQuery, Has, QueryBuilder, QueryData, ReadColumn, Shared, Targets, WriteColumn,
 };
 #[doc(hidden)]
+pub use raw::Stamp;
+#[doc(hidden)]
 pub use raw::kind;
 pub use raw::{
-    AnyComponent, BufferElement, Bundle, ChunkComponent, CleanupEntity, Component, ComponentData,
-    ComponentSet, Disabled, Enableable, EnumVariant, Field, FieldInfo, FieldType,
-    LinkedEntityGroup, ManagedComponent, Prefab, SharedComponent,
+    AnyComponent, BufferElement, Bundle, ChunkComponent, Component, ComponentData, ComponentSet,
+    Enableable, EnumVariant, Field, FieldInfo, FieldType, ManagedComponent, SharedComponent,
 };
+pub use raw::{ChunkMask, DynamicBuffer, Rows, Version};
 pub use remapping::Remapping;
 pub use schema::state::{State, StateHash, StateHasher};
 pub use schema::value::{Mismatch, Value};
-#[doc(hidden)]
-pub use storage::Stamp;
-pub use storage::{ChunkMask, DynamicBuffer, Rows, Version};
+pub use storage::{CleanupEntity, Disabled, LinkedEntityGroup, Prefab};
 pub use systems::{
     EntityCommandBufferSystem, FixedStep, FixedStepSimulationSystemGroup, GroupId,
     InitializationSystemGroup, LateSimulationSystemGroup, OrderWarning, PresentationSystemGroup,

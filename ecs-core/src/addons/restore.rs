@@ -6,9 +6,9 @@ use crate::commands::{BufferImage, EntityCommandBuffer};
 use crate::error::Error;
 use crate::manager::EntityManager;
 use crate::matching::QueryIndex;
+use crate::raw::Version;
 use crate::schema::state::AnyState;
 use crate::schema::state::references::Refill;
-use crate::storage::Version;
 use crate::systems::{Body, Creator, Members, Requirements, Systems, Time, World};
 
 /// All of a world's state but its entities, checked and ready to go in.

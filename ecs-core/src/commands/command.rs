@@ -201,8 +201,7 @@ impl Attachment {
             Self::Query(query) => Self::Query(query.clone()),
             Self::Elements(elements) => Self::Elements((elements.clone)(&*elements.list)),
             &Self::Managed(key, ref value) => {
-                let not_clone = || Error::NotClone { component: key.name() };
-                let clone = value.as_deref().map(|value| (key.clone)(value).ok_or_else(not_clone));
+                let clone = value.as_deref().map(|value| key.clone_value(value));
                 Self::Managed(key, clone.transpose()?)
             }
             Self::Types(keys) => Self::Types(keys.clone()),

@@ -7,7 +7,8 @@ use super::command::Action;
 use super::remapper::has_placeholders;
 use super::stream::Reader;
 use crate::id::Entity;
-use crate::storage::{ArchetypeId, Store};
+use crate::raw::ArchetypeId;
+use crate::storage::Store;
 
 /// Where to create the entity of `placeholder`, which was asked for in `archetype`.
 #[inline(always)]
@@ -44,8 +45,7 @@ fn follow_additions(
         }
         let next = match command.action {
             Action::SetValue(_) => {
-                let is_settable =
-                    !value.is_empty() && store.archetypes()[archetype.as_usize()].has(index);
+                let is_settable = !value.is_empty() && store.archetype(archetype).has(index);
                 is_settable.then_some(archetype)
             }
             _ => store.shortcut(archetype, index),

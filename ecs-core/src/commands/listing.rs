@@ -3,7 +3,6 @@
 //! `playback` relies on this module, as on the writers, to pair each action with valid values.
 
 use std::any::Any;
-use std::ptr::NonNull;
 
 use ashlar_jobs::JobError;
 use ashlar_macros::Field;
@@ -15,6 +14,7 @@ use crate::error::Result;
 use crate::id::{Entity, EntityArchetype};
 use crate::map::Map;
 use crate::query::EntityQuery;
+use crate::raw::ErasedSlice;
 use crate::raw::{Boxed, Bytes, Descriptor, Identity, Shape, TypeKey};
 use crate::schema::state::{Codecs, HandleCollector};
 use crate::schema::value::Malformed;
@@ -166,11 +166,10 @@ unsafe fn list_one<M>(
     convert: &mut impl FnMut(&'static TypeKey, &dyn Any) -> Result<M>,
 ) -> Result<ListedCommand<M>> {
     let mut packed = |key: &'static TypeKey, bytes: &Bytes| {
-        let (count, mut packed) = (bytes.len().checked_div(key.size).unwrap_or(0), Vec::new());
+        let mut packed = Vec::new();
         // SAFETY: each use below gives the bytes that were recorded as values of the key's type.
-        unsafe {
-            descriptors.of(key).packing.pack(NonNull::from(bytes).cast(), count, &mut packed)
-        };
+        unsafe { ErasedSlice::at(key, bytes.as_ptr().cast(), bytes.len()) }
+            .pack(descriptors.of(key), &mut packed);
         (key, Carried::Packed(packed))
     };
     let bare =
@@ -192,7 +191,9 @@ unsafe fn list_one<M>(
             let parts = (bundle.parts)().into_iter();
             (
                 Verb::Create,
-                parts.map(|part| packed(part.key, &value[part.offset..][..part.size])).collect(),
+                parts
+                    .map(|part| packed(part.key, &value[part.offset..][..part.key.size]))
+                    .collect(),
             )
         }
         Action::CreateListed(types) => (
@@ -243,7 +244,9 @@ fn record(
         if let Carried::Packed(packed) = carried {
             let is_list = matches!(verb, Verb::AddBuffer | Verb::SetBuffer);
             let count = if is_list { packed.len() / descriptor.packing.size.max(1) } else { 1 };
-            descriptor.packing.unpack(packed, count, &mut value)?;
+            value.extend_from_slice(
+                crate::raw::ErasedVec::unpack(descriptor, packed, count)?.as_slice().bytes(),
+            );
             shapes.push(descriptor.shape);
         }
     }

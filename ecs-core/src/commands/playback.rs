@@ -15,6 +15,7 @@ use super::unresolved::UnresolvedBuffers;
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
+use crate::raw::ErasedSlice;
 use crate::raw::{Boxed, Bytes, TypeKey};
 use crate::storage::{self, Selection, Store};
 
@@ -41,12 +42,12 @@ pub(super) fn play(
             if let Err(cause) = outcome {
                 return Err(command.blame(cause, attachments, commands.left() + in_later_runs));
             }
-            manager.store.drop_retired_values();
+            manager.store.drop_removed_values();
         }
         Ok(())
     });
     player.unresolved.resolve_all(&mut manager.store, &player.remapper.placeholders);
-    manager.store.drop_retired_values();
+    manager.store.drop_removed_values();
     outcome
 }
 
@@ -120,7 +121,7 @@ impl Player<'_> {
             Action::CreateOf(archetype) => {
                 let archetype = store.zeroable_archetype(archetype)?;
                 let archetype = fold_additions(store, archetype, target, following);
-                store.create_one_zeroed(archetype)
+                store.create_one_of(archetype)
             }
             // SAFETY: the value is the bundle's, and the offsets are of its `Entity` fields. Folding
             // only adds types, and no managed one.
@@ -130,7 +131,11 @@ impl Player<'_> {
                 let bundle = self.remapper.replace(value, fields, Resolver::resolve)?;
                 let archetype = store.archetype_of_plan(plan)?;
                 let archetype = fold_additions(store, archetype, target, following);
-                store.create_from_bytes(plan, bundle, archetype)
+                store.create_one_from_erased(
+                    plan,
+                    crate::raw::ErasedBundle::from_bytes(key, bundle),
+                    archetype,
+                )
             },
             Action::Instantiate(original) => {
                 let original = self.remapper.placeholders.resolve(original)?;
@@ -188,15 +193,14 @@ impl Player<'_> {
         let (mut keys, mut values) = (Vec::new(), Vec::new());
         for (key, value) in parts {
             // SAFETY: the caller's promise.
-            let (index, value) = unsafe { self.remapper.value(store, key, value)? };
+            let value = unsafe { self.remapper.value(store, key, value)? };
             keys.push(key);
-            values.push((index, value.to_vec()));
+            values.push(crate::raw::ErasedVec::from(value));
         }
         let archetype = store.archetype_named(&keys)?;
-        let entity = store.create_one_zeroed(archetype)?;
-        for (index, value) in values {
-            // SAFETY: the caller's promise.
-            unsafe { store.set_plain(entity, index, &value)? };
+        let entity = store.create_one_of(archetype)?;
+        for value in values.iter().filter(|value| value.as_slice().key().size > 0) {
+            store.set_plain(entity, value.as_slice())?;
         }
         Ok(entity)
     }
@@ -245,8 +249,8 @@ impl Player<'_> {
                     store.destroy_entity(entity).map(drop)
                 }
                 Action::AddValue(key) => {
-                    let (index, value) = self.remapper.value(store, key, value)?;
-                    store.add_plain(entity, index, value).map(drop)
+                    let value = self.remapper.value(store, key, value)?;
+                    store.add_plain(entity, value).map(drop)
                 }
                 Action::AddZeroed(types) if let Some(key) = types.only => {
                     store.add_type(entity, key).map(drop)
@@ -258,12 +262,12 @@ impl Player<'_> {
                     Err(Error::TagHasNoValue { component: key.name() })
                 }
                 Action::SetValue(key) => {
-                    let (index, value) = self.remapper.value(store, key, value)?;
-                    store.set_plain(entity, index, value)
+                    let value = self.remapper.value(store, key, value)?;
+                    store.set_plain(entity, value)
                 }
                 Action::AppendElement(key) => {
-                    let (_, element) = self.remapper.value(store, key, value)?;
-                    store.append_element(entity, key, element)
+                    let element = self.remapper.value(store, key, value)?;
+                    store.row_for_writing(entity, key).map(|mut row| row.extend(element))
                 }
                 Action::EnableComponent(key) => store.set_enabled_bit(entity, key, true),
                 Action::DisableComponent(key) => store.set_enabled_bit(entity, key, false),
@@ -313,7 +317,8 @@ impl Player<'_> {
                     if has_placeholders {
                         self.unresolved.insert(entity, key);
                     }
-                    store.set_elements(entity, key, elements)
+                    let elements = ErasedSlice::at(key, elements.as_ptr().cast(), elements.len());
+                    store.row_for_writing(entity, key).map(|mut row| row.write(elements))
                 }
                 _ => unreachable!("the other actions have no attachment"),
             }
@@ -337,8 +342,8 @@ impl Player<'_> {
                     store.destroy_selection(selection)
                 }
                 Action::AddValue(key) => {
-                    let (_, value) = self.remapper.value(store, key, value)?;
-                    store.add_bytes_to_selection(selection, key, value)
+                    let value = self.remapper.value(store, key, value)?;
+                    store.add_to_selection(selection, value)
                 }
                 _ => {
                     let change = self.resolve_change(store, action, value)?;
@@ -361,8 +366,8 @@ impl Player<'_> {
     ) -> Result<storage::Change> {
         // SAFETY: the caller's promise: the value is of the key's type, which is shared.
         let mut shared = |store: &mut Store, key| unsafe {
-            let (_, value) = self.remapper.value(store, key, value)?;
-            store.shared_value_from_bytes(key, value)
+            let value = self.remapper.value(store, key, value)?;
+            store.shared_value(value)
         };
         match action {
             Action::AddZeroed(types) => storage::Change::add(store, &(types.all)()),
@@ -381,9 +386,7 @@ impl Player<'_> {
         };
         let index = store.register(key)?;
         let mut value = match slot.as_deref().filter(|_| self.is_repeatable) {
-            Some(value) => {
-                (key.clone)(value).ok_or_else(|| Error::NotClone { component: key.name() })?
-            }
+            Some(value) => key.clone_value(value)?,
             None => slot.take().expect("a command plays once"),
         };
         let mut outcome = Ok(());

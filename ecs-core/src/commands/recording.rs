@@ -6,7 +6,7 @@ use super::command::Attachment;
 use super::placeholder::{BufferTag, FIRST_PARALLEL_SEGMENT, Placeholders, SEGMENT_LIMIT};
 use super::stream::{Position, Reader, Stream};
 use crate::error::Result;
-use crate::storage::drop_each;
+use crate::raw::drop_each;
 
 /// One thread's share of a parallel job's commands. Aligned, so that lanes share no cache line.
 #[repr(align(128))]

@@ -9,7 +9,7 @@ use ashlar_jobs::host::RecycledVec;
 use super::placeholder::Resolver;
 use crate::error::Result;
 use crate::id::Entity;
-use crate::raw::{Bytes, Descriptor, TypeIndex, TypeKey, bytes_of};
+use crate::raw::{Bytes, Descriptor, ErasedSlice, TypeKey, bytes_of};
 use crate::storage::Store;
 
 pub(super) struct Remapper {
@@ -30,13 +30,19 @@ impl Remapper {
     pub(super) unsafe fn value<'a>(
         &'a mut self,
         store: &mut Store,
-        key: &TypeKey,
+        key: &'static TypeKey,
         value: &'a Bytes,
-    ) -> Result<(TypeIndex, &'a Bytes)> {
+    ) -> Result<ErasedSlice<'a>> {
         let index = store.register(key)?;
-        let fields = store.types()[index].fields.entities.iter().copied();
+        let fields = store.types()[index].packing.entities.iter().map(|field| field.in_memory);
         // SAFETY: the offsets are from the type's own table.
-        Ok((index, unsafe { self.replace(value, fields, Resolver::resolve)? }))
+        Ok(unsafe {
+            ErasedSlice::at(
+                key,
+                self.replace(value, fields, Resolver::resolve)?.as_ptr().cast(),
+                value.len(),
+            )
+        })
     }
 
     /// The elements with their placeholders resolved or, if their entities are yet to be created,
@@ -51,9 +57,10 @@ impl Remapper {
         elements: &'a Bytes,
     ) -> Result<(&'a Bytes, bool)> {
         let index = store.register(key)?;
-        let fields = &store.types()[index].fields.entities;
+        let fields = &store.types()[index].packing.entities;
         let starts = (0..elements.len()).step_by(key.size);
-        let offsets = starts.flat_map(|start| fields.iter().map(move |field| start + field));
+        let offsets =
+            starts.flat_map(|start| fields.iter().map(move |field| start + field.in_memory));
         let has_set_aside = Cell::new(false);
         let resolve_or_set_aside = |resolver: &Resolver, placeholder| {
             resolver.resolve(placeholder).or_else(|_| {
@@ -97,7 +104,7 @@ impl Remapper {
 pub(super) unsafe fn has_placeholders(descriptor: &Descriptor, value: &Bytes) -> bool {
     // SAFETY: the offsets are from the type's own table.
     let is_placeholder = |&offset| unsafe { entity_at(value, offset) }.is_placeholder();
-    descriptor.fields.entities.iter().any(is_placeholder)
+    descriptor.packing.entities.iter().map(|field| &field.in_memory).any(is_placeholder)
 }
 
 /// # Safety

@@ -9,9 +9,10 @@ use super::command::{Action, Attachment, Command, SetKey};
 use super::recording::Lane;
 use super::stream::Stream;
 use crate::id::{Entity, EntityArchetype};
+use crate::raw::ErasedSlice;
 use crate::raw::{
     BufferElement, Bundle, BundleKey, Bytes, ComponentData, ComponentSet, Enableable,
-    SharedComponent, TypeKey, bytes_of, plain_bytes_of,
+    SharedComponent, TypeKey, bytes_of,
 };
 
 /// Records into an [`EntityCommandBuffer`](crate::EntityCommandBuffer).
@@ -75,8 +76,8 @@ impl<'a> CommandWriter<'a> {
         plain: Action,
         managed: Action,
     ) {
-        if let Some(bytes) = plain_bytes_of(&value) {
-            return self.record(plain, entity, bytes);
+        if TypeKey::of::<T>().shape != crate::raw::Shape::Managed {
+            return self.record(plain, entity, ErasedSlice::of(&value).bytes());
         }
         self.record_with(
             managed,

@@ -6,8 +6,7 @@ use super::components::not_found;
 use super::finder::Finder;
 use crate::error::Result;
 use crate::id::Entity;
-use crate::raw::{BufferElement, Enableable};
-use crate::storage::DynamicBuffer;
+use crate::raw::{BufferElement, DynamicBuffer, Enableable};
 
 /// Reads the buffer of `T` of any entity, as a slice.
 ///

@@ -10,12 +10,13 @@ use super::finder::Finder;
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
+use crate::raw::ErasedSlice;
 use crate::raw::kind::InRow;
 use crate::raw::{
-    AnyComponent, BufferElement, ChunkComponent, Component, ComponentData, Enableable,
-    LinkedEntityGroup, SharedComponent, TypeKey, plain_bytes_of,
+    AnyComponent, BufferElement, ChunkComponent, Component, ComponentData, DynamicBuffer,
+    Enableable, SharedComponent, TypeKey,
 };
-use crate::storage::DynamicBuffer;
+use crate::storage::LinkedEntityGroup;
 
 /// Lookups. Inside a system these calls wait for conflicting jobs, and elsewhere a conflict is an
 /// error (LKP-7). To hold a writable lookup beside others, [`run`](crate::JobBuilder::run) a job.
@@ -109,13 +110,9 @@ impl EntityManager {
     #[inline]
     pub fn add_component<T: ComponentData>(&mut self, entity: Entity, value: T) -> Result<bool> {
         let key = TypeKey::of::<T>();
-        self.change_structure(|store| match plain_bytes_of(&value) {
-            // SAFETY: the bytes are a `T`'s, and `T` is plain.
-            Some(bytes) => unsafe {
-                let index = store.register(key)?;
-                store.add_plain(entity, index, bytes)
-            },
-            None => store.add_managed(entity, key, Box::new(value)),
+        self.change_structure(|store| match T::Kind::IS_MANAGED {
+            false => store.add_plain(entity, ErasedSlice::of(&value)),
+            true => store.add_managed(entity, key, Box::new(value)),
         })
     }
 

@@ -5,11 +5,10 @@ use std::marker::PhantomData;
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::raw::{
-    AnyComponent, BufferElement, ChunkComponent, Component, ComponentData, SharedComponent,
+    AnyComponent, BufferElement, BufferRow, ChunkComponent, Column, Component, ComponentData,
+    Detached, DynamicBuffer, Location, Record, SharedComponent, Stamp, TableView, locate,
 };
-use crate::storage::{
-    BufferRow, Column, Detached, DynamicBuffer, Location, Record, Stamp, Store, TableView, locate,
-};
+use crate::storage::Store;
 
 pub(super) struct Finder<'a, T> {
     records: Detached<'a, Record>,

@@ -66,7 +66,6 @@ impl EntityManager {
 
     /// Like [`copy_entities`](Self::copy_entities), from another world. References to entities that
     /// are not copied become null, and archetypes in fields become this world's (WLD-6).
-    #[allow(unsafe_code)]
     #[doc(alias = "CopyEntitiesFrom")]
     pub fn copy_entities_from(
         &mut self,
@@ -74,7 +73,6 @@ impl EntityManager {
         originals: &[Entity],
     ) -> Result<Vec<Entity>> {
         source.complete_for_copy()?;
-        // SAFETY: the source's jobs were just completed, and it stays borrowed.
-        self.change_structure(|store| unsafe { store.copy_entities_from(&source.store, originals) })
+        self.change_structure(|store| store.copy_entities_from(&source.store, originals))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::EntityManager;
 use crate::error::Result;
-use crate::storage::Epoch;
+use crate::raw::Epoch;
 
 impl EntityManager {
     /// Begins a dirty epoch, for a caller that is at a sync point anyway.

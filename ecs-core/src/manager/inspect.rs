@@ -5,8 +5,7 @@ use ashlar_jobs::Access;
 use super::EntityManager;
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
-use crate::raw::{AnyComponent, SharedComponent, TypeKey};
-use crate::storage::{ArchetypeId, ChunkId, Stamp, Version, locate};
+use crate::raw::{AnyComponent, ArchetypeId, ChunkId, SharedComponent, Stamp, TypeKey, Version};
 
 /// The chunk that an entity is in.
 #[derive(Clone, Copy, Debug)]
@@ -47,14 +46,14 @@ impl EntityManager {
     #[doc(alias = "Exists")]
     #[inline]
     pub fn exists(&self, entity: Entity) -> bool {
-        locate(self.store.records(), entity).is_some()
+        self.store.location_of(entity).is_some()
     }
 
     /// Whether the entity is alive and has the component or buffer, enabled or not (ENB-2).
     #[doc(alias("HasComponent", "HasBuffer"))]
     #[inline]
     pub fn has_component<T: AnyComponent>(&self, entity: Entity) -> bool {
-        let location = locate(self.store.records(), entity);
+        let location = self.store.location_of(entity);
         location.and_then(|location| self.store.find_in(location, TypeKey::of::<T>())).is_some()
     }
 
@@ -73,7 +72,7 @@ impl EntityManager {
     }
 
     pub(crate) fn chunk_info(&self, id: ChunkId) -> ChunkInfo<'_> {
-        let chunk = &self.store.chunks()[id.as_usize()];
+        let chunk = self.store.chunk(id);
         ChunkInfo {
             archetype: self.store.archetype_handle(chunk.archetype),
             entities: chunk.entities(),
@@ -93,7 +92,7 @@ impl EntityManager {
     }
 
     fn type_names(&self, id: ArchetypeId) -> Vec<&str> {
-        let types = self.store.archetypes()[id.as_usize()].types();
+        let types = self.store.archetype(id).types();
         let mut names: Vec<_> =
             types.map(|index| self.store.types()[index].name.as_str()).collect();
         names.sort_unstable();
@@ -126,7 +125,7 @@ impl EntityManager {
                     .sum(),
                 chunk_count: chunks.len(),
                 capacity,
-                chunk_bytes: chunks.len() * capacity * archetype.row_bytes(),
+                chunk_bytes: chunks.len() * capacity * archetype.row_bytes(self.store.types()),
             }
         })
     }

@@ -30,11 +30,10 @@ use ashlar_jobs::recording::SyncReason;
 use ashlar_jobs::{Access, Scheduler};
 
 use crate::error::Result;
-use crate::id::WorldId;
 use crate::matching::{PreparedCache, QueryCache};
-use crate::raw::TypeKey;
+use crate::raw::{TableView, TypeKey};
 use crate::schema::state::Codecs;
-use crate::storage::{SettledStore, Store, TableView};
+use crate::storage::Store;
 use addon_data::AddonData;
 pub use host::WorldHost;
 pub use inspect::{ArchetypeInfo, ChunkInfo};
@@ -75,7 +74,7 @@ pub struct EntityManager {
 impl EntityManager {
     pub(crate) fn new(scheduler: Scheduler) -> Self {
         Self {
-            store: Store::new(WorldId::unique()),
+            store: Store::new(),
             queries: QueryCache::default(),
             prepared: PreparedCache::default(),
             jobs: JobTracker::default(),
@@ -118,7 +117,7 @@ impl EntityManager {
         change: impl FnOnce(&mut Store) -> Result<R>,
     ) -> Result<R> {
         let outcome = change(self.store_at_sync_point()?);
-        self.store.drop_retired_values();
+        self.store.drop_removed_values();
         outcome
     }
 
@@ -170,20 +169,16 @@ impl EntityManager {
     ///
     /// # Errors
     /// [`Error::BrokenInvariant`](crate::Error::BrokenInvariant), which is always a bug in Ashlar.
-    #[allow(unsafe_code)]
     #[doc(alias = "CheckInternalConsistency")]
     pub fn check_invariants(&self) -> Result<()> {
         self.jobs.complete_all()?;
-        // SAFETY: every job was just completed.
-        unsafe { self.store.check_invariants() }
+        self.store.check_invariants()
     }
 
     /// Completes every job, and lends the store for reading all its values.
-    #[allow(unsafe_code)]
-    pub(crate) fn settled_store(&self) -> Result<SettledStore<'_>> {
+    pub(crate) fn settled_store(&self) -> Result<&Store> {
         self.jobs.complete_all()?;
-        // SAFETY: every job was just completed, and by rule 1 none can start while this borrows.
-        Ok(unsafe { SettledStore::new(&self.store) })
+        Ok(&self.store)
     }
 }
 
@@ -191,7 +186,7 @@ impl Drop for EntityManager {
     fn drop(&mut self) {
         // Inside a job nothing may wait, so what this world's jobs point at has to leak.
         if self.jobs.complete_all().is_err() {
-            let empty = Store::new(self.store.id());
+            let empty = Store::new();
             std::mem::forget(std::mem::replace(&mut self.store, empty));
             std::mem::forget(std::mem::take(&mut self.queries));
         }

@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 use super::EntityManager;
 use crate::error::{Error, Result};
 use crate::map::Map;
+use crate::raw::Epoch;
 use crate::schema::state::{AnyState, State};
 use crate::schema::value::{Mismatch, Value};
-use crate::storage::Epoch;
 
 /// A value that belongs to the world as a whole. It is part of the state hash, of snapshots and of
 /// saves. For one that must not be, such as a camera, see [`AnyResource`].

@@ -3,6 +3,7 @@
 use super::EntityManager;
 use crate::error::Result;
 use crate::id::{Entity, EntityArchetype};
+use crate::raw::ErasedSlice;
 use crate::raw::{Bundle, ComponentSet, SharedComponent, keys_of};
 use crate::storage::{Change, Store};
 
@@ -40,7 +41,7 @@ impl EntityManager {
         let bundles = bundles.into_iter();
         self.store.check_room_for_ids(bundles.size_hint().0)?;
         let mut created = Vec::with_capacity(bundles.size_hint().0);
-        self.change_structure(|store| store.create_from(bundles, &mut created))?;
+        self.change_structure(|store| store.create_many_from(bundles, &mut created))?;
         Ok(created)
     }
 
@@ -50,7 +51,7 @@ impl EntityManager {
     /// If the archetype is not this world's, or has a managed type.
     #[inline]
     pub fn create_entity_of(&mut self, archetype: EntityArchetype) -> Result<Entity> {
-        self.change_structure(|store| store.create_one_zeroed(store.zeroable_archetype(archetype)?))
+        self.change_structure(|store| store.create_one_of(store.zeroable_archetype(archetype)?))
     }
 
     /// Calls [`create_entity_of`](Self::create_entity_of) `count` times.
@@ -63,7 +64,7 @@ impl EntityManager {
         count: usize,
     ) -> Result<Vec<Entity>> {
         let mut created = Vec::new();
-        self.change_structure(|store| store.create_zeroed(archetype, count, &mut created))?;
+        self.change_structure(|store| store.create_many_of(archetype, count, &mut created))?;
         Ok(created)
     }
 
@@ -120,7 +121,9 @@ impl EntityManager {
         entity: Entity,
         value: T,
     ) -> Result<bool> {
-        self.change_entity(entity, |store| store.shared_value(&value).map(Change::add_shared))
+        self.change_entity(entity, |store| {
+            store.shared_value(ErasedSlice::of(&value)).map(Change::add_shared)
+        })
     }
 
     /// Moves the entity to a chunk with this value, unless it has an equal one (SHR-3).
@@ -133,8 +136,10 @@ impl EntityManager {
         entity: Entity,
         value: T,
     ) -> Result<()> {
-        self.change_entity(entity, |store| store.shared_value(&value).map(Change::set_shared))
-            .map(drop)
+        self.change_entity(entity, |store| {
+            store.shared_value(ErasedSlice::of(&value)).map(Change::set_shared)
+        })
+        .map(drop)
     }
 
     /// Gives the entity exactly the archetype's types. Those that it has keep their values (CMP-7).

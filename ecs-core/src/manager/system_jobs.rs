@@ -10,8 +10,8 @@ use ashlar_jobs::{Access, JobHandle};
 
 use crate::id::{Entity, WorldId};
 use crate::matching::{FilterCell, QueryIndex, Since};
-use crate::raw::{TypeIndex, TypeKey, TypeRegistry};
-use crate::storage::{Epoch, Store, Version};
+use crate::raw::{Epoch, TypeIndex, TypeKey, TypeRegistry, Version};
+use crate::storage::Store;
 
 /// A system's part in the tracking. The tracker holds it while the system runs.
 pub(crate) struct SystemJobs {

@@ -1,7 +1,7 @@
 //! The global system version, and the sync point at which old versions are renumbered.
 
 use super::{EntityManager, LastVersion};
-use crate::storage::Version;
+use crate::raw::Version;
 
 impl EntityManager {
     /// What writes are stamped with now. It rises before and after each system's update (VER-2).
@@ -33,8 +33,9 @@ impl EntityManager {
     /// One step of VER-2.
     #[inline(always)]
     pub(crate) fn advance_version(&mut self) {
-        self.store.set_version(self.global_system_version().next());
-        if self.store.now().change_version.begins_period() {
+        let next = self.global_system_version().next();
+        self.store.set_version(next);
+        if next.begins_period() {
             self.renumber_old_versions();
         }
     }

@@ -13,8 +13,8 @@ use super::description::{Description, RowRule};
 use super::filter::Filtered;
 use super::matches::{Matches, RowTest};
 use crate::map::Map;
-use crate::raw::TypeIndex;
-use crate::storage::{ArchetypeId, ArchetypeSet, Detached, Store};
+use crate::raw::{ArchetypeId, Detached, TypeIndex};
+use crate::storage::{ArchetypeSet, Store};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct QueryIndex(u32);
@@ -43,7 +43,7 @@ pub(crate) struct CachedQuery {
     archetypes_seen: usize,
     /// In the order of iteration (QRY-6).
     chunks: Vec<ListedChunk>,
-    turnover_seen: u64,
+    version_seen: u64,
 }
 
 impl QueryCache {
@@ -76,7 +76,7 @@ impl QueryCache {
     pub(crate) fn get(&self, QueryIndex(index): QueryIndex, store: &Store) -> Ref<'_, CachedQuery> {
         let borrow = || Ref::map(self.queries.borrow(), |queries| &queries[index as usize]);
         let query = borrow();
-        if query.turnover_seen == store.chunk_turnover() {
+        if query.version_seen == store.chunks_version() {
             return query;
         }
         drop(query);
@@ -100,7 +100,7 @@ impl QueryCache {
         store: &'a Store,
     ) -> Option<ChunkList<'a>> {
         let query = &mut self.queries.get_mut()[index as usize];
-        if query.turnover_seen != store.chunk_turnover() {
+        if query.version_seen != store.chunks_version() {
             query.refresh(store);
         }
         query.row_rules.is_empty().then(|| ChunkList::new(Detached::new(&query.chunks), store))
@@ -178,7 +178,7 @@ impl CachedQuery {
             // are neither moved nor borrowed mutably.
             RowTest { description, rule, table: unsafe { store.table(index).outlive() } }
         }));
-        self.turnover_seen = store.chunk_turnover();
+        self.version_seen = store.chunks_version();
     }
 
     #[cold]
@@ -199,25 +199,25 @@ impl CachedQuery {
 
     /// Like `list_chunks`, it never visits an archetype that is empty or does not match (H22).
     fn has_lost_or_gained_chunks(&self, store: &Store) -> bool {
-        let (mut chunks, mut last_turnover) = (0, 0);
+        let (mut chunks, mut chunks_version) = (0, 0);
         self.archetypes.each_also_in(store.occupied_archetypes(), |id| {
-            let archetype = &store.archetypes()[id.as_usize()];
+            let archetype = store.archetype(id);
             chunks += archetype.chunks.len();
-            last_turnover = archetype.last_turnover.max(last_turnover);
+            chunks_version = archetype.chunks_version.max(chunks_version);
         });
         // An archetype that was emptied shows only in the count.
-        last_turnover > self.turnover_seen || chunks != self.chunks.len()
+        chunks_version > self.version_seen || chunks != self.chunks.len()
     }
 
     fn list_chunks(&mut self, store: &Store) {
         let mut archetypes = RecycledVec::<ArchetypeId, 16>::new();
         self.archetypes.each_also_in(store.occupied_archetypes(), |id| archetypes.push(id));
         // Unless frames have been rolled back, they are in this order already.
-        archetypes.sort_unstable_by_key(|id| store.archetypes()[id.as_usize()].place);
+        archetypes.sort_unstable_by_key(|&id| store.archetype(id).position);
         self.chunks.clear();
         for &archetype in archetypes.iter() {
             let description = self.description_for(archetype).expect("it matches");
-            let ids = store.archetypes()[archetype.as_usize()].chunks.iter();
+            let ids = store.archetype(archetype).chunks.iter();
             self.chunks.extend(ids.map(|&id| ListedChunk { id, description }));
         }
     }

@@ -1,7 +1,8 @@
 //! A query's chunks, before any filtering.
 
 use crate::id::Entity;
-use crate::storage::{Chunk, ChunkId, ChunkMask, Detached, Store, Version};
+use crate::raw::{Chunk, ChunkId, ChunkMask, Detached, Version};
+use crate::storage::Store;
 
 /// One chunk of a query, as a job or a loop meets it.
 #[derive(Clone, Copy, Debug)]

@@ -3,8 +3,7 @@
 use ashlar_jobs::host::{RecycledArc, RecycledVec};
 
 use super::cache::QueryIndex;
-use crate::raw::TypeIndex;
-use crate::storage::{SharedValue, Stamp, Version};
+use crate::raw::{SharedValue, Stamp, TypeIndex, Version};
 
 /// A query's filter settings.
 #[derive(Clone, Debug, Default)]

@@ -5,7 +5,8 @@ use ashlar_jobs::host::RecycledVec;
 use super::chunk_list::{ArchetypeChunk, ChunkList, ListedChunk};
 use super::description::RowRule;
 use super::filter::{Filter, Filtered, Since};
-use crate::storage::{ChunkId, ChunkMask, Detached, MaskCell, Store, TableView};
+use crate::raw::{ChunkId, ChunkMask, Detached, MaskCell, TableView};
+use crate::storage::Store;
 
 /// How one type narrows the rows of the chunks that one description judges.
 #[derive(Clone, Copy)]

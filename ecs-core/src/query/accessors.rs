@@ -4,8 +4,7 @@ use std::marker::PhantomData;
 use std::ops::Index;
 use std::ptr::NonNull;
 
-use crate::raw::BufferElement;
-use crate::storage::{BufferRow, ChunkMask, DynamicBuffer, MaskCell};
+use crate::raw::{BufferElement, BufferRow, ChunkMask, DynamicBuffer, MaskCell};
 
 /// The buffers of `T` in one chunk, by row.
 pub struct BufferAccessor<'a, T> {
@@ -36,7 +35,7 @@ impl<T: BufferElement> BufferAccessor<'_, T> {
     #[inline]
     pub fn try_get(&self, row: usize) -> Option<&[T]> {
         // SAFETY: the promise made to `new`; writing takes `&mut self`.
-        self.row(row).map(|row| unsafe { row.as_slice() })
+        self.row(row).map(|row| row.as_slice())
     }
 }
 

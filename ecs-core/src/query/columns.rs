@@ -10,7 +10,7 @@ use super::data::QueryData;
 use crate::error::Result;
 use crate::manager::WorldHost;
 use crate::matching::{ArchetypeChunk, ChunkList, Filtered, Matches};
-use crate::storage::Stamp;
+use crate::raw::Stamp;
 
 /// The scope of a job that walks a query's chunks.
 pub struct OverChunks(pub(crate) Filtered);

@@ -7,10 +7,12 @@ use super::entity_query::EntityQuery;
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
+use crate::raw::ErasedSlice;
 use crate::raw::{
-    ChunkComponent, Component, ComponentSet, Enableable, SharedComponent, TypeKey, keys_of,
+    ChunkComponent, ChunkId, ChunkMask, Component, ComponentSet, Enableable, SharedComponent,
+    TypeKey, keys_of,
 };
-use crate::storage::{Change, ChunkId, ChunkMask, Selection, Store};
+use crate::storage::{Change, Selection, Store};
 
 /// The entities that a change is for: a list of them, or the matches of a query.
 #[derive(Clone, Copy, Debug)]
@@ -129,7 +131,8 @@ impl Each<'_> {
     /// Adds a component, or overwrites it where it is there.
     pub fn add_component<T: Component>(self, value: T) -> Result<()> {
         let selection = self.targets.select(self.manager)?;
-        self.manager.change_structure(|store| store.add_to_selection(&selection, &value))
+        self.manager
+            .change_structure(|store| store.add_to_selection(&selection, ErasedSlice::of(&value)))
     }
 
     /// Removes a type, or a tuple of them.
@@ -139,12 +142,12 @@ impl Each<'_> {
 
     /// Adds a shared component, or sets it where it is there.
     pub fn add_shared_component<T: SharedComponent>(self, value: T) -> Result<()> {
-        self.change(|store| store.shared_value(&value).map(Change::add_shared))
+        self.change(|store| store.shared_value(ErasedSlice::of(&value)).map(Change::add_shared))
     }
 
     /// Sets a shared component. A query's fully matched chunks stay where they are (SHR-4).
     pub fn set_shared_component<T: SharedComponent>(self, value: T) -> Result<()> {
-        self.change(|store| store.shared_value(&value).map(Change::set_shared))
+        self.change(|store| store.shared_value(ErasedSlice::of(&value)).map(Change::set_shared))
     }
 
     /// Adds a [`ChunkComponent<T>`], and sets it in every chunk that they end up in (CHC-4).

@@ -6,8 +6,8 @@ use crate::error::{Error, Result};
 use crate::id::{Entity, WorldId};
 use crate::manager::{EntityManager, LastVersion, NamedQuery};
 use crate::matching::{FilterCell, Filtered, Matches, QueryIndex, Since};
-use crate::raw::{TypeIndex, TypeKey};
-use crate::storage::{Location, Store, locate};
+use crate::raw::{Location, TypeIndex, TypeKey};
+use crate::storage::Store;
 
 /// The entities that have some types and lack others. It stays up to date as the world changes.
 ///
@@ -127,8 +127,8 @@ impl EntityQuery {
         if entity.is_placeholder() {
             return Err(Error::Placeholder);
         }
-        Ok(locate(manager.store.records(), entity).and_then(|location| {
-            let archetype = manager.store.chunks()[location.chunk().as_usize()].archetype;
+        Ok(manager.store.location_of(entity).and_then(|location| {
+            let archetype = manager.store.chunk(location.chunk()).archetype;
             Some((location, query.description_for(archetype)?))
         }))
     }

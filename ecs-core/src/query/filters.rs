@@ -4,6 +4,7 @@ use super::entity_query::EntityQuery;
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
 use crate::matching::Filter;
+use crate::raw::ErasedSlice;
 use crate::raw::{ComponentSet, SharedComponent, keys_of};
 
 /// Filters pass or skip whole chunks. A `set_` call first clears the filters of every kind, and an
@@ -111,7 +112,7 @@ impl EntityQuery {
         value: T,
     ) -> Result<Filter> {
         self.required(world, keys_of::<T>()[0])?;
-        let shared = [world.store.shared_value(&value)?].into_iter().collect();
+        let shared = [world.store.shared_value(ErasedSlice::of(&value))?].into_iter().collect();
         Ok(Filter { shared, ..Filter::default() })
     }
 }

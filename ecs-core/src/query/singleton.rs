@@ -8,8 +8,7 @@ use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::lookup::refuse_tag;
 use crate::manager::EntityManager;
-use crate::raw::{AnyComponent, BufferElement, Component, TypeKey};
-use crate::storage::DynamicBuffer;
+use crate::raw::{AnyComponent, BufferElement, Component, DynamicBuffer, TypeKey};
 
 /// Each of these fails if several entities match, and all but the `try_` and `has_` forms also if
 /// none does. `T` must be required by the query, and must not be enableable.

@@ -9,8 +9,8 @@
 //!                        ^ 2³⁰ + 2²⁸ back        ^ 2³⁰ back
 //! ```
 
-use super::stamp::{Stamp, Version};
 use super::store::Store;
+use crate::raw::Version;
 
 /// The steps between two renumberings.
 const PERIOD: u32 = 1 << 29;
@@ -64,13 +64,13 @@ impl Store {
     /// Renumbers the chunks' old versions. The caller does the same to those that systems hold. No
     /// job may be running.
     pub(crate) fn renumber_old_versions(&mut self) -> Renumbering {
-        let mut renumbering = Renumbering { now: self.now.change_version, ages: Vec::new() };
+        let mut renumbering = Renumbering { now: self.now().change_version, ages: Vec::new() };
         let mut ages = Vec::new();
         for archetype in &self.archetypes {
             for &chunk in &archetype.chunks {
                 let columns = archetype.types().filter_map(|index| self.table(index).column(chunk));
                 let stamps = columns.map(|column| column.stamp());
-                let stamps = stamps.chain([self.chunks[chunk.as_usize()].order]);
+                let stamps = stamps.chain([self.chunk(chunk).order]);
                 ages.extend(stamps.filter_map(|stamp| renumbering.old_age(stamp.change_version)));
             }
         }
@@ -78,12 +78,7 @@ impl Store {
         ages.dedup();
         renumbering.ages = ages;
 
-        // Images keep versions, so what gets a new one is dirty.
-        let now = self.now;
-        self.rewrite_stamps(|stamp| match renumbering.apply(stamp.change_version) {
-            same if same == stamp.change_version => stamp,
-            change_version => Stamp { change_version, ..now },
-        });
+        self.raw.rewrite_versions(|version| renumbering.apply(version));
         renumbering
     }
 }

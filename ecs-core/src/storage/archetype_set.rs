@@ -1,6 +1,6 @@
 //! A set of archetypes, with one bit for each.
 
-use super::archetype::ArchetypeId;
+use crate::raw::ArchetypeId;
 
 #[derive(Default)]
 pub(crate) struct ArchetypeSet {
@@ -10,11 +10,11 @@ pub(crate) struct ArchetypeSet {
 impl ArchetypeSet {
     #[inline]
     pub(crate) fn insert(&mut self, id: ArchetypeId) {
-        let place = id.as_usize() / 64;
-        if self.words.len() <= place {
-            self.words.resize(place + 1, 0);
+        let word = id.as_usize() / 64;
+        if self.words.len() <= word {
+            self.words.resize(word + 1, 0);
         }
-        self.words[place] |= 1 << (id.0 % 64);
+        self.words[word] |= 1 << (id.0 % 64);
     }
 
     #[inline]
@@ -29,10 +29,10 @@ impl ArchetypeSet {
     /// The archetypes that both sets have, by their numbers.
     #[inline]
     pub(crate) fn each_also_in(&self, other: &Self, mut visit: impl FnMut(ArchetypeId)) {
-        for (place, (own, others)) in self.words.iter().zip(&other.words).enumerate() {
+        for (word, (own, others)) in self.words.iter().zip(&other.words).enumerate() {
             let mut common = own & others;
             while common != 0 {
-                visit(ArchetypeId(place as u32 * 64 + common.trailing_zeros()));
+                visit(ArchetypeId(word as u32 * 64 + common.trailing_zeros()));
                 common &= common - 1;
             }
         }

@@ -3,17 +3,16 @@
 use ashlar_jobs::host::RecycledVec;
 use smallvec::SmallVec;
 
-use super::archetype::{ArchetypeId, capacity};
-use super::chunk::ChunkId;
+use super::archetype::capacity;
 use super::chunk_lists::Destination;
-use super::entities::{Location, locate};
-use super::mask::ChunkMask;
-use super::selection::{Run, Selection};
-use super::shared::SharedValue;
+use super::selection::Selection;
 use super::store::Store;
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
-use crate::raw::{Bytes, Component, TypeIndex, TypeKey, TypeList, bytes_of};
+use crate::raw::{
+    ArchetypeId, ChunkId, ChunkMask, ErasedSlice, Location, RowRange, SharedValue, TypeIndex,
+    TypeKey, TypeList,
+};
 
 /// The longest list that is changed one entity at a time (CHK-8).
 const ONE_BY_ONE: usize = 10;
@@ -37,7 +36,7 @@ impl Change {
     #[inline]
     pub(crate) fn add(store: &mut Store, keys: &[&TypeKey]) -> Result<Self> {
         let change = Self::of_types(Direction::Add, store, keys)?;
-        store.types.check_zeroable(change.types.iter().copied()).map(|()| change)
+        store.types().check_zeroable(change.types.iter().copied()).map(|()| change)
     }
 
     #[inline]
@@ -78,12 +77,11 @@ impl Store {
     #[inline]
     pub(crate) fn change_entity(&mut self, entity: Entity, change: &Change) -> Result<bool> {
         let Some(location) = self.locate_for(entity, change)? else { return Ok(false) };
-        let before = self.chunks[location.chunk().as_usize()].archetype;
+        let before = self.chunk(location.chunk()).archetype;
         let Some(destination) = self.destination_after(location.chunk(), change)? else {
             return Ok(false);
         };
-        // SAFETY: the row is live and bound for another kind of chunk, with no new managed type.
-        unsafe { self.send(Run::of_one(location), &destination, |_| {}) };
+        self.send_rows(RowRange::one(location), &destination, |_| {});
         Ok(destination.archetype != before)
     }
 
@@ -100,7 +98,7 @@ impl Store {
             Selection::Entities(entities) if entities.len() <= ONE_BY_ONE => {
                 for &entity in entities.iter() {
                     self.change_entity(entity, change)?;
-                    locate(self.records(), entity).inspect(|location| arrived(location.chunk()));
+                    self.location_of(entity).inspect(|location| arrived(location.chunk()));
                 }
             }
             Selection::Entities(entities) => {
@@ -126,15 +124,14 @@ impl Store {
         mut arrived: impl FnMut(ChunkId),
     ) -> Result<()> {
         while let Some(&(first, _)) = chunks.first() {
-            // Chunks of one archetype are bound for the same place, unless shared values part them.
-            let archetype = self.chunks[first.as_usize()].archetype;
+            // Chunks of one archetype are bound for the same place, unless their shared values differ.
+            let archetype = self.chunk(first).archetype;
             let most = if self.archetype_of_chunk(first).shared_types.is_empty() {
                 chunks.len()
             } else {
                 1
             };
-            let is_alike =
-                |(chunk, _): &&(ChunkId, _)| self.chunks[chunk.as_usize()].archetype == archetype;
+            let is_alike = |(chunk, _): &&(ChunkId, _)| self.chunk(*chunk).archetype == archetype;
             let alike;
             (alike, chunks) = chunks.split_at(chunks[..most].iter().take_while(is_alike).count());
 
@@ -144,19 +141,16 @@ impl Store {
             };
             let may_relabel = may_relabel
                 && self.can_relabel(first, to.archetype)
-                && !self.archetypes[to.archetype.as_usize()].is_spent();
+                && !self.archetype(to.archetype).is_spent();
             for &(chunk, rows) in alike {
-                let every_row = ChunkMask::first(self.chunks[chunk.as_usize()].len());
+                let every_row = ChunkMask::first(self.chunk(chunk).len());
                 if may_relabel && rows == every_row {
                     self.relabel(chunk, &to);
                     arrived(chunk);
                     continue;
                 }
-                assert!(rows.0 & !every_row.0 == 0);
-                for run in Run::last_to_first(chunk, rows) {
-                    // SAFETY: the rows are live and bound for another kind of chunk, with no new
-                    // managed type.
-                    unsafe { self.send(run, &to, &mut arrived) };
+                for range in RowRange::last_to_first(chunk, rows) {
+                    self.send_rows(range, &to, &mut arrived);
                 }
             }
         }
@@ -167,24 +161,24 @@ impl Store {
         let mut last_checked = None;
         let mut check = |entity| {
             let Some(location) = self.locate_for(entity, change)? else { return Ok(()) };
-            let archetype = self.chunks[location.chunk().as_usize()].archetype;
+            let archetype = self.chunk(location.chunk()).archetype;
             if change.direction == Direction::Add
                 && last_checked.replace(archetype) != Some(archetype)
             {
-                capacity(&self.types_after(archetype, change), &self.types)?;
+                capacity(&self.types_after(archetype, change), self.types())?;
             }
             Ok(())
         };
         match selection {
             Selection::Entities(entities) => entities.iter().copied().try_for_each(check),
             Selection::Chunks(chunks) => {
-                let archetype_of = |chunk: ChunkId| self.chunks[chunk.as_usize()].archetype;
-                // One entity answers for its archetype.
+                let archetype_of = |chunk: ChunkId| self.chunk(chunk).archetype;
+                // Checking one entity of each archetype is enough.
                 chunks.chunk_by(|a, b| archetype_of(a.0) == archetype_of(b.0)).try_for_each(
                     |alike| {
                         let (chunk, rows) = alike[0];
                         let first = rows.into_iter().next().expect("no mask is empty");
-                        check(self.chunks[chunk.as_usize()].entities()[first])
+                        check(self.chunk(chunk).entities()[first])
                     },
                 )
             }
@@ -197,10 +191,10 @@ impl Store {
         match change.direction {
             Direction::Add => self.locate(entity).map(Some),
             Direction::Keep => {
-                Ok(Some(self.locate_with(entity, self.types[change.types[0]].key)?.1))
+                Ok(Some(self.locate_with(entity, self.types()[change.types[0]].key)?.1))
             }
             Direction::Remove if entity.is_placeholder() => Err(Error::Placeholder),
-            Direction::Remove => Ok(locate(self.records(), entity)),
+            Direction::Remove => Ok(self.location_of(entity)),
         }
     }
 
@@ -211,18 +205,16 @@ impl Store {
         chunk: ChunkId,
         change: &Change,
     ) -> Result<Option<Destination>> {
-        let from = self.chunks[chunk.as_usize()].archetype;
+        let from = self.chunk(chunk).archetype;
         let should_have = change.direction != Direction::Remove;
-        let mut toggled = change
-            .types
-            .iter()
-            .filter(|&&index| self.table(index).column(chunk).is_some() != should_have);
+        let mut toggled =
+            change.types.iter().filter(|&&index| self.has(chunk, index) != should_have);
         let archetype = match (toggled.next(), toggled.next()) {
             (None, _) if change.shared.iter().all(|value| self.has_shared_value(chunk, value)) => {
                 return Ok(None);
             }
             (None, _) => from,
-            (Some(&only), None) => self.neighbour(from, only)?,
+            (Some(&only), None) => self.follow_edge(from, only)?,
             _ => self.archetype_of(self.types_after(from, change))?,
         };
         Ok(Some(self.destination(archetype, |store, index| {
@@ -239,46 +231,27 @@ impl Store {
         others.chain(named).collect()
     }
 
-    /// # Safety
-    /// As for [`move_run`](Self::move_run).
-    #[inline]
-    unsafe fn send(&mut self, run: Run, destination: &Destination, arrived: impl FnMut(ChunkId)) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            match self.archetypes[destination.archetype.as_usize()].is_spent() {
-                true => self.delete_run(run),
-                false => self.move_run(run, destination, arrived),
-            }
-        }
-    }
-
     /// Adds a plain component to a selection, and sets it on all of it.
-    pub(crate) fn add_to_selection<T: Component>(
+    pub(crate) fn add_to_selection(
         &mut self,
         selection: &Selection,
-        value: &T,
+        value: ErasedSlice,
     ) -> Result<()> {
-        // SAFETY: the bytes are a `T`'s, and `T` is plain.
-        unsafe { self.add_bytes_to_selection(selection, TypeKey::of::<T>(), bytes_of(value)) }
-    }
-
-    /// # Safety
-    /// The key is a plain component's, and `value` is a valid value of it.
-    pub(crate) unsafe fn add_bytes_to_selection(
-        &mut self,
-        selection: &Selection,
-        key: &TypeKey,
-        value: &Bytes,
-    ) -> Result<()> {
-        let change = Change::add(self, &[key])?;
+        let change = Change::add(self, &[value.key()])?;
         // A tag has nothing to set, so tagging whole chunks takes no time for each entity.
         let entities =
-            if value.is_empty() { RecycledVec::new() } else { self.entities_of(selection) };
+            if value.key().size == 0 { RecycledVec::new() } else { self.entities_of(selection) };
         self.change_selection(selection, &change, |_| {})?;
-        // SAFETY: the caller's promise.
-        entities
-            .iter()
-            .try_for_each(|&entity| unsafe { self.set_plain(entity, change.types[0], value) })
+        entities.iter().try_for_each(|&entity| self.set_plain(entity, value))
+    }
+
+    /// Any type but the residue's tag.
+    #[inline(always)]
+    pub(super) fn changeable_type(&mut self, key: &TypeKey) -> Result<TypeIndex> {
+        match self.raw.register(key)? {
+            TypeIndex::CLEANUP_ENTITY => Err(Error::ResidueTag),
+            index => Ok(index),
+        }
     }
 
     /// CMP-7.
@@ -290,17 +263,17 @@ impl Store {
         let (location, id) = (self.locate(entity)?, self.archetype_id(archetype)?);
         let (old, new) =
             (self.archetype_of_chunk(location.chunk()), &self.archetypes[id.as_usize()]);
-        if let Some(lost) = old.types().find(|&index| self.types[index].cleanup && !new.has(index))
+        if let Some(lost) =
+            old.types().find(|&index| self.types()[index].cleanup && !new.has(index))
         {
-            return Err(Error::DropsCleanup { entity, component: self.types[lost].name.clone() });
+            return Err(Error::DropsCleanup { entity, component: self.types()[lost].name.clone() });
         }
         if old.is_residue != new.is_residue {
             return Err(Error::ResidueTag);
         }
-        self.types.check_zeroable(new.types().filter(|&index| !old.has(index)))?;
-        if id != self.chunks[location.chunk().as_usize()].archetype {
-            // SAFETY: the row is live and bound for another archetype, with no new managed type.
-            unsafe { self.send_one(location, id) };
+        self.types().check_zeroable(new.types().filter(|&index| !old.has(index)))?;
+        if id != self.chunk(location.chunk()).archetype {
+            self.send_one(location, id, &mut None);
         }
         Ok(())
     }

@@ -2,15 +2,14 @@
 
 use ashlar_jobs::host::RecycledVec;
 
-use super::buffer::{BufferRow, DynamicBuffer};
+use super::built_in::LinkedEntityGroup;
 use super::change::Change;
-use super::entities::{Location, locate};
 use super::selection::Selection;
 use super::store::Store;
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::map::Map;
-use crate::raw::{LinkedEntityGroup, TypeIndex};
+use crate::raw::{Location, TypeIndex};
 
 /// How much a walk over linked groups demands of them.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -47,18 +46,15 @@ impl Parts {
 }
 
 impl Store {
-    /// The group of the entity at a live location. Only structural changes call this, so no job
-    /// is writing it.
+    /// The group of the entity in a live row.
     pub(super) fn linked_group(&self, location: Location) -> Option<&[LinkedEntityGroup]> {
-        let column = self.table(TypeIndex::LINKED_ENTITY_GROUP).column(location.chunk())?;
-        // SAFETY: the column is of this type, the row is live, and the store stays borrowed.
-        Some(unsafe { BufferRow::at(column.address, location.row()).as_slice() })
+        self.value(TypeIndex::LINKED_ENTITY_GROUP, location).map(|row| row.buffer())
     }
 
     /// The root, the members of its group, those of their groups and so on: breadth first, and each
-    /// once (ENT-8). It takes `&mut`, because no job may be writing the groups.
+    /// once (ENT-8).
     pub(crate) fn parts_of(
-        &mut self,
+        &self,
         root: Entity,
         strictness: Strictness,
     ) -> Result<RecycledVec<Entity>> {
@@ -77,7 +73,7 @@ impl Store {
                 }
             }
             for &LinkedEntityGroup(member) in group {
-                if locate(self.records(), member).is_some() {
+                if self.location_of(member).is_some() {
                     parts.insert(member);
                 } else if strictness >= Strictness::Alive {
                     return Err(Error::DeadLink { root: owner, member });
@@ -92,16 +88,15 @@ impl Store {
     pub(crate) fn unlink_from_originals(&mut self, clones: &[Entity]) {
         let mut sorted = RecycledVec::<Entity>::new();
         for &clone in clones {
-            let location = locate(self.records(), clone).expect("it was just created");
-            let column = self.table(TypeIndex::LINKED_ENTITY_GROUP).column(location.chunk());
-            let Some(column) = column else { continue };
+            let location = self.location_of(clone).expect("it was just created");
+            let Some(row) = self.raw.value_mut(TypeIndex::LINKED_ENTITY_GROUP, location) else {
+                continue;
+            };
             if sorted.is_empty() {
                 sorted.extend_from_slice(clones);
                 sorted.sort_unstable();
             }
-            // SAFETY: the column is of this type, the row is live, and `&mut self` is unique.
-            let mut group =
-                unsafe { DynamicBuffer::new(BufferRow::at(column.address, location.row())) };
+            let mut group = row.into_buffer();
             group.retain(|member: &LinkedEntityGroup| sorted.binary_search(&member.0).is_ok());
         }
     }
@@ -109,20 +104,19 @@ impl Store {
     /// ENT-13.
     pub(crate) fn set_entity_enabled(&mut self, entity: Entity, enabled: bool) -> Result<()> {
         let location = self.locate(entity)?;
-        if self.table(TypeIndex::DISABLED).column(location.chunk()).is_none() == enabled {
+        if self.has(location.chunk(), TypeIndex::DISABLED) != enabled {
             return Ok(());
         }
         let strictness = if enabled { Strictness::Lenient } else { Strictness::Alive };
         let mut parts = self.parts_of(entity, strictness)?;
         // Queries would pass over a disabled residue, and so it would never be cleaned up.
         let residues = self.table(TypeIndex::CLEANUP_ENTITY);
-        let is_residue = |part| {
-            locate(self.records(), part).is_some_and(|at| residues.column(at.chunk()).is_some())
-        };
+        let is_residue =
+            |part| self.location_of(part).is_some_and(|at| residues.column(at.chunk()).is_some());
         parts.retain(|&part| enabled || part == entity || !is_residue(part));
 
         let toggle = if enabled { Change::remove } else { Change::add };
-        let change = toggle(self, &[self.types[TypeIndex::DISABLED].key])?;
+        let change = toggle(self, &[self.types()[TypeIndex::DISABLED].key])?;
         self.change_selection(&Selection::Entities(&parts), &change, |_| {})
     }
 }

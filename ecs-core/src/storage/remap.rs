@@ -1,19 +1,14 @@
 //! Rewriting the entities and archetypes that values name.
 
-use std::any::Any;
-use std::ptr::NonNull;
-
 use ashlar_jobs::host::RecycledVec;
+use smallvec::SmallVec;
 
-use super::archetype::{ArchetypeId, capacity};
-use super::blob::Blob;
-use super::chunk::ChunkId;
-use super::entities::Location;
-use super::shared::SharedValue;
+use super::archetype::capacity;
+use super::chunk_lists::Destination;
 use super::store::Store;
 use crate::error::{Error, Result};
-use crate::id::{Entity, EntityArchetype};
-use crate::raw::{Descriptor, Shape, TypeIndex, TypeKey, TypeList};
+use crate::id::{Entity, EntityArchetype, WorldId};
+use crate::raw::{ArchetypeId, ChunkId, ErasedVec, Location, Shape, TypeIndex, TypeKey, TypeList};
 use crate::remapping::IdMapping;
 
 /// What the ids in a value become.
@@ -23,63 +18,66 @@ pub(super) struct Remap<'a, F> {
     pub(super) archetypes: &'a [(EntityArchetype, EntityArchetype)],
 }
 
-impl<F: Fn(Entity) -> Entity> Remap<'_, F> {
-    /// # Safety
-    /// `value` is a valid value of the descriptor's type, and the caller's to write.
-    pub(super) unsafe fn apply(&self, descriptor: &Descriptor, value: NonNull<u8>) {
-        // SAFETY: by the type's table the fields are there, though perhaps not aligned.
-        unsafe {
-            for field in descriptor.fields.entities.iter().map(|&offset| value.add(offset).cast()) {
-                field.write_unaligned((self.entity)(field.read_unaligned()));
-            }
-            for field in descriptor.fields.archetypes.iter().map(|&offset| value.add(offset).cast())
-            {
-                field.write_unaligned(self.archetype(field.read_unaligned()));
-            }
-        }
-    }
-
-    fn archetype(&self, old: EntityArchetype) -> EntityArchetype {
-        self.archetypes.iter().find(|(from, _)| *from == old).map_or(old, |&(_, to)| to)
-    }
-}
-
-impl<F: Fn(Entity) -> Entity> IdMapping for &Remap<'_, F> {
+impl<F: Fn(Entity) -> Entity> IdMapping for Remap<'_, F> {
     fn entity(&mut self, old: Entity) -> Entity {
         (self.entity)(old)
     }
 
     fn archetype(&mut self, old: EntityArchetype) -> EntityArchetype {
-        Remap::archetype(self, old)
+        self.archetypes.iter().find(|(from, _)| *from == old).map_or(old, |&(_, to)| to)
     }
 }
 
 /// Collects those of a store's archetypes that values name, and changes nothing.
-pub(super) struct NamedArchetypes<'a> {
-    pub(super) store: &'a Store,
-    pub(super) found: &'a mut Vec<ArchetypeId>,
+pub(super) struct NamedArchetypes {
+    world: WorldId,
+    archetype_count: usize,
+    pub(super) found: Vec<ArchetypeId>,
 }
 
-impl IdMapping for NamedArchetypes<'_> {
+impl NamedArchetypes {
+    pub(super) fn in_store(store: &Store) -> Self {
+        Self { world: store.id(), archetype_count: store.archetypes().len(), found: Vec::new() }
+    }
+
+    /// Looks at what a row has of these types.
+    pub(super) fn visit_row(
+        &mut self,
+        store: &Store,
+        types: impl Iterator<Item = TypeIndex>,
+        row: Location,
+    ) {
+        for index in types.filter(|&index| store.types()[index].packing.has_archetypes()) {
+            ErasedVec::from(store.row(index, row).values()).map_ids(&store.types()[index], self);
+        }
+    }
+}
+
+impl IdMapping for NamedArchetypes {
     fn entity(&mut self, entity: Entity) -> Entity {
         entity
     }
 
     fn archetype(&mut self, handle: EntityArchetype) -> EntityArchetype {
-        let id = self.store.archetype_id(handle).ok();
-        self.found.extend(id.filter(|id| !self.found.contains(id)));
+        let id = ArchetypeId(handle.index);
+        if handle.world == self.world
+            && id.as_usize() < self.archetype_count
+            && !self.found.contains(&id)
+        {
+            self.found.push(id);
+        }
         handle
     }
 }
 
-/// Finds the place of an entity in a list, or of its first occurrence.
-pub(super) enum Places<'a> {
+/// Finds the position of an entity in a list, or of its first occurrence.
+pub(super) enum Positions<'a> {
     Few(&'a [Entity]),
     /// In the order of the entities.
     Many(RecycledVec<(Entity, usize)>),
 }
 
-impl<'a> Places<'a> {
+impl<'a> Positions<'a> {
     pub(super) fn of(entities: &'a [Entity]) -> Self {
         if entities.len() <= 16 {
             return Self::Few(entities);
@@ -94,55 +92,29 @@ impl<'a> Places<'a> {
             Self::Few(entities) => entities.iter().position(|&listed| listed == entity),
             Self::Many(sorted) => {
                 let first = sorted.get(sorted.partition_point(|&(listed, _)| listed < entity));
-                first.filter(|(listed, _)| *listed == entity).map(|&(_, place)| place)
+                first.filter(|(listed, _)| *listed == entity).map(|&(_, position)| position)
             }
         }
     }
 }
 
 impl Store {
-    /// Shows `visit` the row's value, or each element of its buffer, or its chunk's one value.
-    ///
-    /// # Safety
-    /// The row is live and has the type, and no job is using it.
-    pub(super) unsafe fn each_value(
-        &self,
-        index: TypeIndex,
-        location: Location,
-        mut visit: impl FnMut(NonNull<u8>),
-    ) {
-        let descriptor = &self.types[index];
-        if !descriptor.has_references() && descriptor.fields.archetypes.is_empty() {
-            return;
-        }
-        // SAFETY: the caller's promise; a buffer's first `len` elements are in use.
-        unsafe {
-            let Shape::Buffer { .. } = descriptor.shape else {
-                return visit(self.row(index, location));
-            };
-            let buffer = self.raw_buffer(index, location);
-            (0..buffer.len())
-                .for_each(|place| visit(buffer.elements().add(place * descriptor.value.size())));
-        }
+    /// Replaces the ids in a row's plain components and buffers.
+    pub(super) fn map_row_ids(&mut self, row: Location, mapping: &mut impl IdMapping) {
+        self.map_ids_of(row, |shape| !shape.is_outside_chunk(), mapping);
     }
 
-    /// Remaps a row's plain components and buffers.
-    ///
-    /// # Safety
-    /// The row is live.
-    pub(super) unsafe fn remap_row(
+    pub(super) fn map_ids_of(
         &mut self,
-        location: Location,
-        remap: &Remap<impl Fn(Entity) -> Entity>,
+        row: Location,
+        is_chosen: impl Fn(Shape) -> bool,
+        mapping: &mut impl IdMapping,
     ) {
-        let members = &self.archetype_of_chunk(location.chunk()).members;
-        for member in members.iter().filter(|member| member.row_size > 0) {
-            // SAFETY: the caller's promise, and `&mut self` is unique.
-            unsafe {
-                self.each_value(member.index, location, |value| {
-                    remap.apply(&self.types[member.index], value)
-                })
-            };
+        let archetype = &self.archetypes[self.raw.chunk(row.chunk()).archetype.as_usize()];
+        for &index in &archetype.types_with_ids {
+            if is_chosen(self.raw.types()[index].shape) {
+                self.raw.value_mut(index, row).expect("the row has the type").map_ids(mapping);
+            }
         }
     }
 
@@ -151,59 +123,11 @@ impl Store {
         &mut self,
         entity: Entity,
         key: &TypeKey,
-        replace: impl Fn(Entity) -> Entity,
+        mut replace: impl Fn(Entity) -> Entity,
     ) {
-        let Ok((index, location)) = self.locate_with(entity, key) else { return };
-        assert!(matches!(self.types[index].shape, Shape::Buffer { .. }));
-        let remap = Remap { entity: replace, archetypes: &[] };
-        // SAFETY: the row is live and has the type, and `&mut self` is unique.
-        unsafe {
-            self.each_value(index, location, |element| remap.apply(&self.types[index], element))
-        };
-    }
-
-    /// Adds to `found` those of this store's archetypes that the row's values name.
-    ///
-    /// # Safety
-    /// The row is live and has the types, and no job is writing it.
-    pub(super) unsafe fn find_named_archetypes(
-        &self,
-        types: impl Iterator<Item = TypeIndex>,
-        location: Location,
-        found: &mut Vec<ArchetypeId>,
-    ) {
-        for index in types.filter(|&index| !self.types[index].fields.archetypes.is_empty()) {
-            let collect = |value: NonNull<u8>| {
-                for &offset in &self.types[index].fields.archetypes {
-                    // SAFETY: by the type's table the field is there.
-                    let handle = unsafe { value.add(offset).cast().read_unaligned() };
-                    NamedArchetypes { store: self, found }.archetype(handle);
-                }
-            };
-            // SAFETY: the caller's promise.
-            unsafe { self.each_value(index, location, collect) };
+        if let Ok((index, location)) = self.locate_with(entity, key) {
+            self.row_mut(index, location).map_ids(&mut replace);
         }
-    }
-
-    /// Shows `visit` the managed values in the chunks' rows. The store must be whole, since that may
-    /// run a user's code.
-    pub(super) fn each_managed(
-        &mut self,
-        chunks: &[ChunkId],
-        mut visit: impl FnMut(&Store, &Descriptor, &mut dyn Any) -> Result<()>,
-    ) -> Result<()> {
-        for &chunk in chunks {
-            for index in self.archetype_of_chunk(chunk).types() {
-                let Some(managed) = self.types[index].managed else { continue };
-                for location in self.whole(chunk).locations() {
-                    // SAFETY: the row is live and of this type, and `&mut self` is unique. No caller
-                    // reads a row through the store meanwhile.
-                    let value = unsafe { (managed.erase)(self.row(index, location)).as_mut() };
-                    visit(self, &self.types[index], value)?;
-                }
-            }
-        }
-        Ok(())
     }
 
     /// This store's indices for types of `source`. It makes no archetype, but checks that one fits.
@@ -213,10 +137,10 @@ impl Store {
         types: impl Iterator<Item = TypeIndex>,
     ) -> Result<TypeList> {
         let import = |index| {
-            let theirs = &source.types[index];
-            let own = self.types.register(theirs.key)?;
+            let theirs = &source.types()[index];
+            let own = self.register(theirs.key)?;
             // Names order an archetype's types, and rows cross between stores in that order.
-            if self.types[own].name_hash != theirs.name_hash {
+            if self.types()[own].name_hash != theirs.name_hash {
                 let reason = "its stable name differs between the two worlds";
                 return Err(Error::UnsupportedType {
                     component: theirs.name.clone(),
@@ -226,7 +150,7 @@ impl Store {
             Ok(own)
         };
         let types: TypeList = types.map(import).collect::<Result<_>>()?;
-        capacity(&types, &self.types).map(|_| types)
+        capacity(&types, self.types()).map(|_| types)
     }
 
     /// Pairs archetypes of `source` with this store's that have the same types.
@@ -235,8 +159,7 @@ impl Store {
         source: &Store,
         archetypes: &[ArchetypeId],
     ) -> Result<Vec<(EntityArchetype, EntityArchetype)>> {
-        let import =
-            |id: &ArchetypeId| self.import_types(source, source.archetypes[id.as_usize()].types());
+        let import = |id: &ArchetypeId| self.import_types(source, source.archetype(*id).types());
         let imported = archetypes.iter().map(import).collect::<Result<Vec<_>>>()?;
         let pair = |(&id, types)| {
             let own = self.archetype_of(types)?;
@@ -245,25 +168,24 @@ impl Store {
         archetypes.iter().zip(imported).map(pair).collect()
     }
 
-    /// This store's value for another store's shared value, once that is remapped.
-    ///
-    /// # Safety
-    /// `value` is a valid value of the shared type `index`.
-    pub(super) unsafe fn import_shared(
+    /// Where entities from a chunk of `source` go: to the archetype of the imported `types`, with that
+    /// chunk's shared values once they are remapped.
+    pub(super) fn import_destination(
         &mut self,
-        index: TypeIndex,
-        value: NonNull<u8>,
-        remap: &Remap<impl Fn(Entity) -> Entity>,
-    ) -> SharedValue {
-        let descriptor = &self.types[index];
-        let copy = Blob::zeroed(descriptor.value);
-        // SAFETY: the caller's promise, and the copy is nobody else's yet.
-        unsafe {
-            value.copy_to_nonoverlapping(copy.address(), descriptor.value.size());
-            remap.apply(descriptor, copy.address());
-            let bytes =
-                NonNull::slice_from_raw_parts(copy.address().cast(), descriptor.value.size());
-            self.intern_shared(index, bytes.as_ref())
+        source: &Store,
+        chunk: ChunkId,
+        types: TypeList,
+        mapping: &mut impl IdMapping,
+    ) -> Result<Destination> {
+        let mut shared = SmallVec::new();
+        for &index in &source.archetype_of_chunk(chunk).shared_types {
+            let descriptor = &source.types()[index];
+            if self.types().find(descriptor.key).is_some_and(|own| types.contains(&own)) {
+                let mut value = ErasedVec::from(source.column_values(index, chunk));
+                value.map_ids(descriptor, mapping);
+                shared.push(self.shared_value(value.as_slice())?);
+            }
         }
+        Ok(Destination { archetype: self.archetype_of(types)?, shared })
     }
 }

@@ -3,8 +3,8 @@
 use ashlar_jobs::host::RecycledVec;
 use smallvec::SmallVec;
 
-use super::chunk::ChunkId;
 use crate::map::Map;
+use crate::raw::ChunkId;
 
 /// A chunk's shared values, by their addresses, in the order of its archetype's shared types.
 pub(super) type ValueAddresses = SmallVec<[usize; 4]>;
@@ -15,7 +15,7 @@ pub(super) type ValueAddresses = SmallVec<[usize; 4]>;
 pub(super) struct ChunksWithRoom {
     /// The one list of an archetype that has no shared type.
     unshared: Vec<ChunkId>,
-    /// A copy of that list's first, which every arriving entity waits for.
+    /// A copy of that list's first, which spares each arriving entity a dependent load.
     first_unshared: Option<ChunkId>,
     /// No list here is empty.
     by_values: Map<ValueAddresses, RecycledVec<ChunkId, 2>>,
@@ -50,7 +50,7 @@ impl ChunksWithRoom {
         self.by_values.clear();
     }
 
-    /// Gives the chunk's place in its list.
+    /// Gives the chunk's position in its list.
     #[inline]
     pub(super) fn append(&mut self, values: &[usize], chunk: ChunkId) -> usize {
         if values.is_empty() {
@@ -63,17 +63,17 @@ impl ChunksWithRoom {
         list.len() - 1
     }
 
-    /// The list's last chunk takes the place. Gives that chunk, unless it was the one to leave.
+    /// The list's last chunk takes the position. Gives that chunk, unless it was the one to leave.
     #[inline]
-    pub(super) fn swap_remove(&mut self, values: &[usize], place: usize) -> Option<ChunkId> {
+    pub(super) fn swap_remove(&mut self, values: &[usize], position: usize) -> Option<ChunkId> {
         if values.is_empty() {
-            self.unshared.swap_remove(place);
+            self.unshared.swap_remove(position);
             self.first_unshared = self.unshared.first().copied();
-            return self.unshared.get(place).copied();
+            return self.unshared.get(position).copied();
         }
         let list = self.by_values.get_mut(values).expect("the chunk is listed");
         let last = list.pop().expect("no list is empty");
-        let moved = list.get_mut(place).map(|left| {
+        let moved = list.get_mut(position).map(|left| {
             *left = last;
             last
         });

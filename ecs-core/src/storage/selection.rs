@@ -1,12 +1,10 @@
-//! The entities that a structural change is for, and the runs of rows that they make.
+//! The entities that a structural change is for, and the ranges of rows that they make.
 
 use ashlar_jobs::host::RecycledVec;
 
-use super::chunk::ChunkId;
-use super::entities::{Location, locate};
-use super::mask::ChunkMask;
 use super::store::Store;
 use crate::id::Entity;
+use crate::raw::{ChunkId, ChunkMask, Location, RowRange};
 
 pub(crate) enum Selection<'a> {
     /// They may be dead or repeated.
@@ -15,31 +13,8 @@ pub(crate) enum Selection<'a> {
     Chunks(RecycledVec<(ChunkId, ChunkMask)>),
 }
 
-/// Adjacent rows of one chunk.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Run {
-    pub(super) chunk: ChunkId,
-    pub(super) start: usize,
-    pub(super) len: usize,
-}
-
-impl Run {
-    #[inline]
-    pub(super) fn of_one(location: Location) -> Self {
-        Self { chunk: location.chunk(), start: location.row(), len: 1 }
-    }
-
-    #[inline]
-    pub(super) fn end(self) -> usize {
-        self.start + self.len
-    }
-
-    #[inline]
-    pub(super) fn locations(self) -> impl Iterator<Item = Location> {
-        (self.start..self.end()).map(move |row| Location::new(self.chunk, row))
-    }
-
-    /// The runs of `rows`, last first, so that taking one out moves none of those to come (CHK-9).
+impl RowRange {
+    /// The ranges in `rows`, last first, so that taking one out moves none of those to come (CHK-9).
     pub(super) fn last_to_first(
         chunk: ChunkId,
         ChunkMask(mut rows): ChunkMask,
@@ -54,17 +29,13 @@ impl Run {
 }
 
 impl Store {
-    pub(super) fn whole(&self, chunk: ChunkId) -> Run {
-        Run { chunk, start: 0, len: self.chunks[chunk.as_usize()].len() }
-    }
-
     /// The selection's entities, in its order.
     pub(super) fn entities_of(&self, selection: &Selection) -> RecycledVec<Entity> {
         match selection {
             Selection::Entities(entities) => entities.iter().copied().collect(),
             Selection::Chunks(chunks) => {
                 let of_chunk = |&(id, rows): &(ChunkId, ChunkMask)| {
-                    rows.into_iter().map(move |row| self.chunks[id.as_usize()].entities()[row])
+                    rows.into_iter().map(move |row| self.chunk(id).entities()[row])
                 };
                 chunks.iter().flat_map(of_chunk).collect()
             }
@@ -78,10 +49,10 @@ impl Store {
         entities: &[Entity],
     ) -> RecycledVec<(ChunkId, ChunkMask)> {
         let mut locations: RecycledVec<_> =
-            entities.iter().filter_map(|&entity| locate(self.records(), entity)).collect();
+            entities.iter().filter_map(|&entity| self.location_of(entity)).collect();
         locations.sort_unstable_by_key(|location| {
-            let chunk = &self.chunks[location.chunk().as_usize()];
-            std::cmp::Reverse((self.archetypes[chunk.archetype.as_usize()].place, chunk.place))
+            let in_archetype = self.positions[location.chunk().as_usize()].in_archetype;
+            std::cmp::Reverse((self.archetype_of_chunk(location.chunk()).position, in_archetype))
         });
         let rows =
             |group: &[Location]| group.iter().fold(0, |rows, location| rows | 1 << location.row());
@@ -89,11 +60,11 @@ impl Store {
         groups.map(|group| (group[0].chunk(), ChunkMask(rows(group)))).collect()
     }
 
-    /// The longest run with which `entities` begin, as they now lie. `None` if the first is dead.
-    pub(super) fn leading_run(&self, entities: &[Entity]) -> Option<Run> {
-        let first = locate(self.records(), *entities.first()?)?;
-        let rows = &self.chunks[first.chunk().as_usize()].entities()[first.row()..];
+    /// The longest range with which `entities` begin, as they now lie. `None` if the first is dead.
+    pub(super) fn leading_range(&self, entities: &[Entity]) -> Option<RowRange> {
+        let first = self.location_of(*entities.first()?)?;
+        let rows = &self.chunk(first.chunk()).entities()[first.row()..];
         let len = rows.iter().zip(entities).take_while(|(in_row, listed)| in_row == listed).count();
-        Some(Run { len, ..Run::of_one(first) })
+        Some(RowRange { len, ..RowRange::one(first) })
     }
 }

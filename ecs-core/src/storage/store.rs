@@ -1,146 +1,82 @@
-//! The store's parts, and its bookkeeping of types, archetypes and chunks.
+//! The store, and its graph of archetypes.
 
-use std::collections::VecDeque;
-use std::panic::{self, AssertUnwindSafe};
+use std::ops::{Deref, DerefMut};
 
-use super::archetype::{Archetype, ArchetypeId, Member, window_columns};
+use super::archetype::Archetype;
 use super::archetype_set::ArchetypeSet;
-use super::chunk::{Chunk, ChunkId};
-use super::create::{BundlePlan, PlanId};
-use super::entities::{Entities, Location, Record, locate};
-use super::epochs::Epoch;
-use super::free_set::FreeSet;
-use super::shared::SharedValues;
-use super::slab_pools::{PoolId, SlabPools};
-use super::stamp::{Stamp, Version};
-use super::table::{Table, TableView};
+use super::built_in::BuiltInTypes;
+use super::shared_values::SharedValues;
 use crate::error::{Error, Result};
-use crate::id::{Entity, EntityArchetype, WorldId};
+use crate::id::EntityArchetype;
 use crate::map::Map;
-use crate::raw::{Boxed, TypeIndex, TypeKey, TypeList, TypeMap, TypeRegistry};
+use crate::raw::{ArchetypeId, ChunkId, RawStore, TypeIndex, TypeKey, TypeList, keys_of};
 
 pub(crate) struct Store {
-    pub(super) id: WorldId,
-    pub(super) types: TypeRegistry,
-    /// What a write is stamped with.
-    pub(super) now: Stamp,
-    /// What the dirty epochs in stamps count from.
-    pub(super) epoch_base: Epoch,
-    pub(super) entities: Entities,
-    /// Indexed by type. A type that no archetype has may lie past the end.
-    pub(super) tables: Vec<Table>,
+    pub(super) raw: RawStore,
     pub(super) archetypes: Vec<Archetype>,
-    /// Those that have a place, in the order of iteration.
+    archetype_by_types: Map<Box<[TypeIndex]>, ArchetypeId>,
+    /// The archetypes that have been used, in the order of their first use. Queries follow it (QRY-6).
     pub(super) order: Vec<ArchetypeId>,
     /// Those that have a chunk.
     pub(super) occupied: ArchetypeSet,
-    pub(super) chunks: Vec<Chunk>,
-    pub(super) bundle_plans: Vec<BundlePlan>,
-    pub(super) bundle_plan_by_type: TypeMap<PlanId>,
-    pub(super) shared_values: Map<TypeIndex, SharedValues>,
-    /// Managed values that have left their rows, and are dropped once the change is over.
-    pub(super) retired_values: VecDeque<Boxed>,
-    archetype_by_types: Map<Box<[TypeIndex]>, ArchetypeId>,
-    pub(super) free_chunks: FreeSet,
-    pub(super) chunks_in_use: usize,
+    /// By chunk number.
+    pub(super) positions: Vec<ChunkPosition>,
     /// Rises whenever a chunk is made, freed or re-labelled.
-    pub(super) chunk_turnover: u64,
-    pub(super) slabs: SlabPools,
-    /// Archetypes that differ only by tags share their slabs.
-    slab_pool_by_columns: Map<(Box<[TypeIndex]>, usize), PoolId>,
+    pub(super) chunks_version: u64,
+    pub(super) shared_values: Map<TypeIndex, SharedValues>,
+}
+
+/// Where a chunk is in its archetype's lists.
+#[derive(Clone, Copy, Default)]
+pub(super) struct ChunkPosition {
+    pub(super) in_archetype: u32,
+    /// It counts only while the chunk has room.
+    pub(super) with_room: u32,
 }
 
 impl Store {
-    pub(crate) fn new(id: WorldId) -> Self {
+    pub(crate) fn new() -> Self {
+        let mut raw = RawStore::new();
+        raw.register_all(&keys_of::<BuiltInTypes>()).expect("the built-in types are supported");
+        let (archetypes, archetype_by_types, order, occupied, positions, shared_values) =
+            Default::default();
         Self {
-            id,
-            types: TypeRegistry::new(),
-            now: Stamp { change_version: Version::new(1), dirty_epoch: 1 },
-            epoch_base: Epoch::NEVER,
-            entities: Entities::new(Epoch::FIRST),
-            tables: Vec::new(),
-            archetypes: Vec::new(),
-            order: Vec::new(),
-            occupied: ArchetypeSet::default(),
-            chunks: Vec::new(),
-            bundle_plans: Vec::new(),
-            bundle_plan_by_type: TypeMap::default(),
-            shared_values: Map::default(),
-            retired_values: VecDeque::new(),
-            archetype_by_types: Map::default(),
-            free_chunks: FreeSet::default(),
-            chunks_in_use: 0,
-            chunk_turnover: 0,
-            slabs: SlabPools::default(),
-            slab_pool_by_columns: Map::default(),
+            raw,
+            archetypes,
+            archetype_by_types,
+            order,
+            occupied,
+            positions,
+            chunks_version: 0,
+            shared_values,
         }
     }
 
     #[inline]
-    pub(crate) fn id(&self) -> WorldId {
-        self.id
-    }
-    #[inline]
-    pub(crate) fn types(&self) -> &TypeRegistry {
-        &self.types
-    }
-    #[inline]
-    pub(crate) fn now(&self) -> Stamp {
-        self.now
-    }
-    #[inline]
-    pub(crate) fn set_version(&mut self, version: Version) {
-        self.now.change_version = version;
-    }
-    #[inline(always)]
-    pub(crate) fn register(&mut self, key: &TypeKey) -> Result<TypeIndex> {
-        self.types.register(key)
-    }
-    pub(crate) fn register_all(&mut self, keys: &[&TypeKey]) -> Result<TypeList> {
-        self.types.register_all(keys)
-    }
-    pub(crate) fn set_managed_info(&mut self, index: TypeIndex, info: crate::raw::ManagedInfo) {
-        self.types.set_managed_info(index, info)
+    pub(crate) fn chunks_version(&self) -> u64 {
+        self.chunks_version
     }
 
-    #[inline]
-    pub(crate) fn records(&self) -> &[Record] {
-        self.entities.records()
-    }
-
-    pub(crate) fn entity_count(&self) -> usize {
-        self.entities.alive()
-    }
-
-    #[inline]
-    pub(crate) fn locate(&self, entity: Entity) -> Result<Location> {
-        locate(self.records(), entity).ok_or_else(|| Error::not_alive(entity))
-    }
-
-    #[inline]
-    pub(crate) fn table(&self, index: TypeIndex) -> TableView<'_> {
-        self.tables.get(index.as_usize()).map(Table::view).unwrap_or_default()
-    }
-
-    /// The type's index, if the entity at `location` has it.
-    #[inline]
-    pub(crate) fn find_in(&self, location: Location, key: &TypeKey) -> Option<TypeIndex> {
-        self.types.find(key).filter(|&index| self.table(index).column(location.chunk()).is_some())
-    }
-
-    #[inline]
-    pub(crate) fn chunks(&self) -> &[Chunk] {
-        &self.chunks
-    }
-
-    #[inline]
-    pub(crate) fn chunk_turnover(&self) -> u64 {
-        self.chunk_turnover
-    }
-
+    /// By their numbers.
     #[inline]
     pub(crate) fn archetypes(&self) -> &[Archetype] {
         &self.archetypes
+    }
+
+    #[inline]
+    pub(crate) fn archetype(&self, id: ArchetypeId) -> &Archetype {
+        &self.archetypes[id.as_usize()]
+    }
+
+    #[inline]
+    pub(crate) fn archetype_of_chunk(&self, id: ChunkId) -> &Archetype {
+        self.archetype(self.chunk(id).archetype)
+    }
+
+    pub(crate) fn archetypes_in_order(
+        &self,
+    ) -> impl ExactSizeIterator<Item = (ArchetypeId, &Archetype)> {
+        self.order.iter().map(|&id| (id, self.archetype(id)))
     }
 
     #[inline]
@@ -148,40 +84,13 @@ impl Store {
         &self.occupied
     }
 
-    #[inline]
-    pub(crate) fn archetype_of_chunk(&self, id: ChunkId) -> &Archetype {
-        &self.archetypes[self.chunks[id.as_usize()].archetype.as_usize()]
-    }
-
-    /// Drops the managed values that the last changes removed. If destructors panic, the store
-    /// is whole, the others are still dropped, and the first panic goes on to the caller (H7).
-    #[inline]
-    pub(crate) fn drop_retired_values(&mut self) {
-        if !self.retired_values.is_empty() {
-            self.drop_each_retired_value();
-        }
-    }
-
-    #[inline(never)]
-    fn drop_each_retired_value(&mut self) {
-        drop_each(self.retired_values.drain(..));
-    }
-
-    /// Retires a value that a failed change was given, and passes the error on. An error that is
-    /// being returned would leak if the value were dropped then, and panicked.
-    #[cold]
-    pub(super) fn refuse_value<T>(&mut self, value: Boxed, error: Error) -> Result<T> {
-        self.retired_values.push_back(value);
-        Err(error)
-    }
-
     pub(crate) fn archetype_handle(&self, id: ArchetypeId) -> EntityArchetype {
-        EntityArchetype { world: self.id, index: id.0 }
+        EntityArchetype { world: self.id(), index: id.0 }
     }
 
     #[inline]
     pub(crate) fn archetype_id(&self, handle: EntityArchetype) -> Result<ArchetypeId> {
-        if handle.world != self.id || handle.index as usize >= self.archetypes.len() {
+        if handle.world != self.id() || handle.index as usize >= self.archetypes.len() {
             return Err(Error::WrongWorld { what: "archetype" });
         }
         Ok(ArchetypeId(handle.index))
@@ -189,106 +98,122 @@ impl Store {
 
     /// The archetype of types that a user has named.
     pub(crate) fn archetype_named(&mut self, keys: &[&TypeKey]) -> Result<ArchetypeId> {
-        self.unused_archetype_named(keys).inspect(|&id| self.give_place(id))
+        self.intern_named(keys).inspect(|&id| self.mark_used(id))
     }
 
-    /// The same for `count` zeroed entities. If they would be refused, nothing shows.
+    /// The same for `count` zeroed entities. It is not marked as used if they would be refused.
     pub(crate) fn archetype_for_zeroed(
         &mut self,
         keys: &[&TypeKey],
         count: usize,
     ) -> Result<ArchetypeId> {
-        let id = self.unused_archetype_named(keys)?;
-        self.types.check_zeroable(self.archetypes[id.as_usize()].first_managed)?;
+        let id = self.intern_named(keys)?;
+        self.types().check_zeroable(self.archetype(id).first_managed)?;
         self.check_room(id, count)?;
-        self.give_place(id);
+        self.mark_used(id);
         Ok(id)
     }
 
-    fn unused_archetype_named(&mut self, keys: &[&TypeKey]) -> Result<ArchetypeId> {
-        let types = self.types.register_all(keys)?;
+    pub(super) fn intern_named(&mut self, keys: &[&TypeKey]) -> Result<ArchetypeId> {
+        let types = self.raw.register_all(keys)?;
         if types.contains(&TypeIndex::CLEANUP_ENTITY) {
             return Err(Error::ResidueTag);
         }
-        self.unused_archetype_of(types)
+        self.intern_archetype(types)
     }
 
-    /// Finds or creates the archetype of `types`, which may be in any order (CMP-1).
+    /// The archetype of `types`, which may be in any order (CMP-1). It is marked as used.
     pub(crate) fn archetype_of(&mut self, types: TypeList) -> Result<ArchetypeId> {
-        self.unused_archetype_of(types).inspect(|&id| self.give_place(id))
+        self.intern_archetype(types).inspect(|&id| self.mark_used(id))
     }
 
-    /// Like `archetype_of`, but this does not count as a use, so nothing shows.
-    pub(crate) fn unused_archetype_of(&mut self, mut types: TypeList) -> Result<ArchetypeId> {
-        self.types.sort(&mut types)?;
+    /// Finds or creates an archetype. A program cannot observe it until it is marked as used.
+    pub(crate) fn intern_archetype(&mut self, mut types: TypeList) -> Result<ArchetypeId> {
+        self.types().sort(&mut types)?;
         if let Some(&id) = self.archetype_by_types.get(types.as_slice()) {
             return Ok(id);
         }
-        let find_pool = |sized: &[Member], capacity| {
-            let key = (sized.iter().map(|member| member.index).collect(), capacity);
-            *self.slab_pool_by_columns.entry(key).or_insert_with(|| {
-                self.slabs.add_pool(window_columns(sized, capacity, &self.types))
-            })
-        };
-        let archetype = Archetype::new(&types, &self.types, find_pool)?;
-        let tables =
-            types.iter().map(|index| index.as_usize() + 1).fold(self.tables.len(), usize::max);
-        self.tables.resize_with(tables, Table::default);
-
-        let id = ArchetypeId(self.archetypes.len() as u32);
+        let archetype = Archetype::new(&types, self.types())?;
+        let id = self.raw.add_layout(&types, archetype.capacity);
         self.archetypes.push(archetype);
         self.archetype_by_types.insert(types.as_slice().into(), id);
         Ok(id)
     }
 
+    /// Puts an archetype last in the order, unless it is there already. The order is state, so one
+    /// that was first used in frames which have been rolled back is unused again.
+    #[inline]
+    pub(super) fn mark_used(&mut self, id: ArchetypeId) {
+        let archetype = &mut self.archetypes[id.as_usize()];
+        if archetype.position.is_none() {
+            archetype.position = Some(self.order.len() as u32);
+            self.order.push(id);
+        }
+    }
+
     /// The archetype that is `from` with `toggled` added if it lacks it, and removed if it has it.
     #[inline]
-    pub(super) fn neighbour(
+    pub(super) fn follow_edge(
         &mut self,
         from: ArchetypeId,
         toggled: TypeIndex,
     ) -> Result<ArchetypeId> {
-        match self.archetypes[from.as_usize()].neighbours.get(&toggled) {
-            Some(&neighbour) => Ok(neighbour),
-            None => self.new_neighbour(from, toggled),
+        match self.archetype(from).edges.get(&toggled) {
+            Some(&to) => Ok(to),
+            None => self.add_edge(from, toggled),
         }
     }
 
     #[cold]
-    fn new_neighbour(&mut self, from: ArchetypeId, toggled: TypeIndex) -> Result<ArchetypeId> {
-        let archetype = &self.archetypes[from.as_usize()];
+    fn add_edge(&mut self, from: ArchetypeId, toggled: TypeIndex) -> Result<ArchetypeId> {
+        let archetype = self.archetype(from);
         let added = (!archetype.has(toggled)).then_some(toggled);
         let types = archetype.types().filter(|&index| index != toggled).chain(added).collect();
-        let neighbour = self.archetype_of(types)?;
-        self.archetypes[from.as_usize()].neighbours.insert(toggled, neighbour);
-        Ok(neighbour)
+        let to = self.archetype_of(types)?;
+        self.archetypes[from.as_usize()].edges.insert(toggled, to);
+        Ok(to)
     }
 
     #[inline]
     pub(crate) fn check_room_for_ids(&self, count: usize) -> Result<()> {
-        if count > self.entities.room() { Err(Error::Full { what: "entities" }) } else { Ok(()) }
+        if count > self.ids_left() { Err(Error::Full { what: "entities" }) } else { Ok(()) }
     }
 
     /// Refuses to take `count` more entities into `archetype` if ids or chunk numbers could run out.
     #[inline]
     pub(super) fn check_room(&self, archetype: ArchetypeId, count: usize) -> Result<()> {
         self.check_room_for_ids(count)?;
-        let capacity = self.archetypes[archetype.as_usize()].capacity;
-        if count > (ChunkId::LIMIT - self.chunks_in_use) * capacity {
+        if count > self.chunks_left() * self.archetype(archetype).capacity {
             return Err(Error::Full { what: "chunks" });
         }
         Ok(())
     }
 }
 
-/// Drops every value, however many of them panic, and then passes the first panic on.
-pub(crate) fn drop_each<T>(values: impl IntoIterator<Item = T>) {
-    let mut first_panic = None;
-    for value in values {
-        let dropped = panic::catch_unwind(AssertUnwindSafe(|| drop(value)));
-        first_panic = first_panic.or(dropped.err());
+impl Deref for Store {
+    type Target = RawStore;
+
+    #[inline(always)]
+    fn deref(&self) -> &RawStore {
+        &self.raw
     }
-    if let Some(payload) = first_panic {
-        panic::resume_unwind(payload);
+}
+
+/// Whoever adds or removes rows or chunks through this must then set an [`Outline`](super::Outline).
+impl DerefMut for Store {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut RawStore {
+        &mut self.raw
+    }
+}
+
+impl Drop for Store {
+    /// Destructors can be observed, so managed values go in the order of iteration.
+    fn drop(&mut self) {
+        let archetypes = self.order.iter().map(|id| &self.archetypes[id.as_usize()]);
+        let with_managed = archetypes.filter(|archetype| archetype.first_managed.is_some());
+        for &chunk in with_managed.flat_map(|archetype| &archetype.chunks) {
+            self.raw.delete_rows(self.raw.rows_of(chunk));
+        }
     }
 }

@@ -1,124 +1,127 @@
-//! Moving whole chunks from one store to another (WLD-3 to WLD-5).
+//! Bringing entities from another store: by moving whole chunks (WLD-3 to WLD-5), or by copying
+//! them one by one (WLD-6). References to entities that stay behind become null.
 
-use super::chunk::ChunkId;
-use super::chunk_lists::Destination;
-use super::entities::Location;
-use super::remap::{NamedArchetypes, Places, Remap};
+use super::clone::PrefabTag;
+use super::remap::{NamedArchetypes, Positions, Remap};
 use super::store::Store;
 use crate::error::Result;
 use crate::id::Entity;
-use crate::raw::Shape;
-use crate::remapping::ContainerCopies;
+use crate::raw::{ChunkId, Location, Shape, TypeList};
+use crate::remapping::{ContainerCopies, IdMapping};
 
 impl Store {
-    /// Gives each entity's old id with its new one. `chunks` are live, and all differ.
+    /// Gives each entity's old id with its new one. `chunks` are in use, and all differ.
     pub(crate) fn move_chunks_from(
         &mut self,
         source: &mut Store,
         chunks: &[ChunkId],
     ) -> Result<Vec<(Entity, Entity)>> {
-        let entities_of = |id: &ChunkId| source.chunks[id.as_usize()].entities();
-        let old_ids: Vec<_> = chunks.iter().flat_map(entities_of).copied().collect();
+        let old_ids =
+            Vec::from_iter(chunks.iter().flat_map(|&id| source.chunk(id).entities()).copied());
         self.check_room_for_ids(old_ids.len())?;
 
         // The chunks' own archetypes come first, so that they keep their order.
-        let mut needed: Vec<_> =
-            chunks.iter().map(|id| source.chunks[id.as_usize()].archetype).collect();
-        needed.dedup();
+        let mut named = NamedArchetypes::in_store(source);
+        named.found.extend(chunks.iter().map(|&id| source.chunk(id).archetype));
+        named.found.dedup();
         for &chunk in chunks {
             // This also refuses a container that cannot be read.
-            source.each_managed(&[chunk], |store, descriptor, value| {
-                let named = &mut NamedArchetypes { store, found: &mut needed };
-                descriptor.map_managed_ids(value, named, &mut ContainerCopies::default())
-            })?;
-            for location in source.whole(chunk).locations() {
-                // SAFETY: the row is live and has these types, and `source` is borrowed mutably.
-                unsafe {
-                    source.find_named_archetypes(
-                        source.archetype_of_chunk(chunk).types(),
-                        location,
-                        &mut needed,
-                    )
-                };
+            source.map_managed_ids(chunk, &mut named, &mut ContainerCopies::default())?;
+            for row in source.rows_of(chunk).locations() {
+                named.visit_row(source, source.archetype_of_chunk(chunk).types(), row);
             }
         }
-        let archetypes = &self.import_archetypes(source, &needed)?;
+        let archetypes = &self.import_archetypes(source, &named.found)?;
 
-        let (places, new_ids) = (Places::of(&old_ids), self.entities.preview(old_ids.len()));
-        let entity = |named| places.find(named).map_or(Entity::NULL, |place| new_ids[place]);
-        let remap = Remap { entity, archetypes };
-        let destinations: Vec<_> = chunks
-            .iter()
-            .map(|&chunk| self.destination_for(source, chunk, &remap))
-            .collect::<Result<_>>()?;
-        let (mut adopted, mut copies) = (Vec::new(), ContainerCopies::default());
-        for (&chunk, destination) in chunks.iter().zip(&destinations) {
-            // SAFETY: the chunk is live, the destination was made for it, and there is room.
-            adopted.push(unsafe { self.adopt(source, chunk, destination, &remap) });
+        let (positions, new_ids) = (Positions::of(&old_ids), self.raw.preview_ids(old_ids.len()));
+        let entity = |old| positions.find(old).map_or(Entity::NULL, |position| new_ids[position]);
+        let mut remap = Remap { entity, archetypes };
+        let destination = |&chunk: &ChunkId| {
+            let types = self.import_types(source, source.archetype_of_chunk(chunk).types())?;
+            self.import_destination(source, chunk, types, &mut remap)
+        };
+        let destinations = chunks.iter().map(destination).collect::<Result<Vec<_>>>()?;
+
+        let mut adopted = Vec::new();
+        for (&theirs, destination) in chunks.iter().zip(&destinations) {
+            let (chunk, count) = (self.add_chunk(destination), source.chunk(theirs).len());
+            self.raw.adopt_rows(&mut source.raw, theirs, chunk);
+            self.note_arrivals(chunk, count);
+            source.note_departures(theirs, count);
+            self.rows_of(chunk).locations().for_each(|row| self.map_row_ids(row, &mut remap));
+            self.map_ids_of(Location::new(chunk, 0), |shape| shape == Shape::PerChunk, &mut remap);
+            adopted.push(chunk);
         }
-        self.each_managed(&adopted, |_, descriptor, value| {
-            descriptor.map_managed_ids(value, &mut &remap, &mut copies)
-        })?;
+        // This runs a user's code, so it waits until every chunk has arrived.
+        let copies = &mut ContainerCopies::default();
+        adopted.iter().try_for_each(|&chunk| self.map_managed_ids(chunk, &mut remap, copies))?;
         Ok(old_ids.iter().copied().zip(new_ids.iter().copied()).collect())
     }
 
-    fn destination_for(
+    fn map_managed_ids(
         &mut self,
-        source: &Store,
         chunk: ChunkId,
-        remap: &Remap<impl Fn(Entity) -> Entity>,
-    ) -> Result<Destination> {
-        let theirs = source.archetype_of_chunk(chunk);
-        let types = self.import_types(source, theirs.types())?;
-        let shared = (theirs.members.iter().zip(&types))
-            .filter(|(member, _)| member.shape == Shape::Shared)
-            // SAFETY: the address is of the source's value of this same Rust type.
-            .map(|(member, &own)| unsafe {
-                self.import_shared(own, source.column(member.index, chunk).address, remap)
-            })
-            .collect();
-        Ok(Destination { archetype: self.archetype_of(types)?, shared })
+        mapping: &mut dyn IdMapping,
+        copies: &mut ContainerCopies,
+    ) -> Result<()> {
+        let members = self.members(self.chunk(chunk).archetype).iter();
+        let managed = members.filter(|member| member.shape == Shape::Managed);
+        for index in Vec::from_iter(managed.map(|member| member.index)) {
+            for location in self.rows_of(chunk).locations() {
+                let mut row = self.row_mut(index, location);
+                row.descriptor().map_managed_ids(row.managed_mut(), mapping, copies)?;
+            }
+        }
+        Ok(())
     }
 
-    /// # Safety
-    /// The chunk is live, the destination has its Rust types, and there are ids enough.
-    unsafe fn adopt(
+    /// Clones entities of `source`, which no job is writing.
+    pub(crate) fn copy_entities_from(
         &mut self,
-        source: &mut Store,
-        theirs: ChunkId,
-        destination: &Destination,
-        remap: &Remap<impl Fn(Entity) -> Entity>,
-    ) -> ChunkId {
-        let (from, chunk) = (source.whole(theirs), self.create_chunk(destination));
-        // SAFETY: equal types give equal row sizes and capacities. Members are in one order, since
-        // `import_types` compared the names' hashes and a registry allows no tie. The values are
-        // moved: the source forgets them without releasing them.
-        unsafe {
-            let to = self.create_unwritten(chunk, from.len);
-            for (own, member) in self
-                .archetype_of_chunk(chunk)
-                .members
-                .iter()
-                .zip(&source.archetype_of_chunk(theirs).members)
-            {
-                let (descriptor, target) = (&self.types[own.index], self.first_row(own, to));
-                let size = if own.shape == Shape::PerChunk {
-                    descriptor.value.size()
-                } else {
-                    own.row_size * to.len
-                };
-                source.first_row(member, from).copy_to_nonoverlapping(target, size);
-                if own.shape == Shape::PerChunk {
-                    remap.apply(descriptor, target);
-                }
-                source
-                    .table(member.index)
-                    .mask(theirs)
-                    .inspect(|mask| self.set_bits(own.index, to, mask.get().0));
-            }
-            source.forget_run(from);
-            (0..to.len).for_each(|row| self.remap_row(Location::new(chunk, row), remap));
+        source: &Store,
+        entities: &[Entity],
+    ) -> Result<Vec<Entity>> {
+        self.check_room_for_ids(entities.len())?;
+        let mut managed = source.clone_managed_values(entities, 1)?;
+        let mut map_managed = |mapping: &mut dyn IdMapping, mut copies| {
+            managed.iter_mut().try_for_each(|clone| {
+                source.types()[clone.index].map_managed_ids(&mut *clone.value, mapping, &mut copies)
+            })
+        };
+        let (mut named, mut originals) = (NamedArchetypes::in_store(source), Vec::new());
+        map_managed(&mut named, ContainerCopies::default())?;
+        for &entity in entities {
+            let original = source.locate(entity)?;
+            let types = || source.cloned_types(original.chunk(), PrefabTag::Keep);
+            named.visit_row(source, types(), original);
+            originals.push((original, self.import_types(source, types())?));
         }
-        chunk
+        let archetypes = &self.import_archetypes(source, &named.found)?;
+        let (positions, new_ids) = (Positions::of(entities), self.raw.preview_ids(entities.len()));
+        let entity = |old| positions.find(old).map_or(Entity::NULL, |position| new_ids[position]);
+        let mut remap = Remap { entity, archetypes };
+        map_managed(&mut remap, ContainerCopies::for_another_world())?;
+        let destination = |(original, types): &(Location, TypeList)| {
+            self.import_destination(source, original.chunk(), types.clone(), &mut remap)
+        };
+        let destinations = originals.iter().map(destination).collect::<Result<Vec<_>>>()?;
+
+        let mut managed = managed.into_iter().map(|clone| clone.value);
+        for ((original, types), destination) in originals.iter().zip(&destinations) {
+            let chunk = self.chunk_with_room(destination);
+            let clone = self.raw.create_zeroed(chunk, 1, &mut managed).first();
+            self.note_arrivals(chunk, 1);
+            for (theirs, &own) in source.cloned_types(original.chunk(), PrefabTag::Keep).zip(types)
+            {
+                if matches!(self.types()[own].shape, Shape::Value | Shape::Buffer { .. }) {
+                    self.row_mut(own, clone).write(source.row(theirs, *original).values());
+                }
+                let masks =
+                    source.table(theirs).mask(original.chunk()).zip(self.table(own).mask(chunk));
+                masks.inspect(|(theirs, own)| own.set_bit(clone.row(), theirs.bit(original.row())));
+            }
+            self.map_row_ids(clone, &mut remap);
+        }
+        Ok(new_ids.clone())
     }
 }

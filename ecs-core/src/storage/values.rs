@@ -1,99 +1,60 @@
-//! Writing values whose Rust types are known only by their keys. Each write stamps (VER-5).
+//! Reading and writing values whose Rust types are known only by their keys. Each write stamps (VER-5).
 
-use std::ptr::NonNull;
+use std::any::Any;
 
-use super::columns::copy_bytes;
-use super::entities::Location;
 use super::store::Store;
-use super::table::Column;
 use crate::error::{Error, Result};
 use crate::id::Entity;
-use crate::raw::{Boxed, Bytes, TypeIndex, TypeKey};
+use crate::raw::{Boxed, ChunkId, ErasedMut, ErasedRef, ErasedSlice, Location, TypeIndex, TypeKey};
 
 impl Store {
-    /// # Safety
-    /// The type is a plain component, and `value` is a valid value of it.
-    #[inline(always)]
-    pub(crate) unsafe fn set_plain(
-        &mut self,
-        entity: Entity,
-        index: TypeIndex,
-        value: &Bytes,
-    ) -> Result<()> {
-        let location = self.locate(entity)?;
-        let Some(column) = self.table(index).column(location.chunk()) else {
-            return Err(Error::MissingComponent {
-                entity,
-                component: self.types[index].name.clone(),
-            });
-        };
-        // SAFETY: the caller's promise.
-        unsafe { self.write_and_stamp(column, location, value) };
-        Ok(())
+    /// The type's index, if the entity at `location` has it.
+    #[inline]
+    pub(crate) fn find_in(&self, location: Location, key: &TypeKey) -> Option<TypeIndex> {
+        self.types().find(key).filter(|&index| self.has(location.chunk(), index))
     }
 
-    /// # Safety
-    /// `value` is a valid value of the column's type, which is plain, and `location` is a row of it.
+    /// The type's index and the entity's row, if the entity has the type.
+    #[inline]
+    pub(crate) fn locate_with(
+        &self,
+        entity: Entity,
+        key: &TypeKey,
+    ) -> Result<(TypeIndex, Location)> {
+        let location = self.locate(entity)?;
+        let missing = || Error::MissingComponent { entity, component: key.name() };
+        Ok((self.find_in(location, key).ok_or_else(missing)?, location))
+    }
+
+    /// Overwrites a plain component that is no tag.
     #[inline(always)]
-    pub(super) unsafe fn write_and_stamp(&self, column: Column, location: Location, value: &Bytes) {
-        column.set_stamp(self.now);
-        // SAFETY: a plain type's rows are as long as its values.
-        unsafe {
-            let row = column.row(location.row(), value.len());
-            copy_bytes(NonNull::from(value).cast(), row, value.len());
+    pub(crate) fn set_plain(&mut self, entity: Entity, value: ErasedSlice) -> Result<()> {
+        if self.raw.overwrite(entity, value) {
+            Ok(())
+        } else {
+            Err(self.missing(entity, value.key()))
         }
     }
 
-    /// Replaces a managed value, and retires the old one. Panics unless `value` is of the key's
-    /// type, which is managed.
+    #[cold]
+    fn missing(&self, entity: Entity, key: &TypeKey) -> Error {
+        self.locate_with(entity, key).expect_err("the entity is dead or lacks the type")
+    }
+
+    /// Replaces a managed value of the key's type. The old one is dropped after the change.
     pub(crate) fn set_managed(
         &mut self,
         entity: Entity,
         key: &TypeKey,
         value: Boxed,
     ) -> Result<()> {
-        assert_eq!((*value).type_id(), key.id);
-        let (index, location) = match self.stamp_for_writing(entity, key) {
-            Ok(found) => found,
-            Err(error) => return self.refuse_value(value, error),
+        let (left_over, outcome) = match self.row_for_writing(entity, key) {
+            Ok(mut row) => (row.replace_managed(value), Ok(())),
+            Err(error) => (value, Err(error)),
         };
-        let managed = self.types[index].managed.expect("the type is managed");
-        // SAFETY: the row is live, and gets a new value as soon as the old is taken.
-        unsafe {
-            let row = self.row(index, location);
-            let old = (managed.take)(row);
-            (managed.put)(row, value);
-            self.retired_values.push_back(old);
-        }
-        Ok(())
-    }
-
-    /// # Safety
-    /// The key is a buffer element's, and `element` is a valid value of it.
-    pub(crate) unsafe fn append_element(
-        &mut self,
-        entity: Entity,
-        key: &TypeKey,
-        element: &Bytes,
-    ) -> Result<()> {
-        let (index, location) = self.stamp_for_writing(entity, key)?;
-        // SAFETY: the caller's promise; the row is live, and `&mut self` is unique.
-        unsafe { self.raw_buffer(index, location).push(element) };
-        Ok(())
-    }
-
-    /// # Safety
-    /// The key is a buffer element's, and `elements` are valid values of it.
-    pub(crate) unsafe fn set_elements(
-        &mut self,
-        entity: Entity,
-        key: &TypeKey,
-        elements: &Bytes,
-    ) -> Result<()> {
-        let (index, location) = self.stamp_for_writing(entity, key)?;
-        // SAFETY: the caller's promise; the row is live, and `&mut self` is unique.
-        unsafe { self.raw_buffer(index, location).assign(elements) };
-        Ok(())
+        // Not here, since an error that is being returned would leak if a destructor panicked.
+        self.raw.drop_later(left_over);
+        outcome
     }
 
     pub(crate) fn set_enabled_bit(
@@ -109,22 +70,59 @@ impl Store {
         Ok(())
     }
 
-    /// The type's index and the entity's row, if the entity has the type.
+    /// What the entity has of a type, with its column stamped.
     #[inline]
-    pub(crate) fn locate_with(
-        &self,
+    pub(crate) fn row_for_writing(
+        &mut self,
         entity: Entity,
         key: &TypeKey,
-    ) -> Result<(TypeIndex, Location)> {
-        let location = self.locate(entity)?;
-        let missing = || Error::MissingComponent { entity, component: key.name() };
-        Ok((self.find_in(location, key).ok_or_else(missing)?, location))
+    ) -> Result<ErasedMut<'_>> {
+        let (index, location) = self.stamp_for_writing(entity, key)?;
+        Ok(self.row_mut(index, location))
     }
 
     #[inline]
     fn stamp_for_writing(&self, entity: Entity, key: &TypeKey) -> Result<(TypeIndex, Location)> {
         let (index, location) = self.locate_with(entity, key)?;
-        self.table(index).column(location.chunk()).inspect(|column| column.set_stamp(self.now));
+        self.table(index).column(location.chunk()).inspect(|column| column.set_stamp(self.now()));
         Ok((index, location))
+    }
+
+    /// Panics unless the row is live and has the type.
+    #[inline]
+    pub(crate) fn row(&self, index: TypeIndex, location: Location) -> ErasedRef<'_> {
+        self.value(index, location).expect("the row has the type")
+    }
+
+    /// The same for writing. It does not stamp the column.
+    #[inline]
+    pub(crate) fn row_mut(&mut self, index: TypeIndex, location: Location) -> ErasedMut<'_> {
+        self.raw.value_mut(index, location).expect("the row has the type")
+    }
+
+    pub(crate) fn managed(&self, index: TypeIndex, location: Location) -> &dyn Any {
+        self.row(index, location).managed()
+    }
+
+    /// Appends the packed value in each of a chunk's rows, or its one shared or chunk value.
+    pub(crate) fn pack_column(&self, index: TypeIndex, chunk: ChunkId, packed: &mut Vec<u8>) {
+        self.column_values(index, chunk).pack(&self.types()[index], packed);
+    }
+
+    /// Appends a row's packed value, or its buffer's elements.
+    pub(crate) fn pack_row(&self, index: TypeIndex, location: Location, packed: &mut Vec<u8>) {
+        self.row(index, location).values().pack(&self.types()[index], packed);
+    }
+
+    /// Appends a buffer's packed elements, and gives its capacity outside the chunk, or 0.
+    pub(crate) fn pack_buffer(
+        &self,
+        index: TypeIndex,
+        location: Location,
+        packed: &mut Vec<u8>,
+    ) -> u32 {
+        let buffer = self.row(index, location);
+        buffer.values().pack(&self.types()[index], packed);
+        buffer.heap_capacity()
     }
 }

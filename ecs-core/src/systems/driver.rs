@@ -10,7 +10,7 @@ use super::state::SystemState;
 use super::system::{Callback, System, SystemResult, catch_panic};
 use crate::error::{Error, Result};
 use crate::manager::{EntityManager, SystemJobs};
-use crate::storage::Version;
+use crate::raw::Version;
 
 /// What every call into a system needs.
 pub(crate) struct Driver<'w> {

@@ -14,7 +14,7 @@ use super::time::Time;
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
 use crate::query::EntityQuery;
-use crate::storage::Version;
+use crate::raw::Version;
 
 /// A system's access to its world. It dereferences to the [`EntityManager`].
 ///

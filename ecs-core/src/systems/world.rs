@@ -19,7 +19,7 @@ use super::system::System;
 use super::time::Time;
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
-use crate::storage::Version;
+use crate::raw::Version;
 
 /// Entities, and the systems that update them. It dereferences to its [`EntityManager`].
 ///

@@ -2,8 +2,9 @@
 
 use crate::id::{Entity, EntityArchetype};
 use crate::map::Map;
+use crate::raw::ArchetypeId;
 use crate::remapping::IdMapping;
-use crate::storage::{Archetype, ArchetypeId, Store};
+use crate::storage::{Archetype, Store};
 
 /// As a mapping, it also makes all placeholders alike, whose numbers differ from run to run.
 pub(crate) struct ArchetypeList<'a> {
@@ -23,7 +24,7 @@ impl<'a> ArchetypeList<'a> {
 
     pub(crate) fn place_of(&mut self, id: ArchetypeId) -> usize {
         *self.places.entry(id.0).or_insert_with(|| {
-            self.listed.push(&self.store.archetypes()[id.as_usize()]);
+            self.listed.push(self.store.archetype(id));
             self.listed.len() - 1
         })
     }

@@ -3,11 +3,11 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::description::TypeDescription;
 use super::off::Off;
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
-use crate::raw::{Descriptor, FieldType, Shape, TypeDescription, TypeIndex, name_hash};
-use crate::storage::{Column, Stamp};
+use crate::raw::{Column, Descriptor, FieldType, Shape, Stamp, TypeIndex, name_hash};
 use crate::systems::SINGLETON_PREFIX;
 
 /// A component type of any kind, without its Rust type (M9). It is cheap to clone, and serves in

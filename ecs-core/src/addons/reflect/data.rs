@@ -5,7 +5,6 @@
 //! 3. Only whole fields and whole values are written, which `TypedField` and `Values` know to be valid.
 
 use std::fmt;
-use std::mem::MaybeUninit;
 use std::ops::Deref;
 use std::ptr::NonNull;
 
@@ -13,10 +12,10 @@ use super::component_type::ComponentType;
 use super::field::TypedField;
 use super::values::Values;
 use crate::error::{Error, Result};
-use crate::raw::{Field, Shape};
+use crate::raw::ErasedSlice;
+use crate::raw::{Column, Field, Location, MaskCell, RawBuffer, Shape, TableView};
 use crate::schema::state::StateCodec;
 use crate::schema::value::Value;
-use crate::storage::{Column, Location, MaskCell, RawBuffer, TableView};
 
 /// A component of any kind, or an element of a buffer, for reading.
 pub struct Data<'a> {
@@ -43,7 +42,8 @@ impl<'a> Data<'a> {
     ) -> Option<(Self, Column<'a>)> {
         let column = table.column(row.chunk())?;
         // SAFETY: the row is live, and the size is the type's own.
-        let address = unsafe { column.row(row.row(), component.0.row_size()) };
+        let address =
+            unsafe { NonNull::new_unchecked(column.row(row.row(), component.0.row_size())) };
         let bit = table.mask(row.chunk()).map(|mask| (mask, row.row()));
         Some((Self { component, address, is_element: false, bit }, column))
     }
@@ -95,7 +95,9 @@ impl<'a> Data<'a> {
     pub fn element(&self, index: usize) -> Option<Data<'_>> {
         let buffer = self.buffer().filter(|buffer| index < buffer.len())?;
         // SAFETY: so many elements are there.
-        let address = unsafe { buffer.elements().add(index * self.component.0.value.size()) };
+        let address = unsafe {
+            NonNull::new_unchecked(buffer.elements().add(index * self.component.0.value.size()))
+        };
         Some(Data { component: self.component, address, is_element: true, bit: None })
     }
 
@@ -104,15 +106,16 @@ impl<'a> Data<'a> {
         let descriptor = &self.component.0;
         let Shape::Buffer { internal_capacity } = descriptor.shape else { return None };
         // SAFETY: rules 1 and 2. Only `DataMut` changes what this gives.
-        (!self.is_element)
-            .then(|| unsafe { RawBuffer::new(self.address, descriptor.value, internal_capacity) })
+        (!self.is_element).then(|| unsafe {
+            RawBuffer::new(self.address.as_ptr(), descriptor.value, internal_capacity)
+        })
     }
 
     /// The aligned address of its value, or of a buffer's first element, for foreign code to read
     /// while this lives. It must not read a [managed](ComponentType::is_managed) value, which a job
     /// may be changing through `&T`.
     pub fn as_ptr(&self) -> NonNull<u8> {
-        self.buffer().map_or(self.address, |buffer| buffer.elements())
+        self.buffer().and_then(|buffer| NonNull::new(buffer.elements())).unwrap_or(self.address)
     }
 
     /// A copy of all its fields, or for a buffer the list of its elements. A managed value that is
@@ -122,14 +125,22 @@ impl<'a> Data<'a> {
             && let Some(codec) = StateCodec::in_info(managed.info)
         {
             // SAFETY: rules 1 and 2.
-            return codec.to_value(unsafe { (managed.erase)(self.address).as_ref() });
+            return codec.to_value(unsafe {
+                crate::raw::ErasedRef::new(&self.component.0, self.address.as_ptr()).managed()
+            });
+        }
+        if self.component.0.managed.is_some() {
+            return Value::unpack(&self.component.0.packing.table, &[]).expect("it has no fields");
         }
         if self.buffer().is_some() {
             return Value::List(self.elements().map(|element| element.to_value()).collect());
         }
         let (packing, mut packed) = (&self.component.0.packing, Vec::new());
         // SAFETY: rules 1 and 2.
-        unsafe { packing.pack(self.address, 1, &mut packed) };
+        unsafe {
+            ErasedSlice::at(self.component.0.key, self.address.as_ptr(), self.component.size())
+        }
+        .pack(&self.component.0, &mut packed);
         Value::unpack(&packing.table, &packed).expect("it is valid by its table")
     }
 }
@@ -158,7 +169,10 @@ impl DataMut<'_> {
         let bytes = self.own(values)?.bytes();
         match self.buffer() {
             // SAFETY: rules 2 and 3, and `values` has its own copy.
-            Some(mut buffer) => unsafe { buffer.assign(bytes) },
+            Some(mut buffer) => unsafe {
+                buffer.resize(0);
+                buffer.extend(bytes, bytes.len() / self.component.size())
+            },
             // SAFETY: as above.
             None if bytes.len() == self.component.size() => unsafe {
                 self.address.as_ptr().copy_from_nonoverlapping(bytes.as_ptr().cast(), bytes.len());
@@ -175,7 +189,7 @@ impl DataMut<'_> {
     pub fn append(&mut self, values: &Values<'_>) -> Result<()> {
         let mut buffer = self.whole_buffer()?;
         // SAFETY: rules 2 and 3.
-        self.own(values)?.elements().for_each(|element| unsafe { buffer.push(element) });
+        self.own(values)?.elements().for_each(|element| unsafe { buffer.extend(element, 1) });
         Ok(())
     }
 
@@ -207,8 +221,7 @@ impl DataMut<'_> {
     /// If this is no buffer.
     pub fn push(&mut self) -> Result<DataMut<'_>> {
         let mut buffer = self.whole_buffer()?;
-        // SAFETY: rule 2, and zeroes are a valid element.
-        unsafe { buffer.push(&vec![MaybeUninit::new(0); self.component.0.value.size()]) };
+        buffer.resize(buffer.len() + 1);
         Ok(self.element_mut(buffer.len() - 1).expect("it was just added"))
     }
 
@@ -222,10 +235,12 @@ impl DataMut<'_> {
             let element = self.component.name().to_owned();
             return Err(Error::OutOfRange { element, index, len: buffer.len() });
         }
-        let mut kept = buffer.bytes().to_vec();
-        kept.drain(index * size..(index + 1) * size);
-        // SAFETY: rule 2, and these are copies of its own elements.
-        unsafe { buffer.assign(&kept) };
+        // SAFETY: rule 2, and these are its own elements.
+        unsafe {
+            let gap = buffer.elements().add(index * size);
+            gap.add(size).copy_to(gap, (buffer.len() - index - 1) * size)
+        };
+        buffer.resize(buffer.len() - 1);
         Ok(())
     }
 

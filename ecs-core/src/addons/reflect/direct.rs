@@ -8,8 +8,7 @@ use super::field::TypedField;
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::{EntityManager, HookScope};
-use crate::raw::{Field, TypeIndex};
-use crate::storage::{Column, locate};
+use crate::raw::{Column, Field, TypeIndex};
 
 /// Components by [resolved type](ComponentType). These calls first complete the jobs that conflict,
 /// and inside a system or a hook the type joins the system's read or write set (M5, M8).
@@ -122,7 +121,7 @@ impl EntityManager {
     ) -> Result<Option<(Data<'a>, Column<'a>, TypeIndex)>> {
         let Some(index) = self.store.types().find(of.0.key) else { return Ok(None) };
         self.wait_for(index, access)?;
-        let Some(row) = locate(self.store.records(), entity) else { return Ok(None) };
+        let Some(row) = self.store.location_of(entity) else { return Ok(None) };
         // SAFETY: the row is live, no job writes the type, and whatever does so on this thread takes
         // `&mut self`.
         let found = unsafe { Data::at(of, self.store.table(index), row) };
@@ -141,7 +140,7 @@ impl EntityManager {
         let mut first = None;
         for ((entity, _), index) in std::mem::take(&mut hook.unmarked) {
             self.wait_for(index, Access::Write)?;
-            let chunk = locate(self.store.records(), entity).map(|row| row.chunk());
+            let chunk = self.store.location_of(entity).map(|row| row.chunk());
             if let Some(column) = chunk.and_then(|chunk| self.store.table(index).column(chunk)) {
                 column.set_stamp(self.store.now());
                 first.get_or_insert_with(|| (entity, self.store.types()[index].name.clone()));

@@ -11,9 +11,11 @@
 //! | give a job access | [`ReadTicket`], [`WriteTicket`], or a `Vec` of them |
 //! | loop in another language | [`RawColumns`] |
 
+mod c_layout;
 mod component_type;
 #[allow(unsafe_code)]
 mod data;
+mod description;
 #[allow(unsafe_code)]
 mod direct;
 mod field;
@@ -30,6 +32,7 @@ mod values;
 
 pub use component_type::ComponentType;
 pub use data::{Data, DataMut};
+pub use description::TypeDescription;
 pub use field::TypedField;
 pub use off::Off;
 pub use runs::{RawColumns, Run, Runs};
@@ -37,4 +40,4 @@ pub(crate) use structure::keys;
 pub use tickets::{ReadTicket, Reader, RowKey, WriteTicket, Writer};
 pub use values::Values;
 
-pub use crate::raw::{TypeDescription, name_hash};
+pub use crate::raw::name_hash;

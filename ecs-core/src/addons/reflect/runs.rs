@@ -13,8 +13,7 @@ use crate::id::Entity;
 use crate::manager::EntityManager;
 use crate::matching::{ArchetypeChunk, ChunkList};
 use crate::query::{ChunkHost, EntityQuery};
-use crate::raw::{Shape, TypeIndex};
-use crate::storage::{ArchetypeId, ChunkMask, Stamp, TableView};
+use crate::raw::{ArchetypeId, ChunkMask, Shape, Stamp, TableView, TypeIndex};
 
 type Addresses = SmallVec<[*mut u8; 8]>;
 
@@ -116,8 +115,7 @@ impl RawColumns {
             if wanted.access == Access::Write {
                 column.set_stamp(self.now);
             }
-            // SAFETY: the row is live, and the size is the type's own.
-            unsafe { column.row(row, wanted.size).as_ptr() }
+            column.row(row, wanted.size)
         })
     }
 }

@@ -12,7 +12,7 @@ use crate::id::Entity;
 use crate::manager::WorldHost;
 use crate::matching::ChunkList;
 use crate::query::ChunkHost;
-use crate::storage::{Column, Detached, Location, Record, Stamp, TableView, locate};
+use crate::raw::{Column, Detached, Location, Record, Stamp, TableView, locate};
 
 /// Tickets, for any job that is scheduled through a world.
 impl ComponentType {
@@ -146,7 +146,7 @@ impl RowKey for usize {}
 
 mod sealed {
     /// A live row.
-    pub struct Live(pub(super) crate::storage::Location);
+    pub struct Live(pub(super) crate::raw::Location);
 
     pub trait Locate: Sized {
         fn locate(self, source: &super::Source, chunk: usize) -> Option<Live>;

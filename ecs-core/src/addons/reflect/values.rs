@@ -43,13 +43,14 @@ impl ComponentType {
     /// type is shared, managed or a chunk's.
     pub fn values(&self, values: &[Value]) -> Result<Values<'_>> {
         self.check_count(values.len())?;
-        let (packing, mut packed, mut bytes) = (&self.0.packing, Vec::new(), Vec::new());
+        let (packing, mut packed) = (&self.0.packing, Vec::new());
         for value in values {
             (value.pack(&packing.table, packing.size, &mut packed))
                 .map_err(|mismatch| Error::conversion(self.name(), mismatch))?;
         }
-        packing.unpack(&packed, values.len(), &mut bytes).map_err(|_| self.invalid())?;
-        Ok(Values { component: self, bytes: bytes.into() })
+        let values = crate::raw::ErasedVec::unpack(&self.0, &packed, values.len())
+            .map_err(|_| self.invalid())?;
+        Ok(Values { component: self, bytes: values.as_slice().bytes().into() })
     }
 
     /// Copies `count` values from memory, where they are laid out as in a column.
@@ -66,11 +67,9 @@ impl ComponentType {
         let len = len.ok_or(Error::Full { what: "buffer elements" })?;
         // SAFETY: the caller's promise.
         unsafe {
-            if self.0.packing.invalid_fields(first, count).next().is_some() {
-                return Err(self.invalid());
-            }
             let mut bytes =
                 SmallVec::from_slice(std::slice::from_raw_parts(first.cast().as_ptr(), len));
+            self.0.packing.zero_invalid_fields(&mut bytes).map_err(|_| self.invalid())?;
             self.zero_padding(&mut bytes);
             Ok(Values { component: self, bytes })
         }
@@ -93,15 +92,14 @@ impl ComponentType {
     /// As for [`values_at`](Self::values_at), and the caller may write those bytes.
     #[inline]
     pub unsafe fn mend(&self, first: NonNull<u8>, count: usize) -> Result<()> {
-        let mut outcome = Ok(());
-        // SAFETY: the caller's promise, and each range lies within the values.
-        unsafe {
-            for field in self.0.packing.invalid_fields(first, count) {
-                first.add(field.start).write_bytes(0, field.len());
-                outcome = Err(());
-            }
-        }
-        outcome.map_err(|()| self.invalid())
+        // SAFETY: the caller gives so many values to write, whose fields are initialised.
+        let outcome = unsafe {
+            self.0.packing.zero_invalid_fields(std::slice::from_raw_parts_mut(
+                first.cast().as_ptr(),
+                count * self.size(),
+            ))
+        };
+        outcome.map_err(|_| self.invalid())
     }
 
     fn check_count(&self, count: usize) -> Result<()> {

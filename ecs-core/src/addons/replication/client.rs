@@ -157,6 +157,6 @@ fn archetype_named(world: &mut EntityManager, names: &[String]) -> Result<Entity
     let find = |name: &String| {
         world.store.types().find_named(name).ok_or_else(|| Error::unknown("component", name))
     };
-    let id = world.store.unused_archetype_of(names.iter().map(find).collect::<Result<_>>()?)?;
+    let id = world.store.intern_archetype(names.iter().map(find).collect::<Result<_>>()?)?;
     Ok(world.store.archetype_handle(id))
 }

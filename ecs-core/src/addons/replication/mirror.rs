@@ -13,8 +13,8 @@ use super::values::{self, bad_delta, map_ids};
 use crate::error::Result;
 use crate::id::Entity;
 use crate::manager::EntityManager;
-use crate::raw::{CleanupEntity, LinkedEntityGroup, Shape, TypeIndex};
-use crate::storage::{Epoch, Store};
+use crate::raw::{Epoch, Shape, TypeIndex};
+use crate::storage::{CleanupEntity, LinkedEntityGroup, Store};
 
 /// It names the server's entities by their indices.
 #[derive(Clone, Debug)]
@@ -144,7 +144,7 @@ impl Mirror {
         let archetype = store.archetype_of(
             types.filter(|&index| store.types()[index].shape != Shape::Managed).collect(),
         )?;
-        let replica = store.create_one_zeroed(archetype)?;
+        let replica = store.create_one_of(archetype)?;
         self.replicas.set(world, index, Some((original.version, replica)))
     }
 

@@ -17,8 +17,8 @@ use crate::addons::reflect::{self, ComponentType};
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
-use crate::raw::{ComponentSet, Descriptor, TypeKey, keys_of};
-use crate::storage::{Archetype, ChunkId, Epoch, Location, SettledStore, locate};
+use crate::raw::{ChunkId, ComponentSet, Descriptor, Epoch, Location, TypeKey, keys_of};
+use crate::storage::{Archetype, Store};
 
 /// A client that is further behind than so many ticks gets the full state.
 const REMEMBERED_TICKS: usize = 1 << 16;
@@ -192,10 +192,10 @@ impl ReplicationServer {
     }
 
     /// Notes who has entered or left replication with this chunk, and what they have lost.
-    fn capture_entities(&mut self, store: SettledStore, chunk: ChunkId) {
+    fn capture_entities(&mut self, store: &Store, chunk: ChunkId) {
         let (types, tick) = (&self.types, self.tick + 1);
         for entity in self.residents[chunk.as_usize()].drain(..) {
-            let location = locate(store.records(), entity);
+            let location = store.location_of(entity);
             let stays = location.is_some_and(|location| {
                 types.replicates(store.archetype_of_chunk(location.chunk()))
             });
@@ -204,7 +204,7 @@ impl ReplicationServer {
             }
         }
         let is_replicated = types.replicates(store.archetype_of_chunk(chunk));
-        for &entity in store.chunks()[chunk.as_usize()].entities() {
+        for &entity in store.chunk(chunk).entities() {
             let was_known = self.shadow.note(entity);
             if !is_replicated {
                 continue;
@@ -224,7 +224,7 @@ impl ReplicationServer {
     fn capture_column(
         &mut self,
         world: &EntityManager,
-        store: SettledStore,
+        store: &Store,
         place: usize,
         chunk: ChunkId,
     ) -> Result<()> {
@@ -261,7 +261,7 @@ impl ReplicationServer {
     }
 
     /// This scans every replicated reference. It is rare, since a new entity is never a latecomer.
-    fn resend_references_to_latecomers(&mut self, store: SettledStore) {
+    fn resend_references_to_latecomers(&mut self, store: &Store) {
         if self.latecomers.is_empty() {
             return;
         }

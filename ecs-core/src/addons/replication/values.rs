@@ -4,11 +4,11 @@
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
-use crate::raw::{Boxed, Descriptor, Shape, TypeIndex};
+use crate::raw::{Boxed, ChunkId, Descriptor, Epoch, ErasedVec, Location, Shape, TypeIndex};
 use crate::remapping::IdMapping;
 use crate::schema::state::HandleCollector;
 use crate::schema::value::{Malformed, Value};
-use crate::storage::{ChunkId, Epoch, Location, SettledStore, Unpacked};
+use crate::storage::Store;
 
 pub(super) fn bad_delta(cause: impl Into<Malformed>) -> Error {
     Error::BadDelta { reason: cause.into().0 }
@@ -35,7 +35,7 @@ pub(super) fn check_type(world: &EntityManager, index: TypeIndex) -> Result<()> 
 /// Appends the bytes of a row that has the type. `store` is the world's.
 pub(super) fn read(
     world: &EntityManager,
-    store: SettledStore,
+    store: &Store,
     index: TypeIndex,
     row: Location,
     bytes: &mut Vec<u8>,
@@ -57,7 +57,7 @@ pub(super) fn read(
             let value = codec.encode(value)?;
             value.write(bytes).map_err(|cause| Error::conversion(&descriptor.name, cause.0))?;
         }
-        _ => store.pack_value(index, row, bytes),
+        _ => store.pack_row(index, row, bytes),
     }
     Ok(())
 }
@@ -68,7 +68,7 @@ pub(super) fn check(world: &EntityManager, index: TypeIndex, bytes: &[u8]) -> Re
     if descriptor.shape == Shape::Managed {
         decode(world, descriptor, bytes).map(drop)
     } else {
-        Unpacked::new(descriptor, bytes).map(drop).map_err(bad_delta)
+        ErasedVec::unpack_row(descriptor, bytes).map(drop).map_err(bad_delta)
     }
 }
 
@@ -85,8 +85,8 @@ pub(super) fn write(
         let value = decode(world, descriptor, bytes)?;
         world.change_structure(|store| store.add_managed(entity, key, value))?;
     } else {
-        let value = Unpacked::new(descriptor, bytes).map_err(bad_delta)?;
-        world.change_structure(|store| store.put_unpacked(entity, &value))?;
+        let value = ErasedVec::unpack_row(descriptor, bytes).map_err(bad_delta)?;
+        world.change_structure(|store| store.put(entity, value.as_slice()))?;
     }
     if enableable {
         world.store_at_sync_point()?.set_enabled_bit(entity, key, enabled)?;

@@ -7,7 +7,7 @@ use crate::map::Map;
 use crate::raw::{FieldType, TypeIndex};
 use crate::schema::state::metered;
 use crate::schema::value::Value;
-use crate::storage::Archetype;
+use crate::storage::{Archetype, Store};
 
 /// The default limit is this, plus `BYTES_PER_BYTE` for each byte of the save.
 const FREE_BYTES: u64 = 1 << 30;
@@ -33,11 +33,18 @@ pub(super) struct ChunkCosts {
 }
 
 impl ChunkCosts {
-    pub(super) fn of_next(&mut self, archetype: &Archetype, rows: usize) -> u64 {
+    pub(super) fn of_next(&mut self, store: &Store, archetype: &Archetype, rows: usize) -> u64 {
         self.chunks += 1;
         let growth = |index| self.chunks - self.table_lens.insert(index, self.chunks).unwrap_or(0);
         let entries: usize = archetype.types().map(growth).sum();
-        archetype.resident_bytes(rows) as u64 + entries as u64 * TABLE_ENTRY_BYTES
+        // A column of managed values may be far larger than a page, and its spare rows are never touched.
+        let managed = archetype
+            .types()
+            .map(|index| &store.types()[index])
+            .filter(|own| own.managed.is_some());
+        let unused = managed.map(|own| own.row_size()).sum::<usize>() * (archetype.capacity - rows);
+        (archetype.row_bytes(store.types()) * archetype.capacity - unused) as u64
+            + entries as u64 * TABLE_ENTRY_BYTES
     }
 }
 

@@ -7,10 +7,9 @@ use super::world_record::WorldRecord;
 use crate::addons::encoding::{Kind, read_table};
 use crate::error::Result;
 use crate::id::Entity;
-use crate::raw::FieldType;
+use crate::raw::{ChunkMask, FieldType, Version};
 use crate::schema::state::State;
 use crate::schema::value::{Malformed, Reader, Value};
-use crate::storage::{ChunkMask, Version};
 
 pub(super) struct Contents {
     pub(super) change_version: Version,

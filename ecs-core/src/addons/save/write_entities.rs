@@ -8,11 +8,11 @@ use crate::addons::encoding::{ArchetypeList, Kind, write_type};
 use crate::addons::state_hash;
 use crate::error::{Error, Result};
 use crate::map::Map;
-use crate::raw::{TypeIndex, TypeKey};
+use crate::raw::{ChunkId, Location, TypeIndex, TypeKey};
 use crate::schema::state::numbering;
 use crate::schema::state::{Codecs, Found, State, metered};
 use crate::schema::value::{Value, Write};
-use crate::storage::{Archetype, ChunkId, Location, SettledStore, Store};
+use crate::storage::{Archetype, Store};
 use crate::systems::World;
 
 /// By name, the types that a save has named in waiting commands before the world met them. A load
@@ -36,7 +36,7 @@ impl World {
 
     fn write_save(&self, handles: &[&Found]) -> Result<Save> {
         let store = self.settled_store()?;
-        let (codecs, archetypes) = (&self.codecs, ArchetypeList::new(*store));
+        let (codecs, archetypes) = (&self.codecs, ArchetypeList::new(store));
         let mut writer = Writer { store, codecs, archetypes, data: Vec::new(), memory: 0 };
         let mut entities = Vec::new();
         let (record, in_collections) = metered(u64::MAX - 1, || {
@@ -61,7 +61,7 @@ impl World {
 }
 
 struct Writer<'w> {
-    store: SettledStore<'w>,
+    store: &'w Store,
     codecs: &'w Codecs,
     archetypes: ArchetypeList<'w>,
     /// One column's.
@@ -78,7 +78,7 @@ impl Writer<'_> {
         store.records().iter().for_each(|record| out.number(record.version.into()));
         for (_, archetype) in store.archetypes_in_order() {
             for &chunk in &archetype.chunks {
-                self.memory += costs.of_next(archetype, store.chunks()[chunk.as_usize()].len());
+                self.memory += costs.of_next(store, archetype, store.chunk(chunk).len());
                 self.chunk(archetype, chunk, out)?;
             }
         }
@@ -86,11 +86,11 @@ impl Writer<'_> {
     }
 
     fn chunk(&mut self, archetype: &Archetype, id: ChunkId, out: &mut Vec<u8>) -> Result<()> {
-        let chunk = &self.store.chunks()[id.as_usize()];
+        let chunk = self.store.chunk(id);
         out.count(chunk.len());
         chunk.entities().iter().for_each(|entity| out.number(entity.index.into()));
-        if chunk.len() < archetype.capacity {
-            out.number(chunk.place_with_room.into());
+        if let Some(position) = self.store.position_with_room(id) {
+            out.number(position.into());
         }
         out.number(chunk.order.change_version.get().into());
         for index in archetype.types() {
@@ -156,16 +156,16 @@ fn tables(store: &Store, archetypes: &[&Archetype]) -> Vec<u8> {
     let (mut types, mut place_of_type, mut listed) = (Vec::new(), Map::default(), Vec::new());
     listed.count(archetypes.len());
     for archetype in archetypes {
-        listed.count(archetype.members.len());
+        listed.count(archetype.types().len());
         for index in archetype.types() {
             listed.count(*place_of_type.entry(index).or_insert_with(|| {
                 types.push(&store.types()[index]);
                 types.len() - 1
             }));
         }
-        listed.push(archetype.place.is_some().into());
+        listed.push(archetype.position.is_some().into());
         listed.count(archetype.capacity);
-        listed.count(archetype.row_bytes());
+        listed.count(archetype.row_bytes(store.types()));
         listed.number(archetype.order_changes);
         listed.count(archetype.chunks.len());
     }

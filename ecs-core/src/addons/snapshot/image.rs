@@ -1,28 +1,29 @@
 //! A copy of a whole world: its store, resources and systems.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use super::handles::HandlesImage;
+use super::store::StoreImage;
 use crate::addons::restore::{Replacement, SystemsImage};
 use crate::error::{Error, Result};
-use crate::history::{Pieces, Step, Winding};
 use crate::id::WorldId;
 use crate::manager::EntityManager;
+use crate::raw::Epoch;
+use crate::raw::{HistoryEdit, Step, UndoLog};
 use crate::schema::state::AnyState;
-use crate::storage::{Epoch, StoreImage};
 use crate::systems::World;
 
 pub(super) struct WorldImage {
     world: WorldId,
-    /// Writes in this dirty epoch or later may not be in the image.
+    /// Writes to resources in this dirty epoch or later may not be in the image.
     since: Cell<Epoch>,
-    store: StoreImage,
+    store: RefCell<StoreImage>,
     /// By slot.
-    resources: Pieces<Option<Box<dyn AnyState>>>,
+    resources: UndoLog<Option<Box<dyn AnyState>>>,
     /// It has a single piece.
-    systems: Pieces<Option<SystemsImage>>,
+    systems: UndoLog<Option<SystemsImage>>,
     /// It has a single piece.
-    handles: Pieces<Option<HandlesImage>>,
+    handles: UndoLog<Option<HandlesImage>>,
 }
 
 impl WorldImage {
@@ -30,10 +31,10 @@ impl WorldImage {
         let mut image = Self {
             world: world.store.id(),
             since: Cell::new(Epoch::NEVER),
-            store: StoreImage::new(world.store.id()),
-            resources: Pieces::default(),
-            systems: Pieces::default(),
-            handles: Pieces::default(),
+            store: StoreImage::new(&world.store).into(),
+            resources: UndoLog::default(),
+            systems: UndoLog::default(),
+            handles: UndoLog::default(),
         };
         image.update(world, 0).map(|()| image)
     }
@@ -43,19 +44,19 @@ impl WorldImage {
         if is_own { Ok(()) } else { Err(Error::WrongWorld { what: "snapshot" }) }
     }
 
-    /// Copies what differs. After an error or a panic, winding back one step mends the image.
+    /// Copies what differs. After an error or a panic, seeking back one step repairs the image.
     pub(super) fn update(&mut self, world: &mut World, step: Step) -> Result<()> {
         let earlier = self.handles.get(0).and_then(Option::as_ref);
         let handles = HandlesImage::of(world.check_state()?, earlier)?;
         *self.handles.replace(0, step) = Some(handles);
-        world.store_at_sync_point()?.capture(&mut self.store, self.since.get(), step)?;
+        self.store.get_mut().capture(world.store_at_sync_point()?, step)?;
         for &slot in self.differing_resources(world).iter() {
             let value = world.resources.slots[slot].value.as_deref();
             *self.resources.replace(slot, step) = value.map(AnyState::clone_boxed);
         }
         *self.systems.replace(0, step) = Some(SystemsImage::of(&world.systems)?);
         self.since.set(world.next_dirty_epoch());
-        self.note_in_step();
+        self.mark_in_sync();
         Ok(())
     }
 
@@ -90,25 +91,24 @@ impl WorldImage {
         let resources = Vec::from_iter(self.differing_resources(world).iter().map(clone));
         world.complete_jobs_and_producers()?;
         let refills = handles.refills()?;
-        world.store_at_sync_point()?.restore(&self.store, self.since.get())?;
+        self.store.borrow_mut().restore(world.store_at_sync_point()?)?;
         let _old = Replacement { systems, resources, refills }.swap_into(world, &mut failures);
         self.since.set(world.next_dirty_epoch());
-        world.store.drop_retired_values();
+        world.store.drop_removed_values();
         failures.extend(handles.verify(world).err());
         Ok(failures)
     }
 
-    pub(super) fn wind(&mut self, winding: Winding) {
-        self.store.wind(winding);
-        self.resources.wind(winding);
-        self.systems.wind(winding);
-        self.handles.wind(winding);
+    pub(super) fn apply(&mut self, edit: HistoryEdit) {
+        self.store.get_mut().apply(edit);
+        self.resources.apply(edit);
+        self.systems.apply(edit);
+        self.handles.apply(edit);
     }
 
-    pub(super) fn note_in_step(&mut self) {
-        self.store.note_in_step();
-        self.resources.note_in_step();
-        self.systems.note_in_step();
-        self.handles.note_in_step();
+    pub(super) fn mark_in_sync(&mut self) {
+        self.resources.mark_in_sync();
+        self.systems.mark_in_sync();
+        self.handles.mark_in_sync();
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::image::WorldImage;
 use crate::error::{Error, Result};
-use crate::history::{Step, Winding};
+use crate::raw::{HistoryEdit, Step};
 use crate::systems::World;
 
 /// The latest snapshots of one world, by frame, for rollback.
@@ -66,14 +66,14 @@ impl SnapshotRing {
         let frame = world.frame();
         self.snapshots.truncate(self.snapshots.partition_point(|&(own, _)| own < frame).max(1));
         let &(_, base) = self.snapshots.back().expect("an image has a snapshot");
-        image.wind(Winding::To(base));
-        image.wind(Winding::ForgetLater);
+        image.apply(HistoryEdit::Seek(base));
+        image.apply(HistoryEdit::DiscardLater);
         image.update(world, base + 1)?;
 
         self.snapshots.retain(|&(own, _)| own < frame);
         self.snapshots.push_back((frame, base + 1));
         self.snapshots.drain(..self.snapshots.len().saturating_sub(self.capacity));
-        image.wind(Winding::ForgetBefore(self.snapshots[0].1));
+        image.apply(HistoryEdit::DiscardBefore(self.snapshots[0].1));
         Ok(())
     }
 
@@ -88,9 +88,9 @@ impl SnapshotRing {
         let (Some(image), Some(&(_, step))) = (&mut self.image, found) else {
             return Err(Error::NoSnapshot { frame });
         };
-        image.wind(Winding::To(step));
+        image.apply(HistoryEdit::Seek(step));
         let failures = image.restore(world)?;
-        image.note_in_step();
+        image.mark_in_sync();
         Error::gather(failures)
     }
 }

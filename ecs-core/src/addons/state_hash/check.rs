@@ -3,9 +3,8 @@
 use crate::error::{Error, Result};
 use crate::id::WorldId;
 use crate::query::EntityQuery;
-use crate::raw::Shape;
+use crate::raw::{Location, Shape};
 use crate::schema::state::{Found, HandleCollector};
-use crate::storage::Location;
 use crate::systems::{SystemHandle, World};
 
 impl World {
@@ -74,9 +73,9 @@ impl World {
 
     fn visit_managed(&self, collector: &mut HandleCollector) -> Result<()> {
         let store = self.settled_store()?;
-        for (_, archetype) in store.archetypes_in_order().filter(|(_, own)| !own.chunks.is_empty())
+        for (id, archetype) in store.archetypes_in_order().filter(|(_, own)| !own.chunks.is_empty())
         {
-            for member in archetype.members.iter().filter(|member| member.shape == Shape::Managed) {
+            for member in store.members(id).iter().filter(|member| member.shape == Shape::Managed) {
                 let descriptor = &store.types()[member.index];
                 if descriptor.key.is_local {
                     continue;
@@ -86,7 +85,7 @@ impl World {
                     continue;
                 }
                 let rows = archetype.chunks.iter().flat_map(|&chunk| {
-                    let len = store.chunks()[chunk.as_usize()].len();
+                    let len = store.chunk(chunk).len();
                     (0..len).map(move |row| store.managed(member.index, Location::new(chunk, row)))
                 });
                 collector.holder(&descriptor.name, |collector| {

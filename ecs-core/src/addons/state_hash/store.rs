@@ -1,14 +1,14 @@
 //! Hashing the entities, chunk by chunk.
 
 use crate::error::Result;
-use crate::raw::{Shape, TypeIndex};
+use crate::raw::{ChunkId, Location, Shape, TypeIndex};
 use crate::schema::state::{Codecs, StateHasher};
-use crate::storage::{Archetype, ChunkId, Location, SettledStore};
+use crate::storage::{Archetype, Store};
 
 impl StateHasher<'_> {
     /// Hashes ids, free slots, the order of archetypes, chunks and rows, values, bits and change
     /// versions. Dirty epochs are left out: they follow who looked, not what happened.
-    pub(super) fn store(&mut self, store: SettledStore<'_>, codecs: &Codecs) -> Result<()> {
+    pub(super) fn store(&mut self, store: &Store, codecs: &Codecs) -> Result<()> {
         self.number(store.now().change_version.get().into());
         self.number(store.records().len() as u64);
         for record in store.records() {
@@ -19,21 +19,16 @@ impl StateHasher<'_> {
         archetypes.try_for_each(|(_, archetype)| self.archetype(store, codecs, archetype))
     }
 
-    fn archetype(
-        &mut self,
-        store: SettledStore<'_>,
-        codecs: &Codecs,
-        archetype: &Archetype,
-    ) -> Result<()> {
+    fn archetype(&mut self, store: &Store, codecs: &Codecs, archetype: &Archetype) -> Result<()> {
         self.number(archetype.name_hash);
         self.number(archetype.order_changes);
         self.number(archetype.chunks.len() as u64);
         for &id in &archetype.chunks {
-            let chunk = &store.chunks()[id.as_usize()];
+            let chunk = store.chunk(id);
             self.number(chunk.len() as u64);
-            if chunk.len() < archetype.capacity {
+            if let Some(position) = store.position_with_room(id) {
                 // It decides where the next entities go.
-                self.number(chunk.place_with_room.into());
+                self.number(position.into());
             }
             self.number(chunk.order.change_version.get().into());
             chunk.entities().iter().for_each(|entity| self.number(entity.to_bits()));
@@ -46,7 +41,7 @@ impl StateHasher<'_> {
 
     fn column(
         &mut self,
-        store: SettledStore<'_>,
+        store: &Store,
         codecs: &Codecs,
         index: TypeIndex,
         chunk: ChunkId,
@@ -57,7 +52,7 @@ impl StateHasher<'_> {
         if let Some(mask) = table.mask(chunk) {
             self.bytes(&mask.get().to_bits().to_le_bytes());
         }
-        let rows = (0..store.chunks()[chunk.as_usize()].len()).map(|row| Location::new(chunk, row));
+        let rows = (0..store.chunk(chunk).len()).map(|row| Location::new(chunk, row));
         match descriptor.shape {
             Shape::Tag | Shape::Value | Shape::Shared | Shape::PerChunk => {
                 self.packed(&descriptor.packing, |packed| store.pack_column(index, chunk, packed));

@@ -151,7 +151,10 @@ impl<'a, 'w> Writer<'a, 'w> {
         let mut shared_filter = Vec::new();
         for shared in filter.shared.iter() {
             let descriptor = &world.store.types()[shared.index];
-            let mut value = world.store.value_of_shared(shared);
+            let mut packed = Vec::new();
+            shared.value.value().pack(descriptor, &mut packed);
+            let mut value = Value::unpack(&descriptor.packing.table, &packed)
+                .expect("it is valid by its table");
             value.map_ids(self.archetypes);
             shared_filter.push((descriptor.name.clone(), value));
         }

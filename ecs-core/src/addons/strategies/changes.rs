@@ -9,9 +9,8 @@ use crate::commands::CommandWriter;
 use crate::error::Result;
 use crate::id::Entity;
 use crate::manager::EntityManager;
-use crate::raw::{
-    AnyComponent, BufferElement, CleanupEntity, ComponentData, Enableable, SharedComponent,
-};
+use crate::raw::{AnyComponent, BufferElement, ComponentData, Enableable, SharedComponent};
+use crate::storage::CleanupEntity;
 
 pub(super) type AnyChange = Rc<dyn Change>;
 

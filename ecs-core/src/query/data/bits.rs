@@ -8,8 +8,7 @@ use ashlar_jobs::Access;
 use super::{QueryData, sealed};
 use crate::matching::{ArchetypeChunk, Part, Term};
 use crate::query::accessors::{EnabledBit, EnabledBits};
-use crate::raw::{Enableable, TypeKey};
-use crate::storage::{ChunkMask, MaskCell, Stamp, TableView};
+use crate::raw::{ChunkMask, Enableable, MaskCell, Stamp, TableView, TypeKey};
 
 /// Query data: whether the entity has `T` and it is enabled.
 #[doc(alias = "EnabledRefRO")]

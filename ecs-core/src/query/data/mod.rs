@@ -12,7 +12,7 @@ mod per_row;
 
 use super::vectors::Vectors;
 use crate::matching::{ArchetypeChunk, Term};
-use crate::storage::{Stamp, TableView};
+use crate::raw::{Stamp, TableView};
 pub use bits::{Enabled, EnabledMut};
 pub use per_chunk::{ChangeVersion, ChunkComponentMut, ChunkIndex, Has, Shared};
 

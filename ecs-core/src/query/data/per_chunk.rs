@@ -7,8 +7,9 @@ use ashlar_jobs::Access;
 
 use super::{QueryData, sealed};
 use crate::matching::{ArchetypeChunk, Part, Term};
-use crate::raw::{AnyComponent, ChunkComponent, Component, SharedComponent, TypeKey};
-use crate::storage::{Stamp, TableView, Version};
+use crate::raw::{
+    AnyComponent, ChunkComponent, Component, SharedComponent, Stamp, TableView, TypeKey, Version,
+};
 
 /// Query data: the chunk's value of the shared component `T`.
 #[doc(alias = "SharedComponentTypeHandle")]

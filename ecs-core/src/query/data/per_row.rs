@@ -9,8 +9,9 @@ use crate::id::Entity;
 use crate::matching::{ArchetypeChunk, Part, Term};
 use crate::query::accessors::{BufferAccessor, BufferAccessorMut};
 use crate::query::vectors::Vectors;
-use crate::raw::{AnyComponent, BufferElement, ComponentData, TypeKey};
-use crate::storage::{BufferRow, DynamicBuffer, Stamp, TableView};
+use crate::raw::{
+    AnyComponent, BufferElement, BufferRow, ComponentData, DynamicBuffer, Stamp, TableView, TypeKey,
+};
 
 impl<T: AnyComponent> sealed::Sealed for &'static T {}
 // SAFETY: it reads the one table that it names.

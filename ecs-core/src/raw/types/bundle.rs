@@ -27,7 +27,7 @@ pub trait ComponentSet: Sealed + 'static {
 /// A component's value, or a tuple of up to twelve bundles.
 ///
 /// # Safety
-/// `each_value` gives the type, offset and size of plain components that lie within `Self`. `columns`
+/// `each_value` gives the type and offset of plain components that lie within `Self`. `columns`
 /// takes one address for each, in that order, and `write` writes them all and does not panic.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component or a tuple of components",
@@ -57,13 +57,12 @@ pub unsafe trait Bundle: ComponentSet + Copy + Send + Sync {
 pub struct Part {
     pub(crate) key: &'static TypeKey,
     pub(crate) offset: usize,
-    pub(crate) size: usize,
 }
 
 /// Stands for a Rust bundle type where no world is at hand, as in a command buffer.
 #[derive(Debug)]
 pub struct BundleKey {
-    pub(crate) id: TypeId,
+    pub(in crate::raw) id: TypeId,
     pub(crate) parts: fn() -> Vec<Part>,
 }
 
@@ -106,7 +105,7 @@ unsafe impl<T: Component> Bundle for T {
 
     #[inline(always)]
     fn each_value(base: usize, visit: &mut impl FnMut(Part)) {
-        visit(Part { key: TypeKey::of::<T>(), offset: base, size: size_of::<T>() });
+        visit(Part { key: TypeKey::of::<T>(), offset: base });
     }
 
     #[inline(always)]
@@ -116,7 +115,7 @@ unsafe impl<T: Component> Bundle for T {
 
     #[inline(always)]
     unsafe fn write(self, column: Self::Columns, row: usize) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller gives a column of `T`, and a row of it to write.
         unsafe { column.add(row).write(self) }
     }
 }
@@ -150,7 +149,7 @@ macro_rules! tuple_bundles {
 
             #[inline(always)]
             unsafe fn write(self, columns: Self::Columns, row: usize) {
-                // SAFETY: the caller's promise holds for each member.
+                // SAFETY: `columns` paired each member with its own column, and all have this row.
                 unsafe { $(self.$place.write(columns.$place, row);)* }
             }
         }

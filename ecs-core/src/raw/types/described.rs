@@ -1,241 +1,48 @@
-//! Component types that have no Rust type, and are described at run time.
+//! Component types that have no Rust type.
 
 use std::alloc::Layout;
-use std::collections::BTreeSet;
-use std::slice;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
-use super::c_layout::{self, Extent, MOST_DEPTH, aligned_at};
 use super::descriptor::TypeKey;
-use super::field::{FieldInfo, FieldType};
+use super::field::FieldInfo;
 use super::shape::Shape;
-use crate::error::{Error, Result};
 
-/// Its fields are listed one by one, so a description must not stand for very many.
-const MOST_BYTES: usize = 1 << 20;
-
-/// A plain component, a tag or a buffer element, as a script or a C program declares it.
-///
-/// A type that is [registered](crate::EntityManager::register_described) from one is like a derived
-/// type in every way: it is hashed, remapped, saved and replicated by its fields. A save does not say
-/// which of the two wrote it.
-///
-/// ```
-/// use ashlar_ecs::reflect::TypeDescription;
-/// use ashlar_ecs::{Entity, Field, World};
-///
-/// let mut world = World::new();
-/// let description = TypeDescription::new("script::Homing")
-///     .field("speed", f32::field_type())
-///     .field("target", Entity::field_type())
-///     .enableable();
-/// let homing = world.register_described(&description)?;
-///
-/// let missile = world.create_entity(())?;
-/// world.add_type(missile, &homing)?;
-/// world.set_field(missile, &homing.field::<f32>("speed")?, 2.5)?;
-/// assert_eq!(world.get_field(missile, &homing.field::<f32>("speed")?)?, 2.5);
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[must_use]
-pub struct TypeDescription {
-    pub(super) name: String,
-    pub(super) fields: Vec<FieldInfo>,
-    given_layout: Option<(usize, usize)>,
-    internal_capacity: Option<usize>,
-    pub(super) enableable: bool,
-    pub(super) cleanup: bool,
-    pub(super) is_local: bool,
-}
-
-impl TypeDescription {
-    /// A tag with this stable name, until it is given fields.
-    pub fn new(name: &str) -> Self {
-        let (fields, given_layout, internal_capacity, enableable, cleanup) = Default::default();
-        Self {
-            name: name.to_owned(),
-            fields,
-            given_layout,
-            internal_capacity,
-            enableable,
-            cleanup,
-            is_local: false,
-        }
-    }
-
-    /// Adds a field after the others, where this target's C compiler would put it.
-    pub fn field(self, name: &str, field_type: FieldType) -> Self {
-        let offset = c_layout::next_offset(&self.fields, &field_type);
-        self.field_at(name, offset, field_type)
-    }
-
-    /// Adds a field so many bytes from the start. Bytes that are in no field are not saved, so
-    /// registering refuses a gap that alignment does not explain.
-    pub fn field_at(mut self, name: &str, offset: usize, field_type: FieldType) -> Self {
-        self.fields.push(FieldInfo::new(name, offset, field_type));
-        self
-    }
-
-    /// Sets the size and the alignment. Otherwise they are the least that the fields need.
-    pub fn layout(self, size: usize, align: usize) -> Self {
-        Self { given_layout: Some((size, align)), ..self }
-    }
-
-    /// Makes it a buffer's element, of which so many are kept in the chunk (BUF-1).
-    pub fn buffer(self, internal_capacity: usize) -> Self {
-        Self { internal_capacity: Some(internal_capacity), ..self }
-    }
-
-    /// Gives it an enable bit.
-    pub fn enableable(self) -> Self {
-        Self { enableable: true, ..self }
-    }
-
-    /// Makes it stay when its entity is destroyed (CLN-1).
-    pub fn cleanup(self) -> Self {
-        Self { cleanup: true, ..self }
-    }
-
-    /// Makes its values [no part of the world's state](crate::AnyComponent::LOCAL).
-    pub fn local(self) -> Self {
-        Self { is_local: true, ..self }
-    }
-
-    /// Equal descriptions have one key, which lasts as long as the process.
-    pub(crate) fn key(&self) -> Result<&'static TypeKey> {
-        // Not loom's: it orders nothing, and it outlives each run of a model.
-        static ALL: Mutex<Vec<&'static Described>> = Mutex::new(Vec::new());
-        let unsupported = |reason| Error::UnsupportedType { component: self.name.clone(), reason };
-        let layout = self.checked_layout().map_err(unsupported)?;
-        let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = all.iter().position(|known| known.description == *self);
-        if known.is_none() {
-            let (description, serial, key) = (self.clone(), all.len(), OnceLock::new());
-            all.push(Box::leak(Box::new(Described { description, layout, serial, key })));
-        }
-        Ok(all[known.unwrap_or(all.len() - 1)].key())
-    }
-
-    /// Checks all that [`Field`](super::Field) asks of a table, since unsafe code relies on it.
-    fn checked_layout(&self) -> Result<Layout, String> {
-        let least = Extent::of_fields(&self.fields, 0);
-        let (size, align) = self.given_layout.unwrap_or((least.size(), least.align));
-        require(!self.name.is_empty(), "it has no name")?;
-        require(size <= MOST_BYTES, "it has more than 1 MiB")?;
-        for field in &self.fields {
-            let end = Extent::of_fields(slice::from_ref(field), 0).end;
-            require(end <= size, "it reaches beyond the type's size").map_err(of(&field.name))?;
-        }
-        let layout = Layout::from_size_align(size, align).ok().filter(|_| size % align == 0);
-        let layout = layout.ok_or("its alignment is no power of two that divides its size")?;
-        check_fields(&self.fields, align, 0)?;
-        // A packed buffer's length is its bytes divided by those of one element.
-        let is_only_padding = size > 0 && !have_bytes(&self.fields);
-        require(!is_only_padding, "it has a size, but no fields with one")?;
-        c_layout::check_gaps(&self.fields, size, align).map(|()| layout)
-    }
-}
-
-/// A description that has passed its checks.
-#[derive(Debug)]
+/// A plain component, a tag or a buffer element. Making its descriptor panics unless the fields fit
+/// the layout (T1).
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Described {
-    pub(super) description: TypeDescription,
-    pub(super) layout: Layout,
-    /// Its place among those of the process. Nothing observable follows it.
-    pub(super) serial: usize,
-    key: OnceLock<Box<TypeKey>>,
+    pub(crate) name: String,
+    pub(crate) fields: Vec<FieldInfo>,
+    pub(crate) layout: Layout,
+    pub(crate) nominal_size: usize,
+    /// `None` unless it is a buffer element.
+    pub(crate) internal_capacity: Option<usize>,
+    pub(crate) enableable: bool,
+    pub(crate) cleanup: bool,
+    pub(crate) is_local: bool,
 }
 
 impl Described {
-    pub(super) fn key(&'static self) -> &'static TypeKey {
-        self.key.get_or_init(|| Box::new(TypeKey::described(self)))
-    }
-
-    pub(super) fn nominal_size(&self) -> usize {
-        c_layout::nominal_size(&self.description.fields, self.layout.size(), self.layout.align())
+    /// Equal descriptions have one key, which lasts as long as the process.
+    pub(crate) fn key(self) -> &'static TypeKey {
+        // The lock is std's even under loom, since it outlives each run of a model.
+        static ALL: Mutex<Vec<(&Described, &TypeKey)>> = Mutex::new(Vec::new());
+        assert_eq!(self.layout, self.layout.pad_to_align(), "values lie side by side");
+        let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&(_, key)) = all.iter().find(|(known, _)| **known == self) {
+            return key;
+        }
+        let described = &*Box::leak(Box::new(self));
+        let key = &*Box::leak(Box::new(TypeKey::described(described, all.len())));
+        all.push((described, key));
+        key
     }
 
     pub(super) fn shape(&self) -> Shape {
-        match (self.description.internal_capacity, self.layout.size()) {
+        match (self.internal_capacity, self.layout.size()) {
             (Some(internal_capacity), _) => Shape::Buffer { internal_capacity },
             (None, 0) => Shape::Tag,
             (None, _) => Shape::Value,
         }
     }
-}
-
-fn require(holds: bool, otherwise: &'static str) -> Result<(), String> {
-    if holds { Ok(()) } else { Err(otherwise.to_owned()) }
-}
-
-fn of(field: &str) -> impl Fn(String) -> String {
-    move |problem| format!("field `{field}`: {problem}")
-}
-
-/// The struct's address is a multiple of `align`, which is a power of two.
-fn check_fields(fields: &[FieldInfo], align: usize, depth: usize) -> Result<(), String> {
-    let (mut names, mut spans) = (BTreeSet::new(), Vec::new());
-    for FieldInfo { name, offset, field_type } in fields {
-        require(!name.is_empty() && !name.contains('.'), "its name is empty or has a dot")
-            .and(require(names.insert(name), "another field has its name"))
-            .and_then(|()| check(field_type, aligned_at(align, *offset), depth))
-            .map_err(of(name))?;
-        spans.push((*offset, offset.saturating_add(Extent::of(field_type, depth).end), name));
-    }
-    spans.sort_unstable();
-    spans.array_windows().try_for_each(|&[(_, end, first), (start, _, second)]| {
-        if end <= start { Ok(()) } else { Err(of(second)(format!("it overlaps `{first}`"))) }
-    })
-}
-
-fn check(field_type: &FieldType, align: usize, depth: usize) -> Result<(), String> {
-    let is_integer = |size: usize| size.is_power_of_two() && size <= 16;
-    require(depth <= MOST_DEPTH, "its fields are nested more than 16 deep")?;
-    match *field_type {
-        FieldType::Bool | FieldType::Pod { .. } => Ok(()),
-        FieldType::Unsigned { size } | FieldType::Signed { size } => {
-            require(is_integer(size), "an integer has 1, 2, 4, 8 or 16 bytes")
-        }
-        FieldType::Float { size } => require(matches!(size, 4 | 8), "a float has 4 or 8 bytes"),
-        FieldType::Entity | FieldType::Archetype => {
-            require(align >= 4, "an entity or an archetype is not aligned to 4 bytes")
-        }
-        FieldType::Enum { size, ref variants } => {
-            require(is_integer(size), "an enum has 1, 2, 4, 8 or 16 bytes")?;
-            let unused_bits = 128 - 8 * size as u32;
-            let fits = |value: i128| {
-                let top = value << unused_bits;
-                top >> unused_bits == value || (top as u128 >> unused_bits) as i128 == value
-            };
-            let (mut names, mut values) = (BTreeSet::new(), BTreeSet::new());
-            for variant in variants {
-                require(fits(variant.value), "a variant's value does not fit its enum")?;
-                let is_new =
-                    names.insert(&variant.name) && values.insert(variant.value << unused_bits);
-                require(is_new, "two variants have one name or one value")?;
-            }
-            require(values.contains(&0), "an enum has no variant that is zero")
-        }
-        FieldType::Array { ref element, len, stride } => {
-            let size = Extent::of(element, depth + 1).end;
-            require(len > 0 && size > 0, "an array is empty")?;
-            require(size <= stride, "an array's elements overlap")?;
-            check(element, aligned_at(align, stride), depth + 1)
-        }
-        FieldType::Struct(ref fields) => check_fields(fields, align, depth + 1),
-    }
-}
-
-/// Whether any byte belongs to one of these fields, which have passed their checks.
-fn have_bytes(fields: &[FieldInfo]) -> bool {
-    fn has_bytes(field_type: &FieldType) -> bool {
-        match field_type {
-            FieldType::Pod { size } => *size > 0,
-            FieldType::Array { element, .. } => has_bytes(element),
-            FieldType::Struct(fields) => have_bytes(fields),
-            _ => true,
-        }
-    }
-    fields.iter().any(|field| has_bytes(&field.field_type))
 }

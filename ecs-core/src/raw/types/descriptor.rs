@@ -5,7 +5,7 @@ use std::fmt;
 use std::ops::Deref;
 
 use super::component::AnyComponent;
-use super::described::{Described, TypeDescription};
+use super::described::Described;
 use super::erased::{Boxed, ManagedInfo};
 use super::field::FieldType;
 use super::shape::{Contents, Describes, Shape};
@@ -17,12 +17,13 @@ const MAX_ALIGNMENT: usize = 4096;
 
 /// Stands for a component type where no world is at hand, as in a command buffer.
 pub struct TypeKey {
-    /// All described types have that of [`Described`], which is no component's.
+    /// For a described type it is that of [`Described`], which is no component.
     pub(crate) id: TypeId,
+    pub(crate) shape: Shape,
+    /// Of one value, or of one element of a buffer.
     pub(crate) size: usize,
     origin: Origin,
-    /// `None` unless it is given a value of this type, which is managed and can be cloned.
-    pub(crate) clone: fn(&dyn Any) -> Option<Boxed>,
+    clone: fn(&dyn Any) -> Option<Boxed>,
     /// Whether its values are no part of the world's state.
     pub(crate) is_local: bool,
     pub(crate) managed_info: fn() -> ManagedInfo,
@@ -30,8 +31,12 @@ pub struct TypeKey {
 
 #[derive(Clone, Copy)]
 enum Origin {
-    Rust { name: fn() -> String, describe: fn() -> Descriptor },
-    Described(&'static Described),
+    Rust {
+        name: fn() -> String,
+        describe: fn() -> Descriptor,
+    },
+    /// With its place among the process's described types. Nothing observable follows that.
+    Described(&'static Described, usize),
 }
 
 /// Equal for the keys of one type alone.
@@ -43,7 +48,8 @@ impl TypeKey {
         const {
             &Self {
                 id: TypeId::of::<T>(),
-                size: size_of::<T>(),
+                shape: T::Kind::SHAPE,
+                size: T::Kind::SIZE,
                 origin: Origin::Rust { name: T::stable_name, describe: Descriptor::of::<T> },
                 clone: |value| Some(Box::new(T::CLONE?(value.downcast_ref()?))),
                 is_local: T::LOCAL,
@@ -52,16 +58,22 @@ impl TypeKey {
         }
     }
 
-    pub(super) fn described(described: &'static Described) -> Self {
-        let (id, size) = (TypeId::of::<Described>(), described.layout.size());
-        let (origin, is_local) = (Origin::Described(described), described.description.is_local);
-        Self { id, size, origin, clone: |_| None, is_local, managed_info: ManagedInfo::default }
+    pub(super) fn described(described: &'static Described, serial: usize) -> Self {
+        Self {
+            id: TypeId::of::<Described>(),
+            shape: described.shape(),
+            size: described.layout.size(),
+            origin: Origin::Described(described, serial),
+            clone: |_| None,
+            is_local: described.is_local,
+            managed_info: ManagedInfo::default,
+        }
     }
 
     /// `None` for a Rust type.
     #[inline(always)]
     pub(super) fn serial(&self) -> Option<usize> {
-        if let Origin::Described(described) = self.origin { Some(described.serial) } else { None }
+        if let Origin::Described(_, serial) = self.origin { Some(serial) } else { None }
     }
 
     #[inline]
@@ -69,17 +81,36 @@ impl TypeKey {
         (self.id, self.serial())
     }
 
+    /// Whether both stand for one type. A Rust type's key may have several addresses.
+    #[inline(always)]
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other) || self.identity() == other.identity()
+    }
+
+    /// Runs the user's `clone`. `None` unless `value` is of this type, which is managed and has one.
+    pub(crate) fn try_clone_value(&self, value: &dyn Any) -> Option<Boxed> {
+        (self.clone)(value)
+    }
+
+    pub(crate) fn clone_value(&self, value: &dyn Any) -> Result<Boxed> {
+        self.try_clone_value(value).ok_or_else(|| self.not_clone())
+    }
+
+    pub(crate) fn not_clone(&self) -> Error {
+        Error::NotClone { component: self.name() }
+    }
+
     pub(crate) fn name(&self) -> String {
         match self.origin {
             Origin::Rust { name, .. } => name(),
-            Origin::Described(described) => described.description.name.clone(),
+            Origin::Described(described, _) => described.name.clone(),
         }
     }
 
     pub(crate) fn describe(&self) -> Descriptor {
         match self.origin {
             Origin::Rust { describe, .. } => describe(),
-            Origin::Described(described) => Descriptor::described(described),
+            Origin::Described(described, _) => Descriptor::described(described),
         }
     }
 }
@@ -92,7 +123,6 @@ impl fmt::Debug for TypeKey {
 
 #[derive(Debug)]
 pub(crate) struct Descriptor {
-    pub(crate) key: &'static TypeKey,
     pub(crate) name: String,
     /// Orders an archetype's types, so that no order depends on when a type was first used.
     /// No two types of a world have the same.
@@ -101,6 +131,7 @@ pub(crate) struct Descriptor {
     pub(crate) cleanup: bool,
     pub(crate) max_chunk_capacity: usize,
     pub(crate) write_groups: Vec<super::WriteGroup>,
+    /// It can only be read from outside, since unsafe code relies on it (T2).
     contents: Contents,
 }
 
@@ -108,22 +139,20 @@ impl Descriptor {
     fn of<T: AnyComponent>() -> Self {
         let name = T::stable_name();
         Self {
-            key: TypeKey::of::<T>(),
             name_hash: xxhash_rust::xxh3::xxh3_64(name.as_bytes()),
             name,
             enableable: T::ENABLEABLE,
             cleanup: T::CLEANUP,
             max_chunk_capacity: T::MAX_CHUNK_CAPACITY,
             write_groups: T::write_groups(),
-            contents: T::Kind::contents(),
+            contents: T::Kind::contents(TypeKey::of::<T>()),
         }
     }
 
     fn described(described: &'static Described) -> Self {
-        let TypeDescription { name, fields, enableable, cleanup, .. } = &described.description;
+        let Described { name, fields, enableable, cleanup, .. } = described;
         let table = FieldType::Struct(fields.clone());
         Self {
-            key: described.key(),
             name: name.clone(),
             name_hash: xxhash_rust::xxh3::xxh3_64(name.as_bytes()),
             enableable: *enableable,
@@ -131,9 +160,9 @@ impl Descriptor {
             max_chunk_capacity: u128::BITS as usize,
             write_groups: Vec::new(),
             contents: Contents::of_plain_data(
-                described.shape(),
+                described.clone().key(),
                 described.layout,
-                described.nominal_size(),
+                described.nominal_size,
                 table,
             ),
         }
@@ -170,11 +199,6 @@ impl Descriptor {
     /// Refuses a type that cannot be loaded without a saved value.
     pub(crate) fn check_blank_value(&self) -> Result<()> {
         self.managed.map_or(Ok(()), |_| self.blank_managed().map(drop))
-    }
-
-    /// Whether its table has an entity.
-    pub(crate) fn has_references(&self) -> bool {
-        !self.fields.entities.is_empty()
     }
 
     pub(super) fn refuse_if_unsupported(&self) -> Result<()> {

@@ -1,7 +1,6 @@
 //! What the engine does with a value whose Rust type it does not know.
 
 use std::any::Any;
-use std::ptr::NonNull;
 
 use super::component::AnyComponent;
 use crate::remapping::Remapping;
@@ -10,13 +9,13 @@ use crate::remapping::Remapping;
 pub(crate) type Boxed = Box<dyn Any + Send + Sync>;
 
 /// Takes two aligned, valid values of its type.
-pub(crate) type Equality = unsafe fn(NonNull<u8>, NonNull<u8>) -> bool;
+pub(crate) type Equality = unsafe fn(*const u8, *const u8) -> bool;
 
 /// # Safety
 /// Both addresses lead to a `T` that nobody writes.
-pub(super) unsafe fn equal_as<T: PartialEq>(a: NonNull<u8>, b: NonNull<u8>) -> bool {
-    // SAFETY: the caller's promise.
-    unsafe { a.cast::<T>().as_ref() == b.cast::<T>().as_ref() }
+pub(super) unsafe fn equal_as<T: PartialEq>(a: *const u8, b: *const u8) -> bool {
+    // SAFETY: the caller gives two values of `T` to read.
+    unsafe { *a.cast::<T>() == *b.cast::<T>() }
 }
 
 /// What the derive has found out about a managed type.
@@ -33,27 +32,23 @@ pub struct ManagedInfo {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ManagedOps {
     /// Moves the value out. It runs none of the user's code, and the row is invalid afterwards.
-    pub(crate) take: unsafe fn(NonNull<u8>) -> Boxed,
-    /// Moves a value into a row that holds none.
-    pub(crate) put: unsafe fn(NonNull<u8>, Boxed),
-    /// `None` if the type cannot be cloned.
-    pub(crate) clone: unsafe fn(NonNull<u8>) -> Option<Boxed>,
-    pub(crate) erase: fn(NonNull<u8>) -> NonNull<dyn Any>,
+    pub(in crate::raw) take: unsafe fn(*mut u8) -> Boxed,
+    /// Moves a value into a row that holds none. Panics first if the value is of another type.
+    pub(in crate::raw) put: unsafe fn(*mut u8, Boxed),
+    pub(in crate::raw) erase: fn(*mut u8) -> *mut (dyn Any + Send + Sync),
     pub(crate) info: ManagedInfo,
 }
 
 impl ManagedOps {
     pub(super) fn of<T: AnyComponent>() -> Self {
         Self {
-            // SAFETY: the caller gives the value up.
+            // SAFETY: the caller gives a valid `T`, and does not use it again.
             take: |row| Box::new(unsafe { row.cast::<T>().read() }),
             put: |row, value| {
-                let value = value.downcast::<T>().expect("it was boxed as this type");
-                // SAFETY: the caller gives a row of `T`.
+                let value = value.downcast::<T>().expect("a managed value is of its column's type");
+                // SAFETY: the caller gives a row of `T` to write.
                 unsafe { row.cast::<T>().write(*value) }
             },
-            // SAFETY: the caller gives a valid `T` that nobody writes.
-            clone: |row| Some(Box::new(T::CLONE?(unsafe { row.cast::<T>().as_ref() }))),
             erase: |row| row.cast::<T>(),
             info: T::managed_info(),
         }

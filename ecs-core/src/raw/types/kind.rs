@@ -3,10 +3,9 @@
 use std::alloc::Layout;
 
 use super::component::{AnyComponent, ChunkComponent, Component};
+use super::descriptor::TypeKey;
 use super::erased::{ManagedOps, equal_as};
 use super::field::{Field, FieldType};
-use super::field_plan::FieldPlan;
-use super::packing::Packing;
 use super::sealed::Sealed;
 use super::shape::{Contents, Describes, Shape};
 
@@ -48,8 +47,10 @@ impl InRow for Managed {
 }
 
 impl<T: Field> Describes<T> for Plain {
-    fn contents() -> Contents {
-        plain_data::<T>(if size_of::<T>() == 0 { Shape::Tag } else { Shape::Value })
+    const SHAPE: Shape = if size_of::<T>() == 0 { Shape::Tag } else { Shape::Value };
+
+    fn contents(key: &'static TypeKey) -> Contents {
+        plain_data::<T>(key)
     }
 }
 
@@ -58,40 +59,41 @@ impl<T: Field + AnyComponent> Describes<T> for Buffer {
         0 => 0,
         size => 128 / size,
     };
+    const SHAPE: Shape = Shape::Buffer { internal_capacity: T::INTERNAL_CAPACITY };
 
-    fn contents() -> Contents {
-        plain_data::<T>(Shape::Buffer { internal_capacity: T::INTERNAL_CAPACITY })
+    fn contents(key: &'static TypeKey) -> Contents {
+        plain_data::<T>(key)
     }
 }
 
 impl<T: Field + PartialEq> Describes<T> for Shared {
-    fn contents() -> Contents {
-        Contents { equal: Some(equal_as::<T>), ..plain_data::<T>(Shape::Shared) }
+    const SHAPE: Shape = Shape::Shared;
+
+    fn contents(key: &'static TypeKey) -> Contents {
+        Contents { equal: Some(equal_as::<T>), ..plain_data::<T>(key) }
     }
 }
 
 impl<T: Component> Describes<ChunkComponent<T>> for PerChunk {
-    fn contents() -> Contents {
-        plain_data::<T>(Shape::PerChunk)
+    const SHAPE: Shape = Shape::PerChunk;
+    const SIZE: usize = size_of::<T>();
+
+    fn contents(key: &'static TypeKey) -> Contents {
+        plain_data::<T>(key)
     }
 }
 
 impl<T: AnyComponent> Describes<T> for Managed {
-    fn contents() -> Contents {
-        Contents {
-            shape: Shape::Managed,
-            value: Layout::new::<T>(),
-            // Unity keeps a 4-byte index in the row. The real size would follow that of a pointer.
-            nominal_size: 4,
-            table: FieldType::Struct(Vec::new()),
-            fields: FieldPlan::default(),
-            packing: Packing::new(&FieldType::Struct(Vec::new()), 0),
-            equal: None,
-            managed: Some(ManagedOps::of::<T>()),
-        }
+    const SHAPE: Shape = Shape::Managed;
+
+    fn contents(key: &'static TypeKey) -> Contents {
+        // Unity keeps a 4-byte index in the row. The real size would follow that of a pointer.
+        let no_fields = FieldType::Struct(Vec::new());
+        let contents = Contents::of_plain_data(key, Layout::new::<()>(), 4, no_fields);
+        Contents { value: Layout::new::<T>(), managed: Some(ManagedOps::of::<T>()), ..contents }
     }
 }
 
-fn plain_data<T: Field>(shape: Shape) -> Contents {
-    Contents::of_plain_data(shape, Layout::new::<T>(), T::NOMINAL.size, T::field_type())
+fn plain_data<T: Field>(key: &'static TypeKey) -> Contents {
+    Contents::of_plain_data(key, Layout::new::<T>(), T::NOMINAL.size, T::field_type())
 }

@@ -1,12 +1,13 @@
-//! Values as they leave the process: their fields in the order of declaration, little-endian, and
-//! with no padding.
+//! A field table, flattened into the offsets that the engine's loops need.
+//!
+//! It converts values to and from their *packed* form, in which they leave the process: the fields
+//! in the order of declaration, little-endian, and with no padding.
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
-use std::ptr::NonNull;
 
+use super::Bytes;
 use super::field::{EnumVariant, FieldInfo, FieldType};
-use super::field_plan::FieldPlan;
 use crate::id::{Entity, EntityArchetype};
 use crate::remapping::IdMapping;
 
@@ -17,13 +18,22 @@ pub(crate) struct Packing {
     pub(crate) table: FieldType,
     /// Of one packed value.
     pub(crate) size: usize,
-    /// Where the ids and the floats are in the packed form.
-    plan: FieldPlan,
     /// Of one value in memory.
     stride: usize,
     leaves: Vec<Leaf>,
     /// The bytes of a value in memory that are in no field.
     padding: Vec<Range<usize>>,
+    pub(crate) entities: Vec<Offset>,
+    pub(in crate::raw) archetypes: Vec<Offset>,
+    /// The bytes of each `f32` and `f64` in the packed form.
+    floats: Vec<Range<usize>>,
+}
+
+/// Where a field starts within its value.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Offset {
+    pub(crate) in_memory: usize,
+    packed: usize,
 }
 
 /// Bytes that are copied together.
@@ -41,17 +51,26 @@ struct Leaf {
 pub(crate) struct InvalidBytes;
 
 impl Packing {
-    /// `stride` is the size of the type whose table this is.
+    /// `stride` is the size of the type whose table this is. Panics if a field overlaps another,
+    /// lies outside the type, or cannot be zero (T1).
     pub(crate) fn new(field_type: &FieldType, stride: usize) -> Self {
-        let (table, size) = packed_table(field_type);
-        let (plan, leaves, padding) = (FieldPlan::of(&table), Vec::new(), Vec::new());
-        let mut packing = Self { plan, table, size, stride, leaves, padding };
+        let (table, (leaves, padding, entities, archetypes, floats)) =
+            (packed_table(field_type).0, Default::default());
+        let mut packing =
+            Self { table, size: 0, stride, leaves, padding, entities, archetypes, floats };
         packing.add_leaves(field_type, 0);
         packing.find_padding();
         packing
     }
 
     fn add_leaves(&mut self, field_type: &FieldType, offset: usize) {
+        let here = Offset { in_memory: offset, packed: self.size };
+        match *field_type {
+            FieldType::Float { size } => self.floats.push(self.size..self.size + size),
+            FieldType::Entity => self.entities.push(here),
+            FieldType::Archetype => self.archetypes.push(here),
+            _ => {}
+        }
         match *field_type {
             FieldType::Bool => self.add_leaf(offset, 1, true, Some([0, 1].into())),
             FieldType::Unsigned { size }
@@ -78,6 +97,15 @@ impl Packing {
     }
 
     fn add_leaf(&mut self, offset: usize, len: usize, is_number: bool, valid: Option<Box<[i128]>>) {
+        assert!(
+            offset <= self.stride && len <= self.stride - offset,
+            "a field lies outside its type"
+        );
+        assert!(valid.as_ref().is_none_or(|valid| valid.contains(&0)), "a field cannot be zero");
+        if len == 0 {
+            return;
+        }
+        self.size += len;
         let leaf =
             Leaf { offset, len, is_reversed: is_number && cfg!(target_endian = "big"), valid };
         match self.leaves.last_mut() {
@@ -91,21 +119,19 @@ impl Packing {
     }
 
     fn find_padding(&mut self) {
-        if self.size == self.stride {
-            return;
-        }
         let mut spans = Vec::from_iter(self.leaves.iter().map(|leaf| (leaf.offset, leaf.len)));
         spans.sort_unstable();
         let mut end = 0;
         for (start, len) in spans.into_iter().chain([(self.stride, 0)]) {
+            assert!(end <= start, "two fields overlap");
             self.padding.extend((end < start).then_some(end..start));
-            end = end.max(start + len);
+            end = start + len;
         }
     }
 
     /// Zeroes the padding of whole values, which foreign code can read.
     #[inline]
-    pub(crate) fn zero_padding(&self, values: &mut [MaybeUninit<u8>]) {
+    pub(crate) fn zero_padding(&self, values: &mut Bytes) {
         for gap in &self.padding {
             for value in values.chunks_exact_mut(self.stride) {
                 value[gap.clone()].fill(MaybeUninit::new(0));
@@ -118,20 +144,19 @@ impl Packing {
         matches!(&*self.leaves, [only] if only.is_plain() && only.len == self.stride)
     }
 
-    /// Appends `count` values to `packed`.
+    /// Appends the values' packed form to `packed`.
     ///
     /// # Safety
-    /// `first` leads to so many valid values of the type, which nobody writes. They need not be
-    /// aligned.
-    pub(crate) unsafe fn pack(&self, first: NonNull<u8>, count: usize, packed: &mut Vec<u8>) {
-        // SAFETY: each use below stays within the values and, by the table, clear of their padding.
-        let bytes = |at, len| unsafe { std::slice::from_raw_parts(first.add(at).as_ptr(), len) };
-        if self.is_identity() {
-            return packed.extend_from_slice(bytes(0, self.stride * count));
+    /// `values` are whole values of the type, whose fields are initialised.
+    pub(in crate::raw) unsafe fn pack(&self, values: &Bytes, packed: &mut Vec<u8>) {
+        // SAFETY: it is given only bytes that the table puts in a field, and those are initialised.
+        let field_bytes = |range: Range<usize>| unsafe { values[range].assume_init_ref() };
+        if self.is_identity() || self.stride == 0 {
+            return packed.extend_from_slice(field_bytes(0..values.len()));
         }
-        for start in (0..count).map(|index| index * self.stride) {
+        for start in (0..values.len()).step_by(self.stride) {
             for leaf in &self.leaves {
-                let field = bytes(start + leaf.offset, leaf.len);
+                let field = field_bytes(start + leaf.offset..start + leaf.offset + leaf.len);
                 match leaf.is_reversed {
                     true => packed.extend(field.iter().rev()),
                     false => packed.extend_from_slice(field),
@@ -140,24 +165,21 @@ impl Packing {
         }
     }
 
-    /// Appends `count` valid values to `values`, though not aligned. Their padding is zero. After
-    /// an error, what it has appended is of no use.
-    pub(crate) fn unpack(
+    /// The bytes of `count` valid values, whose padding is zero. They are not aligned.
+    pub(in crate::raw) fn unpack(
         &self,
         mut packed: &[u8],
         count: usize,
-        values: &mut Vec<MaybeUninit<u8>>,
-    ) -> Result<(), InvalidBytes> {
+    ) -> Result<Vec<MaybeUninit<u8>>, InvalidBytes> {
         if self.size.checked_mul(count) != Some(packed.len()) {
             return Err(InvalidBytes);
         }
         if self.is_identity() || self.stride == 0 {
-            values.extend(packed.iter().copied().map(MaybeUninit::new));
-            return Ok(());
+            return Ok(packed.iter().copied().map(MaybeUninit::new).collect());
         }
-        let start = values.len();
-        values.resize(start + count * self.stride, MaybeUninit::new(0));
-        for value in values[start..].chunks_exact_mut(self.stride) {
+        let mut values =
+            vec![MaybeUninit::new(0); count.checked_mul(self.stride).ok_or(InvalidBytes)?];
+        for value in values.chunks_exact_mut(self.stride) {
             for leaf in &self.leaves {
                 let field = packed.split_off(..leaf.len).ok_or(InvalidBytes)?;
                 if leaf.valid.as_ref().is_some_and(|valid| !valid.contains(&discriminant(field))) {
@@ -169,42 +191,51 @@ impl Packing {
                 }
             }
         }
-        Ok(())
+        Ok(values)
     }
 
-    /// The `bool`s and enums that are invalid in `count` values in memory, as offsets from `first`.
+    /// Zeroes each `bool` and enum that is invalid, and gives an error if there was any.
     ///
     /// # Safety
-    /// While the result is in use, `first` leads to so many values whose fields are initialised.
+    /// `values` are whole values of the type, whose fields are initialised.
     #[inline]
-    pub(crate) unsafe fn invalid_fields(
+    pub(crate) unsafe fn zero_invalid_fields(
         &self,
-        first: NonNull<u8>,
-        count: usize,
-    ) -> impl Iterator<Item = Range<usize>> {
-        let restricted = self.leaves.iter().filter_map(|leaf| Some((leaf, leaf.valid.as_deref()?)));
-        restricted.flat_map(move |(leaf, valid)| {
-            let starts = (0..count).map(move |index| index * self.stride + leaf.offset);
-            starts.map(move |start| start..start + leaf.len).filter(move |field| {
-                let mut bytes = [0; 16];
-                // SAFETY: the caller's promise, and such a field has at most 16 bytes.
-                unsafe { first.add(field.start).as_ptr().copy_to(bytes.as_mut_ptr(), leaf.len) };
-                if leaf.is_reversed {
-                    bytes[..leaf.len].reverse();
+        values: &mut Bytes,
+    ) -> Result<(), InvalidBytes> {
+        let mut outcome = Ok(());
+        for leaf in &self.leaves {
+            let Some(valid) = &leaf.valid else { continue };
+            for value in values.chunks_exact_mut(self.stride) {
+                // SAFETY: the table puts a field there, which the caller has initialised.
+                let field = unsafe { value[leaf.offset..][..leaf.len].assume_init_mut() };
+                let number = discriminant(field);
+                let swapped = || (number.swap_bytes() as u128 >> (128 - 8 * leaf.len)) as i128;
+                if !valid.contains(&if leaf.is_reversed { swapped() } else { number }) {
+                    field.fill(0);
+                    outcome = Err(InvalidBytes);
                 }
-                !valid.contains(&i128::from_le_bytes(bytes))
-            })
-        })
+            }
+        }
+        outcome
+    }
+
+    pub(crate) fn has_entities(&self) -> bool {
+        !self.entities.is_empty()
+    }
+
+    pub(crate) fn has_archetypes(&self) -> bool {
+        !self.archetypes.is_empty()
     }
 
     pub(crate) fn has_ids(&self) -> bool {
-        !self.plan.entities.is_empty() || !self.plan.archetypes.is_empty()
+        self.has_entities() || self.has_archetypes()
     }
 
     /// Makes all NaNs in packed values alike. Their sign and payload differ between processors, so
     /// they must reach neither a hash nor the choice of a chunk (F18).
     pub(crate) fn unify_nans(&self, packed: &mut [u8]) {
-        for float in &self.plan.floats {
+        for float in &self.floats {
             for bytes in packed.chunks_exact_mut(self.size).map(|value| &mut value[float.clone()]) {
                 if bytes.as_array().is_some_and(|&bits| f32::from_le_bytes(bits).is_nan())
                     || bytes.as_array().is_some_and(|&bits| f64::from_le_bytes(bits).is_nan())
@@ -224,12 +255,12 @@ impl Packing {
             return;
         }
         for value in packed.chunks_exact_mut(self.size) {
-            for &offset in &self.plan.entities {
-                let id = id_at(value, offset);
+            for &offset in &self.entities {
+                let id = id_at(value, offset.packed);
                 *id = mapping.entity(Entity::from_packed(*id)).to_packed();
             }
-            for &offset in &self.plan.archetypes {
-                let id = id_at(value, offset);
+            for &offset in &self.archetypes {
+                let id = id_at(value, offset.packed);
                 *id = mapping.archetype(EntityArchetype::from_packed(*id)).to_packed();
             }
         }

@@ -4,8 +4,6 @@ use std::ops::Index;
 
 use smallvec::SmallVec;
 
-use super::built_in::{CleanupEntity, Disabled, LinkedEntityGroup, Prefab};
-use super::bundle::keys_of;
 use super::descriptor::{Descriptor, TypeKey};
 use super::erased::ManagedInfo;
 use super::shape::Shape;
@@ -19,10 +17,9 @@ use crate::map::Map;
 pub struct TypeIndex(u32);
 
 impl TypeIndex {
-    pub(crate) const PREFAB: Self = Self(0);
-    pub(crate) const DISABLED: Self = Self(1);
-    pub(crate) const LINKED_ENTITY_GROUP: Self = Self(2);
-    pub(crate) const CLEANUP_ENTITY: Self = Self(3);
+    pub(crate) const fn new(number: u32) -> Self {
+        Self(number)
+    }
 
     #[inline]
     pub(crate) fn as_usize(self) -> usize {
@@ -42,6 +39,7 @@ pub const fn name_hash(name: &str) -> u32 {
 /// Long enough that an ordinary archetype's types need no allocation.
 pub(crate) type TypeList = SmallVec<[TypeIndex; 32]>;
 
+#[derive(Default)]
 pub(crate) struct TypeRegistry {
     descriptors: Vec<Descriptor>,
     by_rust_type: TypeMap<TypeIndex>,
@@ -51,15 +49,6 @@ pub(crate) struct TypeRegistry {
 }
 
 impl TypeRegistry {
-    pub(crate) fn new() -> Self {
-        let (descriptors, by_rust_type, described, by_name_hash) = Default::default();
-        let mut registry = Self { descriptors, by_rust_type, described, by_name_hash };
-        // In the order of `TypeIndex`'s constants.
-        let built_in = keys_of::<(Prefab, Disabled, LinkedEntityGroup, CleanupEntity)>();
-        registry.register_all(&built_in).expect("the built-in types are supported");
-        registry
-    }
-
     /// `None` for a type that this world has never met, and so no entity has.
     #[inline(always)]
     pub(crate) fn find(&self, key: &TypeKey) -> Option<TypeIndex> {
@@ -74,6 +63,10 @@ impl TypeRegistry {
         index.copied().filter(|&index| self[index].name == name)
     }
 
+    pub(crate) fn len(&self) -> usize {
+        self.descriptors.len()
+    }
+
     /// In the order of their indices.
     pub(crate) fn indices(&self) -> impl Iterator<Item = TypeIndex> + use<> {
         (0..self.descriptors.len() as u32).map(TypeIndex)
@@ -85,10 +78,6 @@ impl TypeRegistry {
             Some(index) => Ok(index),
             None => self.register_new(key),
         }
-    }
-
-    pub(crate) fn register_all(&mut self, keys: &[&TypeKey]) -> Result<TypeList> {
-        keys.iter().map(|key| self.register(key)).collect()
     }
 
     #[cold]

@@ -2,15 +2,15 @@
 
 use std::alloc::Layout;
 
+use super::descriptor::TypeKey;
 use super::erased::{Equality, ManagedOps};
 use super::field::FieldType;
-use super::field_plan::FieldPlan;
 use super::packing::Packing;
 
 const BUFFER_HEADER_SIZE: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Shape {
+pub enum Shape {
     Tag,
     /// Plain data in each row.
     Value,
@@ -29,6 +29,7 @@ pub(crate) enum Shape {
 /// The part of a type's description that its kind decides.
 #[derive(Debug)]
 pub struct Contents {
+    pub(crate) key: &'static TypeKey,
     pub(crate) shape: Shape,
     /// Of one value, or of one element of a buffer.
     pub(crate) value: Layout,
@@ -36,7 +37,6 @@ pub struct Contents {
     pub(crate) nominal_size: usize,
     /// With the offsets in memory.
     pub(crate) table: FieldType,
-    pub(crate) fields: FieldPlan,
     pub(crate) packing: Packing,
     pub(crate) equal: Option<Equality>,
     pub(crate) managed: Option<ManagedOps>,
@@ -47,10 +47,20 @@ pub trait Describes<T> {
     /// How many of a buffer's elements are kept in the chunk, unless the type says (BUF-1).
     const DEFAULT_INTERNAL_CAPACITY: usize = 0;
 
-    fn contents() -> Contents;
+    const SHAPE: Shape;
+    /// Of one value.
+    const SIZE: usize = size_of::<T>();
+
+    fn contents(key: &'static TypeKey) -> Contents;
 }
 
 impl Shape {
+    /// Whether a row of it has to be released when it is removed.
+    #[inline(always)]
+    pub(crate) fn owns_memory(self) -> bool {
+        matches!(self, Self::Buffer { .. } | Self::Managed)
+    }
+
     pub(crate) fn is_outside_chunk(self) -> bool {
         matches!(self, Self::Shared | Self::PerChunk)
     }
@@ -58,13 +68,13 @@ impl Shape {
 
 impl Contents {
     pub(super) fn of_plain_data(
-        shape: Shape,
+        key: &'static TypeKey,
         value: Layout,
         nominal_size: usize,
         table: FieldType,
     ) -> Self {
-        let (fields, packing) = (FieldPlan::of(&table), Packing::new(&table, value.size()));
-        Self { shape, value, nominal_size, table, fields, packing, equal: None, managed: None }
+        let (shape, packing) = (key.shape, Packing::new(&table, value.size()));
+        Self { key, shape, value, nominal_size, table, packing, equal: None, managed: None }
     }
 
     /// The size of a row as Unity counts it, which decides a chunk's capacity (BUF-1, CHK-3).

@@ -16,7 +16,6 @@ mod values;
 
 mod collections;
 mod erased;
-#[allow(unsafe_code)]
 mod fields;
 mod managed;
 

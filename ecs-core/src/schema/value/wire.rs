@@ -4,6 +4,12 @@
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Malformed(pub(crate) &'static str);
 
+impl From<crate::raw::InvalidBytes> for Malformed {
+    fn from(_: crate::raw::InvalidBytes) -> Self {
+        Self("a value is not valid for its type")
+    }
+}
+
 const ENDS_EARLY: Malformed = Malformed("a section ends early");
 
 pub(crate) trait Write {

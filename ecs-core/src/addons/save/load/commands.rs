@@ -7,11 +7,10 @@ use crate::error::{Error, Result};
 use crate::manager::{EntityManager, LastVersion};
 use crate::matching::{Description, Filter, QueryIndex, QueryOptions, Types};
 use crate::query::{EntityQuery, QueryParts};
-use crate::raw::{Boxed, Shape};
+use crate::raw::{Boxed, ErasedVec, Shape, Version};
 use crate::remapping::IdMapping;
 use crate::schema::state::State;
 use crate::schema::value::{Malformed, Value};
-use crate::storage::{Unpacked, Version};
 
 /// About what a new command buffer or query takes.
 const BUFFER_BYTES: u64 = 4096;
@@ -127,9 +126,10 @@ impl Loader<'_> {
                     "a waiting command filters by it, and it is no longer shared",
                 ));
             }
-            let value = Unpacked::new(descriptor, &self.packed(name, [value.clone()], descriptor)?)
-                .map_err(Malformed::from)?;
-            filter.shared.push(world.store.intern_unpacked(&value)?);
+            let value =
+                ErasedVec::unpack_row(descriptor, &self.packed(name, [value.clone()], descriptor)?)
+                    .map_err(Malformed::from)?;
+            filter.shared.push(world.store.shared_value_with_bits(value.as_slice())?);
         }
         let owner = saved.owner.and_then(|place| owners.get(place)?.clone());
         let owners_last_version = owner.or_else(|| {

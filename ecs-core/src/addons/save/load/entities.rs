@@ -1,45 +1,44 @@
-//! From a save's chunks to an image of the store.
+//! From a save's chunks to those of a store.
 
 use std::iter::repeat_with;
 use std::ops::Range;
 
 use super::loader::Loader;
+use super::store::{ColumnValues, LoadedChunk, LoadedColumn, LoadedStore};
 use crate::addons::encoding::Kind;
 use crate::addons::save::budget::ChunkCosts;
 use crate::addons::save::contents::{Cell, ChunkEntry, ColumnEntry, TypeEntry};
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
-use crate::raw::{Descriptor, TypeIndex};
+use crate::raw::{ArchetypeId, ChunkMask, Descriptor, TypeIndex};
 use crate::schema::state::replacing::replacing;
 use crate::schema::value::Value;
-use crate::storage::{ArchetypeId, ChunkMask, ColumnValues, ImageBuilder, NewChunk, NewColumn};
 
 impl Loader<'_> {
-    pub(super) fn entities(&mut self, world: &EntityManager) -> Result<ImageBuilder> {
+    pub(super) fn entities(&mut self, world: &EntityManager) -> Result<LoadedStore> {
         let (contents, store) = (self.contents, &world.store);
         let ids = self.ids.archetypes.iter().map(|&handle| store.archetype_id(handle));
         let ids = ids.collect::<Result<Vec<_>>>()?;
         // A residue whose cleanup components are all discarded ceases to exist (CLN-3).
-        let is_spent =
-            |chunk: &ChunkEntry| store.archetypes()[ids[chunk.archetype].as_usize()].is_spent();
+        let is_spent = |chunk: &ChunkEntry| store.archetype(ids[chunk.archetype]).is_spent();
         let versions = contents.slots.iter().map(|slot| {
             let has_ended =
                 slot.row.is_some_and(|(chunk, _)| is_spent(&contents.chunks[chunk as usize]));
             slot.version.wrapping_add(has_ended.into())
         });
-        let mut image = ImageBuilder::new(store, contents.change_version, versions);
+        let mut loaded = LoadedStore::new(contents.change_version, versions.collect());
         for (saved, &id) in
             contents.archetypes.iter().zip(&ids).filter(|(saved, _)| saved.has_place)
         {
-            image.add_archetype(id, saved.order_changes);
+            loaded.add_archetype(id, saved.order_changes);
         }
         let mut costs = ChunkCosts::default();
         for saved in contents.chunks.iter().filter(|chunk| !is_spent(chunk)) {
-            let archetype = &store.archetypes()[ids[saved.archetype].as_usize()];
+            let archetype = store.archetype(ids[saved.archetype]);
             // Fields that were added may have made room for fewer rows.
             for (part, entities) in saved.entities.chunks(archetype.capacity).enumerate() {
-                self.budget.spend(1, costs.of_next(archetype, entities.len()))?;
+                self.budget.spend(1, costs.of_next(store, archetype, entities.len()))?;
                 let start = part * archetype.capacity;
                 let columns = self.columns(
                     world,
@@ -47,16 +46,16 @@ impl Loader<'_> {
                     saved,
                     start..start + entities.len(),
                 )?;
-                let chunk = NewChunk {
+                loaded.add_chunk(LoadedChunk {
                     archetype: ids[saved.archetype],
-                    entities,
+                    entities: entities.into(),
                     order_version: saved.order_version,
                     rank_with_room: saved.place_with_room.unwrap_or(u32::MAX),
-                };
-                image = image.add_chunk(store, chunk, columns)?;
+                    columns,
+                })?;
             }
         }
-        Ok(image)
+        Ok(loaded)
     }
 
     /// Those rows of the chunk, in the order of the archetype's types.
@@ -66,17 +65,17 @@ impl Loader<'_> {
         archetype: ArchetypeId,
         chunk: &ChunkEntry,
         rows: Range<usize>,
-    ) -> Result<Vec<NewColumn>> {
+    ) -> Result<Vec<LoadedColumn>> {
         let (contents, mut columns) = (self.contents, Vec::new());
         let saved_types = &contents.archetypes[chunk.archetype].types;
-        for index in world.store.archetypes()[archetype.as_usize()].types() {
+        for index in world.store.archetype(archetype).types() {
             let place = saved_types.iter().position(|&place| self.types[place] == Some(index));
             let place = place.expect("the archetype was made of these types");
             let (saved, ColumnEntry { change_version, enabled, data }) =
                 (&contents.types[saved_types[place]], &chunk.columns[place]);
             let descriptor = &world.store.types()[index];
             if saved.is_local || descriptor.key.is_local {
-                columns.push(NewColumn {
+                columns.push(LoadedColumn {
                     change_version: contents.change_version,
                     enabled: ChunkMask::first(rows.len()),
                     values: self.blank_values(descriptor, rows.len())?,
@@ -89,7 +88,7 @@ impl Loader<'_> {
                 let cause = "some entities have it disabled, but it is not enableable any more; add a `LoadOptions::migrate` for it to load them enabled";
                 return Err(Error::conversion(&saved.name, cause));
             }
-            columns.push(NewColumn {
+            columns.push(LoadedColumn {
                 change_version: *change_version,
                 enabled: ChunkMask(enabled.0 >> rows.start),
                 values: self.values(
@@ -107,12 +106,16 @@ impl Loader<'_> {
     /// For a type that is local, or was so when it was saved.
     fn blank_values(&self, descriptor: &Descriptor, rows: usize) -> Result<ColumnValues> {
         Ok(match Kind::of(descriptor.shape) {
-            Kind::Plain => ColumnValues::Packed(vec![0; rows * descriptor.packing.size]),
+            Kind::Plain => {
+                ColumnValues::plain(descriptor, &vec![0; rows * descriptor.packing.size], rows)?
+            }
             Kind::Shared | Kind::PerChunk => {
                 self.budget.spend(1, descriptor.value.size() as u64)?;
-                ColumnValues::Packed(vec![0; descriptor.packing.size])
+                ColumnValues::plain(descriptor, &vec![0; descriptor.packing.size], rows)?
             }
-            Kind::Buffer => ColumnValues::Buffers(vec![(Vec::new(), 0); rows]),
+            Kind::Buffer => {
+                ColumnValues::Buffers(vec![ColumnValues::buffer(descriptor, &[], 0)?; rows])
+            }
             Kind::Managed => {
                 ColumnValues::Managed(repeat_with(descriptor.blank_managed()?).take(rows).collect())
             }
@@ -129,17 +132,26 @@ impl Loader<'_> {
     ) -> Result<ColumnValues> {
         let descriptor = &world.store.types()[index];
         Ok(match Kind::of(descriptor.shape) {
-            Kind::Plain => ColumnValues::Packed(self.repacked(saved, cells, descriptor)?),
+            Kind::Plain => ColumnValues::plain(
+                descriptor,
+                &self.repacked(saved, cells, descriptor)?,
+                cells.len(),
+            )?,
             Kind::Shared | Kind::PerChunk => {
                 self.budget.spend(1, descriptor.value.size() as u64)?;
-                ColumnValues::Packed(self.repacked(saved, &cells[..1], descriptor)?)
+                ColumnValues::plain(
+                    descriptor,
+                    &self.repacked(saved, &cells[..1], descriptor)?,
+                    cells.len(),
+                )?
             }
             Kind::Buffer => {
                 let mut buffers = Vec::new();
                 for &cell in cells {
                     let room = (cell.bytes.len() / saved.size).max(cell.heap_capacity as usize);
                     self.budget.spend(room, descriptor.value.size() as u64)?;
-                    buffers.push((self.repacked(saved, &[cell], descriptor)?, cell.heap_capacity));
+                    let packed = self.repacked(saved, &[cell], descriptor)?;
+                    buffers.push(ColumnValues::buffer(descriptor, &packed, cell.heap_capacity)?);
                 }
                 ColumnValues::Buffers(buffers)
             }

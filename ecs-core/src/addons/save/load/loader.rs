@@ -71,7 +71,7 @@ impl<'a> Loader<'a> {
                     world.store.types()[*index].cleanup || !loader.was_cleanup(*index)
                 });
             }
-            let id = world.store.unused_archetype_of(types)?;
+            let id = world.store.intern_archetype(types)?;
             loader.ids.archetypes.push(world.store.archetype_handle(id));
         }
         Ok(loader)

@@ -6,7 +6,9 @@ mod groups;
 mod loader;
 mod pairing;
 mod state;
+mod store;
 
+use self::store::LoadedStore;
 use super::Save;
 use super::options::LoadOptions;
 use super::write_entities::UnmetTypes;
@@ -14,7 +16,6 @@ use crate::addons::restore::Replacement;
 use crate::error::{Error, Result};
 use crate::schema::state::references::loading;
 use crate::schema::value::Mismatch;
-use crate::storage::ImageBuilder;
 use crate::systems::World;
 use loader::Loader;
 
@@ -59,9 +60,9 @@ impl World {
         if !inserted.is_empty() || !surplus.is_empty() {
             converted = self.convert(save, options)?;
         }
-        converted.entities.restore(self.store_at_sync_point()?)?;
+        converted.entities.replace(self.store_at_sync_point()?)?;
         let _old = converted.rest.swap_into(self, &mut failures);
-        self.store.drop_retired_values();
+        self.store.drop_removed_values();
         Error::gather(failures)
     }
 
@@ -113,7 +114,7 @@ impl World {
 
 /// All of a save, checked and ready to go into one world.
 struct Converted {
-    entities: ImageBuilder,
+    entities: LoadedStore,
     rest: Replacement,
     surplus_systems: Vec<usize>,
 }

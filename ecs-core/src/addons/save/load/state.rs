@@ -8,11 +8,11 @@ use crate::addons::restore::{SystemImage, SystemsImage};
 use crate::addons::save::world_record::{SystemRecord, WorldRecord};
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
+use crate::raw::Version;
 use crate::schema::state::AnyState;
 use crate::schema::state::references::Referent;
 use crate::schema::state::replacing::replacing;
 use crate::schema::value::{Malformed, Mismatch, Value};
-use crate::storage::Version;
 use crate::systems::{Body, Entry, Requirements, SystemHandle, Time, World, check_time};
 
 /// For each saved system, the index of the world's.

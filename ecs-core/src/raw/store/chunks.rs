@@ -1,0 +1,163 @@
+//! Allocating, re-labelling and freeing chunks.
+
+use std::sync::Arc;
+
+use super::RawStore;
+use super::chunk::{Chunk, ChunkId, RowRange};
+use super::layout::{ArchetypeId, ArchetypeLayout, Member};
+use super::mask::ChunkMask;
+use super::table::{Column, Table};
+use crate::raw::memory::Address;
+use crate::raw::types::{Shape, TypeIndex};
+use crate::raw::values::SharedValue;
+
+impl RawStore {
+    /// How many more chunks can be in use at once.
+    #[inline]
+    pub(crate) fn chunks_left(&self) -> usize {
+        ChunkId::LIMIT - self.chunks_in_use
+    }
+
+    /// An empty chunk with the lowest free number. `shared` has a value for each of the archetype's
+    /// shared types, in their order.
+    pub(crate) fn allocate_chunk(
+        &mut self,
+        archetype: ArchetypeId,
+        shared: &[SharedValue],
+    ) -> ChunkId {
+        self.assert_shared_values(archetype, shared);
+        assert!(self.chunks_left() > 0, "a world holds at most 2^25 - 1 chunks");
+        let id = ChunkId(self.free_chunks.take_lowest().unwrap_or(self.chunks.len()) as u32);
+        self.attach_window(id, archetype);
+        self.attach_missing_types(id, shared);
+        id
+    }
+
+    /// Frees an empty chunk.
+    pub(crate) fn free_chunk(&mut self, id: ChunkId) {
+        let chunk = &mut self.chunks[id.as_usize()];
+        assert!(chunk.is_in_use() && chunk.len == 0);
+        (chunk.capacity, chunk.order) = (0, self.now);
+        let layout = &self.layouts[chunk.archetype.as_usize()];
+        layout.members.iter().for_each(|member| self.tables[member.index.as_usize()].detach(id));
+        self.slabs.return_window(layout.slab_pool, chunk.window);
+        self.free_chunks.insert(id.as_usize());
+        self.chunks_in_use -= 1;
+    }
+
+    /// Whether the chunk's rows could stay where they are in `archetype`.
+    pub(crate) fn can_relabel(&self, id: ChunkId, archetype: ArchetypeId) -> bool {
+        self.layout_of(id).slab_pool == self.layouts[archetype.as_usize()].slab_pool
+    }
+
+    /// Gives a chunk other tags, shared values or chunk components, and copies no row. `shared` is
+    /// as for [`allocate_chunk`](Self::allocate_chunk).
+    pub(crate) fn relabel_chunk(
+        &mut self,
+        id: ChunkId,
+        archetype: ArchetypeId,
+        shared: &[SharedValue],
+    ) {
+        assert!(self.can_relabel(id, archetype));
+        self.assert_shared_values(archetype, shared);
+        self.add_missing_tables();
+        let chunk = &mut self.chunks[id.as_usize()];
+        if chunk.archetype != archetype {
+            let kept = &self.layouts[archetype.as_usize()].members;
+            for member in &self.layouts[chunk.archetype.as_usize()].members {
+                if member.row_size == 0 && kept.iter().all(|kept| kept.index != member.index) {
+                    self.tables[member.index.as_usize()].detach(id);
+                }
+            }
+            (chunk.archetype, chunk.order) = (archetype, self.now);
+        }
+        for value in shared {
+            if !self.has_shared_value(id, value) {
+                self.tables[value.index.as_usize()].detach(id);
+            }
+        }
+        self.attach_missing_types(id, shared);
+    }
+
+    fn assert_shared_values(&self, archetype: ArchetypeId, shared: &[SharedValue]) {
+        let wanted = self.members(archetype).iter().filter(|member| member.shape == Shape::Shared);
+        assert!(wanted.map(|member| member.index).eq(shared.iter().map(|value| value.index)));
+        assert!(shared.iter().all(|shared| shared.value.key.is(self.types[shared.index].key)));
+    }
+
+    pub(in crate::raw) fn add_missing_tables(&mut self) {
+        self.tables.resize_with(self.types.len(), Table::default);
+    }
+
+    /// Makes a free number, or the next new one, an empty chunk with the columns that take room in
+    /// its rows. S2 holds again once the caller has attached the others.
+    #[inline]
+    pub(in crate::raw) fn attach_window(&mut self, id: ChunkId, archetype: ArchetypeId) {
+        self.add_missing_tables();
+        let ArchetypeLayout { members, capacity, slab_pool, .. } =
+            &self.layouts[archetype.as_usize()];
+        let (window, mut addresses) = self.slabs.take_window(*slab_pool);
+        let entities = Address(addresses.next().expect("the entities come first").cast());
+        let chunk =
+            Chunk { entities, len: 0, capacity: *capacity, archetype, order: self.now, window };
+        match self.chunks.get_mut(id.as_usize()) {
+            Some(free) => *free = chunk,
+            None => self.chunks.push(chunk),
+        }
+        for (member, address) in members.iter().filter(|member| member.row_size > 0).zip(addresses)
+        {
+            self.tables[member.index.as_usize()].attach(id, address, member.enableable);
+        }
+        self.chunks_in_use += 1;
+    }
+
+    /// Attaches the types that take no room in the rows, enabled and stamped.
+    #[inline]
+    fn attach_missing_types(&mut self, id: ChunkId, shared: &[SharedValue]) {
+        let chunk = &self.chunks[id.as_usize()];
+        let members = &self.layouts[chunk.archetype.as_usize()].members;
+        for member in members.iter().filter(|member| member.row_size == 0) {
+            let table = &mut self.tables[member.index.as_usize()];
+            if table.view().column(id).is_some() {
+                continue;
+            }
+            match shared.iter().find(|value| value.index == member.index) {
+                Some(shared) => table.attach_value(id, Arc::clone(&shared.value)),
+                None => table.attach_outside_rows(id, &self.types[member.index]),
+            }
+            table.view().column(id).inspect(|column| column.set_stamp(self.now));
+            table.view().mask(id).inspect(|mask| mask.set(ChunkMask::first(chunk.len())));
+        }
+    }
+
+    /// All of a chunk's live rows.
+    #[inline]
+    pub(crate) fn rows_of(&self, chunk: ChunkId) -> RowRange {
+        RowRange { chunk, start: 0, len: self.chunk(chunk).len() }
+    }
+
+    /// Panics if the chunk is free.
+    #[inline(always)]
+    pub(super) fn layout_of(&self, id: ChunkId) -> &ArchetypeLayout {
+        let chunk = self.chunk(id);
+        assert!(chunk.is_in_use());
+        &self.layouts[chunk.archetype.as_usize()]
+    }
+
+    /// Each of a chunk's types, with its column. Panics if the chunk is free.
+    #[inline(always)]
+    pub(super) fn columns(&self, id: ChunkId) -> impl Iterator<Item = (&Member, Column<'_>)> {
+        self.layout_of(id).members.iter().map(move |member| {
+            // SAFETY: the chunk is in use, and the type is one of its archetype's (S2).
+            (member, unsafe { self.column_unchecked(member.index, id) })
+        })
+    }
+
+    /// # Safety
+    /// The chunk is in use, and the type is one of its archetype's.
+    #[inline(always)]
+    pub(super) unsafe fn column_unchecked(&self, index: TypeIndex, id: ChunkId) -> Column<'_> {
+        // SAFETY: the type's table has such a chunk's column (S2).
+        unsafe { self.tables.get_unchecked(index.as_usize()).view().column(id).unwrap_unchecked() }
+    }
+}

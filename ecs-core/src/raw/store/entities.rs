@@ -1,0 +1,326 @@
+//! Which ids are alive, and where their rows are.
+
+use std::mem::MaybeUninit;
+
+use super::chunk::Location;
+use super::epochs::Epoch;
+use crate::id::Entity;
+use crate::raw::memory::{Advice, FreeSet, HUGE_PAGE, advise};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Record {
+    /// Odd while the slot is occupied (ENT-2).
+    pub(crate) version: u32,
+    location: Location,
+}
+
+impl Record {
+    /// Where `entity` is, if this is its record. A forged id of a free slot gets a chunk that
+    /// no table has.
+    #[inline]
+    pub(crate) fn location_of(self, entity: Entity) -> Option<Location> {
+        (self.version == entity.version).then_some(self.location)
+    }
+}
+
+/// Where `entity` is, if it is alive.
+#[inline]
+pub(crate) fn locate(records: &[Record], entity: Entity) -> Option<Location> {
+    let location = records.get(entity.index as usize)?.location_of(entity)?;
+    (location != Location::NOWHERE).then_some(location)
+}
+
+/// Whether a slot that is not alive can take a new entity.
+fn is_reusable(version: u32) -> bool {
+    version % 2 == 0 && version != 0
+}
+
+#[derive(Clone, Copy)]
+pub(in crate::raw) struct DeadSlot {
+    pub(in crate::raw) index: u32,
+    pub(in crate::raw) version: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(in crate::raw) struct SlotCounts {
+    pub(in crate::raw) all: usize,
+    pub(in crate::raw) alive: usize,
+    pub(in crate::raw) retired: usize,
+}
+
+impl SlotCounts {
+    /// So many slots share a dirty epoch.
+    pub(in crate::raw) const IN_A_PAGE: usize = 512;
+
+    pub(in crate::raw) fn pages(self) -> usize {
+        self.all.div_ceil(Self::IN_A_PAGE)
+    }
+}
+
+#[derive(Default)]
+pub(in crate::raw) struct Entities {
+    records: Vec<Record>,
+    free: FreeSet,
+    alive: usize,
+    /// Slots that are neither alive nor free: they have used up their versions, or are set aside.
+    retired: usize,
+    /// For each page, the last dirty epoch in which its dead slots changed. It may be short.
+    page_epochs: Vec<Epoch>,
+    /// The store's present epoch.
+    pub(in crate::raw) dirty_epoch: Epoch,
+}
+
+impl Entities {
+    pub(in crate::raw) fn new(dirty_epoch: Epoch) -> Self {
+        Self { dirty_epoch, ..Self::default() }
+    }
+
+    #[inline]
+    pub(in crate::raw) fn records(&self) -> &[Record] {
+        &self.records
+    }
+
+    /// How many more entities can be alive at once.
+    #[inline]
+    pub(in crate::raw) fn room(&self) -> usize {
+        Entity::INDEX_LIMIT as usize - self.alive - self.retired
+    }
+
+    /// Makes room for `count` more entities, so that the records are copied at most once.
+    pub(in crate::raw) fn reserve(&mut self, count: usize) {
+        self.reserve_records(count.min(self.room()).saturating_sub(self.free_count()));
+    }
+
+    #[inline]
+    fn free_count(&self) -> usize {
+        self.records.len() - self.alive - self.retired
+    }
+
+    #[inline(always)]
+    fn reserve_records(&mut self, count: usize) {
+        if count > self.records.capacity() - self.records.len() {
+            self.grow_records(count);
+        }
+    }
+
+    /// Every lookup reads a record at random, so many records get huge pages. Those must be asked
+    /// for before the memory is first written.
+    #[cold]
+    fn grow_records(&mut self, count: usize) {
+        assert!(
+            self.records.len() + count <= Entity::INDEX_LIMIT as usize,
+            "a world holds at most 2^31 entities"
+        );
+        let capacity = (self.records.len() + count).max(2 * self.records.capacity());
+        if capacity * size_of::<Record>() < 2 * HUGE_PAGE {
+            return self.records.reserve(count);
+        }
+        let mut records = Vec::with_capacity(capacity);
+        advise(records.spare_capacity_mut(), Advice::UseHugePages);
+        records.extend_from_slice(&self.records);
+        self.records = records;
+    }
+
+    /// Takes the lowest free index (ENT-3).
+    #[inline(always)]
+    pub(in crate::raw) fn create(&mut self, location: Location) -> Entity {
+        let Some(index) = self.free.take_lowest() else {
+            self.reserve_records(1);
+            self.alive += 1;
+            self.records.push(Record { version: 1, location });
+            return Entity { index: self.records.len() as u32 - 1, version: 1 };
+        };
+        self.alive += 1;
+        self.mark_dirty(index / SlotCounts::IN_A_PAGE);
+        let record = &mut self.records[index];
+        *record = Record { version: record.version + 1, location };
+        Entity { index: index as u32, version: record.version }
+    }
+
+    /// Like `create`, for each of `rows`, which lie in one chunk from `first` on.
+    #[inline]
+    pub(in crate::raw) fn create_many(
+        &mut self,
+        first: Location,
+        mut rows: &mut [MaybeUninit<Entity>],
+    ) {
+        // This may panic, so it comes before any record names a row.
+        self.reserve_records(rows.len().saturating_sub(self.free_count()));
+        let mut location = first.0;
+        while self.free_count() > 0
+            && let Some(row) = rows.split_off_first_mut()
+        {
+            row.write(self.create(Location(location)));
+            location += 1;
+        }
+        // No slot is free, so the others get consecutive numbers, in loops that can be vectorised.
+        let (first_index, count) = (self.records.len() as u32, rows.len() as u32);
+        for (row, step) in rows.iter_mut().zip(0..count) {
+            row.write(Entity { index: first_index + step, version: 1 });
+        }
+        let record = |step| Record { version: 1, location: Location(location + step) };
+        self.records.extend((0..count).map(record));
+        self.alive += rows.len();
+    }
+
+    /// Replaces all slots, of which none may be alive. Those with odd versions are set aside.
+    pub(super) fn reset(&mut self, versions: &[u32]) {
+        assert_eq!(self.alive, 0);
+        let old_pages = self.counts().pages();
+        self.reserve_records(versions.len().saturating_sub(self.records.len()));
+        (self.free, self.retired) = Default::default();
+        self.records.clear();
+        for (index, &version) in versions.iter().enumerate() {
+            self.records.push(Record { version, location: Location::NOWHERE });
+            match is_reusable(version) {
+                true => self.free.insert(index),
+                false => self.retired += 1,
+            }
+        }
+        (0..old_pages.max(self.counts().pages())).for_each(|page| self.mark_dirty(page));
+    }
+
+    /// Brings a slot that was set aside to life.
+    pub(super) fn create_in(&mut self, index: u32, location: Location) -> Entity {
+        let record = &mut self.records[index as usize];
+        assert!(record.location == Location::NOWHERE && record.version % 2 == 1);
+        record.location = location;
+        let version = record.version;
+        (self.alive, self.retired) = (self.alive + 1, self.retired - 1);
+        self.mark_dirty(index as usize / SlotCounts::IN_A_PAGE);
+        Entity { index, version }
+    }
+
+    /// The ids that the next `count` creations will get.
+    pub(in crate::raw) fn preview(&mut self, count: usize) -> Vec<Entity> {
+        let reused: Vec<_> = std::iter::from_fn(|| self.free.take_lowest()).take(count).collect();
+        reused.iter().for_each(|&index| self.free.insert(index));
+        let version = |index: usize| self.records.get(index).map_or(1, |record| record.version + 1);
+        let indices = reused.into_iter().chain(self.records.len()..).take(count);
+        indices.map(|index| Entity { index: index as u32, version: version(index) }).collect()
+    }
+
+    /// Whether the free set holds exactly the dead slots that have versions left.
+    pub(in crate::raw) fn free_slots_agree(&self) -> bool {
+        let is_free = |record: &Record| record.location == Location::NOWHERE && record.version != 0;
+        let records = self.records.iter().enumerate();
+        records.clone().all(|(index, record)| self.free.contains(index) == is_free(record))
+            && records.filter(|(_, record)| record.version % 2 == 1).count() == self.alive
+    }
+
+    #[inline]
+    pub(in crate::raw) fn relocate(&mut self, entity: Entity, location: Location) {
+        self.records[entity.index as usize].location = location;
+    }
+
+    /// A slot whose versions have run out is never used again, so old ids stay dead (H9).
+    #[inline]
+    pub(in crate::raw) fn destroy(&mut self, index: u32) {
+        let record = &mut self.records[index as usize];
+        let version = record.version.wrapping_add(1);
+        *record = Record { version, location: Location::NOWHERE };
+        self.alive -= 1;
+        match version {
+            0 => self.retired += 1,
+            _ => self.free.insert(index as usize),
+        }
+        self.mark_dirty(index as usize / SlotCounts::IN_A_PAGE);
+    }
+
+    #[inline(always)]
+    fn mark_dirty(&mut self, page: usize) {
+        match self.page_epochs.get_mut(page) {
+            Some(epoch) => *epoch = self.dirty_epoch,
+            None => self.mark_new_page_dirty(page),
+        }
+    }
+
+    #[cold]
+    fn mark_new_page_dirty(&mut self, page: usize) {
+        self.page_epochs.resize(page.max(self.counts().pages()) + 1, Epoch::NEVER);
+        self.page_epochs[page] = self.dirty_epoch;
+    }
+}
+
+/// For images of the store.
+impl Entities {
+    pub(in crate::raw) fn counts(&self) -> SlotCounts {
+        SlotCounts { all: self.records.len(), alive: self.alive, retired: self.retired }
+    }
+
+    /// Those with an epoch of `since` or later, and those below `known` that have none yet.
+    pub(in crate::raw) fn pages_written(
+        &self,
+        since: Epoch,
+        known: usize,
+    ) -> impl Iterator<Item = usize> {
+        let written =
+            (0..self.page_epochs.len()).filter(move |&page| self.page_epochs[page] >= since);
+        written.chain(self.page_epochs.len()..known)
+    }
+
+    pub(in crate::raw) fn dead_slots(&self, page: usize) -> impl Iterator<Item = DeadSlot> {
+        let indices = page * SlotCounts::IN_A_PAGE..(page + 1) * SlotCounts::IN_A_PAGE;
+        // Most pages are alive throughout, which shows without reading their records.
+        let has_none = self.retired == 0 && !self.free.has_any_in(indices.clone());
+        let records = self.records.get(indices.start..).filter(|_| !has_none).unwrap_or_default();
+        let dead = indices.zip(records).filter(|(_, record)| record.location == Location::NOWHERE);
+        dead.map(|(index, record)| DeadSlot { index: index as u32, version: record.version })
+    }
+
+    /// Gives these pages exactly these dead slots. The caller restores the living entities whose
+    /// records differ.
+    pub(in crate::raw) fn restore<'a>(
+        &mut self,
+        counts: SlotCounts,
+        pages: impl Iterator<Item = (usize, &'a [DeadSlot])>,
+    ) {
+        self.reserve_records(counts.all.saturating_sub(self.records.len()));
+        let lost_pages = counts.all / SlotCounts::IN_A_PAGE..self.counts().pages();
+        if counts.all < self.records.len() {
+            // Another image may have dead slots there, which new entities would now take unnoticed.
+            lost_pages.for_each(|page| self.mark_dirty(page));
+        }
+        self.records.resize(counts.all, Record { version: 0, location: Location::NOWHERE });
+        (self.alive, self.retired) = (counts.alive, counts.retired);
+        for (page, dead) in pages {
+            self.mark_dirty(page);
+            self.free
+                .remove_range(page * SlotCounts::IN_A_PAGE..(page + 1) * SlotCounts::IN_A_PAGE);
+            for &DeadSlot { index, version } in dead {
+                self.records[index as usize] = Record { version, location: Location::NOWHERE };
+                if is_reusable(version) {
+                    self.free.insert(index as usize);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    pub(in crate::raw) fn restore_living(&mut self, entity: Entity, location: Location) {
+        self.records[entity.index as usize] = Record { version: entity.version, location };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::chunk::ChunkId;
+    use super::*;
+
+    #[test]
+    fn h9_a_slot_is_retired_when_its_versions_run_out() {
+        let (mut entities, here) = (Entities::default(), Location::new(ChunkId(0), 0));
+        let first = entities.create(here);
+        entities.destroy(first.index);
+        entities.records[0].version = u32::MAX - 1;
+
+        let last = entities.create(here);
+        assert_eq!((last.index, last.version), (0, u32::MAX));
+        entities.destroy(last.index);
+
+        assert_eq!(entities.create(here).index, 1);
+        for dead in [first, last, Entity::NULL] {
+            assert_eq!(locate(entities.records(), dead), None);
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! Entities in rows, rows in chunks, and chunks on slabs.
+//!
+//! A [`RawStore`] does what it is told, and panics before any change if that would break an
+//! invariant. Which chunk an entity goes to, and in which order, is for `storage` to say.
+//!
+//! - **S1.** Living entities and live rows pair off: an entity's record names a chunk and a row below
+//!   that chunk's length, and that row holds the entity.
+//! - **S2.** A type's table has a column for a chunk exactly when the chunk is in use and its
+//!   archetype has the type. The column's address is aligned, and leads to as many rows as the
+//!   chunk's capacity, or to a [`ChunkValue`](super::ChunkValue).
+//! - **S3.** Every live row holds a valid value in each column. A buffer's heap memory, like a
+//!   managed value, belongs to one live row. Rows past a chunk's length own nothing, so new rows are
+//!   written there first, and a panic meanwhile can only leak.
+//! - **S4.** Records, chunks, tables and slabs change only in a *structural change*. Meeting a new
+//!   type or archetype is none, so it may happen while jobs run.
+//! - **S5.** A user's code runs only while S1 to S3 hold. So managed values are cloned before a
+//!   change, and dropped after it (H7, H8).
+//! - **S6.** A chunk whose entities or archetype change gets the present dirty epoch, and so does a
+//!   page of records whose dead slots change. Epochs never go back.
+
+mod bundles;
+mod check;
+mod chunk;
+mod chunks;
+mod create;
+mod entities;
+mod epochs;
+mod layout;
+mod mask;
+mod rows;
+mod stamp;
+mod table;
+mod values;
+
+use std::collections::VecDeque;
+use std::panic::{self, AssertUnwindSafe};
+
+use self::bundles::BundlePlan;
+pub(crate) use self::bundles::PlanId;
+pub(crate) use self::check::require;
+pub(crate) use self::chunk::{Chunk, ChunkId, Location, RowRange};
+use self::entities::Entities;
+pub(super) use self::entities::{DeadSlot, SlotCounts};
+pub(crate) use self::entities::{Record, locate};
+pub(crate) use self::epochs::Epoch;
+use self::layout::ArchetypeLayout;
+pub(crate) use self::layout::{ArchetypeId, MAX_CAPACITY, MAX_ROW_BYTES, Member};
+pub(crate) use self::mask::MaskCell;
+pub use self::mask::{ChunkMask, Rows};
+pub use self::stamp::{Stamp, Version};
+use self::table::Table;
+pub use self::table::TableView;
+pub(crate) use self::table::{Column, Detached};
+use super::memory::{FreeSet, PoolId, SlabPools};
+use super::types::{Boxed, ManagedInfo, TypeIndex, TypeKey, TypeList, TypeMap, TypeRegistry};
+use crate::error::{Error, Result};
+use crate::id::{Entity, WorldId};
+use crate::map::Map;
+
+pub(crate) struct RawStore {
+    id: WorldId,
+    pub(super) types: TypeRegistry,
+    now: Stamp,
+    /// What the dirty epochs in stamps count from.
+    epoch_base: Epoch,
+    pub(super) entities: Entities,
+    /// Indexed by type. A type that no chunk has had may lie past the end.
+    pub(super) tables: Vec<Table>,
+    /// Indexed by archetype.
+    pub(super) layouts: Vec<ArchetypeLayout>,
+    pub(super) chunks: Vec<Chunk>,
+    pub(super) free_chunks: FreeSet,
+    chunks_in_use: usize,
+    slabs: SlabPools,
+    /// Archetypes that differ only by tags share their slabs.
+    slab_pool_by_columns: Map<(Box<[TypeIndex]>, usize), PoolId>,
+    bundle_plans: Vec<BundlePlan>,
+    bundle_plan_by_type: TypeMap<PlanId>,
+    /// Managed values that have left their rows, and are dropped once the change is over.
+    removed_values: VecDeque<Boxed>,
+}
+
+impl RawStore {
+    pub(crate) fn new() -> Self {
+        Self {
+            id: WorldId::unique(),
+            types: TypeRegistry::default(),
+            now: Stamp { change_version: Version::new(1), dirty_epoch: 1 },
+            epoch_base: Epoch::NEVER,
+            entities: Entities::new(Epoch::FIRST),
+            tables: Vec::new(),
+            layouts: Vec::new(),
+            chunks: Vec::new(),
+            free_chunks: FreeSet::default(),
+            chunks_in_use: 0,
+            slabs: SlabPools::default(),
+            slab_pool_by_columns: Map::default(),
+            bundle_plans: Vec::new(),
+            bundle_plan_by_type: TypeMap::default(),
+            removed_values: VecDeque::new(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn id(&self) -> WorldId {
+        self.id
+    }
+
+    /// What a write is stamped with.
+    #[inline]
+    pub(crate) fn now(&self) -> Stamp {
+        self.now
+    }
+
+    #[inline]
+    pub(crate) fn set_version(&mut self, version: Version) {
+        self.now.change_version = version;
+    }
+
+    #[inline]
+    pub(crate) fn types(&self) -> &TypeRegistry {
+        &self.types
+    }
+
+    #[inline(always)]
+    pub(crate) fn register(&mut self, key: &TypeKey) -> Result<TypeIndex> {
+        self.types.register(key)
+    }
+
+    pub(crate) fn register_all(&mut self, keys: &[&TypeKey]) -> Result<TypeList> {
+        keys.iter().map(|key| self.register(key)).collect()
+    }
+
+    /// For a generic managed type, whose derive could not see that it is state.
+    pub(crate) fn set_managed_info(&mut self, index: TypeIndex, info: ManagedInfo) {
+        self.types.set_managed_info(index, info);
+    }
+
+    #[inline]
+    pub(crate) fn records(&self) -> &[Record] {
+        self.entities.records()
+    }
+
+    pub(crate) fn entity_count(&self) -> usize {
+        self.entities.counts().alive
+    }
+
+    /// Where `entity` is, if it is alive.
+    #[inline]
+    pub(crate) fn location_of(&self, entity: Entity) -> Option<Location> {
+        locate(self.records(), entity)
+    }
+
+    #[inline]
+    pub(crate) fn locate(&self, entity: Entity) -> Result<Location> {
+        self.location_of(entity).ok_or_else(|| Error::not_alive(entity))
+    }
+
+    #[inline]
+    pub(crate) fn table(&self, index: TypeIndex) -> TableView<'_> {
+        self.tables.get(index.as_usize()).map(Table::view).unwrap_or_default()
+    }
+
+    /// Whether the chunk has the type.
+    #[inline]
+    pub(crate) fn has(&self, chunk: ChunkId, index: TypeIndex) -> bool {
+        self.table(index).column(chunk).is_some()
+    }
+
+    /// By their numbers, with those that are free.
+    #[inline]
+    pub(crate) fn chunks(&self) -> &[Chunk] {
+        &self.chunks
+    }
+
+    #[inline]
+    pub(crate) fn chunk(&self, id: ChunkId) -> &Chunk {
+        &self.chunks[id.as_usize()]
+    }
+
+    /// Keeps a managed value until [`drop_removed_values`](Self::drop_removed_values).
+    pub(crate) fn drop_later(&mut self, value: Boxed) {
+        self.removed_values.push_back(value);
+    }
+
+    /// Drops the managed values that the last changes removed. If destructors panic, the others
+    /// still run, and the first panic goes on to the caller (H7).
+    #[inline]
+    pub(crate) fn drop_removed_values(&mut self) {
+        if !self.removed_values.is_empty() {
+            drop_each(self.removed_values.drain(..));
+        }
+    }
+}
+
+/// Drops every value, however many of them panic, and then passes the first panic on.
+#[inline(never)]
+pub(crate) fn drop_each<T>(values: impl IntoIterator<Item = T>) {
+    let mut first_panic = None;
+    for value in values {
+        let dropped = panic::catch_unwind(AssertUnwindSafe(|| drop(value)));
+        first_panic = first_panic.or(dropped.err());
+    }
+    if let Some(payload) = first_panic {
+        panic::resume_unwind(payload);
+    }
+}

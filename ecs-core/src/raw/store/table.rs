@@ -1,0 +1,207 @@
+//! For each type, its column in every chunk, indexed by the chunk's number.
+//!
+//! A lookup thus goes from an entity's record straight to an address, without visiting the chunk
+//! or its archetype, and a job needs nothing of the store but the tables that it has claimed.
+
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use super::chunk::ChunkId;
+use super::mask::{ChunkMask, MaskCell};
+use super::stamp::{Stamp, StampCell};
+use crate::raw::memory::Address;
+use crate::raw::types::{Descriptor, Shape};
+use crate::raw::values::ChunkValue;
+
+/// One type in one chunk.
+#[derive(Debug, Default)]
+struct Entry {
+    /// `None` where the chunk lacks the type. A tag has an address that is only aligned.
+    address: Option<Address>,
+    stamp: StampCell,
+}
+
+#[derive(Default)]
+pub(in crate::raw) struct Table {
+    entries: Vec<Entry>,
+    /// Empty unless the type is enableable.
+    masks: Vec<MaskCell>,
+    /// Empty unless the type is a shared or chunk component. It keeps the addresses alive.
+    values: Vec<Option<Arc<ChunkValue>>>,
+}
+
+impl Table {
+    #[inline]
+    pub(in crate::raw) fn attach(
+        &mut self,
+        chunk: ChunkId,
+        address: NonNull<u8>,
+        enableable: bool,
+    ) {
+        if self.entries.len() <= chunk.as_usize() {
+            self.entries.resize_with(chunk.as_usize() + 1, Entry::default);
+        }
+        if enableable {
+            self.masks.resize_with(self.entries.len(), MaskCell::default);
+        }
+        self.entries[chunk.as_usize()].address = Some(Address(address));
+    }
+
+    pub(in crate::raw) fn attach_value(&mut self, chunk: ChunkId, value: Arc<ChunkValue>) {
+        self.attach(chunk, value.address(), false);
+        self.values.resize(self.entries.len(), None);
+        value.count_chunks(1);
+        self.values[chunk.as_usize()].replace(value).inspect(|old| old.count_chunks(-1));
+    }
+
+    /// For a type of no size, or a chunk component, which starts zeroed (CHC-3).
+    #[inline]
+    pub(in crate::raw) fn attach_outside_rows(&mut self, chunk: ChunkId, descriptor: &Descriptor) {
+        match descriptor.shape {
+            Shape::PerChunk => self.attach_value(chunk, ChunkValue::zeroed(descriptor).into()),
+            _ => self.attach(chunk, descriptor.value.dangling_ptr(), descriptor.enableable),
+        }
+    }
+
+    /// The numbers of the chunks whose column is stamped with the dirty epoch `lowest` or later.
+    pub(in crate::raw) fn written(&self, lowest: u32) -> impl Iterator<Item = usize> {
+        let is_written =
+            move |entry: &Entry| entry.stamp.get().dirty_epoch >= lowest && entry.address.is_some();
+        self.entries
+            .iter()
+            .enumerate()
+            .filter(move |(_, entry)| is_written(entry))
+            .map(|(number, _)| number)
+    }
+
+    pub(in crate::raw) fn rewrite_stamps(&mut self, rewrite: impl Fn(Stamp) -> Stamp) {
+        self.entries.iter().for_each(|entry| entry.stamp.set(rewrite(entry.stamp.get())));
+    }
+
+    #[inline]
+    pub(in crate::raw) fn detach(&mut self, chunk: ChunkId) {
+        self.entries.get_mut(chunk.as_usize()).map(|entry| entry.address.take());
+        self.values
+            .get_mut(chunk.as_usize())
+            .and_then(Option::take)
+            .inspect(|old| old.count_chunks(-1));
+        self.view().mask(chunk).inspect(|mask| mask.set(ChunkMask::default()));
+    }
+
+    /// The number of chunks that have the type.
+    pub(in crate::raw) fn attached(&self) -> usize {
+        self.entries.iter().filter(|entry| entry.address.is_some()).count()
+    }
+
+    pub(in crate::raw) fn value(&self, chunk: ChunkId) -> Option<&Arc<ChunkValue>> {
+        self.values.get(chunk.as_usize())?.as_ref()
+    }
+
+    #[inline]
+    pub(in crate::raw) fn view(&self) -> TableView<'_> {
+        TableView { entries: Detached::new(&self.entries), masks: Detached::new(&self.masks) }
+    }
+}
+
+/// One type's table. The default is that of a type which no chunk has.
+#[derive(Clone, Copy, Default)]
+pub struct TableView<'a> {
+    entries: Detached<'a, Entry>,
+    masks: Detached<'a, MaskCell>,
+}
+
+impl<'a> TableView<'a> {
+    #[inline]
+    pub(crate) fn column(self, chunk: ChunkId) -> Option<Column<'a>> {
+        let entry = self.entries.get().get(chunk.as_usize())?;
+        Some(Column { address: entry.address?.0, stamp: &entry.stamp })
+    }
+
+    /// `None` if the type is not enableable. For a chunk without the type it is `None` or clear.
+    #[inline]
+    pub(crate) fn mask(self, chunk: ChunkId) -> Option<&'a MaskCell> {
+        self.masks.get().get(chunk.as_usize())
+    }
+
+    /// # Safety
+    /// See [`Detached::outlive`].
+    #[inline]
+    pub(crate) unsafe fn outlive<'b>(self) -> TableView<'b> {
+        // SAFETY: the caller's promise.
+        unsafe { TableView { entries: self.entries.outlive(), masks: self.masks.outlive() } }
+    }
+}
+
+/// One type's rows in one chunk.
+#[derive(Clone, Copy)]
+pub(crate) struct Column<'a> {
+    pub(crate) address: NonNull<u8>,
+    stamp: &'a StampCell,
+}
+
+impl Column<'_> {
+    #[inline]
+    pub(crate) fn stamp(self) -> Stamp {
+        self.stamp.get()
+    }
+
+    #[inline]
+    pub(crate) fn set_stamp(self, stamp: Stamp) {
+        self.stamp.set(stamp);
+    }
+
+    /// For a write that systems are not meant to see as a change (VER-7).
+    #[inline]
+    pub(crate) fn mark_dirty(self, dirty_epoch: u32) {
+        // Behind stores that miss the cache, one more costs more than a test.
+        let stamp = self.stamp();
+        if stamp.dirty_epoch != dirty_epoch {
+            self.set_stamp(Stamp { dirty_epoch, ..stamp });
+        }
+    }
+
+    /// The address of a row, if `row_size` is the type's and `row` is below the chunk's capacity.
+    #[inline]
+    pub(crate) fn row(self, row: usize, row_size: usize) -> *mut u8 {
+        self.address.as_ptr().wrapping_add(row * row_size)
+    }
+}
+
+/// A slice that a ticket can keep. Unlike a reference, it may dangle while it is not read.
+pub(crate) struct Detached<'a, T>(Address<[T]>, PhantomData<&'a [T]>);
+
+impl<'a, T> Detached<'a, T> {
+    #[inline]
+    pub(crate) fn new(slice: &'a [T]) -> Self {
+        Self(Address(slice.into()), PhantomData)
+    }
+
+    #[inline]
+    pub(crate) fn get(self) -> &'a [T] {
+        // SAFETY: it was borrowed for `'a`, or the caller of `outlive` vouched for this read.
+        unsafe { self.0.0.as_ref() }
+    }
+
+    /// # Safety
+    /// The result is read only while the slice is alive and unchanged. For the store's slices, that
+    /// is until the next structural change (S4).
+    #[inline]
+    pub(crate) unsafe fn outlive<'b>(self) -> Detached<'b, T> {
+        Detached(self.0, PhantomData)
+    }
+}
+
+impl<T> Default for Detached<'_, T> {
+    fn default() -> Self {
+        Self::new(&[])
+    }
+}
+
+impl<T> Clone for Detached<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Detached<'_, T> {}

@@ -1,0 +1,99 @@
+//! Reading and writing the values in rows, whatever their types.
+
+use std::sync::Arc;
+
+use super::RawStore;
+use super::chunk::{ChunkId, Location, RowRange};
+use crate::id::Entity;
+use crate::raw::memory::copy_bytes;
+use crate::raw::types::{Shape, TypeIndex};
+use crate::raw::values::{ErasedMut, ErasedRef, ErasedSlice, SharedValue};
+
+impl RawStore {
+    /// What a live row has of a type. `None` if its chunk lacks the type.
+    #[inline]
+    pub(crate) fn value(&self, index: TypeIndex, location: Location) -> Option<ErasedRef<'_>> {
+        self.assert_live(RowRange::one(location));
+        let (descriptor, column) =
+            (&self.types[index], self.table(index).column(location.chunk())?);
+        // SAFETY: the row is live, and so valid (S2, S3). Whatever writes it takes `&mut self`.
+        Some(unsafe {
+            ErasedRef::new(descriptor, column.row(location.row(), descriptor.row_size()))
+        })
+    }
+
+    /// The same for writing. It does not stamp the column.
+    #[inline]
+    pub(crate) fn value_mut(
+        &mut self,
+        index: TypeIndex,
+        location: Location,
+    ) -> Option<ErasedMut<'_>> {
+        // SAFETY: the store is borrowed mutably for as long.
+        self.value(index, location).map(|row| unsafe { ErasedMut::new(row) })
+    }
+
+    /// Overwrites an entity's plain component, and stamps it. False if there is none to overwrite.
+    #[inline(always)]
+    pub(crate) fn overwrite(&mut self, entity: Entity, value: ErasedSlice) -> bool {
+        let (key, bytes) = (value.key(), value.bytes());
+        assert!(key.shape == Shape::Value && bytes.len() == key.size);
+        let (Some(index), Some(location)) = (self.types.find(key), self.location_of(entity)) else {
+            return false;
+        };
+        let Some(column) = self.table(index).column(location.chunk()) else { return false };
+        column.set_stamp(self.now);
+        // SAFETY: the row is live (S1), and the bytes are one value of its type (V1, T3).
+        unsafe {
+            copy_bytes(bytes.as_ptr().cast(), column.row(location.row(), key.size), key.size)
+        };
+        true
+    }
+
+    /// A plain component's value in each of a chunk's rows, or its one shared or chunk value.
+    /// Panics unless the chunk has the type.
+    #[inline]
+    pub(crate) fn column_values(&self, index: TypeIndex, chunk: ChunkId) -> ErasedSlice<'_> {
+        let (first, size) = self.column_extent(index, chunk);
+        // SAFETY: those values are valid (S2, S3). Whatever writes them takes `&mut self`.
+        unsafe { ErasedSlice::at(self.types[index].key, first, size) }
+    }
+
+    /// Overwrites all that [`column_values`](Self::column_values) gives, unless the type is shared.
+    pub(crate) fn overwrite_column(
+        &mut self,
+        index: TypeIndex,
+        chunk: ChunkId,
+        values: ErasedSlice,
+    ) {
+        let ((first, size), key) = (self.column_extent(index, chunk), self.types[index].key);
+        assert!(values.key().is(key) && values.bytes().len() == size && key.shape != Shape::Shared);
+        // SAFETY: they are as many valid values of the column's type (V1).
+        unsafe { copy_bytes(values.bytes().as_ptr().cast(), first, size) };
+    }
+
+    #[inline]
+    pub(in crate::raw) fn column_extent(
+        &self,
+        index: TypeIndex,
+        chunk: ChunkId,
+    ) -> (*mut u8, usize) {
+        let key = self.types[index].key;
+        assert!(!key.shape.owns_memory());
+        let count = if key.shape.is_outside_chunk() { 1 } else { self.chunk(chunk).len() };
+        let column = self.table(index).column(chunk).expect("the chunk has the type");
+        (column.address.as_ptr(), count * key.size)
+    }
+
+    /// The chunk's value of a type, if it has that type and it is shared.
+    pub(crate) fn shared_value_in(&self, chunk: ChunkId, index: TypeIndex) -> Option<SharedValue> {
+        let value = self.tables.get(index.as_usize())?.value(chunk)?;
+        (value.key.shape == Shape::Shared).then(|| SharedValue { index, value: Arc::clone(value) })
+    }
+
+    #[inline]
+    pub(crate) fn has_shared_value(&self, chunk: ChunkId, value: &SharedValue) -> bool {
+        let column = self.table(value.index).column(chunk);
+        column.is_some_and(|column| column.address.addr().get() == value.address())
+    }
+}

@@ -1,0 +1,123 @@
+//! The typed views of one entity's buffer. What can be built on them is in `storage`.
+
+use std::alloc::Layout;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+use std::ptr::NonNull;
+
+use super::buffer::RawBuffer;
+use super::slice::bytes_of;
+use crate::raw::memory::Address;
+use crate::raw::types::{BufferElement, buffer_row_size};
+
+/// The address of a row that holds a buffer of `T`.
+pub(crate) struct BufferRow<T>(Address, PhantomData<fn(T) -> T>);
+
+impl<T: BufferElement> BufferRow<T> {
+    /// # Safety
+    /// `column` is the address of a column of `T`, and `row` is a live row of it. Nobody else
+    /// writes that row while the result, or a slice from it, is in use.
+    #[inline(always)]
+    pub(crate) unsafe fn at(column: NonNull<u8>, row: usize) -> Self {
+        let row_size = const { buffer_row_size(Layout::new::<T>(), T::INTERNAL_CAPACITY) };
+        // SAFETY: the caller gives a row that lies within the column.
+        Self(Address(unsafe { column.add(row * row_size) }), PhantomData)
+    }
+
+    /// Only a [`DynamicBuffer`] writes through it.
+    #[inline(always)]
+    fn raw(&self) -> RawBuffer {
+        // SAFETY: `at` was given such a row, and the layout is that of `T`'s descriptor (T2).
+        unsafe { RawBuffer::new(self.0.0.as_ptr(), Layout::new::<T>(), T::INTERNAL_CAPACITY) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn as_slice<'a>(&self) -> &'a [T] {
+        let raw = self.raw();
+        // SAFETY: so many elements are valid (V3), and `at` was promised that nobody writes them.
+        unsafe { std::slice::from_raw_parts(raw.elements().cast(), raw.len()) }
+    }
+}
+
+/// One entity's list of `T`, borrowed for writing. It dereferences to a slice, and a read-only
+/// buffer simply is one.
+///
+/// The elements stay in the entity's chunk until they outgrow the type's internal capacity, and
+/// then move to the heap (BUF-3). Like a `Vec`, it panics if its size would overflow; it holds at
+/// most 2³² − 1 elements.
+///
+/// ```
+/// use ashlar_ecs::{BufferElement, World};
+///
+/// #[derive(BufferElement, Clone, Copy)]
+/// #[component(internal_capacity = 2)]
+/// struct Waypoint(i32);
+///
+/// let mut world = World::new();
+/// let route = world.create_entity(())?;
+/// let mut waypoints = world.add_buffer::<Waypoint>(route)?;
+/// waypoints.extend([Waypoint(3), Waypoint(1), Waypoint(4)]);
+/// assert_eq!(waypoints.capacity(), 8);
+/// assert_eq!(world.get_buffer::<Waypoint>(route)?[2].0, 4);
+/// # Ok::<(), ashlar_ecs::Error>(())
+/// ```
+pub struct DynamicBuffer<'a, T: BufferElement> {
+    row: BufferRow<T>,
+    _borrow: PhantomData<&'a mut [T]>,
+}
+
+impl<T: BufferElement> DynamicBuffer<'_, T> {
+    /// # Safety
+    /// Nobody else reads the row either, while the result lives.
+    #[inline]
+    pub(crate) unsafe fn new(row: BufferRow<T>) -> Self {
+        Self { row, _borrow: PhantomData }
+    }
+
+    /// How many elements fit without growing.
+    pub fn capacity(&self) -> usize {
+        self.row.raw().capacity()
+    }
+
+    /// Grows, if `needed` elements do not fit, to the largest of `needed`, twice the capacity and 8.
+    pub fn ensure_capacity(&mut self, needed: usize) {
+        self.row.raw().ensure_capacity(needed);
+    }
+
+    /// Panics if `capacity` is below the length.
+    pub(crate) fn reallocate(&mut self, capacity: usize) {
+        self.row.raw().reallocate(capacity);
+    }
+
+    /// Appends an element.
+    #[doc(alias = "Add")]
+    #[inline]
+    pub fn push(&mut self, element: T) {
+        // SAFETY: the bytes are one `T`, on this call's stack.
+        unsafe { self.row.raw().extend(bytes_of(&element), 1) }
+    }
+
+    /// Sets the length. New elements are zeroed, where Unity may leave them undefined (BUF-6).
+    #[doc(alias = "ResizeUninitialized")]
+    pub fn resize(&mut self, len: usize) {
+        self.row.raw().resize(len);
+    }
+}
+
+impl<T: BufferElement> Deref for DynamicBuffer<'_, T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        self.row.as_slice()
+    }
+}
+
+impl<T: BufferElement> DerefMut for DynamicBuffer<'_, T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [T] {
+        let raw = self.row.raw();
+        // SAFETY: the row is this view's alone (V2), and the slice borrows the view mutably.
+        unsafe { std::slice::from_raw_parts_mut(raw.elements().cast(), raw.len()) }
+    }
+}

@@ -1,0 +1,26 @@
+//! Values whose types are known only at run time. Each view carries its type, and every write
+//! compares the two types first, so no bytes reach a row that are not valid for it.
+//!
+//! - **V1.** An [`ErasedSlice`] or an [`ErasedVec`] holds whole, valid values of its key's type,
+//!   which is not managed. An [`ErasedBundle`] holds one value of its bundle. None need be aligned.
+//! - **V2.** An [`ErasedRef`] leads to a valid, aligned row of its type, which nobody writes while
+//!   it lives. Nobody else reads the row of an [`ErasedMut`] or a [`DynamicBuffer`] either.
+//! - **V3.** A buffer's first `len` elements are valid, and fit its capacity. Its heap memory belongs
+//!   to its row alone.
+//! - **V4.** A [`ChunkValue`] is valid and never moves. One of a shared component is never written,
+//!   and one of a chunk component never leaves its table.
+
+mod buffer;
+mod chunk_value;
+mod dynamic_buffer;
+mod row;
+mod slice;
+mod typed;
+
+pub(crate) use buffer::RawBuffer;
+pub(crate) use chunk_value::{ChunkValue, SharedValue};
+pub(crate) use dynamic_buffer::BufferRow;
+pub use dynamic_buffer::DynamicBuffer;
+pub(crate) use row::{ErasedMut, ErasedRef};
+pub(crate) use slice::{ErasedBundle, ErasedSlice, ErasedVec, bytes_of, bytes_of_slice};
+pub(crate) use typed::{FieldPacking, zeroed};

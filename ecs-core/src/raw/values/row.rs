@@ -1,0 +1,163 @@
+//! What one entity has of one type: a value, a buffer or a managed value.
+
+use std::any::Any;
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+
+use super::buffer::RawBuffer;
+use super::dynamic_buffer::{BufferRow, DynamicBuffer};
+use super::slice::{ErasedSlice, map_ids};
+use crate::raw::memory::copy_bytes;
+use crate::raw::types::{Boxed, BufferElement, Descriptor, Shape, TypeKey};
+use crate::remapping::IdMapping;
+
+/// A row for reading. For a shared or chunk component it is the chunk's one value.
+///
+/// Each method panics if the type is not of the kind that it names.
+#[derive(Clone, Copy)]
+pub(crate) struct ErasedRef<'a> {
+    descriptor: &'a Descriptor,
+    row: *mut u8,
+}
+
+impl<'a> ErasedRef<'a> {
+    /// # Safety
+    /// V2 holds during `'a`.
+    #[inline(always)]
+    pub(crate) unsafe fn new(descriptor: &'a Descriptor, row: *mut u8) -> Self {
+        Self { descriptor, row }
+    }
+
+    #[inline(always)]
+    fn raw_buffer(self) -> Option<RawBuffer> {
+        let Shape::Buffer { internal_capacity } = self.descriptor.shape else { return None };
+        // SAFETY: the row is such a buffer, and only an `ErasedMut` changes it (V2).
+        Some(unsafe { RawBuffer::new(self.row, self.descriptor.value, internal_capacity) })
+    }
+
+    /// Where the plain value or the buffer's elements are, and their size.
+    #[inline(always)]
+    fn extent(self) -> (*mut u8, usize) {
+        assert!(self.descriptor.shape != Shape::Managed);
+        let size = self.descriptor.value.size();
+        self.raw_buffer()
+            .map_or((self.row, size), |buffer| (buffer.elements(), buffer.len() * size))
+    }
+
+    /// The plain value, or the buffer's elements.
+    #[inline]
+    pub(crate) fn values(self) -> ErasedSlice<'a> {
+        let (first, size) = self.extent();
+        // SAFETY: they are valid, and nobody writes them during `'a` (V2, V3).
+        unsafe { ErasedSlice::at(self.descriptor.key, first, size) }
+    }
+
+    /// The buffer's capacity outside the chunk. It is 0 while the elements are in the row.
+    #[inline]
+    pub(crate) fn heap_capacity(self) -> u32 {
+        self.raw_buffer().expect("the type is a buffer").heap_capacity()
+    }
+
+    #[inline]
+    fn buffer_row<T: BufferElement>(self) -> BufferRow<T> {
+        assert!(self.descriptor.key.is(TypeKey::of::<T>()));
+        // SAFETY: the row is a buffer of `T`, and is borrowed as V2 says.
+        unsafe { BufferRow::at(NonNull::new_unchecked(self.row), 0) }
+    }
+
+    #[inline]
+    pub(crate) fn buffer<T: BufferElement>(self) -> &'a [T] {
+        self.buffer_row().as_slice()
+    }
+
+    fn managed_pointer(self) -> *mut (dyn Any + Send + Sync) {
+        (self.descriptor.managed.expect("the type is managed").erase)(self.row)
+    }
+
+    pub(crate) fn managed(self) -> &'a dyn Any {
+        // SAFETY: the row is a valid value of that type, and nobody writes it during `'a` (V2).
+        unsafe { &*self.managed_pointer() }
+    }
+}
+
+/// A row for writing. Stamping its column is left to the caller.
+///
+/// Each method panics if the type is shared or not of the kind that it names, or if it is given
+/// values of another type.
+pub(crate) struct ErasedMut<'a>(ErasedRef<'a>, PhantomData<&'a mut ()>);
+
+impl<'a> ErasedMut<'a> {
+    /// # Safety
+    /// Nobody else reads the row during `'a`, unless its type is shared.
+    #[inline(always)]
+    pub(crate) unsafe fn new(row: ErasedRef<'a>) -> Self {
+        Self(row, PhantomData)
+    }
+
+    pub(crate) fn descriptor(&self) -> &'a Descriptor {
+        self.0.descriptor
+    }
+
+    /// Overwrites a plain value, or replaces all of a buffer's elements.
+    #[inline]
+    pub(crate) fn write(&mut self, values: ErasedSlice) {
+        if let Some(mut buffer) = self.0.raw_buffer() {
+            buffer.resize(0);
+            return self.extend(values);
+        }
+        let (key, bytes) = (self.0.descriptor.key, values.bytes());
+        assert!(values.key().is(key) && bytes.len() == key.size && key.shape != Shape::Shared);
+        // SAFETY: the bytes are one valid value of the row's type (V1), and since the row is this
+        // view's alone (V2), they lie outside it.
+        unsafe { copy_bytes(bytes.as_ptr().cast(), self.0.row, bytes.len()) }
+    }
+
+    /// Appends to a buffer.
+    #[inline]
+    pub(crate) fn extend(&mut self, elements: ErasedSlice) {
+        assert!(elements.key().is(self.0.descriptor.key));
+        let mut buffer = self.0.raw_buffer().expect("the type is a buffer");
+        // SAFETY: they are valid elements (V1), and since the buffer is this view's alone (V2),
+        // they lie outside it.
+        unsafe { buffer.extend(elements.bytes(), elements.iter().len()) }
+    }
+
+    /// Empties a buffer, and gives it exactly this capacity outside the chunk, or none for 0.
+    #[inline]
+    pub(crate) fn reset_buffer(&mut self, heap_capacity: u32) {
+        self.0.raw_buffer().expect("the type is a buffer").reset(heap_capacity);
+    }
+
+    pub(crate) fn into_buffer<T: BufferElement>(self) -> DynamicBuffer<'a, T> {
+        // SAFETY: the row is this view's alone during `'a` (V2).
+        unsafe { DynamicBuffer::new(self.0.buffer_row()) }
+    }
+
+    /// Replaces the ids in a plain value, or in a buffer's elements.
+    pub(crate) fn map_ids(&mut self, mapping: &mut impl IdMapping) {
+        assert!(self.0.descriptor.shape != Shape::Shared);
+        let (first, size) = self.0.extent();
+        // SAFETY: the values are valid, and are this view's alone (V2, V3).
+        unsafe {
+            map_ids(self.0.descriptor, std::slice::from_raw_parts_mut(first.cast(), size), mapping)
+        }
+    }
+
+    pub(crate) fn managed_mut(&mut self) -> &mut dyn Any {
+        // SAFETY: the row is a valid value of that type, and is this view's alone (V2).
+        unsafe { &mut *self.0.managed_pointer() }
+    }
+
+    /// Gives the old value.
+    pub(crate) fn replace_managed(&mut self, value: Boxed) -> Boxed {
+        assert_eq!((*value).type_id(), self.0.descriptor.key.id);
+        let (ops, row) = (self.0.descriptor.managed.expect("the type is managed"), self.0.row);
+        // SAFETY: the row is this view's alone (V2). It gets a value as soon as the old one is
+        // taken, and `put` cannot panic, since that value's type was checked.
+        unsafe {
+            let old = (ops.take)(row);
+            (ops.put)(row, value);
+            old
+        }
+    }
+}

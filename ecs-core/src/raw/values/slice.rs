@@ -1,0 +1,170 @@
+//! Plain values side by side, with the key of their type.
+
+use std::mem::MaybeUninit;
+
+use crate::id::{Entity, EntityArchetype};
+use crate::raw::types::{AnyComponent, BundleKey, Bytes, Descriptor, InvalidBytes, Shape, TypeKey};
+use crate::remapping::IdMapping;
+
+#[inline(always)]
+pub(crate) fn bytes_of<T: Copy>(value: &T) -> &Bytes {
+    bytes_of_slice(std::slice::from_ref(value))
+}
+
+#[inline(always)]
+pub(crate) fn bytes_of_slice<T: Copy>(values: &[T]) -> &Bytes {
+    // SAFETY: any memory can be seen as `MaybeUninit`, and a `Copy` type has no cells.
+    unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) }
+}
+
+/// One component's value, a column of them, or a buffer's elements.
+///
+/// A method that takes a descriptor panics unless that is of the values' type.
+#[derive(Clone, Copy)]
+pub(crate) struct ErasedSlice<'a> {
+    key: &'static TypeKey,
+    bytes: &'a Bytes,
+}
+
+impl<'a> ErasedSlice<'a> {
+    /// Panics if `T` is managed, or is a [`ChunkComponent`](crate::ChunkComponent).
+    #[inline(always)]
+    pub(crate) fn new<T: AnyComponent>(values: &'a [T]) -> Self {
+        let key = TypeKey::of::<T>();
+        assert!(!matches!(key.shape, Shape::Managed | Shape::PerChunk));
+        // SAFETY: a type of any other kind is a `Field`, and is itself what its key describes (T2).
+        unsafe { Self::at(key, values.as_ptr().cast(), size_of_val(values)) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn of<T: AnyComponent>(value: &'a T) -> Self {
+        Self::new(std::slice::from_ref(value))
+    }
+
+    /// # Safety
+    /// The `size` bytes from `first` on are as V1 says, and nobody writes them during `'a`.
+    #[inline(always)]
+    pub(crate) unsafe fn at(key: &'static TypeKey, first: *const u8, size: usize) -> Self {
+        // SAFETY: the caller gives so many bytes to read.
+        Self { key, bytes: unsafe { std::slice::from_raw_parts(first.cast(), size) } }
+    }
+
+    #[inline(always)]
+    pub(crate) fn key(self) -> &'static TypeKey {
+        self.key
+    }
+
+    #[inline(always)]
+    pub(crate) fn bytes(self) -> &'a Bytes {
+        self.bytes
+    }
+
+    /// Each value by itself. A type of no size gives none.
+    pub(crate) fn iter(self) -> impl ExactSizeIterator<Item = Self> + DoubleEndedIterator {
+        self.bytes.chunks_exact(self.key.size.max(1)).map(move |bytes| Self { bytes, ..self })
+    }
+
+    /// Panics unless this is one value of `T`.
+    pub(crate) fn read<T: AnyComponent + Copy>(self) -> T {
+        let key = TypeKey::of::<T>();
+        assert!(self.key.is(key) && key.shape != Shape::PerChunk && self.bytes.len() == key.size);
+        // SAFETY: the bytes are one valid `T` (V1).
+        unsafe { self.bytes.as_ptr().cast::<T>().read_unaligned() }
+    }
+
+    /// Appends the values' packed form to `packed`.
+    #[inline]
+    pub(crate) fn pack(self, descriptor: &Descriptor, packed: &mut Vec<u8>) {
+        assert!(self.key.is(descriptor.key));
+        // SAFETY: the values are valid (V1), and the packing is their type's (T2).
+        unsafe { descriptor.packing.pack(self.bytes, packed) }
+    }
+}
+
+/// The owned form of an [`ErasedSlice`].
+#[derive(Clone)]
+pub(crate) struct ErasedVec {
+    key: &'static TypeKey,
+    bytes: Vec<MaybeUninit<u8>>,
+}
+
+impl ErasedVec {
+    /// Checks `count` packed values. It refuses any of a managed type.
+    pub(crate) fn unpack(
+        descriptor: &Descriptor,
+        packed: &[u8],
+        count: usize,
+    ) -> Result<Self, InvalidBytes> {
+        if descriptor.shape == Shape::Managed {
+            return Err(InvalidBytes);
+        }
+        Ok(Self { key: descriptor.key, bytes: descriptor.packing.unpack(packed, count)? })
+    }
+
+    /// The same for what one entity has: a value, or a buffer's elements.
+    pub(crate) fn unpack_row(descriptor: &Descriptor, packed: &[u8]) -> Result<Self, InvalidBytes> {
+        let count = match descriptor.shape {
+            Shape::Buffer { .. } => packed.len() / descriptor.packing.size.max(1),
+            _ => 1,
+        };
+        Self::unpack(descriptor, packed, count)
+    }
+
+    #[inline]
+    pub(crate) fn as_slice(&self) -> ErasedSlice<'_> {
+        ErasedSlice { key: self.key, bytes: &self.bytes }
+    }
+
+    /// Panics unless the descriptor is of the values' type.
+    pub(crate) fn map_ids(&mut self, descriptor: &Descriptor, mapping: &mut impl IdMapping) {
+        assert!(self.key.is(descriptor.key));
+        // SAFETY: the values are valid (V1), and of that type.
+        unsafe { map_ids(descriptor, &mut self.bytes, mapping) }
+    }
+}
+
+impl From<ErasedSlice<'_>> for ErasedVec {
+    fn from(values: ErasedSlice<'_>) -> Self {
+        Self { key: values.key, bytes: values.bytes.into() }
+    }
+}
+
+/// # Safety
+/// `values` are whole, valid values of the descriptor's type.
+#[inline]
+pub(super) unsafe fn map_ids(
+    descriptor: &Descriptor,
+    values: &mut Bytes,
+    mapping: &mut impl IdMapping,
+) {
+    for value in values.chunks_exact_mut(descriptor.key.size.max(1)) {
+        let value = value.as_mut_ptr();
+        // SAFETY: the table puts an id of that kind at each offset (T1), and any id is valid there.
+        unsafe {
+            for offset in &descriptor.packing.entities {
+                let field = value.add(offset.in_memory).cast::<Entity>();
+                field.write_unaligned(mapping.entity(field.read_unaligned()));
+            }
+            for offset in &descriptor.packing.archetypes {
+                let field = value.add(offset.in_memory).cast::<EntityArchetype>();
+                field.write_unaligned(mapping.archetype(field.read_unaligned()));
+            }
+        }
+    }
+}
+
+/// One value of a [`Bundle`](crate::Bundle).
+#[derive(Clone, Copy)]
+pub(crate) struct ErasedBundle<'a> {
+    pub(in crate::raw) key: &'static BundleKey,
+    pub(in crate::raw) bytes: &'a Bytes,
+}
+
+impl<'a> ErasedBundle<'a> {
+    /// # Safety
+    /// The bytes are as V1 says.
+    #[inline(always)]
+    pub(crate) unsafe fn from_bytes(key: &'static BundleKey, bytes: &'a Bytes) -> Self {
+        Self { key, bytes }
+    }
+}

@@ -1,0 +1,93 @@
+//! The orders of a store's archetypes and chunks. A snapshot or a load replaces the rows through
+//! [`RawStore`](crate::raw::RawStore), and then sets these.
+
+use super::store::Store;
+use crate::raw::{ArchetypeId, ChunkId, Version};
+
+#[derive(Default)]
+pub(crate) struct Outline {
+    pub(crate) change_version: Version,
+    /// Those that have been used, in order, each with its count of order changes and of chunks.
+    archetypes: Vec<(ArchetypeId, u64, usize)>,
+    /// Each archetype's in turn.
+    chunks: Vec<ChunkId>,
+    /// The chunks that have room. Those that could take the same entity are filled in this order.
+    pub(crate) with_room: Vec<ChunkId>,
+}
+
+impl Outline {
+    pub(crate) fn add_archetype(
+        &mut self,
+        id: ArchetypeId,
+        order_changes: u64,
+        chunks: &[ChunkId],
+    ) {
+        self.archetypes.push((id, order_changes, chunks.len()));
+        self.chunks.extend_from_slice(chunks);
+    }
+
+    /// It keeps its memory.
+    pub(crate) fn clear(&mut self) {
+        self.archetypes.clear();
+        self.chunks.clear();
+        self.with_room.clear();
+    }
+}
+
+impl Store {
+    /// Fills in an empty outline.
+    pub(crate) fn copy_outline(&self, outline: &mut Outline) {
+        outline.change_version = self.now().change_version;
+        for (id, archetype) in self.archetypes_in_order() {
+            outline.add_archetype(id, archetype.order_changes, &archetype.chunks);
+            if !archetype.chunks.is_empty() {
+                outline.with_room.extend(archetype.with_room.iter());
+            }
+        }
+    }
+
+    /// The outline lists exactly the chunks that are in use.
+    pub(crate) fn set_outline(&mut self, outline: &Outline) {
+        self.raw.set_version(outline.change_version);
+        self.chunks_version += 1;
+        self.positions.resize(self.raw.chunks().len(), Default::default());
+        if !self.order.iter().eq(outline.archetypes.iter().map(|(id, ..)| id)) {
+            self.mark_all_unused();
+            outline.archetypes.iter().for_each(|&(id, ..)| self.mark_used(id));
+        }
+        let mut rest = &*outline.chunks;
+        for &(id, order_changes, chunk_count) in &outline.archetypes {
+            let archetype = &mut self.archetypes[id.as_usize()];
+            let chunks = rest.split_off(..chunk_count).expect("each archetype's chunks are listed");
+            archetype.order_changes = order_changes;
+            archetype.with_room.clear();
+            if archetype.chunks != chunks {
+                chunks.clone_into(&mut archetype.chunks);
+                archetype.chunks_version = self.chunks_version;
+                for (position, chunk) in (0..).zip(chunks) {
+                    self.positions[chunk.as_usize()].in_archetype = position;
+                }
+                match chunks {
+                    [] => self.occupied.remove(id),
+                    _ => self.occupied.insert(id),
+                }
+            }
+        }
+        outline.with_room.iter().for_each(|&id| self.mark_has_room(id));
+    }
+
+    /// The cached ways to archetypes go too, so that the next use of each is noticed.
+    fn mark_all_unused(&mut self) {
+        for id in self.order.drain(..) {
+            let archetype = &mut self.archetypes[id.as_usize()];
+            if !archetype.chunks.is_empty() {
+                self.occupied.remove(id);
+            }
+            archetype.chunks.clear();
+            archetype.with_room.clear();
+            archetype.edges.clear();
+            (archetype.position, archetype.order_changes) = (None, 0);
+            (archetype.of_clones, archetype.of_residues) = Default::default();
+        }
+    }
+}
