@@ -72,6 +72,7 @@ mod raw;
 #[forbid(unsafe_code)]
 mod storage;
 
+#[forbid(unsafe_code)]
 mod schema;
 
 mod matching;
@@ -116,6 +117,8 @@ pub use addons::save::{
 };
 #[cfg(feature = "snapshot")]
 pub use addons::snapshot::{Snapshot, SnapshotRing};
+#[cfg(feature = "state-hash")]
+pub use addons::state_hash::StateHash;
 #[cfg(feature = "proptest")]
 pub use addons::strategies;
 #[doc(hidden)]
@@ -158,7 +161,7 @@ pub use raw::{
 };
 pub use raw::{ChunkMask, DynamicBuffer, Rows, Version};
 pub use remapping::Remapping;
-pub use schema::state::{State, StateHash, StateHasher};
+pub use schema::state::{State, StateHasher};
 pub use schema::value::{Mismatch, Value};
 pub use storage::{CleanupEntity, Disabled, LinkedEntityGroup, Prefab};
 pub use systems::{

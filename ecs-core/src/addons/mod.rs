@@ -18,7 +18,7 @@ pub mod mods;
 pub(crate) mod replication;
 #[cfg(feature = "state-hash")]
 #[forbid(unsafe_code)]
-mod state_hash;
+pub(crate) mod state_hash;
 
 #[cfg(any(feature = "snapshot", feature = "save"))]
 #[forbid(unsafe_code)]

@@ -1,7 +1,5 @@
 //! Putting resources and the systems' state into a world, as both a restore and a load do.
 
-#[cfg(feature = "mods")]
-use super::mods::Mods;
 use crate::commands::{BufferImage, EntityCommandBuffer};
 use crate::error::Error;
 use crate::manager::EntityManager;
@@ -9,12 +7,12 @@ use crate::matching::QueryIndex;
 use crate::raw::Version;
 use crate::schema::state::AnyState;
 use crate::schema::state::references::Refill;
-use crate::systems::{Body, Creator, Members, Requirements, Systems, Time, World};
+use crate::systems::{Body, Members, Requirements, Status, Systems, Time, World};
 
 /// All of a world's state but its entities, checked and ready to go in.
 pub(crate) struct Replacement {
     pub(crate) systems: SystemsImage,
-    /// Each with its slot.
+    /// Each with its slot. Local slots are left alone.
     pub(crate) resources: Vec<(usize, Option<Box<dyn AnyState>>)>,
     pub(crate) refills: Vec<Refill>,
 }
@@ -32,14 +30,10 @@ pub(crate) struct SystemsImage {
 }
 
 pub(crate) struct SystemImage {
-    pub(crate) creator: Creator,
-    pub(crate) is_regrouped: bool,
-    pub(crate) enabled: bool,
-    pub(crate) running: bool,
+    pub(crate) status: Status,
     pub(crate) last_version: Version,
     /// Those that it has built or walked (SYS-4).
     pub(crate) queries: Vec<QueryIndex>,
-    pub(crate) ticks: u64,
     /// Those that hold state, in the order of their declaration.
     pub(crate) fields: Vec<Box<dyn AnyState>>,
     pub(crate) waiting: Vec<BufferImage>,
@@ -55,18 +49,16 @@ pub(crate) struct ModSwitch {
     pub(crate) is_on: bool,
 }
 
-#[cfg(feature = "mods")]
 impl ModSwitch {
     /// The loaded mods, in the order of loading.
-    pub(crate) fn all_of(systems: &Systems) -> Vec<Self> {
-        let loaded = Mods::of(systems).into_iter().flat_map(Mods::infos);
+    #[cfg(feature = "mods")]
+    pub(crate) fn all_of(world: &World) -> Vec<Self> {
+        let loaded = world.loaded_mods();
         loaded.map(|info| Self { name: info.name.to_owned(), is_on: info.is_enabled }).collect()
     }
-}
 
-#[cfg(not(feature = "mods"))]
-impl ModSwitch {
-    pub(crate) fn all_of(_: &Systems) -> Vec<Self> {
+    #[cfg(not(feature = "mods"))]
+    pub(crate) fn all_of(_: &World) -> Vec<Self> {
         Vec::new()
     }
 }
@@ -100,14 +92,22 @@ impl Replacement {
         failures: &mut Vec<Error>,
     ) -> impl Sized + use<> {
         let EntityManager { store, resources, .. } = &mut **world;
-        for (slot, value) in &mut self.resources {
-            let slot = &mut resources.slots[*slot];
-            std::mem::swap(&mut slot.value, value);
-            slot.dirty_epoch = store.dirty_epoch();
+        let mut old_resources = Vec::new();
+        for (slot, value) in self.resources.drain(..) {
+            let slot = &mut resources.slots[slot];
+            if slot.state.is_some() {
+                old_resources
+                    .push(std::mem::replace(&mut slot.value, value.map(|value| value as _)));
+                slot.dirty_epoch = store.dirty_epoch();
+            }
         }
+        #[cfg(feature = "mods")]
+        world.set_mod_switches(
+            self.systems.mods.iter().map(|own| (&*own.name, own.is_on)).collect(),
+        );
         let abandoned = self.systems.swap_into(&mut world.systems);
         failures.extend(self.refills.iter().filter_map(|refill| refill.apply().err()));
-        (abandoned, self)
+        (abandoned, old_resources, self)
     }
 }
 
@@ -118,11 +118,6 @@ impl SystemsImage {
         systems.maximum_delta_time = self.maximum_delta_time;
         systems.configured = if systems.has_begun() { systems.entries.len() } else { 0 };
         std::mem::swap(&mut systems.destroyed, &mut self.destroyed);
-        #[cfg(feature = "mods")]
-        Mods::set_switches(
-            systems,
-            &Vec::from_iter(self.mods.iter().map(|own| (&*own.name, own.is_on))),
-        );
         let mut local = Vec::new();
         for (index, entry, _) in systems.existing().filter(|(_, entry, _)| entry.is_local) {
             // Versions are going back, so it must treat everything as changed.
@@ -134,11 +129,9 @@ impl SystemsImage {
             let (Some(image), Some(Body { system, jobs })) = (image, &mut entry.body) else {
                 continue;
             };
-            (entry.creator, entry.enabled, entry.running) =
-                (image.creator, image.enabled, image.running);
+            entry.status = image.status;
             entry.last_version.set(image.last_version);
             jobs.set_queries(&image.queries);
-            (entry.ticks, entry.is_regrouped) = (image.ticks, image.is_regrouped);
             let fields = system.state_fields_mut().into_iter().filter_map(|own| own.as_state_mut());
             fields.zip(&mut image.fields).for_each(|(field, copy)| field.swap(&mut **copy));
             if let Some(waiting) = system.waiting_commands_mut() {

@@ -7,7 +7,7 @@ use super::EntityManager;
 use crate::error::{Error, Result};
 use crate::map::Map;
 use crate::raw::Epoch;
-use crate::schema::state::{AnyState, State};
+use crate::schema::state::{AnyState, State, typed, typed_mut};
 use crate::schema::value::{Mismatch, Value};
 
 /// A value that belongs to the world as a whole. It is part of the state hash, of snapshots and of
@@ -61,22 +61,25 @@ pub trait Resource: State + Clone + Send + 'static {
 pub trait AnyResource: Sized + Send + 'static {
     /// `None` if it is local.
     #[doc(hidden)]
-    const STATE: Option<ResourceState<Self>> = None;
+    const STATE: Option<ResourceState> = None;
 
     #[doc(hidden)]
     fn resource_name() -> String;
 }
 
-/// How a resource that is state is type-erased and loaded.
-pub struct ResourceState<R> {
-    erase: fn(R) -> Box<dyn AnyState>,
-    load: fn(&Value) -> Result<Box<dyn AnyState>, Mismatch>,
+type Erased = Box<dyn Any + Send>;
+
+/// How to handle a resource that is state without its type.
+#[derive(Clone, Copy)]
+pub struct ResourceState {
+    as_state: fn(&dyn Any) -> &dyn AnyState,
+    pub(crate) load: fn(&Value) -> Result<Box<dyn AnyState>, Mismatch>,
 }
 
 #[diagnostic::do_not_recommend]
 impl<R: Resource> AnyResource for R {
-    const STATE: Option<ResourceState<R>> = Some(ResourceState {
-        erase: |resource| Box::new(resource),
+    const STATE: Option<ResourceState> = Some(ResourceState {
+        as_state: |resource| typed::<R>(resource),
         load: |value| Ok(Box::new(R::from_state(value)?)),
     });
 
@@ -85,21 +88,26 @@ impl<R: Resource> AnyResource for R {
     }
 }
 
-/// A type of resource that is state, and that the world has met. Its slot is never removed.
+/// A type of resource that the world has met. Its slot is never removed.
 pub(crate) struct ResourceSlot {
-    pub(crate) value: Option<Box<dyn AnyState>>,
+    pub(crate) value: Option<Erased>,
+    /// `None` if it is local.
+    pub(crate) state: Option<ResourceState>,
     /// When the value was last handed out for writing, inserted or removed.
     pub(crate) dirty_epoch: Epoch,
-    pub(crate) load: fn(&Value) -> Result<Box<dyn AnyState>, Mismatch>,
+}
+
+impl ResourceSlot {
+    /// `None` if it is empty or local.
+    pub(crate) fn as_state(&self) -> Option<&dyn AnyState> {
+        Some((self.state?.as_state)(self.value.as_deref()?))
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct Resources {
     pub(crate) slots: Vec<ResourceSlot>,
     pub(crate) by_name: BTreeMap<String, usize>,
-    local: Vec<Option<Box<dyn Any + Send>>>,
-    pub(crate) local_by_name: BTreeMap<String, usize>,
-    /// An index among `slots` or, for a local type, among `local`.
     by_type: Map<TypeId, usize>,
 }
 
@@ -107,15 +115,19 @@ impl Resources {
     /// Those that the world has and that are state, by name.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &dyn AnyState)> {
         let named = self.by_name.iter();
-        named.filter_map(|(name, &slot)| Some((name.as_str(), self.slots[slot].value.as_deref()?)))
+        named.filter_map(|(name, &slot)| Some((name.as_str(), self.slots[slot].as_state()?)))
     }
 }
 
 impl Drop for Resources {
-    /// By name, since destructors can be observed.
+    /// Destructors can be observed, so their order is fixed: by name, and the local ones last.
     fn drop(&mut self) {
-        self.by_name.values().for_each(|&slot| self.slots[slot].value = None);
-        self.local_by_name.values().for_each(|&index| self.local[index] = None);
+        for is_local in [false, true] {
+            for &slot in self.by_name.values() {
+                let ResourceSlot { value, state, .. } = &mut self.slots[slot];
+                value.take_if(|_| state.is_none() == is_local);
+            }
+        }
     }
 }
 
@@ -126,23 +138,17 @@ impl EntityManager {
     /// # Errors
     /// If the world has met another type of resource with the same stable name.
     pub fn register_resource<R: AnyResource>(&mut self) -> Result<()> {
-        let Resources { slots, by_name, local, local_by_name, by_type } = &mut self.resources;
+        let Resources { slots, by_name, by_type } = &mut self.resources;
         if by_type.contains_key(&TypeId::of::<R>()) {
             return Ok(());
         }
         let name = R::resource_name();
-        if by_name.contains_key(&name) || local_by_name.contains_key(&name) {
+        if by_name.contains_key(&name) {
             return Err(Error::NameTaken { name });
         }
-        if let Some(ResourceState { load, .. }) = R::STATE {
-            by_name.insert(name, slots.len());
-            by_type.insert(TypeId::of::<R>(), slots.len());
-            slots.push(ResourceSlot { value: None, dirty_epoch: Epoch::NEVER, load });
-        } else {
-            local_by_name.insert(name, local.len());
-            by_type.insert(TypeId::of::<R>(), local.len());
-            local.push(None);
-        }
+        by_name.insert(name, slots.len());
+        by_type.insert(TypeId::of::<R>(), slots.len());
+        slots.push(ResourceSlot { value: None, state: R::STATE, dirty_epoch: Epoch::NEVER });
         Ok(())
     }
 
@@ -152,29 +158,25 @@ impl EntityManager {
     /// As for [`register_resource`](Self::register_resource), or if a local system would change state.
     pub fn insert_resource<R: AnyResource>(&mut self, resource: R) -> Result<Option<R>> {
         self.register_resource::<R>()?;
-        let index = self.index_to_write::<R>()?.expect("it is registered");
-        if let Ok(present) = self.resource_mut::<R>() {
-            return Ok(Some(std::mem::replace(present, resource)));
-        }
-        match R::STATE {
-            Some(state) => self.resources.slots[index].value = Some((state.erase)(resource)),
-            None => self.resources.local[index] = Some(Box::new(resource)),
-        }
-        Ok(None)
+        Ok(match self.value_to_write::<R>()?.expect("it is registered") {
+            Some(present) => Some(std::mem::replace(typed_mut(&mut **present), resource)),
+            empty => {
+                *empty = Some(Box::new(resource));
+                None
+            }
+        })
     }
 
     /// Takes a resource out of the world. A local system that tries to take state gets `None`, and
     /// its update fails.
     pub fn remove_resource<R: AnyResource>(&mut self) -> Option<R> {
-        let index = self.index_to_write::<R>().unwrap_or_else(|refusal| {
-            self.jobs.local.allows(Err(refusal));
-            None
-        })?;
-        let resource: Box<dyn Any> = match R::STATE {
-            Some(_) => self.resources.slots[index].value.take()?,
-            None => self.resources.local[index].take()?,
-        };
-        resource.downcast().ok().map(|resource| *resource)
+        match self.value_to_write::<R>() {
+            Ok(value) => value?.take()?.downcast().ok().map(|resource| *resource),
+            Err(refusal) => {
+                self.jobs.local.allows(Err(refusal));
+                None
+            }
+        }
     }
 
     /// Borrows a resource. Jobs are given copies of what they need from it.
@@ -182,12 +184,9 @@ impl EntityManager {
     /// # Errors
     /// If the world has none of this type.
     pub fn resource<R: AnyResource>(&self) -> Result<&R> {
-        let Resources { slots, local, by_type, .. } = &self.resources;
-        let resource = by_type.get(&TypeId::of::<R>()).and_then(|&index| match R::STATE {
-            Some(_) => Some(slots[index].value.as_deref()? as &dyn Any),
-            None => Some(local[index].as_deref()? as &dyn Any),
-        });
-        resource.and_then(<dyn Any>::downcast_ref).ok_or_else(missing::<R>)
+        let Resources { slots, by_type, .. } = &self.resources;
+        let value = by_type.get(&TypeId::of::<R>()).and_then(|&slot| slots[slot].value.as_deref());
+        value.and_then(|value| value.downcast_ref()).ok_or_else(missing::<R>)
     }
 
     /// Borrows a resource for writing.
@@ -195,23 +194,19 @@ impl EntityManager {
     /// # Errors
     /// If the world has none of this type, or a local system would change state.
     pub fn resource_mut<R: AnyResource>(&mut self) -> Result<&mut R> {
-        let index = self.index_to_write::<R>()?;
-        let Resources { slots, local, .. } = &mut self.resources;
-        let resource = index.and_then(|index| match R::STATE {
-            Some(_) => Some(slots[index].value.as_deref_mut()? as &mut dyn Any),
-            None => Some(local[index].as_deref_mut()? as &mut dyn Any),
-        });
-        resource.and_then(<dyn Any>::downcast_mut).ok_or_else(missing::<R>)
+        let value = self.value_to_write::<R>()?.and_then(Option::as_deref_mut);
+        value.and_then(|value| value.downcast_mut()).ok_or_else(missing::<R>)
     }
 
     /// `None` if the type is not registered. One that is state is marked as written.
-    fn index_to_write<R: AnyResource>(&mut self) -> Result<Option<usize>> {
-        let index = self.resources.by_type.get(&TypeId::of::<R>()).copied();
-        if let (Some(index), Some(_)) = (index, R::STATE) {
+    fn value_to_write<R: AnyResource>(&mut self) -> Result<Option<&mut Option<Erased>>> {
+        let Resources { slots, by_type, .. } = &mut self.resources;
+        let Some(&slot) = by_type.get(&TypeId::of::<R>()) else { return Ok(None) };
+        if R::STATE.is_some() {
             self.jobs.local.refuse(|| format!("write the resource `{}`", R::resource_name()))?;
-            self.resources.slots[index].dirty_epoch = self.store.dirty_epoch();
+            slots[slot].dirty_epoch = self.store.dirty_epoch();
         }
-        Ok(index)
+        Ok(Some(&mut slots[slot].value))
     }
 }
 

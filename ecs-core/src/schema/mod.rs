@@ -1,6 +1,5 @@
 //! A user's data without its Rust type: as a [`Value`](value::Value), and as the world's state.
 
-#[forbid(unsafe_code)]
 pub(crate) mod value;
 
 pub(crate) mod state;

@@ -103,7 +103,7 @@ impl Driver<'_> {
         let _span = Span::system(self.manager.scheduler(), &self.systems.entries[index].name);
         let entry = &mut self.systems.entries[index];
         entry.interceptor.iter_mut().for_each(|interceptor| interceptor.before_update());
-        let was_running = std::mem::replace(&mut entry.running, true);
+        let was_running = std::mem::replace(&mut entry.status.running, true);
         let callback = if was_running { entry.update_callback() } else { start_and_update };
         if entry.is_local {
             #[cfg(feature = "tracing")]
@@ -132,7 +132,7 @@ impl Driver<'_> {
     fn should_run(&self, index: usize) -> Result<bool> {
         let (entry, EntityManager { queries, store, .. }) =
             (&self.systems.entries[index], &*self.manager);
-        if !entry.exists || !entry.enabled {
+        if !entry.exists || !entry.status.enabled {
             return Ok(false);
         }
         if entry.requirements.lists.is_empty() && entry.requirements.has_matching_queries {
@@ -149,7 +149,7 @@ impl Driver<'_> {
 
     /// Stops a running system, and then its members (SYS-9).
     fn stop(&mut self, index: usize) -> Result<()> {
-        if !self.systems.entries[index].running {
+        if !self.systems.entries[index].status.running {
             return Ok(());
         }
         let members: RecycledVec<_> = self.systems.entries[index].members.systems().collect();
@@ -159,7 +159,7 @@ impl Driver<'_> {
     }
 
     fn stop_without_members(&mut self, index: usize) -> Result<()> {
-        if !std::mem::take(&mut self.systems.entries[index].running) {
+        if !std::mem::take(&mut self.systems.entries[index].status.running) {
             return Ok(());
         }
         let stopped = self.call_cold(index, System::on_stop_running);

@@ -59,13 +59,13 @@ impl SystemState<'_> {
     /// Each call is one tick, and the members' intervals count those.
     #[doc(alias("PushTime", "PopTime"))]
     pub fn update_members_at(&mut self, time: Time) {
-        let (tick, systems) = (self.entry().ticks, &mut *self.driver.systems);
+        let (tick, systems) = (self.entry().status.ticks, &mut *self.driver.systems);
         let outer = (systems.time, systems.tick, systems.tested_bits);
         (systems.time, systems.tick, systems.tested_bits) = (time, Some(tick), 0);
         self.update_members();
         let systems = &mut *self.driver.systems;
         (systems.time, systems.tick, systems.tested_bits) = outer;
-        self.entry_mut().ticks = tick.wrapping_add(1);
+        self.entry_mut().status.ticks = tick.wrapping_add(1);
     }
 }
 
@@ -109,7 +109,7 @@ impl Systems {
     }
 
     fn note_regrouping(&mut self, system: usize) {
-        self.entries[system].is_regrouped |= self.is_updating || system < self.configured;
+        self.entries[system].status.is_regrouped |= self.is_updating || system < self.configured;
     }
 
     /// Sorts a group if its membership has changed (SYS-5).

@@ -1,7 +1,7 @@
 //! Groups that update at their own rate.
 
 use super::state::SystemState;
-use super::time::Time;
+use super::time::{Time, is_valid_time};
 use crate::schema::state::{State, state_field};
 use crate::schema::value::{Mismatch, Value};
 
@@ -81,7 +81,7 @@ impl State for FixedStep {
             step: 0.0,
             last_tick: state_field(value, "last_tick", State::from_state, || None)?,
         };
-        if rate.last_tick.is_some_and(|tick| !(tick.is_finite() && tick >= 0.0)) {
+        if rate.last_tick.is_some_and(|tick| !is_valid_time(tick)) {
             return Err(Mismatch::new("a tick that is finite and not negative", value));
         }
         rate.set_step(state_field(value, "step", State::from_state, || Self::default().step)?);

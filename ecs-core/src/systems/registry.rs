@@ -23,25 +23,31 @@ pub(crate) struct Entry {
     pub(crate) type_id: TypeId,
     pub(crate) name: Arc<str>,
     pub(crate) is_local: bool,
-    pub(crate) creator: Creator,
+    pub(crate) status: Status,
     pub(crate) as_created: AsCreated,
-    /// Whether its groups have changed while the game was running, which makes them state.
-    pub(crate) is_regrouped: bool,
     /// False once it is destroyed, or if its creation failed.
     pub(crate) exists: bool,
-    pub(crate) enabled: bool,
-    pub(crate) running: bool,
     pub(crate) last_version: LastVersion,
     pub(crate) requirements: Requirements,
     /// Empty unless the system is a group.
     pub(crate) members: Members,
-    /// For a group with its own rate, how often it has updated its members (F12).
-    pub(crate) ticks: u64,
     /// Set whenever it updates members. A chain of hooks clears it, to see whether one does.
     pub(crate) has_updated_members: bool,
     pub(crate) interceptor: Option<Box<dyn Interceptor>>,
     /// Whether it is not local and has no requirement or interceptor, so that one test covers all three.
     has_fast_path: bool,
+}
+
+/// The plain values among a system's state.
+#[derive(Clone, Copy)]
+pub(crate) struct Status {
+    pub(crate) enabled: bool,
+    pub(crate) running: bool,
+    /// For a group with its own rate, how often it has updated its members (F12).
+    pub(crate) ticks: u64,
+    pub(crate) creator: Creator,
+    /// Whether its groups have changed while the game was running, which makes them state.
+    pub(crate) is_regrouped: bool,
 }
 
 pub(crate) struct Body {
@@ -97,7 +103,7 @@ impl Entry {
     /// Whether it is running, and can update again without any further check.
     #[inline]
     pub(super) fn takes_fast_path(&self) -> bool {
-        self.running && self.exists && self.enabled && self.has_fast_path
+        self.status.running && self.exists && self.status.enabled && self.has_fast_path
     }
 
     /// Call it after changing the requirements or the interceptor.
@@ -156,25 +162,28 @@ impl Systems {
         let (index, type_id) = (self.entries.len(), (&*system as &dyn Any).type_id());
         let is_local = system.is_local();
         let last_version = LastVersion::new(is_local);
+        let creator = match self.is_updating {
+            true => Creator::Game,
+            false if self.has_begun() => Creator::Host,
+            false => Creator::SetUp,
+        };
         self.entries.push(Entry {
             type_id,
             name: system.name().into(),
             body: Some(Body { system, jobs: SystemJobs::new(self.world, last_version.clone()) }),
             is_local,
-            creator: match self.is_updating {
-                true => Creator::Game,
-                false if self.has_begun() => Creator::Host,
-                false => Creator::SetUp,
+            status: Status {
+                enabled: true,
+                running: false,
+                ticks: 0,
+                creator,
+                is_regrouped: false,
             },
             as_created: AsCreated::default(),
-            is_regrouped: false,
             exists: true,
-            enabled: true,
-            running: false,
             last_version,
             requirements: Requirements::default(),
             members: Members::default(),
-            ticks: 0,
             has_updated_members: false,
             interceptor: None,
             has_fast_path: !is_local,
@@ -196,7 +205,7 @@ impl Systems {
         }
         // A load pairs systems of one name by their order, so their groups must come from the save.
         let namesakes = self.entries.iter_mut().filter(|entry| entry.name == name);
-        namesakes.for_each(|entry| entry.is_regrouped = true);
+        namesakes.for_each(|entry| entry.status.is_regrouped = true);
         Ok(())
     }
 
@@ -226,7 +235,12 @@ impl Systems {
 
     /// Refuses an enabled system that no group would ever update (F20).
     pub(super) fn refuse_ungrouped(&self) -> Result<()> {
-        match self.ungrouped.iter().map(|&index| &self.entries[index]).find(|entry| entry.enabled) {
+        match self
+            .ungrouped
+            .iter()
+            .map(|&index| &self.entries[index])
+            .find(|entry| entry.status.enabled)
+        {
             Some(entry) => Err(Error::Ungrouped { system: entry.name.to_string() }),
             None => Ok(()),
         }
@@ -276,7 +290,7 @@ impl Systems {
     }
 
     pub(super) fn set_enabled(&mut self, handle: SystemHandle, enabled: bool) -> Result<()> {
-        self.index_of(handle).map(|index| self.entries[index].enabled = enabled)
+        self.index_of(handle).map(|index| self.entries[index].status.enabled = enabled)
     }
 }
 

@@ -133,7 +133,7 @@ impl SystemState<'_> {
     /// Switches this system on or off, from its next update.
     #[doc(alias = "Enabled")]
     pub fn set_enabled(&mut self, enabled: bool) {
-        self.entry_mut().enabled = enabled;
+        self.entry_mut().status.enabled = enabled;
     }
 
     /// See [`World::set_system_enabled`](crate::World::set_system_enabled).

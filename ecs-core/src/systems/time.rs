@@ -9,3 +9,7 @@ pub struct Time {
     /// Since the update before.
     pub delta: f32,
 }
+
+pub(crate) fn is_valid_time(seconds: f64) -> bool {
+    seconds.is_finite() && seconds >= 0.0
+}

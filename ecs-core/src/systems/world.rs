@@ -16,7 +16,7 @@ use super::handle::SystemHandle;
 use super::order::OrderWarning;
 use super::registry::Systems;
 use super::system::System;
-use super::time::Time;
+use super::time::{Time, is_valid_time};
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
 use crate::raw::Version;
@@ -316,8 +316,8 @@ impl World {
     }
 }
 
-pub(crate) fn check_time(what: &'static str, value: f64) -> Result<()> {
-    if value.is_finite() && value >= 0.0 { Ok(()) } else { Err(Error::BadTime { what, value }) }
+fn check_time(what: &'static str, value: f64) -> Result<()> {
+    if is_valid_time(value) { Ok(()) } else { Err(Error::BadTime { what, value }) }
 }
 
 impl Drop for World {

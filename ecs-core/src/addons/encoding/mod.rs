@@ -1,8 +1,7 @@
 //! The parts of their byte formats that hashes, saves and deltas share.
 
 mod archetype_list;
-mod reader;
-mod values;
+mod reading;
 
 mod types;
 

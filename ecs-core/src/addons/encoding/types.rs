@@ -1,7 +1,7 @@
 //! A type's name, kind and field table as bytes. Offsets are not written, since the packed form has
 //! no gaps.
 
-use super::values::{MAX_DEPTH, TOO_DEEP};
+use super::reading::{MAX_DEPTH, TOO_DEEP};
 use crate::raw::{Descriptor, EnumVariant, FieldInfo, FieldType, Shape, discriminant};
 use crate::schema::value::{Malformed, Reader, Write, tag, tag_of};
 

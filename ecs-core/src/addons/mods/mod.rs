@@ -62,7 +62,6 @@ pub use cursor::{Cursor, Row};
 pub use loaded::Fault;
 pub use loader::{Loader, Mod, SystemInfo};
 pub use registry::ModInfo;
-pub(crate) use registry::Mods;
 
 pub use crate::addons::reflect::{
     ComponentType, Data, DataMut, Off, ReadTicket, Reader, RowKey, TypedField, WriteTicket, Writer,

@@ -10,10 +10,10 @@ use super::loader::{Loader, Mod};
 use crate::addons::reflect::Off;
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
-use crate::systems::{Entry, Observer, Systems, World, catch_panic};
+use crate::systems::{Entry, Observer, World, catch_panic};
 
 #[derive(Default)]
-pub(crate) struct Mods {
+struct Mods {
     /// Both are in the order of loading.
     loaded: Vec<Arc<Loaded>>,
     links: Vec<Hooked>,
@@ -44,37 +44,6 @@ impl Observer for Mods {
                 .filter(|link| link.system == predecessor)
                 .for_each(|link| link.system = index);
             set_chains(self.links.clone(), systems);
-        }
-    }
-}
-
-impl Mods {
-    /// `None` if the world has never had a mod.
-    pub(crate) fn of(systems: &Systems) -> Option<&Self> {
-        (systems.observer.as_deref()? as &dyn Any).downcast_ref()
-    }
-
-    fn in_observer(observer: &mut dyn Any) -> &mut Self {
-        observer.downcast_mut().expect("only mods observe the systems")
-    }
-
-    pub(crate) fn infos(&self) -> impl Iterator<Item = ModInfo<'_>> {
-        self.loaded.iter().map(|loaded| ModInfo { name: &loaded.name, is_enabled: loaded.is_on() })
-    }
-
-    /// Puts the named mods in this order, and turns each on or off. Any others follow as they are.
-    pub(crate) fn set_switches(systems: &mut Systems, switches: &[(&str, bool)]) {
-        let Some(observer) = systems.observer.as_deref_mut() else { return };
-        let mods = Self::in_observer(observer);
-        let position = |loaded: &Loaded| switches.iter().position(|&(name, _)| name == loaded.name);
-        for loaded in &mods.loaded {
-            position(loaded).inspect(|&position| loaded.status.lock().is_on = switches[position].1);
-        }
-        let order = |loaded: &Arc<Loaded>| position(loaded).unwrap_or(usize::MAX);
-        if !mods.loaded.is_sorted_by_key(order) {
-            mods.loaded.sort_by_key(order);
-            mods.links.sort_by_key(|link| order(&link.owner));
-            set_chains(mods.links.clone(), &mut systems.entries);
         }
     }
 }
@@ -112,7 +81,7 @@ impl World {
         if self.find_mod(&owner.name).is_ok() {
             return Err(Off::new(format_args!("a mod named `{}` is loaded already", owner.name)));
         }
-        let earlier = Mods::of(&self.systems).map_or(Vec::new(), |mods| mods.links.clone());
+        let earlier = self.mods().map_or(Vec::new(), |mods| mods.links.clone());
         let mut loader = Loader { world: self, owner, earlier: &earlier, own: Vec::new() };
         catch_panic(|| loaded.init(&mut loader)).map_err(Off::new)??;
 
@@ -148,7 +117,8 @@ impl World {
 
     /// The loaded mods, in the order of loading.
     pub fn loaded_mods(&self) -> impl Iterator<Item = ModInfo<'_>> {
-        Mods::of(&self.systems).into_iter().flat_map(Mods::infos)
+        let loaded = self.mods().into_iter().flat_map(|mods| &mods.loaded);
+        loaded.map(|loaded| ModInfo { name: &loaded.name, is_enabled: loaded.is_on() })
     }
 
     /// The faults that have turned mods off since the last call. They are not errors of
@@ -162,15 +132,33 @@ impl World {
     }
 
     fn find_mod(&self, name: &str) -> Result<&Loaded> {
-        let found = Mods::of(&self.systems)
-            .and_then(|mods| mods.loaded.iter().find(|loaded| loaded.name == name));
+        let found =
+            self.mods().and_then(|mods| mods.loaded.iter().find(|loaded| loaded.name == name));
         found.map(|loaded| &**loaded).ok_or_else(|| Error::MissingMod { name: name.to_owned() })
     }
 
+    /// Puts the named mods in this order, and turns each on or off. Any others follow as they are.
+    pub(crate) fn set_mod_switches(&mut self, switches: Vec<(&str, bool)>) {
+        for &(name, is_on) in &switches {
+            self.set_mod_enabled(name, is_on).expect("a restore or a load has checked the mods");
+        }
+        let order = |loaded: &Arc<Loaded>| {
+            switches.iter().position(|&(name, _)| name == loaded.name).unwrap_or(usize::MAX)
+        };
+        if self.mods().is_some_and(|mods| !mods.loaded.is_sorted_by_key(order)) {
+            self.mods_mut().loaded.sort_by_key(order);
+            self.mods_mut().links.sort_by_key(|link| order(&link.owner));
+            self.rebuild_chains();
+        }
+    }
+
+    fn mods(&self) -> Option<&Mods> {
+        (self.systems.observer.as_deref()? as &dyn Any).downcast_ref()
+    }
+
     fn mods_mut(&mut self) -> &mut Mods {
-        Mods::in_observer(
-            &mut **self.systems.observer.get_or_insert_with(|| Box::new(Mods::default())),
-        )
+        let observer = self.systems.observer.get_or_insert_with(|| Box::new(Mods::default()));
+        (&mut **observer as &mut dyn Any).downcast_mut().expect("only mods observe the systems")
     }
 
     fn rebuild_chains(&mut self) {

@@ -134,11 +134,8 @@ impl Contents {
         &'a self,
         chunk: &'a ChunkEntry,
     ) -> impl Iterator<Item = (&'a TypeEntry, &'a ColumnEntry)> {
-        self.archetypes[chunk.archetype]
-            .types
-            .iter()
-            .map(|&place| &self.types[place])
-            .zip(&chunk.columns)
+        let types = self.archetypes[chunk.archetype].types.iter();
+        types.map(|&place| &self.types[place]).zip(&chunk.columns)
     }
 }
 
@@ -237,14 +234,8 @@ impl ArchetypeEntry {
         )?;
         let first = std::mem::replace(chunk_count, chunk_count.saturating_add(own_chunks));
         require(*chunk_count < 1 << 25, "it has too many chunks")?;
-        Ok(Self {
-            types,
-            has_place,
-            capacity,
-            row_bytes,
-            order_changes,
-            chunks: first..*chunk_count,
-        })
+        let chunks = first..*chunk_count;
+        Ok(Self { types, has_place, capacity, row_bytes, order_changes, chunks })
     }
 }
 

@@ -7,6 +7,7 @@ use super::Save;
 use super::budget::Budget;
 use super::contents::{ArchetypeEntry, ChunkEntry};
 use super::difference::{Difference, DifferenceSubject as Subject};
+use super::world_record::WorldRecord;
 use crate::error::Result;
 use crate::id::Entity;
 use crate::schema::state::State;
@@ -41,12 +42,12 @@ impl Save {
         if self.bytes != other.bytes {
             search.entities()?;
             search.state()?;
-            search.layout()?;
+            search.layout();
             if search.found.is_empty() {
                 // The same values, under types that are declared differently.
-                let [left, right] = saves
-                    .map(|save| Some(Value::Bytes(save.bytes[save.bytes.len() - 8..].to_vec())));
-                search.compare(&Subject::Types, "checksum", left.as_ref(), right.as_ref());
+                let checksum =
+                    |save: &Save| Value::Bytes(save.bytes[save.bytes.len() - 8..].to_vec());
+                search.compare_both(&Subject::Types, "checksum", saves.map(checksum).map(Some));
             }
         }
         Ok(search.found)
@@ -59,9 +60,9 @@ type Paired<K, V> = BTreeMap<K, [Option<V>; 2]>;
 fn pair_up<K: Ord, V>(sides: [impl IntoIterator<Item = (K, V)>; 2]) -> Paired<K, V> {
     let mut paired = Paired::new();
     for (side, entries) in sides.into_iter().enumerate() {
-        entries
-            .into_iter()
-            .for_each(|(key, value)| paired.entry(key).or_insert([None, None])[side] = Some(value));
+        for (key, value) in entries {
+            paired.entry(key).or_insert([None, None])[side] = Some(value);
+        }
     }
     paired
 }
@@ -86,11 +87,6 @@ impl Search<'_> {
         self.found.len() >= self.most
     }
 
-    fn both<T>(&self, get: impl Fn(&Save, &Budget, usize) -> Result<T>) -> Result<[T; 2]> {
-        let of = |side: usize| get(self.saves[side], &self.budgets[side], side);
-        Ok([of(0)?, of(1)?])
-    }
-
     fn entities(&mut self) -> Result<()> {
         let [left, right] = self.saves;
         let is_alike = self.identical_chunks();
@@ -108,16 +104,9 @@ impl Search<'_> {
                     for (side, entity) in (0..2).filter_map(|side| Some((side, entities[side]?))) {
                         let (save, mut types) = (self.saves[side], [None, None]);
                         let (chunk, _) = save.row_of(entity).expect("it is alive");
-                        types[side] = Some(save.names_as_value(
-                            &save.contents.archetypes[chunk.archetype],
-                            &self.budgets[side],
-                        )?);
-                        self.compare(
-                            &Subject::Entity(entity),
-                            "",
-                            types[0].as_ref(),
-                            types[1].as_ref(),
-                        );
+                        let archetype = &save.contents.archetypes[chunk.archetype];
+                        types[side] = Some(save.names_as_value(archetype, &self.budgets[side])?);
+                        self.compare_both(&Subject::Entity(entity), "", types);
                     }
                 }
             }
@@ -145,11 +134,8 @@ impl Search<'_> {
                     && self.saves[0].bytes[own.data.clone()]
                         == self.saves[1].bytes[other.data.clone()]
             });
-            Some(
-                are_equal
-                    && chunk.entities == other.entities
-                    && chunk.columns.len() == other.columns.len(),
-            )
+            let has_same_columns = are_equal && chunk.columns.len() == other.columns.len();
+            Some(has_same_columns && chunk.entities == other.entities)
         };
         left.chunks.iter().map(|chunk| is_identical(chunk) == Some(true)).collect()
     }
@@ -162,26 +148,21 @@ impl Search<'_> {
             let subject = &Subject::Component(entity, name.to_owned());
             let [left, right] = both.each_ref().map(|one| one.as_ref().map(|one| &one.value));
             self.compare(subject, "", left, right);
-            if let [Some(left), Some(right)] =
-                both.map(|one| one.map(|one| Value::Bool(one.enabled)))
-            {
-                self.compare(subject, "(enabled)", Some(&left), Some(&right));
+            if let bits @ [Some(_), Some(_)] = both.map(|one| Some(Value::Bool(one?.enabled))) {
+                self.compare_both(subject, "(enabled)", bits);
             }
         }
         Ok(())
     }
 
     fn state(&mut self) -> Result<()> {
-        let parts = self.both(|save, budget, _| {
-            let state = &save.contents.state;
-            let resources = state
-                .resources
-                .iter()
-                .map(|(name, value)| (Subject::Resource(name.clone()), value.clone()));
-            let systems = state
-                .systems
-                .iter()
-                .map(|system| (Subject::System(system.name.clone()), system.to_state()));
+        let parts_of = |side: usize| {
+            let (save, budget) = (self.saves[side], &self.budgets[side]);
+            let WorldRecord { resources, systems, .. } = &save.contents.state;
+            let resources =
+                resources.iter().cloned().map(|(name, value)| (Subject::Resource(name), value));
+            let systems =
+                systems.iter().map(|own| (Subject::System(own.name.clone()), own.to_state()));
             let mut earlier = BTreeMap::<Subject, usize>::new();
             let numbered = |(subject, value): (Subject, Value)| {
                 let namesakes =
@@ -189,7 +170,8 @@ impl Search<'_> {
                 Ok(((subject, namesakes), save.with_archetype_names(value, budget)?))
             };
             resources.chain(systems).map(numbered).collect::<Result<Vec<_>>>()
-        })?;
+        };
+        let parts = [parts_of(0)?, parts_of(1)?];
         let [left, right] = self.saves.map(|save| {
             let state = &save.contents.state;
             structure([
@@ -204,8 +186,8 @@ impl Search<'_> {
             ])
         });
         self.compare(&Subject::World, "", Some(&left), Some(&right));
-        for ((subject, _), [left, right]) in pair_up(parts) {
-            self.compare(&subject, "", left.as_ref(), right.as_ref());
+        for ((subject, _), values) in pair_up(parts) {
+            self.compare_both(&subject, "", values);
         }
         let [left, right] = self.saves.map(|save| {
             Value::List(save.contents.state.systems.iter().map(|own| own.name.to_state()).collect())
@@ -214,18 +196,13 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn layout(&mut self) -> Result<()> {
+    fn layout(&mut self) {
         let [left, right] = self.saves.map(|save| &save.contents);
         for index in 0..left.slots.len().max(right.slots.len()) {
             let slots = [left, right].map(|contents| contents.slots.get(index));
             let versions = slots.map(|slot| slot.map(|slot| Value::U32(slot.version)));
-            if versions[0] != versions[1] && slots.iter().flatten().all(|slot| slot.row.is_none()) {
-                self.compare(
-                    &Subject::FreeSlot(index as u32),
-                    "version",
-                    versions[0].as_ref(),
-                    versions[1].as_ref(),
-                );
+            if slots.iter().flatten().all(|slot| slot.row.is_none()) {
+                self.compare_both(&Subject::FreeSlot(index as u32), "version", versions);
             }
         }
         let placed = self.saves.map(|save| {
@@ -237,9 +214,10 @@ impl Search<'_> {
             if self.is_done() {
                 break;
             }
-            let [left, right] = self.both(|save, _, side| {
-                Ok(both[side].map(|(place, own)| layout_of(save, place, own)))
-            })?;
+            let layout = |side: usize| {
+                both[side].map(|(place, own)| layout_of(self.saves[side], place, own))
+            };
+            let [left, right] = [0, 1].map(layout);
             let subject = &Subject::Archetype(names.into_iter().map(str::to_owned).collect());
             match (&left, &right) {
                 (Some(left), Some(right)) => self.compare(subject, "", Some(left), Some(right)),
@@ -250,7 +228,10 @@ impl Search<'_> {
                 }
             }
         }
-        Ok(())
+    }
+
+    fn compare_both(&mut self, subject: &Subject, field: &str, [left, right]: [Option<Value>; 2]) {
+        self.compare(subject, field, left.as_ref(), right.as_ref());
     }
 
     fn compare(
@@ -300,26 +281,21 @@ impl Search<'_> {
 fn layout_of(save: &Save, place: usize, archetype: &ArchetypeEntry) -> Value {
     let chunk = |chunk: &ChunkEntry| {
         let versions = chunk.columns.iter().map(|column| column.change_version.get().to_state());
-        let capacities = save.buffers_of(chunk).map(|(_, _, cells)| {
+        let capacities = save.buffers_of(chunk).map(|(_, cells)| {
             Value::List(cells.iter().map(|cell| Value::U32(cell.heap_capacity)).collect())
         });
         structure([
-            (
-                "entities",
-                Value::List(chunk.entities.iter().map(|&index| Value::U32(index)).collect()),
-            ),
+            ("entities", chunk.entities.to_state()),
             ("place_with_room", chunk.place_with_room.to_state()),
             ("order_version", chunk.order_version.get().to_state()),
             ("change_versions", Value::List(versions.collect())),
             ("buffer_capacities", Value::List(capacities.collect())),
         ])
     };
+    let chunks = save.contents.chunks[archetype.chunks.clone()].iter().map(chunk);
     structure([
         ("place", place.to_state()),
-        (
-            "chunks",
-            Value::List(save.contents.chunks[archetype.chunks.clone()].iter().map(chunk).collect()),
-        ),
+        ("chunks", Value::List(chunks.collect())),
         ("capacity", archetype.capacity.to_state()),
         ("order_version", archetype.order_changes.to_state()),
     ])

@@ -62,13 +62,7 @@ impl fmt::Display for Difference {
         let side =
             |side: &Option<Value>| side.as_ref().map_or("(absent)".to_owned(), Value::to_string);
         let comma = if self.field.is_empty() { "" } else { ", " };
-        write!(
-            f,
-            "{}{comma}{}: {} | {}",
-            self.subject,
-            self.field,
-            side(&self.left),
-            side(&self.right)
-        )
+        let Self { subject, field, left, right } = self;
+        write!(f, "{subject}{comma}{field}: {} | {}", side(left), side(right))
     }
 }

@@ -57,15 +57,8 @@ fn only_a_file(metadata: fs::Metadata) -> io::Result<fs::Metadata> {
 
 /// The checksum that is computed from the file, and the one that is stored at its end.
 fn checksums(file: &mut File, len: u64) -> io::Result<(u64, [u8; CHECKSUM_LEN])> {
-    let (mut hasher, mut block, mut stored) =
-        (Xxh3Default::new(), vec![0; 64 << 10], [0; CHECKSUM_LEN]);
-    let mut left = len - CHECKSUM_LEN as u64;
+    let (mut hasher, mut stored) = (Xxh3Default::new(), [0; CHECKSUM_LEN]);
     file.rewind()?;
-    while left > 0 {
-        let block = &mut block[..left.min(64 << 10) as usize];
-        file.read_exact(block)?;
-        hasher.update(block);
-        left -= block.len() as u64;
-    }
+    io::copy(&mut file.take(len - CHECKSUM_LEN as u64), &mut hasher)?;
     file.read_exact(&mut stored).map(|()| (hasher.digest(), stored))
 }

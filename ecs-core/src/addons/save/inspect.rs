@@ -63,10 +63,7 @@ impl Save {
                 capacity: entry.capacity,
                 chunk_lengths: chunks.iter().map(|chunk| chunk.entities.len()).collect(),
                 chunk_bytes: u64::from(entry.row_bytes) * (entry.capacity * chunks.len()) as u64,
-                buffer_bytes: chunks
-                    .iter()
-                    .map(|chunk| self.buffer_bytes(chunk))
-                    .fold(0, u64::saturating_add),
+                buffer_bytes: self.buffer_bytes(chunks),
             }
         })
     }
@@ -103,23 +100,17 @@ impl Save {
         for (entry, column) in self.contents.columns_of(chunk) {
             let cell = entry.cells(&self.bytes[column.data.clone()], chunk.entities.len())?[row];
             let value = self.with_archetype_names(entry.value(cell, budget)?, budget)?;
-            components.push(SavedComponent {
-                name: &entry.name,
-                enabled: column.enabled.contains(row),
-                value,
-            });
+            let enabled = column.enabled.contains(row);
+            components.push(SavedComponent { name: &entry.name, enabled, value });
         }
         components.sort_by_key(|component| component.name);
         Ok(components)
     }
 
     pub(super) fn row_of(&self, entity: Entity) -> Option<(&ChunkEntry, usize)> {
-        let slot = self
-            .contents
-            .slots
-            .get(entity.index as usize)
-            .filter(|slot| slot.version == entity.version)?;
-        slot.row.map(|(chunk, row)| (&self.contents.chunks[chunk as usize], row.into()))
+        let slot = self.contents.slots.get(entity.index as usize)?;
+        let (chunk, row) = slot.row.filter(|_| slot.version == entity.version)?;
+        Some((&self.contents.chunks[chunk as usize], row.into()))
     }
 
     pub(super) fn type_names(&self, archetype: &ArchetypeEntry) -> Vec<&str> {
@@ -135,9 +126,7 @@ impl Save {
         budget: &Budget,
     ) -> Result<Value> {
         let names = self.type_names(archetype);
-        names
-            .iter()
-            .try_for_each(|name| budget.spend(1, (size_of::<Value>() + name.len()) as u64))?;
+        budget.spend(1, names.iter().map(|name| (size_of::<Value>() + name.len()) as u64).sum())?;
         Ok(Value::List(names.into_iter().map(|name| Value::Text(name.to_owned())).collect()))
     }
 
@@ -154,23 +143,24 @@ impl Save {
         outcome.map(|()| value)
     }
 
-    /// Each buffer of a chunk by its type's name, with its rows.
+    /// For each buffer type of a chunk, the size of an element and the rows.
     pub(super) fn buffers_of<'a>(
         &'a self,
         chunk: &'a ChunkEntry,
-    ) -> impl Iterator<Item = (&'a str, usize, Vec<Cell<'a>>)> {
+    ) -> impl Iterator<Item = (usize, Vec<Cell<'a>>)> {
         let buffers =
             self.contents.columns_of(chunk).filter(|(entry, _)| entry.kind == Kind::Buffer);
         buffers.map(|(entry, column)| {
             let cells = entry.cells(&self.bytes[column.data.clone()], chunk.entities.len());
-            (&*entry.name, entry.size, cells.expect("parsing has read them"))
+            (entry.size, cells.expect("parsing has read them"))
         })
     }
 
-    fn buffer_bytes(&self, chunk: &ChunkEntry) -> u64 {
-        let sizes = self.buffers_of(chunk).flat_map(|(_, size, cells)| {
-            cells.into_iter().map(move |cell| u64::from(cell.heap_capacity) * size as u64)
-        });
+    fn buffer_bytes(&self, chunks: &[ChunkEntry]) -> u64 {
+        let sizes =
+            chunks.iter().flat_map(|chunk| self.buffers_of(chunk)).flat_map(|(size, cells)| {
+                cells.into_iter().map(move |cell| u64::from(cell.heap_capacity) * size as u64)
+            });
         sizes.fold(0, u64::saturating_add)
     }
 }

@@ -96,7 +96,7 @@ impl Writer<'_, '_> {
             resources,
             systems,
             destroyed: world.systems.destroyed.iter().cloned().collect(),
-            mods: ModSwitch::all_of(&world.systems),
+            mods: ModSwitch::all_of(world),
             referents: handles.iter().map(referent).collect::<Result<_>>()?,
             padding: None,
         })
@@ -117,16 +117,16 @@ impl Writer<'_, '_> {
         Ok(SystemRecord {
             name: entry.name.to_string(),
             path: body.system.type_path().to_owned(),
-            origin: entry.creator,
-            is_regrouped: entry.is_regrouped,
-            enabled: entry.enabled,
-            running: entry.running,
+            origin: entry.status.creator,
+            is_regrouped: entry.status.is_regrouped,
+            enabled: entry.status.enabled,
+            running: entry.status.running,
             last_version: entry.last_version.get().get(),
             group: Some(GroupRecord {
                 members: entry.members.to_records(rank),
                 is_sorting_off: entry.members.is_sorting_off,
                 is_sorting_changed: entry.members.is_sorting_changed,
-                ticks: entry.ticks,
+                ticks: entry.status.ticks,
             }),
             queries: entry
                 .requirements

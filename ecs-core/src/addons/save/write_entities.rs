@@ -49,7 +49,7 @@ impl World {
         let mut record = record?;
         // They come first, but only now is it known which archetypes the values name.
         let listed = writer.archetypes.listed();
-        let tables = tables(&store, listed);
+        let tables = tables(store, listed);
 
         let memory = writer.memory + in_collections + listed.len() as u64 * ARCHETYPE_BYTES;
         let padding = padding_for(memory, entities.len());

@@ -51,10 +51,10 @@ impl WorldImage {
         *self.handles.replace(0, step) = Some(handles);
         self.store.get_mut().capture(world.store_at_sync_point()?, step)?;
         for &slot in self.differing_resources(world).iter() {
-            let value = world.resources.slots[slot].value.as_deref();
+            let value = world.resources.slots[slot].as_state();
             *self.resources.replace(slot, step) = value.map(AnyState::clone_boxed);
         }
-        *self.systems.replace(0, step) = Some(SystemsImage::of(&world.systems)?);
+        *self.systems.replace(0, step) = Some(SystemsImage::of(world)?);
         self.since.set(world.next_dirty_epoch());
         self.mark_in_sync();
         Ok(())
@@ -75,7 +75,7 @@ impl WorldImage {
         self.check_world(world)?;
         let systems = self.systems.get(0).and_then(Option::as_ref).expect("it was updated");
         let handles = self.handles.get(0).and_then(Option::as_ref).expect("it was updated");
-        systems.refuse_other_code(&world.systems)?;
+        systems.refuse_other_code(world)?;
         world.complete_jobs_and_producers()?;
         handles.prepare()?;
         let systems = systems.try_clone()?;

@@ -3,21 +3,17 @@
 use crate::addons::restore::{ModSwitch, SystemImage, SystemsImage};
 use crate::commands::BufferImage;
 use crate::error::{Error, Result};
-use crate::systems::{Body, Systems};
+use crate::systems::{Body, Systems, World};
 
 impl SystemsImage {
-    pub(super) fn of(systems: &Systems) -> Result<Self> {
+    pub(super) fn of(world @ World { systems, .. }: &World) -> Result<Self> {
         let mut images = Vec::from_iter(systems.entries.iter().map(|_| None));
         for (index, entry, body @ Body { system, jobs }) in systems.stateful() {
             let waiting = system.waiting_commands().map_or(&[][..], |waiting| &waiting.buffers);
             images[index] = Some(SystemImage {
-                creator: entry.creator,
-                is_regrouped: entry.is_regrouped,
-                enabled: entry.enabled,
-                running: entry.running,
+                status: entry.status,
                 last_version: entry.last_version.get(),
                 queries: jobs.queries.clone(),
-                ticks: entry.ticks,
                 fields: body.state().map(|(_, field)| field.clone_boxed()).collect(),
                 waiting: waiting.iter().map(BufferImage::of).collect::<Result<_>>()?,
                 members: Some(entry.members.clone()),
@@ -26,7 +22,7 @@ impl SystemsImage {
         }
         let &Systems { frame, time, maximum_delta_time, .. } = systems;
         let (destroyed, ungrouped) = (systems.destroyed.clone(), systems.ungrouped.clone());
-        let mods = ModSwitch::all_of(systems);
+        let mods = ModSwitch::all_of(world);
         Ok(Self { frame, time, maximum_delta_time, systems: images, destroyed, ungrouped, mods })
     }
 
@@ -52,9 +48,9 @@ impl SystemsImage {
     }
 
     /// Refuses if the world has other mods, or lacks one of the systems: code cannot be restored.
-    pub(super) fn refuse_other_code(&self, systems: &Systems) -> Result<()> {
+    pub(super) fn refuse_other_code(&self, world @ World { systems, .. }: &World) -> Result<()> {
         systems.refuse_changed_constants()?;
-        let present = ModSwitch::all_of(systems);
+        let present = ModSwitch::all_of(world);
         for (some, others, what) in
             [(&present, &self.mods, "loaded"), (&self.mods, &present, "unloaded")]
         {

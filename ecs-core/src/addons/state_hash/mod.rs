@@ -10,13 +10,45 @@ mod systems;
 mod check;
 mod writer;
 
+use std::fmt;
+
 pub(crate) use writer::{Writer, descriptions};
 
 use super::encoding::ArchetypeList;
 use crate::error::Result;
-use crate::schema::state::numbering;
-use crate::schema::state::{HandleCollector, State, StateHash, StateHasher};
+use crate::schema::state::{HandleCollector, State, StateHasher, numbering};
 use crate::systems::World;
+
+/// A digest of a world. It prints as 32 hexadecimal digits.
+///
+/// Equal worlds have equal hashes within one version of Ashlar, on every little-endian target.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct StateHash(u128);
+
+impl StateHash {
+    /// The digest as a number.
+    pub fn to_bits(self) -> u128 {
+        self.0
+    }
+}
+
+impl fmt::Display for StateHash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:032x}", self.0)
+    }
+}
+
+impl fmt::LowerHex for StateHash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::LowerHex::fmt(&self.0, f)
+    }
+}
+
+impl fmt::Debug for StateHash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
 
 impl World {
     /// Completes every job, and hashes the world: ids and free slots; the order of archetypes,
@@ -42,7 +74,7 @@ impl World {
             self.systems.hash_state(&mut hasher);
             self.hash_handles_and_commands(&collector, &mut hasher)
         })?;
-        Ok(hasher.finish())
+        Ok(StateHash(hasher.finish()))
     }
 
     /// Queries and commands are hashed as a save has them.

@@ -35,8 +35,9 @@ impl Systems {
         let rank = self.ranks();
         for (_, entry, body) in self.stateful() {
             hasher.text(&entry.name);
-            ([entry.enabled, entry.running], entry.last_version.get().get()).hash_state(hasher);
-            (entry.ticks, entry.members.to_records(&rank)).hash_state(hasher);
+            ([entry.status.enabled, entry.status.running], entry.last_version.get().get())
+                .hash_state(hasher);
+            (entry.status.ticks, entry.members.to_records(&rank)).hash_state(hasher);
             body.state().for_each(|(_, field)| field.hash(hasher));
         }
     }

@@ -1,23 +1,20 @@
 //! The user's types, and the strategies that draw operations on them.
 
+use std::any::type_name;
 use std::fmt::Debug;
-use std::marker::PhantomData;
 use std::rc::Rc;
 
 use proptest::collection::{SizeRange, vec};
 use proptest::prelude::{BoxedStrategy, Just, Strategy, any};
 use proptest::strategy::Union;
 
-use super::changes::{
-    Add, AddBuffer, AddReference, AddShared, AnyChange, Append, Change, Destroy, Instantiate,
-    Remove, SetEnabled, SetEntityEnabled, Type,
-};
+use super::changes::Change;
 use super::operation::{Kind, Operation};
 use crate::id::Entity;
 use crate::raw::{AnyComponent, BufferElement, ComponentData, Enableable, SharedComponent};
 
 /// Buffers are drawn up to this many elements beyond what fits in the chunk.
-const MOST_SPILLED: usize = 4;
+const MAX_SPILLED: usize = 4;
 
 /// The types that random [`Operation`]s work on, each with a strategy for its values.
 ///
@@ -26,9 +23,9 @@ const MOST_SPILLED: usize = 4;
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Operations {
-    additions: Vec<BoxedStrategy<AnyChange>>,
+    additions: Vec<BoxedStrategy<Change>>,
     /// Those that need an entity to have the type.
-    amendments: Vec<BoxedStrategy<AnyChange>>,
+    edits: Vec<BoxedStrategy<Change>>,
 }
 
 impl Operations {
@@ -42,13 +39,26 @@ impl Operations {
     where
         T: ComponentData + Clone + Debug,
     {
-        self.with_type::<T>(erased(values.prop_map(Add)))
+        self.with_type::<T>(values.prop_map(|value| {
+            Change::new(
+                format!("Add({value:?})"),
+                value,
+                |world, to, value| world.add_component(to.entity, value),
+                |commands, to, value| commands.add_component(to.entity, value),
+            )
+        }))
     }
 
     /// Adds a component that refers to one of the world's entities, which may die later. In an
     /// empty world it refers to [`Entity::NULL`].
     pub fn reference<T: ComponentData>(self, to_value: fn(Entity) -> T) -> Self {
-        self.with_type::<T>(erased(Just(to_value).prop_map(AddReference)))
+        let add = Change::new(
+            format!("Add({})", type_name::<T>()),
+            to_value,
+            |world, to, make| world.add_component(to.entity, make(to.other)),
+            |commands, to, make| commands.add_component(to.entity, make(to.other)),
+        );
+        self.with_type::<T>(Just(Change { refers: true, ..add }))
     }
 
     /// Adds a shared component. Few distinct values make fuller chunks.
@@ -56,7 +66,14 @@ impl Operations {
     where
         T: SharedComponent + Debug,
     {
-        self.with_type::<T>(erased(values.prop_map(AddShared)))
+        self.with_type::<T>(values.prop_map(|value| {
+            Change::new(
+                format!("AddShared({value:?})"),
+                value,
+                |world, to, value| world.add_shared_component(to.entity, value),
+                |commands, to, value| commands.add_shared_component(to.entity, value),
+            )
+        }))
     }
 
     /// Adds a buffer, which is also appended to, and is drawn both in and beyond its chunk.
@@ -65,15 +82,44 @@ impl Operations {
         T: BufferElement + Debug,
     {
         let elements = Rc::new(elements);
-        self.amendments.push(erased(Rc::clone(&elements).prop_map(Append)));
-        let contents = vec(elements, 0..=T::INTERNAL_CAPACITY + MOST_SPILLED);
-        self.with_type::<T>(erased(contents.prop_map(AddBuffer)))
+        let append = |value: T| {
+            Change::new(
+                format!("Append({value:?})"),
+                value,
+                |world, to, value| world.get_buffer_mut(to.entity).map(|mut all| all.push(value)),
+                |commands, to, value| commands.append_to_buffer(to.entity, value),
+            )
+            .needing::<T>()
+        };
+        self.edits.push(Rc::clone(&elements).prop_map(append).boxed());
+        let contents = vec(elements, 0..=T::INTERNAL_CAPACITY + MAX_SPILLED);
+        self.with_type::<T>(contents.prop_map(|all| {
+            Change::new(
+                format!("AddBuffer({all:?})"),
+                all,
+                |world, to, all| {
+                    let mut buffer = world.add_buffer::<T>(to.entity)?;
+                    buffer.clear();
+                    buffer.extend_from_slice(&all);
+                    Ok(())
+                },
+                |commands, to, all| commands.add_buffer::<T>(to.entity).extend_from_slice(&all),
+            )
+        }))
     }
 
     /// Also sets and clears the enable bit of a type.
     pub fn toggling<T: Enableable>(mut self) -> Self {
-        let toggle = |enabled| SetEnabled(Type::<T>(PhantomData), enabled);
-        self.amendments.push(erased(any::<bool>().prop_map(toggle)));
+        let toggle = |enabled| {
+            Change::new(
+                format!("SetEnabled({}, {enabled})", type_name::<T>()),
+                enabled,
+                |world, to, enabled| world.set_component_enabled::<T>(to.entity, enabled),
+                |commands, to, enabled| commands.set_component_enabled::<T>(to.entity, enabled),
+            )
+            .needing::<T>()
+        };
+        self.edits.push(any::<bool>().prop_map(toggle).boxed());
         self
     }
 
@@ -84,15 +130,10 @@ impl Operations {
         let create = (some_types, picks()).prop_map(|(additions, other)| {
             Operation(Kind::Create { additions: additions.into_iter().flatten().collect(), other })
         });
-        let of_whole_entities = [
-            erased(Just(()).prop_map(|()| Destroy)),
-            erased(Just(()).prop_map(|()| Instantiate)),
-            erased(proptest::bool::weighted(0.7).prop_map(SetEntityEnabled)),
-        ];
         // The weights let a world grow slowly, however many types it has.
         let mut kinds = vec![(2, create.boxed())];
         for (weight, changes) in
-            [(3, &of_whole_entities[..]), (2, &self.additions), (3, &self.amendments)]
+            [(3, &of_whole_entities()[..]), (2, &self.additions), (3, &self.edits)]
         {
             if !changes.is_empty() {
                 let parts = (Union::new(changes.to_vec()), picks(), picks());
@@ -108,13 +149,46 @@ impl Operations {
         vec(self.one(), length).boxed()
     }
 
-    fn with_type<T: AnyComponent>(mut self, addition: BoxedStrategy<AnyChange>) -> Self {
-        self.additions.push(addition);
-        self.amendments.push(erased(Just(()).prop_map(|()| Remove(Type::<T>(PhantomData)))));
+    fn with_type<T: AnyComponent>(
+        mut self,
+        addition: impl Strategy<Value = Change> + 'static,
+    ) -> Self {
+        let remove = Change::new(
+            format!("Remove({})", type_name::<T>()),
+            (),
+            |world, to, ()| world.remove_component::<T>(to.entity),
+            |commands, to, ()| commands.remove_component::<T>(to.entity),
+        );
+        self.additions.push(addition.boxed());
+        self.edits.push(Just(remove.needing::<T>()).boxed());
         self
     }
 }
 
-fn erased(changes: impl Strategy<Value: Change> + 'static) -> BoxedStrategy<AnyChange> {
-    changes.prop_map(|change| Rc::new(change) as AnyChange).boxed()
+fn of_whole_entities() -> [BoxedStrategy<Change>; 3] {
+    let destroy = Change::new(
+        "Destroy".into(),
+        (),
+        |world, to, ()| world.destroy_entity(to.entity),
+        |commands, to, ()| commands.destroy_entity(to.entity),
+    );
+    let instantiate = Change::new(
+        "Instantiate".into(),
+        (),
+        |world, to, ()| world.instantiate(to.entity),
+        |commands, to, ()| _ = commands.instantiate(to.entity),
+    );
+    let switch = |enabled| {
+        Change::new(
+            format!("SetEntityEnabled({enabled})"),
+            enabled,
+            |world, to, enabled| world.set_entity_enabled(to.entity, enabled),
+            |commands, to, enabled| commands.set_entity_enabled(to.entity, enabled),
+        )
+    };
+    [
+        Just(destroy).boxed(),
+        Just(instantiate).boxed(),
+        proptest::bool::weighted(0.7).prop_map(switch).boxed(),
+    ]
 }

@@ -1,7 +1,5 @@
 //! Hashes values by their field tables.
 
-use std::fmt;
-
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::id::{Entity, EntityArchetype};
@@ -10,38 +8,7 @@ use crate::remapping::IdMapping;
 use crate::schema::value::Value;
 use crate::storage::Store;
 
-/// A digest of a world. It prints as 32 hexadecimal digits.
-///
-/// Equal worlds have equal hashes within one version of Ashlar, on every little-endian target.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct StateHash(u128);
-
-impl StateHash {
-    /// The digest as a number.
-    pub fn to_bits(self) -> u128 {
-        self.0
-    }
-}
-
-impl fmt::Display for StateHash {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:032x}", self.0)
-    }
-}
-
-impl fmt::LowerHex for StateHash {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::LowerHex::fmt(&self.0, f)
-    }
-}
-
-impl fmt::Debug for StateHash {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-/// Collects a [`StateHash`]. Feed it through [`State::hash_state`](crate::State::hash_state).
+/// Collects a [`StateHash`](crate::StateHash). Feed it through [`State::hash_state`](crate::State::hash_state).
 pub struct StateHasher<'a> {
     digest: Xxh3Default,
     ids: StableIds<'a>,
@@ -69,8 +36,8 @@ impl<'a> StateHasher<'a> {
         Self { digest: Xxh3Default::new(), ids: StableIds(store), scratch: Vec::new() }
     }
 
-    pub(crate) fn finish(self) -> StateHash {
-        StateHash(self.digest.digest128())
+    pub(crate) fn finish(self) -> u128 {
+        self.digest.digest128()
     }
 
     pub(crate) fn bytes(&mut self, bytes: &[u8]) {

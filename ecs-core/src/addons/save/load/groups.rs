@@ -34,7 +34,7 @@ impl<'a> Groups<'a> {
         let is_in_no_group = || self.systems.entries.iter().all(|own| !own.members.has(system));
         self.records[system].is_some_and(|saved| {
             saved.is_regrouped
-                || self.systems.entries[system].is_regrouped
+                || self.systems.entries[system].status.is_regrouped
                 || saved.origin != Creator::SetUp && is_in_no_group()
         })
     }
@@ -57,9 +57,11 @@ impl<'a> Groups<'a> {
             return Ok(None);
         }
 
-        let mut members = Members::default();
-        members.is_sorting_off = sorting.map_or(present.is_sorting_off, |own| own.is_sorting_off);
-        members.is_sorting_changed = sorting.is_some_and(|own| own.is_sorting_changed);
+        let mut members = Members {
+            is_sorting_off: sorting.map_or(present.is_sorting_off, |own| own.is_sorting_off),
+            is_sorting_changed: sorting.is_some_and(|own| own.is_sorting_changed),
+            ..Members::default()
+        };
         for (system, saved) in listed {
             let is_valid = saved.interval.is_power_of_two() && saved.offset < saved.interval;
             if !is_valid || members.has(system) {

@@ -121,7 +121,7 @@ impl Loader<'_> {
         };
         let unpaired = systems.stateful().filter(|&(index, ..)| !indices.contains(&Some(index)));
         let surplus = unpaired.filter(|(_, entry, body)| {
-            entry.creator == Creator::Game
+            entry.status.creator == Creator::Game
                 || is_destroyed(entry, body)
                 || world.is_registered_system(&entry.name, body.system.type_path())
         });
@@ -146,8 +146,8 @@ impl Loader<'_> {
     }
 
     /// The saved mods, all of which the world must have unless they are discarded (F6).
-    pub(super) fn mods(&self, systems: &Systems) -> Result<Vec<ModSwitch>> {
-        let (present, mut switches) = (ModSwitch::all_of(systems), Vec::new());
+    pub(super) fn mods(&self, world: &World) -> Result<Vec<ModSwitch>> {
+        let (present, mut switches) = (ModSwitch::all_of(world), Vec::new());
         for saved in &self.contents.state.mods {
             let Some(name) = self.options.name_now(&saved.name) else { continue };
             if present.iter().all(|own| own.name != name) {

@@ -13,7 +13,7 @@ use crate::schema::state::AnyState;
 use crate::schema::state::references::Referent;
 use crate::schema::state::replacing::replacing;
 use crate::schema::value::{Malformed, Mismatch, Value};
-use crate::systems::{Body, Entry, Requirements, SystemHandle, Time, World, check_time};
+use crate::systems::{Body, Entry, Requirements, Status, SystemHandle, Time, World, is_valid_time};
 
 /// For each saved system, the index of the world's.
 type Indices = [Option<usize>];
@@ -76,15 +76,13 @@ impl Loader<'_> {
         let resources = &world.resources;
         let mut values = Vec::from_iter(resources.slots.iter().map(|_| None));
         for (saved, value) in &self.contents.state.resources {
-            let name = self.options.name_now(saved);
-            let Some(name) = &name.filter(|name| !resources.local_by_name.contains_key(name))
-            else {
-                continue;
-            };
+            let Some(name) = &self.options.name_now(saved) else { continue };
             let &index =
                 resources.by_name.get(name).ok_or_else(|| Error::unknown("resource", name))?;
-            let (value, slot) = (self.migrated(saved, value.clone())?, &resources.slots[index]);
-            let loaded = self.replace(name, slot.value.as_deref(), &value, false, slot.load)?;
+            let slot = &resources.slots[index];
+            let Some(state) = slot.state else { continue };
+            let value = self.migrated(saved, value.clone())?;
+            let loaded = self.replace(name, slot.as_state(), &value, false, state.load)?;
             if values[index].replace(loaded).is_some() {
                 return Err(Error::conversion(
                     name,
@@ -99,56 +97,45 @@ impl Loader<'_> {
     pub(super) fn systems(&mut self, world: &World, indices: &Indices) -> Result<SystemsImage> {
         let WorldRecord { frame, elapsed, delta, maximum_delta_time, systems: ref records, .. } =
             self.contents.state;
-        let times = [elapsed, delta.into(), maximum_delta_time.into()];
-        times
-            .into_iter()
-            .try_for_each(|time| check_time("", time))
-            .map_err(|_| Malformed("its time is negative or not finite"))?;
+        if ![elapsed, delta.into(), maximum_delta_time.into()].into_iter().all(is_valid_time) {
+            return Err(Malformed("its time is negative or not finite").into());
+        }
 
-        let (groups, mut images) = (Groups::new(&world.systems, records, indices), Vec::new());
+        let (groups, mut systems) = (Groups::new(&world.systems, records, indices), Vec::new());
         for (index, entry, body) in world.systems.stateful() {
             // A system that the save lacks has never run, so its filters see everything as changed.
             let mut image = SystemImage {
-                creator: entry.creator,
-                is_regrouped: entry.is_regrouped,
-                enabled: entry.enabled,
-                running: entry.running,
+                status: Status { ticks: 0, ..entry.status },
                 last_version: Version::NEVER,
                 queries: body.jobs.queries.clone(),
-                ticks: 0,
                 fields: Vec::new(),
                 waiting: Vec::new(),
                 members: groups.members_of(index)?,
                 requirements: entry.requirements.clone(),
             };
             if let Some(number) = indices.iter().position(|&own| own == Some(index)) {
-                let saved = &records[number];
-                (image.enabled, image.running) = (saved.enabled, saved.running);
-                (image.creator, image.last_version) =
-                    (saved.origin, Version::new(saved.last_version));
+                let saved @ &SystemRecord { enabled, running, origin: creator, .. } =
+                    &records[number];
+                // Format 1 says nothing about groups.
+                let (ticks, is_regrouped) = match &saved.group {
+                    Some(group) => (group.ticks, saved.is_regrouped),
+                    None => (0, entry.status.is_regrouped),
+                };
+                image.status = Status { enabled, running, ticks, creator, is_regrouped };
+                image.last_version = Version::new(saved.last_version);
                 image.requirements = self.requirements(world, saved, entry)?;
                 if let Some(queries) = &saved.queries {
                     image.queries = self.own_queries(world, queries)?;
                 }
-                image.ticks = saved.group.as_ref().map_or(0, |group| group.ticks);
-                image.is_regrouped =
-                    if saved.group.is_some() { saved.is_regrouped } else { entry.is_regrouped };
                 image.fields = self.fields(saved, entry, body)?;
             }
-            images.resize_with(index, || None);
-            images.push(Some(image));
+            systems.resize_with(index, || None);
+            systems.push(Some(image));
         }
-        let (time, mods) = (Time { elapsed, delta }, self.mods(&world.systems)?);
+        let (time, mods) = (Time { elapsed, delta }, self.mods(world)?);
         let (destroyed, ungrouped) = (self.destroyed(), world.systems.ungrouped.clone());
-        let image = SystemsImage {
-            frame,
-            time,
-            maximum_delta_time,
-            systems: images,
-            destroyed,
-            ungrouped,
-            mods,
-        };
+        let image =
+            SystemsImage { frame, time, maximum_delta_time, systems, destroyed, ungrouped, mods };
         refuse_cycle(&image, &world.systems).map(|()| image)
     }
 
