@@ -3,16 +3,17 @@
 use std::borrow::Cow;
 use std::panic::Location;
 
-use crate::container::{Disposal, NativeBox, NativeList};
-use crate::graph::{JobName, Jobs};
-use crate::handle::JobHandle;
-use crate::launch::{Division, Request};
-use crate::recycle::RecycledBox;
+use crate::containers::NativeList;
+use crate::name::JobName;
+use crate::raw::container::{NativeBox, OnFailure};
+use crate::raw::job::{Division, JobHandle, Jobs, Whole};
+use crate::raw::launch::Request;
+use crate::raw::memory::RecycledBox;
+use crate::raw::ticket::{Batch, Bind, Chaining, Host, ParallelTicket, Ticket};
 use crate::scheduler::Scheduler;
-use crate::ticket::{Batch, Bind, Chaining, Host, ParallelTicket, Ticket};
 
 impl Scheduler {
-    /// Begins a job that is given `tickets`: one, a tuple of them, or a [`JobData`](crate::JobData)
+    /// Begins a job that is given `tickets`: one, a tuple of them, or a `JobData`
     /// struct.
     #[track_caller]
     #[inline]
@@ -105,9 +106,9 @@ impl<H: Host> JobBuilder<H, ()> {
     where
         T: ?Sized + Send + Sync + 'static,
     {
-        let mut job = self.map(|host, ()| (host, Disposal(container.clone())));
-        job.0.name = container.disposal_name();
-        job.schedule(|()| {})
+        let mut job = self.map(|host, ()| (host, OnFailure::disposal(container.clone())));
+        job.0.name = JobName::Disposal(RecycledBox::new(container.record().name().clone()));
+        job.schedule(|_| {})
     }
 }
 
@@ -119,7 +120,10 @@ impl<H: Host, T: Bind<H>> JobBuilder<H, T> {
     where
         F: for<'job> FnOnce(T::View<'job>) + Send + 'static,
     {
-        self.0.schedule_once(code)
+        let mut code = Some(code);
+        self.0.schedule_in_order(Whole, move |views, _| {
+            code.take().expect("a whole job has one batch")(views);
+        })
     }
 
     /// Schedules `code` for each index below `len`, ascending, on one thread (JOB-10).
@@ -231,7 +235,7 @@ impl<H: Host, T: Bind<H>> JobBuilder<H, T> {
     #[doc(alias = "Run")]
     pub fn run<R>(self, code: impl for<'job> FnOnce(T::View<'job>) -> R) -> Result<R, H::Error> {
         let (mut code, mut result) = (Some(code), None);
-        self.0.run(Division::WHOLE, |views, _| result = code.take().map(|code| code(views)))?;
+        self.0.run(Whole.into(), |views, _| result = code.take().map(|code| code(views)))?;
         Ok(result.expect("a whole job has one batch"))
     }
 

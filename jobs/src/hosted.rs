@@ -3,13 +3,14 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::graph::{self, JobRef};
+use crate::graph;
 use crate::panic::as_job;
+use crate::raw::job::JobRef;
 use crate::sync::thread;
 
 /// A host's own threads, for [`Scheduler::with_pool`](crate::Scheduler::with_pool).
 ///
-/// A task is only an invitation. A thread that waits for a job runs what the pool has not begun, so
+/// A task is only a hint. A thread that waits for a job runs what the pool has not begun, so
 /// results and progress depend neither on when the pool runs a task, nor on whether it does. The
 /// thread that owns a world may itself be the pool's only one.
 ///
@@ -59,10 +60,10 @@ impl<Pool: ThreadPool + ?Sized> ThreadPool for Arc<Pool> {
 pub struct Task(JobRef);
 
 impl Task {
-    /// Does what is left of the work, and goes on with a job that this sets free. It never waits for
+    /// Does what is left of the work, and goes on with a job that this unblocks. It never waits for
     /// another job, and never panics.
     pub fn run(self) {
-        graph::run_as_guest(self.0);
+        graph::run_host_task(self.0);
     }
 }
 

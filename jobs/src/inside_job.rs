@@ -15,11 +15,22 @@ pub(crate) fn inside_job() -> bool {
     INSIDE_JOB.with(Cell::get)
 }
 
-/// Refuses `code`, which must not unwind, all that a job is refused.
-#[inline]
-pub(crate) fn with_job_rules<R>(code: impl FnOnce() -> R) -> R {
-    let outer = INSIDE_JOB.with(|inside| inside.replace(true));
-    let outcome = code();
-    INSIDE_JOB.with(|inside| inside.set(outer));
-    outcome
+/// While it lives, this thread counts as being inside a job.
+#[must_use]
+pub(crate) struct JobRules {
+    was_inside: bool,
+}
+
+impl JobRules {
+    #[inline]
+    pub(crate) fn enter() -> Self {
+        Self { was_inside: INSIDE_JOB.with(|inside| inside.replace(true)) }
+    }
+}
+
+impl Drop for JobRules {
+    #[inline]
+    fn drop(&mut self) {
+        INSIDE_JOB.with(|inside| inside.set(self.was_inside));
+    }
 }

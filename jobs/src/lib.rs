@@ -24,75 +24,70 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-// From the bottom up: each module uses only those before it.
-#[doc(hidden)]
-pub mod sync;
-
-mod inside_job;
-mod local_scope;
-#[allow(unsafe_code)]
-mod recycle;
-
-mod panic;
-
-mod error;
-mod pool;
-mod traced;
-
-pub mod recording;
-
-mod graph;
-
-mod handle;
-mod hosted;
-
-mod scheduler;
-
-mod safety;
-
-#[allow(unsafe_code)]
-mod ticket;
-
-#[allow(unsafe_code)]
-mod compound;
-#[allow(unsafe_code)]
-mod launch;
-
-#[allow(unsafe_code)]
-mod container;
-
 #[allow(unsafe_code)]
 mod raw;
 
+#[forbid(unsafe_code)]
 mod builder;
+#[forbid(unsafe_code)]
+mod containers;
+#[forbid(unsafe_code)]
+mod error;
+#[forbid(unsafe_code)]
+mod graph;
+#[forbid(unsafe_code)]
+mod handle;
+#[forbid(unsafe_code)]
+mod hosted;
+#[forbid(unsafe_code)]
+mod inside_job;
+#[forbid(unsafe_code)]
+mod local_scope;
+#[forbid(unsafe_code)]
+mod name;
+#[forbid(unsafe_code)]
+mod panic;
+#[forbid(unsafe_code)]
+mod pool;
+#[forbid(unsafe_code)]
+pub mod recording;
+#[forbid(unsafe_code)]
+mod scheduler;
+#[forbid(unsafe_code)]
+mod traced;
 
+#[cfg(feature = "derive")]
 pub use ashlar_macros::StandaloneJobData as JobData;
 pub use builder::JobBuilder;
-pub use compound::Views;
-pub use container::{
-    BatchSlice, ListWriter, NativeArray, NativeBox, NativeList, ParallelAppend, PerBatch,
-    ReadGuard, ReadOnly, ReadWrite, Scattered, ScatteredSlice, WriteGuard,
-};
+pub use containers::{ListWriter, NativeArray, NativeList, ParallelAppend};
 pub use error::{Access, JobError};
-pub use handle::JobHandle;
 pub use hosted::{Task, ThreadPool};
 pub use panic::JobPanic;
+pub use raw::Views;
+pub use raw::container::{
+    BatchSlice, NativeBox, PerBatch, ReadGuard, ReadOnly, ReadWrite, Scattered, ScatteredSlice,
+    WriteGuard,
+};
+pub use raw::job::JobHandle;
+#[doc(hidden)]
+pub use raw::sync;
+pub use raw::ticket::{Batch, Bind, Host, ParallelTicket, Ticket};
 pub use scheduler::Scheduler;
-pub use ticket::{Batch, Bind, Host, ParallelTicket, Ticket};
 
 /// What `ashlar-ecs` needs for its own kinds of ticket. It may change in any version.
 #[doc(hidden)]
 pub mod host {
     pub use crate::__wrapper_ticket as wrapper_ticket;
-    pub use crate::container::{HostContainer, Segment, Segments};
+    pub use crate::containers::{HostContainer, Segment, Segments};
     pub use crate::graph::WhySync;
-    pub use crate::handle::{HandleList, KeptPanics};
+    pub use crate::handle::KeptPanics;
     pub use crate::local_scope::{LocalScope, StateMark};
     pub use crate::panic::{PanicSink, panic_message};
-    pub use crate::raw::lanes::{Lane, LaneMut, Lanes, OnFailure};
-    pub use crate::recycle::{RecycledArc, RecycledBox, RecycledVec};
-    pub use crate::safety::{Claims, Lease, SafetyRecord};
+    pub use crate::raw::container::{Lane, LaneMut, Lanes, OnFailure};
+    pub use crate::raw::job::HandleList;
+    pub use crate::raw::memory::{RecycledArc, RecycledBox, RecycledVec};
+    pub use crate::raw::safety::{Claims, Lease, SafetyRecord};
+    pub use crate::raw::ticket::{Bind, Chaining, Host, Plan};
     pub use crate::scheduler::Span;
-    pub use crate::ticket::{Bind, Chaining, Host, Plan};
     pub use crate::traced::Traced;
 }

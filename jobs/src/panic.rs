@@ -7,24 +7,25 @@ use std::mem::{ManuallyDrop, take};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use crate::inside_job::with_job_rules;
-use crate::recycle::RecycledArc;
+use crate::inside_job::JobRules;
+use crate::raw::memory::RecycledArc;
 use crate::sync::{AtomicBool, AtomicU64, Mutex, Ordering, thread_local};
 
-/// What was thrown. It may be dropped on a worker or halfway through scheduling, so its destructor
-/// counts as part of a job, and cannot unwind. Under a lock it waits for a [`Postponement`] to end.
+/// A panic's payload. It may be dropped on a worker or halfway through scheduling, so its destructor
+/// runs under a job's rules and cannot unwind. Under a lock, [`DeferredDrops`] puts it off.
 pub(crate) struct Payload(Option<Box<dyn Any + Send>>);
 
 impl Payload {
-    pub(crate) fn catch<R>(code: impl FnOnce() -> R) -> Result<R, Self> {
-        catch_unwind(AssertUnwindSafe(code)).map_err(|payload| Self(Some(payload)))
+    pub(crate) fn new(payload: Box<dyn Any + Send>) -> Self {
+        Self(Some(payload))
     }
 }
 
-/// Runs a job's own code, and catches its panic.
+/// Runs a user's code under a job's rules, and catches its panic.
 #[inline]
 pub(crate) fn as_job<R>(code: impl FnOnce() -> R) -> Result<R, Payload> {
-    with_job_rules(|| Payload::catch(code))
+    let _rules = JobRules::enter();
+    catch_unwind(AssertUnwindSafe(code)).map_err(Payload::new)
 }
 
 /// The message in a panic's payload.
@@ -36,15 +37,16 @@ pub fn panic_message(payload: &dyn Any) -> &str {
 
 impl Drop for Payload {
     fn drop(&mut self) {
-        if self.0.is_some() && POSTPONED.with(|postponed| postponed.depth.get() > 0) {
+        if self.0.is_some() && DEFERRED.with(|deferred| deferred.depth.get() > 0) {
             let payload = Self(self.0.take());
-            return POSTPONED.with(|postponed| postponed.payloads.borrow_mut().push(payload));
+            return DEFERRED.with(|deferred| deferred.payloads.borrow_mut().push(payload));
         }
         // A destructor may throw another payload, and so on for ever.
-        const MOST_ROUNDS: usize = 4;
-        let left = (0..MOST_ROUNDS).fold(self.0.take(), |payload, _| {
+        const MAX_ROUNDS: usize = 4;
+        let left = (0..MAX_ROUNDS).fold(self.0.take(), |payload, _| {
             let payload = payload?;
-            with_job_rules(|| catch_unwind(AssertUnwindSafe(|| drop(payload)))).err()
+            let _rules = JobRules::enter();
+            catch_unwind(AssertUnwindSafe(|| drop(payload))).err()
         });
         std::mem::forget(left);
     }
@@ -55,15 +57,15 @@ impl Drop for Payload {
 /// Any handle may be the last owner of a payload, whose destructor may wait for a thread that wants
 /// one of the engine's locks (H21). So this goes around each lock under which handles are dropped.
 #[must_use]
-pub(crate) struct Postponement(());
+pub(crate) struct DeferredDrops(());
 
-struct Postponed {
+struct Deferred {
     depth: Cell<u32>,
     /// It is empty at depth 0. With no destructor, it can be reached even while its thread ends.
     payloads: RefCell<ManuallyDrop<Vec<Payload>>>,
 }
 
-impl Postponed {
+impl Deferred {
     const fn new() -> Self {
         Self { depth: Cell::new(0), payloads: RefCell::new(ManuallyDrop::new(Vec::new())) }
     }
@@ -76,25 +78,25 @@ impl Postponed {
 }
 
 #[cfg(not(loom))]
-thread_local!(static POSTPONED: Postponed = const { Postponed::new() });
+thread_local!(static DEFERRED: Deferred = const { Deferred::new() });
 #[cfg(loom)]
-thread_local!(static POSTPONED: Postponed = Postponed::new());
+thread_local!(static DEFERRED: Deferred = Deferred::new());
 
-impl Postponement {
+impl DeferredDrops {
     #[inline]
     pub(crate) fn begin() -> Self {
-        POSTPONED.with(|postponed| postponed.depth.update(|depth| depth + 1));
+        DEFERRED.with(|deferred| deferred.depth.update(|depth| depth + 1));
         Self(())
     }
 }
 
-impl Drop for Postponement {
+impl Drop for DeferredDrops {
     #[inline]
     fn drop(&mut self) {
-        POSTPONED.with(|postponed| {
-            postponed.depth.update(|depth| depth - 1);
-            if !postponed.payloads.borrow().is_empty() && postponed.depth.get() == 0 {
-                postponed.drop_payloads();
+        DEFERRED.with(|deferred| {
+            deferred.depth.update(|depth| depth - 1);
+            if !deferred.payloads.borrow().is_empty() && deferred.depth.get() == 0 {
+                deferred.drop_payloads();
             }
         });
     }

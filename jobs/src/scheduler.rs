@@ -6,13 +6,15 @@ use std::time::{Duration, Instant};
 use std::{fmt, io};
 
 use crate::error::JobError;
-use crate::graph::{self, Job, JobName, JobPool, JobRef, Jobs, NewNode, RunBy};
-use crate::handle::{HandleList, JobHandle};
+use crate::graph;
 use crate::hosted::{HostPool, ThreadPool};
 use crate::inside_job::inside_job;
-use crate::pool::{Lottery, Reach, StandIn};
-use crate::recording::{Activity, Log, OpenSpan, Recorder, Switch};
-use crate::recycle;
+use crate::name::JobName;
+use crate::panic::DeferredDrops;
+use crate::pool::{ChaosQueue, ChaosScope, Executor, RunBy};
+use crate::raw::job::{HandleList, JobHandle, JobPool, JobRef};
+use crate::raw::memory;
+use crate::recording::{Activity, JobLog, JobMode, Log, OpenSpan, Recorder, RecorderSlot};
 use crate::sync::{Mutex, thread, thread_builder};
 
 /// Runs jobs on a pool of work-stealing threads, which sleep when idle. Clones share the pool.
@@ -25,7 +27,7 @@ use crate::sync::{Mutex, thread, thread_builder};
 #[derive(Clone, Default)]
 pub struct Scheduler {
     threads: Arc<Threads>,
-    recording: Arc<Switch>,
+    recording: Arc<RecorderSlot>,
 }
 
 #[derive(Default)]
@@ -53,12 +55,12 @@ impl Scheduler {
         if workers == 0 {
             return Ok(Self::default());
         }
-        recycle::stock_up();
-        let (pool, workers) = JobPool::new(workers);
+        memory::preallocate();
+        let (pool, workers) = JobPool::with_workers(workers);
         let threads = Threads::new(pool);
         for (index, worker) in workers.into_iter().enumerate() {
             let work = move || {
-                recycle::keep_nothing_on_this_thread();
+                memory::disable_thread_cache();
                 graph::work_until_shut_down(worker);
             };
             let thread = thread_builder().name(format!("ashlar-worker-{index}")).spawn(work)?;
@@ -82,11 +84,11 @@ impl Scheduler {
     ///
     /// Dropping the last clone finishes its jobs, and then drops `pool`.
     pub fn with_pool(pool: impl ThreadPool) -> Self {
-        const MOST_THREADS: usize = 1024;
-        recycle::stock_up();
-        let (threads, host) = (pool.threads().min(MOST_THREADS), HostPool::new(pool));
-        let stand_in = StandIn::Host { threads, spawn: host.spawner() };
-        let mut threads = Threads::new(JobPool::with_stand_in(stand_in));
+        const MAX_THREADS: usize = 1024;
+        memory::preallocate();
+        let (threads, host) = (pool.threads().min(MAX_THREADS), HostPool::new(pool));
+        let executor = Executor::Host { threads, spawn: host.spawner() };
+        let mut threads = Threads::new(JobPool::without_workers(executor));
         threads.host = Some(host);
         Self { threads: Arc::new(threads), recording: Arc::default() }
     }
@@ -115,29 +117,29 @@ impl Scheduler {
     /// assert_eq!(arrivals(1), arrivals(1));
     /// ```
     pub fn with_chaos(seed: u64) -> Self {
-        Self::with_lottery(Lottery::new(seed, Reach::AnyJob))
+        Self::with_chaos_queue(ChaosQueue::new(seed, ChaosScope::AnyJob))
     }
 
     /// Like [`with_chaos`](Self::with_chaos), but a thread runs only the jobs that it polls or waits
     /// for, as with any other scheduler. It tries fewer orders, and adds no deadlock (H21).
     pub fn with_chaos_in_waits(seed: u64) -> Self {
-        Self::with_lottery(Lottery::new(seed, Reach::AwaitedJobs))
+        Self::with_chaos_queue(ChaosQueue::new(seed, ChaosScope::AwaitedJobs))
     }
 
-    fn with_lottery(lottery: Lottery<JobRef>) -> Self {
-        let threads = Threads::new(JobPool::with_stand_in(StandIn::Lottery(lottery)));
+    fn with_chaos_queue(queue: ChaosQueue<JobRef>) -> Self {
+        let threads = Threads::new(JobPool::without_workers(Executor::Chaos(queue)));
         Self { threads: Arc::new(threads), recording: Arc::default() }
     }
 
     #[inline]
-    fn stand_in(&self) -> Option<&StandIn<JobRef>> {
-        self.threads.pool.as_ref()?.stand_in()
+    pub(crate) fn pool(&self) -> Option<&Arc<JobPool>> {
+        self.threads.pool.as_ref()
     }
 
     /// The number of threads beside the caller's: its own, or those of the host's pool.
     #[doc(alias = "JobWorkerCount")]
     pub fn workers(&self) -> usize {
-        self.threads.pool.as_ref().map_or(0, |pool| pool.workers())
+        self.pool().map_or(0, |pool| pool.workers())
     }
 
     /// Starts [recording](crate::recording) this scheduler's jobs, and the frames, systems and sync
@@ -174,29 +176,47 @@ impl Scheduler {
         if self.is_recording() { self.recording.log() } else { None }
     }
 
-    /// See [`Job::launch`].
-    pub(crate) fn launch(
+    /// The log for a job that is about to start, if this scheduler is recording.
+    #[inline]
+    pub(crate) fn log_job(
         &self,
-        node: NewNode,
-        name: JobName,
-        dependencies: &mut Jobs,
-    ) -> JobHandle {
-        let job = Job::launch(node, name, self.threads.pool.as_ref(), dependencies);
-        let needs_caller = job.run_by != RunBy::Workers;
-        let handle = JobHandle(Some(job));
-        if needs_caller {
-            self.threads.unattended.lock().push(&handle);
+        name: &JobName,
+        mode: JobMode,
+        after: &[JobRef],
+    ) -> Option<Box<JobLog>> {
+        #[cold]
+        fn begin(
+            log: &Arc<Log>,
+            name: &JobName,
+            mode: JobMode,
+            after: &[JobRef],
+        ) -> Option<Box<JobLog>> {
+            JobLog::new(log, name.to_string(), mode, graph::recorded_ids(after, log)).map(Box::new)
         }
-        handle
+        begin(&self.log()?, name, mode, after)
     }
 
-    /// Whatever runs a user's code, and so has had to wait until the job's locks were released.
-    #[inline]
-    pub(crate) fn after_launch(&self, handle: &JobHandle) {
-        match self.stand_in() {
-            None => {}
-            Some(StandIn::Lottery(lottery)) => graph::take_some_turns(lottery),
-            Some(StandIn::Host { .. }) => handle.0.iter().for_each(Job::offer_to_host),
+    /// Sees to it that a job which was just launched will run. `ready` is that job, if nothing
+    /// blocks it. This may run a user's code, so the caller holds no lock. `deferred` ends before that.
+    #[inline(always)]
+    pub(crate) fn dispatch(
+        &self,
+        handle: &JobHandle,
+        ready: Option<JobRef>,
+        deferred: DeferredDrops,
+    ) {
+        let Some(job) = &handle.0 else { return };
+        job.name.log().inspect(|log| log.accepted());
+        if job.run_by != RunBy::Workers {
+            self.threads.unattended.lock().push(handle);
+        }
+        drop(deferred);
+        let Some(pool) = self.pool() else { return };
+        if let Some(job) = ready {
+            pool.offer(job);
+        }
+        if let Executor::Chaos(queue) = pool.executor() {
+            graph::run_some_steps(queue);
         }
     }
 }
@@ -235,9 +255,9 @@ impl Drop for Threads {
         let is_any_left = unattended.iter().next().is_some();
         // Newest first: one wait then serves a whole chain.
         let finish = move || {
-            unattended.iter().rev().filter_map(JobHandle::uncompleted).for_each(graph::wait_for);
+            unattended.jobs().rev().for_each(graph::wait_for);
         };
-        // A job that held the last clone must not wait for itself, nor run a stranger (H21).
+        // A job that held the last clone must not wait for itself, nor run an unrelated job (H21).
         if inside_job() {
             if is_any_left {
                 // Where there are no threads, those jobs run only if they are completed.
@@ -257,10 +277,10 @@ impl Drop for Threads {
 impl fmt::Debug for Scheduler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut scheduler = f.debug_struct("Scheduler");
-        match self.stand_in() {
-            None => scheduler.field("workers", &self.workers()),
-            Some(StandIn::Lottery(lottery)) => scheduler.field("chaos", &lottery.seed),
-            Some(StandIn::Host { threads, .. }) => scheduler.field("host_threads", threads),
+        match self.pool().map(|pool| pool.executor()) {
+            None | Some(Executor::Workers) => scheduler.field("workers", &self.workers()),
+            Some(Executor::Chaos(queue)) => scheduler.field("chaos", &queue.seed),
+            Some(Executor::Host { threads, .. }) => scheduler.field("host_threads", threads),
         };
         scheduler.finish()
     }

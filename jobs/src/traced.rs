@@ -7,7 +7,7 @@ use crate::panic::as_job;
 
 /// A span that is entered until this is dropped.
 ///
-/// The subscriber is called in the midst of the engine's work. So it has a job's rules, and its
+/// The subscriber is called in the middle of the engine's work. So it runs under a job's rules, and its
 /// panics are dropped.
 #[must_use = "dropping a span ends it"]
 pub struct Traced(#[cfg(feature = "tracing")] Option<tracing::span::EnteredSpan>);
@@ -34,7 +34,7 @@ impl Traced {
         enter!("system", name)
     }
 
-    /// One thread's turn at a job.
+    /// One thread's work on a job.
     #[inline(always)]
     pub(crate) fn job(name: &impl Display) -> Self {
         enter!("job", name)

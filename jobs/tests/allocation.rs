@@ -178,7 +178,7 @@ fn main() -> Result<(), JobError> {
     if cfg!(any(loom, ashlar_no_recycling)) {
         return Ok(());
     }
-    // First, while the depots are nearly empty.
+    // First, while the pools of free blocks are nearly empty.
     f22_a_panicking_clone_or_destructor_leaks_nothing();
     [0, 1, 3].into_iter().try_for_each(a_steady_frame_allocates_and_frees_nothing)?;
     [0, 1].into_iter().try_for_each(the_memory_of_a_burst_is_given_back)

@@ -1,67 +1,71 @@
-//! Runs the jobs of a seeded schedule, a turn at a time, on the thread that schedules or waits.
+//! Runs the jobs of a seeded schedule, a step at a time, on the thread that schedules or waits.
 //!
-//! 1. A seeded job is run only here, by the thread that has drawn its lot.
-//! 2. Its lot is entered once, when it becomes ready, and again after each turn that leaves batches.
-//! 3. A lot lists each batch that has not run, once. The lottery's lock orders one turn before the
-//!    next.
+//! A step starts a job or runs some of its batches. A job enters the queue when it becomes ready,
+//! and again after each step that leaves batches.
 
-use super::node::JobRef;
 use super::runner::Runner;
-use super::work::{Portion, Progress};
-use crate::pool::{Lot, Lottery, Reach};
-use crate::recording::Track;
+use crate::pool::{ChaosEntry, ChaosQueue, ChaosScope, Executor};
+use crate::raw::job::{Entry, Helped, Job, JobRef};
+use crate::recording::JobLog;
 use crate::traced::Traced;
 
-/// How many threads a job is told of, so that what it keeps for each of them is put to use.
+/// How many lanes a job is told of, so that its tickets have several to merge.
 const LANES: usize = 4;
-/// After a job is scheduled, one turn is taken in this many cases, and so on after that turn.
-const CASES_TO_A_TURN: usize = 4;
+/// After a job is scheduled, and after each step that follows, a step has one chance in this many.
+const ODDS_OF_A_STEP: usize = 4;
+
+/// Where the job waits while it is ready, if it is in a seeded schedule.
+pub(super) fn chaos_queue(job: &Job) -> Option<&ChaosQueue<JobRef>> {
+    if let Executor::Chaos(queue) = job.pool.as_ref()?.executor() { Some(queue) } else { None }
+}
 
 /// Does what workers might have done by the time that scheduling returns.
 #[cold]
-pub(crate) fn take_some_turns(lottery: &Lottery<JobRef>) {
-    let mut dice = lottery.dice();
-    while lottery.reach == Reach::AnyJob
-        && dice.one_in(CASES_TO_A_TURN)
-        && let Some(lot) = lottery.draw_any()
+pub(crate) fn run_some_steps(queue: &ChaosQueue<JobRef>) {
+    let mut rng = queue.fork_rng();
+    while queue.scope == ChaosScope::AnyJob
+        && rng.below(ODDS_OF_A_STEP) == 0
+        && let Some(entry) = queue.pop_any()
     {
-        take_turn(lottery, lot);
+        run_step(queue, entry);
     }
 }
 
-/// Takes one turn for a thread that waits for `awaited`, which are listed oldest first. False if
-/// there was nothing to draw.
-pub(super) fn take_waiters_turn(lottery: &Lottery<JobRef>, awaited: &[JobRef]) -> bool {
+/// Runs one step for a thread that waits for `awaited`, which are listed oldest first. False if the
+/// queue had nothing for it.
+pub(super) fn run_waiters_step(queue: &ChaosQueue<JobRef>, awaited: &[JobRef]) -> bool {
     let is_awaited = |job: &JobRef| awaited.binary_search_by_key(&job.id, |job| job.id).is_ok();
-    let lot = match lottery.reach {
-        Reach::AnyJob => lottery.draw_any(),
-        Reach::AwaitedJobs => lottery.draw_among(is_awaited),
+    let entry = match queue.scope {
+        ChaosScope::AnyJob => queue.pop_any(),
+        ChaosScope::AwaitedJobs => queue.pop_among(is_awaited),
     };
-    lot.map(|lot| take_turn(lottery, lot)).is_some()
+    entry.map(|entry| run_step(queue, entry)).is_some()
 }
 
-fn take_turn(lottery: &Lottery<JobRef>, Lot { work: job, mut batches_left }: Lot<JobRef>) {
-    let mut dice = lottery.dice();
-    let turn = job.name.track().and_then(Track::begin_turn);
-    let (turn, runner) = (turn.as_ref(), &mut Runner::Owner { next: None });
-    let span = Traced::job(&job.name);
-    if batches_left.is_empty() {
-        assert!(job.stage.try_claim(), "a lot is entered when its job is ready");
-        // SAFETY: this thread has claimed the job.
-        match unsafe { job.work().start(job.has_panics(), LANES) } {
-            Progress::Opened(batches) => batches_left = dice.shuffled(batches),
-            ended => return job.settle(ended, turn, span, runner),
+fn run_step(queue: &ChaosQueue<JobRef>, ChaosEntry { job, remainder }: ChaosEntry<JobRef>) {
+    let (mut rng, mut runner) = (queue.fork_rng(), Runner::Waiter { next: None });
+    let (timer, span) = (job.name.log().and_then(JobLog::start_timer), Traced::job(&job.name));
+    let start = || {
+        let Some(Entry::First(claimed)) = job.try_enter() else {
+            unreachable!("only the thread that pops a seeded job claims it")
+        };
+        claimed.start(LANES).map(|opened| opened.shuffle(|bound| rng.below(bound)))
+    };
+    let mut batches = match remainder.map_or_else(start, Ok) {
+        Ok(batches) => batches,
+        Err(ended) => {
+            drop(span);
+            return runner.finish(&job, ended, timer.as_ref());
         }
+    };
+    // Short steps interleave jobs finely, and long ones let a job end before another begins.
+    let keep = [0, rng.below(batches.len()), batches.len() - 1][rng.below(3)];
+    let note_time = || _ = timer.as_ref().inspect(|timer| timer.note());
+    let helped = batches.run(keep, rng.below(LANES), &note_time);
+    drop(span);
+    if let Helped::Ended(ended) = helped {
+        return runner.finish(&job, ended, timer.as_ref());
     }
-    // Short turns interleave jobs finely, and long ones let a job end before another begins.
-    let left = batches_left.len();
-    let staying = [0, dice.below(left), left - 1][dice.below(3)];
-    let portion = Portion::Chosen { lane: dice.below(LANES), batches: &batches_left[staying..] };
-    // SAFETY: by rules 1 and 3 no other thread has a lane, and these batches have not run.
-    let progress = unsafe { job.work().help(portion, turn) };
-    job.settle(progress, turn, span, runner);
-    if staying > 0 {
-        batches_left.truncate(staying);
-        lottery.enter(Lot { work: job, batches_left });
-    }
+    drop(helped);
+    queue.push(ChaosEntry { job, remainder: Some(batches) });
 }

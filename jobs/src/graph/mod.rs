@@ -1,33 +1,13 @@
-//! The graph of scheduled jobs: who waits for whom, and who runs what.
+//! Decides which thread runs which job, and when: workers, waiters, a host's threads and the chaos
+//! mode. Each only asks a job for its next step, which [`raw::job`](crate::raw::job) checks.
 
-mod ancestry;
-mod batches;
-#[allow(unsafe_code)]
 mod chaos;
-#[allow(unsafe_code)]
-mod dependants;
-#[allow(unsafe_code)]
-mod dependencies;
-#[allow(unsafe_code)]
-mod job;
-mod name;
-#[allow(unsafe_code)]
-mod node;
 mod recorded;
 mod runner;
-mod stage;
 mod wait;
-#[allow(unsafe_code)]
-mod work;
 
-pub(crate) use ancestry::Ancestry;
-pub(crate) use chaos::take_some_turns;
-pub(crate) use job::{Job, RunBy, next_job_id};
-pub(crate) use name::{JobName, ResourceName, TrackedName};
-pub(crate) use node::{JobRef, Jobs, NewNode};
+pub(crate) use chaos::run_some_steps;
 pub use recorded::WhySync;
 pub(crate) use recorded::{at_sync_point, recorded_ids};
-pub(crate) use runner::{JobPool, run_as_guest, work_until_shut_down};
-pub(crate) use stage::Stage;
+pub(crate) use runner::{run_host_task, work_until_shut_down};
 pub(crate) use wait::{complete, run_what_is_ready, try_complete, try_complete_all, wait_for};
-pub(crate) use work::{AnyWork, ParallelWork, SharedWork, SoleWork, Work};

@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::ancestry::Ancestry;
-use super::node::{JobRef, Jobs};
+use crate::raw::job::{Ancestry, JobRef, Jobs};
 use crate::recording::{Activity, JobId, Log, OpenSpan, SyncReason, is_any_scheduler_recording};
 
 /// Asked only if the sync point is recorded.
@@ -15,10 +14,10 @@ pub(crate) fn recorded_ids(jobs: &[JobRef], log: &Arc<Log>) -> Vec<JobId> {
     let (mut pending, mut joins_seen, mut ids) = (jobs.to_vec(), BTreeSet::new(), Vec::new());
     while let Some(job) = pending.pop() {
         if job.is_join() && joins_seen.insert(job.id) {
-            pending.extend(job.dependencies.pin().jobs().cloned());
+            pending.extend(job.pin().jobs().cloned());
         }
-        let track = job.name.track().filter(|track| track.is_in(log) && !job.is_completed());
-        ids.extend(track.map(|track| track.id()));
+        let job_log = job.name.log().filter(|job_log| job_log.is_in(log) && !job.is_completed());
+        ids.extend(job_log.map(|job_log| job_log.id()));
     }
     ids.sort_unstable();
     ids.dedup();
@@ -48,10 +47,10 @@ fn recorded<'a, R>(
 
 fn begin_spans(jobs: &[JobRef], why: WhySync<'_>) -> Vec<OpenSpan> {
     let mut ids_by_log = Vec::<(Arc<Log>, Vec<JobId>)>::new();
-    for track in Ancestry::oldest_first(jobs).iter().filter_map(|job| job.name.track()) {
-        match ids_by_log.iter_mut().find(|(log, _)| track.is_in(log)) {
-            Some((_, ids)) => ids.push(track.id()),
-            None => ids_by_log.extend(track.log().map(|log| (log, vec![track.id()]))),
+    for job_log in Ancestry::oldest_first(jobs).iter().filter_map(|job| job.name.log()) {
+        match ids_by_log.iter_mut().find(|(log, _)| job_log.is_in(log)) {
+            Some((_, ids)) => ids.push(job_log.id()),
+            None => ids_by_log.extend(job_log.recorder_log().map(|log| (log, vec![job_log.id()]))),
         }
     }
     let begin = |(log, mut ids): (_, Vec<_>)| {

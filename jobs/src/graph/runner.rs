@@ -1,77 +1,147 @@
-//! The thread that runs a job, and what it does with the jobs that this sets free.
+//! Runs a job on this thread, and passes on the jobs that this unblocks.
 
 use std::ptr;
 use std::sync::Arc;
 
-use super::job::Job;
-use super::node::JobRef;
-use crate::pool::{Pool, Worker};
+use crate::pool::{Demand, Queued, Worker};
+use crate::raw::job::{
+    Ended, Entry, Helped, Job, JobPool, JobRef, Opened, RemainingBatches, Stage,
+};
+use crate::recording::{JobLog, Timer};
+use crate::traced::Traced;
 
-pub(crate) type JobPool = Pool<JobRef>;
-
-/// A thread offers no job that it is about to run itself. That would wake a worker for nothing.
+/// The kind of thread that runs a job. It queues no job that it is about to run itself, which would
+/// wake a worker for nothing.
 pub(super) enum Runner<'a> {
-    /// It runs only its own pool's jobs, and goes on with the first that it has set free, whose
+    /// It runs only its own pool's jobs, and goes on with the first that it has unblocked, whose
     /// input is still in its cache.
     Worker { worker: &'a mut Worker<JobRef>, next: Option<JobRef> },
-    /// A host's thread, which goes on as a worker does.
-    Guest { pool: &'a Arc<JobPool>, next: Option<JobRef> },
-    /// It promises to try `next` before it sleeps or returns.
-    Owner { next: Option<&'a Job> },
+    /// A thread of the host's pool, which goes on as a worker does.
+    Host { pool: &'a Arc<JobPool>, next: Option<JobRef> },
+    /// A thread that waits. It promises to try `next` before it sleeps or returns.
+    Waiter { next: Option<&'a Job> },
 }
 
 impl Runner<'_> {
+    /// Does whatever part of the job is free to be done, and says whether there was any. It is not
+    /// for a job of the chaos mode.
+    #[inline(always)]
+    pub(super) fn try_run(&mut self, job: &JobRef) -> bool {
+        match job.name.log() {
+            None => self.run(job, None),
+            Some(log) => self.run_recorded(job, log),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn run_recorded(&mut self, job: &JobRef, log: &JobLog) -> bool {
+        self.run(job, Some(log))
+    }
+
+    #[inline(always)]
+    fn run(&mut self, job: &JobRef, log: Option<&JobLog>) -> bool {
+        let Some(entry) = job.try_enter() else { return false };
+        let (timer, span) = (log.and_then(JobLog::start_timer), Traced::job(&job.name));
+        let timer = timer.as_ref();
+        let lanes = || job.pool.as_ref().map_or(0, |pool| pool.workers()) + 1;
+        let helped = match entry {
+            Entry::Helper(helper) => helper.help(&|| _ = timer.inspect(|timer| timer.note())),
+            Entry::First(claimed) => match claimed.start(lanes()) {
+                Ok(opened) => self.run_batches(job, opened, timer),
+                Err(ended) => Helped::Ended(ended),
+            },
+        };
+        drop(span);
+        match helped {
+            Helped::NothingToDo => return false,
+            Helped::Unfinished => {}
+            Helped::Ended(ended) => self.finish(job, ended, timer),
+        }
+        true
+    }
+
+    /// For the thread that has started a parallel job.
+    fn run_batches<'a>(
+        &self,
+        job: &JobRef,
+        opened: Opened<'a>,
+        timer: Option<&Timer<'_>>,
+    ) -> Helped<'a> {
+        let note_time = || _ = timer.inspect(|timer| timer.note());
+        let helpers = opened.batches() - 1;
+        let Some(pool) = job.pool.as_ref().filter(|pool| pool.workers() > 0 && helpers > 0) else {
+            return opened.keep().help(&note_time);
+        };
+        // The helpers may leave this thread no batch.
+        note_time();
+        let helper = opened.share(|| match self {
+            Self::Worker { worker, .. } => worker.offer(job.clone()),
+            _ => pool.offer_to_several(job.clone(), helpers),
+        });
+        match helper.help(&note_time) {
+            Helped::NothingToDo => Helped::Unfinished,
+            helped => helped,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn finish(&mut self, job: &Job, ended: Ended<'_>, timer: Option<&Timer<'_>>) {
+        timer.inspect(|timer| timer.end_job());
+        ended.finish(|ready| self.pass_on(ready));
+        match (&job.pool, self) {
+            (None, _) => {}
+            (Some(_), Self::Worker { worker, .. }) => worker.release_later(),
+            (Some(pool), _) => pool.release(1),
+        }
+    }
+
     /// Sees to it that a job which has just become ready is run, if it has workers.
     #[inline]
-    pub(super) fn take_on(&mut self, job: JobRef) {
+    fn pass_on(&mut self, job: JobRef) {
         let Some(pool) = &job.pool else { return };
         match self {
             Self::Worker { worker, next } if worker.belongs_to(pool) => match next {
                 None => *next = Some(job),
                 Some(_) => worker.offer(job),
             },
-            Self::Guest { pool: own, next: next @ None } if Arc::ptr_eq(own, pool) => {
+            Self::Host { pool: own, next: next @ None } if Arc::ptr_eq(own, pool) => {
                 *next = Some(job);
             }
-            Self::Owner { next: Some(next) } if ptr::eq(*next, &*job) => {}
+            Self::Waiter { next: Some(next) } if ptr::eq(*next, &*job) => {}
             _ => pool.offer(job.clone()),
         }
     }
+}
 
-    /// Asks `pool`'s workers to help with the job that this thread is running.
-    pub(super) fn invite(&self, job: &JobRef, guests: usize, pool: &JobPool) {
-        match self {
-            Self::Worker { worker, .. } => worker.offer(job.clone()),
-            _ => pool.offer_to_several(job.clone(), guests),
-        }
-    }
+impl Queued for JobRef {
+    type Remainder = RemainingBatches;
 
-    /// Releases the hold of the job that this thread has finished.
     #[inline]
-    pub(super) fn release(&mut self, pool: &Arc<JobPool>) {
-        match self {
-            Self::Worker { worker, .. } => worker.release_later(),
-            _ => pool.release(1),
+    fn demand(&self) -> Demand {
+        match self.stage() {
+            Stage::Ready => Demand::OneThread,
+            Stage::Shared if self.wants_help() => Demand::Everyone,
+            _ => Demand::Nobody,
         }
     }
 }
 
 /// A worker thread's whole life.
 pub(crate) fn work_until_shut_down(mut worker: Worker<JobRef>) {
-    let mut freed = None;
-    while let Some(job) = freed.or_else(|| worker.next()) {
+    let mut unblocked = None;
+    while let Some(job) = unblocked.or_else(|| worker.next()) {
         let mut runner = Runner::Worker { worker: &mut worker, next: None };
-        Job::try_run(&job, &mut runner);
-        freed = if let Runner::Worker { next, .. } = runner { next } else { None };
+        runner.try_run(&job);
+        unblocked = if let Runner::Worker { next, .. } = runner { next } else { None };
     }
 }
 
-/// One of a host's tasks.
-pub(crate) fn run_as_guest(mut job: JobRef) {
+pub(crate) fn run_host_task(mut job: JobRef) {
     while let Some(pool) = &job.pool {
-        let mut runner = Runner::Guest { pool, next: None };
-        Job::try_run(&job, &mut runner);
-        let Runner::Guest { next: Some(freed), .. } = runner else { return };
-        job = freed;
+        let mut runner = Runner::Host { pool, next: None };
+        runner.try_run(&job);
+        let Runner::Host { next: Some(unblocked), .. } = runner else { return };
+        job = unblocked;
     }
 }

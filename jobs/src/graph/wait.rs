@@ -1,27 +1,26 @@
 //! Waiting for a job, and helping meanwhile.
 //!
 //! A waiter runs only the job that it waits for and that job's dependencies. It never takes work
-//! from a queue, so it cannot pick up a stranger that wants a lock which the waiter holds (H21).
+//! from a queue, so it cannot pick up an unrelated job that wants a lock which the waiter holds
+//! (H21).
 //!
 //! Most waits need no sleep and meet no panic, and one depth-first pass does for them. The others
 //! list what is left, and go over that list until all of it has finished.
 //!
-//! A seeded schedule is the exception to both: there, a waiter runs what its lottery gives it.
+//! A seeded schedule is the exception to both: there, a waiter runs what the seed picks.
 
 use std::slice;
 
-use super::ancestry::Ancestry;
-use super::chaos::take_waiters_turn;
-use super::job::{Job, RunBy, next_job_id};
-use super::node::JobRef;
+use super::chaos::{chaos_queue, run_waiters_step};
 use super::runner::Runner;
-use super::stage::{self, Stage};
 use crate::panic::JobPanic;
-use crate::recycle::RecycledVec;
+use crate::pool::RunBy;
+use crate::raw::job::{Ancestry, Job, JobRef, Stage, next_job_id, sleep_while};
+use crate::raw::memory::RecycledVec;
 use crate::sync::{spin_briefly_until, spin_until, thread};
 
 /// How deep the depth-first pass may go. Jobs run on top of its frames.
-const MOST_DEPTH: usize = 128;
+const MAX_DEPTH: usize = 128;
 
 type Unfinished<'a> = RecycledVec<&'a JobRef, 16>;
 
@@ -40,23 +39,23 @@ pub(crate) fn try_complete_all<'a>(jobs: impl DoubleEndedIterator<Item = &'a Job
 /// Gives up at a job that is seeded, that another thread is busy with, or that has a panic to report.
 /// `next` is the job that the caller tries after this one.
 fn complete_at_once(job: &JobRef, next: Option<&Job>, depth: usize) -> bool {
-    if job.run_by == RunBy::Lottery {
+    if job.run_by == RunBy::Chaos {
         return false;
     }
-    let dependencies = job.dependencies.pin();
+    let dependencies = job.pin();
     let after_those = if job.is_join() { next } else { Some(&**job) };
-    if !dependencies.edges().is_empty()
-        && (depth == MOST_DEPTH
+    if dependencies.jobs().len() > 0
+        && (depth == MAX_DEPTH
             || !complete_all_at_once(dependencies.jobs(), after_those, depth + 1))
     {
         return false;
     }
-    let runner = &mut Runner::Owner { next };
-    Job::try_run(job, runner);
+    let runner = &mut Runner::Waiter { next };
+    runner.try_run(job);
     if (job.stage() < Stage::Finished && !wait_briefly(job, runner)) || job.has_panics() {
         return false;
     }
-    job.mark_completed(dependencies);
+    dependencies.mark_completed();
     true
 }
 
@@ -64,7 +63,7 @@ fn complete_at_once(job: &JobRef, next: Option<&Job>, depth: usize) -> bool {
 #[cold]
 fn wait_briefly(job: &JobRef, runner: &mut Runner<'_>) -> bool {
     spin_briefly_until(|| {
-        Job::try_run(job, runner);
+        runner.try_run(job);
         job.stage() == Stage::Finished
     })
 }
@@ -95,7 +94,7 @@ pub(crate) fn complete(job: &JobRef) -> Vec<JobPanic> {
         panic.stop_skipping_from(next_job_id());
     }
     // Oldest first, so that other threads never see a completed job with an uncompleted ancestor.
-    needed.iter().for_each(|job| job.mark_completed(job.dependencies.pin()));
+    needed.iter().for_each(|job| job.pin().mark_completed());
     panics
 }
 
@@ -107,34 +106,34 @@ pub(crate) fn wait_for(job: &JobRef) {
 }
 
 /// Brings `job` as near to finished as this thread can without sleeping. A seeded schedule takes
-/// only one turn, so that the seed also decides how long polling lasts.
+/// only one step, so that the seed also decides how long polling lasts.
 pub(crate) fn run_what_is_ready(job: &JobRef) {
     let needed = Ancestry::oldest_first(slice::from_ref(job));
-    run_once_through(&mut needed.iter().filter(|job| job.lottery().is_none()).collect());
+    run_once_through(&mut needed.iter().filter(|job| chaos_queue(job).is_none()).collect());
     let mut unfinished = needed.iter().filter(|job| job.stage() < Stage::Finished);
-    if let Some(lottery) = unfinished.find_map(|job| job.lottery()) {
-        take_waiters_turn(lottery, &needed);
+    if let Some(queue) = unfinished.find_map(|job| chaos_queue(job)) {
+        run_waiters_step(queue, &needed);
     }
 }
 
 /// `needed` is a job and its ancestors, oldest first.
 fn finish_all(needed: &[JobRef]) {
     match needed.last() {
-        Some(job) if job.run_by == RunBy::Lottery => draw_until_finished(needed),
+        Some(job) if job.run_by == RunBy::Chaos => step_until_finished(needed),
         _ => help_until_finished(needed.iter().collect()),
     }
 }
 
-/// It does not sleep behind a seeded job: the owner that has its lot may put that back and leave.
+/// It does not sleep behind a seeded job: the thread that runs it may queue the rest and leave.
 #[cold]
-fn draw_until_finished(needed: &[JobRef]) {
+fn step_until_finished(needed: &[JobRef]) {
     for job in needed {
-        let Some(lottery) = job.lottery() else {
+        let Some(queue) = chaos_queue(job) else {
             help_until_finished([job].into_iter().collect());
             continue;
         };
         while job.stage() < Stage::Finished {
-            if !take_waiters_turn(lottery, needed) {
+            if !run_waiters_step(queue, needed) {
                 thread::yield_now();
             }
         }
@@ -155,7 +154,7 @@ fn run_once_through(unfinished: &mut Unfinished<'_>) -> bool {
     let mut worked = false;
     for (place, job) in unfinished.iter().enumerate() {
         let next = unfinished.get(place + 1).map(|next| &***next);
-        worked |= Job::try_run(job, &mut Runner::Owner { next });
+        worked |= Runner::Waiter { next }.try_run(job);
     }
     unfinished.retain(|job| job.stage() < Stage::Finished);
     worked || unfinished.len() < count_before
@@ -168,8 +167,8 @@ fn sleep_until_a_change(unfinished: &[&JobRef]) {
     for job in unfinished {
         match job.stage() {
             Stage::Blocked => {}
-            // It was shared since the caller tried it, so its signal has come and gone (H18).
-            Stage::Shared if job.work().wants_help() => return,
+            // It was shared since the caller tried it, so its wake-up has been missed (H18).
+            Stage::Shared if job.wants_help() => return,
             stage @ (Stage::Running | Stage::Shared) => running.push((&job.stage, stage)),
             Stage::Ready | Stage::Finished => return,
         }
@@ -180,6 +179,6 @@ fn sleep_until_a_change(unfinished: &[&JobRef]) {
         return thread::yield_now();
     }
     if !spin_until(|| running.iter().any(|(cell, stage)| cell.get() != *stage)) {
-        stage::sleep_while(running.iter().copied());
+        sleep_while(running.iter().copied());
     }
 }

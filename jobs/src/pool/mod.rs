@@ -1,6 +1,6 @@
-//! Hands ready work to worker threads. It knows nothing of dependencies.
+//! Hands ready jobs to threads, by work stealing. It knows nothing of dependencies.
 
-mod lottery;
+mod chaos;
 mod queue;
 mod sleep;
 mod worker;
@@ -10,28 +10,29 @@ use std::sync::Arc;
 use crossbeam_utils::CachePadded;
 
 use crate::sync::{AtomicUsize, Ordering};
-pub(crate) use lottery::{Lot, Lottery, Reach};
+pub(crate) use chaos::{ChaosEntry, ChaosQueue, ChaosScope};
 use queue::Queue;
-pub(crate) use queue::{Demand, Invitation};
+pub(crate) use queue::{Demand, Queued};
 use sleep::Sleep;
 pub(crate) use worker::Worker;
 
-/// The place of the queue that threads other than the workers push to.
-const INBOX: usize = 0;
+/// The index of the queue that threads other than the workers push to.
+const INJECTOR: usize = 0;
 
-pub(crate) struct Pool<T> {
-    /// The inbox, and then a queue for each worker.
+pub(crate) struct Pool<T: Queued> {
+    /// The injector, and then a queue for each worker.
     queues: Box<[CachePadded<Queue<T>>]>,
     sleep: CachePadded<Sleep>,
-    /// The workers stay while any is left, so no work is ever offered to a deserted pool. They
-    /// release theirs in bulk, so this stays in the cache of the thread that schedules.
+    /// One for the scheduler and one for each unfinished job. The workers stay while any is left.
+    /// They release theirs in bulk, so this stays in the cache of the thread that schedules.
     holds: CachePadded<AtomicUsize>,
-    stand_in: Option<StandIn<T>>,
+    executor: Executor<T>,
 }
 
-/// What takes the offers of a pool that has no workers.
-pub(crate) enum StandIn<T> {
-    Lottery(Lottery<T>),
+/// What runs a pool's jobs.
+pub(crate) enum Executor<T: Queued> {
+    Workers,
+    Chaos(ChaosQueue<T>),
     /// `spawn` is a user's code, so it is never called under a lock.
     Host {
         threads: usize,
@@ -39,61 +40,85 @@ pub(crate) enum StandIn<T> {
     },
 }
 
-impl<T: Invitation> Pool<T> {
+/// Who can be relied on to run a job. Each kind needs more of a waiter than the one before.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum RunBy {
+    Workers,
+    /// A host's threads, which may never come to it.
+    Host,
+    /// It has no thread, or one that may be the caller's own.
+    Caller,
+    /// A seeded schedule.
+    Chaos,
+}
+
+impl<T: Queued> Pool<T> {
     /// The caller gets the first [hold](Self::hold).
-    pub(crate) fn new(workers: usize) -> (Arc<Self>, Vec<Worker<T>>) {
-        let pool = Arc::new(Self::with_queues(workers + 1));
+    pub(crate) fn with_workers(workers: usize) -> (Arc<Self>, Vec<Worker<T>>) {
+        let pool = Self::new(Executor::Workers, workers + 1);
         let workers = (1..=workers).map(|place| Worker::new(Arc::clone(&pool), place)).collect();
         (pool, workers)
     }
 
-    /// Like [`new`](Self::new), without workers.
-    pub(crate) fn with_stand_in(stand_in: StandIn<T>) -> Arc<Self> {
-        Arc::new(Self { stand_in: Some(stand_in), ..Self::with_queues(0) })
+    /// Like [`with_workers`](Self::with_workers), for the other executors.
+    pub(crate) fn without_workers(executor: Executor<T>) -> Arc<Self> {
+        Self::new(executor, 0)
     }
 
-    fn with_queues(queues: usize) -> Self {
-        Self {
+    fn new(executor: Executor<T>, queues: usize) -> Arc<Self> {
+        Arc::new(Self {
             queues: (0..queues).map(|_| Queue::new().into()).collect(),
             sleep: CachePadded::default(),
             holds: AtomicUsize::new(1).into(),
-            stand_in: None,
-        }
+            executor,
+        })
     }
 
     #[inline]
-    pub(crate) fn stand_in(&self) -> Option<&StandIn<T>> {
-        self.stand_in.as_ref()
+    pub(crate) fn executor(&self) -> &Executor<T> {
+        &self.executor
+    }
+
+    #[inline]
+    pub(crate) fn run_by(&self) -> RunBy {
+        match self.executor {
+            Executor::Workers => RunBy::Workers,
+            Executor::Chaos(_) => RunBy::Chaos,
+            Executor::Host { threads: 2.., .. } => RunBy::Host,
+            Executor::Host { .. } => RunBy::Caller,
+        }
     }
 
     /// Its own threads, or the host's.
     pub(crate) fn workers(&self) -> usize {
-        match self.stand_in {
-            None => self.queues.len() - 1,
-            Some(StandIn::Lottery(_)) => 0,
-            Some(StandIn::Host { threads, .. }) => threads,
+        match self.executor {
+            Executor::Workers => self.queues.len() - 1,
+            Executor::Chaos(_) => 0,
+            Executor::Host { threads, .. } => threads,
         }
     }
 
-    /// For a thread that is not one of the workers.
+    /// Queues a job, for a thread that is not one of the workers.
     #[inline]
-    pub(crate) fn offer(&self, invitation: T) {
-        match &self.stand_in {
-            None => self.push(INBOX, [invitation]),
-            Some(stand_in) => stand_in.take(invitation),
+    pub(crate) fn offer(&self, job: T) {
+        match &self.executor {
+            Executor::Workers => self.push(INJECTOR, [job]),
+            Executor::Chaos(queue) => queue.push(ChaosEntry { job, remainder: None }),
+            Executor::Host { spawn, .. } => spawn(job),
         }
     }
 
-    /// Like [`offer`](Self::offer), for work that so many threads could share.
-    pub(crate) fn offer_to_several(&self, invitation: T, wanted: usize) {
+    /// Like [`offer`](Self::offer), for a job that `wanted` more threads could share.
+    pub(crate) fn offer_to_several(&self, job: T, wanted: usize) {
         // A queue's entry serves any number of threads, but a host's task serves one.
-        let copies = if self.stand_in.is_some() { wanted.min(self.workers()) } else { 1 };
-        std::iter::repeat_n(invitation, copies).for_each(|copy| self.offer(copy));
+        let has_queues = matches!(self.executor, Executor::Workers);
+        let copies = if has_queues { 1 } else { wanted.min(self.workers()) };
+        std::iter::repeat_n(job, copies).for_each(|copy| self.offer(copy));
     }
 
     #[inline]
-    fn push(&self, queue: usize, invitations: impl IntoIterator<Item = T>) {
-        if self.queues[queue].push(invitations) {
+    fn push(&self, queue: usize, jobs: impl IntoIterator<Item = T>) {
+        if self.queues[queue].push(jobs) {
             self.sleep.announce_work();
         }
     }
@@ -102,27 +127,17 @@ impl<T: Invitation> Pool<T> {
         !self.queues.iter().all(|queue| queue.is_empty())
     }
 
-    /// Keeps the workers until a [`release`](Self::release). Another hold must be in place.
+    /// Keeps the workers alive until a [`release`](Self::release). Another hold must be in place.
     #[inline]
     pub(crate) fn hold(&self) {
         self.holds.fetch_add(1, Ordering::Relaxed);
     }
 
-    /// After the last release, each worker leaves once it finds nothing more to do.
+    /// After the last release, each worker exits once it finds nothing more to do.
     #[inline]
     pub(crate) fn release(&self, holds: usize) {
         if self.holds.fetch_sub(holds, Ordering::AcqRel) == holds {
             self.sleep.shut_down();
-        }
-    }
-}
-
-impl<T> StandIn<T> {
-    #[cold]
-    fn take(&self, work: T) {
-        match self {
-            Self::Lottery(lottery) => lottery.enter(Lot { work, batches_left: Vec::new() }),
-            Self::Host { spawn, .. } => spawn(work),
         }
     }
 }

@@ -1,39 +1,42 @@
-//! A queue of invitations, numbered as they come.
+//! A queue of ready jobs, numbered as they come.
 //!
-//! It is a locked ring. The lock is seldom contended: a look needs no lock, a thief comes at most
+//! It is a locked ring buffer. The lock is seldom contended: peeking needs none, a thief comes at most
 //! every few microseconds, and it takes many entries when there are many.
 
 use std::collections::VecDeque;
 
 use smallvec::SmallVec;
 
-use crate::panic::Postponement;
+use crate::panic::DeferredDrops;
 use crate::sync::{AtomicU64, Mutex, Ordering, unmodelled};
 
 /// The most entries that a thief takes beyond the one it runs.
-const MOST_SURPLUS: usize = 32;
-/// A ring starts with this much room, so that how far the workers lag seldom makes it grow.
-const USUAL_ROOM: usize = 1024;
+const MAX_STOLEN: usize = 32;
+/// A ring starts with this capacity, so that how far the workers lag seldom makes it grow.
+const INITIAL_CAPACITY: usize = 1024;
 /// A ring that a burst has made larger than this is shrunk once it is idle.
-const MOST_IDLE_ROOM: usize = 16 * USUAL_ROOM;
+const MAX_IDLE_CAPACITY: usize = 16 * INITIAL_CAPACITY;
 const EMPTY: u64 = u64::MAX;
 
-/// What a queue holds. The work itself may be done by someone who never saw the invitation.
-pub(crate) trait Invitation: Clone {
+/// What a queue holds. An entry is only a hint: a waiter may run its job without popping it.
+pub(crate) trait Queued: Clone {
+    /// What is left of a job that a seeded schedule has partly run.
+    type Remainder;
+
     fn demand(&self) -> Demand;
 }
 
-/// Who is wanted.
+/// Which threads the job has work for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Demand {
-    /// The invitation may be dropped.
+    /// The entry is stale, and may be dropped.
     Nobody,
     OneThread,
-    /// The invitation stays in its queue, and each thread takes a copy.
+    /// The entry stays in its queue, and each thread takes a copy.
     Everyone,
 }
 
-pub(super) type Surplus<T> = SmallVec<[T; MOST_SURPLUS]>;
+pub(super) type Stolen<T> = SmallVec<[T; MAX_STOLEN]>;
 
 pub(super) struct Queue<T> {
     /// `None` once closed.
@@ -46,19 +49,19 @@ pub(super) struct Queue<T> {
 
 struct Entry<T> {
     number: u64,
-    invitation: T,
+    job: T,
 }
 
-impl<T: Invitation> Entry<T> {
+impl<T: Queued> Entry<T> {
     fn is_stale(&self) -> bool {
-        self.invitation.demand() == Demand::Nobody
+        self.job.demand() == Demand::Nobody
     }
 }
 
-impl<T: Invitation> Queue<T> {
+impl<T: Queued> Queue<T> {
     pub(super) fn new() -> Self {
         Self {
-            entries: Mutex::new(Some(VecDeque::with_capacity(USUAL_ROOM))),
+            entries: Mutex::new(Some(VecDeque::with_capacity(INITIAL_CAPACITY))),
             oldest: AtomicU64::new(EMPTY),
             next_number: unmodelled::AtomicU64::new(0),
         }
@@ -66,14 +69,14 @@ impl<T: Invitation> Queue<T> {
 
     /// True if the queue was empty until now.
     #[inline]
-    pub(super) fn push(&self, invitations: impl IntoIterator<Item = T>) -> bool {
-        let _postponement = Postponement::begin();
+    pub(super) fn push(&self, jobs: impl IntoIterator<Item = T>) -> bool {
+        let _deferred = DeferredDrops::begin();
         let Some(entries) = &mut *self.entries.lock() else { return false };
         let was_empty = entries.is_empty();
-        shed_stale(entries);
+        drop_stale(entries);
         let mut number = self.next_number.load(Ordering::Relaxed);
-        for invitation in invitations {
-            entries.push_back(Entry { number, invitation });
+        for job in jobs {
+            entries.push_back(Entry { number, job });
             number += 1;
         }
         self.next_number.store(number, Ordering::Relaxed);
@@ -87,12 +90,12 @@ impl<T: Invitation> Queue<T> {
         self.pop_and(limit, |_| {})
     }
 
-    /// Like `pop`, and puts in `surplus` one thread's share of the other entries below `limit`.
+    /// Like `pop`, and puts in `stolen` one thread's share of the other entries below `limit`.
     #[inline]
-    pub(super) fn steal(&self, limit: u64, threads: usize, surplus: &mut Surplus<T>) -> Option<T> {
+    pub(super) fn steal(&self, limit: u64, threads: usize, stolen: &mut Stolen<T>) -> Option<T> {
         self.pop_and(limit, |entries| {
             let share = entries.partition_point(|entry| entry.number < limit) / threads;
-            surplus.extend(entries.drain(..share.min(MOST_SURPLUS)).map(|entry| entry.invitation));
+            stolen.extend(entries.drain(..share.min(MAX_STOLEN)).map(|entry| entry.job));
         })
     }
 
@@ -104,13 +107,13 @@ impl<T: Invitation> Queue<T> {
         let mut entries = self.entries.lock();
         let entries = entries.as_mut()?;
         let first = entries.front().filter(|first| first.number < limit)?;
-        if first.invitation.demand() == Demand::Everyone {
-            return Some(first.invitation.clone());
+        if first.job.demand() == Demand::Everyone {
+            return Some(first.job.clone());
         }
         let first = entries.pop_front()?;
         then(entries);
         self.publish_oldest(entries);
-        Some(first.invitation)
+        Some(first.job)
     }
 
     fn publish_oldest(&self, entries: &VecDeque<Entry<T>>) {
@@ -126,15 +129,15 @@ impl<T: Invitation> Queue<T> {
         self.next_number.load(Ordering::Relaxed)
     }
 
-    pub(super) fn give_back_room(&self) {
+    pub(super) fn shrink(&self) {
         if let Some(entries) = &mut *self.entries.lock() {
-            entries.shrink_to(MOST_IDLE_ROOM);
+            entries.shrink_to(MAX_IDLE_CAPACITY);
         }
     }
 
     /// Drops every entry, and those that are pushed later.
     pub(super) fn close(&self) {
-        let _postponement = Postponement::begin();
+        let _deferred = DeferredDrops::begin();
         let mut entries = self.entries.lock();
         *entries = None;
         self.oldest.store(EMPTY, Ordering::Relaxed);
@@ -144,7 +147,7 @@ impl<T: Invitation> Queue<T> {
 /// An owner that runs its own jobs leaves their entries behind. Dropping those at its next push
 /// keeps the jobs' memory in its cache, and bounds the queue however busy the workers are.
 #[inline]
-fn shed_stale<T: Invitation>(entries: &mut VecDeque<Entry<T>>) {
+fn drop_stale<T: Queued>(entries: &mut VecDeque<Entry<T>>) {
     while entries.back().is_some_and(Entry::is_stale) {
         entries.pop_back();
     }
@@ -162,7 +165,9 @@ mod tests {
     use super::*;
 
     /// An odd number stands for work that someone has done already.
-    impl Invitation for usize {
+    impl Queued for usize {
+        type Remainder = ();
+
         fn demand(&self) -> Demand {
             if self % 2 == 1 { Demand::Nobody } else { Demand::OneThread }
         }
@@ -174,26 +179,28 @@ mod tests {
 
     #[test]
     fn a_thief_takes_its_share_of_what_it_has_seen() {
-        let (queue, mut surplus) = (Queue::new(), Surplus::new());
+        let (queue, mut stolen) = (Queue::new(), Stolen::new());
         assert!(queue.push((0..12).map(|n| 2 * n)));
         assert_eq!(queue.next_number(), 12);
-        assert_eq!(queue.steal(0, 3, &mut surplus), None);
-        assert_eq!(queue.steal(8, 3, &mut surplus), Some(0));
-        assert_eq!(*surplus, [2, 4]);
+        assert_eq!(queue.steal(0, 3, &mut stolen), None);
+        assert_eq!(queue.steal(8, 3, &mut stolen), Some(0));
+        assert_eq!(*stolen, [2, 4]);
         assert_eq!(queue.pop(3), None);
         assert_eq!(queue.pop(4), Some(6));
         assert!(!queue.is_empty());
     }
 
     #[test]
-    fn a_push_sheds_stale_entries_at_the_ends_and_all_of_them_when_the_ring_is_full() {
+    fn a_push_drops_stale_entries_at_the_ends_and_all_of_them_when_the_ring_is_full() {
         let queue = Queue::new();
         queue.push([1, 2, 3, 4, 5]);
         assert!(!queue.push([6]));
         assert_eq!(emptied(&queue), [2, 3, 4, 6]);
         assert!(queue.is_empty());
 
-        queue.push((0..USUAL_ROOM).map(|n| if n == USUAL_ROOM - 1 { 2 } else { n.min(1) }));
+        queue.push(
+            (0..INITIAL_CAPACITY).map(|n| if n == INITIAL_CAPACITY - 1 { 2 } else { n.min(1) }),
+        );
         queue.push([4]);
         assert_eq!(emptied(&queue), [0, 2, 4]);
     }
@@ -203,7 +210,7 @@ mod tests {
         let queue = Queue::new();
         queue.push(0..100_000);
         emptied(&queue);
-        queue.give_back_room();
+        queue.shrink();
         assert_eq!(queue.entries.lock().as_ref().unwrap().capacity(), 16_384);
 
         queue.push([0]);

@@ -1,16 +1,16 @@
 //! Puts idle workers to sleep without losing a wake-up (H18), and wakes as few as will do.
 //!
 //! A worker is busy, searching or asleep. The rule is that while a queue has an entry, some worker
-//! is searching or none is asleep. Three steps could break it, and each is followed by a look:
+//! is searching or none is asleep. Three steps could break it, and each is followed by a check:
 //!
-//! | step | look | remedy |
+//! | step | check | remedy |
 //! | --- | --- | --- |
-//! | a queue stops being empty | at the counts | wake a worker |
-//! | a searcher becomes busy | at the counts and the queues | wake a worker |
-//! | a searcher counts itself asleep | at the queues | search on |
+//! | a queue stops being empty | the counts | wake a worker |
+//! | a searcher becomes busy | the counts and the queues | wake a worker |
+//! | a searcher counts itself asleep | the queues | search on |
 //!
-//! A sequentially consistent fence stands between each step and its look, so of any two steps, one
-//! is seen by the other's look. A worker holds the lock from counting itself asleep until it waits,
+//! A sequentially consistent fence stands between each step and its check, so of any two steps, one
+//! is seen by the other's check. A worker holds the lock from counting itself asleep until it waits,
 //! so it cannot be notified too early. Whoever wakes it counts it as searching.
 
 use std::ops::ControlFlow;
@@ -26,7 +26,7 @@ pub(super) struct Sleep {
     /// Sleepers that nobody has woken yet. Changed only under the lock.
     sleepers: AtomicUsize,
     state: Mutex<State>,
-    alarm: Condvar,
+    condvar: Condvar,
 }
 
 #[derive(Default)]
@@ -55,7 +55,7 @@ impl Sleep {
         self.searchers.load(Ordering::Relaxed) == 1
     }
 
-    /// For a searcher, which is one again afterwards. Breaks when it should leave instead.
+    /// For a searcher, which is one again afterwards. Breaks when it should exit instead.
     pub(super) fn sleep_unless(&self, has_work: impl FnOnce() -> bool) -> ControlFlow<()> {
         let mut state = self.state.lock();
         self.sleepers.fetch_add(1, Ordering::Relaxed);
@@ -70,7 +70,7 @@ impl Sleep {
                 self.sleepers.fetch_sub(1, Ordering::Relaxed);
                 return ControlFlow::Break(());
             }
-            state = self.alarm.wait(state);
+            state = self.condvar.wait(state);
         }
         state.wake_ups -= 1;
         ControlFlow::Continue(())
@@ -93,7 +93,7 @@ impl Sleep {
         state.wake_ups += woken;
         drop(state);
         for _ in 0..woken {
-            self.alarm.notify_one();
+            self.condvar.notify_one();
         }
     }
 
@@ -105,7 +105,7 @@ impl Sleep {
     #[cold]
     pub(super) fn shut_down(&self) {
         self.state.lock().shut_down = true;
-        self.alarm.notify_all();
+        self.condvar.notify_all();
     }
 }
 

@@ -7,12 +7,12 @@
 use std::mem::{replace, take};
 use std::sync::Arc;
 
-use super::queue::{Invitation, Surplus};
-use super::{INBOX, Pool};
+use super::queue::{Queued, Stolen};
+use super::{INJECTOR, Pool};
 use crate::sync::pause;
 
 /// How many pauses a worker searches for before it sleeps. Waking it costs a system call.
-const PATIENCE: usize = if cfg!(loom) { 0 } else { 32 };
+const SEARCH_ROUNDS: usize = if cfg!(loom) { 0 } else { 32 };
 
 /// So many offers within one pause mean that an owner is scheduling job after job. Each steal then
 /// costs it cache misses, so a thief waits for more pauses and comes less often.
@@ -20,16 +20,16 @@ const BURST: u64 = 4;
 const PAUSES_IN_A_BURST: usize = 4;
 
 /// One worker thread's side of a [`Pool`].
-pub(crate) struct Worker<T> {
+pub(crate) struct Worker<T: Queued> {
     pool: Arc<Pool<T>>,
-    /// The place of its queue.
+    /// The index of its queue.
     own: usize,
     /// For each queue, the number that its next entry had when this worker last looked.
     seen: Box<[u64]>,
     holds_to_release: usize,
 }
 
-impl<T: Invitation> Worker<T> {
+impl<T: Queued> Worker<T> {
     pub(super) fn new(pool: Arc<Pool<T>>, own: usize) -> Self {
         Self { seen: vec![0; pool.queues.len()].into(), pool, own, holds_to_release: 0 }
     }
@@ -38,8 +38,8 @@ impl<T: Invitation> Worker<T> {
         Arc::ptr_eq(&self.pool, pool)
     }
 
-    pub(crate) fn offer(&self, invitation: T) {
-        self.pool.push(self.own, [invitation]);
+    pub(crate) fn offer(&self, job: T) {
+        self.pool.push(self.own, [job]);
     }
 
     /// Releases one of the pool's holds, by the time that this worker sleeps.
@@ -47,7 +47,7 @@ impl<T: Invitation> Worker<T> {
         self.holds_to_release += 1;
     }
 
-    /// Waits for the next invitation. `None` means that the pool is shut down and drained.
+    /// Waits for the next job. `None` means that the pool is shut down and drained.
     #[inline]
     pub(crate) fn next(&mut self) -> Option<T> {
         let own = self.pool.queues[self.own].pop(u64::MAX);
@@ -56,30 +56,30 @@ impl<T: Invitation> Worker<T> {
 
     fn search(&mut self) -> Option<T> {
         self.pool.sleep.start_searching();
-        let mut patience = PATIENCE;
+        let mut rounds_left = SEARCH_ROUNDS;
         loop {
-            if patience == 0 {
+            if rounds_left == 0 {
                 self.sleep()?;
-                patience = PATIENCE;
+                rounds_left = SEARCH_ROUNDS;
                 // Waking took longer than a pause.
-                self.look();
+                self.scan();
             } else {
                 // One worker stays up while work comes and goes, to spare the owner the wake-ups.
-                let offers = self.look();
+                let offers = self.scan();
                 let is_needed = offers > 0 && self.pool.sleep.is_only_searcher();
-                patience = if is_needed { PATIENCE } else { patience - 1 };
+                rounds_left = if is_needed { SEARCH_ROUNDS } else { rounds_left - 1 };
                 let pauses = if offers >= BURST { PAUSES_IN_A_BURST } else { 1 };
                 (0..pauses).for_each(|_| pause());
             }
-            if let Some(invitation) = self.steal() {
+            if let Some(job) = self.steal() {
                 self.pool.sleep.stop_searching(|| self.pool.has_work());
-                return Some(invitation);
+                return Some(job);
             }
         }
     }
 
     /// Notes what has been offered so far, and counts what is new.
-    fn look(&mut self) -> u64 {
+    fn scan(&mut self) -> u64 {
         let mut offers = 0;
         for (queue, seen) in self.pool.queues.iter().zip(&mut self.seen) {
             let before = replace(seen, queue.next_number());
@@ -89,31 +89,32 @@ impl<T: Invitation> Worker<T> {
     }
 
     fn steal(&self) -> Option<T> {
-        let (queues, mut surplus) = (&self.pool.queues, Surplus::new());
-        // Each thief starts with its neighbour, so that they do not all rob the same victim.
-        let mut victims = [INBOX].into_iter().chain(self.own + 1..queues.len()).chain(1..self.own);
-        let stolen = victims
-            .find_map(|victim| queues[victim].steal(self.seen[victim], queues.len(), &mut surplus));
-        if !surplus.is_empty() {
-            self.pool.push(self.own, surplus.drain(..));
+        let (queues, mut stolen) = (&self.pool.queues, Stolen::new());
+        // Each thief starts with its neighbour, so that they do not all steal from the same victim.
+        let mut victims =
+            [INJECTOR].into_iter().chain(self.own + 1..queues.len()).chain(1..self.own);
+        let first = victims
+            .find_map(|victim| queues[victim].steal(self.seen[victim], queues.len(), &mut stolen));
+        if !stolen.is_empty() {
+            self.pool.push(self.own, stolen.drain(..));
         }
-        stolen
+        first
     }
 
-    /// `None` if the worker should leave.
+    /// `None` if the worker should exit.
     fn sleep(&mut self) -> Option<()> {
         let pool = &*self.pool;
         if self.holds_to_release > 0 {
             pool.release(take(&mut self.holds_to_release));
         }
         if !cfg!(loom) {
-            [INBOX, self.own].into_iter().for_each(|queue| pool.queues[queue].give_back_room());
+            [INJECTOR, self.own].into_iter().for_each(|queue| pool.queues[queue].shrink());
         }
         let woken = pool.sleep.sleep_unless(|| pool.has_work()).continue_value();
         if woken.is_none() {
             // A waiter may finish a job before it is queued. That entry would keep the job, and
             // the job the pool, alive for ever.
-            pool.queues[INBOX].close();
+            pool.queues[INJECTOR].close();
         }
         woken
     }
@@ -124,18 +125,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn h19_a_thief_keeps_its_surplus_where_every_other_worker_can_take_it() {
-        let (pool, mut workers) = Pool::<usize>::new(3);
+    fn h19_a_thief_keeps_what_it_stole_where_every_other_worker_can_take_it() {
+        let (pool, mut workers) = Pool::<usize>::with_workers(3);
         (0..9).for_each(|n| pool.offer(2 * n));
         assert_eq!(workers[1].steal(), None, "it has not seen them yet");
-        assert_eq!(workers[1].look(), 9);
+        assert_eq!(workers[1].scan(), 9);
         assert_eq!(workers[1].steal(), Some(0));
-        while pool.queues[INBOX].pop(u64::MAX).is_some() {}
+        while pool.queues[INJECTOR].pop(u64::MAX).is_some() {}
 
-        workers.iter_mut().for_each(|worker| _ = worker.look());
+        workers.iter_mut().for_each(|worker| _ = worker.scan());
         assert!(pool.has_work());
         assert_eq!([1, 0, 2].map(|thief| workers[thief].steal()), [None, Some(2), Some(4)]);
         assert!(!pool.has_work());
-        assert!(workers[0].belongs_to(&pool) && !workers[0].belongs_to(&Pool::new(1).0));
+        assert!(workers[0].belongs_to(&pool) && !workers[0].belongs_to(&Pool::with_workers(1).0));
     }
 }

@@ -12,21 +12,21 @@ use crate::sync::unmodelled::{AtomicBool, AtomicUsize, Mutex, lock};
 
 static RECORDERS: AtomicUsize = AtomicUsize::new(0);
 
-/// The flag of a wait, since a handle does not know its scheduler.
+/// What a wait tests, since a handle does not know its scheduler.
 #[inline]
 pub(crate) fn is_any_scheduler_recording() -> bool {
     RECORDERS.load(Ordering::Relaxed) > 0
 }
 
-/// A scheduler's way to its recorder's log, while it has one.
+/// Holds the log of a scheduler's recorder, while it has one.
 #[derive(Default)]
-pub(crate) struct Switch {
-    /// It spares the lock.
+pub(crate) struct RecorderSlot {
+    /// Saves taking the lock.
     is_on: AtomicBool,
     log: Mutex<Option<Arc<Log>>>,
 }
 
-impl Switch {
+impl RecorderSlot {
     #[inline]
     pub(crate) fn is_on(&self) -> bool {
         self.is_on.load(Ordering::Relaxed)
@@ -44,25 +44,25 @@ impl Switch {
 /// calls waits for a job, and it does not keep the scheduler's threads alive.
 #[must_use = "dropping a recorder stops it"]
 pub struct Recorder {
-    switch: Arc<Switch>,
+    slot: Arc<RecorderSlot>,
     log: Arc<Log>,
 }
 
 impl Recorder {
     pub(crate) fn start(
-        switch: &Arc<Switch>,
+        slot: &Arc<RecorderSlot>,
         clock: Clock,
         workers: &[Thread],
     ) -> Result<Self, JobError> {
         let log = Arc::new(Log::new(clock, workers));
-        let mut current = lock(&switch.log);
+        let mut current = lock(&slot.log);
         if current.is_some() {
             return Err(JobError::AlreadyRecording);
         }
         *current = Some(Arc::clone(&log));
         RECORDERS.fetch_add(1, Ordering::Relaxed);
-        switch.is_on.store(true, Ordering::Relaxed);
-        Ok(Self { switch: Arc::clone(switch), log })
+        slot.is_on.store(true, Ordering::Relaxed);
+        Ok(Self { slot: Arc::clone(slot), log })
     }
 
     /// Takes what has been recorded since the last drain.
@@ -87,9 +87,9 @@ impl Recorder {
 impl Drop for Recorder {
     fn drop(&mut self) {
         self.log.close();
-        let mut current = lock(&self.switch.log);
+        let mut current = lock(&self.slot.log);
         *current = None;
-        self.switch.is_on.store(false, Ordering::Relaxed);
+        self.slot.is_on.store(false, Ordering::Relaxed);
         RECORDERS.fetch_sub(1, Ordering::Relaxed);
     }
 }

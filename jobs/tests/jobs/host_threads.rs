@@ -24,11 +24,11 @@ impl<F: Fn(Task) + Send + Sync + 'static> ThreadPool for Scripted<F> {
 }
 
 /// A pool that only keeps its tasks.
-fn shelving(threads: usize) -> (Scheduler, Arc<Mutex<Vec<Task>>>) {
-    let shelf = Arc::new(Mutex::new(Vec::new()));
-    let tasks = Arc::clone(&shelf);
+fn never_running(threads: usize) -> (Scheduler, Arc<Mutex<Vec<Task>>>) {
+    let queued = Arc::new(Mutex::new(Vec::new()));
+    let tasks = Arc::clone(&queued);
     let pool = Scripted(threads, move |task| tasks.lock().unwrap().push(task));
-    (Scheduler::with_pool(Arc::new(pool)), shelf)
+    (Scheduler::with_pool(Arc::new(pool)), queued)
 }
 
 /// Rounds of a parallel writer, two readers and a join.
@@ -94,17 +94,17 @@ fn a_parallel_job_gets_all_of_the_pools_threads() {
 
 #[test]
 fn a_job_is_offered_when_it_is_ready_and_to_no_more_threads_than_it_has_batches() {
-    let (scheduler, shelf) = shelving(8);
+    let (scheduler, queued) = never_running(8);
     let first = scheduler.job(()).named("first").schedule(|()| {}).unwrap();
     let second = scheduler.job(()).named("second").after(&first);
     let second = second.schedule_parallel(3, 1, |(), _| {}).unwrap();
-    assert_eq!(format!("{:?}", shelf.lock().unwrap()), "[Task(first)]");
+    assert_eq!(format!("{:?}", queued.lock().unwrap()), "[Task(first)]");
     assert!(!first.is_completed(), "polling leaves the job to a pool of several threads");
 
-    let task = shelf.lock().unwrap().remove(0);
+    let task = queued.lock().unwrap().remove(0);
     task.run();
     assert!(second.is_completed());
-    assert_eq!(format!("{:?}", shelf.lock().unwrap()), "[Task(second), Task(second)]");
+    assert_eq!(format!("{:?}", queued.lock().unwrap()), "[Task(second), Task(second)]");
 }
 
 #[test]
@@ -134,12 +134,12 @@ fn schedulers_on_several_threads_share_one_pool() {
 
 #[test]
 fn h17_dropping_the_scheduler_finishes_its_jobs_and_a_late_task_does_nothing() {
-    let ((scheduler, shelf), counter) = (shelving(4), NativeBox::new(0));
+    let ((scheduler, queued), counter) = (never_running(4), NativeBox::new(0));
     let job = increment(&scheduler, &counter, &JobHandle::default());
     drop(scheduler);
     assert!(job.is_completed());
     job.complete().unwrap();
-    let late: Vec<_> = shelf.lock().unwrap().drain(..).collect();
+    let late: Vec<_> = queued.lock().unwrap().drain(..).collect();
     assert_eq!(late.into_iter().map(Task::run).count(), 1);
     assert_eq!(*counter.read().unwrap(), 1);
 }
@@ -175,7 +175,7 @@ fn h17_the_pool_is_not_dropped_by_a_thread_that_is_inside_its_spawn() {
 
 #[test]
 fn a_task_leaves_another_schedulers_job_to_that_ones_pool() {
-    let [(ours, our_shelf), (theirs, their_shelf)] = [2, 2].map(shelving);
+    let [(ours, our_shelf), (theirs, their_shelf)] = [2, 2].map(never_running);
     let first = ours.job(()).schedule(|()| {}).unwrap();
     let second = theirs.job(()).named("second").after(&first).schedule(|()| {}).unwrap();
     let task = our_shelf.lock().unwrap().remove(0);

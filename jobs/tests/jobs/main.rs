@@ -11,6 +11,7 @@ mod disposal;
 mod handles;
 mod host_api;
 mod host_threads;
+mod lanes;
 mod lists;
 mod loops;
 mod panics;

@@ -91,10 +91,10 @@ fn a_completed_jobs_stretches_are_all_in_the_next_drain() {
             let job = scheduler.job(()).schedule_parallel(len, 1, |(), _| std::thread::yield_now());
             job.unwrap().complete().unwrap();
             let Recording { jobs, stretches, .. } = recorder.drain();
-            // A seeded schedule may take a turn for each batch.
+            // A seeded schedule may take a step for each batch.
             let is_seeded = format!("{scheduler:?}").contains("chaos");
-            let most_turns = if is_seeded { len.max(1) } else { scheduler.workers() + 1 };
-            assert!((1..=most_turns).contains(&stretches.len()));
+            let most_steps = if is_seeded { len.max(1) } else { scheduler.workers() + 1 };
+            assert!((1..=most_steps).contains(&stretches.len()));
             assert!(stretches.iter().all(|stretch| stretch.job.id == jobs[0].id));
         }
     });

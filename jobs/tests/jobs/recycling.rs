@@ -79,3 +79,12 @@ fn the_last_owner_drops_a_shared_value_on_whichever_thread() {
     });
     assert_eq!(Arc::strong_count(&witness), 1);
 }
+
+#[test]
+fn a_drain_drops_the_elements_that_were_not_taken() {
+    let witness = Arc::new(());
+    let mut vector: RecycledVec<_, 2> = (0..5).map(|n| (n, Arc::clone(&witness))).collect();
+    assert!(vector.drain().take(2).map(|(n, _)| n).eq(0..2));
+    assert!(vector.is_empty());
+    assert_eq!(Arc::strong_count(&witness), 1);
+}

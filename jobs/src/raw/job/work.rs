@@ -1,0 +1,317 @@
+//! A job's tickets and code, and who may touch them. This takes the tickets through steps 3 to 5 of
+//! their [protocol](crate::raw::ticket).
+//!
+//! 1. The thread that starts the job has the work to itself until `start` returns.
+//! 2. If that leaves batches, any thread may share the work while it has a batch to run.
+//! 3. The thread that finishes the last batch, or the starter if there are none, has the work to
+//!    itself again, and ends it.
+//! 4. The tickets' claims were granted against the job's dependencies, or the job would not have
+//!    been launched.
+//! 5. A job's code accepts views of any lifetime, so it cannot keep one beyond its batch.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use super::batches::Batches;
+use crate::inside_job::JobRules;
+use crate::panic::Payload;
+use crate::raw::cell::SyncCell;
+use crate::raw::safety::Claims;
+use crate::raw::sync::Mutex;
+use crate::raw::ticket::{Batch, ParallelTicket, Plan, Ticket};
+
+/// How a job's items are cut into batches.
+#[derive(Clone, Copy)]
+pub(crate) struct Division {
+    pub(crate) len: usize,
+    pub(crate) batch_size: usize,
+}
+
+/// The division into one batch that covers every index. It takes no room in a job.
+#[derive(Clone, Copy)]
+pub(crate) struct Whole;
+
+impl From<Whole> for Division {
+    #[inline(always)]
+    fn from(_: Whole) -> Self {
+        Self { len: usize::MAX, batch_size: usize::MAX }
+    }
+}
+
+impl Division {
+    #[inline]
+    fn plan(self, lanes: usize) -> Plan {
+        Plan { batches: self.len.div_ceil(self.batch_size), lanes }
+    }
+
+    #[inline]
+    fn batch(self, index: usize, lane: usize) -> Batch {
+        let start = index * self.batch_size;
+        Batch { index, range: start..start + self.batch_size.min(self.len - start), lane }
+    }
+}
+
+/// How many items a parallel job has, which may be unknown until it starts (JOB-14).
+pub(crate) trait Length: Send + Sync + 'static {
+    fn claim(&self, _claims: &mut Claims) {}
+
+    /// # Safety
+    /// The claim was granted, conflicting jobs have finished, and no ticket has started.
+    unsafe fn at_start(&self) -> usize;
+}
+
+impl Length for usize {
+    unsafe fn at_start(&self) -> usize {
+        *self
+    }
+}
+
+/// The batches that a thread runs.
+#[derive(Clone, Copy)]
+pub(in crate::raw) enum Portion<'a> {
+    /// As many as it can claim, in a lane that it takes.
+    Claimed,
+    Chosen {
+        lane: usize,
+        batches: &'a [usize],
+    },
+}
+
+pub(in crate::raw) enum Outcome {
+    NothingToDo,
+    Unfinished,
+    /// This thread has ended the work, which may have panicked.
+    Ended(Option<Payload>),
+}
+
+pub(in crate::raw) trait Work: Send + Sync + 'static {
+    /// Gives the number of batches that it has opened, or else ends the work and gives its panic, if
+    /// any. If `skip`, it only ends the work.
+    ///
+    /// # Safety
+    /// It is called once, after every dependency of the job has finished.
+    unsafe fn start(&self, skip: bool, lanes: usize) -> Result<usize, Option<Payload>>;
+
+    /// Runs some batches, and calls `after_batches` before it counts them as finished.
+    ///
+    /// # Safety
+    /// `start` has opened the batches, and happens before this. Either every portion is claimed, or
+    /// every one is chosen, one at a time, with a lane that exists and batches that have not run.
+    unsafe fn help(&self, _portion: Portion<'_>, _after_batches: &dyn Fn()) -> Outcome {
+        Outcome::NothingToDo
+    }
+
+    fn wants_help(&self) -> bool {
+        false
+    }
+}
+
+/// The work of a join.
+pub(super) struct NoWork;
+
+impl Work for NoWork {
+    unsafe fn start(&self, _: bool, _: usize) -> Result<usize, Option<Payload>> {
+        Err(None)
+    }
+}
+
+#[inline(always)]
+pub(in crate::raw) fn catch<R>(code: impl FnOnce() -> R) -> Result<R, Payload> {
+    catch_unwind(AssertUnwindSafe(code)).map_err(Payload::new)
+}
+
+/// Starts the tickets, and runs every batch on this thread.
+///
+/// # Safety
+/// The tickets have not started, their claims were granted, and every conflicting job has finished.
+#[inline(always)]
+pub(in crate::raw) unsafe fn run_in_order<T: Ticket>(
+    tickets: &mut T,
+    division: Division,
+    code: &mut impl for<'job> FnMut(T::View<'job>, &Batch),
+) {
+    let plan = division.plan(1);
+    // SAFETY: this function's contract is that of step 3.
+    unsafe { tickets.start(plan) };
+    for index in 0..plan.batches {
+        let batch = division.batch(index, 0);
+        // SAFETY: the tickets have started, and the last batch's views are gone (invariant 5).
+        code(unsafe { tickets.open(&batch) }, &batch);
+    }
+}
+
+/// The tickets and the code, until the work ends.
+struct Parts<T, Code>(SyncCell<Option<(T, Option<Code>)>>);
+
+impl<T: Ticket, Code> Parts<T, Code> {
+    #[inline(always)]
+    fn new(tickets: T, code: Code) -> Self {
+        Self(SyncCell::new(Some((tickets, Some(code)))))
+    }
+
+    /// Unless `skip`, calls `begin`, which gives the number of batches that are left. If none is, this
+    /// ends the work.
+    ///
+    /// # Safety
+    /// The caller starts the job (invariant 1).
+    #[inline(always)]
+    unsafe fn start(
+        &self,
+        skip: bool,
+        begin: impl FnOnce(&mut T, &mut Code) -> usize,
+    ) -> Result<usize, Option<Payload>> {
+        let _rules = JobRules::enter();
+        // SAFETY: no other thread touches the cell yet, and the references stay in the closure.
+        let begun = self.0.with_mut(|parts| match unsafe { &mut *parts } {
+            Some((tickets, Some(code))) if !skip => catch(|| begin(tickets, code)),
+            _ => Ok(0),
+        });
+        match begun {
+            Ok(batches @ 1..) => Ok(batches),
+            // SAFETY: no batch is left for another thread (invariant 3).
+            begun => Err(unsafe { self.end(skip, begun.err()) }),
+        }
+    }
+
+    /// Drops both before the job counts as finished, since tickets may point into memory that the
+    /// waiter is about to free. Gives the job's first panic.
+    ///
+    /// # Safety
+    /// The caller has the work to itself, and ends it once (invariant 3).
+    #[inline(always)]
+    unsafe fn end(&self, skipped: bool, mut panic: Option<Payload>) -> Option<Payload> {
+        self.0.with_mut(|parts| {
+            // SAFETY: no other thread touches the cell, and the reference stays in the closure.
+            let parts = unsafe { &mut *parts };
+            let (tickets, code) = parts.as_mut().expect("work ends once");
+            // The code goes first, so that the tickets hear of a panic in its destructor.
+            if let Err(payload) = catch(|| *code = None) {
+                panic.get_or_insert(payload);
+            }
+            let succeeded = !skipped && panic.is_none();
+            // SAFETY: every view has ended (invariants 3 and 5), and the job has not finished.
+            if let Err(payload) = catch(|| unsafe { tickets.finish(succeeded) }) {
+                panic.get_or_insert(payload);
+            }
+            if let Err(payload) = catch(|| *parts = None) {
+                panic.get_or_insert(payload);
+            }
+            panic
+        })
+    }
+}
+
+/// Work whose batches one thread runs, in order.
+pub(in crate::raw) struct SerialWork<T, D, F>(Parts<T, (D, F)>);
+
+impl<T: Ticket, D, F> SerialWork<T, D, F> {
+    #[inline(always)]
+    pub(in crate::raw) fn new(tickets: T, division: D, code: F) -> Self {
+        Self(Parts::new(tickets, (division, code)))
+    }
+}
+
+impl<T, D, F> Work for SerialWork<T, D, F>
+where
+    T: Ticket,
+    D: Into<Division> + Copy + Send + 'static,
+    F: for<'job> FnMut(T::View<'job>, &Batch) + Send + 'static,
+{
+    unsafe fn start(&self, skip: bool, _: usize) -> Result<usize, Option<Payload>> {
+        let run = |tickets: &mut T, (division, code): &mut (D, F)| {
+            // SAFETY: the claims were granted against dependencies that have finished (invariant 4).
+            unsafe { run_in_order(tickets, (*division).into(), code) };
+            0
+        };
+        // SAFETY: only the thread that starts the job calls this function (invariant 1).
+        unsafe { self.0.start(skip, run) }
+    }
+}
+
+/// Work whose batches any thread may run.
+pub(in crate::raw) struct ParallelWork<T, L, F> {
+    /// The division gets its length when the job starts.
+    parts: Parts<T, (L, Division, F)>,
+    batches: Batches,
+    /// Every batch runs even if one panics, and the lowest one's panic is kept. So neither the
+    /// data nor the report depends on timing.
+    lowest_panic: Mutex<Option<(usize, Payload)>>,
+}
+
+impl<T: Ticket, L, F> ParallelWork<T, L, F> {
+    #[inline(always)]
+    pub(in crate::raw) fn new(tickets: T, length: L, batch_size: usize, code: F) -> Self {
+        Self {
+            parts: Parts::new(tickets, (length, Division { len: 0, batch_size }, code)),
+            batches: Batches::default(),
+            lowest_panic: Mutex::new(None),
+        }
+    }
+}
+
+impl<T, L, F> Work for ParallelWork<T, L, F>
+where
+    T: ParallelTicket,
+    L: Length,
+    F: for<'job> Fn(T::View<'job>, &Batch) + Send + Sync + 'static,
+{
+    unsafe fn start(&self, skip: bool, lanes: usize) -> Result<usize, Option<Payload>> {
+        let plan = |tickets: &mut T, (length, division, _): &mut (L, Division, F)| {
+            // SAFETY: the length was claimed with the tickets (invariant 4), which have not started.
+            division.len = unsafe { length.at_start() };
+            let plan = division.plan(lanes);
+            // SAFETY: the claims were granted against dependencies that have finished (invariant 4).
+            unsafe { tickets.start(plan) };
+            plan.batches
+        };
+        // SAFETY: only the thread that starts the job calls this function (invariant 1).
+        unsafe { self.parts.start(skip, plan) }.inspect(|&count| self.batches.open(count, lanes))
+    }
+
+    unsafe fn help(&self, portion: Portion<'_>, after_batches: &dyn Fn()) -> Outcome {
+        let Some((lane, ranges)) = self.batches.take(portion) else { return Outcome::NothingToDo };
+        let _rules = JobRules::enter();
+        let mut count = 0;
+        for mut range in ranges {
+            count += range.len();
+            self.parts.0.with(|parts| {
+                // SAFETY: this thread has batches that are not counted as finished, so nobody writes
+                // the cell (invariant 2). All of its parts are `Sync`.
+                let Some((tickets, Some((_, division, code)))) = (unsafe { &*parts }) else {
+                    unreachable!("work with batches left has not ended")
+                };
+                let run = |index| {
+                    let batch = division.batch(index, lane);
+                    // SAFETY: each index comes once, so ranges are disjoint, and the lane is this
+                    // thread's alone. The last batch's views are gone (invariant 5).
+                    code(unsafe { tickets.open(&batch) }, &batch);
+                };
+                while let Err(payload) = catch(|| range.by_ref().for_each(run)) {
+                    keep_if_lowest(&self.lowest_panic, range.start - 1, payload);
+                }
+            });
+        }
+        if count > 0 {
+            after_batches();
+        }
+        if !self.batches.finish(count) {
+            return Outcome::Unfinished;
+        }
+        let panic = self.lowest_panic.lock().take().map(|(_, payload)| payload);
+        // SAFETY: this thread finished the last batch (invariant 3).
+        Outcome::Ended(unsafe { self.parts.end(false, panic) })
+    }
+
+    fn wants_help(&self) -> bool {
+        self.batches.wants_help()
+    }
+}
+
+#[cold]
+fn keep_if_lowest(lowest: &Mutex<Option<(usize, Payload)>>, batch: usize, payload: Payload) {
+    let mut lowest = lowest.lock();
+    if lowest.as_ref().is_none_or(|&(earliest, _)| batch < earliest) {
+        let displaced = lowest.replace((batch, payload));
+        drop(lowest);
+        drop(displaced);
+    }
+}

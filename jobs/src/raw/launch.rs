@@ -1,0 +1,127 @@
+//! Binds a job's tickets and has their claims checked: steps 1 and 2 of their
+//! [protocol](super::ticket).
+//!
+//! 1. A request is consumed by the call that binds its tickets, so they are bound once.
+//! 2. Bound tickets are dropped, or run under leases while the host is kept, or go into a job whose
+//!    claims are granted and of which the host is told.
+
+use super::job::{
+    Division, JobHandle, Jobs, Length, NewJob, ParallelWork, SerialWork, Work, catch, next_job_id,
+    run_in_order,
+};
+use super::safety::Claims;
+use super::ticket::{Batch, Bind, Chaining, Host, ParallelTicket};
+use crate::error::{JobError, refuse_inside_job};
+use crate::inside_job::JobRules;
+use crate::name::JobName;
+use crate::panic::JobPanic;
+use crate::recording::{JobLog, JobMode, SyncReason};
+
+/// A job that has all but its code.
+pub(crate) struct Request<H, T> {
+    pub(crate) host: H,
+    pub(crate) tickets: T,
+    pub(crate) name: JobName,
+    pub(crate) after: Jobs,
+    pub(crate) chaining: Chaining,
+}
+
+impl<H: Host, T: Bind<H>> Request<H, T> {
+    #[inline]
+    pub(crate) fn schedule_in_order<F>(
+        mut self,
+        division: impl Into<Division> + Copy + Send + 'static,
+        code: F,
+    ) -> Result<JobHandle, H::Error>
+    where
+        F: for<'job> FnMut(T::View<'job>, &Batch) + Send + 'static,
+    {
+        let mut claims = Claims::new();
+        self.bind(division.into().batch_size, &mut claims)?;
+        self.launch(&mut claims, JobMode::Single, |tickets| {
+            SerialWork::new(tickets, division, code)
+        })
+    }
+
+    #[inline]
+    pub(crate) fn schedule_in_parallel<F>(
+        mut self,
+        length: impl Length,
+        batch_size: usize,
+        code: F,
+    ) -> Result<JobHandle, H::Error>
+    where
+        T: ParallelTicket,
+        F: for<'job> Fn(T::View<'job>, &Batch) + Send + Sync + 'static,
+    {
+        let mut claims = Claims::new();
+        self.bind(batch_size, &mut claims)?;
+        length.claim(&mut claims);
+        let work = |tickets| ParallelWork::new(tickets, length, batch_size, code);
+        self.launch(&mut claims, JobMode::Parallel, work)
+    }
+
+    /// Runs the job now, on this thread.
+    pub(crate) fn run<F>(mut self, division: Division, mut code: F) -> Result<(), H::Error>
+    where
+        F: for<'job> FnMut(T::View<'job>, &Batch),
+    {
+        let mut claims = Claims::new();
+        self.bind(division.batch_size, &mut claims)?;
+        let log = self.host.scheduler().log_job(&self.name, JobMode::Immediate, &self.after);
+        JobHandle::after(self.after).complete_for(&|| SyncReason::ImmediateJob)?;
+        let _leases = claims.lease_all()?;
+        let timer = log.as_deref().inspect(|log| log.accepted()).and_then(JobLog::start_timer);
+        // Declared after the leases, so that it is dropped before them and before the host.
+        let mut tickets = self.tickets;
+        let rules = JobRules::enter();
+        // SAFETY: the leases prove that no conflicting job is uncompleted, and keep new ones out.
+        let outcome = catch(|| unsafe { run_in_order(&mut tickets, division, &mut code) });
+        drop(rules);
+        // SAFETY: the leases are still held, and the views ended with their batches.
+        unsafe { tickets.finish(outcome.is_ok()) };
+        timer.inspect(|timer| timer.end_job());
+        outcome.map_err(|payload| {
+            let panic = JobPanic::new(next_job_id(), self.name.to_string(), payload);
+            JobError::Panicked(vec![panic]).into()
+        })
+    }
+
+    /// Step 1. It also adds the host's dependency.
+    #[inline(always)]
+    fn bind(&mut self, batch_size: usize, claims: &mut Claims) -> Result<(), H::Error> {
+        refuse_inside_job("start a job")?;
+        if batch_size == 0 {
+            return Err(JobError::ZeroBatchSize { job: self.name.to_string() }.into());
+        }
+        // SAFETY: each caller consumes the request, and goes on as invariant 2 says.
+        unsafe { self.tickets.bind(&mut self.host, claims)? };
+        claims.refuse_aliasing(&self.name)?;
+        if let Some(dependency) = self.host.dependency(self.chaining)?.0 {
+            self.after.push(dependency);
+        }
+        Ok(())
+    }
+
+    /// Step 2.
+    #[inline(always)]
+    fn launch<W: Work>(
+        mut self,
+        claims: &mut Claims,
+        mode: JobMode,
+        into_work: impl FnOnce(T) -> W,
+    ) -> Result<JobHandle, H::Error> {
+        if let Some(sink) = self.host.panic_sink() {
+            self.name.add_extras().panic_sink = Some(sink.clone());
+        }
+        let job = NewJob::new(
+            #[inline(always)]
+            || into_work(self.tickets),
+        );
+        let (handle, guard) =
+            claims.grant(job, self.name, self.host.scheduler(), mode, &mut self.after)?;
+        self.host.scheduled(&handle, self.chaining);
+        std::mem::forget(guard);
+        Ok(handle)
+    }
+}

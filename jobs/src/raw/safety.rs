@@ -1,0 +1,404 @@
+//! Who may use a container or a component type: its last writer, its readers since, and the
+//! guards that its owners hold.
+//!
+//! Every verdict follows from what was scheduled and completed, never from what happens to have
+//! finished (JOB-5).
+//!
+//! 1. Every uncompleted job that uses a resource is its record's writer or one of its readers, or an
+//!    ancestor of one of those. Each reader depends on the writer.
+//! 2. A job is launched only if it depends on all of those that it conflicts with, and no lease
+//!    conflicts. Checking, launching and recording it are one step, under the records' locks.
+//! 3. A lease is given only if no uncompleted job and no other lease conflicts.
+
+use std::borrow::Cow;
+use std::{fmt, ptr};
+
+use super::job::{Ancestry, HandleList, JobHandle, JobRef, Jobs, NewJob, sort_uncompleted};
+use super::memory::{RecycledArc, RecycledVec};
+use super::sync::{AtomicU64, Mutex, Ordering};
+use crate::error::{Access, JobError, refuse_inside_job};
+use crate::local_scope::StateMark;
+use crate::name::{JobName, ResourceName};
+use crate::panic::DeferredDrops;
+use crate::recording::JobMode;
+use crate::scheduler::Scheduler;
+
+/// Tracks the use of one resource. Clones refer to the same record.
+#[derive(Clone)]
+#[doc(alias = "AtomicSafetyHandle")]
+pub struct SafetyRecord(RecycledArc<Record>);
+
+struct Record {
+    users: Mutex<Users>,
+    /// The sum of the leases' weights. It rises under the lock, and falls without it.
+    leases: AtomicU64,
+    name: ResourceName,
+}
+
+/// Above any count of read leases.
+const WRITE_LEASE: u64 = 1 << 63;
+
+#[inline]
+fn lease_weight(access: Access) -> u64 {
+    match access {
+        Access::Read => 1,
+        Access::Write => WRITE_LEASE,
+    }
+}
+
+#[derive(Default)]
+struct Users {
+    writer: JobHandle,
+    /// Each of them depends on `writer`.
+    readers: HandleList,
+    disposed: bool,
+    /// How often it has been handed out for writing.
+    writes: u64,
+    mark: StateMark,
+}
+
+impl Users {
+    #[inline]
+    fn count_write(&mut self) {
+        self.writes += 1;
+        self.mark.note_write();
+    }
+
+    /// An uncompleted job that conflicts with `access` and for which `covers` is false.
+    #[inline(always)]
+    fn conflicting_job(
+        &self,
+        access: Access,
+        mut covers: impl FnMut(&JobRef) -> bool,
+    ) -> Option<(&JobRef, Access)> {
+        if self.readers.is_clear() {
+            return self
+                .writer
+                .uncompleted()
+                .filter(|writer| !covers(writer))
+                .zip(Some(Access::Write));
+        }
+        let readers = || self.readers.iter().filter_map(JobHandle::uncompleted);
+        if access == Access::Write
+            && let Some(reader) = readers().find(|reader| !covers(reader))
+        {
+            return Some((reader, Access::Read));
+        }
+        let writer = self.writer.uncompleted()?;
+        // The newest reader depends on the writer, and in a long chain it is found much sooner.
+        let is_covered = readers().next_back().is_some_and(&mut covers) || covers(writer);
+        (!is_covered).then_some((writer, Access::Write))
+    }
+}
+
+impl SafetyRecord {
+    /// A record for something that errors will call `name`.
+    pub fn new(name: impl Into<Cow<'static, str>>) -> Self {
+        Self::named(ResourceName::Given(name.into()))
+    }
+
+    pub(crate) fn named(name: ResourceName) -> Self {
+        Self(RecycledArc::new(Record { users: Mutex::default(), leases: AtomicU64::new(0), name }))
+    }
+
+    pub(crate) fn name(&self) -> &ResourceName {
+        &self.0.name
+    }
+
+    /// Equal for a record and its clones.
+    #[inline]
+    pub(crate) fn address(&self) -> usize {
+        ptr::from_ref::<Record>(&self.0).addr()
+    }
+
+    /// Adds to `handles` the jobs that `access` would have to wait for.
+    #[inline]
+    pub fn conflicting_jobs(&self, access: Access, handles: &mut HandleList) {
+        let _deferred = DeferredDrops::begin();
+        let users = self.0.users.lock();
+        handles.push(&users.writer);
+        if access == Access::Write {
+            users.readers.iter().for_each(|reader| handles.push(reader));
+        }
+    }
+
+    /// Lets an owner use the resource until the lease is dropped (JOB-6). It never waits.
+    pub fn lease(&self, access: Access) -> Result<Lease, JobError> {
+        refuse_inside_job("use a container as its owner")?;
+        let mut users = self.0.users.lock();
+        self.check_owners(&users, access)?;
+        let lease = self.lease_unless_held(&users, access)?;
+        if access == Access::Write {
+            users.count_write();
+        }
+        Ok(lease)
+    }
+
+    /// A lease for writing, which is given even if the resource is disposed.
+    pub(super) fn lease_to_replace(&self) -> Result<Lease, JobError> {
+        refuse_inside_job("use a container as its owner")?;
+        let users = self.0.users.lock();
+        self.check_leases(Access::Write)?;
+        self.lease_unless_held(&users, Access::Write)
+    }
+
+    /// The caller holds the lock, and has checked the other leases.
+    #[inline]
+    fn lease_unless_held(&self, users: &Users, access: Access) -> Result<Lease, JobError> {
+        if let Some((holder, holder_access)) = users.conflicting_job(access, |_| false) {
+            let (resource, holder) = (self.to_string(), holder.name.to_string());
+            return Err(JobError::HeldByJob { resource, holder, holder_access });
+        }
+        self.0.leases.fetch_add(lease_weight(access), Ordering::Relaxed);
+        Ok(Lease { record: self.clone(), access })
+    }
+
+    /// Refuses every later use. The caller holds a write lease.
+    pub(super) fn mark_disposed(&self) {
+        self.0.users.lock().disposed = true;
+    }
+
+    /// The caller holds a write lease, and has given the resource another value, or none.
+    pub(crate) fn set_replaced(&self, is_disposed: bool) {
+        let mut users = self.0.users.lock();
+        users.disposed = is_disposed;
+        users.count_write();
+    }
+
+    pub(crate) fn write_count(&self) -> u64 {
+        self.0.users.lock().writes
+    }
+
+    /// See [`StateMark::claim`].
+    pub(crate) fn claim_as_state(&self, world: u32) -> bool {
+        self.0.users.lock().mark.claim(world)
+    }
+
+    #[inline(always)]
+    fn check_owners(&self, users: &Users, access: Access) -> Result<(), JobError> {
+        if users.disposed {
+            return Err(JobError::Disposed { resource: self.describe() });
+        }
+        if access == Access::Write && !users.mark.allows_write() {
+            return Err(JobError::NotLocal { resource: self.describe() });
+        }
+        self.check_leases(access)
+    }
+
+    #[cold]
+    fn describe(&self) -> String {
+        self.0.name.to_string()
+    }
+
+    #[inline]
+    fn check_leases(&self, access: Access) -> Result<(), JobError> {
+        // Acquire and release: what an owner did under a lease happens before the next use.
+        let leases = self.0.leases.load(Ordering::Acquire);
+        if leases >= WRITE_LEASE || (access == Access::Write && leases > 0) {
+            return Err(JobError::Borrowed { resource: self.describe() });
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for SafetyRecord {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.name.fmt(f)
+    }
+}
+
+/// An owner's use of a resource. If it is forgotten, conflicting uses are refused for ever (H3).
+pub struct Lease {
+    record: SafetyRecord,
+    access: Access,
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.record.0.leases.fetch_sub(lease_weight(self.access), Ordering::Release);
+    }
+}
+
+/// What one job's tickets ask for.
+pub struct Claims {
+    /// In the order they were made, so that the first conflict is the same on every run.
+    claims: RecycledVec<Claim, 8>,
+    aliased: Option<SafetyRecord>,
+    /// Whether the job disposes the one resource that it claims.
+    pub(super) disposes: bool,
+}
+
+struct Claim {
+    record: SafetyRecord,
+    access: Access,
+    /// Whether a ticket made it, and so hands out references.
+    has_view: bool,
+}
+
+impl Claims {
+    #[inline]
+    pub(super) fn new() -> Self {
+        Self { claims: RecycledVec::new(), aliased: None, disposes: false }
+    }
+
+    /// Claims a resource for one ticket. A second ticket for it is refused unless both only read.
+    #[inline]
+    pub fn add(&mut self, record: &SafetyRecord, access: Access) {
+        self.merge(record, access, true);
+    }
+
+    /// Claims a resource that the job reads between its views, such as the enable bits that pick
+    /// its rows. A ticket of the same job may still write it.
+    pub fn add_incidental_read(&mut self, record: &SafetyRecord) {
+        self.merge(record, Access::Read, false);
+    }
+
+    #[inline]
+    fn merge(&mut self, record: &SafetyRecord, access: Access, has_view: bool) {
+        let is_same = |claim: &&mut Claim| RecycledArc::ptr_eq(&claim.record.0, &record.0);
+        let Some(earlier) = self.claims.iter_mut().find(is_same) else {
+            return self.claims.push(Claim { record: record.clone(), access, has_view });
+        };
+        earlier.access = earlier.access.max(access);
+        if earlier.has_view && has_view && earlier.access == Access::Write {
+            self.aliased.get_or_insert_with(|| record.clone());
+        }
+        earlier.has_view |= has_view;
+    }
+
+    #[inline]
+    pub(super) fn refuse_aliasing(&self, job: &JobName) -> Result<(), JobError> {
+        #[cold]
+        fn aliased(job: &JobName, record: &SafetyRecord) -> Result<(), JobError> {
+            Err(JobError::Aliased { job: job.to_string(), resource: record.to_string() })
+        }
+        self.aliased.as_ref().map_or(Ok(()), |record| aliased(job, record))
+    }
+
+    /// For a job that runs on its owner's thread, at once.
+    pub(super) fn lease_all(&self) -> Result<RecycledVec<Lease, 8>, JobError> {
+        self.claims.iter().map(|claim| claim.record.lease(claim.access)).collect()
+    }
+
+    /// Checks every claim and, only if all pass, launches the job and records it (invariant 2). The
+    /// caller forgets the guard once the job's host knows of it.
+    ///
+    /// No user's code runs under the locks: a refused `job` is dropped after them, and so is the
+    /// panic payload of an earlier job that a record lets go of.
+    pub(super) fn grant(
+        &mut self,
+        job: NewJob,
+        mut name: JobName,
+        scheduler: &Scheduler,
+        mode: JobMode,
+        dependencies: &mut Jobs,
+    ) -> Result<(JobHandle, AbortOnDrop), JobError> {
+        if let Some(log) = scheduler.log_job(&name, mode, dependencies) {
+            name.add_extras().log = Some(log);
+        }
+        sort_uncompleted(dependencies);
+        let (pool, deferred) = (scheduler.pool(), DeferredDrops::begin());
+        let (guard, handle, ready);
+        match &*self.claims {
+            [] => {
+                (guard, (handle, ready)) = (AbortOnDrop, job.launch(name, pool, dependencies));
+            }
+            [claim] => {
+                let mut users = claim.record.0.users.lock();
+                claim.check(&users, &name, &mut Ancestry::of(dependencies))?;
+                (guard, (handle, ready)) = (AbortOnDrop, job.launch(name, pool, dependencies));
+                claim.enter(&mut users, &handle, self.disposes);
+            }
+            claims => {
+                // Locking in address order rules out a deadlock with another scheduling thread.
+                let mut by_address: RecycledVec<_, 8> = claims.iter().collect();
+                by_address.sort_unstable_by_key(|claim| claim.record.address());
+                let mut locked = RecycledVec::<_, 8>::new();
+                for &claim in by_address.iter() {
+                    locked.push((claim, claim.record.0.users.lock()));
+                }
+
+                // The earliest claim's refusal is reported, since addresses differ from run to run.
+                let mut ancestry = Ancestry::of(dependencies);
+                let refusals = locked.iter().filter_map(|&(claim, ref users)| {
+                    Some((ptr::from_ref(claim), claim.check(users, &name, &mut ancestry).err()?))
+                });
+                if let Some((_, refusal)) = refusals.min_by_key(|&(claim, _)| claim) {
+                    return Err(refusal);
+                }
+                drop(ancestry);
+                (guard, (handle, ready)) = (AbortOnDrop, job.launch(name, pool, dependencies));
+                locked.iter_mut().for_each(|(claim, users)| claim.enter(users, &handle, false));
+            }
+        }
+        self.claims.clear();
+        scheduler.dispatch(&handle, ready, deferred);
+        Ok((handle, guard))
+    }
+}
+
+/// Covers the time in which a job may be running, but its records or its host do not know of it.
+/// Unwinding then would leave the job free to race.
+pub(super) struct AbortOnDrop;
+
+impl Drop for AbortOnDrop {
+    fn drop(&mut self) {
+        std::process::abort();
+    }
+}
+
+impl Claim {
+    #[inline(always)]
+    fn check(
+        &self,
+        users: &Users,
+        job: &JobName,
+        ancestry: &mut Ancestry<'_>,
+    ) -> Result<(), JobError> {
+        self.record.check_owners(users, self.access)?;
+        match users.conflicting_job(self.access, |job| ancestry.covers(job)) {
+            None => Ok(()),
+            Some((holder, holder_access)) => Err(self.conflict(job, holder, holder_access)),
+        }
+    }
+
+    #[cold]
+    fn conflict(&self, job: &JobName, holder: &JobRef, holder_access: Access) -> JobError {
+        JobError::Conflict {
+            job: job.to_string(),
+            access: self.access,
+            resource: self.record.to_string(),
+            holder: holder.name.to_string(),
+            holder_access,
+        }
+    }
+
+    #[inline(always)]
+    fn enter(&self, users: &mut Users, job: &JobHandle, disposes: bool) {
+        match self.access {
+            Access::Read => users.readers.push(job),
+            Access::Write => {
+                users.writer = job.clone();
+                users.readers.clear();
+                users.disposed = disposes;
+                users.count_write();
+            }
+        }
+    }
+}
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_incidental_read_neither_aliases_a_write_nor_hides_a_second_one() {
+        let (record, mut claims) = (SafetyRecord::new("bits"), Claims::new());
+        claims.add_incidental_read(&record);
+        claims.add(&record, Access::Write);
+        claims.add_incidental_read(&record);
+        assert!(claims.aliased.is_none());
+        claims.add(&record, Access::Read);
+        assert!(claims.aliased.is_some());
+    }
+}

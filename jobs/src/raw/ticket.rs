@@ -1,0 +1,179 @@
+//! Tickets, which a job is given, and the views that they open into.
+//!
+//! A ticket goes through these steps, and only `launch` and `job::work` take it through them:
+//!
+//! 1. `bind`, on the owner's thread, claims every resource that its views will reach.
+//! 2. The claims are checked. If one is refused, the ticket is dropped.
+//! 3. `start`, once every conflicting job has finished. A skipped job leaves out steps 3 and 4.
+//! 4. `open`, for each batch. A view lives no longer than its batch. Views of one ticket exist side
+//!    by side only if it is a [`ParallelTicket`], and then their indices, ranges and lanes differ.
+//! 5. `finish`, after the last view. Conflicting jobs start only after that. If the job has not
+//!    succeeded, the ticket may never have started.
+
+use std::fmt;
+use std::ops::Range;
+
+use super::job::JobHandle;
+use super::safety::Claims;
+use crate::error::JobError;
+use crate::panic::PanicSink;
+use crate::scheduler::Scheduler;
+
+/// An inert right to use something inside a job. A tuple, an `Option` or a `Vec` of tickets is a
+/// ticket, and so is a struct that derives `JobData`.
+///
+/// # Safety
+/// A view reaches only what its [`Bind`] claimed, and writes only what it claimed for writing.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a ticket",
+    note = "get a ticket from a container with `read_only()`, `read_write()` or `per_batch()`",
+    note = "move a plain value into the closure, or mark its field `#[job(value)]`"
+)]
+pub unsafe trait Ticket: Send + 'static {
+    /// What the job sees while it runs.
+    type View<'job>;
+
+    /// The default name of a job that is given this ticket.
+    #[doc(hidden)]
+    const JOB_NAME: Option<&'static str> = None;
+
+    /// # Safety
+    /// Step 3 of this module's protocol.
+    #[doc(hidden)]
+    unsafe fn start(&mut self, _plan: Plan) {}
+
+    /// # Safety
+    /// Step 4 of this module's protocol.
+    #[doc(hidden)]
+    unsafe fn open<'job>(&'job self, batch: &Batch) -> Self::View<'job>;
+
+    /// # Safety
+    /// Step 5 of this module's protocol.
+    #[doc(hidden)]
+    unsafe fn finish(&mut self, _succeeded: bool) {}
+}
+
+/// A ticket that a parallel job may hold: it only reads, or writes only what is its batch's own.
+///
+/// # Safety
+/// Views for batches with different indices, disjoint ranges and different lanes never race.
+#[diagnostic::on_unimplemented(
+    message = "a parallel job cannot hold `{Self}`",
+    note = "batches run at the same time, so each may write only its own part",
+    note = "use a read-only ticket, `per_batch()` or a parallel writer; or schedule a single job"
+)]
+pub unsafe trait ParallelTicket: Ticket + Sync {}
+
+/// A ticket that can be scheduled through `H`. Use it as a bound, and get it by deriving
+/// `JobData`: implementations by hand may break in any version.
+///
+/// # Safety
+/// See [`Ticket`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a ticket for this kind of job",
+    note = "lookups are scheduled through a world, and columns only with `chunk_job`"
+)]
+pub unsafe trait Bind<H: Host>: Ticket {
+    /// Takes what the ticket needs from `host`, and claims it.
+    ///
+    /// # Safety
+    /// Step 1 of the protocol in this trait's module. The ticket is dropped by the time its job
+    /// has finished. Either `host` hears of that job through [`Host::scheduled`], or it is kept,
+    /// unused, until then.
+    #[doc(hidden)]
+    unsafe fn bind(&mut self, host: &mut H, claims: &mut Claims) -> Result<(), H::Error>;
+}
+
+/// What jobs are scheduled through: a [`Scheduler`], or a world. Use it as a bound: only Ashlar
+/// implements it.
+pub trait Host {
+    /// What a refusal looks like.
+    type Error: From<JobError>;
+
+    /// Who runs the jobs.
+    #[doc(hidden)]
+    fn scheduler(&self) -> &Scheduler;
+
+    /// What the host adds to the dependencies of a job whose tickets have just been bound.
+    #[doc(hidden)]
+    fn dependency(&mut self, _chaining: Chaining) -> Result<JobHandle, Self::Error> {
+        Ok(JobHandle::default())
+    }
+
+    /// Where the panic of the job that is being scheduled goes, if the host isolates it.
+    #[doc(hidden)]
+    fn panic_sink(&mut self) -> Option<&PanicSink> {
+        None
+    }
+
+    /// Tells the host of a job that was accepted.
+    #[doc(hidden)]
+    fn scheduled(&mut self, _handle: &JobHandle, _chaining: Chaining) {}
+}
+
+/// Whether a job joins the chain of jobs that its host keeps, if it keeps one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Chaining {
+    /// It follows the chain, and becomes its end.
+    Chained,
+    /// It depends only on what it was given.
+    Independent,
+}
+
+impl Host for &Scheduler {
+    type Error = JobError;
+
+    fn scheduler(&self) -> &Scheduler {
+        self
+    }
+}
+
+/// How a job that is about to run is divided.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Plan {
+    /// How many batches there are.
+    pub batches: usize,
+    /// How many of them may run at once.
+    pub lanes: usize,
+}
+
+/// One piece of a job. Its bounds never depend on the number of workers.
+#[derive(Clone)]
+pub struct Batch {
+    pub(super) index: usize,
+    pub(super) range: Range<usize>,
+    pub(super) lane: usize,
+}
+
+impl Batch {
+    /// The one batch of a job that is not divided.
+    #[doc(hidden)]
+    pub const WHOLE: Self = Self { index: 0, range: 0..usize::MAX, lane: 0 };
+
+    /// Its place among the job's batches.
+    #[inline]
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
+    /// The items that it covers.
+    #[inline]
+    pub fn range(&self) -> Range<usize> {
+        self.range.clone()
+    }
+
+    /// A number below [`Plan::lanes`] that no other running batch has. It depends on timing.
+    #[doc(hidden)]
+    #[inline]
+    pub fn lane(&self) -> usize {
+        self.lane
+    }
+}
+
+/// Without the lane, which depends on timing.
+impl fmt::Debug for Batch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Batch({}, {:?})", self.index, self.range)
+    }
+}
