@@ -13,8 +13,10 @@ mod values;
 
 mod store;
 
+#[cfg(any(feature = "snapshot", feature = "save"))]
 mod image;
 
+#[cfg(any(feature = "snapshot", feature = "save"))]
 pub(crate) use image::*;
 pub use store::*;
 pub use types::*;
