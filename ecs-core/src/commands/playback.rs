@@ -129,7 +129,7 @@ impl Player<'_> {
                 let plan = store.bundle_plan(key)?;
                 let fields = store.entity_fields_of(plan).iter().copied();
                 let bundle = self.remapper.replace(value, fields, Resolver::resolve)?;
-                let archetype = store.archetype_of_plan(plan)?;
+                let archetype = plan.archetype;
                 let archetype = fold_additions(store, archetype, target, following);
                 store.create_one_from_erased(
                     plan,

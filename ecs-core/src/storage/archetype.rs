@@ -40,7 +40,9 @@ pub(crate) struct Archetype {
     pub(super) is_residue: bool,
     pub(super) first_managed: Option<TypeIndex>,
     /// The archetype that differs from this one by having, or by lacking, a type.
-    pub(super) edges: Map<TypeIndex, ArchetypeId>,
+    pub(super) edges: Box<Map<TypeIndex, ArchetypeId>>,
+    /// The edge that was followed last. Changes come in series, so this spares most of them a hash.
+    pub(super) last_edge: Option<(TypeIndex, ArchetypeId)>,
     /// That of its entities' clones, for each [`PrefabTag`](super::PrefabTag), once it is known.
     pub(super) of_clones: [Option<ArchetypeId>; 2],
     /// That of its entities' residues, once it is known.
@@ -76,7 +78,8 @@ impl Archetype {
             has_linked_group: types.contains(&TypeIndex::LINKED_ENTITY_GROUP),
             is_residue,
             first_managed: those(|own| own.shape == Shape::Managed).next(),
-            edges: Map::default(),
+            edges: Box::default(),
+            last_edge: None,
             of_clones: [None; 2],
             of_residues: None,
         })

@@ -38,9 +38,8 @@ impl Store {
         self.check_room_for_ids(1)?;
         let archetype = self.archetype_of_clones(original.chunk(), PrefabTag::Drop)?;
         let chunk = self.chunk_for_new_entity(archetype, Some(original.chunk()))?;
-        let row = self.raw.create_clones(original, chunk, 1, &mut std::iter::empty());
-        self.note_arrivals(chunk, 1);
-        Ok(self.chunk(chunk).entities()[row.start])
+        let created = self.raw.create_clones(original, chunk, 1, &mut std::iter::empty());
+        Ok(self.note_creation(created).first)
     }
 
     /// Makes `count` instances of an entity and all its parts, and adds the roots to `roots`
@@ -89,8 +88,8 @@ impl Store {
                 // Managed values come clone by clone, so such clones are made one at a time.
                 let wanted =
                     if self.archetype(archetype).first_managed.is_some() { 1 } else { left };
-                let rows = self.raw.create_clones(original, chunk, wanted, &mut managed);
-                self.note_arrivals(chunk, rows.len);
+                let created = self.raw.create_clones(original, chunk, wanted, &mut managed);
+                let rows = self.note_creation(created).rows;
                 clones.extend_from_slice(&self.chunk(chunk).entities()[rows.start..]);
                 left -= rows.len;
             }
@@ -144,7 +143,7 @@ impl Store {
     }
 
     /// This cannot fail: a clone is no larger than its original.
-    #[inline]
+    #[inline(always)]
     fn archetype_of_clones(&mut self, chunk: ChunkId, prefab: PrefabTag) -> Result<ArchetypeId> {
         if let Some(known) = self.archetype_of_chunk(chunk).of_clones[prefab as usize] {
             return Ok(known);

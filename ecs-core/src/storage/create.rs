@@ -15,8 +15,8 @@ struct Arrivals<'a> {
 impl Drop for Arrivals<'_> {
     #[inline]
     fn drop(&mut self) {
-        let count = self.store.chunk(self.chunk).len() - self.len_before;
-        self.store.note_arrivals(self.chunk, count);
+        let after = self.store.chunk(self.chunk).occupancy(self.chunk);
+        self.store.note_arrivals(after, after.len - self.len_before);
     }
 }
 
@@ -44,8 +44,8 @@ impl Store {
         self.raw.reserve_ids(count);
         while count > 0 {
             let chunk = self.chunk_with_room_in(archetype, None);
-            let rows = self.raw.create_zeroed(chunk, count, &mut std::iter::empty());
-            self.note_arrivals(chunk, rows.len);
+            let new = self.raw.create_zeroed(chunk, count, &mut std::iter::empty());
+            let rows = self.note_creation(new).rows;
             created.extend_from_slice(&self.chunk(chunk).entities()[rows.start..]);
             count -= rows.len;
         }
@@ -56,19 +56,25 @@ impl Store {
     #[inline]
     pub(crate) fn create_one_of(&mut self, archetype: ArchetypeId) -> Result<Entity> {
         let chunk = self.chunk_for_new_entity(archetype, None)?;
-        let entity = self.raw.create_one_zeroed(chunk);
-        self.note_arrivals(chunk, 1);
-        Ok(entity)
+        let created = self.raw.create_zeroed(chunk, 1, &mut std::iter::empty());
+        Ok(self.note_creation(created).first)
     }
 
     #[inline]
     pub(crate) fn create_one_from<B: Bundle>(&mut self, bundle: B) -> Result<Entity> {
-        let plan = self.raw.bundle_plan(BundleKey::of::<B>())?;
-        let archetype = self.archetype_of_plan(plan)?;
-        let chunk = self.chunk_for_new_entity(archetype, None)?;
-        let entity = self.raw.create_from_bundle(plan, chunk, bundle);
-        self.note_arrivals(chunk, 1);
-        Ok(entity)
+        let chunk_with_room =
+            |id: ArchetypeId| self.archetypes[id.as_usize()].with_room.first_unshared();
+        match self.raw.create_from_bundle(bundle, chunk_with_room) {
+            Some(created) => Ok(self.note_creation(created).first),
+            None => self.create_in_new_chunk(&bundle),
+        }
+    }
+
+    /// A world's first bundle of a type, like any that would overfill it, comes here too.
+    #[cold]
+    fn create_in_new_chunk<B: Bundle>(&mut self, bundle: &B) -> Result<Entity> {
+        let plan = self.bundle_plan(BundleKey::of::<B>())?;
+        self.create_one_from_erased(plan, ErasedBundle::of(bundle), plan.archetype)
     }
 
     /// Creates an entity from each bundle, and adds it to `created`.
@@ -80,9 +86,8 @@ impl Store {
     ) -> Result<()> {
         self.raw.reserve_ids(bundles.size_hint().0);
         while let Some(first) = bundles.next() {
-            let plan = self.raw.bundle_plan(BundleKey::of::<B>())?;
-            let archetype = self.archetype_of_plan(plan)?;
-            let chunk = self.chunk_for_new_entity(archetype, None)?;
+            let plan = self.bundle_plan(BundleKey::of::<B>())?;
+            let chunk = self.chunk_for_new_entity(plan.archetype, None)?;
             let len_before = self.chunk(chunk).len();
             Arrivals { store: self, chunk, len_before }.store.raw.create_from_bundles(
                 plan,
@@ -108,9 +113,8 @@ impl Store {
         archetype: ArchetypeId,
     ) -> Result<Entity> {
         let chunk = self.chunk_for_new_entity(archetype, None)?;
-        let entity = self.raw.create_from_erased(plan, chunk, bundle);
-        self.note_arrivals(chunk, 1);
-        Ok(entity)
+        let created = self.raw.create_from_erased(plan, chunk, bundle);
+        Ok(self.note_creation(created).first)
     }
 
     /// Like `chunk_with_room_in`, but it first refuses a world that is full.
@@ -128,18 +132,19 @@ impl Store {
         }
     }
 
-    /// The archetype is marked as used once it gets a chunk.
-    #[inline]
-    pub(crate) fn archetype_of_plan(&mut self, plan: PlanId) -> Result<ArchetypeId> {
-        match self.plan_archetype(plan) {
-            Some(archetype) => Ok(archetype),
-            None => self.find_archetype_of_plan(plan),
+    /// The plan's archetype is marked as used only once it gets a chunk.
+    #[inline(always)]
+    pub(crate) fn bundle_plan(&mut self, key: &BundleKey) -> Result<PlanId> {
+        match self.find_bundle_plan(key) {
+            Some(plan) => Ok(plan),
+            None => self.plan_new_bundle(key),
         }
     }
 
     #[cold]
-    fn find_archetype_of_plan(&mut self, plan: PlanId) -> Result<ArchetypeId> {
-        let keys = Vec::from_iter(self.types_of_plan(plan).map(|index| self.types()[index].key));
-        self.intern_named(&keys).inspect(|&archetype| self.raw.set_plan_archetype(plan, archetype))
+    fn plan_new_bundle(&mut self, key: &BundleKey) -> Result<PlanId> {
+        let archetype =
+            self.intern_named(&Vec::from_iter((key.parts)().iter().map(|part| part.key)))?;
+        Ok(self.raw.add_bundle_plan(key, archetype))
     }
 }

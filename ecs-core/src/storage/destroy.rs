@@ -26,8 +26,8 @@ impl Store {
         let Some(location) = self.location_of(entity) else { return false };
         let ends_simply = self.archetype_of_chunk(location.chunk()).ends_simply;
         if ends_simply {
-            self.raw.delete_entity(entity);
-            self.note_departures(location.chunk(), 1);
+            let occupancy = self.raw.delete_entity(entity);
+            self.note_departures(occupancy, 1);
         }
         ends_simply
     }

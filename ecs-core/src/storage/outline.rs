@@ -87,7 +87,7 @@ impl Store {
             archetype.with_room.clear();
             archetype.edges.clear();
             (archetype.position, archetype.order_changes) = (None, 0);
-            (archetype.of_clones, archetype.of_residues) = Default::default();
+            (archetype.last_edge, archetype.of_clones, archetype.of_residues) = Default::default();
         }
     }
 }

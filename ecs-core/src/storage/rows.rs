@@ -2,7 +2,7 @@
 
 use super::chunk_lists::Destination;
 use super::store::Store;
-use crate::raw::{ArchetypeId, Boxed, ChunkId, Location, RowRange};
+use crate::raw::{ArchetypeId, Boxed, ChunkId, Created, Location, Occupancy, RowRange};
 
 impl Store {
     /// Moves rows to another kind of chunk, and shows `arrived` each chunk that takes some. If they
@@ -36,46 +36,49 @@ impl Store {
             return self.end_rows(RowRange::one(from));
         }
         let chunk = self.chunk_with_room_in(archetype, Some(from.chunk()));
-        self.raw.move_rows(RowRange::one(from), chunk, managed);
-        self.note_arrivals(chunk, 1);
-        self.note_departures(from.chunk(), 1);
+        let moved = self.raw.move_rows(RowRange::one(from), chunk, managed);
+        self.note_arrivals(moved.to, 1);
+        self.note_departures(moved.from, 1);
     }
 
     /// Moves as many of the last of `rows` as fit in `chunk`, and gives their number.
     pub(super) fn move_last_rows(&mut self, rows: RowRange, chunk: ChunkId) -> usize {
-        let count = self.raw.move_rows(rows, chunk, &mut None).len;
-        self.note_arrivals(chunk, count);
-        self.note_departures(rows.chunk, count);
-        count
+        let moved = self.raw.move_rows(rows, chunk, &mut None);
+        self.note_arrivals(moved.to, moved.count);
+        self.note_departures(moved.from, moved.count);
+        moved.count
     }
 
     /// Ends the entities in `rows`. The chunk's last rows fill the gap (CHK-5, CHK-6).
     pub(super) fn end_rows(&mut self, rows: RowRange) {
-        self.raw.delete_rows(rows);
-        self.note_departures(rows.chunk, rows.len);
+        let occupancy = self.raw.delete_rows(rows);
+        self.note_departures(occupancy, rows.len);
+    }
+
+    #[inline(always)]
+    pub(super) fn note_creation(&mut self, created: Created) -> Created {
+        self.note_arrivals(created.occupancy, created.rows.len);
+        created
     }
 
     /// A chunk that has filled up takes no more entities (CHK-10).
     #[inline(always)]
-    pub(super) fn note_arrivals(&mut self, id: ChunkId, count: usize) {
-        let chunk = self.raw.chunk(id);
-        self.archetypes[chunk.archetype.as_usize()].count_order_changes(count);
-        if chunk.room() == 0 {
-            self.mark_full(id);
+    pub(super) fn note_arrivals(&mut self, after: Occupancy, count: usize) {
+        self.archetypes[after.archetype.as_usize()].count_order_changes(count);
+        if after.room == 0 {
+            self.mark_full(after.chunk);
         }
     }
 
     /// A chunk that was full has room again (CHK-10), and one that is empty is freed (CHK-11).
     #[inline(always)]
-    pub(super) fn note_departures(&mut self, id: ChunkId, count: usize) {
-        let chunk = self.raw.chunk(id);
-        self.archetypes[chunk.archetype.as_usize()].count_order_changes(count);
-        let (was_full, is_empty) = (chunk.room() == count, chunk.len() == 0);
-        if was_full {
-            self.mark_has_room(id);
+    pub(super) fn note_departures(&mut self, after: Occupancy, count: usize) {
+        self.archetypes[after.archetype.as_usize()].count_order_changes(count);
+        if after.room == count {
+            self.mark_has_room(after.chunk);
         }
-        if is_empty {
-            self.remove_chunk(id);
+        if after.len == 0 {
+            self.remove_chunk(after.chunk);
         }
     }
 }

@@ -158,10 +158,20 @@ impl Store {
         from: ArchetypeId,
         toggled: TypeIndex,
     ) -> Result<ArchetypeId> {
-        match self.archetype(from).edges.get(&toggled) {
-            Some(&to) => Ok(to),
-            None => self.add_edge(from, toggled),
+        match self.archetype(from).last_edge {
+            Some((index, to)) if index == toggled => Ok(to),
+            _ => self.find_edge(from, toggled),
         }
+    }
+
+    #[inline(never)]
+    fn find_edge(&mut self, from: ArchetypeId, toggled: TypeIndex) -> Result<ArchetypeId> {
+        let to = match self.archetype(from).edges.get(&toggled) {
+            Some(&to) => to,
+            None => self.add_edge(from, toggled)?,
+        };
+        self.archetypes[from.as_usize()].last_edge = Some((toggled, to));
+        Ok(to)
     }
 
     #[cold]

@@ -44,10 +44,10 @@ impl Store {
 
         let mut adopted = Vec::new();
         for (&theirs, destination) in chunks.iter().zip(&destinations) {
-            let (chunk, count) = (self.add_chunk(destination), source.chunk(theirs).len());
-            self.raw.adopt_rows(&mut source.raw, theirs, chunk);
-            self.note_arrivals(chunk, count);
-            source.note_departures(theirs, count);
+            let chunk = self.add_chunk(destination);
+            let (created, left) = self.raw.adopt_rows(&mut source.raw, theirs, chunk);
+            self.note_creation(created);
+            source.note_departures(left, created.rows.len);
             self.rows_of(chunk).locations().for_each(|row| self.map_row_ids(row, &mut remap));
             self.map_ids_of(Location::new(chunk, 0), |shape| shape == Shape::PerChunk, &mut remap);
             adopted.push(chunk);
@@ -109,8 +109,8 @@ impl Store {
         let mut managed = managed.into_iter().map(|clone| clone.value);
         for ((original, types), destination) in originals.iter().zip(&destinations) {
             let chunk = self.chunk_with_room(destination);
-            let clone = self.raw.create_zeroed(chunk, 1, &mut managed).first();
-            self.note_arrivals(chunk, 1);
+            let created = self.raw.create_zeroed(chunk, 1, &mut managed);
+            let clone = self.note_creation(created).rows.first();
             for (theirs, &own) in source.cloned_types(original.chunk(), PrefabTag::Keep).zip(types)
             {
                 if matches!(self.types()[own].shape, Shape::Value | Shape::Buffer { .. }) {

@@ -106,9 +106,8 @@ impl<'a> Data<'a> {
         let descriptor = &self.component.0;
         let Shape::Buffer { internal_capacity } = descriptor.shape else { return None };
         // SAFETY: rules 1 and 2. Only `DataMut` changes what this gives.
-        (!self.is_element).then(|| unsafe {
-            RawBuffer::new(self.address.as_ptr(), descriptor.value, internal_capacity)
-        })
+        (!self.is_element)
+            .then(|| unsafe { RawBuffer::new(self.address, descriptor.value, internal_capacity) })
     }
 
     /// The aligned address of its value, or of a buffer's first element, for foreign code to read

@@ -152,8 +152,10 @@ impl RawStore {
         if !self.chunk(id).is_in_use() {
             return;
         }
+        let len = self.chunk(id).len();
+        let (chunk, outside) = self.open(id);
         // SAFETY: the rows are live, and are overwritten or freed before they are used again.
-        unsafe { self.release(self.rows_of(id), |_, _| true) };
+        unsafe { chunk.columns.release(0..len, outside.removed_values, |_| true) };
         if next.is_some_and(|next| self.can_relabel(id, next)) {
             let members = self.layouts[self.chunk(id).archetype.as_usize()].members.iter();
             let outside_rows = members.filter(|member| member.row_size == 0);
@@ -174,7 +176,7 @@ impl RawStore {
         self.set_order_version(id, image.order_version);
         let (chunk, entities) = (&mut self.chunks[id.as_usize()], image.entities());
         let earlier = chunk.len();
-        (chunk.archetype, chunk.len) = (archetype, entities.len() as u16);
+        (chunk.archetype, chunk.len) = (archetype, entities.len() as u8);
         // An entity that is in its row already has the right record, which is likely cold.
         for (row, &entity) in entities.iter().enumerate() {
             // SAFETY: the window is the archetype's, the image has no more rows than that holds
@@ -206,10 +208,6 @@ impl RawStore {
         } else if !self.has(chunk, index) {
             self.tables[index.as_usize()].attach_outside_rows(chunk, &self.types[index]);
         }
-        if is_live && key.shape == Shape::Managed {
-            // SAFETY: the rows are live, and get new values below.
-            unsafe { self.release(rows, |_, own| own == index) };
-        }
         let (descriptor, table) = (&self.types[index], self.table(index));
         let column = table.column(chunk).expect("it was just attached");
         column.set_stamp(Stamp { change_version: image.change_version, ..self.now() });
@@ -235,8 +233,18 @@ impl RawStore {
                     buffer.extend(ErasedSlice::at(key, elements.as_ptr().cast(), elements.len()));
                 }
             },
-            // SAFETY: the rows own nothing by now.
-            Shape::Managed => unsafe { self.put_managed(index, rows, managed) },
+            Shape::Managed => {
+                let (open, outside) = self.open(chunk);
+                // SAFETY: S2 holds for a chunk whose rows are live, and those give up their values
+                // first. Other rows own none.
+                unsafe {
+                    if is_live {
+                        open.columns
+                            .release(0..rows.len, outside.removed_values, |own| own == index);
+                    }
+                    open.columns.put_managed(index, 0..rows.len, managed);
+                }
+            }
         }
     }
 }

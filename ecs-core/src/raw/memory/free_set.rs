@@ -30,7 +30,7 @@ impl FreeSet {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn take_lowest(&mut self) -> Option<usize> {
         let word = self.words.get_mut(self.lowest_word)?;
         let lowest = self.lowest_word * 64 + word.trailing_zeros() as usize;

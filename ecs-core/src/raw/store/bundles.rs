@@ -3,10 +3,10 @@
 use std::any::TypeId;
 
 use super::RawStore;
-use super::chunk::{ChunkId, RowRange};
-use super::layout::ArchetypeId;
-use crate::error::Result;
-use crate::id::Entity;
+use super::chunk::{ChunkId, Created, RowRange};
+use super::entities::Entities;
+use super::layout::{ArchetypeId, Member};
+use super::open::OpenChunk;
 use crate::raw::memory::copy_bytes;
 use crate::raw::types::{Bundle, BundleKey, TypeIndex};
 use crate::raw::values::ErasedBundle;
@@ -14,117 +14,106 @@ use crate::raw::values::ErasedBundle;
 /// A bundle type, resolved in one store.
 pub(super) struct BundlePlan {
     bundle: TypeId,
-    /// The archetype with exactly the parts' types, once it is known.
-    archetype: Option<ArchetypeId>,
+    /// It has exactly the parts' types.
+    archetype: ArchetypeId,
     /// Each part's type, offset and size, in the bundle's order.
     parts: Box<[(TypeIndex, usize, usize)]>,
     /// The offsets of the bundle's `Entity` fields.
     entity_fields: Box<[usize]>,
 }
 
-/// The number of one of a store's bundle plans.
+/// Names one of a store's bundle plans.
 #[derive(Clone, Copy)]
-pub(crate) struct PlanId(usize);
+pub(crate) struct PlanId {
+    index: u32,
+    pub(crate) archetype: ArchetypeId,
+}
 
 /// Spare rows whose values are written. They become entities when this is dropped, so that those
 /// are kept even if the iterator which supplies them panics (H8).
-struct FilledRows<'a>(&'a mut RawStore, RowRange);
+struct FilledRows<'a>(OpenChunk<'a>, RowRange, &'a mut Entities);
 
 impl Drop for FilledRows<'_> {
     #[inline]
     fn drop(&mut self) {
         // SAFETY: `create_from_bundles` counts a spare row here once it has written all of it.
-        unsafe { self.0.add_entities(self.1) };
+        unsafe { self.0.add_entities(self.1, self.2) };
     }
 }
 
 impl RawStore {
-    #[inline]
-    pub(crate) fn bundle_plan(&mut self, key: &BundleKey) -> Result<PlanId> {
-        match self.bundle_plan_by_type.get(key.id) {
-            Some(plan) => Ok(plan),
-            None => self.plan_new_bundle(key),
-        }
+    #[inline(always)]
+    pub(crate) fn find_bundle_plan(&self, key: &BundleKey) -> Option<PlanId> {
+        self.bundle_plan_by_type.get(key.id)
     }
 
-    #[cold]
-    fn plan_new_bundle(&mut self, key: &BundleKey) -> Result<PlanId> {
-        let parts: Box<[_]> = (key.parts)()
-            .into_iter()
-            .map(|part| Ok((self.types.register(part.key)?, part.offset, part.key.size)))
-            .collect::<Result<_>>()?;
+    /// The archetype must have exactly the bundle's types.
+    pub(crate) fn add_bundle_plan(&mut self, key: &BundleKey, archetype: ArchetypeId) -> PlanId {
+        let index_of = |key| self.types.find(key).expect("an archetype's types are registered");
+        let parts =
+            (key.parts)().into_iter().map(|part| (index_of(part.key), part.offset, part.key.size));
+        let (parts, members): (Box<[_]>, _) = (parts.collect(), self.members(archetype));
+        let is_a_part = |member: &Member| parts.iter().any(|&(index, ..)| index == member.index);
+        assert!(members.len() == parts.len() && members.iter().all(is_a_part));
         let fields_of = |&(index, offset, _): &(TypeIndex, usize, usize)| {
             self.types[index].packing.entities.iter().map(move |field| offset + field.in_memory)
         };
         let entity_fields = parts.iter().flat_map(fields_of).collect();
-        let plan = PlanId(self.bundle_plans.len());
-        self.bundle_plans.push(BundlePlan {
-            bundle: key.id,
-            archetype: None,
-            parts,
-            entity_fields,
-        });
+        let plan = PlanId { index: self.bundle_plans.len() as u32, archetype };
+        self.bundle_plans.push(BundlePlan { bundle: key.id, archetype, parts, entity_fields });
         self.bundle_plan_by_type.insert(key.id, plan);
-        Ok(plan)
-    }
-
-    pub(crate) fn types_of_plan(&self, plan: PlanId) -> impl ExactSizeIterator<Item = TypeIndex> {
-        self.bundle_plans[plan.0].parts.iter().map(|&(index, ..)| index)
+        plan
     }
 
     #[inline]
     pub(crate) fn entity_fields_of(&self, plan: PlanId) -> &[usize] {
-        &self.bundle_plans[plan.0].entity_fields
+        &self.bundle_plans[plan.index as usize].entity_fields
     }
 
-    /// `None` until [`set_plan_archetype`](Self::set_plan_archetype) has been called.
-    #[inline]
-    pub(crate) fn plan_archetype(&self, plan: PlanId) -> Option<ArchetypeId> {
-        self.bundle_plans[plan.0].archetype
-    }
-
-    /// The archetype must have exactly the plan's types.
-    pub(crate) fn set_plan_archetype(&mut self, plan: PlanId, archetype: ArchetypeId) {
-        let members = self.members(archetype);
-        assert_eq!(members.len(), self.types_of_plan(plan).len());
-        assert!(
-            members
-                .iter()
-                .all(|member| self.types_of_plan(plan).any(|index| index == member.index))
-        );
-        self.bundle_plans[plan.0].archetype = Some(archetype);
-    }
-
-    /// The plan must be `B`'s, and the chunk of the plan's archetype.
+    /// Creates an entity in the chunk that `choose` gives for the archetype of the bundle's plan. `None`
+    /// if there is no plan, no chunk or no id.
     #[inline(always)]
     pub(crate) fn create_from_bundle<B: Bundle>(
         &mut self,
-        plan: PlanId,
-        chunk: ChunkId,
         bundle: B,
-    ) -> Entity {
-        let row = self.spare_rows(chunk, 1);
-        // SAFETY: the row is spare, and the bundle has a value for each of the chunk's columns.
+        choose: impl FnOnce(ArchetypeId) -> Option<ChunkId>,
+    ) -> Option<Created> {
+        let plan = self.find_bundle_plan(BundleKey::of::<B>()).filter(|_| self.ids_left() > 0)?;
+        let (mut chunk, outside) = self.open(choose(plan.archetype)?);
+        let row = chunk.spare_rows(1);
+        assert!(plan.archetype == chunk.header.archetype);
+        // SAFETY: the plan was found under `B`, and the chunk is of its archetype. So the bundle has
+        // a value for each of the chunk's columns, and the row is spare.
         unsafe {
-            bundle.write(self.bundle_columns::<B>(plan, chunk), row.start);
-            self.add_entity(row)
+            bundle.write(
+                outside.bundle_plans.get_unchecked(plan.index as usize).stamp_columns::<B>(&chunk),
+                row.start,
+            );
+            Some(chunk.add_entities(row, outside.entities))
         }
     }
 
-    /// The same for `first` and as many of `others` as fit, or as there are ids for.
+    /// Creates an entity from `first`, and from as many of `others` as there are rows and ids for.
+    /// The plan must be `B`'s, and the chunk of its archetype.
     #[inline]
     pub(crate) fn create_from_bundles<B: Bundle>(
         &mut self,
         plan: PlanId,
-        chunk: ChunkId,
+        id: ChunkId,
         first: B,
         others: &mut impl Iterator<Item = B>,
     ) {
-        let spare = self.spare_rows(chunk, self.ids_left());
-        let columns = self.bundle_columns::<B>(plan, chunk);
-        // SAFETY: the columns are `B`'s, and the row is spare.
-        unsafe { first.write(columns, spare.start) };
-        let mut filled = FilledRows(self, RowRange { len: 1, ..spare });
+        let (chunk, outside) = self.open(id);
+        let spare = chunk.spare_rows(outside.entities.room());
+        let plan = &outside.bundle_plans[plan.index as usize];
+        assert!(plan.bundle == TypeId::of::<B>() && plan.archetype == chunk.header.archetype);
+        // SAFETY: the plan is `B`'s, the chunk is of its archetype, and the row is spare.
+        let columns = unsafe {
+            let columns = plan.stamp_columns::<B>(&chunk);
+            first.write(columns, spare.start);
+            columns
+        };
+        let mut filled = FilledRows(chunk, RowRange { len: 1, ..spare }, outside.entities);
         while filled.1.len < spare.len
             && let Some(bundle) = others.next()
         {
@@ -134,49 +123,55 @@ impl RawStore {
         }
     }
 
-    /// Stamps the columns. The chunk is in use.
-    #[inline(always)]
-    fn bundle_columns<B: Bundle>(&self, plan: PlanId, chunk: ChunkId) -> B::Columns {
-        let plan = &self.bundle_plans[plan.0];
-        assert!(
-            plan.bundle == TypeId::of::<B>() && plan.archetype == Some(self.chunk(chunk).archetype)
-        );
-        let mut parts = plan.parts.iter();
-        B::columns(&mut || {
-            // SAFETY: the plan has a part for each of `B`'s columns, and the chunk has its type (S2).
-            let column = unsafe { self.column_unchecked(parts.next().unwrap_unchecked().0, chunk) };
-            column.set_stamp(self.now);
-            column.address
-        })
-    }
-
     /// The plan must be the bundle's, and the chunk must have its types. Any others are zeroed.
     #[inline(always)]
     pub(crate) fn create_from_erased(
         &mut self,
         plan: PlanId,
-        chunk: ChunkId,
+        id: ChunkId,
         bundle: ErasedBundle,
-    ) -> Entity {
-        let (row, plan) = (self.spare_rows(chunk, 1), &self.bundle_plans[plan.0]);
+    ) -> Created {
+        let (mut chunk, outside) = self.open(id);
+        let (row, plan) = (chunk.spare_rows(1), &outside.bundle_plans[plan.index as usize]);
         assert!(plan.bundle == bundle.key.id);
-        if plan.archetype != Some(self.chunk(chunk).archetype) {
-            assert!(plan.parts.iter().all(|&(index, ..)| self.has(chunk, index)));
-            self.write_blank_rows(chunk, 1, &mut std::iter::empty());
+        if plan.archetype != chunk.header.archetype {
+            assert!(
+                plan.parts.iter().all(|&(index, ..)| chunk
+                    .columns
+                    .table(index)
+                    .column(id)
+                    .is_some())
+            );
+            chunk.write_blank_rows(1, &mut std::iter::empty());
         }
         // SAFETY: the chunk has each part's type, and the part's bytes are a value of it (V1). The
         // row is spare, and any other columns were just written.
         unsafe {
             for &(index, offset, size) in &plan.parts {
-                let column = self.column_unchecked(index, chunk);
-                column.set_stamp(self.now);
+                let column = chunk.columns.own(index);
+                column.set_stamp(*chunk.now);
                 copy_bytes(
                     bundle.bytes.as_ptr().add(offset).cast(),
                     column.row(row.start, size),
                     size,
                 );
             }
-            self.add_entity(row)
+            chunk.add_entities(row, outside.entities)
         }
+    }
+}
+
+impl BundlePlan {
+    /// # Safety
+    /// This is `B`'s plan, and the chunk is of its archetype.
+    #[inline(always)]
+    unsafe fn stamp_columns<B: Bundle>(&self, chunk: &OpenChunk) -> B::Columns {
+        let mut parts = self.parts.iter();
+        B::columns(&mut || {
+            // SAFETY: the plan has a part for each of `B`'s columns, and the chunk has its type.
+            let column = unsafe { chunk.columns.own(parts.next().unwrap_unchecked().0) };
+            column.set_stamp(*chunk.now);
+            column.address
+        })
     }
 }

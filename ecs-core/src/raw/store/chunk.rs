@@ -23,16 +23,23 @@ impl ChunkId {
 #[derive(Debug)]
 pub(crate) struct Chunk {
     pub(in crate::raw) entities: Address<Entity>,
-    pub(in crate::raw) len: u16,
+    pub(in crate::raw) len: u8,
     /// 0 while the chunk is free.
-    pub(super) capacity: u16,
+    pub(super) capacity: u8,
     pub(crate) archetype: ArchetypeId,
     /// When an entity last entered or left (CHK-13).
     pub(crate) order: Stamp,
+    /// Whether no column has an older dirty epoch than `order`. It spares marking each again.
+    pub(super) order_covers_columns: bool,
     pub(super) window: Window,
 }
 
 impl Chunk {
+    /// For a change that leaves the columns as they are.
+    pub(super) fn set_order(&mut self, order: Stamp) {
+        (self.order, self.order_covers_columns) = (order, false);
+    }
+
     #[inline]
     pub(crate) fn len(&self) -> usize {
         self.len.into()
@@ -49,6 +56,17 @@ impl Chunk {
         self.capacity > 0
     }
 
+    #[inline(always)]
+    pub(crate) fn occupancy(&self, id: ChunkId) -> Occupancy {
+        Occupancy { chunk: id, archetype: self.archetype, len: self.len(), room: self.room() }
+    }
+
+    /// Panics unless there are some rows, and all are live.
+    #[inline(always)]
+    pub(super) fn assert_live(&self, rows: RowRange) {
+        assert!(rows.start < self.len() && rows.len.wrapping_sub(1) < self.len() - rows.start);
+    }
+
     /// It reaches the whole slab, and so the next chunk's entities too.
     #[inline]
     pub(crate) fn entities_address(&self) -> std::ptr::NonNull<Entity> {
@@ -61,6 +79,23 @@ impl Chunk {
         // (S4). A free chunk has length 0, for which any aligned address will do.
         unsafe { std::slice::from_raw_parts(self.entities.0.as_ptr(), self.len()) }
     }
+}
+
+/// How full a chunk is after a change.
+#[derive(Clone, Copy)]
+pub(crate) struct Occupancy {
+    pub(crate) chunk: ChunkId,
+    pub(crate) archetype: ArchetypeId,
+    pub(crate) len: usize,
+    pub(crate) room: usize,
+}
+
+/// New entities at the end of a chunk.
+#[derive(Clone, Copy)]
+pub(crate) struct Created {
+    pub(crate) first: Entity,
+    pub(crate) rows: RowRange,
+    pub(crate) occupancy: Occupancy,
 }
 
 /// A chunk's number (25 bits) and a row in it (7 bits).

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::RawStore;
 use super::chunk::{Chunk, ChunkId, RowRange};
-use super::layout::{ArchetypeId, ArchetypeLayout, Member};
+use super::layout::{ArchetypeId, ArchetypeLayout};
 use super::mask::ChunkMask;
-use super::table::{Column, Table};
+use super::table::Table;
 use crate::raw::memory::Address;
-use crate::raw::types::{Shape, TypeIndex};
+use crate::raw::types::Shape;
 use crate::raw::values::SharedValue;
 
 impl RawStore {
@@ -69,7 +69,8 @@ impl RawStore {
                     self.tables[member.index.as_usize()].detach(id);
                 }
             }
-            (chunk.archetype, chunk.order) = (archetype, self.now);
+            chunk.archetype = archetype;
+            chunk.set_order(self.now);
         }
         for value in shared {
             if !self.has_shared_value(id, value) {
@@ -98,8 +99,15 @@ impl RawStore {
             &self.layouts[archetype.as_usize()];
         let (window, mut addresses) = self.slabs.take_window(*slab_pool);
         let entities = Address(addresses.next().expect("the entities come first").cast());
-        let chunk =
-            Chunk { entities, len: 0, capacity: *capacity, archetype, order: self.now, window };
+        let chunk = Chunk {
+            entities,
+            len: 0,
+            capacity: *capacity,
+            archetype,
+            order: self.now,
+            order_covers_columns: false,
+            window,
+        };
         match self.chunks.get_mut(id.as_usize()) {
             Some(free) => *free = chunk,
             None => self.chunks.push(chunk),
@@ -137,27 +145,9 @@ impl RawStore {
     }
 
     /// Panics if the chunk is free.
-    #[inline(always)]
     pub(super) fn layout_of(&self, id: ChunkId) -> &ArchetypeLayout {
         let chunk = self.chunk(id);
         assert!(chunk.is_in_use());
         &self.layouts[chunk.archetype.as_usize()]
-    }
-
-    /// Each of a chunk's types, with its column. Panics if the chunk is free.
-    #[inline(always)]
-    pub(super) fn columns(&self, id: ChunkId) -> impl Iterator<Item = (&Member, Column<'_>)> {
-        self.layout_of(id).members.iter().map(move |member| {
-            // SAFETY: the chunk is in use, and the type is one of its archetype's (S2).
-            (member, unsafe { self.column_unchecked(member.index, id) })
-        })
-    }
-
-    /// # Safety
-    /// The chunk is in use, and the type is one of its archetype's.
-    #[inline(always)]
-    pub(super) unsafe fn column_unchecked(&self, index: TypeIndex, id: ChunkId) -> Column<'_> {
-        // SAFETY: the type's table has such a chunk's column (S2).
-        unsafe { self.tables.get_unchecked(index.as_usize()).view().column(id).unwrap_unchecked() }
     }
 }

@@ -3,19 +3,13 @@
 //! Each function writes the values to spare rows first, and only then makes those live (S3). A
 //! creation stamps every column (VER-7) and enables every type (ENB-1).
 
-use std::mem::MaybeUninit;
-
 use super::RawStore;
-use super::chunk::{ChunkId, Location, RowRange};
-use super::layout::Member;
-use super::mask::MaskCell;
+use super::chunk::{ChunkId, Created, Location, Occupancy, RowRange};
+use super::open::{ManagedValues, OpenChunk};
 use crate::id::Entity;
 use crate::raw::memory::{copy_bytes, zero_bytes};
-use crate::raw::types::{Boxed, Shape, TypeIndex};
+use crate::raw::types::Shape;
 use crate::raw::values::{ErasedMut, ErasedRef};
-
-/// The managed values of new rows: for each managed type in turn, one for each row.
-type ManagedValues<'a> = &'a mut dyn Iterator<Item = Boxed>;
 
 impl RawStore {
     /// How many more entities can be alive at once.
@@ -35,43 +29,36 @@ impl RawStore {
     }
 
     /// Makes as many of `wanted` entities as fit in the chunk. What is not managed is zeroed.
+    #[inline(always)]
     pub(crate) fn create_zeroed(
         &mut self,
-        chunk: ChunkId,
+        id: ChunkId,
         wanted: usize,
         managed: ManagedValues,
-    ) -> RowRange {
-        let rows = self.write_blank_rows(chunk, wanted, managed);
+    ) -> Created {
+        let (mut chunk, outside) = self.open(id);
+        let rows = chunk.write_blank_rows(wanted, managed);
         // SAFETY: the rows are spare, and every column was just written.
-        unsafe { self.add_entities(rows) };
-        rows
-    }
-
-    /// The same for one entity, in a chunk that has no managed type.
-    #[inline(always)]
-    pub(crate) fn create_one_zeroed(&mut self, chunk: ChunkId) -> Entity {
-        let row = self.write_blank_rows(chunk, 1, &mut std::iter::empty());
-        // SAFETY: the row is spare, and every column was just written.
-        unsafe { self.add_entity(row) }
+        unsafe { chunk.add_entities(rows, outside.entities) }
     }
 
     /// Like [`create_zeroed`](Self::create_zeroed), for entities that [`reset_slots`] has set aside.
     /// They must all fit.
     ///
     /// [`reset_slots`]: Self::reset_slots
-    pub(crate) fn create_in_slots(
-        &mut self,
-        chunk: ChunkId,
-        slots: &[u32],
-        managed: ManagedValues,
-    ) {
-        let rows = self.write_blank_rows(chunk, slots.len(), managed);
+    pub(crate) fn create_in_slots(&mut self, id: ChunkId, slots: &[u32], managed: ManagedValues) {
+        let (mut chunk, outside) = self.open(id);
+        let rows = chunk.write_blank_rows(slots.len(), managed);
         assert_eq!(rows.len, slots.len());
         for (location, &slot) in rows.locations().zip(slots) {
-            let entity = self.entities.create_in(slot, location);
-            // SAFETY: the row is the chunk's first spare one, and its columns are written.
-            unsafe { self.put_entity(RowRange::one(location), entity) };
+            let entity = outside.entities.create_in(slot, location);
+            // SAFETY: the row is the chunk's first spare one, has its values, and gets its entity.
+            unsafe {
+                chunk.entity_at(location.row()).write(entity);
+                chunk.set_len(location.row() + 1);
+            }
         }
+        chunk.enable(rows);
     }
 
     /// Gives an empty store these slots. One with an even version is dead, and one with an odd
@@ -86,17 +73,18 @@ impl RawStore {
     pub(crate) fn create_clones(
         &mut self,
         original: Location,
-        chunk: ChunkId,
+        id: ChunkId,
         wanted: usize,
         managed: ManagedValues,
-    ) -> RowRange {
-        self.assert_live(RowRange::one(original));
-        let rows = self.spare_rows(chunk, wanted);
-        for (member, column) in self.columns(chunk) {
+    ) -> Created {
+        self.chunk(original.chunk()).assert_live(RowRange::one(original));
+        let (mut chunk, outside) = self.open(id);
+        let (rows, columns) = (chunk.spare_rows(wanted), chunk.columns);
+        for (member, column) in columns.iter() {
             let (size, first) = (member.row_size, column.row(rows.start, member.row_size));
-            let source = self.table(member.index).column(original.chunk());
+            let source = columns.table(member.index).column(original.chunk());
             let value = source.expect("the original has the type").row(original.row(), size);
-            column.set_stamp(self.now);
+            column.set_stamp(*chunk.now);
             match member.shape {
                 // SAFETY: a live row of the type is copied to spare ones (S2). Each further copy
                 // doubles the rows that are filled, and stays within those.
@@ -113,86 +101,82 @@ impl RawStore {
                 // zeroed. The store is borrowed mutably, so nobody else uses them (V2).
                 Shape::Buffer { .. } => unsafe {
                     first.write_bytes(0, size * rows.len);
-                    let row = |address| ErasedRef::new(&self.types[member.index], address);
+                    let row = |address| ErasedRef::new(&columns.types[member.index], address);
                     for clone in (0..rows.len).map(|step| first.add(step * size)) {
                         ErasedMut::new(row(clone)).extend(row(value).values());
                     }
                 },
                 // SAFETY: spare rows own nothing (S3).
-                Shape::Managed => unsafe { self.put_managed(member.index, rows, managed) },
+                Shape::Managed => unsafe {
+                    columns.put_managed(member.index, rows.start..rows.end(), managed)
+                },
                 Shape::Tag | Shape::Shared | Shape::PerChunk => {}
             }
         }
         // SAFETY: the rows are spare, and every column was just written.
-        unsafe {
-            match wanted {
-                1 => _ = self.add_entity(rows),
-                _ => self.add_entities(rows),
-            }
-        }
-        for &index in &self.layout_of(chunk).enableable_types {
-            if self
+        let created = unsafe { chunk.add_entities(rows, outside.entities) };
+        for &index in &columns.layout.enableable_types {
+            if columns
                 .table(index)
                 .mask(original.chunk())
                 .is_some_and(|mask| !mask.bit(original.row()))
             {
-                self.set_bits(index, rows, 0);
+                columns.set_bits(index, rows, 0);
             }
         }
-        rows
+        created
     }
 
     /// Moves all the rows of a chunk of `source` to an empty chunk of the same types. Those get
     /// new entities, and the old ones end.
-    pub(crate) fn adopt_rows(&mut self, source: &mut Self, theirs: ChunkId, chunk: ChunkId) {
-        let from = source.rows_of(theirs);
-        let to = self.spare_rows(chunk, from.len);
+    pub(crate) fn adopt_rows(
+        &mut self,
+        store: &mut Self,
+        theirs: ChunkId,
+        id: ChunkId,
+    ) -> (Created, Occupancy) {
+        let from = store.rows_of(theirs);
+        let ((mut source, left), (mut target, outside)) = (store.open(theirs), self.open(id));
+        let (to, columns) = (target.spare_rows(from.len), target.columns);
         assert!(to.start == 0 && to.len == from.len);
-        assert_eq!(self.layout_of(chunk).members.len(), source.layout_of(theirs).members.len());
-        for ((own, target), (member, column)) in self.columns(chunk).zip(source.columns(theirs)) {
-            let key = self.types[own.index].key;
-            assert!(key.is(source.types[member.index].key));
+        assert_eq!(columns.layout.members.len(), source.columns.layout.members.len());
+        let mut masks = Vec::new();
+        for ((own, column), (member, old)) in columns.iter().zip(source.columns.iter()) {
+            let key = columns.types[own.index].key;
+            assert!(key.is(source.columns.types[member.index].key));
             let size = if own.shape == Shape::PerChunk { key.size } else { own.row_size * to.len };
             // SAFETY: the columns are of one type (T2), and have so many rows or one value (S2).
-            unsafe { copy_bytes(column.address.as_ptr(), target.address.as_ptr(), size) };
-            target.set_stamp(self.now);
+            unsafe { copy_bytes(old.address.as_ptr(), column.address.as_ptr(), size) };
+            column.set_stamp(*target.now);
+            masks.extend(
+                source.columns.table(member.index).mask(theirs).map(|mask| (own.index, mask.get())),
+            );
         }
-        let mask_of = |member: &Member| source.table(member.index).mask(theirs).map(MaskCell::get);
-        let masks = Vec::from_iter(source.columns(theirs).map(|(member, _)| mask_of(member)));
+        source.header.entities().iter().for_each(|entity| left.entities.destroy(entity.index));
         // SAFETY: every value has been moved, so the source forgets them without releasing them.
         // That comes first, so that running out of ids could only leak them.
-        unsafe {
-            source.forget_rows(from);
-            self.add_entities(to);
-        }
-        for ((own, _), mask) in self.columns(chunk).zip(masks) {
-            mask.inspect(|mask| self.set_bits(own.index, to, mask.0));
-        }
+        let created = unsafe {
+            source.close_gap(from, left.entities);
+            target.add_entities(to, outside.entities)
+        };
+        masks.iter().for_each(|&(index, mask)| columns.set_bits(index, to, mask.0));
+        (created, source.occupancy())
     }
+}
 
-    /// As many of `wanted` rows as fit past the chunk's length. Panics if that is none.
-    #[inline(always)]
-    pub(super) fn spare_rows(&self, id: ChunkId, wanted: usize) -> RowRange {
-        let chunk = self.chunk(id);
-        assert!(chunk.len < chunk.capacity && wanted > 0);
-        RowRange { chunk: id, start: chunk.len(), len: wanted.min(chunk.room()) }
-    }
-
+impl OpenChunk<'_> {
     /// Gives as many of `wanted` spare rows as there are a blank value in every column.
     #[inline(always)]
-    pub(super) fn write_blank_rows(
-        &self,
-        chunk: ChunkId,
-        wanted: usize,
-        managed: ManagedValues,
-    ) -> RowRange {
-        let rows = self.spare_rows(chunk, wanted);
-        for (member, column) in self.columns(rows.chunk) {
-            column.set_stamp(self.now);
+    pub(super) fn write_blank_rows(&self, wanted: usize, managed: ManagedValues) -> RowRange {
+        let rows = self.spare_rows(wanted);
+        for (member, column) in self.columns.iter() {
+            column.set_stamp(*self.now);
             // SAFETY: spare rows lie within the column (S2), and own nothing (S3).
             unsafe {
                 match member.shape {
-                    Shape::Managed => self.put_managed(member.index, rows, managed),
+                    Shape::Managed => {
+                        self.columns.put_managed(member.index, rows.start..rows.end(), managed)
+                    }
                     _ => zero_bytes(
                         column.row(rows.start, member.row_size),
                         member.row_size * rows.len,
@@ -201,78 +185,5 @@ impl RawStore {
             }
         }
         rows
-    }
-
-    /// # Safety
-    /// The rows lie within their chunk's capacity, and own no value of this type.
-    #[inline(never)]
-    pub(in crate::raw) unsafe fn put_managed(
-        &self,
-        index: TypeIndex,
-        rows: RowRange,
-        values: ManagedValues,
-    ) {
-        let descriptor = &self.types[index];
-        let ops = descriptor.managed.expect("the type is managed");
-        let column = self.table(index).column(rows.chunk).expect("the chunk has the type");
-        for row in rows.start..rows.end() {
-            let value = values.next().expect("a managed type is added with a value for each row");
-            // SAFETY: the caller gives a row of that type (S2), which owns nothing.
-            unsafe { (ops.put)(column.row(row, descriptor.row_size()), value) };
-        }
-    }
-
-    /// Gives the rows new entities, and makes them live.
-    ///
-    /// # Safety
-    /// They are the first spare rows of their chunk, and hold valid values in every column.
-    #[inline(never)]
-    pub(super) unsafe fn add_entities(&mut self, rows: RowRange) {
-        let first = self.chunk(rows.chunk).entities.0.as_ptr().wrapping_add(rows.start);
-        // SAFETY: the caller gives spare rows with values, and they get their entities here (S1).
-        unsafe {
-            let column =
-                std::slice::from_raw_parts_mut(first.cast::<MaybeUninit<Entity>>(), rows.len);
-            self.entities.create_many(rows.first(), column);
-            self.lengthen(rows);
-        }
-        self.enable_rows(rows);
-    }
-
-    /// # Safety
-    /// As for [`add_entities`](Self::add_entities), for one row.
-    #[inline(always)]
-    pub(super) unsafe fn add_entity(&mut self, row: RowRange) -> Entity {
-        let entity = self.entities.create(row.first());
-        // SAFETY: the caller gives a spare row with values, and the entity's record names it.
-        unsafe { self.put_entity(row, entity) };
-        entity
-    }
-
-    /// # Safety
-    /// As for [`add_entity`](Self::add_entity), and the entity's record names the row.
-    #[inline(always)]
-    unsafe fn put_entity(&mut self, row: RowRange, entity: Entity) {
-        // SAFETY: the caller gives a spare row with values, and it gets its entity here (S1).
-        unsafe {
-            self.chunk(row.chunk).entities.0.add(row.start).write(entity);
-            self.lengthen(row);
-        }
-        self.enable_rows(row);
-    }
-
-    /// # Safety
-    /// They are the first spare rows of their chunk, and S1 and S3 hold for them.
-    #[inline(always)]
-    pub(super) unsafe fn lengthen(&mut self, rows: RowRange) {
-        let chunk = &mut self.chunks[rows.chunk.as_usize()];
-        (chunk.len, chunk.order) = (rows.end() as u16, self.now);
-    }
-
-    #[inline(always)]
-    fn enable_rows(&self, rows: RowRange) {
-        for &index in &self.layout_of(rows.chunk).enableable_types {
-            self.set_bits(index, rows, u128::MAX);
-        }
     }
 }

@@ -92,11 +92,11 @@ impl RawStore {
     }
 
     pub(crate) fn set_order_version(&mut self, id: ChunkId, change_version: Version) {
-        self.chunks[id.as_usize()].order = Stamp { change_version, ..self.now };
+        self.chunks[id.as_usize()].set_order(Stamp { change_version, ..self.now });
     }
 
     fn rewrite_stamps(&mut self, rewrite: impl Fn(Stamp) -> Stamp) {
-        self.chunks.iter_mut().for_each(|chunk| chunk.order = rewrite(chunk.order));
+        self.chunks.iter_mut().for_each(|chunk| chunk.set_order(rewrite(chunk.order)));
         self.tables.iter_mut().for_each(|table| table.rewrite_stamps(&rewrite));
     }
 

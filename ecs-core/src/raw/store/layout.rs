@@ -37,7 +37,7 @@ pub(crate) struct Member {
 pub(in crate::raw) struct ArchetypeLayout {
     pub(in crate::raw) members: Box<[Member]>,
     pub(super) enableable_types: Box<[TypeIndex]>,
-    pub(super) capacity: u16,
+    pub(super) capacity: u8,
     /// Whether it has a buffer or a managed type, whose rows must be released.
     pub(super) owns_memory: bool,
     /// Equal for archetypes whose rows are laid out alike.
@@ -74,7 +74,7 @@ impl RawStore {
         let enableable = members.iter().filter(|member| member.enableable);
         self.layouts.push(ArchetypeLayout {
             enableable_types: enableable.map(|member| member.index).collect(),
-            capacity: capacity as u16,
+            capacity: capacity as u8,
             owns_memory: members.iter().any(|member| member.shape.owns_memory()),
             slab_pool,
             members,

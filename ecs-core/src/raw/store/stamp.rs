@@ -48,21 +48,6 @@ pub struct Stamp {
     pub dirty_epoch: u32,
 }
 
-impl Stamp {
-    /// A column's stamp once rows have moved in (VER-8). It takes the version that they `carried`,
-    /// unless it already had rows and its `present` version is newer. An added type has none to carry.
-    #[inline(always)]
-    pub(super) fn after_move(
-        carried: Option<Version>,
-        present: Option<Version>,
-        now: Self,
-    ) -> Self {
-        let Some(carried) = carried else { return now };
-        let newer = present.filter(|present| present.is_newer_than(carried));
-        Self { change_version: newer.unwrap_or(carried), ..now }
-    }
-}
-
 /// Atomic, because jobs stamp columns through a table that they share. Jobs that stamp the same
 /// column are ordered by their dependencies, so it needs no ordering of its own.
 #[derive(Debug, Default)]

@@ -89,6 +89,17 @@ impl Table {
         self.view().mask(chunk).inspect(|mask| mask.set(ChunkMask::default()));
     }
 
+    /// # Safety
+    /// The chunk has the type.
+    #[inline(always)]
+    pub(super) unsafe fn column_unchecked(&self, chunk: ChunkId) -> Column<'_> {
+        // SAFETY: the table has an entry with an address for such a chunk (S2).
+        unsafe {
+            let entry = self.entries.get_unchecked(chunk.as_usize());
+            Column { address: entry.address.unwrap_unchecked().0, stamp: &entry.stamp }
+        }
+    }
+
     /// The number of chunks that have the type.
     pub(in crate::raw) fn attached(&self) -> usize {
         self.entries.iter().filter(|entry| entry.address.is_some()).count()

@@ -13,7 +13,7 @@ impl RawStore {
     /// What a live row has of a type. `None` if its chunk lacks the type.
     #[inline]
     pub(crate) fn value(&self, index: TypeIndex, location: Location) -> Option<ErasedRef<'_>> {
-        self.assert_live(RowRange::one(location));
+        self.chunk(location.chunk()).assert_live(RowRange::one(location));
         let (descriptor, column) =
             (&self.types[index], self.table(index).column(location.chunk())?);
         // SAFETY: the row is live, and so valid (S2, S3). Whatever writes it takes `&mut self`.

@@ -19,7 +19,7 @@ struct Header {
 }
 
 pub(crate) struct RawBuffer {
-    row: *mut Header,
+    row: NonNull<Header>,
     element: Layout,
     internal_capacity: usize,
 }
@@ -29,7 +29,7 @@ impl RawBuffer {
     /// `row` is a buffer (V3) with this internal capacity and element, which has a size. While the
     /// result is in use nobody else writes the row, nor reads it if a `&mut self` method is called.
     #[inline(always)]
-    pub(crate) unsafe fn new(row: *mut u8, element: Layout, internal_capacity: usize) -> Self {
+    pub(crate) unsafe fn new(row: NonNull<u8>, element: Layout, internal_capacity: usize) -> Self {
         Self { row: row.cast(), element, internal_capacity }
     }
 
@@ -58,12 +58,13 @@ impl RawBuffer {
 
     #[inline(always)]
     pub(crate) fn elements(&self) -> *mut u8 {
-        self.header().heap.map_or_else(|| self.inline_elements(), NonNull::as_ptr)
+        self.header().heap.unwrap_or_else(|| self.inline_elements()).as_ptr()
     }
 
     #[inline(always)]
-    fn inline_elements(&self) -> *mut u8 {
-        self.row.cast::<u8>().wrapping_add(buffer_inline_offset(self.element))
+    fn inline_elements(&self) -> NonNull<u8> {
+        // SAFETY: the offset lies within the row, or at its end (BUF-1).
+        unsafe { self.row.cast().add(buffer_inline_offset(self.element)) }
     }
 
     /// Grows as BUF-3 says, if `needed` elements do not fit.
@@ -85,7 +86,7 @@ impl RawBuffer {
             new.heap = Some(allocate(self.heap_layout(capacity)));
             new.heap_capacity = capacity as u32;
         }
-        let destination = new.heap.map_or_else(|| self.inline_elements(), NonNull::as_ptr);
+        let destination = new.heap.unwrap_or_else(|| self.inline_elements()).as_ptr();
         // SAFETY: the destination has room for the elements. The old memory belongs to this row
         // (V3) and was allocated above with that layout, and the new header replaces it.
         unsafe {
@@ -107,7 +108,7 @@ impl RawBuffer {
             if len > old_len {
                 self.elements().add(old_len * size).write_bytes(0, (len - old_len) * size);
             }
-            (*self.row).len = len as u32;
+            (*self.row.as_ptr()).len = len as u32;
         }
     }
 
@@ -121,7 +122,7 @@ impl RawBuffer {
         unsafe {
             let end = self.elements().add(len * self.element.size());
             end.copy_from_nonoverlapping(elements.as_ptr().cast(), elements.len());
-            (*self.row).len = (len + count) as u32;
+            (*self.row.as_ptr()).len = (len + count) as u32;
         }
     }
 

@@ -28,7 +28,7 @@ impl<T: BufferElement> BufferRow<T> {
     #[inline(always)]
     fn raw(&self) -> RawBuffer {
         // SAFETY: `at` was given such a row, and the layout is that of `T`'s descriptor (T2).
-        unsafe { RawBuffer::new(self.0.0.as_ptr(), Layout::new::<T>(), T::INTERNAL_CAPACITY) }
+        unsafe { RawBuffer::new(self.0.0, Layout::new::<T>(), T::INTERNAL_CAPACITY) }
     }
 
     #[inline(always)]

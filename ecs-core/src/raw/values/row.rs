@@ -32,7 +32,13 @@ impl<'a> ErasedRef<'a> {
     fn raw_buffer(self) -> Option<RawBuffer> {
         let Shape::Buffer { internal_capacity } = self.descriptor.shape else { return None };
         // SAFETY: the row is such a buffer, and only an `ErasedMut` changes it (V2).
-        Some(unsafe { RawBuffer::new(self.row, self.descriptor.value, internal_capacity) })
+        Some(unsafe {
+            RawBuffer::new(
+                NonNull::new_unchecked(self.row),
+                self.descriptor.value,
+                internal_capacity,
+            )
+        })
     }
 
     /// Where the plain value or the buffer's elements are, and their size.

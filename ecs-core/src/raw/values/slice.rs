@@ -3,7 +3,9 @@
 use std::mem::MaybeUninit;
 
 use crate::id::{Entity, EntityArchetype};
-use crate::raw::types::{AnyComponent, BundleKey, Bytes, Descriptor, InvalidBytes, Shape, TypeKey};
+use crate::raw::types::{
+    AnyComponent, Bundle, BundleKey, Bytes, Descriptor, InvalidBytes, Shape, TypeKey,
+};
 use crate::remapping::IdMapping;
 
 #[inline(always)]
@@ -153,7 +155,7 @@ pub(super) unsafe fn map_ids(
     }
 }
 
-/// One value of a [`Bundle`](crate::Bundle).
+/// One value of a [`Bundle`].
 #[derive(Clone, Copy)]
 pub(crate) struct ErasedBundle<'a> {
     pub(in crate::raw) key: &'static BundleKey,
@@ -161,6 +163,11 @@ pub(crate) struct ErasedBundle<'a> {
 }
 
 impl<'a> ErasedBundle<'a> {
+    #[inline(always)]
+    pub(crate) fn of<B: Bundle>(bundle: &'a B) -> Self {
+        Self { key: BundleKey::of::<B>(), bytes: bytes_of(bundle) }
+    }
+
     /// # Safety
     /// The bytes are as V1 says.
     #[inline(always)]
