@@ -7,7 +7,7 @@ mod game;
 
 use ashlar_ecs::Scheduler;
 use ashlar_sim::{City, Scenario};
-use ashlar_tests::TestResult;
+use ashlar_tests::{TestResult, is_exhaustive};
 
 use counting::calls_during;
 
@@ -23,7 +23,7 @@ fn a_steady_frame_allocates_nothing() -> TestResult {
     };
     assert_eq!(calls_during(allocate_and_free)?, 2, "it counts");
 
-    for workers in [0, 1, 3] {
+    for &workers in if is_exhaustive() { &[0, 1, 3][..] } else { &[0, 3] } {
         let (mut world, mut frames) = (game::new_world(Scheduler::with_workers(workers)?)?, 0);
         let calls = calls_once_warm(workers, || {
             frames += FRAMES_A_STRETCH;

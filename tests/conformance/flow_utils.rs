@@ -51,7 +51,7 @@ fn extreme() -> impl Strategy<Value = i32> {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 20_000,
+        cases: if ashlar_tests::is_exhaustive() { 20_000 } else { 2_000 },
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..ProptestConfig::default()

@@ -159,7 +159,8 @@ fn f22_a_destructor_that_panics_in_a_failing_call_leaks_nothing() -> TestResult 
             }
         },
     ];
-    assert_eq!(kept_by(|| _ = Box::leak(std::hint::black_box(Box::new(0_u8)))), 1, "it counts");
+    let mut held = None;
+    assert_eq!(kept_by(|| held = std::hint::black_box(Some(Box::new(0_u8)))), 1, "it counts");
     let mut world = World::new();
     let entity = world.create_entity(Health(1))?;
     for (number, case) in cases.into_iter().enumerate() {

@@ -40,7 +40,7 @@ fn past_the_checksum_a_load_gives_a_valid_world_or_changes_nothing() -> TestResu
     let mut world = crate::additions::filled()?;
     let (original, start, hash) = (world.save()?, world.snapshot()?, world.state_hash()?);
     let (mut loaded, mut refused) = (0, 0);
-    for place in 20..original.as_bytes().len() - 8 {
+    for place in (20..original.as_bytes().len() - 8).step_by(if is_exhaustive() { 1 } else { 13 }) {
         let own = original.as_bytes()[place];
         // Letters are mostly names, of which a few changes show enough.
         let bytes = if own.is_ascii_lowercase() {

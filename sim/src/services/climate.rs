@@ -83,3 +83,33 @@ fn spells(seed: u64, frame: u64) -> f32 {
     let (from, to) = (value_of(frame / SPELL), value_of(frame / SPELL + 1));
     from + (to - from) * wave(frame % SPELL, 2 * SPELL as u32)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scenario::Scenario;
+
+    /// The mean temperature and precipitation of the first day.
+    fn means(first_month: u32) -> [f32; 2] {
+        const READINGS: u32 = 16;
+        let text = format!(
+            "[climate]\ntemperature = [-20, 30]\nprecipitation = [0.1, 0.9]\nfirst_month = {first_month}"
+        );
+        let climate = Scenario::parse("climate.toml", text.as_bytes()).unwrap().climate;
+        let mut sums = [0.0; 2];
+        for reading in 1..=READINGS {
+            let frame = u64::from(reading * FRAMES_PER_DAY / READINGS);
+            let rain = precipitation(&climate, frame);
+            assert!((0.0..=1.0).contains(&rain));
+            sums = [sums[0] + temperature(&climate, frame), sums[1] + rain];
+        }
+        sums.map(|sum| sum / READINGS as f32)
+    }
+
+    #[test]
+    fn winter_and_summer_have_the_scenarios_means() {
+        let ([cold, dry], [warm, wet]) = (means(12), means(7));
+        assert!((-22.0..-16.0).contains(&cold) && (26.0..32.0).contains(&warm), "{cold} {warm}");
+        assert!(dry < 0.35 && wet > 0.65, "{dry} {wet}");
+    }
+}

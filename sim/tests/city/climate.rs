@@ -1,4 +1,4 @@
-//! The seasons.
+//! The seasons. `services/climate.rs` tests the means of whole days.
 
 use ashlar_ecs::Scheduler;
 use ashlar_sim::calendar::FRAMES_PER_DAY;
@@ -6,26 +6,16 @@ use ashlar_sim::{City, Scenario};
 
 use crate::village::run_frames;
 
-/// The mean temperature and precipitation of the first day.
-fn means(first_month: u32) -> [f32; 2] {
-    const READINGS: u32 = 16;
-    let text = format!(
-        "climate = {{ temperature = [-20, 30], precipitation = [0.1, 0.9], first_month = {first_month} }}"
-    );
-    let scenario = Scenario::parse("climate.toml", text.as_bytes()).unwrap();
-    let mut city = City::new(&scenario, Scheduler::default()).unwrap();
-    let mut sums = [0.0; 2];
-    for _ in 0..READINGS {
-        let now = run_frames(&mut city, FRAMES_PER_DAY / READINGS);
-        assert!((0.0..=1.0).contains(&now.precipitation));
-        sums = [sums[0] + now.temperature, sums[1] + now.precipitation];
-    }
-    sums.map(|sum| sum / READINGS as f32)
-}
-
 #[test]
-fn winter_and_summer_have_the_scenarios_means() {
-    let ([cold, dry], [warm, wet]) = (means(12), means(7));
-    assert!((-22.0..-16.0).contains(&cold) && (26.0..32.0).contains(&warm), "{cold} {warm}");
-    assert!(dry < 0.35 && wet > 0.65, "{dry} {wet}");
+fn a_city_has_the_weather_of_its_first_month_and_that_changes_with_time() {
+    for (month, temperatures) in [(12, -27.0..-9.0), (7, 23.0..37.0)] {
+        let text = format!("climate = {{ temperature = [-20, 30], first_month = {month} }}");
+        let scenario = Scenario::parse("climate.toml", text.as_bytes()).unwrap();
+        let mut city = City::new(&scenario, Scheduler::default()).unwrap();
+        let [early, late] = [1, FRAMES_PER_DAY / 64].map(|frames| run_frames(&mut city, frames));
+        for now in [&early, &late] {
+            assert!(temperatures.contains(&now.temperature), "{} in {month}", now.temperature);
+        }
+        assert!(early.temperature != late.temperature && early.precipitation != late.precipitation);
+    }
 }

@@ -76,7 +76,13 @@ fn the_bundled_cities_start_with_everyone_housed() {
         [("town.toml", 12_000), ("coast.toml", 20_000), ("million.toml", 1_000_000)]
     {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("scenarios").join(file);
-        let city = City::new(&Scenario::load(&path).unwrap(), Scheduler::default()).unwrap();
+        let scenario = Scenario::load(&path).unwrap();
+        assert_eq!(scenario.starting_population() as i32, population, "{file}");
+        // Founding the largest takes ten seconds in a debug build.
+        if population == 1_000_000 && !crate::is_exhaustive() {
+            continue;
+        }
+        let city = City::new(&scenario, Scheduler::default()).unwrap();
         let start = city.statistics().unwrap();
         assert_eq!((start.population, start.census.homeless), (population, 0), "{file}");
         assert!(start.household_demand > 0, "{file}");

@@ -12,3 +12,8 @@ mod utilities;
 mod village;
 mod vocabulary;
 mod weather;
+
+/// Whether `ASHLAR_EXHAUSTIVE` is set. Without it, the longest tests run a sample of their cases.
+fn is_exhaustive() -> bool {
+    std::env::var_os("ASHLAR_EXHAUSTIVE").is_some()
+}

@@ -102,7 +102,7 @@ fn a_mod_that_names_a_missing_system_or_panics_in_any_leaves_the_city_as_it_woul
     assert!(off.nearest().contains(&"WeatherHazardSystem".to_owned()), "{off}");
     assert_eq!(end_of(&mut city), expected);
 
-    for system in systems {
+    for system in systems.iter().step_by(if crate::is_exhaustive() { 1 } else { 4 }) {
         let mut city = with_mods(village(&[], ""), &[&Broken(system.name().to_owned().leak())]);
         assert_eq!(end_of(&mut city), expected, "{}", system.name());
         let faults = city.world_mut().take_mod_faults();

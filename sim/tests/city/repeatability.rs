@@ -6,7 +6,6 @@ use ashlar_sim::City;
 use crate::village::*;
 
 const STRIDE: u32 = 331;
-const STRIDES: usize = 30;
 
 fn busy_village(workers: usize) -> City {
     busy_village_on(Scheduler::with_workers(workers).unwrap())
@@ -18,7 +17,7 @@ fn busy_village_on(scheduler: Scheduler) -> City {
 
 fn hashes(mut city: City, mut between: impl FnMut(City) -> City) -> Vec<StateHash> {
     let mut hashes = Vec::new();
-    for _ in 0..STRIDES {
+    for _ in 0..if crate::is_exhaustive() { 30 } else { 12 } {
         city = between(city);
         run_frames(&mut city, STRIDE);
         hashes.push(city.world().state_hash().unwrap());
@@ -30,10 +29,12 @@ fn hashes(mut city: City, mut between: impl FnMut(City) -> City) -> Vec<StateHas
 #[test]
 fn the_state_hash_is_equal_under_any_schedule_and_across_saves_and_rollbacks() {
     let unbroken = hashes(busy_village(0), |city| city);
-    for workers in [1, 3, 8] {
+    let (worker_counts, chaos_seeds) =
+        if crate::is_exhaustive() { (&[1, 3, 8][..], 0..4) } else { (&[3][..], 0..1) };
+    for &workers in worker_counts {
         assert_eq!(hashes(busy_village(workers), |city| city), unbroken, "{workers} workers");
     }
-    for seed in 0..4 {
+    for seed in chaos_seeds {
         let city = busy_village_on(Scheduler::with_chaos(seed));
         assert_eq!(hashes(city, |city| city), unbroken, "chaos {seed}");
     }

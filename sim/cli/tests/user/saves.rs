@@ -8,7 +8,9 @@ use crate::sample::SAMPLE;
 #[test]
 fn a_run_that_is_saved_and_loaded_ends_as_an_unbroken_one_at_any_worker_counts() {
     let folder = Folder::with(SAMPLE);
-    for scenario in ["", "s.toml --seed 9"] {
+    // With no file, the command runs the built-in town, which is far larger.
+    let town = std::env::var_os("ASHLAR_EXHAUSTIVE").map(|_| "");
+    for scenario in town.into_iter().chain(["s.toml --seed 9"]) {
         let unbroken =
             folder.hash(&format!("run {scenario} --frames 4200 --save whole --events whole.log"));
         for (middle, before, after) in [(0, 0, 2), (1, 1, 0), (2049, 3, 1), (4200, 0, 0)] {
@@ -56,8 +58,8 @@ fn a_bad_save_exits_2_and_changes_no_file() {
         ("cut", "cut: this is not a usable save: it is cut short"),
         ("damaged", "its checksum is wrong"),
         ("newer", "the save has format 3"),
-        ("empty", "does not begin as a save"),
-        ("s.toml", "does not begin as a save"),
+        ("empty", "does not begin with the signature"),
+        ("s.toml", "does not begin with the signature"),
         ("missing", "cannot read missing"),
         (".", "not a regular file"),
     ] {
