@@ -73,7 +73,7 @@ impl fmt::Debug for Task {
     }
 }
 
-/// A scheduler's share of the host's pool. Jobs refer to it weakly, or the pool's destructor could
+/// A scheduler's reference to the host's pool. Jobs refer to it weakly, or the pool's destructor could
 /// run under a lock of the engine, or on a thread that it wants to join.
 pub(crate) struct HostPool(Arc<Box<dyn ThreadPool>>);
 

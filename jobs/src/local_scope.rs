@@ -1,4 +1,4 @@
-//! Keeping code that is local to one machine from writing what is a world's state.
+//! Stops local systems, which run on one machine only, from writing containers that are world state.
 
 use std::cell::Cell;
 use std::marker::PhantomData;
@@ -10,8 +10,8 @@ thread_local!(static WORLD: Cell<Option<u32>> = const { Cell::new(None) });
 #[cfg(loom)]
 thread_local!(static WORLD: Cell<Option<u32>> = Cell::new(None));
 
-/// While it lives, this thread can neither write a container that is one world's state, nor schedule
-/// a job that does.
+/// While it lives, this thread can neither write a container that is part of the given world's state,
+/// nor schedule a job that does.
 #[must_use]
 pub struct LocalScope {
     outer: Option<u32>,
@@ -19,7 +19,7 @@ pub struct LocalScope {
 }
 
 impl LocalScope {
-    /// Begins one for the world that has this number. It may lie within another.
+    /// Begins a scope for the world that has this number. Scopes may nest.
     pub fn begin(world: u32) -> Self {
         Self {
             outer: WORLD.with(|own| own.replace(Some(world))),
@@ -34,8 +34,8 @@ impl Drop for LocalScope {
     }
 }
 
-/// Whose state something is. A world finds that out only when it is hashed, copied or saved, so a
-/// write from a [`LocalScope`] before then is remembered, and reported at that time.
+/// Records which world's state a value is part of. A world finds its values only when it is hashed,
+/// copied or saved, so an earlier write from a [`LocalScope`] is remembered and reported then.
 #[derive(Default)]
 pub struct StateMark {
     world: Option<u32>,
@@ -43,19 +43,20 @@ pub struct StateMark {
 }
 
 impl StateMark {
-    /// Whether this thread may write it.
+    /// Whether this thread may write the value.
     #[inline]
     pub fn allows_write(&self) -> bool {
         self.world.is_none() || self.world != WORLD.with(Cell::get)
     }
 
-    /// This thread writes it, or schedules a job that does.
+    /// Notes that this thread writes the value, or schedules a job that does.
     #[inline]
     pub fn note_write(&mut self) {
         self.written_in_scope_of = WORLD.with(Cell::get).or(self.written_in_scope_of);
     }
 
-    /// Makes it the state of `world`. False, once, if that world's local code has written it.
+    /// Marks the value as part of `world`'s state. False if that world's local code has written it
+    /// since the last call.
     #[must_use]
     pub fn claim(&mut self, world: u32) -> bool {
         self.world = Some(world);

@@ -52,7 +52,7 @@ impl Drop for Payload {
     }
 }
 
-/// Keeps the payloads that this thread lets go of, and drops them when it is dropped itself.
+/// While it lives, payloads that this thread drops are set aside. They are dropped when it ends.
 ///
 /// Any handle may be the last owner of a payload, whose destructor may wait for a thread that wants
 /// one of the engine's locks (H21). So this goes around each lock under which handles are dropped.

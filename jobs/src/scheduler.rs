@@ -1,4 +1,4 @@
-//! The worker threads.
+//! The scheduler: its threads, and how a launched job reaches them.
 
 use std::marker::PhantomData;
 use std::sync::Arc;

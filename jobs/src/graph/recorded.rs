@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::raw::job::{Ancestry, JobRef, Jobs};
 use crate::recording::{Activity, JobId, Log, OpenSpan, SyncReason, is_any_scheduler_recording};
 
-/// Asked only if the sync point is recorded.
+/// Gives the reason for a sync point. It is called only if a recorder wants it.
 pub type WhySync<'a> = &'a dyn Fn() -> SyncReason;
 
 /// The uncompleted jobs of `log` among `jobs` and, however deep, the combined handles among them.

@@ -4,7 +4,7 @@
 //! from a queue, so it cannot pick up an unrelated job that wants a lock which the waiter holds
 //! (H21).
 //!
-//! Most waits need no sleep and meet no panic, and one depth-first pass does for them. The others
+//! Most waits need no sleep and meet no panic, and one depth-first pass is enough for them. The others
 //! list what is left, and go over that list until all of it has finished.
 //!
 //! A seeded schedule is the exception to both: there, a waiter runs what the seed picks.
@@ -19,7 +19,7 @@ use crate::raw::job::{Ancestry, Job, JobRef, Stage, next_job_id, sleep_while};
 use crate::raw::memory::RecycledVec;
 use crate::sync::{spin_briefly_until, spin_until, thread};
 
-/// How deep the depth-first pass may go. Jobs run on top of its frames.
+/// How deep the depth-first pass may go. Jobs run on the same stack, so it must leave them room.
 const MAX_DEPTH: usize = 128;
 
 type Unfinished<'a> = RecycledVec<&'a JobRef, 16>;
@@ -68,7 +68,7 @@ fn wait_briefly(job: &JobRef, runner: &mut Runner<'_>) -> bool {
     })
 }
 
-/// Workers begin with the oldest jobs, so where there are any, a waiter begins with the newest.
+/// Workers begin with the oldest jobs, so if there are workers, a waiter begins with the newest.
 #[inline]
 fn complete_all_at_once<'a>(
     mut jobs: impl DoubleEndedIterator<Item = &'a JobRef>,
@@ -160,8 +160,8 @@ fn run_once_through(unfinished: &mut Unfinished<'_>) -> bool {
     worked || unfinished.len() < count_before
 }
 
-/// Returns by the time that a job which another thread is running has finished or has batches to
-/// share.
+/// Sleeps until a job that another thread is running finishes or shares its batches. It may return
+/// early.
 fn sleep_until_a_change(unfinished: &[&JobRef]) {
     let mut running = RecycledVec::<_, 16>::new();
     for job in unfinished {

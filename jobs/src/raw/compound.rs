@@ -82,7 +82,7 @@ macro_rules! compound_ticket {
         unsafe impl<Via: Host, $($member: Bind<Via>),*> Bind<Via> for $type {
             unsafe fn bind(&mut self, host: &mut Via, claims: &mut Claims) -> Result<(), Via::Error> {
                 let $this = self;
-                // SAFETY: each member is bound when the whole is, and dropped with it (invariant 1).
+                // SAFETY: each member is bound when the whole is (invariant 1).
                 $($(for $each in $all)? { unsafe { $place.bind(host, claims)? } })*
                 Ok(())
             }

@@ -9,6 +9,9 @@
 //!    by side only if it is a [`ParallelTicket`], and then their indices, ranges and lanes differ.
 //! 5. `finish`, after the last view. Conflicting jobs start only after that. If the job has not
 //!    succeeded, the ticket may never have started.
+//!
+//! The destructor of a user's struct can move a ticket out of its field after step 2 or 5. So a ticket
+//! may be dropped late or bound again, and neither may use a pointer that an earlier step took.
 
 use std::fmt;
 use std::ops::Range;
@@ -77,9 +80,8 @@ pub unsafe trait Bind<H: Host>: Ticket {
     /// Takes what the ticket needs from `host`, and claims it.
     ///
     /// # Safety
-    /// Step 1 of the protocol in this trait's module. The ticket is dropped by the time its job
-    /// has finished. Either `host` hears of that job through [`Host::scheduled`], or it is kept,
-    /// unused, until then.
+    /// Step 1 of the protocol in this trait's module. Either `host` hears of the ticket's job
+    /// through [`Host::scheduled`], or it is kept, unused, until that job has finished.
     #[doc(hidden)]
     unsafe fn bind(&mut self, host: &mut H, claims: &mut Claims) -> Result<(), H::Error>;
 }

@@ -3,7 +3,7 @@
 //! 1. The macro declares the struct, so `ticket` is a real field and not the result of a `Deref`.
 //!    It passes each step of the protocol on to that field.
 //! 2. The user's functions are safe ones. They get the wrapper by shared reference, so they cannot
-//!    replace the field, and a view for a lifetime that they do not choose, so they cannot keep it.
+//!    replace the field between two steps. They do not choose the view's lifetime, so cannot keep it.
 
 /// Declares a ticket that wraps another, maps its view, and may refuse to be scheduled. It is a
 /// [`ParallelTicket`](crate::ParallelTicket) if the wrapped one is. The first field must be
@@ -106,7 +106,7 @@ macro_rules! __wrapper_ticket {
             ) -> ::core::result::Result<(), AshlarHost::Error> {
                 let check: fn(&Self) -> ::core::result::Result<(), $error> = $check;
                 check(self)?;
-                // SAFETY: the wrapped ticket is bound when this one is, and dropped with it.
+                // SAFETY: the wrapped ticket is bound when this one is.
                 unsafe { $crate::Bind::bind(&mut self.ticket, host, claims) }
             }
         }

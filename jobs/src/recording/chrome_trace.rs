@@ -18,7 +18,7 @@ impl Recording {
     pub fn write_chrome_trace(&self, out: impl Write) -> io::Result<()> {
         let mut trace = Trace(BufWriter::new(out));
         trace.begin(self)?;
-        // Outer slices first, for readers that settle a tie of times by order.
+        // Outer slices first, since some viewers nest slices of equal times by their order.
         for frame in &self.frames {
             trace.slice("frame", format_args!("frame {}", frame.number), frame.interval, "")?;
         }
@@ -107,7 +107,7 @@ impl<W: Write> Trace<W> {
         });
         for (id, ends) in arrows.enumerate() {
             for (interval, phase) in ends {
-                // An end belongs to the slice that its time is in.
+                // A viewer attaches each end of an arrow to the slice that contains its time.
                 let middle = interval.start + interval.duration() / 2;
                 let rest = format_args!(r#""ph":"{phase}","bp":"e","id":{id}"#);
                 self.event("dependency", "dependency", interval.thread, middle, rest)?;

@@ -6,13 +6,13 @@ use std::time::Duration;
 
 /// What happened between two drains of a [`Recorder`](super::Recorder).
 ///
-/// A job is listed once it is scheduled, and all else once it has ended, in that order. So a job's
+/// A job is listed once it is scheduled, and everything else once it has ended. So a job's
 /// stretches may come in a later drain than the job.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Recording {
     /// The threads' names: the one that started the recorder, the workers, and then others as they
-    /// appear. A thread keeps its place from one drain to the next.
+    /// appear. A thread keeps its index from one drain to the next.
     pub threads: Vec<Arc<str>>,
     /// The frames of every world on the scheduler.
     pub frames: Vec<Frame>,
@@ -22,7 +22,7 @@ pub struct Recording {
     pub jobs: Vec<Arc<Job>>,
     /// A job's stretches come together, before anyone can see that it has finished.
     pub stretches: Vec<Stretch>,
-    /// Those that completed a recorded job.
+    /// The sync points that completed a recorded job.
     pub sync_points: Vec<SyncPoint>,
 }
 
@@ -65,7 +65,7 @@ impl Recording {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Interval {
-    /// A place in [`Recording::threads`].
+    /// An index into [`Recording::threads`].
     pub thread: usize,
     /// When it began.
     pub start: Duration,
@@ -86,7 +86,7 @@ impl Interval {
 pub struct Frame {
     /// The world's count of earlier frames.
     pub number: u64,
-    /// Where and when.
+    /// Its thread and its times.
     pub interval: Interval,
 }
 
@@ -98,7 +98,7 @@ pub struct SystemUpdate {
     pub system: Arc<str>,
     /// How many recorded updates it is inside: 0 for a top-level group.
     pub depth: usize,
-    /// Where and when.
+    /// Its thread and its times.
     pub interval: Interval,
 }
 
@@ -116,7 +116,7 @@ impl fmt::Display for JobId {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Job {
-    /// What dependencies and sync points call it.
+    /// How dependencies and sync points refer to it.
     pub id: JobId,
     /// See [`JobBuilder::named`](crate::JobBuilder::named).
     pub name: String,
@@ -127,7 +127,7 @@ pub struct Job {
     pub dependencies: Vec<JobId>,
     /// When it was scheduled.
     pub scheduled_at: Duration,
-    /// The thread that scheduled it: a place in [`Recording::threads`].
+    /// The thread that scheduled it: an index into [`Recording::threads`].
     pub scheduled_on: usize,
     /// The innermost system whose update scheduled it.
     pub system: Option<Arc<str>>,
@@ -139,9 +139,9 @@ pub struct Job {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum JobMode {
-    /// Any one.
+    /// Any one thread.
     Single,
-    /// All, which share its batches.
+    /// All threads, which share its batches.
     Parallel,
     /// Its caller, at once, as with [`JobBuilder::run`](crate::JobBuilder::run).
     Immediate,
@@ -164,7 +164,7 @@ impl fmt::Display for JobMode {
 pub struct Stretch {
     /// The job, whichever drain listed it.
     pub job: Arc<Job>,
-    /// Where and when.
+    /// Its thread and its times.
     pub interval: Interval,
 }
 
@@ -179,7 +179,7 @@ pub struct SyncPoint {
     pub jobs: Vec<JobId>,
     /// The innermost system whose update it is in.
     pub system: Option<Arc<str>>,
-    /// Where and when.
+    /// Its thread and its times.
     pub interval: Interval,
 }
 
