@@ -26,7 +26,7 @@
 //! | --- | --- |
 //! | declare data | [`Component`](trait@Component), [`BufferElement`](trait@BufferElement), [`SharedComponent`](trait@SharedComponent), [`ManagedComponent`](trait@ManagedComponent), [`Resource`](trait@Resource) |
 //! | create and change entities | [`World`], [`EntityManager`], [`EntityManager::each`] |
-//! | walk entities | [`EntityManager::for_each`], [`EntityQuery`], [`QueryData`] |
+//! | iterate over entities | [`EntityManager::for_each`], [`EntityQuery`], [`QueryData`] |
 //! | reach entities by id | [`ComponentLookup`], [`BufferLookup`] |
 //! | work on other threads | [`EntityManager::entity_job`], [`EntityManager::chunk_job`], [`EntityManager::job`] |
 //! | change the structure from a job | [`EntityCommandBuffer`], [`EntityCommandBufferSystem`] |
@@ -75,13 +75,16 @@ mod storage;
 #[forbid(unsafe_code)]
 mod schema;
 
+#[forbid(unsafe_code)]
 mod matching;
 
+#[forbid(unsafe_code)]
 mod manager;
 
-#[allow(unsafe_code)]
+#[forbid(unsafe_code)]
 mod lookup;
 
+#[forbid(unsafe_code)]
 mod query;
 
 mod commands;
@@ -90,6 +93,9 @@ mod commands;
 mod systems;
 
 mod addons;
+
+#[cfg(all(test, not(loom), feature = "replication", feature = "snapshot"))]
+mod tests;
 
 /// What the macros expand to. In a module, so that `use ashlar_ecs::*` brings no method of it.
 #[doc(hidden)]
@@ -140,24 +146,23 @@ pub use commands::{
 };
 pub use error::{Error, Result};
 pub use id::{Entity, EntityArchetype};
-pub use lookup::{
-    BufferLookup, BufferLookupMut, ComponentLookup, ComponentLookupMut, ReadBufferLookup,
-    ReadLookup, Unrestricted, WriteBufferLookup, WriteLookup,
-};
-pub use manager::{AnyResource, ArchetypeInfo, ChunkInfo, EntityManager, Resource, WorldHost};
-pub use matching::{ArchetypeChunk, QueryOptions};
-pub use query::{
-    BufferAccessor, BufferAccessorMut, ChangeVersion, ChunkComponentMut, ChunkIndex,
-    ChunkJobBuilder, Columns, Each, Enabled, EnabledBit, EnabledBits, EnabledMut, EntityJobBuilder,
-    EntityQuery, Has, QueryBuilder, QueryData, ReadColumn, Shared, Targets, WriteColumn,
-};
-#[doc(hidden)]
-pub use raw::Stamp;
+pub use manager::{AnyResource, ArchetypeInfo, ChunkInfo, EntityManager, Resource};
+pub use matching::QueryOptions;
+pub use query::{ChunkJobBuilder, Each, EntityJobBuilder, EntityQuery, QueryBuilder, Targets};
 #[doc(hidden)]
 pub use raw::kind;
 pub use raw::{
     AnyComponent, BufferElement, Bundle, ChunkComponent, Component, ComponentData, ComponentSet,
     Enableable, EnumVariant, Field, FieldInfo, FieldType, ManagedComponent, SharedComponent,
+};
+pub use raw::{
+    ArchetypeChunk, BufferAccessor, BufferAccessorMut, ChangeVersion, ChunkComponentMut,
+    ChunkIndex, Columns, Enabled, EnabledBit, EnabledBits, EnabledMut, Has, QueryData, ReadColumn,
+    Shared, WorldHost, WriteColumn,
+};
+pub use raw::{
+    BufferLookup, BufferLookupMut, ComponentLookup, ComponentLookupMut, ReadBufferLookup,
+    ReadLookup, Unrestricted, WriteBufferLookup, WriteLookup,
 };
 pub use raw::{ChunkMask, DynamicBuffer, Rows, Version};
 pub use remapping::Remapping;

@@ -3,7 +3,6 @@
 mod concurrency;
 mod conveniences;
 mod described;
-mod dirty_epochs;
 mod fields;
 mod gate;
 mod hazards;

@@ -116,7 +116,8 @@ fn it_is_blind_to_dirty_epochs_and_to_the_order_of_inserting_resources() {
 
     assert!(!tells_apart(|world, variant| {
         if variant {
-            world.begin_dirty_epoch()?;
+            // Taking a snapshot begins a dirty epoch.
+            world.snapshot()?;
             world.insert_resource(Numbered::<2>)?;
         }
         world.insert_resource(Numbered::<1>)?;

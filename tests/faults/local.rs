@@ -174,9 +174,13 @@ fn f4_a_local_systems_changed_filter_sees_each_write_once_and_what_a_restore_rew
 #[test]
 fn f4_a_local_system_is_refused_every_way_of_changing_state() -> TestResult {
     type Attempt = fn(&mut SystemState, Entity, SystemHandle) -> SystemResult;
-    let attempts: [Attempt; 26] = [
+    let attempts: [Attempt; 27] = [
         |state, _, _| Ok(state.create_entity(()).map(drop)?),
         |state, _, _| Ok(state.create_archetype::<Armor>().map(drop)?),
+        |state, _, _| {
+            let of = ComponentType::resolve(state, &Health::stable_name())?;
+            Ok(state.create_archetype_of_types(&[&of]).map(drop)?)
+        },
         |state, knight, _| Ok(state.destroy_entity(knight).map(drop)?),
         |state, knight, _| Ok(state.add_component(knight, Tint(1)).map(drop)?),
         |state, knight, _| Ok(state.set_component(knight, Health(2))?),

@@ -10,7 +10,7 @@ use super::buffer::{EntityCommandBuffer, Played};
 use super::recording::{Lane, Recording};
 use super::writer::{CommandWriter, ParallelWriter, StreamRef};
 use crate::error::Result;
-use crate::manager::WorldHost;
+use crate::raw::WorldHost;
 
 impl EntityCommandBuffer {
     /// A ticket with which a job on one thread records.

@@ -2,44 +2,16 @@
 
 use std::ops::{Deref, Index};
 
-use super::components::not_found;
-use super::finder::Finder;
 use crate::error::Result;
 use crate::id::Entity;
-use crate::raw::{BufferElement, DynamicBuffer, Enableable};
-
-/// Reads the buffer of `T` of any entity, as a slice.
-///
-/// A job gets one from a [`ReadBufferLookup`](crate::ReadBufferLookup) ticket, and the main thread
-/// from [`buffer_lookup`](crate::EntityManager::buffer_lookup).
-///
-/// ```
-/// # use ashlar_ecs::{BufferElement, Entity, World};
-/// #[derive(BufferElement, Clone, Copy)]
-/// struct Renter(Entity);
-///
-/// # let mut world = World::new();
-/// let (house, family) = (world.create_entity(())?, world.create_entity(())?);
-/// world.add_buffer(house)?.push(Renter(family));
-///
-/// let renters = world.buffer_lookup::<Renter>()?;
-/// assert_eq!(renters[house][0].0, family);
-/// assert!(!renters.has_buffer(family));
-/// # Ok::<(), ashlar_ecs::Error>(())
-/// ```
-pub struct BufferLookup<'a, T>(pub(super) Finder<'a, T>);
-
-/// Reads and writes the buffer of `T` of any entity. It dereferences to a [`BufferLookup`].
-///
-/// Every buffer that it finds has its chunk stamped, even if it is only read (LKP-3).
-pub struct BufferLookupMut<'a, T>(pub(super) BufferLookup<'a, T>);
+use crate::raw::{BufferElement, BufferLookup, BufferLookupMut, DynamicBuffer, Enableable};
 
 impl<T: BufferElement> BufferLookup<'_, T> {
     /// The entity's buffer. `None` if it has none or does not exist (LKP-1).
     #[doc(alias = "TryGetBuffer")]
     #[inline]
     pub fn try_get(&self, entity: Entity) -> Option<&[T]> {
-        self.0.buffer(entity)
+        self.0.get(entity)
     }
 
     /// The entity's buffer.
@@ -48,20 +20,20 @@ impl<T: BufferElement> BufferLookup<'_, T> {
     /// If it has none or does not exist (LKP-2). Indexing panics instead.
     #[inline]
     pub fn get(&self, entity: Entity) -> Result<&[T]> {
-        self.try_get(entity).ok_or_else(|| self.0.failure(entity))
+        self.try_get(entity).ok_or_else(|| self.0.locator().failure::<T>(entity))
     }
 
     /// Whether the entity exists and has the buffer, enabled or not.
     #[doc(alias = "HasBuffer")]
     #[inline]
     pub fn has_buffer(&self, entity: Entity) -> bool {
-        self.0.has(entity)
+        self.0.locator().find(entity).is_some()
     }
 
     /// Whether the entity exists.
     #[doc(alias = "EntityExists")]
     pub fn entity_exists(&self, entity: Entity) -> bool {
-        self.0.exists(entity)
+        self.0.locator().exists(entity)
     }
 
     /// The entity's enable bit.
@@ -73,7 +45,7 @@ impl<T: BufferElement> BufferLookup<'_, T> {
     where
         T: Enableable,
     {
-        self.0.is_enabled(entity)
+        self.0.locator().is_enabled::<T>(entity)
     }
 }
 
@@ -81,20 +53,19 @@ impl<T: BufferElement> BufferLookupMut<'_, T> {
     /// Like [`BufferLookup::try_get`], but it stamps.
     #[inline]
     pub fn try_get(&self, entity: Entity) -> Option<&[T]> {
-        self.0.0.find_and_stamp(entity).and(self.0.try_get(entity))
+        self.0.0.locator().find_and_stamp(entity).and(self.0.try_get(entity))
     }
 
     /// Like [`BufferLookup::get`], but it stamps.
     #[inline]
     pub fn get(&self, entity: Entity) -> Result<&[T]> {
-        self.try_get(entity).ok_or_else(|| self.0.0.failure(entity))
+        self.try_get(entity).ok_or_else(|| self.0.0.locator().failure::<T>(entity))
     }
 
     /// The entity's buffer, for writing. `None` if it has none or does not exist.
     #[inline]
     pub fn try_get_mut(&mut self, entity: Entity) -> Option<DynamicBuffer<'_, T>> {
-        // SAFETY: this is the only view of `T`, and whatever it lent before has ended.
-        unsafe { self.0.0.buffer_mut(entity) }
+        self.0.0.get_mut(entity)
     }
 
     /// The entity's buffer, for writing.
@@ -103,8 +74,8 @@ impl<T: BufferElement> BufferLookupMut<'_, T> {
     /// If it has none or does not exist.
     #[inline]
     pub fn get_mut(&mut self, entity: Entity) -> Result<DynamicBuffer<'_, T>> {
-        let finder = self.0.0;
-        self.try_get_mut(entity).ok_or_else(|| finder.failure(entity))
+        let locator = self.0.0.locator();
+        self.try_get_mut(entity).ok_or_else(|| locator.failure::<T>(entity))
     }
 
     /// Several entities' buffers at once, for writing.
@@ -115,10 +86,8 @@ impl<T: BufferElement> BufferLookupMut<'_, T> {
         &mut self,
         entities: [Entity; N],
     ) -> Result<[DynamicBuffer<'_, T>; N]> {
-        let finder = self.0.0;
-        finder.check_disjoint(&entities)?;
-        // SAFETY: as in `try_get_mut`, and the entities all differ.
-        Ok(entities.map(|entity| unsafe { finder.buffer_mut(entity) }.expect("it was checked")))
+        self.0.0.locator().check_disjoint::<T>(&entities)?;
+        Ok(self.0.0.get_disjoint_mut(entities))
     }
 
     /// Sets the entity's enable bit.
@@ -130,11 +99,10 @@ impl<T: BufferElement> BufferLookupMut<'_, T> {
     where
         T: Enableable,
     {
-        self.0.0.set_enabled(entity, enabled)
+        self.0.0.locator().set_enabled::<T>(entity, enabled)
     }
 }
 
-/// Sound because a `BufferLookup` cannot be cloned, and lends for no longer than it is borrowed.
 impl<'a, T> Deref for BufferLookupMut<'a, T> {
     type Target = BufferLookup<'a, T>;
 
@@ -150,7 +118,7 @@ impl<T: BufferElement> Index<Entity> for BufferLookup<'_, T> {
     #[inline]
     #[track_caller]
     fn index(&self, entity: Entity) -> &[T] {
-        let Some(buffer) = self.try_get(entity) else { not_found(self.0.failure(entity)) };
+        let Some(buffer) = self.try_get(entity) else { self.0.locator().not_found::<T>(entity) };
         buffer
     }
 }
@@ -161,7 +129,7 @@ impl<T: BufferElement> Index<Entity> for BufferLookupMut<'_, T> {
     #[inline]
     #[track_caller]
     fn index(&self, entity: Entity) -> &[T] {
-        let Some(buffer) = self.try_get(entity) else { not_found(self.0.0.failure(entity)) };
+        let Some(buffer) = self.try_get(entity) else { self.0.0.locator().not_found::<T>(entity) };
         buffer
     }
 }

@@ -4,17 +4,14 @@ use std::collections::BTreeSet;
 
 use ashlar_jobs::Access;
 
-use super::buffers::{BufferLookup, BufferLookupMut};
-use super::components::{ComponentLookup, ComponentLookupMut};
-use super::finder::Finder;
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
-use crate::raw::ErasedSlice;
 use crate::raw::kind::InRow;
 use crate::raw::{
-    AnyComponent, BufferElement, ChunkComponent, Component, ComponentData, DynamicBuffer,
-    Enableable, SharedComponent, TypeKey,
+    AnyComponent, AsBuffer, AsChunkValue, AsValue, BufferElement, BufferLookup, BufferLookupMut,
+    ChunkComponent, Component, ComponentData, ComponentLookup, ComponentLookupMut, DynamicBuffer,
+    Enableable, ErasedSlice, Locator, RowType, SharedComponent, TableAccess, TypeKey,
 };
 use crate::storage::LinkedEntityGroup;
 
@@ -22,43 +19,111 @@ use crate::storage::LinkedEntityGroup;
 /// error (LKP-7). To hold a writable lookup beside others, [`run`](crate::JobBuilder::run) a job.
 impl EntityManager {
     /// Reads the `T` of any entity. It conflicts with a job that writes `T`.
+    ///
+    /// ```
+    /// # use ashlar_ecs::{Component, World};
+    /// # #[derive(Component, Clone, Copy)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let (knight, rock) = (world.create_entity(Health(10))?, world.create_entity(())?);
+    ///
+    /// let health = world.component_lookup::<Health>()?;
+    /// assert_eq!(health[knight].0, 10);
+    /// assert!(health.try_get(rock).is_none());
+    /// # Ok::<(), ashlar_ecs::Error>(())
+    /// ```
     #[doc(alias = "GetComponentLookup")]
     #[inline]
     pub fn component_lookup<T: ComponentData>(&self) -> Result<ComponentLookup<'_, T>> {
-        self.finder_for_lookup(Access::Read).map(ComponentLookup)
+        self.lookup(AsValue::NEW).map(ComponentLookup)
     }
 
     /// Reads and writes the `T` of any entity. It conflicts with a job that uses `T`.
     #[inline]
     pub fn component_lookup_mut<T: ComponentData>(&mut self) -> Result<ComponentLookupMut<'_, T>> {
-        self.finder_for_lookup(Access::Write).map(ComponentLookup).map(ComponentLookupMut)
+        self.lookup_mut(AsValue::NEW).map(ComponentLookup).map(ComponentLookupMut)
     }
 
     /// Reads the buffer of `T` of any entity. It conflicts with a job that writes `T`.
+    ///
+    /// ```
+    /// # use ashlar_ecs::{BufferElement, Entity, World};
+    /// #[derive(BufferElement, Clone, Copy)]
+    /// struct Renter(Entity);
+    ///
+    /// # let mut world = World::new();
+    /// let (house, family) = (world.create_entity(())?, world.create_entity(())?);
+    /// world.add_buffer(house)?.push(Renter(family));
+    ///
+    /// let renters = world.buffer_lookup::<Renter>()?;
+    /// assert_eq!(renters[house][0].0, family);
+    /// assert!(!renters.has_buffer(family));
+    /// # Ok::<(), ashlar_ecs::Error>(())
+    /// ```
     #[doc(alias = "GetBufferLookup")]
     #[inline]
     pub fn buffer_lookup<T: BufferElement>(&self) -> Result<BufferLookup<'_, T>> {
-        self.finder_for_lookup(Access::Read).map(BufferLookup)
+        self.lookup(AsBuffer::NEW).map(BufferLookup)
     }
 
     /// Reads and writes the buffer of `T` of any entity. It conflicts with a job that uses `T`.
     #[inline]
     pub fn buffer_lookup_mut<T: BufferElement>(&mut self) -> Result<BufferLookupMut<'_, T>> {
-        self.finder_for_lookup(Access::Write).map(BufferLookup).map(BufferLookupMut)
+        self.lookup_mut(AsBuffer::NEW).map(BufferLookup).map(BufferLookupMut)
     }
 
     #[inline]
-    fn finder_for_lookup<T: AnyComponent>(&self, access: Access) -> Result<Finder<'_, T>> {
-        let table = self.table_for_lookup(TypeKey::of::<T>(), access)?;
-        // SAFETY: no job writes `T`, and whatever does so on this thread takes `&mut self`.
-        Ok(unsafe { Finder::new(&self.store, table) })
+    fn lookup<R: RowType + 'static>(&self, rows: R) -> Result<TableAccess<'_, R>> {
+        let (jobs, key) = (&self.jobs, rows.key());
+        self.store
+            .read_table(rows, |store, index| jobs.before_lookup(store, (key, index), Access::Read))
     }
 
     #[inline]
-    fn finder<T: AnyComponent>(&self, access: Access) -> Result<Finder<'_, T>> {
-        let table = self.table_after_waiting(TypeKey::of::<T>(), access)?;
-        // SAFETY: no job writes `T`, and whatever does so on this thread takes `&mut self`.
-        Ok(unsafe { Finder::new(&self.store, table) })
+    fn lookup_mut<R: RowType + 'static>(&mut self, rows: R) -> Result<TableAccess<'_, R>> {
+        let (jobs, key) = (&self.jobs, rows.key());
+        self.store.write_table(rows, |store, index| {
+            jobs.before_lookup(store, (key, index), Access::Write)
+        })
+    }
+
+    /// Waits for the type's writer.
+    #[inline]
+    pub(crate) fn read_table<R: RowType + 'static>(&self, rows: R) -> Result<TableAccess<'_, R>> {
+        self.store
+            .read_table(rows, |store, index| self.jobs.before_access(store, index, Access::Read))
+    }
+
+    /// `T` names the type in an error.
+    #[inline]
+    fn read<T: AnyComponent, R: RowType + 'static>(
+        &self,
+        rows: R,
+        entity: Entity,
+    ) -> Result<R::Ref<'_>> {
+        let table = self.read_table(rows)?;
+        let locator = table.locator();
+        table.into_ref(entity).ok_or_else(|| locator.failure::<T>(entity))
+    }
+
+    #[inline]
+    fn write<T: AnyComponent, R: RowType + 'static>(
+        &mut self,
+        rows: R,
+        entity: Entity,
+    ) -> Result<R::Mut<'_>> {
+        let jobs = &self.jobs;
+        let table = self
+            .store
+            .write_table(rows, |store, index| jobs.before_access(store, index, Access::Write))?;
+        let locator = table.locator();
+        table.into_mut(entity, true).ok_or_else(|| locator.failure::<T>(entity))
+    }
+
+    /// For the enable bits of a type of any kind.
+    fn bits<T: AnyComponent>(&self, access: Access) -> Result<Locator<'_>> {
+        let index = self.store.types().find(TypeKey::of::<T>());
+        self.jobs.before_access(&self.store, index, access)?;
+        Ok(Locator::new(self.store.view(), index, None))
     }
 }
 
@@ -77,8 +142,7 @@ impl EntityManager {
     #[inline]
     pub fn get_component_ref<T: ComponentData>(&self, entity: Entity) -> Result<&T> {
         refuse_tag::<T>()?;
-        let finder = self.finder(Access::Read)?;
-        finder.component(entity).ok_or_else(|| finder.failure(entity))
+        self.read::<T, _>(AsValue::<T>::NEW, entity)
     }
 
     /// Borrows a component for writing, and stamps its chunk.
@@ -86,7 +150,7 @@ impl EntityManager {
     #[inline]
     pub fn get_component_mut<T: ComponentData>(&mut self, entity: Entity) -> Result<&mut T> {
         refuse_tag::<T>()?;
-        ComponentLookupMut(ComponentLookup(self.finder(Access::Write)?)).into_mut(entity)
+        self.write::<T, _>(AsValue::<T>::NEW, entity)
     }
 
     /// Overwrites a component. It never adds one.
@@ -120,8 +184,7 @@ impl EntityManager {
     #[doc(alias = "GetBuffer")]
     #[inline]
     pub fn get_buffer<T: BufferElement>(&self, entity: Entity) -> Result<&[T]> {
-        let finder = self.finder(Access::Read)?;
-        finder.buffer(entity).ok_or_else(|| finder.failure(entity))
+        self.read::<T, _>(AsBuffer::<T>::NEW, entity)
     }
 
     /// Borrows a buffer for writing, and stamps its chunk.
@@ -130,9 +193,7 @@ impl EntityManager {
         &mut self,
         entity: Entity,
     ) -> Result<DynamicBuffer<'_, T>> {
-        let finder = self.finder(Access::Write)?;
-        // SAFETY: no job uses `T`, and the result borrows the manager mutably.
-        unsafe { finder.buffer_mut(entity) }.ok_or_else(|| finder.failure(entity))
+        self.write::<T, _>(AsBuffer::<T>::NEW, entity)
     }
 
     /// Adds an empty buffer, which is a structural change, and borrows it. A buffer that is there
@@ -164,29 +225,26 @@ impl EntityManager {
     /// The entity's value of a shared component.
     #[doc(alias = "GetSharedComponent")]
     pub fn get_shared_component<T: SharedComponent>(&self, entity: Entity) -> Result<T> {
-        let finder = self.finder(Access::Read)?;
-        finder.shared_value(entity).ok_or_else(|| finder.failure(entity))
+        self.read::<T, _>(AsChunkValue::<T>::SHARED, entity).copied()
     }
 
     /// The value of the [`ChunkComponent<T>`] in the entity's chunk.
     #[doc(alias = "GetChunkComponentData")]
     pub fn get_chunk_component<T: Component>(&self, entity: Entity) -> Result<T> {
-        let finder = self.finder::<ChunkComponent<T>>(Access::Read)?;
-        finder.chunk_value(entity).ok_or_else(|| finder.failure(entity))
+        self.read::<ChunkComponent<T>, _>(AsChunkValue::<T>::PER_CHUNK, entity).copied()
     }
 
     /// Sets the value of the [`ChunkComponent<T>`] in the entity's chunk. Nothing moves (CHC-2).
     #[doc(alias = "SetChunkComponentData")]
     pub fn set_chunk_component<T: Component>(&mut self, entity: Entity, value: T) -> Result<()> {
-        let finder = self.finder::<ChunkComponent<T>>(Access::Write)?;
-        // SAFETY: no job uses the type, and the manager is borrowed mutably.
-        unsafe { finder.set_chunk_value(entity, value) }.ok_or_else(|| finder.failure(entity))
+        *self.write::<ChunkComponent<T>, _>(AsChunkValue::<T>::PER_CHUNK, entity)? = value;
+        Ok(())
     }
 
     /// The enable bit of a component or buffer.
     #[doc(alias = "IsComponentEnabled")]
     pub fn is_component_enabled<T: Enableable>(&self, entity: Entity) -> Result<bool> {
-        self.finder::<T>(Access::Read)?.is_enabled(entity)
+        self.bits::<T>(Access::Read)?.is_enabled::<T>(entity)
     }
 
     /// Sets the enable bit of a component or buffer. Nothing moves (ENB-2).
@@ -196,14 +254,7 @@ impl EntityManager {
         entity: Entity,
         enabled: bool,
     ) -> Result<()> {
-        self.finder::<T>(Access::Write)?.set_enabled(entity, enabled)
-    }
-}
-
-impl<'w, T: ComponentData> ComponentLookup<'w, T> {
-    #[inline]
-    pub(crate) fn after_waiting(manager: &'w EntityManager) -> Result<Self> {
-        manager.finder(Access::Read).map(Self)
+        self.bits::<T>(Access::Write)?.set_enabled::<T>(entity, enabled)
     }
 }
 

@@ -3,7 +3,7 @@
 use ashlar_jobs::Access;
 
 use super::EntityManager;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::id::{Entity, EntityArchetype};
 use crate::raw::{AnyComponent, ArchetypeId, ChunkId, SharedComponent, Stamp, TypeKey, Version};
 
@@ -19,8 +19,6 @@ pub struct ChunkInfo<'a> {
     pub capacity: usize,
     /// When an entity last entered or left it (CHK-13).
     pub order_version: Version,
-    #[doc(hidden)]
-    pub order_epoch: u32,
 }
 
 /// One of a world's archetypes, and how full it is.
@@ -78,7 +76,6 @@ impl EntityManager {
             entities: chunk.entities(),
             capacity: self.store.archetype_of_chunk(id).capacity,
             order_version: chunk.order.change_version,
-            order_epoch: chunk.order.dirty_epoch,
         }
     }
 
@@ -154,12 +151,9 @@ impl EntityManager {
         self.stamp_of::<T>(entity).map(|stamp| stamp.change_version)
     }
 
-    /// With the dirty epoch, for the engine's own tests.
-    #[doc(hidden)]
-    pub fn stamp_of<T: AnyComponent>(&self, entity: Entity) -> Result<Stamp> {
-        let chunk = self.store.locate(entity)?.chunk();
-        let table = self.table_after_waiting(TypeKey::of::<T>(), Access::Read)?;
-        let missing = || Error::MissingComponent { entity, component: T::stable_name() };
-        Ok(table.column(chunk).ok_or_else(missing)?.stamp())
+    pub(crate) fn stamp_of<T: AnyComponent>(&self, entity: Entity) -> Result<Stamp> {
+        let (index, location) = self.store.locate_with(entity, TypeKey::of::<T>())?;
+        self.jobs.wait(&self.store, index, Access::Read)?;
+        Ok(self.store.table(index).column(location.chunk()).expect("it has the type").stamp())
     }
 }

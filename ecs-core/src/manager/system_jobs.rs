@@ -5,36 +5,38 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 
 use ashlar_jobs::host::{HandleList, PanicSink};
+use ashlar_jobs::recording::SyncReason;
 use ashlar_jobs::sync::{AtomicU64, Ordering};
 use ashlar_jobs::{Access, JobHandle};
 
+use crate::error::Result;
 use crate::id::{Entity, WorldId};
 use crate::matching::{FilterCell, QueryIndex, Since};
-use crate::raw::{Epoch, TypeIndex, TypeKey, TypeRegistry, Version};
+use crate::raw::{Epoch, RawStore, TermPlanId, TypeIndex, TypeKey, TypeRegistry, Version};
 use crate::storage::Store;
 
 /// A system's part in the tracking. The tracker holds it while the system runs.
 pub(crate) struct SystemJobs {
-    /// Whose `walks` and `queries` these are. Safe code can swap two worlds' managers (H11).
+    /// Whose `loops` and `queries` these are. Safe code can swap two worlds' managers (H11).
     pub(crate) world: WorldId,
     /// Its read and write sets (DEP-1).
     pub(super) types: Vec<(TypeIndex, Access)>,
     /// The part of them that the world has not met, and so has no index for.
-    pub(super) unmet_types: Vec<(&'static TypeKey, Access)>,
-    /// The prepared walks whose types are in those sets.
-    pub(super) walks: Vec<usize>,
+    unmet_types: Vec<(&'static TypeKey, Access)>,
+    /// The loops whose types are in those sets, each with whether it implies its query.
+    loops: Vec<(TermPlanId, bool)>,
     pub(super) dependency: JobHandle,
     /// The jobs from outside this update that conflict with its sets. Even an independent job
     /// follows them, if it uses a component.
     pub(super) earlier_jobs: JobHandle,
     /// The queries that it has built, or implied by a loop or a job (SYS-4).
     pub(crate) queries: Vec<QueryIndex>,
-    pub(super) last_version: LastVersion,
+    pub(crate) last_version: LastVersion,
     /// Those that mods can find. The first is the default for a cursor (M6).
     pub(crate) named_queries: Vec<NamedQuery>,
     /// Until its `on_create` has returned.
     pub(crate) is_new: bool,
-    /// While a mod's code runs in the system's place.
+    /// While a mod's code runs instead of the system's.
     pub(crate) hook: Option<HookScope>,
 }
 
@@ -60,13 +62,13 @@ pub(crate) struct HookScope {
 
 impl SystemJobs {
     pub(crate) fn new(world: WorldId, last_version: LastVersion) -> Box<Self> {
-        let (types, unmet_types, walks, dependency, queries) = Default::default();
+        let (types, unmet_types, loops, dependency, queries) = Default::default();
         let (named_queries, is_new, hook) = (Vec::new(), true, None);
         Box::new(Self {
             world,
             types,
             unmet_types,
-            walks,
+            loops,
             dependency,
             earlier_jobs: JobHandle::default(),
             queries,
@@ -77,7 +79,7 @@ impl SystemJobs {
         })
     }
 
-    /// A query that is built again takes the place of the last one of its name.
+    /// A query that is built again replaces the last one of its name.
     pub(crate) fn keep_query(
         &mut self,
         name: Option<&'static str>,
@@ -102,12 +104,40 @@ impl SystemJobs {
     pub(crate) fn set_queries(&mut self, queries: &[QueryIndex]) {
         if self.queries != queries {
             queries.clone_into(&mut self.queries);
-            // Each walk then adopts its query again.
-            self.walks.clear();
+            // Each loop then adopts its query again.
+            self.loops.clear();
         }
     }
 
-    /// True if that changed the sets.
+    /// Completes the dependency that it left last time (DEP-4).
+    #[inline(always)]
+    pub(crate) fn complete_previous_update(&self, store: &RawStore) -> Result<()> {
+        if !store.in_flight().is_empty() {
+            store.in_flight().complete(&self.dependency, &|| SyncReason::PreviousUpdate)?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn has_declared_loop(&self, plan: TermPlanId, implies_query: bool) -> bool {
+        self.loops.contains(&(plan, implies_query))
+    }
+
+    pub(super) fn note_loop(&mut self, world: WorldId, plan: TermPlanId, implies_query: bool) {
+        if self.world == world && !self.has_declared_loop(plan, implies_query) {
+            self.loops.push((plan, implies_query));
+        }
+    }
+
+    /// Like `widen`, for a type that the world has not met, and so no job uses yet.
+    #[cold]
+    pub(super) fn declare_unmet(&mut self, key: &'static TypeKey, access: Access) {
+        if !self.unmet_types.iter().any(|(unmet, declared)| unmet.is(key) && *declared >= access) {
+            self.unmet_types.push((key, access));
+        }
+    }
+
+    /// Adds to the sets. True if that changed them.
     #[inline]
     pub(super) fn widen(&mut self, index: TypeIndex, access: Access) -> bool {
         match self.types.iter_mut().find(|(declared, _)| *declared == index) {
@@ -127,10 +157,10 @@ impl SystemJobs {
 
     #[cold]
     fn resolve_some(&mut self, types: &TypeRegistry) {
-        for place in (0..self.unmet_types.len()).rev() {
-            let (key, access) = self.unmet_types[place];
+        for position in (0..self.unmet_types.len()).rev() {
+            let (key, access) = self.unmet_types[position];
             if let Some(index) = types.find(key) {
-                self.unmet_types.remove(place);
+                self.unmet_types.remove(position);
                 self.widen(index, access);
             }
         }

@@ -1,7 +1,8 @@
-//! The global system version, and the sync point at which old versions are renumbered.
+//! The world's two clocks, the global system version and the dirty epoch, and the sync points at
+//! which their old readings are renumbered.
 
 use super::{EntityManager, LastVersion};
-use crate::raw::Version;
+use crate::raw::{Epoch, Version};
 
 impl EntityManager {
     /// What writes are stamped with now. It rises before and after each system's update (VER-2).
@@ -49,10 +50,25 @@ impl EntityManager {
         self.last_versions.push(version.downgrade());
     }
 
+    /// Begins a dirty epoch, for a caller that is at a sync point anyway.
+    pub(crate) fn next_dirty_epoch(&mut self) -> Epoch {
+        self.rebase_epochs_if_due();
+        self.store.begin_dirty_epoch()
+    }
+
+    /// Once in a billion epochs, this completes every job and rewrites every stamp. Inside a job it
+    /// cannot wait, and leaves that to a later call.
+    #[inline]
+    pub(crate) fn rebase_epochs_if_due(&mut self) {
+        if self.store.should_rebase_epochs() && self.store.in_flight().complete_all().is_ok() {
+            self.store.rebase_epochs();
+        }
+    }
+
     #[cold]
     fn renumber_old_versions(&mut self) {
         // Inside a job nothing may wait. The next period then makes up for this one.
-        if self.jobs.complete_all().is_err() {
+        if self.store.in_flight().complete_all().is_err() {
             return;
         }
         let renumbering = self.store.renumber_old_versions();

@@ -1,23 +1,39 @@
 //! Each distinct query's flat list of chunks, brought up to date when it is used (H12).
 //!
-//! A query is refreshed only if a chunk was made, freed or re-labelled since its last use. That
-//! takes a structural change, so no job and no borrower of the store can be reading it then. The
-//! tables' contents move only when a chunk is made or re-labelled, so a query may keep views of them.
+//! A list is refreshed only if a chunk was made, freed or re-labelled since its last use. That takes
+//! a structural change, so no job shares the list then, and it is rebuilt in its own memory.
 
 use std::cell::{Ref, RefCell};
+use std::sync::Arc;
 
-use ashlar_jobs::host::RecycledVec;
+use ashlar_jobs::host::{RecycledArc, RecycledVec};
 
-use super::chunk_list::{ChunkList, ListedChunk};
 use super::description::{Description, RowRule};
-use super::filter::Filtered;
-use super::matches::{Matches, RowTest};
+use super::filter::{Filter, Since};
+use super::matcher::{ChunkTests, Matcher, Matches, RowTests};
+use crate::error::Result;
 use crate::map::Map;
-use crate::raw::{ArchetypeId, Detached, TypeIndex};
+use crate::raw::{ArchetypeId, ChunkList, ListedChunk, TermPlanId, TypeIndex};
 use crate::storage::{ArchetypeSet, Store};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct QueryIndex(u32);
+
+/// A query with its filter settings of one moment.
+#[derive(Clone)]
+pub(crate) struct Filtered {
+    pub(crate) index: QueryIndex,
+    pub(crate) filter: Option<RecycledArc<Filter>>,
+    /// What the version filters compare against (VER-10).
+    pub(crate) since: Since,
+}
+
+impl From<QueryIndex> for Filtered {
+    #[inline]
+    fn from(index: QueryIndex) -> Self {
+        Self { index, filter: None, since: Since::NEVER }
+    }
+}
 
 /// Every method must be given the same store.
 #[derive(Default)]
@@ -25,24 +41,21 @@ pub(crate) struct QueryCache {
     queries: RefCell<Vec<CachedQuery>>,
     by_descriptions: RefCell<Map<Box<[Description]>, QueryIndex>>,
     by_only_type: RefCell<Map<TypeIndex, QueryIndex>>,
+    by_term_plan: Vec<Option<QueryIndex>>,
 }
 
 #[derive(Default)]
 pub(crate) struct CachedQuery {
     /// The query is their union (QRY-5).
     pub(crate) descriptions: Box<[Description]>,
-    /// The types whose enable bits decide which rows match.
-    pub(crate) enableable_types: Vec<TypeIndex>,
-    /// Each with the place of the description that it belongs to.
-    row_rules: Vec<(u32, RowRule, TypeIndex)>,
-    /// The same, with the types' tables.
-    row_tests: Vec<RowTest<'static>>,
+    /// `None` if no enable bit matters.
+    row_tests: Option<Arc<RowTests>>,
     archetypes: ArchetypeSet,
-    /// Those that the first description does not match, each with the place of the one that does.
+    /// Those that the first description does not match, each with the index of the one that does.
     later_descriptions: Vec<(ArchetypeId, u32)>,
     archetypes_seen: usize,
     /// In the order of iteration (QRY-6).
-    chunks: Vec<ListedChunk>,
+    pub(crate) chunks: Arc<ChunkList>,
     version_seen: u64,
 }
 
@@ -53,9 +66,12 @@ impl QueryCache {
             return known;
         }
         let mut query = CachedQuery { descriptions: descriptions.into(), ..CachedQuery::default() };
-        for (place, description) in (0..).zip(descriptions) {
-            query.add_row_rules(place, description.row_rules(store.types()), store);
+        for (position, description) in (0..).zip(descriptions) {
+            query.add_row_rules(position, description.row_rules(store.types()), store);
         }
+        let is_required = |&index: &_| descriptions.iter().all(|own| own.requires(index));
+        let required = descriptions.iter().take(1).flat_map(Description::required);
+        Arc::make_mut(&mut query.chunks).required.extend(required.filter(is_required));
         let mut queries = self.queries.borrow_mut();
         let index = QueryIndex(queries.len() as u32);
         queries.push(query);
@@ -71,6 +87,24 @@ impl QueryCache {
         })
     }
 
+    /// The query of a loop or job that names none.
+    #[inline(always)]
+    pub(crate) fn implied_by(&mut self, plan: TermPlanId, store: &Store) -> Result<QueryIndex> {
+        match self.by_term_plan.get(plan.0) {
+            Some(&Some(known)) => Ok(known),
+            _ => self.add_implied(plan, store),
+        }
+    }
+
+    #[cold]
+    fn add_implied(&mut self, plan: TermPlanId, store: &Store) -> Result<QueryIndex> {
+        let description =
+            Description::implied_by(store.term_plan(plan)).normalised(store.types())?;
+        let index = self.intern(&[description], store);
+        self.by_term_plan.resize(self.by_term_plan.len().max(plan.0 + 1), None);
+        Ok(*self.by_term_plan[plan.0].insert(index))
+    }
+
     /// No other query may be borrowed meanwhile.
     #[inline(always)]
     pub(crate) fn get(&self, QueryIndex(index): QueryIndex, store: &Store) -> Ref<'_, CachedQuery> {
@@ -84,82 +118,64 @@ impl QueryCache {
         borrow()
     }
 
-    #[inline]
-    pub(crate) fn chunks<'a>(&'a self, index: QueryIndex, store: &'a Store) -> ChunkList<'a> {
-        // SAFETY: the list is up to date, so it stays as it is while the store is borrowed.
-        // Its elements do not move when `queries` grows.
-        let listed = unsafe { Detached::new(&self.get(index, store).chunks).outlive() };
-        ChunkList::new(listed, store)
-    }
-
-    /// The query's chunks, unless enable bits decide which of their rows match.
     #[inline(always)]
-    pub(crate) fn whole_chunks<'a>(
-        &'a mut self,
-        QueryIndex(index): QueryIndex,
-        store: &'a Store,
-    ) -> Option<ChunkList<'a>> {
+    pub(crate) fn get_mut(&mut self, QueryIndex(index): QueryIndex, store: &Store) -> &CachedQuery {
         let query = &mut self.queries.get_mut()[index as usize];
         if query.version_seen != store.chunks_version() {
             query.refresh(store);
         }
-        query.row_rules.is_empty().then(|| ChunkList::new(Detached::new(&query.chunks), store))
+        query
     }
 
-    /// The types whose enable bits or change versions decide what `query` matches.
+    /// The caller first waits for the jobs that write the matcher's deciding types.
     #[inline]
-    pub(crate) fn deciding_types(
-        &self,
-        query: &Filtered,
-        store: &Store,
-    ) -> RecycledVec<TypeIndex, 4> {
-        let mut types = RecycledVec::new();
-        for &index in query.changed_types() {
-            types.push(index);
-        }
-        for &index in &self.get(query.index, store).enableable_types {
-            types.push(index);
-        }
-        types
-    }
-
-    /// The caller sees to it that no job writes the deciding types while it reads the matches.
-    #[inline(always)]
-    pub(crate) fn matches<'a>(&'a self, query: &Filtered, store: &'a Store) -> Matches<'a> {
+    pub(crate) fn matches<'a>(&self, query: &Filtered, store: &'a Store) -> Matches<'a> {
         let cached = self.get(query.index, store);
-        // SAFETY: as in `chunks`, for both lists.
-        let (listed, row_tests) = unsafe {
-            (Detached::new(&cached.chunks).outlive(), Detached::new(&cached.row_tests).outlive())
-        };
-        Matches::new(ChunkList::new(listed, store), row_tests, query, store)
+        let (chunks, matcher) = (Arc::clone(&cached.chunks), cached.matcher(query, store));
+        Matches { store: store.view(), chunks, matcher }
     }
 }
 
 impl CachedQuery {
-    /// Whether every match has the type.
-    pub(crate) fn requires(&self, index: TypeIndex) -> bool {
-        self.descriptions.iter().all(|description| description.requires(index))
+    #[inline]
+    pub(crate) fn matcher(&self, query: &Filtered, store: &Store) -> Matcher {
+        let tests_of = |filter| ChunkTests::new(filter, query.since, store);
+        Matcher {
+            row_tests: self.row_tests.clone(),
+            chunk_tests: query.filter.as_deref().map(tests_of),
+        }
     }
 
-    /// The place of the first description that an archetype with a chunk matches.
+    /// The types whose enable bits decide which rows match.
+    pub(crate) fn enableable_types(&self) -> &[TypeIndex] {
+        self.row_tests.as_ref().map_or(&[], |tests| &tests.enableable_types)
+    }
+
+    #[inline(always)]
+    pub(crate) fn ignores_enable_bits(&self) -> bool {
+        self.row_tests.is_none()
+    }
+
+    /// The index of the first description that an archetype with a chunk matches.
     pub(crate) fn description_for(&self, archetype: ArchetypeId) -> Option<u32> {
-        let later = self.later_descriptions.binary_search_by_key(&archetype.0, |(id, _)| id.0);
-        let place = later.map_or(0, |found| self.later_descriptions[found].1);
-        self.archetypes.contains(archetype).then_some(place)
+        let matches = self.archetypes.contains(archetype);
+        matches.then(|| description_for(&self.later_descriptions, archetype))
     }
 
     fn add_row_rules(
         &mut self,
-        place: u32,
+        position: u32,
         rules: impl IntoIterator<Item = (RowRule, TypeIndex)>,
         store: &Store,
     ) {
         for (rule, index) in rules {
-            if !self.row_rules.contains(&(place, rule, index)) {
-                self.row_rules.push((place, rule, index));
+            let RowTests { tests, enableable_types } =
+                Arc::make_mut(self.row_tests.get_or_insert_default());
+            if !tests.contains(&(position, rule, index)) {
+                tests.push((position, rule, index));
             }
-            if store.types()[index].enableable && !self.enableable_types.contains(&index) {
-                self.enableable_types.push(index);
+            if store.types()[index].enableable && !enableable_types.contains(&index) {
+                enableable_types.push(index);
             }
         }
     }
@@ -172,12 +188,6 @@ impl CachedQuery {
         if self.has_lost_or_gained_chunks(store) {
             self.list_chunks(store);
         }
-        self.row_tests.clear();
-        self.row_tests.extend(self.row_rules.iter().map(|&(description, rule, index)| {
-            // SAFETY: it is read only while the turnover stands still, and so the table's entries
-            // are neither moved nor borrowed mutably.
-            RowTest { description, rule, table: unsafe { store.table(index).outlive() } }
-        }));
         self.version_seen = store.chunks_version();
     }
 
@@ -185,14 +195,14 @@ impl CachedQuery {
     fn match_new_archetypes(&mut self, store: &Store) {
         for (number, archetype) in (0..).zip(store.archetypes()).skip(self.archetypes_seen) {
             let matches = |description: &Description| description.matches(archetype, store.types());
-            let Some(place) = self.descriptions.iter().position(matches) else { continue };
+            let Some(position) = self.descriptions.iter().position(matches) else { continue };
             self.archetypes.insert(ArchetypeId(number));
-            if place > 0 {
-                self.later_descriptions.push((ArchetypeId(number), place as u32));
+            if position > 0 {
+                self.later_descriptions.push((ArchetypeId(number), position as u32));
             }
             let rules: Vec<_> =
-                self.descriptions[place].write_group_rules(archetype, store.types()).collect();
-            self.add_row_rules(place as u32, rules, store);
+                self.descriptions[position].write_group_rules(archetype, store.types()).collect();
+            self.add_row_rules(position as u32, rules, store);
         }
         self.archetypes_seen = store.archetypes().len();
     }
@@ -214,11 +224,17 @@ impl CachedQuery {
         self.archetypes.each_also_in(store.occupied_archetypes(), |id| archetypes.push(id));
         // Unless frames have been rolled back, they are in this order already.
         archetypes.sort_unstable_by_key(|&id| store.archetype(id).position);
-        self.chunks.clear();
+        let list = Arc::make_mut(&mut self.chunks);
+        list.clear();
         for &archetype in archetypes.iter() {
-            let description = self.description_for(archetype).expect("it matches");
-            let ids = store.archetype(archetype).chunks.iter();
-            self.chunks.extend(ids.map(|&id| ListedChunk { id, description }));
+            let description = description_for(&self.later_descriptions, archetype);
+            let ids = &store.archetype(archetype).chunks;
+            ids.iter().for_each(|&id| list.push(ListedChunk { id, description }));
         }
     }
+}
+
+fn description_for(later_descriptions: &[(ArchetypeId, u32)], archetype: ArchetypeId) -> u32 {
+    let later = later_descriptions.binary_search_by_key(&archetype.0, |(id, _)| id.0);
+    later.map_or(0, |found| later_descriptions[found].1)
 }

@@ -5,7 +5,7 @@ use std::ops::BitOr;
 use smallvec::SmallVec;
 
 use crate::error::{Error, Result};
-use crate::raw::{TypeIndex, TypeList, TypeRegistry, WriteGroup};
+use crate::raw::{Part, TermPlan, TypeIndex, TypeList, TypeRegistry, WriteGroup};
 use crate::storage::Archetype;
 
 /// Changes what a query matches. Combine options with `|`.
@@ -64,6 +64,21 @@ pub(crate) enum RowRule {
 }
 
 impl Description {
+    /// The query of a loop or job that names none. A borrowed value must be enabled; a borrowed bit
+    /// need only be there.
+    pub(super) fn implied_by(plan: &TermPlan) -> Self {
+        let mut description = Self::default();
+        for &(term, index) in plan.terms.iter().filter(|(term, _)| !term.optional) {
+            if term.part == Part::Values && !description.all.contains(&index) {
+                description.present.retain(|present| *present != index);
+                description.all.push(index);
+            } else if !description.requires(index) {
+                description.present.push(index);
+            }
+        }
+        description
+    }
+
     /// Gives equal descriptions equal lists, and refuses a type that is named twice (QRY-2).
     pub(crate) fn normalised(mut self, types: &TypeRegistry) -> Result<Self> {
         types.sort(&mut self.types().collect::<TypeList>())?;
@@ -95,7 +110,7 @@ impl Description {
         let has = |index: TypeIndex| archetype.has(index);
         let is_hidden_by =
             |tag, option| has(tag) && !self.options.has(option) && !self.requires(tag);
-        let mut none = self.none.iter().copied().chain(self.rival_writers(archetype, types));
+        let mut none = self.none.iter().copied().chain(self.excluded_writers(archetype, types));
         self.required().all(has)
             && (self.any.is_empty() || self.any.iter().copied().any(has))
             && !self.absent.iter().copied().any(has)
@@ -106,7 +121,7 @@ impl Description {
 
     /// The archetype's types that QRY-15 treats as `none`. They are found here, rather than when
     /// the query is built, because a world meets a type only when it is first used.
-    fn rival_writers(
+    fn excluded_writers(
         &self,
         archetype: &Archetype,
         types: &TypeRegistry,
@@ -162,7 +177,7 @@ impl Description {
         archetype: &Archetype,
         types: &TypeRegistry,
     ) -> impl Iterator<Item = (RowRule, TypeIndex)> {
-        self.rules_for(RowRule::NotEnabled, self.rival_writers(archetype, types), types)
+        self.rules_for(RowRule::NotEnabled, self.excluded_writers(archetype, types), types)
     }
 
     fn rules_for(

@@ -101,7 +101,7 @@ impl QueryBuilder<'_> {
         self
     }
 
-    /// Begins another description. The query is their union, and an archetype is judged by the
+    /// Begins another description. The query is their union, and an archetype goes by the
     /// first description that it matches (QRY-5).
     #[doc(alias = "AddAdditionalQuery")]
     pub fn or(mut self) -> Self {
@@ -148,13 +148,14 @@ impl QueryBuilder<'_> {
                 if has_data || store.types()[index].enableable {
                     let is_written = description.written.contains(&index);
                     let access = if is_written { Access::Write } else { Access::Read };
-                    jobs.declare(index, access, store.types())?;
+                    jobs.declare(store, index, access)?;
                 }
             }
         }
         let index = queries.intern(&descriptions, store);
         jobs.adopt_query(store.id(), index);
-        let query = EntityQuery::new(store, index, jobs.running_systems_last_version());
+        let last_version = jobs.with_running_system(|system| system.last_version.clone());
+        let query = EntityQuery::new(store, index, last_version);
         jobs.with_running_system(|system| {
             system.keep_query(self.name, store.id(), index, &query.filter)
         });

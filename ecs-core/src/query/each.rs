@@ -96,7 +96,7 @@ impl EntityManager {
             return Err(Error::PartialChunks { component });
         }
         source.complete_for_copy()?;
-        let chunks: Vec<_> = query.matches_in(source)?.iter().map(|chunk| chunk.id).collect();
+        let chunks: Vec<_> = query.matches_in(source)?.iter().map(|chunk| chunk.id()).collect();
         source.change_structure(|source| {
             self.change_structure(|store| store.move_chunks_from(source, &chunks))
         })
@@ -178,8 +178,8 @@ impl EntityQuery {
     /// The result holds until the next structural change.
     pub(crate) fn select(&self, manager: &EntityManager) -> Result<Selection<'static>> {
         let matches = self.matches_in(manager)?;
-        let mut chunks = RecycledVec::with_capacity(matches.chunks.len());
-        chunks.extend(matches.iter().map(|chunk| (chunk.id, chunk.matching_rows())));
+        let mut chunks = RecycledVec::with_capacity(matches.counts().len());
+        chunks.extend(matches.iter().map(|chunk| (chunk.id(), chunk.matching_rows())));
         Ok(Selection::Chunks(chunks))
     }
 
@@ -194,15 +194,14 @@ impl EntityQuery {
         world: &mut EntityManager,
         enabled: bool,
     ) -> Result<()> {
-        self.required(world, TypeKey::of::<T>())?;
-        let table = world.table_after_waiting(TypeKey::of::<T>(), Access::Write)?;
-        let matches = self.matches_in(world)?;
-        for chunk in matches.chunks.iter().filter(|chunk| matches.passes_filters(chunk.id)) {
-            let mask = table
-                .mask(chunk.id)
-                .ok_or_else(|| Error::NotEnableable { component: T::stable_name() })?;
-            mask.set(ChunkMask::first(if enabled { chunk.count() } else { 0 }));
-            table.column(chunk.id).inspect(|column| column.set_stamp(world.store.now()));
+        let index = self.required(world, TypeKey::of::<T>())?;
+        world.jobs.before_access(&world.store, Some(index), Access::Write)?;
+        let (store, table) = (&world.store, world.store.table(index));
+        for chunk in self.matches_in(world)?.passing_chunks() {
+            let not_enableable = || Error::NotEnableable { component: T::stable_name() };
+            let rows = ChunkMask::first(if enabled { store.chunk(chunk).len() } else { 0 });
+            table.mask(chunk).ok_or_else(not_enableable)?.set(rows);
+            table.column(chunk).inspect(|column| column.set_stamp(store.now()));
         }
         Ok(())
     }

@@ -1,17 +1,19 @@
 //! The handle to a query, and its counts.
 
+use std::cell::Ref;
+
 use ashlar_jobs::Access;
 
 use crate::error::{Error, Result};
 use crate::id::{Entity, WorldId};
 use crate::manager::{EntityManager, LastVersion, NamedQuery};
-use crate::matching::{FilterCell, Filtered, Matches, QueryIndex, Since};
-use crate::raw::{Location, TypeIndex, TypeKey};
+use crate::matching::{CachedQuery, FilterCell, Filtered, Matches, QueryIndex, Since};
+use crate::raw::{ChunkFilter, ListedChunk, TypeIndex, TypeKey};
 use crate::storage::Store;
 
 /// The entities that have some types and lack others. It stays up to date as the world changes.
 ///
-/// It walks archetypes in the order of their first use, then their chunks, then rows (QRY-6). Every
+/// It visits archetypes in the order of their first use, then their chunks, then rows (QRY-6). Every
 /// method refuses a world other than the query's own; the default query belongs to none.
 ///
 /// ```
@@ -79,21 +81,31 @@ impl EntityQuery {
         Ok(Filtered { index: self.index_in(manager)?, filter: self.filter.get(), since })
     }
 
+    /// Its matches, once the writers of its enableable and change-filtered types are completed (DEP-10).
     pub(crate) fn matches_in<'w>(&self, manager: &'w EntityManager) -> Result<Matches<'w>> {
-        manager.settled_matches(&self.filtered_in(manager)?)
+        let matches = manager.queries.matches(&self.filtered_in(manager)?, &manager.store);
+        for index in matches.matcher.deciding_types() {
+            manager.jobs.wait(&manager.store, index, Access::Read)?;
+        }
+        Ok(matches)
+    }
+
+    fn cached_in<'w>(&self, manager: &'w EntityManager) -> Result<Ref<'w, CachedQuery>> {
+        Ok(manager.queries.get(self.index_in(manager)?, &manager.store))
     }
 
     /// The type's index, if every match has it.
     pub(super) fn required(&self, manager: &EntityManager, key: &TypeKey) -> Result<TypeIndex> {
-        let query = manager.queries.get(self.index_in(manager)?, &manager.store);
-        let index = manager.store.types().find(key).filter(|&index| query.requires(index));
+        let query = self.cached_in(manager)?;
+        let index =
+            manager.store.types().find(key).filter(|index| query.chunks.required.contains(index));
         index.ok_or_else(|| Error::NotRequired { component: key.name() })
     }
 
     /// The name of a type whose enable bits the query goes by.
     pub(super) fn first_enableable_type(&self, manager: &EntityManager) -> Result<Option<String>> {
-        let query = manager.queries.get(self.index_in(manager)?, &manager.store);
-        Ok(query.enableable_types.first().map(|&index| manager.store.types()[index].name.clone()))
+        let query = self.cached_in(manager)?;
+        Ok(query.enableable_types().first().map(|&index| manager.store.types()[index].name.clone()))
     }
 
     /// The number of matching entities.
@@ -117,19 +129,24 @@ impl EntityQuery {
     /// Whether `entity` exists and matches.
     #[doc(alias = "Matches")]
     pub fn matches(&self, world: &EntityManager, entity: Entity) -> Result<bool> {
-        let Some((location, description)) = self.place_of(world, entity)? else { return Ok(false) };
-        Ok(self.matches_in(world)?.rows_in(location.chunk(), description).contains(location.row()))
+        let Some((chunk, row)) = self.locate(world, entity)? else { return Ok(false) };
+        Ok(self.matches_in(world)?.matcher.matching_rows(world.store.view(), chunk).contains(row))
     }
 
-    /// Where the entity is and which description judges it, if its archetype matches.
-    fn place_of(&self, manager: &EntityManager, entity: Entity) -> Result<Option<(Location, u32)>> {
-        let query = manager.queries.get(self.index_in(manager)?, &manager.store);
+    /// The entity's chunk and row, if its archetype matches.
+    fn locate(
+        &self,
+        manager: &EntityManager,
+        entity: Entity,
+    ) -> Result<Option<(ListedChunk, usize)>> {
+        let query = self.cached_in(manager)?;
         if entity.is_placeholder() {
             return Err(Error::Placeholder);
         }
         Ok(manager.store.location_of(entity).and_then(|location| {
-            let archetype = manager.store.chunk(location.chunk()).archetype;
-            Some((location, query.description_for(archetype)?))
+            let id = location.chunk();
+            let description = query.description_for(manager.store.chunk(id).archetype)?;
+            Some((ListedChunk { id, description }, location.row()))
         }))
     }
 }
@@ -139,18 +156,14 @@ impl EntityQuery {
     /// See [`count`](Self::count).
     #[doc(alias = "CalculateEntityCountWithoutFiltering")]
     pub fn count_ignoring_filters(&self, world: &EntityManager) -> Result<usize> {
-        Ok(world
-            .queries
-            .chunks(self.index_in(world)?, &world.store)
-            .iter()
-            .map(|chunk| chunk.count())
-            .sum())
+        let query = self.cached_in(world)?;
+        Ok(query.chunks.listed().iter().map(|chunk| world.store.chunk(chunk.id).len()).sum())
     }
 
     /// See [`chunk_count`](Self::chunk_count).
     #[doc(alias = "CalculateChunkCountWithoutFiltering")]
     pub fn chunk_count_ignoring_filters(&self, world: &EntityManager) -> Result<usize> {
-        Ok(world.queries.chunks(self.index_in(world)?, &world.store).len())
+        Ok(self.cached_in(world)?.chunks.len())
     }
 
     /// See [`is_empty`](Self::is_empty).
@@ -162,18 +175,6 @@ impl EntityQuery {
     /// See [`matches`](Self::matches).
     #[doc(alias = "MatchesIgnoreFilter")]
     pub fn matches_ignoring_filters(&self, world: &EntityManager, entity: Entity) -> Result<bool> {
-        Ok(self.place_of(world, entity)?.is_some())
-    }
-}
-
-impl EntityManager {
-    /// A query's matches, once the writers of its enableable and change-filtered types are
-    /// completed (DEP-10).
-    #[inline]
-    pub(super) fn settled_matches(&self, query: &Filtered) -> Result<Matches<'_>> {
-        for &index in self.queries.deciding_types(query, &self.store).iter() {
-            self.jobs.complete_conflicting(index, Access::Read, self.store.types())?;
-        }
-        Ok(self.queries.matches(query, &self.store))
+        Ok(self.locate(world, entity)?.is_some())
     }
 }

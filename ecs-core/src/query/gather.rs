@@ -1,14 +1,13 @@
 //! Copies of a query's entities and components, in query order (QRY-11, QRY-12).
 
+use ashlar_jobs::host::RecycledVec;
 use ashlar_jobs::{Access, JobHandle, NativeList};
 
-use super::data::QueryData;
 use super::entity_query::EntityQuery;
 use crate::error::{Error, Result};
 use crate::id::Entity;
-use crate::lookup::ComponentLookup;
 use crate::manager::{ChunkInfo, EntityManager};
-use crate::raw::{Component, TypeKey};
+use crate::raw::{AsValue, ChunkFilter, Component, ComponentLookup, QueryData, TypeKey};
 
 impl EntityQuery {
     /// The matching entities.
@@ -28,7 +27,7 @@ impl EntityQuery {
     #[doc(alias = "ToComponentDataArray")]
     pub fn to_component_array<T: Component>(&self, world: &EntityManager) -> Result<Vec<T>> {
         self.required(world, TypeKey::of::<T>())?;
-        let components = ComponentLookup::<T>::after_waiting(world)?;
+        let components = ComponentLookup(world.read_table(AsValue::<T>::NEW)?);
         Ok(self.to_entity_array(world)?.into_iter().map(|entity| components[entity]).collect())
     }
 
@@ -55,20 +54,19 @@ impl EntityQuery {
     /// The chunks with a matching entity.
     #[doc(alias = "ToArchetypeChunkArray")]
     pub fn to_chunk_array<'w>(&self, world: &'w EntityManager) -> Result<Vec<ChunkInfo<'w>>> {
-        Ok(self.matches_in(world)?.iter().map(|chunk| world.chunk_info(chunk.id)).collect())
+        Ok(self.matches_in(world)?.iter().map(|chunk| world.chunk_info(chunk.id())).collect())
     }
 
     /// For each [unfiltered index](crate::ArchetypeChunk::unfiltered_index), the number of
     /// matching entities in the chunks before it (QRY-10).
     #[doc(alias = "CalculateBaseEntityIndexArray")]
     pub fn base_entity_indices(&self, world: &EntityManager) -> Result<Vec<usize>> {
-        let (matches, mut total) = (self.matches_in(world)?, 0);
-        let base_of = |index| {
-            let base = total;
-            total += matches.get(index).map_or(0, |chunk| chunk.matching_rows().len());
-            base
+        let mut total = 0;
+        let base_of = |count| {
+            total += count;
+            total - count
         };
-        Ok((0..matches.chunks.len()).map(base_of).collect())
+        Ok(self.matches_in(world)?.counts().map(base_of).collect())
     }
 
     /// Schedules a job that lists the matching entities, and returns at once. The list can be
@@ -105,13 +103,12 @@ impl EntityQuery {
         name: &'static str,
         copy: impl Fn(Q::Item<'_>) -> T + Send + 'static,
     ) -> Result<(NativeList<T>, JobHandle)> {
-        let query = self.filtered_in(world)?;
-        let place = world.prepare::<Q>(Some(query.index))?;
-        let deciding = world.queries.deciding_types(&query, &world.store);
-        let values = world.prepared.get(place).accesses.iter().copied();
-        let writers = world
-            .jobs
-            .conflicting(deciding.iter().map(|&index| (index, Access::Read)).chain(values));
+        let (query, plan) = (self.filtered_in(world)?, world.store.plan::<Q>()?);
+        let matcher = world.queries.get(query.index, &world.store).matcher(&query, &world.store);
+        let deciding = matcher.deciding_types().map(|index| (index, Access::Read));
+        let values = world.store.term_plan(plan).accesses.iter().copied();
+        let accesses: RecycledVec<_, 4> = deciding.chain(values).collect();
+        let (writers, _) = world.jobs.conflicting(&world.store, &accesses);
         let list = NativeList::temporary(self.count_ignoring_filters(world)?);
         let handle = (world.entity_job::<Q>().with(list.read_write()).matching(self))
             .named(name)

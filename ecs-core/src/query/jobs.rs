@@ -1,4 +1,4 @@
-//! Jobs that walk a query, chunk by chunk or entity by entity.
+//! A world's jobs: those with just tickets, and those that iterate over a query's chunks or entities.
 
 use std::borrow::Cow;
 use std::marker::PhantomData;
@@ -6,18 +6,43 @@ use std::marker::PhantomData;
 use ashlar_jobs::host::Bind;
 use ashlar_jobs::{JobBuilder, JobHandle, ParallelTicket, Ticket};
 
-use super::columns::{ChunkHost, Columns, IfMatched, OverChunks, Windows};
-use super::data::QueryData;
 use super::entity_query::EntityQuery;
-use super::vectors::with_widest_vectors;
-use super::walk::visit_rows;
 use crate::error::Result;
-use crate::manager::{EntityManager, WorldHost};
-use crate::matching::{ArchetypeChunk, Filtered};
+use crate::manager::EntityManager;
+use crate::matching::{Filtered, Matcher};
+use crate::raw::{ArchetypeChunk, ChunkHost, IfMatched, OverChunks, QueryData, RowsOf, WorldHost};
 
 impl EntityManager {
+    /// Begins a job that may hold tickets for this world's components, as well as for containers
+    /// and command buffers.
+    ///
+    /// Inside a system the job follows the system's dependency, and then replaces it. Outside
+    /// one it follows only the handles that it is given.
+    ///
+    /// ```
+    /// # use ashlar_ecs::{Component, ReadLookup, World, WriteLookup};
+    /// # #[derive(Component, Clone, Copy)] struct Health(u32);
+    /// # #[derive(Component, Clone, Copy)] struct Attack(u32);
+    /// # let mut world = World::new();
+    /// let (knight, dragon) = (world.create_entity(Health(10))?, world.create_entity(Attack(3))?);
+    ///
+    /// let tickets = (WriteLookup::<Health>::new(), ReadLookup::<Attack>::new());
+    /// world.job(tickets).schedule(move |(mut health, attack)| {
+    ///     health[knight].0 -= attack[dragon].0;
+    /// })?;
+    ///
+    /// // This read waits for the job.
+    /// assert_eq!(world.get_component::<Health>(knight)?.0, 7);
+    /// # Ok::<(), ashlar_ecs::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn job<T: Ticket>(&mut self, tickets: T) -> JobBuilder<WorldHost<'_>, T> {
+        let host = WorldHost::new(&mut self.store, &self.scheduler, &mut self.jobs, ());
+        JobBuilder::new(host, tickets)
+    }
+
     /// Begins a job that is called once for each chunk in which `query` has a match (JOB-12).
-    /// Its tickets may include [`Columns`]. Dependencies are as for [`job`](Self::job).
+    /// Its tickets may include [`Columns`](crate::Columns). Dependencies are as for [`job`](Self::job).
     ///
     /// ```
     /// # use ashlar_ecs::{Component, World, WriteColumn};
@@ -41,7 +66,7 @@ impl EntityManager {
         query: &EntityQuery,
         tickets: T,
     ) -> ChunkJobBuilder<'_, T> {
-        ChunkJobBuilder { query: query.filtered_in(self), job: self.job(tickets) }
+        ChunkJobBuilder { query: query.filtered_in(self), job: JobBuilder::new(self, tickets) }
     }
 
     /// Begins a job that is called for each entity that has what `Q` borrows. Its code gets that
@@ -68,7 +93,7 @@ impl EntityManager {
     #[doc(alias = "IJobEntity")]
     #[track_caller]
     pub fn entity_job<Q: QueryData>(&mut self) -> EntityJobBuilder<'_, Q, ()> {
-        EntityJobBuilder { job: self.job(()), query: None, _data: PhantomData }
+        EntityJobBuilder { job: JobBuilder::new(self, ()), query: None, _data: PhantomData }
     }
 }
 
@@ -76,14 +101,14 @@ impl EntityManager {
 /// also if the query is another world's or does not require a column's type.
 #[must_use = "a job does nothing until it is scheduled"]
 pub struct ChunkJobBuilder<'w, T> {
-    job: JobBuilder<WorldHost<'w>, T>,
+    job: JobBuilder<&'w mut EntityManager, T>,
     query: Result<Filtered>,
 }
 
 /// A job over entities that awaits its code. It is refused as a [`ChunkJobBuilder`] is.
 #[must_use = "a job does nothing until it is scheduled"]
 pub struct EntityJobBuilder<'w, Q, T> {
-    job: JobBuilder<WorldHost<'w>, T>,
+    job: JobBuilder<&'w mut EntityManager, T>,
     query: Option<EntityQuery>,
     _data: PhantomData<fn() -> Q>,
 }
@@ -153,11 +178,15 @@ impl<'w, T: Bind<ChunkHost<'w>>> ChunkJobBuilder<'w, T> {
 
     /// The job as one with a batch for each chunk, and the number of those.
     #[inline(always)]
-    fn in_batches(mut self) -> Result<(JobBuilder<ChunkHost<'w>, IfMatched<T>>, usize)> {
-        let (query, manager) = (self.query?, &*self.job.host_mut().manager);
-        let chunks = manager.queries.chunks(query.index, &manager.store).len();
-        let job =
-            self.job.map(|host, tickets| (host.over(OverChunks(query)), IfMatched::new(tickets)));
+    fn in_batches(self) -> Result<(JobBuilder<ChunkHost<'w>, IfMatched<Matcher, T>>, usize)> {
+        let (query, mut chunks) = (self.query?, 0);
+        let job = self.job.map(|manager, tickets| {
+            let EntityManager { store, queries, jobs, scheduler, .. } = manager;
+            let cached = queries.get_mut(query.index, store);
+            let tickets = IfMatched::new(cached.matcher(&query, store), tickets);
+            chunks = cached.chunks.len();
+            (WorldHost::new(store, scheduler, jobs, OverChunks(&cached.chunks)), tickets)
+        });
         Ok((job, chunks))
     }
 }
@@ -173,7 +202,7 @@ impl<'w, Q: QueryData> EntityJobBuilder<'w, Q, ()> {
 impl<'w, Q: QueryData, T: Bind<ChunkHost<'w>>> EntityJobBuilder<'w, Q, T> {
     job_options!();
 
-    /// Walks the matches of `query` instead of the query that `Q` implies.
+    /// Iterates over the matches of `query` instead of the query that `Q` implies.
     pub fn matching(self, query: &EntityQuery) -> Self {
         Self { query: Some(query.clone()), ..self }
     }
@@ -183,9 +212,8 @@ impl<'w, Q: QueryData, T: Bind<ChunkHost<'w>>> EntityJobBuilder<'w, Q, T> {
     where
         F: for<'row, 'job> FnMut(Q::Item<'row>, &mut T::View<'job>) + Send + 'static,
     {
-        self.by_chunk()?.schedule(move |(window, mut views), chunk| {
-            // SAFETY: the window is this chunk's, and its ticket's claims were granted.
-            unsafe { each_row::<Q>(window, chunk, |item| code(item, &mut views)) }
+        self.by_chunk()?.schedule(move |(rows, mut views), chunk| {
+            rows.for_each(chunk, |item| code(item, &mut views));
         })
     }
 
@@ -196,9 +224,8 @@ impl<'w, Q: QueryData, T: Bind<ChunkHost<'w>>> EntityJobBuilder<'w, Q, T> {
         T: ParallelTicket,
         F: for<'row, 'job> Fn(Q::Item<'row>, &mut T::View<'job>) + Send + Sync + 'static,
     {
-        self.by_chunk()?.schedule_parallel(move |(window, mut views), chunk| {
-            // SAFETY: the window is this chunk's, and its ticket's claims were granted.
-            unsafe { each_row::<Q>(window, chunk, |item| code(item, &mut views)) }
+        self.by_chunk()?.schedule_parallel(move |(rows, mut views), chunk| {
+            rows.for_each(chunk, |item| code(item, &mut views));
         })
     }
 
@@ -207,34 +234,24 @@ impl<'w, Q: QueryData, T: Bind<ChunkHost<'w>>> EntityJobBuilder<'w, Q, T> {
         self,
         mut code: impl for<'row, 'job> FnMut(Q::Item<'row>, &mut T::View<'job>),
     ) -> Result<()> {
-        self.by_chunk()?.run(|(window, mut views), chunk| {
-            // SAFETY: the window is this chunk's, and its ticket's claims were granted.
-            unsafe { each_row::<Q>(window, chunk, |item| code(item, &mut views)) }
+        self.by_chunk()?.run(|(rows, mut views), chunk| {
+            rows.for_each(chunk, |item| code(item, &mut views));
         })
     }
 
     #[inline(always)]
-    fn by_chunk(mut self) -> Result<ChunkJobBuilder<'w, (Windows<Q>, T)>> {
-        let manager = &mut *self.job.host_mut().manager;
-        let query = self.query.map(|query| query.filtered_in(manager)).transpose()?;
-        let place = manager.prepare::<Q>(query.as_ref().map(|query| query.index))?;
-        let query = Ok(query.unwrap_or_else(|| manager.prepared.get(place).query.into()));
-        let job = self.job.map(|host, tickets| (host, (Windows(Columns::new()), tickets)));
-        Ok(ChunkJobBuilder { job, query })
+    fn by_chunk(mut self) -> Result<ChunkJobBuilder<'w, (RowsOf<Q>, T)>> {
+        let manager = &mut **self.job.host_mut();
+        let query = match self.query {
+            Some(query) => query.filtered_in(manager)?,
+            None => {
+                let plan = manager.store.plan::<Q>()?;
+                let implied = manager.queries.implied_by(plan, &manager.store)?;
+                manager.jobs.adopt_query(manager.store.id(), implied);
+                implied.into()
+            }
+        };
+        let job = self.job.map(|manager, tickets| (manager, (RowsOf::new(), tickets)));
+        Ok(ChunkJobBuilder { job, query: Ok(query) })
     }
-}
-
-/// # Safety
-/// As for [`visit_rows`]. A [`Windows`] ticket prepares `Q` when it is bound.
-#[inline(always)]
-unsafe fn each_row<Q: QueryData>(
-    window: Q::Window,
-    chunk: &ArchetypeChunk<'_>,
-    mut visit: impl FnMut(Q::Item<'_>),
-) {
-    with_widest_vectors(
-        #[inline(always)]
-        // SAFETY: the caller's promise.
-        move |vectors| unsafe { visit_rows::<Q>(vectors, window, chunk, &mut visit) },
-    );
 }

@@ -1,32 +1,19 @@
-//! Queries, and the loops and jobs that walk them.
+//! Queries, and the loops and jobs that iterate over them.
 
-#[allow(unsafe_code)]
-mod accessors;
-mod builder;
-#[allow(unsafe_code)]
-mod columns;
-#[allow(unsafe_code)]
-mod data;
-mod each;
+// From the bottom up.
 mod entity_query;
+
+mod builder;
+mod each;
 mod filters;
-mod gather;
-#[allow(unsafe_code)]
+mod for_each;
 mod jobs;
 mod parts;
 mod singleton;
-#[allow(unsafe_code)]
-mod vectors;
-#[allow(unsafe_code)]
-mod walk;
 
-pub use accessors::{BufferAccessor, BufferAccessorMut, EnabledBit, EnabledBits};
+mod gather;
+
 pub use builder::QueryBuilder;
-pub(crate) use columns::ChunkHost;
-pub use columns::{Columns, ReadColumn, WriteColumn};
-pub use data::{
-    ChangeVersion, ChunkComponentMut, ChunkIndex, Enabled, EnabledMut, Has, QueryData, Shared,
-};
 pub(crate) use each::TargetsKind;
 pub use each::{Each, Targets};
 pub use entity_query::EntityQuery;

@@ -88,9 +88,7 @@ impl EntityQuery {
 
     fn only_match(&self, world: &EntityManager) -> Result<Option<Entity>> {
         let matches = self.matches_in(world)?;
-        let mut entities = (matches.iter()).flat_map(|chunk| {
-            chunk.matching_rows().into_iter().map(move |row| chunk.entities()[row])
-        });
+        let mut entities = matches.entities();
         match (entities.next(), entities.count()) {
             (first, 0) => Ok(first),
             (_, others) => Err(self.not_singleton(world, others + 1)),

@@ -13,9 +13,11 @@ mod values;
 
 mod store;
 
+mod access;
 #[cfg(any(feature = "snapshot", feature = "save"))]
 mod image;
 
+pub use access::*;
 #[cfg(any(feature = "snapshot", feature = "save"))]
 pub(crate) use image::*;
 pub use store::*;

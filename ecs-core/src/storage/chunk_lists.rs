@@ -159,8 +159,7 @@ impl Store {
     pub(super) fn value_addresses(&self, id: ChunkId) -> ValueAddresses {
         let mut addresses = ValueAddresses::new();
         for &index in &self.archetype_of_chunk(id).shared_types {
-            addresses
-                .extend(self.table(index).column(id).map(|column| column.address.addr().get()));
+            addresses.extend(self.table(index).column(id).map(|column| column.value_address()));
         }
         addresses
     }

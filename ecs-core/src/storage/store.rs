@@ -220,6 +220,10 @@ impl DerefMut for Store {
 impl Drop for Store {
     /// Destructors can be observed, so managed values go in the order of iteration.
     fn drop(&mut self) {
+        // Inside a job this cannot wait, and the raw store leaks instead.
+        if self.in_flight().complete_all().is_err() {
+            return;
+        }
         let archetypes = self.order.iter().map(|id| &self.archetypes[id.as_usize()]);
         let with_managed = archetypes.filter(|archetype| archetype.first_managed.is_some());
         for &chunk in with_managed.flat_map(|archetype| &archetype.chunks) {

@@ -79,7 +79,7 @@ impl SystemState<'_> {
     pub fn create_command_buffer<Tag: 'static>(&mut self) -> Result<EntityCommandBuffer> {
         self.jobs.local.refuse(|| "record commands for a barrier".into())?;
         let singleton = self.store.register(TypeKey::of::<Singleton<Tag>>())?;
-        self.jobs.declare(singleton, Access::Read, self.store.types())?;
+        self.jobs.declare(&self.store, singleton, Access::Read)?;
         Ok(self.system_mut::<EntityCommandBufferSystem<Tag>>()?.create_command_buffer())
     }
 }
@@ -161,7 +161,7 @@ fn play(
         return Ok(());
     }
     if let Some(singleton) = state.store.types().find(singleton) {
-        state.jobs.settle(singleton, Access::Write, &|| SyncReason::Barrier)?;
+        state.jobs.wait_because(&state.store, singleton, Access::Write, &|| SyncReason::Barrier)?;
     }
     let mut failures = Vec::new();
     for buffer in waiting.buffers.drain(..) {

@@ -140,9 +140,8 @@ impl Driver<'_> {
             if *world != store.id() {
                 return Err(Error::WrongWorld { what: "entity manager" });
             }
-            return Ok(
-                own.is_empty() || own.iter().any(|&query| queries.chunks(query, store).len() > 0)
-            );
+            return Ok(own.is_empty()
+                || own.iter().any(|&query| queries.get(query, store).chunks.len() > 0));
         }
         entry.requirements.are_met(self.manager)
     }
@@ -224,15 +223,15 @@ impl Driver<'_> {
     fn call(&mut self, index: usize, callback: Callback) -> Outcome {
         let entry = &mut self.systems.entries[index];
         let Some(body) = &entry.body else { return Err(entry.busy().into()) };
-        self.manager.jobs.complete_system(&body.jobs)?;
+        body.jobs.complete_previous_update(&self.manager.store)?;
         let Body { mut system, jobs } = entry.body.take().expect("it is not busy");
-        let outer = self.manager.jobs.enter_system(jobs, self.manager.store.types());
+        let outer = self.manager.jobs.enter_system(jobs, &self.manager.store);
 
         let mut state = SystemState { driver: self.reborrow(), index };
         let outcome = catch_panic(|| callback(&mut *system, &mut state));
 
         let entry = &mut self.systems.entries[index];
-        let jobs = self.manager.jobs.leave_system(outer, self.manager.store.types());
+        let jobs = self.manager.jobs.leave_system(outer, &self.manager.store);
         let jobs =
             jobs.unwrap_or_else(|| SystemJobs::new(self.systems.world, entry.last_version.clone()));
         // The old body is `None`. Assigning would cost each update a call to its destructor.

@@ -5,8 +5,10 @@ use std::marker::PhantomData;
 
 use ashlar_jobs::Scheduler;
 
-use crate::lookup::{ReadBufferLookup, ReadLookup, Unrestricted, WriteBufferLookup, WriteLookup};
-use crate::query::{Columns, EntityQuery, QueryData};
+use crate::query::EntityQuery;
+use crate::raw::{
+    Columns, QueryData, ReadBufferLookup, ReadLookup, Unrestricted, WriteBufferLookup, WriteLookup,
+};
 use crate::schema::state::collecting;
 use crate::schema::state::{AnyState, State};
 

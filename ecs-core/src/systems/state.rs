@@ -82,7 +82,7 @@ impl SystemState<'_> {
 
     /// Replaces the [`dependency`](Self::dependency), and combines nothing.
     pub fn set_dependency(&mut self, handle: &JobHandle) {
-        self.driver.manager.jobs.set_dependency(handle);
+        self.driver.manager.jobs.set_dependency(&self.driver.manager.store, handle);
     }
 
     /// Completes the [`dependency`](Self::dependency). See [`JobHandle::complete`].
@@ -91,7 +91,9 @@ impl SystemState<'_> {
     #[doc(alias = "CompleteDependency")]
     pub fn complete_dependency(&mut self) -> Result<()> {
         match self.jobs.with_running_system(|system| system.hook.is_some()) {
-            Some(true) => self.jobs.complete(&self.dependency(), &|| SyncReason::Explicit),
+            Some(true) => {
+                self.store.in_flight().complete(&self.dependency(), &|| SyncReason::Explicit)
+            }
             _ => Ok(self.dependency().complete()?),
         }
     }

@@ -20,6 +20,9 @@ impl WaitingCommands {
         if self.producers.is_clear() {
             return Ok(());
         }
-        manager.jobs.complete(&JobHandle::combine(self.producers.iter()), &|| SyncReason::Barrier)
+        manager
+            .store
+            .in_flight()
+            .complete(&JobHandle::combine(self.producers.iter()), &|| SyncReason::Barrier)
     }
 }

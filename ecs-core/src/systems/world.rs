@@ -304,7 +304,7 @@ impl World {
         if let Some(observer) = &mut self.systems.observer {
             errors.extend(observer.after_update(&self.manager).err());
         }
-        errors.extend(self.manager.jobs.report_panics().err());
+        errors.extend(self.manager.store.in_flight().report_panics().err());
         Error::gather(errors)
     }
 

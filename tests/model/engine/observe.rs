@@ -65,8 +65,8 @@ fn chunk(world: &mut World, entities: &[Entity]) -> Result<Chunk> {
             continue;
         }
         chunk.label.types.insert(ty);
-        let stamp = with_type!(ty, any T => world.stamp_of::<T>(first))?;
-        chunk.versions.insert(ty, stamp.change_version.get());
+        let version = with_type!(ty, any T => world.change_version::<T>(first))?;
+        chunk.versions.insert(ty, version.get());
         match ty.kind() {
             Kind::Shared => {
                 let value =
@@ -105,8 +105,8 @@ fn buffer<T: BufferElement + ToValue>(
     world: &mut World,
     entity: Entity,
 ) -> Result<(Vec<Value>, usize)> {
-    let (now, stamp) = (world.global_system_version(), world.stamp_of::<T>(entity)?);
-    world.set_global_system_version(stamp.change_version);
+    let (now, version) = (world.global_system_version(), world.change_version::<T>(entity)?);
+    world.set_global_system_version(version);
     let capacity = world.get_buffer_mut::<T>(entity)?.capacity();
     world.set_global_system_version(now);
     Ok((world.get_buffer::<T>(entity)?.iter().map(value).collect(), capacity))

@@ -59,7 +59,9 @@ impl Loaded {
     pub(super) fn complete_jobs(&self, manager: &EntityManager) -> Result<()> {
         let mut pending = std::mem::take(&mut self.status.lock().pending);
         for PendingJobs { site, jobs, panics } in pending.drain(..) {
-            jobs.iter().try_for_each(|job| manager.jobs.complete(job, &|| SyncReason::ModJobs))?;
+            jobs.iter().try_for_each(|job| {
+                manager.store.in_flight().complete(job, &|| SyncReason::ModJobs)
+            })?;
             if let Some(panic) = panics.take().first() {
                 self.fail(
                     &site,

@@ -5,32 +5,10 @@ use std::sync::Arc;
 
 use super::description::TypeDescription;
 use super::off::Off;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::manager::EntityManager;
-use crate::raw::{Column, Descriptor, FieldType, Shape, Stamp, TypeIndex, name_hash};
+use crate::raw::{ComponentType, FieldType, Shape, TypeIndex, name_hash};
 use crate::systems::SINGLETON_PREFIX;
-
-/// A component type of any kind, without its Rust type (M9). It is cheap to clone, and serves in
-/// every world of the process.
-///
-/// ```
-/// use ashlar_ecs::reflect::ComponentType;
-/// use ashlar_ecs::{Component, World};
-///
-/// #[derive(Component, Clone, Copy)]
-/// #[component(name = "game::Health")]
-/// struct Health { now: u32, most: u32 }
-///
-/// let mut world = World::new();
-/// let knight = world.create_entity(Health { now: 3, most: 10 })?;
-///
-/// let now = ComponentType::resolve(&world, "game::Health")?.field::<u32>("now")?;
-/// world.set_field(knight, &now, 7)?;
-/// assert_eq!(world.get_component::<Health>(knight)?.now, 7);
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-#[derive(Clone)]
-pub struct ComponentType(pub(super) Arc<Descriptor>);
 
 impl ComponentType {
     /// The type with this stable name, such as `city::Citizen`. A mod passes its loader as `world`.
@@ -96,19 +74,6 @@ impl ComponentType {
     /// Whether it has an enable bit.
     pub fn is_enableable(&self) -> bool {
         self.0.enableable
-    }
-
-    /// A shared value is never written, and so never stamped.
-    #[inline]
-    pub(super) fn stamp(&self, column: Column, now: Stamp) {
-        if self.0.shape != Shape::Shared {
-            column.set_stamp(now);
-        }
-    }
-
-    #[cold]
-    pub(super) fn wrong_kind(&self, problem: &'static str) -> Error {
-        Error::WrongKind { component: self.name().to_owned(), problem }
     }
 }
 

@@ -2,13 +2,12 @@
 
 use ashlar_jobs::Access;
 
-use super::component_type::ComponentType;
 use super::data::{Data, DataMut};
 use super::field::TypedField;
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::{EntityManager, HookScope};
-use crate::raw::{Column, Field, TypeIndex};
+use crate::raw::{ComponentType, Descriptor, Field, TableAccess};
 
 /// Components by [resolved type](ComponentType). These calls first complete the jobs that conflict,
 /// and inside a system or a hook the type joins the system's read or write set (M5, M8).
@@ -20,7 +19,11 @@ impl EntityManager {
         entity: Entity,
         of: &'a ComponentType,
     ) -> Result<Option<Data<'a>>> {
-        Ok(self.find_data(entity, of, Access::Read)?.map(|(data, ..)| data))
+        let table = self.store.read_table(&*of.0, |store, index| {
+            index.map_or(Ok(()), |index| self.jobs.declare_and_wait(store, index, Access::Read))
+        })?;
+        let bit = table.locator().bit(entity);
+        Ok(table.into_ref(entity).map(|row| Data::new(row, bit)))
     }
 
     /// The same for writing. It marks the component as changed.
@@ -30,12 +33,9 @@ impl EntityManager {
         entity: Entity,
         of: &'a ComponentType,
     ) -> Result<Option<DataMut<'a>>> {
-        let Some((data, column, _)) = self.find_data(entity, of, Access::Write)? else {
-            return Ok(None);
-        };
-        of.stamp(column, self.store.now());
-        // SAFETY: no job uses the type, and `&mut self` rules out other views.
-        Ok(Some(unsafe { data.into_mut() }))
+        let table = self.write_resolved(of)?;
+        let bit = table.locator().bit(entity);
+        Ok(table.into_mut(entity, true).map(|row| DataMut::new(row, bit)))
     }
 
     /// Like [`component_mut`](Self::component_mut), but change filters do not see the write.
@@ -44,31 +44,31 @@ impl EntityManager {
     /// If the type is [replicated](Self::mark_replicated), a hook must call
     /// [`mark_changed`](Self::mark_changed) before it returns or calls `Next`. Otherwise the engine
     /// does, and turns the mod off.
-    #[cfg_attr(not(feature = "replication"), allow(unused_variables))]
     pub fn component_unmarked<'a>(
         &'a mut self,
         entity: Entity,
         of: &'a ComponentType,
     ) -> Result<Option<DataMut<'a>>> {
-        let Some((data, column, index)) = self.find_data(entity, of, Access::Write)? else {
-            return Ok(None);
-        };
-        column.mark_dirty(self.store.now().dirty_epoch);
         #[cfg(feature = "replication")]
-        if self.replicates(index) {
+        if let Ok((index, _)) = self.store.locate_with(entity, of.0.key)
+            && self.replicates(index)
+        {
+            self.jobs.declare_and_wait(&self.store, index, Access::Write)?;
             self.in_hook(|hook| hook.unmarked.insert((entity, of.hash()), index));
         }
-        // SAFETY: no job uses the type, and `&mut self` rules out other views.
-        Ok(Some(unsafe { data.into_mut() }))
+        let dirty_epoch = self.store.now().dirty_epoch;
+        let table = self.write_resolved(of)?;
+        table.locator().find(entity).inspect(|(column, _)| column.mark_dirty(dirty_epoch));
+        let bit = table.locator().bit(entity);
+        Ok(table.into_mut(entity, false).map(|row| DataMut::new(row, bit)))
     }
 
     /// Marks a component as changed, for change filters and for clients (M7). False if the entity
     /// has none.
     pub fn mark_changed(&mut self, entity: Entity, of: &ComponentType) -> Result<bool> {
-        let Some((_, column, _)) = self.find_data(entity, of, Access::Write)? else {
+        if self.component_mut(entity, of)?.is_none() {
             return Ok(false);
-        };
-        of.stamp(column, self.store.now());
+        }
         self.in_hook(|hook| hook.unmarked.remove(&(entity, of.hash())));
         Ok(true)
     }
@@ -113,19 +113,13 @@ impl EntityManager {
     }
 
     #[inline]
-    fn find_data<'a>(
-        &'a self,
-        entity: Entity,
+    fn write_resolved<'a>(
+        &'a mut self,
         of: &'a ComponentType,
-        access: Access,
-    ) -> Result<Option<(Data<'a>, Column<'a>, TypeIndex)>> {
-        let Some(index) = self.store.types().find(of.0.key) else { return Ok(None) };
-        self.wait_for(index, access)?;
-        let Some(row) = self.store.location_of(entity) else { return Ok(None) };
-        // SAFETY: the row is live, no job writes the type, and whatever does so on this thread takes
-        // `&mut self`.
-        let found = unsafe { Data::at(of, self.store.table(index), row) };
-        Ok(found.map(|(data, column)| (data, column, index)))
+    ) -> Result<TableAccess<'a, &'a Descriptor>> {
+        self.store.write_table(&*of.0, |store, index| {
+            index.map_or(Ok(()), |index| self.jobs.declare_and_wait(store, index, Access::Write))
+        })
     }
 
     fn in_hook<R>(&self, note: impl FnOnce(&mut HookScope) -> R) {
@@ -139,7 +133,7 @@ impl EntityManager {
     ) -> Result<Option<(Entity, String)>> {
         let mut first = None;
         for ((entity, _), index) in std::mem::take(&mut hook.unmarked) {
-            self.wait_for(index, Access::Write)?;
+            self.jobs.declare_and_wait(&self.store, index, Access::Write)?;
             let chunk = self.store.location_of(entity).map(|row| row.chunk());
             if let Some(column) = chunk.and_then(|chunk| self.store.table(index).column(chunk)) {
                 column.set_stamp(self.store.now());

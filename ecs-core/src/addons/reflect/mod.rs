@@ -11,33 +11,30 @@
 //! | give a job access | [`ReadTicket`], [`WriteTicket`], or a `Vec` of them |
 //! | loop in another language | [`RawColumns`] |
 
+// From the bottom up.
 mod c_layout;
-mod component_type;
-#[allow(unsafe_code)]
-mod data;
 mod description;
-#[allow(unsafe_code)]
-mod direct;
-mod field;
 mod off;
-#[allow(unsafe_code)]
-mod runs;
+
+mod component_type;
+mod field;
+mod values;
+
+mod data;
+
+mod direct;
 #[allow(unsafe_code)]
 mod structure;
 mod system_fields;
-#[allow(unsafe_code)]
 mod tickets;
-#[allow(unsafe_code)]
-mod values;
 
-pub use component_type::ComponentType;
 pub use data::{Data, DataMut};
 pub use description::TypeDescription;
 pub use field::TypedField;
 pub use off::Off;
-pub use runs::{RawColumns, Run, Runs};
 pub(crate) use structure::keys;
-pub use tickets::{ReadTicket, Reader, RowKey, WriteTicket, Writer};
-pub use values::Values;
 
-pub use crate::raw::name_hash;
+pub use crate::raw::{
+    ComponentType, RawColumns, ReadTicket, Reader, RowKey, Run, Runs, Values, WriteTicket, Writer,
+    name_hash,
+};

@@ -1,13 +1,11 @@
 //! Queries and structural changes by resolved type.
 
-use super::component_type::ComponentType;
-use super::values::Values;
 use crate::commands::CommandWriter;
 use crate::error::Result;
 use crate::id::{Entity, EntityArchetype};
 use crate::manager::EntityManager;
 use crate::query::QueryBuilder;
-use crate::raw::TypeKeys;
+use crate::raw::{ComponentType, TypeKeys, Values};
 use crate::storage::Change;
 
 pub(crate) fn keys(types: &[&ComponentType]) -> TypeKeys {
@@ -44,8 +42,7 @@ impl EntityManager {
         &mut self,
         types: &[&ComponentType],
     ) -> Result<EntityArchetype> {
-        let id = self.store.archetype_named(&keys(types))?;
-        Ok(self.store.archetype_handle(id))
+        self.create_archetype_of_keys(&keys(types))
     }
 
     /// See [`create_entities_of`](Self::create_entities_of). A refusal leaves no archetype behind.
@@ -94,15 +91,15 @@ impl CommandWriter<'_> {
     /// appended to.
     #[track_caller]
     pub fn add_values(&mut self, entity: Entity, values: &Values<'_>) {
-        let key = values.component.0.key;
-        if !values.component.is_buffer() {
+        let key = values.component().0.key;
+        if !values.component().is_buffer() {
             // SAFETY: they are one valid value of this plain type.
-            return unsafe { self.add_by_key(entity, key, values.bytes()) };
+            return unsafe { self.add_by_key(entity, key, values.as_slice().bytes()) };
         }
-        self.add_type(entity, values.component);
-        for element in values.elements() {
+        self.add_type(entity, values.component());
+        for element in values.as_slice().iter() {
             // SAFETY: it is a valid element of this buffer type.
-            unsafe { self.append_by_key(entity, key, element) };
+            unsafe { self.append_by_key(entity, key, element.bytes()) };
         }
     }
 }

@@ -1,24 +1,17 @@
-//! Resolved types as the tickets of a job (M14).
+//! Resolved types in jobs and loops (M14).
 
-use std::marker::PhantomData;
-
-use ashlar_jobs::host::{Bind, Claims};
-use ashlar_jobs::{Access, Batch, ParallelTicket, Ticket};
-
-use super::component_type::ComponentType;
 use super::data::{Data, DataMut};
 use crate::error::Result;
 use crate::id::Entity;
-use crate::manager::WorldHost;
-use crate::matching::ChunkList;
-use crate::query::ChunkHost;
-use crate::raw::{Column, Detached, Location, Record, Stamp, TableView, locate};
+use crate::manager::EntityManager;
+use crate::query::EntityQuery;
+use crate::raw::{ComponentType, RawColumns, ReadTicket, Reader, RowKey, Run, WriteTicket, Writer};
 
 /// Tickets, for any job that is scheduled through a world.
 impl ComponentType {
     /// For a chunk job: reads the rows of each chunk.
     pub fn read_column(&self) -> ReadTicket<usize> {
-        ReadTicket(Source::new(self), PhantomData)
+        ReadTicket::new(self)
     }
 
     /// For a chunk job: reads and writes the rows of each chunk.
@@ -42,129 +35,17 @@ impl ComponentType {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn write_column(&self) -> WriteTicket<usize> {
-        WriteTicket(Source::new(self), PhantomData)
+        WriteTicket::new(self)
     }
 
     /// Reads any entity.
     pub fn read_lookup(&self) -> ReadTicket<Entity> {
-        ReadTicket(Source::new(self), PhantomData)
+        ReadTicket::new(self)
     }
 
     /// Reads and writes any entity. A parallel job cannot hold it (LKP-6).
     pub fn write_lookup(&self) -> WriteTicket<Entity> {
-        WriteTicket(Source::new(self), PhantomData)
-    }
-}
-
-/// A ticket that opens into a [`Reader`].
-pub struct ReadTicket<Key>(Source, PhantomData<fn(Key)>);
-
-/// A ticket that opens into a [`Writer`].
-pub struct WriteTicket<Key>(Source, PhantomData<fn(Key)>);
-
-impl<Key> ReadTicket<Key> {
-    pub(crate) fn component(&self) -> &ComponentType {
-        &self.0.component
-    }
-}
-
-impl<Key> WriteTicket<Key> {
-    pub(crate) fn component(&self) -> &ComponentType {
-        &self.0.component
-    }
-}
-
-/// Inside a job: one resolved type, by [`Entity`] or by the row of the job's chunk.
-pub struct Reader<'job, Key> {
-    source: &'job Source,
-    /// For a column, its chunk's place in the query.
-    chunk: usize,
-    _key: PhantomData<fn(Key)>,
-}
-
-/// The same for writing. It dereferences to a [`Reader`].
-pub struct Writer<'job, Key>(Reader<'job, Key>);
-
-/// What a ticket takes from its world when it is scheduled. Until then it finds nothing.
-pub struct Source {
-    component: ComponentType,
-    table: TableView<'static>,
-    records: Detached<'static, Record>,
-    chunks: ChunkList<'static>,
-    now: Stamp,
-}
-
-impl Source {
-    fn new(component: &ComponentType) -> Self {
-        let (table, records, chunks, now) = Default::default();
-        Self { component: component.clone(), table, records, chunks, now }
-    }
-
-    /// # Safety
-    /// The source is used only in the job that is being scheduled.
-    unsafe fn bind<Scope>(
-        &mut self,
-        host: &mut WorldHost<'_, Scope>,
-        access: Access,
-        claims: &mut Claims,
-    ) -> Result<()> {
-        let index = host.manager.store.register(self.component.0.key)?;
-        host.claim(index, access, claims);
-        let store = &host.manager.store;
-        // SAFETY: the manager makes no structural change until the job has finished.
-        unsafe {
-            self.table = store.table(index).outlive();
-            self.records = Detached::new(store.records()).outlive();
-        }
-        self.now = store.now();
-        Ok(())
-    }
-
-    /// # Safety
-    /// As for `bind`.
-    unsafe fn bind_column(
-        &mut self,
-        host: &mut ChunkHost<'_>,
-        access: Access,
-        claims: &mut Claims,
-    ) -> Result<()> {
-        // SAFETY: the caller's promise, and the manager makes no structural change meanwhile.
-        unsafe {
-            self.bind(host, access, claims)?;
-            self.chunks =
-                host.manager.queries.chunks(host.scope.0.index, &host.manager.store).outlive();
-        }
-        Ok(())
-    }
-}
-
-/// What a [`Reader`] goes by: an [`Entity`], or a `usize` for a row.
-pub trait RowKey: sealed::Locate + 'static {}
-
-impl RowKey for Entity {}
-impl RowKey for usize {}
-
-mod sealed {
-    /// A live row.
-    pub struct Live(pub(super) crate::raw::Location);
-
-    pub trait Locate: Sized {
-        fn locate(self, source: &super::Source, chunk: usize) -> Option<Live>;
-    }
-}
-
-impl sealed::Locate for Entity {
-    #[inline]
-    fn locate(self, source: &Source, _: usize) -> Option<sealed::Live> {
-        locate(source.records.get(), self).map(sealed::Live)
-    }
-}
-
-impl sealed::Locate for usize {
-    #[inline]
-    fn locate(self, source: &Source, chunk: usize) -> Option<sealed::Live> {
-        let chunk = source.chunks.get(chunk);
-        (self < chunk.count()).then(|| sealed::Live(Location::new(chunk.id, self)))
+        WriteTicket::new(self)
     }
 }
 
@@ -172,15 +53,7 @@ impl<Key: RowKey> Reader<'_, Key> {
     /// The component or buffer there. `None` if there is none.
     #[inline]
     pub fn component(&self, key: Key) -> Option<Data<'_>> {
-        self.find(key).map(|(data, _)| data)
-    }
-
-    #[inline]
-    fn find(&self, key: Key) -> Option<(Data<'_>, Column<'_>)> {
-        let row = key.locate(self.source, self.chunk)?.0;
-        // SAFETY: the row is live, and the job's claim keeps other jobs' writers away. Its own
-        // batches write side by side only by row, and then each in its own chunk.
-        unsafe { Data::at(&self.source.component, self.source.table, row) }
+        Some(Data::new(self.0.get(key)?, self.0.locator().bit(key)))
     }
 }
 
@@ -188,12 +61,8 @@ impl<Key: RowKey> Writer<'_, Key> {
     /// The component or buffer there, which is marked as changed. `None` if there is none.
     #[inline]
     pub fn component_mut(&mut self, key: Key) -> Option<DataMut<'_>> {
-        let (data, column) = self.0.find(key)?;
-        self.0.source.component.stamp(column, self.0.source.now);
-        // SAFETY: the job has claimed the type for writing. A batch that runs beside this one has
-        // another chunk, since a `WriteTicket<Entity>` is not parallel. And `&mut self` rules out
-        // this batch's other views.
-        Some(unsafe { data.into_mut() })
+        let bit = self.0.0.locator().bit(key);
+        Some(DataMut::new(self.0.0.get_mut(key)?, bit))
     }
 }
 
@@ -205,44 +74,43 @@ impl<'job, Key> std::ops::Deref for Writer<'job, Key> {
     }
 }
 
-macro_rules! ticket {
-    ($ticket:ident, $access:ident, $view:ident, $open:expr) => {
-        // SAFETY: the view reaches only its type, and writes it only if `bind` claimed it for writing.
-        unsafe impl<Key: RowKey> Ticket for $ticket<Key> {
-            type View<'job> = $view<'job, Key>;
-
-            #[inline]
-            unsafe fn open<'job>(&'job self, batch: &Batch) -> Self::View<'job> {
-                $open(Reader { source: &self.0, chunk: batch.index(), _key: PhantomData })
-            }
+impl EntityQuery {
+    /// Calls `visit` for the matching rows, in query order, in runs that are as long as the storage
+    /// allows. It first waits for the jobs that conflict (DEP-6).
+    ///
+    /// ```
+    /// # use ashlar_ecs::reflect::{ComponentType, RawColumns};
+    /// # use ashlar_ecs::{Access, Component, World};
+    /// # #[derive(Component, Clone, Copy)] #[component(name = "game::Age")] struct Age(u32);
+    /// # let mut world = World::new();
+    /// # let oaks = world.create_entities([Age(99); 1000])?;
+    /// let age = ComponentType::resolve(&world, "game::Age")?;
+    /// let aged = world.query().all_types(&[&age]).build()?;
+    /// aged.for_each_run(&mut world, &mut RawColumns::new().with(&age, Access::Write), |run| {
+    ///     let (first, rows) = (run.columns()[0].cast::<u32>(), run.entities().len());
+    ///     // SAFETY: an `Age` is a `u32`, and the column was asked for writing.
+    ///     unsafe { std::slice::from_raw_parts_mut(first, rows) }.iter_mut().for_each(|age| *age += 1);
+    /// })?;
+    /// assert_eq!(world.get_component::<Age>(oaks[999])?.0, 100);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If a type is not a plain component with a size, or is there twice and written.
+    pub fn for_each_run(
+        &self,
+        world: &mut EntityManager,
+        columns: &mut RawColumns,
+        visit: impl FnMut(Run<'_>),
+    ) -> Result<()> {
+        let query = self.filtered_in(world)?;
+        let EntityManager { store, queries, jobs, .. } = world;
+        let cached = queries.get_mut(query.index, store);
+        let matcher = cached.matcher(&query, store);
+        for &(index, access) in columns.register(store)?.iter() {
+            jobs.declare_and_wait(store, index, access)?;
         }
-
-        // SAFETY: the claim is for the table that the source is given.
-        unsafe impl<Scope> Bind<WorldHost<'_, Scope>> for $ticket<Entity> {
-            unsafe fn bind(
-                &mut self,
-                host: &mut WorldHost<'_, Scope>,
-                claims: &mut Claims,
-            ) -> Result<()> {
-                // SAFETY: the caller's promise.
-                unsafe { self.0.bind(host, Access::$access, claims) }
-            }
-        }
-
-        // SAFETY: as above, and a chunk job's batches are the places in that list of chunks.
-        unsafe impl Bind<ChunkHost<'_>> for $ticket<usize> {
-            unsafe fn bind(&mut self, host: &mut ChunkHost<'_>, claims: &mut Claims) -> Result<()> {
-                // SAFETY: the caller's promise.
-                unsafe { self.0.bind_column(host, Access::$access, claims) }
-            }
-        }
-    };
+        jobs.declare_and_wait_for_filter(store, &matcher)?;
+        store.for_each_run(columns, &cached.chunks, &matcher, visit)
+    }
 }
-
-ticket!(ReadTicket, Read, Reader, std::convert::identity);
-ticket!(WriteTicket, Write, Writer, Writer);
-
-// SAFETY: readers do not race.
-unsafe impl<Key: RowKey> ParallelTicket for ReadTicket<Key> {}
-// SAFETY: each batch has its own chunk.
-unsafe impl ParallelTicket for WriteTicket<usize> {}

@@ -201,7 +201,7 @@ fn has_value(
     index: TypeIndex,
     (enabled, bytes): (bool, &[u8]),
 ) -> Result<bool> {
-    let (store, mut own) = (world.settled_store()?, Vec::new());
+    let (store, mut own) = (world.idle_store()?, Vec::new());
     let (row, table) = (store.locate(entity)?, store.table(index));
     Ok(table.column(row.chunk()).is_some()
         && table.mask(row.chunk()).is_none_or(|mask| mask.bit(row.row()) == enabled)

@@ -121,9 +121,9 @@ impl ReplicationServer {
     pub fn capture(&mut self, world: &mut EntityManager) -> Result<u64> {
         self.types.check_world(&world.store)?;
         world.complete_all_jobs()?;
-        let store = world.settled_store()?;
+        let store = world.idle_store()?;
         self.is_mid_capture = true;
-        self.shadow.make_room(store.records().len());
+        self.shadow.make_room(store.slot_versions().len());
         self.residents.resize_with(store.chunks().len(), Vec::new);
         let reordered = Vec::from_iter(store.chunks_reordered(self.since));
         reordered.iter().for_each(|&chunk| self.capture_entities(store, chunk));

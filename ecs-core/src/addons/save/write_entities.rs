@@ -35,7 +35,7 @@ impl World {
     }
 
     fn write_save(&self, handles: &[&Found]) -> Result<Save> {
-        let store = self.settled_store()?;
+        let store = self.idle_store()?;
         let (codecs, archetypes) = (&self.codecs, ArchetypeList::new(store));
         let mut writer = Writer { store, codecs, archetypes, data: Vec::new(), memory: 0 };
         let mut entities = Vec::new();
@@ -74,8 +74,8 @@ impl Writer<'_> {
     fn entities(&mut self, out: &mut Vec<u8>) -> Result<()> {
         let (store, mut costs) = (self.store, ChunkCosts::default());
         store.archetypes_in_order().for_each(|(id, _)| _ = self.archetypes.place_of(id));
-        out.count(store.records().len());
-        store.records().iter().for_each(|record| out.number(record.version.into()));
+        out.count(store.slot_versions().len());
+        store.slot_versions().for_each(|version| out.number(version.into()));
         for (_, archetype) in store.archetypes_in_order() {
             for &chunk in &archetype.chunks {
                 self.memory += costs.of_next(store, archetype, store.chunk(chunk).len());

@@ -16,7 +16,7 @@ impl World {
         let mut barriers =
             self.systems.existing().filter_map(|(.., body)| body.system.waiting_commands());
         barriers.try_for_each(|waiting| waiting.complete_producers(self))?;
-        self.jobs.complete_all()
+        self.store.in_flight().complete_all()
     }
 
     /// Completes every job, refuses whatever is neither state nor declared local, and finds the
@@ -72,7 +72,7 @@ impl World {
     }
 
     fn visit_managed(&self, collector: &mut HandleCollector) -> Result<()> {
-        let store = self.settled_store()?;
+        let store = self.idle_store()?;
         for (id, archetype) in store.archetypes_in_order().filter(|(_, own)| !own.chunks.is_empty())
         {
             for member in store.members(id).iter().filter(|member| member.shape == Shape::Managed) {

@@ -65,7 +65,7 @@ impl World {
         let collector = self.check_state()?;
         let mut hasher = StateHasher::new(&self.store);
         numbering(collector.handles.iter().map(|found| &*found.handle), || {
-            hasher.store(self.settled_store()?, &self.codecs)?;
+            hasher.store(self.idle_store()?, &self.codecs)?;
             hasher.number(self.resources.iter().count() as u64);
             for (name, resource) in self.resources.iter() {
                 hasher.text(name);

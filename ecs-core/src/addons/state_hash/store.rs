@@ -10,9 +10,9 @@ impl StateHasher<'_> {
     /// versions. Dirty epochs are left out: they follow who looked, not what happened.
     pub(super) fn store(&mut self, store: &Store, codecs: &Codecs) -> Result<()> {
         self.number(store.now().change_version.get().into());
-        self.number(store.records().len() as u64);
-        for record in store.records() {
-            self.bytes(&record.version.to_le_bytes());
+        self.number(store.slot_versions().len() as u64);
+        for version in store.slot_versions() {
+            self.bytes(&version.to_le_bytes());
         }
         self.number(store.archetypes_in_order().len() as u64);
         let mut archetypes = store.archetypes_in_order();

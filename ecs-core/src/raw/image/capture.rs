@@ -12,6 +12,7 @@ impl RawImage {
     /// Copies what differs, as the step after the image's last. After an error or a panic, seeking
     /// to an earlier step repairs the image.
     pub(crate) fn capture(&mut self, store: &mut RawStore, step: Step) -> Result<()> {
+        store.in_flight.assert_empty();
         assert!(self.world == store.id() && step == self.steps.end);
         assert_eq!(self.present.take(), step.checked_sub(1));
         self.copy_from(store, step)?;

@@ -41,6 +41,7 @@ impl Drop for AbortOnUnwind {
 impl RawImage {
     /// Makes the store equal the image. After an error or a panic, the store is unchanged.
     pub(crate) fn restore(&mut self, store: &mut RawStore) -> Result<()> {
+        store.in_flight.assert_empty();
         assert!(self.world == store.id() && self.present.is_some());
         let (plan, mut managed) = (self.plan(store), Vec::new());
         for &ColumnToCopy { index, chunk, .. } in plan.columns.iter() {

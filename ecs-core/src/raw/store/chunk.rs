@@ -67,12 +67,6 @@ impl Chunk {
         assert!(rows.start < self.len() && rows.len.wrapping_sub(1) < self.len() - rows.start);
     }
 
-    /// It reaches the whole slab, and so the next chunk's entities too.
-    #[inline]
-    pub(crate) fn entities_address(&self) -> std::ptr::NonNull<Entity> {
-        self.entities.0
-    }
-
     #[inline]
     pub(crate) fn entities(&self) -> &[Entity] {
         // SAFETY: each live row holds its entity (S1), and only a structural change writes those

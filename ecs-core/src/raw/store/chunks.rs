@@ -25,6 +25,7 @@ impl RawStore {
         archetype: ArchetypeId,
         shared: &[SharedValue],
     ) -> ChunkId {
+        self.in_flight.assert_empty();
         self.assert_shared_values(archetype, shared);
         assert!(self.chunks_left() > 0, "a world holds at most 2^25 - 1 chunks");
         let id = ChunkId(self.free_chunks.take_lowest().unwrap_or(self.chunks.len()) as u32);
@@ -35,6 +36,7 @@ impl RawStore {
 
     /// Frees an empty chunk.
     pub(crate) fn free_chunk(&mut self, id: ChunkId) {
+        self.in_flight.assert_empty();
         let chunk = &mut self.chunks[id.as_usize()];
         assert!(chunk.is_in_use() && chunk.len == 0);
         (chunk.capacity, chunk.order) = (0, self.now);
@@ -58,6 +60,7 @@ impl RawStore {
         archetype: ArchetypeId,
         shared: &[SharedValue],
     ) {
+        self.in_flight.assert_empty();
         assert!(self.can_relabel(id, archetype));
         self.assert_shared_values(archetype, shared);
         self.add_missing_tables();

@@ -20,6 +20,7 @@ impl RawStore {
 
     /// Makes room for the records of `count` more entities, so that those are copied at most once.
     pub(crate) fn reserve_ids(&mut self, count: usize) {
+        self.in_flight.assert_empty();
         self.entities.reserve(count);
     }
 
@@ -64,6 +65,7 @@ impl RawStore {
     /// Gives an empty store these slots. One with an even version is dead, and one with an odd
     /// version is set aside for [`create_in_slots`](Self::create_in_slots).
     pub(crate) fn reset_slots(&mut self, versions: &[u32]) {
+        self.in_flight.assert_empty();
         self.entities.reset(versions);
     }
 

@@ -8,9 +8,9 @@ use crate::id::Entity;
 use crate::raw::memory::{Advice, FreeSet, HUGE_PAGE, advise};
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Record {
+pub(in crate::raw) struct Record {
     /// Odd while the slot is occupied (ENT-2).
-    pub(crate) version: u32,
+    pub(super) version: u32,
     location: Location,
 }
 
@@ -18,14 +18,14 @@ impl Record {
     /// Where `entity` is, if this is its record. A forged id of a free slot gets a chunk that
     /// no table has.
     #[inline]
-    pub(crate) fn location_of(self, entity: Entity) -> Option<Location> {
+    pub(in crate::raw) fn location_of(self, entity: Entity) -> Option<Location> {
         (self.version == entity.version).then_some(self.location)
     }
 }
 
 /// Where `entity` is, if it is alive.
 #[inline]
-pub(crate) fn locate(records: &[Record], entity: Entity) -> Option<Location> {
+pub(in crate::raw) fn locate(records: &[Record], entity: Entity) -> Option<Location> {
     let location = records.get(entity.index as usize)?.location_of(entity)?;
     (location != Location::NOWHERE).then_some(location)
 }

@@ -72,6 +72,7 @@ impl RawStore {
     /// Moves the base. No job may be running, since each has a copy of `now`.
     #[cold]
     pub(crate) fn rebase_epochs(&mut self) {
+        self.in_flight.assert_empty();
         let shift = self.now.dirty_epoch.saturating_sub(KEPT_APART);
         self.epoch_base.0 += u64::from(shift);
         self.now.dirty_epoch -= shift;
@@ -84,6 +85,7 @@ impl RawStore {
     /// Replaces the version of every column and of every chunk's order. Snapshots keep versions, so
     /// what gets a new one is dirty.
     pub(crate) fn rewrite_versions(&mut self, rewrite: impl Fn(Version) -> Version) {
+        self.in_flight.assert_empty();
         let now = self.now;
         self.rewrite_stamps(|stamp| match rewrite(stamp.change_version) {
             same if same == stamp.change_version => stamp,
@@ -92,6 +94,7 @@ impl RawStore {
     }
 
     pub(crate) fn set_order_version(&mut self, id: ChunkId, change_version: Version) {
+        self.in_flight.assert_empty();
         self.chunks[id.as_usize()].set_order(Stamp { change_version, ..self.now });
     }
 

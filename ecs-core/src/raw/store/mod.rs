@@ -17,6 +17,10 @@
 //!   change, and dropped after it (H7, H8).
 //! - **S6.** A chunk whose entities or archetype change gets the present dirty epoch, and so does a
 //!   page of records whose dead slots change. Epochs never go back.
+//! - **S7.** A job that was given a view of the store is *in flight* until it is completed. Meanwhile
+//!   every structural change panics, and dropping the store waits or leaks.
+//! - **S8.** A job uses a type's values only under a claim on that type's safety record. Reading them
+//!   here panics while such a job may write them, and writing them while any job is in flight.
 
 mod bundles;
 mod check;
@@ -25,13 +29,16 @@ mod chunks;
 mod create;
 mod entities;
 mod epochs;
+mod in_flight;
 mod layout;
 mod mask;
 mod open;
 mod rows;
 mod stamp;
 mod table;
+mod terms;
 mod values;
+mod view;
 
 use std::collections::VecDeque;
 use std::panic::{self, AssertUnwindSafe};
@@ -41,17 +48,22 @@ pub(crate) use self::bundles::PlanId;
 pub(crate) use self::check::require;
 pub(crate) use self::chunk::{Chunk, ChunkId, Created, Location, Occupancy, RowRange};
 use self::entities::Entities;
-pub(super) use self::entities::{DeadSlot, SlotCounts};
-pub(crate) use self::entities::{Record, locate};
+pub(super) use self::entities::{DeadSlot, Record, SlotCounts, locate};
 pub(crate) use self::epochs::Epoch;
+use self::in_flight::JobsInFlight;
 use self::layout::ArchetypeLayout;
 pub(crate) use self::layout::{ArchetypeId, MAX_CAPACITY, MAX_ROW_BYTES, Member};
 pub(crate) use self::mask::MaskCell;
 pub use self::mask::{ChunkMask, Rows};
 pub use self::stamp::{Stamp, Version};
+pub(crate) use self::table::Column;
 use self::table::Table;
 pub use self::table::TableView;
-pub(crate) use self::table::{Column, Detached};
+pub use self::terms::Term;
+pub(super) use self::terms::refuse_aliasing;
+pub(crate) use self::terms::{Part, TermPlan, TermPlanId};
+pub(super) use self::view::DetachedView;
+pub(crate) use self::view::StoreView;
 use super::memory::{FreeSet, PoolId, SlabPools};
 use super::types::{Boxed, ManagedInfo, TypeIndex, TypeKey, TypeList, TypeMap, TypeRegistry};
 use crate::error::{Error, Result};
@@ -77,6 +89,9 @@ pub(crate) struct RawStore {
     slab_pool_by_columns: Map<(Box<[TypeIndex]>, usize), PoolId>,
     bundle_plans: Vec<BundlePlan>,
     bundle_plan_by_type: TypeMap<PlanId>,
+    term_plans: Vec<TermPlan>,
+    term_plan_by_type: TypeMap<TermPlanId>,
+    pub(super) in_flight: JobsInFlight,
     /// Managed values that have left their rows, and are dropped once the change is over.
     removed_values: VecDeque<Boxed>,
 }
@@ -98,6 +113,9 @@ impl RawStore {
             slab_pool_by_columns: Map::default(),
             bundle_plans: Vec::new(),
             bundle_plan_by_type: TypeMap::default(),
+            term_plans: Vec::new(),
+            term_plan_by_type: TypeMap::default(),
+            in_flight: JobsInFlight::default(),
             removed_values: VecDeque::new(),
         }
     }
@@ -137,9 +155,21 @@ impl RawStore {
         self.types.set_managed_info(index, info);
     }
 
+    #[inline(always)]
+    pub(crate) fn in_flight(&self) -> &JobsInFlight {
+        &self.in_flight
+    }
+
+    #[inline(always)]
+    pub(crate) fn view(&self) -> StoreView<'_> {
+        let (records, now) = (self.entities.records(), self.now);
+        StoreView { records, tables: &self.tables, chunks: &self.chunks, now }
+    }
+
+    /// The version of each entity slot, which is odd while the slot is occupied (ENT-2).
     #[inline]
-    pub(crate) fn records(&self) -> &[Record] {
-        self.entities.records()
+    pub(crate) fn slot_versions(&self) -> impl ExactSizeIterator<Item = u32> {
+        self.entities.records().iter().map(|record| record.version)
     }
 
     pub(crate) fn entity_count(&self) -> usize {
@@ -149,7 +179,7 @@ impl RawStore {
     /// Where `entity` is, if it is alive.
     #[inline]
     pub(crate) fn location_of(&self, entity: Entity) -> Option<Location> {
-        locate(self.records(), entity)
+        locate(self.entities.records(), entity)
     }
 
     #[inline]
@@ -159,7 +189,7 @@ impl RawStore {
 
     #[inline]
     pub(crate) fn table(&self, index: TypeIndex) -> TableView<'_> {
-        self.tables.get(index.as_usize()).map(Table::view).unwrap_or_default()
+        self.view().table(index)
     }
 
     /// Whether the chunk has the type.

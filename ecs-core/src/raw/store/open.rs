@@ -68,6 +68,7 @@ impl RawStore {
 
     #[inline(always)]
     fn split(&mut self) -> (&mut [Chunk], Opener<'_>, Outside<'_>) {
+        self.in_flight.assert_empty();
         let Self {
             chunks,
             layouts,

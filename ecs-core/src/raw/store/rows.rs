@@ -117,6 +117,10 @@ impl OpenChunk<'_> {
 
 impl Drop for RawStore {
     fn drop(&mut self) {
+        // Inside a job nothing may wait, so what this store's jobs point at has to leak (S7).
+        if self.in_flight.complete_all().is_err() {
+            return std::mem::forget(std::mem::replace(self, Self::new()));
+        }
         for id in (0..self.chunks.len() as u32).map(ChunkId) {
             if self.chunk(id).is_in_use() {
                 let (chunk, outside) = self.open(id);

@@ -39,7 +39,6 @@ impl Version {
 
 /// When something was last handed out for writing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Stamp {
     /// For systems, as in Unity. A moved entity can carry an old one into its new chunk (VER-8).
     pub change_version: Version,

@@ -3,7 +3,6 @@
 //! A lookup thus goes from an entity's record straight to an address, without visiting the chunk
 //! or its archetype, and a job needs nothing of the store but the tables that it has claimed.
 
-use std::marker::PhantomData;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
@@ -111,47 +110,45 @@ impl Table {
 
     #[inline]
     pub(in crate::raw) fn view(&self) -> TableView<'_> {
-        TableView { entries: Detached::new(&self.entries), masks: Detached::new(&self.masks) }
+        TableView { entries: &self.entries, masks: &self.masks }
     }
 }
 
 /// One type's table. The default is that of a type which no chunk has.
 #[derive(Clone, Copy, Default)]
 pub struct TableView<'a> {
-    entries: Detached<'a, Entry>,
-    masks: Detached<'a, MaskCell>,
+    entries: &'a [Entry],
+    masks: &'a [MaskCell],
 }
 
 impl<'a> TableView<'a> {
     #[inline]
     pub(crate) fn column(self, chunk: ChunkId) -> Option<Column<'a>> {
-        let entry = self.entries.get().get(chunk.as_usize())?;
+        let entry = self.entries.get(chunk.as_usize())?;
         Some(Column { address: entry.address?.0, stamp: &entry.stamp })
     }
 
     /// `None` if the type is not enableable. For a chunk without the type it is `None` or clear.
     #[inline]
     pub(crate) fn mask(self, chunk: ChunkId) -> Option<&'a MaskCell> {
-        self.masks.get().get(chunk.as_usize())
-    }
-
-    /// # Safety
-    /// See [`Detached::outlive`].
-    #[inline]
-    pub(crate) unsafe fn outlive<'b>(self) -> TableView<'b> {
-        // SAFETY: the caller's promise.
-        unsafe { TableView { entries: self.entries.outlive(), masks: self.masks.outlive() } }
+        self.masks.get(chunk.as_usize())
     }
 }
 
 /// One type's rows in one chunk.
 #[derive(Clone, Copy)]
 pub(crate) struct Column<'a> {
-    pub(crate) address: NonNull<u8>,
+    pub(in crate::raw) address: NonNull<u8>,
     stamp: &'a StampCell,
 }
 
 impl Column<'_> {
+    /// For a shared type, the [`SharedValue::address`](crate::raw::SharedValue::address) of its value.
+    #[inline]
+    pub(crate) fn value_address(self) -> usize {
+        self.address.addr().get()
+    }
+
     #[inline]
     pub(crate) fn stamp(self) -> Stamp {
         self.stamp.get()
@@ -174,45 +171,7 @@ impl Column<'_> {
 
     /// The address of a row, if `row_size` is the type's and `row` is below the chunk's capacity.
     #[inline]
-    pub(crate) fn row(self, row: usize, row_size: usize) -> *mut u8 {
+    pub(in crate::raw) fn row(self, row: usize, row_size: usize) -> *mut u8 {
         self.address.as_ptr().wrapping_add(row * row_size)
     }
 }
-
-/// A slice that a ticket can keep. Unlike a reference, it may dangle while it is not read.
-pub(crate) struct Detached<'a, T>(Address<[T]>, PhantomData<&'a [T]>);
-
-impl<'a, T> Detached<'a, T> {
-    #[inline]
-    pub(crate) fn new(slice: &'a [T]) -> Self {
-        Self(Address(slice.into()), PhantomData)
-    }
-
-    #[inline]
-    pub(crate) fn get(self) -> &'a [T] {
-        // SAFETY: it was borrowed for `'a`, or the caller of `outlive` vouched for this read.
-        unsafe { self.0.0.as_ref() }
-    }
-
-    /// # Safety
-    /// The result is read only while the slice is alive and unchanged. For the store's slices, that
-    /// is until the next structural change (S4).
-    #[inline]
-    pub(crate) unsafe fn outlive<'b>(self) -> Detached<'b, T> {
-        Detached(self.0, PhantomData)
-    }
-}
-
-impl<T> Default for Detached<'_, T> {
-    fn default() -> Self {
-        Self::new(&[])
-    }
-}
-
-impl<T> Clone for Detached<'_, T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T> Copy for Detached<'_, T> {}

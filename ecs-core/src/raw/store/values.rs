@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use ashlar_jobs::Access;
+
 use super::RawStore;
 use super::chunk::{ChunkId, Location, RowRange};
 use crate::id::Entity;
@@ -13,10 +15,12 @@ impl RawStore {
     /// What a live row has of a type. `None` if its chunk lacks the type.
     #[inline]
     pub(crate) fn value(&self, index: TypeIndex, location: Location) -> Option<ErasedRef<'_>> {
+        self.in_flight.assert_no_conflict(index, Access::Read);
         self.chunk(location.chunk()).assert_live(RowRange::one(location));
         let (descriptor, column) =
             (&self.types[index], self.table(index).column(location.chunk())?);
-        // SAFETY: the row is live, and so valid (S2, S3). Whatever writes it takes `&mut self`.
+        // SAFETY: the row is live, and so valid (S2, S3). No job writes it (S8), and whatever
+        // else does takes `&mut self`.
         Some(unsafe {
             ErasedRef::new(descriptor, column.row(location.row(), descriptor.row_size()))
         })
@@ -29,13 +33,15 @@ impl RawStore {
         index: TypeIndex,
         location: Location,
     ) -> Option<ErasedMut<'_>> {
-        // SAFETY: the store is borrowed mutably for as long.
+        self.in_flight.assert_empty();
+        // SAFETY: no job is in flight, and the store is borrowed mutably for as long.
         self.value(index, location).map(|row| unsafe { ErasedMut::new(row) })
     }
 
     /// Overwrites an entity's plain component, and stamps it. False if there is none to overwrite.
     #[inline(always)]
     pub(crate) fn overwrite(&mut self, entity: Entity, value: ErasedSlice) -> bool {
+        self.in_flight.assert_empty();
         let (key, bytes) = (value.key(), value.bytes());
         assert!(key.shape == Shape::Value && bytes.len() == key.size);
         let (Some(index), Some(location)) = (self.types.find(key), self.location_of(entity)) else {
@@ -54,8 +60,10 @@ impl RawStore {
     /// Panics unless the chunk has the type.
     #[inline]
     pub(crate) fn column_values(&self, index: TypeIndex, chunk: ChunkId) -> ErasedSlice<'_> {
+        self.in_flight.assert_no_conflict(index, Access::Read);
         let (first, size) = self.column_extent(index, chunk);
-        // SAFETY: those values are valid (S2, S3). Whatever writes them takes `&mut self`.
+        // SAFETY: those values are valid (S2, S3). No job writes them (S8), and whatever else does
+        // takes `&mut self`.
         unsafe { ErasedSlice::at(self.types[index].key, first, size) }
     }
 
@@ -66,6 +74,7 @@ impl RawStore {
         chunk: ChunkId,
         values: ErasedSlice,
     ) {
+        self.in_flight.assert_empty();
         let ((first, size), key) = (self.column_extent(index, chunk), self.types[index].key);
         assert!(values.key().is(key) && values.bytes().len() == size && key.shape != Shape::Shared);
         // SAFETY: they are as many valid values of the column's type (V1).
@@ -94,6 +103,6 @@ impl RawStore {
     #[inline]
     pub(crate) fn has_shared_value(&self, chunk: ChunkId, value: &SharedValue) -> bool {
         let column = self.table(value.index).column(chunk);
-        column.is_some_and(|column| column.address.addr().get() == value.address())
+        column.is_some_and(|column| column.value_address() == value.address())
     }
 }

@@ -18,7 +18,7 @@ struct Header {
     heap_capacity: u32,
 }
 
-pub(crate) struct RawBuffer {
+pub(super) struct RawBuffer {
     row: NonNull<Header>,
     element: Layout,
     internal_capacity: usize,
@@ -29,7 +29,7 @@ impl RawBuffer {
     /// `row` is a buffer (V3) with this internal capacity and element, which has a size. While the
     /// result is in use nobody else writes the row, nor reads it if a `&mut self` method is called.
     #[inline(always)]
-    pub(crate) unsafe fn new(row: NonNull<u8>, element: Layout, internal_capacity: usize) -> Self {
+    pub(super) unsafe fn new(row: NonNull<u8>, element: Layout, internal_capacity: usize) -> Self {
         Self { row: row.cast(), element, internal_capacity }
     }
 
@@ -40,24 +40,24 @@ impl RawBuffer {
     }
 
     #[inline(always)]
-    pub(crate) fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.header().len as usize
     }
 
     #[inline(always)]
-    pub(crate) fn capacity(&self) -> usize {
+    pub(super) fn capacity(&self) -> usize {
         let header = self.header();
         if header.heap.is_some() { header.heap_capacity as usize } else { self.internal_capacity }
     }
 
     /// 0 while the elements are in the row.
     #[inline]
-    pub(crate) fn heap_capacity(&self) -> u32 {
+    pub(super) fn heap_capacity(&self) -> u32 {
         self.header().heap_capacity
     }
 
     #[inline(always)]
-    pub(crate) fn elements(&self) -> *mut u8 {
+    pub(super) fn elements(&self) -> *mut u8 {
         self.header().heap.unwrap_or_else(|| self.inline_elements()).as_ptr()
     }
 
@@ -69,7 +69,7 @@ impl RawBuffer {
 
     /// Grows as BUF-3 says, if `needed` elements do not fit.
     #[inline(always)]
-    pub(crate) fn ensure_capacity(&mut self, needed: usize) {
+    pub(super) fn ensure_capacity(&mut self, needed: usize) {
         if needed > self.capacity() {
             let doubled = self.capacity().saturating_mul(2).min(u32::MAX as usize);
             self.reallocate(needed.max(doubled).max(8));
@@ -78,7 +78,7 @@ impl RawBuffer {
 
     /// Moves the elements to where `capacity` of them fit: the row, if they fit there.
     #[cold]
-    pub(crate) fn reallocate(&mut self, capacity: usize) {
+    pub(super) fn reallocate(&mut self, capacity: usize) {
         let old = self.header();
         assert!(capacity >= old.len as usize);
         let mut new = Header { heap: None, len: old.len, heap_capacity: 0 };
@@ -100,7 +100,7 @@ impl RawBuffer {
 
     /// New elements are zeroed.
     #[inline]
-    pub(crate) fn resize(&mut self, len: usize) {
+    pub(super) fn resize(&mut self, len: usize) {
         let (old_len, size) = (self.len(), self.element.size());
         self.ensure_capacity(len);
         // SAFETY: `len` elements fit, and zero is valid for those that are new (T1).
@@ -115,7 +115,7 @@ impl RawBuffer {
     /// # Safety
     /// `elements` are `count` valid elements, and lie outside this buffer.
     #[inline(always)]
-    pub(crate) unsafe fn extend(&mut self, elements: &Bytes, count: usize) {
+    pub(super) unsafe fn extend(&mut self, elements: &Bytes, count: usize) {
         let len = self.len();
         self.ensure_capacity(len + count);
         // SAFETY: there is room, and the caller gives valid elements that do not overlap it.
@@ -126,9 +126,21 @@ impl RawBuffer {
         }
     }
 
+    /// Shifts the later elements down. Panics unless there is such an element.
+    pub(super) fn remove(&mut self, index: usize) {
+        let (len, size) = (self.len(), self.element.size());
+        assert!(index < len);
+        // SAFETY: both ranges lie within the buffer's `len` elements (V3).
+        unsafe {
+            let gap = self.elements().add(index * size);
+            gap.add(size).copy_to(gap, (len - index - 1) * size);
+        }
+        self.resize(len - 1);
+    }
+
     /// Empties the buffer, and gives it exactly this capacity outside the row, or none for 0.
     #[inline]
-    pub(crate) fn reset(&mut self, heap_capacity: u32) {
+    pub(super) fn reset(&mut self, heap_capacity: u32) {
         self.resize(0);
         if self.heap_capacity() != heap_capacity {
             self.reallocate(heap_capacity as usize);

@@ -11,14 +11,14 @@ use crate::raw::memory::Address;
 use crate::raw::types::{BufferElement, buffer_row_size};
 
 /// The address of a row that holds a buffer of `T`.
-pub(crate) struct BufferRow<T>(Address, PhantomData<fn(T) -> T>);
+pub(in crate::raw) struct BufferRow<T>(Address, PhantomData<fn(T) -> T>);
 
 impl<T: BufferElement> BufferRow<T> {
     /// # Safety
     /// `column` is the address of a column of `T`, and `row` is a live row of it. Nobody else
     /// writes that row while the result, or a slice from it, is in use.
     #[inline(always)]
-    pub(crate) unsafe fn at(column: NonNull<u8>, row: usize) -> Self {
+    pub(in crate::raw) unsafe fn at(column: NonNull<u8>, row: usize) -> Self {
         let row_size = const { buffer_row_size(Layout::new::<T>(), T::INTERNAL_CAPACITY) };
         // SAFETY: the caller gives a row that lies within the column.
         Self(Address(unsafe { column.add(row * row_size) }), PhantomData)
@@ -32,7 +32,7 @@ impl<T: BufferElement> BufferRow<T> {
     }
 
     #[inline(always)]
-    pub(crate) fn as_slice<'a>(&self) -> &'a [T] {
+    pub(in crate::raw) fn as_slice<'a>(&self) -> &'a [T] {
         let raw = self.raw();
         // SAFETY: so many elements are valid (V3), and `at` was promised that nobody writes them.
         unsafe { std::slice::from_raw_parts(raw.elements().cast(), raw.len()) }
@@ -70,7 +70,7 @@ impl<T: BufferElement> DynamicBuffer<'_, T> {
     /// # Safety
     /// Nobody else reads the row either, while the result lives.
     #[inline]
-    pub(crate) unsafe fn new(row: BufferRow<T>) -> Self {
+    pub(in crate::raw) unsafe fn new(row: BufferRow<T>) -> Self {
         Self { row, _borrow: PhantomData }
     }
 

@@ -13,14 +13,15 @@
 mod buffer;
 mod chunk_value;
 mod dynamic_buffer;
+mod field_offset;
 mod row;
 mod slice;
 mod typed;
 
-pub(crate) use buffer::RawBuffer;
 pub(crate) use chunk_value::{ChunkValue, SharedValue};
-pub(crate) use dynamic_buffer::BufferRow;
+pub(super) use dynamic_buffer::BufferRow;
 pub use dynamic_buffer::DynamicBuffer;
+pub(crate) use field_offset::{FieldMismatch, FieldOffset, find_field};
 pub(crate) use row::{ErasedMut, ErasedRef};
 pub(crate) use slice::{ErasedBundle, ErasedSlice, ErasedVec, bytes_of, bytes_of_slice};
 pub(crate) use typed::{FieldPacking, zeroed};

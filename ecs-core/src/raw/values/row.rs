@@ -6,9 +6,10 @@ use std::ptr::NonNull;
 
 use super::buffer::RawBuffer;
 use super::dynamic_buffer::{BufferRow, DynamicBuffer};
-use super::slice::{ErasedSlice, map_ids};
+use super::field_offset::FieldOffset;
+use super::slice::{ErasedSlice, bytes_of, map_ids};
 use crate::raw::memory::copy_bytes;
-use crate::raw::types::{Boxed, BufferElement, Descriptor, Shape, TypeKey};
+use crate::raw::types::{Boxed, BufferElement, Bytes, Descriptor, Field, Shape, TypeKey};
 use crate::remapping::IdMapping;
 
 /// A row for reading. For a shared or chunk component it is the chunk's one value.
@@ -24,8 +25,19 @@ impl<'a> ErasedRef<'a> {
     /// # Safety
     /// V2 holds during `'a`.
     #[inline(always)]
-    pub(crate) unsafe fn new(descriptor: &'a Descriptor, row: *mut u8) -> Self {
+    pub(in crate::raw) unsafe fn new(descriptor: &'a Descriptor, row: *mut u8) -> Self {
         Self { descriptor, row }
+    }
+
+    #[inline(always)]
+    pub(crate) fn descriptor(self) -> &'a Descriptor {
+        self.descriptor
+    }
+
+    /// Where the value of any kind is, or a buffer's first element. It is for foreign code.
+    pub(crate) fn address(self) -> NonNull<u8> {
+        let first = self.raw_buffer().map_or(self.row, |buffer| buffer.elements());
+        NonNull::new(first).expect("a row has an address")
     }
 
     #[inline(always)]
@@ -96,12 +108,55 @@ impl<'a> ErasedMut<'a> {
     /// # Safety
     /// Nobody else reads the row during `'a`, unless its type is shared.
     #[inline(always)]
-    pub(crate) unsafe fn new(row: ErasedRef<'a>) -> Self {
+    pub(in crate::raw) unsafe fn new(row: ErasedRef<'a>) -> Self {
         Self(row, PhantomData)
     }
 
     pub(crate) fn descriptor(&self) -> &'a Descriptor {
         self.0.descriptor
+    }
+
+    #[inline(always)]
+    pub(crate) fn as_ref(&self) -> ErasedRef<'_> {
+        self.0
+    }
+
+    #[inline(always)]
+    pub(crate) fn reborrow(&mut self) -> ErasedMut<'_> {
+        ErasedMut(self.0, PhantomData)
+    }
+
+    /// The bytes of the plain value or of the buffer's elements, which must be left valid.
+    #[inline(always)]
+    fn bytes_mut(&mut self) -> &mut Bytes {
+        assert!(self.0.descriptor.shape != Shape::Shared);
+        let (first, size) = self.0.extent();
+        // SAFETY: they are this view's alone (V2, V3), and the result borrows it mutably.
+        unsafe { std::slice::from_raw_parts_mut(first.cast(), size) }
+    }
+
+    /// Overwrites the buffer's element at `index`, or for index 0 the plain value.
+    pub(crate) fn set_value(&mut self, index: usize, value: ErasedSlice) {
+        let key = self.0.descriptor.key;
+        assert!(value.key().is(key));
+        self.bytes_mut()[index.strict_mul(key.size)..][..key.size].copy_from_slice(value.bytes());
+    }
+
+    /// The same for one field of it.
+    #[inline]
+    pub(crate) fn set_field<T: Field>(&mut self, index: usize, field: FieldOffset<T>, value: T) {
+        let bytes = field.bytes_in(self.0.descriptor.key, index);
+        self.bytes_mut()[bytes].copy_from_slice(bytes_of(&value));
+    }
+
+    /// Sets a buffer's length. New elements are zeroed.
+    pub(crate) fn resize(&mut self, len: usize) {
+        self.0.raw_buffer().expect("the type is a buffer").resize(len);
+    }
+
+    /// Removes one of a buffer's elements, and keeps the order of the others.
+    pub(crate) fn remove(&mut self, index: usize) {
+        self.0.raw_buffer().expect("the type is a buffer").remove(index);
     }
 
     /// Overwrites a plain value, or replaces all of a buffer's elements.
@@ -141,12 +196,8 @@ impl<'a> ErasedMut<'a> {
 
     /// Replaces the ids in a plain value, or in a buffer's elements.
     pub(crate) fn map_ids(&mut self, mapping: &mut impl IdMapping) {
-        assert!(self.0.descriptor.shape != Shape::Shared);
-        let (first, size) = self.0.extent();
-        // SAFETY: the values are valid, and are this view's alone (V2, V3).
-        unsafe {
-            map_ids(self.0.descriptor, std::slice::from_raw_parts_mut(first.cast(), size), mapping)
-        }
+        // SAFETY: the values are valid, and of that type (V2, V3).
+        unsafe { map_ids(self.0.descriptor, self.bytes_mut(), mapping) }
     }
 
     pub(crate) fn managed_mut(&mut self) -> &mut dyn Any {

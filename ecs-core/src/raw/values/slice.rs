@@ -66,6 +66,12 @@ impl<'a> ErasedSlice<'a> {
         self.bytes.chunks_exact(self.key.size.max(1)).map(move |bytes| Self { bytes, ..self })
     }
 
+    /// The value at `index` by itself. Panics if there is none.
+    #[inline]
+    pub(crate) fn value_at(self, index: usize) -> Self {
+        Self { bytes: &self.bytes[index.strict_mul(self.key.size)..][..self.key.size], ..self }
+    }
+
     /// Panics unless this is one value of `T`.
     pub(crate) fn read<T: AnyComponent + Copy>(self) -> T {
         let key = TypeKey::of::<T>();

@@ -157,7 +157,7 @@ impl Loader<'_> {
             }
             Kind::Managed => {
                 let (codec, mut values) = (world.codecs.of(descriptor.key)?, Vec::new());
-                let (store, may_hold_handles) = (world.settled_store()?, codec.may_hold_handles());
+                let (store, may_hold_handles) = (world.idle_store()?, codec.may_hold_handles());
                 for (&cell, &slot) in cells.iter().zip(entities) {
                     let value = self.migrated(&saved.name, saved.value(cell, &self.budget)?)?;
                     let version = self.contents.slots[slot as usize].version;

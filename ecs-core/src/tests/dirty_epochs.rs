@@ -1,7 +1,42 @@
 //! Every route of writing sets the dirty epoch, and no route of reading does.
 
-use ashlar_ecs::*;
-use ashlar_tests::*;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use crate::*;
+
+type TestResult = Result<(), Box<dyn std::error::Error>>;
+
+macro_rules! components {
+    ($($derive:ident $(($option:ident))? $name:ident $(($field:ty))?;)*) => {$(
+        #[derive($derive, Clone, Copy, Debug, PartialEq)]
+        $(#[component($option)])?
+        struct $name $(($field))?;
+    )*};
+}
+
+components! {
+    Component Health(u32);
+    Component Armor(u32);
+    Component Radius(u32);
+    Component Undead;
+    Component(enableable) Shield(u32);
+    Component(enableable) Stunned;
+    BufferElement(enableable) Quest(u32);
+    SharedComponent Team(u32);
+}
+
+impl EntityManager {
+    /// Whatever is written from now on is stamped with at least the epoch that this gives.
+    fn begin_dirty_epoch(&mut self) -> Result<u32> {
+        self.store.in_flight().complete_all()?;
+        let epoch = self.next_dirty_epoch();
+        Ok(self.store.lowest_stamp(epoch))
+    }
+
+    fn order_epoch(&self, entity: Entity) -> Result<u32> {
+        Ok(self.store.chunk(self.store.locate(entity)?.chunk()).order.dirty_epoch)
+    }
+}
 
 /// Whether `action` dirties `T` in the chunk of the first of two entities, which it is given.
 fn dirties<T: AnyComponent>(action: impl FnOnce(&mut World, [Entity; 2]) -> Result<()>) -> bool {
@@ -77,7 +112,7 @@ fn a_buffer_lookups_writes_dirty() {
 }
 
 /// Whether a loop, an entity job and a chunk job that borrow `Q` each dirty `T`.
-fn dirtied_by_walks<T: AnyComponent, Q: QueryData>() -> [bool; 3] {
+fn dirtied_by_loops<T: AnyComponent, Q: QueryData>() -> [bool; 3] {
     [
         dirties::<T>(|world, _| world.for_each::<Q>(|_| {})),
         dirties::<T>(|world, _| world.entity_job::<Q>().schedule_parallel(|_, _| {}).map(drop)),
@@ -90,10 +125,10 @@ fn dirtied_by_walks<T: AnyComponent, Q: QueryData>() -> [bool; 3] {
 
 #[test]
 fn loops_and_jobs_dirty_what_they_borrow_for_writing() {
-    assert_eq!(dirtied_by_walks::<Shield, &mut Shield>(), [true; 3]);
-    assert_eq!(dirtied_by_walks::<Shield, Option<&mut Shield>>(), [true; 3]);
-    assert_eq!(dirtied_by_walks::<Shield, EnabledMut<Shield>>(), [true; 3]);
-    assert_eq!(dirtied_by_walks::<Quest, DynamicBuffer<Quest>>(), [true; 3]);
+    assert_eq!(dirtied_by_loops::<Shield, &mut Shield>(), [true; 3]);
+    assert_eq!(dirtied_by_loops::<Shield, Option<&mut Shield>>(), [true; 3]);
+    assert_eq!(dirtied_by_loops::<Shield, EnabledMut<Shield>>(), [true; 3]);
+    assert_eq!(dirtied_by_loops::<Quest, DynamicBuffer<Quest>>(), [true; 3]);
 }
 
 #[test]
@@ -219,10 +254,14 @@ fn what_comes_from_another_world_has_this_worlds_epoch() -> TestResult {
     let epoch = world.begin_dirty_epoch()?;
 
     let copy = world.copy_entities_from(&source, &[original])?[0];
-    for entity in [copy, move_all(&mut source, &mut world)?[0]] {
+    let everything = source.universal_query();
+    let (_, moved) = world.move_entities_from(&mut source, &everything)?[0];
+    source.check_invariants()?;
+    world.check_invariants()?;
+    for entity in [copy, moved] {
         assert_eq!(world.stamp_of::<Health>(entity)?.dirty_epoch, epoch);
         assert_eq!(world.stamp_of::<ChunkComponent<Radius>>(entity)?.dirty_epoch, epoch);
-        assert_eq!(world.chunk_of(entity)?.order_epoch, epoch);
+        assert_eq!(world.order_epoch(entity)?, epoch);
     }
     Ok(())
 }
@@ -232,17 +271,17 @@ fn the_entity_column_has_its_epoch_in_the_order_stamp() -> TestResult {
     let mut world = World::new();
     let entities = world.create_entities([(); 2])?;
     let epoch = world.begin_dirty_epoch()?;
-    assert!(world.chunk_of(entities[1])?.order_epoch < epoch);
+    assert!(world.order_epoch(entities[1])? < epoch);
 
     world.destroy_entity(entities[0])?;
-    assert_eq!(world.chunk_of(entities[1])?.order_epoch, epoch);
+    assert_eq!(world.order_epoch(entities[1])?, epoch);
     Ok(())
 }
 
 #[test]
 fn reading_and_writing_other_types_dirty_nothing() {
-    assert_eq!(dirtied_by_walks::<Shield, (&Shield, Enabled<Shield>)>(), [false; 3]);
-    assert_eq!(dirtied_by_walks::<Quest, (&[Quest], &mut Shield)>(), [false; 3]);
+    assert_eq!(dirtied_by_loops::<Shield, (&Shield, Enabled<Shield>)>(), [false; 3]);
+    assert_eq!(dirtied_by_loops::<Quest, (&[Quest], &mut Shield)>(), [false; 3]);
     assert!(!dirties::<Shield>(|world, [entity, _]| world
         .get_component::<Shield>(entity)
         .map(drop)));
@@ -252,8 +291,71 @@ fn reading_and_writing_other_types_dirty_nothing() {
 #[test]
 fn a_job_cannot_write_into_a_later_epoch_than_it_stamps() -> TestResult {
     let mut world = World::new();
-    let job = schedule_writer::<Health>(&mut world)?;
-    world.begin_dirty_epoch()?;
-    assert!(!job.is_pending());
+    let ran = NativeBox::new(false);
+    world.job((WriteLookup::<Health>::new(), ran.read_write())).schedule(|(_, ran)| *ran = true)?;
+    assert!(ran.read().is_err());
+    // Taking a snapshot begins a dirty epoch.
+    world.snapshot()?;
+    assert!(*ran.read()?);
     Ok(())
+}
+
+/// Half of what a stamp can count.
+const MANY_EPOCHS: u32 = 1 << 31;
+
+#[test]
+fn f14_a_ring_copies_only_what_changed_after_billions_of_epochs() -> TestResult {
+    static CLONES: AtomicUsize = AtomicUsize::new(0);
+    #[derive(Resource)]
+    struct Counted(u32);
+    impl Clone for Counted {
+        fn clone(&self) -> Self {
+            CLONES.fetch_add(1, Ordering::Relaxed);
+            Self(self.0)
+        }
+    }
+    let (mut world, mut ring) = (World::new(), SnapshotRing::new(2));
+    let (busy, idle) = (world.create_entity(Health(0))?, world.create_entity(Armor(0))?);
+    for round in 0..6 {
+        world.store.skip_dirty_epochs(MANY_EPOCHS);
+        world.insert_resource(Counted(round))?;
+        world.set_component(idle, Armor(round))?;
+        world.update()?;
+        ring.push(&mut world)?;
+
+        let (clones, epoch) = (CLONES.load(Ordering::Relaxed), world.begin_dirty_epoch()?);
+        world.set_component(busy, Health(round))?;
+        world.update()?;
+        ring.push(&mut world)?;
+        assert_eq!(CLONES.load(Ordering::Relaxed), clones, "round {round}");
+        assert!(world.stamp_of::<Health>(busy)?.dirty_epoch >= epoch);
+        assert!(world.stamp_of::<Armor>(idle)?.dirty_epoch < epoch);
+        assert!(world.order_epoch(idle)? < epoch);
+    }
+    Ok(())
+}
+
+#[test]
+fn f14_a_snapshot_and_a_server_that_are_billions_of_epochs_behind_miss_nothing() -> TestResult {
+    let (mut world, mut mirror) = (World::new(), World::new());
+    let mut server = ReplicationServer::new::<Health>(&mut world)?;
+    let mut client = ReplicationClient::new::<Health>(&mut mirror)?;
+    let (kept, lost) = (world.create_entity(Health(1))?, world.create_entity(Armor(1))?);
+    server.capture(&mut world)?;
+    client.apply(&mut mirror, &server.delta_since(&world, client.acknowledgement())?)?;
+    let (snapshot, hash) = (world.snapshot()?, world.state_hash()?);
+
+    world.set_component(kept, Health(2))?;
+    world.destroy_entity(lost)?;
+    for _ in 0..6 {
+        world.store.skip_dirty_epochs(MANY_EPOCHS);
+        world.update()?;
+    }
+
+    server.capture(&mut world)?;
+    client.apply(&mut mirror, &server.delta_since(&world, client.acknowledgement())?)?;
+    assert_eq!(mirror.get_component::<Health>(client.replica_of(kept).unwrap())?, Health(2));
+    world.restore(&snapshot)?;
+    assert_eq!(world.state_hash()?, hash);
+    Ok(world.check_invariants()?)
 }

@@ -4,7 +4,10 @@ use std::marker::PhantomData;
 use std::ops::Index;
 use std::ptr::NonNull;
 
-use crate::raw::{BufferElement, BufferRow, ChunkMask, DynamicBuffer, MaskCell};
+use super::row_type::{AsBuffer, RowType};
+use crate::raw::store::{ChunkMask, MaskCell};
+use crate::raw::types::BufferElement;
+use crate::raw::values::DynamicBuffer;
 
 /// The buffers of `T` in one chunk, by row.
 pub struct BufferAccessor<'a, T> {
@@ -25,17 +28,11 @@ impl<T: BufferElement> BufferAccessor<'_, T> {
         Self { column, rows, _borrow: PhantomData }
     }
 
-    #[inline]
-    fn row(&self, row: usize) -> Option<BufferRow<T>> {
-        // SAFETY: the row is within the column.
-        (row < self.rows).then(|| unsafe { BufferRow::at(self.column, row) })
-    }
-
     /// The buffer in `row`, if the chunk has that row. Indexing panics instead.
     #[inline]
     pub fn try_get(&self, row: usize) -> Option<&[T]> {
-        // SAFETY: the promise made to `new`; writing takes `&mut self`.
-        self.row(row).map(|row| row.as_slice())
+        // SAFETY: the row is live (A4). Only `self` may write it, and that takes `&mut`.
+        (row < self.rows).then(|| unsafe { AsBuffer::<T>::NEW.row(self.column, row) })
     }
 }
 
@@ -43,14 +40,14 @@ impl<T: BufferElement> BufferAccessorMut<'_, T> {
     /// The buffer in `row`, if the chunk has that row.
     #[inline]
     pub fn try_get_mut(&mut self, row: usize) -> Option<DynamicBuffer<'_, T>> {
-        // SAFETY: the promise made to `new`, and the result borrows `self` mutably.
-        self.0.row(row).map(|row| unsafe { DynamicBuffer::new(row) })
+        // SAFETY: the row is live (A4), `self` has it for writing, and the result borrows `self`.
+        (row < self.rows).then(|| unsafe { AsBuffer::<T>::NEW.row_mut(self.column, row) })
     }
 
     /// Every row's buffer.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = DynamicBuffer<'_, T>> {
-        // SAFETY: as in `try_get_mut`, and each row comes once.
-        (0..).map_while(|row| self.0.row(row)).map(|row| unsafe { DynamicBuffer::new(row) })
+        // SAFETY: each live row comes once, `self` has it for writing, and the result borrows `self`.
+        (0..self.rows).map(|row| unsafe { AsBuffer::<T>::NEW.row_mut(self.column, row) })
     }
 }
 

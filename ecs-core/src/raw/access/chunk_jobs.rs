@@ -1,0 +1,171 @@
+//! The tickets of a job whose batches are the chunks of a query.
+
+use std::marker::PhantomData;
+
+use ashlar_jobs::host::{Bind, Claims, Plan};
+use ashlar_jobs::{Access, Batch, ParallelTicket, Ticket};
+
+use super::chunk_list::{ArchetypeChunk, ChunkFilter};
+use super::host::{Binding, ChunkHost, OpenBinding, OverChunks, WorldHost};
+use super::loops::{tables_of, visit_rows};
+use super::query_data::QueryData;
+use super::vectors::with_widest_vectors;
+use crate::error::Result;
+use crate::raw::store::TermPlanId;
+
+/// A chunk job's ticket that opens, for each chunk, into the [columns](QueryData::Column) of `Q`.
+///
+/// The job's query must require the types of `Q` that are not in an `Option`.
+#[doc(alias("ComponentTypeHandle", "BufferTypeHandle", "EntityTypeHandle"))]
+pub struct Columns<Q: QueryData> {
+    binding: Binding,
+    _data: PhantomData<fn(Q) -> Q>,
+}
+
+/// A chunk job's ticket that opens into `&[T]`.
+pub type ReadColumn<T> = Columns<&'static T>;
+
+/// A chunk job's ticket that opens into `&mut [T]`.
+pub type WriteColumn<T> = Columns<&'static mut T>;
+
+impl<Q: QueryData> Columns<Q> {
+    /// A ticket for whichever query it is scheduled with.
+    pub fn new() -> Self {
+        Self { binding: Binding::default(), _data: PhantomData }
+    }
+}
+
+impl<Q: QueryData> Default for Columns<Q> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// Like [`Columns`], for a job that borrows row by row.
+pub(crate) struct RowsOf<Q> {
+    binding: Binding,
+    _data: PhantomData<fn(Q) -> Q>,
+}
+
+impl<Q> RowsOf<Q> {
+    pub(crate) fn new() -> Self {
+        Self { binding: Binding::default(), _data: PhantomData }
+    }
+}
+
+/// What `Q` borrows from the chunk of one batch.
+pub(crate) struct FetchedChunk<'job, Q: QueryData> {
+    fetch: Q::Fetch,
+    chunk: ArchetypeChunk<'job>,
+}
+
+impl<'job, Q: QueryData> FetchedChunk<'job, Q> {
+    #[inline(always)]
+    fn new(open: OpenBinding<'job>) -> Self {
+        let tables = tables_of::<Q>(open.store, open.binding.types.iter().copied());
+        let chunk = open.chunk();
+        Self { fetch: Q::fetch(&tables, &chunk, open.store.now), chunk }
+    }
+
+    /// Visits those of its rows that match in `matched`.
+    #[inline(always)]
+    pub(crate) fn for_each(self, matched: &ArchetypeChunk<'_>, mut visit: impl FnMut(Q::Item<'_>)) {
+        let Self { fetch, chunk } = self;
+        let chunk = matched.some_rows.map_or(chunk, |rows| chunk.narrowed_to(rows));
+        with_widest_vectors(
+            #[inline(always)]
+            // SAFETY: the ticket claimed a plan for `Q` (A2), and this batch alone has the chunk (A3).
+            move |vectors| unsafe { visit_rows::<Q>(vectors, fetch, &chunk, &mut visit) },
+        );
+    }
+}
+
+#[inline(never)]
+fn claim_plan(
+    binding: &mut Binding,
+    host: &mut WorldHost<'_, OverChunks<'_>>,
+    id: TermPlanId,
+    claims: &mut Claims,
+) -> Result<()> {
+    let plan = host.store.term_plan(id);
+    host.scope.0.check_required(plan)?;
+    plan.terms.iter().for_each(|&(_, index)| binding.types.push(index));
+    for position in 0..plan.accesses.len() {
+        let (index, access) = host.store.term_plan(id).accesses[position];
+        claims.add(host.record(index, access), access);
+    }
+    Ok(())
+}
+
+ticket!(impl[Q: QueryData] Columns<Q> => Q::Column<'job>, |_, open| {
+    let FetchedChunk { fetch, chunk } = FetchedChunk::<Q>::new(open);
+    // SAFETY: the ticket claimed a plan for `Q` (A2), and this batch alone has the chunk (A3).
+    unsafe { Q::column(fetch, chunk.count()) }
+});
+bind!(impl[Q: QueryData] Columns<Q>, in OverChunks<'_>, |ticket, host, claims|
+    chunks = Some(&host.scope),
+    host.store.plan::<Q>().and_then(|plan| claim_plan(&mut ticket.binding, host, plan, claims)));
+// SAFETY: each batch has its own chunk (A3).
+unsafe impl<Q: QueryData> ParallelTicket for Columns<Q> {}
+
+ticket!(impl[Q: QueryData] RowsOf<Q> => FetchedChunk<'job, Q>, |_, open| FetchedChunk::new(open));
+bind!(impl[Q: QueryData] RowsOf<Q>, in OverChunks<'_>, |ticket, host, claims|
+    chunks = Some(&host.scope),
+    host.store.plan::<Q>().and_then(|plan| claim_plan(&mut ticket.binding, host, plan, claims)));
+// SAFETY: each batch has its own chunk (A3).
+unsafe impl<Q: QueryData> ParallelTicket for RowsOf<Q> {}
+
+/// Opens the job's tickets only for a chunk in which some row matches, so that the other chunks
+/// are not stamped. Versions and enable bits are tested when the job runs (JOB-12).
+pub(crate) struct IfMatched<F, T> {
+    binding: Binding,
+    filter: F,
+    tickets: T,
+}
+
+impl<F, T> IfMatched<F, T> {
+    #[inline]
+    pub(crate) fn new(filter: F, tickets: T) -> Self {
+        Self { binding: Binding::default(), filter, tickets }
+    }
+}
+
+// SAFETY: the inner tickets go through each step when this one does. The filter sees no value.
+unsafe impl<F: ChunkFilter, T: Ticket> Ticket for IfMatched<F, T> {
+    type View<'job> = Option<(T::View<'job>, ArchetypeChunk<'job>)>;
+
+    unsafe fn start(&mut self, plan: Plan) {
+        // SAFETY: the inner tickets were bound with this one, and start with it.
+        unsafe { self.tickets.start(plan) }
+    }
+
+    #[inline]
+    unsafe fn open<'job>(&'job self, batch: &Batch) -> Self::View<'job> {
+        // SAFETY: a ticket is opened only in its job, and the view ends with its batch.
+        let open = unsafe { self.binding.open(batch) };
+        let chunk = open.chunks().get_matching(open.store, &self.filter, open.batch)?;
+        // SAFETY: the inner tickets have started, and are opened at most once for this batch.
+        Some((unsafe { self.tickets.open(batch) }, chunk))
+    }
+
+    unsafe fn finish(&mut self, succeeded: bool) {
+        // SAFETY: the inner tickets' views were part of this one's, which have ended.
+        unsafe { self.tickets.finish(succeeded) }
+    }
+}
+
+// SAFETY: the inner tickets' views do not race, and the filter is only shared.
+unsafe impl<F: ChunkFilter, T: ParallelTicket> ParallelTicket for IfMatched<F, T> {}
+
+// SAFETY: the inner tickets claim all the values that the view reaches.
+unsafe impl<'w, F: ChunkFilter, T: Bind<ChunkHost<'w>>> Bind<ChunkHost<'w>> for IfMatched<F, T> {
+    unsafe fn bind(&mut self, host: &mut ChunkHost<'w>, claims: &mut Claims) -> Result<()> {
+        // SAFETY: the inner tickets are bound for the same job as this one, and dropped with it.
+        unsafe { self.tickets.bind(host, claims)? };
+        self.binding.reset(host.store, Some(&host.scope));
+        for index in self.filter.deciding_types() {
+            claims.add_incidental_read(host.record(index, Access::Read));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,193 @@
+//! A query's chunks, and which of their rows match.
+
+use crate::error::{Error, Result};
+use crate::id::Entity;
+use crate::raw::store::{Chunk, ChunkId, ChunkMask, StoreView, TermPlan, Version};
+use crate::raw::types::TypeIndex;
+
+/// One chunk of a query, as a job or a loop meets it.
+#[derive(Clone, Copy, Debug)]
+pub struct ArchetypeChunk<'a> {
+    id: ChunkId,
+    index: usize,
+    entities: &'a [Entity],
+    order_version: Version,
+    /// `None` when every row matches. It has no row past the chunk's length (A4).
+    pub(super) some_rows: Option<ChunkMask>,
+}
+
+impl<'a> ArchetypeChunk<'a> {
+    /// The chunk at `index` in a list, with all its rows.
+    #[inline(always)]
+    pub(super) fn new(headers: &'a [Chunk], id: ChunkId, index: usize) -> Self {
+        let header = &headers[id.as_usize()];
+        let (entities, order_version) = (header.entities(), header.order.change_version);
+        Self { id, index, entities, order_version, some_rows: None }
+    }
+
+    #[inline(always)]
+    pub(crate) fn narrowed_to(self, rows: ChunkMask) -> Self {
+        let all = ChunkMask::first(self.count());
+        let rows = ChunkMask(rows.0 & all.0);
+        Self { some_rows: (rows != all).then_some(rows), ..self }
+    }
+
+    #[inline(always)]
+    pub(crate) fn id(&self) -> ChunkId {
+        self.id
+    }
+
+    /// Its index among the query's chunks, counting those that were skipped (QRY-10).
+    /// It is the usual sort key for commands.
+    #[doc(alias = "unfilteredChunkIndex")]
+    #[inline]
+    pub fn unfiltered_index(&self) -> usize {
+        self.index
+    }
+
+    /// The number of rows, whether they match or not. It is the length of every column.
+    #[doc(alias = "len")]
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.entities.len()
+    }
+
+    /// The entity in each row.
+    #[inline]
+    pub fn entities(&self) -> &'a [Entity] {
+        self.entities
+    }
+
+    /// When an entity last entered or left it (CHK-13).
+    #[doc(alias("GetOrderVersion", "DidOrderChange"))]
+    pub fn order_version(&self) -> Version {
+        self.order_version
+    }
+
+    /// The rows that match, going by enable bits. A chunk job applies this itself (ENB-8).
+    #[doc(alias = "chunkEnabledMask")]
+    #[inline]
+    pub fn matching_rows(&self) -> ChunkMask {
+        self.some_rows.unwrap_or_else(|| ChunkMask::first(self.count()))
+    }
+
+    /// Whether every row matches, so that a job may simply loop over its columns.
+    #[doc(alias = "useEnabledMask")]
+    #[inline]
+    pub fn all_rows_match(&self) -> bool {
+        self.some_rows.is_none()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct ListedChunk {
+    pub(crate) id: ChunkId,
+    /// Which of the query's descriptions its archetype matches (QRY-5).
+    pub(crate) description: u32,
+}
+
+/// The chunks of a query's archetypes, before any filtering. No chunk is in it twice (A3).
+#[derive(Clone, Default)]
+pub(crate) struct ChunkList {
+    listed: Vec<ListedChunk>,
+    /// A bit for each listed chunk, by its number.
+    is_listed: Vec<u64>,
+    /// The types that every chunk is meant to have. Only error messages rely on it.
+    pub(crate) required: Vec<TypeIndex>,
+}
+
+impl ChunkList {
+    pub(crate) fn clear(&mut self) {
+        self.listed.drain(..).for_each(|chunk| self.is_listed[chunk.id.as_usize() / 64] = 0);
+    }
+
+    /// Panics if the chunk is in the list already.
+    #[inline]
+    pub(crate) fn push(&mut self, chunk: ListedChunk) {
+        let (word, bit) = (chunk.id.as_usize() / 64, 1 << (chunk.id.as_usize() % 64));
+        if self.is_listed.len() <= word {
+            self.is_listed.resize(word + 1, 0);
+        }
+        assert!(self.is_listed[word] & bit == 0, "a chunk is listed twice");
+        self.is_listed[word] |= bit;
+        self.listed.push(chunk);
+    }
+
+    #[inline(always)]
+    pub(crate) fn listed(&self) -> &[ListedChunk] {
+        &self.listed
+    }
+
+    #[inline(always)]
+    pub(crate) fn len(&self) -> usize {
+        self.listed.len()
+    }
+
+    /// The chunk at `index`, with all its rows.
+    #[inline(always)]
+    pub(crate) fn get<'a>(&self, store: StoreView<'a>, index: usize) -> ArchetypeChunk<'a> {
+        ArchetypeChunk::new(store.chunks, self.listed[index].id, index)
+    }
+
+    /// The same with its matching rows, unless it has none (ENB-8).
+    #[inline(always)]
+    pub(crate) fn get_matching<'a>(
+        &self,
+        store: StoreView<'a>,
+        filter: &impl ChunkFilter,
+        index: usize,
+    ) -> Option<ArchetypeChunk<'a>> {
+        if filter.passes_everything() {
+            return Some(self.get(store, index));
+        }
+        let rows = filter.matching_rows(store, self.listed[index]);
+        (!rows.is_empty()).then(|| self.get(store, index).narrowed_to(rows))
+    }
+
+    /// The first chunk from `*next` on that has a matching row. It moves `next` past that.
+    #[inline(always)]
+    pub(crate) fn next_matching<'a>(
+        &self,
+        store: StoreView<'a>,
+        filter: &impl ChunkFilter,
+        next: &mut usize,
+    ) -> Option<ArchetypeChunk<'a>> {
+        let chunk = if filter.passes_everything() {
+            (*next < self.len()).then(|| self.get(store, *next))?
+        } else {
+            let (index, rows) = filter.first_match(store, &self.listed, *next)?;
+            self.get(store, index).narrowed_to(rows)
+        };
+        *next = chunk.index + 1;
+        Some(chunk)
+    }
+
+    /// Refuses a plan that needs a type which some chunks may lack.
+    #[inline]
+    pub(crate) fn check_required(&self, plan: &TermPlan) -> Result<()> {
+        for (term, index) in &plan.terms {
+            if !term.optional && self.required.iter().all(|required| required != index) {
+                return Err(Error::NotRequired { component: term.key.name() });
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Says which rows of a query's chunks match. A wrong answer only picks the wrong live rows (A4).
+pub(crate) trait ChunkFilter: Send + Sync + 'static {
+    /// The types whose enable bits or change versions it looks at.
+    fn deciding_types(&self) -> impl Iterator<Item = TypeIndex>;
+
+    fn passes_everything(&self) -> bool;
+
+    fn matching_rows(&self, store: StoreView<'_>, chunk: ListedChunk) -> ChunkMask;
+
+    /// The index and the matching rows of the first chunk from `start` on that has any.
+    fn first_match(
+        &self,
+        store: StoreView<'_>,
+        chunks: &[ListedChunk],
+        start: usize,
+    ) -> Option<(usize, ChunkMask)>;
+}

@@ -1,0 +1,138 @@
+//! Query data that borrows no component's value: ids, enable bits, versions and the like.
+
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+
+use ashlar_jobs::Access;
+
+use super::{QueryData, sealed};
+use crate::id::Entity;
+use crate::raw::access::accessors::{EnabledBit, EnabledBits};
+use crate::raw::access::chunk_list::ArchetypeChunk;
+use crate::raw::store::{ChunkMask, MaskCell, Part, Stamp, TableView, Term, Version};
+use crate::raw::types::{AnyComponent, Enableable, TypeKey};
+
+/// Query data: whether the entity has `T` and it is enabled.
+#[doc(alias = "EnabledRefRO")]
+pub struct Enabled<T>(PhantomData<fn() -> T>);
+
+/// Query data: the enable bit of `T`, for writing.
+pub struct EnabledMut<T>(PhantomData<fn() -> T>);
+
+/// Query data: when `T` was last handed out for writing in the chunk. To see the version from
+/// before this visit, put it ahead of a `&mut T` in the tuple.
+#[doc(alias("GetChangeVersion", "DidChange"))]
+pub struct ChangeVersion<T>(PhantomData<fn() -> T>);
+
+/// Query data: whether the entity has `T`, of any kind, enabled or not.
+pub struct Has<T>(PhantomData<fn() -> T>);
+
+/// Query data: the [unfiltered index](ArchetypeChunk::unfiltered_index) of the entity's chunk,
+/// which is the usual sort key for commands.
+#[doc(alias = "ChunkIndexInQuery")]
+pub enum ChunkIndex {}
+
+/// Implements `QueryData` for data that is copied out of a chunk, and is its own column.
+macro_rules! copied_data {
+    (
+        impl[$($generics:tt)*] $data:ty: ($($table_use:tt)*),
+        |$table:pat_param, $chunk:ident| $column:ty = $fetch:expr,
+        |$copy:ident, $row:pat_param| $item:ty = $pick:expr
+    ) => {
+        impl<$($generics)*> sealed::Sealed for $data {}
+        // SAFETY: it borrows nothing.
+        unsafe impl<$($generics)*> QueryData for $data {
+            type Item<'a> = $item;
+            type Column<'a> = $column;
+            type Fetch = $column;
+            uses_table!($($table_use)*);
+
+            #[inline(always)]
+            fn fetch($table: &Self::Tables<'_>, $chunk: &ArchetypeChunk<'_>, _: Stamp) -> $column {
+                $fetch
+            }
+
+            #[inline(always)]
+            unsafe fn item<'a>($copy: $column, $row: usize) -> Self::Item<'a> {
+                $pick
+            }
+
+            #[inline(always)]
+            unsafe fn column<'a>(copy: $column, _: usize) -> Self::Column<'a> {
+                copy
+            }
+        }
+    };
+}
+
+copied_data!(impl[T: Enableable] Enabled<T>: (T, Read, Bits, optional: true),
+    |table, chunk| ChunkMask = table.mask(chunk.id()).map(MaskCell::get).unwrap_or_default(),
+    |mask, row| bool = mask.contains(row));
+
+copied_data!(impl[T: AnyComponent] ChangeVersion<T>: (T, Read, Metadata, optional: false),
+    |table, chunk| Version =
+        table.column(chunk.id()).expect("the query requires the type").stamp().change_version,
+    |version, _| Version = version);
+
+copied_data!(impl[T: AnyComponent] Has<T>: (T, Read, Metadata, optional: true),
+    |table, chunk| bool = table.column(chunk.id()).is_some(),
+    |has, _| bool = has);
+
+copied_data!(impl[] ChunkIndex: (),
+    |_, chunk| usize = chunk.unfiltered_index(),
+    |index, _| usize = index);
+
+/// The fetch of [`EnabledMut`].
+#[derive(Clone, Copy)]
+pub struct MaskFetch(NonNull<MaskCell>);
+
+impl<T> sealed::Sealed for EnabledMut<T> {}
+// SAFETY: it uses the one table that its term names.
+unsafe impl<T: Enableable> QueryData for EnabledMut<T> {
+    type Item<'a> = EnabledBit<'a>;
+    type Column<'a> = EnabledBits<'a>;
+    type Fetch = MaskFetch;
+    uses_table!(T, Write, Bits, optional: false);
+
+    #[inline]
+    fn fetch(table: &Self::Tables<'_>, chunk: &ArchetypeChunk<'_>, now: Stamp) -> MaskFetch {
+        table.column(chunk.id()).expect("the query requires the type").set_stamp(now);
+        MaskFetch(table.mask(chunk.id()).expect("the type is enableable").into())
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(mask: MaskFetch, row: usize) -> Self::Item<'a> {
+        // SAFETY: the mask is in the table, which stays as it is while the caller has the type (S4).
+        EnabledBit::new(unsafe { mask.0.as_ref() }, row)
+    }
+
+    unsafe fn column<'a>(mask: MaskFetch, rows: usize) -> Self::Column<'a> {
+        // SAFETY: the mask is in the table, which stays as it is while the caller has the type (S4).
+        EnabledBits { mask: unsafe { mask.0.as_ref() }, rows }
+    }
+}
+
+impl sealed::Sealed for Entity {}
+// SAFETY: it reads only the entity column, which nothing but a structural change writes (S4).
+unsafe impl QueryData for Entity {
+    type Item<'a> = Entity;
+    type Column<'a> = &'a [Entity];
+    type Fetch = NonNull<Entity>;
+    uses_table!();
+
+    #[inline(always)]
+    fn fetch(_: &Self::Tables<'_>, chunk: &ArchetypeChunk<'_>, _: Stamp) -> Self::Fetch {
+        NonNull::from(chunk.entities()).cast()
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(entities: Self::Fetch, row: usize) -> Self::Item<'a> {
+        // SAFETY: the row is live, so it holds its entity (S1).
+        unsafe { entities.add(row).read() }
+    }
+
+    unsafe fn column<'a>(entities: Self::Fetch, rows: usize) -> &'a [Entity] {
+        // SAFETY: so many rows are live, and each holds its entity (S1).
+        unsafe { std::slice::from_raw_parts(entities.as_ptr(), rows) }
+    }
+}

@@ -1,0 +1,105 @@
+//! Query data that borrows components' values.
+
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+use std::slice;
+
+use ashlar_jobs::Access;
+
+use super::{QueryData, sealed};
+use crate::raw::access::accessors::{BufferAccessor, BufferAccessorMut};
+use crate::raw::access::chunk_list::ArchetypeChunk;
+use crate::raw::access::row_type::{AsBuffer, AsChunkValue, AsValue, RowType};
+use crate::raw::access::vectors::Vectors;
+use crate::raw::store::{Part, Stamp, TableView, Term};
+use crate::raw::types::{
+    BufferElement, ChunkComponent, Component, ComponentData, SharedComponent, TypeKey,
+};
+use crate::raw::values::DynamicBuffer;
+
+/// Query data: the chunk's value of the shared component `T`.
+#[doc(alias = "SharedComponentTypeHandle")]
+pub struct Shared<T>(PhantomData<fn() -> T>);
+
+/// Query data: the chunk's value of [`ChunkComponent<T>`], for writing.
+pub struct ChunkComponentMut<T>(PhantomData<fn() -> T>);
+
+/// Implements `QueryData` for data whose fetch is the address of one type's column.
+macro_rules! values_data {
+    (
+        impl<T: $bound:ident> $data:ty: $access:ident $component:ty, |$column:ident, $count:ident|
+        $item:ty = $row_type:expr => $lend:ident, $whole:ty = $lend_whole:expr $(, $more:item)?
+    ) => {
+        impl<T: $bound> sealed::Sealed for $data {}
+        // SAFETY: it uses the one table that its term names, with that access.
+        unsafe impl<T: $bound> QueryData for $data {
+            type Item<'a> = $item;
+            type Column<'a> = $whole;
+            type Fetch = NonNull<u8>;
+            uses_table!($component, $access, Values, optional: false);
+
+            #[inline(always)]
+            fn fetch(table: &Self::Tables<'_>, chunk: &ArchetypeChunk<'_>, now: Stamp) -> NonNull<u8> {
+                let column = table.column(chunk.id()).expect("the query requires the type");
+                if Access::$access == Access::Write {
+                    column.set_stamp(now);
+                }
+                column.address
+            }
+
+            #[inline(always)]
+            unsafe fn item<'a>(column: NonNull<u8>, row: usize) -> Self::Item<'a> {
+                // SAFETY: the row is live in a column of the term's type, which the caller has.
+                unsafe { $row_type.$lend(column, row) }
+            }
+
+            #[inline]
+            unsafe fn column<'a>($column: NonNull<u8>, $count: usize) -> Self::Column<'a> {
+                // SAFETY: so many rows are live in a column of the term's type, which the caller has.
+                unsafe { $lend_whole }
+            }
+
+            $($more)?
+        }
+    };
+}
+
+values_data!(impl<T: ComponentData> &'static T: Read T, |column, rows|
+    &'a T = AsValue::<T>::NEW => row,
+    &'a [T] = slice::from_raw_parts(column.cast().as_ptr(), rows));
+
+values_data!(impl<T: ComponentData> &'static mut T: Write T, |column, rows|
+    &'a mut T = AsValue::<T>::NEW => row_mut,
+    &'a mut [T] = slice::from_raw_parts_mut(column.cast().as_ptr(), rows),
+    #[inline(always)]
+    unsafe fn lend(
+        vectors: Vectors,
+        column: NonNull<u8>,
+        rows: usize,
+        body: impl FnOnce(NonNull<u8>),
+    ) {
+        // SAFETY: the caller has every row for writing, and `body` reaches them through this slice.
+        let column = unsafe { Self::column(column, rows) };
+        vectors.lend(column, #[inline(always)] move |column| body(column.cast()));
+    }
+);
+
+values_data!(impl<T: BufferElement> &'static [T]: Read T, |column, rows|
+    &'a [T] = AsBuffer::<T>::NEW => row,
+    BufferAccessor<'a, T> = BufferAccessor::new(column, rows));
+
+values_data!(impl<T: BufferElement> DynamicBuffer<'static, T>: Write T, |column, rows|
+    DynamicBuffer<'a, T> = AsBuffer::<T>::NEW => row_mut,
+    BufferAccessorMut<'a, T> = BufferAccessorMut(BufferAccessor::new(column, rows)));
+
+values_data!(impl<T: SharedComponent> Shared<T>: Read T, |column, _rows|
+    &'a T = AsChunkValue::<T>::SHARED => row,
+    &'a T = Self::item(column, 0));
+
+values_data!(impl<T: Component> ChunkComponent<T>: Read Self, |column, _rows|
+    &'a T = AsChunkValue::<T>::PER_CHUNK => row,
+    &'a T = Self::item(column, 0));
+
+values_data!(impl<T: Component> ChunkComponentMut<T>: Write ChunkComponent<T>, |column, _rows|
+    &'a mut T = AsChunkValue::<T>::PER_CHUNK => row_mut,
+    &'a mut T = Self::item(column, 0));

@@ -1,0 +1,135 @@
+//! From a column's address to a reference, for each kind of component.
+
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+
+use crate::raw::types::{
+    BufferElement, ChunkComponent, Component, ComponentData, Descriptor, Shape, SharedComponent,
+    TypeKey,
+};
+use crate::raw::values::{BufferRow, DynamicBuffer, ErasedMut, ErasedRef};
+
+/// A component type, and the form in which its rows are lent.
+///
+/// # Safety
+/// `key` always gives the same type, whose columns are laid out as `row` and `row_mut` assume.
+pub(crate) unsafe trait RowType {
+    type Ref<'r>
+    where
+        Self: 'r;
+    type Mut<'r>
+    where
+        Self: 'r;
+
+    fn key(&self) -> &'static TypeKey;
+
+    /// # Safety
+    /// `row` is a live row of `column`, which is of the key's type. Nobody writes it during `'r`.
+    unsafe fn row<'r>(&self, column: NonNull<u8>, row: usize) -> Self::Ref<'r>
+    where
+        Self: 'r;
+
+    /// # Safety
+    /// As for `row`, and nobody else reads it during `'r`.
+    unsafe fn row_mut<'r>(&self, column: NonNull<u8>, row: usize) -> Self::Mut<'r>
+    where
+        Self: 'r;
+}
+
+/// A plain or managed component.
+pub(crate) struct AsValue<T>(PhantomData<fn(T) -> T>);
+
+/// A buffer.
+pub(crate) struct AsBuffer<T>(PhantomData<fn(T) -> T>);
+
+/// A shared or chunk component, whose one value stands for every row.
+pub(crate) struct AsChunkValue<T>(&'static TypeKey, PhantomData<fn(T) -> T>);
+
+impl<T> AsValue<T> {
+    pub(crate) const NEW: Self = Self(PhantomData);
+}
+
+impl<T> AsBuffer<T> {
+    pub(crate) const NEW: Self = Self(PhantomData);
+}
+
+impl<T: SharedComponent> AsChunkValue<T> {
+    pub(crate) const SHARED: Self = Self(TypeKey::of::<T>(), PhantomData);
+}
+
+impl<T: Component> AsChunkValue<T> {
+    pub(crate) const PER_CHUNK: Self = Self(TypeKey::of::<ChunkComponent<T>>(), PhantomData);
+}
+
+/// The items of `RowType`, from the two kinds of reference and an expression for each.
+macro_rules! lends {
+    (|$this:pat_param, $column:pat_param, $row:pat_param| $key:expr,
+     $ref:ty = $read:expr, $mut:ty = $write:expr) => {
+        type Ref<'r>
+            = $ref
+        where
+            Self: 'r;
+        type Mut<'r>
+            = $mut
+        where
+            Self: 'r;
+
+        #[inline(always)]
+        fn key(&self) -> &'static TypeKey {
+            let $this = self;
+            $key
+        }
+
+        #[inline(always)]
+        unsafe fn row<'r>(&self, $column: NonNull<u8>, $row: usize) -> $ref
+        where
+            Self: 'r,
+        {
+            #[allow(unused_variables)]
+            let $this = self;
+            // SAFETY: a live row is valid and aligned (S2, S3), and nobody writes this one.
+            unsafe { $read }
+        }
+
+        #[inline(always)]
+        unsafe fn row_mut<'r>(&self, $column: NonNull<u8>, $row: usize) -> $mut
+        where
+            Self: 'r,
+        {
+            let $this = self;
+            // SAFETY: a live row is valid and aligned (S2, S3), and nobody else uses this one.
+            unsafe { $write }
+        }
+    };
+}
+
+// SAFETY: the column of such a type is an array of it (T2).
+unsafe impl<T: ComponentData> RowType for AsValue<T> {
+    lends!(|_, column, row| TypeKey::of::<T>(),
+        &'r T = column.cast().add(row).as_ref(),
+        &'r mut T = column.cast().add(row).as_mut());
+}
+
+// SAFETY: the column of such a type is an array of buffers of it (T2).
+unsafe impl<T: BufferElement> RowType for AsBuffer<T> {
+    lends!(|_, column, row| TypeKey::of::<T>(),
+        &'r [T] = BufferRow::at(column, row).as_slice(),
+        DynamicBuffer<'r, T> = DynamicBuffer::new(BufferRow::at(column, row)));
+}
+
+// SAFETY: with either key, a column leads to one `T` (S2). A shared one is never written (V4).
+unsafe impl<T: 'static> RowType for AsChunkValue<T> {
+    lends!(|this, column, _| this.0,
+    &'r T = column.cast().as_ref(),
+    &'r mut T = {
+        assert!(this.0.shape != Shape::Shared);
+        column.cast().as_mut()
+    });
+}
+
+// SAFETY: all descriptors of one type have the same layout (T2).
+unsafe impl RowType for &Descriptor {
+    lends!(|this, column, row| this.key,
+        ErasedRef<'r> = ErasedRef::new(this, column.add(row * this.row_size()).as_ptr()),
+        ErasedMut<'r> = ErasedMut::new(this.row(column, row)));
+}

@@ -1,0 +1,195 @@
+//! The safe interface, misused as a faulty module of the engine might.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use ashlar_jobs::host::{Chaining, PanicSink, panic_message};
+use ashlar_jobs::{Access, JobBuilder, JobHandle, Scheduler};
+
+use super::*;
+use crate::error::{Error, Result};
+use crate::id::Entity;
+use crate::raw::image::RawImage;
+use crate::raw::store::{ChunkId, ChunkMask, RawStore, StoreView, Version};
+use crate::raw::types::{TypeIndex, TypeKey};
+use crate::raw::values::{ErasedSlice, FieldOffset};
+
+#[derive(crate::Component, Clone, Copy)]
+struct Health(u32);
+
+#[derive(crate::Component, Clone, Copy)]
+struct Armor(u8);
+
+const HEALTH: TypeIndex = TypeIndex::new(0);
+const FIRST: ChunkId = ChunkId(0);
+
+/// Has no job follow any other.
+struct Careless;
+
+impl JobPolicy for Careless {
+    fn claiming(&mut self, _: &RawStore, _: TypeIndex, _: Access) {}
+
+    fn dependency_for(&mut self, _: Chaining, _: bool) -> Result<JobHandle> {
+        Ok(JobHandle::default())
+    }
+
+    fn panic_sink(&mut self) -> Option<&PanicSink> {
+        None
+    }
+
+    fn scheduled(&mut self, _: &JobHandle, _: Chaining) {}
+}
+
+/// Says that the same rows match in every chunk.
+impl ChunkFilter for ChunkMask {
+    fn deciding_types(&self) -> impl Iterator<Item = TypeIndex> {
+        std::iter::empty()
+    }
+
+    fn passes_everything(&self) -> bool {
+        false
+    }
+
+    fn matching_rows(&self, _: StoreView<'_>, _: ListedChunk) -> ChunkMask {
+        *self
+    }
+
+    fn first_match(&self, _: StoreView, all: &[ListedChunk], at: usize) -> Option<(usize, Self)> {
+        (at < all.len()).then_some((at, *self))
+    }
+}
+
+/// One chunk of three entities with `Health`, and the first of them.
+fn three_entities() -> (RawStore, Entity) {
+    let mut store = RawStore::new();
+    assert_eq!(store.register(TypeKey::of::<Health>()).unwrap(), HEALTH);
+    let archetype = store.add_layout(&[HEALTH], 128);
+    let chunk = store.allocate_chunk(archetype, &[]);
+    store.create_zeroed(chunk, 3, &mut std::iter::empty());
+    let first = store.chunk(chunk).entities()[0];
+    (store, first)
+}
+
+fn list_of(numbers: &[u32]) -> Arc<ChunkList> {
+    let mut list = ChunkList::default();
+    list.required.push(HEALTH);
+    numbers.iter().for_each(|&id| list.push(ListedChunk { id: ChunkId(id), description: 0 }));
+    Arc::new(list)
+}
+
+/// With no workers, the job stays in flight until it is completed.
+fn schedule<T>(store: &mut RawStore, scheduler: &Scheduler, ticket: T) -> Result<JobHandle>
+where
+    T: for<'w> crate::Bind<WorldHost<'w>>,
+{
+    JobBuilder::new(WorldHost::new(store, scheduler, &mut Careless, ()), ticket).schedule(|_| {})
+}
+
+#[track_caller]
+fn assert_panics<R>(expected: &str, misuse: impl FnOnce() -> R) {
+    let payload = catch_unwind(AssertUnwindSafe(|| drop(misuse()))).expect_err("it is refused");
+    let message = panic_message(&*payload);
+    assert!(message.contains(expected), "{message}");
+}
+
+#[test]
+fn s7_nothing_changes_the_store_while_a_job_is_in_flight() {
+    let changes: [fn(&mut RawStore, Entity); 15] = [
+        |store, _| _ = store.allocate_chunk(store.chunk(FIRST).archetype, &[]),
+        |store, _| store.free_chunk(FIRST),
+        |store, _| store.relabel_chunk(FIRST, store.chunk(FIRST).archetype, &[]),
+        |store, _| _ = store.create_one_zeroed(FIRST),
+        |store, _| store.delete_rows(store.rows_of(FIRST)),
+        |store, entity| store.delete_entity(entity),
+        |store, _| store.reserve_ids(1000),
+        |store, _| store.reset_slots(&[]),
+        |store, _| store.rewrite_versions(|version| version),
+        |store, _| store.set_order_version(FIRST, Version::NEVER),
+        |store, entity| _ = store.overwrite(entity, ErasedSlice::of(&Health(1))),
+        |store, _| store.overwrite_column(HEALTH, FIRST, ErasedSlice::new(&[Health(1); 3])),
+        |store, _| _ = store.value_mut(HEALTH, store.rows_of(FIRST).first()),
+        |store, _| RawStore::new().adopt_rows(store, FIRST, FIRST),
+        |store, _| _ = RawImage::new(store).capture(store, 0),
+    ];
+    let (scheduler, (mut store, entity)) = (Scheduler::default(), three_entities());
+    let mut image = RawImage::new(&store);
+    image.capture(&mut store, 0).unwrap();
+    schedule(&mut store, &scheduler, ReadLookup::<Health>::new()).unwrap();
+    changes.iter().for_each(|change| assert_panics("in flight", || change(&mut store, entity)));
+    assert_panics("in flight", || image.restore(&mut store));
+}
+
+#[test]
+fn s7_dropping_a_store_completes_its_jobs() {
+    let (scheduler, (mut store, _)) = (Scheduler::default(), three_entities());
+    let job = schedule(&mut store, &scheduler, ReadLookup::<Health>::new()).unwrap();
+    assert!(!format!("{job:?}").contains("Completed"));
+    drop(store);
+    assert!(format!("{job:?}").contains("Completed"));
+}
+
+#[test]
+fn a1_a_borrow_that_did_not_wait_for_a_conflicting_job_panics() {
+    let (scheduler, (mut store, entity)) = (Scheduler::default(), three_entities());
+    let (plan, list) = (store.plan::<&mut Health>().unwrap(), list_of(&[0]));
+    let rows = || AsValue::<Health>::NEW;
+    let reader = schedule(&mut store, &scheduler, ReadLookup::<Health>::new()).unwrap();
+    assert!(store.read_table(rows(), |_, _| Ok(())).unwrap().get(entity).is_some());
+    assert_panics("a job uses it", || store.write_table(rows(), |_, _| Ok(())).is_ok());
+    assert_panics("a job uses it", || store.for_each::<&mut Health>(plan, &list, |_| {}));
+    assert!(schedule(&mut store, &scheduler, WriteLookup::<Health>::new()).is_err());
+
+    reader.complete().unwrap();
+    schedule(&mut store, &scheduler, WriteLookup::<Health>::new()).unwrap();
+    assert_panics("a job uses it", || store.read_table(rows(), |_, _| Ok(())).is_ok());
+    assert_panics("a job uses it", || store.column_values(HEALTH, FIRST));
+    assert_panics("a job uses it", || store.value(HEALTH, store.rows_of(FIRST).first()));
+}
+
+#[test]
+fn a3_no_value_is_lent_for_writing_twice_or_by_a_reader() {
+    let (mut store, entity) = three_entities();
+    assert_panics("listed twice", || list_of(&[0, 70, 0]));
+    assert!(matches!(store.plan::<(&Health, &mut Health)>(), Err(Error::RepeatedType { .. })));
+    let mut reader = store.read_table(AsValue::<Health>::NEW, |_, _| Ok(())).unwrap();
+    assert_panics("Access::Write", || reader.get_mut(entity).is_some());
+    let mut writer = store.write_table(AsValue::<Health>::NEW, |_, _| Ok(())).unwrap();
+    assert_panics("contains", || writer.get_disjoint_mut([entity; 2]).len());
+}
+
+#[test]
+fn a4_a_mask_reaches_no_row_past_the_end() {
+    let ((mut store, _), list, mut visits) = (three_entities(), list_of(&[0]), 0);
+    let (plan, all_but_one) = (store.plan::<&Health>().unwrap(), ChunkMask(!1));
+    store.for_each_matching::<&Health>(plan, &list, &all_but_one, |_| visits += 1);
+    assert_eq!(visits, 2);
+
+    let (scheduler, policy) = (Scheduler::default(), &mut Careless);
+    let host = WorldHost::new(&mut store, &scheduler, policy, OverChunks(&list));
+    let job = JobBuilder::new(host, IfMatched::new(all_but_one, RowsOf::<&Health>::new()));
+    let outcome = job.run_batches(2, 1, |matched, _| {
+        let (rows, chunk) = matched.unwrap();
+        rows.for_each(&chunk, |_| visits += 1);
+    });
+    assert_eq!(visits, 4);
+    assert!(outcome.is_err(), "the second batch has no chunk");
+}
+
+#[test]
+fn a4_a_chunk_a_plan_or_a_field_of_something_else_is_refused() {
+    let (mut store, _) = three_entities();
+    let (health, armor) = (store.plan::<&Health>().unwrap(), store.plan::<&Armor>().unwrap());
+    let (own, foreign) = (list_of(&[0]), list_of(&[1]));
+    assert_panics("out of bounds", || store.for_each::<&Health>(health, &foreign, |_| {}));
+    assert_panics("other query data", || store.for_each::<&Armor>(health, &own, |_| {}));
+    assert_panics("requires the type", || store.for_each::<&Armor>(armor, &own, |_| {}));
+
+    let field = FieldOffset::<u32>::new(&store.types()[HEALTH], "0").ok().unwrap();
+    assert_eq!(field.read(ErasedSlice::of(&Health(7)), 0), 7);
+    assert_panics("is(key)", || field.read(ErasedSlice::new(&[Armor(0); 4]), 0));
+    assert!(FieldOffset::<u64>::new(&store.types()[HEALTH], "0").is_err());
+
+    store.delete_rows(store.rows_of(FIRST));
+    store.free_chunk(FIRST);
+    assert_panics("requires the type", || store.for_each::<&Health>(health, &own, |_| {}));
+}

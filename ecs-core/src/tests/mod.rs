@@ -1,0 +1,3 @@
+//! Tests of whole worlds that must see what the public interface hides.
+
+mod dirty_epochs;
