@@ -87,6 +87,7 @@ mod lookup;
 #[forbid(unsafe_code)]
 mod query;
 
+#[forbid(unsafe_code)]
 mod commands;
 
 #[forbid(unsafe_code)]

@@ -4,8 +4,9 @@ use std::fmt;
 
 use ashlar_jobs::host::RecycledArc;
 use ashlar_jobs::sync::{AtomicBool, Ordering};
-use ashlar_jobs::{NativeBox, WriteGuard};
+use ashlar_jobs::{JobError, NativeBox, WriteGuard};
 
+use super::command::{Argument, Attachment, Command};
 use super::created::CreatedEntities;
 use super::playback::play;
 use super::recording::Recording;
@@ -46,7 +47,8 @@ pub struct EntityCommandBuffer {
     pub(super) played: Played,
 }
 
-/// Outside the recording, so that it can be asked while a job holds that.
+/// Whether a buffer has been played. It is outside the recording, so that scheduling can read it
+/// while a job holds the recording.
 #[derive(Clone, Default)]
 pub(super) struct Played(RecycledArc<AtomicBool>);
 
@@ -93,7 +95,7 @@ impl EntityCommandBuffer {
     pub fn record(&self) -> Result<CommandWriter<'_>> {
         let recording = self.recording.write()?;
         self.played.refuse()?;
-        let stream = WriteGuard::map(recording, |recording| &mut recording.in_order);
+        let stream = WriteGuard::map(recording, |recording| &mut recording.serial);
         Ok(CommandWriter::new(StreamRef::OfOwner(stream)))
     }
 
@@ -103,7 +105,7 @@ impl EntityCommandBuffer {
     /// If a job or a writer holds the buffer.
     #[doc(alias = "IsEmpty")]
     pub fn is_empty(&self) -> Result<bool> {
-        Ok(self.recording.read()?.is_empty())
+        Ok(self.recording.read()?.len() == 0)
     }
 
     /// While this is false, a playback does nothing (ECB-15).
@@ -140,7 +142,7 @@ impl EntityCommandBuffer {
         self.play_into(world, &mut created).map(|()| created)
     }
 
-    /// Plays the buffer for the last time. It ends even if it should not play, so that a late
+    /// Plays the buffer for the last time. It is closed even if it should not play, so that a late
     /// command is refused rather than lost.
     pub(crate) fn play_and_close(
         &self,
@@ -157,6 +159,23 @@ impl EntityCommandBuffer {
         self.played.set(true);
     }
 
+    /// Shows `visit` the commands that a first playback would play, in that order.
+    pub(crate) fn try_for_each_waiting(
+        &self,
+        mut visit: impl FnMut(Command, Argument, &[Attachment]) -> Result<()>,
+    ) -> Result<()> {
+        let mut recording = match self.recording.write() {
+            Err(JobError::Disposed { .. }) => return Ok(()),
+            recording => recording?,
+        };
+        if self.played.get() || recording.discarded || !recording.should_playback {
+            return Ok(());
+        }
+        recording.try_for_each_segment(|mut commands, _, attachments| {
+            commands.try_for_each(|(command, argument)| visit(command, argument, attachments))
+        })
+    }
+
     fn play_into(&self, world: &mut EntityManager, created: &mut CreatedEntities) -> Result<()> {
         let mut recording = self.recording.write()?;
         if !recording.is_repeatable {
@@ -168,7 +187,7 @@ impl EntityCommandBuffer {
         if !recording.should_playback {
             return Ok(());
         }
-        if recording.is_empty() {
+        if recording.len() == 0 {
             self.close();
             return Ok(());
         }

@@ -1,197 +1,127 @@
-//! One recorded command.
+//! One recorded command: an action, its target, and an argument.
 
 use std::any::Any;
 use std::panic::Location;
 
 use ashlar_jobs::host::{RecycledBox, RecycledVec};
+use ashlar_macros::Field;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::id::{Entity, EntityArchetype};
 use crate::query::EntityQuery;
 use crate::raw::{
-    Boxed, BufferElement, BundleKey, Bytes, ComponentSet, TypeKey, TypeKeys, bytes_of_slice,
-    keys_of,
+    Boxed, BufferElement, ComponentSet, ErasedSlice, ErasedVec, Payload, TypeKey, TypeKeys, keys_of,
 };
 
+/// What a command does. Saves and state hashes hold these names.
+#[derive(Field, Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Action {
+    Destroy,
+    CreateOf,
+    Create,
+    Instantiate,
+    AddZeroed,
+    Add,
+    Remove,
+    AddShared,
+    SetShared,
+    Set,
+    Append,
+    Enable,
+    Disable,
+    EnableEntity,
+    DisableEntity,
+    AddBuffer,
+    SetBuffer,
+}
+
 #[derive(Clone, Copy)]
-pub(super) struct Command {
-    pub(super) action: Action,
-    /// For a creation, its placeholder. For a change to many, null.
-    pub(super) target: Entity,
+pub(crate) struct Command {
+    pub(crate) action: Action,
+    pub(crate) target: Target,
     pub(super) recorded_at: &'static Location<'static>,
-    /// The length of the plain value that follows it in its stream.
-    pub(super) value_size: u32,
-    /// Its attachment's place among its stream's.
-    pub(super) attachment: u32,
 }
 
 impl Command {
-    pub(super) const NO_ATTACHMENT: u32 = u32::MAX;
-
-    #[cold]
-    pub(super) fn blame(
-        self,
-        cause: Error,
-        attachments: &[Attachment],
-        not_played: usize,
-    ) -> Error {
-        let names = Vec::from_iter(self.types(attachments).iter().map(|key| key.name()));
-        Error::Command {
-            command: self.name(),
-            components: (!names.is_empty()).then(|| names.join(", ").into()),
-            recorded_at: self.recorded_at,
-            not_played,
-            cause: Box::new(cause),
-        }
-    }
-
-    /// The types that it names.
-    fn types(self, attachments: &[Attachment]) -> TypeKeys {
-        use Action::*;
-        match self.action {
-            CreateOf(_) | Instantiate(_) | Destroy | EnableEntity | DisableEntity => {
-                TypeKeys::new()
-            }
-            CreateWith(bundle) => (bundle.parts)().iter().map(|part| part.key).collect(),
-            AddZeroed(set) | Remove(set) => (set.all)(),
-            CreateListed(list) | AddListed(list) | RemoveListed(list) => {
-                list.keys_in(attachments).into()
-            }
-            AddValue(key)
-            | AddShared(key)
-            | SetShared(key)
-            | SetValue(key)
-            | AppendElement(key)
-            | EnableComponent(key)
-            | DisableComponent(key)
-            | AddManaged(key)
-            | SetManaged(key)
-            | AddBuffer(key)
-            | SetBuffer(key) => TypeKeys::from_slice(&[key]),
-        }
-    }
-
-    /// The place of its managed value among the attachments, if it has one.
-    pub(super) fn managed_value(self) -> Option<usize> {
-        matches!(self.action, Action::AddManaged(_) | Action::SetManaged(_))
-            .then_some(self.attachment as usize)
-    }
-
     /// The method that records it.
-    fn name(self) -> &'static str {
+    pub(super) fn method(self) -> &'static str {
         match self.action {
-            Action::CreateOf(_) => "create_entity_of",
-            Action::CreateWith(_) | Action::CreateListed(_) => "create_entity",
-            Action::Instantiate(_) => "instantiate",
-            Action::Destroy if self.attachment != Self::NO_ATTACHMENT => "destroy",
+            Action::CreateOf => "create_entity_of",
+            Action::Create => "create_entity",
+            Action::Instantiate => "instantiate",
+            Action::Destroy if matches!(self.target, Target::Many(_)) => "destroy",
             Action::Destroy => "destroy_entity",
-            Action::AddZeroed(_) | Action::AddListed(_) => "add_zeroed",
-            Action::AddValue(_) | Action::AddManaged(_) => "add_component",
-            Action::Remove(_) | Action::RemoveListed(_) => "remove_component",
-            Action::AddShared(_) => "add_shared_component",
-            Action::SetShared(_) => "set_shared_component",
-            Action::SetValue(_) | Action::SetManaged(_) => "set_component",
-            Action::AddBuffer(_) => "add_buffer",
-            Action::SetBuffer(_) => "set_buffer",
-            Action::AppendElement(_) => "append_to_buffer",
-            Action::EnableComponent(_) | Action::DisableComponent(_) => "set_component_enabled",
+            Action::AddZeroed => "add_zeroed",
+            Action::Add => "add_component",
+            Action::Remove => "remove_component",
+            Action::AddShared => "add_shared_component",
+            Action::SetShared => "set_shared_component",
+            Action::Set => "set_component",
+            Action::AddBuffer => "add_buffer",
+            Action::SetBuffer => "set_buffer",
+            Action::Append => "append_to_buffer",
+            Action::Enable | Action::Disable => "set_component_enabled",
             Action::EnableEntity | Action::DisableEntity => "set_entity_enabled",
         }
     }
 }
 
-/// Two whole words, so that it is copied as it is read. Other layouts stall the processor.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Target {
+    /// The placeholder of the entity that the command creates.
+    New(Entity),
+    One(Entity),
+    /// The index of an attached list or query.
+    Many(u32),
+}
+
+/// A plain value, a bundle or an [`Operand`].
+pub(crate) type Argument<'a> = Payload<'a, Operand>;
+
+/// Two whole words, so that it is read in the pieces that it was written in. Other layouts stall
+/// the processor's store forwarding.
 #[derive(Clone, Copy)]
 #[repr(u64)]
-pub(super) enum Action {
-    CreateOf(EntityArchetype),
-    CreateWith(&'static BundleKey),
-    Instantiate(Entity),
-
-    // These are for one entity or, if the targets are attached, for many.
-    Destroy,
-    AddZeroed(&'static SetKey),
-    AddValue(&'static TypeKey),
-    Remove(&'static SetKey),
-    AddShared(&'static TypeKey),
-    SetShared(&'static TypeKey),
-
-    SetValue(&'static TypeKey),
-    AppendElement(&'static TypeKey),
-    EnableComponent(&'static TypeKey),
-    DisableComponent(&'static TypeKey),
-    EnableEntity,
-    DisableEntity,
-
-    // These have their value attached.
-    AddManaged(&'static TypeKey),
-    SetManaged(&'static TypeKey),
-    AddBuffer(&'static TypeKey),
-    SetBuffer(&'static TypeKey),
-
-    // These come from a save, which cannot name a tuple. They play as `CreateWith`, `AddZeroed`
-    // and `Remove` do.
-    /// Its value is that of each type in turn.
-    CreateListed(ListedTypes),
-    AddListed(ListedTypes),
-    RemoveListed(ListedTypes),
+pub(crate) enum Operand {
+    None,
+    Original(Entity),
+    Archetype(EntityArchetype),
+    Type(&'static TypeKey),
+    Tuple(fn() -> TypeKeys),
+    /// The index of an attachment.
+    Attached(usize),
 }
 
-impl Action {
+impl Argument<'_> {
+    pub(crate) const NONE: Self = Self::Other(Operand::None);
+
     #[inline(always)]
-    pub(super) fn creates(self) -> bool {
-        matches!(
-            self,
-            Self::CreateOf(_) | Self::CreateWith(_) | Self::Instantiate(_) | Self::CreateListed(_)
-        )
-    }
-}
-
-/// The place of a list of types among a stream's attachments.
-#[derive(Clone, Copy)]
-pub(super) struct ListedTypes(pub(super) usize);
-
-impl ListedTypes {
-    pub(super) fn keys_in(self, attachments: &[Attachment]) -> &[&'static TypeKey] {
-        let Attachment::Types(keys) = &attachments[self.0] else {
-            unreachable!("types were attached")
-        };
-        keys
+    pub(crate) fn of_type(key: &'static TypeKey) -> Self {
+        Self::Other(Operand::Type(key))
     }
 
-    /// Each type with its part of `values`.
-    pub(super) fn values_in<'a>(
-        self,
-        attachments: &[Attachment],
-        mut values: &'a Bytes,
-    ) -> impl Iterator<Item = (&'static TypeKey, &'a Bytes)> {
-        let keys = self.keys_in(attachments).iter();
-        keys.map(move |&key| (key, values.split_off(..key.size).expect("each type has a value")))
-    }
-}
-
-/// Stands for a [`ComponentSet`].
-pub(super) struct SetKey {
-    /// For a set that is one type, and no tuple.
-    pub(super) only: Option<&'static TypeKey>,
-    pub(super) all: fn() -> TypeKeys,
-}
-
-impl SetKey {
     #[inline(always)]
-    pub(super) const fn of<S: ComponentSet>() -> &'static Self {
-        const { &Self { only: S::ONLY_TYPE, all: keys_of::<S> } }
+    pub(crate) fn attached(index: u32) -> Self {
+        Self::Other(Operand::Attached(index as usize))
+    }
+
+    #[inline(always)]
+    pub(super) fn of_set<S: ComponentSet>() -> Self {
+        Self::Other(S::ONLY_TYPE.map_or(Operand::Tuple(keys_of::<S>), Operand::Type))
     }
 }
 
-/// What a command carries that is not plain bytes of a fixed size.
-pub(super) enum Attachment {
+/// What a command needs that owns memory, and so is kept beside its stream.
+pub(crate) enum Attachment {
     Entities(RecycledVec<Entity>),
     Query(EntityQuery),
-    Elements(Elements),
+    Staged(StagedElements),
     /// `None` once a playback has moved it into the world.
     Managed(&'static TypeKey, Option<Boxed>),
+    /// Types that are known only at run time.
     Types(Vec<&'static TypeKey>),
+    /// Values of such types: one of each, or the elements of one buffer.
+    Values(Vec<ErasedVec>),
 }
 
 impl Attachment {
@@ -199,41 +129,77 @@ impl Attachment {
         Ok(match self {
             Self::Entities(entities) => Self::Entities(entities.clone()),
             Self::Query(query) => Self::Query(query.clone()),
-            Self::Elements(elements) => Self::Elements((elements.clone)(&*elements.list)),
-            &Self::Managed(key, ref value) => {
-                let clone = value.as_deref().map(|value| key.clone_value(value));
-                Self::Managed(key, clone.transpose()?)
-            }
+            Self::Staged(staged) => Self::Staged((staged.clone)(&*staged.list)),
+            Self::Managed(key, None) => Self::Managed(key, None),
+            Self::Managed(key, Some(value)) => Self::Managed(key, Some(key.clone_value(&**value)?)),
             Self::Types(keys) => Self::Types(keys.clone()),
+            Self::Values(values) => Self::Values(values.clone()),
         })
     }
 }
 
 /// A list of buffer elements of any one type.
-pub(super) struct Elements {
+pub(crate) struct StagedElements {
     list: RecycledBox<dyn Any + Send + Sync>,
-    bytes: fn(&dyn Any) -> &Bytes,
+    erase: fn(&dyn Any) -> ErasedSlice<'_>,
     clone: fn(&dyn Any) -> Self,
 }
 
-impl Elements {
-    /// `T` is the element, or else a byte of the elements.
-    pub(super) fn new<T: Copy + Send + Sync + 'static>(list: RecycledVec<T>) -> Self {
-        fn own<T: 'static>(list: &dyn Any) -> &RecycledVec<T> {
-            list.downcast_ref().expect("it is its own")
+impl StagedElements {
+    pub(super) fn new<T: BufferElement>(list: RecycledVec<T>) -> Self {
+        fn typed<T: 'static>(list: &dyn Any) -> &RecycledVec<T> {
+            list.downcast_ref().expect("the list keeps its type")
         }
         Self {
             list: RecycledBox::new(list).into_any(),
-            bytes: |list| bytes_of_slice(own::<T>(list)),
-            clone: |list| Self::new(own::<T>(list).clone()),
+            erase: |list| ErasedSlice::new::<T>(typed(list)),
+            clone: |list| Self::new(typed::<T>(list).clone()),
         }
     }
 
-    pub(super) fn of_type<T: BufferElement>(&mut self) -> Option<&mut RecycledVec<T>> {
+    pub(super) fn downcast_mut<T: BufferElement>(&mut self) -> Option<&mut RecycledVec<T>> {
         self.list.downcast_mut()
     }
 
-    pub(super) fn bytes(&self) -> &Bytes {
-        (self.bytes)(&*self.list)
+    pub(super) fn as_slice(&self) -> ErasedSlice<'_> {
+        (self.erase)(&*self.list)
+    }
+}
+
+/// One type that a command names, with what the command carries of it.
+#[derive(Clone, Copy)]
+pub(crate) enum Part<'a> {
+    Type(&'static TypeKey),
+    /// One value, or a buffer's elements.
+    Values(ErasedSlice<'a>),
+    Managed(&'static TypeKey, &'a dyn Any),
+}
+
+impl Part<'_> {
+    pub(crate) fn key(&self) -> &'static TypeKey {
+        match *self {
+            Self::Type(key) | Self::Managed(key, _) => key,
+            Self::Values(values) => values.key(),
+        }
+    }
+}
+
+/// An argument type by type, however it was recorded. It allocates, so playback seldom uses it.
+pub(crate) fn parts<'a>(argument: Argument<'a>, attachments: &'a [Attachment]) -> Vec<Part<'a>> {
+    let types = |keys: &[_]| keys.iter().copied().map(Part::Type).collect();
+    match argument {
+        Payload::Value(value) => vec![Part::Values(value)],
+        Payload::Bundle(bundle) => bundle.values().map(Part::Values).collect(),
+        Payload::Other(Operand::Type(key)) => types(&[key]),
+        Payload::Other(Operand::Tuple(keys)) => types(&keys()),
+        Payload::Other(Operand::Attached(index)) => match &attachments[index] {
+            Attachment::Staged(staged) => vec![Part::Values(staged.as_slice())],
+            Attachment::Managed(key, Some(value)) => vec![Part::Managed(key, &**value)],
+            Attachment::Managed(key, None) => types(&[key]),
+            Attachment::Types(keys) => types(keys),
+            Attachment::Values(all) => all.iter().map(|one| Part::Values(one.as_slice())).collect(),
+            Attachment::Entities(_) | Attachment::Query(_) => Vec::new(),
+        },
+        Payload::Other(Operand::None | Operand::Original(_) | Operand::Archetype(_)) => Vec::new(),
     }
 }

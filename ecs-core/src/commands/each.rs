@@ -1,10 +1,9 @@
 //! Recording one change to many entities.
 
-use super::command::{Action, Attachment, SetKey};
+use super::command::{Action, Argument, Attachment, Target};
 use super::writer::CommandWriter;
-use crate::id::Entity;
 use crate::query::{Targets, TargetsKind};
-use crate::raw::{Bytes, Component, ComponentSet, SharedComponent, TypeKey, bytes_of};
+use crate::raw::{Component, ComponentSet, ErasedSlice, Payload, SharedComponent};
 
 impl<'a> CommandWriter<'a> {
     /// Begins one command for a list of entities, or for the matches of a query.
@@ -33,41 +32,43 @@ impl EachCommand<'_, '_> {
     /// Destroys them.
     #[track_caller]
     pub fn destroy(self) {
-        self.record(Action::Destroy, &[]);
+        self.record(Action::Destroy, Argument::NONE);
     }
 
     /// Adds a type, or a tuple of them, with zeroed values.
     #[track_caller]
     pub fn add_zeroed<S: ComponentSet>(self) {
-        self.record(Action::AddZeroed(SetKey::of::<S>()), &[]);
+        self.record(Action::AddZeroed, Argument::of_set::<S>());
     }
 
     /// Adds a component, or overwrites it where it is there.
     #[track_caller]
     pub fn add_component<T: Component>(self, value: T) {
-        self.record(Action::AddValue(TypeKey::of::<T>()), bytes_of(&value));
+        self.record(Action::Add, Payload::Value(ErasedSlice::of(&value)));
     }
 
     /// Removes a type, or a tuple of them.
     #[track_caller]
     pub fn remove_component<S: ComponentSet>(self) {
-        self.record(Action::Remove(SetKey::of::<S>()), &[]);
+        self.record(Action::Remove, Argument::of_set::<S>());
     }
 
     /// Adds a shared component, or sets it where it is there.
     #[track_caller]
     pub fn add_shared_component<T: SharedComponent>(self, value: T) {
-        self.record(Action::AddShared(TypeKey::of::<T>()), bytes_of(&value));
+        self.record(Action::AddShared, Payload::Value(ErasedSlice::of(&value)));
     }
 
     /// Sets a shared component.
     #[track_caller]
     pub fn set_shared_component<T: SharedComponent>(self, value: T) {
-        self.record(Action::SetShared(TypeKey::of::<T>()), bytes_of(&value));
+        self.record(Action::SetShared, Payload::Value(ErasedSlice::of(&value)));
     }
 
     #[track_caller]
-    fn record(self, action: Action, value: &Bytes) {
-        self.writer.record_with(action, Entity::NULL, value, self.targets);
+    fn record(self, action: Action, argument: Argument) {
+        let stream = self.writer.stream();
+        let targets = Target::Many(stream.attach(self.targets));
+        stream.push(action, targets, argument);
     }
 }

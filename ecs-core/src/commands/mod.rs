@@ -1,36 +1,35 @@
 //! Structural changes that are recorded now and played back later.
 
-mod buffer;
-#[allow(unsafe_code)]
-mod by_key;
-mod command;
-mod copy;
-mod created;
-mod each;
-#[allow(unsafe_code)]
-mod folding;
-#[allow(unsafe_code)]
-mod listing;
+// From the bottom up: each module uses only those before it.
 mod placeholder;
-#[allow(unsafe_code)]
-mod playback;
-#[allow(unsafe_code)]
-mod recording;
-#[allow(unsafe_code)]
-mod remapper;
-mod staged;
-#[allow(unsafe_code)]
+
+mod command;
+
 mod stream;
-#[allow(unsafe_code)]
-mod tickets;
-mod unresolved;
+
+mod recording;
+
 mod writer;
 
+mod each;
+mod staged;
+
+mod coalescing;
+mod created;
+mod unresolved;
+
+mod playback;
+
+mod buffer;
+
+mod image;
+mod tickets;
+
 pub use buffer::EntityCommandBuffer;
-pub(crate) use copy::BufferImage;
+pub(crate) use command::{Action, Argument, Attachment, Command, Operand, Part, Target, parts};
 pub use created::CreatedEntities;
 pub use each::EachCommand;
-pub(crate) use listing::{Carried, Descriptors, ListedCommand, Subject, Verb};
+pub(crate) use image::BufferImage;
 pub use staged::{StagedBuffer, StagedBufferId};
 pub use tickets::{Commands, ParallelCommands};
 pub use writer::{CommandWriter, ParallelWriter};

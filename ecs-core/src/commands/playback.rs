@@ -1,389 +1,314 @@
 //! Playing commands into a world.
-//!
-//! The writers stored, for each action that names a type, valid values of that type and of the kind
-//! that the action needs. The only change made to them here is to replace one `Entity` by another.
 
 use ashlar_jobs::host::RecycledVec;
 
-use super::command::{Action, Attachment, Command};
-use super::folding::fold_additions;
+use super::coalescing::final_archetype;
+use super::command::{Action, Argument, Attachment, Command, Operand, Part, Target, parts};
 use super::placeholder::Resolver;
 use super::recording::Recording;
-use super::remapper::Remapper;
 use super::stream::Reader;
 use super::unresolved::UnresolvedBuffers;
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
-use crate::raw::ErasedSlice;
-use crate::raw::{Boxed, Bytes, TypeKey};
-use crate::storage::{self, Selection, Store};
+use crate::raw::Payload::{Bundle, Other, Value};
+use crate::raw::{Boxed, ErasedSlice, ErasedVec, Scratch, TypeKey, TypeKeys};
+use crate::storage::{Change, Selection, Store};
 
-/// A command that fails changes nothing, and ends the playback (ECB-14).
+/// A command that fails changes nothing, and ends the playback (ECB-14). Every job must have been
+/// completed.
 pub(super) fn play(
     recording: &mut Recording,
     manager: &mut EntityManager,
     created: &mut RecycledVec<Entity>,
 ) -> Result<()> {
-    manager.store_at_sync_point()?;
-    created.reserve(recording.creations());
+    created.reserve(recording.streams().map(|stream| stream.creations).sum());
     let mut player = Player {
-        remapper: Remapper::new(Resolver::new(recording.tag, recording.in_order.creations)),
-        created,
-        is_repeatable: recording.is_repeatable,
+        resolver: Resolver::new(recording.tag, recording.serial.creations),
+        scratch: Scratch::default(),
         unresolved: UnresolvedBuffers::default(),
+        is_repeatable: recording.is_repeatable,
     };
-    let mut in_later_runs = recording.len();
-    let outcome = recording.try_each_run(|mut commands, attachments| {
-        in_later_runs -= commands.left();
-        while let Some((command, value)) = commands.next() {
-            // SAFETY: the value and the attachments are the command's own.
-            let outcome = unsafe { player.play(manager, command, value, &commands, attachments) };
+    let mut in_later_segments = recording.len();
+    let outcome = recording.try_for_each_segment(|mut commands, len, attachments| {
+        in_later_segments -= len;
+        while let Some((command, argument)) = commands.next() {
+            let (store, action) = (&mut manager.store, command.action);
+            let outcome = match command.target {
+                Target::New(placeholder) => player
+                    .create(store, placeholder, argument, attachments, &commands)
+                    .map(|entity| {
+                        player.resolver.define(placeholder, entity);
+                        created.push(entity);
+                    }),
+                Target::One(target) => {
+                    player.change_one(store, action, target, argument, attachments)
+                }
+                Target::Many(index) => {
+                    let targets = &attachments[index as usize];
+                    player.change_many(manager, action, targets, argument, attachments)
+                }
+            };
             if let Err(cause) = outcome {
-                return Err(command.blame(cause, attachments, commands.left() + in_later_runs));
+                let not_played = commands.count() + in_later_segments;
+                return Err(failure(command, &parts(argument, attachments), not_played, cause));
             }
             manager.store.drop_removed_values();
         }
         Ok(())
     });
-    player.unresolved.resolve_all(&mut manager.store, &player.remapper.placeholders);
+    player.unresolved.resolve_all(&mut manager.store, &player.resolver);
     manager.store.drop_removed_values();
     outcome
 }
 
-/// Every job is completed, and stays so, since the playback holds the manager.
-struct Player<'a> {
-    remapper: Remapper,
-    created: &'a mut RecycledVec<Entity>,
-    is_repeatable: bool,
-    unresolved: UnresolvedBuffers,
+#[cold]
+fn failure(command: Command, parts: &[Part], not_played: usize, cause: Error) -> Error {
+    let names = Vec::from_iter(parts.iter().map(|part| part.key().name()));
+    Error::Command {
+        command: command.method(),
+        components: (!names.is_empty()).then(|| names.join(", ").into()),
+        recorded_at: command.recorded_at,
+        not_played,
+        cause: Box::new(cause),
+    }
 }
 
-impl Player<'_> {
-    /// # Safety
-    /// `value` and `attachments` are what was recorded with `command`.
-    #[inline(always)]
-    unsafe fn play(
-        &mut self,
-        manager: &mut EntityManager,
-        Command { action, target, attachment, .. }: Command,
-        value: &Bytes,
-        following: &Reader,
-        attachments: &mut [Attachment],
-    ) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe {
-            if action.creates() {
-                let entity = match action {
-                    Action::CreateListed(types) => {
-                        self.create_listed(&mut manager.store, types.values_in(attachments, value))
-                    }
-                    _ => self.create(&mut manager.store, action, target, value, following),
-                }?;
-                self.remapper.placeholders.define(target, entity);
-                self.created.push(entity);
-                return Ok(());
-            }
-            if let Action::AddListed(types) | Action::RemoveListed(types) = action {
-                let targets = attachments.get(attachment as usize);
-                return self.change_listed(
-                    manager,
-                    action,
-                    target,
-                    types.keys_in(attachments),
-                    targets,
-                );
-            }
-            match attachments.get_mut(attachment as usize) {
-                None => self.change_one(&mut manager.store, action, target, value),
-                Some(targets @ (Attachment::Entities(_) | Attachment::Query(_))) => {
-                    self.change_each(manager, action, targets, value)
-                }
-                Some(attached) => {
-                    self.change_with_attachment(&mut manager.store, action, target, attached)
-                }
-            }
-        }
-    }
+struct Player {
+    resolver: Resolver,
+    scratch: Scratch,
+    unresolved: UnresolvedBuffers,
+    is_repeatable: bool,
+}
 
-    /// # Safety
-    /// `value` is what was recorded with `action`.
+impl Player {
     #[inline(always)]
-    unsafe fn create(
+    fn create(
         &mut self,
         store: &mut Store,
-        action: Action,
-        target: Entity,
-        value: &Bytes,
+        placeholder: Entity,
+        argument: Argument,
+        attachments: &[Attachment],
         following: &Reader,
     ) -> Result<Entity> {
-        match action {
-            Action::CreateOf(archetype) => {
+        match argument {
+            Bundle(bundle) => {
+                let plan = store.bundle_plan(bundle.key())?;
+                let resolve = |entity| self.resolver.resolve(entity);
+                let bundle = self.scratch.replace_in_bundle(bundle, store, plan, resolve)?;
+                let archetype = final_archetype(store, plan.archetype, placeholder, following);
+                store.create_one_from_erased(plan, bundle, archetype)
+            }
+            Other(Operand::Archetype(archetype)) => {
                 let archetype = store.zeroable_archetype(archetype)?;
-                let archetype = fold_additions(store, archetype, target, following);
+                let archetype = final_archetype(store, archetype, placeholder, following);
                 store.create_one_of(archetype)
             }
-            // SAFETY: the value is the bundle's, and the offsets are of its `Entity` fields. Folding
-            // only adds types, and no managed one.
-            Action::CreateWith(key) => unsafe {
-                let plan = store.bundle_plan(key)?;
-                let fields = store.entity_fields_of(plan).iter().copied();
-                let bundle = self.remapper.replace(value, fields, Resolver::resolve)?;
-                let archetype = plan.archetype;
-                let archetype = fold_additions(store, archetype, target, following);
-                store.create_one_from_erased(
-                    plan,
-                    crate::raw::ErasedBundle::from_bytes(key, bundle),
-                    archetype,
-                )
-            },
-            Action::Instantiate(original) => {
-                let original = self.remapper.placeholders.resolve(original)?;
-                // A clone would keep a placeholder for good.
-                if !self.unresolved.resolve_parts(store, &self.remapper.placeholders, original) {
+            Other(Operand::Original(original)) => {
+                let original = self.resolver.resolve(original)?;
+                // A clone would keep a placeholder forever.
+                if !self.unresolved.resolve_group(store, &self.resolver, original) {
                     return Err(Error::UnresolvedPlaceholder);
                 }
                 store.instantiate_one(original)
             }
-            _ => unreachable!("it creates"),
-        }
-    }
-
-    /// # Safety
-    /// `value` is what was recorded with `action`.
-    #[inline(never)]
-    unsafe fn change_each(
-        &mut self,
-        manager: &mut EntityManager,
-        action: Action,
-        targets: &Attachment,
-        value: &Bytes,
-    ) -> Result<()> {
-        let mut resolved = RecycledVec::new();
-        let selection = self.select(manager, targets, &mut resolved)?;
-        // SAFETY: the caller's promise.
-        unsafe { self.apply(&mut manager.store, action, &selection, value) }
-    }
-
-    fn select<'a>(
-        &self,
-        manager: &mut EntityManager,
-        targets: &Attachment,
-        resolved: &'a mut RecycledVec<Entity>,
-    ) -> Result<Selection<'a>> {
-        match targets {
-            Attachment::Query(query) => query.select(manager),
-            Attachment::Entities(entities) => {
-                let resolve = |&entity| self.remapper.placeholders.resolve(entity);
-                *resolved = entities.iter().map(resolve).collect::<Result<_>>()?;
-                Ok(Selection::Entities(resolved))
+            Other(Operand::Attached(index))
+                if let Attachment::Values(values) = &attachments[index] =>
+            {
+                self.create_from_values(store, values)
             }
-            _ => unreachable!("targets were attached"),
+            _ => unreachable!("no entity is created from such an argument"),
         }
     }
 
-    /// # Safety
-    /// Each value is a valid one of its key's type, which is plain.
     #[cold]
-    unsafe fn create_listed<'v>(
-        &mut self,
-        store: &mut Store,
-        parts: impl Iterator<Item = (&'static TypeKey, &'v Bytes)>,
-    ) -> Result<Entity> {
-        let (mut keys, mut values) = (Vec::new(), Vec::new());
-        for (key, value) in parts {
-            // SAFETY: the caller's promise.
-            let value = unsafe { self.remapper.value(store, key, value)? };
-            keys.push(key);
-            values.push(crate::raw::ErasedVec::from(value));
-        }
-        let archetype = store.archetype_named(&keys)?;
+    fn create_from_values(&mut self, store: &mut Store, values: &[ErasedVec]) -> Result<Entity> {
+        let resolve =
+            |value: &ErasedVec| self.resolve(store, value.as_slice()).map(ErasedVec::from);
+        let values = values.iter().map(resolve).collect::<Result<Vec<_>>>()?;
+        let values = values.iter().map(ErasedVec::as_slice);
+        let archetype =
+            store.archetype_named(&TypeKeys::from_iter(values.clone().map(|one| one.key())))?;
         let entity = store.create_one_of(archetype)?;
-        for value in values.iter().filter(|value| value.as_slice().key().size > 0) {
-            store.set_plain(entity, value.as_slice())?;
+        for value in values.filter(|value| value.key().size > 0) {
+            store.set_plain(entity, value)?;
         }
         Ok(entity)
     }
 
-    #[cold]
-    fn change_listed(
-        &self,
+    #[inline(always)]
+    fn change_one(
+        &mut self,
+        store: &mut Store,
+        action: Action,
+        target: Entity,
+        argument: Argument,
+        attachments: &mut [Attachment],
+    ) -> Result<()> {
+        let entity = self.resolver.resolve_target(target)?;
+        match (action, argument) {
+            (Action::Set, Value(value)) if value.key().size == 0 => {
+                Err(Error::TagHasNoValue { component: value.key().name() })
+            }
+            (Action::Set, Value(value)) => {
+                self.resolve(store, value).and_then(|value| store.set_plain(entity, value))
+            }
+            (Action::Add, Value(value)) => self
+                .resolve(store, value)
+                .and_then(|value| store.add_plain(entity, value).map(drop)),
+            (Action::Append, Value(element)) => {
+                let element = self.resolve(store, element)?;
+                store.row_for_writing(entity, element.key()).map(|mut row| row.extend(element))
+            }
+            (Action::AddZeroed, Other(Operand::Type(key))) => store.add_type(entity, key).map(drop),
+            (Action::Remove, Other(Operand::Type(key))) => store.remove_type(entity, key).map(drop),
+            (Action::Enable | Action::Disable, Other(Operand::Type(key))) => {
+                store.set_enabled_bit(entity, key, action == Action::Enable)
+            }
+            (Action::Destroy, _) => {
+                self.unresolved.resolve_group(store, &self.resolver, entity);
+                store.destroy_entity(entity).map(drop)
+            }
+            (Action::EnableEntity | Action::DisableEntity, _) => {
+                self.unresolved.resolve_group(store, &self.resolver, entity);
+                store.set_entity_enabled(entity, action == Action::EnableEntity)
+            }
+            (Action::Add | Action::Set, Other(Operand::Attached(index)))
+                if let Attachment::Managed(key, slot) = &mut attachments[index] =>
+            {
+                let value = self.managed_value(store, key, slot)?;
+                match action {
+                    Action::Add => store.add_managed(entity, key, value).map(drop),
+                    _ => store.set_managed(entity, key, value),
+                }
+            }
+            (Action::AddBuffer | Action::SetBuffer, Other(Operand::Attached(index))) => {
+                self.fill_buffer(store, action, entity, &attachments[index])
+            }
+            _ => {
+                let change = self.change_for(store, action, argument, attachments)?;
+                store.change_entity(entity, &change).map(drop)
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn change_many(
+        &mut self,
         manager: &mut EntityManager,
         action: Action,
-        target: Entity,
-        keys: &[&TypeKey],
-        targets: Option<&Attachment>,
+        targets: &Attachment,
+        argument: Argument,
+        attachments: &[Attachment],
     ) -> Result<()> {
-        let change = |store: &mut Store| match action {
-            Action::AddListed(_) => storage::Change::add(store, keys),
-            _ => storage::Change::remove(store, keys),
+        let resolved: RecycledVec<_>;
+        let selection = match targets {
+            Attachment::Query(query) => query.select(manager)?,
+            Attachment::Entities(entities) => {
+                let resolve = |&entity| self.resolver.resolve(entity);
+                resolved = entities.iter().map(resolve).collect::<Result<_>>()?;
+                Selection::Entities(&resolved)
+            }
+            _ => unreachable!("the targets are a list or a query"),
         };
-        // The targets come first, so that it fails as the command did before it was saved.
-        let Some(targets) = targets else {
-            let entity = self.remapper.placeholders.resolve_target(target)?;
-            let change = change(&mut manager.store)?;
-            return manager.store.change_entity(entity, &change).map(drop);
-        };
-        let mut resolved = RecycledVec::new();
-        let selection = self.select(manager, targets, &mut resolved)?;
-        let change = change(&mut manager.store)?;
-        manager.store.change_selection(&selection, &change, |_| {})
+        let store = &mut manager.store;
+        match (action, argument) {
+            (Action::Destroy, _) => {
+                self.unresolved.resolve_all(store, &self.resolver);
+                store.destroy_selection(&selection)
+            }
+            (Action::Add, Value(value)) => self
+                .resolve(store, value)
+                .and_then(|value| store.add_to_selection(&selection, value)),
+            _ => {
+                let change = self.change_for(store, action, argument, attachments)?;
+                store.change_selection(&selection, &change, |_| {})
+            }
+        }
     }
 
-    /// # Safety
-    /// `value` is what was recorded with `action`.
+    /// For a command that changes types or a shared value, and writes nothing in rows.
+    #[inline(never)]
+    fn change_for(
+        &mut self,
+        store: &mut Store,
+        action: Action,
+        argument: Argument,
+        attachments: &[Attachment],
+    ) -> Result<Change> {
+        let keys = || match argument {
+            Other(Operand::Type(key)) => TypeKeys::from_slice(&[key]),
+            Other(Operand::Tuple(keys)) => keys(),
+            _ => parts(argument, attachments).iter().map(Part::key).collect(),
+        };
+        match (action, argument) {
+            (Action::AddZeroed, _) => Change::add(store, &keys()),
+            (Action::Remove, _) => Change::remove(store, &keys()),
+            (Action::AddShared | Action::SetShared, Value(value)) => {
+                let value = self.resolve(store, value).and_then(|value| store.shared_value(value));
+                value.map(if action == Action::AddShared {
+                    Change::add_shared
+                } else {
+                    Change::set_shared
+                })
+            }
+            _ => unreachable!("{action:?} takes no such target or argument"),
+        }
+    }
+
+    /// Elements may name entities that are created later. Those stay pending until then (ECB-5).
+    #[inline(never)]
+    fn fill_buffer(
+        &mut self,
+        store: &mut Store,
+        action: Action,
+        entity: Entity,
+        elements: &Attachment,
+    ) -> Result<()> {
+        let elements = match elements {
+            Attachment::Staged(staged) => staged.as_slice(),
+            Attachment::Values(values) => values[0].as_slice(),
+            _ => unreachable!("a buffer is filled with elements"),
+        };
+        let (key, mut has_pending) = (elements.key(), false);
+        let index = store.register(key)?;
+        let elements =
+            self.scratch.replace_in_values(elements, &store.types()[index], |entity| {
+                self.resolver.resolve(entity).or_else(|_| {
+                    has_pending = true;
+                    self.resolver.to_pending(entity)
+                })
+            })?;
+        if action == Action::AddBuffer {
+            store.add_type(entity, key)?;
+        }
+        if has_pending {
+            self.unresolved.insert(entity, key);
+        }
+        store.row_for_writing(entity, key).map(|mut row| row.write(elements))
+    }
+
+    /// The value with its placeholders resolved (ECB-4).
     #[inline(always)]
-    unsafe fn change_one(
-        &mut self,
+    fn resolve<'a>(
+        &'a mut self,
         store: &mut Store,
-        action: Action,
-        target: Entity,
-        value: &Bytes,
-    ) -> Result<()> {
-        let entity = self.remapper.placeholders.resolve_target(target)?;
-        // SAFETY: by the caller's promise, each value below is of its key's type and kind.
-        unsafe {
-            match action {
-                Action::Destroy => {
-                    self.unresolved.resolve_parts(store, &self.remapper.placeholders, entity);
-                    store.destroy_entity(entity).map(drop)
-                }
-                Action::AddValue(key) => {
-                    let value = self.remapper.value(store, key, value)?;
-                    store.add_plain(entity, value).map(drop)
-                }
-                Action::AddZeroed(types) if let Some(key) = types.only => {
-                    store.add_type(entity, key).map(drop)
-                }
-                Action::Remove(types) if let Some(key) = types.only => {
-                    store.remove_type(entity, key).map(drop)
-                }
-                Action::SetValue(key) if value.is_empty() => {
-                    Err(Error::TagHasNoValue { component: key.name() })
-                }
-                Action::SetValue(key) => {
-                    let value = self.remapper.value(store, key, value)?;
-                    store.set_plain(entity, value)
-                }
-                Action::AppendElement(key) => {
-                    let element = self.remapper.value(store, key, value)?;
-                    store.row_for_writing(entity, key).map(|mut row| row.extend(element))
-                }
-                Action::EnableComponent(key) => store.set_enabled_bit(entity, key, true),
-                Action::DisableComponent(key) => store.set_enabled_bit(entity, key, false),
-                Action::EnableEntity | Action::DisableEntity => {
-                    self.unresolved.resolve_parts(store, &self.remapper.placeholders, entity);
-                    store.set_entity_enabled(entity, matches!(action, Action::EnableEntity))
-                }
-                _ => {
-                    let change = self.resolve_change(store, action, value)?;
-                    store.change_entity(entity, &change).map(drop)
-                }
-            }
-        }
+        value: ErasedSlice<'a>,
+    ) -> Result<ErasedSlice<'a>> {
+        let index = store.register(value.key())?;
+        let resolve = |entity| self.resolver.resolve(entity);
+        self.scratch.replace_in_values(value, &store.types()[index], resolve)
     }
 
-    /// # Safety
-    /// `attachment` is what was recorded with `action`.
-    #[inline(never)]
-    unsafe fn change_with_attachment(
-        &mut self,
-        store: &mut Store,
-        action: Action,
-        target: Entity,
-        attachment: &mut Attachment,
-    ) -> Result<()> {
-        let entity = self.remapper.placeholders.resolve_target(target)?;
-        // SAFETY: by the caller's promise, each attachment below is of its key's type and kind.
-        unsafe {
-            match action {
-                Action::AddManaged(key) => {
-                    let value = self.managed_value(store, attachment)?;
-                    store.add_managed(entity, key, value).map(drop)
-                }
-                Action::SetManaged(key) => {
-                    let value = self.managed_value(store, attachment)?;
-                    store.set_managed(entity, key, value)
-                }
-                Action::AddBuffer(key) | Action::SetBuffer(key) => {
-                    let Attachment::Elements(staged) = attachment else {
-                        unreachable!("elements were attached")
-                    };
-                    let (elements, has_placeholders) =
-                        self.remapper.elements(store, key, staged.bytes())?;
-                    if let Action::AddBuffer(..) = action {
-                        store.add_type(entity, key)?;
-                    }
-                    if has_placeholders {
-                        self.unresolved.insert(entity, key);
-                    }
-                    let elements = ErasedSlice::at(key, elements.as_ptr().cast(), elements.len());
-                    store.row_for_writing(entity, key).map(|mut row| row.write(elements))
-                }
-                _ => unreachable!("the other actions have no attachment"),
-            }
-        }
-    }
-
-    /// # Safety
-    /// `value` is what was recorded with `action`.
-    unsafe fn apply(
-        &mut self,
-        store: &mut Store,
-        action: Action,
-        selection: &Selection,
-        value: &Bytes,
-    ) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe {
-            match action {
-                Action::Destroy => {
-                    self.unresolved.resolve_all(store, &self.remapper.placeholders);
-                    store.destroy_selection(selection)
-                }
-                Action::AddValue(key) => {
-                    let value = self.remapper.value(store, key, value)?;
-                    store.add_to_selection(selection, value)
-                }
-                _ => {
-                    let change = self.resolve_change(store, action, value)?;
-                    store.change_selection(selection, &change, |_| {})
-                }
-            }
-        }
-    }
-
-    /// For a change that neither destroys nor writes a value in each row.
-    ///
-    /// # Safety
-    /// `value` is what was recorded with `action`.
-    #[inline(never)]
-    unsafe fn resolve_change(
-        &mut self,
-        store: &mut Store,
-        action: Action,
-        value: &Bytes,
-    ) -> Result<storage::Change> {
-        // SAFETY: the caller's promise: the value is of the key's type, which is shared.
-        let mut shared = |store: &mut Store, key| unsafe {
-            let value = self.remapper.value(store, key, value)?;
-            store.shared_value(value)
-        };
-        match action {
-            Action::AddZeroed(types) => storage::Change::add(store, &(types.all)()),
-            Action::Remove(types) => storage::Change::remove(store, &(types.all)()),
-            Action::AddShared(key) => shared(store, key).map(storage::Change::add_shared),
-            Action::SetShared(key) => shared(store, key).map(storage::Change::set_shared),
-            _ => unreachable!("the callers handle the others"),
-        }
-    }
-
-    /// The attached value itself or, if the buffer can be played again, a clone. Its placeholders
+    /// The recorded value itself or, if the buffer can be played again, a clone. Its placeholders
     /// are resolved (MSC-17).
-    fn managed_value(&self, store: &mut Store, attachment: &mut Attachment) -> Result<Boxed> {
-        let Attachment::Managed(key, slot) = attachment else {
-            unreachable!("a value was attached")
-        };
+    #[inline(never)]
+    fn managed_value(
+        &self,
+        store: &mut Store,
+        key: &TypeKey,
+        slot: &mut Option<Boxed>,
+    ) -> Result<Boxed> {
         let index = store.register(key)?;
         let mut value = match slot.as_deref().filter(|_| self.is_repeatable) {
             Some(value) => key.clone_value(value)?,
@@ -391,7 +316,7 @@ impl Player<'_> {
         };
         let mut outcome = Ok(());
         let mut resolve = |entity| {
-            self.remapper.placeholders.resolve(entity).unwrap_or_else(|cause| {
+            self.resolver.resolve(entity).unwrap_or_else(|cause| {
                 outcome = Err(cause);
                 entity
             })

@@ -1,74 +1,51 @@
 //! A command buffer's contents: one stream for each thread that records at a time.
 
-use ashlar_jobs::host::RecycledVec;
+use ashlar_jobs::host::{Plan, RecycledVec, Segments};
 
-use super::command::Attachment;
-use super::placeholder::{BufferTag, FIRST_PARALLEL_SEGMENT, Placeholders, SEGMENT_LIMIT};
-use super::stream::{Position, Reader, Stream};
+use super::command::{Attachment, Operand};
+use super::placeholder::{BATCH_LIMIT, BufferTag, FIRST_PARALLEL_BATCH, Placeholders};
+use super::stream::{Reader, Stream};
 use crate::error::Result;
-use crate::raw::drop_each;
+use crate::raw::{Bookmark, Payload, drop_each};
 
-/// One thread's share of a parallel job's commands. Aligned, so that lanes share no cache line.
-#[repr(align(128))]
-pub(super) struct Lane {
+/// A sort key, and a batch's number among all the batches of the buffer's jobs.
+type Order = (usize, usize);
+
+/// One thread's share of the commands of parallel jobs.
+pub(super) struct CommandLane {
     pub(super) stream: Stream,
+    segments: Segments<Order, Bookmark>,
     tag: BufferTag,
-    segment: usize,
-    /// Where its commands change their sort key or their segment.
-    runs: RecycledVec<(Order, Position)>,
+    /// The numbers of the running job's first batch, and of the batch that has this lane.
+    first_batch: usize,
+    batch: usize,
+    /// The last one that this batch has set.
+    sort_key: Option<usize>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Order {
-    sort_key: usize,
-    segment: usize,
-}
-
-/// Commands of one stream that play one after another.
-struct Run {
-    order: Order,
-    lane: usize,
-    start: Position,
-    len: usize,
-}
-
-impl Lane {
+impl CommandLane {
     #[inline]
-    pub(super) fn begin_segment(&mut self, segment: usize) {
-        self.segment = segment;
-        self.stream.placeholders = Placeholders::of_segments(self.tag, segment, 1);
+    pub(super) fn begin_batch(&mut self, index_in_job: usize) {
+        (self.batch, self.sort_key) = (self.first_batch + index_in_job, None);
+        self.stream.placeholders = Placeholders::of_batches(self.tag, self.batch, 1);
     }
 
     #[inline]
     pub(super) fn set_sort_key(&mut self, sort_key: usize) {
-        let order = Order { sort_key, segment: self.segment };
-        // A key that was given no command leaves no trace.
-        if self.runs.last().is_some_and(|(_, start)| start.commands_before == self.stream.len()) {
-            self.runs.pop();
+        if self.sort_key.replace(sort_key) != Some(sort_key) {
+            let start = self.stream.commands.bookmark();
+            self.segments.begin((sort_key, self.batch), self.stream.len, start);
         }
-        if self.runs.last().is_none_or(|(last, _)| *last != order) {
-            self.runs.push((order, self.stream.end()));
-        }
-    }
-
-    fn runs(&self, lane: usize) -> impl Iterator<Item = Run> {
-        let starts = self.runs.iter().map(|(_, start)| start.commands_before);
-        let ends = starts.skip(1).chain([self.stream.len()]);
-        self.runs.iter().zip(ends).map(move |(&(order, start), end)| Run {
-            order,
-            lane,
-            start,
-            len: end - start.commands_before,
-        })
     }
 }
 
 pub(super) struct Recording {
     pub(super) tag: BufferTag,
     /// What was not recorded in parallel.
-    pub(super) in_order: Stream,
-    lanes: RecycledVec<Lane>,
-    next_segment: usize,
+    pub(super) serial: Stream,
+    /// Empty while a parallel job has them.
+    pub(super) lanes: RecycledVec<CommandLane>,
+    next_batch: usize,
     pub(super) is_repeatable: bool,
     pub(super) should_playback: bool,
     pub(super) discarded: bool,
@@ -79,97 +56,86 @@ impl Recording {
         let tag = BufferTag::next();
         Self {
             tag,
-            in_order: Stream::new(Placeholders::of_segments(tag, 0, FIRST_PARALLEL_SEGMENT)),
+            serial: Stream::new(Placeholders::of_batches(tag, 0, FIRST_PARALLEL_BATCH)),
             lanes: RecycledVec::new(),
-            next_segment: FIRST_PARALLEL_SEGMENT,
+            next_batch: FIRST_PARALLEL_BATCH,
             is_repeatable,
             should_playback: true,
             discarded: false,
         }
     }
 
-    /// Makes room for a parallel job. Gives its first batch's segment, and its lanes.
-    pub(super) fn begin_parallel(&mut self, batches: usize, lanes: usize) -> (usize, &mut [Lane]) {
-        let first = self.next_segment;
+    /// Numbers a parallel job's batches, and makes sure that there are enough lanes for it.
+    pub(super) fn prepare_lanes(&mut self, plan: Plan) {
+        let (tag, first_batch) = (self.tag, self.next_batch);
         assert!(
-            batches <= SEGMENT_LIMIT - first,
+            plan.batches <= BATCH_LIMIT - first_batch,
             "the parallel jobs of one command buffer can have 16 million batches; use larger batches"
         );
-        self.next_segment += batches;
-        let tag = self.tag;
-        self.lanes.extend((self.lanes.len()..lanes).map(|_| {
-            let stream = Stream::new(Placeholders::of_segments(tag, 0, 0));
-            Lane { stream, tag, segment: 0, runs: RecycledVec::new() }
+        self.next_batch += plan.batches;
+        self.lanes.iter_mut().for_each(|lane| lane.first_batch = first_batch);
+        self.lanes.extend((self.lanes.len()..plan.lanes).map(|_| {
+            let stream = Stream::new(Placeholders::of_batches(tag, 0, 0));
+            let segments = Segments::with_capacity(0);
+            CommandLane { stream, segments, tag, first_batch, batch: 0, sort_key: None }
         }));
-        (first, &mut self.lanes)
     }
 
     pub(super) fn try_clone(&self) -> Result<Self> {
-        let lane = |lane: &Lane| {
-            Ok(Lane { stream: lane.stream.try_clone()?, runs: lane.runs.clone(), ..*lane })
+        let clone = |lane: &CommandLane| {
+            let (stream, segments) = (lane.stream.try_clone()?, lane.segments.clone());
+            Ok(CommandLane { stream, segments, ..*lane })
         };
-        let lanes = self.lanes.iter().map(lane).collect::<Result<_>>()?;
-        Ok(Self { in_order: self.in_order.try_clone()?, lanes, ..*self })
+        let lanes = self.lanes.iter().map(clone).collect::<Result<_>>()?;
+        Ok(Self { serial: self.serial.try_clone()?, lanes, ..*self })
     }
 
-    fn streams(&self) -> impl Iterator<Item = &Stream> {
-        self.lanes.iter().map(|lane| &lane.stream).chain([&self.in_order])
-    }
-
-    fn attachments(&self) -> impl Iterator<Item = &Attachment> {
-        self.streams().flat_map(|stream| stream.attachments.iter())
+    pub(super) fn streams(&self) -> impl Iterator<Item = &Stream> {
+        self.lanes.iter().map(|lane| &lane.stream).chain([&self.serial])
     }
 
     /// The number of commands.
     pub(super) fn len(&self) -> usize {
-        self.streams().map(Stream::len).sum()
+        self.streams().map(|stream| stream.len).sum()
     }
 
-    pub(super) fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
-    pub(super) fn creations(&self) -> usize {
-        self.streams().map(|stream| stream.creations).sum()
-    }
-
-    /// Shows `visit` each run of commands, with its stream's attachments: by sort key, then job,
-    /// batch and sequence, and last what was not parallel (ECB-6, ECB-7).
-    pub(super) fn try_each_run<E>(
+    /// Shows `visit` all commands in playing order: by sort key, then job, batch and sequence, and
+    /// last those that were not parallel (ECB-6, ECB-7). Each call gets consecutive commands of one
+    /// stream, their number, and that stream's attachments.
+    pub(super) fn try_for_each_segment<E>(
         &mut self,
-        mut visit: impl FnMut(Reader, &mut [Attachment]) -> Result<(), E>,
+        mut visit: impl FnMut(Reader, usize, &mut [Attachment]) -> Result<(), E>,
     ) -> Result<(), E> {
-        let mut runs = RecycledVec::<Run>::new();
-        self.lanes.iter().enumerate().for_each(|(place, lane)| runs.extend(lane.runs(place)));
-        // A segment lies in one lane, so its positions give the sequence.
-        runs.sort_unstable_by_key(|run| (run.order, run.start.commands_before));
-        let mut visit_run = |stream: &mut Stream, start, len| {
-            // SAFETY: each call below gives a start that is this stream's own.
-            let (commands, attachments) = unsafe { stream.read(start, len) };
-            visit(commands, attachments)
+        let lanes = self.lanes.iter().map(|lane| (&lane.segments, lane.stream.len));
+        let mut read = |stream: &mut Stream, start, len| {
+            visit(stream.commands.entries(start).take(len), len, &mut stream.attachments)
         };
-        for run in runs.iter() {
-            visit_run(&mut self.lanes[run.lane].stream, run.start, run.len)?;
+        for segment in Segments::merge(lanes).iter() {
+            read(&mut self.lanes[segment.lane].stream, Some(segment.start), segment.items.len())?;
         }
-        let len = self.in_order.len();
-        visit_run(&mut self.in_order, Position::default(), len)
+        let len = self.serial.len;
+        read(&mut self.serial, None, len)
     }
 }
 
 impl Drop for Recording {
     /// Drops managed values in playing order, since their lanes depend on timing.
     fn drop(&mut self) {
-        if !self.attachments().any(|attached| matches!(attached, Attachment::Managed(_, Some(_)))) {
+        let has_value = |attached: &_| matches!(attached, Attachment::Managed(_, Some(_)));
+        if !self.streams().any(|stream| stream.attachments.iter().any(has_value)) {
             return;
         }
-        let mut in_order = Vec::new();
-        let Ok(()) = self.try_each_run::<std::convert::Infallible>(|commands, attachments| {
-            let places = commands.filter_map(|(command, _)| command.managed_value());
-            in_order.extend(places.map(|place| {
-                std::mem::replace(&mut attachments[place], Attachment::Types(Vec::new()))
-            }));
-            Ok(())
+        let mut values = Vec::new();
+        let Ok(()) = self.try_for_each_segment(|commands, _, attachments| {
+            for (_, argument) in commands {
+                if let Payload::Other(Operand::Attached(index)) = argument
+                    && let Attachment::Managed(_, value) = &mut attachments[index]
+                {
+                    values.extend(value.take());
+                }
+            }
+            Ok::<_, std::convert::Infallible>(())
         });
-        drop_each(in_order);
+        drop_each(values);
     }
 }

@@ -5,11 +5,11 @@ use std::ops::{Deref, DerefMut};
 
 use ashlar_jobs::host::RecycledVec;
 
-use super::command::{Action, Attachment, Elements};
+use super::command::{Action, Argument, Attachment, StagedElements};
 use super::placeholder::Origin;
 use super::writer::CommandWriter;
 use crate::id::Entity;
-use crate::raw::{BufferElement, TypeKey};
+use crate::raw::BufferElement;
 
 /// The elements that a command will give an entity's buffer. It dereferences to a slice.
 ///
@@ -22,7 +22,7 @@ pub struct StagedBuffer<'w, T> {
 /// Names a [`StagedBuffer`], so that it can be [reopened](CommandWriter::reopen_buffer).
 pub struct StagedBufferId<T> {
     origin: Origin,
-    place: u32,
+    attachment: u32,
     _element: PhantomData<fn() -> T>,
 }
 
@@ -83,34 +83,28 @@ impl CommandWriter<'_> {
         self.stage(Action::SetBuffer, entity)
     }
 
-    /// A staged buffer again. `None` if it is another command buffer's, or if it or this writer is a
-    /// parallel batch's and the other is not that same batch's.
+    /// Lends a staged buffer again. `None` if it was staged in another command buffer. What a batch
+    /// of a parallel job stages, only that batch can reopen, and a batch can reopen nothing else.
     pub fn reopen_buffer<T: BufferElement>(
         &mut self,
         id: StagedBufferId<T>,
     ) -> Option<StagedBuffer<'_, T>> {
         let stream = self.stream();
-        match stream.attachments.get_mut(id.place as usize) {
-            Some(Attachment::Elements(elements)) if id.origin == stream.placeholders.origin() => {
-                Some(StagedBuffer { elements: elements.of_type()?, id })
+        match stream.attachments.get_mut(id.attachment as usize) {
+            Some(Attachment::Staged(staged)) if id.origin == stream.placeholders.origin() => {
+                Some(StagedBuffer { elements: staged.downcast_mut()?, id })
             }
             _ => None,
         }
     }
 
     #[track_caller]
-    fn stage<T: BufferElement>(
-        &mut self,
-        action: fn(&'static TypeKey) -> Action,
-        entity: Entity,
-    ) -> StagedBuffer<'_, T> {
-        let elements = Attachment::Elements(Elements::new::<T>(RecycledVec::new()));
-        let place = self.record_with(action(TypeKey::of::<T>()), entity, &[], elements);
-        let id = StagedBufferId {
-            origin: self.stream().placeholders.origin(),
-            place,
-            _element: PhantomData,
-        };
+    fn stage<T: BufferElement>(&mut self, action: Action, entity: Entity) -> StagedBuffer<'_, T> {
+        let elements = StagedElements::new::<T>(RecycledVec::new());
+        let attachment = self.stream().attach(Attachment::Staged(elements));
+        self.record(action, entity, Argument::attached(attachment));
+        let origin = self.stream().placeholders.origin();
+        let id = StagedBufferId { origin, attachment, _element: PhantomData };
         self.reopen_buffer(id).expect("it was just staged")
     }
 }

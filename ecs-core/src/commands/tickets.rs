@@ -1,110 +1,92 @@
 //! The tickets through which jobs record. Both hold the whole recording for writing, so jobs on
-//! one buffer follow one another (ECB-16).
+//! one buffer follow one another (ECB-16). A job that fails discards the buffer.
 
-use std::ptr::NonNull;
-
-use ashlar_jobs::host::{Bind, Claims, Plan};
-use ashlar_jobs::{Batch, ParallelTicket, ReadWrite, Ticket};
+use ashlar_jobs::Batch;
+use ashlar_jobs::host::{Lane, LaneMut, Lanes, OnFailure, Plan, wrapper_ticket};
 
 use super::buffer::{EntityCommandBuffer, Played};
-use super::recording::{Lane, Recording};
+use super::recording::{CommandLane, Recording};
 use super::writer::{CommandWriter, ParallelWriter, StreamRef};
-use crate::error::Result;
-use crate::raw::WorldHost;
+use crate::error::{Error, Result};
 
 impl EntityCommandBuffer {
     /// A ticket with which a job on one thread records.
     pub fn writer(&self) -> Commands {
-        Commands { recording: self.recording.read_write(), played: self.played.clone() }
+        let discard = |recording: &mut Recording| recording.discarded = true;
+        let ticket = OnFailure::new(self.recording.read_write(), discard);
+        Commands { ticket, played: self.played.clone() }
     }
 
     /// A ticket with which a parallel job records.
     #[doc(alias = "AsParallelWriter")]
     pub fn parallel_writer(&self) -> ParallelCommands {
-        let lanes = NonNull::slice_from_raw_parts(NonNull::dangling(), 0);
-        ParallelCommands { whole: self.writer(), first_segment: 0, lanes }
+        let ticket = Lanes::new(self.recording.read_write());
+        ParallelCommands { ticket, played: self.played.clone() }
     }
 }
 
-/// A ticket that opens into a [`CommandWriter`].
-pub struct Commands {
-    recording: ReadWrite<Recording>,
-    played: Played,
-}
-
-// SAFETY: the view is part of the inner ticket's.
-unsafe impl Ticket for Commands {
+wrapper_ticket! {
+    /// A ticket that opens into a [`CommandWriter`].
+    pub struct Commands {
+        ticket: OnFailure<Recording>,
+        played: Played,
+    }
     type View<'job> = CommandWriter<'job>;
+    open = Commands::view;
+    check = Commands::check => Error;
+}
 
+impl Commands {
     #[inline]
-    unsafe fn open<'job>(&'job self, batch: &Batch) -> Self::View<'job> {
-        // SAFETY: the caller's promise.
-        CommandWriter::new(StreamRef::InJob(&mut unsafe { self.recording.open(batch) }.in_order))
+    fn view<'job>(&self, recording: &'job mut Recording) -> CommandWriter<'job> {
+        CommandWriter::new(StreamRef::InJob(&mut recording.serial))
     }
 
-    unsafe fn finish(&mut self, succeeded: bool) {
-        if !succeeded {
-            // SAFETY: the claim lasts until this call returns, and the other views have ended.
-            unsafe { self.recording.open(&Batch::WHOLE) }.discarded = true;
-        }
+    fn check(&self) -> Result<()> {
+        self.played.refuse()
     }
 }
 
-// SAFETY: the inner ticket makes the claim.
-unsafe impl<Scope> Bind<WorldHost<'_, Scope>> for Commands {
-    unsafe fn bind(&mut self, host: &mut WorldHost<'_, Scope>, claims: &mut Claims) -> Result<()> {
-        self.played.refuse()?;
-        // SAFETY: the caller's promise.
-        unsafe { self.recording.bind(host, claims) }
+wrapper_ticket! {
+    /// A ticket that opens into a [`ParallelWriter`].
+    pub struct ParallelCommands {
+        ticket: Lanes<CommandLane>,
+        played: Played,
     }
-}
-
-/// A ticket that opens into a [`ParallelWriter`].
-pub struct ParallelCommands {
-    whole: Commands,
-    first_segment: usize,
-    /// Taken once, at the start, so that no batch ever borrows the whole recording.
-    lanes: NonNull<[Lane]>,
-}
-
-// SAFETY: `lanes` points into the recording, which is `Send`.
-unsafe impl Send for ParallelCommands {}
-// SAFETY: a shared ticket gives nothing but through `open`, whose views are disjoint.
-unsafe impl Sync for ParallelCommands {}
-
-// SAFETY: the view is part of the recording that the inner ticket claims.
-unsafe impl Ticket for ParallelCommands {
     type View<'job> = ParallelWriter<'job>;
+    open = ParallelCommands::view;
+    check = ParallelCommands::check => Error;
+}
 
-    unsafe fn start(&mut self, plan: Plan) {
-        // SAFETY: the claim was granted, and no view exists yet.
-        let recording = unsafe { self.whole.recording.open(&Batch::WHOLE) };
-        let (first_segment, lanes) = recording.begin_parallel(plan.batches, plan.lanes);
-        (self.first_segment, self.lanes) = (first_segment, lanes.into());
-    }
-
+impl ParallelCommands {
     #[inline]
-    unsafe fn open<'job>(&'job self, batch: &Batch) -> Self::View<'job> {
-        assert!(batch.lane() < self.lanes.len());
-        // SAFETY: the lane exists, and no other running batch has it.
-        let lane = unsafe { self.lanes.cast::<Lane>().add(batch.lane()).as_mut() };
-        lane.begin_segment(self.first_segment + batch.index());
-        ParallelWriter::new(lane)
+    fn view<'job>(&self, lane: LaneMut<'job, CommandLane>) -> ParallelWriter<'job> {
+        ParallelWriter(lane)
     }
 
-    unsafe fn finish(&mut self, succeeded: bool) {
-        // SAFETY: the caller's promise.
-        unsafe { self.whole.finish(succeeded) }
+    fn check(&self) -> Result<()> {
+        self.played.refuse()
     }
 }
 
-// SAFETY: each view has its own lane.
-unsafe impl ParallelTicket for ParallelCommands {}
+/// The lanes go back as they are, and are only put in order when they are read.
+impl Lane for CommandLane {
+    type Container = Recording;
+    type View<'job> = LaneMut<'job, Self>;
 
-// SAFETY: the inner ticket makes the claim.
-unsafe impl<Scope> Bind<WorldHost<'_, Scope>> for ParallelCommands {
-    unsafe fn bind(&mut self, host: &mut WorldHost<'_, Scope>, claims: &mut Claims) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { self.whole.bind(host, claims) }
+    fn split(recording: &mut Recording, plan: Plan) -> impl Iterator<Item = Self> {
+        recording.prepare_lanes(plan);
+        recording.lanes.drain()
+    }
+
+    #[inline]
+    fn open<'job>(mut lane: LaneMut<'job, Self>, batch: &Batch) -> Self::View<'job> {
+        lane.begin_batch(batch.index());
+        lane
+    }
+
+    fn merge(recording: &mut Recording, lanes: impl Iterator<Item = Self>, succeeded: bool) {
+        recording.lanes.extend(lanes);
+        recording.discarded |= !succeeded;
     }
 }

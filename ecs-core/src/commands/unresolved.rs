@@ -1,6 +1,6 @@
 //! Buffers whose elements name entities that the playback has yet to create (ECB-5).
 //!
-//! They are resolved when the playback ends, or before a command that would look into them.
+//! They are resolved when the playback ends, or before a command that would read them.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -27,39 +27,39 @@ impl UnresolvedBuffers {
         self.0.retain(|&entity, keys| resolve(store, resolver, entity, keys).is_some_left);
     }
 
-    /// The same for one entity and its linked parts. True if they hold no placeholder any more.
+    /// The same for one entity and its linked group. True if they hold no placeholder afterwards.
     #[inline(always)]
-    pub(super) fn resolve_parts(
+    pub(super) fn resolve_group(
         &mut self,
         store: &mut Store,
         resolver: &Resolver,
         root: Entity,
     ) -> bool {
-        self.0.is_empty() || self.resolve_parts_in_rounds(store, resolver, root)
+        self.0.is_empty() || self.resolve_group_in_rounds(store, resolver, root)
     }
 
-    /// A group that was resolved may bring in further parts, which takes another round.
+    /// A group that was resolved may gain members, which takes another round.
     #[cold]
-    fn resolve_parts_in_rounds(
+    fn resolve_group_in_rounds(
         &mut self,
         store: &mut Store,
         resolver: &Resolver,
         root: Entity,
     ) -> bool {
         loop {
-            let (mut has_changed, mut is_whole) = (false, true);
+            let (mut has_changed, mut is_resolved) = (false, true);
             // If the root does not exist, the command itself says so.
             for &part in store.parts_of(root, Strictness::Lenient).unwrap_or_default().iter() {
                 let Some(keys) = self.0.get(&part) else { continue };
                 let progress = resolve(store, resolver, part, keys);
                 has_changed |= progress.has_changed;
-                is_whole &= !progress.is_some_left;
+                is_resolved &= !progress.is_some_left;
                 if !progress.is_some_left {
                     self.0.remove(&part);
                 }
             }
             if !has_changed {
-                return is_whole;
+                return is_resolved;
             }
         }
     }
@@ -74,7 +74,7 @@ fn resolve(store: &mut Store, resolver: &Resolver, entity: Entity, keys: &TypeKe
     let (has_changed, is_some_left) = (Cell::new(false), Cell::new(false));
     for key in keys {
         store.remap_buffer(entity, key, |named| {
-            let resolved = resolver.resolve_set_aside(named);
+            let resolved = resolver.resolve_pending(named);
             has_changed.set(has_changed.get() || resolved != named);
             is_some_left.set(is_some_left.get() || resolved.is_placeholder());
             resolved

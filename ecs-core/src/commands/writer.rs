@@ -1,18 +1,17 @@
-//! Recording commands. `playback` relies on the writers to pair each action with a valid value of
-//! the type, and the kind, that the action names.
+//! Recording commands for one entity.
 
 use std::marker::PhantomData;
 
 use ashlar_jobs::WriteGuard;
+use ashlar_jobs::host::LaneMut;
 
-use super::command::{Action, Attachment, Command, SetKey};
-use super::recording::Lane;
+use super::command::{Action, Argument, Attachment, Operand, Target};
+use super::recording::CommandLane;
 use super::stream::Stream;
 use crate::id::{Entity, EntityArchetype};
-use crate::raw::ErasedSlice;
 use crate::raw::{
-    BufferElement, Bundle, BundleKey, Bytes, ComponentData, ComponentSet, Enableable,
-    SharedComponent, TypeKey, bytes_of,
+    BufferElement, Bundle, ComponentData, ComponentSet, Enableable, ErasedBundle, ErasedSlice,
+    Payload, Shape, SharedComponent, TypeKey,
 };
 
 /// Records into an [`EntityCommandBuffer`](crate::EntityCommandBuffer).
@@ -39,7 +38,7 @@ impl<'a> CommandWriter<'a> {
     }
 
     #[inline]
-    pub(super) fn stream(&mut self) -> &mut Stream {
+    pub(crate) fn stream(&mut self) -> &mut Stream {
         match &mut self.stream {
             StreamRef::InJob(stream) => stream,
             StreamRef::OfOwner(guard) => guard,
@@ -48,43 +47,19 @@ impl<'a> CommandWriter<'a> {
 
     #[inline(always)]
     #[track_caller]
-    pub(super) fn record(&mut self, action: Action, target: Entity, value: &Bytes) {
-        self.stream().push(action, target, value, Command::NO_ATTACHMENT);
-    }
-
-    /// Gives the attachment's place.
-    #[track_caller]
-    pub(super) fn record_with(
-        &mut self,
-        action: Action,
-        target: Entity,
-        value: &Bytes,
-        attachment: Attachment,
-    ) -> u32 {
-        let stream = self.stream();
-        let place = stream.attach(attachment);
-        stream.push(action, target, value, place);
-        place
+    pub(crate) fn record(&mut self, action: Action, entity: Entity, argument: Argument) {
+        self.stream().push(action, Target::One(entity), argument);
     }
 
     #[inline(always)]
     #[track_caller]
-    fn record_value<T: ComponentData>(
-        &mut self,
-        entity: Entity,
-        value: T,
-        plain: Action,
-        managed: Action,
-    ) {
-        if TypeKey::of::<T>().shape != crate::raw::Shape::Managed {
-            return self.record(plain, entity, ErasedSlice::of(&value).bytes());
+    fn record_component<T: ComponentData>(&mut self, action: Action, entity: Entity, value: T) {
+        let key = TypeKey::of::<T>();
+        if key.shape != Shape::Managed {
+            return self.record(action, entity, Payload::Value(ErasedSlice::of(&value)));
         }
-        self.record_with(
-            managed,
-            entity,
-            &[],
-            Attachment::Managed(TypeKey::of::<T>(), Some(Box::new(value))),
-        );
+        let index = self.stream().attach(Attachment::Managed(key, Some(Box::new(value))));
+        self.record(action, entity, Argument::attached(index));
     }
 
     /// Creates an entity from a component, or a tuple of them.
@@ -95,18 +70,14 @@ impl<'a> CommandWriter<'a> {
     #[inline]
     #[track_caller]
     pub fn create_entity<B: Bundle>(&mut self, components: B) -> Entity {
-        let placeholder = self.stream().next_placeholder();
-        self.record(Action::CreateWith(BundleKey::of::<B>()), placeholder, bytes_of(&components));
-        placeholder
+        self.stream().push_creation(Action::Create, Payload::Bundle(ErasedBundle::of(&components)))
     }
 
     /// Creates an entity whose components are zeroed. The result is a placeholder.
     #[inline]
     #[track_caller]
     pub fn create_entity_of(&mut self, archetype: EntityArchetype) -> Entity {
-        let placeholder = self.stream().next_placeholder();
-        self.record(Action::CreateOf(archetype), placeholder, &[]);
-        placeholder
+        self.stream().push_creation(Action::CreateOf, Payload::Other(Operand::Archetype(archetype)))
     }
 
     /// Clones an entity and its linked group. The result is a placeholder for the entity's clone.
@@ -114,9 +85,8 @@ impl<'a> CommandWriter<'a> {
     #[inline]
     #[track_caller]
     pub fn instantiate(&mut self, original: Entity) -> Entity {
-        let placeholder = self.stream().next_placeholder();
-        self.record(Action::Instantiate(original), placeholder, &[]);
-        placeholder
+        self.stream()
+            .push_creation(Action::Instantiate, Payload::Other(Operand::Original(original)))
     }
 
     /// Destroys an entity, unless it is gone by then.
@@ -124,7 +94,7 @@ impl<'a> CommandWriter<'a> {
     #[inline]
     #[track_caller]
     pub fn destroy_entity(&mut self, entity: Entity) {
-        self.record(Action::Destroy, entity, &[]);
+        self.record(Action::Destroy, entity, Argument::NONE);
     }
 
     /// Adds a component, or overwrites the one that is there (ECB-9).
@@ -132,19 +102,14 @@ impl<'a> CommandWriter<'a> {
     #[inline]
     #[track_caller]
     pub fn add_component<T: ComponentData>(&mut self, entity: Entity, value: T) {
-        self.record_value(
-            entity,
-            value,
-            Action::AddValue(TypeKey::of::<T>()),
-            Action::AddManaged(TypeKey::of::<T>()),
-        );
+        self.record_component(Action::Add, entity, value);
     }
 
     /// Adds a type, or a tuple of them, with zeroed values. Those that are there keep theirs.
     #[inline]
     #[track_caller]
     pub fn add_zeroed<S: ComponentSet>(&mut self, entity: Entity) {
-        self.record(Action::AddZeroed(SetKey::of::<S>()), entity, &[]);
+        self.record(Action::AddZeroed, entity, Argument::of_set::<S>());
     }
 
     /// Overwrites a component, which the entity must have by then.
@@ -152,12 +117,7 @@ impl<'a> CommandWriter<'a> {
     #[inline]
     #[track_caller]
     pub fn set_component<T: ComponentData>(&mut self, entity: Entity, value: T) {
-        self.record_value(
-            entity,
-            value,
-            Action::SetValue(TypeKey::of::<T>()),
-            Action::SetManaged(TypeKey::of::<T>()),
-        );
+        self.record_component(Action::Set, entity, value);
     }
 
     /// Appends to a buffer, which the entity must have by then.
@@ -165,7 +125,7 @@ impl<'a> CommandWriter<'a> {
     #[inline]
     #[track_caller]
     pub fn append_to_buffer<T: BufferElement>(&mut self, entity: Entity, element: T) {
-        self.record(Action::AppendElement(TypeKey::of::<T>()), entity, bytes_of(&element));
+        self.record(Action::Append, entity, Payload::Value(ErasedSlice::of(&element)));
     }
 
     /// Removes a type, or a tuple of them, unless it or the entity is gone by then.
@@ -173,7 +133,7 @@ impl<'a> CommandWriter<'a> {
     #[inline]
     #[track_caller]
     pub fn remove_component<S: ComponentSet>(&mut self, entity: Entity) {
-        self.record(Action::Remove(SetKey::of::<S>()), entity, &[]);
+        self.record(Action::Remove, entity, Argument::of_set::<S>());
     }
 
     /// Sets the enable bit of a type, which the entity must have by then.
@@ -181,53 +141,43 @@ impl<'a> CommandWriter<'a> {
     #[inline]
     #[track_caller]
     pub fn set_component_enabled<T: Enableable>(&mut self, entity: Entity, enabled: bool) {
-        self.set_enabled_by_key(entity, TypeKey::of::<T>(), enabled);
+        let action = if enabled { Action::Enable } else { Action::Disable };
+        self.record(action, entity, Argument::of_type(TypeKey::of::<T>()));
     }
 
     /// Adds a shared component, or sets the one that is there.
     #[doc(alias = "AddSharedComponent")]
     #[track_caller]
     pub fn add_shared_component<T: SharedComponent>(&mut self, entity: Entity, value: T) {
-        self.record(Action::AddShared(TypeKey::of::<T>()), entity, bytes_of(&value));
+        self.record(Action::AddShared, entity, Payload::Value(ErasedSlice::of(&value)));
     }
 
     /// Sets a shared component, which the entity must have by then.
     #[doc(alias = "SetSharedComponent")]
     #[track_caller]
     pub fn set_shared_component<T: SharedComponent>(&mut self, entity: Entity, value: T) {
-        self.record(Action::SetShared(TypeKey::of::<T>()), entity, bytes_of(&value));
+        self.record(Action::SetShared, entity, Payload::Value(ErasedSlice::of(&value)));
     }
 
     /// Removes or adds [`Disabled`](crate::Disabled), on the entity's whole linked group.
     #[doc(alias = "SetEnabled")]
     #[track_caller]
     pub fn set_entity_enabled(&mut self, entity: Entity, enabled: bool) {
-        self.record(
-            if enabled { Action::EnableEntity } else { Action::DisableEntity },
-            entity,
-            &[],
-        );
+        let action = if enabled { Action::EnableEntity } else { Action::DisableEntity };
+        self.record(action, entity, Argument::NONE);
     }
 }
 
-/// One batch's way into a command buffer that a parallel job records.
+/// Records into a command buffer for one batch of a parallel job.
 ///
 /// Commands play in ascending sort key (ECB-6). Equal keys play in the order that a run on one
 /// thread would record them: by job, then batch, then sequence.
 ///
 /// One batch can create 2²⁴ entities, and one buffer's parallel jobs can have 16 million batches.
 /// Past either limit the job panics.
-pub struct ParallelWriter<'job> {
-    lane: &'job mut Lane,
-    _not_send: PhantomData<*const ()>,
-}
+pub struct ParallelWriter<'job>(pub(super) LaneMut<'job, CommandLane>);
 
-impl<'job> ParallelWriter<'job> {
-    #[inline]
-    pub(super) fn new(lane: &'job mut Lane) -> Self {
-        Self { lane, _not_send: PhantomData }
-    }
-
+impl ParallelWriter<'_> {
     /// A writer whose commands have the sort key 0, and so play as a run on one thread would record
     /// them. A key of your own is needed only to mix the commands of several jobs or batches.
     #[inline]
@@ -238,7 +188,7 @@ impl<'job> ParallelWriter<'job> {
     /// A writer whose commands have this sort key.
     #[inline]
     pub fn with_key(&mut self, sort_key: usize) -> CommandWriter<'_> {
-        self.lane.set_sort_key(sort_key);
-        CommandWriter::new(StreamRef::InJob(&mut self.lane.stream))
+        self.0.set_sort_key(sort_key);
+        CommandWriter::new(StreamRef::InJob(&mut self.0.stream))
     }
 }

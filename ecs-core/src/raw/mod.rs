@@ -14,10 +14,12 @@ mod values;
 mod store;
 
 mod access;
+mod commands;
 #[cfg(any(feature = "snapshot", feature = "save"))]
 mod image;
 
 pub use access::*;
+pub(crate) use commands::*;
 #[cfg(any(feature = "snapshot", feature = "save"))]
 pub(crate) use image::*;
 pub use store::*;

@@ -143,8 +143,7 @@ impl Store {
 
     #[cold]
     fn plan_new_bundle(&mut self, key: &BundleKey) -> Result<PlanId> {
-        let archetype =
-            self.intern_named(&Vec::from_iter((key.parts)().iter().map(|part| part.key)))?;
+        let archetype = self.intern_named(&key.types())?;
         Ok(self.raw.add_bundle_plan(key, archetype))
     }
 }

@@ -23,7 +23,6 @@ mod values;
 mod data;
 
 mod direct;
-#[allow(unsafe_code)]
 mod structure;
 mod system_fields;
 mod tickets;

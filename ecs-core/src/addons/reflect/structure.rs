@@ -1,11 +1,11 @@
 //! Queries and structural changes by resolved type.
 
-use crate::commands::CommandWriter;
+use crate::commands::{Action, Argument, CommandWriter};
 use crate::error::Result;
 use crate::id::{Entity, EntityArchetype};
 use crate::manager::EntityManager;
 use crate::query::QueryBuilder;
-use crate::raw::{ComponentType, TypeKeys, Values};
+use crate::raw::{ComponentType, Payload, TypeKeys, Values};
 use crate::storage::Change;
 
 pub(crate) fn keys(types: &[&ComponentType]) -> TypeKeys {
@@ -71,35 +71,33 @@ impl CommandWriter<'_> {
     /// See [`add_zeroed`](Self::add_zeroed).
     #[track_caller]
     pub fn add_type(&mut self, entity: Entity, of: &ComponentType) {
-        self.change_by_key(entity, of.0.key, true);
+        self.record(Action::AddZeroed, entity, Argument::of_type(of.0.key));
     }
 
     /// See [`remove_component`](Self::remove_component).
     #[track_caller]
     pub fn remove_type(&mut self, entity: Entity, of: &ComponentType) {
-        self.change_by_key(entity, of.0.key, false);
+        self.record(Action::Remove, entity, Argument::of_type(of.0.key));
     }
 
     /// See [`set_component_enabled`](Self::set_component_enabled). Playback fails if the type has no
     /// enable bit.
     #[track_caller]
     pub fn set_type_enabled(&mut self, entity: Entity, of: &ComponentType, enabled: bool) {
-        self.set_enabled_by_key(entity, of.0.key, enabled);
+        let action = if enabled { Action::Enable } else { Action::Disable };
+        self.record(action, entity, Argument::of_type(of.0.key));
     }
 
     /// Like [`add_component`](Self::add_component). A buffer is added if it is not there, and
     /// appended to.
     #[track_caller]
     pub fn add_values(&mut self, entity: Entity, values: &Values<'_>) {
-        let key = values.component().0.key;
         if !values.component().is_buffer() {
-            // SAFETY: they are one valid value of this plain type.
-            return unsafe { self.add_by_key(entity, key, values.as_slice().bytes()) };
+            return self.record(Action::Add, entity, Payload::Value(values.as_slice()));
         }
         self.add_type(entity, values.component());
         for element in values.as_slice().iter() {
-            // SAFETY: it is a valid element of this buffer type.
-            unsafe { self.append_by_key(entity, key, element.bytes()) };
+            self.record(Action::Append, entity, Payload::Value(element));
         }
     }
 }

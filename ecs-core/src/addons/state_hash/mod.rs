@@ -8,6 +8,7 @@ mod store;
 mod systems;
 
 mod check;
+mod commands;
 mod writer;
 
 use std::fmt;

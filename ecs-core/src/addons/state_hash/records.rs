@@ -4,7 +4,7 @@
 
 use ashlar_macros::State;
 
-use crate::commands::Verb;
+use crate::commands::Action;
 use crate::id::{Entity, EntityArchetype};
 use crate::schema::value::Value;
 
@@ -28,10 +28,11 @@ pub(crate) struct LaterRequirements {
     pub(crate) has_matching_queries: bool,
 }
 
-/// At most one of the four subjects is there.
+/// A command, field by field. It has at most one of the four options: its targets, or else what it
+/// creates from.
 #[derive(State)]
 pub(crate) struct CommandRecord {
-    pub(crate) verb: Verb,
+    pub(crate) verb: Action,
     pub(crate) entity: Option<Entity>,
     pub(crate) entities: Option<Vec<Entity>>,
     pub(crate) archetype: Option<EntityArchetype>,

@@ -1,30 +1,28 @@
-//! Making the [records](super::records) of a world's queries, handles and waiting commands.
+//! Making the [records](super::records) of a world's queries and handles.
 
 use std::collections::BTreeMap;
 
-use super::records::{
-    CommandRecord, DescriptionRecord, LaterRequirements, QueryRecord, Referent, saved_placeholder,
-};
+use super::records::{DescriptionRecord, LaterRequirements, QueryRecord, Referent};
 use crate::addons::encoding::ArchetypeList;
-use crate::commands::{Carried, Descriptors, EntityCommandBuffer, ListedCommand, Subject, Verb};
 use crate::error::Result;
 use crate::id::{Entity, EntityArchetype};
 use crate::map::Map;
 use crate::matching::Description;
 use crate::query::{EntityQuery, QueryParts};
-use crate::raw::{TypeIndex, TypeKey};
+use crate::raw::{Descriptor, Identity, TypeIndex, TypeKey};
 use crate::remapping::IdMapping;
-use crate::schema::state::{Found, State};
+use crate::schema::state::Found;
 use crate::schema::value::Value;
-use crate::systems::{Body, Entry, SystemHandle, World};
+use crate::systems::{Entry, SystemHandle, World};
 
 /// Use it while the handles that it is given are [numbered](crate::schema::state::numbering).
 pub(crate) struct Writer<'a, 'w> {
     pub(crate) world: &'w World,
     pub(crate) archetypes: &'a mut ArchetypeList<'w>,
-    descriptors: Descriptors,
+    /// Of the types that commands name, which the world need not have registered.
+    pub(super) descriptors: Map<Identity, Descriptor>,
     /// The saved form of each placeholder of the buffer that is being written.
-    placeholders: Map<Entity, Entity>,
+    pub(super) placeholders: Map<Entity, Entity>,
     /// An error here stops a save, but not a hash.
     pub(crate) can_be_loaded: Result<()>,
     /// The types that commands name, and that the world has not met.
@@ -71,73 +69,6 @@ impl<'a, 'w> Writer<'a, 'w> {
             system,
             is_gone: handle.is_some() && system.is_none(),
         }
-    }
-
-    /// The commands of each buffer that waits at a system.
-    pub(crate) fn waiting(&mut self, body: &Body) -> Result<Vec<Vec<CommandRecord>>> {
-        let buffers = body.system.waiting_commands().into_iter().flat_map(|own| &own.buffers);
-        let mut waiting =
-            buffers.map(|buffer| self.commands(buffer)).collect::<Result<Vec<_>>>()?;
-        waiting.retain(|commands| !commands.is_empty());
-        Ok(waiting)
-    }
-
-    fn commands(&mut self, buffer: &EntityCommandBuffer) -> Result<Vec<CommandRecord>> {
-        let listed = buffer.list(&mut self.descriptors, |key, value| match key.is_local {
-            true => Ok(Value::UNIT),
-            false => self.world.codecs.of(key)?.encode(value),
-        })?;
-        let created = listed.iter().filter_map(|&(_, placeholder)| placeholder);
-        self.placeholders = created.zip((0..).map(saved_placeholder)).collect();
-        listed.into_iter().map(|(command, _)| self.command(command)).collect()
-    }
-
-    fn command(
-        &mut self,
-        ListedCommand { verb, subject, parts }: ListedCommand<Value>,
-    ) -> Result<CommandRecord> {
-        let (entity, entities, archetype, query) = (None, None, None, None);
-        let mut record =
-            CommandRecord { verb, entity, entities, archetype, query, parts: Vec::new() };
-        match subject {
-            Subject::Nothing => {}
-            Subject::Entity(entity) => record.entity = Some(self.entity(entity)),
-            Subject::Entities(all) => {
-                record.entities = Some(all.into_iter().map(|one| self.entity(one)).collect())
-            }
-            Subject::Archetype(archetype) => record.archetype = Some(self.archetype(archetype)),
-            Subject::Query(query) => record.query = Some(query.to_state()),
-        }
-        for (key, carried) in parts {
-            let descriptor = self.descriptors.of(key);
-            let packing = &descriptor.packing;
-            let unpack = |packed: &[u8]| Value::unpack(&packing.table, packed);
-            let mut value = match carried {
-                Carried::Nothing => None,
-                _ if key.is_local => {
-                    if self.can_be_loaded.is_ok() {
-                        self.can_be_loaded = descriptor.check_blank_value();
-                    }
-                    Some(Value::UNIT)
-                }
-                Carried::Managed(value) => Some(value),
-                Carried::Packed(elements) if matches!(verb, Verb::AddBuffer | Verb::SetBuffer) => {
-                    Some(Value::List(
-                        elements
-                            .chunks(packing.size.max(1))
-                            .map(unpack)
-                            .collect::<Result<_, _>>()?,
-                    ))
-                }
-                Carried::Packed(packed) => Some(unpack(&packed)?),
-            };
-            value.iter_mut().for_each(|value| value.map_ids(self));
-            record.parts.push((key.name(), value));
-            if self.world.store.types().find(key).is_none() {
-                self.unmet_types.insert(key.name(), key);
-            }
-        }
-        Ok(record)
     }
 
     fn query(&mut self, query: &EntityQuery) -> QueryRecord {

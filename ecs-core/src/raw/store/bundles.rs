@@ -65,9 +65,12 @@ impl RawStore {
         plan
     }
 
+    /// The offsets of the bundle's `Entity` fields. Panics if there are any and `plan` is another's.
     #[inline]
-    pub(crate) fn entity_fields_of(&self, plan: PlanId) -> &[usize] {
-        &self.bundle_plans[plan.index as usize].entity_fields
+    pub(in crate::raw) fn entity_fields_of(&self, plan: PlanId, key: &BundleKey) -> &[usize] {
+        let BundlePlan { bundle, entity_fields, .. } = &self.bundle_plans[plan.index as usize];
+        assert!(entity_fields.is_empty() || *bundle == key.id, "the plan is of another bundle");
+        entity_fields
     }
 
     /// Creates an entity in the chunk that `choose` gives for the archetype of the bundle's plan. `None`

@@ -55,21 +55,26 @@ pub unsafe trait Bundle: ComponentSet + Copy + Send + Sync {
 /// Where one component lies in a bundle's bytes.
 #[derive(Clone, Copy, Debug)]
 pub struct Part {
-    pub(crate) key: &'static TypeKey,
-    pub(crate) offset: usize,
+    pub(in crate::raw) key: &'static TypeKey,
+    pub(in crate::raw) offset: usize,
 }
 
 /// Stands for a Rust bundle type where no world is at hand, as in a command buffer.
 #[derive(Debug)]
 pub struct BundleKey {
     pub(in crate::raw) id: TypeId,
-    pub(crate) parts: fn() -> Vec<Part>,
+    pub(in crate::raw) size: usize,
+    pub(in crate::raw) parts: fn() -> Vec<Part>,
 }
 
 impl BundleKey {
     #[inline(always)]
     pub(crate) const fn of<B: Bundle>() -> &'static Self {
-        const { &Self { id: TypeId::of::<B>(), parts: parts_of::<B> } }
+        const { &Self { id: TypeId::of::<B>(), size: size_of::<B>(), parts: parts_of::<B> } }
+    }
+
+    pub(crate) fn types(&self) -> TypeKeys {
+        (self.parts)().iter().map(|part| part.key).collect()
     }
 }
 

@@ -23,7 +23,7 @@ pub(crate) struct Packing {
     leaves: Vec<Leaf>,
     /// The bytes of a value in memory that are in no field.
     padding: Vec<Range<usize>>,
-    pub(crate) entities: Vec<Offset>,
+    pub(in crate::raw) entities: Vec<Offset>,
     pub(in crate::raw) archetypes: Vec<Offset>,
     /// The bytes of each `f32` and `f64` in the packed form.
     floats: Vec<Range<usize>>,
@@ -31,8 +31,8 @@ pub(crate) struct Packing {
 
 /// Where a field starts within its value.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Offset {
-    pub(crate) in_memory: usize,
+pub(in crate::raw) struct Offset {
+    pub(in crate::raw) in_memory: usize,
     packed: usize,
 }
 

@@ -9,12 +9,12 @@ use crate::raw::types::{
 use crate::remapping::IdMapping;
 
 #[inline(always)]
-pub(crate) fn bytes_of<T: Copy>(value: &T) -> &Bytes {
+pub(in crate::raw) fn bytes_of<T: Copy>(value: &T) -> &Bytes {
     bytes_of_slice(std::slice::from_ref(value))
 }
 
 #[inline(always)]
-pub(crate) fn bytes_of_slice<T: Copy>(values: &[T]) -> &Bytes {
+pub(in crate::raw) fn bytes_of_slice<T: Copy>(values: &[T]) -> &Bytes {
     // SAFETY: any memory can be seen as `MaybeUninit`, and a `Copy` type has no cells.
     unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) }
 }
@@ -174,10 +174,16 @@ impl<'a> ErasedBundle<'a> {
         Self { key: BundleKey::of::<B>(), bytes: bytes_of(bundle) }
     }
 
-    /// # Safety
-    /// The bytes are as V1 says.
     #[inline(always)]
-    pub(crate) unsafe fn from_bytes(key: &'static BundleKey, bytes: &'a Bytes) -> Self {
-        Self { key, bytes }
+    pub(crate) fn key(self) -> &'static BundleKey {
+        self.key
+    }
+
+    /// Each component by itself, in the bundle's order.
+    pub(crate) fn values(self) -> impl Iterator<Item = ErasedSlice<'a>> {
+        (self.key.parts)().into_iter().map(move |part| ErasedSlice {
+            key: part.key,
+            bytes: &self.bytes[part.offset..][..part.key.size],
+        })
     }
 }

@@ -1,19 +1,27 @@
 //! From a save's records to command buffers and queries.
 
+use std::any::Any;
+
 use super::loader::Loader;
 use crate::addons::state_hash::records::{CommandRecord, DescriptionRecord, QueryRecord};
-use crate::commands::{BufferImage, Carried, EntityCommandBuffer, ListedCommand, Subject, Verb};
+use crate::commands::{
+    Action, Argument, Attachment, BufferImage, CommandWriter, EntityCommandBuffer, Operand, Target,
+};
 use crate::error::{Error, Result};
 use crate::manager::{EntityManager, LastVersion};
 use crate::matching::{Description, Filter, QueryIndex, QueryOptions, Types};
 use crate::query::{EntityQuery, QueryParts};
-use crate::raw::{Boxed, ErasedVec, Shape, Version};
+use crate::raw::{Descriptor, ErasedVec, Payload, Shape, TypeKey, Version};
 use crate::remapping::IdMapping;
 use crate::schema::state::State;
 use crate::schema::value::{Malformed, Value};
 
 /// About what a new command buffer or query takes.
 const BUFFER_BYTES: u64 = 4096;
+
+fn creates(action: Action) -> bool {
+    matches!(action, Action::CreateOf | Action::Create | Action::Instantiate)
+}
 
 impl Loader<'_> {
     pub(super) fn buffer(
@@ -23,78 +31,126 @@ impl Loader<'_> {
     ) -> Result<BufferImage> {
         self.budget.spend(1, BUFFER_BYTES)?;
         let buffer = EntityCommandBuffer::new();
-        let creations = commands.iter().filter(|command| command.verb.creates());
-        self.ids.placeholders =
-            (0..).zip(creations).map(|(earlier, _)| buffer.placeholder_after(earlier)).collect();
-        for record in commands {
-            let Some(command) = self.command(world, record)? else { continue };
-            let first_type = command.parts.first().map(|&(key, _)| key);
-            buffer.record_listed(command, &mut self.descriptors).map_err(
-                |cause| match first_type {
-                    Some(key) => Error::conversion(&key.name(), cause.0),
-                    None => cause.into(),
-                },
-            )?;
-        }
+        let mut writer = buffer.record()?;
+        let mut placeholders = writer.stream().placeholders.clone();
+        let creations = commands.iter().filter(|command| creates(command.verb));
+        self.ids.placeholders = creations.map(|_| placeholders.take()).collect();
+        commands.iter().try_for_each(|saved| self.command(world, saved, &mut writer))?;
         self.ids.placeholders.clear();
-        Ok(BufferImage::taking(buffer))
+        Ok(BufferImage::taking(buffer.clone()))
     }
 
-    /// `None` if it needs something that is discarded.
+    /// Records a saved command, unless it needs something that is discarded. It refuses one that no
+    /// writer could have recorded.
     fn command(
         &mut self,
-        world: &mut EntityManager,
-        record: &CommandRecord,
-    ) -> Result<Option<ListedCommand<Boxed>>> {
-        let subject = match *record {
-            CommandRecord { entity: Some(entity), .. } => Subject::Entity(self.ids.entity(entity)),
-            CommandRecord { archetype: Some(saved), .. } => {
-                Subject::Archetype(self.ids.archetype(saved))
+        world: &EntityManager,
+        saved: &CommandRecord,
+        writer: &mut CommandWriter,
+    ) -> Result<()> {
+        use Action::*;
+        let (action, stream) = (saved.verb, writer.stream());
+        let entity = saved.entity.map(|entity| self.ids.entity(entity));
+        let many = match (&saved.entities, &saved.query) {
+            (Some(all), _) => {
+                Some(Attachment::Entities(all.iter().map(|&one| self.ids.entity(one)).collect()))
             }
-            CommandRecord { entities: Some(ref all), .. } => {
-                Subject::Entities(all.iter().map(|&one| self.ids.entity(one)).collect())
-            }
-            CommandRecord { query: Some(ref saved), .. } if !record.verb.creates() => {
-                match EntityQuery::from_state(saved) {
-                    Ok(query) if query.is_unbuilt() => return Ok(None),
-                    Ok(query) => Subject::Query(query),
-                    Err(_) => return Err(Malformed("a command's query is no query").into()),
-                }
-            }
-            _ => Subject::Nothing,
+            (_, Some(query)) if !creates(action) => match EntityQuery::from_state(query) {
+                Ok(query) if query.is_unbuilt() => return Ok(()),
+                Ok(query) => Some(Attachment::Query(query)),
+                Err(_) => return Err(Malformed("a command's query is not a query").into()),
+            },
+            _ => None,
         };
-        let mut parts = Vec::new();
-        for (name, value) in &record.parts {
+
+        let (mut keys, mut values, mut managed) = (Vec::new(), Vec::new(), None);
+        for (name, value) in &saved.parts {
             let Some(index) = self.type_named(world, name)? else { continue };
             let descriptor = &world.store.types()[index];
-            let carried = match value.clone() {
-                None => Carried::Nothing,
-                Some(_) if descriptor.key.is_local => match descriptor.shape {
-                    Shape::Managed => Carried::Managed(descriptor.blank_managed()?()),
-                    _ if matches!(record.verb, Verb::AddBuffer | Verb::SetBuffer) => {
-                        Carried::Packed(Vec::new())
-                    }
-                    _ => {
-                        self.budget.spend(1, descriptor.packing.size as u64)?;
-                        Carried::Packed(vec![0; descriptor.packing.size])
-                    }
-                },
-                Some(value) if descriptor.shape == Shape::Managed => {
-                    let (codec, value) =
-                        (world.codecs.of(descriptor.key)?, self.migrated(name, value)?);
-                    Carried::Managed(self.budget.meter(|| codec.decode(&value))??)
-                }
-                Some(Value::List(elements))
-                    if matches!(record.verb, Verb::AddBuffer | Verb::SetBuffer) =>
-                {
-                    Carried::Packed(self.packed(name, elements, descriptor)?)
-                }
-                Some(value) => Carried::Packed(self.packed(name, [value], descriptor)?),
-            };
-            parts.push((descriptor.key, carried));
+            keys.push(descriptor.key);
+            let Some(value) = value.clone() else { continue };
+            if descriptor.shape != Shape::Managed {
+                values.push(self.plain_values(action, name, value, descriptor)?);
+            } else if descriptor.key.is_local {
+                managed = Some(descriptor.blank_managed()?());
+            } else {
+                let (codec, value) =
+                    (world.codecs.of(descriptor.key)?, self.migrated(name, value)?);
+                managed = Some(self.budget.meter(|| codec.decode(&value))??);
+            }
         }
-        let is_left_empty = parts.is_empty() && !record.parts.is_empty() && !record.verb.creates();
-        Ok((!is_left_empty).then_some(ListedCommand { verb: record.verb, subject, parts }))
+        if keys.is_empty() && !saved.parts.is_empty() && !creates(action) {
+            return Ok(());
+        }
+
+        let unsuited = || {
+            let cause = Malformed("a command does not suit its types");
+            keys.first().map_or_else(|| cause.into(), |key| Error::conversion(&key.name(), cause.0))
+        };
+        let suits = |key: &&TypeKey| match key.shape {
+            Shape::Tag | Shape::Value => matches!(action, Create | Add | Set),
+            Shape::Shared => matches!(action, AddShared | SetShared),
+            Shape::Buffer { .. } => matches!(action, Append | AddBuffer | SetBuffer),
+            Shape::Managed | Shape::PerChunk => false,
+        };
+        let has_values = values.len() == keys.len() && keys.iter().all(suits);
+        let can_change_many = managed.is_none()
+            && matches!(action, Destroy | AddZeroed | Add | Remove | AddShared | SetShared);
+        let mut attach = |attachment| Argument::attached(stream.attach(attachment));
+        let argument = match (action, &*keys) {
+            (CreateOf, []) if let Some(archetype) = saved.archetype => {
+                Payload::Other(Operand::Archetype(self.ids.archetype(archetype)))
+            }
+            (Instantiate, []) if let Some(entity) = entity => {
+                Payload::Other(Operand::Original(entity))
+            }
+            (Destroy | EnableEntity | DisableEntity, []) => Argument::NONE,
+            (AddZeroed | Remove | Enable | Disable, [key]) if values.is_empty() => {
+                Argument::of_type(key)
+            }
+            (AddZeroed | Remove, _) if values.is_empty() => attach(Attachment::Types(keys.clone())),
+            (Create, _) | (AddBuffer | SetBuffer, [_]) if has_values => {
+                attach(Attachment::Values(values))
+            }
+            (_, [_]) if has_values => Payload::Value(values[0].as_slice()),
+            (Add | Set, [key])
+                if managed.as_deref().is_some_and(|value| Any::type_id(value) == key.id) =>
+            {
+                attach(Attachment::Managed(key, managed))
+            }
+            _ => return Err(unsuited()),
+        };
+        match (entity, many) {
+            (_, None) if creates(action) => _ = stream.push_creation(action, argument),
+            (Some(entity), None) => stream.push(action, Target::One(entity), argument),
+            (None, Some(many)) if can_change_many => {
+                let targets = Target::Many(stream.attach(many));
+                stream.push(action, targets, argument);
+            }
+            _ => return Err(unsuited()),
+        }
+        Ok(())
+    }
+
+    /// One value, or the elements that fill a buffer. A local type's are blank.
+    fn plain_values(
+        &mut self,
+        action: Action,
+        name: &str,
+        saved: Value,
+        descriptor: &Descriptor,
+    ) -> Result<ErasedVec> {
+        let fills_buffer = matches!(action, Action::AddBuffer | Action::SetBuffer);
+        let (count, packed) = match saved {
+            _ if descriptor.key.is_local => {
+                let count = usize::from(!fills_buffer);
+                self.budget.spend(count, descriptor.packing.size as u64)?;
+                (count, vec![0; count * descriptor.packing.size])
+            }
+            Value::List(all) if fills_buffer => (all.len(), self.packed(name, all, descriptor)?),
+            value => (1, self.packed(name, [value], descriptor)?),
+        };
+        Ok(ErasedVec::unpack(descriptor, &packed, count).map_err(Malformed::from)?)
     }
 
     /// `None` if it can match nothing, or its filter names what is discarded. `owners` has the last

@@ -4,7 +4,6 @@ use crate::addons::encoding::Kind;
 use crate::addons::save::budget::{ARCHETYPE_BYTES, Budget};
 use crate::addons::save::contents::Contents;
 use crate::addons::save::{LoadOptions, Save};
-use crate::commands::Descriptors;
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
 use crate::manager::EntityManager;
@@ -20,7 +19,6 @@ pub(super) struct Loader<'a> {
     /// For each of the save's types, the world's. `None` if it is discarded.
     pub(super) types: Vec<Option<TypeIndex>>,
     pub(super) ids: LoadedIds,
-    pub(super) descriptors: Descriptors,
 }
 
 #[derive(Default)]
@@ -51,9 +49,9 @@ impl<'a> Loader<'a> {
         options: &'a LoadOptions,
         world: &mut EntityManager,
     ) -> Result<Self> {
-        let (Save { bytes, contents }, (types, ids, descriptors)) = (save, Default::default());
+        let (Save { bytes, contents }, (types, ids)) = (save, Default::default());
         let budget = Budget::new(bytes.len(), options.memory_limit);
-        let mut loader = Self { bytes, contents, options, budget, types, ids, descriptors };
+        let mut loader = Self { bytes, contents, options, budget, types, ids };
         for saved in &contents.types {
             let index = loader.type_named(world, &saved.name)?;
             index.map_or(Ok(()), |index| {

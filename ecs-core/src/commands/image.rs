@@ -35,10 +35,10 @@ impl BufferImage {
         Ok(Self { buffer: self.buffer.clone(), recording, ..*self })
     }
 
-    /// Gives the buffer, with the copied contents. This is left with those that it had.
+    /// Swaps the copied contents with the buffer's own, and gives the buffer.
     pub(crate) fn put_back(&mut self) -> EntityCommandBuffer {
         let Some(recording) = &mut self.recording else { return self.buffer.clone() };
-        // One that has been disposed since, or is held by something, is replaced.
+        // A buffer that has been disposed since, or is borrowed, is replaced by a new one.
         let is_usable = self.buffer.recording.write().is_ok();
         let buffer = if is_usable { self.buffer.clone() } else { EntityCommandBuffer::new() };
         _ = buffer.recording.write().map(|mut present| swap(&mut *present, recording));

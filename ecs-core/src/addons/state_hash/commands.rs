@@ -1,0 +1,121 @@
+//! Making the records of waiting commands, and finding the handles that they hold.
+
+use super::records::{CommandRecord, saved_placeholder};
+use super::writer::Writer;
+use crate::commands::{
+    Action, Argument, Attachment, Command, EntityCommandBuffer, Operand, Part, Target, parts,
+};
+use crate::error::Result;
+use crate::raw::Payload;
+use crate::remapping::IdMapping;
+use crate::schema::state::{Codecs, HandleCollector, State};
+use crate::schema::value::Value;
+use crate::systems::Body;
+
+impl EntityCommandBuffer {
+    /// Shows the collector the queries and the managed values of the waiting commands.
+    pub(super) fn visit_handles(
+        &self,
+        collector: &mut HandleCollector,
+        codecs: &Codecs,
+    ) -> Result<()> {
+        self.try_for_each_waiting(|command, argument, attachments| {
+            if let Target::Many(index) = command.target
+                && let Attachment::Query(query) = &attachments[index as usize]
+            {
+                collector.holder("a waiting command", |collector| collector.handle(query))?;
+            }
+            if let Payload::Other(Operand::Attached(index)) = argument
+                && let Attachment::Managed(key, Some(value)) = &attachments[index]
+                && !key.is_local
+            {
+                let codec = codecs.of(key)?;
+                collector
+                    .holder(&key.name(), |collector| codec.visit_handles(&**value, collector))?;
+            }
+            Ok(())
+        })
+    }
+}
+
+impl Writer<'_, '_> {
+    /// The commands of each buffer that waits at a system, and has any.
+    pub(crate) fn waiting(&mut self, body: &Body) -> Result<Vec<Vec<CommandRecord>>> {
+        let mut waiting = Vec::new();
+        for buffer in body.system.waiting_commands().into_iter().flat_map(|own| &own.buffers) {
+            // Placeholders come first, since elements may name a later creation (ECB-5).
+            self.placeholders.clear();
+            buffer.try_for_each_waiting(|command, _, _| {
+                if let Target::New(placeholder) = command.target {
+                    let saved = saved_placeholder(self.placeholders.len() as u32);
+                    self.placeholders.insert(placeholder, saved);
+                }
+                Ok(())
+            })?;
+            let mut records = Vec::new();
+            buffer.try_for_each_waiting(|command, argument, attachments| {
+                self.command(command, argument, attachments).map(|record| records.push(record))
+            })?;
+            waiting.extend((!records.is_empty()).then_some(records));
+        }
+        Ok(waiting)
+    }
+
+    fn command(
+        &mut self,
+        Command { action, target, .. }: Command,
+        argument: Argument,
+        attachments: &[Attachment],
+    ) -> Result<CommandRecord> {
+        let (mut entity, mut entities, mut archetype, mut query) = (None, None, None, None);
+        match (target, argument) {
+            (Target::One(one), _) | (_, Payload::Other(Operand::Original(one))) => {
+                entity = Some(self.entity(one))
+            }
+            (_, Payload::Other(Operand::Archetype(own))) => archetype = Some(self.archetype(own)),
+            (Target::Many(index), _) => match &attachments[index as usize] {
+                Attachment::Entities(all) => {
+                    entities = Some(all.iter().map(|&one| self.entity(one)).collect())
+                }
+                Attachment::Query(own) => query = Some(own.to_state()),
+                _ => unreachable!("the targets are a list or a query"),
+            },
+            (Target::New(_), _) => {}
+        }
+        let parts = parts(argument, attachments).into_iter().map(|part| self.part(action, part));
+        let parts = parts.collect::<Result<_>>()?;
+        Ok(CommandRecord { verb: action, entity, entities, archetype, query, parts })
+    }
+
+    /// The type's name, and its value if the command carries one.
+    fn part(&mut self, action: Action, part: Part) -> Result<(String, Option<Value>)> {
+        let key = part.key();
+        if self.world.store.types().find(key).is_none() {
+            self.unmet_types.insert(key.name(), key);
+        }
+        let descriptor = self.descriptors.entry(key.identity()).or_insert_with(|| key.describe());
+        let mut value = match part {
+            Part::Type(_) => return Ok((key.name(), None)),
+            _ if key.is_local => {
+                if self.can_be_loaded.is_ok() {
+                    self.can_be_loaded = descriptor.check_blank_value();
+                }
+                Value::UNIT
+            }
+            Part::Managed(_, value) => self.world.codecs.of(key)?.encode(value)?,
+            Part::Values(values) => {
+                let (packing, mut packed) = (&descriptor.packing, Vec::new());
+                values.pack(descriptor, &mut packed);
+                let unpack = |packed: &[u8]| Value::unpack(&packing.table, packed);
+                if matches!(action, Action::AddBuffer | Action::SetBuffer) {
+                    let elements = packed.chunks(packing.size.max(1)).map(unpack);
+                    Value::List(elements.collect::<Result<_, _>>()?)
+                } else {
+                    unpack(&packed)?
+                }
+            }
+        };
+        value.map_ids(self);
+        Ok((key.name(), Some(value)))
+    }
+}
