@@ -28,7 +28,7 @@ impl RawStore {
         require(windows.len() == self.chunks_in_use, "the chunks in use are counted")?;
         let attached: usize = self.tables.iter().map(|table| table.attached()).sum();
         require(columns == attached, "tables have no stray columns")?;
-        require(self.entities.free_slots_agree(), "exactly the dead slots are free")
+        require(self.entities.slots_agree(), "exactly the dead slots are free")
     }
 
     fn check_chunk(&self, id: ChunkId) -> Result<()> {

@@ -200,12 +200,14 @@ impl Entities {
         indices.map(|index| Entity { index: index as u32, version: version(index) }).collect()
     }
 
-    /// Whether the free set holds exactly the dead slots that have versions left.
-    pub(in crate::raw) fn free_slots_agree(&self) -> bool {
-        let is_free = |record: &Record| record.location == Location::NOWHERE && record.version != 0;
-        let records = self.records.iter().enumerate();
-        records.clone().all(|(index, record)| self.free.contains(index) == is_free(record))
-            && records.filter(|(_, record)| record.version % 2 == 1).count() == self.alive
+    /// Whether the free set and the counts agree with the records.
+    pub(super) fn slots_agree(&self) -> bool {
+        let agrees = |(index, record): (usize, &Record)| match record.location {
+            Location::NOWHERE => self.free.contains(index) == is_reusable(record.version),
+            _ => !self.free.contains(index) && record.version % 2 == 1,
+        };
+        let living = self.records.iter().filter(|record| record.location != Location::NOWHERE);
+        self.records.iter().enumerate().all(agrees) && living.count() == self.alive
     }
 
     #[inline]

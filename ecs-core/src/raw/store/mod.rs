@@ -32,6 +32,8 @@ mod epochs;
 mod in_flight;
 mod layout;
 mod mask;
+#[cfg(all(test, feature = "snapshot"))]
+mod misuse;
 mod open;
 mod rows;
 mod stamp;
