@@ -6,7 +6,7 @@ use std::hash::BuildHasher;
 use crate::map::FixedKeys;
 
 /// Open addressing, at most a quarter full. The hash of a type that is known when compiling costs
-/// nothing, so a hit is one load and one comparison. A `HashMap` takes three times the instructions.
+/// nothing, so a hit is one load and one comparison. A `HashMap` makes creating an entity 4% dearer.
 pub(crate) struct TypeMap<V> {
     /// Their number is a power of two.
     slots: Box<[(TypeId, Option<V>)]>,
