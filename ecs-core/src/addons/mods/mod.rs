@@ -50,11 +50,16 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// From the bottom up. The middle three need each other: a chain moves the cursors, which are kept
+// with the system's hooks, which run the chain.
+mod loaded;
+
 mod chain;
 mod cursor;
 mod intercept;
-mod loaded;
+
 mod loader;
+
 mod registry;
 
 pub use chain::{Link, Next};

@@ -3,18 +3,24 @@
 //! A delta is not a list of events. It has the present state of whatever has changed since some
 //! tick, so it suits a client at that tick or any later one, and a newer delta replaces an older.
 
-mod acknowledgement;
-mod client;
-mod delta;
+// From the bottom up: each module uses only those before it.
 mod generation;
-mod mirror;
-mod received;
 mod replicas;
 mod role;
-mod server;
-mod shadow;
-mod types;
 mod values;
+
+mod acknowledgement;
+mod types;
+
+mod delta;
+
+mod received;
+mod shadow;
+
+mod mirror;
+mod server;
+
+mod client;
 
 pub use acknowledgement::Acknowledgement;
 pub use client::{DeltaOutcome, ReplicationClient};
