@@ -145,14 +145,11 @@ pub struct Plan {
 pub struct Batch {
     pub(super) index: usize,
     pub(super) range: Range<usize>,
+    /// A number below [`Plan::lanes`] that no other running batch has. It depends on timing.
     pub(super) lane: usize,
 }
 
 impl Batch {
-    /// The one batch of a job that is not divided.
-    #[doc(hidden)]
-    pub const WHOLE: Self = Self { index: 0, range: 0..usize::MAX, lane: 0 };
-
     /// Its place among the job's batches.
     #[inline]
     pub fn index(&self) -> usize {
@@ -163,13 +160,6 @@ impl Batch {
     #[inline]
     pub fn range(&self) -> Range<usize> {
         self.range.clone()
-    }
-
-    /// A number below [`Plan::lanes`] that no other running batch has. It depends on timing.
-    #[doc(hidden)]
-    #[inline]
-    pub fn lane(&self) -> usize {
-        self.lane
     }
 }
 
