@@ -1,12 +1,11 @@
 //! The main thread's access by entity.
 
-use std::collections::BTreeSet;
-
 use ashlar_jobs::Access;
 
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
+use crate::map::Map;
 use crate::raw::kind::InRow;
 use crate::raw::{
     AnyComponent, AsBuffer, AsChunkValue, AsValue, BufferElement, BufferLookup, BufferLookupMut,
@@ -213,11 +212,11 @@ impl EntityManager {
     pub fn link(&mut self, root: Entity, members: &[Entity]) -> Result<()> {
         members.iter().try_for_each(|&member| self.store.locate(member).map(drop))?;
         let mut group = self.add_buffer::<LinkedEntityGroup>(root)?;
-        let mut listed = BTreeSet::from_iter(group.iter().map(|member| member.0));
-        if listed.insert(root) {
+        let mut listed = Map::from_iter(group.iter().map(|member| (member.0, ())));
+        if listed.insert(root, ()).is_none() {
             group.insert(0, LinkedEntityGroup(root))?;
         }
-        let new = members.iter().filter(|&&member| listed.insert(member));
+        let new = members.iter().filter(|&&member| listed.insert(member, ()).is_none());
         group.extend(new.map(|&member| LinkedEntityGroup(member)));
         Ok(())
     }
