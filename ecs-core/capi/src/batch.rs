@@ -90,7 +90,7 @@ impl Columns {
     pub fn new(wanted: &[(&'static ComponentType, Access)]) -> Self {
         let raw = wanted.iter().fold(RawColumns::new(), |raw, &(of, access)| raw.with(of, access));
         let written = wanted.iter().enumerate().filter(|(_, (_, access))| *access == Access::Write);
-        Self { raw, written: Written(written.map(|(place, &(of, _))| (place, of)).collect()) }
+        Self { raw, written: Written(written.map(|(index, &(of, _))| (index, of)).collect()) }
     }
 }
 
@@ -106,8 +106,8 @@ impl Written {
         let count = run.entities().len();
         let mut outcome =
             callback(AshlarBatch { entities, columns, ..AshlarBatch::of_items(0, count) });
-        for &(place, of) in &self.0 {
-            if let Some(first) = NonNull::new(run.columns()[place]) {
+        for &(index, of) in &self.0 {
+            if let Some(first) = NonNull::new(run.columns()[index]) {
                 // SAFETY: this is the run's column of that type, and it was asked for writing.
                 outcome = outcome.and(unsafe { of.mend(first, count) }.map_err(Into::into));
             }

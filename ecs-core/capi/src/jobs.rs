@@ -188,7 +188,7 @@ impl AshlarJobDesc {
         (name, after): (String, &JobHandle),
     ) -> ashlar_ecs::Result<JobHandle> {
         // The two builders share these methods, but no trait.
-        macro_rules! prepared {
+        macro_rules! with_options {
             ($job:expr) => {{
                 let job = $job.named(name).after(after);
                 if self.flags & ASHLAR_INDEPENDENT != 0 { job.independent() } else { job }
@@ -202,24 +202,25 @@ impl AshlarJobDesc {
         let batch_size = if self.batch_size == 0 { len } else { self.batch_size };
 
         match (self.query, self.flags & ASHLAR_PARALLEL != 0) {
-            (Some(query), false) => prepared!(
-                world.chunk_job(&query.0, (columns, read, written, in_order))
+            (Some(query), false) => {
+                with_options!(world.chunk_job(&query.0, (columns, read, written, in_order)))
+                    .schedule(move |(runs, readers, mut writers, commands), chunk| {
+                        let views = Views { readers: &readers, writers: &mut writers, commands };
+                        code.over_rows(views, runs, chunk);
+                    })
+            }
+            (Some(query), true) => with_options!(
+                world.chunk_job(&query.0, (columns, read, by_key))
             )
-            .schedule(move |(runs, readers, mut writers, commands), chunk| {
-                let views = Views { readers: &readers, writers: &mut writers, commands };
-                code.over_rows(views, runs, chunk);
+            .schedule_parallel(move |(runs, readers, mut commands), chunk| {
+                let commands = commands.as_mut().map(|all| all.with_key(chunk.unfiltered_index()));
+                code.over_rows(
+                    Views { readers: &readers, writers: &mut [], commands },
+                    runs,
+                    chunk,
+                );
             }),
-            (Some(query), true) => prepared!(world.chunk_job(&query.0, (columns, read, by_key)))
-                .schedule_parallel(move |(runs, readers, mut commands), chunk| {
-                    let commands =
-                        commands.as_mut().map(|all| all.with_key(chunk.unfiltered_index()));
-                    code.over_rows(
-                        Views { readers: &readers, writers: &mut [], commands },
-                        runs,
-                        chunk,
-                    );
-                }),
-            (None, false) => prepared!(world.job((read, written, in_order))).schedule_batches(
+            (None, false) => with_options!(world.job((read, written, in_order))).schedule_batches(
                 len,
                 batch_size,
                 move |(readers, mut writers, commands), batch| {
@@ -227,7 +228,7 @@ impl AshlarJobDesc {
                     code.over_items(views, batch, items);
                 },
             ),
-            (None, true) => prepared!(world.job((read, by_key))).schedule_parallel_batches(
+            (None, true) => with_options!(world.job((read, by_key))).schedule_parallel_batches(
                 len,
                 batch_size,
                 move |(readers, mut commands), batch| {

@@ -50,8 +50,8 @@ impl Source for AshlarLookups<'_, '_> {
     }
 
     fn data_mut<'a>(&'a mut self, entity: Entity, of: &'a ComponentType) -> Result<DataMut<'a>> {
-        let place = self.written.0.iter().position(|own| own == of);
-        let writer = &mut self.written.1[place.ok_or_else(|| undeclared(of, "writing"))?];
+        let index = self.written.0.iter().position(|own| own == of);
+        let writer = &mut self.written.1[index.ok_or_else(|| undeclared(of, "writing"))?];
         writer.component_mut(entity).ok_or_else(|| missing(entity, of, true))
     }
 }

@@ -5,6 +5,7 @@
 #[forbid(unsafe_code)]
 mod encoding;
 #[cfg(feature = "reflect")]
+#[forbid(unsafe_code)]
 pub mod reflect;
 #[cfg(feature = "proptest")]
 #[forbid(unsafe_code)]

@@ -23,8 +23,8 @@ pub(crate) struct SystemJobs {
     pub(super) types: Vec<(TypeIndex, Access)>,
     /// The part of them that the world has not met, and so has no index for.
     unmet_types: Vec<(&'static TypeKey, Access)>,
-    /// The loops whose types are in those sets, each with whether it implies its query.
-    loops: Vec<(TermPlanId, bool)>,
+    /// The loops whose types are in those sets, by their [`loop_key`].
+    loops: Vec<usize>,
     pub(super) dependency: JobHandle,
     /// The jobs from outside this update that conflict with its sets. Even an independent job
     /// follows them, if it uses a component.
@@ -119,13 +119,14 @@ impl SystemJobs {
     }
 
     #[inline(always)]
+    #[allow(clippy::manual_contains, reason = "that is tuned for long lists")]
     pub(super) fn has_declared_loop(&self, plan: TermPlanId, implies_query: bool) -> bool {
-        self.loops.contains(&(plan, implies_query))
+        self.loops.iter().any(|&known| known == loop_key(plan, implies_query))
     }
 
     pub(super) fn note_loop(&mut self, world: WorldId, plan: TermPlanId, implies_query: bool) {
         if self.world == world && !self.has_declared_loop(plan, implies_query) {
-            self.loops.push((plan, implies_query));
+            self.loops.push(loop_key(plan, implies_query));
         }
     }
 
@@ -165,6 +166,11 @@ impl SystemJobs {
             }
         }
     }
+}
+
+#[inline(always)]
+fn loop_key(plan: TermPlanId, implies_query: bool) -> usize {
+    2 * plan.0 + usize::from(implies_query)
 }
 
 /// When a system last ran (VER-3), which its queries compare against (VER-10).

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ashlar_jobs::host::RecycledVec;
+use ashlar_jobs::host::{RecycledBox, RecycledVec};
 
 use super::description::RowRule;
 use super::filter::{Filter, Since};
@@ -33,7 +33,7 @@ pub(super) struct ChunkTests {
 /// Picks the matching rows from a query's chunks.
 pub(crate) struct Matcher {
     pub(super) row_tests: Option<Arc<RowTests>>,
-    pub(super) chunk_tests: Option<ChunkTests>,
+    pub(super) chunk_tests: Option<RecycledBox<ChunkTests>>,
 }
 
 impl ChunkFilter for Matcher {
@@ -44,34 +44,35 @@ impl ChunkFilter for Matcher {
         changed.iter().chain(enableable).copied()
     }
 
-    #[inline(always)]
-    fn passes_everything(&self) -> bool {
-        self.row_tests.is_none() && self.chunk_tests.is_none()
-    }
-
-    #[inline(always)]
-    fn matching_rows(&self, store: StoreView<'_>, chunk: ListedChunk) -> ChunkMask {
-        let passes = self.passes_filters(&store, chunk.id);
-        if passes { self.enabled_rows(&store, chunk) } else { ChunkMask::default() }
-    }
-
-    #[inline(always)]
-    fn first_match(
-        &self,
-        store: StoreView<'_>,
-        chunks: &[ListedChunk],
-        mut index: usize,
-    ) -> Option<(usize, ChunkMask)> {
-        loop {
-            if let Some(tests) = &self.chunk_tests {
-                index += tests.first_passing(&store, &chunks[index..])?;
-            }
-            let rows = self.enabled_rows(&store, *chunks.get(index)?);
-            if !rows.is_empty() {
-                return Some((index, rows));
-            }
-            index += 1;
+    #[inline]
+    fn matching_rows(&self, store: &StoreView<'_>, chunk: ListedChunk) -> ChunkMask {
+        if !self.passes_filters(store, chunk.id) {
+            return ChunkMask::default();
         }
+        self.row_test(store)(chunk)
+    }
+
+    #[inline(always)]
+    fn matches(
+        &self,
+        store: &StoreView<'_>,
+        chunks: &[ListedChunk],
+    ) -> impl Iterator<Item = (usize, ChunkMask)> {
+        let (chunk_tests, row_test, mut next) =
+            (self.chunk_tests.as_deref(), self.row_test(store), 0);
+        std::iter::from_fn(
+            #[inline(always)]
+            move || loop {
+                if let Some(tests) = chunk_tests {
+                    next += tests.first_passing(store, &chunks[next..])?;
+                }
+                let rows = row_test(*chunks.get(next)?);
+                next += 1;
+                if !rows.is_empty() {
+                    return Some((next - 1, rows));
+                }
+            },
+        )
     }
 }
 
@@ -81,16 +82,22 @@ impl Matcher {
         self.chunk_tests.as_ref().is_none_or(|tests| tests.pass(store, chunk))
     }
 
-    /// It may have rows past the chunk's length, but is empty if no live row matches.
+    /// Gives the rows of a chunk whose enable bits match.
     #[inline(always)]
-    fn enabled_rows(&self, store: &StoreView, chunk: ListedChunk) -> ChunkMask {
-        let Some(row_tests) = &self.row_tests else { return ChunkMask(u128::MAX) };
-        match *row_tests.tests {
-            // The commonest test needs only the bits, which are clear past the chunk's length.
-            [(description, RowRule::Enabled, index)] if description == chunk.description => {
-                store.table(index).mask(chunk.id).map(MaskCell::get).unwrap_or_default()
+    fn row_test(&self, store: &StoreView) -> impl Fn(ListedChunk) -> ChunkMask {
+        let row_tests = self.row_tests.as_deref();
+        // The commonest test needs only the bits, which are clear past the chunk's length.
+        let only_enabled = match row_tests.map(|row_tests| &*row_tests.tests) {
+            Some(&[(description, RowRule::Enabled, index)]) => {
+                Some((description, store.table(index)))
             }
-            _ => row_tests.apply(store, chunk),
+            _ => None,
+        };
+        move |chunk| match only_enabled {
+            Some((description, table)) if description == chunk.description => {
+                table.mask(chunk.id).map(MaskCell::get).unwrap_or_default()
+            }
+            _ => row_tests.map_or(ChunkMask(u128::MAX), |tests| tests.apply(store, chunk)),
         }
     }
 }
@@ -119,14 +126,14 @@ impl RowTests {
 
 impl ChunkTests {
     #[inline(never)]
-    pub(super) fn new(filter: &Filter, since: Since, store: &Store) -> Self {
+    pub(super) fn new(filter: &Filter, since: Since, store: &Store) -> RecycledBox<Self> {
         let shared = filter.shared.iter().map(|own| (own.index, store.address_in_chunks(own)));
-        Self {
+        RecycledBox::new(Self {
             changed: filter.changed.clone(),
             order: filter.order,
             shared: shared.collect(),
             since,
-        }
+        })
     }
 
     /// A chunk passes if it has every shared value, and any one of the version filters sees a
@@ -168,8 +175,7 @@ pub(crate) struct Matches<'a> {
 impl<'a> Matches<'a> {
     /// The chunks with a matching row.
     pub(crate) fn iter(&self) -> impl Iterator<Item = ArchetypeChunk<'a>> {
-        let mut next = 0;
-        std::iter::from_fn(move || self.chunks.next_matching(self.store, &self.matcher, &mut next))
+        self.chunks.matching(&self.store, &self.matcher)
     }
 
     pub(crate) fn entities(&self) -> impl Iterator<Item = Entity> {

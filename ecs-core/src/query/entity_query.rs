@@ -130,7 +130,7 @@ impl EntityQuery {
     #[doc(alias = "Matches")]
     pub fn matches(&self, world: &EntityManager, entity: Entity) -> Result<bool> {
         let Some((chunk, row)) = self.locate(world, entity)? else { return Ok(false) };
-        Ok(self.matches_in(world)?.matcher.matching_rows(world.store.view(), chunk).contains(row))
+        Ok(self.matches_in(world)?.matcher.matching_rows(&world.store.view(), chunk).contains(row))
     }
 
     /// The entity's chunk and row, if its archetype matches.

@@ -14,9 +14,7 @@ impl EntityQuery {
     #[doc(alias = "ToEntityArray")]
     pub fn to_entity_array(&self, world: &EntityManager) -> Result<Vec<Entity>> {
         let mut entities = Vec::new();
-        for chunk in self.matches_in(world)?.iter() {
-            entities.extend(chunk.matching_rows().into_iter().map(|row| chunk.entities()[row]));
-        }
+        self.matches_in(world)?.entities().for_each(|entity| entities.push(entity));
         Ok(entities)
     }
 

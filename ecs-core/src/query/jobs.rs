@@ -113,6 +113,8 @@ pub struct EntityJobBuilder<'w, Q, T> {
     _data: PhantomData<fn() -> Q>,
 }
 
+type JobOverChunks<'w, T> = JobBuilder<ChunkHost<'w>, IfMatched<Matcher, T>>;
+
 macro_rules! job_options {
     () => {
         /// See [`JobBuilder::named`].
@@ -178,7 +180,7 @@ impl<'w, T: Bind<ChunkHost<'w>>> ChunkJobBuilder<'w, T> {
 
     /// The job as one with a batch for each chunk, and the number of those.
     #[inline(always)]
-    fn in_batches(self) -> Result<(JobBuilder<ChunkHost<'w>, IfMatched<Matcher, T>>, usize)> {
+    fn in_batches(self) -> Result<(JobOverChunks<'w, T>, usize)> {
         let (query, mut chunks) = (self.query?, 0);
         let job = self.job.map(|manager, tickets| {
             let EntityManager { store, queries, jobs, scheduler, .. } = manager;

@@ -83,7 +83,7 @@ pub(super) fn nominal_size(fields: &[FieldInfo], size: usize, align: usize) -> u
         return size;
     }
     let member = |field: &FieldInfo| match field.field_type {
-        // Only their place shows how opaque bytes are aligned.
+        // Only their offset shows how opaque bytes are aligned.
         FieldType::Pod { size } => {
             NominalLayout { size, align: aligned_at(4, field.offset | size) }
         }
@@ -182,9 +182,9 @@ impl Gaps {
     }
 }
 
-fn unexplained(start: usize, end: usize, place: &str) -> String {
+fn unexplained(start: usize, end: usize, whereabouts: &str) -> String {
     format!(
-        "bytes {start}..{end} {place} are in no field, and alignment does not explain them; \
+        "bytes {start}..{end} {whereabouts} are in no field, and alignment does not explain them; \
          list every member, and give any other gap a member of its own"
     )
 }

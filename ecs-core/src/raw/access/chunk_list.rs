@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::id::Entity;
-use crate::raw::store::{Chunk, ChunkId, ChunkMask, StoreView, TermPlan, Version};
+use crate::raw::store::{Chunk, ChunkId, ChunkMask, MAX_CAPACITY, StoreView, TermPlan, Version};
 use crate::raw::types::TypeIndex;
 
 /// One chunk of a query, as a job or a loop meets it.
@@ -27,7 +27,15 @@ impl<'a> ArchetypeChunk<'a> {
 
     #[inline(always)]
     pub(crate) fn narrowed_to(self, rows: ChunkMask) -> Self {
-        let all = ChunkMask::first(self.count());
+        // Looking this up takes a third of the instructions that a shift of 128 bits does.
+        static FIRST_ROWS: [ChunkMask; MAX_CAPACITY + 1] = {
+            let (mut masks, mut len) = ([ChunkMask(0); MAX_CAPACITY + 1], 1);
+            while len <= MAX_CAPACITY {
+                (masks[len].0, len) = (masks[len - 1].0 << 1 | 1, len + 1);
+            }
+            masks
+        };
+        let all = FIRST_ROWS[self.count()];
         let rows = ChunkMask(rows.0 & all.0);
         Self { some_rows: (rows != all).then_some(rows), ..self }
     }
@@ -137,29 +145,24 @@ impl ChunkList {
         filter: &impl ChunkFilter,
         index: usize,
     ) -> Option<ArchetypeChunk<'a>> {
-        if filter.passes_everything() {
-            return Some(self.get(store, index));
-        }
-        let rows = filter.matching_rows(store, self.listed[index]);
+        let rows = filter.matching_rows(&store, self.listed[index]);
         (!rows.is_empty()).then(|| self.get(store, index).narrowed_to(rows))
     }
 
-    /// The first chunk from `*next` on that has a matching row. It moves `next` past that.
+    /// The chunks that have a matching row.
     #[inline(always)]
-    pub(crate) fn next_matching<'a>(
+    pub(crate) fn matching<'a>(
         &self,
-        store: StoreView<'a>,
+        store: &StoreView<'a>,
         filter: &impl ChunkFilter,
-        next: &mut usize,
-    ) -> Option<ArchetypeChunk<'a>> {
-        let chunk = if filter.passes_everything() {
-            (*next < self.len()).then(|| self.get(store, *next))?
-        } else {
-            let (index, rows) = filter.first_match(store, &self.listed, *next)?;
-            self.get(store, index).narrowed_to(rows)
-        };
-        *next = chunk.index + 1;
-        Some(chunk)
+    ) -> impl Iterator<Item = ArchetypeChunk<'a>> {
+        let (headers, listed) = (store.chunks, self.listed());
+        filter.matches(store, listed).map(
+            #[inline(always)]
+            move |(index, rows)| {
+                ArchetypeChunk::new(headers, listed[index].id, index).narrowed_to(rows)
+            },
+        )
     }
 
     /// Refuses a plan that needs a type which some chunks may lack.
@@ -179,15 +182,13 @@ pub(crate) trait ChunkFilter: Send + Sync + 'static {
     /// The types whose enable bits or change versions it looks at.
     fn deciding_types(&self) -> impl Iterator<Item = TypeIndex>;
 
-    fn passes_everything(&self) -> bool;
+    /// It may have rows past the chunk's length, but is empty if no live row matches.
+    fn matching_rows(&self, store: &StoreView<'_>, chunk: ListedChunk) -> ChunkMask;
 
-    fn matching_rows(&self, store: StoreView<'_>, chunk: ListedChunk) -> ChunkMask;
-
-    /// The index and the matching rows of the first chunk from `start` on that has any.
-    fn first_match(
+    /// The index and the matching rows of each chunk that has any.
+    fn matches(
         &self,
-        store: StoreView<'_>,
+        store: &StoreView<'_>,
         chunks: &[ListedChunk],
-        start: usize,
-    ) -> Option<(usize, ChunkMask)>;
+    ) -> impl Iterator<Item = (usize, ChunkMask)>;
 }

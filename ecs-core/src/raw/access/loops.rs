@@ -49,13 +49,12 @@ impl RawStore {
         filter: &impl ChunkFilter,
         mut visit: impl FnMut(Q::Item<'_>),
     ) {
-        let (tables, store) = (self.borrow_tables::<Q>(plan), self.view());
+        let (tables, store, now) = (self.borrow_tables::<Q>(plan), &self.view(), self.now());
         with_widest_vectors(
             #[inline(always)]
             move |vectors| {
-                let mut next = 0;
-                while let Some(chunk) = chunks.next_matching(store, filter, &mut next) {
-                    let fetch = Q::fetch(&tables, &chunk, store.now);
+                for chunk in chunks.matching(store, filter) {
+                    let fetch = Q::fetch(&tables, &chunk, now);
                     // SAFETY: the tables and the chunk are this store's, and no job conflicts (A1).
                     unsafe { visit_rows::<Q>(vectors, fetch, &chunk, &mut visit) };
                 }

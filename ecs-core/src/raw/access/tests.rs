@@ -46,16 +46,12 @@ impl ChunkFilter for ChunkMask {
         std::iter::empty()
     }
 
-    fn passes_everything(&self) -> bool {
-        false
-    }
-
-    fn matching_rows(&self, _: StoreView<'_>, _: ListedChunk) -> ChunkMask {
+    fn matching_rows(&self, _: &StoreView, _: ListedChunk) -> ChunkMask {
         *self
     }
 
-    fn first_match(&self, _: StoreView, all: &[ListedChunk], at: usize) -> Option<(usize, Self)> {
-        (at < all.len()).then_some((at, *self))
+    fn matches(&self, _: &StoreView, all: &[ListedChunk]) -> impl Iterator<Item = (usize, Self)> {
+        std::iter::repeat_n(*self, all.len()).enumerate()
     }
 }
 
@@ -98,9 +94,9 @@ fn s7_nothing_changes_the_store_while_a_job_is_in_flight() {
         |store, _| _ = store.allocate_chunk(store.chunk(FIRST).archetype, &[]),
         |store, _| store.free_chunk(FIRST),
         |store, _| store.relabel_chunk(FIRST, store.chunk(FIRST).archetype, &[]),
-        |store, _| _ = store.create_one_zeroed(FIRST),
-        |store, _| store.delete_rows(store.rows_of(FIRST)),
-        |store, entity| store.delete_entity(entity),
+        |store, _| _ = store.create_zeroed(FIRST, 1, &mut std::iter::empty()),
+        |store, _| _ = store.delete_rows(store.rows_of(FIRST)),
+        |store, entity| _ = store.delete_entity(entity),
         |store, _| store.reserve_ids(1000),
         |store, _| store.reset_slots(&[]),
         |store, _| store.rewrite_versions(|version| version),
@@ -108,7 +104,7 @@ fn s7_nothing_changes_the_store_while_a_job_is_in_flight() {
         |store, entity| _ = store.overwrite(entity, ErasedSlice::of(&Health(1))),
         |store, _| store.overwrite_column(HEALTH, FIRST, ErasedSlice::new(&[Health(1); 3])),
         |store, _| _ = store.value_mut(HEALTH, store.rows_of(FIRST).first()),
-        |store, _| RawStore::new().adopt_rows(store, FIRST, FIRST),
+        |store, _| _ = RawStore::new().adopt_rows(store, FIRST, FIRST),
         |store, _| _ = RawImage::new(store).capture(store, 0),
     ];
     let (scheduler, (mut store, entity)) = (Scheduler::default(), three_entities());

@@ -117,9 +117,13 @@ impl OpenChunk<'_> {
 
 impl Drop for RawStore {
     fn drop(&mut self) {
-        // Inside a job nothing may wait, so what this store's jobs point at has to leak (S7).
-        if self.in_flight.complete_all().is_err() {
-            return std::mem::forget(std::mem::replace(self, Self::new()));
+        if !self.in_flight.is_empty() {
+            // If waiting fails, as it does inside a job, or panics, what the jobs use leaks (S7).
+            let busy = std::mem::ManuallyDrop::new(std::mem::replace(self, Self::new()));
+            if busy.in_flight.complete_all().is_err() {
+                return;
+            }
+            return drop(std::mem::ManuallyDrop::into_inner(busy));
         }
         for id in (0..self.chunks.len() as u32).map(ChunkId) {
             if self.chunk(id).is_in_use() {

@@ -199,7 +199,7 @@ impl Packing {
     /// # Safety
     /// `values` are whole values of the type, whose fields are initialised.
     #[inline]
-    pub(crate) unsafe fn zero_invalid_fields(
+    pub(in crate::raw) unsafe fn zero_invalid_fields(
         &self,
         values: &mut Bytes,
     ) -> Result<(), InvalidBytes> {

@@ -46,7 +46,7 @@ impl<'a> ErasedSlice<'a> {
     /// # Safety
     /// The `size` bytes from `first` on are as V1 says, and nobody writes them during `'a`.
     #[inline(always)]
-    pub(crate) unsafe fn at(key: &'static TypeKey, first: *const u8, size: usize) -> Self {
+    pub(in crate::raw) unsafe fn at(key: &'static TypeKey, first: *const u8, size: usize) -> Self {
         // SAFETY: the caller gives so many bytes to read.
         Self { key, bytes: unsafe { std::slice::from_raw_parts(first.cast(), size) } }
     }

@@ -94,8 +94,8 @@ impl RawStore {
     ) -> Result<()> {
         let types = columns.register(self)?;
         types.iter().for_each(|&(index, access)| self.in_flight.assert_no_conflict(index, access));
-        let (store, mut next) = (self.view(), 0);
-        let chunks = std::iter::from_fn(|| chunks.next_matching(store, filter, &mut next));
+        let store = self.view();
+        let chunks = chunks.matching(&store, filter);
         visit_runs(store, &columns.terms, types.iter().map(|&(index, _)| index), chunks, visit);
         Ok(())
     }
