@@ -1,9 +1,13 @@
 //! Playing commands into a world.
+//!
+//! Whatever takes a whole [`Argument`] is inlined, so that the loop keeps it in registers.
+
+use std::iter::Skip;
 
 use ashlar_jobs::host::RecycledVec;
 
 use super::coalescing::final_archetype;
-use super::command::{Action, Argument, Attachment, Command, Operand, Part, Target, parts};
+use super::command::{Action, Argument, Attachment, Operand, Part, Target, parts};
 use super::placeholder::Resolver;
 use super::recording::Recording;
 use super::stream::Reader;
@@ -12,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
 use crate::raw::Payload::{Bundle, Other, Value};
-use crate::raw::{Boxed, ErasedSlice, ErasedVec, Scratch, TypeKey, TypeKeys};
+use crate::raw::{Boxed, ErasedSlice, ErasedVec, Scratch, SharedValue, TypeKey, TypeKeys};
 use crate::storage::{Change, Selection, Store};
 
 /// A command that fails changes nothing, and ends the playback (ECB-14). Every job must have been
@@ -32,6 +36,7 @@ pub(super) fn play(
     let mut in_later_segments = recording.len();
     let outcome = recording.try_for_each_segment(|mut commands, len, attachments| {
         in_later_segments -= len;
+        let segment = commands.clone();
         while let Some((command, argument)) = commands.next() {
             let (store, action) = (&mut manager.store, command.action);
             let outcome = match command.target {
@@ -50,8 +55,9 @@ pub(super) fn play(
                 }
             };
             if let Err(cause) = outcome {
-                let not_played = commands.count() + in_later_segments;
-                return Err(failure(command, &parts(argument, attachments), not_played, cause));
+                let left = commands.count();
+                let failed = segment.skip(len - left - 1);
+                return Err(failure(failed, attachments, left + in_later_segments, cause));
             }
             manager.store.drop_removed_values();
         }
@@ -62,15 +68,31 @@ pub(super) fn play(
     outcome
 }
 
+/// The error for the first of `commands`.
 #[cold]
-fn failure(command: Command, parts: &[Part], not_played: usize, cause: Error) -> Error {
-    let names = Vec::from_iter(parts.iter().map(|part| part.key().name()));
+fn failure(
+    mut commands: Skip<Reader>,
+    attachments: &[Attachment],
+    not_played: usize,
+    cause: Error,
+) -> Error {
+    let (command, argument) = commands.next().expect("a command has failed");
+    let names = Vec::from_iter(parts(argument, attachments).iter().map(|part| part.key().name()));
     Error::Command {
         command: command.method(),
         components: (!names.is_empty()).then(|| names.join(", ").into()),
         recorded_at: command.recorded_at,
         not_played,
         cause: Box::new(cause),
+    }
+}
+
+#[inline(never)]
+fn types_of(operand: Operand, attachments: &[Attachment]) -> TypeKeys {
+    match operand {
+        Operand::Type(key) => TypeKeys::from_slice(&[key]),
+        Operand::Tuple(keys) => keys(),
+        _ => parts(Other(operand), attachments).iter().map(Part::key).collect(),
     }
 }
 
@@ -192,7 +214,7 @@ impl Player {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn change_many(
         &mut self,
         manager: &mut EntityManager,
@@ -201,16 +223,8 @@ impl Player {
         argument: Argument,
         attachments: &[Attachment],
     ) -> Result<()> {
-        let resolved: RecycledVec<_>;
-        let selection = match targets {
-            Attachment::Query(query) => query.select(manager)?,
-            Attachment::Entities(entities) => {
-                let resolve = |&entity| self.resolver.resolve(entity);
-                resolved = entities.iter().map(resolve).collect::<Result<_>>()?;
-                Selection::Entities(&resolved)
-            }
-            _ => unreachable!("the targets are a list or a query"),
-        };
+        let mut resolved = RecycledVec::new();
+        let selection = self.select(manager, targets, &mut resolved)?;
         let store = &mut manager.store;
         match (action, argument) {
             (Action::Destroy, _) => {
@@ -227,8 +241,26 @@ impl Player {
         }
     }
 
-    /// For a command that changes types or a shared value, and writes nothing in rows.
     #[inline(never)]
+    fn select<'a>(
+        &self,
+        manager: &mut EntityManager,
+        targets: &Attachment,
+        resolved: &'a mut RecycledVec<Entity>,
+    ) -> Result<Selection<'a>> {
+        match targets {
+            Attachment::Query(query) => query.select(manager),
+            Attachment::Entities(entities) => {
+                let resolve = |&entity| self.resolver.resolve(entity);
+                *resolved = entities.iter().map(resolve).collect::<Result<_>>()?;
+                Ok(Selection::Entities(resolved))
+            }
+            _ => unreachable!("the targets are a list or a query"),
+        }
+    }
+
+    /// For a command that changes types or a shared value, and writes nothing in rows.
+    #[inline(always)]
     fn change_for(
         &mut self,
         store: &mut Store,
@@ -236,24 +268,22 @@ impl Player {
         argument: Argument,
         attachments: &[Attachment],
     ) -> Result<Change> {
-        let keys = || match argument {
-            Other(Operand::Type(key)) => TypeKeys::from_slice(&[key]),
-            Other(Operand::Tuple(keys)) => keys(),
-            _ => parts(argument, attachments).iter().map(Part::key).collect(),
-        };
         match (action, argument) {
-            (Action::AddZeroed, _) => Change::add(store, &keys()),
-            (Action::Remove, _) => Change::remove(store, &keys()),
-            (Action::AddShared | Action::SetShared, Value(value)) => {
-                let value = self.resolve(store, value).and_then(|value| store.shared_value(value));
-                value.map(if action == Action::AddShared {
-                    Change::add_shared
-                } else {
-                    Change::set_shared
-                })
+            (Action::AddZeroed, Other(types)) => Change::add(store, &types_of(types, attachments)),
+            (Action::Remove, Other(types)) => Change::remove(store, &types_of(types, attachments)),
+            (Action::AddShared, Value(value)) => {
+                self.shared_value(store, value).map(Change::add_shared)
             }
-            _ => unreachable!("{action:?} takes no such target or argument"),
+            (Action::SetShared, Value(value)) => {
+                self.shared_value(store, value).map(Change::set_shared)
+            }
+            _ => unreachable!("the action takes no such target or argument"),
         }
+    }
+
+    #[inline(never)]
+    fn shared_value(&mut self, store: &mut Store, value: ErasedSlice) -> Result<SharedValue> {
+        self.resolve(store, value).and_then(|value| store.shared_value(value))
     }
 
     /// Elements may name entities that are created later. Those stay pending until then (ECB-5).
