@@ -16,7 +16,9 @@ use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
 use crate::raw::Payload::{Bundle, Other, Value};
-use crate::raw::{Boxed, ErasedSlice, ErasedVec, Scratch, SharedValue, TypeKey, TypeKeys};
+use crate::raw::{
+    Boxed, ErasedSlice, ErasedVec, Scratch, SharedValue, TypeIndex, TypeKey, TypeKeys,
+};
 use crate::storage::{Change, Selection, Store};
 
 /// A command that fails changes nothing, and ends the playback (ECB-14). Every job must have been
@@ -145,15 +147,16 @@ impl Player {
 
     #[cold]
     fn create_from_values(&mut self, store: &mut Store, values: &[ErasedVec]) -> Result<Entity> {
-        let resolve =
-            |value: &ErasedVec| self.resolve(store, value.as_slice()).map(ErasedVec::from);
-        let values = values.iter().map(resolve).collect::<Result<Vec<_>>>()?;
-        let values = values.iter().map(ErasedVec::as_slice);
-        let archetype =
-            store.archetype_named(&TypeKeys::from_iter(values.clone().map(|one| one.key())))?;
+        let (mut keys, mut resolved) = (TypeKeys::new(), Vec::new());
+        for value in values {
+            let (index, value) = self.resolve(store, value.as_slice())?;
+            keys.push(value.key());
+            resolved.extend((value.key().size > 0).then(|| (index, ErasedVec::from(value))));
+        }
+        let archetype = store.archetype_named(&keys)?;
         let entity = store.create_one_of(archetype)?;
-        for value in values.filter(|value| value.key().size > 0) {
-            store.set_plain(entity, value)?;
+        for (index, value) in resolved {
+            store.set_plain(entity, index, value.as_slice())?;
         }
         Ok(entity)
     }
@@ -173,13 +176,15 @@ impl Player {
                 Err(Error::TagHasNoValue { component: value.key().name() })
             }
             (Action::Set, Value(value)) => {
-                self.resolve(store, value).and_then(|value| store.set_plain(entity, value))
+                let (index, value) = self.resolve(store, value)?;
+                store.set_plain(entity, index, value)
             }
-            (Action::Add, Value(value)) => self
-                .resolve(store, value)
-                .and_then(|value| store.add_plain(entity, value).map(drop)),
+            (Action::Add, Value(value)) => {
+                let (index, value) = self.resolve(store, value)?;
+                store.add_plain(entity, index, value).map(drop)
+            }
             (Action::Append, Value(element)) => {
-                let element = self.resolve(store, element)?;
+                let (_, element) = self.resolve(store, element)?;
                 store.row_for_writing(entity, element.key()).map(|mut row| row.extend(element))
             }
             (Action::AddZeroed, Other(Operand::Type(key))) => store.add_type(entity, key).map(drop),
@@ -231,9 +236,10 @@ impl Player {
                 self.unresolved.resolve_all(store, &self.resolver);
                 store.destroy_selection(&selection)
             }
-            (Action::Add, Value(value)) => self
-                .resolve(store, value)
-                .and_then(|value| store.add_to_selection(&selection, value)),
+            (Action::Add, Value(value)) => {
+                let (_, value) = self.resolve(store, value)?;
+                store.add_to_selection(&selection, value)
+            }
             _ => {
                 let change = self.change_for(store, action, argument, attachments)?;
                 store.change_selection(&selection, &change, |_| {})
@@ -283,7 +289,8 @@ impl Player {
 
     #[inline(never)]
     fn shared_value(&mut self, store: &mut Store, value: ErasedSlice) -> Result<SharedValue> {
-        self.resolve(store, value).and_then(|value| store.shared_value(value))
+        let (_, value) = self.resolve(store, value)?;
+        store.shared_value(value)
     }
 
     /// Elements may name entities that are created later. Those stay pending until then (ECB-5).
@@ -318,16 +325,16 @@ impl Player {
         store.row_for_writing(entity, key).map(|mut row| row.write(elements))
     }
 
-    /// The value with its placeholders resolved (ECB-4).
+    /// The index of the value's type, and the value with its placeholders resolved (ECB-4).
     #[inline(always)]
     fn resolve<'a>(
         &'a mut self,
         store: &mut Store,
         value: ErasedSlice<'a>,
-    ) -> Result<ErasedSlice<'a>> {
+    ) -> Result<(TypeIndex, ErasedSlice<'a>)> {
         let index = store.register(value.key())?;
         let resolve = |entity| self.resolver.resolve(entity);
-        self.scratch.replace_in_values(value, &store.types()[index], resolve)
+        Ok((index, self.scratch.replace_in_values(value, &store.types()[index], resolve)?))
     }
 
     /// The recorded value itself or, if the buffer can be played again, a clone. Its placeholders

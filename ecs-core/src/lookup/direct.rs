@@ -174,7 +174,10 @@ impl EntityManager {
     pub fn add_component<T: ComponentData>(&mut self, entity: Entity, value: T) -> Result<bool> {
         let key = TypeKey::of::<T>();
         self.change_structure(|store| match T::Kind::IS_MANAGED {
-            false => store.add_plain(entity, ErasedSlice::of(&value)),
+            false => {
+                let index = store.register(key)?;
+                store.add_plain(entity, index, ErasedSlice::of(&value))
+            }
             true => store.add_managed(entity, key, Box::new(value)),
         })
     }

@@ -278,6 +278,15 @@ mod tests {
     }
 
     #[test]
+    #[should_panic = "the index is of another type"]
+    fn a_value_is_not_written_to_another_types_column() {
+        let mut world = World::new();
+        let entity = world.create_entity(Owner(Entity::NULL)).unwrap();
+        let owner = world.store.register(TypeKey::of::<Owner>()).unwrap();
+        _ = world.store.set_plain(entity, owner, ErasedSlice::of(&Count(!0)));
+    }
+
+    #[test]
     #[should_panic = "the plan is of another bundle"]
     fn entities_are_not_replaced_by_another_bundles_plan() {
         let store = &mut World::new().store;

@@ -242,7 +242,7 @@ impl Store {
         let entities =
             if value.key().size == 0 { RecycledVec::new() } else { self.entities_of(selection) };
         self.change_selection(selection, &change, |_| {})?;
-        entities.iter().try_for_each(|&entity| self.set_plain(entity, value))
+        entities.iter().try_for_each(|&entity| self.set_plain(entity, change.types[0], value))
     }
 
     /// Any type but the residue's tag.

@@ -16,13 +16,20 @@ impl Store {
         self.ensure_type(entity, index, &mut None)
     }
 
-    /// Adds a plain component, or overwrites it and gives false.
+    /// Adds a plain component, or overwrites it and gives false. `index` is that of its type.
     #[inline(always)]
-    pub(crate) fn add_plain(&mut self, entity: Entity, value: ErasedSlice) -> Result<bool> {
-        let index = self.changeable_type(value.key())?;
+    pub(crate) fn add_plain(
+        &mut self,
+        entity: Entity,
+        index: TypeIndex,
+        value: ErasedSlice,
+    ) -> Result<bool> {
+        if index == TypeIndex::CLEANUP_ENTITY {
+            return Err(Error::ResidueTag);
+        }
         let was_added = self.ensure_type(entity, index, &mut None)?;
         if value.key().shape != Shape::Tag {
-            self.raw.overwrite(entity, value);
+            self.raw.overwrite(entity, index, value);
         }
         Ok(was_added)
     }
@@ -52,7 +59,10 @@ impl Store {
                 let change = Change::add_shared(self.shared_value(value)?);
                 self.change_entity(entity, &change).map(drop)
             }
-            Shape::Tag | Shape::Value => self.add_plain(entity, value).map(drop),
+            Shape::Tag | Shape::Value => {
+                let index = self.register(value.key())?;
+                self.add_plain(entity, index, value).map(drop)
+            }
             _ => {
                 self.add_type(entity, value.key())?;
                 self.row_for_writing(entity, value.key()).map(|mut row| row.write(value))

@@ -26,10 +26,15 @@ impl Store {
         Ok((self.find_in(location, key).ok_or_else(missing)?, location))
     }
 
-    /// Overwrites a plain component that is no tag.
+    /// Overwrites a plain component that is no tag. `index` is that of its type.
     #[inline(always)]
-    pub(crate) fn set_plain(&mut self, entity: Entity, value: ErasedSlice) -> Result<()> {
-        if self.raw.overwrite(entity, value) {
+    pub(crate) fn set_plain(
+        &mut self,
+        entity: Entity,
+        index: TypeIndex,
+        value: ErasedSlice,
+    ) -> Result<()> {
+        if self.raw.overwrite(entity, index, value) {
             Ok(())
         } else {
             Err(self.missing(entity, value.key()))

@@ -101,7 +101,7 @@ fn s7_nothing_changes_the_store_while_a_job_is_in_flight() {
         |store, _| store.reset_slots(&[]),
         |store, _| store.rewrite_versions(|version| version),
         |store, _| store.set_order_version(FIRST, Version::NEVER),
-        |store, entity| _ = store.overwrite(entity, ErasedSlice::of(&Health(1))),
+        |store, entity| _ = store.overwrite(entity, HEALTH, ErasedSlice::of(&Health(1))),
         |store, _| store.overwrite_column(HEALTH, FIRST, ErasedSlice::new(&[Health(1); 3])),
         |store, _| _ = store.value_mut(HEALTH, store.rows_of(FIRST).first()),
         |store, _| _ = RawStore::new().adopt_rows(store, FIRST, FIRST),

@@ -39,14 +39,19 @@ impl RawStore {
     }
 
     /// Overwrites an entity's plain component, and stamps it. False if there is none to overwrite.
+    /// Panics unless `index` is of the value's type.
     #[inline(always)]
-    pub(crate) fn overwrite(&mut self, entity: Entity, value: ErasedSlice) -> bool {
+    pub(crate) fn overwrite(
+        &mut self,
+        entity: Entity,
+        index: TypeIndex,
+        value: ErasedSlice,
+    ) -> bool {
         self.in_flight.assert_empty();
         let (key, bytes) = (value.key(), value.bytes());
         assert!(key.shape == Shape::Value && bytes.len() == key.size);
-        let (Some(index), Some(location)) = (self.types.find(key), self.location_of(entity)) else {
-            return false;
-        };
+        assert!(key.is(self.types[index].key), "the index is of another type");
+        let Some(location) = self.location_of(entity) else { return false };
         let Some(column) = self.table(index).column(location.chunk()) else { return false };
         column.set_stamp(self.now);
         // SAFETY: the row is live (S1), and the bytes are one value of its type (V1, T3).
