@@ -63,7 +63,9 @@ mod id;
 #[forbid(unsafe_code)]
 mod error;
 
+#[forbid(unsafe_code)]
 mod map;
+#[forbid(unsafe_code)]
 mod remapping;
 
 #[allow(unsafe_code)]

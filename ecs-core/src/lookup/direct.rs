@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
 use crate::map::Map;
-use crate::raw::kind::InRow;
+use crate::raw::Shape;
 use crate::raw::{
     AnyComponent, AsBuffer, AsChunkValue, AsValue, BufferElement, BufferLookup, BufferLookupMut,
     ChunkComponent, Component, ComponentData, ComponentLookup, ComponentLookupMut, DynamicBuffer,
@@ -173,7 +173,7 @@ impl EntityManager {
     #[inline]
     pub fn add_component<T: ComponentData>(&mut self, entity: Entity, value: T) -> Result<bool> {
         let key = TypeKey::of::<T>();
-        self.change_structure(|store| match T::Kind::IS_MANAGED {
+        self.change_structure(|store| match TypeKey::of::<T>().shape == Shape::Managed {
             false => {
                 let index = store.register(key)?;
                 store.add_plain(entity, index, ErasedSlice::of(&value))
@@ -262,7 +262,7 @@ impl EntityManager {
 
 #[inline]
 pub(crate) fn refuse_tag<T: ComponentData>() -> Result<()> {
-    if size_of::<T>() == 0 && !T::Kind::IS_MANAGED {
+    if TypeKey::of::<T>().shape == Shape::Tag {
         Err(Error::TagHasNoValue { component: T::stable_name() })
     } else {
         Ok(())

@@ -215,9 +215,7 @@ impl EntityManager {
     /// Makes `count` instances, as [`instantiate`](Self::instantiate) makes one. All the root's
     /// clones are created first, then all the next member's.
     pub fn instantiate_many(&mut self, original: Entity, count: usize) -> Result<Vec<Entity>> {
-        let mut clones = Vec::new();
-        self.change_structure(|store| store.instantiate(original, count, &mut clones))?;
-        Ok(clones)
+        Ok(self.store_at_sync_point()?.instantiate(original, count)?[..count].to_vec())
     }
 
     /// Clones just these entities, without the [`Prefab`](crate::Prefab) tag. References among them
@@ -233,11 +231,10 @@ impl EntityManager {
     }
 
     fn clone_set(&mut self, originals: &[Entity], prefab: PrefabTag) -> Result<Vec<Entity>> {
-        let mut clones = Vec::new();
         let store = self.store_at_sync_point()?;
-        store.clone_entities(originals, 1, prefab, &mut clones)?;
+        let clones = store.clone_entities(originals, 1, prefab)?;
         store.unlink_from_originals(&clones);
-        Ok(clones)
+        Ok(clones.to_vec())
     }
 
     /// Like [`copy_entities`](Self::copy_entities), from another world. References to entities that

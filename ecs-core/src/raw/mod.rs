@@ -15,12 +15,12 @@ mod store;
 
 mod access;
 mod commands;
-#[cfg(any(feature = "snapshot", feature = "save"))]
+#[cfg(feature = "snapshot")]
 mod image;
 
 pub use access::*;
 pub(crate) use commands::*;
-#[cfg(any(feature = "snapshot", feature = "save"))]
+#[cfg(feature = "snapshot")]
 pub(crate) use image::*;
 pub use store::*;
 pub use types::*;

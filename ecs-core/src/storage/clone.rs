@@ -2,7 +2,6 @@
 
 use ashlar_jobs::host::RecycledVec;
 
-use super::entity_list::EntityList;
 use super::groups::Strictness;
 use super::remap::Positions;
 use super::store::Store;
@@ -26,13 +25,24 @@ pub(super) struct ManagedClone {
     pub(super) value: Boxed,
 }
 
+type Clones = RecycledVec<Entity, 1>;
+
+/// Leads from each original to its clone in one of `count` sets, and leaves other entities alone.
+fn within_set(
+    originals: &Positions,
+    clones: &[Entity],
+    set: usize,
+    count: usize,
+) -> impl Fn(Entity) -> Entity {
+    move |named| originals.find(named).map_or(named, |position| clones[position * count + set])
+}
+
 impl Store {
     pub(crate) fn instantiate_one(&mut self, root: Entity) -> Result<Entity> {
         let original = self.locate(root)?;
         let archetype = self.archetype_of_chunk(original.chunk());
         if !archetype.ends_simply || archetype.has_references {
-            let mut clone = RecycledVec::<Entity, 1>::new();
-            return self.instantiate(root, 1, &mut clone).map(|()| clone[0]);
+            return self.instantiate(root, 1).map(|clones| clones[0]);
         }
         // With no buffer, managed value or reference, a clone is a copy of the row's bytes.
         self.check_room_for_ids(1)?;
@@ -42,41 +52,41 @@ impl Store {
         Ok(self.note_creation(created).first)
     }
 
-    /// Makes `count` instances of an entity and all its parts, and adds the roots to `roots`
-    /// (ENT-8).
-    pub(crate) fn instantiate(
-        &mut self,
-        root: Entity,
-        count: usize,
-        roots: &mut impl EntityList,
-    ) -> Result<()> {
+    /// Makes `count` instances of an entity and all its parts (ENT-8). The roots come first.
+    pub(crate) fn instantiate(&mut self, root: Entity, count: usize) -> Result<Clones> {
         if self.linked_group(self.locate(root)?).is_none() {
-            return self.clone_entities(&[root], count, PrefabTag::Drop, roots);
+            return self.clone_entities(&[root], count, PrefabTag::Drop);
         }
-        let parts = self.parts_of(root, Strictness::WellFormed)?;
-        let mut clones = RecycledVec::<Entity>::new();
-        self.clone_entities(&parts, count, PrefabTag::Drop, &mut clones)?;
-        roots.extend_from_slice(&clones[..count]);
-        Ok(())
+        self.clone_entities(&self.parts_of(root, Strictness::WellFormed)?, count, PrefabTag::Drop)
     }
 
-    /// Makes `count` clones of each entity in turn, and adds them to `clones`. Within each set of
-    /// clones, references to the originals lead to that set's; other references are kept (ENT-9).
+    /// Makes `count` clones of each entity in turn. Within each set of clones, references to the
+    /// originals lead to that set's; other references are kept (ENT-9).
     pub(crate) fn clone_entities(
         &mut self,
         entities: &[Entity],
         count: usize,
         prefab: PrefabTag,
-        clones: &mut impl EntityList,
-    ) -> Result<()> {
+    ) -> Result<Clones> {
         self.check_room_for_ids(entities.len().saturating_mul(count))?;
         let mut managed = self.clone_managed_values(entities, count)?;
         if managed.iter().any(|own| self.types()[own.index].maps_managed_ids()) {
-            self.link_managed(entities, count, &mut managed)?;
+            // This runs a user's code and may fail, so it goes by the ids that the clones will get.
+            let (originals, clones) =
+                (Positions::of(entities), self.raw.preview_ids(entities.len() * count));
+            let mut copies = Vec::from_iter((0..count).map(|_| ContainerCopies::default()));
+            for ManagedClone { index, set, value } in &mut managed {
+                let mut mapping = within_set(&originals, &clones, *set, count);
+                self.types()[*index].map_managed_ids(
+                    &mut **value,
+                    &mut mapping,
+                    &mut copies[*set],
+                )?;
+            }
         }
         let mut managed = managed.into_iter().map(|clone| clone.value);
-        let (first, mut has_references) = (clones.len(), false);
-        clones.reserve(entities.len() * count);
+        let (mut clones, mut has_references) =
+            (Clones::with_capacity(entities.len() * count), false);
         self.raw.reserve_ids(entities.len() * count);
         for &entity in entities.iter().filter(|_| count > 0) {
             let original = self.locate(entity)?;
@@ -95,39 +105,15 @@ impl Store {
             }
         }
         if has_references {
-            self.link_clones(entities, &clones[first..]);
+            let originals = Positions::of(entities);
+            for (&clone, set) in clones.iter().zip((0..count).cycle()) {
+                self.map_row_ids(
+                    self.locate(clone)?,
+                    &mut within_set(&originals, &clones, set, count),
+                );
+            }
         }
-        Ok(())
-    }
-
-    /// `clones` has equally many of each original in turn.
-    fn link_clones(&mut self, originals: &[Entity], clones: &[Entity]) {
-        let (positions, count) = (Positions::of(originals), clones.len() / originals.len());
-        for (&clone, set) in clones.iter().zip((0..count).cycle()) {
-            let mut entity = |named| {
-                positions.find(named).map_or(named, |position| clones[position * count + set])
-            };
-            let location = self.location_of(clone).expect("it was just created");
-            self.map_row_ids(location, &mut entity);
-        }
-    }
-
-    /// The same for managed values, before the clones exist, since it runs a user's code and may fail.
-    fn link_managed(
-        &mut self,
-        originals: &[Entity],
-        count: usize,
-        values: &mut [ManagedClone],
-    ) -> Result<()> {
-        let (positions, clones) =
-            (Positions::of(originals), self.raw.preview_ids(originals.len() * count));
-        let mut copies = Vec::from_iter((0..count).map(|_| ContainerCopies::default()));
-        values.iter_mut().try_for_each(|&mut ManagedClone { index, set, ref mut value }| {
-            let mut entity = |named| {
-                positions.find(named).map_or(named, |position| clones[position * count + set])
-            };
-            self.types()[index].map_managed_ids(&mut **value, &mut entity, &mut copies[set])
-        })
+        Ok(clones)
     }
 
     /// What clones get: all but cleanup components and, perhaps, the prefab tag (ENT-7).

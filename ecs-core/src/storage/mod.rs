@@ -8,7 +8,6 @@
 mod archetype_set;
 mod built_in;
 mod dynamic_buffer;
-mod entity_list;
 mod room;
 
 mod archetype;

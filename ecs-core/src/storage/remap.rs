@@ -70,31 +70,20 @@ impl IdMapping for NamedArchetypes {
     }
 }
 
-/// Finds the position of an entity in a list, or of its first occurrence.
-pub(super) enum Positions<'a> {
-    Few(&'a [Entity]),
-    /// In the order of the entities.
-    Many(RecycledVec<(Entity, usize)>),
-}
+/// Finds where an entity first occurs in a list.
+pub(super) struct Positions(RecycledVec<(Entity, usize), 8>);
 
-impl<'a> Positions<'a> {
-    pub(super) fn of(entities: &'a [Entity]) -> Self {
-        if entities.len() <= 16 {
-            return Self::Few(entities);
-        }
-        let mut sorted: RecycledVec<_> = entities.iter().copied().zip(0..).collect();
+impl Positions {
+    pub(super) fn of(entities: &[Entity]) -> Self {
+        let mut sorted = RecycledVec::from_iter(entities.iter().copied().zip(0..));
         sorted.sort_unstable();
-        Self::Many(sorted)
+        Self(sorted)
     }
 
     pub(super) fn find(&self, entity: Entity) -> Option<usize> {
-        match self {
-            Self::Few(entities) => entities.iter().position(|&listed| listed == entity),
-            Self::Many(sorted) => {
-                let first = sorted.get(sorted.partition_point(|&(listed, _)| listed < entity));
-                first.filter(|(listed, _)| *listed == entity).map(|&(_, position)| position)
-            }
-        }
+        let &(listed, position) =
+            self.0.get(self.0.partition_point(|&(listed, _)| listed < entity))?;
+        (listed == entity).then_some(position)
     }
 }
 

@@ -122,6 +122,6 @@ impl Store {
             }
             self.map_row_ids(clone, &mut remap);
         }
-        Ok(new_ids.clone())
+        Ok(new_ids)
     }
 }

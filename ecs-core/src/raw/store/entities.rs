@@ -32,7 +32,7 @@ pub(in crate::raw) fn locate(records: &[Record], entity: Entity) -> Option<Locat
 
 /// Whether a slot that is not alive can take a new entity.
 fn is_reusable(version: u32) -> bool {
-    version % 2 == 0 && version != 0
+    version.is_multiple_of(2) && version != 0
 }
 
 #[derive(Clone, Copy)]

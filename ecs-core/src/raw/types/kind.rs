@@ -15,10 +15,7 @@ pub trait Kind<T>: Describes<T> {}
 impl<T, K: Describes<T>> Kind<T> for K {}
 
 /// The kinds that keep one value in each entity's row.
-pub trait InRow: Sealed {
-    #[doc(hidden)]
-    const IS_MANAGED: bool;
-}
+pub trait InRow: Sealed {}
 
 /// The kind of a [`Component`].
 pub enum Plain {}
@@ -37,14 +34,8 @@ pub enum Managed {}
 
 impl Sealed for Plain {}
 impl Sealed for Managed {}
-
-impl InRow for Plain {
-    const IS_MANAGED: bool = false;
-}
-
-impl InRow for Managed {
-    const IS_MANAGED: bool = true;
-}
+impl InRow for Plain {}
+impl InRow for Managed {}
 
 impl<T: Field> Describes<T> for Plain {
     const SHAPE: Shape = if size_of::<T>() == 0 { Shape::Tag } else { Shape::Value };
