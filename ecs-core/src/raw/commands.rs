@@ -242,11 +242,11 @@ mod tests {
 
     #[test]
     fn a_clone_reads_from_each_bookmark_across_blocks() {
-        let (stream, bookmarks) = stream_of(70);
+        let (stream, bookmarks) = stream_of(200);
         let clone = stream.clone();
-        assert!(!clone.filled.is_empty());
+        assert!(clone.filled.len() >= 2);
         for (first, bookmark) in (0..).zip(bookmarks) {
-            assert_eq!(counts(&clone, bookmark), Vec::from_iter(first..70));
+            assert_eq!(counts(&clone, bookmark), Vec::from_iter(first..200));
         }
     }
 
