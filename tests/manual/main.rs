@@ -1,4 +1,4 @@
-//! Every rule has a row in `docs/semantics/`, and the tests that its row names exist.
+//! Every rule has a row in `docs/semantics/`, and the tests and files that the manual names exist.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -98,4 +98,18 @@ fn every_test_that_the_manual_names_exists() {
     let missing: Vec<_> =
         rows().into_values().flatten().filter(|name| !tests.contains(name)).collect();
     assert!(missing.is_empty(), "no test is called {missing:?}");
+}
+
+#[test]
+fn every_file_that_the_manual_links_to_exists() {
+    let mut links = 0;
+    for page in files_in("docs", "md") {
+        let text = fs::read_to_string(&page).unwrap();
+        let targets = text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        for target in targets.filter(|target| target.starts_with("..") || target.ends_with(".md")) {
+            assert!(page.with_file_name("").join(target).exists(), "{page:?} links to {target}");
+            links += 1;
+        }
+    }
+    assert!(links > 100, "only {links} links were found");
 }
