@@ -224,12 +224,11 @@ impl CachedQuery {
         self.archetypes.each_also_in(store.occupied_archetypes(), |id| archetypes.push(id));
         // Unless frames have been rolled back, they are in this order already.
         archetypes.sort_unstable_by_key(|&id| store.archetype(id).position);
-        let list = Arc::make_mut(&mut self.chunks);
-        list.clear();
+        let list = Arc::make_mut(&mut self.chunks).refill();
         for &archetype in archetypes.iter() {
             let description = description_for(&self.later_descriptions, archetype);
             let ids = &store.archetype(archetype).chunks;
-            ids.iter().for_each(|&id| list.push(ListedChunk { id, description }));
+            list.extend(ids.iter().map(|&id| ListedChunk { id, description }));
         }
     }
 }

@@ -44,35 +44,82 @@ impl ChunkFilter for Matcher {
         changed.iter().chain(enableable).copied()
     }
 
+    #[inline(always)]
+    fn passes_everything(&self) -> bool {
+        self.row_tests.is_none() && self.chunk_tests.is_none()
+    }
+
     #[inline]
     fn matching_rows(&self, store: &StoreView<'_>, chunk: ListedChunk) -> ChunkMask {
         if !self.passes_filters(store, chunk.id) {
             return ChunkMask::default();
         }
-        self.row_test(store)(chunk)
+        Matching::new(self, store, &[]).enabled_rows(chunk)
     }
 
     #[inline(always)]
-    fn matches(
-        &self,
-        store: &StoreView<'_>,
-        chunks: &[ListedChunk],
+    fn matches<'a>(
+        &'a self,
+        store: &'a StoreView<'a>,
+        chunks: &'a [ListedChunk],
     ) -> impl Iterator<Item = (usize, ChunkMask)> {
-        let (chunk_tests, row_test, mut next) =
-            (self.chunk_tests.as_deref(), self.row_test(store), 0);
-        std::iter::from_fn(
-            #[inline(always)]
-            move || loop {
-                if let Some(tests) = chunk_tests {
-                    next += tests.first_passing(store, &chunks[next..])?;
-                }
-                let rows = row_test(*chunks.get(next)?);
-                next += 1;
-                if !rows.is_empty() {
-                    return Some((next - 1, rows));
-                }
-            },
-        )
+        Matching::new(self, store, chunks)
+    }
+}
+
+/// A type of its own, so that it is sure to be inlined into a loop.
+struct Matching<'a> {
+    store: &'a StoreView<'a>,
+    chunks: &'a [ListedChunk],
+    next: usize,
+    chunk_tests: Option<&'a ChunkTests>,
+    row_tests: Option<&'a RowTests>,
+    /// If the only row test is the commonest, that one type be enabled: its description and table.
+    only_enabled: Option<(u32, TableView<'a>)>,
+}
+
+impl<'a> Matching<'a> {
+    #[inline(always)]
+    fn new(matcher: &'a Matcher, store: &'a StoreView<'a>, chunks: &'a [ListedChunk]) -> Self {
+        let (chunk_tests, row_tests) =
+            (matcher.chunk_tests.as_deref(), matcher.row_tests.as_deref());
+        let only_enabled = match row_tests.map(|row_tests| &*row_tests.tests) {
+            Some(&[(description, RowRule::Enabled, index)]) => {
+                Some((description, store.table(index)))
+            }
+            _ => None,
+        };
+        Self { store, chunks, next: 0, chunk_tests, row_tests, only_enabled }
+    }
+
+    #[inline(always)]
+    fn enabled_rows(&self, chunk: ListedChunk) -> ChunkMask {
+        match (self.only_enabled, self.row_tests) {
+            // The bits are clear past the chunk's length, so its header need not be read.
+            (Some((description, table)), _) if description == chunk.description => {
+                table.mask(chunk.id).map(MaskCell::get).unwrap_or_default()
+            }
+            (_, Some(tests)) => tests.apply(self.store, chunk),
+            (_, None) => ChunkMask(u128::MAX),
+        }
+    }
+}
+
+impl Iterator for Matching<'_> {
+    type Item = (usize, ChunkMask);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            if let Some(tests) = self.chunk_tests {
+                self.next += tests.first_passing(self.store, &self.chunks[self.next..])?;
+            }
+            let rows = self.enabled_rows(*self.chunks.get(self.next)?);
+            self.next += 1;
+            if !rows.is_empty() {
+                return Some((self.next - 1, rows));
+            }
+        }
     }
 }
 
@@ -80,25 +127,6 @@ impl Matcher {
     #[inline(always)]
     fn passes_filters(&self, store: &StoreView, chunk: ChunkId) -> bool {
         self.chunk_tests.as_ref().is_none_or(|tests| tests.pass(store, chunk))
-    }
-
-    /// Gives the rows of a chunk whose enable bits match.
-    #[inline(always)]
-    fn row_test(&self, store: &StoreView) -> impl Fn(ListedChunk) -> ChunkMask {
-        let row_tests = self.row_tests.as_deref();
-        // The commonest test needs only the bits, which are clear past the chunk's length.
-        let only_enabled = match row_tests.map(|row_tests| &*row_tests.tests) {
-            Some(&[(description, RowRule::Enabled, index)]) => {
-                Some((description, store.table(index)))
-            }
-            _ => None,
-        };
-        move |chunk| match only_enabled {
-            Some((description, table)) if description == chunk.description => {
-                table.mask(chunk.id).map(MaskCell::get).unwrap_or_default()
-            }
-            _ => row_tests.map_or(ChunkMask(u128::MAX), |tests| tests.apply(store, chunk)),
-        }
     }
 }
 
@@ -172,9 +200,9 @@ pub(crate) struct Matches<'a> {
     pub(crate) matcher: Matcher,
 }
 
-impl<'a> Matches<'a> {
+impl Matches<'_> {
     /// The chunks with a matching row.
-    pub(crate) fn iter(&self) -> impl Iterator<Item = ArchetypeChunk<'a>> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = ArchetypeChunk<'_>> {
         self.chunks.matching(&self.store, &self.matcher)
     }
 

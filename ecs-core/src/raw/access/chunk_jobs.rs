@@ -1,6 +1,6 @@
 //! The tickets of a job whose batches are the chunks of a query.
 
-use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 
 use ashlar_jobs::host::{Bind, Claims, Plan};
 use ashlar_jobs::{Access, Batch, ParallelTicket, Ticket};
@@ -19,7 +19,7 @@ use crate::raw::store::TermPlanId;
 #[doc(alias("ComponentTypeHandle", "BufferTypeHandle", "EntityTypeHandle"))]
 pub struct Columns<Q: QueryData> {
     binding: Binding,
-    _data: PhantomData<fn(Q) -> Q>,
+    tables: BoundTables<Q>,
 }
 
 /// A chunk job's ticket that opens into `&[T]`.
@@ -31,7 +31,7 @@ pub type WriteColumn<T> = Columns<&'static mut T>;
 impl<Q: QueryData> Columns<Q> {
     /// A ticket for whichever query it is scheduled with.
     pub fn new() -> Self {
-        Self { binding: Binding::default(), _data: PhantomData }
+        Self { binding: Binding::default(), tables: BoundTables(MaybeUninit::uninit()) }
     }
 }
 
@@ -42,14 +42,44 @@ impl<Q: QueryData> Default for Columns<Q> {
 }
 
 /// Like [`Columns`], for a job that borrows row by row.
-pub(crate) struct RowsOf<Q> {
+pub(crate) struct RowsOf<Q: QueryData> {
     binding: Binding,
-    _data: PhantomData<fn(Q) -> Q>,
+    tables: BoundTables<Q>,
 }
 
-impl<Q> RowsOf<Q> {
+impl<Q: QueryData> RowsOf<Q> {
     pub(crate) fn new() -> Self {
-        Self { binding: Binding::default(), _data: PhantomData }
+        Self { binding: Binding::default(), tables: BoundTables(MaybeUninit::uninit()) }
+    }
+}
+
+/// The tables of `Q`, found once for all batches. They are set when the ticket is bound, and may
+/// dangle once its job has finished.
+struct BoundTables<Q: QueryData>(MaybeUninit<Q::Tables<'static>>);
+
+impl<Q: QueryData> BoundTables<Q> {
+    /// Claims the types of `Q`.
+    #[inline]
+    fn bind(
+        &mut self,
+        host: &mut WorldHost<'_, OverChunks<'_>>,
+        claims: &mut Claims,
+    ) -> Result<()> {
+        let plan = host.store.plan::<Q>()?;
+        claim_plan(host, plan, claims)?;
+        let tables = tables_of::<Q>(host.store.view(), host.store.term_plan(plan));
+        // SAFETY: the two types differ only in a lifetime, and a `MaybeUninit` may dangle.
+        unsafe { self.0.as_mut_ptr().cast::<Q::Tables<'_>>().write(tables) };
+        Ok(())
+    }
+
+    /// # Safety
+    /// `open` is the binding of the ticket that has these tables.
+    #[inline(always)]
+    unsafe fn fetch<'job>(&'job self, open: OpenBinding<'job>) -> FetchedChunk<'job, Q> {
+        // SAFETY: an open ticket has been bound, and its store's tables stand still (A2).
+        let (tables, chunk) = (unsafe { self.0.assume_init_ref() }, open.chunk());
+        FetchedChunk { fetch: Q::fetch(tables, &chunk, open.store.now), chunk }
     }
 }
 
@@ -59,37 +89,28 @@ pub(crate) struct FetchedChunk<'job, Q: QueryData> {
     chunk: ArchetypeChunk<'job>,
 }
 
-impl<'job, Q: QueryData> FetchedChunk<'job, Q> {
-    #[inline(always)]
-    fn new(open: OpenBinding<'job>) -> Self {
-        let tables = tables_of::<Q>(open.store, open.binding.types.iter().copied());
-        let chunk = open.chunk();
-        Self { fetch: Q::fetch(&tables, &chunk, open.store.now), chunk }
-    }
-
+impl<Q: QueryData> FetchedChunk<'_, Q> {
     /// Visits those of its rows that match in `matched`.
     #[inline(always)]
     pub(crate) fn for_each(self, matched: &ArchetypeChunk<'_>, mut visit: impl FnMut(Q::Item<'_>)) {
         let Self { fetch, chunk } = self;
-        let chunk = matched.some_rows.map_or(chunk, |rows| chunk.narrowed_to(rows));
+        let rows = matched.some_rows.map_or(chunk, |rows| chunk.narrowed_to(rows)).rows();
         with_widest_vectors(
             #[inline(always)]
             // SAFETY: the ticket claimed a plan for `Q` (A2), and this batch alone has the chunk (A3).
-            move |vectors| unsafe { visit_rows::<Q>(vectors, fetch, &chunk, &mut visit) },
+            move |vectors| unsafe { visit_rows::<Q>(vectors, fetch, rows, &mut visit) },
         );
     }
 }
 
 #[inline(never)]
 fn claim_plan(
-    binding: &mut Binding,
     host: &mut WorldHost<'_, OverChunks<'_>>,
     id: TermPlanId,
     claims: &mut Claims,
 ) -> Result<()> {
     let plan = host.store.term_plan(id);
     host.scope.0.check_required(plan)?;
-    plan.terms.iter().for_each(|&(_, index)| binding.types.push(index));
     for position in 0..plan.accesses.len() {
         let (index, access) = host.store.term_plan(id).accesses[position];
         claims.add(host.record(index, access), access);
@@ -97,21 +118,27 @@ fn claim_plan(
     Ok(())
 }
 
-ticket!(impl[Q: QueryData] Columns<Q> => Q::Column<'job>, |_, open| {
-    let FetchedChunk { fetch, chunk } = FetchedChunk::<Q>::new(open);
-    // SAFETY: the ticket claimed a plan for `Q` (A2), and this batch alone has the chunk (A3).
-    unsafe { Q::column(fetch, chunk.count()) }
+ticket!(impl[Q: QueryData] Columns<Q> => Q::Column<'job>, |ticket, open| {
+    // SAFETY: the binding is this ticket's. It claimed a plan for `Q` (A2), and this batch alone has
+    // the chunk (A3).
+    unsafe {
+        let FetchedChunk { fetch, chunk } = ticket.tables.fetch(open);
+        Q::column(fetch, chunk.count())
+    }
 });
 bind!(impl[Q: QueryData] Columns<Q>, in OverChunks<'_>, |ticket, host, claims|
     chunks = Some(&host.scope),
-    host.store.plan::<Q>().and_then(|plan| claim_plan(&mut ticket.binding, host, plan, claims)));
+    ticket.tables.bind(host, claims));
 // SAFETY: each batch has its own chunk (A3).
 unsafe impl<Q: QueryData> ParallelTicket for Columns<Q> {}
 
-ticket!(impl[Q: QueryData] RowsOf<Q> => FetchedChunk<'job, Q>, |_, open| FetchedChunk::new(open));
+ticket!(impl[Q: QueryData] RowsOf<Q> => FetchedChunk<'job, Q>, |ticket, open| {
+    // SAFETY: the binding is this ticket's.
+    unsafe { ticket.tables.fetch(open) }
+});
 bind!(impl[Q: QueryData] RowsOf<Q>, in OverChunks<'_>, |ticket, host, claims|
     chunks = Some(&host.scope),
-    host.store.plan::<Q>().and_then(|plan| claim_plan(&mut ticket.binding, host, plan, claims)));
+    ticket.tables.bind(host, claims));
 // SAFETY: each batch has its own chunk (A3).
 unsafe impl<Q: QueryData> ParallelTicket for RowsOf<Q> {}
 

@@ -1,5 +1,9 @@
 //! A query's chunks, and which of their rows match.
 
+use std::sync::OnceLock;
+
+use ashlar_jobs::host::RecycledVec;
+
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::raw::store::{Chunk, ChunkId, ChunkMask, MAX_CAPACITY, StoreView, TermPlan, Version};
@@ -38,6 +42,12 @@ impl<'a> ArchetypeChunk<'a> {
         let all = FIRST_ROWS[self.count()];
         let rows = ChunkMask(rows.0 & all.0);
         Self { some_rows: (rows != all).then_some(rows), ..self }
+    }
+
+    /// Its length, and the rows that match unless all do.
+    #[inline(always)]
+    pub(super) fn rows(&self) -> (usize, Option<ChunkMask>) {
+        (self.count(), self.some_rows)
     }
 
     #[inline(always)]
@@ -94,31 +104,38 @@ pub(crate) struct ListedChunk {
     pub(crate) description: u32,
 }
 
-/// The chunks of a query's archetypes, before any filtering. No chunk is in it twice (A3).
+/// The chunks of a query's archetypes, before any filtering.
 #[derive(Clone, Default)]
 pub(crate) struct ChunkList {
     listed: Vec<ListedChunk>,
-    /// A bit for each listed chunk, by its number.
-    is_listed: Vec<u64>,
+    /// Set once no chunk was found to be in it twice.
+    is_distinct: OnceLock<()>,
     /// The types that every chunk is meant to have. Only error messages rely on it.
     pub(crate) required: Vec<TypeIndex>,
 }
 
 impl ChunkList {
-    pub(crate) fn clear(&mut self) {
-        self.listed.drain(..).for_each(|chunk| self.is_listed[chunk.id.as_usize() / 64] = 0);
+    /// Empties the list, and lends it to be filled again.
+    pub(crate) fn refill(&mut self) -> &mut Vec<ListedChunk> {
+        self.is_distinct.take();
+        self.listed.clear();
+        &mut self.listed
     }
 
-    /// Panics if the chunk is in the list already.
+    /// Panics if a chunk is in the list twice (A3). A loop that visits one chunk after another does
+    /// not need this, so it is left until a job does.
     #[inline]
-    pub(crate) fn push(&mut self, chunk: ListedChunk) {
-        let (word, bit) = (chunk.id.as_usize() / 64, 1 << (chunk.id.as_usize() % 64));
-        if self.is_listed.len() <= word {
-            self.is_listed.resize(word + 1, 0);
-        }
-        assert!(self.is_listed[word] & bit == 0, "a chunk is listed twice");
-        self.is_listed[word] |= bit;
-        self.listed.push(chunk);
+    pub(super) fn assert_distinct(&self, store: StoreView<'_>) {
+        self.is_distinct.get_or_init(|| {
+            let words = store.chunks.len().div_ceil(64);
+            let mut seen: RecycledVec<u64, 8> = std::iter::repeat_n(0, words).collect();
+            let seen = &mut *seen;
+            for number in self.listed.iter().map(|chunk| chunk.id.as_usize()) {
+                let (word, bit) = (&mut seen[number / 64], 1 << (number % 64));
+                assert!(*word & bit == 0, "a chunk is listed twice");
+                *word |= bit;
+            }
+        });
     }
 
     #[inline(always)]
@@ -145,16 +162,19 @@ impl ChunkList {
         filter: &impl ChunkFilter,
         index: usize,
     ) -> Option<ArchetypeChunk<'a>> {
-        let rows = filter.matching_rows(&store, self.listed[index]);
+        if filter.passes_everything() {
+            return Some(self.get(store, index));
+        }
+        let rows = filter.matching_rows(&{ store }, self.listed[index]);
         (!rows.is_empty()).then(|| self.get(store, index).narrowed_to(rows))
     }
 
     /// The chunks that have a matching row.
     #[inline(always)]
     pub(crate) fn matching<'a>(
-        &self,
-        store: &StoreView<'a>,
-        filter: &impl ChunkFilter,
+        &'a self,
+        store: &'a StoreView<'a>,
+        filter: &'a impl ChunkFilter,
     ) -> impl Iterator<Item = ArchetypeChunk<'a>> {
         let (headers, listed) = (store.chunks, self.listed());
         filter.matches(store, listed).map(
@@ -182,13 +202,15 @@ pub(crate) trait ChunkFilter: Send + Sync + 'static {
     /// The types whose enable bits or change versions it looks at.
     fn deciding_types(&self) -> impl Iterator<Item = TypeIndex>;
 
+    fn passes_everything(&self) -> bool;
+
     /// It may have rows past the chunk's length, but is empty if no live row matches.
     fn matching_rows(&self, store: &StoreView<'_>, chunk: ListedChunk) -> ChunkMask;
 
     /// The index and the matching rows of each chunk that has any.
-    fn matches(
-        &self,
-        store: &StoreView<'_>,
-        chunks: &[ListedChunk],
+    fn matches<'a>(
+        &'a self,
+        store: &'a StoreView<'a>,
+        chunks: &'a [ListedChunk],
     ) -> impl Iterator<Item = (usize, ChunkMask)>;
 }

@@ -92,7 +92,7 @@ impl<Scope> Host for WorldHost<'_, Scope> {
 #[derive(Clone, Default)]
 pub(super) struct Binding {
     store: DetachedView,
-    /// The claimed types, in the ticket's own order.
+    /// The claimed types in the ticket's own order, unless it keeps their tables instead.
     pub(super) types: RecycledVec<TypeIndex, 4>,
     /// If a batch is a chunk: which one, by the batch's index.
     chunks: Option<Arc<ChunkList>>,
@@ -103,6 +103,7 @@ impl Binding {
     #[inline]
     pub(super) fn reset(&mut self, store: &RawStore, chunks: Option<&OverChunks<'_>>) {
         self.store = store.view().detach();
+        chunks.inspect(|chunks| chunks.0.assert_distinct(store.view()));
         self.chunks = chunks.map(|chunks| Arc::clone(chunks.0));
         self.types.clear();
     }

@@ -6,8 +6,7 @@ use super::chunk_list::{ArchetypeChunk, ChunkFilter, ChunkList};
 use super::query_data::QueryData;
 use super::vectors::{Vectors, with_widest_vectors};
 use crate::error::Result;
-use crate::raw::store::{RawStore, StoreView, TermPlan, TermPlanId};
-use crate::raw::types::TypeIndex;
+use crate::raw::store::{ChunkMask, RawStore, StoreView, TermPlan, TermPlanId};
 
 /// The loops panic unless the plan is that of `Q`, no job conflicts with it, and each chunk has the
 /// types that `Q` needs.
@@ -35,7 +34,7 @@ impl RawStore {
                     let chunk = ArchetypeChunk::new(headers, listed.id, index);
                     let fetch = Q::fetch(&tables, &chunk, now);
                     // SAFETY: the tables and the chunk are this store's, and no job conflicts (A1).
-                    unsafe { visit_rows::<Q>(vectors, fetch, &chunk, &mut visit) };
+                    unsafe { visit_rows::<Q>(vectors, fetch, chunk.rows(), &mut visit) };
                 }
             },
         );
@@ -50,13 +49,16 @@ impl RawStore {
         mut visit: impl FnMut(Q::Item<'_>),
     ) {
         let (tables, store, now) = (self.borrow_tables::<Q>(plan), &self.view(), self.now());
+        let (headers, listed) = (self.chunks(), chunks.listed());
         with_widest_vectors(
             #[inline(always)]
             move |vectors| {
-                for chunk in chunks.matching(store, filter) {
+                for (index, rows) in filter.matches(store, listed) {
+                    let chunk =
+                        ArchetypeChunk::new(headers, listed[index].id, index).narrowed_to(rows);
                     let fetch = Q::fetch(&tables, &chunk, now);
                     // SAFETY: the tables and the chunk are this store's, and no job conflicts (A1).
-                    unsafe { visit_rows::<Q>(vectors, fetch, &chunk, &mut visit) };
+                    unsafe { visit_rows::<Q>(vectors, fetch, chunk.rows(), &mut visit) };
                 }
             },
         );
@@ -69,7 +71,7 @@ impl RawStore {
         if !self.in_flight.is_empty() {
             self.assert_no_job_conflicts(plan);
         }
-        tables_of::<Q>(self.view(), plan.terms.iter().map(|&(_, index)| index))
+        tables_of::<Q>(self.view(), plan)
     }
 
     #[inline(never)]
@@ -80,37 +82,35 @@ impl RawStore {
     }
 }
 
-/// `types` has the type of each of the terms.
+/// The plan is that of `Q`.
 #[inline(always)]
-pub(super) fn tables_of<Q: QueryData>(
-    store: StoreView<'_>,
-    mut types: impl Iterator<Item = TypeIndex>,
-) -> Q::Tables<'_> {
-    Q::tables(&mut || store.table(types.next().expect("there is a type for each term")))
+pub(super) fn tables_of<'a, Q: QueryData>(store: StoreView<'a>, plan: &TermPlan) -> Q::Tables<'a> {
+    let mut terms = plan.terms.iter();
+    Q::tables(&mut || store.table(terms.next().expect("the plan has each term").1))
 }
 
 /// # Safety
-/// `fetch` is this chunk's, from the tables of a plan for `Q`. The caller has those types in it.
+/// `fetch` and the rows are one chunk's, and the tables were those of a plan for `Q`. The caller has
+/// those types in that chunk.
 #[inline(always)]
 pub(super) unsafe fn visit_rows<Q: QueryData>(
     vectors: Vectors,
     fetch: Q::Fetch,
-    chunk: &ArchetypeChunk<'_>,
+    (count, some_rows): (usize, Option<ChunkMask>),
     visit: &mut impl FnMut(Q::Item<'_>),
 ) {
-    match chunk.some_rows {
+    match some_rows {
         // A plain count, which the compiler can turn into vector code.
         // SAFETY: each live row comes once, and a plan's terms do not alias (A3). `visit` takes an
         // item of any lifetime, so it cannot keep a chunk's one value until the next row borrows it.
         None => unsafe {
-            let rows = chunk.count();
             Q::lend(
                 vectors,
                 fetch,
-                rows,
+                count,
                 #[inline(always)]
                 move |fetch| {
-                    for row in 0..rows {
+                    for row in 0..count {
                         visit(Q::item(fetch, row));
                     }
                 },

@@ -11,7 +11,7 @@
 //!   within that call, so the store's structure stands still while a ticket is open.
 //! - **A3.** Views that exist side by side never write the same value. Two tickets of one job are
 //!   refused if they conflict, and so are two terms of one ticket or loop. Parallel batches write only
-//!   in their own chunks, which differ because a [`ChunkList`] has no repeats. The exception is
+//!   in their own chunks, which differ because binding refuses a list with repeats. The exception is
 //!   [`Unrestricted`], on its maker's word.
 //! - **A4.** A row is lent only if it is live: a record names it (S1), or it lies below the length in
 //!   its chunk's header. Its column comes from the table of the lent type, in the same store (S2).

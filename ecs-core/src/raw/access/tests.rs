@@ -46,11 +46,19 @@ impl ChunkFilter for ChunkMask {
         std::iter::empty()
     }
 
+    fn passes_everything(&self) -> bool {
+        false
+    }
+
     fn matching_rows(&self, _: &StoreView, _: ListedChunk) -> ChunkMask {
         *self
     }
 
-    fn matches(&self, _: &StoreView, all: &[ListedChunk]) -> impl Iterator<Item = (usize, Self)> {
+    fn matches<'a>(
+        &'a self,
+        _: &'a StoreView<'a>,
+        all: &'a [ListedChunk],
+    ) -> impl Iterator<Item = (usize, Self)> {
         std::iter::repeat_n(*self, all.len()).enumerate()
     }
 }
@@ -69,7 +77,7 @@ fn three_entities() -> (RawStore, Entity) {
 fn list_of(numbers: &[u32]) -> Arc<ChunkList> {
     let mut list = ChunkList::default();
     list.required.push(HEALTH);
-    numbers.iter().for_each(|&id| list.push(ListedChunk { id: ChunkId(id), description: 0 }));
+    list.refill().extend(numbers.iter().map(|&id| ListedChunk { id: ChunkId(id), description: 0 }));
     Arc::new(list)
 }
 
@@ -143,9 +151,23 @@ fn a1_a_borrow_that_did_not_wait_for_a_conflicting_job_panics() {
 }
 
 #[test]
+fn a3_a_parallel_job_is_refused_a_list_with_a_repeated_chunk() {
+    let (scheduler, (mut store, _), mut list) =
+        (Scheduler::default(), three_entities(), list_of(&[0]));
+    let mut schedule = |list: &Arc<ChunkList>| {
+        let policy = &mut Careless;
+        let host = WorldHost::new(&mut store, &scheduler, policy, OverChunks(list));
+        let job = JobBuilder::new(host, WriteColumn::<Health>::new());
+        job.schedule_parallel_batches(list.len(), 1, |_, _| {}).unwrap().complete().unwrap();
+    };
+    schedule(&list);
+    Arc::make_mut(&mut list).refill().extend([ListedChunk { id: FIRST, description: 0 }; 2]);
+    assert_panics("listed twice", || schedule(&list));
+}
+
+#[test]
 fn a3_no_value_is_lent_for_writing_twice_or_by_a_reader() {
     let (mut store, entity) = three_entities();
-    assert_panics("listed twice", || list_of(&[0, 70, 0]));
     assert!(matches!(store.plan::<(&Health, &mut Health)>(), Err(Error::RepeatedType { .. })));
     let mut reader = store.read_table(AsValue::<Health>::NEW, |_, _| Ok(())).unwrap();
     assert_panics("Access::Write", || reader.get_mut(entity).is_some());

@@ -77,7 +77,7 @@ pub unsafe trait QueryData: sealed::Sealed + 'static {
     type Column<'a>;
 
     #[doc(hidden)]
-    type Tables<'a>: Copy;
+    type Tables<'a>: Copy + Send + Sync;
     #[doc(hidden)]
     type Fetch: Copy;
 
