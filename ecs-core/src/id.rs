@@ -104,11 +104,6 @@ impl EntityArchetype {
         (self.index as usize).checked_sub(1).filter(|_| self.world == WorldId::default())
     }
 
-    /// The world's archetype for one that a save or a delta lists, or the default if there is none.
-    pub(crate) fn look_up(self, in_world: &[Self]) -> Self {
-        self.place_in_list().and_then(|place| in_world.get(place).copied()).unwrap_or_default()
-    }
-
     pub(crate) fn to_packed(self) -> [u8; 8] {
         (u64::from(self.world.0) << 32 | u64::from(self.index)).to_le_bytes()
     }

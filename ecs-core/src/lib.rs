@@ -95,6 +95,7 @@ mod commands;
 #[forbid(unsafe_code)]
 mod systems;
 
+#[forbid(unsafe_code)]
 mod addons;
 
 #[cfg(all(test, not(loom), feature = "replication", feature = "snapshot"))]

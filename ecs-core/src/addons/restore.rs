@@ -12,12 +12,15 @@ use crate::systems::{Body, Members, Requirements, Status, Systems, Time, World};
 /// All of a world's state but its entities, checked and ready to go in.
 pub(crate) struct Replacement {
     pub(crate) systems: SystemsImage,
+    /// The buffers that wait at barriers, each with its barrier's index.
+    pub(crate) waiting: Vec<(usize, BufferImage)>,
     /// Each with its slot. Local slots are left alone.
     pub(crate) resources: Vec<(usize, Option<Box<dyn AnyState>>)>,
     pub(crate) refills: Vec<Refill>,
 }
 
 /// All that the systems carry from one frame to the next.
+#[derive(Clone)]
 pub(crate) struct SystemsImage {
     pub(crate) frame: u64,
     pub(crate) time: Time,
@@ -29,6 +32,7 @@ pub(crate) struct SystemsImage {
     pub(crate) mods: Vec<ModSwitch>,
 }
 
+#[derive(Clone)]
 pub(crate) struct SystemImage {
     pub(crate) status: Status,
     pub(crate) last_version: Version,
@@ -36,7 +40,6 @@ pub(crate) struct SystemImage {
     pub(crate) queries: Vec<QueryIndex>,
     /// Those that hold state, in the order of their declaration.
     pub(crate) fields: Vec<Box<dyn AnyState>>,
-    pub(crate) waiting: Vec<BufferImage>,
     /// `None` leaves them as they are.
     pub(crate) members: Option<Members>,
     pub(crate) requirements: Requirements,
@@ -106,7 +109,17 @@ impl Replacement {
             self.systems.mods.iter().map(|own| (&*own.name, own.is_on)).collect(),
         );
         let abandoned = self.systems.swap_into(&mut world.systems);
-        failures.extend(self.refills.iter().filter_map(|refill| refill.apply().err()));
+        for (barrier, buffer) in &mut self.waiting {
+            if let Some(body) = &mut world.systems.entries[*barrier].body
+                && let Some(waiting) = body.system.waiting_commands_mut()
+            {
+                waiting.buffers.push(buffer.put_back());
+            }
+        }
+        for Refill { kept, contents } in &self.refills {
+            // It fails only if another thread has taken the container since it was prepared.
+            failures.extend(kept.exchange(&**contents).err());
+        }
         (abandoned, old_resources, self)
     }
 }
@@ -152,13 +165,6 @@ impl SystemsImage {
         ungrouped.extend(self.ungrouped.iter().filter(|&&index| {
             !entries[index].is_local && entries.iter().all(|group| !group.members.has(index))
         }));
-        for (image, entry) in self.systems.iter_mut().zip(&mut systems.entries) {
-            if let (Some(image), Some(body)) = (image, &mut entry.body)
-                && let Some(waiting) = body.system.waiting_commands_mut()
-            {
-                waiting.buffers.extend(image.waiting.iter_mut().map(BufferImage::put_back));
-            }
-        }
         abandoned
     }
 }

@@ -9,8 +9,7 @@ use crate::query::EntityQuery;
 use crate::raw::{
     Columns, QueryData, ReadBufferLookup, ReadLookup, Unrestricted, WriteBufferLookup, WriteLookup,
 };
-use crate::schema::state::collecting;
-use crate::schema::state::{AnyState, State};
+use crate::schema::state::{AnyState, State, collecting};
 
 /// Inside `impl System`, declares the system's fields. Those before `local:` are hashed, rolled back
 /// and saved. Those after it are not part of the game, such as scratch memory or a channel, and a

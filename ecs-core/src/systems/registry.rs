@@ -55,6 +55,7 @@ pub(crate) struct Body {
     pub(crate) jobs: Box<SystemJobs>,
 }
 
+#[derive(Default)]
 pub(crate) struct Systems {
     pub(crate) world: WorldId,
     /// In the order of their creation.
@@ -139,23 +140,7 @@ impl Entry {
 
 impl Systems {
     pub(super) fn new(world: WorldId) -> Self {
-        Self {
-            world,
-            entries: Vec::new(),
-            first_of_type: Map::default(),
-            frame: 0,
-            tick: None,
-            tested_bits: 0,
-            is_updating: false,
-            configured: 0,
-            destroyed: Vec::new(),
-            ungrouped: Vec::new(),
-            time: Time::default(),
-            maximum_delta_time: 1.0 / 3.0,
-            errors: Vec::new(),
-            warnings: Vec::new(),
-            observer: None,
-        }
+        Self { world, maximum_delta_time: 1.0 / 3.0, ..Self::default() }
     }
 
     pub(crate) fn insert(&mut self, system: Box<dyn System>) -> usize {
@@ -167,18 +152,14 @@ impl Systems {
             false if self.has_begun() => Creator::Host,
             false => Creator::SetUp,
         };
+        let status =
+            Status { enabled: true, running: false, ticks: 0, creator, is_regrouped: false };
         self.entries.push(Entry {
             type_id,
             name: system.name().into(),
             body: Some(Body { system, jobs: SystemJobs::new(self.world, last_version.clone()) }),
             is_local,
-            status: Status {
-                enabled: true,
-                running: false,
-                ticks: 0,
-                creator,
-                is_regrouped: false,
-            },
+            status,
             as_created: AsCreated::default(),
             exists: true,
             last_version,
@@ -235,12 +216,8 @@ impl Systems {
 
     /// Refuses an enabled system that no group would ever update (F20).
     pub(super) fn refuse_ungrouped(&self) -> Result<()> {
-        match self
-            .ungrouped
-            .iter()
-            .map(|&index| &self.entries[index])
-            .find(|entry| entry.status.enabled)
-        {
+        let mut ungrouped = self.ungrouped.iter().map(|&index| &self.entries[index]);
+        match ungrouped.find(|entry| entry.status.enabled) {
             Some(entry) => Err(Error::Ungrouped { system: entry.name.to_string() }),
             None => Ok(()),
         }

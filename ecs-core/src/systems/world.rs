@@ -27,7 +27,7 @@ use crate::raw::Version;
 /// A world can move to another thread; other threads reach its data through jobs.
 pub struct World {
     pub(crate) systems: Systems,
-    manager: EntityManager,
+    pub(crate) manager: EntityManager,
 }
 
 impl World {
@@ -47,10 +47,6 @@ impl World {
         // They have stamped nothing, so the world still starts at version 1 (VER-1).
         world.set_global_system_version(Version::new(1));
         world
-    }
-
-    pub(crate) fn systems_and_manager(&mut self) -> (&Systems, &mut EntityManager) {
-        (&self.systems, &mut self.manager)
     }
 
     pub(crate) fn driver(&mut self) -> Driver<'_> {

@@ -8,6 +8,11 @@ pub(super) const MAX_DEPTH: usize = 256;
 const RECORD_DEPTH: usize = 16;
 pub(super) const TOO_DEEP: Malformed = Malformed("a value is nested too deep");
 
+/// Refuses bytes of which a condition does not hold. `otherwise` says what is wrong with them.
+pub(crate) fn require(holds: bool, otherwise: &'static str) -> Result<(), Malformed> {
+    if holds { Ok(()) } else { Err(Malformed(otherwise)) }
+}
+
 impl Value {
     pub(crate) fn write(&self, out: &mut Vec<u8>) -> Result<(), Malformed> {
         self.check_levels(MAX_DEPTH).map(|()| self.write_tagged(out))
@@ -54,11 +59,7 @@ impl Value {
 
 impl<'a> Reader<'a> {
     pub(crate) fn finish(&self) -> Result<(), Malformed> {
-        if self.remaining() == 0 {
-            Ok(())
-        } else {
-            Err(Malformed("a section has bytes left over at its end"))
-        }
+        require(self.remaining() == 0, "a section has bytes left over at its end")
     }
 
     pub(crate) fn number<N: TryFrom<u64>>(&mut self) -> Result<N, Malformed> {

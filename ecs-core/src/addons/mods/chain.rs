@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Context;
-use super::loaded::{CallSite, Loaded, PendingJobs};
+use super::loaded::{CallSite, Loaded};
 use crate::manager::HookScope;
 use crate::systems::{SystemResult, catch_panic};
 
@@ -112,8 +112,7 @@ impl Invocation<'_> {
             Err(cause) => owner.fail(&self.site, cause),
         }
         if !scope.jobs.is_clear() {
-            let HookScope { jobs, panics, .. } = scope;
-            owner.status.lock().pending.push(PendingJobs { site: self.site.clone(), jobs, panics });
+            owner.status.lock().pending.push((self.site.clone(), scope));
         }
     }
 }

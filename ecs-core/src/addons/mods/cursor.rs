@@ -64,18 +64,12 @@ impl SystemState<'_> {
         query.index_in(self)?;
         let (entry, world) = self.entry_and_manager();
         let positions = &mut SystemHooks::of(entry).positions;
-        let index = positions
-            .iter()
-            .position(|position| position.query.is_same(query))
-            .unwrap_or(positions.len());
-        if index == positions.len() {
-            positions.push(Position {
-                query: query.clone(),
-                row: 0,
-                rows: None,
-                at_hook_start: None,
-            });
-        }
+        let known = positions.iter().position(|position| position.query.is_same(query));
+        let index = known.unwrap_or_else(|| {
+            let query = query.clone();
+            positions.push(Position { query, row: 0, rows: None, at_hook_start: None });
+            positions.len() - 1
+        });
         Ok(Cursor { world, position: &mut positions[index] })
     }
 }

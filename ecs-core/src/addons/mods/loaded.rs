@@ -3,12 +3,11 @@
 use std::fmt;
 use std::sync::Arc;
 
-use ashlar_jobs::host::{HandleList, PanicSink};
 use ashlar_jobs::recording::SyncReason;
 use ashlar_jobs::sync::Mutex;
 
 use crate::error::Result;
-use crate::manager::EntityManager;
+use crate::manager::{EntityManager, HookScope};
 
 /// The world and the mod's links share it. Only the world's thread takes the lock.
 pub(super) struct Loaded {
@@ -20,13 +19,7 @@ pub(super) struct Status {
     pub(super) is_on: bool,
     pub(super) faults: Vec<Fault>,
     /// The hooks that have run in this update and left jobs.
-    pub(super) pending: Vec<PendingJobs>,
-}
-
-pub(super) struct PendingJobs {
-    pub(super) site: CallSite,
-    pub(super) jobs: HandleList,
-    pub(super) panics: PanicSink,
+    pub(super) pending: Vec<(CallSite, HookScope)>,
 }
 
 /// Where and when a hook ran.
@@ -58,7 +51,7 @@ impl Loaded {
     /// Whether a job has panicked must not depend on timing, so this waits for them all.
     pub(super) fn complete_jobs(&self, manager: &EntityManager) -> Result<()> {
         let mut pending = std::mem::take(&mut self.status.lock().pending);
-        for PendingJobs { site, jobs, panics } in pending.drain(..) {
+        for (site, HookScope { jobs, panics, .. }) in pending.drain(..) {
             jobs.iter().try_for_each(|job| {
                 manager.store.in_flight().complete(job, &|| SyncReason::ModJobs)
             })?;

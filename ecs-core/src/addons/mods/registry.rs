@@ -39,10 +39,9 @@ impl Observer for Mods {
         let predecessor =
             self.links.iter().map(|link| link.system).find(|&own| is_predecessor(&systems[own]));
         if let Some(predecessor) = predecessor {
-            self.links
-                .iter_mut()
-                .filter(|link| link.system == predecessor)
-                .for_each(|link| link.system = index);
+            for link in self.links.iter_mut().filter(|link| link.system == predecessor) {
+                link.system = index;
+            }
             set_chains(self.links.clone(), systems);
         }
     }

@@ -115,7 +115,7 @@ impl<'a> Data<'a> {
     pub fn to_value(&self) -> Value {
         let (descriptor, mut packed) = (self.descriptor(), Vec::new());
         if let Some(codec) = descriptor.managed.and_then(|ops| StateCodec::in_info(ops.info)) {
-            return codec.to_value(self.row().managed());
+            return (codec.to_state)(self.row().managed());
         }
         if self.buffer_len().is_some() {
             return Value::List(self.elements().map(|element| element.to_value()).collect());

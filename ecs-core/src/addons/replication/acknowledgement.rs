@@ -23,13 +23,8 @@ impl Acknowledgement {
     /// For the transport. They are 24, though a later version may need more.
     pub fn to_bytes(self) -> Vec<u8> {
         let Self { generation: Generation { number, takeovers }, tick, digest } = self;
-        [
-            &number.to_le_bytes()[..],
-            &takeovers.to_le_bytes(),
-            &tick.to_le_bytes(),
-            &digest.to_le_bytes(),
-        ]
-        .concat()
+        let (number, takeovers) = (number.to_le_bytes(), takeovers.to_le_bytes());
+        [&number[..], &takeovers, &tick.to_le_bytes(), &digest.to_le_bytes()].concat()
     }
 
     /// The inverse of [`to_bytes`](Self::to_bytes), or `None` if the length is wrong. Any bytes are

@@ -3,17 +3,17 @@
 use std::cmp::Ordering;
 
 use super::acknowledgement::Acknowledgement;
-use super::delta::Delta;
+use super::delta::{Delta, values_of};
 use super::mirror::Mirror;
 use super::types::ReplicatedTypes;
 use super::values::{self, bad_delta, map_ids};
+use crate::addons::encoding::LoadedIds;
 #[cfg(feature = "reflect")]
 use crate::addons::reflect::{self, ComponentType};
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
 use crate::manager::EntityManager;
 use crate::raw::{ComponentSet, keys_of};
-use crate::remapping::IdMapping;
 
 /// Applies a [server's](crate::ReplicationServer) deltas to a world, and maps the server's ids to
 /// that world's own.
@@ -125,31 +125,14 @@ impl ReplicationClient {
     /// Gives the delta's values this world's archetypes, and checks each.
     fn prepare(&self, world: &mut EntityManager, delta: &mut Delta) -> Result<()> {
         let archetypes = delta.archetypes.iter().map(|names| archetype_named(world, names));
-        let mut archetypes = ListedArchetypes(archetypes.collect::<Result<_>>()?);
-        for (place, component) in
-            delta.entities.iter_mut().flat_map(|change| &mut change.components)
-        {
-            let (index, Some(component)) = (self.mirror.types.all[*place], component) else {
-                continue;
-            };
-            map_ids(&world.store.types()[index], &mut component.bytes, &mut archetypes)
-                .map_err(bad_delta)?;
-            values::check(world, index, &component.bytes)?;
+        let archetypes = archetypes.collect::<Result<_>>()?;
+        let mut ids = LoadedIds { archetypes, ..LoadedIds::default() };
+        for (place, bytes) in values_of(&mut delta.entities) {
+            let index = self.mirror.types.all[place];
+            map_ids(&world.store.types()[index], bytes, &mut ids).map_err(bad_delta)?;
+            values::check(world, index, bytes)?;
         }
         Ok(())
-    }
-}
-
-/// This world's archetype for each that a delta lists.
-struct ListedArchetypes(Vec<EntityArchetype>);
-
-impl IdMapping for ListedArchetypes {
-    fn entity(&mut self, entity: Entity) -> Entity {
-        entity
-    }
-
-    fn archetype(&mut self, listed: EntityArchetype) -> EntityArchetype {
-        listed.look_up(&self.0)
     }
 }
 

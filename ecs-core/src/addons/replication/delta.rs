@@ -4,7 +4,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::acknowledgement::Acknowledgement;
 use super::generation::Generation;
-use crate::addons::encoding::Kind;
+use crate::addons::encoding::{Kind, require};
 use crate::id::Entity;
 use crate::raw::Descriptor;
 use crate::schema::value::{Malformed, Reader, Write};
@@ -40,6 +40,14 @@ pub(super) struct ComponentDelta {
     pub(super) bytes: Vec<u8>,
     /// For a buffer, its length and the numbers of those blocks.
     pub(super) buffer: Option<(usize, Vec<usize>)>,
+}
+
+/// The bytes of each component that is sent, with its place among the replicated types.
+pub(super) fn values_of(
+    entities: &mut [EntityDelta],
+) -> impl Iterator<Item = (usize, &mut Vec<u8>)> {
+    let components = entities.iter_mut().flat_map(|entity| &mut entity.components);
+    components.filter_map(|(place, component)| Some((*place, &mut component.as_mut()?.bytes)))
 }
 
 /// How many elements a block of a buffer of `len` has.
@@ -90,19 +98,15 @@ impl Delta {
     ) -> Result<Self, Malformed> {
         let (checked, checksum) = bytes.split_last_chunk().ok_or(Malformed("it is cut short"))?;
         let reader = &mut Reader::new(checked);
-        if reader.byte()? != FORMAT {
-            return Err(Malformed("it has a format that this version cannot read"));
-        }
-        if u32::from_le_bytes(*checksum) != xxh3_64(checked) as u32 {
-            return Err(Malformed("it is cut short or damaged"));
-        }
+        require(reader.byte()? == FORMAT, "it has a format that this version cannot read")?;
+        let is_whole = u32::from_le_bytes(*checksum) == xxh3_64(checked) as u32;
+        require(is_whole, "it is cut short or damaged")?;
         let generation = Generation { number: reader.number()?, takeovers: reader.number()? };
         let (tick, base) = (reader.number()?, reader.number()?);
         let reached =
             Acknowledgement { generation, tick, digest: u32::from_le_bytes(reader.array()?) };
-        if base == 0 && u32::from_le_bytes(reader.array()?) != fingerprint {
-            return Err(Malformed("the server replicates other types, or their fields differ"));
-        }
+        let has_same_types = base != 0 || u32::from_le_bytes(reader.array()?) == fingerprint;
+        require(has_same_types, "the server replicates other types, or their fields differ")?;
         let archetypes = reader.list(|reader| reader.list(Reader::text))?;
         let mut next_index = 0;
         let entities = reader.list(|reader| {
@@ -119,22 +123,18 @@ impl EntityDelta {
         let (version_and_flag, mut next_place): (u64, _) = (reader.number()?, 0);
         let version = u32::try_from(version_and_flag >> 1)
             .map_err(|_| Malformed("a version is too large"))?;
-        let components = reader.list(|reader| {
+        let components = reader.list(|reader| -> Result<_, Malformed> {
             let place_and_state = reader.index(types.len() << 2)?;
             let place = place_and_state >> 2;
-            if std::mem::replace(&mut next_place, place + 1) > place {
-                return Err(Malformed("its components are out of order"));
-            }
+            require(place >= next_place, "its components are out of order")?;
+            next_place = place + 1;
             match place_and_state & 3 {
                 0 => Ok((place, None)),
                 state => Ok((place, Some(ComponentDelta::read(reader, types[place], state > 1)?))),
             }
         })?;
-        Ok(Self {
-            entity: Entity { index, version },
-            is_whole: version_and_flag & 1 == 1,
-            components,
-        })
+        let is_whole = version_and_flag & 1 == 1;
+        Ok(Self { entity: Entity { index, version }, is_whole, components })
     }
 }
 
@@ -149,9 +149,9 @@ impl ComponentDelta {
                 sent.split_off(..block_len(block, *len) * size).expect("reading has counted them");
             let rest =
                 packed.get_mut((block * BLOCK_LEN).saturating_mul(size)..).unwrap_or_default();
-            rest.get_mut(..elements.len())
-                .into_iter()
-                .for_each(|place| place.copy_from_slice(elements));
+            if let Some(place) = rest.get_mut(..elements.len()) {
+                place.copy_from_slice(elements);
+            }
         }
         packed
     }
@@ -179,10 +179,8 @@ impl ComponentDelta {
             Kind::Buffer => {
                 let len = reader.number::<u32>()? as usize;
                 let blocks = reader.list(|reader| reader.index(len.div_ceil(BLOCK_LEN)))?;
-                let elements = blocks
-                    .iter()
-                    .map(|&block| block_len(block, len))
-                    .fold(0, usize::saturating_add);
+                let lens = blocks.iter().map(|&block| block_len(block, len));
+                let elements = lens.fold(0, usize::saturating_add);
                 (reader.take(elements.saturating_mul(size))?, Some((len, blocks)))
             }
             _ => (reader.take(size)?, None),

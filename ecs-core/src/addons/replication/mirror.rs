@@ -85,13 +85,9 @@ impl Mirror {
             self.types.all.iter().flat_map(|&index| values::chunks_written(world, index, since));
         let chunks =
             world.store.chunks_reordered(since).chain(written).map(|chunk| chunk.as_usize());
-        let chunks = BTreeSet::from_iter(chunks);
-        chunks
-            .into_iter()
-            .filter_map(|chunk| self.residents.get(chunk))
-            .flatten()
-            .copied()
-            .collect()
+        let residents =
+            BTreeSet::from_iter(chunks).into_iter().filter_map(|chunk| self.residents.get(chunk));
+        residents.flatten().copied().collect()
     }
 
     fn note_residents(&mut self, store: &Store, since: Epoch) {
@@ -205,6 +201,6 @@ fn has_value(
     let (row, table) = (store.locate(entity)?, store.table(index));
     Ok(table.column(row.chunk()).is_some()
         && table.mask(row.chunk()).is_none_or(|mask| mask.bit(row.row()) == enabled)
-        && values::read(world, store, index, row, &mut own).is_ok()
+        && values::read(world, index, row, &mut own).is_ok()
         && own == bytes)
 }

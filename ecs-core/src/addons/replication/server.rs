@@ -6,12 +6,12 @@ use std::fmt;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::acknowledgement::Acknowledgement;
-use super::delta::Delta;
+use super::delta::{Delta, values_of};
 use super::generation::ServerNumber;
 use super::shadow::Shadow;
 use super::types::ReplicatedTypes;
 use super::values::{self, map_ids};
-use crate::addons::encoding::{ArchetypeList, Kind};
+use crate::addons::encoding::{Kind, WrittenIds};
 #[cfg(feature = "reflect")]
 use crate::addons::reflect::{self, ComponentType};
 use crate::error::{Error, Result};
@@ -134,9 +134,7 @@ impl ReplicationServer {
             chunks.extend(&reordered);
             chunks.sort_unstable_by_key(|chunk| chunk.as_usize());
             chunks.dedup();
-            chunks
-                .into_iter()
-                .try_for_each(|chunk| self.capture_column(world, store, place, chunk))?;
+            chunks.into_iter().try_for_each(|chunk| self.capture_column(world, place, chunk))?;
         }
         self.resend_references_to_latecomers(store);
         self.since = world.next_dirty_epoch();
@@ -170,17 +168,14 @@ impl ReplicationServer {
         let reached = Acknowledgement { generation, tick: self.tick, digest };
         let types = self.types.descriptors(&world.store);
         let mut entities = self.shadow.changes(base, |place| element_size(types[place]));
-        let mut named = ArchetypeList::new(&world.store);
-        for (place, component) in entities.iter_mut().flat_map(|entity| &mut entity.components) {
-            if let Some(component) = component {
-                map_ids(types[*place], &mut component.bytes, &mut named)
-                    .expect("the shadow wrote it");
-            }
+        let mut ids = WrittenIds::new(&world.store);
+        for (place, bytes) in values_of(&mut entities) {
+            map_ids(types[place], bytes, &mut ids).expect("the shadow wrote it");
         }
         let names = |archetype: &&Archetype| {
             archetype.types().map(|index| world.store.types()[index].name.clone()).collect()
         };
-        let archetypes = named.listed().iter().map(names).collect();
+        let archetypes = ids.archetypes.iter().map(names).collect();
         Ok(Delta { base, reached, archetypes, entities }.write(&types, self.types.fingerprint))
     }
 
@@ -224,11 +219,11 @@ impl ReplicationServer {
     fn capture_column(
         &mut self,
         world: &EntityManager,
-        store: &Store,
         place: usize,
         chunk: ChunkId,
     ) -> Result<()> {
-        let (index, mut column, mut bytes) = (self.types.all[place], Vec::new(), Vec::new());
+        let (store, index) = (&world.store, self.types.all[place]);
+        let (mut column, mut bytes) = (Vec::new(), Vec::new());
         let (descriptor, table, residents) =
             (&store.types()[index], store.table(index), &self.residents[chunk.as_usize()]);
         if residents.is_empty() || table.column(chunk).is_none() {
@@ -244,16 +239,12 @@ impl ReplicationServer {
                 Kind::Plain => bytes.extend_from_slice(&column[row * size..][..size]),
                 Kind::Shared | Kind::PerChunk => bytes.extend_from_slice(&column),
                 Kind::Buffer | Kind::Managed => {
-                    values::read(world, store, index, Location::new(chunk, row), &mut bytes)?;
+                    values::read(world, index, Location::new(chunk, row), &mut bytes)?;
                 }
             }
             let enabled = table.mask(chunk).is_none_or(|mask| mask.bit(row));
-            if self.shadow.set_cell(
-                (entity, place),
-                (enabled, &bytes),
-                element_size(descriptor),
-                self.tick + 1,
-            ) {
+            let element_size = element_size(descriptor);
+            if self.shadow.set_cell(entity, place, enabled, &bytes, element_size, self.tick + 1) {
                 each_reference(descriptor, &mut bytes, |named| _ = self.shadow.note(named));
             }
         }

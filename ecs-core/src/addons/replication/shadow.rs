@@ -30,6 +30,7 @@ struct Slot {
     cells: Vec<Cell>,
 }
 
+#[derive(Default)]
 pub(super) struct Cell {
     pub(super) place: usize,
     changed: u64,
@@ -62,7 +63,7 @@ impl Shadow {
     pub(super) fn replace(&mut self, entity: Entity, tick: u64) {
         let slot = &mut self.slots[entity.index as usize];
         (slot.version, slot.entered, slot.cells) = (entity.version, tick, Vec::new());
-        add_change(&mut self.digest, (entity, 0), None, &entity.version.to_le_bytes());
+        add_change(&mut self.digest, entity, 0, None, &entity.version.to_le_bytes());
         self.group_ticks[entity.index as usize / SLOTS_IN_A_GROUP] = tick;
     }
 
@@ -75,7 +76,7 @@ impl Shadow {
         for cell in &mut self.slots[entity.index as usize].cells {
             if cell.enabled.is_some() && is_gone(cell.place) {
                 *cell = Cell::removed(cell.place, tick);
-                add_change(&mut self.digest, (entity, cell.place), None, &[]);
+                add_change(&mut self.digest, entity, cell.place, None, &[]);
                 self.group_ticks[entity.index as usize / SLOTS_IN_A_GROUP] = tick;
             }
         }
@@ -84,8 +85,10 @@ impl Shadow {
     /// True if that is a change. `element_size` is given for a buffer.
     pub(super) fn set_cell(
         &mut self,
-        (entity, place): (Entity, usize),
-        (enabled, bytes): (bool, &[u8]),
+        entity: Entity,
+        place: usize,
+        enabled: bool,
+        bytes: &[u8],
         element_size: Option<usize>,
         tick: u64,
     ) -> bool {
@@ -101,19 +104,17 @@ impl Shadow {
         }
         cell.block_ticks = match element_size.map(|size| size * BLOCK_LEN) {
             Some(size) if bytes.len() > size => {
-                let mut earlier = cell.bytes.chunks(size).enumerate();
-                let tick_of = |block| {
-                    earlier
-                        .next()
-                        .filter(|&(_, old)| old == block)
-                        .map_or(tick, |(number, _)| cell.tick_of(number))
+                let mut earlier = cell.bytes.chunks(size);
+                let tick_of = |(number, block)| match earlier.next() == Some(block) {
+                    true => cell.tick_of(number),
+                    false => tick,
                 };
-                bytes.chunks(size).map(tick_of).collect()
+                bytes.chunks(size).enumerate().map(tick_of).collect()
             }
             _ => Box::default(),
         };
         (cell.enabled, cell.changed) = (Some(enabled), tick);
-        add_change(&mut self.digest, (entity, place), Some(enabled), bytes);
+        add_change(&mut self.digest, entity, place, Some(enabled), bytes);
         cell.bytes.clear();
         cell.bytes.extend_from_slice(bytes);
         self.group_ticks[entity.index as usize / SLOTS_IN_A_GROUP] = tick;
@@ -145,32 +146,24 @@ impl Shadow {
             groups.flat_map(|(group, slots)| ((group * SLOTS_IN_A_GROUP) as u32..).zip(slots));
         let change = |(index, slot): (u32, &Slot)| {
             let is_whole = slot.entered > base;
-            let cells = slot
-                .cells
-                .iter()
-                .filter(|cell| cell.changed > base && !(is_whole && cell.enabled.is_none()));
+            // A whole entity lacks whatever it does not list, so it needs no removals.
+            let is_sent =
+                |cell: &&Cell| cell.changed > base && !(is_whole && cell.enabled.is_none());
+            let cells = slot.cells.iter().filter(is_sent);
             let components = Vec::from_iter(
                 cells.map(|cell| (cell.place, cell.delta(base, element_size(cell.place)))),
             );
             // A full state need not list the dead: the client ends whatever it does not list.
             let is_news =
                 if slot.version == 0 { is_whole && base > 0 } else { !components.is_empty() };
-            is_news.then_some(EntityDelta {
-                entity: Entity { index, version: slot.version },
-                is_whole,
-                components,
-            })
+            let entity = Entity { index, version: slot.version };
+            is_news.then_some(EntityDelta { entity, is_whole, components })
         };
         slots.filter_map(change).collect()
     }
 }
 
-fn add_change(
-    digest: &mut u64,
-    (entity, place): (Entity, usize),
-    enabled: Option<bool>,
-    bytes: &[u8],
-) {
+fn add_change(digest: &mut u64, entity: Entity, place: usize, enabled: Option<bool>, bytes: &[u8]) {
     let state = enabled.map_or(0, |enabled| 1 + u64::from(enabled));
     let subject = u64::from(entity.index) << 32 | (place as u64) << 2 | state;
     *digest = xxh3_64_with_seed(bytes, *digest ^ subject);
@@ -178,13 +171,7 @@ fn add_change(
 
 impl Cell {
     fn removed(place: usize, tick: u64) -> Self {
-        Self {
-            place,
-            changed: tick,
-            enabled: None,
-            bytes: SmallVec::new(),
-            block_ticks: Box::default(),
-        }
+        Self { place, changed: tick, ..Self::default() }
     }
 
     fn tick_of(&self, block: usize) -> u64 {
@@ -199,10 +186,7 @@ impl Cell {
         let blocks = self.bytes.chunks(size * BLOCK_LEN).enumerate();
         let (numbers, blocks): (_, Vec<_>) =
             blocks.filter(|&(number, _)| self.tick_of(number) > base).unzip();
-        Some(ComponentDelta {
-            enabled,
-            bytes: blocks.concat(),
-            buffer: Some((self.bytes.len() / size, numbers)),
-        })
+        let buffer = Some((self.bytes.len() / size, numbers));
+        Some(ComponentDelta { enabled, bytes: blocks.concat(), buffer })
     }
 }

@@ -8,7 +8,6 @@ use crate::raw::{Boxed, ChunkId, Descriptor, Epoch, ErasedVec, Location, Shape, 
 use crate::remapping::IdMapping;
 use crate::schema::state::HandleCollector;
 use crate::schema::value::{Malformed, Value};
-use crate::storage::Store;
 
 pub(super) fn bad_delta(cause: impl Into<Malformed>) -> Error {
     Error::BadDelta { reason: cause.into().0 }
@@ -32,15 +31,14 @@ pub(super) fn check_type(world: &EntityManager, index: TypeIndex) -> Result<()> 
     }
 }
 
-/// Appends the bytes of a row that has the type. `store` is the world's.
+/// Appends the bytes of a row that has the type. The world's jobs have been completed.
 pub(super) fn read(
     world: &EntityManager,
-    store: &Store,
     index: TypeIndex,
     row: Location,
     bytes: &mut Vec<u8>,
 ) -> Result<()> {
-    let descriptor = &store.types()[index];
+    let (store, descriptor) = (&world.store, &world.store.types()[index]);
     match descriptor.shape {
         Shape::Buffer { .. } => _ = store.pack_buffer(index, row, bytes),
         Shape::Managed => {

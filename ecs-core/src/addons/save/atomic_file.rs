@@ -4,6 +4,8 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Write};
 use std::path::{self, Path, PathBuf};
 
+use tempfile::NamedTempFile;
+
 /// The next contents of a file, which take its place in one step. [`Save::write`](super::Save::write)
 /// uses it, and so can any other file of a game.
 ///
@@ -21,9 +23,7 @@ use std::path::{self, Path, PathBuf};
 #[derive(Debug)]
 #[must_use = "nothing is replaced before `commit`"]
 pub struct AtomicFile {
-    file: File,
-    /// `None` once it has become the target.
-    temporary: Option<PathBuf>,
+    temporary: NamedTempFile,
     target: PathBuf,
 }
 
@@ -36,31 +36,38 @@ impl AtomicFile {
     /// A read-only file is refused even to the superuser.
     pub fn create(path: impl AsRef<Path>) -> io::Result<Self> {
         let (target, earlier) = find_target(path.as_ref())?;
-        let (file, temporary) = create_temporary(&target, earlier.is_some())?;
-        let this = Self { file, temporary: Some(temporary), target };
+        let mut options = File::options();
+        options.write(true).create_new(true);
+        if earlier.is_some() {
+            // Nobody else may open it before it has the earlier file's permissions.
+            #[cfg(unix)]
+            std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        }
+        let temporary = tempfile::Builder::new()
+            .prefix(".ashlar-")
+            .suffix(".tmp")
+            .make_in(folder_of(&target), |path| options.open(path))?;
         if let Some(earlier) = earlier {
             #[cfg(unix)]
             {
                 use std::os::unix::fs::{MetadataExt, fchown};
                 // Separately, since a user who may not give a file away may still set its group.
-                _ = fchown(&this.file, None, Some(earlier.gid()));
-                _ = fchown(&this.file, Some(earlier.uid()), None);
+                _ = fchown(temporary.as_file(), None, Some(earlier.gid()));
+                _ = fchown(temporary.as_file(), Some(earlier.uid()), None);
             }
-            this.file.set_permissions(earlier.permissions())?;
+            temporary.as_file().set_permissions(earlier.permissions())?;
         }
-        Ok(this)
+        Ok(Self { temporary, target })
     }
 
     /// Syncs the new contents, renames them to the file's name, and syncs the folder.
     ///
     /// # Errors
     /// If a step fails. The file then has either its earlier contents or its new ones, whole.
-    pub fn commit(mut self) -> io::Result<()> {
-        self.file.sync_all()?;
-        fs::rename(self.temporary.as_ref().expect("only this call takes it"), &self.target)?;
-        self.temporary = None;
-        let folder = self.target.parent().expect("a file's absolute path has a folder");
-        File::open(folder).and_then(|folder| folder.sync_all()).or_else(|cause| {
+    pub fn commit(self) -> io::Result<()> {
+        self.temporary.as_file().sync_all()?;
+        self.temporary.persist(&self.target)?;
+        File::open(folder_of(&self.target)).and_then(|folder| folder.sync_all()).or_else(|cause| {
             // Some systems cannot open or sync a folder at all.
             use ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
             let is_impossible =
@@ -72,20 +79,16 @@ impl AtomicFile {
 
 impl Write for AtomicFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes)
+        self.temporary.as_file().write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.file.flush()
+        self.temporary.as_file().flush()
     }
 }
 
-impl Drop for AtomicFile {
-    fn drop(&mut self) {
-        if let Some(temporary) = &self.temporary {
-            _ = fs::remove_file(temporary);
-        }
-    }
+fn folder_of(target: &Path) -> &Path {
+    target.parent().expect("a file's absolute path has a folder")
 }
 
 pub(super) fn not_a_file() -> io::Error {
@@ -112,22 +115,4 @@ fn find_target(path: &Path) -> io::Result<(PathBuf, Option<Metadata>)> {
             Err(_) => Ok((path::absolute(path)?, None)),
         },
     }
-}
-
-/// A private one can be opened by nobody else before it has its final permissions.
-fn create_temporary(target: &Path, is_private: bool) -> io::Result<(File, PathBuf)> {
-    let mut options = File::options();
-    options.write(true).create_new(true);
-    if is_private {
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    }
-    for number in 0..1000 {
-        let path = target.with_file_name(format!(".ashlar-{}-{number}.tmp", std::process::id()));
-        match options.open(&path) {
-            Err(cause) if cause.kind() == ErrorKind::AlreadyExists => {}
-            file => return Ok((file?, path)),
-        }
-    }
-    Err(ErrorKind::AlreadyExists.into())
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::budget::{Budget, value_bytes};
 use super::world_record::WorldRecord;
-use crate::addons::encoding::{Kind, read_table};
+use crate::addons::encoding::{Kind, read_table, require};
 use crate::error::Result;
 use crate::id::Entity;
 use crate::raw::{ChunkMask, FieldType, Version};
@@ -81,10 +81,6 @@ pub(super) struct Cell<'a> {
     pub(super) heap_capacity: u32,
 }
 
-fn require(holds: bool, otherwise: &'static str) -> Result<(), Malformed> {
-    if holds { Ok(()) } else { Err(Malformed(otherwise)) }
-}
-
 impl Contents {
     pub(super) fn parse(bytes: &[u8], format: u32, body: Range<usize>) -> Result<Self> {
         let reader = &mut Reader::new(&bytes[body.clone()]);
@@ -148,16 +144,8 @@ impl TypeEntry {
         let (cleanup, is_local) = (reader.flag()?, format > 1 && reader.flag()?);
         let (table, size) = read_table(reader)?;
         require(kind != Kind::Buffer || size > 0, "a buffer's element has no size")?;
-        Ok(Self {
-            name,
-            kind,
-            enableable,
-            cleanup,
-            is_local,
-            value_bytes: value_bytes(&table),
-            table,
-            size,
-        })
+        let value_bytes = value_bytes(&table);
+        Ok(Self { name, kind, enableable, cleanup, is_local, table, size, value_bytes })
     }
 
     pub(super) fn may_name_archetypes(&self) -> bool {

@@ -146,8 +146,7 @@ impl Search<'_> {
             pair_up([of(0)?, of(1)?].map(|all| all.into_iter().map(|one| (one.name, one))))
         {
             let subject = &Subject::Component(entity, name.to_owned());
-            let [left, right] = both.each_ref().map(|one| one.as_ref().map(|one| &one.value));
-            self.compare(subject, "", left, right);
+            self.compare(subject, "", both.each_ref().map(|one| Some(&one.as_ref()?.value)));
             if let bits @ [Some(_), Some(_)] = both.map(|one| Some(Value::Bool(one?.enabled))) {
                 self.compare_both(subject, "(enabled)", bits);
             }
@@ -172,7 +171,7 @@ impl Search<'_> {
             resources.chain(systems).map(numbered).collect::<Result<Vec<_>>>()
         };
         let parts = [parts_of(0)?, parts_of(1)?];
-        let [left, right] = self.saves.map(|save| {
+        let worlds = self.saves.map(|save| {
             let state = &save.contents.state;
             structure([
                 ("frame", state.frame.to_state()),
@@ -185,14 +184,14 @@ impl Search<'_> {
                 ("global_system_version", save.contents.change_version.get().to_state()),
             ])
         });
-        self.compare(&Subject::World, "", Some(&left), Some(&right));
+        self.compare_both(&Subject::World, "", worlds.map(Some));
         for ((subject, _), values) in pair_up(parts) {
             self.compare_both(&subject, "", values);
         }
-        let [left, right] = self.saves.map(|save| {
+        let orders = self.saves.map(|save| {
             Value::List(save.contents.state.systems.iter().map(|own| own.name.to_state()).collect())
         });
-        self.compare(&Subject::World, "order_of_systems", Some(&left), Some(&right));
+        self.compare_both(&Subject::World, "order_of_systems", orders.map(Some));
         Ok(())
     }
 
@@ -217,43 +216,33 @@ impl Search<'_> {
             let layout = |side: usize| {
                 both[side].map(|(place, own)| layout_of(self.saves[side], place, own))
             };
-            let [left, right] = [0, 1].map(layout);
             let subject = &Subject::Archetype(names.into_iter().map(str::to_owned).collect());
-            match (&left, &right) {
-                (Some(left), Some(right)) => self.compare(subject, "", Some(left), Some(right)),
+            match [0, 1].map(layout) {
+                layouts @ [Some(_), Some(_)] => self.compare_both(subject, "", layouts),
                 // For an archetype that only one save has, only its place is reported.
-                _ => {
-                    let [left, right] = [&left, &right].map(|own| own.as_ref()?.field("place"));
-                    self.compare(subject, "place", left, right);
-                }
+                _ => self.compare_both(subject, "place", both.map(|own| Some(own?.0.to_state()))),
             }
         }
     }
 
-    fn compare_both(&mut self, subject: &Subject, field: &str, [left, right]: [Option<Value>; 2]) {
-        self.compare(subject, field, left.as_ref(), right.as_ref());
+    fn compare_both(&mut self, subject: &Subject, field: &str, values: [Option<Value>; 2]) {
+        self.compare(subject, field, values.each_ref().map(Option::as_ref));
     }
 
-    fn compare(
-        &mut self,
-        subject: &Subject,
-        field: &str,
-        left: Option<&Value>,
-        right: Option<&Value>,
-    ) {
+    fn compare(&mut self, subject: &Subject, field: &str, [left, right]: [Option<&Value>; 2]) {
         let within = |part: &dyn fmt::Display| {
             if field.is_empty() { part.to_string() } else { format!("{field}.{part}") }
         };
         match (left, right) {
             _ if self.is_done() || left == right => {}
             (Some(Value::Optional(Some(left))), Some(Value::Optional(Some(right)))) => {
-                self.compare(subject, field, Some(left), Some(right));
+                self.compare(subject, field, [Some(left), Some(right)]);
             }
             // A short list of bytes is usually one value, such as a random generator's state.
             (Some(Value::List(left)), Some(Value::List(right))) if !is_a_few_bytes(left) => {
                 for place in 0..left.len().max(right.len()) {
                     if left.get(place) != right.get(place) {
-                        self.compare(subject, &within(&place), left.get(place), right.get(place));
+                        self.compare(subject, &within(&place), [left.get(place), right.get(place)]);
                     }
                 }
             }
@@ -261,10 +250,10 @@ impl Search<'_> {
                 let mut paired = pair_up(
                     [left, right].map(|fields| fields.iter().map(|(name, value)| (name, value))),
                 );
-                for (name, [left, right]) in
-                    left.iter().chain(right).filter_map(|(name, _)| paired.remove_entry(name))
-                {
-                    self.compare(subject, &within(name), left, right);
+                for (name, _) in left.iter().chain(right) {
+                    if let Some(values) = paired.remove(name) {
+                        self.compare(subject, &within(name), values);
+                    }
                 }
             }
             _ => self.found.push(Difference {

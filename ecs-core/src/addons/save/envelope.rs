@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::addons::encoding::require;
 use crate::error::{Error, Result};
 use crate::schema::value::{Malformed, Reader};
 
@@ -53,6 +54,5 @@ pub(super) fn check_header(start: &[u8], len: u64) -> Result<u32> {
 }
 
 pub(super) fn check_sum(computed: u64, stored: [u8; CHECKSUM_LEN]) -> Result<()> {
-    let is_whole = computed.to_le_bytes() == stored;
-    if is_whole { Ok(()) } else { Err(Malformed("it is damaged; its checksum is wrong").into()) }
+    Ok(require(computed.to_le_bytes() == stored, "it is damaged; its checksum is wrong")?)
 }

@@ -21,7 +21,9 @@ impl Save {
         let path = path.as_ref();
         let failure = |cause| Error::File { action: "read", path: path.to_owned(), cause };
         // Opening a named pipe would wait for its writer.
-        let len = fs::metadata(path).and_then(only_a_file).map_err(failure)?.len();
+        let metadata = fs::metadata(path).map_err(failure)?;
+        let len =
+            metadata.is_file().then_some(metadata.len()).ok_or_else(|| failure(not_a_file()))?;
         let mut file = File::open(path).map_err(failure)?;
 
         let mut bytes = Vec::new();
@@ -49,10 +51,6 @@ impl Save {
         let mut file = AtomicFile::create(path).map_err(failure)?;
         file.write_all(&self.bytes).and_then(|()| file.commit()).map_err(failure)
     }
-}
-
-fn only_a_file(metadata: fs::Metadata) -> io::Result<fs::Metadata> {
-    if metadata.is_file() { Ok(metadata) } else { Err(not_a_file()) }
 }
 
 /// The checksum that is computed from the file, and the one that is stored at its end.

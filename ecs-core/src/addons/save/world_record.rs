@@ -70,7 +70,7 @@ pub(super) struct GroupRecord {
     pub(super) ticks: u64,
 }
 
-impl Writer<'_, '_> {
+impl Writer<'_> {
     pub(super) fn world_record(&mut self, handles: &[&Found]) -> Result<WorldRecord> {
         let (world, rank) = (self.world, self.world.systems.ranks());
         let mut resources = Vec::new();
@@ -114,6 +114,8 @@ impl Writer<'_, '_> {
         }
         let descriptions =
             |&query| descriptions(world, &world.queries.get(query, &world.store).descriptions);
+        let queries = || body.jobs.queries.iter().map(descriptions).collect();
+        let changed_fields = entry.changed_fields(body, true);
         Ok(SystemRecord {
             name: entry.name.to_string(),
             path: body.system.type_path().to_owned(),
@@ -128,23 +130,17 @@ impl Writer<'_, '_> {
                 is_sorting_changed: entry.members.is_sorting_changed,
                 ticks: entry.status.ticks,
             }),
-            queries: entry
-                .requirements
-                .has_matching_queries
-                .then(|| body.jobs.queries.iter().map(descriptions).collect()),
+            queries: entry.requirements.has_matching_queries.then(queries),
             later: self.later_requirements(entry),
             fields: Value::Struct(fields),
-            fields_with_other_queries: entry
-                .changed_fields(body, true)
-                .map(str::to_owned)
-                .collect(),
+            fields_with_other_queries: changed_fields.map(str::to_owned).collect(),
             waiting: self.waiting(body)?,
         })
     }
 
     fn state(&mut self, owner: &str, mut value: Value) -> Result<Value> {
         value.check_depth().map_err(|cause| Error::conversion(owner, cause.0))?;
-        value.map_ids(self.archetypes);
+        value.map_ids(&mut self.ids);
         Ok(value)
     }
 }

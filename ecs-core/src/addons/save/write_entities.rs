@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 
 use super::budget::{ARCHETYPE_BYTES, ChunkCosts, padding_for};
 use super::{Save, envelope};
-use crate::addons::encoding::{ArchetypeList, Kind, write_type};
-use crate::addons::state_hash;
+use crate::addons::encoding::{Kind, WrittenIds, write_type};
+use crate::addons::state_hash::Writer;
 use crate::error::{Error, Result};
 use crate::map::Map;
 use crate::raw::{ChunkId, Location, TypeIndex, TypeKey};
-use crate::schema::state::numbering;
-use crate::schema::state::{Codecs, Found, State, metered};
+use crate::schema::state::{Codecs, Found, State, metered, numbering};
 use crate::schema::value::{Value, Write};
 use crate::storage::{Archetype, Store};
 use crate::systems::World;
@@ -35,23 +34,18 @@ impl World {
     }
 
     fn write_save(&self, handles: &[&Found]) -> Result<Save> {
-        let store = self.idle_store()?;
-        let (codecs, archetypes) = (&self.codecs, ArchetypeList::new(store));
-        let mut writer = Writer { store, codecs, archetypes, data: Vec::new(), memory: 0 };
-        let mut entities = Vec::new();
-        let (record, in_collections) = metered(u64::MAX - 1, || {
-            writer.entities(&mut entities)?;
-            let mut state = state_hash::Writer::new(self, &mut writer.archetypes);
-            let record = state.world_record(handles)?;
-            self.addons.get::<UnmetTypes>().0.extend(state.unmet_types);
-            Ok::<_, Error>(record)
+        let (store, mut writer, mut entities) = (self.idle_store()?, Writer::new(self), Vec::new());
+        let (written, in_collections) = metered(u64::MAX - 1, || {
+            let in_chunks = write_entities(store, &self.codecs, &mut writer.ids, &mut entities)?;
+            writer.world_record(handles).map(|record| (record, in_chunks))
         });
-        let mut record = record?;
+        let (mut record, in_chunks) = written?;
+        self.addons.get::<UnmetTypes>().0.extend(writer.unmet_types);
         // They come first, but only now is it known which archetypes the values name.
-        let listed = writer.archetypes.listed();
+        let listed = &writer.ids.archetypes;
         let tables = tables(store, listed);
 
-        let memory = writer.memory + in_collections + listed.len() as u64 * ARCHETYPE_BYTES;
+        let memory = in_chunks + in_collections + listed.len() as u64 * ARCHETYPE_BYTES;
         let padding = padding_for(memory, entities.len());
         record.padding = (padding > 0).then(|| Value::Bytes(vec![0; padding]));
         let mut state = Vec::new();
@@ -60,31 +54,37 @@ impl World {
     }
 }
 
-struct Writer<'w> {
+/// Writes the slots and the chunks, and gives what loading those will count against its limit.
+fn write_entities<'w>(
     store: &'w Store,
-    codecs: &'w Codecs,
-    archetypes: ArchetypeList<'w>,
+    codecs: &Codecs,
+    ids: &mut WrittenIds<'w>,
+    out: &mut Vec<u8>,
+) -> Result<u64> {
+    store.archetypes_in_order().for_each(|(id, _)| _ = ids.place_of(id));
+    out.count(store.slot_versions().len());
+    store.slot_versions().for_each(|version| out.number(version.into()));
+    let mut writer = ChunkWriter { store, codecs, ids, data: Vec::new(), memory: 0 };
+    let mut costs = ChunkCosts::default();
+    for (_, archetype) in store.archetypes_in_order() {
+        for &chunk in &archetype.chunks {
+            writer.memory += costs.of_next(store, archetype, store.chunk(chunk).len());
+            writer.chunk(archetype, chunk, out)?;
+        }
+    }
+    Ok(writer.memory)
+}
+
+struct ChunkWriter<'a, 'w> {
+    store: &'w Store,
+    codecs: &'a Codecs,
+    ids: &'a mut WrittenIds<'w>,
     /// One column's.
     data: Vec<u8>,
-    /// What loading the chunks so far will count against its limit.
     memory: u64,
 }
 
-impl Writer<'_> {
-    fn entities(&mut self, out: &mut Vec<u8>) -> Result<()> {
-        let (store, mut costs) = (self.store, ChunkCosts::default());
-        store.archetypes_in_order().for_each(|(id, _)| _ = self.archetypes.place_of(id));
-        out.count(store.slot_versions().len());
-        store.slot_versions().for_each(|version| out.number(version.into()));
-        for (_, archetype) in store.archetypes_in_order() {
-            for &chunk in &archetype.chunks {
-                self.memory += costs.of_next(store, archetype, store.chunk(chunk).len());
-                self.chunk(archetype, chunk, out)?;
-            }
-        }
-        Ok(())
-    }
-
+impl ChunkWriter<'_, '_> {
     fn chunk(&mut self, archetype: &Archetype, id: ChunkId, out: &mut Vec<u8>) -> Result<()> {
         let chunk = self.store.chunk(id);
         out.count(chunk.len());
@@ -114,14 +114,14 @@ impl Writer<'_> {
     }
 
     fn column(&mut self, index: TypeIndex, chunk: ChunkId, len: usize) -> Result<()> {
-        let Self { store, codecs, archetypes, data, memory } = self;
+        let Self { store, codecs, ids, data, memory } = self;
         let (descriptor, mut cell) = (&store.types()[index], Vec::new());
         let rows = (0..len).map(|row| Location::new(chunk, row));
         data.clear();
         match Kind::of(descriptor.shape) {
             Kind::Plain | Kind::Shared | Kind::PerChunk => {
                 store.pack_column(index, chunk, data);
-                descriptor.packing.map_ids(data, archetypes);
+                descriptor.packing.map_ids(data, *ids);
             }
             Kind::Buffer => {
                 for row in rows {
@@ -130,7 +130,7 @@ impl Writer<'_> {
                     let room = (cell.len() / descriptor.packing.size).max(heap_capacity as usize);
                     *memory += room as u64 * descriptor.value.size() as u64;
                     data.number(heap_capacity.into());
-                    descriptor.packing.map_ids(&mut cell, archetypes);
+                    descriptor.packing.map_ids(&mut cell, *ids);
                     data.bytes(&cell);
                 }
             }
@@ -138,7 +138,7 @@ impl Writer<'_> {
                 let codec = codecs.of(descriptor.key)?;
                 for row in rows {
                     let mut value = codec.encode(store.managed(index, row))?;
-                    value.map_ids(archetypes);
+                    value.map_ids(*ids);
                     cell.clear();
                     value
                         .write(&mut cell)

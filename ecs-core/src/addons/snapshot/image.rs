@@ -2,28 +2,42 @@
 
 use std::cell::{Cell, RefCell};
 
+use ashlar_jobs::host::RecycledVec;
+
 use super::handles::HandlesImage;
-use super::store::StoreImage;
+use super::systems::copy_waiting;
 use crate::addons::restore::{Replacement, SystemsImage};
+use crate::commands::BufferImage;
 use crate::error::{Error, Result};
 use crate::id::WorldId;
 use crate::manager::EntityManager;
-use crate::raw::Epoch;
-use crate::raw::{HistoryEdit, Step, UndoLog};
+use crate::raw::{Epoch, HistoryEdit, Piece, RawImage, Step, UndoLog};
 use crate::schema::state::AnyState;
+use crate::storage::Outline;
 use crate::systems::World;
 
 pub(super) struct WorldImage {
     world: WorldId,
     /// Writes to resources in this dirty epoch or later may not be in the image.
     since: Cell<Epoch>,
-    store: RefCell<StoreImage>,
+    rows: RefCell<RawImage>,
     /// By slot.
     resources: UndoLog<Option<Box<dyn AnyState>>>,
-    /// It has a single piece.
-    systems: UndoLog<Option<SystemsImage>>,
-    /// It has a single piece.
-    handles: UndoLog<Option<HandlesImage>>,
+    // These two are copied whole at each step, and so each has a single piece.
+    outline: UndoLog<Outline>,
+    rest: UndoLog<Option<Rest>>,
+}
+
+struct Rest {
+    systems: SystemsImage,
+    waiting: Vec<(usize, BufferImage)>,
+    handles: HandlesImage,
+}
+
+impl Piece for Outline {
+    fn clear(&mut self) {
+        self.clear();
+    }
 }
 
 impl WorldImage {
@@ -31,10 +45,10 @@ impl WorldImage {
         let mut image = Self {
             world: world.store.id(),
             since: Cell::new(Epoch::NEVER),
-            store: StoreImage::new(&world.store).into(),
+            rows: RawImage::new(&world.store).into(),
             resources: UndoLog::default(),
-            systems: UndoLog::default(),
-            handles: UndoLog::default(),
+            outline: UndoLog::default(),
+            rest: UndoLog::default(),
         };
         image.update(world, 0).map(|()| image)
     }
@@ -46,24 +60,23 @@ impl WorldImage {
 
     /// Copies what differs. After an error or a panic, seeking back one step repairs the image.
     pub(super) fn update(&mut self, world: &mut World, step: Step) -> Result<()> {
-        let earlier = self.handles.get(0).and_then(Option::as_ref);
+        let earlier = self.rest.get(0).and_then(Option::as_ref).map(|rest| &rest.handles);
         let handles = HandlesImage::of(world.check_state()?, earlier)?;
-        *self.handles.replace(0, step) = Some(handles);
-        self.store.get_mut().capture(world.store_at_sync_point()?, step)?;
+        let store = world.store_at_sync_point()?;
+        store.copy_outline(self.outline.replace(0, step));
+        self.rows.get_mut().capture(store, step)?;
         for &slot in self.differing_resources(world).iter() {
             let value = world.resources.slots[slot].as_state();
             *self.resources.replace(slot, step) = value.map(AnyState::clone_boxed);
         }
-        *self.systems.replace(0, step) = Some(SystemsImage::of(world)?);
+        let (systems, waiting) = (SystemsImage::of(world), copy_waiting(&world.systems)?);
+        *self.rest.replace(0, step) = Some(Rest { systems, waiting, handles });
         self.since.set(world.next_dirty_epoch());
         self.mark_in_sync();
         Ok(())
     }
 
-    fn differing_resources(
-        &self,
-        world: &EntityManager,
-    ) -> impl std::ops::Deref<Target = [usize]> + use<> {
+    fn differing_resources(&self, world: &EntityManager) -> RecycledVec<usize> {
         let slots = &world.resources.slots;
         self.resources
             .differing((0..slots.len()).filter(|&slot| slots[slot].dirty_epoch >= self.since.get()))
@@ -73,26 +86,28 @@ impl WorldImage {
     /// systems, which it destroys.
     pub(super) fn restore(&self, world: &mut World) -> Result<Vec<Error>> {
         self.check_world(world)?;
-        let systems = self.systems.get(0).and_then(Option::as_ref).expect("it was updated");
-        let handles = self.handles.get(0).and_then(Option::as_ref).expect("it was updated");
+        let Rest { systems, waiting, handles } =
+            self.rest.get(0).and_then(Option::as_ref).expect("it was updated");
         systems.refuse_other_code(world)?;
         world.complete_jobs_and_producers()?;
         handles.prepare()?;
-        let systems = systems.try_clone()?;
+        let waiting = waiting.iter().map(|(barrier, buffer)| Ok((*barrier, buffer.try_clone()?)));
+        let (systems, waiting) = (systems.clone(), waiting.collect::<Result<_>>()?);
         let mut failures = world.destroy_surplus_systems(|index| {
             systems.systems.get(index).is_none_or(Option::is_none)
         });
         // Their `on_destroy` had the manager, and may have swapped it for another world's.
         self.check_world(world)?;
 
-        let clone = |&slot: &usize| {
-            (slot, self.resources.get(slot).and_then(Option::as_deref).map(AnyState::clone_boxed))
-        };
+        let clone = |&slot: &usize| (slot, self.resources.get(slot).cloned().flatten());
         let resources = Vec::from_iter(self.differing_resources(world).iter().map(clone));
         world.complete_jobs_and_producers()?;
         let refills = handles.refills()?;
-        self.store.borrow_mut().restore(world.store_at_sync_point()?)?;
-        let _old = Replacement { systems, resources, refills }.swap_into(world, &mut failures);
+        let store = world.store_at_sync_point()?;
+        self.rows.borrow_mut().restore(store)?;
+        store.set_outline(self.outline.get(0).expect("it was updated"));
+        let _old =
+            Replacement { systems, waiting, resources, refills }.swap_into(world, &mut failures);
         self.since.set(world.next_dirty_epoch());
         world.store.drop_removed_values();
         failures.extend(handles.verify(world).err());
@@ -100,15 +115,15 @@ impl WorldImage {
     }
 
     pub(super) fn apply(&mut self, edit: HistoryEdit) {
-        self.store.get_mut().apply(edit);
+        self.rows.get_mut().apply(edit);
         self.resources.apply(edit);
-        self.systems.apply(edit);
-        self.handles.apply(edit);
+        self.outline.apply(edit);
+        self.rest.apply(edit);
     }
 
     pub(super) fn mark_in_sync(&mut self) {
         self.resources.mark_in_sync();
-        self.systems.mark_in_sync();
-        self.handles.mark_in_sync();
+        self.outline.mark_in_sync();
+        self.rest.mark_in_sync();
     }
 }

@@ -1,7 +1,6 @@
 //! Copies of a world in memory, which it can return to exactly.
 
 mod handles;
-mod store;
 mod systems;
 
 mod image;

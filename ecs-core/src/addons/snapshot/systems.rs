@@ -3,19 +3,25 @@
 use crate::addons::restore::{ModSwitch, SystemImage, SystemsImage};
 use crate::commands::BufferImage;
 use crate::error::{Error, Result};
-use crate::systems::{Body, Systems, World};
+use crate::systems::{Systems, World};
+
+/// The buffers that wait at barriers, each with its barrier's index.
+pub(super) fn copy_waiting(systems: &Systems) -> Result<Vec<(usize, BufferImage)>> {
+    let buffers = systems.stateful().flat_map(|(index, _, body)| {
+        body.waiting_buffers().iter().map(move |buffer| Ok((index, BufferImage::of(buffer)?)))
+    });
+    buffers.collect()
+}
 
 impl SystemsImage {
-    pub(super) fn of(world @ World { systems, .. }: &World) -> Result<Self> {
-        let mut images = Vec::from_iter(systems.entries.iter().map(|_| None));
-        for (index, entry, body @ Body { system, jobs }) in systems.stateful() {
-            let waiting = system.waiting_commands().map_or(&[][..], |waiting| &waiting.buffers);
+    pub(super) fn of(world @ World { systems, .. }: &World) -> Self {
+        let mut images = vec![None; systems.entries.len()];
+        for (index, entry, body) in systems.stateful() {
             images[index] = Some(SystemImage {
                 status: entry.status,
                 last_version: entry.last_version.get(),
-                queries: jobs.queries.clone(),
+                queries: body.jobs.queries.clone(),
                 fields: body.state().map(|(_, field)| field.clone_boxed()).collect(),
-                waiting: waiting.iter().map(BufferImage::of).collect::<Result<_>>()?,
                 members: Some(entry.members.clone()),
                 requirements: entry.requirements.clone(),
             });
@@ -23,28 +29,7 @@ impl SystemsImage {
         let &Systems { frame, time, maximum_delta_time, .. } = systems;
         let (destroyed, ungrouped) = (systems.destroyed.clone(), systems.ungrouped.clone());
         let mods = ModSwitch::all_of(world);
-        Ok(Self { frame, time, maximum_delta_time, systems: images, destroyed, ungrouped, mods })
-    }
-
-    pub(super) fn try_clone(&self) -> Result<Self> {
-        let clone = |image: &SystemImage| {
-            Ok(SystemImage {
-                queries: image.queries.clone(),
-                fields: image.fields.iter().map(|field| field.clone_boxed()).collect(),
-                members: image.members.clone(),
-                waiting: image.waiting.iter().map(BufferImage::try_clone).collect::<Result<_>>()?,
-                requirements: image.requirements.clone(),
-                ..*image
-            })
-        };
-        let systems = self.systems.iter().map(|image| image.as_ref().map(clone).transpose());
-        Ok(Self {
-            systems: systems.collect::<Result<_>>()?,
-            destroyed: self.destroyed.clone(),
-            ungrouped: self.ungrouped.clone(),
-            mods: self.mods.clone(),
-            ..*self
-        })
+        Self { frame, time, maximum_delta_time, systems: images, destroyed, ungrouped, mods }
     }
 
     /// Refuses if the world has other mods, or lacks one of the systems: code cannot be restored.

@@ -61,7 +61,7 @@ impl World {
             let values = fields.into_iter().filter_map(|(_, field)| field?.as_state());
             collector
                 .holder(&entry.name, |collector| values.for_each(|value| value.visit(collector)))?;
-            for buffer in body.system.waiting_commands().iter().flat_map(|own| &own.buffers) {
+            for buffer in body.waiting_buffers() {
                 buffer.visit_handles(&mut collector, &self.codecs)?;
             }
         }

@@ -1,6 +1,6 @@
 //! Making the records of waiting commands, and finding the handles that they hold.
 
-use super::records::{CommandRecord, saved_placeholder};
+use super::records::CommandRecord;
 use super::writer::Writer;
 use crate::commands::{
     Action, Argument, Attachment, Command, EntityCommandBuffer, Operand, Part, Target, parts,
@@ -38,17 +38,16 @@ impl EntityCommandBuffer {
     }
 }
 
-impl Writer<'_, '_> {
+impl Writer<'_> {
     /// The commands of each buffer that waits at a system, and has any.
     pub(crate) fn waiting(&mut self, body: &Body) -> Result<Vec<Vec<CommandRecord>>> {
         let mut waiting = Vec::new();
-        for buffer in body.system.waiting_commands().into_iter().flat_map(|own| &own.buffers) {
+        for buffer in body.waiting_buffers() {
             // Placeholders come first, since elements may name a later creation (ECB-5).
-            self.placeholders.clear();
             buffer.try_for_each_waiting(|command, _, _| {
                 if let Target::New(placeholder) = command.target {
-                    let saved = saved_placeholder(self.placeholders.len() as u32);
-                    self.placeholders.insert(placeholder, saved);
+                    let earlier = self.ids.placeholders.len() as u32;
+                    self.ids.placeholders.insert(placeholder, earlier);
                 }
                 Ok(())
             })?;
@@ -56,6 +55,7 @@ impl Writer<'_, '_> {
             buffer.try_for_each_waiting(|command, argument, attachments| {
                 self.command(command, argument, attachments).map(|record| records.push(record))
             })?;
+            self.ids.placeholders.clear();
             waiting.extend((!records.is_empty()).then_some(records));
         }
         Ok(waiting)
@@ -70,12 +70,14 @@ impl Writer<'_, '_> {
         let (mut entity, mut entities, mut archetype, mut query) = (None, None, None, None);
         match (target, argument) {
             (Target::One(one), _) | (_, Payload::Other(Operand::Original(one))) => {
-                entity = Some(self.entity(one))
+                entity = Some(self.ids.entity(one))
             }
-            (_, Payload::Other(Operand::Archetype(own))) => archetype = Some(self.archetype(own)),
+            (_, Payload::Other(Operand::Archetype(own))) => {
+                archetype = Some(self.ids.archetype(own))
+            }
             (Target::Many(index), _) => match &attachments[index as usize] {
                 Attachment::Entities(all) => {
-                    entities = Some(all.iter().map(|&one| self.entity(one)).collect())
+                    entities = Some(all.iter().map(|&one| self.ids.entity(one)).collect())
                 }
                 Attachment::Query(own) => query = Some(own.to_state()),
                 _ => unreachable!("the targets are a list or a query"),
@@ -115,7 +117,7 @@ impl Writer<'_, '_> {
                 }
             }
         };
-        value.map_ids(self);
+        value.map_ids(&mut self.ids);
         Ok((key.name(), Some(value)))
     }
 }

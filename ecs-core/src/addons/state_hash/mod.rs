@@ -15,7 +15,6 @@ use std::fmt;
 
 pub(crate) use writer::{Writer, descriptions};
 
-use super::encoding::ArchetypeList;
 use crate::error::Result;
 use crate::schema::state::{HandleCollector, State, StateHasher, numbering};
 use crate::systems::World;
@@ -84,8 +83,7 @@ impl World {
         collector: &HandleCollector,
         hasher: &mut StateHasher,
     ) -> Result<()> {
-        let mut archetypes = ArchetypeList::new(&self.store);
-        let mut writer = Writer::new(self, &mut archetypes);
+        let mut writer = Writer::new(self);
         for found in &collector.handles {
             found.handle.hash_contents(hasher);
             let mut referent = writer.query_or_system(found);
@@ -97,7 +95,7 @@ impl World {
             writer.later_requirements(entry).hash_state(hasher);
             hasher.mapped_value(writer.waiting(body)?.to_state());
         }
-        archetypes.listed().iter().for_each(|archetype| hasher.number(archetype.name_hash));
+        writer.ids.archetypes.iter().for_each(|archetype| hasher.number(archetype.name_hash));
         Ok(())
     }
 }

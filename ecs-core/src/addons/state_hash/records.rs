@@ -67,8 +67,3 @@ pub(crate) struct DescriptionRecord {
     pub(crate) written: Vec<String>,
     pub(crate) options: u8,
 }
-
-/// How a buffer's commands name the entity that it creates after `earlier` ones.
-pub(crate) fn saved_placeholder(earlier: u32) -> Entity {
-    Entity { index: Entity::INDEX_LIMIT, version: earlier }
-}

@@ -1,5 +1,6 @@
 //! Which part of the systems is state, and its hash.
 
+use crate::commands::EntityCommandBuffer;
 use crate::error::{Error, Result};
 use crate::schema::state::{AnyState, State, StateHasher};
 use crate::systems::{Body, Entry, Members, Systems, Timing};
@@ -19,14 +20,12 @@ impl Systems {
 
     /// Refuses a field that has changed although no copy is made of it (F1).
     pub(crate) fn refuse_changed_constants(&self) -> Result<()> {
-        self.stateful().try_for_each(|(_, entry, body)| {
-            match entry.changed_fields(body, false).next() {
-                Some(field) => {
-                    Err(Error::ChangedConstant { system: entry.name.to_string(), field })
-                }
-                None => Ok(()),
+        for (_, entry, body) in self.stateful() {
+            if let Some(field) = entry.changed_fields(body, false).next() {
+                return Err(Error::ChangedConstant { system: entry.name.to_string(), field });
             }
-        })
+        }
+        Ok(())
     }
 
     pub(super) fn hash_state(&self, hasher: &mut StateHasher<'_>) {
@@ -51,12 +50,10 @@ impl Entry {
         body: &Body,
         is_state: bool,
     ) -> impl Iterator<Item = &'static str> {
-        body.fields().zip(&self.as_created.fingerprints).filter_map(
-            move |((name, field), &first)| {
-                (field.as_state().is_some() == is_state && field.fingerprint() != first)
-                    .then_some(name)
-            },
-        )
+        let fields = body.fields().zip(&self.as_created.fingerprints);
+        fields.filter_map(move |((name, field), &first)| {
+            (field.as_state().is_some() == is_state && field.fingerprint() != first).then_some(name)
+        })
     }
 }
 
@@ -65,20 +62,21 @@ impl Body {
     pub(crate) fn state(&self) -> impl Iterator<Item = (&'static str, &dyn AnyState)> {
         self.fields().filter_map(|(name, field)| Some((name, field.as_state()?)))
     }
+
+    /// If it is a barrier, the buffers that it has yet to play.
+    pub(crate) fn waiting_buffers(&self) -> &[EntityCommandBuffer] {
+        self.system.waiting_commands().map_or(&[], |waiting| &waiting.buffers)
+    }
 }
 
 impl Members {
     /// The members that are state, by their [ranks](Systems::ranks). Sorting is put off until
     /// it is needed, so this goes by the order of adding, which decides it.
     pub(crate) fn to_records(&self, rank: impl Fn(usize) -> Option<usize>) -> Vec<(usize, Timing)> {
-        let members = if self.is_sorting_off {
-            Vec::from_iter(&self.list)
-        } else {
-            self.in_order_of_adding()
+        let members = match self.is_sorting_off {
+            true => Vec::from_iter(&self.list),
+            false => self.in_order_of_adding(),
         };
-        members
-            .into_iter()
-            .filter_map(|member| Some((rank(member.system)?, member.timing)))
-            .collect()
+        members.iter().filter_map(|member| Some((rank(member.system)?, member.timing))).collect()
     }
 }

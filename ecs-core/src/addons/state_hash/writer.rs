@@ -3,46 +3,32 @@
 use std::collections::BTreeMap;
 
 use super::records::{DescriptionRecord, LaterRequirements, QueryRecord, Referent};
-use crate::addons::encoding::ArchetypeList;
+use crate::addons::encoding::WrittenIds;
 use crate::error::Result;
-use crate::id::{Entity, EntityArchetype};
 use crate::map::Map;
 use crate::matching::Description;
-use crate::query::{EntityQuery, QueryParts};
+use crate::query::EntityQuery;
 use crate::raw::{Descriptor, Identity, TypeIndex, TypeKey};
-use crate::remapping::IdMapping;
 use crate::schema::state::Found;
 use crate::schema::value::Value;
 use crate::systems::{Entry, SystemHandle, World};
 
 /// Use it while the handles that it is given are [numbered](crate::schema::state::numbering).
-pub(crate) struct Writer<'a, 'w> {
+pub(crate) struct Writer<'w> {
     pub(crate) world: &'w World,
-    pub(crate) archetypes: &'a mut ArchetypeList<'w>,
+    pub(crate) ids: WrittenIds<'w>,
     /// Of the types that commands name, which the world need not have registered.
     pub(super) descriptors: Map<Identity, Descriptor>,
-    /// The saved form of each placeholder of the buffer that is being written.
-    pub(super) placeholders: Map<Entity, Entity>,
     /// An error here stops a save, but not a hash.
     pub(crate) can_be_loaded: Result<()>,
     /// The types that commands name, and that the world has not met.
     pub(crate) unmet_types: BTreeMap<String, &'static TypeKey>,
 }
 
-impl IdMapping for Writer<'_, '_> {
-    fn entity(&mut self, entity: Entity) -> Entity {
-        self.placeholders.get(&entity).copied().unwrap_or_else(|| self.archetypes.entity(entity))
-    }
-
-    fn archetype(&mut self, archetype: EntityArchetype) -> EntityArchetype {
-        self.archetypes.archetype(archetype)
-    }
-}
-
-impl<'a, 'w> Writer<'a, 'w> {
-    pub(crate) fn new(world: &'w World, archetypes: &'a mut ArchetypeList<'w>) -> Self {
-        let (descriptors, placeholders, unmet_types) = Default::default();
-        Self { world, archetypes, descriptors, placeholders, can_be_loaded: Ok(()), unmet_types }
+impl<'w> Writer<'w> {
+    pub(crate) fn new(world: &'w World) -> Self {
+        let (ids, descriptors) = (WrittenIds::new(&world.store), Map::default());
+        Self { world, ids, descriptors, can_be_loaded: Ok(()), unmet_types: BTreeMap::new() }
     }
 
     /// The requirements that were added after `on_create`, and so are state.
@@ -72,34 +58,28 @@ impl<'a, 'w> Writer<'a, 'w> {
     }
 
     fn query(&mut self, query: &EntityQuery) -> QueryRecord {
-        let world = self.world;
-        let QueryParts {
-            descriptions: described,
-            filter,
-            owners_last_version,
-            is_filter_set_later,
-        } = query.to_parts(world);
+        let (world, parts) = (self.world, query.to_parts(self.world));
         let mut shared_filter = Vec::new();
-        for shared in filter.shared.iter() {
+        for shared in parts.filter.shared.iter() {
             let descriptor = &world.store.types()[shared.index];
             let mut packed = Vec::new();
             shared.value.value().pack(descriptor, &mut packed);
             let mut value = Value::unpack(&descriptor.packing.table, &packed)
                 .expect("it is valid by its table");
-            value.map_ids(self.archetypes);
+            value.map_ids(&mut self.ids);
             shared_filter.push((descriptor.name.clone(), value));
         }
-        let owner = owners_last_version.as_ref().and_then(|version| {
+        let owner = parts.owners_last_version.as_ref().and_then(|version| {
             world.systems.stateful().position(|(_, entry, _)| entry.last_version.is_same(version))
         });
         QueryRecord {
-            descriptions: descriptions(world, &described),
-            changed_filter: names(world, &filter.changed),
-            order_filter: filter.order,
+            descriptions: descriptions(world, &parts.descriptions),
+            changed_filter: names(world, &parts.filter.changed),
+            order_filter: parts.filter.order,
             shared_filter,
             owner,
-            since: owners_last_version.map_or(0, |version| version.get().get()),
-            has_first_filter: !is_filter_set_later,
+            since: parts.owners_last_version.map_or(0, |version| version.get().get()),
+            has_first_filter: !parts.is_filter_set_later,
         }
     }
 }

@@ -14,12 +14,13 @@ use crate::manager::EntityManager;
 /// by id and wrapping around, of the entities that it suits: removing a type suits those that have
 /// it. If none does, the operation does nothing.
 #[derive(Clone)]
-pub struct Operation(pub(super) Kind);
-
-#[derive(Clone)]
-pub(super) enum Kind {
-    Create { additions: Vec<Change>, other: usize },
-    Change { change: Change, entity: usize, other: usize },
+pub struct Operation {
+    /// The number of the entity to change, or `None` to create one.
+    pub(super) entity: Option<usize>,
+    /// One for an entity that exists, and any number for a new one.
+    pub(super) changes: Vec<Change>,
+    /// The number of the entity that the changes may refer to.
+    pub(super) other: usize,
 }
 
 impl Operation {
@@ -29,9 +30,9 @@ impl Operation {
     /// Those of the [`EntityManager`] method. On the listed types there are two: instantiating a
     /// managed component that cannot be cloned, and an archetype too large for a chunk.
     pub fn apply(&self, world: &mut EntityManager) -> Result<()> {
-        let Some((target, other, changes)) = self.resolve(world)? else { return Ok(()) };
+        let Some((target, other)) = self.resolve(world)? else { return Ok(()) };
         let entity = target.map_or_else(|| world.create_entity(()), Ok)?;
-        changes.iter().try_for_each(|change| (change.apply)(world, Pair { entity, other }))
+        self.changes.iter().try_for_each(|change| (change.apply)(world, Pair { entity, other }))
     }
 
     /// Records it, for an entity that it suits in `world` now. As with any command, playback fails
@@ -40,31 +41,25 @@ impl Operation {
     /// # Errors
     /// Inside a job, since it lists the world's entities.
     pub fn record(&self, world: &EntityManager, commands: &mut CommandWriter<'_>) -> Result<()> {
-        if let Some((target, other, changes)) = self.resolve(world)? {
+        if let Some((target, other)) = self.resolve(world)? {
             let entity = target.unwrap_or_else(|| commands.create_entity(()));
-            changes.iter().for_each(|change| (change.record)(commands, Pair { entity, other }));
+            self.changes
+                .iter()
+                .for_each(|change| (change.record)(commands, Pair { entity, other }));
         }
         Ok(())
     }
 
-    /// The entity to change, unless it is a new one; the one to refer to; and the changes.
-    fn resolve(&self, world: &EntityManager) -> Result<Option<Resolved<'_>>> {
+    /// The entity to change, unless it is a new one, and the one to refer to. `None` if none suits.
+    fn resolve(&self, world: &EntityManager) -> Result<Option<(Option<Entity>, Entity)>> {
         let mut entities = world.universal_query().to_entity_array(world)?;
         entities.sort_unstable();
-        let (Kind::Create { other, .. } | Kind::Change { other, .. }) = self.0;
-        let other = nth_wrapping(&entities, other).unwrap_or(Entity::NULL);
-        Ok(match &self.0 {
-            Kind::Create { additions, .. } => Some((None, other, additions)),
-            Kind::Change { change, entity, .. } => {
-                entities.retain(|&entity| (change.suits)(world, entity));
-                let changes = std::slice::from_ref(change);
-                nth_wrapping(&entities, *entity).map(|entity| (Some(entity), other, changes))
-            }
-        })
+        let other = nth_wrapping(&entities, self.other).unwrap_or(Entity::NULL);
+        let Some(number) = self.entity else { return Ok(Some((None, other))) };
+        entities.retain(|&entity| (self.changes[0].suits)(world, entity));
+        Ok(nth_wrapping(&entities, number).map(|entity| (Some(entity), other)))
     }
 }
-
-type Resolved<'a> = (Option<Entity>, Entity, &'a [Change]);
 
 fn nth_wrapping(entities: &[Entity], count: usize) -> Option<Entity> {
     count.checked_rem(entities.len()).map(|index| entities[index])
@@ -73,16 +68,11 @@ fn nth_wrapping(entities: &[Entity], count: usize) -> Option<Entity> {
 impl fmt::Debug for Operation {
     /// One line, also where proptest asks for many.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (refers, other) = match &self.0 {
-            Kind::Create { additions, other } => {
-                write!(f, "Create({additions:?})")?;
-                (additions.iter().any(|addition| addition.refers), other)
-            }
-            Kind::Change { change, entity, other } => {
-                write!(f, "{change:?} on #{entity}")?;
-                (change.refers, other)
-            }
-        };
-        if refers { write!(f, " referring to #{other}") } else { Ok(()) }
+        match self.entity {
+            None => write!(f, "Create({:?})", self.changes)?,
+            Some(entity) => write!(f, "{:?} on #{entity}", self.changes[0])?,
+        }
+        let refers = self.changes.iter().any(|change| change.refers);
+        if refers { write!(f, " referring to #{}", self.other) } else { Ok(()) }
     }
 }

@@ -9,7 +9,7 @@ use proptest::prelude::{BoxedStrategy, Just, Strategy, any};
 use proptest::strategy::Union;
 
 use super::changes::Change;
-use super::operation::{Kind, Operation};
+use super::operation::Operation;
 use crate::id::Entity;
 use crate::raw::{AnyComponent, BufferElement, ComponentData, Enableable, SharedComponent};
 
@@ -128,7 +128,8 @@ impl Operations {
         let picks = || any::<u16>().prop_map(usize::from);
         let some_types = Vec::from_iter(self.additions.iter().cloned().map(proptest::option::of));
         let create = (some_types, picks()).prop_map(|(additions, other)| {
-            Operation(Kind::Create { additions: additions.into_iter().flatten().collect(), other })
+            let changes = additions.into_iter().flatten().collect();
+            Operation { entity: None, changes, other }
         });
         // The weights let a world grow slowly, however many types it has.
         let mut kinds = vec![(2, create.boxed())];
@@ -137,8 +138,12 @@ impl Operations {
         {
             if !changes.is_empty() {
                 let parts = (Union::new(changes.to_vec()), picks(), picks());
-                let change = |(change, entity, other)| Kind::Change { change, entity, other };
-                kinds.push((weight, parts.prop_map(move |parts| Operation(change(parts))).boxed()));
+                let operation = |(change, entity, other)| Operation {
+                    entity: Some(entity),
+                    changes: vec![change],
+                    other,
+                };
+                kinds.push((weight, parts.prop_map(operation).boxed()));
             }
         }
         Union::new_weighted(kinds).boxed()

@@ -77,7 +77,7 @@ impl Codec<'_> {
             Self::Bytes(ByteCodec { name, encode, .. }) => {
                 encode(value).map(Value::Bytes).map_err(|cause| Error::conversion(name, cause))
             }
-            Self::State(codec, _) => Ok(codec.to_value(value)),
+            Self::State(codec, _) => Ok((codec.to_state)(value)),
         }
     }
 

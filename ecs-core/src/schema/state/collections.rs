@@ -11,6 +11,37 @@ use crate::id::Entity;
 use crate::remapping::Remapping;
 use crate::schema::value::{Mismatch, Value};
 
+/// The methods of [`State`] that all collections share. `build` makes one from its elements, and
+/// `parts` are the values in each `item` that iterating over it gives.
+macro_rules! collection_methods {
+    ($element:ty, build: $build:expr, item: $item:pat, parts: $($part:ident),+) => {
+        fn from_state(value: &Value) -> Result<Self, Mismatch> {
+            load::<$element, _>(value, $build, Self::len)
+        }
+
+        fn blank_state() -> Self {
+            Self::new()
+        }
+
+        fn hash_state(&self, hasher: &mut StateHasher<'_>) {
+            self.len().hash_state(hasher);
+            self.iter().for_each(|$item| { $($part.hash_state(hasher);)+ });
+        }
+
+        fn map_ids(&mut self, remapping: &mut Remapping<'_>) {
+            remap::<$element, _>(self, $build, remapping);
+        }
+
+        fn describe(holds: &mut Holds) {
+            <$element>::describe(holds);
+        }
+
+        fn visit_handles(&self, collector: &mut HandleCollector) {
+            self.iter().for_each(|$item| { $($part.visit_handles(collector);)+ });
+        }
+    };
+}
+
 impl<K: State + Ord, V: State> State for BTreeMap<K, V> {
     fn to_state(&self) -> Value {
         let pair = |(key, value): (&K, &V)| Value::List(vec![key.to_state(), value.to_state()]);
@@ -18,36 +49,7 @@ impl<K: State + Ord, V: State> State for BTreeMap<K, V> {
         Value::List(self.iter().map(pair).chain(map_mark()).collect())
     }
 
-    fn from_state(value: &Value) -> Result<Self, Mismatch> {
-        load(value, map_of, Self::len)
-    }
-
-    fn blank_state() -> Self {
-        Self::new()
-    }
-
-    fn hash_state(&self, hasher: &mut StateHasher<'_>) {
-        self.len().hash_state(hasher);
-        for (key, value) in self {
-            key.hash_state(hasher);
-            value.hash_state(hasher);
-        }
-    }
-
-    fn map_ids(&mut self, remapping: &mut Remapping<'_>) {
-        remap(self, map_of, remapping);
-    }
-
-    fn describe(holds: &mut Holds) {
-        <(K, V)>::describe(holds);
-    }
-
-    fn visit_handles(&self, collector: &mut HandleCollector) {
-        for (key, value) in self {
-            key.visit_handles(collector);
-            value.visit_handles(collector);
-        }
-    }
+    collection_methods!((K, V), build: map_of, item: (key, value), parts: key, value);
 }
 
 macro_rules! sequences {
@@ -57,30 +59,7 @@ macro_rules! sequences {
                 sequence_to_state(self.iter())
             }
 
-            fn from_state(value: &Value) -> Result<Self, Mismatch> {
-                load::<T, _>(value, $build, Self::len)
-            }
-
-            fn blank_state() -> Self {
-                Self::new()
-            }
-
-            fn hash_state(&self, hasher: &mut StateHasher<'_>) {
-                self.len().hash_state(hasher);
-                self.iter().for_each(|element| element.hash_state(hasher));
-            }
-
-            fn map_ids(&mut self, remapping: &mut Remapping<'_>) {
-                remap::<T, _>(self, $build, remapping);
-            }
-
-            fn describe(holds: &mut Holds) {
-                T::describe(holds);
-            }
-
-            fn visit_handles(&self, collector: &mut HandleCollector) {
-                self.iter().for_each(|element| element.visit_handles(collector));
-            }
+            collection_methods!(T, build: $build, item: element, parts: element);
         }
     )+};
 }

@@ -24,11 +24,7 @@ const DISPOSED: &str = "(disposed)";
 const INNER: &str = "(inner)";
 
 /// What a container of state holds: one value, or the elements of an array.
-pub trait Contents: Send + Sync + 'static {
-    /// The same, outside a container.
-    type Owned: State;
-
-    fn to_owned(&self) -> Self::Owned;
+pub trait Contents: ToOwned<Owned: State> + Send + Sync + 'static {
     fn contain(owned: Self::Owned) -> NativeBox<Self>;
     fn save(&self) -> Value;
     fn hash(&self, hasher: &mut StateHasher<'_>);
@@ -36,12 +32,6 @@ pub trait Contents: Send + Sync + 'static {
 }
 
 impl<T: State + Clone + Send + Sync + 'static> Contents for T {
-    type Owned = T;
-
-    fn to_owned(&self) -> T {
-        self.clone()
-    }
-
     fn contain(owned: T) -> NativeBox<T> {
         NativeBox::new(owned)
     }
@@ -60,12 +50,6 @@ impl<T: State + Clone + Send + Sync + 'static> Contents for T {
 }
 
 impl<T: State + Clone + Send + Sync + 'static> Contents for [T] {
-    type Owned = Vec<T>;
-
-    fn to_owned(&self) -> Vec<T> {
-        self.to_vec()
-    }
-
     fn contain(owned: Vec<T>) -> NativeBox<[T]> {
         owned.into()
     }

@@ -31,6 +31,12 @@ pub trait AnyState: Any + Send {
     fn load(&self, saved: &Value) -> Result<Box<dyn AnyState>, Mismatch>;
 }
 
+impl Clone for Box<dyn AnyState> {
+    fn clone(&self) -> Self {
+        self.clone_boxed()
+    }
+}
+
 impl<T: State + Clone + Send + 'static> AnyState for T {
     fn hash(&self, hasher: &mut StateHasher<'_>) {
         self.hash_state(hasher);

@@ -28,10 +28,9 @@ pub trait StateByFields: Sized {
 }
 
 /// The codec of a type that is state.
-#[derive(Clone, Copy)]
 pub struct StateCodec {
     pub(super) name: fn() -> String,
-    to_state: fn(&dyn Any) -> Value,
+    pub(crate) to_state: fn(&dyn Any) -> Value,
     pub(super) from_state: fn(&Value) -> Result<Boxed, Mismatch>,
     pub(super) hash_state: fn(&dyn Any, &mut StateHasher<'_>),
     pub(super) describe: fn(&mut Holds),
@@ -80,10 +79,6 @@ impl StateCodec {
     pub(crate) fn complete(&'static self, info: ManagedInfo) -> ManagedInfo {
         let map_ids = Holds::of(self.describe).ids.then_some(self.map_ids);
         ManagedInfo { map_ids, state: Some(self), ..info }
-    }
-
-    pub(crate) fn to_value(self, value: &dyn Any) -> Value {
-        (self.to_state)(value)
     }
 }
 

@@ -26,13 +26,6 @@ pub(crate) struct Refill {
     pub(crate) contents: Arc<dyn Handle>,
 }
 
-impl Refill {
-    /// It fails only if another thread has taken the container since it was prepared.
-    pub(crate) fn apply(&self) -> crate::Result<()> {
-        self.kept.exchange(&*self.contents)
-    }
-}
-
 #[derive(Default)]
 struct Loading {
     referents: Vec<Referent>,

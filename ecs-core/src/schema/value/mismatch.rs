@@ -10,13 +10,9 @@ use super::tree::Value;
 pub struct Mismatch {
     /// Innermost first.
     path: Vec<String>,
-    problem: Problem,
-}
-
-#[derive(Clone, Debug)]
-enum Problem {
-    OtherType { found: String, expected: String },
-    UnknownField { known: String },
+    /// Completes "its field `name` …".
+    problem: String,
+    pub(crate) is_unknown_field: bool,
 }
 
 impl Mismatch {
@@ -29,21 +25,18 @@ impl Mismatch {
             Value::Optional(_) => "an option".to_owned(),
             Value::List(elements) => format!("a list of {}", elements.len()),
             Value::Struct(_) => "a struct".to_owned(),
-            _ => scalar_name(found.as_scalar().expect("the others are scalars").tag).to_owned(),
+            _ => scalar_name(found.as_scalar().expect("the others are scalars").0).to_owned(),
         };
-        let problem = Problem::OtherType { found, expected: expected.to_owned() };
-        Self { path: Vec::new(), problem }
+        let problem = format!("is {found}, but the program expects {expected}");
+        Self { path: Vec::new(), problem, is_unknown_field: false }
     }
 
     /// A struct has the field `name`, and the program's has only `known`.
     fn unknown_field(name: &str, known: &[&str]) -> Self {
         let known =
             if known.is_empty() { "none".into() } else { format!("`{}`", known.join("`, `")) };
-        Self { path: vec![name.to_owned()], problem: Problem::UnknownField { known } }
-    }
-
-    pub(crate) fn is_unknown_field(&self) -> bool {
-        matches!(self.problem, Problem::UnknownField { .. })
+        let problem = format!("is not in the program's type, whose fields are: {known}");
+        Self { path: vec![name.to_owned()], problem, is_unknown_field: true }
     }
 
     /// The same mismatch, seen from the struct or list that has it as `field`.
@@ -57,16 +50,8 @@ impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let path: Vec<_> = self.path.iter().rev().map(String::as_str).collect();
         match path.is_empty() {
-            true => f.write_str("its value")?,
-            false => write!(f, "its field `{}`", path.join("."))?,
-        }
-        match &self.problem {
-            Problem::OtherType { found, expected } => {
-                write!(f, " is {found}, but the program expects {expected}")
-            }
-            Problem::UnknownField { known } => {
-                write!(f, " is not in the program's type, whose fields are: {known}")
-            }
+            true => write!(f, "its value {}", self.problem),
+            false => write!(f, "its field `{}` {}", path.join("."), self.problem),
         }
     }
 }

@@ -84,7 +84,7 @@ impl Value {
                 }
             }
             _ => match self.as_scalar() {
-                Some(scalar) if scalar.tag == tag_of(table) => write(scalar.bytes()),
+                Some((tag, bytes)) if tag == tag_of(table) => write(&bytes),
                 _ => return Err(Mismatch::new(&describe(table), self)),
             },
         }

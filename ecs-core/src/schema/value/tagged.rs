@@ -1,5 +1,9 @@
 //! A [`Value`] as bytes: a tag for its kind, and then its contents.
 
+use std::fmt::Debug;
+
+use smallvec::SmallVec;
+
 use super::tree::Value;
 use super::wire::{Malformed, Reader, Write};
 use crate::id::{Entity, EntityArchetype};
@@ -41,37 +45,28 @@ pub(crate) fn tag_of(table: &FieldType) -> u8 {
 }
 
 /// A value of a fixed size, as its tag and its packed bytes.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Scalar {
-    pub(super) tag: u8,
-    bytes: [u8; 16],
-    len: usize,
-}
-
-impl Scalar {
-    fn new(tag: u8, given: &[u8]) -> Self {
-        let mut bytes = [0; 16];
-        bytes[..given.len()].copy_from_slice(given);
-        Self { tag, bytes, len: given.len() }
-    }
-
-    pub(super) fn bytes(&self) -> &[u8] {
-        &self.bytes[..self.len]
-    }
-}
+type Scalar = (u8, SmallVec<[u8; 16]>);
 
 macro_rules! scalars {
     ($($tag:literal $variant:ident $number:ident,)+) => {
         impl Value {
             pub(super) fn as_scalar(&self) -> Option<Scalar> {
+                let scalar = |tag, bytes: &[u8]| (tag, SmallVec::from_slice(bytes));
                 Some(match self {
-                    Self::Bool(flag) => Scalar::new(tag::BOOL, &[u8::from(*flag)]),
-                    $(Self::$variant(number) => Scalar::new($tag, &number.to_le_bytes()),)+
-                    Self::Entity(entity) => Scalar::new(tag::ENTITY, &entity.to_packed()),
-                    Self::Archetype(handle) => Scalar::new(tag::ARCHETYPE, &handle.to_packed()),
-                    Self::Reference(number) => Scalar::new(tag::REFERENCE, &number.to_le_bytes()),
+                    Self::Bool(flag) => scalar(tag::BOOL, &[u8::from(*flag)]),
+                    $(Self::$variant(number) => scalar($tag, &number.to_le_bytes()),)+
+                    Self::Entity(entity) => scalar(tag::ENTITY, &entity.to_packed()),
+                    Self::Archetype(handle) => scalar(tag::ARCHETYPE, &handle.to_packed()),
+                    Self::Reference(number) => scalar(tag::REFERENCE, &number.to_le_bytes()),
                     _ => return None,
                 })
+            }
+
+            pub(super) fn as_number(&self) -> Option<&dyn Debug> {
+                match self {
+                    $(Self::$variant(number) => Some(number),)+
+                    _ => None,
+                }
             }
 
             pub(crate) fn read_scalar(tag: u8, reader: &mut Reader) -> Result<Self, Malformed> {
@@ -134,9 +129,9 @@ impl Value {
                 }
             }
             _ => {
-                let scalar = self.as_scalar().expect("the others are scalars");
-                out.push(scalar.tag);
-                out.extend_from_slice(scalar.bytes());
+                let (tag, bytes) = self.as_scalar().expect("the others are scalars");
+                out.push(tag);
+                out.extend_from_slice(&bytes);
             }
         }
     }

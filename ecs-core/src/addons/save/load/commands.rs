@@ -150,7 +150,7 @@ impl Loader<'_> {
             Value::List(all) if fills_buffer => (all.len(), self.packed(name, all, descriptor)?),
             value => (1, self.packed(name, [value], descriptor)?),
         };
-        Ok(ErasedVec::unpack(descriptor, &packed, count).map_err(Malformed::from)?)
+        Ok(ErasedVec::unpack(descriptor, &packed, count)?)
     }
 
     /// `None` if it can match nothing, or its filter names what is discarded. `owners` has the last
@@ -182,9 +182,8 @@ impl Loader<'_> {
                     "a waiting command filters by it, and it is no longer shared",
                 ));
             }
-            let value =
-                ErasedVec::unpack_row(descriptor, &self.packed(name, [value.clone()], descriptor)?)
-                    .map_err(Malformed::from)?;
+            let packed = self.packed(name, [value.clone()], descriptor)?;
+            let value = ErasedVec::unpack_row(descriptor, &packed)?;
             filter.shared.push(world.store.shared_value_with_bits(value.as_slice())?);
         }
         let owner = saved.owner.and_then(|place| owners.get(place)?.clone());
@@ -194,15 +193,9 @@ impl Loader<'_> {
             world.keep_comparable(&of_lost_owner);
             (saved.since != 0).then_some(of_lost_owner)
         });
-        Ok(Some(EntityQuery::from_parts(
-            world,
-            QueryParts {
-                descriptions,
-                filter,
-                owners_last_version,
-                is_filter_set_later: !saved.has_first_filter,
-            },
-        )))
+        let is_filter_set_later = !saved.has_first_filter;
+        let parts = QueryParts { descriptions, filter, owners_last_version, is_filter_set_later };
+        Ok(Some(EntityQuery::from_parts(world, parts)))
     }
 
     /// A query without filters. `None` if it can match nothing.

@@ -5,19 +5,20 @@ use std::ops::Range;
 
 use super::loader::Loader;
 use super::store::{ColumnValues, LoadedChunk, LoadedColumn, LoadedStore};
-use crate::addons::encoding::Kind;
+use crate::addons::encoding::{Kind, require};
 use crate::addons::save::budget::ChunkCosts;
-use crate::addons::save::contents::{Cell, ChunkEntry, ColumnEntry, TypeEntry};
+use crate::addons::save::contents::{Cell, ChunkEntry, TypeEntry};
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
-use crate::raw::{ArchetypeId, ChunkMask, Descriptor, TypeIndex};
+use crate::raw::{ChunkId, ChunkMask, Descriptor, ErasedVec, TypeIndex, Version};
 use crate::schema::state::replacing::replacing;
 use crate::schema::value::Value;
 
 impl Loader<'_> {
     pub(super) fn entities(&mut self, world: &EntityManager) -> Result<LoadedStore> {
         let (contents, store) = (self.contents, &world.store);
+        require(contents.change_version != Version::NEVER, "its global version is 0")?;
         let ids = self.ids.archetypes.iter().map(|&handle| store.archetype_id(handle));
         let ids = ids.collect::<Result<Vec<_>>>()?;
         // A residue whose cleanup components are all discarded ceases to exist (CLN-3).
@@ -27,98 +28,69 @@ impl Loader<'_> {
                 slot.row.is_some_and(|(chunk, _)| is_spent(&contents.chunks[chunk as usize]));
             slot.version.wrapping_add(has_ended.into())
         });
-        let mut loaded = LoadedStore::new(contents.change_version, versions.collect());
-        for (saved, &id) in
-            contents.archetypes.iter().zip(&ids).filter(|(saved, _)| saved.has_place)
-        {
-            loaded.add_archetype(id, saved.order_changes);
-        }
-        let mut costs = ChunkCosts::default();
+        let placed = contents.archetypes.iter().zip(&ids).filter(|(saved, _)| saved.has_place);
+        let archetypes = placed.map(|(saved, &id)| (id, saved.order_changes)).collect();
+
+        let (mut chunks, mut costs) = (Vec::new(), ChunkCosts::default());
         for saved in contents.chunks.iter().filter(|chunk| !is_spent(chunk)) {
-            let archetype = store.archetype(ids[saved.archetype]);
+            let (id, archetype) = (ids[saved.archetype], store.archetype(ids[saved.archetype]));
             // Fields that were added may have made room for fewer rows.
             for (part, entities) in saved.entities.chunks(archetype.capacity).enumerate() {
+                require(chunks.len() < ChunkId::LIMIT, "it has too many chunks")?;
                 self.budget.spend(1, costs.of_next(store, archetype, entities.len()))?;
                 let start = part * archetype.capacity;
-                let columns = self.columns(
-                    world,
-                    ids[saved.archetype],
-                    saved,
-                    start..start + entities.len(),
-                )?;
-                loaded.add_chunk(LoadedChunk {
-                    archetype: ids[saved.archetype],
+                let column =
+                    |index| self.column(world, saved, start..start + entities.len(), index);
+                chunks.push(LoadedChunk {
+                    archetype: id,
                     entities: entities.into(),
                     order_version: saved.order_version,
                     rank_with_room: saved.place_with_room.unwrap_or(u32::MAX),
-                    columns,
-                })?;
+                    columns: archetype.types().map(column).collect::<Result<_>>()?,
+                });
             }
         }
-        Ok(loaded)
+        let (change_version, slots) = (contents.change_version, versions.collect());
+        Ok(LoadedStore { change_version, slots, archetypes, chunks })
     }
 
-    /// Those rows of the chunk, in the order of the archetype's types.
-    fn columns(
+    /// The values of the world's type `index`, in those rows of a saved chunk.
+    fn column(
         &mut self,
         world: &EntityManager,
-        archetype: ArchetypeId,
         chunk: &ChunkEntry,
         rows: Range<usize>,
-    ) -> Result<Vec<LoadedColumn>> {
-        let (contents, mut columns) = (self.contents, Vec::new());
-        let saved_types = &contents.archetypes[chunk.archetype].types;
-        for index in world.store.archetype(archetype).types() {
-            let place = saved_types.iter().position(|&place| self.types[place] == Some(index));
-            let place = place.expect("the archetype was made of these types");
-            let (saved, ColumnEntry { change_version, enabled, data }) =
-                (&contents.types[saved_types[place]], &chunk.columns[place]);
-            let descriptor = &world.store.types()[index];
-            if saved.is_local || descriptor.key.is_local {
-                columns.push(LoadedColumn {
-                    change_version: contents.change_version,
-                    enabled: ChunkMask::first(rows.len()),
-                    values: self.blank_values(descriptor, rows.len())?,
-                });
-                continue;
-            }
-            let cells = saved.cells(&self.bytes[data.clone()], chunk.entities.len())?;
-            let has_lost_bits = enabled.len() < cells.len() && !descriptor.enableable;
-            if has_lost_bits && !self.options.has_custom_migration(&saved.name) {
-                let cause = "some entities have it disabled, but it is not enableable any more; add a `LoadOptions::migrate` for it to load them enabled";
-                return Err(Error::conversion(&saved.name, cause));
-            }
-            columns.push(LoadedColumn {
-                change_version: *change_version,
-                enabled: ChunkMask(enabled.0 >> rows.start),
-                values: self.values(
-                    world,
-                    saved,
-                    &cells[rows.clone()],
-                    &chunk.entities[rows.clone()],
-                    index,
-                )?,
+        index: TypeIndex,
+    ) -> Result<LoadedColumn> {
+        let (contents, descriptor) = (self.contents, &world.store.types()[index]);
+        let mut columns = contents.archetypes[chunk.archetype].types.iter().zip(&chunk.columns);
+        let found = columns.find(|&(&place, _)| self.types[place] == Some(index));
+        let (&place, column) = found.expect("the archetype was made of these types");
+        let saved = &contents.types[place];
+        // A shared or chunk component has one value for all rows.
+        let mut count = rows.len();
+        if descriptor.shape.is_outside_chunk() {
+            self.budget.spend(1, descriptor.value.size() as u64)?;
+            count = 1;
+        }
+        if saved.is_local || descriptor.key.is_local {
+            return Ok(LoadedColumn {
+                change_version: contents.change_version,
+                enabled: ChunkMask::first(rows.len()),
+                values: blank_values(descriptor, count)?,
             });
         }
-        Ok(columns)
-    }
-
-    /// For a type that is local, or was so when it was saved.
-    fn blank_values(&self, descriptor: &Descriptor, rows: usize) -> Result<ColumnValues> {
-        Ok(match Kind::of(descriptor.shape) {
-            Kind::Plain => {
-                ColumnValues::plain(descriptor, &vec![0; rows * descriptor.packing.size], rows)?
-            }
-            Kind::Shared | Kind::PerChunk => {
-                self.budget.spend(1, descriptor.value.size() as u64)?;
-                ColumnValues::plain(descriptor, &vec![0; descriptor.packing.size], rows)?
-            }
-            Kind::Buffer => {
-                ColumnValues::Buffers(vec![ColumnValues::buffer(descriptor, &[], 0)?; rows])
-            }
-            Kind::Managed => {
-                ColumnValues::Managed(repeat_with(descriptor.blank_managed()?).take(rows).collect())
-            }
+        let cells = saved.cells(&self.bytes[column.data.clone()], chunk.entities.len())?;
+        let has_lost_bits = column.enabled.len() < cells.len() && !descriptor.enableable;
+        if has_lost_bits && !self.options.has_custom_migration(&saved.name) {
+            let cause = "some entities have it disabled, but it is not enableable any more; add a `LoadOptions::migrate` for it to load them enabled";
+            return Err(Error::conversion(&saved.name, cause));
+        }
+        let (cells, entities) = (&cells[rows.start..][..count], &chunk.entities[rows.start..]);
+        Ok(LoadedColumn {
+            change_version: column.change_version,
+            enabled: ChunkMask(column.enabled.0 >> rows.start),
+            values: self.values(world, saved, cells, entities, index)?,
         })
     }
 
@@ -132,26 +104,19 @@ impl Loader<'_> {
     ) -> Result<ColumnValues> {
         let descriptor = &world.store.types()[index];
         Ok(match Kind::of(descriptor.shape) {
-            Kind::Plain => ColumnValues::plain(
-                descriptor,
-                &self.repacked(saved, cells, descriptor)?,
-                cells.len(),
-            )?,
-            Kind::Shared | Kind::PerChunk => {
-                self.budget.spend(1, descriptor.value.size() as u64)?;
-                ColumnValues::plain(
-                    descriptor,
-                    &self.repacked(saved, &cells[..1], descriptor)?,
-                    cells.len(),
-                )?
+            Kind::Plain | Kind::Shared | Kind::PerChunk => {
+                let packed = self.repacked(saved, cells, descriptor)?;
+                ColumnValues::Plain(ErasedVec::unpack(descriptor, &packed, cells.len())?)
             }
             Kind::Buffer => {
-                let mut buffers = Vec::new();
+                let (size, mut buffers) = (descriptor.value.size(), Vec::new());
+                let most = (u32::MAX as usize).min(isize::MAX as usize / size - 1);
                 for &cell in cells {
                     let room = (cell.bytes.len() / saved.size).max(cell.heap_capacity as usize);
-                    self.budget.spend(room, descriptor.value.size() as u64)?;
+                    self.budget.spend(room, size as u64)?;
+                    require(room <= most, "a buffer is too long")?;
                     let packed = self.repacked(saved, &[cell], descriptor)?;
-                    buffers.push(ColumnValues::buffer(descriptor, &packed, cell.heap_capacity)?);
+                    buffers.push((ErasedVec::unpack_row(descriptor, &packed)?, cell.heap_capacity));
                 }
                 ColumnValues::Buffers(buffers)
             }
@@ -198,4 +163,17 @@ impl Loader<'_> {
         }
         self.packed(&saved.name, values, descriptor)
     }
+}
+
+/// For a type that is local, or was so when it was saved.
+fn blank_values(descriptor: &Descriptor, count: usize) -> Result<ColumnValues> {
+    let zeroed =
+        |count| ErasedVec::unpack(descriptor, &vec![0; count * descriptor.packing.size], count);
+    Ok(match Kind::of(descriptor.shape) {
+        Kind::Plain | Kind::Shared | Kind::PerChunk => ColumnValues::Plain(zeroed(count)?),
+        Kind::Buffer => ColumnValues::Buffers(vec![(zeroed(0)?, 0); count]),
+        Kind::Managed => {
+            ColumnValues::Managed(repeat_with(descriptor.blank_managed()?).take(count).collect())
+        }
+    })
 }

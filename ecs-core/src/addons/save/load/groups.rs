@@ -3,10 +3,10 @@
 //! The groups that the program sets up are not taken from the save, so that a later version can move
 //! a system. Changes that were made while the game ran are state, and are loaded.
 
+use crate::addons::encoding::require;
 use crate::addons::restore::SystemsImage;
 use crate::addons::save::world_record::SystemRecord;
 use crate::error::Result;
-use crate::schema::value::Malformed;
 use crate::systems::{Creator, Members, Systems, Timing, reaches};
 
 pub(super) struct Groups<'a> {
@@ -64,12 +64,10 @@ impl<'a> Groups<'a> {
         };
         for (system, saved) in listed {
             let is_valid = saved.interval.is_power_of_two() && saved.offset < saved.interval;
-            if !is_valid || members.has(system) {
-                return Err(Malformed(
-                    "a group lists a member twice, or with an invalid interval or offset",
-                )
-                .into());
-            }
+            require(
+                is_valid && !members.has(system),
+                "a group lists a member twice, or with an invalid interval or offset",
+            )?;
             let timing = match timings(present).find(|&(own, _)| own == system) {
                 _ if self.uses_saved_groups(system) => saved,
                 // The offset that a group chose depends on who was there before.
@@ -96,12 +94,8 @@ pub(super) fn refuse_cycle(image: &SystemsImage, systems: &Systems) -> Result<()
     };
     let updates_itself =
         |group| members(group).systems().any(|member| reaches(member, group, members));
-    if (0..systems.entries.len()).any(updates_itself) {
-        return Err(
-            Malformed("its groups and the program's together make a group update itself").into()
-        );
-    }
-    Ok(())
+    let has_cycle = (0..systems.entries.len()).any(updates_itself);
+    Ok(require(!has_cycle, "its groups and the program's together make a group update itself")?)
 }
 
 fn timings(members: &Members) -> impl Iterator<Item = (usize, Timing)> {

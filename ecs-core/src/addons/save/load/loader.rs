@@ -1,14 +1,12 @@
 //! What a save's names, ids and values become in the world that loads it.
 
-use crate::addons::encoding::Kind;
+use crate::addons::encoding::{Kind, LoadedIds};
 use crate::addons::save::budget::{ARCHETYPE_BYTES, Budget};
 use crate::addons::save::contents::Contents;
 use crate::addons::save::{LoadOptions, Save};
 use crate::error::{Error, Result};
-use crate::id::{Entity, EntityArchetype};
 use crate::manager::EntityManager;
 use crate::raw::{Descriptor, TypeIndex, TypeList};
-use crate::remapping::IdMapping;
 use crate::schema::value::Value;
 
 pub(super) struct Loader<'a> {
@@ -19,27 +17,6 @@ pub(super) struct Loader<'a> {
     /// For each of the save's types, the world's. `None` if it is discarded.
     pub(super) types: Vec<Option<TypeIndex>>,
     pub(super) ids: LoadedIds,
-}
-
-#[derive(Default)]
-pub(super) struct LoadedIds {
-    /// The world's archetype for each of the save's.
-    pub(super) archetypes: Vec<EntityArchetype>,
-    /// Those of the command buffer that is being loaded.
-    pub(super) placeholders: Vec<Entity>,
-}
-
-impl IdMapping for LoadedIds {
-    fn entity(&mut self, entity: Entity) -> Entity {
-        match self.placeholders.get(entity.version as usize) {
-            Some(&placeholder) if entity.index == Entity::INDEX_LIMIT => placeholder,
-            _ => entity.or_stray(),
-        }
-    }
-
-    fn archetype(&mut self, saved: EntityArchetype) -> EntityArchetype {
-        saved.look_up(&self.archetypes)
-    }
 }
 
 impl<'a> Loader<'a> {
@@ -54,9 +31,9 @@ impl<'a> Loader<'a> {
         let mut loader = Self { bytes, contents, options, budget, types, ids };
         for saved in &contents.types {
             let index = loader.type_named(world, &saved.name)?;
-            index.map_or(Ok(()), |index| {
-                refuse_other_kind(saved.kind, &world.store.types()[index])
-            })?;
+            if let Some(index) = index {
+                refuse_other_kind(saved.kind, &world.store.types()[index])?;
+            }
             loader.types.push(index);
         }
         loader.budget.spend(contents.archetypes.len(), ARCHETYPE_BYTES)?;
@@ -76,10 +53,8 @@ impl<'a> Loader<'a> {
     }
 
     fn was_cleanup(&self, index: TypeIndex) -> bool {
-        self.types
-            .iter()
-            .zip(&self.contents.types)
-            .any(|(&own, saved)| own == Some(index) && saved.cleanup)
+        let mut types = self.types.iter().zip(&self.contents.types);
+        types.any(|(&own, saved)| own == Some(index) && saved.cleanup)
     }
 
     /// `None` if it is discarded.

@@ -60,7 +60,7 @@ impl World {
         if !inserted.is_empty() || !surplus.is_empty() {
             converted = self.convert(save, options)?;
         }
-        converted.entities.replace(self.store_at_sync_point()?)?;
+        converted.entities.replace(self.store_at_sync_point()?);
         let _old = converted.rest.swap_into(self, &mut failures);
         self.store.drop_removed_values();
         Error::gather(failures)
@@ -99,15 +99,15 @@ impl World {
         loader.refuse_missing_systems(&self.systems, &indices)?;
         let (loaded, refills) = loading(loader.referents(self, &indices)?, || {
             // These two come first, so that a container which they share with others is kept.
-            let mut systems = loader.systems(self, &indices)?;
+            let systems = loader.systems(self, &indices)?;
             let resources = loader.resources(self)?;
-            loader.waiting_commands(self, &indices, &mut systems)?;
-            Ok((systems, resources, loader.entities(self)?))
+            let waiting = loader.waiting_commands(self, &indices)?;
+            Ok((systems, resources, waiting, loader.entities(self)?))
         });
-        let (systems, resources, entities) = loaded.map_err(with_remedy)?;
+        let (systems, resources, waiting, entities) = loaded.map_err(with_remedy)?;
         refills.iter().try_for_each(|refill| refill.kept.prepare_exchange())?;
         let resources = resources.into_iter().enumerate().collect();
-        let rest = Replacement { systems, resources, refills };
+        let rest = Replacement { systems, waiting, resources, refills };
         Ok(Converted { entities, rest, surplus_systems: loader.surplus_systems(self) })
     }
 }
@@ -123,7 +123,7 @@ struct Converted {
 fn with_remedy(error: Error) -> Error {
     match error {
         Error::Conversion { name, cause }
-            if cause.downcast_ref().is_some_and(Mismatch::is_unknown_field) =>
+            if matches!(cause.downcast_ref(), Some(Mismatch { is_unknown_field: true, .. })) =>
         {
             Error::UnknownField { name, cause: cause.to_string() }
         }

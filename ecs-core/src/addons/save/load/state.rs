@@ -4,15 +4,17 @@ use std::sync::Arc;
 
 use super::groups::{Groups, refuse_cycle};
 use super::loader::Loader;
+use crate::addons::encoding::require;
 use crate::addons::restore::{SystemImage, SystemsImage};
 use crate::addons::save::world_record::{SystemRecord, WorldRecord};
+use crate::commands::BufferImage;
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
 use crate::raw::Version;
 use crate::schema::state::AnyState;
 use crate::schema::state::references::Referent;
 use crate::schema::state::replacing::replacing;
-use crate::schema::value::{Malformed, Mismatch, Value};
+use crate::schema::value::{Mismatch, Value};
 use crate::systems::{Body, Entry, Requirements, Status, SystemHandle, Time, World, is_valid_time};
 
 /// For each saved system, the index of the world's.
@@ -22,10 +24,9 @@ impl Loader<'_> {
     /// What the save's references stand for in this world.
     pub(super) fn referents(
         &mut self,
-        world: &mut World,
+        World { systems, manager }: &mut World,
         indices: &Indices,
     ) -> Result<Vec<Referent>> {
-        let (systems, manager) = world.systems_and_manager();
         let owner_at = |index: usize| systems.entries[index].last_version.clone();
         let owners = Vec::from_iter(indices.iter().map(|index| index.map(owner_at)));
         let mut referents = Vec::new();
@@ -74,7 +75,7 @@ impl Loader<'_> {
         world: &EntityManager,
     ) -> Result<Vec<Option<Box<dyn AnyState>>>> {
         let resources = &world.resources;
-        let mut values = Vec::from_iter(resources.slots.iter().map(|_| None));
+        let mut values = vec![None; resources.slots.len()];
         for (saved, value) in &self.contents.state.resources {
             let Some(name) = &self.options.name_now(saved) else { continue };
             let &index =
@@ -93,15 +94,14 @@ impl Loader<'_> {
         Ok(values)
     }
 
-    /// All but the waiting commands.
     pub(super) fn systems(&mut self, world: &World, indices: &Indices) -> Result<SystemsImage> {
         let WorldRecord { frame, elapsed, delta, maximum_delta_time, systems: ref records, .. } =
             self.contents.state;
-        if ![elapsed, delta.into(), maximum_delta_time.into()].into_iter().all(is_valid_time) {
-            return Err(Malformed("its time is negative or not finite").into());
-        }
+        let times = [elapsed, delta.into(), maximum_delta_time.into()];
+        require(times.into_iter().all(is_valid_time), "its time is negative or not finite")?;
 
-        let (groups, mut systems) = (Groups::new(&world.systems, records, indices), Vec::new());
+        let groups = Groups::new(&world.systems, records, indices);
+        let mut systems = vec![None; world.systems.entries.len()];
         for (index, entry, body) in world.systems.stateful() {
             // A system that the save lacks has never run, so its filters see everything as changed.
             let mut image = SystemImage {
@@ -109,7 +109,6 @@ impl Loader<'_> {
                 last_version: Version::NEVER,
                 queries: body.jobs.queries.clone(),
                 fields: Vec::new(),
-                waiting: Vec::new(),
                 members: groups.members_of(index)?,
                 requirements: entry.requirements.clone(),
             };
@@ -129,8 +128,7 @@ impl Loader<'_> {
                 }
                 image.fields = self.fields(saved, entry, body)?;
             }
-            systems.resize_with(index, || None);
-            systems.push(Some(image));
+            systems[index] = Some(image);
         }
         let (time, mods) = (Time { elapsed, delta }, self.mods(world)?);
         let (destroyed, ungrouped) = (self.destroyed(), world.systems.ungrouped.clone());
@@ -188,14 +186,13 @@ impl Loader<'_> {
         body.state().map(load).collect()
     }
 
-    /// Gives each barrier's image the commands that wait at it.
+    /// The buffers that wait at barriers, each with its barrier's index.
     pub(super) fn waiting_commands(
         &mut self,
-        world: &mut World,
+        World { systems, manager }: &mut World,
         indices: &Indices,
-        images: &mut SystemsImage,
-    ) -> Result<()> {
-        let (systems, manager) = world.systems_and_manager();
+    ) -> Result<Vec<(usize, BufferImage)>> {
+        let mut buffers = Vec::new();
         for (index, entry, body) in systems.stateful() {
             let Some(number) = indices.iter().position(|&own| own == Some(index)) else { continue };
             let waiting = &self.contents.state.systems[number].waiting;
@@ -203,10 +200,10 @@ impl Loader<'_> {
                 let cause = "the save has commands waiting at it, but it is not a barrier any more";
                 return Err(Error::conversion(&entry.name, cause));
             }
-            let buffers = waiting.iter().map(|commands| self.buffer(manager, commands));
-            images.systems[index].as_mut().expect("it is state").waiting =
-                buffers.collect::<Result<_>>()?;
+            for commands in waiting {
+                buffers.push((index, self.buffer(manager, commands)?));
+            }
         }
-        Ok(())
+        Ok(buffers)
     }
 }
