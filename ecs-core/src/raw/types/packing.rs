@@ -84,8 +84,9 @@ impl Packing {
             FieldType::Entity | FieldType::Archetype => {
                 [0, 4].into_iter().for_each(|half| self.add_leaf(offset + half, 4, true, None))
             }
-            FieldType::Array { stride: 0, .. } => {}
             FieldType::Array { ref element, len, stride } => {
+                // Elements of no size may be countless. Two are enough to show an overlap.
+                let len = if stride == 0 { len.min(2) } else { len };
                 (0..len).for_each(|index| self.add_leaves(element, offset + index * stride));
             }
             FieldType::Struct(ref fields) => {
@@ -310,5 +311,19 @@ fn packed_table(field_type: &FieldType) -> (FieldType, usize) {
             };
             (FieldType::Struct(fields.iter().map(packed).collect()), end)
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A path leads to each element, so any byte could otherwise be written over the `bool`.
+    #[test]
+    #[should_panic = "two fields overlap"]
+    fn t1_an_array_with_no_stride_hides_no_field() {
+        let element = Box::new(FieldType::Unsigned { size: 1 });
+        let hidden = FieldInfo::new("bytes", 0, FieldType::Array { element, len: 1, stride: 0 });
+        Packing::new(&FieldType::Struct(vec![FieldInfo::new("on", 0, FieldType::Bool), hidden]), 1);
     }
 }
