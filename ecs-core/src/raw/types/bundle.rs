@@ -6,9 +6,13 @@ use std::ptr::NonNull;
 
 use smallvec::SmallVec;
 
+use self::sealed::Sealed;
 use super::component::{AnyComponent, Component};
 use super::descriptor::TypeKey;
-use super::sealed::Sealed;
+
+mod sealed {
+    pub trait Sealed {}
+}
 
 /// A component type, or a tuple of up to twelve sets.
 #[diagnostic::on_unimplemented(

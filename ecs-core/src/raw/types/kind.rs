@@ -6,7 +6,6 @@ use super::component::{AnyComponent, ChunkComponent, Component};
 use super::descriptor::TypeKey;
 use super::erased::{ManagedOps, equal_as};
 use super::field::{Field, FieldType};
-use super::sealed::Sealed;
 use super::shape::{Contents, Describes, Shape};
 
 /// A kind that the type `T` can be of.
@@ -15,7 +14,12 @@ pub trait Kind<T>: Describes<T> {}
 impl<T, K: Describes<T>> Kind<T> for K {}
 
 /// The kinds that keep one value in each entity's row.
-pub trait InRow: Sealed {}
+pub trait InRow: sealed::IsArray {}
+
+mod sealed {
+    /// A column of this kind is an array of its type, and is lent as one (T2).
+    pub trait IsArray {}
+}
 
 /// The kind of a [`Component`].
 pub enum Plain {}
@@ -32,8 +36,8 @@ pub enum PerChunk {}
 /// The kind of a [`ManagedComponent`](crate::ManagedComponent).
 pub enum Managed {}
 
-impl Sealed for Plain {}
-impl Sealed for Managed {}
+impl sealed::IsArray for Plain {}
+impl sealed::IsArray for Managed {}
 impl InRow for Plain {}
 impl InRow for Managed {}
 

@@ -45,8 +45,3 @@ pub(crate) use type_map::TypeMap;
 
 /// The bytes of values. Their padding is not initialised, and they need not be aligned.
 pub(crate) type Bytes = [std::mem::MaybeUninit<u8>];
-
-pub(crate) mod sealed {
-    /// Keeps other crates from implementing a trait that has it as a supertrait.
-    pub trait Sealed {}
-}
