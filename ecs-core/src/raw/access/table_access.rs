@@ -109,9 +109,8 @@ pub(crate) struct TableAccess<'a, R, Key = Entity> {
 
 impl<'a, R: RowType + 'a, Key: RowKey> TableAccess<'a, R, Key> {
     /// # Safety
-    /// The locator's table is that of `row_type`, and its chunk is of the same store. During
-    /// `'a`, the result has that type for
-    /// `access` in every row that a `Key` can name.
+    /// The locator's table is that of `row_type`, and its chunk is of the same store. During `'a`,
+    /// the result has that type for `access` in every row that a `Key` can name.
     #[inline(always)]
     pub(super) unsafe fn new(locator: Locator<'a>, row_type: R, access: Access) -> Self {
         Self { locator, row_type, access, _key: PhantomData }

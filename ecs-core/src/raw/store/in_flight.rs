@@ -74,7 +74,7 @@ impl JobsInFlight {
     #[inline(never)]
     fn complete_some(&self, why: WhySync<'_>) -> Result<()> {
         let State { handles, panics, .. } = &mut *self.state.borrow_mut();
-        panics.complete_all(handles, why)?;
+        panics.complete_all(&*handles, why)?;
         // The waiting is safe code in the other crate, so S7 does not rest on it.
         assert!(handles.iter().next().is_none());
         handles.clear();

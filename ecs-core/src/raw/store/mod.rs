@@ -1,7 +1,7 @@
 //! Entities in rows, rows in chunks, and chunks on slabs.
 //!
-//! A [`RawStore`] does what it is told, and panics before any change if that would break an
-//! invariant. Which chunk an entity goes to, and in which order, is for `storage` to say.
+//! A [`RawStore`] does what it is told, and panics rather than break an invariant. It may have done
+//! part of the work by then. Which chunk an entity goes to, and in which order, is for `storage` to say.
 //!
 //! - **S1.** Living entities and live rows pair off: an entity's record names a chunk and a row below
 //!   that chunk's length, and that row holds the entity.
@@ -100,8 +100,12 @@ pub(crate) struct RawStore {
 
 impl RawStore {
     pub(crate) fn new() -> Self {
+        Self::with_id(WorldId::unique())
+    }
+
+    fn with_id(id: WorldId) -> Self {
         Self {
-            id: WorldId::unique(),
+            id,
             types: TypeRegistry::default(),
             now: Stamp { change_version: Version::new(1), dirty_epoch: 1 },
             epoch_base: Epoch::NEVER,

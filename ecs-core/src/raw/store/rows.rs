@@ -119,7 +119,8 @@ impl Drop for RawStore {
     fn drop(&mut self) {
         if !self.in_flight.is_empty() {
             // If waiting fails, as it does inside a job, or panics, what the jobs use leaks (S7).
-            let busy = std::mem::ManuallyDrop::new(std::mem::replace(self, Self::new()));
+            // Nothing may panic before that, as taking a new id could.
+            let busy = std::mem::ManuallyDrop::new(std::mem::replace(self, Self::with_id(self.id)));
             if busy.in_flight.complete_all().is_err() {
                 return;
             }
