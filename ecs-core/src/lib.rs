@@ -57,14 +57,19 @@
 extern crate self as ashlar_ecs;
 
 // From the bottom up: each module uses only those before it.
+//
+// Unsafe code relies on `id` and `map`, so their files lie in `raw`. They are declared here because
+// `error` uses the ids, and the path of `Entity` is part of a generic component's stable name.
 #[forbid(unsafe_code)]
+#[path = "raw/id.rs"]
 mod id;
+#[forbid(unsafe_code)]
+#[path = "raw/map.rs"]
+mod map;
 
 #[forbid(unsafe_code)]
 mod error;
 
-#[forbid(unsafe_code)]
-mod map;
 #[forbid(unsafe_code)]
 mod remapping;
 

@@ -1,4 +1,7 @@
 //! The names of things in a world.
+//!
+//! Unsafe code relies on this: each id is two `u32`s, for which any bits are valid (T1), entities are
+//! equal only if both halves are, and no two stores have one [`WorldId`] (I1).
 
 use std::fmt;
 use std::sync::atomic::{AtomicU32, Ordering};
