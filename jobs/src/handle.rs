@@ -30,9 +30,8 @@ impl JobHandle {
     pub(crate) fn complete_for(&self, why: WhySync<'_>) -> Result<(), JobError> {
         let Some(job) = &self.0 else { return Ok(()) };
         refuse_inside_job("complete a job")?;
-        graph::at_sync_point([job], why, || {
-            if graph::try_complete(job) { Ok(()) } else { Self::wait_and_report(job) }
-        })
+        let _spans = graph::sync_point([job], why);
+        if graph::try_complete(job) { Ok(()) } else { Self::wait_and_report(job) }
     }
 
     fn wait_and_report(job: &JobRef) -> Result<(), JobError> {
@@ -88,7 +87,8 @@ impl KeptPanics {
 
     fn complete_job(&mut self, job: &JobRef, why: WhySync<'_>) -> Result<(), JobError> {
         refuse_inside_job("complete a job")?;
-        graph::at_sync_point([job], why, || self.wait_and_keep(job));
+        let _spans = graph::sync_point([job], why);
+        self.wait_and_keep(job);
         Ok(())
     }
 
@@ -105,14 +105,12 @@ impl KeptPanics {
         if inside_job() {
             return self.complete(&JobHandle::combine(handles.iter()), why);
         }
-        let jobs = || handles.jobs();
-        graph::at_sync_point(jobs(), why, || {
-            if !graph::try_complete_all(jobs()) {
-                JobHandle::combine(handles.iter())
-                    .uncompleted()
-                    .inspect(|job| self.wait_and_keep(job));
-            }
-        });
+        let _spans = graph::sync_point(handles.jobs(), why);
+        if !graph::try_complete_all(handles.jobs())
+            && let Some(all) = JobHandle::combine(handles.iter()).uncompleted()
+        {
+            self.wait_and_keep(all);
+        }
         Ok(())
     }
 

@@ -63,7 +63,7 @@ impl Task {
     /// Does what is left of the work, and goes on with a job that this unblocks. It never waits for
     /// another job, and never panics.
     pub fn run(self) {
-        graph::run_host_task(self.0);
+        graph::run_chain(self.0, None);
     }
 }
 

@@ -3,12 +3,9 @@
 
 use std::cell::Cell;
 
-use crate::sync::thread_local;
+use crate::sync::const_thread_local;
 
-#[cfg(not(loom))]
-thread_local!(static INSIDE_JOB: Cell<bool> = const { Cell::new(false) });
-#[cfg(loom)]
-thread_local!(static INSIDE_JOB: Cell<bool> = Cell::new(false));
+const_thread_local!(INSIDE_JOB: Cell<bool> = Cell::new(false));
 
 #[inline]
 pub(crate) fn inside_job() -> bool {

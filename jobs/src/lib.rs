@@ -88,6 +88,6 @@ pub mod host {
     pub use crate::raw::memory::{RecycledArc, RecycledBox, RecycledVec};
     pub use crate::raw::safety::{Claims, Lease, SafetyRecord};
     pub use crate::raw::ticket::{Bind, Chaining, Host, Plan};
-    pub use crate::scheduler::Span;
+    pub use crate::recording::spans::Span;
     pub use crate::traced::Traced;
 }

@@ -3,12 +3,9 @@
 use std::cell::Cell;
 use std::marker::PhantomData;
 
-use crate::sync::thread_local;
+use crate::sync::const_thread_local;
 
-#[cfg(not(loom))]
-thread_local!(static WORLD: Cell<Option<u32>> = const { Cell::new(None) });
-#[cfg(loom)]
-thread_local!(static WORLD: Cell<Option<u32>> = Cell::new(None));
+const_thread_local!(WORLD: Cell<Option<u32>> = Cell::new(None));
 
 /// While it lives, this thread can neither write a container that is part of the given world's state,
 /// nor schedule a job that does.

@@ -15,7 +15,7 @@ pub(crate) enum JobName {
     Combined,
     Constant(&'static &'static str),
     Given(RecycledBox<Cow<'static, str>>),
-    /// A disposal is named after its container. It is never reported as skipped.
+    /// Named after the container, whose record refuses later uses. It is never reported as skipped.
     Disposal(RecycledBox<ResourceName>),
     /// What few jobs have is kept here, so that the others need no field for it.
     WithExtras(RecycledBox<Extras>),
@@ -54,6 +54,7 @@ impl JobName {
         self.extras()?.panic_sink.as_ref()
     }
 
+    #[inline]
     pub(crate) fn is_disposal(&self) -> bool {
         matches!(self.extras().map_or(self, |extras| &extras.name), Self::Disposal(_))
     }

@@ -9,15 +9,17 @@ use std::sync::Arc;
 
 use crate::inside_job::JobRules;
 use crate::raw::memory::RecycledArc;
-use crate::sync::{AtomicBool, AtomicU64, Mutex, Ordering, thread_local};
+use crate::sync::{AtomicBool, AtomicU64, Mutex, Ordering, const_thread_local};
 
 /// A panic's payload. It may be dropped on a worker or halfway through scheduling, so its destructor
 /// runs under a job's rules and cannot unwind. Under a lock, [`DeferredDrops`] puts it off.
-pub(crate) struct Payload(Option<Box<dyn Any + Send>>);
+///
+/// The outer box keeps every job's result small enough for registers.
+pub(crate) struct Payload(Box<Option<Box<dyn Any + Send>>>);
 
 impl Payload {
     pub(crate) fn new(payload: Box<dyn Any + Send>) -> Self {
-        Self(Some(payload))
+        Self(Box::new(Some(payload)))
     }
 }
 
@@ -37,9 +39,8 @@ pub fn panic_message(payload: &dyn Any) -> &str {
 
 impl Drop for Payload {
     fn drop(&mut self) {
-        if self.0.is_some() && DEFERRED.with(|deferred| deferred.depth.get() > 0) {
-            let payload = Self(self.0.take());
-            return DEFERRED.with(|deferred| deferred.payloads.borrow_mut().push(payload));
+        if self.0.is_some() && IS_DEFERRING.with(Cell::get) {
+            return DEFERRED.with(|payloads| payloads.borrow_mut().push(Self(take(&mut self.0))));
         }
         // A destructor may throw another payload, and so on for ever.
         const MAX_ROUNDS: usize = 4;
@@ -57,49 +58,36 @@ impl Drop for Payload {
 /// Any handle may be the last owner of a payload, whose destructor may wait for a thread that wants
 /// one of the engine's locks (H21). So this goes around each lock under which handles are dropped.
 #[must_use]
-pub(crate) struct DeferredDrops(());
-
-struct Deferred {
-    depth: Cell<u32>,
-    /// It is empty at depth 0. With no destructor, it can be reached even while its thread ends.
-    payloads: RefCell<ManuallyDrop<Vec<Payload>>>,
+pub(crate) struct DeferredDrops {
+    was_deferring: bool,
 }
 
-impl Deferred {
-    const fn new() -> Self {
-        Self { depth: Cell::new(0), payloads: RefCell::new(ManuallyDrop::new(Vec::new())) }
-    }
+/// With no destructor, it can be reached even while its thread ends.
+type Payloads = RefCell<ManuallyDrop<Vec<Payload>>>;
 
-    #[cold]
-    fn drop_payloads(&self) {
-        let payloads = take(&mut **self.payloads.borrow_mut());
-        drop(payloads);
-    }
-}
-
-#[cfg(not(loom))]
-thread_local!(static DEFERRED: Deferred = const { Deferred::new() });
-#[cfg(loom)]
-thread_local!(static DEFERRED: Deferred = Deferred::new());
+const_thread_local!(IS_DEFERRING: Cell<bool> = Cell::new(false));
+const_thread_local!(DEFERRED: Payloads = RefCell::new(ManuallyDrop::new(Vec::new())));
 
 impl DeferredDrops {
     #[inline]
     pub(crate) fn begin() -> Self {
-        DEFERRED.with(|deferred| deferred.depth.update(|depth| depth + 1));
-        Self(())
+        Self { was_deferring: IS_DEFERRING.with(|is_deferring| is_deferring.replace(true)) }
     }
 }
 
 impl Drop for DeferredDrops {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
-        DEFERRED.with(|deferred| {
-            deferred.depth.update(|depth| depth - 1);
-            if !deferred.payloads.borrow().is_empty() && deferred.depth.get() == 0 {
-                deferred.drop_payloads();
-            }
-        });
+        IS_DEFERRING.with(|is_deferring| is_deferring.set(self.was_deferring));
+        if DEFERRED.with(|payloads| !payloads.borrow().is_empty()) && !self.was_deferring {
+            drop_deferred();
+        }
     }
+}
+
+#[cold]
+fn drop_deferred() {
+    drop(DEFERRED.with(|payloads| take(&mut **payloads.borrow_mut())));
 }
 
 /// A panic that a job raised.

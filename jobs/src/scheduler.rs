@@ -1,6 +1,5 @@
 //! The scheduler: its threads, and how a launched job reaches them.
 
-use std::marker::PhantomData;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{fmt, io};
@@ -14,7 +13,9 @@ use crate::panic::DeferredDrops;
 use crate::pool::{ChaosQueue, ChaosScope, Executor, RunBy};
 use crate::raw::job::{HandleList, JobHandle, JobPool, JobRef};
 use crate::raw::memory;
-use crate::recording::{Activity, JobLog, JobMode, Log, OpenSpan, Recorder, RecorderSlot};
+use crate::recording::{
+    Activity, JobLog, JobMode, Log, Recorder, RecorderSlot, Span, is_any_recording,
+};
 use crate::sync::{Mutex, thread, thread_builder};
 
 /// Runs jobs on a pool of work-stealing threads, which sleep when idle. Clones share the pool.
@@ -25,28 +26,24 @@ use crate::sync::{Mutex, thread, thread_builder};
 /// the threads. Inside a job it waits for nothing: the workers end once their jobs have run, and one
 /// more thread is started for any jobs that have no workers.
 #[derive(Clone, Default)]
-pub struct Scheduler {
-    threads: Arc<Threads>,
-    recording: Arc<RecorderSlot>,
-}
+pub struct Scheduler(Arc<Shared>);
 
 #[derive(Default)]
-struct Threads {
+struct Shared {
     pool: Option<Arc<JobPool>>,
     workers: Mutex<Vec<thread::JoinHandle<()>>>,
     /// The jobs that workers alone cannot finish. Their handles may have been dropped.
     unattended: Mutex<HandleList>,
     host: Option<HostPool>,
-}
-
-impl Threads {
-    fn new(pool: Arc<JobPool>) -> Self {
-        let (workers, unattended) = Default::default();
-        Self { pool: Some(pool), workers, unattended, host: None }
-    }
+    recorder: RecorderSlot,
 }
 
 impl Scheduler {
+    fn new(pool: Arc<JobPool>, host: Option<HostPool>) -> Self {
+        let (workers, unattended, recorder) = Default::default();
+        Self(Arc::new(Shared { pool: Some(pool), workers, unattended, host, recorder }))
+    }
+
     /// Starts `workers` threads beside the caller's.
     ///
     /// # Errors
@@ -57,16 +54,16 @@ impl Scheduler {
         }
         memory::preallocate();
         let (pool, workers) = JobPool::with_workers(workers);
-        let threads = Threads::new(pool);
+        let scheduler = Self::new(pool, None);
         for (index, worker) in workers.into_iter().enumerate() {
             let work = move || {
                 memory::disable_thread_cache();
                 graph::work_until_shut_down(worker);
             };
             let thread = thread_builder().name(format!("ashlar-worker-{index}")).spawn(work)?;
-            threads.workers.lock().push(thread);
+            scheduler.0.workers.lock().push(thread);
         }
-        Ok(Self { threads: Arc::new(threads), recording: Arc::default() })
+        Ok(scheduler)
     }
 
     /// Starts a worker for each core but one, which is left to the caller. Under loom it starts one.
@@ -88,9 +85,7 @@ impl Scheduler {
         memory::preallocate();
         let (threads, host) = (pool.threads().min(MAX_THREADS), HostPool::new(pool));
         let executor = Executor::Host { threads, spawn: host.spawner() };
-        let mut threads = Threads::new(JobPool::without_workers(executor));
-        threads.host = Some(host);
-        Self { threads: Arc::new(threads), recording: Arc::default() }
+        Self::new(JobPool::new(executor), Some(host))
     }
 
     /// A scheduler for finding bugs that depend on the order of jobs. It has no threads, and runs
@@ -117,23 +112,20 @@ impl Scheduler {
     /// assert_eq!(arrivals(1), arrivals(1));
     /// ```
     pub fn with_chaos(seed: u64) -> Self {
-        Self::with_chaos_queue(ChaosQueue::new(seed, ChaosScope::AnyJob))
+        let queue = ChaosQueue::new(seed, ChaosScope::AnyJob);
+        Self::new(JobPool::new(Executor::Chaos(queue)), None)
     }
 
     /// Like [`with_chaos`](Self::with_chaos), but a thread runs only the jobs that it polls or waits
     /// for, as with any other scheduler. It tries fewer orders, and adds no deadlock (H21).
     pub fn with_chaos_in_waits(seed: u64) -> Self {
-        Self::with_chaos_queue(ChaosQueue::new(seed, ChaosScope::AwaitedJobs))
-    }
-
-    fn with_chaos_queue(queue: ChaosQueue<JobRef>) -> Self {
-        let threads = Threads::new(JobPool::without_workers(Executor::Chaos(queue)));
-        Self { threads: Arc::new(threads), recording: Arc::default() }
+        let queue = ChaosQueue::new(seed, ChaosScope::AwaitedJobs);
+        Self::new(JobPool::new(Executor::Chaos(queue)), None)
     }
 
     #[inline]
     pub(crate) fn pool(&self) -> Option<&Arc<JobPool>> {
-        self.threads.pool.as_ref()
+        self.0.pool.as_ref()
     }
 
     /// The number of threads beside the caller's: its own, or those of the host's pool.
@@ -161,19 +153,19 @@ impl Scheduler {
         clock: impl Fn() -> Duration + Send + Sync + 'static,
     ) -> Result<Recorder, JobError> {
         let workers: Vec<_> =
-            self.threads.workers.lock().iter().map(|worker| worker.thread().clone()).collect();
-        Recorder::start(&self.recording, Box::new(clock), &workers)
+            self.0.workers.lock().iter().map(|worker| worker.thread().clone()).collect();
+        self.0.recorder.start(Box::new(clock), &workers)
     }
 
     /// Whether it has a recorder.
     #[inline]
     pub fn is_recording(&self) -> bool {
-        self.recording.is_on()
+        self.log().is_some()
     }
 
     #[inline]
     pub(crate) fn log(&self) -> Option<Arc<Log>> {
-        if self.is_recording() { self.recording.log() } else { None }
+        if is_any_recording() { self.0.recorder.log() } else { None }
     }
 
     /// The log for a job that is about to start, if this scheduler is recording.
@@ -184,48 +176,27 @@ impl Scheduler {
         mode: JobMode,
         after: &[JobRef],
     ) -> Option<Box<JobLog>> {
-        #[cold]
-        fn begin(
-            log: &Arc<Log>,
-            name: &JobName,
-            mode: JobMode,
-            after: &[JobRef],
-        ) -> Option<Box<JobLog>> {
-            JobLog::new(log, name.to_string(), mode, graph::recorded_ids(after, log)).map(Box::new)
-        }
-        begin(&self.log()?, name, mode, after)
+        graph::job_log(&self.log()?, name, mode, after)
     }
 
     /// Sees to it that a job which was just launched will run. `ready` is that job, if nothing
-    /// blocks it. This may run a user's code, so the caller holds no lock. `deferred` ends before that.
+    /// blocks it. This may run a user's code, so the caller holds no lock.
     #[inline(always)]
-    pub(crate) fn dispatch(
-        &self,
-        handle: &JobHandle,
-        ready: Option<JobRef>,
-        deferred: DeferredDrops,
-    ) {
+    pub(crate) fn dispatch(&self, handle: &JobHandle, ready: Option<JobRef>) {
         let Some(job) = &handle.0 else { return };
         job.name.log().inspect(|log| log.accepted());
         if job.run_by != RunBy::Workers {
-            self.threads.unattended.lock().push(handle);
+            let _deferred = DeferredDrops::begin();
+            self.0.unattended.lock().push(handle);
         }
-        drop(deferred);
         let Some(pool) = self.pool() else { return };
         if let Some(job) = ready {
             pool.offer(job);
         }
-        if let Executor::Chaos(queue) = pool.executor() {
+        if let Executor::Chaos(queue) = &pool.executor {
             graph::run_some_steps(queue);
         }
     }
-}
-
-/// A frame or a system's update, which a scheduler's recorder gets when this is dropped.
-#[must_use = "dropping a span ends it"]
-pub struct Span {
-    _open: OpenSpan,
-    _stays_on_its_thread: PhantomData<*const ()>,
 }
 
 impl Span {
@@ -240,13 +211,9 @@ impl Span {
     pub fn system(scheduler: &Scheduler, name: &Arc<str>) -> Option<Self> {
         Self::begin(scheduler.log()?, Activity::System(Arc::clone(name)))
     }
-
-    fn begin(log: Arc<Log>, activity: Activity) -> Option<Self> {
-        Some(Self { _open: OpenSpan::begin(log, activity)?, _stays_on_its_thread: PhantomData })
-    }
 }
 
-impl Drop for Threads {
+impl Drop for Shared {
     fn drop(&mut self) {
         if let Some(pool) = &self.pool {
             pool.release(1);
@@ -254,9 +221,7 @@ impl Drop for Threads {
         let unattended = std::mem::take(self.unattended.get_mut());
         let is_any_left = unattended.iter().next().is_some();
         // Newest first: one wait then serves a whole chain.
-        let finish = move || {
-            unattended.jobs().rev().for_each(graph::wait_for);
-        };
+        let finish = move || unattended.jobs().rev().for_each(graph::wait_for);
         // A job that held the last clone must not wait for itself, nor run an unrelated job (H21).
         if inside_job() {
             if is_any_left {
@@ -277,8 +242,8 @@ impl Drop for Threads {
 impl fmt::Debug for Scheduler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut scheduler = f.debug_struct("Scheduler");
-        match self.pool().map(|pool| pool.executor()) {
-            None | Some(Executor::Workers) => scheduler.field("workers", &self.workers()),
+        match self.pool().map(|pool| &pool.executor) {
+            None | Some(Executor::Workers(_)) => scheduler.field("workers", &self.workers()),
             Some(Executor::Chaos(queue)) => scheduler.field("chaos", &queue.seed),
             Some(Executor::Host { threads, .. }) => scheduler.field("host_threads", threads),
         };

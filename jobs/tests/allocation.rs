@@ -130,6 +130,22 @@ fn the_memory_of_a_burst_is_given_back(workers: usize) -> Result<(), JobError> {
     Ok(())
 }
 
+/// Whether a thread allocates must follow from how many blocks are in use, and not from how many of
+/// the others happen to be in its cache.
+fn no_more_blocks_than_before_need_no_allocation() {
+    let mut boxes = Vec::with_capacity(300);
+    let mut hold = |count: usize| {
+        boxes.truncate(count);
+        boxes.resize_with(count, || RecycledBox::new([0_u8; 1000]));
+    };
+    for peak in 100..300 {
+        hold(peak);
+        let before = CALLS.load(Relaxed);
+        (0..peak).step_by(7).flat_map(|low| [low, peak]).for_each(&mut hold);
+        assert_eq!(CALLS.load(Relaxed), before, "with at most {peak} blocks");
+    }
+}
+
 /// It panics when dropped, without the hook's message.
 struct Hostile(u8);
 
@@ -180,6 +196,7 @@ fn main() -> Result<(), JobError> {
     }
     // First, while the pools of free blocks are nearly empty.
     f22_a_panicking_clone_or_destructor_leaks_nothing();
+    no_more_blocks_than_before_need_no_allocation();
     [0, 1, 3].into_iter().try_for_each(a_steady_frame_allocates_and_frees_nothing)?;
     [0, 1].into_iter().try_for_each(the_memory_of_a_burst_is_given_back)
 }

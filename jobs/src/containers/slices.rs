@@ -28,52 +28,39 @@ impl<T> BatchSlice<'_, T> {
     }
 }
 
-impl<T> Index<usize> for BatchSlice<'_, T> {
-    type Output = T;
+/// Indexes a view by its `try_get`. If that fails, `$refuse` gets the index and the view's `$bounds`.
+macro_rules! index_or_panic {
+    ($view:ident, $bounds:ident, $refuse:ident) => {
+        impl<T> Index<usize> for $view<'_, T> {
+            type Output = T;
 
-    #[inline]
-    #[track_caller]
-    fn index(&self, index: usize) -> &T {
-        let Some(element) = self.try_get(index) else { outside_batch(index, self.range()) };
-        element
-    }
+            #[inline]
+            #[track_caller]
+            fn index(&self, index: usize) -> &T {
+                let Some(element) = self.try_get(index) else { $refuse(index, self.$bounds()) };
+                element
+            }
+        }
+
+        impl<T> IndexMut<usize> for $view<'_, T> {
+            #[inline]
+            #[track_caller]
+            fn index_mut(&mut self, index: usize) -> &mut T {
+                let bounds = self.$bounds();
+                let Some(element) = self.try_get_mut(index) else { $refuse(index, bounds) };
+                element
+            }
+        }
+    };
 }
 
-impl<T> IndexMut<usize> for BatchSlice<'_, T> {
-    #[inline]
-    #[track_caller]
-    fn index_mut(&mut self, index: usize) -> &mut T {
-        let range = self.range();
-        let Some(element) = self.try_get_mut(index) else { outside_batch(index, range) };
-        element
-    }
-}
+index_or_panic!(BatchSlice, range, outside_batch);
+index_or_panic!(ScatteredSlice, len, beyond_end);
 
 #[cold]
 #[track_caller]
 fn outside_batch(index: usize, range: Range<usize>) -> ! {
     panic!("index {index} is outside {range:?}, the part of the array that this batch may use")
-}
-
-impl<T> Index<usize> for ScatteredSlice<'_, T> {
-    type Output = T;
-
-    #[inline]
-    #[track_caller]
-    fn index(&self, index: usize) -> &T {
-        let Some(element) = self.try_get(index) else { beyond_end(index, self.len()) };
-        element
-    }
-}
-
-impl<T> IndexMut<usize> for ScatteredSlice<'_, T> {
-    #[inline]
-    #[track_caller]
-    fn index_mut(&mut self, index: usize) -> &mut T {
-        let len = self.len();
-        let Some(element) = self.try_get_mut(index) else { beyond_end(index, len) };
-        element
-    }
 }
 
 #[cold]

@@ -2,17 +2,12 @@
 
 use crate::error::JobError;
 use crate::raw::container::NativeBox;
+use crate::raw::safety::SafetyRecord;
 
 /// For `ashlar-ecs`. It may change in any version.
 pub trait HostContainer {
-    /// Equal for a container and its clones.
-    fn address(&self) -> usize;
-
-    /// A number that rises whenever it is handed out for writing.
-    fn write_count(&self) -> u64;
-
-    /// See [`StateMark::claim`](crate::host::StateMark::claim).
-    fn claim_as_state(&self, world: u32) -> bool;
+    /// What tracks its use. A container and its clones have the same one.
+    fn safety_record(&self) -> &SafetyRecord;
 
     /// Whether [`exchange`](Self::exchange) would accept it now.
     fn check_replaceable(&self) -> Result<(), JobError>;
@@ -22,16 +17,8 @@ pub trait HostContainer {
 }
 
 impl<T: ?Sized> HostContainer for NativeBox<T> {
-    fn address(&self) -> usize {
-        self.record().address()
-    }
-
-    fn write_count(&self) -> u64 {
-        self.record().write_count()
-    }
-
-    fn claim_as_state(&self, world: u32) -> bool {
-        self.record().claim_as_state(world)
+    fn safety_record(&self) -> &SafetyRecord {
+        self.record()
     }
 
     fn check_replaceable(&self) -> Result<(), JobError> {

@@ -5,7 +5,7 @@
 
 use super::runner::Runner;
 use crate::pool::{ChaosEntry, ChaosQueue, ChaosScope, Executor};
-use crate::raw::job::{Entry, Helped, Job, JobRef};
+use crate::raw::job::{Entry, Job, JobRef};
 use crate::recording::JobLog;
 use crate::traced::Traced;
 
@@ -16,7 +16,7 @@ const ODDS_OF_A_STEP: usize = 4;
 
 /// Where the job waits while it is ready, if it is in a seeded schedule.
 pub(super) fn chaos_queue(job: &Job) -> Option<&ChaosQueue<JobRef>> {
-    if let Executor::Chaos(queue) = job.pool.as_ref()?.executor() { Some(queue) } else { None }
+    if let Executor::Chaos(queue) = &job.pool.as_ref()?.executor { Some(queue) } else { None }
 }
 
 /// Does what workers might have done by the time that scheduling returns.
@@ -61,11 +61,11 @@ fn run_step(queue: &ChaosQueue<JobRef>, ChaosEntry { job, remainder }: ChaosEntr
     // Short steps interleave jobs finely, and long ones let a job end before another begins.
     let keep = [0, rng.below(batches.len()), batches.len() - 1][rng.below(3)];
     let note_time = || _ = timer.as_ref().inspect(|timer| timer.note());
-    let helped = batches.run(keep, rng.below(LANES), &note_time);
+    let ended = batches.run(keep, rng.below(LANES), &note_time);
     drop(span);
-    if let Helped::Ended(ended) = helped {
+    if let Some(ended) = ended {
         return runner.finish(&job, ended, timer.as_ref());
     }
-    drop(helped);
+    drop(ended);
     queue.push(ChaosEntry { job, remainder: Some(batches) });
 }

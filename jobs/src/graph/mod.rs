@@ -8,6 +8,6 @@ mod wait;
 
 pub(crate) use chaos::run_some_steps;
 pub use recorded::WhySync;
-pub(crate) use recorded::{at_sync_point, recorded_ids};
-pub(crate) use runner::{run_host_task, work_until_shut_down};
+pub(crate) use recorded::{job_log, sync_point};
+pub(crate) use runner::{run_chain, work_until_shut_down};
 pub(crate) use wait::{complete, run_what_is_ready, try_complete, try_complete_all, wait_for};

@@ -3,14 +3,26 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use crate::name::JobName;
 use crate::raw::job::{Ancestry, JobRef, Jobs};
-use crate::recording::{Activity, JobId, Log, OpenSpan, SyncReason, is_any_scheduler_recording};
+use crate::recording::{Activity, JobId, JobLog, JobMode, Log, Span, SyncReason, is_any_recording};
 
 /// Gives the reason for a sync point. It is called only if a recorder wants it.
 pub type WhySync<'a> = &'a dyn Fn() -> SyncReason;
 
+/// The log of a job that is about to start.
+#[cold]
+pub(crate) fn job_log(
+    log: &Arc<Log>,
+    name: &JobName,
+    mode: JobMode,
+    after: &[JobRef],
+) -> Option<Box<JobLog>> {
+    JobLog::new(log, name.to_string(), mode, recorded_ids(after, log)).map(Box::new)
+}
+
 /// The uncompleted jobs of `log` among `jobs` and, however deep, the combined handles among them.
-pub(crate) fn recorded_ids(jobs: &[JobRef], log: &Arc<Log>) -> Vec<JobId> {
+fn recorded_ids(jobs: &[JobRef], log: &Arc<Log>) -> Vec<JobId> {
     let (mut pending, mut joins_seen, mut ids) = (jobs.to_vec(), BTreeSet::new(), Vec::new());
     while let Some(job) = pending.pop() {
         if job.is_join() && joins_seen.insert(job.id) {
@@ -24,28 +36,17 @@ pub(crate) fn recorded_ids(jobs: &[JobRef], log: &Arc<Log>) -> Vec<JobId> {
     ids
 }
 
-/// Calls `complete`, which completes `jobs`, as a sync point of each recorder that has one of them.
+/// Begins a sync point of each recorder that has one of `jobs`, which the caller is about to complete.
 #[inline(always)]
-pub(crate) fn at_sync_point<'a, R>(
+pub(crate) fn sync_point<'a>(
     jobs: impl IntoIterator<Item = &'a JobRef>,
     why: WhySync<'_>,
-    complete: impl FnOnce() -> R,
-) -> R {
-    if is_any_scheduler_recording() { recorded(jobs, why, complete) } else { complete() }
+) -> Option<Vec<Span>> {
+    is_any_recording().then(|| begin_spans(&jobs.into_iter().cloned().collect::<Jobs>(), why))
 }
 
 #[cold]
-#[inline(never)]
-fn recorded<'a, R>(
-    jobs: impl IntoIterator<Item = &'a JobRef>,
-    why: WhySync<'_>,
-    complete: impl FnOnce() -> R,
-) -> R {
-    let _spans = begin_spans(&jobs.into_iter().cloned().collect::<Jobs>(), why);
-    complete()
-}
-
-fn begin_spans(jobs: &[JobRef], why: WhySync<'_>) -> Vec<OpenSpan> {
+fn begin_spans(jobs: &[JobRef], why: WhySync<'_>) -> Vec<Span> {
     let mut ids_by_log = Vec::<(Arc<Log>, Vec<JobId>)>::new();
     for job_log in Ancestry::oldest_first(jobs).iter().filter_map(|job| job.name.log()) {
         match ids_by_log.iter_mut().find(|(log, _)| job_log.is_in(log)) {
@@ -55,7 +56,7 @@ fn begin_spans(jobs: &[JobRef], why: WhySync<'_>) -> Vec<OpenSpan> {
     }
     let begin = |(log, mut ids): (_, Vec<_>)| {
         ids.sort_unstable();
-        OpenSpan::begin(log, Activity::Sync(why(), ids))
+        Span::begin(log, Activity::Sync(why(), ids))
     };
     ids_by_log.into_iter().filter_map(begin).collect()
 }

@@ -4,20 +4,16 @@ use std::ptr;
 use std::sync::Arc;
 
 use crate::pool::{Demand, Queued, Worker};
-use crate::raw::job::{
-    Ended, Entry, Helped, Job, JobPool, JobRef, Opened, RemainingBatches, Stage,
-};
+use crate::raw::job::{Ended, Entry, Job, JobRef, Opened, RemainingBatches, Stage};
 use crate::recording::{JobLog, Timer};
 use crate::traced::Traced;
 
 /// The kind of thread that runs a job. It queues no job that it is about to run itself, which would
 /// wake a worker for nothing.
 pub(super) enum Runner<'a> {
-    /// It runs only its own pool's jobs, and goes on with the first that it has unblocked, whose
-    /// input is still in its cache.
-    Worker { worker: &'a mut Worker<JobRef>, next: Option<JobRef> },
-    /// A thread of the host's pool, which goes on as a worker does.
-    Host { pool: &'a Arc<JobPool>, next: Option<JobRef> },
+    /// A worker, or else a thread of the host's pool. It runs only its own pool's jobs, and goes on
+    /// with the first that it has unblocked, whose input is still in its cache.
+    Pooled { worker: Option<&'a mut Worker<JobRef>>, next: Option<JobRef> },
     /// A thread that waits. It promises to try `next` before it sleeps or returns.
     Waiter { next: Option<&'a Job> },
 }
@@ -45,18 +41,16 @@ impl Runner<'_> {
         let (timer, span) = (log.and_then(JobLog::start_timer), Traced::job(&job.name));
         let timer = timer.as_ref();
         let lanes = || job.pool.as_ref().map_or(0, |pool| pool.workers()) + 1;
-        let helped = match entry {
+        let ended = match entry {
             Entry::Helper(helper) => helper.help(&|| _ = timer.inspect(|timer| timer.note())),
             Entry::First(claimed) => match claimed.start(lanes()) {
                 Ok(opened) => self.run_batches(job, opened, timer),
-                Err(ended) => Helped::Ended(ended),
+                Err(ended) => Some(ended),
             },
         };
         drop(span);
-        match helped {
-            Helped::NothingToDo => return false,
-            Helped::Unfinished => {}
-            Helped::Ended(ended) => self.finish(job, ended, timer),
+        if let Some(ended) = ended {
+            self.finish(job, ended, timer);
         }
         true
     }
@@ -67,7 +61,7 @@ impl Runner<'_> {
         job: &JobRef,
         opened: Opened<'a>,
         timer: Option<&Timer<'_>>,
-    ) -> Helped<'a> {
+    ) -> Option<Ended<'a>> {
         let note_time = || _ = timer.inspect(|timer| timer.note());
         let helpers = opened.batches() - 1;
         let Some(pool) = job.pool.as_ref().filter(|pool| pool.workers() > 0 && helpers > 0) else {
@@ -75,39 +69,32 @@ impl Runner<'_> {
         };
         // The helpers may leave this thread no batch.
         note_time();
-        let helper = opened.share(|| match self {
-            Self::Worker { worker, .. } => worker.offer(job.clone()),
+        let offer = || match self {
+            Self::Pooled { worker: Some(worker), .. } => worker.offer(job.clone()),
             _ => pool.offer_to_several(job.clone(), helpers),
-        });
-        match helper.help(&note_time) {
-            Helped::NothingToDo => Helped::Unfinished,
-            helped => helped,
-        }
+        };
+        opened.share(offer).help(&note_time)
     }
 
     #[inline(always)]
     pub(super) fn finish(&mut self, job: &Job, ended: Ended<'_>, timer: Option<&Timer<'_>>) {
         timer.inspect(|timer| timer.end_job());
-        ended.finish(|ready| self.pass_on(ready));
+        ended.finish(|ready| self.pass_on(ready, job));
         match (&job.pool, self) {
             (None, _) => {}
-            (Some(_), Self::Worker { worker, .. }) => worker.release_later(),
+            (Some(_), Self::Pooled { worker: Some(worker), .. }) => worker.release_later(),
             (Some(pool), _) => pool.release(1),
         }
     }
 
-    /// Sees to it that a job which has just become ready is run, if it has workers.
+    /// Sees to it that a job which `finished` has just unblocked is run, if it has workers.
     #[inline]
-    fn pass_on(&mut self, job: JobRef) {
+    fn pass_on(&mut self, job: JobRef, finished: &Job) {
         let Some(pool) = &job.pool else { return };
+        let is_same_pool = finished.pool.as_ref().is_some_and(|own| Arc::ptr_eq(own, pool));
         match self {
-            Self::Worker { worker, next } if worker.belongs_to(pool) => match next {
-                None => *next = Some(job),
-                Some(_) => worker.offer(job),
-            },
-            Self::Host { pool: own, next: next @ None } if Arc::ptr_eq(own, pool) => {
-                *next = Some(job);
-            }
+            Self::Pooled { next: next @ None, .. } if is_same_pool => *next = Some(job),
+            Self::Pooled { worker: Some(worker), .. } if is_same_pool => worker.offer(job),
             Self::Waiter { next: Some(next) } if ptr::eq(*next, &*job) => {}
             _ => pool.offer(job.clone()),
         }
@@ -129,19 +116,17 @@ impl Queued for JobRef {
 
 /// A worker thread's whole life.
 pub(crate) fn work_until_shut_down(mut worker: Worker<JobRef>) {
-    let mut unblocked = None;
-    while let Some(job) = unblocked.or_else(|| worker.next()) {
-        let mut runner = Runner::Worker { worker: &mut worker, next: None };
-        runner.try_run(&job);
-        unblocked = if let Runner::Worker { next, .. } = runner { next } else { None };
+    while let Some(job) = worker.next() {
+        run_chain(job, Some(&mut worker));
     }
 }
 
-pub(crate) fn run_host_task(mut job: JobRef) {
-    while let Some(pool) = &job.pool {
-        let mut runner = Runner::Host { pool, next: None };
+/// Runs a job on a thread of its pool, then the first job that this unblocks, and so on.
+pub(crate) fn run_chain(first: JobRef, worker: Option<&mut Worker<JobRef>>) {
+    let mut runner = Runner::Pooled { worker, next: Some(first) };
+    while let Runner::Pooled { next, .. } = &mut runner
+        && let Some(job) = next.take()
+    {
         runner.try_run(&job);
-        let Runner::Host { next: Some(unblocked), .. } = runner else { return };
-        job = unblocked;
     }
 }

@@ -26,12 +26,13 @@ pub(crate) struct Pool<T: Queued> {
     /// One for the scheduler and one for each unfinished job. The workers stay while any is left.
     /// They release theirs in bulk, so this stays in the cache of the thread that schedules.
     holds: CachePadded<AtomicUsize>,
-    executor: Executor<T>,
+    pub(crate) executor: Executor<T>,
 }
 
-/// What runs a pool's jobs.
+/// What runs a pool's jobs. Every job tests the tag, so it is a plain byte.
+#[repr(u8)]
 pub(crate) enum Executor<T: Queued> {
-    Workers,
+    Workers(usize),
     Chaos(ChaosQueue<T>),
     /// `spawn` is a user's code, so it is never called under a lock.
     Host {
@@ -53,19 +54,15 @@ pub(crate) enum RunBy {
 }
 
 impl<T: Queued> Pool<T> {
-    /// The caller gets the first [hold](Self::hold).
     pub(crate) fn with_workers(workers: usize) -> (Arc<Self>, Vec<Worker<T>>) {
-        let pool = Self::new(Executor::Workers, workers + 1);
+        let pool = Self::new(Executor::Workers(workers));
         let workers = (1..=workers).map(|place| Worker::new(Arc::clone(&pool), place)).collect();
         (pool, workers)
     }
 
-    /// Like [`with_workers`](Self::with_workers), for the other executors.
-    pub(crate) fn without_workers(executor: Executor<T>) -> Arc<Self> {
-        Self::new(executor, 0)
-    }
-
-    fn new(executor: Executor<T>, queues: usize) -> Arc<Self> {
+    /// The caller gets the first [hold](Self::hold).
+    pub(crate) fn new(executor: Executor<T>) -> Arc<Self> {
+        let queues = if let Executor::Workers(workers) = executor { workers + 1 } else { 0 };
         Arc::new(Self {
             queues: (0..queues).map(|_| Queue::new().into()).collect(),
             sleep: CachePadded::default(),
@@ -75,14 +72,9 @@ impl<T: Queued> Pool<T> {
     }
 
     #[inline]
-    pub(crate) fn executor(&self) -> &Executor<T> {
-        &self.executor
-    }
-
-    #[inline]
     pub(crate) fn run_by(&self) -> RunBy {
         match self.executor {
-            Executor::Workers => RunBy::Workers,
+            Executor::Workers(_) => RunBy::Workers,
             Executor::Chaos(_) => RunBy::Chaos,
             Executor::Host { threads: 2.., .. } => RunBy::Host,
             Executor::Host { .. } => RunBy::Caller,
@@ -92,9 +84,8 @@ impl<T: Queued> Pool<T> {
     /// Its own threads, or the host's.
     pub(crate) fn workers(&self) -> usize {
         match self.executor {
-            Executor::Workers => self.queues.len() - 1,
             Executor::Chaos(_) => 0,
-            Executor::Host { threads, .. } => threads,
+            Executor::Workers(threads) | Executor::Host { threads, .. } => threads,
         }
     }
 
@@ -102,7 +93,7 @@ impl<T: Queued> Pool<T> {
     #[inline]
     pub(crate) fn offer(&self, job: T) {
         match &self.executor {
-            Executor::Workers => self.push(INJECTOR, [job]),
+            Executor::Workers(_) => self.push(INJECTOR, [job]),
             Executor::Chaos(queue) => queue.push(ChaosEntry { job, remainder: None }),
             Executor::Host { spawn, .. } => spawn(job),
         }
@@ -111,7 +102,7 @@ impl<T: Queued> Pool<T> {
     /// Like [`offer`](Self::offer), for a job that `wanted` more threads could share.
     pub(crate) fn offer_to_several(&self, job: T, wanted: usize) {
         // A queue's entry serves any number of threads, but a host's task serves one.
-        let has_queues = matches!(self.executor, Executor::Workers);
+        let has_queues = matches!(self.executor, Executor::Workers(_));
         let copies = if has_queues { 1 } else { wanted.min(self.workers()) };
         std::iter::repeat_n(job, copies).for_each(|copy| self.offer(copy));
     }

@@ -15,7 +15,7 @@
 
 use std::ops::ControlFlow;
 
-use crate::sync::{AtomicUsize, Condvar, Mutex, Ordering, fence};
+use crate::sync::{AtomicUsize, Condvar, Mutex, Ordering, fence, wait};
 
 /// A searcher that leaves work behind is replaced by two, so many workers wake in few rounds.
 const SEARCHERS_FOR_A_BACKLOG: usize = 2;
@@ -70,7 +70,7 @@ impl Sleep {
                 self.sleepers.fetch_sub(1, Ordering::Relaxed);
                 return ControlFlow::Break(());
             }
-            state = self.condvar.wait(state);
+            state = wait(&self.condvar, state);
         }
         state.wake_ups -= 1;
         ControlFlow::Continue(())

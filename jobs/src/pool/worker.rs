@@ -34,10 +34,6 @@ impl<T: Queued> Worker<T> {
         Self { seen: vec![0; pool.queues.len()].into(), pool, own, holds_to_release: 0 }
     }
 
-    pub(crate) fn belongs_to(&self, pool: &Arc<Pool<T>>) -> bool {
-        Arc::ptr_eq(&self.pool, pool)
-    }
-
     pub(crate) fn offer(&self, job: T) {
         self.pool.push(self.own, [job]);
     }
@@ -137,6 +133,5 @@ mod tests {
         assert!(pool.has_work());
         assert_eq!([1, 0, 2].map(|thief| workers[thief].steal()), [None, Some(2), Some(4)]);
         assert!(!pool.has_work());
-        assert!(workers[0].belongs_to(&pool) && !workers[0].belongs_to(&Pool::with_workers(1).0));
     }
 }

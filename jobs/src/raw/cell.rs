@@ -18,18 +18,18 @@ unsafe impl<T: ?Sized> Sync for SendPtr<T> {}
 
 /// An `UnsafeCell` whose accesses loom checks. Loom sees an access for as long as the closure runs
 /// or the [`Borrow`] lives.
+#[derive(Default)]
 pub(super) struct SyncCell<T>(UnsafeCell<T>);
 
 // SAFETY: a shared cell gives no safe access to its value. Code that lets several threads read the
 // value at once must itself require `T: Sync`.
 unsafe impl<T: Send> Sync for SyncCell<T> {}
 
-/// Makes loom count a cell as read or written until this is dropped. Without loom it is empty.
-pub(super) struct Borrow<T> {
-    #[cfg(loom)]
-    _guard: (Option<loom::cell::ConstPtr<T>>, Option<loom::cell::MutPtr<T>>),
-    _cell: std::marker::PhantomData<*const T>,
-}
+/// Makes loom count a cell as written until this is dropped. Without loom it is empty.
+#[cfg(loom)]
+pub(super) type Borrow<T> = loom::cell::MutPtr<T>;
+#[cfg(not(loom))]
+pub(super) type Borrow<T> = std::marker::PhantomData<*mut T>;
 
 impl<T> SyncCell<T> {
     #[inline(always)]
@@ -44,8 +44,10 @@ impl<T> SyncCell<T> {
 
     #[inline(always)]
     pub(super) fn with<R>(&self, read: impl FnOnce(*const T) -> R) -> R {
-        let (value, _borrow) = self.borrow();
-        read(value)
+        cfg_select! {
+            loom => self.0.with(read),
+            _ => read(self.0.get()),
+        }
     }
 
     #[inline(always)]
@@ -53,30 +55,15 @@ impl<T> SyncCell<T> {
         let (value, _borrow) = self.borrow_mut();
         write(value)
     }
-}
-
-#[cfg(not(loom))]
-impl<T> SyncCell<T> {
-    #[inline(always)]
-    pub(super) fn borrow(&self) -> (*const T, Borrow<T>) {
-        (self.0.get(), Borrow { _cell: std::marker::PhantomData })
-    }
 
     #[inline(always)]
     pub(super) fn borrow_mut(&self) -> (*mut T, Borrow<T>) {
-        (self.0.get(), Borrow { _cell: std::marker::PhantomData })
-    }
-}
-
-#[cfg(loom)]
-impl<T> SyncCell<T> {
-    pub(super) fn borrow(&self) -> (*const T, Borrow<T>) {
-        let guard = self.0.get();
-        (guard.with(|value| value), Borrow { _guard: (Some(guard), None), _cell: <_>::default() })
-    }
-
-    pub(super) fn borrow_mut(&self) -> (*mut T, Borrow<T>) {
-        let guard = self.0.get_mut();
-        (guard.with(|value| value), Borrow { _guard: (None, Some(guard)), _cell: <_>::default() })
+        cfg_select! {
+            loom => {
+                let borrow = self.0.get_mut();
+                (borrow.with(|value| value), borrow)
+            }
+            _ => (self.0.get(), Borrow::default()),
+        }
     }
 }

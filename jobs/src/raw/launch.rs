@@ -39,7 +39,7 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
         let mut claims = Claims::new();
         self.bind(division.into().batch_size, &mut claims)?;
         self.launch(&mut claims, JobMode::Single, |tickets| {
-            SerialWork::new(tickets, division, code)
+            SerialWork::new(tickets, (division, code))
         })
     }
 

@@ -15,7 +15,7 @@ use std::{fmt, ptr};
 
 use super::job::{Ancestry, HandleList, JobHandle, JobRef, Jobs, NewJob, sort_uncompleted};
 use super::memory::{RecycledArc, RecycledVec};
-use super::sync::{AtomicU64, Mutex, Ordering};
+use super::sync::{AtomicU64, Mutex, MutexGuard, Ordering};
 use crate::error::{Access, JobError, refuse_inside_job};
 use crate::local_scope::StateMark;
 use crate::name::{JobName, ResourceName};
@@ -71,22 +71,14 @@ impl Users {
         access: Access,
         mut covers: impl FnMut(&JobRef) -> bool,
     ) -> Option<(&JobRef, Access)> {
-        if self.readers.is_clear() {
-            return self
-                .writer
-                .uncompleted()
-                .filter(|writer| !covers(writer))
-                .zip(Some(Access::Write));
-        }
-        let readers = || self.readers.iter().filter_map(JobHandle::uncompleted);
         if access == Access::Write
-            && let Some(reader) = readers().find(|reader| !covers(reader))
+            && let Some(reader) = self.readers.jobs().find(|reader| !covers(reader))
         {
             return Some((reader, Access::Read));
         }
         let writer = self.writer.uncompleted()?;
         // The newest reader depends on the writer, and in a long chain it is found much sooner.
-        let is_covered = readers().next_back().is_some_and(&mut covers) || covers(writer);
+        let is_covered = self.readers.jobs().next_back().is_some_and(&mut covers) || covers(writer);
         (!is_covered).then_some((writer, Access::Write))
     }
 }
@@ -107,7 +99,7 @@ impl SafetyRecord {
 
     /// Equal for a record and its clones.
     #[inline]
-    pub(crate) fn address(&self) -> usize {
+    pub fn address(&self) -> usize {
         ptr::from_ref::<Record>(&self.0).addr()
     }
 
@@ -153,11 +145,6 @@ impl SafetyRecord {
         Ok(Lease { record: self.clone(), access })
     }
 
-    /// Refuses every later use. The caller holds a write lease.
-    pub(super) fn mark_disposed(&self) {
-        self.0.users.lock().disposed = true;
-    }
-
     /// The caller holds a write lease, and has given the resource another value, or none.
     pub(crate) fn set_replaced(&self, is_disposed: bool) {
         let mut users = self.0.users.lock();
@@ -165,29 +152,25 @@ impl SafetyRecord {
         users.count_write();
     }
 
-    pub(crate) fn write_count(&self) -> u64 {
+    /// A number that rises whenever the resource is handed out for writing.
+    pub fn write_count(&self) -> u64 {
         self.0.users.lock().writes
     }
 
     /// See [`StateMark::claim`].
-    pub(crate) fn claim_as_state(&self, world: u32) -> bool {
+    pub fn claim_as_state(&self, world: u32) -> bool {
         self.0.users.lock().mark.claim(world)
     }
 
     #[inline(always)]
     fn check_owners(&self, users: &Users, access: Access) -> Result<(), JobError> {
         if users.disposed {
-            return Err(JobError::Disposed { resource: self.describe() });
+            return Err(JobError::Disposed { resource: self.to_string() });
         }
         if access == Access::Write && !users.mark.allows_write() {
-            return Err(JobError::NotLocal { resource: self.describe() });
+            return Err(JobError::NotLocal { resource: self.to_string() });
         }
         self.check_leases(access)
-    }
-
-    #[cold]
-    fn describe(&self) -> String {
-        self.0.name.to_string()
     }
 
     #[inline]
@@ -195,7 +178,7 @@ impl SafetyRecord {
         // Acquire and release: what an owner did under a lease happens before the next use.
         let leases = self.0.leases.load(Ordering::Acquire);
         if leases >= WRITE_LEASE || (access == Access::Write && leases > 0) {
-            return Err(JobError::Borrowed { resource: self.describe() });
+            return Err(JobError::Borrowed { resource: self.to_string() });
         }
         Ok(())
     }
@@ -220,12 +203,10 @@ impl Drop for Lease {
 }
 
 /// What one job's tickets ask for.
+#[repr(C)] // In the other order, making one zeroes the unused claims too.
 pub struct Claims {
-    /// In the order they were made, so that the first conflict is the same on every run.
-    claims: RecycledVec<Claim, 8>,
     aliased: Option<SafetyRecord>,
-    /// Whether the job disposes the one resource that it claims.
-    pub(super) disposes: bool,
+    claims: RecycledVec<Claim, 8>,
 }
 
 struct Claim {
@@ -233,12 +214,14 @@ struct Claim {
     access: Access,
     /// Whether a ticket made it, and so hands out references.
     has_view: bool,
+    /// How many claims were made before it.
+    place: usize,
 }
 
 impl Claims {
     #[inline]
     pub(super) fn new() -> Self {
-        Self { claims: RecycledVec::new(), aliased: None, disposes: false }
+        Self { claims: RecycledVec::new(), aliased: None }
     }
 
     /// Claims a resource for one ticket. A second ticket for it is refused unless both only read.
@@ -257,7 +240,8 @@ impl Claims {
     fn merge(&mut self, record: &SafetyRecord, access: Access, has_view: bool) {
         let is_same = |claim: &&mut Claim| RecycledArc::ptr_eq(&claim.record.0, &record.0);
         let Some(earlier) = self.claims.iter_mut().find(is_same) else {
-            return self.claims.push(Claim { record: record.clone(), access, has_view });
+            let place = self.claims.len();
+            return self.claims.push(Claim { record: record.clone(), access, has_view, place });
         };
         earlier.access = earlier.access.max(access);
         if earlier.has_view && has_view && earlier.access == Access::Write {
@@ -266,13 +250,10 @@ impl Claims {
         earlier.has_view |= has_view;
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn refuse_aliasing(&self, job: &JobName) -> Result<(), JobError> {
-        #[cold]
-        fn aliased(job: &JobName, record: &SafetyRecord) -> Result<(), JobError> {
-            Err(JobError::Aliased { job: job.to_string(), resource: record.to_string() })
-        }
-        self.aliased.as_ref().map_or(Ok(()), |record| aliased(job, record))
+        let Some(record) = &self.aliased else { return Ok(()) };
+        Err(JobError::Aliased { job: job.to_string(), resource: record.to_string() })
     }
 
     /// For a job that runs on its owner's thread, at once.
@@ -297,44 +278,52 @@ impl Claims {
             name.add_extras().log = Some(log);
         }
         sort_uncompleted(dependencies);
-        let (pool, deferred) = (scheduler.pool(), DeferredDrops::begin());
+        let pool = scheduler.pool();
         let (guard, handle, ready);
-        match &*self.claims {
-            [] => {
-                (guard, (handle, ready)) = (AbortOnDrop, job.launch(name, pool, dependencies));
-            }
+        match &mut *self.claims {
+            [] => (guard, (handle, ready)) = (AbortOnDrop, job.launch(name, pool, dependencies)),
+            // The usual job of a system, which needs no list of locks.
             [claim] => {
+                let _deferred = DeferredDrops::begin();
                 let mut users = claim.record.0.users.lock();
                 claim.check(&users, &name, &mut Ancestry::of(dependencies))?;
                 (guard, (handle, ready)) = (AbortOnDrop, job.launch(name, pool, dependencies));
-                claim.enter(&mut users, &handle, self.disposes);
+                claim.enter(&mut users, &handle);
             }
             claims => {
-                // Locking in address order rules out a deadlock with another scheduling thread.
-                let mut by_address: RecycledVec<_, 8> = claims.iter().collect();
-                by_address.sort_unstable_by_key(|claim| claim.record.address());
-                let mut locked = RecycledVec::<_, 8>::new();
-                for &claim in by_address.iter() {
-                    locked.push((claim, claim.record.0.users.lock()));
-                }
-
-                // The earliest claim's refusal is reported, since addresses differ from run to run.
-                let mut ancestry = Ancestry::of(dependencies);
-                let refusals = locked.iter().filter_map(|&(claim, ref users)| {
-                    Some((ptr::from_ref(claim), claim.check(users, &name, &mut ancestry).err()?))
-                });
-                if let Some((_, refusal)) = refusals.min_by_key(|&(claim, _)| claim) {
-                    return Err(refusal);
-                }
-                drop(ancestry);
+                let _deferred = DeferredDrops::begin();
+                let mut locked = Locked::new();
+                lock_and_check(claims, &mut locked, &name, dependencies)?;
                 (guard, (handle, ready)) = (AbortOnDrop, job.launch(name, pool, dependencies));
-                locked.iter_mut().for_each(|(claim, users)| claim.enter(users, &handle, false));
+                locked.drain().for_each(|(claim, mut users)| claim.enter(&mut users, &handle));
             }
         }
         self.claims.clear();
-        scheduler.dispatch(&handle, ready, deferred);
+        scheduler.dispatch(&handle, ready);
         Ok((handle, guard))
     }
+}
+
+type Locked<'a> = RecycledVec<(&'a Claim, MutexGuard<'a, Users>), 8>;
+
+fn lock_and_check<'a>(
+    claims: &'a mut [Claim],
+    locked: &mut Locked<'a>,
+    job: &JobName,
+    dependencies: &[JobRef],
+) -> Result<(), JobError> {
+    // Locking in address order rules out a deadlock with another scheduling thread.
+    claims.sort_unstable_by_key(|claim| claim.record.address());
+    let (mut ancestry, mut refusals) = (Ancestry::of(dependencies), Vec::new());
+    for claim in &*claims {
+        let users = claim.record.0.users.lock();
+        if let Err(refusal) = claim.check(&users, job, &mut ancestry) {
+            refusals.push((claim.place, refusal));
+        }
+        locked.push((claim, users));
+    }
+    // The earliest claim's refusal is reported, since addresses differ from run to run.
+    refusals.into_iter().min_by_key(|&(place, _)| place).map_or(Ok(()), |(_, first)| Err(first))
 }
 
 /// Covers the time in which a job may be running, but its records or its host do not know of it.
@@ -356,31 +345,25 @@ impl Claim {
         ancestry: &mut Ancestry<'_>,
     ) -> Result<(), JobError> {
         self.record.check_owners(users, self.access)?;
-        match users.conflicting_job(self.access, |job| ancestry.covers(job)) {
-            None => Ok(()),
-            Some((holder, holder_access)) => Err(self.conflict(job, holder, holder_access)),
-        }
-    }
-
-    #[cold]
-    fn conflict(&self, job: &JobName, holder: &JobRef, holder_access: Access) -> JobError {
-        JobError::Conflict {
+        let conflict = users.conflicting_job(self.access, |job| ancestry.covers(job));
+        let Some((holder, holder_access)) = conflict else { return Ok(()) };
+        Err(JobError::Conflict {
             job: job.to_string(),
             access: self.access,
             resource: self.record.to_string(),
             holder: holder.name.to_string(),
             holder_access,
-        }
+        })
     }
 
     #[inline(always)]
-    fn enter(&self, users: &mut Users, job: &JobHandle, disposes: bool) {
+    fn enter(&self, users: &mut Users, job: &JobHandle) {
         match self.access {
             Access::Read => users.readers.push(job),
             Access::Write => {
                 users.writer = job.clone();
                 users.readers.clear();
-                users.disposed = disposes;
+                users.disposed = job.0.as_ref().is_some_and(|job| job.name.is_disposal());
                 users.count_write();
             }
         }

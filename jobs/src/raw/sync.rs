@@ -13,11 +13,11 @@ use std as imp;
 pub use imp::sync::MutexGuard;
 pub use imp::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Ordering};
 pub(crate) use imp::sync::atomic::{AtomicPtr, AtomicU8, fence};
-pub(crate) use imp::{thread, thread_local};
+pub(crate) use imp::{sync::Condvar, thread};
 
 /// The standard types, which loom does not see. They serve:
 ///
-/// - the free lists and the counter of job ids, which outlive each run of a model;
+/// - the pools of recycled memory and the counter of job ids, which outlive each run of a model;
 /// - the recorder, a queue's next number and a job's counts of batches and lanes, which order no
 ///   other memory but would multiply a model's schedules;
 /// - reference counts, which have models of their own.
@@ -45,6 +45,17 @@ macro_rules! shared_static {
 }
 pub(crate) use shared_static;
 
+/// A thread-local with a constant initial value, which loom's macro has no syntax for.
+macro_rules! const_thread_local {
+    ($name:ident: $type:ty = $value:expr) => {
+        #[cfg(not(loom))]
+        std::thread_local!(static $name: $type = const { $value });
+        #[cfg(loom)]
+        loom::thread_local!(static $name: $type = $value);
+    };
+}
+pub(crate) use const_thread_local;
+
 /// A mutex without poisoning: no user code runs under the engine's locks.
 #[derive(Debug, Default)]
 pub struct Mutex<T>(imp::sync::Mutex<T>);
@@ -64,21 +75,9 @@ impl<T> Mutex<T> {
     }
 }
 
-#[derive(Debug, Default)]
-pub(crate) struct Condvar(imp::sync::Condvar);
-
-impl Condvar {
-    pub(crate) fn wait<'a, T>(&self, guard: MutexGuard<'a, T>) -> MutexGuard<'a, T> {
-        self.0.wait(guard).unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub(crate) fn notify_one(&self) {
-        self.0.notify_one();
-    }
-
-    pub(crate) fn notify_all(&self) {
-        self.0.notify_all();
-    }
+/// Waits on `condvar`, without poisoning.
+pub(crate) fn wait<'a, T>(condvar: &Condvar, guard: MutexGuard<'a, T>) -> MutexGuard<'a, T> {
+    condvar.wait(guard).unwrap_or_else(PoisonError::into_inner)
 }
 
 pub(crate) fn thread_builder() -> thread::Builder {

@@ -1,7 +1,7 @@
 //! Writes a recording in Chrome's trace event format.
 
 use std::collections::HashMap;
-use std::fmt::{self, Display, Write as _};
+use std::fmt::{self, Display};
 use std::io::{self, BufWriter, Write};
 use std::time::Duration;
 
@@ -27,19 +27,15 @@ impl Recording {
         }
         for sync in &self.sync_points {
             let name = format_args!("sync for {}", sync.reason);
-            trace.slice(
-                "sync",
-                name,
-                sync.interval,
-                format_args!(r#""jobs":{}"#, Ids(&sync.jobs)),
-            )?;
+            let details = format_args!(r#""jobs":{}"#, ids(&sync.jobs));
+            trace.slice("sync", name, sync.interval, details)?;
         }
         for stretch in &self.stretches {
-            trace.slice("job", &stretch.job.name, stretch.interval, JobDetails(&stretch.job))?;
+            trace.slice("job", &stretch.job.name, stretch.interval, job_details(&stretch.job))?;
         }
         for job in &self.jobs {
             let name = format_args!("schedule {}", job.name);
-            let rest = format_args!(r#""ph":"i","s":"t","args":{{{}}}"#, JobDetails(job));
+            let rest = format_args!(r#""ph":"i","s":"t","args":{{{}}}"#, job_details(job));
             trace.event("schedule", name, job.scheduled_on, job.scheduled_at, rest)?;
         }
         trace.arrows(self)?;
@@ -56,7 +52,7 @@ impl<W: Write> Trace<W> {
         writeln!(self.0, r#"{{"displayTimeUnit":"ns","traceEvents":["#)?;
         write!(self.0, r#"{{"name":"process_name","ph":"M","pid":1,"args":{{"name":"Ashlar"}}}}"#)?;
         recording.threads.iter().enumerate().try_for_each(|(thread, name)| {
-            let rest = format_args!(r#""ph":"M","args":{{"name":{}}}"#, Quoted(name));
+            let rest = format_args!(r#""ph":"M","args":{{"name":{}}}"#, quoted(name));
             self.event("__metadata", "thread_name", thread, Duration::ZERO, rest)
         })
     }
@@ -70,7 +66,7 @@ impl<W: Write> Trace<W> {
         rest: impl Display,
     ) -> io::Result<()> {
         // Perfetto takes thread 0 for the kernel's idle task.
-        let (name, thread, time) = (Quoted(name), thread + 1, Micros(time));
+        let (name, thread, time) = (quoted(name), thread + 1, micros(time));
         writeln!(self.0, ",")?;
         write!(
             self.0,
@@ -85,7 +81,7 @@ impl<W: Write> Trace<W> {
         interval: Interval,
         details: impl Display,
     ) -> io::Result<()> {
-        let duration = Micros(interval.duration());
+        let duration = micros(interval.duration());
         let rest = format_args!(r#""ph":"X","dur":{duration},"args":{{{details}}}"#);
         self.event(category, name, interval.thread, interval.start, rest)
     }
@@ -117,46 +113,34 @@ impl<W: Write> Trace<W> {
     }
 }
 
-struct JobDetails<'a>(&'a Job);
-
-impl Display for JobDetails<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Job { id, mode, dependencies, system, frame, .. } = self.0;
-        write!(f, r#""id":{id},"mode":"{mode}","after":{}"#, Ids(dependencies))?;
-        system.iter().try_for_each(|system| write!(f, r#","system":{}"#, Quoted(system)))?;
+fn job_details(job: &Job) -> impl Display {
+    let Job { id, mode, dependencies, system, frame, .. } = job;
+    fmt::from_fn(move |f| {
+        write!(f, r#""id":{id},"mode":"{mode}","after":{}"#, ids(dependencies))?;
+        system.iter().try_for_each(|system| write!(f, r#","system":{}"#, quoted(system)))?;
         frame.iter().try_for_each(|frame| write!(f, r#","frame":{frame}"#))
-    }
+    })
 }
 
-struct Ids<'a>(&'a [JobId]);
-
-impl Display for Ids<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.0.iter().map(|id| id.0)).finish()
-    }
+fn ids(jobs: &[JobId]) -> impl Display {
+    fmt::from_fn(move |f| f.debug_list().entries(jobs.iter().map(|id| id.0)).finish())
 }
 
-struct Micros(Duration);
-
-impl Display for Micros {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{:03}", self.0.as_micros(), self.0.subsec_nanos() % 1000)
-    }
+fn micros(time: Duration) -> impl Display {
+    fmt::from_fn(move |f| write!(f, "{}.{:03}", time.as_micros(), time.subsec_nanos() % 1000))
 }
 
 /// A JSON string.
-struct Quoted<T>(T);
-
-impl<T: Display> Display for Quoted<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_char('"')?;
-        for character in self.0.to_string().chars() {
+fn quoted(text: impl Display) -> impl Display {
+    fmt::from_fn(move |f| {
+        f.write_str("\"")?;
+        for character in text.to_string().chars() {
             match character {
                 '"' | '\\' => write!(f, "\\{character}")?,
                 _ if character.is_control() => write!(f, "\\u{:04x}", u32::from(character))?,
-                _ => f.write_char(character)?,
+                _ => write!(f, "{character}")?,
             }
         }
-        f.write_char('"')
-    }
+        f.write_str("\"")
+    })
 }

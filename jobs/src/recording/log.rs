@@ -46,8 +46,12 @@ impl Log {
 
     /// `None` once the log is closed. A clock that panics reads zero.
     pub(super) fn now(&self) -> Option<Duration> {
-        let clock = self.clock.as_ref().filter(|_| !self.is_closed.load(Ordering::Relaxed))?;
+        let clock = self.clock.as_ref().filter(|_| self.is_open())?;
         Some(as_job(clock).unwrap_or_default())
+    }
+
+    pub(super) fn is_open(&self) -> bool {
+        !self.is_closed.load(Ordering::Relaxed)
     }
 
     pub(super) fn close(&self) {

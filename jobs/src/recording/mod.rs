@@ -33,13 +33,13 @@ mod job_log;
 mod log;
 mod recorder;
 mod records;
-mod spans;
+pub(crate) mod spans;
 
 pub(crate) use job_log::{JobLog, Timer};
 pub(crate) use log::Log;
 pub use recorder::Recorder;
-pub(crate) use recorder::{RecorderSlot, is_any_scheduler_recording};
+pub(crate) use recorder::{RecorderSlot, is_any_recording};
 pub use records::{
     Frame, Interval, Job, JobId, JobMode, Recording, Stretch, SyncPoint, SyncReason, SystemUpdate,
 };
-pub(crate) use spans::{Activity, OpenSpan};
+pub(crate) use spans::{Activity, Span};

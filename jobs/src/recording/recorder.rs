@@ -1,39 +1,47 @@
 //! Starting, draining and stopping a recording.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use super::log::{Clock, Log};
 use super::records::Recording;
 use crate::error::JobError;
 use crate::sync::Ordering;
 use crate::sync::thread::Thread;
-use crate::sync::unmodelled::{AtomicBool, AtomicUsize, Mutex, lock};
+use crate::sync::unmodelled::{AtomicUsize, Mutex, lock};
 
 static RECORDERS: AtomicUsize = AtomicUsize::new(0);
 
-/// What a wait tests, since a handle does not know its scheduler.
+/// The flag that scheduling and waiting test. It is global, since a handle does not know its scheduler.
 #[inline]
-pub(crate) fn is_any_scheduler_recording() -> bool {
+pub(crate) fn is_any_recording() -> bool {
     RECORDERS.load(Ordering::Relaxed) > 0
 }
 
-/// Holds the log of a scheduler's recorder, while it has one.
+/// The log of a scheduler's latest recorder.
 #[derive(Default)]
-pub(crate) struct RecorderSlot {
-    /// Saves taking the lock.
-    is_on: AtomicBool,
-    log: Mutex<Option<Arc<Log>>>,
-}
+pub(crate) struct RecorderSlot(Mutex<Weak<Log>>);
 
 impl RecorderSlot {
-    #[inline]
-    pub(crate) fn is_on(&self) -> bool {
-        self.is_on.load(Ordering::Relaxed)
+    /// `None` unless that recorder is still on.
+    #[cold]
+    pub(crate) fn log(&self) -> Option<Arc<Log>> {
+        let log = lock(&self.0).upgrade();
+        log.filter(|log| log.is_open())
     }
 
-    pub(crate) fn log(&self) -> Option<Arc<Log>> {
-        lock(&self.log).clone()
+    pub(crate) fn start(&self, clock: Clock, workers: &[Thread]) -> Result<Recorder, JobError> {
+        // Both logs are declared before the guard, so that no clock is dropped under the lock.
+        let log = Arc::new(Log::new(clock, workers));
+        let previous;
+        let mut current = lock(&self.0);
+        previous = current.upgrade();
+        if previous.as_ref().is_some_and(|log| log.is_open()) {
+            return Err(JobError::AlreadyRecording);
+        }
+        *current = Arc::downgrade(&log);
+        RECORDERS.fetch_add(1, Ordering::Relaxed);
+        Ok(Recorder { log })
     }
 }
 
@@ -44,27 +52,10 @@ impl RecorderSlot {
 /// calls waits for a job, and it does not keep the scheduler's threads alive.
 #[must_use = "dropping a recorder stops it"]
 pub struct Recorder {
-    slot: Arc<RecorderSlot>,
     log: Arc<Log>,
 }
 
 impl Recorder {
-    pub(crate) fn start(
-        slot: &Arc<RecorderSlot>,
-        clock: Clock,
-        workers: &[Thread],
-    ) -> Result<Self, JobError> {
-        let log = Arc::new(Log::new(clock, workers));
-        let mut current = lock(&slot.log);
-        if current.is_some() {
-            return Err(JobError::AlreadyRecording);
-        }
-        *current = Some(Arc::clone(&log));
-        RECORDERS.fetch_add(1, Ordering::Relaxed);
-        slot.is_on.store(true, Ordering::Relaxed);
-        Ok(Self { slot: Arc::clone(slot), log })
-    }
-
     /// Takes what has been recorded since the last drain.
     pub fn drain(&self) -> Recording {
         let mut recording = Recording::default();
@@ -87,9 +78,6 @@ impl Recorder {
 impl Drop for Recorder {
     fn drop(&mut self) {
         self.log.close();
-        let mut current = lock(&self.slot.log);
-        *current = None;
-        self.slot.is_on.store(false, Ordering::Relaxed);
         RECORDERS.fetch_sub(1, Ordering::Relaxed);
     }
 }

@@ -1,5 +1,6 @@
 //! Records what an owner's thread is in the middle of.
 
+use std::marker::PhantomData;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,16 +13,19 @@ pub(crate) enum Activity {
     Sync(SyncReason, Vec<JobId>),
 }
 
-/// An activity that has begun. Dropping it records it, so one that unwinds is recorded too.
-pub(crate) struct OpenSpan {
+/// A frame, a system's update or a sync point that has begun. Dropping it records it, so one that
+/// unwinds is recorded too.
+#[must_use = "dropping a span ends it"]
+pub struct Span {
     log: Arc<Log>,
     thread: usize,
     start: Duration,
     /// `None` only while it is dropped.
     activity: Option<Activity>,
+    _not_send: PhantomData<*const ()>,
 }
 
-impl OpenSpan {
+impl Span {
     pub(crate) fn begin(log: Arc<Log>, activity: Activity) -> Option<Self> {
         let mut contents = log.lock();
         let thread = contents.this_thread();
@@ -31,11 +35,12 @@ impl OpenSpan {
             Activity::Sync(..) => {}
         }
         drop(contents);
-        Some(Self { start: log.now()?, log, thread, activity: Some(activity) })
+        let start = log.now()?;
+        Some(Self { log, thread, start, activity: Some(activity), _not_send: PhantomData })
     }
 }
 
-impl Drop for OpenSpan {
+impl Drop for Span {
     fn drop(&mut self) {
         let (Some(end), Some(activity)) = (self.log.now(), self.activity.take()) else { return };
         let Contents { recording, threads, .. } = &mut *self.log.lock();

@@ -139,7 +139,7 @@ impl<T: Contents + ?Sized> State for NativeBox<T> {
         if !is_always_copied && !Holds::of(T::Owned::describe).ids {
             return;
         }
-        let copy = remapping.container(self.address(), self, |remapping| {
+        let copy = remapping.container(self.safety_record().address(), self, |remapping| {
             let Some(mut copy) = completed(self)?.as_deref().map(T::to_owned) else {
                 return Ok(is_always_copied.then(disposed));
             };
@@ -154,7 +154,7 @@ impl<T: Contents + ?Sized> State for NativeBox<T> {
 
 impl<T: Contents + ?Sized> Handle for NativeBox<T> {
     fn identity(&self) -> u64 {
-        self.address() as u64
+        self.safety_record().address() as u64
     }
 
     fn share(&self) -> Arc<dyn Handle> {
@@ -168,7 +168,7 @@ impl<T: Contents + ?Sized> Handle for NativeBox<T> {
     }
 
     fn claim_as_state(&self, world: WorldId) -> bool {
-        HostContainer::claim_as_state(self, world.to_bits())
+        self.safety_record().claim_as_state(world.to_bits())
     }
 
     fn visit_contents(&self, collector: &mut HandleCollector) -> Result<()> {
@@ -181,7 +181,7 @@ impl<T: Contents + ?Sized> Handle for NativeBox<T> {
     }
 
     fn write_count(&self) -> Option<u64> {
-        Some(HostContainer::write_count(self))
+        Some(self.safety_record().write_count())
     }
 
     fn save_contents(&self) -> Option<Value> {

@@ -51,7 +51,7 @@ impl<T: ?Sized> NativeBox<T> {
     #[doc(alias = "Dispose")]
     pub fn dispose(&self) -> Result<(), JobError> {
         let mut slot = self.slot(self.record().lease(Access::Write)?);
-        self.record().mark_disposed();
+        self.record().set_replaced(true);
         *slot = None;
         Ok(())
     }

@@ -53,9 +53,7 @@ impl<L, Container: ?Sized> Lanes<L, Container> {
     }
 }
 
-claim_container!([L, C: ?Sized] Lanes<L, C>, |this, claims| {
-    claims.add(this.container.record(), Access::Write)
-});
+claim_container!([L, C: ?Sized] Lanes<L, C>: Write self.container);
 
 // SAFETY: a view reaches only one of the ticket's own lanes (invariant 2).
 unsafe impl<L: Lane<Container = C>, C: ?Sized + Send + Sync + 'static> Ticket for Lanes<L, C> {

@@ -4,15 +4,14 @@
 //!    through a ticket whose claim was granted. The record admits one writer or any number of readers.
 //! 2. Guards and tickets keep the container alive.
 
-/// Binds a ticket whose views reach only its `container`, by claiming that.
+/// Binds a ticket whose views reach only the container in one of its fields, by claiming that.
 macro_rules! claim_container {
-    ([$($generics:tt)*] $ticket:ty, |$this:ident, $claims:ident| $claim:expr) => {
+    ([$($generics:tt)*] $ticket:ty: $access:ident self$(.$field:tt)+) => {
         // SAFETY: the views reach only this container, and write it only if it is claimed for writing.
         unsafe impl<H: Host, $($generics)*> Bind<H> for $ticket where Self: Ticket {
             #[inline]
-            unsafe fn bind(&mut self, _: &mut H, $claims: &mut Claims) -> Result<(), H::Error> {
-                let $this = &*self;
-                $claim;
+            unsafe fn bind(&mut self, _: &mut H, claims: &mut Claims) -> Result<(), H::Error> {
+                claims.add(self$(.$field)+.record(), Access::$access);
                 Ok(())
             }
         }

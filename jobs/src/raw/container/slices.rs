@@ -35,9 +35,7 @@ impl<T, Storage: ?Sized> PerBatch<T, Storage> {
     }
 }
 
-claim_container!([T, Storage: ?Sized] PerBatch<T, Storage>, |this, claims| {
-    claims.add(this.container.record(), Access::Write)
-});
+claim_container!([T, Storage: ?Sized] PerBatch<T, Storage>: Write self.container);
 
 // SAFETY: the views reach only the container, which is claimed for writing.
 unsafe impl<T, Storage> Ticket for PerBatch<T, Storage>
@@ -102,9 +100,7 @@ impl<T> NativeBox<[T]> {
 /// A ticket to write anywhere in an array in parallel. It opens into a [`ScatteredSlice`].
 pub struct Scattered<T>(PerBatch<T>);
 
-claim_container!([T] Scattered<T>, |this, claims| {
-    claims.add(this.0.container.record(), Access::Write)
-});
+claim_container!([T] Scattered<T>: Write self.0.container);
 
 // SAFETY: the views reach only the container, which is claimed for writing.
 unsafe impl<T: Send + Sync + 'static> Ticket for Scattered<T> {

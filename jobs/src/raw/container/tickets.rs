@@ -8,7 +8,7 @@ use crate::raw::ticket::{Batch, Bind, Host, ParallelTicket, Ticket};
 /// A ticket to read a container. It opens into `&T`.
 pub struct ReadOnly<T: ?Sized>(pub(crate) NativeBox<T>);
 
-claim_container!([T: ?Sized] ReadOnly<T>, |this, claims| claims.add(this.0.record(), Access::Read));
+claim_container!([T: ?Sized] ReadOnly<T>: Read self.0);
 
 // SAFETY: the view only reads the claimed container.
 unsafe impl<T: ?Sized + Send + Sync + 'static> Ticket for ReadOnly<T> {
@@ -31,9 +31,7 @@ unsafe impl<T: ?Sized + Send + Sync + 'static> ParallelTicket for ReadOnly<T> {}
 /// A ticket to read and write a container. It opens into `&mut T`.
 pub struct ReadWrite<T: ?Sized>(pub(crate) NativeBox<T>);
 
-claim_container!([T: ?Sized] ReadWrite<T>, |this, claims| {
-    claims.add(this.0.record(), Access::Write)
-});
+claim_container!([T: ?Sized] ReadWrite<T>: Write self.0);
 
 // SAFETY: the view reaches only the container, which is claimed for writing.
 unsafe impl<T: ?Sized + Send + Sync + 'static> Ticket for ReadWrite<T> {
@@ -69,10 +67,7 @@ impl<T: ?Sized> OnFailure<T> {
     }
 }
 
-claim_container!([T: ?Sized] OnFailure<T>, |this, claims| {
-    claims.add(this.container.record(), Access::Write);
-    claims.disposes |= this.mark.is_none()
-});
+claim_container!([T: ?Sized] OnFailure<T>: Write self.container);
 
 // SAFETY: the view and `finish` reach only the container, which is claimed for writing.
 unsafe impl<T: ?Sized + Send + Sync + 'static> Ticket for OnFailure<T> {

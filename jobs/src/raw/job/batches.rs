@@ -7,16 +7,14 @@
 //! 2. Exactly one thread counts the last batch as finished, and it sees what every batch wrote.
 
 use std::ops::Range;
-use std::slice;
 
-use super::work::Portion;
 use crate::raw::sync::{AtomicBool, AtomicUsize, Ordering, unmodelled};
 
 /// A claim takes this fraction of one thread's fair share of what is left.
 const CLAIMS_PER_SHARE: usize = 4;
 
 #[derive(Default)]
-pub(super) struct Batches {
+pub(in crate::raw) struct Batches {
     /// These two never change once the batches are open.
     count: unmodelled::AtomicUsize,
     lanes: unmodelled::AtomicUsize,
@@ -42,22 +40,14 @@ impl Batches {
         !self.is_exhausted.load(Ordering::Relaxed)
     }
 
-    /// The lane and the batches of `portion`, unless no lane is left.
-    pub(super) fn take<'a>(&'a self, portion: Portion<'a>) -> Option<(usize, Ranges<'a>)> {
-        Some(match portion {
-            Portion::Claimed => (self.take_lane()?, Ranges::Claimed { batches: self, last_end: 0 }),
-            Portion::Chosen { lane, batches } => (lane, Ranges::Chosen(batches.iter())),
-        })
-    }
-
-    /// A lane that no other caller gets, if there may still be something to claim.
-    fn take_lane(&self) -> Option<usize> {
-        let lane = self.wants_help().then(|| self.lanes_taken.fetch_add(1, Ordering::Relaxed))?;
+    /// A lane that no other caller gets.
+    pub(super) fn take_lane(&self) -> Option<usize> {
+        let lane = self.lanes_taken.fetch_add(1, Ordering::Relaxed);
         if lane < self.lanes.load(Ordering::Relaxed) { Some(lane) } else { self.exhaust() }
     }
 
     /// `last_end` is the end of the caller's last range, or 0. It is also a guess at the next start.
-    fn claim(&self, last_end: usize) -> Option<Range<usize>> {
+    pub(super) fn claim(&self, last_end: usize) -> Option<Range<usize>> {
         use Ordering::Relaxed;
         let (count, lanes) = (self.count.load(Relaxed), self.lanes.load(Relaxed));
         let mut start = last_end;
@@ -84,25 +74,6 @@ impl Batches {
     #[inline]
     pub(super) fn finish(&self, batches: usize) -> bool {
         batches > 0 && self.unfinished.fetch_sub(batches, Ordering::AcqRel) == batches
-    }
-}
-
-/// One thread's batches, as ranges of consecutive ones.
-pub(super) enum Ranges<'a> {
-    Claimed { batches: &'a Batches, last_end: usize },
-    Chosen(slice::Iter<'a, usize>),
-}
-
-impl Iterator for Ranges<'_> {
-    type Item = Range<usize>;
-
-    fn next(&mut self) -> Option<Range<usize>> {
-        match self {
-            Self::Claimed { batches, last_end } => {
-                batches.claim(*last_end).inspect(|range| *last_end = range.end)
-            }
-            Self::Chosen(batches) => batches.next().map(|&batch| batch..batch + 1),
-        }
     }
 }
 

@@ -21,6 +21,7 @@ use crate::raw::sync::{AtomicPtr, Ordering};
 /// No link has this address.
 const CLOSED: *mut Link = ptr::without_provenance_mut(1);
 
+#[derive(Default)]
 pub(super) struct Link(SyncCell<LinkFields>);
 
 #[derive(Default)]
@@ -31,11 +32,6 @@ struct LinkFields {
 }
 
 impl Link {
-    #[inline]
-    pub(super) fn new() -> Self {
-        Self(SyncCell::new(LinkFields::default()))
-    }
-
     /// # Safety
     /// The link belongs to this thread (invariant 1), and its blocker is not lifted (invariant 2).
     #[inline(always)]
@@ -101,14 +97,10 @@ impl NewJob {
 }
 
 /// The top of a stack of links.
+#[derive(Default)]
 pub(super) struct Dependants(AtomicPtr<Link>);
 
 impl Dependants {
-    #[inline]
-    pub(super) fn new() -> Self {
-        Self(AtomicPtr::new(ptr::null_mut()))
-    }
-
     /// Gives a blocker of each dependant, in the order that they came.
     #[inline]
     pub(super) fn close(&self) -> impl Iterator<Item = Blocker> + use<> {

@@ -35,7 +35,7 @@ impl Dependencies {
     #[inline(always)]
     pub(super) fn new(jobs: &mut Jobs) -> Self {
         let count = u32::try_from(jobs.len()).expect("a job has fewer than 2^32 dependencies");
-        let edge = |dependency| Edge { dependency, link: Link::new() };
+        let edge = |dependency| Edge { dependency, link: Link::default() };
         let edges = (count > 0).then(|| RecycledBox::collect(jobs.len(), jobs.drain().map(edge)));
         Self {
             state: AtomicU32::new(if count == 0 { DETACHED } else { 0 }),

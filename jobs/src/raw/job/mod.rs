@@ -24,6 +24,7 @@ use std::sync::Arc;
 
 use super::ref_count::RefCount;
 use super::sync::{AtomicBool, Mutex, Ordering, unmodelled};
+use super::ticket::Batch;
 use crate::name::JobName;
 use crate::panic::{JobPanic, Payload};
 use crate::pool::{Pool, RunBy};
@@ -34,7 +35,7 @@ pub(super) use handle::sort_uncompleted;
 pub use handle::{HandleList, JobHandle};
 pub(super) use node::NewJob;
 pub(crate) use node::{JobRef, Jobs};
-pub(crate) use run::{Ended, Entry, Helped, Opened, RemainingBatches};
+pub(crate) use run::{Ended, Entry, Opened, RemainingBatches};
 use stage::StageCell;
 pub(crate) use stage::{Stage, sleep_while};
 pub(crate) use work::{Division, Length, Whole};
@@ -76,6 +77,7 @@ pub(crate) struct Job {
 impl NewJob {
     /// Adds the job to the graph, after `dependencies`, which it takes. If nothing blocks the job, a
     /// second reference comes back for the caller to queue.
+    #[inline(always)]
     pub(super) fn launch(
         self,
         name: JobName,
@@ -92,7 +94,7 @@ impl NewJob {
 
     /// A job without work, which finishes with the last of `dependencies`.
     fn join(dependencies: &mut Jobs) -> JobRef {
-        let join = Self::new(|| work::NoWork);
+        let join = Self::new(|| SerialWork::new((), (Whole, |(), _: &Batch| {})));
         let (job, unblocked) = join.create(JobName::Combined, None, RunBy::Workers, dependencies);
         unblocked.inspect(|job| job.finish(|_| unreachable!("a new job has no dependants")));
         job
@@ -115,7 +117,7 @@ impl NewJob {
             run_by,
             is_completed: AtomicBool::new(false),
             id: next_job_id(),
-            dependants: Dependants::new(),
+            dependants: Dependants::default(),
             pool,
             dependencies,
             name,
@@ -198,15 +200,10 @@ impl Job {
 
     #[inline]
     fn inherit_panics(&self, finished: &Self) {
-        #[cold]
-        fn inherit(job: &Job, panics: Vec<JobPanic>) {
-            panics
-                .iter()
-                .filter(|panic| panic.skips(job.id))
-                .for_each(|panic| job.add_panic(panic));
-        }
         if finished.has_panics() {
-            inherit(self, finished.panics());
+            for panic in finished.panics().iter().filter(|panic| panic.skips(self.id)) {
+                self.add_panic(panic);
+            }
         }
     }
 }

@@ -6,7 +6,9 @@
 //! 3. Other threads get a [`Helper`] only by acquiring the stage `Shared`, which an [`Opened`] sets.
 //! 4. An [`Ended`] is made once, by the thread that has ended the work.
 
-use super::work::{Outcome, Portion};
+use std::iter::from_fn;
+
+use super::batches::Batches;
 use super::{Job, JobRef, Stage};
 use crate::panic::Payload;
 
@@ -37,25 +39,17 @@ pub(crate) struct RemainingBatches {
     lanes: usize,
 }
 
-/// What came of running some batches.
-pub(crate) enum Helped<'a> {
-    NothingToDo,
-    /// Other batches have not returned yet.
-    Unfinished,
-    Ended(Ended<'a>),
-}
-
 /// A job whose work has ended, and which this thread must finish.
 #[must_use]
 pub(crate) struct Ended<'a>(&'a Job, Option<Payload>);
 
 impl JobRef {
-    /// `None` unless the job is ready or has shared its batches.
+    /// `None` unless the job is ready, or has shared its batches and wants help.
     #[inline(always)]
     pub(crate) fn try_enter(&self) -> Option<Entry<'_>> {
         match self.stage() {
             Stage::Ready if self.stage.try_claim() => Some(Entry::First(Claimed(self))),
-            Stage::Shared => Some(Entry::Helper(Helper(self))),
+            Stage::Shared if self.wants_help() => Some(Entry::Helper(Helper(self))),
             _ => None,
         }
     }
@@ -63,16 +57,7 @@ impl JobRef {
     /// Whether a shared job may have batches for one more thread. Once false, it stays so.
     #[inline]
     pub(crate) fn wants_help(&self) -> bool {
-        self.work().wants_help()
-    }
-
-    #[inline(always)]
-    fn helped(&self, outcome: Outcome) -> Helped<'_> {
-        match outcome {
-            Outcome::NothingToDo => Helped::NothingToDo,
-            Outcome::Unfinished => Helped::Unfinished,
-            Outcome::Ended(panic) => Helped::Ended(Ended(self, panic)),
-        }
+        self.work().batches().is_some_and(Batches::wants_help)
     }
 }
 
@@ -118,11 +103,16 @@ impl<'a> Opened<'a> {
 
 impl<'a> Helper<'a> {
     /// Runs batches until none is left to claim. If it ran any, it calls `after_batches` before
-    /// another thread can end the job.
-    #[inline(always)]
-    pub(crate) fn help(self, after_batches: &dyn Fn()) -> Helped<'a> {
-        // SAFETY: this thread has seen the batches opened, and none is chosen (invariants 2 and 3).
-        self.0.helped(unsafe { self.0.work().help(Portion::Claimed, after_batches) })
+    /// another thread can end the job. `None` unless this thread finished the last batch.
+    pub(crate) fn help(self, after_batches: &dyn Fn()) -> Option<Ended<'a>> {
+        let (job, batches) = (self.0, self.0.work().batches()?);
+        let lane = batches.take_lane()?;
+        let mut last_end = 0;
+        let mut claims = from_fn(|| batches.claim(last_end).inspect(|range| last_end = range.end));
+        // SAFETY: this thread has seen the batches opened, and only claims take any (invariants 2
+        // and 3). Those give out each batch and each lane once.
+        let step = unsafe { job.work().help(lane, &mut claims, after_batches) };
+        step.err().map(|panic| Ended(job, panic))
     }
 }
 
@@ -132,12 +122,12 @@ impl RemainingBatches {
     }
 
     /// Runs all but the first `keep` batches, in `lane`. See [`Helper::help`].
-    pub(crate) fn run(&mut self, keep: usize, lane: usize, after_batches: &dyn Fn()) -> Helped<'_> {
+    pub(crate) fn run(&mut self, keep: usize, lane: usize, after: &dyn Fn()) -> Option<Ended<'_>> {
         assert!(lane < self.lanes);
-        let batches = self.batches.split_off(keep);
-        let portion = Portion::Chosen { lane, batches: &batches };
+        let mut chosen = self.batches.split_off(keep).into_iter().map(|batch| batch..batch + 1);
         // SAFETY: only this value runs the job's batches (invariant 2), and these have left its list.
-        self.job.helped(unsafe { self.job.work().help(portion, after_batches) })
+        let step = unsafe { self.job.work().help(lane, &mut chosen, after) };
+        step.err().map(|panic| Ended(&self.job, panic))
     }
 }
 

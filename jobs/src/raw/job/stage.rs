@@ -4,7 +4,7 @@
 //! advances a marked job takes that lock before it notifies, so no wake-up is lost (H18). All waiters
 //! share one condition variable: they are few, and sleep only behind a job that runs for long.
 
-use crate::raw::sync::{AtomicU8, Condvar, Mutex, Ordering, shared_static};
+use crate::raw::sync::{AtomicU8, Condvar, Mutex, Ordering, shared_static, wait};
 
 /// A job's stage only ever rises.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
@@ -94,7 +94,7 @@ pub(crate) fn sleep_while<'a>(mut running: impl Iterator<Item = (&'a StageCell, 
     let (lock, condvar) = &*WAITERS;
     let guard = lock.lock();
     if running.all(|(cell, stage)| cell.watch(stage)) {
-        drop(condvar.wait(guard));
+        drop(wait(condvar, guard));
     }
 }
 

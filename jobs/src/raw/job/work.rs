@@ -9,6 +9,7 @@
 //!    been launched.
 //! 5. A job's code accepts views of any lifetime, so it cannot keep one beyond its batch.
 
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::batches::Batches;
@@ -65,54 +66,38 @@ impl Length for usize {
     }
 }
 
-/// The batches that a thread runs.
-#[derive(Clone, Copy)]
-pub(in crate::raw) enum Portion<'a> {
-    /// As many as it can claim, in a lane that it takes.
-    Claimed,
-    Chosen {
-        lane: usize,
-        batches: &'a [usize],
-    },
-}
-
-pub(in crate::raw) enum Outcome {
-    NothingToDo,
-    Unfinished,
-    /// This thread has ended the work, which may have panicked.
-    Ended(Option<Payload>),
-}
+/// `Err` means that this thread has ended the work, and holds the job's panic if it has one.
+pub(in crate::raw) type Step<T> = Result<T, Option<Payload>>;
 
 pub(in crate::raw) trait Work: Send + Sync + 'static {
-    /// Gives the number of batches that it has opened, or else ends the work and gives its panic, if
-    /// any. If `skip`, it only ends the work.
+    /// Gives the number of batches that it has opened. If `skip`, it only ends the work.
     ///
     /// # Safety
     /// It is called once, after every dependency of the job has finished.
-    unsafe fn start(&self, skip: bool, lanes: usize) -> Result<usize, Option<Payload>>;
+    unsafe fn start(&self, skip: bool, lanes: usize) -> Step<usize>;
 
-    /// Runs some batches, and calls `after_batches` before it counts them as finished.
+    /// `None` for work that never opens any.
+    fn batches(&self) -> Option<&Batches> {
+        None
+    }
+
+    /// Runs some batches. If there are any, it calls `after_batches` before it counts them as finished.
     ///
     /// # Safety
-    /// `start` has opened the batches, and happens before this. Either every portion is claimed, or
-    /// every one is chosen, one at a time, with a lane that exists and batches that have not run.
-    unsafe fn help(&self, _portion: Portion<'_>, _after_batches: &dyn Fn()) -> Outcome {
-        Outcome::NothingToDo
-    }
-
-    fn wants_help(&self) -> bool {
-        false
-    }
-}
-
-/// The work of a join.
-pub(super) struct NoWork;
-
-impl Work for NoWork {
-    unsafe fn start(&self, _: bool, _: usize) -> Result<usize, Option<Payload>> {
-        Err(None)
+    /// `start` has opened the batches, and happens before this. No batch comes twice, here or in
+    /// another call. The lane exists, and no other call has it meanwhile.
+    unsafe fn help(
+        &self,
+        _lane: usize,
+        _ranges: Ranges<'_>,
+        _after_batches: &dyn Fn(),
+    ) -> Step<()> {
+        Ok(())
     }
 }
+
+/// One thread's batches, as ranges of consecutive ones.
+pub(in crate::raw) type Ranges<'a> = &'a mut dyn Iterator<Item = Range<usize>>;
 
 #[inline(always)]
 pub(in crate::raw) fn catch<R>(code: impl FnOnce() -> R) -> Result<R, Payload> {
@@ -140,29 +125,29 @@ pub(in crate::raw) unsafe fn run_in_order<T: Ticket>(
 }
 
 /// The tickets and the code, until the work ends.
-struct Parts<T, Code>(SyncCell<Option<(T, Option<Code>)>>);
+pub(in crate::raw) struct Parts<T, Code>(SyncCell<Option<(T, Option<Code>)>>);
 
 impl<T: Ticket, Code> Parts<T, Code> {
     #[inline(always)]
-    fn new(tickets: T, code: Code) -> Self {
+    pub(in crate::raw) fn new(tickets: T, code: Code) -> Self {
         Self(SyncCell::new(Some((tickets, Some(code)))))
     }
 
-    /// Unless `skip`, calls `begin`, which gives the number of batches that are left. If none is, this
+    /// Unless `skip`, calls `first`, which gives the number of batches that are left. If none is, this
     /// ends the work.
     ///
     /// # Safety
     /// The caller starts the job (invariant 1).
     #[inline(always)]
-    unsafe fn start(
+    unsafe fn begin(
         &self,
         skip: bool,
-        begin: impl FnOnce(&mut T, &mut Code) -> usize,
-    ) -> Result<usize, Option<Payload>> {
+        first: impl FnOnce(&mut T, &mut Code) -> usize,
+    ) -> Step<usize> {
         let _rules = JobRules::enter();
         // SAFETY: no other thread touches the cell yet, and the references stay in the closure.
         let begun = self.0.with_mut(|parts| match unsafe { &mut *parts } {
-            Some((tickets, Some(code))) if !skip => catch(|| begin(tickets, code)),
+            Some((tickets, Some(code))) if !skip => catch(|| first(tickets, code)),
             _ => Ok(0),
         });
         match begun {
@@ -201,14 +186,7 @@ impl<T: Ticket, Code> Parts<T, Code> {
 }
 
 /// Work whose batches one thread runs, in order.
-pub(in crate::raw) struct SerialWork<T, D, F>(Parts<T, (D, F)>);
-
-impl<T: Ticket, D, F> SerialWork<T, D, F> {
-    #[inline(always)]
-    pub(in crate::raw) fn new(tickets: T, division: D, code: F) -> Self {
-        Self(Parts::new(tickets, (division, code)))
-    }
-}
+pub(in crate::raw) type SerialWork<T, D, F> = Parts<T, (D, F)>;
 
 impl<T, D, F> Work for SerialWork<T, D, F>
 where
@@ -216,14 +194,14 @@ where
     D: Into<Division> + Copy + Send + 'static,
     F: for<'job> FnMut(T::View<'job>, &Batch) + Send + 'static,
 {
-    unsafe fn start(&self, skip: bool, _: usize) -> Result<usize, Option<Payload>> {
+    unsafe fn start(&self, skip: bool, _: usize) -> Step<usize> {
         let run = |tickets: &mut T, (division, code): &mut (D, F)| {
             // SAFETY: the claims were granted against dependencies that have finished (invariant 4).
             unsafe { run_in_order(tickets, (*division).into(), code) };
             0
         };
         // SAFETY: only the thread that starts the job calls this function (invariant 1).
-        unsafe { self.0.start(skip, run) }
+        unsafe { self.begin(skip, run) }
     }
 }
 
@@ -254,7 +232,7 @@ where
     L: Length,
     F: for<'job> Fn(T::View<'job>, &Batch) + Send + Sync + 'static,
 {
-    unsafe fn start(&self, skip: bool, lanes: usize) -> Result<usize, Option<Payload>> {
+    unsafe fn start(&self, skip: bool, lanes: usize) -> Step<usize> {
         let plan = |tickets: &mut T, (length, division, _): &mut (L, Division, F)| {
             // SAFETY: the length was claimed with the tickets (invariant 4), which have not started.
             division.len = unsafe { length.at_start() };
@@ -264,11 +242,14 @@ where
             plan.batches
         };
         // SAFETY: only the thread that starts the job calls this function (invariant 1).
-        unsafe { self.parts.start(skip, plan) }.inspect(|&count| self.batches.open(count, lanes))
+        unsafe { self.parts.begin(skip, plan) }.inspect(|&count| self.batches.open(count, lanes))
     }
 
-    unsafe fn help(&self, portion: Portion<'_>, after_batches: &dyn Fn()) -> Outcome {
-        let Some((lane, ranges)) = self.batches.take(portion) else { return Outcome::NothingToDo };
+    fn batches(&self) -> Option<&Batches> {
+        Some(&self.batches)
+    }
+
+    unsafe fn help(&self, lane: usize, ranges: Ranges<'_>, after_batches: &dyn Fn()) -> Step<()> {
         let _rules = JobRules::enter();
         let mut count = 0;
         for mut range in ranges {
@@ -294,15 +275,11 @@ where
             after_batches();
         }
         if !self.batches.finish(count) {
-            return Outcome::Unfinished;
+            return Ok(());
         }
         let panic = self.lowest_panic.lock().take().map(|(_, payload)| payload);
         // SAFETY: this thread finished the last batch (invariant 3).
-        Outcome::Ended(unsafe { self.parts.end(false, panic) })
-    }
-
-    fn wants_help(&self) -> bool {
-        self.batches.wants_help()
+        Err(unsafe { self.parts.end(false, panic) })
     }
 }
 

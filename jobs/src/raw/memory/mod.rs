@@ -1,6 +1,6 @@
 //! Memory that is kept for the next frame, so that a steady frame never calls the global allocator.
 //!
-//! `allocator` keeps freed blocks on free lists, and `arc`, `boxed` and `vec` are the usual owners
+//! `allocator` keeps freed blocks for reuse, and `arc`, `boxed` and `vec` are the usual owners
 //! on top of it. `buffers` serves the lists that users see as a standard `Vec`.
 //!
 //! Stable Rust's `Box`, `Vec` and `Arc` take no allocator. The first two of `allocator-api2` do, but

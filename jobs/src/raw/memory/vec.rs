@@ -142,37 +142,33 @@ impl<T, const INLINE: usize> RecycledVec<T, INLINE> {
         }
     }
 
-    /// Takes the block, if there is one. The elements stay in it, so the caller must move or drop
-    /// them before it drops the result, and then replace the block or never use the vector again.
-    #[inline(always)]
-    fn take_block(&mut self) -> Option<Allocation> {
-        let layout = Layout::array::<T>(self.capacity).ok().filter(|_| self.capacity > INLINE)?;
-        // SAFETY: the vector owns a block of this layout (invariant 1).
-        Some(unsafe { Allocation::from_raw(self.block.0.cast(), layout) })
-    }
-
     /// At least doubles the capacity.
     #[cold]
     fn grow(&mut self, additional: usize) {
         let needed = self.len.checked_add(additional).expect("the capacity overflows");
-        self.move_to_block(needed.max(self.capacity.saturating_mul(2)));
+        let mut larger = Self::in_block(needed.max(self.capacity.saturating_mul(2)));
+        // SAFETY: the new block has room for the elements, which only `larger` counts from now on.
+        unsafe { larger.start_mut().copy_from_nonoverlapping(self.as_ptr(), self.len) };
+        larger.len = std::mem::take(&mut self.len);
+        *self = larger;
     }
 
-    /// Uses all of the new block. `capacity` is at least the length, and above any inline capacity.
+    /// An empty vector that uses all of a new block. `capacity` is above any inline capacity.
     #[inline(always)]
-    fn move_to_block(&mut self, capacity: usize) {
+    fn in_block(capacity: usize) -> Self {
         let layout = Layout::array::<T>(capacity).expect("the capacity overflows");
-        let block = Allocation::new(layout).into_raw().cast::<T>();
-        // SAFETY: the new block has room for the elements, which live there from now on.
-        unsafe { block.as_ptr().copy_from_nonoverlapping(self.as_ptr(), self.len) };
-        drop(self.take_block());
-        self.block = SendPtr(block.cast());
-        self.capacity = rounded_size(layout).checked_div(size_of::<T>()).unwrap_or(usize::MAX);
+        let block = SendPtr(Allocation::new(layout).into_raw().cast());
+        let capacity = rounded_size(layout).checked_div(size_of::<T>()).unwrap_or(usize::MAX);
+        Self { len: 0, capacity, block, inline: MaybeUninit::uninit(), _owns: PhantomData }
     }
 
     #[inline(never)]
     fn release(&mut self) {
-        let _block = self.take_block();
+        let layout = Layout::array::<T>(self.capacity).ok().filter(|_| self.capacity > INLINE);
+        // SAFETY: the vector is being dropped, and owns a block of this layout (invariant 1). The
+        // block is freed last, even if a destructor panics.
+        let _block =
+            layout.map(|layout| unsafe { Allocation::from_raw(self.block.0.cast(), layout) });
         self.clear();
     }
 }
@@ -181,8 +177,7 @@ impl<T> RecycledBox<[T]> {
     /// Boxes `len` elements. If `elements` panics, those so far are dropped.
     #[inline(always)]
     pub(in crate::raw) fn collect(len: usize, mut elements: impl Iterator<Item = T>) -> Self {
-        let mut vector = RecycledVec::<T>::new();
-        vector.move_to_block(len);
+        let mut vector = RecycledVec::<T>::in_block(len);
         for _ in 0..len {
             vector.push(elements.next().expect("there are so many elements"));
         }
