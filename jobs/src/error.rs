@@ -4,24 +4,7 @@ use std::fmt;
 
 use crate::inside_job::inside_job;
 use crate::panic::JobPanic;
-
-/// How something is used. Readers never conflict with one another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Access {
-    /// Read-only.
-    Read,
-    /// Read and write.
-    Write,
-}
-
-impl fmt::Display for Access {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Read => "reads",
-            Self::Write => "writes",
-        })
-    }
-}
+use crate::raw::Access;
 
 /// Declares [`JobError`] from its variants that have fields, each with its message. With a derive,
 /// building this crate would have to wait for a procedural macro.

@@ -60,10 +60,9 @@ mod traced;
 pub use ashlar_macros::StandaloneJobData as JobData;
 pub use builder::JobBuilder;
 pub use containers::{ListWriter, NativeArray, NativeList, ParallelAppend};
-pub use error::{Access, JobError};
+pub use error::JobError;
 pub use hosted::{Task, ThreadPool};
 pub use panic::JobPanic;
-pub use raw::Views;
 pub use raw::container::{
     BatchSlice, NativeBox, PerBatch, ReadGuard, ReadOnly, ReadWrite, Scattered, ScatteredSlice,
     WriteGuard,
@@ -72,6 +71,7 @@ pub use raw::job::JobHandle;
 #[doc(hidden)]
 pub use raw::sync;
 pub use raw::ticket::{Batch, Bind, Host, ParallelTicket, Ticket};
+pub use raw::{Access, Views};
 pub use scheduler::Scheduler;
 
 /// What `ashlar-ecs` needs for its own kinds of ticket. It may change in any version.

@@ -7,7 +7,8 @@ mod state;
 
 use std::{any, fmt};
 
-use crate::error::{Access, JobError};
+use crate::error::JobError;
+use crate::raw::Access;
 use crate::raw::container::{NativeBox, PerBatch, ReadOnly, ReadWrite, Stored};
 use crate::raw::job::{HandleList, JobHandle};
 use crate::raw::memory::RecycledBox;

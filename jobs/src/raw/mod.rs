@@ -17,6 +17,7 @@
 //! abort. Code here stores their values (a job's name and pool, a panic's payload) and calls them,
 //! but never relies on what they return, nor on their not panicking.
 
+mod access;
 mod cell;
 mod compound;
 pub(crate) mod container;
@@ -30,4 +31,5 @@ pub mod sync;
 pub(crate) mod ticket;
 mod wrapper;
 
+pub use access::Access;
 pub use compound::Views;

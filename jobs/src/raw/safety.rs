@@ -13,10 +13,11 @@
 use std::borrow::Cow;
 use std::{fmt, ptr};
 
+use super::Access;
 use super::job::{Ancestry, HandleList, JobHandle, JobRef, Jobs, NewJob, sort_uncompleted};
 use super::memory::{RecycledArc, RecycledVec};
 use super::sync::{AtomicU64, Mutex, MutexGuard, Ordering};
-use crate::error::{Access, JobError, refuse_inside_job};
+use crate::error::{JobError, refuse_inside_job};
 use crate::local_scope::StateMark;
 use crate::name::{JobName, ResourceName};
 use crate::panic::DeferredDrops;

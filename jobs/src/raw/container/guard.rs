@@ -10,7 +10,8 @@ use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 
 use super::{DISPOSED, NativeBox, Slot, value_mut};
-use crate::error::{Access, JobError};
+use crate::error::JobError;
+use crate::raw::Access;
 use crate::raw::safety::Lease;
 
 /// An owner's read-only view of a container.

@@ -9,7 +9,7 @@ use std::ops::{Deref, DerefMut};
 use crossbeam_utils::CachePadded;
 
 use super::{NativeBox, ReadWrite, value_mut};
-use crate::error::Access;
+use crate::raw::Access;
 use crate::raw::cell::{Borrow, SyncCell};
 use crate::raw::memory::RecycledVec;
 use crate::raw::safety::Claims;

@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use std::ptr::NonNull;
 
 use super::{NativeBox, value_mut};
-use crate::error::Access;
+use crate::raw::Access;
 use crate::raw::cell::SendPtr;
 use crate::raw::safety::Claims;
 use crate::raw::ticket::{Batch, Bind, Host, ParallelTicket, Plan, Ticket};

@@ -1,7 +1,7 @@
 //! Tickets for the whole of a container. They cite the invariants of the [parent module](super).
 
 use super::{NativeBox, value_mut};
-use crate::error::Access;
+use crate::raw::Access;
 use crate::raw::safety::Claims;
 use crate::raw::ticket::{Batch, Bind, Host, ParallelTicket, Ticket};
 

@@ -70,7 +70,8 @@ impl NewJob {
     #[inline(always)]
     pub(super) fn link(self, make: impl FnOnce(RefCount) -> Job) -> (JobRef, Option<JobRef>) {
         let [job, blocked] = self.share(make);
-        // SAFETY: the job cannot be completed before this function gives out its reference.
+        // SAFETY: the edges are freed only once the job has finished, so not before the last link is
+        // pushed and `own` is lifted. No edge is touched after that.
         let edges = unsafe { job.dependencies.unpinned() };
         if edges.is_empty() {
             return (job, Some(blocked));
