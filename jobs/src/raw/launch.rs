@@ -29,23 +29,21 @@ pub(crate) struct Request<H, T> {
 impl<H: Host, T: Bind<H>> Request<H, T> {
     #[inline]
     pub(crate) fn schedule_in_order<F>(
-        mut self,
+        self,
         division: impl Into<Division> + Copy + Send + 'static,
         code: F,
     ) -> Result<JobHandle, H::Error>
     where
         F: for<'job> FnMut(T::View<'job>, &Batch) + Send + 'static,
     {
-        let mut claims = Claims::new();
-        self.bind(division.into().batch_size, &mut claims)?;
-        self.launch(&mut claims, JobMode::Single, |tickets| {
-            SerialWork::new(tickets, (division, code))
-        })
+        let Division { len, batch_size } = division.into();
+        let work = |tickets, _| SerialWork::new(tickets, (division, code));
+        self.launch(len, batch_size, JobMode::Single, work)
     }
 
     #[inline]
     pub(crate) fn schedule_in_parallel<F>(
-        mut self,
+        self,
         length: impl Length,
         batch_size: usize,
         code: F,
@@ -54,11 +52,8 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
         T: ParallelTicket,
         F: for<'job> Fn(T::View<'job>, &Batch) + Send + Sync + 'static,
     {
-        let mut claims = Claims::new();
-        self.bind(batch_size, &mut claims)?;
-        length.claim(&mut claims);
-        let work = |tickets| ParallelWork::new(tickets, length, batch_size, code);
-        self.launch(&mut claims, JobMode::Parallel, work)
+        let work = |tickets, length| ParallelWork::new(tickets, length, batch_size, code);
+        self.launch(length, batch_size, JobMode::Parallel, work)
     }
 
     /// Runs the job now, on this thread.
@@ -103,21 +98,23 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
         Ok(())
     }
 
-    /// Step 2.
+    /// Steps 1 and 2.
     #[inline(always)]
-    fn launch<W: Work>(
+    fn launch<L: Length, W: Work>(
         mut self,
-        claims: &mut Claims,
+        length: L,
+        batch_size: usize,
         mode: JobMode,
-        into_work: impl FnOnce(T) -> W,
+        into_work: impl FnOnce(T, L) -> W,
     ) -> Result<JobHandle, H::Error> {
+        let mut claims = Claims::new();
+        self.bind(batch_size, &mut claims)?;
+        length.claim(&mut claims);
         if let Some(sink) = self.host.panic_sink() {
             self.name.add_extras().panic_sink = Some(sink.clone());
         }
-        let job = NewJob::new(
-            #[inline(always)]
-            || into_work(self.tickets),
-        );
+        let fill = NewJob::allocate();
+        let job = fill(into_work(self.tickets, length));
         let (handle, guard) =
             claims.grant(job, self.name, self.host.scheduler(), mode, &mut self.after)?;
         self.host.scheduled(&handle, self.chaining);

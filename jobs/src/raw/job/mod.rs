@@ -94,7 +94,7 @@ impl NewJob {
 
     /// A job without work, which finishes with the last of `dependencies`.
     fn join(dependencies: &mut Jobs) -> JobRef {
-        let join = Self::new(|| SerialWork::new((), (Whole, |(), _: &Batch| {})));
+        let join = Self::allocate()(SerialWork::new((), (Whole, |(), _: &Batch| {})));
         let (job, unblocked) = join.create(JobName::Combined, None, RunBy::Workers, dependencies);
         unblocked.inspect(|job| job.finish(|_| unreachable!("a new job has no dependants")));
         job

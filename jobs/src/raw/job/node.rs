@@ -50,15 +50,17 @@ impl<W: Work> Node<W> {
 pub(in crate::raw) struct NewJob(NonNull<Head>);
 
 impl NewJob {
-    /// `make` lets the compiler build the work in place.
+    /// Allocates a node, and gives the function that fills it. In that order, the compiler builds the
+    /// work in place.
     #[inline(always)]
-    pub(in crate::raw) fn new<W: Work>(make: impl FnOnce() -> W) -> Self {
-        let head = || Head { vtable: &Node::<W>::VTABLE, job: MaybeUninit::uninit() };
-        let node = RecycledBox::new_with(
-            #[inline(always)]
-            || Node { work: make(), head: head() },
-        );
-        Self(node.into_raw().cast())
+    pub(in crate::raw) fn allocate<W: Work>() -> impl FnOnce(W) -> Self {
+        let mut node = RecycledBox::new(MaybeUninit::uninit());
+        #[inline(always)]
+        move |work| {
+            let head = Head { vtable: &Node::<W>::VTABLE, job: MaybeUninit::uninit() };
+            node.write(Node { head, work });
+            Self(node.into_raw().cast())
+        }
     }
 
     #[inline(always)]

@@ -17,17 +17,11 @@ pub struct RecycledBox<T: ?Sized>(SendPtr<T>, PhantomData<T>);
 
 impl<T> RecycledBox<T> {
     /// Moves `value` into a block.
-    #[inline]
-    pub fn new(value: T) -> Self {
-        Self::new_with(|| value)
-    }
-
-    /// Lets the compiler build the value in place.
     #[inline(always)]
-    pub(in crate::raw) fn new_with(make: impl FnOnce() -> T) -> Self {
+    pub fn new(value: T) -> Self {
         let block = Allocation::new(Layout::new::<T>()).into_raw().cast();
         // SAFETY: the block is new, and has the value's layout.
-        unsafe { block.write(make()) };
+        unsafe { block.write(value) };
         Self(SendPtr(block), PhantomData)
     }
 
