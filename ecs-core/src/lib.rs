@@ -109,9 +109,7 @@ mod tests;
 /// What the macros expand to. In a module, so that `use ashlar_ecs::*` brings no method of it.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::raw::ManagedInfo;
-    pub use crate::raw::NominalLayout;
-    pub use crate::raw::WriteGroup;
+    pub use crate::raw::{ManagedInfo, NominalLayout, WriteGroup};
     pub use crate::schema::state::{
         HandleCollector, Holds, Probe, StateByFields, managed_info, probes, state_field, typed_mut,
     };
@@ -161,19 +159,14 @@ pub use query::{ChunkJobBuilder, Each, EntityJobBuilder, EntityQuery, QueryBuild
 #[doc(hidden)]
 pub use raw::kind;
 pub use raw::{
-    AnyComponent, BufferElement, Bundle, ChunkComponent, Component, ComponentData, ComponentSet,
-    Enableable, EnumVariant, Field, FieldInfo, FieldType, ManagedComponent, SharedComponent,
+    AnyComponent, ArchetypeChunk, BufferAccessor, BufferAccessorMut, BufferElement, BufferLookup,
+    BufferLookupMut, Bundle, ChangeVersion, ChunkComponent, ChunkComponentMut, ChunkIndex,
+    ChunkMask, Columns, Component, ComponentData, ComponentLookup, ComponentLookupMut,
+    ComponentSet, DynamicBuffer, Enableable, Enabled, EnabledBit, EnabledBits, EnabledMut,
+    EnumVariant, Field, FieldInfo, FieldType, Has, ManagedComponent, QueryData, ReadBufferLookup,
+    ReadColumn, ReadLookup, Rows, Shared, SharedComponent, Unrestricted, Version, WorldHost,
+    WriteBufferLookup, WriteColumn, WriteLookup,
 };
-pub use raw::{
-    ArchetypeChunk, BufferAccessor, BufferAccessorMut, ChangeVersion, ChunkComponentMut,
-    ChunkIndex, Columns, Enabled, EnabledBit, EnabledBits, EnabledMut, Has, QueryData, ReadColumn,
-    Shared, WorldHost, WriteColumn,
-};
-pub use raw::{
-    BufferLookup, BufferLookupMut, ComponentLookup, ComponentLookupMut, ReadBufferLookup,
-    ReadLookup, Unrestricted, WriteBufferLookup, WriteLookup,
-};
-pub use raw::{ChunkMask, DynamicBuffer, Rows, Version};
 pub use remapping::Remapping;
 pub use schema::state::{State, StateHasher};
 pub use schema::value::{Mismatch, Value};

@@ -134,9 +134,8 @@ impl Resolver {
         if split(placeholder).0 != self.tag {
             return Err(Error::UnresolvedPlaceholder);
         }
-        Ok(Entity::from_bits(
-            placeholder.to_bits() | u64::from(BufferTag::PENDING.0) << NUMBER_BITS,
-        ))
+        // The pending tag has every bit set, so it covers the buffer's own.
+        Ok(BufferTag::PENDING.placeholder(placeholder.to_bits()))
     }
 
     /// The entity of a pending placeholder, if it has been created. Any other stays as it is.

@@ -2,7 +2,6 @@
 //!
 //! They are resolved when the playback ends, or before a command that would read them.
 
-use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use super::placeholder::Resolver;
@@ -17,7 +16,7 @@ pub(super) struct UnresolvedBuffers(BTreeMap<Entity, TypeKeys>);
 impl UnresolvedBuffers {
     pub(super) fn insert(&mut self, entity: Entity, key: &'static TypeKey) {
         let keys = self.0.entry(entity).or_default();
-        if keys.iter().all(|known| known.identity() != key.identity()) {
+        if !keys.iter().any(|known| known.is(key)) {
             keys.push(key);
         }
     }
@@ -65,20 +64,21 @@ impl UnresolvedBuffers {
     }
 }
 
+#[derive(Default)]
 struct Progress {
     has_changed: bool,
     is_some_left: bool,
 }
 
 fn resolve(store: &mut Store, resolver: &Resolver, entity: Entity, keys: &TypeKeys) -> Progress {
-    let (has_changed, is_some_left) = (Cell::new(false), Cell::new(false));
+    let mut progress = Progress::default();
     for key in keys {
         store.remap_buffer(entity, key, |named| {
             let resolved = resolver.resolve_pending(named);
-            has_changed.set(has_changed.get() || resolved != named);
-            is_some_left.set(is_some_left.get() || resolved.is_placeholder());
+            progress.has_changed |= resolved != named;
+            progress.is_some_left |= resolved.is_placeholder();
             resolved
         });
     }
-    Progress { has_changed: has_changed.get(), is_some_left: is_some_left.get() }
+    progress
 }

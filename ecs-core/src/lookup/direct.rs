@@ -6,11 +6,10 @@ use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
 use crate::map::Map;
-use crate::raw::Shape;
 use crate::raw::{
     AnyComponent, AsBuffer, AsChunkValue, AsValue, BufferElement, BufferLookup, BufferLookupMut,
     ChunkComponent, Component, ComponentData, ComponentLookup, ComponentLookupMut, DynamicBuffer,
-    Enableable, ErasedSlice, Locator, RowType, SharedComponent, TableAccess, TypeKey,
+    Enableable, ErasedSlice, Locator, RowType, Shape, SharedComponent, TableAccess, TypeKey,
 };
 use crate::storage::LinkedEntityGroup;
 

@@ -1,5 +1,7 @@
 //! Making types known by name, and registering codecs for managed ones.
 
+use std::error::Error;
+
 use super::EntityManager;
 use crate::error::Result;
 use crate::raw::{ComponentSet, ManagedComponent, TypeKey, keys_of};
@@ -53,10 +55,8 @@ impl EntityManager {
     /// As for [`register_components`](Self::register_components).
     pub fn register_codec<T: ManagedComponent>(
         &mut self,
-        encode: impl Fn(&T) -> Result<Vec<u8>, Box<dyn std::error::Error + Send + Sync>>
-        + Send
-        + 'static,
-        decode: impl Fn(&[u8]) -> Result<T, Box<dyn std::error::Error + Send + Sync>> + Send + 'static,
+        encode: impl Fn(&T) -> Result<Vec<u8>, Box<dyn Error + Send + Sync>> + Send + 'static,
+        decode: impl Fn(&[u8]) -> Result<T, Box<dyn Error + Send + Sync>> + Send + 'static,
     ) -> Result<()> {
         self.register_components::<T>().map(|()| self.codecs.use_bytes(encode, decode))
     }

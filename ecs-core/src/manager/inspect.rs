@@ -116,10 +116,7 @@ impl EntityManager {
             ArchetypeInfo {
                 archetype: self.store.archetype_handle(id),
                 components: self.type_names(id),
-                entity_count: chunks
-                    .iter()
-                    .map(|&chunk| self.chunk_info(chunk).entities.len())
-                    .sum(),
+                entity_count: chunks.iter().map(|&chunk| self.store.chunk(chunk).len()).sum(),
                 chunk_count: chunks.len(),
                 capacity,
                 chunk_bytes: chunks.len() * capacity * archetype.row_bytes(self.store.types()),

@@ -95,7 +95,7 @@ impl EntityManager {
     /// Completes every job before a copy of the world, or of a part of it, is handed out. It fails
     /// if a job's panic has not been reported, since that job's work is half done (F9).
     pub(crate) fn complete_for_copy(&self) -> Result<()> {
-        self.store.in_flight().complete_all()?;
+        self.idle_store()?;
         self.complete_all_jobs()
     }
 
@@ -131,8 +131,7 @@ impl EntityManager {
     /// [`Error::BrokenInvariant`](crate::Error::BrokenInvariant), which is always a bug in Ashlar.
     #[doc(alias = "CheckInternalConsistency")]
     pub fn check_invariants(&self) -> Result<()> {
-        self.store.in_flight().complete_all()?;
-        self.store.check_invariants()
+        self.idle_store()?.check_invariants()
     }
 
     /// Completes every job, and lends the store for reading all its values.

@@ -3,8 +3,7 @@
 use super::EntityManager;
 use crate::error::Result;
 use crate::id::{Entity, EntityArchetype};
-use crate::raw::ErasedSlice;
-use crate::raw::{Bundle, ComponentSet, SharedComponent, TypeKey, keys_of};
+use crate::raw::{Bundle, ComponentSet, ErasedSlice, SharedComponent, TypeKey, keys_of};
 use crate::storage::{Change, PrefabTag, Store};
 
 impl EntityManager {

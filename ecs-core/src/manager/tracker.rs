@@ -39,11 +39,8 @@ impl JobTracker {
     /// An implicit sync point for the jobs that `access` to a type would race with (DEP-6).
     #[inline]
     pub(crate) fn wait(&self, store: &RawStore, index: TypeIndex, access: Access) -> Result<()> {
-        if store.in_flight().is_empty() {
-            Ok(())
-        } else {
-            self.wait_while_busy(store, index, access)
-        }
+        let is_idle = store.in_flight().is_empty();
+        if is_idle { Ok(()) } else { self.wait_while_busy(store, index, access) }
     }
 
     #[inline(never)]

@@ -140,10 +140,8 @@ impl CachedQuery {
     #[inline]
     pub(crate) fn matcher(&self, query: &Filtered, store: &Store) -> Matcher {
         let tests_of = |filter| ChunkTests::new(filter, query.since, store);
-        Matcher {
-            row_tests: self.row_tests.clone(),
-            chunk_tests: query.filter.as_deref().map(tests_of),
-        }
+        let chunk_tests = query.filter.as_deref().map(tests_of);
+        Matcher { row_tests: self.row_tests.clone(), chunk_tests }
     }
 
     /// The types whose enable bits decide which rows match.

@@ -158,13 +158,10 @@ impl Description {
 
     /// The rules for the types that the description names.
     pub(super) fn row_rules(&self, types: &TypeRegistry) -> Vec<(RowRule, TypeIndex)> {
-        let mut rules = Vec::new();
-        rules.extend(self.rules_for(RowRule::Enabled, self.all.iter().copied(), types));
-        rules.extend(self.rules_for(
-            RowRule::NotEnabled,
-            self.none.iter().chain(&self.disabled).copied(),
-            types,
-        ));
+        let not_enabled = self.none.iter().chain(&self.disabled).copied();
+        let mut rules =
+            Vec::from_iter(self.rules_for(RowRule::Enabled, self.all.iter().copied(), types));
+        rules.extend(self.rules_for(RowRule::NotEnabled, not_enabled, types));
         if self.rules_for(RowRule::AnyOf, self.any.iter().copied(), types).next().is_some() {
             rules.extend(self.any.iter().map(|&index| (RowRule::AnyOf, index)));
         }

@@ -156,12 +156,8 @@ impl ChunkTests {
     #[inline(never)]
     pub(super) fn new(filter: &Filter, since: Since, store: &Store) -> RecycledBox<Self> {
         let shared = filter.shared.iter().map(|own| (own.index, store.address_in_chunks(own)));
-        RecycledBox::new(Self {
-            changed: filter.changed.clone(),
-            order: filter.order,
-            shared: shared.collect(),
-            since,
-        })
+        let (changed, order) = (filter.changed.clone(), filter.order);
+        RecycledBox::new(Self { changed, order, shared: shared.collect(), since })
     }
 
     /// A chunk passes if it has every shared value, and any one of the version filters sees a

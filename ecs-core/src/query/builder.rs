@@ -13,12 +13,8 @@ impl EntityManager {
     /// Begins an [`EntityQuery`].
     #[doc(alias("EntityQueryBuilder", "GetEntityQuery", "CreateEntityQuery"))]
     pub fn query(&mut self) -> QueryBuilder<'_> {
-        QueryBuilder {
-            manager: self,
-            earlier: Vec::new(),
-            current: Ok(Description::default()),
-            name: None,
-        }
+        let current = Ok(Description::default());
+        QueryBuilder { manager: self, earlier: Vec::new(), current, name: None }
     }
 
     /// The query of every entity, prefabs and disabled ones included (QRY-4).

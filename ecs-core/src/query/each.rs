@@ -7,10 +7,9 @@ use super::entity_query::EntityQuery;
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
-use crate::raw::ErasedSlice;
 use crate::raw::{
-    ChunkComponent, ChunkId, ChunkMask, Component, ComponentSet, Enableable, SharedComponent,
-    TypeKey, keys_of,
+    ChunkComponent, ChunkId, ChunkMask, Component, ComponentSet, Enableable, ErasedSlice,
+    SharedComponent, TypeKey, keys_of,
 };
 use crate::storage::{Change, Selection, Store};
 

@@ -51,12 +51,8 @@ impl EntityQuery {
 
     /// A system's query again, with the filter that it shares with the original.
     pub(crate) fn of_named(named: &NamedQuery) -> Self {
-        Self {
-            world: named.world,
-            index: named.index,
-            filter: named.filter.clone(),
-            owners_last_version: Some(named.owners_last_version.clone()),
-        }
+        let (filter, owner) = (named.filter.clone(), named.owners_last_version.clone());
+        Self { world: named.world, index: named.index, filter, owners_last_version: Some(owner) }
     }
 
     /// Whether one is a clone of the other.
@@ -90,7 +86,7 @@ impl EntityQuery {
         Ok(matches)
     }
 
-    fn cached_in<'w>(&self, manager: &'w EntityManager) -> Result<Ref<'w, CachedQuery>> {
+    pub(super) fn cached_in<'w>(&self, manager: &'w EntityManager) -> Result<Ref<'w, CachedQuery>> {
         Ok(manager.queries.get(self.index_in(manager)?, &manager.store))
     }
 

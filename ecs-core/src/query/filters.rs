@@ -4,8 +4,7 @@ use super::entity_query::EntityQuery;
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
 use crate::matching::Filter;
-use crate::raw::ErasedSlice;
-use crate::raw::{ComponentSet, SharedComponent, keys_of};
+use crate::raw::{ComponentSet, ErasedSlice, SharedComponent, keys_of};
 
 /// Filters pass or skip whole chunks. A `set_` call first clears the filters of every kind, and an
 /// `add_` call keeps them (QRY-8). A chunk must have every shared value, and pass any one of the
@@ -99,10 +98,8 @@ impl EntityQuery {
     }
 
     fn changed_filter<S: ComponentSet>(&self, world: &EntityManager) -> Result<Filter> {
-        let changed = keys_of::<S>()
-            .into_iter()
-            .map(|key| self.required(world, key))
-            .collect::<Result<_>>()?;
+        let required = |&key| self.required(world, key);
+        let changed = keys_of::<S>().iter().map(required).collect::<Result<_>>()?;
         self.require_owner(world).map(|()| Filter { changed, ..Filter::default() })
     }
 

@@ -97,16 +97,8 @@ impl EntityQuery {
 
     #[cold]
     fn not_singleton(&self, world: &EntityManager, count: usize) -> Error {
-        self.index_in(world).map_or_else(
-            |wrong_world| wrong_world,
-            |index| {
-                let query = world
-                    .store
-                    .types()
-                    .list(&world.queries.get(index, &world.store).descriptions[0].all);
-                Error::NotSingleton { query, count }
-            },
-        )
+        let Ok(cached) = self.cached_in(world) else { return Error::WrongWorld { what: "query" } };
+        Error::NotSingleton { query: world.store.types().list(&cached.descriptions[0].all), count }
     }
 }
 
@@ -119,12 +111,8 @@ impl EntityManager {
     pub fn create_singleton<T: Component>(&mut self, value: T) -> Result<Entity> {
         refuse_enableable::<T>()?;
         let index = self.store.register(TypeKey::of::<T>())?;
-        if self
-            .store
-            .archetypes()
-            .iter()
-            .any(|archetype| archetype.has(index) && !archetype.chunks.is_empty())
-        {
+        let mut archetypes = self.store.archetypes().iter();
+        if archetypes.any(|archetype| archetype.has(index) && !archetype.chunks.is_empty()) {
             return Err(Error::SingletonExists { component: T::stable_name() });
         }
         self.create_entity(value)

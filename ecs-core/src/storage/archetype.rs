@@ -123,15 +123,9 @@ pub(super) fn capacity(types: &[TypeIndex], registry: &TypeRegistry) -> Result<u
         row_sizes.chain([size_of::<Entity>()]).map(column_size).sum::<usize>()
             <= NOMINAL_CHUNK_BYTES
     };
-    let most = descriptors()
-        .map(|descriptor| descriptor.max_chunk_capacity)
-        .fold(MAX_CAPACITY, usize::min);
+    let most = descriptors().map(|own| own.max_chunk_capacity).fold(MAX_CAPACITY, usize::min);
     // A managed value counts as 4 bytes whatever its size, so its real size has a limit too.
-    let row_bytes =
-        descriptors().map(|descriptor| descriptor.row_size()).fold(0, usize::saturating_add);
-    (1..=most)
-        .rev()
-        .find(fits)
-        .filter(|_| row_bytes <= MAX_ROW_BYTES)
-        .ok_or_else(|| Error::ArchetypeTooLarge { components: registry.list(types) })
+    let row_bytes = descriptors().map(|own| own.row_size()).fold(0, usize::saturating_add);
+    let capacity = (1..=most).rfind(fits).filter(|_| row_bytes <= MAX_ROW_BYTES);
+    capacity.ok_or_else(|| Error::ArchetypeTooLarge { components: registry.list(types) })
 }

@@ -1,7 +1,7 @@
 //! Adding and removing types, and setting shared values: for one entity, a list or a query.
 
 use ashlar_jobs::host::RecycledVec;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::archetype::capacity;
 use super::chunk_lists::Destination;
@@ -50,11 +50,7 @@ impl Change {
     }
 
     pub(crate) fn set_shared(value: SharedValue) -> Self {
-        Self {
-            direction: Direction::Keep,
-            types: [value.index].into_iter().collect(),
-            shared: Some(value),
-        }
+        Self { direction: Direction::Keep, types: smallvec![value.index], shared: Some(value) }
     }
 
     #[inline]
@@ -102,12 +98,8 @@ impl Store {
                 }
             }
             Selection::Entities(entities) => {
-                self.change_chunks(
-                    &self.group_by_chunk_backwards(entities),
-                    change,
-                    false,
-                    arrived,
-                )?;
+                let chunks = self.group_by_chunk_backwards(entities);
+                self.change_chunks(&chunks, change, false, arrived)?;
             }
             Selection::Chunks(chunks) => self.change_chunks(chunks, change, true, arrived)?,
         }
@@ -126,11 +118,8 @@ impl Store {
         while let Some(&(first, _)) = chunks.first() {
             // Chunks of one archetype are bound for the same place, unless their shared values differ.
             let archetype = self.chunk(first).archetype;
-            let most = if self.archetype_of_chunk(first).shared_types.is_empty() {
-                chunks.len()
-            } else {
-                1
-            };
+            let most =
+                if self.archetype(archetype).shared_types.is_empty() { chunks.len() } else { 1 };
             let is_alike = |(chunk, _): &&(ChunkId, _)| self.chunk(*chunk).archetype == archetype;
             let alike;
             (alike, chunks) = chunks.split_at(chunks[..most].iter().take_while(is_alike).count());
@@ -174,13 +163,10 @@ impl Store {
             Selection::Chunks(chunks) => {
                 let archetype_of = |chunk: ChunkId| self.chunk(chunk).archetype;
                 // Checking one entity of each archetype is enough.
-                chunks.chunk_by(|a, b| archetype_of(a.0) == archetype_of(b.0)).try_for_each(
-                    |alike| {
-                        let (chunk, rows) = alike[0];
-                        let first = rows.into_iter().next().expect("no mask is empty");
-                        check(self.chunk(chunk).entities()[first])
-                    },
-                )
+                let alike = chunks.chunk_by(|a, b| archetype_of(a.0) == archetype_of(b.0));
+                alike.map(|alike| alike[0]).try_for_each(|(chunk, rows)| {
+                    check(self.chunk(chunk).entities()[rows.0.trailing_zeros() as usize])
+                })
             }
         }
     }
@@ -224,9 +210,8 @@ impl Store {
     }
 
     fn types_after(&self, archetype: ArchetypeId, change: &Change) -> TypeList {
-        let others = self.archetypes[archetype.as_usize()]
-            .types()
-            .filter(|index| !change.types.contains(index));
+        let others =
+            self.archetype(archetype).types().filter(|index| !change.types.contains(index));
         let named = change.types.iter().copied().filter(|_| change.direction != Direction::Remove);
         others.chain(named).collect()
     }
@@ -261,11 +246,9 @@ impl Store {
         archetype: EntityArchetype,
     ) -> Result<()> {
         let (location, id) = (self.locate(entity)?, self.archetype_id(archetype)?);
-        let (old, new) =
-            (self.archetype_of_chunk(location.chunk()), &self.archetypes[id.as_usize()]);
-        if let Some(lost) =
-            old.types().find(|&index| self.types()[index].cleanup && !new.has(index))
-        {
+        let (old, new) = (self.archetype_of_chunk(location.chunk()), self.archetype(id));
+        let is_lost = |&index: &TypeIndex| self.types()[index].cleanup && !new.has(index);
+        if let Some(lost) = old.types().find(is_lost) {
             return Err(Error::DropsCleanup { entity, component: self.types()[lost].name.clone() });
         }
         if old.is_residue != new.is_residue {

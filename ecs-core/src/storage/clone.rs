@@ -77,11 +77,8 @@ impl Store {
             let mut copies = Vec::from_iter((0..count).map(|_| ContainerCopies::default()));
             for ManagedClone { index, set, value } in &mut managed {
                 let mut mapping = within_set(&originals, &clones, *set, count);
-                self.types()[*index].map_managed_ids(
-                    &mut **value,
-                    &mut mapping,
-                    &mut copies[*set],
-                )?;
+                let descriptor = &self.types()[*index];
+                descriptor.map_managed_ids(&mut **value, &mut mapping, &mut copies[*set])?;
             }
         }
         let mut managed = managed.into_iter().map(|clone| clone.value);
@@ -107,10 +104,8 @@ impl Store {
         if has_references {
             let originals = Positions::of(entities);
             for (&clone, set) in clones.iter().zip((0..count).cycle()) {
-                self.map_row_ids(
-                    self.locate(clone)?,
-                    &mut within_set(&originals, &clones, set, count),
-                );
+                let mapping = &mut within_set(&originals, &clones, set, count);
+                self.map_row_ids(self.locate(clone)?, mapping);
             }
         }
         Ok(clones)
@@ -154,19 +149,15 @@ impl Store {
                 return Err(Error::Residue { entity });
             }
             for set in 0..archetype.first_managed.map_or(0, |_| count) {
-                for index in self.cloned_types(location.chunk(), PrefabTag::Keep) {
+                let types = self.cloned_types(location.chunk(), PrefabTag::Keep);
+                for index in types.filter(|&index| self.types()[index].shape == Shape::Managed) {
                     let key = self.types()[index].key;
-                    if key.shape != Shape::Managed {
-                        continue;
-                    }
-                    match key.try_clone_value(self.managed(index, location)) {
-                        Some(value) => values.push(ManagedClone { index, set, value }),
-                        None => {
-                            // First, since an error that is being returned leaks if a drop panics.
-                            drop_each(values);
-                            return Err(key.not_clone());
-                        }
-                    }
+                    let Some(value) = key.try_clone_value(self.managed(index, location)) else {
+                        // First, since an error that is being returned leaks if a drop panics.
+                        drop_each(values);
+                        return Err(key.not_clone());
+                    };
+                    values.push(ManagedClone { index, set, value });
                 }
             }
         }

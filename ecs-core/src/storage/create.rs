@@ -89,12 +89,9 @@ impl Store {
             let plan = self.bundle_plan(BundleKey::of::<B>())?;
             let chunk = self.chunk_for_new_entity(plan.archetype, None)?;
             let len_before = self.chunk(chunk).len();
-            Arrivals { store: self, chunk, len_before }.store.raw.create_from_bundles(
-                plan,
-                chunk,
-                first,
-                &mut bundles,
-            );
+            let arrivals = Arrivals { store: self, chunk, len_before };
+            arrivals.store.raw.create_from_bundles(plan, chunk, first, &mut bundles);
+            drop(arrivals);
             created.extend_from_slice(&self.chunk(chunk).entities()[len_before..]);
             let has_run_out = self.chunk(chunk).room() > 0 && self.ids_left() > 0;
             if has_run_out {

@@ -136,11 +136,9 @@ impl Store {
 
     /// ENT-12.
     fn refuse_unmatched_links(&self, chunks: &[(ChunkId, ChunkMask)]) -> Result<()> {
-        let mut linking = chunks
-            .iter()
-            .filter(|(chunk, _)| self.archetype_of_chunk(*chunk).has_linked_group)
-            .peekable();
-        if linking.peek().is_none() {
+        let has_groups = |(chunk, _): &&_| self.archetype_of_chunk(*chunk).has_linked_group;
+        let linking = chunks.iter().filter(has_groups);
+        if linking.clone().next().is_none() {
             return Ok(());
         }
         let mut matched: RecycledVec<_> = chunks.iter().copied().collect();

@@ -23,8 +23,7 @@ impl<T: BufferElement> DynamicBuffer<'_, T> {
     /// Gives back unused memory, and returns the elements to the chunk if they fit (BUF-4).
     #[doc(alias = "shrink_to_fit")]
     pub fn trim_excess(&mut self) {
-        let len = self.len();
-        self.reallocate(len);
+        self.reallocate(self.len());
     }
 
     /// Appends several elements, growing at most once.
@@ -100,10 +99,8 @@ impl<T: BufferElement> DynamicBuffer<'_, T> {
         T: bytemuck::Pod,
     {
         if size_of::<U>() != size_of::<T>() || align_of::<U>() > align_of::<T>() {
-            return Err(Error::Reinterpretation {
-                element: T::stable_name(),
-                other: std::any::type_name::<U>(),
-            });
+            let other = std::any::type_name::<U>();
+            return Err(Error::Reinterpretation { element: T::stable_name(), other });
         }
         Ok(bytemuck::cast_slice_mut(self))
     }

@@ -11,26 +11,15 @@ impl Store {
         for (id, archetype) in (0..).map(ArchetypeId).zip(&self.archetypes) {
             self.check_room_list(archetype)?;
             let is_empty = archetype.chunks.is_empty();
-            require(
-                self.occupied.contains(id) != is_empty,
-                "exactly the archetypes with a chunk count as occupied",
-            )?;
-            let is_in_order = |position| self.order.get(position as usize) == Some(&id);
-            require(
-                archetype.position.map_or(is_empty, is_in_order),
-                "an archetype with a chunk has its position in the order",
-            )?;
-            require(
-                is_empty || !archetype.is_spent(),
-                "a residue with no cleanup component is gone",
-            )?;
+            require(self.occupied.contains(id) != is_empty, "occupied archetypes have chunks")?;
+            let is_at = |position| self.order.get(position as usize) == Some(&id);
+            require(archetype.position.map_or(is_empty, is_at), "used archetypes are in order")?;
+            require(is_empty || !archetype.is_spent(), "a residue has a cleanup component")?;
             for (position, &chunk) in (0..).zip(&archetype.chunks) {
+                let known = self.positions[chunk.as_usize()].in_archetype;
+                require(known == position, "a chunk knows its position in its list")?;
                 require(self.chunk(chunk).archetype == id, "a chunk names its archetype")?;
                 require(self.chunk(chunk).len() > 0, "no listed chunk is empty")?;
-                require(
-                    self.positions[chunk.as_usize()].in_archetype == position,
-                    "a chunk knows its position in its list",
-                )?;
             }
         }
         let listed: usize = self.archetypes.iter().map(|archetype| archetype.chunks.len()).sum();
@@ -43,9 +32,10 @@ impl Store {
             list.get(self.positions[id.as_usize()].with_room as usize) == Some(&id)
         };
         let with_room = || archetype.chunks.iter().filter(|&&id| self.chunk(id).room() > 0);
+        require(with_room().all(is_listed), "each chunk with room is listed as such")?;
         require(
-            with_room().all(is_listed) && with_room().count() == archetype.with_room.len(),
-            "exactly the chunks with room are listed as such",
+            with_room().count() == archetype.with_room.iter().count(),
+            "no full chunk is listed",
         )
     }
 }

@@ -60,10 +60,8 @@ impl IdMapping for NamedArchetypes {
 
     fn archetype(&mut self, handle: EntityArchetype) -> EntityArchetype {
         let id = ArchetypeId(handle.index);
-        if handle.world == self.world
-            && id.as_usize() < self.archetype_count
-            && !self.found.contains(&id)
-        {
+        let exists = handle.world == self.world && id.as_usize() < self.archetype_count;
+        if exists && !self.found.contains(&id) {
             self.found.push(id);
         }
         handle
@@ -112,7 +110,7 @@ impl Store {
         &mut self,
         entity: Entity,
         key: &TypeKey,
-        mut replace: impl Fn(Entity) -> Entity,
+        mut replace: impl FnMut(Entity) -> Entity,
     ) {
         if let Ok((index, location)) = self.locate_with(entity, key) {
             self.row_mut(index, location).map_ids(&mut replace);
@@ -130,11 +128,8 @@ impl Store {
             let own = self.register(theirs.key)?;
             // Names order an archetype's types, and rows cross between stores in that order.
             if self.types()[own].name_hash != theirs.name_hash {
-                let reason = "its stable name differs between the two worlds";
-                return Err(Error::UnsupportedType {
-                    component: theirs.name.clone(),
-                    reason: reason.into(),
-                });
+                let reason = "its stable name differs between the two worlds".into();
+                return Err(Error::UnsupportedType { component: theirs.name.clone(), reason });
             }
             Ok(own)
         };

@@ -35,10 +35,6 @@ impl ChunksWithRoom {
         }
     }
 
-    pub(super) fn len(&self) -> usize {
-        self.unshared.len() + self.by_values.values().map(|list| list.len()).sum::<usize>()
-    }
-
     /// Each list in turn. The order of the lists means nothing.
     pub(super) fn iter(&self) -> impl Iterator<Item = ChunkId> {
         self.unshared.iter().chain(self.by_values.values().flat_map(|list| list.iter())).copied()

@@ -31,10 +31,8 @@ impl Store {
 
     fn shared_values_of(&mut self, index: TypeIndex) -> (&mut SharedValues, &Descriptor) {
         let descriptor = &self.raw.types()[index];
-        (
-            self.shared_values.entry(index).or_insert_with(|| SharedValues::new(descriptor)),
-            descriptor,
-        )
+        let values = self.shared_values.entry(index);
+        (values.or_insert_with(|| SharedValues::new(descriptor)), descriptor)
     }
 
     /// The address that a chunk's column has if the chunk's value equals this one, which is this
@@ -62,9 +60,8 @@ impl Store {
         let archetypes = self.archetypes_in_order().filter(|(_, archetype)| archetype.has(index));
         for &chunk in archetypes.flat_map(|(_, archetype)| &archetype.chunks) {
             let value = self.shared_value_in(chunk, index).expect("the chunk has the type").value;
-            unique.extend(
-                seen.insert(value.address(), ()).is_none().then(|| value.value().read::<T>()),
-            );
+            let is_new = seen.insert(value.address(), ()).is_none();
+            unique.extend(is_new.then(|| value.value().read::<T>()));
         }
         unique
     }

@@ -34,15 +34,13 @@ impl Store {
         index: TypeIndex,
         value: ErasedSlice,
     ) -> Result<()> {
-        if self.raw.overwrite(entity, index, value) {
-            Ok(())
-        } else {
-            Err(self.missing(entity, value.key()))
-        }
+        let was_there = self.raw.overwrite(entity, index, value);
+        if was_there { Ok(()) } else { Err(self.missing(entity, value.key())) }
     }
 
+    /// Why a dead entity, or one that lacks the type, has no value.
     #[cold]
-    fn missing(&self, entity: Entity, key: &TypeKey) -> Error {
+    pub(crate) fn missing(&self, entity: Entity, key: &TypeKey) -> Error {
         self.locate_with(entity, key).expect_err("the entity is dead or lacks the type")
     }
 

@@ -25,11 +25,8 @@ type Outcome = Result<(), Box<Error>>;
 impl Driver<'_> {
     #[inline]
     fn reborrow(&mut self) -> Driver<'_> {
-        Driver {
-            manager: self.manager,
-            systems: self.systems,
-            context: self.context.as_deref_mut(),
-        }
+        let context = self.context.as_deref_mut();
+        Driver { manager: self.manager, systems: self.systems, context }
     }
 
     pub(super) fn get_or_create<S: System + Default>(&mut self) -> Result<SystemHandle> {

@@ -88,10 +88,8 @@ impl Request {
         }
         let order = system.update_order();
         if order.is_contradictory {
-            return Err(bad_member::<G>(
-                &system.name(),
-                "it asks to be both first and last; choose one",
-            ));
+            let problem = "it asks to be both first and last; choose one";
+            return Err(bad_member::<G>(&system.name(), problem));
         }
         Ok(Self { interval, offset, order })
     }

@@ -80,11 +80,8 @@ impl UpdateOrder {
     }
 
     fn with<S: Any>(mut self, is_before: bool) -> Self {
-        self.constraints.push(Constraint {
-            is_before,
-            other: TypeId::of::<S>(),
-            other_name: std::any::type_name::<S>(),
-        });
+        let (other, other_name) = (TypeId::of::<S>(), std::any::type_name::<S>());
+        self.constraints.push(Constraint { is_before, other, other_name });
         self
     }
 }

@@ -77,10 +77,8 @@ impl State for FixedStep {
 
     fn from_state(value: &Value) -> Result<Self, Mismatch> {
         value.refuse_other_fields(&["step", "last_tick"])?;
-        let mut rate = Self {
-            step: 0.0,
-            last_tick: state_field(value, "last_tick", State::from_state, || None)?,
-        };
+        let last_tick = state_field(value, "last_tick", State::from_state, || None)?;
+        let mut rate = Self { step: 0.0, last_tick };
         if rate.last_tick.is_some_and(|tick| !is_valid_time(tick)) {
             return Err(Mismatch::new("a tick that is finite and not negative", value));
         }

@@ -20,9 +20,7 @@ impl WaitingCommands {
         if self.producers.is_clear() {
             return Ok(());
         }
-        manager
-            .store
-            .in_flight()
-            .complete(&JobHandle::combine(self.producers.iter()), &|| SyncReason::Barrier)
+        let producers = JobHandle::combine(self.producers.iter());
+        manager.store.in_flight().complete(&producers, &|| SyncReason::Barrier)
     }
 }

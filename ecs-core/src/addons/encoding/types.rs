@@ -86,10 +86,8 @@ fn read_at(depth: usize, reader: &mut Reader) -> Result<(FieldType, usize), Malf
         tag::VARIANT => {
             let size = reader.index(size_of::<i128>() + 1)?;
             let variants = reader.list(|reader| {
-                Ok::<_, Malformed>(EnumVariant::new(
-                    &reader.text()?,
-                    discriminant(reader.take(size)?),
-                ))
+                let name = reader.text()?;
+                Ok::<_, Malformed>(EnumVariant::new(&name, discriminant(reader.take(size)?)))
             })?;
             (FieldType::Enum { size, variants }, size)
         }
@@ -97,10 +95,8 @@ fn read_at(depth: usize, reader: &mut Reader) -> Result<(FieldType, usize), Malf
         tag::LIST => {
             let (len, (element, stride)): (usize, _) =
                 (reader.number()?, read_at(depth + 1, reader)?);
-            (
-                FieldType::Array { element: Box::new(element), len, stride },
-                len.saturating_mul(stride),
-            )
+            let element = Box::new(element);
+            (FieldType::Array { element, len, stride }, len.saturating_mul(stride))
         }
         tag::STRUCT => {
             let mut end = 0_usize;

@@ -56,10 +56,8 @@ impl Loaded {
                 manager.store.in_flight().complete(job, &|| SyncReason::ModJobs)
             })?;
             if let Some(panic) = panics.take().first() {
-                self.fail(
-                    &site,
-                    format_args!("its job `{}` panicked: {}", panic.job(), panic.message()),
-                );
+                let (job, message) = (panic.job(), panic.message());
+                self.fail(&site, format_args!("its job `{job}` panicked: {message}"));
             }
         }
         self.status.lock().pending = pending;

@@ -86,12 +86,8 @@ impl Loader<'_> {
                 "mod `{other}` hooks `{name}` too, and {whose} is exclusive"
             )));
         }
-        self.own.push(Hooked {
-            owner: Arc::clone(&self.owner),
-            system,
-            link,
-            hook: Arc::new(hook),
-        });
+        let owner = Arc::clone(&self.owner);
+        self.own.push(Hooked { owner, system, link, hook: Arc::new(hook) });
         Ok(())
     }
 

@@ -92,7 +92,7 @@ impl EntityManager {
 
 impl PartialEq for ComponentType {
     fn eq(&self, other: &Self) -> bool {
-        self.0.key.identity() == other.0.key.identity()
+        self.0.key.is(other.0.key)
     }
 }
 

@@ -63,10 +63,8 @@ impl<'a> Data<'a> {
     fn index_for<T>(&self, field: &TypedField<T>) -> Result<usize> {
         let own = self.descriptor();
         if !field.component().0.key.is(own.key) {
-            return Err(Error::ForeignField {
-                field: format!("{field:?}"),
-                component: own.name.clone(),
-            });
+            let (field, component) = (format!("{field:?}"), own.name.clone());
+            return Err(Error::ForeignField { field, component });
         }
         match (own.shape, self.element) {
             (_, Some(index)) => Ok(index),
@@ -147,9 +145,8 @@ impl<'a> DataMut<'a> {
     pub fn set<T: Field>(&mut self, field: &TypedField<T>, value: T) -> Result<()> {
         let index = self.index_for(field)?;
         if self.descriptor().shape == Shape::Shared {
-            return Err(self
-                .descriptor()
-                .wrong_kind("is shared, so it cannot be written in place"));
+            let problem = "is shared, so it cannot be written in place";
+            return Err(self.descriptor().wrong_kind(problem));
         }
         self.row_mut().set_field(index, field.offset, value);
         Ok(())

@@ -6,7 +6,7 @@ use std::slice;
 
 use super::c_layout::{self, Extent, MOST_DEPTH, aligned_at};
 use crate::error::{Error, Result};
-use crate::raw::{Described, FieldInfo, FieldType, TypeKey};
+use crate::raw::{Described, FieldInfo, FieldType, Marks, TypeKey};
 
 /// Its fields are listed one by one, so a description must not stand for very many.
 const MOST_BYTES: usize = 1 << 20;
@@ -41,24 +41,14 @@ pub struct TypeDescription {
     fields: Vec<FieldInfo>,
     given_layout: Option<(usize, usize)>,
     internal_capacity: Option<usize>,
-    enableable: bool,
-    cleanup: bool,
-    is_local: bool,
+    marks: Marks,
 }
 
 impl TypeDescription {
     /// A tag with this stable name, until it is given fields.
     pub fn new(name: &str) -> Self {
-        let (fields, given_layout, internal_capacity, enableable, cleanup) = Default::default();
-        Self {
-            name: name.to_owned(),
-            fields,
-            given_layout,
-            internal_capacity,
-            enableable,
-            cleanup,
-            is_local: false,
-        }
+        let (fields, given_layout, internal_capacity, marks) = Default::default();
+        Self { name: name.to_owned(), fields, given_layout, internal_capacity, marks }
     }
 
     /// Adds a field after the others, where this target's C compiler would put it.
@@ -86,17 +76,17 @@ impl TypeDescription {
 
     /// Gives it an enable bit.
     pub fn enableable(self) -> Self {
-        Self { enableable: true, ..self }
+        Self { marks: Marks { enableable: true, ..self.marks }, ..self }
     }
 
     /// Makes it stay when its entity is destroyed (CLN-1).
     pub fn cleanup(self) -> Self {
-        Self { cleanup: true, ..self }
+        Self { marks: Marks { cleanup: true, ..self.marks }, ..self }
     }
 
     /// Makes its values [no part of the world's state](crate::AnyComponent::LOCAL).
     pub fn local(self) -> Self {
-        Self { is_local: true, ..self }
+        Self { marks: Marks { is_local: true, ..self.marks }, ..self }
     }
 
     /// Equal descriptions have one key, which lasts as long as the process.
@@ -104,19 +94,8 @@ impl TypeDescription {
         let unsupported = |reason| Error::UnsupportedType { component: self.name.clone(), reason };
         let layout = self.checked_layout().map_err(unsupported)?;
         let nominal_size = c_layout::nominal_size(&self.fields, layout.size(), layout.align());
-        let Self { name, fields, internal_capacity, enableable, cleanup, is_local, .. } =
-            self.clone();
-        Ok(Described {
-            name,
-            fields,
-            layout,
-            nominal_size,
-            internal_capacity,
-            enableable,
-            cleanup,
-            is_local,
-        }
-        .key())
+        let Self { name, fields, internal_capacity, marks, .. } = self.clone();
+        Ok(Described { name, fields, layout, nominal_size, internal_capacity, marks }.key())
     }
 
     /// Checks all that [`Field`](crate::Field) asks of a table, and says which field is at fault.

@@ -4,7 +4,7 @@ use ashlar_jobs::Access;
 
 use super::data::{Data, DataMut};
 use super::field::TypedField;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::id::Entity;
 use crate::manager::{EntityManager, HookScope};
 use crate::raw::{ComponentType, Descriptor, Field, TableAccess};
@@ -86,7 +86,7 @@ impl EntityManager {
     #[inline]
     pub fn get_field<T: Field>(&self, entity: Entity, field: &TypedField<T>) -> Result<T> {
         let of = field.component();
-        self.component(entity, of)?.ok_or_else(|| self.lacks(entity, of))?.get(field)
+        self.component(entity, of)?.ok_or_else(|| self.store.missing(entity, of.0.key))?.get(field)
     }
 
     /// Overwrites one field of an entity's component, and marks that as changed. It fails as
@@ -100,15 +100,7 @@ impl EntityManager {
     ) -> Result<()> {
         match self.component_mut(entity, field.component())? {
             Some(mut data) => data.set(field, value),
-            None => Err(self.lacks(entity, field.component())),
-        }
-    }
-
-    #[cold]
-    fn lacks(&self, entity: Entity, of: &ComponentType) -> Error {
-        match self.exists(entity) {
-            true => Error::MissingComponent { entity, component: of.name().to_owned() },
-            false => Error::not_alive(entity),
+            None => Err(self.store.missing(entity, field.component().0.key)),
         }
     }
 

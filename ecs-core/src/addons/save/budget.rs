@@ -38,10 +38,8 @@ impl ChunkCosts {
         let growth = |index| self.chunks - self.table_lens.insert(index, self.chunks).unwrap_or(0);
         let entries: usize = archetype.types().map(growth).sum();
         // A column of managed values may be far larger than a page, and its spare rows are never touched.
-        let managed = archetype
-            .types()
-            .map(|index| &store.types()[index])
-            .filter(|own| own.managed.is_some());
+        let descriptors = archetype.types().map(|index| &store.types()[index]);
+        let managed = descriptors.filter(|own| own.managed.is_some());
         let unused = managed.map(|own| own.row_size()).sum::<usize>() * (archetype.capacity - rows);
         (archetype.row_bytes(store.types()) * archetype.capacity - unused) as u64
             + entries as u64 * TABLE_ENTRY_BYTES

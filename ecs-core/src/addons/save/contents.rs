@@ -177,10 +177,8 @@ impl TypeEntry {
                 (Kind::Shared | Kind::PerChunk, Some(&Cell { bytes, .. })) => bytes,
                 _ => reader.take(self.size)?,
             };
-            require(
-                self.kind != Kind::Buffer || bytes.len() % self.size == 0,
-                "a buffer ends in the middle of an element",
-            )?;
+            let is_whole = self.kind != Kind::Buffer || bytes.len() % self.size == 0;
+            require(is_whole, "a buffer ends in the middle of an element")?;
             cells.push(Cell { bytes, heap_capacity });
         }
         reader.finish().map(|()| cells)

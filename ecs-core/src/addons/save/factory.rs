@@ -68,10 +68,8 @@ impl World {
     }
 
     pub(super) fn is_registered_system(&self, name: &str, type_path: &str) -> bool {
-        self.addons
-            .get::<Vec<Factory>>()
-            .iter()
-            .any(|own| own.name == name && own.type_path == type_path)
+        let factories = self.addons.get::<Vec<Factory>>();
+        factories.iter().any(|own| own.name == name && own.type_path == type_path)
     }
 
     /// Inserts a registered system without calling it, and gives its index. `name` may also be its

@@ -138,8 +138,8 @@ impl Operations {
         {
             if !changes.is_empty() {
                 let parts = (Union::new(changes.to_vec()), picks(), picks());
-                let operation = |(change, entity, other)| Operation {
-                    entity: Some(entity),
+                let operation = |(change, to, other)| Operation {
+                    entity: Some(to),
                     changes: vec![change],
                     other,
                 };

@@ -31,19 +31,17 @@ impl RawImage {
         }
         columns.resize_with(store.tables.len(), UndoLog::default);
         let copies = &mut Copies::default();
-        for &number in
-            headers.differing(store.chunks_reordered(*since).map(ChunkId::as_usize)).iter()
-        {
+        let reordered = store.chunks_reordered(*since).map(ChunkId::as_usize);
+        for &number in headers.differing(reordered).iter() {
             let id = ChunkId(number as u32);
             let chunk = store.chunk(id);
             let archetype = chunk.is_in_use().then_some(chunk.archetype);
             let earlier = headers.get(number).and_then(|header| header.archetype);
             if let Some(earlier) = earlier.filter(|&earlier| Some(earlier) != archetype) {
                 // Nothing would read the columns that the chunk has lost, but they may own much.
-                for lost in
-                    store.members(earlier).iter().filter(|member| !store.has(id, member.index))
-                {
-                    columns[lost.index.as_usize()].replace(number, step);
+                let types = store.members(earlier).iter().map(|member| member.index);
+                for lost in types.filter(|&index| !store.has(id, index)) {
+                    columns[lost.as_usize()].replace(number, step);
                 }
             }
             let header = headers.replace(number, step);
@@ -51,9 +49,8 @@ impl RawImage {
             arena.store(&mut header.entities, bytes_of_slice(chunk.entities()), copies);
         }
         for (index, pieces) in store.types().indices().zip(columns) {
-            for &number in
-                pieces.differing(store.chunks_written(index, *since).map(ChunkId::as_usize)).iter()
-            {
+            let written = store.chunks_written(index, *since).map(ChunkId::as_usize);
+            for &number in pieces.differing(written).iter() {
                 let piece = pieces.replace(number, step).0.get_or_insert_default();
                 piece.capture(store, index, ChunkId(number as u32), arena, copies)?;
             }

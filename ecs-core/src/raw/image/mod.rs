@@ -30,6 +30,7 @@ use super::types::Boxed;
 use super::values::ChunkValue;
 use crate::id::{Entity, WorldId};
 
+#[derive(Default)]
 pub(crate) struct RawImage {
     world: WorldId,
     /// The first dirty epoch whose writes it may lack.
@@ -82,18 +83,7 @@ struct BufferSize {
 
 impl RawImage {
     pub(crate) fn new(store: &RawStore) -> Self {
-        let (steps, present, slots, headers, columns, dead_slots, arena) = Default::default();
-        Self {
-            world: store.id(),
-            since: Epoch::NEVER,
-            steps,
-            present,
-            slots,
-            headers,
-            columns,
-            dead_slots,
-            arena,
-        }
+        Self { world: store.id(), ..Self::default() }
     }
 
     /// Discarding runs destructors, which may panic, so the steps are narrowed first (I1).

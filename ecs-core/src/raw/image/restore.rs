@@ -67,12 +67,8 @@ impl RawImage {
                     .inspect(|&archetype| store.restore_header(id, archetype, self.header(id)));
             }
             for &column in plan.columns.iter() {
-                store.restore_column(
-                    column,
-                    self.column(column.index, column.chunk),
-                    &mut managed,
-                    &mut copies,
-                );
+                let image = self.column(column.index, column.chunk);
+                store.restore_column(column, image, &mut managed, &mut copies);
             }
         }
         drop(copies);
@@ -88,11 +84,8 @@ impl RawImage {
         for &number in chunks.iter() {
             let members = self.archetype_of(number).map_or(&[][..], |id| store.members(id));
             let chunk = ChunkId(number as u32);
-            columns.extend(members.iter().map(|member| ColumnToCopy {
-                index: member.index,
-                chunk,
-                is_live: false,
-            }));
+            let types = members.iter().map(|member| member.index);
+            columns.extend(types.map(|index| ColumnToCopy { index, chunk, is_live: false }));
         }
         for (index, pieces) in store.types().indices().zip(&self.columns) {
             let mut planned = chunks.iter().peekable();

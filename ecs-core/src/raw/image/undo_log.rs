@@ -73,10 +73,8 @@ impl<P: Piece> UndoLog<P> {
         if self.present.len() <= index {
             self.present.resize_with(index + 1, P::default);
         }
-        let piece = std::mem::replace(
-            &mut self.present[index],
-            self.spares.pop_front().unwrap_or_default(),
-        );
+        let spare = self.spares.pop_front().unwrap_or_default();
+        let piece = std::mem::replace(&mut self.present[index], spare);
         if step > 0 {
             self.log.push_back(Replaced { step, index, piece });
         }

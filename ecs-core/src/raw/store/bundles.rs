@@ -88,10 +88,8 @@ impl RawStore {
         // SAFETY: the plan was found under `B`, and the chunk is of its archetype. So the bundle has
         // a value for each of the chunk's columns, and the row is spare.
         unsafe {
-            bundle.write(
-                outside.bundle_plans.get_unchecked(plan.index as usize).stamp_columns::<B>(&chunk),
-                row.start,
-            );
+            let plan = outside.bundle_plans.get_unchecked(plan.index as usize);
+            bundle.write(plan.stamp_columns::<B>(&chunk), row.start);
             Some(chunk.add_entities(row, outside.entities))
         }
     }
@@ -138,13 +136,8 @@ impl RawStore {
         let (row, plan) = (chunk.spare_rows(1), &outside.bundle_plans[plan.index as usize]);
         assert!(plan.bundle == bundle.key.id);
         if plan.archetype != chunk.header.archetype {
-            assert!(
-                plan.parts.iter().all(|&(index, ..)| chunk
-                    .columns
-                    .table(index)
-                    .column(id)
-                    .is_some())
-            );
+            let has = |index| chunk.columns.table(index).column(id).is_some();
+            assert!(plan.parts.iter().all(|&(index, ..)| has(index)));
             chunk.write_blank_rows(1, &mut std::iter::empty());
         }
         // SAFETY: the chunk has each part's type, and the part's bytes are a value of it (V1). The
@@ -153,11 +146,8 @@ impl RawStore {
             for &(index, offset, size) in &plan.parts {
                 let column = chunk.columns.own(index);
                 column.set_stamp(*chunk.now);
-                copy_bytes(
-                    bundle.bytes.as_ptr().add(offset).cast(),
-                    column.row(row.start, size),
-                    size,
-                );
+                let value = bundle.bytes.as_ptr().add(offset);
+                copy_bytes(value.cast(), column.row(row.start, size), size);
             }
             chunk.add_entities(row, outside.entities)
         }

@@ -35,10 +35,7 @@ impl RawStore {
         let (rows, chunk) = (self.rows_of(id), self.chunk(id));
         require(chunk.len <= chunk.capacity, "no chunk is overfull")?;
         for (location, &entity) in rows.locations().zip(chunk.entities()) {
-            require(
-                self.location_of(entity) == Some(location),
-                "a row's entity is recorded there",
-            )?;
+            require(self.location_of(entity) == Some(location), "a row's entity has its record")?;
         }
         for member in self.members(chunk.archetype) {
             let (table, align) = (self.table(member.index), self.types[member.index].value.align());

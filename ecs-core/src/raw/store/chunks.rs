@@ -8,7 +8,7 @@ use super::layout::{ArchetypeId, ArchetypeLayout};
 use super::mask::ChunkMask;
 use super::table::Table;
 use crate::raw::memory::Address;
-use crate::raw::types::Shape;
+
 use crate::raw::values::SharedValue;
 
 impl RawStore {
@@ -83,14 +83,20 @@ impl RawStore {
         self.attach_missing_types(id, shared);
     }
 
+    #[inline]
     fn assert_shared_values(&self, archetype: ArchetypeId, shared: &[SharedValue]) {
-        let wanted = self.members(archetype).iter().filter(|member| member.shape == Shape::Shared);
-        assert!(wanted.map(|member| member.index).eq(shared.iter().map(|value| value.index)));
-        assert!(shared.iter().all(|shared| shared.value.key.is(self.types[shared.index].key)));
+        let wanted = &self.layouts[archetype.as_usize()].shared_types;
+        assert!(wanted.len() == shared.len());
+        for (&index, given) in wanted.iter().zip(shared) {
+            assert!(given.index == index && given.value.key.is(self.types[index].key));
+        }
     }
 
+    #[inline]
     pub(in crate::raw) fn add_missing_tables(&mut self) {
-        self.tables.resize_with(self.types.len(), Table::default);
+        if self.tables.len() < self.types.len() {
+            self.tables.resize_with(self.types.len(), Table::default);
+        }
     }
 
     /// Makes a free number, or the next new one, an empty chunk with the columns that take room in

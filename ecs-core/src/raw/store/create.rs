@@ -3,9 +3,9 @@
 //! Each function writes the values to spare rows first, and only then makes those live (S3). A
 //! creation stamps every column (VER-7) and enables every type (ENB-1).
 
-use super::RawStore;
 use super::chunk::{ChunkId, Created, Location, Occupancy, RowRange};
 use super::open::{ManagedValues, OpenChunk};
+use super::{Column, Member, RawStore};
 use crate::id::Entity;
 use crate::raw::memory::{copy_bytes, zero_bytes};
 use crate::raw::types::Shape;
@@ -118,11 +118,8 @@ impl RawStore {
         // SAFETY: the rows are spare, and every column was just written.
         let created = unsafe { chunk.add_entities(rows, outside.entities) };
         for &index in &columns.layout.enableable_types {
-            if columns
-                .table(index)
-                .mask(original.chunk())
-                .is_some_and(|mask| !mask.bit(original.row()))
-            {
+            let mask = columns.table(index).mask(original.chunk());
+            if mask.is_some_and(|mask| !mask.bit(original.row())) {
                 columns.set_bits(index, rows, 0);
             }
         }
@@ -150,9 +147,8 @@ impl RawStore {
             // SAFETY: the columns are of one type (T2), and have so many rows or one value (S2).
             unsafe { copy_bytes(old.address.as_ptr(), column.address.as_ptr(), size) };
             column.set_stamp(*target.now);
-            masks.extend(
-                source.columns.table(member.index).mask(theirs).map(|mask| (own.index, mask.get())),
-            );
+            let mask = source.columns.table(member.index).mask(theirs);
+            masks.extend(mask.map(|mask| (own.index, mask.get())));
         }
         source.header.entities().iter().for_each(|entity| left.entities.destroy(entity.index));
         // SAFETY: every value has been moved, so the source forgets them without releasing them.
@@ -172,20 +168,33 @@ impl OpenChunk<'_> {
     pub(super) fn write_blank_rows(&self, wanted: usize, managed: ManagedValues) -> RowRange {
         let rows = self.spare_rows(wanted);
         for (member, column) in self.columns.iter() {
-            column.set_stamp(*self.now);
-            // SAFETY: spare rows lie within the column (S2), and own nothing (S3).
-            unsafe {
-                match member.shape {
-                    Shape::Managed => {
-                        self.columns.put_managed(member.index, rows.start..rows.end(), managed)
-                    }
-                    _ => zero_bytes(
-                        column.row(rows.start, member.row_size),
-                        member.row_size * rows.len,
-                    ),
-                }
-            }
+            // SAFETY: the rows are spare, and the column is the member's.
+            unsafe { self.write_blank(member, column, rows, managed) };
         }
         rows
+    }
+
+    /// Zeroes the rows of one column or, if it is managed, gives them values. It stamps the column.
+    ///
+    /// # Safety
+    /// They are spare rows of this chunk, and `column` is that of `member` in it.
+    #[inline(always)]
+    pub(super) unsafe fn write_blank(
+        &self,
+        member: &Member,
+        column: Column,
+        rows: RowRange,
+        managed: ManagedValues,
+    ) {
+        let &Member { index, row_size, .. } = member;
+        column.set_stamp(*self.now);
+        // SAFETY: spare rows lie within the column (S2) and own nothing (S3), and zero is valid
+        // unless they are managed (T1).
+        unsafe {
+            match member.shape {
+                Shape::Managed => self.columns.put_managed(index, rows.start..rows.end(), managed),
+                _ => zero_bytes(column.row(rows.start, row_size), row_size * rows.len),
+            }
+        }
     }
 }

@@ -107,11 +107,9 @@ impl Entities {
     /// for before the memory is first written.
     #[cold]
     fn grow_records(&mut self, count: usize) {
-        assert!(
-            self.records.len() + count <= Entity::INDEX_LIMIT as usize,
-            "a world holds at most 2^31 entities"
-        );
-        let capacity = (self.records.len() + count).max(2 * self.records.capacity());
+        let needed = self.records.len() + count;
+        assert!(needed <= Entity::INDEX_LIMIT as usize, "a world holds at most 2^31 entities");
+        let capacity = needed.max(2 * self.records.capacity());
         if capacity * size_of::<Record>() < 2 * HUGE_PAGE {
             return self.records.reserve(count);
         }
@@ -139,11 +137,7 @@ impl Entities {
 
     /// Like `create`, for each of `rows`, which lie in one chunk from `first` on.
     #[inline]
-    pub(in crate::raw) fn create_many(
-        &mut self,
-        first: Location,
-        mut rows: &mut [MaybeUninit<Entity>],
-    ) {
+    pub(super) fn create_many(&mut self, first: Location, mut rows: &mut [MaybeUninit<Entity>]) {
         // This may panic, so it comes before any record names a row.
         self.reserve_records(rows.len().saturating_sub(self.free_count()));
         let mut location = first.0;

@@ -37,6 +37,7 @@ pub(crate) struct Member {
 pub(in crate::raw) struct ArchetypeLayout {
     pub(in crate::raw) members: Box<[Member]>,
     pub(super) enableable_types: Box<[TypeIndex]>,
+    pub(super) shared_types: Box<[TypeIndex]>,
     pub(super) capacity: u8,
     /// Whether it has a buffer or a managed type, whose rows must be released.
     pub(super) owns_memory: bool,
@@ -71,9 +72,12 @@ impl RawStore {
             let entities = (size_of::<Entity>(), align_of::<Entity>());
             self.slabs.add_pool([entities].into_iter().chain(rows).map(column).collect())
         });
-        let enableable = members.iter().filter(|member| member.enableable);
+        let those = |is_chosen: fn(&&Member) -> bool| {
+            members.iter().filter(is_chosen).map(|member| member.index).collect()
+        };
         self.layouts.push(ArchetypeLayout {
-            enableable_types: enableable.map(|member| member.index).collect(),
+            enableable_types: those(|member| member.enableable),
+            shared_types: those(|member| member.shape == Shape::Shared),
             capacity: capacity as u8,
             owns_memory: members.iter().any(|member| member.shape.owns_memory()),
             slab_pool,

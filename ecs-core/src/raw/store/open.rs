@@ -49,60 +49,37 @@ impl RawStore {
     /// Panics unless the chunk is in use.
     #[inline(always)]
     pub(in crate::raw) fn open(&mut self, id: ChunkId) -> (OpenChunk<'_>, Outside<'_>) {
-        let (headers, opener, outside) = self.split();
-        (opener.open(id, &mut headers[id.as_usize()]), outside)
+        let (headers, open, outside) = self.split();
+        (open(id, &mut headers[id.as_usize()]), outside)
     }
 
     /// Panics unless the chunks are in use, and differ.
     #[inline(always)]
-    pub(super) fn open_two(
-        &mut self,
-        a: ChunkId,
-        b: ChunkId,
-    ) -> (OpenChunk<'_>, OpenChunk<'_>, Outside<'_>) {
-        let (headers, opener, outside) = self.split();
+    pub(super) fn open_two(&mut self, a: ChunkId, b: ChunkId) -> ([OpenChunk<'_>; 2], Outside<'_>) {
+        let (headers, open, outside) = self.split();
         let [first, second] =
             headers.get_disjoint_mut([a.as_usize(), b.as_usize()]).expect("they are two chunks");
-        (opener.open(a, first), opener.open(b, second), outside)
+        ([open(a, first), open(b, second)], outside)
     }
 
+    /// Every change of rows begins here.
     #[inline(always)]
-    fn split(&mut self) -> (&mut [Chunk], Opener<'_>, Outside<'_>) {
+    fn split<'a>(
+        &'a mut self,
+    ) -> (&'a mut [Chunk], impl Fn(ChunkId, &'a mut Chunk) -> OpenChunk<'a>, Outside<'a>) {
         self.in_flight.assert_empty();
-        let Self {
-            chunks,
-            layouts,
-            tables,
-            types,
-            entities,
-            removed_values,
-            bundle_plans,
-            now,
-            ..
-        } = self;
+        let Self { entities, removed_values, bundle_plans, .. } = self;
+        let (layouts, tables, types, now) = (&*self.layouts, &*self.tables, &self.types, &self.now);
         (
-            chunks,
-            Opener { layouts, tables, types, now },
+            &mut self.chunks,
+            #[inline(always)]
+            move |chunk, header: &'a mut Chunk| {
+                assert!(header.is_in_use());
+                let layout = &layouts[header.archetype.as_usize()];
+                OpenChunk { header, columns: Columns { chunk, layout, tables, types }, now }
+            },
             Outside { entities, removed_values, bundle_plans },
         )
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Opener<'a> {
-    layouts: &'a [ArchetypeLayout],
-    tables: &'a [Table],
-    types: &'a TypeRegistry,
-    now: &'a Stamp,
-}
-
-impl<'a> Opener<'a> {
-    #[inline(always)]
-    fn open(self, chunk: ChunkId, header: &'a mut Chunk) -> OpenChunk<'a> {
-        assert!(header.is_in_use());
-        let (Self { tables, types, now, .. }, layout) =
-            (self, &self.layouts[header.archetype.as_usize()]);
-        OpenChunk { header, columns: Columns { chunk, layout, tables, types }, now }
     }
 }
 
@@ -130,9 +107,8 @@ impl<'a> Columns<'a> {
     /// Gives the rows the lowest of `bits`, if the type is enableable.
     #[inline]
     pub(super) fn set_bits(self, index: TypeIndex, rows: RowRange, bits: u128) {
-        self.table(index)
-            .mask(self.chunk)
-            .inspect(|mask| mask.set_range(rows.start, rows.len, bits));
+        let mask = self.table(index).mask(self.chunk);
+        mask.inspect(|mask| mask.set_range(rows.start, rows.len, bits));
     }
 
     /// Panics unless the chunk has this managed type, and `values` has one of it for each row.
@@ -206,11 +182,8 @@ impl OpenChunk<'_> {
     #[inline(always)]
     pub(super) fn spare_rows(&self, wanted: usize) -> RowRange {
         assert!(self.header.len < self.header.capacity && wanted > 0);
-        RowRange {
-            chunk: self.columns.chunk,
-            start: self.header.len(),
-            len: wanted.min(self.header.room()),
-        }
+        let len = wanted.min(self.header.room());
+        RowRange { chunk: self.columns.chunk, start: self.header.len(), len }
     }
 
     /// Gives the rows new entities, and makes them live and enabled.
@@ -223,13 +196,9 @@ impl OpenChunk<'_> {
         rows: RowRange,
         entities: &mut Entities,
     ) -> Created {
+        let start = self.entity_at(rows.start).cast::<MaybeUninit<Entity>>();
         // SAFETY: the caller gives spare rows, which lie within the column of entities (S2).
-        let column = unsafe {
-            std::slice::from_raw_parts_mut(
-                self.entity_at(rows.start).cast::<MaybeUninit<Entity>>(),
-                rows.len,
-            )
-        };
+        let column = unsafe { std::slice::from_raw_parts_mut(start, rows.len) };
         let first = *column[0].write(entities.create(rows.first()));
         // SAFETY: the caller has written the values, and each row gets its entity first (S1).
         unsafe {
@@ -269,12 +238,9 @@ impl OpenChunk<'_> {
                 // This is `filled`, in a form that shows the compiler when it is one row.
                 let filled = if gap.len == 1 { gap } else { filled };
                 for (&Member { row_size, .. }, column) in self.columns.iter() {
-                    prefetch(column.row(gap.start, row_size));
-                    copy_bytes(
-                        column.row(last, row_size),
-                        column.row(gap.start, row_size),
-                        row_size * filled.len,
-                    );
+                    let to = column.row(gap.start, row_size);
+                    prefetch(to);
+                    copy_bytes(column.row(last, row_size), to, row_size * filled.len);
                 }
                 self.take_entities(self.entity_at(last), filled, entities);
             }
@@ -285,10 +251,9 @@ impl OpenChunk<'_> {
     /// Systems do not see a removal as a write (VER-7), but snapshots must.
     #[inline(always)]
     fn mark_columns_dirty(&self) {
-        if !self.header.order_covers_columns
-            || self.header.order.dirty_epoch != self.now.dirty_epoch
-        {
-            self.columns.iter().for_each(|(_, column)| column.mark_dirty(self.now.dirty_epoch));
+        let epoch = self.now.dirty_epoch;
+        if !self.header.order_covers_columns || self.header.order.dirty_epoch != epoch {
+            self.columns.iter().for_each(|(_, column)| column.mark_dirty(epoch));
         }
     }
 

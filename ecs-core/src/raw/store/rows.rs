@@ -5,7 +5,7 @@ use super::chunk::{ChunkId, Occupancy, RowRange};
 use super::open::{OpenChunk, Outside};
 use super::stamp::Stamp;
 use crate::id::Entity;
-use crate::raw::memory::{copy_bytes, zero_bytes};
+use crate::raw::memory::copy_bytes;
 use crate::raw::types::{Boxed, Shape};
 
 /// What has become of the two chunks of a move.
@@ -26,7 +26,7 @@ impl RawStore {
         to: ChunkId,
         managed: &mut Option<Boxed>,
     ) -> Moved {
-        let (mut source, mut target, outside) = self.open_two(rows.chunk, to);
+        let ([mut source, mut target], outside) = self.open_two(rows.chunk, to);
         source.header.assert_live(rows);
         let to = target.spare_rows(rows.len);
         let from = RowRange { start: rows.end() - to.len, len: to.len, ..rows };
@@ -37,18 +37,9 @@ impl RawStore {
             let old = (columns.table(member.index).column(from.chunk))
                 .filter(|old| member.shape != Shape::Shared || old.address == column.address);
             let Some(old) = old else {
-                // SAFETY: the rows are spare (S2, S3), and zero is valid unless they are managed (T1).
-                unsafe {
-                    match member.shape {
-                        Shape::Managed => columns.put_managed(
-                            member.index,
-                            to.start..to.end(),
-                            &mut managed.take().into_iter(),
-                        ),
-                        _ => zero_bytes(first, size),
-                    }
-                }
-                column.set_stamp(*target.now);
+                let value = &mut std::iter::from_fn(|| managed.take());
+                // SAFETY: the rows are spare, and the column is the member's.
+                unsafe { target.write_blank(member, column, to, value) };
                 continue;
             };
             // SAFETY: these are live and spare rows of one type in two chunks (S2).
@@ -60,8 +51,8 @@ impl RawStore {
             column.set_stamp(Stamp { change_version, ..*target.now });
         }
         for &index in &columns.layout.enableable_types {
-            let old =
-                columns.table(index).column(from.chunk).and(columns.table(index).mask(from.chunk));
+            let table = columns.table(index);
+            let old = table.column(from.chunk).and(table.mask(from.chunk));
             columns.set_bits(index, to, old.map_or(u128::MAX, |bits| bits.get().0 >> from.start));
         }
         // SAFETY: the new rows have all their values, and those that they did not take are released.
@@ -128,11 +119,9 @@ impl Drop for RawStore {
         }
         for id in (0..self.chunks.len() as u32).map(ChunkId) {
             if self.chunk(id).is_in_use() {
-                let (chunk, outside) = self.open(id);
+                let (OpenChunk { header, columns, .. }, outside) = self.open(id);
                 // SAFETY: the rows are live, and the store is going away.
-                unsafe {
-                    chunk.columns.release(0..chunk.header.len(), outside.removed_values, |_| true)
-                };
+                unsafe { columns.release(0..header.len(), outside.removed_values, |_| true) };
             }
         }
         self.drop_removed_values();

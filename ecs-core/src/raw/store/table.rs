@@ -32,12 +32,7 @@ pub(in crate::raw) struct Table {
 
 impl Table {
     #[inline]
-    pub(in crate::raw) fn attach(
-        &mut self,
-        chunk: ChunkId,
-        address: NonNull<u8>,
-        enableable: bool,
-    ) {
+    pub(super) fn attach(&mut self, chunk: ChunkId, address: NonNull<u8>, enableable: bool) {
         if self.entries.len() <= chunk.as_usize() {
             self.entries.resize_with(chunk.as_usize() + 1, Entry::default);
         }
@@ -65,13 +60,9 @@ impl Table {
 
     /// The numbers of the chunks whose column is stamped with the dirty epoch `lowest` or later.
     pub(in crate::raw) fn written(&self, lowest: u32) -> impl Iterator<Item = usize> {
-        let is_written =
-            move |entry: &Entry| entry.stamp.get().dirty_epoch >= lowest && entry.address.is_some();
-        self.entries
-            .iter()
-            .enumerate()
-            .filter(move |(_, entry)| is_written(entry))
-            .map(|(number, _)| number)
+        self.entries.iter().enumerate().filter_map(move |(number, entry)| {
+            (entry.stamp.get().dirty_epoch >= lowest && entry.address.is_some()).then_some(number)
+        })
     }
 
     pub(in crate::raw) fn rewrite_stamps(&mut self, rewrite: impl Fn(Stamp) -> Stamp) {
@@ -81,10 +72,8 @@ impl Table {
     #[inline]
     pub(in crate::raw) fn detach(&mut self, chunk: ChunkId) {
         self.entries.get_mut(chunk.as_usize()).map(|entry| entry.address.take());
-        self.values
-            .get_mut(chunk.as_usize())
-            .and_then(Option::take)
-            .inspect(|old| old.count_chunks(-1));
+        let value = self.values.get_mut(chunk.as_usize()).and_then(Option::take);
+        value.inspect(|old| old.count_chunks(-1));
         self.view().mask(chunk).inspect(|mask| mask.set(ChunkMask::default()));
     }
 

@@ -17,13 +17,11 @@ impl RawStore {
     pub(crate) fn value(&self, index: TypeIndex, location: Location) -> Option<ErasedRef<'_>> {
         self.in_flight.assert_no_conflict(index, Access::Read);
         self.chunk(location.chunk()).assert_live(RowRange::one(location));
-        let (descriptor, column) =
-            (&self.types[index], self.table(index).column(location.chunk())?);
+        let column = self.table(index).column(location.chunk())?;
+        let row = column.row(location.row(), self.types[index].row_size());
         // SAFETY: the row is live, and so valid (S2, S3). No job writes it (S8), and whatever
         // else does takes `&mut self`.
-        Some(unsafe {
-            ErasedRef::new(descriptor, column.row(location.row(), descriptor.row_size()))
-        })
+        Some(unsafe { ErasedRef::new(&self.types[index], row) })
     }
 
     /// The same for writing. It does not stamp the column.
@@ -54,10 +52,9 @@ impl RawStore {
         let Some(location) = self.location_of(entity) else { return false };
         let Some(column) = self.table(index).column(location.chunk()) else { return false };
         column.set_stamp(self.now);
+        let row = column.row(location.row(), key.size);
         // SAFETY: the row is live (S1), and the bytes are one value of its type (V1, T3).
-        unsafe {
-            copy_bytes(bytes.as_ptr().cast(), column.row(location.row(), key.size), key.size)
-        };
+        unsafe { copy_bytes(bytes.as_ptr().cast(), row, key.size) };
         true
     }
 

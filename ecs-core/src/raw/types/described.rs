@@ -17,6 +17,12 @@ pub(crate) struct Described {
     pub(crate) nominal_size: usize,
     /// `None` unless it is a buffer element.
     pub(crate) internal_capacity: Option<usize>,
+    pub(crate) marks: Marks,
+}
+
+/// What `#[component(..)]` would say of a Rust type.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Marks {
     pub(crate) enableable: bool,
     pub(crate) cleanup: bool,
     pub(crate) is_local: bool,

@@ -10,8 +10,7 @@ use super::erased::{Boxed, ManagedInfo};
 use super::field::FieldType;
 use super::shape::{Contents, Describes, Shape};
 use crate::error::{Error, Result};
-use crate::remapping::IdMapping;
-use crate::remapping::{ContainerCopies, Remapping};
+use crate::remapping::{ContainerCopies, IdMapping, Remapping};
 
 const MAX_ALIGNMENT: usize = 4096;
 
@@ -65,7 +64,7 @@ impl TypeKey {
             size: described.layout.size(),
             origin: Origin::Described(described, serial),
             clone: |_| None,
-            is_local: described.is_local,
+            is_local: described.marks.is_local,
             managed_info: ManagedInfo::default,
         }
     }
@@ -150,21 +149,16 @@ impl Descriptor {
     }
 
     fn described(described: &'static Described) -> Self {
-        let Described { name, fields, enableable, cleanup, .. } = described;
-        let table = FieldType::Struct(fields.clone());
+        let Described { name, fields, marks, layout, nominal_size, .. } = described;
+        let (key, table) = (described.clone().key(), FieldType::Struct(fields.clone()));
         Self {
             name: name.clone(),
             name_hash: xxhash_rust::xxh3::xxh3_64(name.as_bytes()),
-            enableable: *enableable,
-            cleanup: *cleanup,
+            enableable: marks.enableable,
+            cleanup: marks.cleanup,
             max_chunk_capacity: u128::BITS as usize,
             write_groups: Vec::new(),
-            contents: Contents::of_plain_data(
-                described.clone().key(),
-                described.layout,
-                described.nominal_size,
-                table,
-            ),
+            contents: Contents::of_plain_data(key, *layout, *nominal_size, table),
         }
     }
 

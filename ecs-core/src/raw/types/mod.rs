@@ -29,7 +29,7 @@ pub use component::{
     ManagedComponent, SharedComponent, WriteGroup,
 };
 pub(crate) use component::{chunk_component_of, name_per_chunk};
-pub(crate) use described::Described;
+pub(crate) use described::{Described, Marks};
 pub use descriptor::TypeKey;
 pub(crate) use descriptor::{Descriptor, Identity};
 pub(crate) use erased::Boxed;

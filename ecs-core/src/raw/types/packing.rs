@@ -98,23 +98,16 @@ impl Packing {
     }
 
     fn add_leaf(&mut self, offset: usize, len: usize, is_number: bool, valid: Option<Box<[i128]>>) {
-        assert!(
-            offset <= self.stride && len <= self.stride - offset,
-            "a field lies outside its type"
-        );
+        assert!(offset.strict_add(len) <= self.stride, "a field lies outside its type");
         assert!(valid.as_ref().is_none_or(|valid| valid.contains(&0)), "a field cannot be zero");
         if len == 0 {
             return;
         }
         self.size += len;
-        let leaf =
-            Leaf { offset, len, is_reversed: is_number && cfg!(target_endian = "big"), valid };
-        match self.leaves.last_mut() {
-            Some(last)
-                if last.is_plain() && leaf.is_plain() && last.offset + last.len == offset =>
-            {
-                last.len += len
-            }
+        let is_reversed = is_number && cfg!(target_endian = "big");
+        let leaf = Leaf { offset, len, is_reversed, valid };
+        match self.leaves.last_mut().filter(|last| last.offset + last.len == offset) {
+            Some(last) if last.is_plain() && leaf.is_plain() => last.len += len,
             _ => self.leaves.push(leaf),
         }
     }

@@ -126,18 +126,6 @@ impl RawBuffer {
         }
     }
 
-    /// Shifts the later elements down. Panics unless there is such an element.
-    pub(super) fn remove(&mut self, index: usize) {
-        let (len, size) = (self.len(), self.element.size());
-        assert!(index < len);
-        // SAFETY: both ranges lie within the buffer's `len` elements (V3).
-        unsafe {
-            let gap = self.elements().add(index * size);
-            gap.add(size).copy_to(gap, (len - index - 1) * size);
-        }
-        self.resize(len - 1);
-    }
-
     /// Empties the buffer, and gives it exactly this capacity outside the row, or none for 0.
     #[inline]
     pub(super) fn reset(&mut self, heap_capacity: u32) {

@@ -77,15 +77,14 @@ pub(crate) fn find_field<'t>(table: &'t FieldType, path: &str) -> Option<(usize,
 /// A struct's field or an array's element, and its offset.
 fn part_of<'t>(table: &'t FieldType, name: &str) -> Option<(usize, &'t FieldType)> {
     match table {
-        FieldType::Struct(fields) => fields
-            .iter()
-            .find(|field| field.name == name)
-            .map(|field| (field.offset, &field.field_type)),
-        FieldType::Array { element, len, stride } => name
-            .parse()
-            .ok()
-            .filter(|index| index < len)
-            .map(|index: usize| (index * stride, &**element)),
+        FieldType::Struct(fields) => {
+            let field = fields.iter().find(|field| field.name == name)?;
+            Some((field.offset, &field.field_type))
+        }
+        FieldType::Array { element, len, stride } => {
+            let index: usize = name.parse().ok().filter(|index| index < len)?;
+            Some((index * stride, element))
+        }
         _ => None,
     }
 }

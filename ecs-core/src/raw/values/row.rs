@@ -43,13 +43,10 @@ impl<'a> ErasedRef<'a> {
     #[inline(always)]
     fn raw_buffer(self) -> Option<RawBuffer> {
         let Shape::Buffer { internal_capacity } = self.descriptor.shape else { return None };
+        let element = self.descriptor.value;
         // SAFETY: the row is such a buffer, and only an `ErasedMut` changes it (V2).
         Some(unsafe {
-            RawBuffer::new(
-                NonNull::new_unchecked(self.row),
-                self.descriptor.value,
-                internal_capacity,
-            )
+            RawBuffer::new(NonNull::new_unchecked(self.row), element, internal_capacity)
         })
     }
 
@@ -156,7 +153,10 @@ impl<'a> ErasedMut<'a> {
 
     /// Removes one of a buffer's elements, and keeps the order of the others.
     pub(crate) fn remove(&mut self, index: usize) {
-        self.0.raw_buffer().expect("the type is a buffer").remove(index);
+        let (len, size) = (self.0.values().iter().len(), self.0.descriptor.key.size);
+        assert!(index < len);
+        self.bytes_mut().copy_within((index + 1) * size.., index * size);
+        self.resize(len - 1);
     }
 
     /// Overwrites a plain value, or replaces all of a buffer's elements.

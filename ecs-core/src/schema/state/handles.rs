@@ -170,11 +170,8 @@ impl HandleCollector {
         }
         let index = self.handles.len();
         self.indices.insert(handle.key(), index);
-        self.handles.push(Found {
-            handle: handle.share(),
-            is_shared: false,
-            holder: Arc::default(),
-        });
+        let holder = Arc::default();
+        self.handles.push(Found { handle: handle.share(), is_shared: false, holder });
         self.open.push(index);
         if let Err(cause) = handle.visit_contents(self) {
             self.fail(cause);

@@ -168,19 +168,14 @@ impl Loader<'_> {
         {
             return Ok(None);
         }
-        let mut filter = Filter {
-            changed: changed.into_iter().collect(),
-            order: saved.order_filter,
-            ..Filter::default()
-        };
+        let changed = changed.into_iter().collect();
+        let mut filter = Filter { changed, order: saved.order_filter, ..Filter::default() };
         for (name, value) in &saved.shared_filter {
             let Some(index) = self.type_named(world, name)? else { return Ok(None) };
             let descriptor = &world.store.types()[index];
             if descriptor.shape != Shape::Shared {
-                return Err(Error::conversion(
-                    name,
-                    "a waiting command filters by it, and it is no longer shared",
-                ));
+                let cause = "a waiting command filters by it, and it is no longer shared";
+                return Err(Error::conversion(name, cause));
             }
             let packed = self.packed(name, [value.clone()], descriptor)?;
             let value = ErasedVec::unpack_row(descriptor, &packed)?;

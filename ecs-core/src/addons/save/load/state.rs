@@ -85,10 +85,8 @@ impl Loader<'_> {
             let value = self.migrated(saved, value.clone())?;
             let loaded = self.replace(name, slot.as_state(), &value, false, state.load)?;
             if values[index].replace(loaded).is_some() {
-                return Err(Error::conversion(
-                    name,
-                    "two saved resources would both be loaded into it",
-                ));
+                let cause = "two saved resources would both be loaded into it";
+                return Err(Error::conversion(name, cause));
             }
         }
         Ok(values)

@@ -73,10 +73,8 @@ impl RawColumns {
         store: &mut RawStore,
     ) -> Result<RecycledVec<(TypeIndex, Access), 8>> {
         if let Some(term) = self.terms.iter().find(|term| term.key.shape != Shape::Value) {
-            return Err(term
-                .key
-                .describe()
-                .wrong_kind("has no column; only a plain component has"));
+            let problem = "has no column; only a plain component has";
+            return Err(term.key.describe().wrong_kind(problem));
         }
         refuse_aliasing(&self.terms)?;
         self.terms.iter().map(|term| Ok((store.register(term.key)?, term.access))).collect()
@@ -155,11 +153,8 @@ fn visit_runs<'a>(
                         .map_or(ptr::null_mut(), |own| own.row(rows.start, term.key.size))
                 }));
                 let has_a_column = addresses.iter().any(|address| !address.is_null());
-                run = GrowingRun {
-                    first,
-                    len: 0,
-                    archetype: has_a_column.then_some(header.archetype),
-                };
+                let archetype = has_a_column.then_some(header.archetype);
+                run = GrowingRun { first, len: 0, archetype };
             }
             run.len += rows.len();
             let written = tables.iter().zip(terms).filter(|(_, term)| term.access == Access::Write);
