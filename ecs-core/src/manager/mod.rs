@@ -30,7 +30,7 @@ use addon_data::AddonData;
 pub use inspect::{ArchetypeInfo, ChunkInfo};
 use resources::Resources;
 pub use resources::{AnyResource, Resource};
-use system_jobs::WeakLastVersion;
+
 pub(crate) use system_jobs::{HookScope, LastVersion, NamedQuery, SystemJobs};
 use tracker::JobTracker;
 
@@ -57,7 +57,7 @@ pub struct EntityManager {
     pub(crate) codecs: Codecs,
     pub(crate) addons: AddonData,
     /// Systems' last versions. A system's queries share it, and may outlive the system.
-    last_versions: Vec<WeakLastVersion>,
+    last_versions: Vec<LastVersion>,
     pub(crate) scheduler: Scheduler,
 }
 

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use ashlar_jobs::host::{HandleList, PanicSink};
 use ashlar_jobs::recording::SyncReason;
@@ -16,6 +16,7 @@ use crate::raw::{Epoch, RawStore, TermPlanId, TypeIndex, TypeKey, TypeRegistry, 
 use crate::storage::Store;
 
 /// A system's part in the tracking. The tracker holds it while the system runs.
+#[derive(Default)]
 pub(crate) struct SystemJobs {
     /// Whose `loops` and `queries` these are. Safe code can swap two worlds' managers (H11).
     pub(crate) world: WorldId,
@@ -62,21 +63,7 @@ pub(crate) struct HookScope {
 
 impl SystemJobs {
     pub(crate) fn new(world: WorldId, last_version: LastVersion) -> Box<Self> {
-        let (types, unmet_types, loops, dependency, queries) = Default::default();
-        let (named_queries, is_new, hook) = (Vec::new(), true, None);
-        Box::new(Self {
-            world,
-            types,
-            unmet_types,
-            loops,
-            dependency,
-            earlier_jobs: JobHandle::default(),
-            queries,
-            last_version,
-            named_queries,
-            is_new,
-            hook,
-        })
+        Box::new(Self { world, last_version, is_new: true, ..Self::default() })
     }
 
     /// A query that is built again replaces the last one of its name.
@@ -184,22 +171,13 @@ struct LastUpdate {
     epoch: Option<AtomicU64>,
 }
 
-/// It does not keep the version alive.
-pub(super) struct WeakLastVersion(Weak<LastUpdate>);
-
-impl WeakLastVersion {
-    pub(super) fn upgrade(&self) -> Option<LastVersion> {
-        self.0.upgrade().map(LastVersion)
-    }
-}
-
 impl LastVersion {
     pub(crate) fn new(is_local: bool) -> Self {
         Self(Arc::new(LastUpdate { epoch: is_local.then(Default::default), ..Default::default() }))
     }
 
-    pub(super) fn downgrade(&self) -> WeakLastVersion {
-        WeakLastVersion(Arc::downgrade(&self.0))
+    pub(super) fn has_other_owners(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
     }
 
     pub(crate) fn is_same(&self, other: &Self) -> bool {

@@ -44,10 +44,10 @@ impl EntityManager {
     /// Has this version renumbered with the chunks', for as long as anything holds it.
     pub(crate) fn keep_comparable(&mut self, version: &LastVersion) {
         if self.last_versions.len() == self.last_versions.capacity() {
-            self.last_versions.retain(|version| version.upgrade().is_some());
+            self.last_versions.retain(LastVersion::has_other_owners);
             self.last_versions.reserve(self.last_versions.len());
         }
-        self.last_versions.push(version.downgrade());
+        self.last_versions.push(version.clone());
     }
 
     /// Begins a dirty epoch, for a caller that is at a sync point anyway.
@@ -72,7 +72,7 @@ impl EntityManager {
             return;
         }
         let renumbering = self.store.renumber_old_versions();
-        for version in self.last_versions.iter().filter_map(|version| version.upgrade()) {
+        for version in &self.last_versions {
             version.set(renumbering.apply(version.get()));
         }
     }

@@ -14,33 +14,28 @@ use crate::raw::store::{
 use crate::raw::types::{Shape, TypeIndex};
 
 /// What a [`Reader`](crate::reflect::Reader) goes by: an [`Entity`], or a `usize` for a row.
-pub trait RowKey: sealed::IntoKey + Copy + PartialEq + 'static {}
+#[expect(private_bounds, reason = "it seals the trait")]
+pub trait RowKey: Sealed + Copy + PartialEq + 'static {}
 
 impl RowKey for Entity {}
 impl RowKey for usize {}
 
-mod sealed {
-    pub enum Key {
-        Entity(crate::id::Entity),
-        Row(usize),
-    }
+trait Sealed {
+    /// Where the row is, if it is live. A dead entity may instead get a chunk that no table has.
+    fn location(self, locator: Locator<'_>) -> Option<Location>;
+}
 
-    pub trait IntoKey {
-        fn into_key(self) -> Key;
+impl Sealed for Entity {
+    #[inline(always)]
+    fn location(self, locator: Locator<'_>) -> Option<Location> {
+        locator.records.get(self.index as usize)?.location_of(self)
     }
 }
 
-impl sealed::IntoKey for Entity {
+impl Sealed for usize {
     #[inline(always)]
-    fn into_key(self) -> sealed::Key {
-        sealed::Key::Entity(self)
-    }
-}
-
-impl sealed::IntoKey for usize {
-    #[inline(always)]
-    fn into_key(self) -> sealed::Key {
-        sealed::Key::Row(self)
+    fn location(self, Locator { chunk: (id, len), .. }: Locator<'_>) -> Option<Location> {
+        (self < len).then(|| Location::new(id, self))
     }
 }
 
@@ -70,11 +65,7 @@ impl<'a> Locator<'a> {
     /// `None` unless there is such a row, and it has the type.
     #[inline]
     pub(crate) fn find(self, key: impl RowKey) -> Option<(Column<'a>, Location)> {
-        let location = match key.into_key() {
-            sealed::Key::Entity(id) => self.records.get(id.index as usize)?.location_of(id)?,
-            sealed::Key::Row(row) if row < self.chunk.1 => Location::new(self.chunk.0, row),
-            sealed::Key::Row(_) => return None,
-        };
+        let location = key.location(self)?;
         Some((self.table.column(location.chunk())?, location))
     }
 

@@ -148,9 +148,8 @@ fn visit_runs<'a>(
                 run.show(&addresses, &mut visit);
                 addresses.clear();
                 addresses.extend(tables.iter().zip(terms).map(|(table, term)| {
-                    table
-                        .column(id)
-                        .map_or(ptr::null_mut(), |own| own.row(rows.start, term.key.size))
+                    let column = table.column(id);
+                    column.map_or(ptr::null_mut(), |own| own.row(rows.start, term.key.size))
                 }));
                 let has_a_column = addresses.iter().any(|address| !address.is_null());
                 let archetype = has_a_column.then_some(header.archetype);
@@ -158,9 +157,8 @@ fn visit_runs<'a>(
             }
             run.len += rows.len();
             let written = tables.iter().zip(terms).filter(|(_, term)| term.access == Access::Write);
-            written
-                .filter_map(|(table, _)| table.column(id))
-                .for_each(|own| own.set_stamp(store.now));
+            let columns = written.filter_map(|(table, _)| table.column(id));
+            columns.for_each(|own| own.set_stamp(store.now));
         };
         match chunk.some_rows {
             None => add(0..chunk.count()),

@@ -108,14 +108,10 @@ impl ComponentType {
     /// As for [`values_at`](Self::values_at), and the caller may write those bytes.
     #[inline]
     pub unsafe fn mend(&self, first: NonNull<u8>, count: usize) -> Result<()> {
+        let (first, len) = (first.cast().as_ptr(), count * self.0.key.size);
         // SAFETY: the caller gives so many values to write, whose fields are initialised.
-        let outcome = unsafe {
-            self.0.packing.zero_invalid_fields(slice::from_raw_parts_mut(
-                first.cast().as_ptr(),
-                count * self.0.key.size,
-            ))
-        };
-        outcome.map_err(|_| self.invalid())
+        unsafe { self.0.packing.zero_invalid_fields(slice::from_raw_parts_mut(first, len)) }
+            .map_err(|_| self.invalid())
     }
 
     pub(crate) fn check_count(&self, count: usize) -> Result<()> {
