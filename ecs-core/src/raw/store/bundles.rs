@@ -159,11 +159,11 @@ impl BundlePlan {
     /// This is `B`'s plan, and the chunk is of its archetype.
     #[inline(always)]
     unsafe fn stamp_columns<B: Bundle>(&self, chunk: &OpenChunk) -> B::Columns {
-        let mut parts = self.parts.iter();
+        let (mut parts, now) = (self.parts.iter(), *chunk.now);
         B::columns(&mut || {
             // SAFETY: the plan has a part for each of `B`'s columns, and the chunk has its type.
             let column = unsafe { chunk.columns.own(parts.next().unwrap_unchecked().0) };
-            column.set_stamp(*chunk.now);
+            column.set_stamp(now);
             column.address
         })
     }
