@@ -267,12 +267,10 @@ errors! {
             "a version filter compares with the last update of the system that built the query, and no system built this one; build it in `on_create`";
 
         /// A value cannot be saved, or does not fit the program's type any more.
-        struct Conversion { name: String, cause: Box<dyn std::error::Error + Send + Sync> }:
-            "`{name}` cannot be converted: {cause}";
+        struct Conversion { name: String, cause: Cause }: "`{name}` cannot be converted: {cause}";
 
         /// A system returned an error or panicked.
-        struct System { system: String, cause: Box<dyn std::error::Error + Send + Sync> }:
-            "system `{system}` failed: {cause}";
+        struct System { system: String, cause: Cause }: "system `{system}` failed: {cause}";
     }
 
     #[cfg(feature = "state-hash")] {

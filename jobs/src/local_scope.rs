@@ -18,10 +18,8 @@ pub struct LocalScope {
 impl LocalScope {
     /// Begins a scope for the world that has this number. Scopes may nest.
     pub fn begin(world: u32) -> Self {
-        Self {
-            outer: WORLD.with(|own| own.replace(Some(world))),
-            _stays_on_its_thread: PhantomData,
-        }
+        let outer = WORLD.with(|own| own.replace(Some(world)));
+        Self { outer, _stays_on_its_thread: PhantomData }
     }
 }
 

@@ -1,9 +1,7 @@
 //! Making types known by name, and registering codecs for managed ones.
 
-use std::error::Error;
-
 use super::EntityManager;
-use crate::error::Result;
+use crate::error::{Cause, Result};
 use crate::raw::{ComponentSet, ManagedComponent, TypeKey, keys_of};
 use crate::schema::state::{State, StateCodec};
 
@@ -55,8 +53,8 @@ impl EntityManager {
     /// As for [`register_components`](Self::register_components).
     pub fn register_codec<T: ManagedComponent>(
         &mut self,
-        encode: impl Fn(&T) -> Result<Vec<u8>, Box<dyn Error + Send + Sync>> + Send + 'static,
-        decode: impl Fn(&[u8]) -> Result<T, Box<dyn Error + Send + Sync>> + Send + 'static,
+        encode: impl Fn(&T) -> Result<Vec<u8>, Cause> + Send + 'static,
+        decode: impl Fn(&[u8]) -> Result<T, Cause> + Send + 'static,
     ) -> Result<()> {
         self.register_components::<T>().map(|()| self.codecs.use_bytes(encode, decode))
     }

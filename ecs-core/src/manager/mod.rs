@@ -88,8 +88,7 @@ impl EntityManager {
     #[doc(alias = "CompleteAllTrackedJobs")]
     pub fn complete_all_jobs(&self) -> Result<()> {
         self.store.in_flight().complete_all_for(&|| SyncReason::Explicit)?;
-        let is_in_hook = self.jobs.with_running_system(|system| system.hook.is_some());
-        if is_in_hook == Some(true) { Ok(()) } else { self.store.in_flight().report_panics() }
+        if self.jobs.is_in_hook() { Ok(()) } else { self.store.in_flight().report_panics() }
     }
 
     /// Completes every job before a copy of the world, or of a part of it, is handed out. It fails

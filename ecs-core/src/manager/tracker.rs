@@ -213,6 +213,10 @@ impl JobTracker {
         self.running_system.borrow_mut().as_deref_mut().map(visit)
     }
 
+    pub(crate) fn is_in_hook(&self) -> bool {
+        self.with_running_system(|system| system.hook.is_some()) == Some(true)
+    }
+
     /// The running system's dependency. Outside a system it is already complete.
     #[inline]
     pub(crate) fn dependency(&self) -> JobHandle {

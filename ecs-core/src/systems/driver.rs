@@ -174,9 +174,8 @@ impl Driver<'_> {
     pub(super) fn dispose(&mut self) -> Result<()> {
         let mut errors = Vec::from_iter(self.manager.complete_all_jobs().err());
         let newest_first = (0..self.systems.entries.len()).rev();
-        errors.extend(
-            newest_first.clone().filter_map(|index| self.stop_without_members(index).err()),
-        );
+        let stopped = newest_first.clone().map(|index| self.stop_without_members(index));
+        errors.extend(stopped.filter_map(Result::err));
         for index in newest_first {
             if self.systems.entries[index].exists {
                 errors.extend(self.call_cold(index, System::on_destroy).err());
@@ -233,9 +232,7 @@ impl Driver<'_> {
             jobs.unwrap_or_else(|| SystemJobs::new(self.systems.world, entry.last_version.clone()));
         // The old body is `None`. Assigning would cost each update a call to its destructor.
         std::mem::forget(entry.body.replace(Body { system, jobs }));
-        outcome
-            .flatten()
-            .map_err(|cause| Error::System { system: entry.name.to_string(), cause }.into())
+        outcome.flatten().map_err(|cause| entry.failure(cause).into())
     }
 
     /// `call` for everything but the update of an ordinary system, out of line so that it is compiled
@@ -247,11 +244,8 @@ impl Driver<'_> {
         let outer = self.manager.jobs.local.set_active(is_local);
         let outcome = self.call(index, callback).map_err(|error| *error);
         self.manager.jobs.local.set_active(outer);
-        let refused = self.manager.jobs.local.take_refusal().map_err(|cause| Error::System {
-            system: self.systems.entries[index].name.to_string(),
-            cause: cause.into(),
-        });
-        outcome.and(refused)
+        let refused = self.manager.jobs.local.take_refusal();
+        outcome.and(refused.map_err(|cause| self.systems.entries[index].failure(cause.into())))
     }
 }
 

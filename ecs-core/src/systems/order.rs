@@ -1,6 +1,7 @@
 //! Sorting a group's members (SYS-6 to SYS-8).
 
 use std::any::{Any, TypeId};
+use std::cmp::Ordering::{Equal, Greater, Less};
 use std::fmt;
 
 /// Where a system asks to be among the members of its group.
@@ -150,10 +151,8 @@ fn edges(members: &[Candidate], warnings: &mut Vec<OrderWarning>) -> Vec<Edge> {
         for &Constraint { is_before, other, other_name } in &member.order.constraints {
             let mut warn = |why: &str| {
                 let side = if is_before { "before" } else { "after" };
-                let warning = OrderWarning(format!(
-                    "`{}` asks to update {side} `{other_name}`, which is ignored: {why}",
-                    member.name
-                ));
+                let asks = format!("`{}` asks to update {side} `{other_name}`", member.name);
+                let warning = OrderWarning(format!("{asks}, which is ignored: {why}"));
                 if !warnings.contains(&warning) {
                     warnings.push(warning);
                 }
@@ -168,11 +167,9 @@ fn edges(members: &[Candidate], warnings: &mut Vec<OrderWarning>) -> Vec<Edge> {
             for named in (0..members.len()).filter(|&named| members[named].type_id == other) {
                 let (earlier, later) = if is_before { (index, named) } else { (named, index) };
                 match members[earlier].order.band.cmp(&members[later].order.band) {
-                    std::cmp::Ordering::Less => {}
-                    std::cmp::Ordering::Equal => edges.push([earlier, later]),
-                    std::cmp::Ordering::Greater => {
-                        warn("it contradicts which of the two asks to be first or last")
-                    }
+                    Less => {}
+                    Equal => edges.push([earlier, later]),
+                    Greater => warn("it contradicts which of the two asks to be first or last"),
                 }
             }
         }

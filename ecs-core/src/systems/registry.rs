@@ -11,7 +11,7 @@ use super::provenance::{AsCreated, Creator};
 use super::requirements::Requirements;
 use super::system::{Callback, System, short_type_name};
 use super::time::Time;
-use crate::error::{Error, Result};
+use crate::error::{Cause, Error, Result};
 use crate::id::WorldId;
 use crate::manager::{EntityManager, LastVersion, SystemJobs};
 use crate::map::Map;
@@ -110,10 +110,8 @@ impl Entry {
     /// Call it after changing the requirements or the interceptor.
     pub(crate) fn refresh_fast_path(&mut self) {
         let Requirements { lists, has_matching_queries } = &self.requirements;
-        self.has_fast_path = lists.is_empty()
-            && !has_matching_queries
-            && !self.is_local
-            && self.interceptor.is_none();
+        let always_runs = lists.is_empty() && !has_matching_queries;
+        self.has_fast_path = always_runs && !self.is_local && self.interceptor.is_none();
     }
 
     /// Its `on_update`, or what runs in place of that.
@@ -130,6 +128,11 @@ impl Entry {
             requirements: self.requirements.lists.len(),
             requires_matching_queries: self.requirements.has_matching_queries,
         };
+    }
+
+    #[cold]
+    pub(super) fn failure(&self, cause: Cause) -> Error {
+        Error::System { system: self.name.to_string(), cause }
     }
 
     #[cold]
@@ -232,11 +235,8 @@ impl Systems {
             return Err(Error::WrongWorld { what: "system" });
         }
         let entry = &self.entries[handle.index];
-        if entry.exists {
-            Ok(handle.index)
-        } else {
-            Err(Error::MissingSystem { system: entry.name.to_string() })
-        }
+        let missing = || Error::MissingSystem { system: entry.name.to_string() };
+        entry.exists.then_some(handle.index).ok_or_else(missing)
     }
 
     pub(super) fn find<S: System>(&self) -> Option<SystemHandle> {

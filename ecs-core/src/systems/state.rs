@@ -90,12 +90,10 @@ impl SystemState<'_> {
     /// In a hook, the panics of the game's jobs are left for the world's update to report (M4).
     #[doc(alias = "CompleteDependency")]
     pub fn complete_dependency(&mut self) -> Result<()> {
-        match self.jobs.with_running_system(|system| system.hook.is_some()) {
-            Some(true) => {
-                self.store.in_flight().complete(&self.dependency(), &|| SyncReason::Explicit)
-            }
-            _ => Ok(self.dependency().complete()?),
+        if self.jobs.is_in_hook() {
+            return self.store.in_flight().complete(&self.dependency(), &|| SyncReason::Explicit);
         }
+        Ok(self.dependency().complete()?)
     }
 
     /// Skips this system's updates while `query` has no entity, enable bits aside (SYS-3).

@@ -346,9 +346,10 @@ impl DerefMut for World {
 
 impl fmt::Debug for World {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (f.debug_struct("World")
-            .field("frame", &self.frame())
-            .field("entities", &self.entity_count()))
-        .finish_non_exhaustive()
+        let (frame, entities) = (&self.frame(), &self.entity_count());
+        f.debug_struct("World")
+            .field("frame", frame)
+            .field("entities", entities)
+            .finish_non_exhaustive()
     }
 }

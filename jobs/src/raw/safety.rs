@@ -348,13 +348,9 @@ impl Claim {
         self.record.check_owners(users, self.access)?;
         let conflict = users.conflicting_job(self.access, |job| ancestry.covers(job));
         let Some((holder, holder_access)) = conflict else { return Ok(()) };
-        Err(JobError::Conflict {
-            job: job.to_string(),
-            access: self.access,
-            resource: self.record.to_string(),
-            holder: holder.name.to_string(),
-            holder_access,
-        })
+        let (job, access, resource) = (job.to_string(), self.access, self.record.to_string());
+        let holder = holder.name.to_string();
+        Err(JobError::Conflict { job, access, resource, holder, holder_access })
     }
 
     #[inline(always)]

@@ -6,7 +6,7 @@ use super::intercept::SystemHooks;
 use crate::addons::reflect::{ComponentType, Data, DataMut, TypedField};
 use crate::error::{Error, Result};
 use crate::id::Entity;
-use crate::manager::EntityManager;
+use crate::manager::{EntityManager, SystemJobs};
 use crate::query::EntityQuery;
 use crate::raw::Field;
 use crate::systems::SystemState;
@@ -47,12 +47,10 @@ impl SystemState<'_> {
     /// # Errors
     /// If the system built none in `on_create`.
     pub fn cursor(&mut self) -> Result<Cursor<'_>> {
-        let first = self
-            .jobs
-            .with_running_system(|system| system.named_queries.first().map(EntityQuery::of_named));
-        self.cursor_over(
-            &first.flatten().ok_or_else(|| Error::NoQuery { system: self.name().to_owned() })?,
-        )
+        let first =
+            |system: &mut SystemJobs| system.named_queries.first().map(EntityQuery::of_named);
+        let query = self.jobs.with_running_system(first).flatten();
+        self.cursor_over(&query.ok_or_else(|| Error::NoQuery { system: self.name().to_owned() })?)
     }
 
     /// The cursor over `query`. A query and its clones have one position for the whole of this
@@ -127,11 +125,8 @@ impl Cursor<'_> {
             self.position.rows = None;
             return Ok(());
         }
-        if let Some((_, rows)) =
-            self.position.at_hook_start.as_ref().filter(|(start, _)| *start == row)
-        {
-            self.position.rows = Some(rows.clone());
-        }
+        let earlier = self.position.at_hook_start.as_ref().filter(|(start, _)| *start == row);
+        earlier.inspect(|(_, rows)| self.position.rows = Some(rows.clone()));
         self.begin()
     }
 
@@ -142,10 +137,7 @@ impl Cursor<'_> {
 
     fn begin(&mut self) -> Result<()> {
         if self.position.rows.is_none() {
-            let mut rows = RecycledVec::new();
-            for chunk in self.position.query.matches_in(self.world)?.iter() {
-                rows.extend(chunk.matching_rows().into_iter().map(|row| chunk.entities()[row]));
-            }
+            let rows = self.position.query.matches_in(self.world)?.entities().collect();
             self.position.rows = Some(RecycledArc::new(rows));
         }
         Ok(())

@@ -111,17 +111,15 @@ impl<'a> Data<'a> {
     /// A copy of all its fields, or for a buffer the list of its elements. A managed value that is
     /// no [state](crate::State) shows no fields.
     pub fn to_value(&self) -> Value {
-        let (descriptor, mut packed) = (self.descriptor(), Vec::new());
-        if let Some(codec) = descriptor.managed.and_then(|ops| StateCodec::in_info(ops.info)) {
-            return (codec.to_state)(self.row().managed());
+        let (descriptor, row) = (self.descriptor(), self.row());
+        if let Some(ops) = descriptor.managed {
+            let codec = StateCodec::in_info(ops.info);
+            return codec.map_or(Value::UNIT, |codec| (codec.to_state)(row.managed()));
         }
-        if self.buffer_len().is_some() {
-            return Value::List(self.elements().map(|element| element.to_value()).collect());
+        match self.buffer_len() {
+            Some(_) => Value::List(self.elements().map(|element| element.to_value()).collect()),
+            None => Value::of(row.values().value_at(self.element.unwrap_or(0)), descriptor),
         }
-        if descriptor.managed.is_none() {
-            self.row().values().value_at(self.element.unwrap_or(0)).pack(descriptor, &mut packed);
-        }
-        Value::unpack(&descriptor.packing.table, &packed).expect("it is valid by its table")
     }
 }
 

@@ -7,10 +7,10 @@ use super::delta::{Delta, values_of};
 use super::mirror::Mirror;
 use super::types::ReplicatedTypes;
 use super::values::{self, bad_delta, map_ids};
-use crate::addons::encoding::LoadedIds;
+use crate::addons::encoding::{LoadedIds, type_named};
 #[cfg(feature = "reflect")]
 use crate::addons::reflect::{self, ComponentType};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::id::{Entity, EntityArchetype};
 use crate::manager::EntityManager;
 use crate::raw::{ComponentSet, keys_of};
@@ -137,9 +137,7 @@ impl ReplicationClient {
 }
 
 fn archetype_named(world: &mut EntityManager, names: &[String]) -> Result<EntityArchetype> {
-    let find = |name: &String| {
-        world.store.types().find_named(name).ok_or_else(|| Error::unknown("component", name))
-    };
-    let id = world.store.intern_archetype(names.iter().map(find).collect::<Result<_>>()?)?;
+    let types = names.iter().map(|name| type_named(&world.store, name));
+    let id = world.store.intern_archetype(types.collect::<Result<_>>()?)?;
     Ok(world.store.archetype_handle(id))
 }

@@ -80,9 +80,8 @@ impl Delta {
             out.number(u64::from(entity.version) << 1 | u64::from(*is_whole));
             out.count(components.len());
             for (place, component) in components {
-                out.count(
-                    place << 2 | component.as_ref().map_or(0, |own| 1 + usize::from(own.enabled)),
-                );
+                let state = component.as_ref().map_or(0, |own| 1 + usize::from(own.enabled));
+                out.count(place << 2 | state);
                 component.iter().for_each(|component| component.write(types[*place], &mut out));
             }
             next_index = entity.index + 1;

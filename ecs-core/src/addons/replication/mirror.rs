@@ -118,9 +118,7 @@ impl Mirror {
             }
             // A group of the world's own takes only the world's own entities with it.
             if let Ok(mut group) = world.get_buffer_mut::<LinkedEntityGroup>(replica) {
-                group.retain(|member| {
-                    member.0 == replica || self.replicas.original_of(member.0).is_none()
-                });
+                group.retain(|own| own.0 == replica || self.replicas.original_of(own.0).is_none());
                 members.extend(group.iter().skip(1).map(|member| member.0));
             }
         }
@@ -132,14 +130,12 @@ impl Mirror {
     }
 
     fn create_if_missing(&mut self, world: &mut EntityManager, index: u32) -> Result<()> {
-        let (Some(original), None) = (self.received.0.get(&index), self.replicas.at(index)) else {
-            return Ok(());
-        };
+        let original = self.received.0.get(&index).filter(|_| self.replicas.at(index).is_none());
+        let Some(original) = original else { return Ok(()) };
         let store = world.store_at_sync_point()?;
         let types = original.components.iter().map(|component| self.types.all[component.place]);
-        let archetype = store.archetype_of(
-            types.filter(|&index| store.types()[index].shape != Shape::Managed).collect(),
-        )?;
+        let zeroable = types.filter(|&index| store.types()[index].shape != Shape::Managed);
+        let archetype = store.archetype_of(zeroable.collect())?;
         let replica = store.create_one_of(archetype)?;
         self.replicas.set(world, index, Some((original.version, replica)))
     }
@@ -153,15 +149,12 @@ impl Mirror {
         is_touched: bool,
         bytes: &mut Vec<u8>,
     ) -> Result<()> {
-        let (Some(original), Some((_, replica))) =
-            (self.received.0.get_mut(&index), self.replicas.at(index))
-        else {
-            return Ok(());
-        };
+        let Some(original) = self.received.0.get_mut(&index) else { return Ok(()) };
+        let Some((_, replica)) = self.replicas.at(index) else { return Ok(()) };
         // Removals come first, so that the entity is never too large for a chunk in between.
         let chunk = world.store.locate(replica)?.chunk();
         let is_surplus = |&(place, &index): &(usize, &TypeIndex)| {
-            world.store.table(index).column(chunk).is_some() && original.find(place).is_err()
+            world.store.has(chunk, index) && original.find(place).is_err()
         };
         for (_, &index) in Vec::from_iter(self.types.all.iter().enumerate().filter(is_surplus)) {
             remove(world, replica, index)?;

@@ -79,10 +79,8 @@ impl Replicas {
             world.insert_resource(ReplicaLists::default())?;
             return self.follow(world);
         };
-        if lists
-            .get(self.list_index)
-            .is_some_and(|list| is_own(list) && list.revision == self.list.revision)
-        {
+        let is_same = |list: &ReplicaList| is_own(list) && list.revision == self.list.revision;
+        if lists.get(self.list_index).is_some_and(is_same) {
             return Ok(false);
         }
 

@@ -190,10 +190,9 @@ impl ReplicationServer {
     fn capture_entities(&mut self, store: &Store, chunk: ChunkId) {
         let (types, tick) = (&self.types, self.tick + 1);
         for entity in self.residents[chunk.as_usize()].drain(..) {
-            let location = store.location_of(entity);
-            let stays = location.is_some_and(|location| {
-                types.replicates(store.archetype_of_chunk(location.chunk()))
-            });
+            let now_in = store.location_of(entity).map(|location| location.chunk());
+            let stays =
+                now_in.is_some_and(|chunk| types.replicates(store.archetype_of_chunk(chunk)));
             if !stays && self.shadow.has(entity) {
                 self.shadow.replace(Entity { version: 0, ..entity }, tick);
             }
@@ -206,9 +205,7 @@ impl ReplicationServer {
             }
             self.residents[chunk.as_usize()].push(entity);
             if self.shadow.has(entity) {
-                self.shadow.remove_cells(entity, tick, |place| {
-                    store.table(types.all[place]).column(chunk).is_none()
-                });
+                self.shadow.remove_cells(entity, tick, |place| !store.has(chunk, types.all[place]));
             } else {
                 self.shadow.replace(entity, tick);
                 self.latecomers.extend(was_known.then_some(entity));

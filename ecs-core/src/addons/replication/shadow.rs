@@ -124,9 +124,8 @@ impl Shadow {
     /// Marks the cells that `is_affected` picks as changed, so that they are sent again in full.
     pub(super) fn touch_cells(&mut self, tick: u64, mut is_affected: impl FnMut(&Cell) -> bool) {
         for (index, slot) in self.slots.iter_mut().enumerate() {
-            for cell in
-                slot.cells.iter_mut().filter(|cell| cell.enabled.is_some() && is_affected(cell))
-            {
+            let present = slot.cells.iter_mut().filter(|cell| cell.enabled.is_some());
+            for cell in present.filter(|cell| is_affected(cell)) {
                 cell.changed = tick;
                 cell.block_ticks.fill(tick);
                 self.group_ticks[index / SLOTS_IN_A_GROUP] = tick;
@@ -149,10 +148,8 @@ impl Shadow {
             // A whole entity lacks whatever it does not list, so it needs no removals.
             let is_sent =
                 |cell: &&Cell| cell.changed > base && !(is_whole && cell.enabled.is_none());
-            let cells = slot.cells.iter().filter(is_sent);
-            let components = Vec::from_iter(
-                cells.map(|cell| (cell.place, cell.delta(base, element_size(cell.place)))),
-            );
+            let delta = |cell: &Cell| (cell.place, cell.delta(base, element_size(cell.place)));
+            let components = Vec::from_iter(slot.cells.iter().filter(is_sent).map(delta));
             // A full state need not list the dead: the client ends whatever it does not list.
             let is_news =
                 if slot.version == 0 { is_whole && base > 0 } else { !components.is_empty() };

@@ -16,16 +16,15 @@ pub(super) fn bad_delta(cause: impl Into<Malformed>) -> Error {
 /// Refuses a type whose values cannot be sent.
 pub(super) fn check_type(world: &EntityManager, index: TypeIndex) -> Result<()> {
     let descriptor = &world.store.types()[index];
+    let refuse = |cause: &str| Err(Error::conversion(&descriptor.name, cause));
     match descriptor.shape {
         _ if index == TypeIndex::CLEANUP_ENTITY => Err(Error::ResidueTag),
-        _ if descriptor.key.is_local => Err(Error::conversion(
-            &descriptor.name,
-            "it is local, so leave it out of the replicated types",
-        )),
-        Shape::PerChunk => Err(Error::conversion(
-            &descriptor.name,
-            "a chunk component cannot be replicated, since a client has other chunks",
-        )),
+        _ if descriptor.key.is_local => {
+            refuse("it is local, so leave it out of the replicated types")
+        }
+        Shape::PerChunk => {
+            refuse("a chunk component cannot be replicated, since a client has other chunks")
+        }
         Shape::Managed => world.codecs.of(descriptor.key).map(drop),
         _ => Ok(()),
     }

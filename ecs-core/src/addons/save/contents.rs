@@ -216,7 +216,7 @@ impl ArchetypeEntry {
             (reader.number()?, reader.number()?, reader.number()?);
         require(
             has_place || own_chunks == 0,
-            "an archetype has chunks, but is not in the order of iteration",
+            "an archetype with chunks has no place in the order",
         )?;
         let first = std::mem::replace(chunk_count, chunk_count.saturating_add(own_chunks));
         require(*chunk_count < 1 << 25, "it has too many chunks")?;
@@ -250,11 +250,9 @@ impl ChunkEntry {
                 entry.enableable.then(|| reader.array().map(u128::from_le_bytes)).transpose()?;
             let (len, data_end) = (reader.bytes()?.len(), end - reader.remaining());
             let data = data_end - len..data_end;
+            let fits_rows = entry.size.checked_mul(rows) == Some(len);
             match entry.kind {
-                Kind::Plain => require(
-                    entry.size.checked_mul(rows) == Some(len),
-                    "a column's length does not match its number of rows",
-                )?,
+                Kind::Plain => require(fits_rows, "a column's length does not match its rows")?,
                 _ => drop(entry.cells(&bytes[data.clone()], rows)?),
             }
             let enabled = ChunkMask(bits.unwrap_or(u128::MAX) & ChunkMask::first(rows).0);

@@ -118,11 +118,10 @@ impl Search<'_> {
     /// its values need not be unpacked.
     fn identical_chunks(&self) -> Vec<bool> {
         let [left, right] = self.saves.map(|save| &save.contents);
-        let names = self.saves.map(|save| {
-            Vec::from_iter(save.contents.archetypes.iter().map(|own| save.type_names(own)))
-        });
+        let [ours, theirs] =
+            self.saves.map(|save| save.contents.archetypes.iter().map(|own| save.type_names(own)));
         // An archetype in a value is a place in these lists.
-        let are_listed_alike = names[0].iter().zip(&names[1]).all(|(left, right)| left == right);
+        let are_listed_alike = ours.zip(theirs).all(|(left, right)| left == right);
         let is_identical = |chunk: &ChunkEntry| {
             let (place, _) = right.slots.get(chunk.entities[0] as usize)?.row?;
             let other = &right.chunks[place as usize];
@@ -142,9 +141,8 @@ impl Search<'_> {
 
     fn components(&mut self, entity: Entity) -> Result<()> {
         let of = |side: usize| self.saves[side].components_within(entity, &self.budgets[side]);
-        for (name, both) in
-            pair_up([of(0)?, of(1)?].map(|all| all.into_iter().map(|one| (one.name, one))))
-        {
+        let by_name = [of(0)?, of(1)?].map(|all| all.into_iter().map(|one| (one.name, one)));
+        for (name, both) in pair_up(by_name) {
             let subject = &Subject::Component(entity, name.to_owned());
             self.compare(subject, "", both.each_ref().map(|one| Some(&one.as_ref()?.value)));
             if let bits @ [Some(_), Some(_)] = both.map(|one| Some(Value::Bool(one?.enabled))) {
@@ -247,9 +245,9 @@ impl Search<'_> {
                 }
             }
             (Some(Value::Struct(left)), Some(Value::Struct(right))) => {
-                let mut paired = pair_up(
-                    [left, right].map(|fields| fields.iter().map(|(name, value)| (name, value))),
-                );
+                let by_name =
+                    [left, right].map(|all| all.iter().map(|(name, value)| (name, value)));
+                let mut paired = pair_up(by_name);
                 for (name, _) in left.iter().chain(right) {
                     if let Some(values) = paired.remove(name) {
                         self.compare(subject, &within(name), values);

@@ -157,10 +157,10 @@ impl Save {
     }
 
     fn buffer_bytes(&self, chunks: &[ChunkEntry]) -> u64 {
-        let sizes =
-            chunks.iter().flat_map(|chunk| self.buffers_of(chunk)).flat_map(|(size, cells)| {
-                cells.into_iter().map(move |cell| u64::from(cell.heap_capacity) * size as u64)
-            });
+        let buffers = chunks.iter().flat_map(|chunk| self.buffers_of(chunk));
+        let sizes = buffers.flat_map(|(size, cells)| {
+            cells.into_iter().map(move |cell| u64::from(cell.heap_capacity) * size as u64)
+        });
         sizes.fold(0, u64::saturating_add)
     }
 }

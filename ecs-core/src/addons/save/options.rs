@@ -13,11 +13,8 @@ type Conversion = Box<dyn Fn(&mut Value) -> Result<(), Cause> + Send + Sync>;
 
 enum Migration {
     Custom(Conversion),
-    /// `now` is `None` for a field that is discarded.
-    Field {
-        path: String,
-        now: Option<String>,
-    },
+    RenameField { path: String, now: String },
+    DiscardField { path: String },
 }
 
 /// Migrations and limits for [`World::load_with`](crate::World::load_with).
@@ -103,12 +100,12 @@ impl LoadOptions {
     /// # Ok::<(), ashlar_ecs::Error>(())
     /// ```
     pub fn rename_field(self, saved: &str, field: &str, now: &str) -> Self {
-        self.with(saved, Migration::Field { path: field.to_owned(), now: Some(now.to_owned()) })
+        self.with(saved, Migration::RenameField { path: field.to_owned(), now: now.to_owned() })
     }
 
     /// Leaves out a field, which is named as for [`rename_field`](Self::rename_field).
     pub fn discard_field(self, saved: &str, field: &str) -> Self {
-        self.with(saved, Migration::Field { path: field.to_owned(), now: None })
+        self.with(saved, Migration::DiscardField { path: field.to_owned() })
     }
 
     fn with(mut self, saved: &str, migration: Migration) -> Self {
@@ -123,10 +120,7 @@ impl LoadOptions {
     pub fn migrate(
         self,
         saved: &str,
-        migration: impl Fn(&mut Value) -> Result<(), Box<dyn std::error::Error + Send + Sync>>
-        + Send
-        + Sync
-        + 'static,
+        migration: impl Fn(&mut Value) -> Result<(), Cause> + Send + Sync + 'static,
     ) -> Self {
         self.with(saved, Migration::Custom(Box::new(migration)))
     }
@@ -168,13 +162,12 @@ impl LoadOptions {
     }
 
     pub(super) fn apply_migrations(&self, saved: &str, value: &mut Value) -> Result<()> {
-        let mut migrations = self.migrations_of(saved).iter();
-        migrations
-            .try_for_each(|migration| match migration {
-                Migration::Custom(convert) => convert(value),
-                Migration::Field { path, now } => move_field(value, path, now.as_deref(), 0),
-            })
-            .map_err(|cause| Error::conversion(saved, cause))
+        let outcome = self.migrations_of(saved).iter().try_for_each(|migration| match migration {
+            Migration::Custom(convert) => convert(value),
+            Migration::RenameField { path, now } => move_field(value, path, Some(now), 0),
+            Migration::DiscardField { path } => move_field(value, path, None, 0),
+        });
+        outcome.map_err(|cause| Error::conversion(saved, cause))
     }
 }
 

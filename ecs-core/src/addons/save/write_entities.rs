@@ -8,7 +8,7 @@ use crate::addons::encoding::{Kind, WrittenIds, write_type};
 use crate::addons::state_hash::Writer;
 use crate::error::{Error, Result};
 use crate::map::Map;
-use crate::raw::{ChunkId, Location, TypeIndex, TypeKey};
+use crate::raw::{ChunkId, TypeIndex, TypeKey};
 use crate::schema::state::{Codecs, Found, State, metered, numbering};
 use crate::schema::value::{Value, Write};
 use crate::storage::{Archetype, Store};
@@ -104,19 +104,17 @@ impl ChunkWriter<'_, '_> {
             }
             let column = table.column(id).expect("a chunk has its archetype's types");
             out.number(column.stamp().change_version.get().into());
-            out.extend(
-                table.mask(id).into_iter().flat_map(|mask| mask.get().to_bits().to_le_bytes()),
-            );
-            self.column(index, id, chunk.len())?;
+            table.mask(id).inspect(|mask| out.extend(mask.get().to_bits().to_le_bytes()));
+            self.column(index, id)?;
             out.bytes(&self.data);
         }
         Ok(())
     }
 
-    fn column(&mut self, index: TypeIndex, chunk: ChunkId, len: usize) -> Result<()> {
+    fn column(&mut self, index: TypeIndex, chunk: ChunkId) -> Result<()> {
         let Self { store, codecs, ids, data, memory } = self;
         let (descriptor, mut cell) = (&store.types()[index], Vec::new());
-        let rows = (0..len).map(|row| Location::new(chunk, row));
+        let rows = store.rows_of(chunk).locations();
         data.clear();
         match Kind::of(descriptor.shape) {
             Kind::Plain | Kind::Shared | Kind::PerChunk => {
@@ -140,9 +138,8 @@ impl ChunkWriter<'_, '_> {
                     let mut value = codec.encode(store.managed(index, row))?;
                     value.map_ids(*ids);
                     cell.clear();
-                    value
-                        .write(&mut cell)
-                        .map_err(|cause| Error::conversion(&descriptor.name, cause.0))?;
+                    let written = value.write(&mut cell);
+                    written.map_err(|cause| Error::conversion(&descriptor.name, cause.0))?;
                     data.bytes(&cell);
                 }
             }

@@ -3,7 +3,7 @@
 use crate::error::{Error, Result};
 use crate::id::WorldId;
 use crate::query::EntityQuery;
-use crate::raw::{Location, Shape};
+
 use crate::schema::state::{Found, HandleCollector};
 use crate::systems::{SystemHandle, World};
 
@@ -45,11 +45,10 @@ impl World {
         {
             return Err(Error::ForeignHandle { holder: holder() });
         }
-        if handle.claim_as_state(world) {
-            Ok(())
-        } else {
-            Err(Error::LocalWrite { holder: holder() })
-        }
+        handle
+            .claim_as_state(world)
+            .then_some(())
+            .ok_or_else(|| Error::LocalWrite { holder: holder() })
     }
 
     /// Finds the handles, and refuses what is neither state nor local. It claims nothing.
@@ -73,24 +72,21 @@ impl World {
 
     fn visit_managed(&self, collector: &mut HandleCollector) -> Result<()> {
         let store = self.idle_store()?;
-        for (id, archetype) in store.archetypes_in_order().filter(|(_, own)| !own.chunks.is_empty())
+        for (_, archetype) in store.archetypes_in_order().filter(|(_, own)| !own.chunks.is_empty())
         {
-            for member in store.members(id).iter().filter(|member| member.shape == Shape::Managed) {
-                let descriptor = &store.types()[member.index];
-                if descriptor.key.is_local {
-                    continue;
+            let types = archetype.types().map(|index| (index, &store.types()[index]));
+            for (index, own) in types.filter(|(_, own)| own.managed.is_some() && !own.key.is_local)
+            {
+                let codec = self.codecs.of(own.key)?;
+                if codec.may_hold_handles() {
+                    let rows =
+                        archetype.chunks.iter().flat_map(|&id| store.rows_of(id).locations());
+                    collector.holder(&own.name, |collector| {
+                        rows.for_each(|row| {
+                            codec.visit_handles(store.managed(index, row), collector)
+                        })
+                    })?;
                 }
-                let codec = self.codecs.of(descriptor.key)?;
-                if !codec.may_hold_handles() {
-                    continue;
-                }
-                let rows = archetype.chunks.iter().flat_map(|&chunk| {
-                    let len = store.chunk(chunk).len();
-                    (0..len).map(move |row| store.managed(member.index, Location::new(chunk, row)))
-                });
-                collector.holder(&descriptor.name, |collector| {
-                    rows.for_each(|value| codec.visit_handles(value, collector))
-                })?;
             }
         }
         Ok(())

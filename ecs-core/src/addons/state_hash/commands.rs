@@ -106,14 +106,12 @@ impl Writer<'_> {
             }
             Part::Managed(_, value) => self.world.codecs.of(key)?.encode(value)?,
             Part::Values(values) => {
-                let (packing, mut packed) = (&descriptor.packing, Vec::new());
-                values.pack(descriptor, &mut packed);
-                let unpack = |packed: &[u8]| Value::unpack(&packing.table, packed);
                 if matches!(action, Action::AddBuffer | Action::SetBuffer) {
-                    let elements = packed.chunks(packing.size.max(1)).map(unpack);
-                    Value::List(elements.collect::<Result<_, _>>()?)
+                    Value::List(
+                        values.iter().map(|element| Value::of(element, descriptor)).collect(),
+                    )
                 } else {
-                    unpack(&packed)?
+                    Value::of(values, descriptor)
                 }
             }
         };

@@ -1,7 +1,7 @@
 //! Hashing the entities, chunk by chunk.
 
 use crate::error::Result;
-use crate::raw::{ChunkId, Location, Shape, TypeIndex};
+use crate::raw::{ChunkId, Shape, TypeIndex};
 use crate::schema::state::{Codecs, StateHasher};
 use crate::storage::{Archetype, Store};
 
@@ -11,9 +11,7 @@ impl StateHasher<'_> {
     pub(super) fn store(&mut self, store: &Store, codecs: &Codecs) -> Result<()> {
         self.number(store.now().change_version.get().into());
         self.number(store.slot_versions().len() as u64);
-        for version in store.slot_versions() {
-            self.bytes(&version.to_le_bytes());
-        }
+        store.slot_versions().for_each(|version| self.bytes(&version.to_le_bytes()));
         self.number(store.archetypes_in_order().len() as u64);
         let mut archetypes = store.archetypes_in_order();
         archetypes.try_for_each(|(_, archetype)| self.archetype(store, codecs, archetype))
@@ -52,16 +50,15 @@ impl StateHasher<'_> {
         if let Some(mask) = table.mask(chunk) {
             self.bytes(&mask.get().to_bits().to_le_bytes());
         }
-        let rows = (0..store.chunk(chunk).len()).map(|row| Location::new(chunk, row));
+        let rows = store.rows_of(chunk).locations();
         match descriptor.shape {
             Shape::Tag | Shape::Value | Shape::Shared | Shape::PerChunk => {
                 self.packed(&descriptor.packing, |packed| store.pack_column(index, chunk, packed));
             }
             Shape::Buffer { .. } => {
                 for row in rows {
-                    let (heap_capacity, len) = self.packed(&descriptor.packing, |packed| {
-                        store.pack_buffer(index, row, packed)
-                    });
+                    let pack = |packed: &mut _| store.pack_buffer(index, row, packed);
+                    let (heap_capacity, len) = self.packed(&descriptor.packing, pack);
                     self.number(len as u64);
                     self.number(heap_capacity.into());
                 }

@@ -49,12 +49,8 @@ impl<'w> Writer<'w> {
         let systems = &self.world.systems;
         let handle = found.handle.downcast().filter(|&&own| own != SystemHandle::default());
         let system = handle.and_then(|&own| systems.ranks()(systems.index_of(own).ok()?));
-        Referent {
-            container: None,
-            query: found.handle.downcast().map(|query| self.query(query)),
-            system,
-            is_gone: handle.is_some() && system.is_none(),
-        }
+        let query = found.handle.downcast().map(|query| self.query(query));
+        Referent { container: None, query, system, is_gone: handle.is_some() && system.is_none() }
     }
 
     fn query(&mut self, query: &EntityQuery) -> QueryRecord {
@@ -62,10 +58,7 @@ impl<'w> Writer<'w> {
         let mut shared_filter = Vec::new();
         for shared in parts.filter.shared.iter() {
             let descriptor = &world.store.types()[shared.index];
-            let mut packed = Vec::new();
-            shared.value.value().pack(descriptor, &mut packed);
-            let mut value = Value::unpack(&descriptor.packing.table, &packed)
-                .expect("it is valid by its table");
+            let mut value = Value::of(shared.value.value(), descriptor);
             value.map_ids(&mut self.ids);
             shared_filter.push((descriptor.name.clone(), value));
         }

@@ -31,6 +31,15 @@ pub(super) struct Change {
     pub(super) record: Rc<Record>,
 }
 
+/// A [`Change`] whose call reads the same on a world and on a command writer. It is given a clone
+/// of the value that it names.
+macro_rules! change {
+    ($label:expr, |$on:ident, $to:ident $(, $value:ident)?| $call:expr) => {
+        Change::new($label, ($($value)?), |$on, $to, ($($value)?)| $call, |$on, $to, ($($value)?)| _ = $call)
+    };
+}
+pub(super) use change;
+
 impl Change {
     /// A change that suits any living entity. Both functions are given a clone of `value`.
     pub(super) fn new<V: Clone + 'static, R: 'static>(

@@ -43,9 +43,8 @@ impl Operation {
     pub fn record(&self, world: &EntityManager, commands: &mut CommandWriter<'_>) -> Result<()> {
         if let Some((target, other)) = self.resolve(world)? {
             let entity = target.unwrap_or_else(|| commands.create_entity(()));
-            self.changes
-                .iter()
-                .for_each(|change| (change.record)(commands, Pair { entity, other }));
+            let pair = Pair { entity, other };
+            self.changes.iter().for_each(|change| (change.record)(commands, pair));
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use proptest::collection::{SizeRange, vec};
 use proptest::prelude::{BoxedStrategy, Just, Strategy, any};
 use proptest::strategy::Union;
 
-use super::changes::Change;
+use super::changes::{Change, change};
 use super::operation::Operation;
 use crate::id::Entity;
 use crate::raw::{AnyComponent, BufferElement, ComponentData, Enableable, SharedComponent};
@@ -40,24 +40,16 @@ impl Operations {
         T: ComponentData + Clone + Debug,
     {
         self.with_type::<T>(values.prop_map(|value| {
-            Change::new(
-                format!("Add({value:?})"),
-                value,
-                |world, to, value| world.add_component(to.entity, value),
-                |commands, to, value| commands.add_component(to.entity, value),
-            )
+            change!(format!("Add({value:?})"), |on, to, value| on.add_component(to.entity, value))
         }))
     }
 
     /// Adds a component that refers to one of the world's entities, which may die later. In an
     /// empty world it refers to [`Entity::NULL`].
     pub fn reference<T: ComponentData>(self, to_value: fn(Entity) -> T) -> Self {
-        let add = Change::new(
-            format!("Add({})", type_name::<T>()),
-            to_value,
-            |world, to, make| world.add_component(to.entity, make(to.other)),
-            |commands, to, make| commands.add_component(to.entity, make(to.other)),
-        );
+        let label = format!("Add({})", type_name::<T>());
+        let add =
+            change!(label, |on, to, to_value| on.add_component(to.entity, to_value(to.other)));
         self.with_type::<T>(Just(Change { refers: true, ..add }))
     }
 
@@ -67,12 +59,8 @@ impl Operations {
         T: SharedComponent + Debug,
     {
         self.with_type::<T>(values.prop_map(|value| {
-            Change::new(
-                format!("AddShared({value:?})"),
-                value,
-                |world, to, value| world.add_shared_component(to.entity, value),
-                |commands, to, value| commands.add_shared_component(to.entity, value),
-            )
+            let label = format!("AddShared({value:?})");
+            change!(label, |on, to, value| on.add_shared_component(to.entity, value))
         }))
     }
 
@@ -111,13 +99,9 @@ impl Operations {
     /// Also sets and clears the enable bit of a type.
     pub fn toggling<T: Enableable>(mut self) -> Self {
         let toggle = |enabled| {
-            Change::new(
-                format!("SetEnabled({}, {enabled})", type_name::<T>()),
-                enabled,
-                |world, to, enabled| world.set_component_enabled::<T>(to.entity, enabled),
-                |commands, to, enabled| commands.set_component_enabled::<T>(to.entity, enabled),
-            )
-            .needing::<T>()
+            let label = format!("SetEnabled({}, {enabled})", type_name::<T>());
+            change!(label, |on, to, enabled| on.set_component_enabled::<T>(to.entity, enabled))
+                .needing::<T>()
         };
         self.edits.push(any::<bool>().prop_map(toggle).boxed());
         self
@@ -133,18 +117,12 @@ impl Operations {
         });
         // The weights let a world grow slowly, however many types it has.
         let mut kinds = vec![(2, create.boxed())];
-        for (weight, changes) in
-            [(3, &of_whole_entities()[..]), (2, &self.additions), (3, &self.edits)]
-        {
-            if !changes.is_empty() {
-                let parts = (Union::new(changes.to_vec()), picks(), picks());
-                let operation = |(change, to, other)| Operation {
-                    entity: Some(to),
-                    changes: vec![change],
-                    other,
-                };
-                kinds.push((weight, parts.prop_map(operation).boxed()));
-            }
+        let lists = [(3, &of_whole_entities()[..]), (2, &self.additions), (3, &self.edits)];
+        for (weight, changes) in lists.into_iter().filter(|(_, changes)| !changes.is_empty()) {
+            let parts = (Union::new(changes.to_vec()), picks(), picks());
+            let operation =
+                |(change, to, other)| Operation { entity: Some(to), changes: vec![change], other };
+            kinds.push((weight, parts.prop_map(operation).boxed()));
         }
         Union::new_weighted(kinds).boxed()
     }
@@ -158,12 +136,8 @@ impl Operations {
         mut self,
         addition: impl Strategy<Value = Change> + 'static,
     ) -> Self {
-        let remove = Change::new(
-            format!("Remove({})", type_name::<T>()),
-            (),
-            |world, to, ()| world.remove_component::<T>(to.entity),
-            |commands, to, ()| commands.remove_component::<T>(to.entity),
-        );
+        let label = format!("Remove({})", type_name::<T>());
+        let remove = change!(label, |on, to| on.remove_component::<T>(to.entity));
         self.additions.push(addition.boxed());
         self.edits.push(Just(remove.needing::<T>()).boxed());
         self
@@ -171,29 +145,11 @@ impl Operations {
 }
 
 fn of_whole_entities() -> [BoxedStrategy<Change>; 3] {
-    let destroy = Change::new(
-        "Destroy".into(),
-        (),
-        |world, to, ()| world.destroy_entity(to.entity),
-        |commands, to, ()| commands.destroy_entity(to.entity),
-    );
-    let instantiate = Change::new(
-        "Instantiate".into(),
-        (),
-        |world, to, ()| world.instantiate(to.entity),
-        |commands, to, ()| _ = commands.instantiate(to.entity),
-    );
-    let switch = |enabled| {
-        Change::new(
-            format!("SetEntityEnabled({enabled})"),
-            enabled,
-            |world, to, enabled| world.set_entity_enabled(to.entity, enabled),
-            |commands, to, enabled| commands.set_entity_enabled(to.entity, enabled),
-        )
-    };
-    [
-        Just(destroy).boxed(),
-        Just(instantiate).boxed(),
-        proptest::bool::weighted(0.7).prop_map(switch).boxed(),
-    ]
+    let destroy = change!("Destroy".into(), |on, to| on.destroy_entity(to.entity));
+    let instantiate = change!("Instantiate".into(), |on, to| on.instantiate(to.entity));
+    let switch = proptest::bool::weighted(0.7).prop_map(|enabled| {
+        let label = format!("SetEntityEnabled({enabled})");
+        change!(label, |on, to, enabled| on.set_entity_enabled(to.entity, enabled))
+    });
+    [Just(destroy).boxed(), Just(instantiate).boxed(), switch.boxed()]
 }

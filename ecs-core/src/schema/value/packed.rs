@@ -6,9 +6,16 @@ use super::mismatch::Mismatch;
 use super::tagged::{scalar_name, tag_of};
 use super::tree::Value;
 use super::wire::{Malformed, Reader};
-use crate::raw::{FieldType, discriminant};
+use crate::raw::{Descriptor, ErasedSlice, FieldType, discriminant};
 
 impl Value {
+    /// A copy of the fields of one plain value.
+    pub(crate) fn of(value: ErasedSlice, descriptor: &Descriptor) -> Self {
+        let mut packed = Vec::new();
+        value.pack(descriptor, &mut packed);
+        Self::unpack(&descriptor.packing.table, &packed).expect("it is valid by its table")
+    }
+
     /// Reads one packed value of `table`.
     pub(crate) fn unpack(table: &FieldType, packed: &[u8]) -> Result<Self, Malformed> {
         Self::unpack_next(table, &mut Reader::new(packed))

@@ -135,11 +135,8 @@ impl<T, const INLINE: usize> RecycledVec<T, INLINE> {
 
     #[inline(always)]
     fn start_mut(&mut self) -> *mut T {
-        if self.is_inline() {
-            self.inline.as_mut_ptr().cast()
-        } else {
-            self.block.0.as_ptr().cast()
-        }
+        let block = self.block.0.as_ptr().cast();
+        if self.is_inline() { self.inline.as_mut_ptr().cast() } else { block }
     }
 
     /// At least doubles the capacity.
@@ -235,11 +232,8 @@ impl<T, const INLINE: usize> Deref for RecycledVec<T, INLINE> {
 
     #[inline]
     fn deref(&self) -> &[T] {
-        let start: *const T = if self.is_inline() {
-            self.inline.as_ptr().cast()
-        } else {
-            self.block.0.as_ptr().cast()
-        };
+        let block = self.block.0.as_ptr().cast::<T>();
+        let start = if self.is_inline() { self.inline.as_ptr().cast() } else { block.cast_const() };
         // SAFETY: these slots are initialised (invariant 2).
         unsafe { slice::from_raw_parts(start, self.len) }
     }

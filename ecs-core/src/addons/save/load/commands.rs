@@ -163,9 +163,8 @@ impl Loader<'_> {
     ) -> Result<Option<EntityQuery>> {
         let descriptions = self.descriptions(world, &saved.descriptions)?;
         let changed = self.types_named(world, &saved.changed_filter)?;
-        if changed.len() < saved.changed_filter.len()
-            || descriptions.is_empty() != saved.descriptions.is_empty()
-        {
+        let has_lost_filter = changed.len() < saved.changed_filter.len();
+        if has_lost_filter || descriptions.is_empty() != saved.descriptions.is_empty() {
             return Ok(None);
         }
         let changed = changed.into_iter().collect();
@@ -235,9 +234,8 @@ impl Loader<'_> {
                 options: QueryOptions(saved.options),
             };
             let required = saved.all.len() + saved.disabled.len() + saved.present.len();
-            if description.required().count() == required
-                && description.any.is_empty() == saved.any.is_empty()
-            {
+            let has_any = description.any.is_empty() == saved.any.is_empty();
+            if has_any && description.required().count() == required {
                 descriptions.push(description.normalised(world.store.types())?);
             }
         }

@@ -74,11 +74,9 @@ impl Loader<'_> {
             count = 1;
         }
         if saved.is_local || descriptor.key.is_local {
-            return Ok(LoadedColumn {
-                change_version: contents.change_version,
-                enabled: ChunkMask::first(rows.len()),
-                values: blank_values(descriptor, count)?,
-            });
+            let (enabled, values) =
+                (ChunkMask::first(rows.len()), blank_values(descriptor, count)?);
+            return Ok(LoadedColumn { change_version: contents.change_version, enabled, values });
         }
         let cells = saved.cells(&self.bytes[column.data.clone()], chunk.entities.len())?;
         let has_lost_bits = column.enabled.len() < cells.len() && !descriptor.enableable;

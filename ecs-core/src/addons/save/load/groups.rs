@@ -64,10 +64,8 @@ impl<'a> Groups<'a> {
         };
         for (system, saved) in listed {
             let is_valid = saved.interval.is_power_of_two() && saved.offset < saved.interval;
-            require(
-                is_valid && !members.has(system),
-                "a group lists a member twice, or with an invalid interval or offset",
-            )?;
+            require(is_valid, "a group lists a member with an invalid interval or offset")?;
+            require(!members.has(system), "a group lists a member twice")?;
             let timing = match timings(present).find(|&(own, _)| own == system) {
                 _ if self.uses_saved_groups(system) => saved,
                 // The offset that a group chose depends on who was there before.

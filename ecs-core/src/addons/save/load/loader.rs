@@ -1,6 +1,6 @@
 //! What a save's names, ids and values become in the world that loads it.
 
-use crate::addons::encoding::{Kind, LoadedIds};
+use crate::addons::encoding::{Kind, LoadedIds, type_named};
 use crate::addons::save::budget::{ARCHETYPE_BYTES, Budget};
 use crate::addons::save::contents::Contents;
 use crate::addons::save::{LoadOptions, Save};
@@ -31,9 +31,7 @@ impl<'a> Loader<'a> {
         let mut loader = Self { bytes, contents, options, budget, types, ids };
         for saved in &contents.types {
             let index = loader.type_named(world, &saved.name)?;
-            if let Some(index) = index {
-                refuse_other_kind(saved.kind, &world.store.types()[index])?;
-            }
+            index.map_or(Ok(()), |own| refuse_other_kind(saved.kind, &world.store.types()[own]))?;
             loader.types.push(index);
         }
         loader.budget.spend(contents.archetypes.len(), ARCHETYPE_BYTES)?;
@@ -42,9 +40,7 @@ impl<'a> Loader<'a> {
                 saved.types.iter().filter_map(|&place| loader.types[place]).collect();
             // A residue loses the types that are no longer cleanup ones, as it would have then.
             if types.contains(&TypeIndex::CLEANUP_ENTITY) {
-                types.retain(|index| {
-                    world.store.types()[*index].cleanup || !loader.was_cleanup(*index)
-                });
+                types.retain(|own| world.store.types()[*own].cleanup || !loader.was_cleanup(*own));
             }
             let id = world.store.intern_archetype(types)?;
             loader.ids.archetypes.push(world.store.archetype_handle(id));
@@ -63,10 +59,7 @@ impl<'a> Loader<'a> {
         world: &EntityManager,
         saved: &str,
     ) -> Result<Option<TypeIndex>> {
-        let find = |name: &str| {
-            world.store.types().find_named(name).ok_or_else(|| Error::unknown("component", name))
-        };
-        self.options.name_now(saved).as_deref().map(find).transpose()
+        self.options.name_now(saved).map(|name| type_named(&world.store, &name)).transpose()
     }
 
     /// A saved value with the world's ids, after its migrations.

@@ -40,16 +40,15 @@ impl Loader<'_> {
                 (_, Some(query)) => Referent::New(Arc::new(
                     self.query(manager, query, &owners)?.unwrap_or_default(),
                 )),
-                _ => {
-                    let handle = match saved.system.and_then(|rank| *indices.get(rank)?) {
+                _ => Referent::New(Arc::new(
+                    match saved.system.and_then(|rank| *indices.get(rank)?) {
                         Some(index) => systems.handle(index),
                         None if saved.is_gone || saved.system.is_some() => {
                             SystemHandle::of_no_system(number)
                         }
                         None => SystemHandle::default(),
-                    };
-                    Referent::New(Arc::new(handle))
-                }
+                    },
+                )),
             });
         }
         Ok(referents)
