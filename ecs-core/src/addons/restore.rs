@@ -99,8 +99,7 @@ impl Replacement {
         for (slot, value) in self.resources.drain(..) {
             let slot = &mut resources.slots[slot];
             if slot.state.is_some() {
-                old_resources
-                    .push(std::mem::replace(&mut slot.value, value.map(|value| value as _)));
+                old_resources.push(std::mem::replace(&mut slot.value, value.map(|new| new as _)));
                 slot.dirty_epoch = store.dirty_epoch();
             }
         }
@@ -110,9 +109,8 @@ impl Replacement {
         );
         let abandoned = self.systems.swap_into(&mut world.systems);
         for (barrier, buffer) in &mut self.waiting {
-            if let Some(body) = &mut world.systems.entries[*barrier].body
-                && let Some(waiting) = body.system.waiting_commands_mut()
-            {
+            let body = world.systems.entries[*barrier].body.as_mut();
+            if let Some(waiting) = body.and_then(|body| body.system.waiting_commands_mut()) {
                 waiting.buffers.push(buffer.put_back());
             }
         }
@@ -139,9 +137,8 @@ impl SystemsImage {
         }
         let mut abandoned = Vec::new();
         for (image, entry) in self.systems.iter_mut().zip(&mut systems.entries) {
-            let (Some(image), Some(Body { system, jobs })) = (image, &mut entry.body) else {
-                continue;
-            };
+            let (Some(image), Some(body)) = (image, &mut entry.body) else { continue };
+            let Body { system, jobs } = body;
             entry.status = image.status;
             entry.last_version.set(image.last_version);
             jobs.set_queries(&image.queries);

@@ -2,16 +2,16 @@
 //!
 //! They are resolved when the playback ends, or before a command that would read them.
 
-use std::collections::BTreeMap;
-
 use super::placeholder::Resolver;
 use crate::id::Entity;
+use crate::map::Map;
 use crate::raw::{TypeKey, TypeKeys};
 use crate::storage::{Store, Strictness};
 
-/// For each entity, the types of its buffers that may hold placeholders.
+/// For each entity, the types of its buffers that may hold placeholders. Each entity is resolved by
+/// itself, so their order does not matter.
 #[derive(Default)]
-pub(super) struct UnresolvedBuffers(BTreeMap<Entity, TypeKeys>);
+pub(super) struct UnresolvedBuffers(Map<Entity, TypeKeys>);
 
 impl UnresolvedBuffers {
     pub(super) fn insert(&mut self, entity: Entity, key: &'static TypeKey) {
@@ -34,17 +34,12 @@ impl UnresolvedBuffers {
         resolver: &Resolver,
         root: Entity,
     ) -> bool {
-        self.0.is_empty() || self.resolve_group_in_rounds(store, resolver, root)
+        self.0.is_empty() || self.resolve_in_rounds(store, resolver, root)
     }
 
     /// A group that was resolved may gain members, which takes another round.
     #[cold]
-    fn resolve_group_in_rounds(
-        &mut self,
-        store: &mut Store,
-        resolver: &Resolver,
-        root: Entity,
-    ) -> bool {
+    fn resolve_in_rounds(&mut self, store: &mut Store, resolver: &Resolver, root: Entity) -> bool {
         loop {
             let (mut has_changed, mut is_resolved) = (false, true);
             // If the root does not exist, the command itself says so.

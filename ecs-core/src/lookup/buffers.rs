@@ -1,7 +1,8 @@
 //! Lookups of buffers.
 
-use std::ops::{Deref, Index};
+use std::ops::Deref;
 
+use super::errors::index_by_entity;
 use crate::error::Result;
 use crate::id::Entity;
 use crate::raw::{BufferElement, BufferLookup, BufferLookupMut, DynamicBuffer, Enableable};
@@ -112,24 +113,5 @@ impl<'a, T> Deref for BufferLookupMut<'a, T> {
     }
 }
 
-impl<T: BufferElement> Index<Entity> for BufferLookup<'_, T> {
-    type Output = [T];
-
-    #[inline]
-    #[track_caller]
-    fn index(&self, entity: Entity) -> &[T] {
-        let Some(buffer) = self.try_get(entity) else { self.0.locator().not_found::<T>(entity) };
-        buffer
-    }
-}
-
-impl<T: BufferElement> Index<Entity> for BufferLookupMut<'_, T> {
-    type Output = [T];
-
-    #[inline]
-    #[track_caller]
-    fn index(&self, entity: Entity) -> &[T] {
-        let Some(buffer) = self.try_get(entity) else { self.0.0.locator().not_found::<T>(entity) };
-        buffer
-    }
-}
+index_by_entity!(BufferLookup<T: BufferElement> => [T], |lookup| lookup.0);
+index_by_entity!(BufferLookupMut<T: BufferElement> => [T], |lookup| lookup.0.0);

@@ -1,7 +1,8 @@
 //! Lookups of components.
 
-use std::ops::{Deref, Index, IndexMut};
+use std::ops::{Deref, IndexMut};
 
+use super::errors::index_by_entity;
 use crate::error::Result;
 use crate::id::Entity;
 use crate::raw::{ComponentData, ComponentLookup, ComponentLookupMut, Enableable};
@@ -111,26 +112,8 @@ impl<'a, T> Deref for ComponentLookupMut<'a, T> {
     }
 }
 
-impl<T: ComponentData> Index<Entity> for ComponentLookup<'_, T> {
-    type Output = T;
-
-    #[inline]
-    #[track_caller]
-    fn index(&self, entity: Entity) -> &T {
-        let Some(component) = self.try_get(entity) else { self.0.locator().not_found::<T>(entity) };
-        component
-    }
-}
-
-impl<T: ComponentData> Index<Entity> for ComponentLookupMut<'_, T> {
-    type Output = T;
-
-    #[inline]
-    #[track_caller]
-    fn index(&self, entity: Entity) -> &T {
-        &self.0[entity]
-    }
-}
+index_by_entity!(ComponentLookup<T: ComponentData> => T, |lookup| lookup.0);
+index_by_entity!(ComponentLookupMut<T: ComponentData> => T, |lookup| lookup.0.0);
 
 impl<T: ComponentData> IndexMut<Entity> for ComponentLookupMut<'_, T> {
     #[inline]

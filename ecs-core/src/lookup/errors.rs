@@ -4,6 +4,26 @@ use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::raw::{AnyComponent, Locator};
 
+/// Indexes a lookup by its `try_get`, and panics where that finds nothing.
+macro_rules! index_by_entity {
+    ($lookup:ident<T: $kind:ident> => $output:ty, |$this:ident| $table:expr) => {
+        impl<T: $kind> std::ops::Index<Entity> for $lookup<'_, T> {
+            type Output = $output;
+
+            #[inline]
+            #[track_caller]
+            fn index(&self, entity: Entity) -> &$output {
+                let $this = self;
+                let Some(found) = self.try_get(entity) else {
+                    $table.locator().not_found::<T>(entity)
+                };
+                found
+            }
+        }
+    };
+}
+pub(super) use index_by_entity;
+
 impl Locator<'_> {
     /// Why `entity` was not found.
     #[cold]
@@ -32,15 +52,12 @@ impl Locator<'_> {
     }
 
     pub(super) fn is_enabled<T: AnyComponent>(self, entity: Entity) -> Result<bool> {
-        let (mask, row) = self.bit(entity).ok_or_else(|| self.no_bit::<T>(entity))?;
-        Ok(mask.bit(row))
+        self.bit(entity).map(|(mask, row)| mask.bit(row)).ok_or_else(|| self.no_bit::<T>(entity))
     }
 
     pub(super) fn set_enabled<T: AnyComponent>(self, entity: Entity, enabled: bool) -> Result<()> {
-        self.find_and_stamp(entity);
-        let (mask, row) = self.bit(entity).ok_or_else(|| self.no_bit::<T>(entity))?;
-        mask.set_bit(row, enabled);
-        Ok(())
+        let bit = self.find_and_stamp(entity).and(self.bit(entity));
+        bit.map(|(mask, row)| mask.set_bit(row, enabled)).ok_or_else(|| self.no_bit::<T>(entity))
     }
 
     #[cold]

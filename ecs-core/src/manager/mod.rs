@@ -63,14 +63,15 @@ pub struct EntityManager {
 
 impl EntityManager {
     pub(crate) fn new(scheduler: Scheduler) -> Self {
+        let (queries, jobs, resources, codecs, addons, last_versions) = Default::default();
         Self {
             store: Store::new(),
-            queries: QueryCache::default(),
-            jobs: JobTracker::default(),
-            resources: Resources::default(),
-            codecs: Codecs::default(),
-            addons: AddonData::default(),
-            last_versions: Vec::new(),
+            queries,
+            jobs,
+            resources,
+            codecs,
+            addons,
+            last_versions,
             scheduler,
         }
     }

@@ -13,13 +13,10 @@ impl EntityManager {
     /// If a type is named twice, or one entity would not fit in a chunk.
     #[doc(alias = "CreateArchetype")]
     pub fn create_archetype<S: ComponentSet>(&mut self) -> Result<EntityArchetype> {
-        self.create_archetype_of_keys(&keys_of::<S>())
+        self.archetype_of_keys(&keys_of::<S>())
     }
 
-    pub(crate) fn create_archetype_of_keys(
-        &mut self,
-        keys: &[&TypeKey],
-    ) -> Result<EntityArchetype> {
+    pub(crate) fn archetype_of_keys(&mut self, keys: &[&TypeKey]) -> Result<EntityArchetype> {
         self.refuse_local_structural_change()?;
         let id = self.store.archetype_named(keys)?;
         Ok(self.store.archetype_handle(id))

@@ -23,21 +23,10 @@ pub(crate) enum TargetsKind<'a> {
     Query(&'a EntityQuery),
 }
 
-impl<'a> From<&'a [Entity]> for Targets<'a> {
-    fn from(entities: &'a [Entity]) -> Self {
-        Self(TargetsKind::List(entities))
-    }
-}
-
-impl<'a, const N: usize> From<&'a [Entity; N]> for Targets<'a> {
-    fn from(entities: &'a [Entity; N]) -> Self {
-        entities.as_slice().into()
-    }
-}
-
-impl<'a> From<&'a Vec<Entity>> for Targets<'a> {
-    fn from(entities: &'a Vec<Entity>) -> Self {
-        entities.as_slice().into()
+/// A slice, an array or a `Vec`.
+impl<'a, List: AsRef<[Entity]> + ?Sized> From<&'a List> for Targets<'a> {
+    fn from(entities: &'a List) -> Self {
+        Self(TargetsKind::List(entities.as_ref()))
     }
 }
 

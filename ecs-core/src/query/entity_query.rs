@@ -41,12 +41,8 @@ pub struct EntityQuery {
 }
 
 impl EntityQuery {
-    pub(super) fn new(
-        store: &Store,
-        index: QueryIndex,
-        owners_last_version: Option<LastVersion>,
-    ) -> Self {
-        Self { world: store.id(), index, filter: FilterCell::default(), owners_last_version }
+    pub(super) fn new(store: &Store, index: QueryIndex, owner: Option<LastVersion>) -> Self {
+        Self { world: store.id(), index, filter: FilterCell::default(), owners_last_version: owner }
     }
 
     /// A system's query again, with the filter that it shares with the original.
@@ -132,16 +128,16 @@ impl EntityQuery {
     /// The entity's chunk and row, if its archetype matches.
     fn locate(
         &self,
-        manager: &EntityManager,
+        world: &EntityManager,
         entity: Entity,
     ) -> Result<Option<(ListedChunk, usize)>> {
-        let query = self.cached_in(manager)?;
+        let query = self.cached_in(world)?;
         if entity.is_placeholder() {
             return Err(Error::Placeholder);
         }
-        Ok(manager.store.location_of(entity).and_then(|location| {
+        Ok(world.store.location_of(entity).and_then(|location| {
             let id = location.chunk();
-            let description = query.description_for(manager.store.chunk(id).archetype)?;
+            let description = query.description_for(world.store.chunk(id).archetype)?;
             Some((ListedChunk { id, description }, location.row()))
         }))
     }

@@ -12,6 +12,7 @@ use crate::raw::{
 const NOMINAL_CHUNK_BYTES: usize = 16_320;
 
 /// Aligned so that its size is a power of two, and finding one takes no multiplication.
+#[derive(Default)]
 #[repr(align(256))]
 pub(crate) struct Archetype {
     /// In the registry's order.
@@ -63,12 +64,9 @@ impl Archetype {
         Ok(Self {
             types: types.into(),
             capacity: capacity(types, registry)?,
-            position: None,
-            chunks: Vec::new(),
-            chunks_version: 0,
-            with_room: ChunksWithRoom::default(),
+
             name_hash: xxhash_rust::xxh3::xxh3_64(&names),
-            order_changes: 0,
+
             shared_types: those(|own| own.shape == Shape::Shared).collect(),
             types_with_ids: those(|own| own.packing.has_ids()).collect(),
             has_references: descriptors()
@@ -78,10 +76,7 @@ impl Archetype {
             has_linked_group: types.contains(&TypeIndex::LINKED_ENTITY_GROUP),
             is_residue,
             first_managed: those(|own| own.shape == Shape::Managed).next(),
-            edges: Box::default(),
-            last_edge: None,
-            of_clones: [None; 2],
-            of_residues: None,
+            ..Self::default()
         })
     }
 

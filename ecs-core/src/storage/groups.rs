@@ -1,9 +1,12 @@
 //! Linked groups: finding an entity's parts, and enabling or disabling them together.
 
+use std::cell::LazyCell;
+
 use ashlar_jobs::host::RecycledVec;
 
 use super::built_in::LinkedEntityGroup;
 use super::change::Change;
+use super::remap::Positions;
 use super::selection::Selection;
 use super::store::Store;
 use crate::error::{Error, Result};
@@ -86,18 +89,12 @@ impl Store {
     /// Takes out of each clone's group whatever is not one of the clones. Otherwise destroying a
     /// clone would destroy parts of its original (ENT-10).
     pub(crate) fn unlink_from_originals(&mut self, clones: &[Entity]) {
-        let mut sorted = RecycledVec::<Entity>::new();
+        let positions = LazyCell::new(|| Positions::of(clones));
         for &clone in clones {
             let location = self.location_of(clone).expect("it was just created");
-            let Some(row) = self.raw.value_mut(TypeIndex::LINKED_ENTITY_GROUP, location) else {
-                continue;
-            };
-            if sorted.is_empty() {
-                sorted.extend_from_slice(clones);
-                sorted.sort_unstable();
+            if let Some(row) = self.raw.value_mut(TypeIndex::LINKED_ENTITY_GROUP, location) {
+                row.into_buffer().retain(|&LinkedEntityGroup(own)| positions.find(own).is_some());
             }
-            let mut group = row.into_buffer();
-            group.retain(|member: &LinkedEntityGroup| sorted.binary_search(&member.0).is_ok());
         }
     }
 

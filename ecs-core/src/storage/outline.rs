@@ -16,13 +16,8 @@ pub(crate) struct Outline {
 }
 
 impl Outline {
-    pub(crate) fn add_archetype(
-        &mut self,
-        id: ArchetypeId,
-        order_changes: u64,
-        chunks: &[ChunkId],
-    ) {
-        self.archetypes.push((id, order_changes, chunks.len()));
+    pub(crate) fn add_archetype(&mut self, id: ArchetypeId, changes: u64, chunks: &[ChunkId]) {
+        self.archetypes.push((id, changes, chunks.len()));
         self.chunks.extend_from_slice(chunks);
     }
 

@@ -14,7 +14,7 @@ use crate::raw::{ArchetypeId, ChunkId, RawStore, TypeIndex, TypeKey, TypeList, k
 pub(crate) struct Store {
     pub(super) raw: RawStore,
     pub(super) archetypes: Vec<Archetype>,
-    archetype_by_types: Map<Box<[TypeIndex]>, ArchetypeId>,
+    by_types: Map<Box<[TypeIndex]>, ArchetypeId>,
     /// The archetypes that have been used, in the order of their first use. Queries follow it (QRY-6).
     pub(super) order: Vec<ArchetypeId>,
     /// Those that have a chunk.
@@ -38,16 +38,16 @@ impl Store {
     pub(crate) fn new() -> Self {
         let mut raw = RawStore::new();
         raw.register_all(&keys_of::<BuiltInTypes>()).expect("the built-in types are supported");
-        let (archetypes, archetype_by_types, order, occupied, positions, shared_values) =
+        let (archetypes, by_types, order, occupied, positions, chunks_version, shared_values) =
             Default::default();
         Self {
             raw,
             archetypes,
-            archetype_by_types,
+            by_types,
             order,
             occupied,
             positions,
-            chunks_version: 0,
+            chunks_version,
             shared_values,
         }
     }
@@ -130,13 +130,13 @@ impl Store {
     /// Finds or creates an archetype. A program cannot observe it until it is marked as used.
     pub(crate) fn intern_archetype(&mut self, mut types: TypeList) -> Result<ArchetypeId> {
         self.types().sort(&mut types)?;
-        if let Some(&id) = self.archetype_by_types.get(types.as_slice()) {
+        if let Some(&id) = self.by_types.get(types.as_slice()) {
             return Ok(id);
         }
         let archetype = Archetype::new(&types, self.types())?;
         let id = self.raw.add_layout(&types, archetype.capacity);
         self.archetypes.push(archetype);
-        self.archetype_by_types.insert(types.as_slice().into(), id);
+        self.by_types.insert(types.as_slice().into(), id);
         Ok(id)
     }
 

@@ -112,20 +112,15 @@ impl Store {
         self.column_values(index, chunk).pack(&self.types()[index], packed);
     }
 
-    /// Appends a row's packed value, or its buffer's elements.
-    pub(crate) fn pack_row(&self, index: TypeIndex, location: Location, packed: &mut Vec<u8>) {
-        self.row(index, location).values().pack(&self.types()[index], packed);
-    }
-
-    /// Appends a buffer's packed elements, and gives its capacity outside the chunk, or 0.
-    pub(crate) fn pack_buffer(
+    /// Appends a row's packed value, or its buffer's elements, and gives the row.
+    pub(crate) fn pack_row(
         &self,
         index: TypeIndex,
-        location: Location,
-        packed: &mut Vec<u8>,
-    ) -> u32 {
-        let buffer = self.row(index, location);
-        buffer.values().pack(&self.types()[index], packed);
-        buffer.heap_capacity()
+        row: Location,
+        out: &mut Vec<u8>,
+    ) -> ErasedRef<'_> {
+        let row = self.row(index, row);
+        row.values().pack(row.descriptor(), out);
+        row
     }
 }

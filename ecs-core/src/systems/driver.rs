@@ -249,10 +249,7 @@ impl Driver<'_> {
     }
 }
 
-fn start_and_update(
-    system: &mut (dyn System + 'static),
-    state: &mut SystemState<'_>,
-) -> SystemResult {
+fn start_and_update(system: &mut (dyn System + 'static), state: &mut SystemState) -> SystemResult {
     system.on_start_running(state)?;
     state.entry().update_callback()(system, state)
 }

@@ -121,20 +121,15 @@ impl Systems {
     fn sort(&mut self, group: usize) -> Result<()> {
         let members = &self.entries[group].members;
         let in_order_of_adding = members.in_order_of_adding();
-        let candidates: Vec<_> = (in_order_of_adding.iter())
-            .map(|member| (&self.entries[member.system], &member.order))
-            .map(|(entry, order)| Candidate {
-                name: &entry.name,
-                type_id: entry.type_id,
-                order,
-                is_local: entry.is_local,
-            })
-            .collect();
-        let sorted =
-            order::sort(&candidates, &mut self.warnings).map_err(|cycle| Error::OrderCycle {
-                group: self.entries[group].name.to_string(),
-                systems: cycle.into_iter().map(|index| candidates[index].name.to_owned()).collect(),
-            })?;
+        let candidates = Vec::from_iter(in_order_of_adding.iter().map(|member| {
+            let Entry { ref name, type_id, is_local, .. } = self.entries[member.system];
+            Candidate { name, type_id, order: &member.order, is_local }
+        }));
+        let sorted = order::sort(&candidates, &mut self.warnings);
+        let sorted = sorted.map_err(|cycle| Error::OrderCycle {
+            group: self.entries[group].name.to_string(),
+            systems: cycle.into_iter().map(|index| candidates[index].name.to_owned()).collect(),
+        })?;
         let list = sorted.into_iter().map(|index| in_order_of_adding[index].clone()).collect();
         let members = &mut self.entries[group].members;
         (members.list, members.needs_sorting) = (list, false);

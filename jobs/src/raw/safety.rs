@@ -339,12 +339,7 @@ impl Drop for AbortOnDrop {
 
 impl Claim {
     #[inline(always)]
-    fn check(
-        &self,
-        users: &Users,
-        job: &JobName,
-        ancestry: &mut Ancestry<'_>,
-    ) -> Result<(), JobError> {
+    fn check(&self, users: &Users, job: &JobName, ancestry: &mut Ancestry) -> Result<(), JobError> {
         self.record.check_owners(users, self.access)?;
         let conflict = users.conflicting_job(self.access, |job| ancestry.covers(job));
         let Some((holder, holder_access)) = conflict else { return Ok(()) };

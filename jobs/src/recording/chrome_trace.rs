@@ -68,10 +68,8 @@ impl<W: Write> Trace<W> {
         // Perfetto takes thread 0 for the kernel's idle task.
         let (name, thread, time) = (quoted(name), thread + 1, micros(time));
         writeln!(self.0, ",")?;
-        write!(
-            self.0,
-            r#"{{"cat":"{category}","name":{name},"pid":1,"tid":{thread},"ts":{time},{rest}}}"#
-        )
+        write!(self.0, r#"{{"cat":"{category}","name":{name},"#)?;
+        write!(self.0, r#""pid":1,"tid":{thread},"ts":{time},{rest}}}"#)
     }
 
     fn slice(

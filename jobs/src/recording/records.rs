@@ -29,11 +29,8 @@ pub struct Recording {
 impl Recording {
     /// The number of frames, system updates, jobs, stretches and sync points.
     pub fn len(&self) -> usize {
-        self.frames.len()
-            + self.system_updates.len()
-            + self.jobs.len()
-            + self.stretches.len()
-            + self.sync_points.len()
+        let Self { frames, system_updates, jobs, stretches, sync_points, .. } = self;
+        frames.len() + system_updates.len() + jobs.len() + stretches.len() + sync_points.len()
     }
 
     /// Whether nothing happened.

@@ -31,14 +31,10 @@ impl Observer for Mods {
 
     /// A system that is made again, as for a new level, has the hooks of the one that was destroyed.
     fn after_creation(&mut self, index: usize, systems: &mut [Entry]) {
-        let is_predecessor = |other: &Entry| {
-            !other.exists
-                && other.type_id == systems[index].type_id
-                && other.name == systems[index].name
-        };
-        let predecessor =
-            self.links.iter().map(|link| link.system).find(|&own| is_predecessor(&systems[own]));
-        if let Some(predecessor) = predecessor {
+        let new = (systems[index].type_id, &systems[index].name);
+        let is_predecessor = |old: &Entry| !old.exists && (old.type_id, &old.name) == new;
+        let mut hooked = self.links.iter().map(|link| link.system);
+        if let Some(predecessor) = hooked.find(|&own| is_predecessor(&systems[own])) {
             for link in self.links.iter_mut().filter(|link| link.system == predecessor) {
                 link.system = index;
             }

@@ -42,7 +42,7 @@ impl EntityManager {
         &mut self,
         types: &[&ComponentType],
     ) -> Result<EntityArchetype> {
-        self.create_archetype_of_keys(&keys(types))
+        self.archetype_of_keys(&keys(types))
     }
 
     /// See [`create_entities_of`](Self::create_entities_of). A refusal leaves no archetype behind.

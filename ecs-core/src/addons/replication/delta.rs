@@ -43,10 +43,8 @@ pub(super) struct ComponentDelta {
 }
 
 /// The bytes of each component that is sent, with its place among the replicated types.
-pub(super) fn values_of(
-    entities: &mut [EntityDelta],
-) -> impl Iterator<Item = (usize, &mut Vec<u8>)> {
-    let components = entities.iter_mut().flat_map(|entity| &mut entity.components);
+pub(super) fn values_of(deltas: &mut [EntityDelta]) -> impl Iterator<Item = (usize, &mut Vec<u8>)> {
+    let components = deltas.iter_mut().flat_map(|entity| &mut entity.components);
     components.filter_map(|(place, component)| Some((*place, &mut component.as_mut()?.bytes)))
 }
 

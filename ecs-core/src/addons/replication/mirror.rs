@@ -192,7 +192,7 @@ fn has_value(
 ) -> Result<bool> {
     let (store, mut own) = (world.idle_store()?, Vec::new());
     let (row, table) = (store.locate(entity)?, store.table(index));
-    Ok(table.column(row.chunk()).is_some()
+    Ok(store.has(row.chunk(), index)
         && table.mask(row.chunk()).is_none_or(|mask| mask.bit(row.row()) == enabled)
         && values::read(world, index, row, &mut own).is_ok()
         && own == bytes)

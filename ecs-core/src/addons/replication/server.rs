@@ -213,22 +213,17 @@ impl ReplicationServer {
         }
     }
 
-    fn capture_column(
-        &mut self,
-        world: &EntityManager,
-        place: usize,
-        chunk: ChunkId,
-    ) -> Result<()> {
+    fn capture_column(&mut self, world: &EntityManager, place: usize, id: ChunkId) -> Result<()> {
         let (store, index) = (&world.store, self.types.all[place]);
         let (mut column, mut bytes) = (Vec::new(), Vec::new());
         let (descriptor, table, residents) =
-            (&store.types()[index], store.table(index), &self.residents[chunk.as_usize()]);
-        if residents.is_empty() || table.column(chunk).is_none() {
+            (&store.types()[index], store.table(index), &self.residents[id.as_usize()]);
+        if residents.is_empty() || table.column(id).is_none() {
             return Ok(());
         }
         let (kind, size) = (Kind::of(descriptor.shape), descriptor.packing.size);
         if matches!(kind, Kind::Plain | Kind::Shared) {
-            store.pack_column(index, chunk, &mut column);
+            store.pack_column(index, id, &mut column);
         }
         for (row, &entity) in residents.iter().enumerate() {
             bytes.clear();
@@ -236,10 +231,10 @@ impl ReplicationServer {
                 Kind::Plain => bytes.extend_from_slice(&column[row * size..][..size]),
                 Kind::Shared | Kind::PerChunk => bytes.extend_from_slice(&column),
                 Kind::Buffer | Kind::Managed => {
-                    values::read(world, index, Location::new(chunk, row), &mut bytes)?;
+                    values::read(world, index, Location::new(id, row), &mut bytes)?;
                 }
             }
-            let enabled = table.mask(chunk).is_none_or(|mask| mask.bit(row));
+            let enabled = table.mask(id).is_none_or(|mask| mask.bit(row));
             let element_size = element_size(descriptor);
             if self.shadow.set_cell(entity, place, enabled, &bytes, element_size, self.tick + 1) {
                 each_reference(descriptor, &mut bytes, |named| _ = self.shadow.note(named));

@@ -38,25 +38,20 @@ pub(super) fn read(
     bytes: &mut Vec<u8>,
 ) -> Result<()> {
     let (store, descriptor) = (&world.store, &world.store.types()[index]);
-    match descriptor.shape {
-        Shape::Buffer { .. } => _ = store.pack_buffer(index, row, bytes),
-        Shape::Managed => {
-            let (codec, value) = (world.codecs.of(descriptor.key)?, store.managed(index, row));
-            if codec.may_hold_handles() {
-                let mut collector = HandleCollector::default();
-                collector
-                    .holder(&descriptor.name, |collector| codec.visit_handles(value, collector))?;
-                if collector.handles.iter().any(|found| !found.handle.is_container()) {
-                    let cause = "it holds a query or a system's handle, which a client cannot use";
-                    return Err(Error::conversion(&descriptor.name, cause));
-                }
-            }
-            let value = codec.encode(value)?;
-            value.write(bytes).map_err(|cause| Error::conversion(&descriptor.name, cause.0))?;
-        }
-        _ => store.pack_row(index, row, bytes),
+    if descriptor.shape != Shape::Managed {
+        store.pack_row(index, row, bytes);
+        return Ok(());
     }
-    Ok(())
+    let (codec, value) = (world.codecs.of(descriptor.key)?, store.managed(index, row));
+    if codec.may_hold_handles() {
+        let mut collector = HandleCollector::default();
+        collector.holder(&descriptor.name, |collector| codec.visit_handles(value, collector))?;
+        if collector.handles.iter().any(|found| !found.handle.is_container()) {
+            let cause = "it holds a query or a system's handle, which a client cannot use";
+            return Err(Error::conversion(&descriptor.name, cause));
+        }
+    }
+    codec.encode(value)?.write(bytes).map_err(|cause| Error::conversion(&descriptor.name, cause.0))
 }
 
 /// Refuses bytes that are not a value of the type.

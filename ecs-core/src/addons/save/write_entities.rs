@@ -124,7 +124,7 @@ impl ChunkWriter<'_, '_> {
             Kind::Buffer => {
                 for row in rows {
                     cell.clear();
-                    let heap_capacity = store.pack_buffer(index, row, &mut cell);
+                    let heap_capacity = store.pack_row(index, row, &mut cell).heap_capacity();
                     let room = (cell.len() / descriptor.packing.size).max(heap_capacity as usize);
                     *memory += room as u64 * descriptor.value.size() as u64;
                     data.number(heap_capacity.into());

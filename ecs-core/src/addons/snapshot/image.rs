@@ -42,14 +42,9 @@ impl Piece for Outline {
 
 impl WorldImage {
     pub(super) fn of(world: &mut World) -> Result<Self> {
-        let mut image = Self {
-            world: world.store.id(),
-            since: Cell::new(Epoch::NEVER),
-            rows: RawImage::new(&world.store).into(),
-            resources: UndoLog::default(),
-            outline: UndoLog::default(),
-            rest: UndoLog::default(),
-        };
+        let (since, resources, outline, rest) = Default::default();
+        let rows = RawImage::new(&world.store).into();
+        let mut image = Self { world: world.store.id(), since, rows, resources, outline, rest };
         image.update(world, 0).map(|()| image)
     }
 
@@ -93,9 +88,8 @@ impl WorldImage {
         handles.prepare()?;
         let waiting = waiting.iter().map(|(barrier, buffer)| Ok((*barrier, buffer.try_clone()?)));
         let (systems, waiting) = (systems.clone(), waiting.collect::<Result<_>>()?);
-        let mut failures = world.destroy_surplus_systems(|index| {
-            systems.systems.get(index).is_none_or(Option::is_none)
-        });
+        let is_later = |index: usize| systems.systems.get(index).is_none_or(Option::is_none);
+        let mut failures = world.destroy_surplus_systems(is_later);
         // Their `on_destroy` had the manager, and may have swapped it for another world's.
         self.check_world(world)?;
 

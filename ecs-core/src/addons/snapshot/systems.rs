@@ -36,12 +36,10 @@ impl SystemsImage {
     pub(super) fn refuse_other_code(&self, world @ World { systems, .. }: &World) -> Result<()> {
         systems.refuse_changed_constants()?;
         let present = ModSwitch::all_of(world);
-        for (some, others, what) in
-            [(&present, &self.mods, "loaded"), (&self.mods, &present, "unloaded")]
-        {
-            if let Some(odd) =
-                some.iter().find(|one| others.iter().all(|other| other.name != one.name))
-            {
+        let changes = [(&present, &self.mods, "loaded"), (&self.mods, &present, "unloaded")];
+        for (some, others, what) in changes {
+            let is_odd = |one: &&ModSwitch| others.iter().all(|other| other.name != one.name);
+            if let Some(odd) = some.iter().find(is_odd) {
                 return Err(Error::ModsDiffer { name: odd.name.clone(), what });
             }
         }

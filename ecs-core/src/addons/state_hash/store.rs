@@ -57,7 +57,7 @@ impl StateHasher<'_> {
             }
             Shape::Buffer { .. } => {
                 for row in rows {
-                    let pack = |packed: &mut _| store.pack_buffer(index, row, packed);
+                    let pack = |packed: &mut _| store.pack_row(index, row, packed).heap_capacity();
                     let (heap_capacity, len) = self.packed(&descriptor.packing, pack);
                     self.number(len as u64);
                     self.number(heap_capacity.into());

@@ -35,7 +35,9 @@ pub(super) struct Change {
 /// of the value that it names.
 macro_rules! change {
     ($label:expr, |$on:ident, $to:ident $(, $value:ident)?| $call:expr) => {
-        Change::new($label, ($($value)?), |$on, $to, ($($value)?)| $call, |$on, $to, ($($value)?)| _ = $call)
+        Change::new($label, ($($value,)?), |$on, $to, ($($value,)?)| $call, |$on, $to, ($($value,)?)| {
+            _ = $call
+        })
     };
 }
 pub(super) use change;

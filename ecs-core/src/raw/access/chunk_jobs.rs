@@ -13,13 +13,44 @@ use super::vectors::with_widest_vectors;
 use crate::error::Result;
 use crate::raw::store::TermPlanId;
 
-/// A chunk job's ticket that opens, for each chunk, into the [columns](QueryData::Column) of `Q`.
-///
-/// The job's query must require the types of `Q` that are not in an `Option`.
-#[doc(alias("ComponentTypeHandle", "BufferTypeHandle", "EntityTypeHandle"))]
-pub struct Columns<Q: QueryData> {
-    binding: Binding,
-    tables: BoundTables<Q>,
+macro_rules! query_ticket {
+    ($(#[$docs:meta])* $ticket:ident => $view:ty = $from_fetched:expr) => {
+        $(#[$docs])*
+        pub struct $ticket<Q: QueryData> {
+            binding: Binding,
+            tables: BoundTables<Q>,
+        }
+
+        impl<Q: QueryData> $ticket<Q> {
+            /// A ticket for whichever query it is scheduled with.
+            pub fn new() -> Self {
+                Self { binding: Binding::default(), tables: BoundTables(MaybeUninit::uninit()) }
+            }
+        }
+
+        ticket!(impl[Q: QueryData] $ticket<Q> => $view, |ticket, open| {
+            // SAFETY: the binding is this ticket's.
+            $from_fetched(unsafe { ticket.tables.fetch(open) })
+        });
+        bind!(impl[Q: QueryData] $ticket<Q>, in OverChunks<'_>, |ticket, host, claims|
+            chunks = Some(&host.scope),
+            ticket.tables.bind(host, claims));
+        // SAFETY: each batch has its own chunk (A3).
+        unsafe impl<Q: QueryData> ParallelTicket for $ticket<Q> {}
+    };
+}
+
+query_ticket! {
+    /// A chunk job's ticket that opens, for each chunk, into the [columns](QueryData::Column) of `Q`.
+    ///
+    /// The job's query must require the types of `Q` that are not in an `Option`.
+    #[doc(alias("ComponentTypeHandle", "BufferTypeHandle", "EntityTypeHandle"))]
+    Columns => Q::Column<'job> = FetchedChunk::into_columns
+}
+
+query_ticket! {
+    /// Like [`Columns`], for a job that borrows row by row.
+    RowsOf => FetchedChunk<'job, Q> = std::convert::identity
 }
 
 /// A chunk job's ticket that opens into `&[T]`.
@@ -28,28 +59,9 @@ pub type ReadColumn<T> = Columns<&'static T>;
 /// A chunk job's ticket that opens into `&mut [T]`.
 pub type WriteColumn<T> = Columns<&'static mut T>;
 
-impl<Q: QueryData> Columns<Q> {
-    /// A ticket for whichever query it is scheduled with.
-    pub fn new() -> Self {
-        Self { binding: Binding::default(), tables: BoundTables(MaybeUninit::uninit()) }
-    }
-}
-
 impl<Q: QueryData> Default for Columns<Q> {
     fn default() -> Self {
         Self::new()
-    }
-}
-
-/// Like [`Columns`], for a job that borrows row by row.
-pub(crate) struct RowsOf<Q: QueryData> {
-    binding: Binding,
-    tables: BoundTables<Q>,
-}
-
-impl<Q: QueryData> RowsOf<Q> {
-    pub(crate) fn new() -> Self {
-        Self { binding: Binding::default(), tables: BoundTables(MaybeUninit::uninit()) }
     }
 }
 
@@ -60,11 +72,7 @@ struct BoundTables<Q: QueryData>(MaybeUninit<Q::Tables<'static>>);
 impl<Q: QueryData> BoundTables<Q> {
     /// Claims the types of `Q`.
     #[inline]
-    fn bind(
-        &mut self,
-        host: &mut WorldHost<'_, OverChunks<'_>>,
-        claims: &mut Claims,
-    ) -> Result<()> {
+    fn bind(&mut self, host: &mut WorldHost<OverChunks>, claims: &mut Claims) -> Result<()> {
         let plan = host.store.plan::<Q>()?;
         claim_plan(host, plan, claims)?;
         let tables = tables_of::<Q>(host.store.view(), host.store.term_plan(plan));
@@ -84,12 +92,18 @@ impl<Q: QueryData> BoundTables<Q> {
 }
 
 /// What `Q` borrows from the chunk of one batch.
-pub(crate) struct FetchedChunk<'job, Q: QueryData> {
+pub struct FetchedChunk<'job, Q: QueryData> {
     fetch: Q::Fetch,
     chunk: ArchetypeChunk<'job>,
 }
 
-impl<Q: QueryData> FetchedChunk<'_, Q> {
+impl<'job, Q: QueryData> FetchedChunk<'job, Q> {
+    #[inline]
+    fn into_columns(self) -> Q::Column<'job> {
+        // SAFETY: the ticket claimed a plan for `Q` (A2), and this batch alone has the chunk (A3).
+        unsafe { Q::column(self.fetch, self.chunk.count()) }
+    }
+
     /// Visits those of its rows that match in `matched`.
     #[inline(always)]
     pub(crate) fn for_each(self, matched: &ArchetypeChunk<'_>, mut visit: impl FnMut(Q::Item<'_>)) {
@@ -104,11 +118,7 @@ impl<Q: QueryData> FetchedChunk<'_, Q> {
 }
 
 #[inline(never)]
-fn claim_plan(
-    host: &mut WorldHost<'_, OverChunks<'_>>,
-    id: TermPlanId,
-    claims: &mut Claims,
-) -> Result<()> {
+fn claim_plan(host: &mut WorldHost<OverChunks>, id: TermPlanId, claims: &mut Claims) -> Result<()> {
     let plan = host.store.term_plan(id);
     host.scope.0.check_required(plan)?;
     for position in 0..plan.accesses.len() {
@@ -117,30 +127,6 @@ fn claim_plan(
     }
     Ok(())
 }
-
-ticket!(impl[Q: QueryData] Columns<Q> => Q::Column<'job>, |ticket, open| {
-    // SAFETY: the binding is this ticket's. It claimed a plan for `Q` (A2), and this batch alone has
-    // the chunk (A3).
-    unsafe {
-        let FetchedChunk { fetch, chunk } = ticket.tables.fetch(open);
-        Q::column(fetch, chunk.count())
-    }
-});
-bind!(impl[Q: QueryData] Columns<Q>, in OverChunks<'_>, |ticket, host, claims|
-    chunks = Some(&host.scope),
-    ticket.tables.bind(host, claims));
-// SAFETY: each batch has its own chunk (A3).
-unsafe impl<Q: QueryData> ParallelTicket for Columns<Q> {}
-
-ticket!(impl[Q: QueryData] RowsOf<Q> => FetchedChunk<'job, Q>, |ticket, open| {
-    // SAFETY: the binding is this ticket's.
-    unsafe { ticket.tables.fetch(open) }
-});
-bind!(impl[Q: QueryData] RowsOf<Q>, in OverChunks<'_>, |ticket, host, claims|
-    chunks = Some(&host.scope),
-    ticket.tables.bind(host, claims));
-// SAFETY: each batch has its own chunk (A3).
-unsafe impl<Q: QueryData> ParallelTicket for RowsOf<Q> {}
 
 /// Opens the job's tickets only for a chunk in which some row matches, so that the other chunks
 /// are not stamped. Versions and enable bits are tested when the job runs (JOB-12).

@@ -73,13 +73,9 @@ impl RawStore {
     }
 
     #[cold]
-    fn plan_new_terms(
-        &mut self,
-        data: TypeId,
-        list_terms: fn(&mut Vec<Term>),
-    ) -> Result<TermPlanId> {
+    fn plan_new_terms(&mut self, data: TypeId, list: fn(&mut Vec<Term>)) -> Result<TermPlanId> {
         let (mut listed, mut terms) = (Vec::new(), Vec::new());
-        list_terms(&mut listed);
+        list(&mut listed);
         refuse_aliasing(&listed)?;
         let mut accesses: Vec<(TypeIndex, Access)> = Vec::new();
         for term in listed {

@@ -26,14 +26,10 @@ impl RawStore {
 
     /// The same for writing. It does not stamp the column.
     #[inline]
-    pub(crate) fn value_mut(
-        &mut self,
-        index: TypeIndex,
-        location: Location,
-    ) -> Option<ErasedMut<'_>> {
+    pub(crate) fn value_mut(&mut self, index: TypeIndex, row: Location) -> Option<ErasedMut<'_>> {
         self.in_flight.assert_empty();
         // SAFETY: no job is in flight, and the store is borrowed mutably for as long.
-        self.value(index, location).map(|row| unsafe { ErasedMut::new(row) })
+        self.value(index, row).map(|row| unsafe { ErasedMut::new(row) })
     }
 
     /// Overwrites an entity's plain component, and stamps it. False if there is none to overwrite.
@@ -70,29 +66,20 @@ impl RawStore {
     }
 
     /// Overwrites all that [`column_values`](Self::column_values) gives, unless the type is shared.
-    pub(crate) fn overwrite_column(
-        &mut self,
-        index: TypeIndex,
-        chunk: ChunkId,
-        values: ErasedSlice,
-    ) {
+    pub(crate) fn overwrite_column(&mut self, index: TypeIndex, id: ChunkId, values: ErasedSlice) {
         self.in_flight.assert_empty();
-        let ((first, size), key) = (self.column_extent(index, chunk), self.types[index].key);
+        let ((first, size), key) = (self.column_extent(index, id), self.types[index].key);
         assert!(values.key().is(key) && values.bytes().len() == size && key.shape != Shape::Shared);
         // SAFETY: they are as many valid values of the column's type (V1).
         unsafe { copy_bytes(values.bytes().as_ptr().cast(), first, size) };
     }
 
     #[inline]
-    pub(in crate::raw) fn column_extent(
-        &self,
-        index: TypeIndex,
-        chunk: ChunkId,
-    ) -> (*mut u8, usize) {
+    pub(in crate::raw) fn column_extent(&self, index: TypeIndex, id: ChunkId) -> (*mut u8, usize) {
         let key = self.types[index].key;
         assert!(!key.shape.owns_memory());
-        let count = if key.shape.is_outside_chunk() { 1 } else { self.chunk(chunk).len() };
-        let column = self.table(index).column(chunk).expect("the chunk has the type");
+        let count = if key.shape.is_outside_chunk() { 1 } else { self.chunk(id).len() };
+        let column = self.table(index).column(id).expect("the chunk has the type");
         (column.address.as_ptr(), count * key.size)
     }
 

@@ -47,9 +47,7 @@ macro_rules! state_codec {
                 from_state: |value| Ok(Box::new(<$T as $methods>::from_state(value)?)),
                 hash_state: |value, hasher| <$T as $methods>::hash_state(typed(value), hasher),
                 describe: <$T as $methods>::describe,
-                visit_handles: |value, collector| {
-                    <$T as $methods>::visit_handles(typed(value), collector)
-                },
+                visit_handles: |value, found| <$T as $methods>::visit_handles(typed(value), found),
                 map_ids: |value, mapping| <$T as $methods>::map_ids(typed_mut(value), mapping),
             }
         }

@@ -34,9 +34,7 @@ struct Loading {
     kept: Map<HandleKey, ()>,
 }
 
-thread_local! {
-    static LOADING: RefCell<Option<Loading>> = const { RefCell::new(None) };
-}
+thread_local!(static LOADING: RefCell<Option<Loading>> = const { RefCell::new(None) });
 
 pub(crate) fn loading<R>(referents: Vec<Referent>, code: impl FnOnce() -> R) -> (R, Vec<Refill>) {
     let (outcome, loading) =

@@ -75,13 +75,11 @@ impl HandleList {
     /// Adds a handle, in amortised constant time.
     #[inline(always)]
     pub fn push(&mut self, handle: &JobHandle) {
-        let last = self.0.last();
+        let (last, is_full) = (self.0.last(), self.0.len() == self.0.capacity());
         if handle.uncompleted().is_none() || last == Some(handle) {
             return;
         }
-        if self.0.len() == self.0.capacity()
-            || last.is_some_and(|last| last.uncompleted().is_none())
-        {
+        if is_full || last.is_some_and(|last| last.uncompleted().is_none()) {
             self.prune();
         }
         self.0.push(handle.clone());

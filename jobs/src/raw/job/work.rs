@@ -86,12 +86,7 @@ pub(in crate::raw) trait Work: Send + Sync + 'static {
     /// # Safety
     /// `start` has opened the batches, and happens before this. No batch comes twice, here or in
     /// another call. The lane exists, and no other call has it meanwhile.
-    unsafe fn help(
-        &self,
-        _lane: usize,
-        _ranges: Ranges<'_>,
-        _after_batches: &dyn Fn(),
-    ) -> Step<()> {
+    unsafe fn help(&self, _lane: usize, _ranges: Ranges<'_>, _after: &dyn Fn()) -> Step<()> {
         Ok(())
     }
 }

@@ -45,7 +45,7 @@ impl World {
 
     /// Like [`load`](Self::load), with migrations.
     pub fn load_with(&mut self, save: &Save, options: &LoadOptions) -> Result<()> {
-        let inserted = self.insert_registered_systems(save, options)?;
+        let inserted = self.insert_saved_systems(save, options)?;
         let mut converted = self.convert(save, options).inspect_err(|_| {
             inserted.iter().for_each(|&index| self.systems.remove(index));
         })?;
@@ -67,11 +67,7 @@ impl World {
     }
 
     /// Gives the indices of those that the save has and the world lacked. None has been called yet.
-    fn insert_registered_systems(
-        &mut self,
-        save: &Save,
-        options: &LoadOptions,
-    ) -> Result<Vec<usize>> {
+    fn insert_saved_systems(&mut self, save: &Save, options: &LoadOptions) -> Result<Vec<usize>> {
         if !self.has_registered_systems() {
             return Ok(Vec::new());
         }
