@@ -24,6 +24,10 @@ pub(super) struct CommandLane {
 }
 
 impl CommandLane {
+    fn segments_and_len(&self) -> (&Segments<Order, Bookmark>, usize) {
+        (&self.segments, self.stream.len)
+    }
+
     #[inline]
     pub(super) fn begin_batch(&mut self, index_in_job: usize) {
         (self.batch, self.sort_key) = (self.first_batch + index_in_job, None);
@@ -106,7 +110,7 @@ impl Recording {
         &mut self,
         mut visit: impl FnMut(Reader, usize, &mut [Attachment]) -> Result<(), E>,
     ) -> Result<(), E> {
-        let lanes = self.lanes.iter().map(|lane| (&lane.segments, lane.stream.len));
+        let lanes = self.lanes.iter().map(CommandLane::segments_and_len);
         let mut read = |stream: &mut Stream, start, len| {
             visit(stream.commands.entries(start).take(len), len, &mut stream.attachments)
         };

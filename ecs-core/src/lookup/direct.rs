@@ -211,6 +211,7 @@ impl EntityManager {
     ///
     /// # Errors
     /// If one of them does not exist.
+    #[inline]
     pub fn link(&mut self, root: Entity, members: &[Entity]) -> Result<()> {
         members.iter().try_for_each(|&member| self.store.locate(member).map(drop))?;
         let mut group = self.add_buffer::<LinkedEntityGroup>(root)?;

@@ -130,6 +130,7 @@ impl EntityManager {
     /// # Errors
     /// [`Error::BrokenInvariant`](crate::Error::BrokenInvariant), which is always a bug in Ashlar.
     #[doc(alias = "CheckInternalConsistency")]
+    #[inline]
     pub fn check_invariants(&self) -> Result<()> {
         self.idle_store()?.check_invariants()
     }

@@ -236,6 +236,7 @@ impl EntityManager {
     /// Like [`copy_entities`](Self::copy_entities), from another world. References to entities that
     /// are not copied become null, and archetypes in fields become this world's (WLD-6).
     #[doc(alias = "CopyEntitiesFrom")]
+    #[inline]
     pub fn copy_entities_from(
         &mut self,
         source: &EntityManager,

@@ -70,8 +70,9 @@ impl QueryCache {
             query.add_row_rules(position, description.row_rules(store.types()), store);
         }
         let is_required = |&index: &_| descriptions.iter().all(|own| own.requires(index));
-        let required = descriptions.iter().take(1).flat_map(Description::required);
-        Arc::make_mut(&mut query.chunks).required.extend(required.filter(is_required));
+        let required =
+            descriptions.first().map(|first| first.required().filter(is_required).collect());
+        Arc::make_mut(&mut query.chunks).required = required.unwrap_or_default();
         let mut queries = self.queries.borrow_mut();
         let index = QueryIndex(queries.len() as u32);
         queries.push(query);

@@ -86,23 +86,23 @@ impl Description {
             return Err(Error::NotEnableable { component: types[index].name.clone() });
         }
         let Self { all, any, none, disabled, present, absent, written, .. } = &mut self;
-        [all, any, none, disabled, present, absent, written]
-            .into_iter()
-            .try_for_each(|list| types.sort(list))?;
+        for list in [all, any, none, disabled, present, absent, written] {
+            types.sort(list)?;
+        }
         Ok(self)
     }
 
     pub(crate) fn types(&self) -> impl Iterator<Item = TypeIndex> {
-        self.required().chain([&self.any, &self.none, &self.absent].into_iter().flatten().copied())
+        self.required().chain(self.any.iter().chain(&self.none).chain(&self.absent).copied())
     }
 
     /// The types that every match has.
     pub(crate) fn required(&self) -> impl Iterator<Item = TypeIndex> {
-        [&self.all, &self.disabled, &self.present].into_iter().flatten().copied()
+        self.all.iter().chain(&self.disabled).chain(&self.present).copied()
     }
 
     pub(crate) fn requires(&self, index: TypeIndex) -> bool {
-        self.required().any(|required| required == index)
+        self.all.contains(&index) || self.disabled.contains(&index) || self.present.contains(&index)
     }
 
     /// QRY-1 and QRY-3. An enableable type in `none` excludes rows, not archetypes.

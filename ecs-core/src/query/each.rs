@@ -75,6 +75,7 @@ impl EntityManager {
     /// # Errors
     /// If the query is not the source's, or has an enableable type (WLD-3).
     #[doc(alias = "MoveEntitiesFrom")]
+    #[inline]
     pub fn move_entities_from(
         &mut self,
         source: &mut EntityManager,

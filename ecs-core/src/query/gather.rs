@@ -74,6 +74,7 @@ impl EntityQuery {
     /// chain, as any [`job`](EntityManager::job) does, so the next job can use the list.
     #[doc(alias = "ToEntityListAsync")]
     #[track_caller]
+    #[inline]
     pub fn to_entity_list_async(
         &self,
         world: &mut EntityManager,

@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::raw::{ArchetypeId, ChunkId, require};
 
 impl Store {
+    #[inline]
     pub(crate) fn check_invariants(&self) -> Result<()> {
         self.check_rows()?;
         for (id, archetype) in (0..).map(ArchetypeId).zip(&self.archetypes) {
@@ -26,6 +27,7 @@ impl Store {
         require(listed == ChunkId::LIMIT - self.chunks_left(), "each chunk in use is listed")
     }
 
+    #[inline]
     fn check_room_list(&self, archetype: &Archetype) -> Result<()> {
         let is_listed = |&id: &ChunkId| {
             let list = archetype.with_room.list(&self.value_addresses(id));

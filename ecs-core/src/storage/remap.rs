@@ -138,6 +138,7 @@ impl Store {
     }
 
     /// Pairs archetypes of `source` with this store's that have the same types.
+    #[inline]
     pub(super) fn import_archetypes(
         &mut self,
         source: &Store,

@@ -11,6 +11,7 @@ use crate::remapping::{ContainerCopies, IdMapping};
 
 impl Store {
     /// Gives each entity's old id with its new one. `chunks` are in use, and all differ.
+    #[inline]
     pub(crate) fn move_chunks_from(
         &mut self,
         source: &mut Store,
@@ -76,6 +77,7 @@ impl Store {
     }
 
     /// Clones entities of `source`, which no job is writing.
+    #[inline]
     pub(crate) fn copy_entities_from(
         &mut self,
         source: &Store,

@@ -172,9 +172,7 @@ fn play(
                 // The panic behind a discarded buffer is reported by itself.
                 Ok(Ok(()) | Err(Error::Discarded)) => {}
                 Ok(Err(failure)) => failures.push(failure),
-                Err(cause) => {
-                    failures.push(Error::System { system: state.name().to_owned(), cause })
-                }
+                Err(cause) => failures.push(state.entry().failure(cause)),
             }
         }
     }

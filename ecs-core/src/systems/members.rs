@@ -1,7 +1,5 @@
 //! Who is in a group, and on which frames each member is due.
 
-use ashlar_macros::State;
-
 use super::order::UpdateOrder;
 
 #[derive(Clone, Default)]
@@ -26,7 +24,8 @@ pub(crate) struct Member {
 }
 
 /// When a group updates one member. The names of the fields are part of the save format.
-#[derive(State, Clone, Copy)]
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "state-hash", derive(ashlar_macros::State))]
 pub(crate) struct Timing {
     /// A power of two.
     pub(crate) interval: u32,

@@ -274,7 +274,7 @@ impl Systems {
 impl Body {
     /// The system's fields that are not local, by name.
     pub(crate) fn fields(&self) -> impl Iterator<Item = (&'static str, &dyn SystemField)> {
-        let fields = self.system.declared_fields().into_iter().flatten();
+        let fields = self.system.declared_fields().unwrap_or_default().into_iter();
         fields.filter_map(|(name, field)| Some((name, field?)))
     }
 }

@@ -9,6 +9,7 @@ use super::fields::{Declared, SystemField};
 use super::order::UpdateOrder;
 use super::state::SystemState;
 use super::waiting::WaitingCommands;
+use crate::error::Cause;
 
 /// What a system's calls return. `?` converts any error.
 pub type SystemResult = Result<(), Box<dyn std::error::Error + Send + Sync>>;
@@ -185,14 +186,12 @@ impl GroupId {
 
 /// Turns a panic into the cause of a system's failure.
 #[inline(always)]
-pub(crate) fn catch_panic<R>(
-    code: impl FnOnce() -> R,
-) -> Result<R, Box<dyn std::error::Error + Send + Sync>> {
+pub(crate) fn catch_panic<R>(code: impl FnOnce() -> R) -> Result<R, Cause> {
     catch_unwind(AssertUnwindSafe(code)).map_err(cause_of_panic)
 }
 
 #[cold]
-fn cause_of_panic(payload: Box<dyn Any + Send>) -> Box<dyn std::error::Error + Send + Sync> {
+fn cause_of_panic(payload: Box<dyn Any + Send>) -> Cause {
     let cause = format!("it panicked: {}", panic_message(&*payload));
     // Dropping the payload may panic with another one. That is leaked, since dropping it could too.
     std::mem::forget(catch_unwind(AssertUnwindSafe(|| drop(payload))));
@@ -206,8 +205,7 @@ pub(super) fn short_type_name<T: ?Sized>() -> String {
 
 fn without_paths(type_name: &str) -> String {
     let is_in_name = |letter: char| letter.is_alphanumeric() || "_{}".contains(letter);
-    let mut pieces = type_name.rsplit("::");
-    let last = pieces.next();
-    let earlier: Vec<_> = pieces.map(|piece| piece.trim_end_matches(is_in_name)).collect();
-    earlier.into_iter().rev().chain(last).collect()
+    type_name
+        .split(':')
+        .fold(String::new(), |name, next| name.trim_end_matches(is_in_name).to_owned() + next)
 }

@@ -12,6 +12,7 @@ pub(crate) fn require(holds: bool, invariant: &'static str) -> Result<()> {
 }
 
 impl RawStore {
+    #[inline]
     pub(crate) fn check_rows(&self) -> Result<()> {
         let (mut entities, mut columns, mut windows) = (0, 0, Map::default());
         for (id, chunk) in (0..).map(ChunkId).zip(&self.chunks) {

@@ -128,6 +128,7 @@ impl RawStore {
 
     /// Moves all the rows of a chunk of `source` to an empty chunk of the same types. Those get
     /// new entities, and the old ones end.
+    #[inline]
     pub(crate) fn adopt_rows(
         &mut self,
         store: &mut Self,

@@ -64,6 +64,7 @@ pub(super) fn map_mark() -> Option<Value> {
 }
 
 impl Pairing {
+    #[inline]
     fn pair(&mut self, present: &Value, saved: &Value) {
         match (present, saved) {
             (&Value::Reference(index), _) => _ = self.by_part.insert(address(saved), index),
