@@ -137,9 +137,8 @@ impl JobTracker {
         implied: Option<QueryIndex>,
     ) -> Result<()> {
         let is_declared = |system: &SystemJobs| system.has_declared_loop(plan, implied.is_some());
-        if store.in_flight().is_empty()
-            && self.running_system.get_mut().as_deref().is_none_or(is_declared)
-        {
+        let system = self.running_system.get_mut().as_deref();
+        if store.in_flight().is_empty() && system.is_none_or(is_declared) {
             return Ok(());
         }
         self.declare_loop(store, plan, implied)
@@ -309,8 +308,8 @@ impl JobPolicy for JobTracker {
     fn claiming(&mut self, store: &RawStore, index: TypeIndex, access: Access) {
         // Binding goes on, and `dependency_for` then refuses the job.
         self.local.allows(self.local.refuse_write(index, access, store.types()));
-        if self.running_system.get_mut().as_mut().is_some_and(|system| system.widen(index, access))
-        {
+        let system = self.running_system.get_mut().as_mut();
+        if system.is_some_and(|system| system.widen(index, access)) {
             self.follow_users(store, index, access);
         }
         self.fences_of_new_user(index);

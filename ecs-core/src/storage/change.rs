@@ -147,13 +147,11 @@ impl Store {
     }
 
     fn check_selection(&self, selection: &Selection, change: &Change) -> Result<()> {
-        let mut last_checked = None;
+        let (mut last_checked, adds) = (None, change.direction == Direction::Add);
         let mut check = |entity| {
             let Some(location) = self.locate_for(entity, change)? else { return Ok(()) };
             let archetype = self.chunk(location.chunk()).archetype;
-            if change.direction == Direction::Add
-                && last_checked.replace(archetype) != Some(archetype)
-            {
+            if adds && last_checked.replace(archetype) != Some(archetype) {
                 capacity(&self.types_after(archetype, change), self.types())?;
             }
             Ok(())

@@ -68,12 +68,12 @@ impl Store {
         count: usize,
         prefab: PrefabTag,
     ) -> Result<Clones> {
-        self.check_room_for_ids(entities.len().saturating_mul(count))?;
+        let total = entities.len().saturating_mul(count);
+        self.check_room_for_ids(total)?;
         let mut managed = self.clone_managed_values(entities, count)?;
         if managed.iter().any(|own| self.types()[own.index].maps_managed_ids()) {
             // This runs a user's code and may fail, so it goes by the ids that the clones will get.
-            let (originals, clones) =
-                (Positions::of(entities), self.raw.preview_ids(entities.len() * count));
+            let (originals, clones) = (Positions::of(entities), self.raw.preview_ids(total));
             let mut copies = Vec::from_iter((0..count).map(|_| ContainerCopies::default()));
             for ManagedClone { index, set, value } in &mut managed {
                 let mut mapping = within_set(&originals, &clones, *set, count);
@@ -82,9 +82,8 @@ impl Store {
             }
         }
         let mut managed = managed.into_iter().map(|clone| clone.value);
-        let (mut clones, mut has_references) =
-            (Clones::with_capacity(entities.len() * count), false);
-        self.raw.reserve_ids(entities.len() * count);
+        let (mut clones, mut has_references) = (Clones::with_capacity(total), false);
+        self.raw.reserve_ids(total);
         for &entity in entities.iter().filter(|_| count > 0) {
             let original = self.locate(entity)?;
             let archetype = self.archetype_of_clones(original.chunk(), prefab)?;

@@ -113,8 +113,8 @@ impl Store {
             let chunk = self.chunk_with_room(destination);
             let created = self.raw.create_zeroed(chunk, 1, &mut managed);
             let clone = self.note_creation(created).rows.first();
-            for (theirs, &own) in source.cloned_types(original.chunk(), PrefabTag::Keep).zip(types)
-            {
+            let their_types = source.cloned_types(original.chunk(), PrefabTag::Keep);
+            for (theirs, &own) in their_types.zip(types) {
                 if matches!(self.types()[own].shape, Shape::Value | Shape::Buffer { .. }) {
                     self.row_mut(own, clone).write(source.row(theirs, *original).values());
                 }

@@ -45,15 +45,10 @@ impl Store {
     }
 
     /// Replaces a managed value of the key's type. The old one is dropped after the change.
-    pub(crate) fn set_managed(
-        &mut self,
-        entity: Entity,
-        key: &TypeKey,
-        value: Boxed,
-    ) -> Result<()> {
+    pub(crate) fn set_managed(&mut self, entity: Entity, key: &TypeKey, new: Boxed) -> Result<()> {
         let (left_over, outcome) = match self.row_for_writing(entity, key) {
-            Ok(mut row) => (row.replace_managed(value), Ok(())),
-            Err(error) => (value, Err(error)),
+            Ok(mut row) => (row.replace_managed(new), Ok(())),
+            Err(error) => (new, Err(error)),
         };
         // Not here, since an error that is being returned would leak if a destructor panicked.
         self.raw.drop_later(left_over);

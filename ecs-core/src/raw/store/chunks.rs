@@ -121,8 +121,7 @@ impl RawStore {
             Some(free) => *free = chunk,
             None => self.chunks.push(chunk),
         }
-        for (member, address) in members.iter().filter(|member| member.row_size > 0).zip(addresses)
-        {
+        for (member, address) in members.iter().filter(|own| own.row_size > 0).zip(addresses) {
             self.tables[member.index.as_usize()].attach(id, address, member.enableable);
         }
         self.chunks_in_use += 1;
