@@ -28,7 +28,9 @@ impl<V: Copy> TypeMap<V> {
     pub(crate) fn insert(&mut self, key: TypeId, value: V) {
         let (_, old) = std::mem::replace(&mut self.slots[self.probe(key)], (key, Some(value)));
         self.len += usize::from(old.is_none());
-        if self.len * 4 > self.slots.len() {
+        // A displaced key costs every lookup a search, so a small map grows until it has none.
+        let is_displaced = self.probe(key) != self.home_slot(key);
+        if self.len * 4 > self.slots.len() || is_displaced && self.slots.len() < 512 {
             let old = std::mem::replace(self, Self::with_slots(2 * self.slots.len()));
             for (key, value) in old.slots {
                 value.inspect(|&value| self.insert(key, value));
@@ -79,7 +81,10 @@ mod tests {
         fn nested<T: 'static>() -> Vec<TypeId> {
             [arrays::<T>(), arrays::<(T,)>(), arrays::<Box<T>>(), arrays::<Vec<T>>()].concat()
         }
-        let keys = [nested::<u8>(), nested::<u16>(), nested::<u32>(), nested::<u64>()].concat();
+        // So many that some still collide once the map has stopped growing for that.
+        let unsigned = [nested::<u8>(), nested::<u16>(), nested::<u32>(), nested::<u64>()];
+        let signed = [nested::<i8>(), nested::<i16>(), nested::<i32>(), nested::<i64>()];
+        let keys = [unsigned, signed].concat().concat();
         let mut map = TypeMap::with_slots(2);
         for (number, &key) in keys.iter().enumerate() {
             assert_eq!(map.get(key), None);
