@@ -86,7 +86,7 @@ pub mod host {
     pub use crate::raw::container::{Lane, LaneMut, Lanes, OnFailure};
     pub use crate::raw::job::HandleList;
     pub use crate::raw::memory::{RecycledArc, RecycledBox, RecycledVec};
-    pub use crate::raw::safety::{Claims, Lease, SafetyRecord};
+    pub use crate::raw::safety::{AbortOnDrop, Claims, Lease, SafetyRecord};
     pub use crate::raw::ticket::{Bind, Chaining, Host, Plan};
     pub use crate::recording::spans::Span;
     pub use crate::traced::Traced;

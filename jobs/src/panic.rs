@@ -8,6 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use crate::inside_job::JobRules;
+use crate::raw::job::catch;
 use crate::raw::memory::RecycledArc;
 use crate::sync::{AtomicBool, AtomicU64, Mutex, Ordering, const_thread_local};
 
@@ -27,7 +28,7 @@ impl Payload {
 #[inline]
 pub(crate) fn as_job<R>(code: impl FnOnce() -> R) -> Result<R, Payload> {
     let _rules = JobRules::enter();
-    catch_unwind(AssertUnwindSafe(code)).map_err(Payload::new)
+    catch(code)
 }
 
 /// The message in a panic's payload.

@@ -102,7 +102,7 @@ impl Description {
     }
 
     pub(crate) fn requires(&self, index: TypeIndex) -> bool {
-        self.all.contains(&index) || self.disabled.contains(&index) || self.present.contains(&index)
+        self.required().any(|required| required == index)
     }
 
     /// QRY-1 and QRY-3. An enableable type in `none` excludes rows, not archetypes.

@@ -29,7 +29,6 @@ pub(crate) struct Archetype {
     pub(crate) name_hash: u64,
     /// How many entities have entered or left it (CHK-14), whether one by one or together.
     pub(crate) order_changes: u64,
-    pub(super) shared_types: Box<[TypeIndex]>,
     /// Those whose fields include an entity or an archetype.
     pub(super) types_with_ids: Box<[TypeIndex]>,
     /// Whether a value in its rows can name an entity.
@@ -64,10 +63,7 @@ impl Archetype {
         Ok(Self {
             types: types.into(),
             capacity: capacity(types, registry)?,
-
             name_hash: xxhash_rust::xxh3::xxh3_64(&names),
-
-            shared_types: those(|own| own.shape == Shape::Shared).collect(),
             types_with_ids: those(|own| own.packing.has_ids()).collect(),
             has_references: descriptors()
                 .any(|own| own.row_size() > 0 && own.packing.has_entities()),

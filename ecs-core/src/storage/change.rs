@@ -118,8 +118,7 @@ impl Store {
         while let Some(&(first, _)) = chunks.first() {
             // Chunks of one archetype are bound for the same place, unless their shared values differ.
             let archetype = self.chunk(first).archetype;
-            let most =
-                if self.archetype(archetype).shared_types.is_empty() { chunks.len() } else { 1 };
+            let most = if self.shared_types(archetype).is_empty() { chunks.len() } else { 1 };
             let is_alike = |(chunk, _): &&(ChunkId, _)| self.chunk(*chunk).archetype == archetype;
             let alike;
             (alike, chunks) = chunks.split_at(chunks[..most].iter().take_while(is_alike).count());

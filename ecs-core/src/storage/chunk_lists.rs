@@ -23,8 +23,8 @@ impl Store {
         given: impl Fn(&Self, TypeIndex) -> Option<SharedValue>,
     ) -> Destination {
         let mut shared = SmallVec::new();
-        for position in 0..self.archetype(archetype).shared_types.len() {
-            let index = self.archetype(archetype).shared_types[position];
+        for position in 0..self.shared_types(archetype).len() {
+            let index = self.shared_types(archetype)[position];
             shared.push(given(self, index).unwrap_or_else(|| self.default_shared_value(index)));
         }
         Destination { archetype, shared }
@@ -61,7 +61,7 @@ impl Store {
         archetype: ArchetypeId,
         like: Option<ChunkId>,
     ) -> ChunkId {
-        if self.archetype(archetype).shared_types.is_empty() {
+        if self.shared_types(archetype).is_empty() {
             return self.add_chunk(&Destination { archetype, shared: SmallVec::new() });
         }
         let destination =
@@ -158,7 +158,7 @@ impl Store {
     #[inline(always)]
     pub(super) fn value_addresses(&self, id: ChunkId) -> ValueAddresses {
         let mut addresses = ValueAddresses::new();
-        for &index in &self.archetype_of_chunk(id).shared_types {
+        for &index in self.shared_types(self.chunk(id).archetype) {
             addresses.extend(self.table(index).column(id).map(|column| column.value_address()));
         }
         addresses

@@ -107,9 +107,9 @@ impl Store {
         let strictness = if enabled { Strictness::Lenient } else { Strictness::Alive };
         let mut parts = self.parts_of(entity, strictness)?;
         // Queries would pass over a disabled residue, and so it would never be cleaned up.
-        let residues = self.table(TypeIndex::CLEANUP_ENTITY);
-        let is_residue =
-            |part| self.location_of(part).is_some_and(|at| residues.column(at.chunk()).is_some());
+        let is_residue = |part| {
+            self.location_of(part).is_some_and(|at| self.archetype_of_chunk(at.chunk()).is_residue)
+        };
         parts.retain(|&part| enabled || part == entity || !is_residue(part));
 
         let toggle = if enabled { Change::remove } else { Change::add };

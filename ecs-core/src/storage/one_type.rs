@@ -111,7 +111,7 @@ impl Store {
         archetype: ArchetypeId,
         index: TypeIndex,
     ) -> Option<ArchetypeId> {
-        let is_shared = !self.archetype(archetype).shared_types.is_empty();
+        let is_shared = !self.shared_types(archetype).is_empty();
         if is_shared || self.has_chunk_with_room(archetype) || index == TypeIndex::CLEANUP_ENTITY {
             return None;
         }

@@ -163,7 +163,7 @@ impl Store {
         mapping: &mut impl IdMapping,
     ) -> Result<Destination> {
         let mut shared = SmallVec::new();
-        for &index in &source.archetype_of_chunk(chunk).shared_types {
+        for &index in source.shared_types(source.chunk(chunk).archetype) {
             let descriptor = &source.types()[index];
             if self.types().find(descriptor.key).is_some_and(|own| types.contains(&own)) {
                 let mut value = ErasedVec::from(source.column_values(index, chunk));

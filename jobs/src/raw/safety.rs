@@ -263,7 +263,8 @@ impl Claims {
     }
 
     /// Checks every claim and, only if all pass, launches the job and records it (invariant 2). The
-    /// caller forgets the guard once the job's host knows of it.
+    /// caller forgets the guard once the job's host knows of it, since unwinding before that would
+    /// leave the job free to race.
     ///
     /// No user's code runs under the locks: a refused `job` is dropped after them, and so is the
     /// panic payload of an earlier job that a record lets go of.
@@ -327,9 +328,8 @@ fn lock_and_check<'a>(
     refusals.into_iter().min_by_key(|&(place, _)| place).map_or(Ok(()), |(_, first)| Err(first))
 }
 
-/// Covers the time in which a job may be running, but its records or its host do not know of it.
-/// Unwinding then would leave the job free to race.
-pub(super) struct AbortOnDrop;
+/// Ends the process if it is dropped. Forget it after steps that must not be cut short by a panic.
+pub struct AbortOnDrop;
 
 impl Drop for AbortOnDrop {
     fn drop(&mut self) {

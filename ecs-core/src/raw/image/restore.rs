@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use ashlar_jobs::host::RecycledVec;
+use ashlar_jobs::host::{AbortOnDrop, RecycledVec};
 
 use super::streaming::Copies;
 use super::{ColumnImage, HeaderImage, RawImage};
@@ -29,15 +29,6 @@ struct ColumnToCopy {
     is_live: bool,
 }
 
-/// Ends the process if it is dropped, which only unwinding does.
-struct AbortOnUnwind;
-
-impl Drop for AbortOnUnwind {
-    fn drop(&mut self) {
-        std::process::abort();
-    }
-}
-
 impl RawImage {
     /// Makes the store equal the image. After an error or a panic, the store is unchanged.
     pub(crate) fn restore(&mut self, store: &mut RawStore) -> Result<()> {
@@ -52,7 +43,7 @@ impl RawImage {
             }
         }
         // The store is not whole until the end. Nothing can fail, and no user's code runs (S5).
-        let guard = AbortOnUnwind;
+        let guard = AbortOnDrop;
         self.restore_dead_slots(store);
         let (mut managed, mut copies) = (managed.into_iter(), Copies::default());
         let chunks =

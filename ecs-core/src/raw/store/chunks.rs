@@ -85,7 +85,7 @@ impl RawStore {
 
     #[inline]
     fn assert_shared_values(&self, archetype: ArchetypeId, shared: &[SharedValue]) {
-        let wanted = &self.layouts[archetype.as_usize()].shared_types;
+        let wanted = self.shared_types(archetype);
         assert!(wanted.len() == shared.len());
         for (&index, given) in wanted.iter().zip(shared) {
             assert!(given.index == index && given.value.key.is(self.types[index].key));

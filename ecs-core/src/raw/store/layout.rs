@@ -37,7 +37,7 @@ pub(crate) struct Member {
 pub(in crate::raw) struct ArchetypeLayout {
     pub(in crate::raw) members: Box<[Member]>,
     pub(super) enableable_types: Box<[TypeIndex]>,
-    pub(super) shared_types: Box<[TypeIndex]>,
+    shared_types: Box<[TypeIndex]>,
     pub(super) capacity: u8,
     /// Whether it has a buffer or a managed type, whose rows must be released.
     pub(super) owns_memory: bool,
@@ -84,6 +84,12 @@ impl RawStore {
             members,
         });
         ArchetypeId(self.layouts.len() as u32 - 1)
+    }
+
+    /// In the order of its members.
+    #[inline]
+    pub(crate) fn shared_types(&self, archetype: ArchetypeId) -> &[TypeIndex] {
+        &self.layouts[archetype.as_usize()].shared_types
     }
 
     /// In the order that [`add_layout`](Self::add_layout) was given.

@@ -95,7 +95,7 @@ pub(in crate::raw) trait Work: Send + Sync + 'static {
 pub(in crate::raw) type Ranges<'a> = &'a mut dyn Iterator<Item = Range<usize>>;
 
 #[inline(always)]
-pub(in crate::raw) fn catch<R>(code: impl FnOnce() -> R) -> Result<R, Payload> {
+pub(crate) fn catch<R>(code: impl FnOnce() -> R) -> Result<R, Payload> {
     catch_unwind(AssertUnwindSafe(code)).map_err(Payload::new)
 }
 
