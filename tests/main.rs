@@ -6,6 +6,7 @@
 mod dots;
 mod engine;
 mod faults;
+mod game;
 mod graphs;
 mod miri;
 mod model;

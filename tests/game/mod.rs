@@ -1,0 +1,1 @@
+//! What game code needs: the rules G1 to G17 of `docs/game/`.
