@@ -167,6 +167,10 @@ pub use raw::{
     ReadColumn, ReadLookup, Rows, Shared, SharedComponent, Unrestricted, Version, WorldHost,
     WriteBufferLookup, WriteColumn, WriteLookup,
 };
+pub use raw::{
+    BufferPerBatch, ReadOptionalResource, ReadResource, Res, ResMut, ResourcePerBatch,
+    WriteOptionalResource, WriteResource,
+};
 pub use remapping::Remapping;
 pub use schema::state::{State, StateHasher};
 pub use schema::value::{Mismatch, Value};

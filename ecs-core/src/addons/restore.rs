@@ -97,10 +97,10 @@ impl Replacement {
         let EntityManager { store, resources, .. } = &mut **world;
         let mut old_resources = Vec::new();
         for (slot, value) in self.resources.drain(..) {
-            let slot = &mut resources.slots[slot];
+            let slot = &resources.slots[slot];
             if slot.state.is_some() {
-                old_resources.push(std::mem::replace(&mut slot.value, value.map(|new| new as _)));
-                slot.dirty_epoch = store.dirty_epoch();
+                old_resources
+                    .push(store.replace_resource(slot.stand_in, value.map(|new| new as _)));
             }
         }
         #[cfg(feature = "mods")]

@@ -28,6 +28,7 @@ use crate::schema::state::Codecs;
 use crate::storage::Store;
 use addon_data::AddonData;
 pub use inspect::{ArchetypeInfo, ChunkInfo};
+pub(crate) use resources::RESOURCE_PREFIX;
 use resources::Resources;
 pub use resources::{AnyResource, Resource};
 

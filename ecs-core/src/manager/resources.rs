@@ -1,13 +1,18 @@
 //! Resources: values of which a world has one.
 
-use std::any::{Any, TypeId};
+use std::any::Any;
 use std::collections::BTreeMap;
+use std::marker::PhantomData;
+
+use ashlar_jobs::Access;
 
 use super::EntityManager;
 use crate::error::{Error, Result};
-use crate::map::Map;
-use crate::raw::Epoch;
-use crate::schema::state::{AnyState, State, typed, typed_mut};
+use crate::raw::{
+    AnyComponent, ReadOptionalResource, ReadResource, ResourceKey, ResourcePerBatch, TypeIndex,
+    TypeKey, WriteOptionalResource, WriteResource, kind,
+};
+use crate::schema::state::{AnyState, State, typed};
 use crate::schema::value::{Mismatch, Value};
 
 /// A value that belongs to the world as a whole. It is part of the state hash, of snapshots and of
@@ -67,8 +72,6 @@ pub trait AnyResource: Sized + Send + 'static {
     fn resource_name() -> String;
 }
 
-type Erased = Box<dyn Any + Send>;
-
 /// How to handle a resource that is state without its type.
 #[derive(Clone, Copy)]
 pub struct ResourceState {
@@ -88,68 +91,92 @@ impl<R: Resource> AnyResource for R {
     }
 }
 
-/// A type of resource that the world has met. Its slot is never removed.
-pub(crate) struct ResourceSlot {
-    pub(crate) value: Option<Erased>,
-    /// `None` if it is local.
-    pub(crate) state: Option<ResourceState>,
-    /// When the value was last handed out for writing, inserted or removed.
-    pub(crate) dirty_epoch: Epoch,
+/// How the name of each [`StandIn`] begins, so that lists of types can leave them out.
+pub(crate) const RESOURCE_PREFIX: &str = "the resource ";
+
+/// A component type that no entity has. Whatever uses the resource declares and claims this type,
+/// which orders it as components are ordered (G11).
+struct StandIn<R>(PhantomData<fn() -> R>);
+
+impl<R: AnyResource> AnyComponent for StandIn<R> {
+    type Kind = kind::Managed;
+    const LOCAL: bool = R::STATE.is_none();
+
+    fn stable_name() -> String {
+        format!("{RESOURCE_PREFIX}{}", R::resource_name())
+    }
 }
 
-impl ResourceSlot {
-    /// `None` if it is empty or local.
-    pub(crate) fn as_state(&self) -> Option<&dyn AnyState> {
-        Some((self.state?.as_state)(self.value.as_deref()?))
+impl ResourceKey {
+    #[inline]
+    pub(crate) fn of<R: AnyResource>() -> Self {
+        Self { stand_in: TypeKey::of::<StandIn<R>>(), name: R::resource_name }
     }
+}
+
+macro_rules! default_tickets {
+    ($($ticket:ident),+) => {$(
+        impl<R: AnyResource> Default for $ticket<R> {
+            fn default() -> Self {
+                Self::with_key(ResourceKey::of::<R>())
+            }
+        }
+    )+};
+}
+
+default_tickets!(ReadResource, WriteResource, ReadOptionalResource, WriteOptionalResource);
+
+impl<R: AnyResource, T: Send> ResourcePerBatch<R, T> {
+    /// A ticket for the slice that `part` picks when the job starts, such as
+    /// `|map: &mut Map| &mut map.heights`. Scheduling it is refused if the world has no `R`.
+    pub fn new(part: fn(&mut R) -> &mut [T]) -> Self {
+        Self::with_key(ResourceKey::of::<R>(), part)
+    }
+}
+
+/// A registered type of resource. Its slot is never removed, and its value is in the store.
+pub(crate) struct ResourceSlot {
+    pub(crate) stand_in: TypeIndex,
+    /// `None` if it is local.
+    pub(crate) state: Option<ResourceState>,
 }
 
 #[derive(Default)]
 pub(crate) struct Resources {
     pub(crate) slots: Vec<ResourceSlot>,
     pub(crate) by_name: BTreeMap<String, usize>,
-    by_type: Map<TypeId, usize>,
 }
 
-impl Resources {
-    /// Those that the world has and that are state, by name.
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &dyn AnyState)> {
-        let named = self.by_name.iter();
-        named.filter_map(|(name, &slot)| Some((name.as_str(), self.slots[slot].as_state()?)))
-    }
-}
-
-impl Drop for Resources {
-    /// Destructors can be observed, so their order is fixed: by name, and the local ones last.
-    fn drop(&mut self) {
-        for is_local in [false, true] {
-            for &slot in self.by_name.values() {
-                let ResourceSlot { value, state, .. } = &mut self.slots[slot];
-                value.take_if(|_| state.is_none() == is_local);
-            }
-        }
-    }
-}
-
+/// Each call waits for the jobs that it would race with: a read for the resource's writer, and
+/// anything else for its readers too (G11).
 impl EntityManager {
     /// Makes a type of resource known, so that a save which has it can be loaded. Inserting one
-    /// does this too.
+    /// does this too, and so does adding a function system that takes it.
     ///
     /// # Errors
     /// If the world has met another type of resource with the same stable name.
     pub fn register_resource<R: AnyResource>(&mut self) -> Result<()> {
-        let Resources { slots, by_name, by_type } = &mut self.resources;
-        if by_type.contains_key(&TypeId::of::<R>()) {
-            return Ok(());
+        self.register_stand_in(ResourceKey::of::<R>(), R::STATE).map(drop)
+    }
+
+    pub(crate) fn register_stand_in(
+        &mut self,
+        key: ResourceKey,
+        state: Option<ResourceState>,
+    ) -> Result<TypeIndex> {
+        let Resources { slots, by_name } = &mut self.resources;
+        let known = self.store.types().find(key.stand_in);
+        if let Some(known) = known.filter(|&known| slots.iter().any(|own| own.stand_in == known)) {
+            return Ok(known);
         }
-        let name = R::resource_name();
+        let name = (key.name)();
         if by_name.contains_key(&name) {
             return Err(Error::NameTaken { name });
         }
+        let stand_in = self.store.register(key.stand_in)?;
         by_name.insert(name, slots.len());
-        by_type.insert(TypeId::of::<R>(), slots.len());
-        slots.push(ResourceSlot { value: None, state: R::STATE, dirty_epoch: Epoch::NEVER });
-        Ok(())
+        slots.push(ResourceSlot { stand_in, state });
+        Ok(stand_in)
     }
 
     /// Gives the world a resource, and returns the one that it replaces.
@@ -157,36 +184,38 @@ impl EntityManager {
     /// # Errors
     /// As for [`register_resource`](Self::register_resource), or if a local system would change state.
     pub fn insert_resource<R: AnyResource>(&mut self, resource: R) -> Result<Option<R>> {
-        self.register_resource::<R>()?;
-        Ok(match self.value_to_write::<R>()?.expect("it is registered") {
-            Some(present) => Some(std::mem::replace(typed_mut(&mut **present), resource)),
-            empty => {
-                *empty = Some(Box::new(resource));
-                None
-            }
-        })
+        if let Some(index) = self.wait_for_resource::<R>(Access::Write)?
+            && let Some(present) = self.store.resource_mut(index)
+        {
+            return Ok(Some(std::mem::replace(present, resource)));
+        }
+        let index = self.register_stand_in(ResourceKey::of::<R>(), R::STATE)?;
+        self.store.replace_resource(index, Some(Box::new(resource)));
+        Ok(None)
     }
 
     /// Takes a resource out of the world. A local system that tries to take state gets `None`, and
     /// its update fails.
     pub fn remove_resource<R: AnyResource>(&mut self) -> Option<R> {
-        match self.value_to_write::<R>() {
-            Ok(value) => value?.take()?.downcast().ok().map(|resource| *resource),
-            Err(refusal) => {
+        self.store.types().find(ResourceKey::of::<R>().stand_in)?;
+        let index = match self.wait_for_resource::<R>(Access::Write) {
+            Err(refusal @ Error::NotLocal { .. }) => {
                 self.jobs.local.allows(Err(refusal));
-                None
+                return None;
             }
-        }
+            waited => waited.expect("a world's jobs cannot be waited for inside a job")?,
+        };
+        self.store.replace_resource(index, None)?.downcast().ok().map(|resource| *resource)
     }
 
-    /// Borrows a resource. Jobs are given copies of what they need from it.
+    /// Borrows a resource. To have it beside a loop or in a job, ask for [`Res`](crate::Res).
     ///
     /// # Errors
     /// If the world has none of this type.
     pub fn resource<R: AnyResource>(&self) -> Result<&R> {
-        let Resources { slots, by_type, .. } = &self.resources;
-        let value = by_type.get(&TypeId::of::<R>()).and_then(|&slot| slots[slot].value.as_deref());
-        value.and_then(|value| value.downcast_ref()).ok_or_else(missing::<R>)
+        let index = self.wait_for_resource::<R>(Access::Read)?;
+        let value = index.and_then(|index| self.store.resource(index)?.downcast_ref());
+        value.ok_or_else(|| ResourceKey::of::<R>().missing())
     }
 
     /// Borrows a resource for writing.
@@ -194,22 +223,31 @@ impl EntityManager {
     /// # Errors
     /// If the world has none of this type, or a local system would change state.
     pub fn resource_mut<R: AnyResource>(&mut self) -> Result<&mut R> {
-        let value = self.value_to_write::<R>()?.and_then(Option::as_deref_mut);
-        value.and_then(|value| value.downcast_mut()).ok_or_else(missing::<R>)
+        let index = self.wait_for_resource::<R>(Access::Write)?;
+        let value = index.and_then(|index| self.store.resource_mut(index));
+        value.ok_or_else(|| ResourceKey::of::<R>().missing())
     }
 
-    /// `None` if the type is not registered. One that is state is marked as written.
-    fn value_to_write<R: AnyResource>(&mut self) -> Result<Option<&mut Option<Erased>>> {
-        let Resources { slots, by_type, .. } = &mut self.resources;
-        let Some(&slot) = by_type.get(&TypeId::of::<R>()) else { return Ok(None) };
-        if R::STATE.is_some() {
+    /// Gives the index of its stand-in, if the world has met that.
+    #[inline]
+    fn wait_for_resource<R: AnyResource>(&self, access: Access) -> Result<Option<TypeIndex>> {
+        if access == Access::Write && R::STATE.is_some() {
             self.jobs.local.refuse(|| format!("write the resource `{}`", R::resource_name()))?;
-            slots[slot].dirty_epoch = self.store.dirty_epoch();
         }
-        Ok(Some(&mut slots[slot].value))
+        let index = self.store.types().find(ResourceKey::of::<R>().stand_in);
+        index.map_or(Ok(()), |index| self.jobs.wait(&self.store, index, access))?;
+        Ok(index)
     }
-}
 
-fn missing<R: AnyResource>() -> Error {
-    Error::MissingResource { resource: R::resource_name() }
+    /// The value in a slot, unless it is empty or local. Its writer must have been completed.
+    pub(crate) fn resource_state(&self, slot: usize) -> Option<&dyn AnyState> {
+        let ResourceSlot { stand_in, state } = self.resources.slots[slot];
+        Some((state?.as_state)(self.store.resource(stand_in)?))
+    }
+
+    /// The resources that the world has and that are state, by name.
+    pub(crate) fn resource_states(&self) -> impl Iterator<Item = (&str, &dyn AnyState)> {
+        let named = self.resources.by_name.iter();
+        named.filter_map(|(name, &slot)| Some((name.as_str(), self.resource_state(slot)?)))
+    }
 }

@@ -30,6 +30,9 @@ pub(crate) struct SystemJobs {
     /// The jobs from outside this update that conflict with its sets. Even an independent job
     /// follows them, if it uses a component.
     pub(super) earlier_jobs: JobHandle,
+    /// The id of the first job of this update, or `u64::MAX`. Jobs follow the earlier users of their
+    /// containers (G11).
+    pub(super) first_job: u64,
     /// The queries that it has built, or implied by a loop or a job (SYS-4).
     pub(crate) queries: Vec<QueryIndex>,
     pub(crate) last_version: LastVersion,

@@ -249,6 +249,7 @@ impl JobTracker {
     ) -> Option<Box<SystemJobs>> {
         system.resolve_unmet_types(store.types());
         (system.dependency, system.earlier_jobs) = Default::default();
+        system.first_job = u64::MAX;
         if !store.in_flight().is_empty() && !system.types.is_empty() {
             system.dependency = self.first_dependency(store, &system);
             system.earlier_jobs = system.dependency.clone();
@@ -326,6 +327,10 @@ impl JobPolicy for JobTracker {
         })
     }
 
+    fn follows_containers_before(&mut self) -> u64 {
+        self.running_system.get_mut().as_ref().map_or(0, |system| system.first_job)
+    }
+
     fn panic_sink(&mut self) -> Option<&PanicSink> {
         Some(&self.running_system.get_mut().as_ref()?.hook.as_ref()?.panics)
     }
@@ -333,6 +338,7 @@ impl JobPolicy for JobTracker {
     /// A chained job becomes the system's dependency.
     fn scheduled(&mut self, handle: &JobHandle, chaining: Chaining) {
         let Some(system) = self.running_system.get_mut() else { return };
+        system.first_job = system.first_job.min(handle.id().unwrap_or(u64::MAX));
         if chaining == Chaining::Chained {
             system.dependency = handle.clone();
         }

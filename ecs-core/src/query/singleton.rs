@@ -123,16 +123,54 @@ impl EntityManager {
         self.query_of::<T>()?.get_singleton(self)
     }
 
+    /// A copy of the only `T` in the world, or `None` if there is none.
+    pub fn try_get_singleton<T: Component>(&self) -> Result<Option<T>> {
+        refuse_tag::<T>()?;
+        self.query_if_met::<T>()?.map_or(Ok(None), |query| query.try_get_singleton(self))
+    }
+
     /// Borrows the only `T` in the world for writing. See [`EntityQuery::get_singleton_mut`].
     pub fn get_singleton_mut<T: Component>(&mut self) -> Result<&mut T> {
         self.query_of::<T>()?.get_singleton_mut(self)
     }
 
-    fn query_of<T: Component>(&self) -> Result<EntityQuery> {
+    /// Overwrites the only `T` in the world.
+    pub fn set_singleton<T: Component>(&mut self, value: T) -> Result<()> {
+        self.query_of::<T>()?.set_singleton(self, value)
+    }
+
+    /// Whether an entity has `T`. It is an error if several do.
+    pub fn has_singleton<T: AnyComponent>(&self) -> Result<bool> {
+        self.query_if_met::<T>()?.map_or(Ok(false), |query| query.has_singleton::<T>(self))
+    }
+
+    /// The only entity that has `T`, which may be a tag or a buffer.
+    pub fn get_singleton_entity<T: AnyComponent>(&self) -> Result<Entity> {
+        self.query_of::<T>()?.sole_holder::<T>(self)
+    }
+
+    /// Borrows the only buffer of `T` in the world. See [`EntityQuery::get_singleton_buffer`].
+    pub fn get_singleton_buffer<T: BufferElement>(&self) -> Result<&[T]> {
+        self.query_of::<T>()?.get_singleton_buffer(self)
+    }
+
+    /// Borrows the only buffer of `T` in the world for writing.
+    pub fn get_singleton_buffer_mut<T: BufferElement>(&mut self) -> Result<DynamicBuffer<'_, T>> {
+        self.query_of::<T>()?.get_singleton_buffer_mut(self)
+    }
+
+    fn query_of<T: AnyComponent>(&self) -> Result<EntityQuery> {
         let never_used =
             || Error::NotSingleton { query: format!("({})", T::stable_name()), count: 0 };
-        let index = self.store.types().find(TypeKey::of::<T>()).ok_or_else(never_used)?;
-        Ok(EntityQuery::new(&self.store, self.queries.of_type(index, &self.store), None))
+        self.query_if_met::<T>()?.ok_or_else(never_used)
+    }
+
+    /// `None` if the world has not met `T`, and so no entity has it.
+    fn query_if_met<T: AnyComponent>(&self) -> Result<Option<EntityQuery>> {
+        refuse_enableable::<T>()?;
+        let query = self.store.types().find(TypeKey::of::<T>());
+        let query = query.map(|index| self.queries.of_type(index, &self.store));
+        Ok(query.map(|query| EntityQuery::new(&self.store, query, None)))
     }
 }
 

@@ -5,7 +5,7 @@ use crate::grid::Grid;
 use crate::hierarchy::{LocalTransform, WorldTransform};
 use ashlar_ecs::barriers::EndSimulation;
 use ashlar_ecs::{
-    Access, Component, Entity, NativeBox, System, SystemResult, SystemState, state_fields,
+    Component, Entity, NativeBox, System, SystemResult, SystemState, state_fields,
 };
 
 const RELOAD_FRAMES: u32 = 30;
@@ -33,7 +33,6 @@ impl System for FireTurrets {
         state
             .entity_job::<(&mut Turret, &Team, &WorldTransform)>()
             .with((self.0.read_only(), commands.parallel_writer()))
-            .after(&self.0.dependency(Access::Read))
             .schedule_parallel(
                 |(turret, &team, &WorldTransform { position, heading }), (grid, commands)| {
                     turret.frames_to_reload = turret.frames_to_reload.saturating_sub(1);
@@ -62,7 +61,6 @@ impl System for FlyShells {
         state
             .entity_job::<(Entity, &mut Shell, &Team, &mut LocalTransform)>()
             .with((self.0.read_only(), commands.parallel_writer()))
-            .after(&self.0.dependency(Access::Read))
             .schedule_parallel(|(entity, shell, &team, transform), (grid, commands)| {
                 transform.position = transform.position + transform.heading * SHELL_SPEED;
                 shell.frames_to_live -= 1;

@@ -4,7 +4,7 @@ use crate::grid::Grid;
 use crate::hierarchy::LocalTransform;
 use crate::vector::Vector;
 use ashlar_ecs::{
-    Access, Component, Entity, NativeBox, Resource, System, SystemResult, SystemState, state_fields,
+    Component, Entity, NativeBox, Resource, System, SystemResult, SystemState, state_fields,
 };
 
 const SPEED: f32 = 0.3;
@@ -36,7 +36,6 @@ impl System for Flock {
         state
             .entity_job::<(Entity, &Ship, &Team, &mut LocalTransform)>()
             .with(self.0.read_only())
-            .after(&self.0.dependency(Access::Read))
             .schedule_parallel(move |(entity, _, &team, ship), grid| {
                 let mut steering = (rally_points[team as usize] - ship.position).unit() * OBEDIENCE;
                 for mate in grid

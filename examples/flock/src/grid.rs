@@ -3,7 +3,7 @@
 use crate::flocking::{Ship, Team};
 use crate::hierarchy::LocalTransform;
 use crate::vector::Vector;
-use ashlar_ecs::{Access, Entity, NativeBox, System, SystemResult, SystemState, state_fields};
+use ashlar_ecs::{Entity, NativeBox, System, SystemResult, SystemState, state_fields};
 use std::collections::BTreeMap;
 
 /// How far a ship sees. It is also the size of a cell, so nine cells hold all that is in sight.
@@ -45,10 +45,7 @@ impl System for FillGrid {
     state_fields!(local: 0);
 
     fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
-        // Systems order their jobs by components. For a container they have to ask.
-        let readers = self.0.dependency(Access::Write);
-        state.job(self.0.read_write()).after(&readers).schedule(|grid| grid.cells.clear())?;
-        // Jobs follow one another within a system, so this needs no handle.
+        state.job(self.0.read_write()).schedule(|grid| grid.cells.clear())?;
         state
             .entity_job::<(Entity, &Ship, &Team, &LocalTransform)>()
             .with(self.0.read_write())

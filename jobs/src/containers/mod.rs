@@ -9,7 +9,9 @@ use std::{any, fmt};
 
 use crate::error::JobError;
 use crate::raw::Access;
-use crate::raw::container::{NativeBox, PerBatch, ReadOnly, ReadWrite, Stored};
+use crate::raw::container::{
+    NativeBox, PerBatch, ReadGuard, ReadOnly, ReadWrite, Stored, WriteGuard,
+};
 use crate::raw::job::{HandleList, JobHandle};
 use crate::raw::memory::RecycledBox;
 use crate::scheduler::Scheduler;
@@ -51,8 +53,8 @@ impl<T: ?Sized> NativeBox<T> {
         ReadWrite(self.clone())
     }
 
-    /// The jobs that a new one has to follow in order to use it in this way. Systems order their
-    /// jobs by component types alone, so those that share a container need this.
+    /// The jobs that a new one has to follow in order to use it in this way. A system's job follows
+    /// those of other systems and of earlier frames by itself (G11).
     ///
     /// ```
     /// # use ashlar_jobs::{Access, NativeBox, Scheduler};
@@ -68,6 +70,24 @@ impl<T: ?Sized> NativeBox<T> {
         let mut jobs = HandleList::default();
         self.record().conflicting_jobs(access, &mut jobs);
         JobHandle::combine(jobs.iter())
+    }
+
+    /// Completes the job that writes it, if there is one, and then [reads](Self::read) it.
+    ///
+    /// # Errors
+    /// As for [`JobHandle::complete`], or if a guard writes it.
+    pub fn complete_and_read(&self) -> Result<ReadGuard<'_, T>, JobError> {
+        self.dependency(Access::Read).complete()?;
+        self.read()
+    }
+
+    /// Completes the jobs that use it, and then [writes](Self::write) it.
+    ///
+    /// # Errors
+    /// As for [`JobHandle::complete`], or if a guard uses it.
+    pub fn complete_and_write(&self) -> Result<WriteGuard<'_, T>, JobError> {
+        self.dependency(Access::Write).complete()?;
+        self.write()
     }
 }
 

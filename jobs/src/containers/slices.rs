@@ -4,7 +4,14 @@ use std::ops::{Index, IndexMut, Range};
 
 use crate::raw::container::{BatchSlice, ScatteredSlice};
 
-impl<T> BatchSlice<'_, T> {
+impl<'job, T> BatchSlice<'job, T> {
+    /// For a host's own tickets. `start` is the index of the first of `elements`.
+    #[doc(hidden)]
+    #[inline]
+    pub fn new(start: usize, elements: &'job mut [T]) -> Self {
+        Self { start, elements }
+    }
+
     /// The indices that this batch may use.
     pub fn range(&self) -> Range<usize> {
         self.start..self.start + self.elements.len()

@@ -63,6 +63,7 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
     {
         let mut claims = Claims::new();
         self.bind(division.batch_size, &mut claims)?;
+        claims.follow_containers(self.host.follows_containers_before(), &mut self.after);
         let log = self.host.scheduler().log_job(&self.name, JobMode::Immediate, &self.after);
         JobHandle::after(self.after).complete_for(&|| SyncReason::ImmediateJob)?;
         let _leases = claims.lease_all()?;
@@ -110,6 +111,7 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
         let mut claims = Claims::new();
         self.bind(batch_size, &mut claims)?;
         length.claim(&mut claims);
+        claims.follow_containers(self.host.follows_containers_before(), &mut self.after);
         if let Some(sink) = self.host.panic_sink() {
             self.name.add_extras().panic_sink = Some(sink.clone());
         }

@@ -257,6 +257,16 @@ impl Claims {
         Err(JobError::Aliased { job: job.to_string(), resource: record.to_string() })
     }
 
+    /// Adds to `dependencies` the jobs with ids below `before` that conflict over a container.
+    #[inline]
+    pub(super) fn follow_containers(&self, before: u64, dependencies: &mut Jobs) {
+        for claim in self.claims.iter().filter(|_| before > 0) {
+            if matches!(claim.record.name(), ResourceName::Container(..)) {
+                claim.follow_users(before, dependencies);
+            }
+        }
+    }
+
     /// For a job that runs on its owner's thread, at once.
     pub(super) fn lease_all(&self) -> Result<RecycledVec<Lease, 8>, JobError> {
         self.claims.iter().map(|claim| claim.record.lease(claim.access)).collect()
@@ -338,6 +348,13 @@ impl Drop for AbortOnDrop {
 }
 
 impl Claim {
+    fn follow_users(&self, before: u64, dependencies: &mut Jobs) {
+        let users = self.record.0.users.lock();
+        let readers = users.readers.jobs().take_while(|_| self.access == Access::Write);
+        let conflicting = users.writer.uncompleted().into_iter().chain(readers);
+        dependencies.extend(conflicting.filter(|job| job.id < before).cloned());
+    }
+
     #[inline(always)]
     fn check(&self, users: &Users, job: &JobName, ancestry: &mut Ancestry) -> Result<(), JobError> {
         self.record.check_owners(users, self.access)?;

@@ -102,6 +102,13 @@ pub trait Host {
         Ok(JobHandle::default())
     }
 
+    /// The job also follows the jobs that it conflicts with over a container, if their
+    /// [ids](JobHandle::id) are below this. Other conflicts are refused.
+    #[doc(hidden)]
+    fn follows_containers_before(&mut self) -> u64 {
+        0
+    }
+
     /// Where the panic of the job that is being scheduled goes, if the host isolates it.
     #[doc(hidden)]
     fn panic_sink(&mut self) -> Option<&PanicSink> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::description::TypeDescription;
 use super::off::Off;
 use crate::error::Result;
-use crate::manager::EntityManager;
+use crate::manager::{EntityManager, RESOURCE_PREFIX};
 use crate::raw::{ComponentType, FieldType, Shape, TypeIndex, name_hash};
 use crate::systems::SINGLETON_PREFIX;
 
@@ -16,8 +16,7 @@ impl ComponentType {
     /// # Errors
     /// If the world has not met or [registered](EntityManager::register_components) such a type.
     pub fn resolve(world: &EntityManager, name: &str) -> Result<Self, Off> {
-        let index =
-            world.store.types().find_named(name).filter(|_| !name.starts_with(SINGLETON_PREFIX));
+        let index = world.store.types().find_named(name).filter(|_| !is_stand_in(name));
         index
             .map(|index| Self::at(world, index))
             .ok_or_else(|| Off::unknown("component", name, Self::all(world).iter().map(Self::name)))
@@ -27,7 +26,7 @@ impl ComponentType {
     pub fn all(world: &EntityManager) -> Vec<Self> {
         let mut all =
             Vec::from_iter(world.store.types().indices().map(|index| Self::at(world, index)));
-        all.retain(|found| !found.name().starts_with(SINGLETON_PREFIX));
+        all.retain(|found| !is_stand_in(found.name()));
         all.sort_by(|a, b| a.name().cmp(b.name()));
         all
     }
@@ -102,4 +101,9 @@ impl fmt::Debug for ComponentType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "ComponentType({})", self.name())
     }
+}
+
+/// Whether the type only orders the users of a barrier or a resource.
+fn is_stand_in(name: &str) -> bool {
+    [SINGLETON_PREFIX, RESOURCE_PREFIX].iter().any(|prefix| name.starts_with(prefix))
 }

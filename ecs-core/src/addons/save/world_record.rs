@@ -74,7 +74,7 @@ impl Writer<'_> {
     pub(super) fn world_record(&mut self, handles: &[&Found]) -> Result<WorldRecord> {
         let (world, rank) = (self.world, self.world.systems.ranks());
         let mut resources = Vec::new();
-        for (name, resource) in world.resources.iter() {
+        for (name, resource) in world.resource_states() {
             resources.push((name.to_owned(), self.state(name, resource.save())?));
         }
         let systems =

@@ -61,7 +61,7 @@ impl WorldImage {
         store.copy_outline(self.outline.replace(0, step));
         self.rows.get_mut().capture(store, step)?;
         for &slot in self.differing_resources(world).iter() {
-            let value = world.resources.slots[slot].as_state();
+            let value = world.resource_state(slot);
             *self.resources.replace(slot, step) = value.map(AnyState::clone_boxed);
         }
         let (systems, waiting) = (SystemsImage::of(world), copy_waiting(&world.systems)?);
@@ -73,8 +73,9 @@ impl WorldImage {
 
     fn differing_resources(&self, world: &EntityManager) -> RecycledVec<usize> {
         let slots = &world.resources.slots;
-        self.resources
-            .differing((0..slots.len()).filter(|&slot| slots[slot].dirty_epoch >= self.since.get()))
+        let is_written =
+            |&slot: &usize| world.store.resource_epoch(slots[slot].stand_in) >= self.since.get();
+        self.resources.differing((0..slots.len()).filter(is_written))
     }
 
     /// Copies back what differs. It gives the failures that did not stop it, such as those of the later

@@ -64,7 +64,7 @@ impl World {
                 buffer.visit_handles(&mut collector, &self.codecs)?;
             }
         }
-        for (name, resource) in self.resources.iter() {
+        for (name, resource) in self.resource_states() {
             collector.holder(name, |collector| resource.visit(collector))?;
         }
         self.visit_managed(&mut collector).map(|()| collector)

@@ -66,8 +66,8 @@ impl World {
         let mut hasher = StateHasher::new(&self.store);
         numbering(collector.handles.iter().map(|found| &*found.handle), || {
             hasher.store(self.idle_store()?, &self.codecs)?;
-            hasher.number(self.resources.iter().count() as u64);
-            for (name, resource) in self.resources.iter() {
+            hasher.number(self.resource_states().count() as u64);
+            for (name, resource) in self.resource_states() {
                 hasher.text(name);
                 resource.hash(&mut hasher);
             }

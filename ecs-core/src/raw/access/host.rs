@@ -21,6 +21,11 @@ pub(crate) trait JobPolicy: Send {
     /// See [`Host::dependency`].
     fn dependency_for(&mut self, chaining: Chaining, uses_components: bool) -> Result<JobHandle>;
 
+    /// See [`Host::follows_containers_before`].
+    fn follows_containers_before(&mut self) -> u64 {
+        0
+    }
+
     /// See [`Host::panic_sink`].
     fn panic_sink(&mut self) -> Option<&PanicSink>;
 
@@ -73,6 +78,11 @@ impl<Scope> Host for WorldHost<'_, Scope> {
     #[inline]
     fn dependency(&mut self, chaining: Chaining) -> Result<JobHandle> {
         self.policy.dependency_for(chaining, self.uses_components)
+    }
+
+    #[inline]
+    fn follows_containers_before(&mut self) -> u64 {
+        self.policy.follows_containers_before()
     }
 
     #[inline]

@@ -33,8 +33,10 @@ mod host;
 
 mod chunk_jobs;
 mod lookups;
+mod per_batch;
 #[cfg(feature = "reflect")]
 mod reflected;
+mod resources;
 
 #[cfg(all(test, not(loom), feature = "snapshot"))]
 mod tests;
@@ -50,11 +52,16 @@ pub use lookups::{
     BufferLookup, BufferLookupMut, ComponentLookup, ComponentLookupMut, ReadBufferLookup,
     ReadLookup, Unrestricted, WriteBufferLookup, WriteLookup,
 };
+pub use per_batch::{BufferPerBatch, ResourcePerBatch};
 pub use query_data::{
     ChangeVersion, ChunkComponentMut, ChunkIndex, Enabled, EnabledMut, Has, QueryData, Shared,
 };
 #[cfg(feature = "reflect")]
 pub use reflected::*;
+pub(crate) use resources::ResourceKey;
+pub use resources::{
+    ReadOptionalResource, ReadResource, Res, ResMut, WriteOptionalResource, WriteResource,
+};
 pub(crate) use row_type::{AsBuffer, AsChunkValue, AsValue, RowType};
 pub use table_access::RowKey;
 pub(crate) use table_access::{Locator, TableAccess};

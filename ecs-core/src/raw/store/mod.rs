@@ -35,6 +35,7 @@ mod mask;
 #[cfg(all(test, feature = "snapshot"))]
 mod misuse;
 mod open;
+mod resources;
 mod rows;
 mod stamp;
 mod table;
@@ -57,6 +58,7 @@ use self::layout::ArchetypeLayout;
 pub(crate) use self::layout::{ArchetypeId, MAX_CAPACITY, MAX_ROW_BYTES, Member};
 pub(crate) use self::mask::MaskCell;
 pub use self::mask::{ChunkMask, Rows};
+use self::resources::ResourceCells;
 pub use self::stamp::{Stamp, Version};
 pub(crate) use self::table::Column;
 use self::table::Table;
@@ -96,6 +98,7 @@ pub(crate) struct RawStore {
     pub(super) in_flight: JobsInFlight,
     /// Managed values that have left their rows, and are dropped once the change is over.
     removed_values: VecDeque<Boxed>,
+    pub(super) resources: ResourceCells,
 }
 
 impl RawStore {
@@ -123,6 +126,7 @@ impl RawStore {
             term_plan_by_type: TypeMap::default(),
             in_flight: JobsInFlight::default(),
             removed_values: VecDeque::new(),
+            resources: ResourceCells::default(),
         }
     }
 

@@ -41,6 +41,13 @@ impl JobHandle {
         Self(Some(NewJob::join(&mut jobs)))
     }
 
+    /// A number that is higher for a job that was scheduled later.
+    #[doc(hidden)]
+    #[inline]
+    pub fn id(&self) -> Option<u64> {
+        self.0.as_ref().map(|job| job.id)
+    }
+
     /// The job, unless an owner has completed it.
     #[inline]
     pub(crate) fn uncompleted(&self) -> Option<&JobRef> {

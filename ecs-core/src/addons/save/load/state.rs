@@ -82,7 +82,8 @@ impl Loader<'_> {
             let slot = &resources.slots[index];
             let Some(state) = slot.state else { continue };
             let value = self.migrated(saved, value.clone())?;
-            let loaded = self.replace(name, slot.as_state(), &value, false, state.load)?;
+            let loaded =
+                self.replace(name, world.resource_state(index), &value, false, state.load)?;
             if values[index].replace(loaded).is_some() {
                 let cause = "two saved resources would both be loaded into it";
                 return Err(Error::conversion(name, cause));
