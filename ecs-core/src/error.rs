@@ -269,6 +269,18 @@ errors! {
         /// A value cannot be saved, or does not fit the program's type any more.
         struct Conversion { name: String, cause: Cause }: "`{name}` cannot be converted: {cause}";
 
+        /// An observer returned an error or panicked. The change that it ran for stays made (G15).
+        struct Observer { observer: String, entity: Entity, cause: Cause }:
+            "the observer {observer} failed for {entity}: {cause}";
+
+        /// Observers kept causing each other. Their changes stay made, and the rest did not run (G15).
+        struct ObserverLoop { observers: Vec<String>, entity: Entity }:
+            "these observers cause each other without end, and were stopped at {entity}: {}; have one of them check whether its change is needed, or leave the work to a system", observers.join(", ");
+
+        /// An observer was to be registered while observers run (G15).
+        struct ObserverInObserver { observer: String }:
+            "the observer {observer} cannot be registered by an observer; register it when the world is set up";
+
         /// A system returned an error or panicked.
         struct System { system: String, cause: Cause }: "system `{system}` failed: {cause}";
     }

@@ -101,6 +101,9 @@ mod commands;
 mod systems;
 
 #[forbid(unsafe_code)]
+mod observers;
+
+#[forbid(unsafe_code)]
 mod addons;
 
 #[cfg(all(test, not(loom), feature = "replication", feature = "snapshot"))]
@@ -155,6 +158,7 @@ pub use error::{Error, Result};
 pub use id::{Entity, EntityArchetype};
 pub use manager::{AnyResource, ArchetypeInfo, ChunkInfo, EntityManager, Resource};
 pub use matching::QueryOptions;
+pub use observers::{CapturesNoState, RemovedAs, RemovedValueOf};
 pub use query::{ChunkJobBuilder, Each, EntityJobBuilder, EntityQuery, QueryBuilder, Targets};
 #[doc(hidden)]
 pub use raw::kind;

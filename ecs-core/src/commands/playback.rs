@@ -14,7 +14,7 @@ use super::stream::Reader;
 use super::unresolved::UnresolvedBuffers;
 use crate::error::{Error, Result};
 use crate::id::Entity;
-use crate::manager::EntityManager;
+use crate::manager::{EntityManager, Hold};
 use crate::raw::Payload::{Bundle, Other, Value};
 use crate::raw::{
     Boxed, ErasedSlice, ErasedVec, Scratch, SharedValue, TypeIndex, TypeKey, TypeKeys,
@@ -27,6 +27,26 @@ pub(super) fn play(
     recording: &mut Recording,
     manager: &mut EntityManager,
     created: &mut RecycledVec<Entity>,
+) -> Result<()> {
+    let mut failures = Vec::new();
+    // Observers that have had to wait run when this ends.
+    let played = manager.holding(Hold::Nothing, |manager| {
+        play_commands(recording, manager, created, &mut failures)
+    });
+    manager.store.drop_removed_values();
+    if failures.is_empty() {
+        return played;
+    }
+    failures.extend(played.err());
+    Error::gather(failures)
+}
+
+/// An observer's failure is added to `failures`, and the playback goes on.
+fn play_commands(
+    recording: &mut Recording,
+    manager: &mut EntityManager,
+    created: &mut RecycledVec<Entity>,
+    failures: &mut Vec<Error>,
 ) -> Result<()> {
     created.reserve(recording.streams().map(|stream| stream.creations).sum());
     let mut player = Player {
@@ -61,12 +81,14 @@ pub(super) fn play(
                 let failed = segment.skip(len - left - 1);
                 return Err(failure(failed, attachments, left + in_later_segments, cause));
             }
+            if manager.store.log.has_unread() {
+                player.react(manager, failures);
+            }
             manager.store.drop_removed_values();
         }
         Ok(())
     });
     player.unresolved.resolve_all(&mut manager.store, &player.resolver);
-    manager.store.drop_removed_values();
     outcome
 }
 
@@ -106,6 +128,18 @@ struct Player {
 }
 
 impl Player {
+    /// Once a buffer holds a placeholder, observers wait for the playback's end, so that none can
+    /// read or clone it.
+    #[inline(never)]
+    fn react(&self, manager: &mut EntityManager, failures: &mut Vec<Error>) {
+        if !self.unresolved.is_empty() && manager.reactions.hold == Hold::Nothing {
+            manager.reactions.hold = Hold::Observers;
+        }
+        if let Err(failure) = manager.read_log() {
+            failures.push(failure);
+        }
+    }
+
     #[inline(always)]
     fn create(
         &mut self,

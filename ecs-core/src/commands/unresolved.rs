@@ -21,6 +21,11 @@ impl UnresolvedBuffers {
         }
     }
 
+    #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Resolves every placeholder whose entity has been created.
     pub(super) fn resolve_all(&mut self, store: &mut Store, resolver: &Resolver) {
         self.0.retain(|&entity, keys| resolve(store, resolver, entity, keys).is_some_left);

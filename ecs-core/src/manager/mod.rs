@@ -13,6 +13,7 @@ mod tracker;
 
 mod codecs;
 mod inspect;
+mod reactions;
 mod resources;
 mod structure;
 mod versions;
@@ -28,6 +29,8 @@ use crate::schema::state::Codecs;
 use crate::storage::Store;
 use addon_data::AddonData;
 pub use inspect::{ArchetypeInfo, ChunkInfo};
+use reactions::Reactions;
+pub(crate) use reactions::{Hold, ObserverRunner};
 pub(crate) use resources::RESOURCE_PREFIX;
 use resources::Resources;
 pub use resources::{AnyResource, Resource};
@@ -57,6 +60,7 @@ pub struct EntityManager {
     pub(crate) resources: Resources,
     pub(crate) codecs: Codecs,
     pub(crate) addons: AddonData,
+    pub(crate) reactions: Reactions,
     /// Systems' last versions. A system's queries share it, and may outlive the system.
     last_versions: Vec<LastVersion>,
     pub(crate) scheduler: Scheduler,
@@ -72,6 +76,7 @@ impl EntityManager {
             resources,
             codecs,
             addons,
+            reactions: Reactions::default(),
             last_versions,
             scheduler,
         }
@@ -100,19 +105,20 @@ impl EntityManager {
         self.complete_all_jobs()
     }
 
-    /// Makes a structural change, and then drops the managed values that it removed.
+    /// Makes a structural change, has the log read, and then drops the managed values that it removed.
     #[inline]
     pub(crate) fn change_structure<R>(
         &mut self,
         change: impl FnOnce(&mut Store) -> Result<R>,
     ) -> Result<R> {
         let outcome = change(self.store_at_sync_point()?);
+        let outcome = self.react_after(outcome);
         self.store.drop_removed_values();
         outcome
     }
 
     /// The one way to change the store structurally. A change that can remove a managed
-    /// value goes through `change_structure`.
+    /// value goes through `change_structure`, and any other ends with `react`.
     #[inline(always)]
     pub(crate) fn store_at_sync_point(&mut self) -> Result<&mut Store> {
         self.refuse_local_structural_change()?;

@@ -29,7 +29,8 @@ impl EntityManager {
     #[doc(alias("CreateEntity", "spawn"))]
     #[inline]
     pub fn create_entity(&mut self, components: impl Bundle) -> Result<Entity> {
-        self.store_at_sync_point()?.create_one_from(components)
+        let entity = self.store_at_sync_point()?.create_one_from(components)?;
+        self.react().map(|()| entity)
     }
 
     /// Creates an entity from each bundle. If the iterator panics, those made so far stay (H8).
@@ -44,7 +45,9 @@ impl EntityManager {
         let bundles = bundles.into_iter();
         self.store.check_room_for_ids(bundles.size_hint().0)?;
         let mut created = Vec::with_capacity(bundles.size_hint().0);
-        self.change_structure(|store| store.create_many_from(bundles, &mut created))?;
+        self.as_one_change(|manager| {
+            manager.change_structure(|store| store.create_many_from(bundles, &mut created))
+        })?;
         Ok(created)
     }
 
@@ -205,13 +208,14 @@ impl EntityManager {
     #[doc(alias = "Instantiate")]
     #[inline]
     pub fn instantiate(&mut self, original: Entity) -> Result<Entity> {
-        self.store_at_sync_point()?.instantiate_one(original)
+        let clone = self.store_at_sync_point()?.instantiate_one(original)?;
+        self.react().map(|()| clone)
     }
 
     /// Makes `count` instances, as [`instantiate`](Self::instantiate) makes one. All the root's
     /// clones are created first, then all the next member's.
     pub fn instantiate_many(&mut self, original: Entity, count: usize) -> Result<Vec<Entity>> {
-        Ok(self.store_at_sync_point()?.instantiate(original, count)?[..count].to_vec())
+        self.change_structure(|store| Ok(store.instantiate(original, count)?[..count].to_vec()))
     }
 
     /// Clones just these entities, without the [`Prefab`](crate::Prefab) tag. References among them
@@ -227,10 +231,11 @@ impl EntityManager {
     }
 
     fn clone_set(&mut self, originals: &[Entity], prefab: PrefabTag) -> Result<Vec<Entity>> {
-        let store = self.store_at_sync_point()?;
-        let clones = store.clone_entities(originals, 1, prefab)?;
-        store.unlink_from_originals(&clones);
-        Ok(clones.to_vec())
+        self.change_structure(|store| {
+            let clones = store.clone_entities(originals, 1, prefab)?;
+            store.unlink_from_originals(&clones);
+            Ok(clones.to_vec())
+        })
     }
 
     /// Like [`copy_entities`](Self::copy_entities), from another world. References to entities that

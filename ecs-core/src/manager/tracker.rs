@@ -212,6 +212,15 @@ impl JobTracker {
         self.running_system.borrow_mut().as_deref_mut().map(visit)
     }
 
+    /// Sets the running system aside, or puts it back, and leaves no fence.
+    #[inline]
+    pub(crate) fn swap_running_system(
+        &mut self,
+        system: Option<Box<SystemJobs>>,
+    ) -> Option<Box<SystemJobs>> {
+        std::mem::replace(self.running_system.get_mut(), system)
+    }
+
     pub(crate) fn is_in_hook(&self) -> bool {
         self.with_running_system(|system| system.hook.is_some()) == Some(true)
     }

@@ -86,8 +86,13 @@ impl EntityManager {
         }
         source.complete_for_copy()?;
         let chunks: Vec<_> = query.matches_in(source)?.iter().map(|chunk| chunk.id()).collect();
-        source.change_structure(|source| {
-            self.change_structure(|store| store.move_chunks_from(source, &chunks))
+        // The source's observers run first. Neither's can reach the other world.
+        self.as_one_change(|manager| {
+            source.as_one_change(|source| {
+                source.change_structure(|source| {
+                    manager.change_structure(|store| store.move_chunks_from(source, &chunks))
+                })
+            })
         })
     }
 }
@@ -144,13 +149,15 @@ impl Each<'_> {
     pub fn add_chunk_component<T: Component>(self, value: T) -> Result<()> {
         let selection = self.targets.select(self.manager)?;
         let mut chunks = RecycledVec::<ChunkId>::new();
-        self.manager.change_structure(|store| {
-            let change = Change::add(store, &keys_of::<ChunkComponent<T>>())?;
-            store.change_selection(&selection, &change, |chunk| chunks.push(chunk))
-        })?;
-        chunks.iter().try_for_each(|&chunk| {
-            let resident = self.manager.chunk_info(chunk).entities[0];
-            self.manager.set_chunk_component(resident, value)
+        self.manager.as_one_change(|manager| {
+            manager.change_structure(|store| {
+                let change = Change::add(store, &keys_of::<ChunkComponent<T>>())?;
+                store.change_selection(&selection, &change, |chunk| chunks.push(chunk))
+            })?;
+            chunks.iter().try_for_each(|&chunk| {
+                let resident = manager.chunk_info(chunk).entities[0];
+                manager.set_chunk_component(resident, value)
+            })
         })
     }
 

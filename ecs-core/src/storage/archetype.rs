@@ -35,6 +35,10 @@ pub(crate) struct Archetype {
     pub(super) has_references: bool,
     /// Whether destroying an entity does no more than take its row away.
     pub(super) ends_simply: bool,
+    /// Whether `watched` has any.
+    pub(super) is_watched: bool,
+    /// Those of its types whose changes are logged, in the order of their names.
+    pub(super) watched: Box<[TypeIndex]>,
     pub(super) has_cleanup: bool,
     pub(super) has_linked_group: bool,
     pub(super) is_residue: bool,
@@ -74,6 +78,22 @@ impl Archetype {
             first_managed: those(|own| own.shape == Shape::Managed).next(),
             ..Self::default()
         })
+    }
+
+    /// Finds out which of its types the log watches. It never stops watching one.
+    pub(super) fn find_watched(
+        &mut self,
+        is_watched: impl Fn(TypeIndex) -> bool,
+        registry: &TypeRegistry,
+    ) {
+        let mut watched = Vec::new();
+        for index in self.types().filter(|&index| is_watched(index)) {
+            let name = &registry[index].name;
+            watched.insert(watched.partition_point(|&own| registry[own].name < *name), index);
+        }
+        self.is_watched = !watched.is_empty();
+        self.ends_simply &= !self.is_watched;
+        self.watched = watched.into();
     }
 
     /// So many entities entered or left one of its chunks, or came or went with it (CHK-14).

@@ -98,7 +98,10 @@ impl Store {
         if changes_archetype {
             self.leave_archetype(id);
         }
-        self.raw.relabel_chunk(id, destination.archetype, &destination.shared);
+        let Destination { archetype, shared } = destination;
+        self.logged(self.rows_of(id), Some(*archetype), |raw| {
+            raw.relabel_chunk(id, *archetype, shared)
+        });
         self.chunks_version += 1;
         if changes_archetype {
             self.join_archetype(id);

@@ -16,7 +16,7 @@ impl Drop for Arrivals<'_> {
     #[inline]
     fn drop(&mut self) {
         let after = self.store.chunk(self.chunk).occupancy(self.chunk);
-        self.store.note_arrivals(after, after.len - self.len_before);
+        self.store.note_new_entities(after, after.len - self.len_before);
     }
 }
 

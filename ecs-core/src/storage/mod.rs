@@ -18,6 +18,7 @@ mod store;
 mod ageing;
 mod chunk_lists;
 mod invariants;
+mod log;
 #[cfg(any(feature = "snapshot", feature = "save"))]
 mod outline;
 mod selection;
@@ -43,6 +44,7 @@ pub use built_in::{CleanupEntity, Disabled, LinkedEntityGroup, Prefab};
 pub(crate) use change::Change;
 pub(crate) use clone::PrefabTag;
 pub(crate) use groups::Strictness;
+pub(crate) use log::{ChangeKind, LogEntry, RemovedValue};
 #[cfg(any(feature = "snapshot", feature = "save"))]
 pub(crate) use outline::Outline;
 pub(crate) use selection::Selection;

@@ -115,6 +115,10 @@ impl Store {
         if is_shared || self.has_chunk_with_room(archetype) || index == TypeIndex::CLEANUP_ENTITY {
             return None;
         }
+        // An observer would see the type before it has its value.
+        if self.archetype(archetype).is_watched || self.log.watches(index) {
+            return None;
+        }
         self.check_room(archetype, 1).ok()?;
         let is_in_rows =
             matches!(self.types()[index].shape, Shape::Tag | Shape::Value | Shape::Buffer { .. });

@@ -36,14 +36,22 @@ impl Store {
             return self.end_rows(RowRange::one(from));
         }
         let chunk = self.chunk_with_room_in(archetype, Some(from.chunk()));
-        let moved = self.raw.move_rows(RowRange::one(from), chunk, managed);
+        let row = RowRange::one(from);
+        let moved = self.logged(
+            row,
+            Some(archetype),
+            #[inline(always)]
+            |raw| raw.move_rows(row, chunk, managed),
+        );
         self.note_arrivals(moved.to, 1);
         self.note_departures(moved.from, 1);
     }
 
     /// Moves as many of the last of `rows` as fit in `chunk`, and gives their number.
     pub(super) fn move_last_rows(&mut self, rows: RowRange, chunk: ChunkId) -> usize {
-        let moved = self.raw.move_rows(rows, chunk, &mut None);
+        let (to, len) = (self.chunk(chunk).archetype, rows.len.min(self.chunk(chunk).room()));
+        let last = RowRange { start: rows.end() - len, len, ..rows };
+        let moved = self.logged(last, Some(to), |raw| raw.move_rows(last, chunk, &mut None));
         self.note_arrivals(moved.to, moved.count);
         self.note_departures(moved.from, moved.count);
         moved.count
@@ -51,14 +59,23 @@ impl Store {
 
     /// Ends the entities in `rows`. The chunk's last rows fill the gap (CHK-5, CHK-6).
     pub(super) fn end_rows(&mut self, rows: RowRange) {
-        let occupancy = self.raw.delete_rows(rows);
+        let occupancy = self.logged(rows, None, |raw| raw.delete_rows(rows));
         self.note_departures(occupancy, rows.len);
     }
 
     #[inline(always)]
     pub(super) fn note_creation(&mut self, created: Created) -> Created {
-        self.note_arrivals(created.occupancy, created.rows.len);
+        self.note_new_entities(created.occupancy, created.rows.len);
         created
+    }
+
+    /// The chunk's last `count` rows are new.
+    #[inline(always)]
+    pub(super) fn note_new_entities(&mut self, after: Occupancy, count: usize) {
+        if self.archetype(after.archetype).is_watched {
+            self.log_creation(after.chunk, count);
+        }
+        self.note_arrivals(after, count);
     }
 
     /// A chunk that has filled up takes no more entities (CHK-10).

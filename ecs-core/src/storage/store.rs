@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 use super::archetype::Archetype;
 use super::archetype_set::ArchetypeSet;
 use super::built_in::BuiltInTypes;
+use super::log::ChangeLog;
 use super::shared_values::SharedValues;
 use crate::error::{Error, Result};
 use crate::id::EntityArchetype;
@@ -24,6 +25,7 @@ pub(crate) struct Store {
     /// Rises whenever a chunk is made, freed or re-labelled.
     pub(super) chunks_version: u64,
     pub(super) shared_values: Map<TypeIndex, SharedValues>,
+    pub(crate) log: ChangeLog,
 }
 
 /// Where a chunk is in its archetype's lists.
@@ -49,6 +51,7 @@ impl Store {
             positions,
             chunks_version,
             shared_values,
+            log: ChangeLog::default(),
         }
     }
 
@@ -133,7 +136,8 @@ impl Store {
         if let Some(&id) = self.by_types.get(types.as_slice()) {
             return Ok(id);
         }
-        let archetype = Archetype::new(&types, self.types())?;
+        let mut archetype = Archetype::new(&types, self.types())?;
+        archetype.find_watched(|index| self.log.watches(index), self.types());
         let id = self.raw.add_layout(&types, archetype.capacity);
         self.archetypes.push(archetype);
         self.by_types.insert(types.as_slice().into(), id);

@@ -21,6 +21,9 @@ impl Store {
             Vec::from_iter(chunks.iter().flat_map(|&id| source.chunk(id).entities()).copied());
         self.check_room_for_ids(old_ids.len())?;
 
+        let kept = chunks.iter().map(|&chunk| source.clone_kept_values(chunk));
+        let kept = kept.collect::<Result<Vec<_>>>()?;
+
         // The chunks' own archetypes come first, so that they keep their order.
         let mut named = NamedArchetypes::in_store(source);
         named.found.extend(chunks.iter().map(|&id| source.chunk(id).archetype));
@@ -44,7 +47,8 @@ impl Store {
         let destinations = chunks.iter().map(destination).collect::<Result<Vec<_>>>()?;
 
         let mut adopted = Vec::new();
-        for (&theirs, destination) in chunks.iter().zip(&destinations) {
+        for ((&theirs, destination), kept) in chunks.iter().zip(&destinations).zip(kept) {
+            source.log_departure(theirs, kept);
             let chunk = self.add_chunk(destination);
             let (created, left) = self.raw.adopt_rows(&mut source.raw, theirs, chunk);
             self.note_creation(created);

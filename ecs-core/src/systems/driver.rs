@@ -60,8 +60,8 @@ impl Driver<'_> {
     /// If it fails, the system is removed.
     pub(crate) fn call_on_create(&mut self, index: usize) -> Result<SystemHandle> {
         self.manager.keep_comparable(&self.systems.entries[index].last_version);
-        let Systems { observer, entries, .. } = self.systems;
-        observer.iter_mut().for_each(|observer| observer.after_creation(index, entries));
+        let Systems { listener, entries, .. } = self.systems;
+        listener.iter_mut().for_each(|listener| listener.after_creation(index, entries));
         let on_create = |driver: &mut Self| driver.call_cold(index, System::on_create);
         let created = match self.systems.entries[index].is_local {
             true => on_create(self),

@@ -40,7 +40,7 @@ pub(crate) use members::{Members, Timing, reaches};
 pub use order::{OrderWarning, UpdateOrder};
 pub(crate) use provenance::Creator;
 pub use rate::FixedStep;
-pub(crate) use registry::{Body, Entry, Interceptor, Observer, Status, Systems};
+pub(crate) use registry::{Body, Entry, Interceptor, Status, SystemListener, Systems};
 pub(crate) use requirements::Requirements;
 pub use state::SystemState;
 pub(crate) use system::{Callback, catch_panic};

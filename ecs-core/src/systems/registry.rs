@@ -79,7 +79,7 @@ pub(crate) struct Systems {
     /// The failures of this update so far.
     pub(super) errors: Vec<Error>,
     pub(super) warnings: Vec<OrderWarning>,
-    pub(crate) observer: Option<Box<dyn Observer>>,
+    pub(crate) listener: Option<Box<dyn SystemListener>>,
 }
 
 /// Lets an add-on step into one system's updates.
@@ -92,7 +92,7 @@ pub(crate) trait Interceptor: Any + Send {
 }
 
 /// Lets an add-on follow what happens to a world's systems.
-pub(crate) trait Observer: Any + Send {
+pub(crate) trait SystemListener: Any + Send {
     /// Runs when the system at `index` is new, before its `on_create`.
     fn after_creation(&mut self, index: usize, systems: &mut [Entry]);
 

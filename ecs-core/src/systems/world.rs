@@ -297,9 +297,10 @@ impl World {
 
     fn report_failures(&mut self) -> Result<()> {
         let mut errors = std::mem::take(&mut self.systems.errors);
-        if let Some(observer) = &mut self.systems.observer {
-            errors.extend(observer.after_update(&self.manager).err());
+        if let Some(listener) = &mut self.systems.listener {
+            errors.extend(listener.after_update(&self.manager).err());
         }
+        errors.append(&mut self.manager.reactions.local_failures);
         errors.extend(self.manager.store.in_flight().report_panics().err());
         Error::gather(errors)
     }

@@ -10,7 +10,7 @@ use super::loader::{Loader, Mod};
 use crate::addons::reflect::Off;
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
-use crate::systems::{Entry, Observer, World, catch_panic};
+use crate::systems::{Entry, SystemListener, World, catch_panic};
 
 #[derive(Default)]
 struct Mods {
@@ -20,7 +20,7 @@ struct Mods {
     faults: Vec<Fault>,
 }
 
-impl Observer for Mods {
+impl SystemListener for Mods {
     fn after_update(&mut self, manager: &EntityManager) -> Result<()> {
         for loaded in &self.loaded {
             loaded.complete_jobs(manager)?;
@@ -120,7 +120,7 @@ impl World {
     /// [`update`](Self::update), since the world is unharmed.
     #[inline]
     pub fn take_mod_faults(&mut self) -> Vec<Fault> {
-        match self.systems.observer {
+        match self.systems.listener {
             Some(_) => std::mem::take(&mut self.mods_mut().faults),
             None => Vec::new(),
         }
@@ -148,12 +148,12 @@ impl World {
     }
 
     fn mods(&self) -> Option<&Mods> {
-        (self.systems.observer.as_deref()? as &dyn Any).downcast_ref()
+        (self.systems.listener.as_deref()? as &dyn Any).downcast_ref()
     }
 
     fn mods_mut(&mut self) -> &mut Mods {
-        let observer = self.systems.observer.get_or_insert_with(|| Box::new(Mods::default()));
-        (&mut **observer as &mut dyn Any).downcast_mut().expect("only mods observe the systems")
+        let listener = self.systems.listener.get_or_insert_with(|| Box::new(Mods::default()));
+        (&mut **listener as &mut dyn Any).downcast_mut().expect("only mods listen to the systems")
     }
 
     fn rebuild_chains(&mut self) {

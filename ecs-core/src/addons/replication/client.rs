@@ -81,12 +81,18 @@ impl ReplicationClient {
     /// Even if the delta is ignored, every replica returns to the newest state that the client has.
     /// One that the world has destroyed comes back with a new id.
     ///
+    /// [Observers](EntityManager::on_add) run at the end, when every replica has its values.
+    ///
     /// # Errors
     /// If the bytes are not a whole delta for these types, a codec refuses a value, or a value names
     /// an archetype with a type that this world has not met. Nothing has changed then. If the world's
     /// own components make a replica too large for a chunk, the delta is applied in part, and can be
     /// applied again.
     pub fn apply(&mut self, world: &mut EntityManager, delta: &[u8]) -> Result<DeltaOutcome> {
+        world.as_one_change(|world| self.apply_changes(world, delta))
+    }
+
+    fn apply_changes(&mut self, world: &mut EntityManager, delta: &[u8]) -> Result<DeltaOutcome> {
         let types = &self.mirror.types;
         types.check_world(&world.store)?;
         let mut delta = Delta::read(delta, &types.descriptors(&world.store), types.fingerprint)

@@ -11,6 +11,7 @@ use crate::commands::BufferImage;
 use crate::error::{Error, Result};
 use crate::id::WorldId;
 use crate::manager::EntityManager;
+use crate::observers::ObserversImage;
 use crate::raw::{Epoch, HistoryEdit, Piece, RawImage, Step, UndoLog};
 use crate::schema::state::AnyState;
 use crate::storage::Outline;
@@ -32,6 +33,7 @@ struct Rest {
     systems: SystemsImage,
     waiting: Vec<(usize, BufferImage)>,
     handles: HandlesImage,
+    observers: ObserversImage,
 }
 
 impl Piece for Outline {
@@ -65,7 +67,8 @@ impl WorldImage {
             *self.resources.replace(slot, step) = value.map(AnyState::clone_boxed);
         }
         let (systems, waiting) = (SystemsImage::of(world), copy_waiting(&world.systems)?);
-        *self.rest.replace(0, step) = Some(Rest { systems, waiting, handles });
+        let observers = ObserversImage::of(world);
+        *self.rest.replace(0, step) = Some(Rest { systems, waiting, handles, observers });
         self.since.set(world.next_dirty_epoch());
         self.mark_in_sync();
         Ok(())
@@ -82,7 +85,7 @@ impl WorldImage {
     /// systems, which it destroys.
     pub(super) fn restore(&self, world: &mut World) -> Result<Vec<Error>> {
         self.check_world(world)?;
-        let Rest { systems, waiting, handles } =
+        let Rest { systems, waiting, handles, observers } =
             self.rest.get(0).and_then(Option::as_ref).expect("it was updated");
         systems.refuse_other_code(world)?;
         world.complete_jobs_and_producers()?;
@@ -101,6 +104,7 @@ impl WorldImage {
         let store = world.store_at_sync_point()?;
         self.rows.borrow_mut().restore(store)?;
         store.set_outline(self.outline.get(0).expect("it was updated"));
+        observers.restore(world);
         let _old =
             Replacement { systems, waiting, resources, refills }.swap_into(world, &mut failures);
         self.since.set(world.next_dirty_epoch());

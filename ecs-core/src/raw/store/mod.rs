@@ -224,6 +224,11 @@ impl RawStore {
         self.removed_values.push_back(value);
     }
 
+    /// The managed values that have left their rows, and wait to be dropped.
+    pub(crate) fn removed_values(&mut self) -> &mut VecDeque<Boxed> {
+        &mut self.removed_values
+    }
+
     /// Drops the managed values that the last changes removed. If destructors panic, the others
     /// still run, and the first panic goes on to the caller (H7).
     #[inline]

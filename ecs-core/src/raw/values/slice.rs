@@ -72,6 +72,13 @@ impl<'a> ErasedSlice<'a> {
         Self { bytes: &self.bytes[index.strict_mul(self.key.size)..][..self.key.size], ..self }
     }
 
+    /// So many of the values, from `start` on. Panics if there are fewer.
+    #[inline]
+    pub(crate) fn range(self, start: usize, len: usize) -> Self {
+        let size = self.key.size;
+        Self { bytes: &self.bytes[start.strict_mul(size)..][..len.strict_mul(size)], ..self }
+    }
+
     /// Panics unless this is one value of `T`.
     pub(crate) fn read<T: AnyComponent + Copy>(self) -> T {
         let key = TypeKey::of::<T>();
@@ -97,6 +104,21 @@ pub(crate) struct ErasedVec {
 }
 
 impl ErasedVec {
+    pub(crate) fn empty(key: &'static TypeKey) -> Self {
+        Self { key, bytes: Vec::new() }
+    }
+
+    /// Panics unless the values are of this one's type.
+    #[inline]
+    pub(crate) fn extend(&mut self, values: ErasedSlice) {
+        assert!(self.key.is(values.key));
+        self.bytes.extend_from_slice(values.bytes);
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.bytes.clear();
+    }
+
     /// Checks `count` packed values. It refuses any of a managed type.
     pub(crate) fn unpack(
         descriptor: &Descriptor,
