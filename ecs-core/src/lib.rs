@@ -112,10 +112,11 @@ mod tests;
 /// What the macros expand to. In a module, so that `use ashlar_ecs::*` brings no method of it.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::raw::{ManagedInfo, NominalLayout, WriteGroup};
+    pub use crate::raw::{ManagedInfo, NominalLayout, PlainBundle, TypeKey, WriteGroup};
     pub use crate::schema::state::{
         HandleCollector, Holds, Probe, StateByFields, managed_info, probes, state_field, typed_mut,
     };
+    pub use crate::storage::BundleValues;
     pub use crate::systems::{Declared, SystemField};
 }
 
@@ -148,7 +149,8 @@ pub use ashlar_jobs::{
     WriteGuard,
 };
 pub use ashlar_macros::{
-    BufferElement, Component, Field, JobData, ManagedComponent, Resource, SharedComponent, State,
+    BufferElement, Bundle, Component, Field, JobData, ManagedComponent, Resource, SharedComponent,
+    State,
 };
 pub use commands::{
     CommandWriter, Commands, CreatedEntities, EachCommand, EntityCommandBuffer, ParallelCommands,
@@ -164,12 +166,12 @@ pub use query::{ChunkJobBuilder, Each, EntityJobBuilder, EntityQuery, QueryBuild
 pub use raw::kind;
 pub use raw::{
     AnyComponent, ArchetypeChunk, BufferAccessor, BufferAccessorMut, BufferElement, BufferLookup,
-    BufferLookupMut, Bundle, ChangeVersion, ChunkComponent, ChunkComponentMut, ChunkIndex,
-    ChunkMask, Columns, Component, ComponentData, ComponentLookup, ComponentLookupMut,
-    ComponentSet, DynamicBuffer, Enableable, Enabled, EnabledBit, EnabledBits, EnabledMut,
-    EnumVariant, Field, FieldInfo, FieldType, Has, ManagedComponent, QueryData, ReadBufferLookup,
-    ReadColumn, ReadLookup, Rows, Shared, SharedComponent, Unrestricted, Version, WorldHost,
-    WriteBufferLookup, WriteColumn, WriteLookup,
+    BufferLookupMut, ChangeVersion, ChunkComponent, ChunkComponentMut, ChunkIndex, ChunkMask,
+    Columns, Component, ComponentData, ComponentLookup, ComponentLookupMut, ComponentSet,
+    DynamicBuffer, Enableable, Enabled, EnabledBit, EnabledBits, EnabledMut, EnumVariant, Field,
+    FieldInfo, FieldType, Has, ManagedComponent, QueryData, ReadBufferLookup, ReadColumn,
+    ReadLookup, Rows, Shared, SharedComponent, Unrestricted, Version, WorldHost, WriteBufferLookup,
+    WriteColumn, WriteLookup,
 };
 pub use raw::{
     BufferPerBatch, ReadOptionalResource, ReadResource, Res, ResMut, ResourcePerBatch,
@@ -178,7 +180,7 @@ pub use raw::{
 pub use remapping::Remapping;
 pub use schema::state::{State, StateHasher};
 pub use schema::value::{Mismatch, Value};
-pub use storage::{CleanupEntity, Disabled, LinkedEntityGroup, Prefab};
+pub use storage::{Bundle, CleanupEntity, Disabled, Elements, LinkedEntityGroup, Prefab, buffer};
 pub use systems::{
     EntityCommandBufferSystem, FixedStep, FixedStepSimulationSystemGroup, GroupId,
     InitializationSystemGroup, LateSimulationSystemGroup, OrderWarning, PresentationSystemGroup,

@@ -1,1 +1,3 @@
 //! What game code needs: the rules G1 to G17 of `docs/game/`.
+
+mod bundles;

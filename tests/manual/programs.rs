@@ -11,3 +11,7 @@ struct Guide;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/mods.md")]
 struct Mods;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/game/bundles.md")]
+struct Bundles;

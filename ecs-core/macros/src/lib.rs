@@ -1,5 +1,6 @@
 //! The derives of Ashlar. `ashlar-ecs` re-exports them, with the traits that they implement.
 
+mod bundle;
 mod component;
 mod field;
 mod job_data;
@@ -58,6 +59,13 @@ pub fn derive_shared_component(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(ManagedComponent, attributes(component, state))]
 pub fn derive_managed_component(input: TokenStream) -> TokenStream {
     derive(input, |input| component::expand(input, component::Kind::Managed))
+}
+
+/// Makes a struct of components and other bundles a `Bundle`. A buffer's field is an `Elements<T>`.
+/// The struct also stands for the set of its types, as in `remove_component`.
+#[proc_macro_derive(Bundle)]
+pub fn derive_bundle(input: TokenStream) -> TokenStream {
+    derive(input, bundle::expand)
 }
 
 /// Lets a `Copy` struct or field-less enum be a field of components. An enum needs a variant

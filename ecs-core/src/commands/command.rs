@@ -10,8 +10,9 @@ use crate::error::Result;
 use crate::id::{Entity, EntityArchetype};
 use crate::query::EntityQuery;
 use crate::raw::{
-    Boxed, BufferElement, ComponentSet, ErasedSlice, ErasedVec, Payload, TypeKey, TypeKeys, keys_of,
+    BufferElement, ComponentSet, ErasedSlice, Payload, Shape, TypeKey, TypeKeys, keys_of,
 };
+use crate::storage::{BundlePart, BundleValues};
 
 /// What a command does. Saves and state hashes hold these names.
 #[derive(Field, Clone, Copy, Debug, PartialEq)]
@@ -35,10 +36,25 @@ pub(crate) enum Action {
     SetBuffer,
 }
 
+impl Action {
+    /// Whether the target must have the command's type already.
+    pub(super) fn needs_type(self) -> bool {
+        use Action::*;
+        matches!(self, Set | SetShared | SetBuffer | Append | Enable | Disable)
+    }
+
+    /// Whether what it carries of this type is a buffer's whole contents.
+    pub(crate) fn fills_buffer(self, key: &TypeKey) -> bool {
+        matches!(key.shape, Shape::Buffer { .. }) && self != Self::Append
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Command {
     pub(crate) action: Action,
     pub(crate) target: Target,
+    /// Whether it is a `try_` form, which does nothing if its target has gone (G12).
+    pub(crate) may_miss: bool,
     pub(super) recorded_at: &'static Location<'static>,
 }
 
@@ -116,12 +132,10 @@ pub(crate) enum Attachment {
     Entities(RecycledVec<Entity>),
     Query(EntityQuery),
     Staged(StagedElements),
-    /// `None` once a playback has moved it into the world.
-    Managed(&'static TypeKey, Option<Boxed>),
+    /// Any values but one plain component, or the plain bundle of a creation.
+    Bundle(BundleValues),
     /// Types that are known only at run time.
     Types(Vec<&'static TypeKey>),
-    /// Values of such types: one of each, or the elements of one buffer.
-    Values(Vec<ErasedVec>),
 }
 
 impl Attachment {
@@ -130,10 +144,8 @@ impl Attachment {
             Self::Entities(entities) => Self::Entities(entities.clone()),
             Self::Query(query) => Self::Query(query.clone()),
             Self::Staged(staged) => Self::Staged((staged.clone)(&*staged.list)),
-            Self::Managed(key, None) => Self::Managed(key, None),
-            Self::Managed(key, Some(value)) => Self::Managed(key, Some(key.clone_value(&**value)?)),
+            Self::Bundle(values) => Self::Bundle(values.try_clone()?),
             Self::Types(keys) => Self::Types(keys.clone()),
-            Self::Values(values) => Self::Values(values.clone()),
         })
     }
 }
@@ -175,7 +187,15 @@ pub(crate) enum Part<'a> {
     Managed(&'static TypeKey, &'a dyn Any),
 }
 
-impl Part<'_> {
+impl<'a> Part<'a> {
+    fn of(part: &'a BundlePart) -> Self {
+        match part {
+            BundlePart::Plain(values) => Self::Values(values.as_slice()),
+            BundlePart::Managed(key, Some(value)) => Self::Managed(key, &**value),
+            BundlePart::Managed(key, None) => Self::Type(key),
+        }
+    }
+
     pub(crate) fn key(&self) -> &'static TypeKey {
         match *self {
             Self::Type(key) | Self::Managed(key, _) => key,
@@ -194,10 +214,8 @@ pub(crate) fn parts<'a>(argument: Argument<'a>, attachments: &'a [Attachment]) -
         Payload::Other(Operand::Tuple(keys)) => types(&keys()),
         Payload::Other(Operand::Attached(index)) => match &attachments[index] {
             Attachment::Staged(staged) => vec![Part::Values(staged.as_slice())],
-            Attachment::Managed(key, Some(value)) => vec![Part::Managed(key, &**value)],
-            Attachment::Managed(key, None) => types(&[key]),
+            Attachment::Bundle(values) => values.parts.iter().map(Part::of).collect(),
             Attachment::Types(keys) => types(keys),
-            Attachment::Values(all) => all.iter().map(|one| Part::Values(one.as_slice())).collect(),
             Attachment::Entities(_) | Attachment::Query(_) => Vec::new(),
         },
         Payload::Other(Operand::None | Operand::Original(_) | Operand::Archetype(_)) => Vec::new(),

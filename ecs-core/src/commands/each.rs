@@ -1,9 +1,12 @@
 //! Recording one change to many entities.
 
+use std::marker::PhantomData;
+
 use super::command::{Action, Argument, Attachment, Target};
 use super::writer::CommandWriter;
 use crate::query::{Targets, TargetsKind};
-use crate::raw::{Component, ComponentSet, ErasedSlice, Payload, SharedComponent};
+use crate::raw::{ComponentSet, ErasedSlice, Payload, SharedComponent};
+use crate::storage::Bundle;
 
 impl<'a> CommandWriter<'a> {
     /// Begins one command for a list of entities, or for the matches of a query.
@@ -17,15 +20,16 @@ impl<'a> CommandWriter<'a> {
             TargetsKind::List(entities) => Attachment::Entities(entities.iter().copied().collect()),
             TargetsKind::Query(query) => Attachment::Query(query.clone()),
         };
-        EachCommand { writer: self, targets }
+        EachCommand { writer: self.reborrow(false), targets, _borrowed: PhantomData }
     }
 }
 
 /// One command for many entities. Each method plays as that of [`Each`](crate::Each) does.
 #[must_use = "choose the command to record"]
 pub struct EachCommand<'w, 'a> {
-    writer: &'w mut CommandWriter<'a>,
+    pub(super) writer: CommandWriter<'w>,
     targets: Attachment,
+    _borrowed: PhantomData<&'w mut CommandWriter<'a>>,
 }
 
 impl EachCommand<'_, '_> {
@@ -41,10 +45,11 @@ impl EachCommand<'_, '_> {
         self.record(Action::AddZeroed, Argument::of_set::<S>());
     }
 
-    /// Adds a component, or overwrites it where it is there.
+    /// Adds a component or a [`Bundle`], and overwrites what is there.
     #[track_caller]
-    pub fn add_component<T: Component>(self, value: T) {
-        self.record(Action::Add, Payload::Value(ErasedSlice::of(&value)));
+    pub fn add_component<B: Bundle>(mut self, components: B) {
+        let targets = Target::Many(self.writer.stream().attach(self.targets));
+        self.writer.record_bundle(Action::Add, targets, components);
     }
 
     /// Removes a type, or a tuple of them.
@@ -66,9 +71,9 @@ impl EachCommand<'_, '_> {
     }
 
     #[track_caller]
-    fn record(self, action: Action, argument: Argument) {
-        let stream = self.writer.stream();
+    fn record(mut self, action: Action, argument: Argument) {
+        let (may_miss, stream) = (self.writer.may_miss, self.writer.stream());
         let targets = Target::Many(stream.attach(self.targets));
-        stream.push(action, targets, argument);
+        stream.push(action, targets, may_miss, argument);
     }
 }

@@ -14,6 +14,8 @@ mod writer;
 mod each;
 mod staged;
 
+mod try_forms;
+
 mod coalescing;
 mod created;
 mod unresolved;

@@ -74,7 +74,8 @@ impl Placeholders {
 /// The entities that one playback has created so far, by their placeholders.
 pub(super) struct Resolver {
     tag: BufferTag,
-    /// By batch and index. Null where the creation has not played yet.
+    /// By batch and index. Null where the creation has not played yet, and the placeholder itself
+    /// where it missed (G12).
     created: RecycledVec<RecycledVec<Entity>>,
     newest: Option<(Entity, Entity)>,
 }
@@ -104,6 +105,16 @@ impl Resolver {
         let batch = &mut self.created[batch];
         batch.extend((batch.len()..=index).map(|_| Entity::NULL));
         batch[index] = entity;
+    }
+
+    /// The placeholder's creation was passed over, so it resolves to null.
+    pub(super) fn define_as_missed(&mut self, placeholder: Entity) {
+        self.define(placeholder, placeholder);
+        self.newest = None;
+    }
+
+    pub(super) fn has_missed(&self, entity: Entity) -> bool {
+        entity.is_placeholder() && self.created_for(entity, self.tag) == Some(Entity::NULL)
     }
 
     /// An entity that is no placeholder stays as it is.
@@ -147,7 +158,8 @@ impl Resolver {
     fn created_for(&self, placeholder: Entity, expected: BufferTag) -> Option<Entity> {
         let (tag, batch, index) = split(placeholder);
         let created = *self.created.get(batch)?.get(index)?;
-        (tag == expected && !created.is_null()).then_some(created)
+        let entity = if created.is_placeholder() { Entity::NULL } else { created };
+        (tag == expected && !created.is_null()).then_some(entity)
     }
 }
 

@@ -7,7 +7,7 @@ use std::iter::Skip;
 use ashlar_jobs::host::RecycledVec;
 
 use super::coalescing::final_archetype;
-use super::command::{Action, Argument, Attachment, Operand, Part, Target, parts};
+use super::command::{Action, Argument, Attachment, Command, Operand, Part, Target, parts};
 use super::placeholder::Resolver;
 use super::recording::Recording;
 use super::stream::Reader;
@@ -17,9 +17,10 @@ use crate::id::Entity;
 use crate::manager::{EntityManager, Hold};
 use crate::raw::Payload::{Bundle, Other, Value};
 use crate::raw::{
-    Boxed, ErasedSlice, ErasedVec, Scratch, SharedValue, TypeIndex, TypeKey, TypeKeys,
+    ChunkId, ErasedSlice, Location, Scratch, SharedValue, TypeIndex, TypeKey, TypeKeys,
 };
-use crate::storage::{Change, Selection, Store};
+use crate::remapping::ContainerCopies;
+use crate::storage::{BundlePart, BundleValues, Change, Selection, Store};
 
 /// A command that fails changes nothing, and ends the playback (ECB-14). Every job must have been
 /// completed.
@@ -55,6 +56,7 @@ fn play_commands(
         unresolved: UnresolvedBuffers::default(),
         is_repeatable: recording.is_repeatable,
     };
+    let mut has_missed_creation = false;
     let mut in_later_segments = recording.len();
     let outcome = recording.try_for_each_segment(|mut commands, len, attachments| {
         in_later_segments -= len;
@@ -62,6 +64,17 @@ fn play_commands(
         while let Some((command, argument)) = commands.next() {
             let (store, action) = (&mut manager.store, command.action);
             let outcome = match command.target {
+                target
+                    if (command.may_miss | has_missed_creation)
+                        && player.passes_over(store, command, argument, attachments) =>
+                {
+                    if let Target::New(placeholder) = target {
+                        player.resolver.define_as_missed(placeholder);
+                        created.push(Entity::NULL);
+                        has_missed_creation = true;
+                    }
+                    Ok(())
+                }
                 Target::New(placeholder) => player
                     .create(store, placeholder, argument, attachments, &commands)
                     .map(|entity| {
@@ -71,9 +84,8 @@ fn play_commands(
                 Target::One(target) => {
                     player.change_one(store, action, target, argument, attachments)
                 }
-                Target::Many(index) => {
-                    let targets = &attachments[index as usize];
-                    player.change_many(manager, action, targets, argument, attachments)
+                Target::Many(targets) => {
+                    player.change_many(manager, command, targets, argument, attachments)
                 }
             };
             if let Err(cause) = outcome {
@@ -120,6 +132,41 @@ fn types_of(operand: Operand, attachments: &[Attachment]) -> TypeKeys {
     }
 }
 
+#[inline(always)]
+fn bundle_of<'a>(
+    argument: Argument,
+    attachments: &'a mut [Attachment],
+) -> Option<&'a mut BundleValues> {
+    let Other(Operand::Attached(index)) = argument else { return None };
+    if let Attachment::Bundle(bundle) = &mut attachments[index] { Some(bundle) } else { None }
+}
+
+/// The type that the command's target must have already.
+#[inline(always)]
+fn needed_type(
+    action: Action,
+    argument: Argument,
+    attachments: &[Attachment],
+) -> Option<&'static TypeKey> {
+    match argument {
+        _ if !action.needs_type() => None,
+        Value(value) => Some(value.key()),
+        Other(Operand::Type(key)) => Some(key),
+        Other(Operand::Attached(index)) => match &attachments[index] {
+            Attachment::Staged(staged) => Some(staged.as_slice().key()),
+            Attachment::Bundle(bundle) => bundle.parts.first().map(BundlePart::key),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// Whether a `try_` form acts on the chunk's entities (G12).
+fn is_target(store: &Store, chunk: ChunkId, needed: Option<&TypeKey>) -> bool {
+    let has = |key| store.types().find(key).is_some_and(|index| store.has(chunk, index));
+    !store.has(chunk, TypeIndex::CLEANUP_ENTITY) && needed.is_none_or(has)
+}
+
 struct Player {
     resolver: Resolver,
     scratch: Scratch,
@@ -146,7 +193,7 @@ impl Player {
         store: &mut Store,
         placeholder: Entity,
         argument: Argument,
-        attachments: &[Attachment],
+        attachments: &mut [Attachment],
         following: &Reader,
     ) -> Result<Entity> {
         match argument {
@@ -170,29 +217,40 @@ impl Player {
                 }
                 store.instantiate_one(original)
             }
-            Other(Operand::Attached(index))
-                if let Attachment::Values(values) = &attachments[index] =>
-            {
-                self.create_from_values(store, values)
+            _ if let Some(bundle) = bundle_of(argument, attachments) => {
+                self.with_bundle(store, bundle, Store::create_from_values)
             }
             _ => unreachable!("no entity is created from such an argument"),
         }
     }
 
-    #[cold]
-    fn create_from_values(&mut self, store: &mut Store, values: &[ErasedVec]) -> Result<Entity> {
-        let (mut keys, mut resolved) = (TypeKeys::new(), Vec::new());
-        for value in values {
-            let (index, value) = self.resolve(store, value.as_slice())?;
-            keys.push(value.key());
-            resolved.extend((value.key().size > 0).then(|| (index, ErasedVec::from(value))));
+    /// Whether the command is to be passed over (G12). If so, its managed values are dropped.
+    #[inline(always)]
+    fn passes_over(
+        &mut self,
+        store: &mut Store,
+        command: Command,
+        argument: Argument,
+        attachments: &mut [Attachment],
+    ) -> bool {
+        let ((Target::One(target), _) | (_, Other(Operand::Original(target)))) =
+            (command.target, argument)
+        else {
+            return false;
+        };
+        let has_gone = |entity| {
+            let needed = needed_type(command.action, argument, attachments);
+            !store.location_of(entity).is_some_and(|row| is_target(store, row.chunk(), needed))
+        };
+        // A placeholder that cannot be resolved is an error, which the command itself reports.
+        let misses = self.resolver.has_missed(target)
+            || command.may_miss && self.resolver.resolve(target).is_ok_and(has_gone);
+        if misses
+            && let Some(bundle) = bundle_of(argument, attachments).filter(|_| !self.is_repeatable)
+        {
+            store.discard(bundle);
         }
-        let archetype = store.archetype_named(&keys)?;
-        let entity = store.create_one_of(archetype)?;
-        for (index, value) in resolved {
-            store.set_plain(entity, index, value.as_slice())?;
-        }
-        Ok(entity)
+        misses
     }
 
     #[inline(always)]
@@ -234,15 +292,13 @@ impl Player {
                 self.unresolved.resolve_group(store, &self.resolver, entity);
                 store.set_entity_enabled(entity, action == Action::EnableEntity)
             }
-            (Action::Add | Action::Set, Other(Operand::Attached(index)))
-                if let Attachment::Managed(key, slot) = &mut attachments[index] =>
-            {
-                let value = self.managed_value(store, key, slot)?;
-                match action {
-                    Action::Add => store.add_managed(entity, key, value).map(drop),
-                    _ => store.set_managed(entity, key, value),
-                }
-            }
+            (Action::Add, _) if let Some(bundle) = bundle_of(argument, attachments) => self
+                .with_bundle(store, bundle, |store, own| store.add_bundle(entity, own).map(drop)),
+            (Action::Set, _) if let Some(bundle) = bundle_of(argument, attachments) => self
+                .with_bundle(store, bundle, |store, own| {
+                    let value = own.parts[0].take_managed().expect("a command plays once");
+                    store.set_managed(entity, own.parts[0].key(), value)
+                }),
             (Action::AddBuffer | Action::SetBuffer, Other(Operand::Attached(index))) => {
                 self.fill_buffer(store, action, entity, &attachments[index])
             }
@@ -257,45 +313,54 @@ impl Player {
     fn change_many(
         &mut self,
         manager: &mut EntityManager,
-        action: Action,
-        targets: &Attachment,
+        Command { action, may_miss, .. }: Command,
+        targets: u32,
         argument: Argument,
-        attachments: &[Attachment],
+        attachments: &mut [Attachment],
     ) -> Result<()> {
-        let mut resolved = RecycledVec::new();
-        let selection = self.select(manager, targets, &mut resolved)?;
+        let mut resolved = RecycledVec::<Entity>::new();
+        let needed = needed_type(action, argument, attachments);
+        let is_kept = |store: &Store, chunk| is_target(store, chunk, needed);
+        let selection = match &attachments[targets as usize] {
+            Attachment::Query(query) => {
+                let mut selection = query.select(manager)?;
+                if may_miss && let Selection::Chunks(chunks) = &mut selection {
+                    chunks.retain(|&(chunk, _)| is_kept(&manager.store, chunk));
+                }
+                selection
+            }
+            Attachment::Entities(entities) => {
+                let store = &manager.store;
+                for &listed in entities.iter().filter(|&&own| !self.resolver.has_missed(own)) {
+                    let entity = self.resolver.resolve(listed)?;
+                    let is_kept = |row: Location| is_kept(store, row.chunk());
+                    if !may_miss || store.location_of(entity).is_some_and(is_kept) {
+                        resolved.push(entity);
+                    }
+                }
+                Selection::Entities(&resolved)
+            }
+            _ => unreachable!("the targets are a list or a query"),
+        };
         let store = &mut manager.store;
+        let add = |store: &mut Store, own: &mut _| store.add_bundle_to_selection(&selection, own);
         match (action, argument) {
             (Action::Destroy, _) => {
                 self.unresolved.resolve_all(store, &self.resolver);
                 store.destroy_selection(&selection)
             }
             (Action::Add, Value(value)) => {
-                let (_, value) = self.resolve(store, value)?;
-                store.add_to_selection(&selection, value)
+                let mut bundle = BundleValues::default();
+                bundle.push_plain(value);
+                self.with_bundle(store, &mut bundle, add)
+            }
+            (Action::Add, _) if let Some(bundle) = bundle_of(argument, attachments) => {
+                self.with_bundle(store, bundle, add)
             }
             _ => {
                 let change = self.change_for(store, action, argument, attachments)?;
                 store.change_selection(&selection, &change, |_| {})
             }
-        }
-    }
-
-    #[inline(never)]
-    fn select<'a>(
-        &self,
-        manager: &mut EntityManager,
-        targets: &Attachment,
-        resolved: &'a mut RecycledVec<Entity>,
-    ) -> Result<Selection<'a>> {
-        match targets {
-            Attachment::Query(query) => query.select(manager),
-            Attachment::Entities(entities) => {
-                let resolve = |&entity| self.resolver.resolve(entity);
-                *resolved = entities.iter().map(resolve).collect::<Result<_>>()?;
-                Ok(Selection::Entities(resolved))
-            }
-            _ => unreachable!("the targets are a list or a query"),
         }
     }
 
@@ -338,7 +403,7 @@ impl Player {
     ) -> Result<()> {
         let elements = match elements {
             Attachment::Staged(staged) => staged.as_slice(),
-            Attachment::Values(values) => values[0].as_slice(),
+            Attachment::Bundle(own) if let [BundlePart::Plain(all)] = &*own.parts => all.as_slice(),
             _ => unreachable!("a buffer is filled with elements"),
         };
         let (key, mut has_pending) = (elements.key(), false);
@@ -371,20 +436,23 @@ impl Player {
         Ok((index, self.scratch.replace_in_values(value, &store.types()[index], resolve)?))
     }
 
-    /// The recorded value itself or, if the buffer can be played again, a clone. Its placeholders
-    /// are resolved (MSC-17).
+    /// Gives `play` the recorded bundle or, if the buffer can be played again, a clone. Its
+    /// placeholders are resolved (ECB-4, MSC-17).
     #[inline(never)]
-    fn managed_value(
+    fn with_bundle<R>(
         &self,
         store: &mut Store,
-        key: &TypeKey,
-        slot: &mut Option<Boxed>,
-    ) -> Result<Boxed> {
-        let index = store.register(key)?;
-        let mut value = match slot.as_deref().filter(|_| self.is_repeatable) {
-            Some(value) => key.clone_value(value)?,
-            None => slot.take().expect("a command plays once"),
-        };
+        recorded: &mut BundleValues,
+        play: impl FnOnce(&mut Store, &mut BundleValues) -> Result<R>,
+    ) -> Result<R> {
+        let mut clone = self.is_repeatable.then(|| recorded.try_clone()).transpose()?;
+        let bundle = clone.as_mut().unwrap_or(recorded);
+        let outcome = self.resolve_bundle(store, bundle).and_then(|()| play(store, bundle));
+        store.discard(bundle);
+        outcome
+    }
+
+    fn resolve_bundle(&self, store: &mut Store, bundle: &mut BundleValues) -> Result<()> {
         let mut outcome = Ok(());
         let mut resolve = |entity| {
             self.resolver.resolve(entity).unwrap_or_else(|cause| {
@@ -392,7 +460,18 @@ impl Player {
                 entity
             })
         };
-        store.types()[index].map_managed_ids(&mut *value, &mut resolve, &mut Default::default())?;
-        outcome.map(|()| value)
+        let mut copies = ContainerCopies::default();
+        for part in bundle.parts.iter_mut() {
+            let index = store.register(part.key())?;
+            let descriptor = &store.types()[index];
+            match part {
+                BundlePart::Plain(values) => values.map_ids(descriptor, &mut resolve),
+                BundlePart::Managed(_, value) => {
+                    let value = value.as_deref_mut().expect("a command plays once");
+                    descriptor.map_managed_ids(value, &mut resolve, &mut copies)?;
+                }
+            }
+        }
+        outcome
     }
 }

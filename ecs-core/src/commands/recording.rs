@@ -125,7 +125,8 @@ impl Recording {
 impl Drop for Recording {
     /// Drops managed values in playing order, since their lanes depend on timing.
     fn drop(&mut self) {
-        let has_value = |attached: &_| matches!(attached, Attachment::Managed(_, Some(_)));
+        let has_value =
+            |attached: &_| matches!(attached, Attachment::Bundle(own) if own.has_managed());
         if !self.streams().any(|stream| stream.attachments.iter().any(has_value)) {
             return;
         }
@@ -133,9 +134,9 @@ impl Drop for Recording {
         let Ok(()) = self.try_for_each_segment(|commands, _, attachments| {
             for (_, argument) in commands {
                 if let Payload::Other(Operand::Attached(index)) = argument
-                    && let Attachment::Managed(_, value) = &mut attachments[index]
+                    && let Attachment::Bundle(bundle) = &mut attachments[index]
                 {
-                    values.extend(value.take());
+                    values.extend(bundle.take_managed());
                 }
             }
             Ok::<_, std::convert::Infallible>(())

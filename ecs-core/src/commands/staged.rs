@@ -73,14 +73,14 @@ impl CommandWriter<'_> {
     #[doc(alias = "AddBuffer")]
     #[track_caller]
     pub fn add_buffer<T: BufferElement>(&mut self, entity: Entity) -> StagedBuffer<'_, T> {
-        self.stage(Action::AddBuffer, entity)
+        self.stage(Action::AddBuffer, entity, false)
     }
 
     /// Replaces the elements of a buffer, which the entity must have by then.
     #[doc(alias = "SetBuffer")]
     #[track_caller]
     pub fn set_buffer<T: BufferElement>(&mut self, entity: Entity) -> StagedBuffer<'_, T> {
-        self.stage(Action::SetBuffer, entity)
+        self.stage(Action::SetBuffer, entity, false)
     }
 
     /// Lends a staged buffer again. `None` if it was staged in another command buffer. What a batch
@@ -99,10 +99,15 @@ impl CommandWriter<'_> {
     }
 
     #[track_caller]
-    fn stage<T: BufferElement>(&mut self, action: Action, entity: Entity) -> StagedBuffer<'_, T> {
+    pub(super) fn stage<T: BufferElement>(
+        &mut self,
+        action: Action,
+        entity: Entity,
+        may_miss: bool,
+    ) -> StagedBuffer<'_, T> {
         let elements = StagedElements::new::<T>(RecycledVec::new());
         let attachment = self.stream().attach(Attachment::Staged(elements));
-        self.record(action, entity, Argument::attached(attachment));
+        self.reborrow(may_miss).record(action, entity, Argument::attached(attachment));
         let origin = self.stream().placeholders.origin();
         let id = StagedBufferId { origin, attachment, _element: PhantomData };
         self.reopen_buffer(id).expect("it was just staged")

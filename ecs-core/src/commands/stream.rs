@@ -10,6 +10,7 @@ use super::placeholder::Placeholders;
 use crate::error::Result;
 use crate::id::Entity;
 use crate::raw::{ByteStream, Entries};
+use crate::storage::BundleValues;
 
 /// Gives consecutive commands of a stream, each with its argument.
 pub(super) type Reader<'a> = Take<Entries<'a, Command, Operand>>;
@@ -32,19 +33,37 @@ impl Stream {
     /// Playback panics if the argument or the target does not suit the action.
     #[inline(always)]
     #[track_caller]
-    pub(crate) fn push(&mut self, action: Action, target: Target, argument: Argument) {
-        self.commands.push(Command { action, target, recorded_at: Location::caller() }, argument);
+    pub(crate) fn push(
+        &mut self,
+        action: Action,
+        target: Target,
+        may_miss: bool,
+        argument: Argument,
+    ) {
+        self.commands
+            .push(Command { action, target, may_miss, recorded_at: Location::caller() }, argument);
         self.len += 1;
     }
 
     /// Gives the new entity's placeholder.
     #[inline(always)]
     #[track_caller]
-    pub(crate) fn push_creation(&mut self, action: Action, argument: Argument) -> Entity {
+    pub(crate) fn push_creation(
+        &mut self,
+        action: Action,
+        may_miss: bool,
+        argument: Argument,
+    ) -> Entity {
         let placeholder = self.placeholders.take();
         self.creations += 1;
-        self.push(action, Target::New(placeholder), argument);
+        self.push(action, Target::New(placeholder), may_miss, argument);
         placeholder
+    }
+
+    /// The argument that stands for these values.
+    #[inline]
+    pub(crate) fn attach_bundle(&mut self, values: BundleValues) -> Argument<'static> {
+        Argument::attached(self.attach(Attachment::Bundle(values)))
     }
 
     /// Gives the attachment's index.

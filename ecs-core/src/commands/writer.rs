@@ -5,24 +5,28 @@ use std::marker::PhantomData;
 use ashlar_jobs::WriteGuard;
 use ashlar_jobs::host::LaneMut;
 
-use super::command::{Action, Argument, Attachment, Operand, Target};
+use super::command::{Action, Argument, Operand, Target};
 use super::recording::CommandLane;
 use super::stream::Stream;
 use crate::id::{Entity, EntityArchetype};
 use crate::raw::{
-    BufferElement, Bundle, ComponentData, ComponentSet, Enableable, ErasedBundle, ErasedSlice,
-    Payload, Shape, SharedComponent, TypeKey,
+    BufferElement, ComponentData, ComponentSet, Enableable, ErasedBundle, ErasedSlice, Payload,
+    SharedComponent, TypeKey,
 };
+use crate::storage::{Bundle, BundleValues, is_one_plain};
 
 /// Records into an [`EntityCommandBuffer`](crate::EntityCommandBuffer).
 ///
 /// Recording copies values and cannot fail. Each command plays as the
 /// [`EntityManager`](crate::EntityManager) method of its name, and fails as that would (ECB-1);
-/// [`Entity::NULL`] as a target always fails (ECB-8).
+/// [`Entity::NULL`] as a target always fails (ECB-8). The `try_` forms do nothing if
+/// their target has gone (G12).
 ///
 /// A writer stays on its thread, or the order of its commands would depend on timing.
 pub struct CommandWriter<'a> {
     stream: StreamRef<'a>,
+    /// Whether its commands are `try_` forms.
+    pub(super) may_miss: bool,
     _not_send: PhantomData<*const ()>,
 }
 
@@ -34,7 +38,7 @@ pub(super) enum StreamRef<'a> {
 impl<'a> CommandWriter<'a> {
     #[inline]
     pub(super) fn new(stream: StreamRef<'a>) -> Self {
-        Self { stream, _not_send: PhantomData }
+        Self { stream, may_miss: false, _not_send: PhantomData }
     }
 
     #[inline]
@@ -45,24 +49,35 @@ impl<'a> CommandWriter<'a> {
         }
     }
 
+    /// A writer into the same stream, whose commands are `try_` forms or not.
+    #[inline]
+    pub(super) fn reborrow(&mut self, may_miss: bool) -> CommandWriter<'_> {
+        CommandWriter { may_miss, ..CommandWriter::new(StreamRef::InJob(self.stream())) }
+    }
+
     #[inline(always)]
     #[track_caller]
     pub(crate) fn record(&mut self, action: Action, entity: Entity, argument: Argument) {
-        self.stream().push(action, Target::One(entity), argument);
+        let may_miss = self.may_miss;
+        self.stream().push(action, Target::One(entity), may_miss, argument);
     }
 
+    /// Records one plain component in the stream itself, and attaches any other bundle.
     #[inline(always)]
     #[track_caller]
-    fn record_component<T: ComponentData>(&mut self, action: Action, entity: Entity, value: T) {
-        let key = TypeKey::of::<T>();
-        if key.shape != Shape::Managed {
-            return self.record(action, entity, Payload::Value(ErasedSlice::of(&value)));
+    pub(super) fn record_bundle<B: Bundle>(&mut self, action: Action, target: Target, bundle: B) {
+        let may_miss = self.may_miss;
+        if const { is_one_plain::<B>() } {
+            let plain = bundle.into_plain();
+            let value = ErasedBundle::only_value(&plain).expect("it is one component");
+            self.stream().push(action, target, may_miss, Payload::Value(value));
+        } else {
+            let argument = self.stream().attach_bundle(BundleValues::of(bundle));
+            self.stream().push(action, target, may_miss, argument);
         }
-        let index = self.stream().attach(Attachment::Managed(key, Some(Box::new(value))));
-        self.record(action, entity, Argument::attached(index));
     }
 
-    /// Creates an entity from a component, or a tuple of them.
+    /// Creates an entity from a component of any kind, or a [`Bundle`] of them.
     ///
     /// The result is a placeholder. It stands for the new entity in this buffer's later commands,
     /// as a target or inside a value, and nowhere else (ECB-2 to ECB-4).
@@ -70,14 +85,25 @@ impl<'a> CommandWriter<'a> {
     #[inline]
     #[track_caller]
     pub fn create_entity<B: Bundle>(&mut self, components: B) -> Entity {
-        self.stream().push_creation(Action::Create, Payload::Bundle(ErasedBundle::of(&components)))
+        let stream = self.stream();
+        if B::IS_PLAIN {
+            let plain = components.into_plain();
+            stream.push_creation(Action::Create, false, Payload::Bundle(ErasedBundle::of(&plain)))
+        } else {
+            let argument = stream.attach_bundle(BundleValues::of(components));
+            stream.push_creation(Action::Create, false, argument)
+        }
     }
 
     /// Creates an entity whose components are zeroed. The result is a placeholder.
     #[inline]
     #[track_caller]
     pub fn create_entity_of(&mut self, archetype: EntityArchetype) -> Entity {
-        self.stream().push_creation(Action::CreateOf, Payload::Other(Operand::Archetype(archetype)))
+        self.stream().push_creation(
+            Action::CreateOf,
+            false,
+            Payload::Other(Operand::Archetype(archetype)),
+        )
     }
 
     /// Clones an entity and its linked group. The result is a placeholder for the entity's clone.
@@ -85,8 +111,8 @@ impl<'a> CommandWriter<'a> {
     #[inline]
     #[track_caller]
     pub fn instantiate(&mut self, original: Entity) -> Entity {
-        self.stream()
-            .push_creation(Action::Instantiate, Payload::Other(Operand::Original(original)))
+        let (may_miss, original) = (self.may_miss, Payload::Other(Operand::Original(original)));
+        self.stream().push_creation(Action::Instantiate, may_miss, original)
     }
 
     /// Destroys an entity, unless it is gone by then.
@@ -97,12 +123,12 @@ impl<'a> CommandWriter<'a> {
         self.record(Action::Destroy, entity, Argument::NONE);
     }
 
-    /// Adds a component, or overwrites the one that is there (ECB-9).
+    /// Adds a component or a [`Bundle`], and overwrites what is there (ECB-9).
     #[doc(alias = "AddComponent")]
     #[inline]
     #[track_caller]
-    pub fn add_component<T: ComponentData>(&mut self, entity: Entity, value: T) {
-        self.record_component(Action::Add, entity, value);
+    pub fn add_component<B: Bundle>(&mut self, entity: Entity, components: B) {
+        self.record_bundle(Action::Add, Target::One(entity), components);
     }
 
     /// Adds a type, or a tuple of them, with zeroed values. Those that are there keep theirs.
@@ -117,7 +143,7 @@ impl<'a> CommandWriter<'a> {
     #[inline]
     #[track_caller]
     pub fn set_component<T: ComponentData>(&mut self, entity: Entity, value: T) {
-        self.record_component(Action::Set, entity, value);
+        self.record_bundle(Action::Set, Target::One(entity), value);
     }
 
     /// Appends to a buffer, which the entity must have by then.

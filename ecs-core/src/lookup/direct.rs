@@ -9,9 +9,9 @@ use crate::map::Map;
 use crate::raw::{
     AnyComponent, AsBuffer, AsChunkValue, AsValue, BufferElement, BufferLookup, BufferLookupMut,
     ChunkComponent, Component, ComponentData, ComponentLookup, ComponentLookupMut, DynamicBuffer,
-    Enableable, ErasedSlice, Locator, RowType, Shape, SharedComponent, TableAccess, TypeKey,
+    Enableable, ErasedBundle, Locator, RowType, Shape, SharedComponent, TableAccess, TypeKey,
 };
-use crate::storage::LinkedEntityGroup;
+use crate::storage::{Bundle, BundleValues, LinkedEntityGroup, is_one_plain};
 
 /// Lookups. Inside a system these calls wait for conflicting jobs, and elsewhere a conflict is an
 /// error (LKP-7). To hold a writable lookup beside others, [`run`](crate::JobBuilder::run) a job.
@@ -166,19 +166,22 @@ impl EntityManager {
         Ok(())
     }
 
-    /// Adds a component, which is a structural change. If the entity has it already, this
-    /// overwrites it and gives false (CMP-3).
+    /// Adds a component of any kind, or a [`Bundle`] of them, in one structural change (G3). What
+    /// the entity has already is overwritten. False if it had all the types (CMP-3).
     #[doc(alias("AddComponentData", "insert"))]
     #[inline]
-    pub fn add_component<T: ComponentData>(&mut self, entity: Entity, value: T) -> Result<bool> {
-        let key = TypeKey::of::<T>();
-        self.change_structure(|store| match TypeKey::of::<T>().shape == Shape::Managed {
-            false => {
-                let index = store.register(key)?;
-                store.add_plain(entity, index, ErasedSlice::of(&value))
-            }
-            true => store.add_managed(entity, key, Box::new(value)),
-        })
+    pub fn add_component<B: Bundle>(&mut self, entity: Entity, components: B) -> Result<bool> {
+        if const { is_one_plain::<B>() } {
+            let plain = components.into_plain();
+            self.change_structure(|store| {
+                let value = ErasedBundle::only_value(&plain).expect("it is one component");
+                let index = store.register(value.key())?;
+                store.add_plain(entity, index, value)
+            })
+        } else {
+            let mut values = BundleValues::of(components);
+            self.change_structure(|store| store.add_bundle(entity, &mut values))
+        }
     }
 
     /// Borrows a buffer's elements.

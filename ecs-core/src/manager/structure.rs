@@ -3,8 +3,8 @@
 use super::EntityManager;
 use crate::error::Result;
 use crate::id::{Entity, EntityArchetype};
-use crate::raw::{Bundle, ComponentSet, ErasedSlice, SharedComponent, TypeKey, keys_of};
-use crate::storage::{Change, PrefabTag, Store};
+use crate::raw::{ComponentSet, ErasedSlice, SharedComponent, TypeKey, keys_of};
+use crate::storage::{Bundle, BundleValues, Change, PrefabTag, Store};
 
 impl EntityManager {
     /// The archetype with exactly the types of `S`, in whatever order they are named (CMP-1).
@@ -22,15 +22,20 @@ impl EntityManager {
         Ok(self.store.archetype_handle(id))
     }
 
-    /// Creates an entity from a component, or a tuple of them.
+    /// Creates an entity from a component of any kind, or a [`Bundle`] of them (G3).
     ///
     /// # Errors
     /// As for [`create_archetype`](Self::create_archetype).
     #[doc(alias("CreateEntity", "spawn"))]
     #[inline]
-    pub fn create_entity(&mut self, components: impl Bundle) -> Result<Entity> {
-        let entity = self.store_at_sync_point()?.create_one_from(components)?;
-        self.react().map(|()| entity)
+    pub fn create_entity<B: Bundle>(&mut self, components: B) -> Result<Entity> {
+        if B::IS_PLAIN {
+            let entity = self.store_at_sync_point()?.create_one_from(components.into_plain())?;
+            self.react().map(|()| entity)
+        } else {
+            let mut values = BundleValues::of(components);
+            self.change_structure(|store| store.create_from_values(&mut values))
+        }
     }
 
     /// Creates an entity from each bundle. If the iterator panics, those made so far stay (H8).
@@ -46,7 +51,15 @@ impl EntityManager {
         self.store.check_room_for_ids(bundles.size_hint().0)?;
         let mut created = Vec::with_capacity(bundles.size_hint().0);
         self.as_one_change(|manager| {
-            manager.change_structure(|store| store.create_many_from(bundles, &mut created))
+            if B::IS_PLAIN {
+                let plain = bundles.map(B::into_plain);
+                return manager
+                    .change_structure(|store| store.create_many_from(plain, &mut created));
+            }
+            for bundle in bundles {
+                created.push(manager.create_entity(bundle)?);
+            }
+            Ok(())
         })?;
         Ok(created)
     }
@@ -103,7 +116,7 @@ impl EntityManager {
         }
     }
 
-    /// Removes a type of any kind, or a tuple of them. False if the entity has none of them or does
+    /// Removes a type of any kind, or a tuple or [`Bundle`] of them. False if the entity has none of them or does
     /// not exist (CMP-4).
     ///
     /// # Errors

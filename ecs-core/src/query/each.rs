@@ -11,7 +11,7 @@ use crate::raw::{
     ChunkComponent, ChunkId, ChunkMask, Component, ComponentSet, Enableable, ErasedSlice,
     SharedComponent, TypeKey, keys_of,
 };
-use crate::storage::{Change, Selection, Store};
+use crate::storage::{Bundle, BundleValues, Change, Selection, Store};
 
 /// The entities that a change is for: a list of them, or the matches of a query.
 #[derive(Clone, Copy, Debug)]
@@ -122,11 +122,13 @@ impl Each<'_> {
         self.change(|store| Change::add(store, &keys_of::<S>()))
     }
 
-    /// Adds a component, or overwrites it where it is there.
-    pub fn add_component<T: Component>(self, value: T) -> Result<()> {
+    /// Adds a component or a [`Bundle`], and overwrites what is there. Each entity gets its own
+    /// clone of a managed value.
+    pub fn add_component<B: Bundle>(self, components: B) -> Result<()> {
+        let mut values = BundleValues::of(components);
         let selection = self.targets.select(self.manager)?;
         self.manager
-            .change_structure(|store| store.add_to_selection(&selection, ErasedSlice::of(&value)))
+            .change_structure(|store| store.add_bundle_to_selection(&selection, &mut values))
     }
 
     /// Removes a type, or a tuple of them.

@@ -1,6 +1,5 @@
 //! Adding and removing types, and setting shared values: for one entity, a list or a query.
 
-use ashlar_jobs::host::RecycledVec;
 use smallvec::{SmallVec, smallvec};
 
 use super::archetype::capacity;
@@ -17,11 +16,11 @@ use crate::raw::{
 /// The longest list that is changed one entity at a time (CHK-8).
 const ONE_BY_ONE: usize = 10;
 
-/// What is to become of each entity. It never adds a managed type, which would have no value.
+/// What is to become of each entity. The values of the types that it adds are passed beside it.
 pub(crate) struct Change {
     direction: Direction,
     types: SmallVec<[TypeIndex; 12]>,
-    shared: Option<SharedValue>,
+    shared: SmallVec<[SharedValue; 1]>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -49,8 +48,18 @@ impl Change {
         Self { direction: Direction::Add, ..Self::set_shared(value) }
     }
 
+    /// Adds types whose values are given. `shared` has those of the shared ones.
+    #[inline]
+    pub(super) fn add_given(
+        store: &mut Store,
+        keys: &[&TypeKey],
+        shared: SmallVec<[SharedValue; 1]>,
+    ) -> Result<Self> {
+        Ok(Self { shared, ..Self::of_types(Direction::Add, store, keys)? })
+    }
+
     pub(crate) fn set_shared(value: SharedValue) -> Self {
-        Self { direction: Direction::Keep, types: smallvec![value.index], shared: Some(value) }
+        Self { direction: Direction::Keep, types: smallvec![value.index], shared: smallvec![value] }
     }
 
     #[inline]
@@ -64,7 +73,7 @@ impl Change {
                 index => types.push(index),
             }
         }
-        Ok(Self { direction, types, shared: None })
+        Ok(Self { direction, types, shared: SmallVec::new() })
     }
 }
 
@@ -72,12 +81,23 @@ impl Store {
     /// True if the entity gained or lost a type (CMP-3, CMP-4). It always moves (CHK-12).
     #[inline]
     pub(crate) fn change_entity(&mut self, entity: Entity, change: &Change) -> Result<bool> {
+        self.change_entity_with(entity, change, &[])
+    }
+
+    /// The same, where `given` has the values of plain components that are added.
+    #[inline]
+    fn change_entity_with(
+        &mut self,
+        entity: Entity,
+        change: &Change,
+        given: &[ErasedSlice],
+    ) -> Result<bool> {
         let Some(location) = self.locate_for(entity, change)? else { return Ok(false) };
         let before = self.chunk(location.chunk()).archetype;
         let Some(destination) = self.destination_after(location.chunk(), change)? else {
             return Ok(false);
         };
-        self.send_rows(RowRange::one(location), &destination, |_| {});
+        self.send_rows(RowRange::one(location), &destination, given, |_| {});
         Ok(destination.archetype != before)
     }
 
@@ -87,21 +107,34 @@ impl Store {
         &mut self,
         selection: &Selection,
         change: &Change,
+        arrived: impl FnMut(ChunkId),
+    ) -> Result<()> {
+        self.change_selection_with(selection, change, &[], arrived)
+    }
+
+    /// The same, where `given` has the values of plain components that are added.
+    pub(super) fn change_selection_with(
+        &mut self,
+        selection: &Selection,
+        change: &Change,
+        given: &[ErasedSlice],
         mut arrived: impl FnMut(ChunkId),
     ) -> Result<()> {
         self.check_selection(selection, change)?;
         match selection {
             Selection::Entities(entities) if entities.len() <= ONE_BY_ONE => {
                 for &entity in entities.iter() {
-                    self.change_entity(entity, change)?;
+                    self.change_entity_with(entity, change, given)?;
                     self.location_of(entity).inspect(|location| arrived(location.chunk()));
                 }
             }
             Selection::Entities(entities) => {
                 let chunks = self.group_by_chunk_backwards(entities);
-                self.change_chunks(&chunks, change, false, arrived)?;
+                self.change_chunks(&chunks, change, given, false, arrived)?;
             }
-            Selection::Chunks(chunks) => self.change_chunks(chunks, change, true, arrived)?,
+            Selection::Chunks(chunks) => {
+                self.change_chunks(chunks, change, given, true, arrived)?
+            }
         }
         Ok(())
     }
@@ -112,6 +145,7 @@ impl Store {
         &mut self,
         mut chunks: &[(ChunkId, ChunkMask)],
         change: &Change,
+        given: &[ErasedSlice],
         may_relabel: bool,
         mut arrived: impl FnMut(ChunkId),
     ) -> Result<()> {
@@ -138,14 +172,14 @@ impl Store {
                     continue;
                 }
                 for range in RowRange::last_to_first(chunk, rows) {
-                    self.send_rows(range, &to, &mut arrived);
+                    self.send_rows(range, &to, given, &mut arrived);
                 }
             }
         }
         Ok(())
     }
 
-    fn check_selection(&self, selection: &Selection, change: &Change) -> Result<()> {
+    pub(super) fn check_selection(&self, selection: &Selection, change: &Change) -> Result<()> {
         let (mut last_checked, adds) = (None, change.direction == Direction::Add);
         let mut check = |entity| {
             let Some(location) = self.locate_for(entity, change)? else { return Ok(()) };
@@ -183,7 +217,7 @@ impl Store {
 
     /// `None` if the change leaves this chunk's entities as they are.
     #[inline]
-    fn destination_after(
+    pub(super) fn destination_after(
         &mut self,
         chunk: ChunkId,
         change: &Change,
@@ -201,7 +235,7 @@ impl Store {
             _ => self.archetype_of(self.types_after(from, change))?,
         };
         Ok(Some(self.destination(archetype, |store, index| {
-            let given = change.shared.as_ref().filter(|value| value.index == index);
+            let given = change.shared.iter().find(|value| value.index == index);
             given.cloned().or_else(|| store.shared_value_in(chunk, index))
         })))
     }
@@ -211,20 +245,6 @@ impl Store {
             self.archetype(archetype).types().filter(|index| !change.types.contains(index));
         let named = change.types.iter().copied().filter(|_| change.direction != Direction::Remove);
         others.chain(named).collect()
-    }
-
-    /// Adds a plain component to a selection, and sets it on all of it.
-    pub(crate) fn add_to_selection(
-        &mut self,
-        selection: &Selection,
-        value: ErasedSlice,
-    ) -> Result<()> {
-        let change = Change::add(self, &[value.key()])?;
-        // A tag has nothing to set, so tagging whole chunks takes no time for each entity.
-        let entities =
-            if value.key().size == 0 { RecycledVec::new() } else { self.entities_of(selection) };
-        self.change_selection(selection, &change, |_| {})?;
-        entities.iter().try_for_each(|&entity| self.set_plain(entity, change.types[0], value))
     }
 
     /// Any type but the residue's tag.
@@ -253,7 +273,7 @@ impl Store {
         }
         self.types().check_zeroable(new.types().filter(|&index| !old.has(index)))?;
         if id != self.chunk(location.chunk()).archetype {
-            self.send_one(location, id, &mut None);
+            self.send_one(location, id, &[], &mut std::iter::empty());
         }
         Ok(())
     }

@@ -1,9 +1,9 @@
-//! Creating entities, zeroed or from bundles.
+//! Creating entities, zeroed or from plain bundles.
 
 use super::store::Store;
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
-use crate::raw::{ArchetypeId, Bundle, BundleKey, ChunkId, ErasedBundle, PlanId};
+use crate::raw::{ArchetypeId, BundleKey, ChunkId, ErasedBundle, PlainBundle, PlanId};
 
 /// Notes a chunk's new entities when it is dropped, since an iterator of bundles may panic (H8).
 struct Arrivals<'a> {
@@ -61,7 +61,7 @@ impl Store {
     }
 
     #[inline]
-    pub(crate) fn create_one_from<B: Bundle>(&mut self, bundle: B) -> Result<Entity> {
+    pub(crate) fn create_one_from<B: PlainBundle>(&mut self, bundle: B) -> Result<Entity> {
         let chunk_with_room =
             |id: ArchetypeId| self.archetypes[id.as_usize()].with_room.first_unshared();
         match self.raw.create_from_bundle(bundle, chunk_with_room) {
@@ -72,14 +72,14 @@ impl Store {
 
     /// A world's first bundle of a type, like any that would overfill it, comes here too.
     #[cold]
-    fn create_in_new_chunk<B: Bundle>(&mut self, bundle: &B) -> Result<Entity> {
+    fn create_in_new_chunk<B: PlainBundle>(&mut self, bundle: &B) -> Result<Entity> {
         let plan = self.bundle_plan(BundleKey::of::<B>())?;
         self.create_one_from_erased(plan, ErasedBundle::of(bundle), plan.archetype)
     }
 
     /// Creates an entity from each bundle, and adds it to `created`.
     #[inline]
-    pub(crate) fn create_many_from<B: Bundle>(
+    pub(crate) fn create_many_from<B: PlainBundle>(
         &mut self,
         mut bundles: impl Iterator<Item = B>,
         created: &mut Vec<Entity>,

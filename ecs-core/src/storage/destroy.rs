@@ -109,7 +109,7 @@ impl Store {
         };
         let chunk_values = Vec::from_iter(per_chunk.map(copy));
         if chunk_values.is_empty() {
-            self.send_rows(rows, &destination, |_| {});
+            self.send_rows(rows, &destination, &[], |_| {});
             return Ok(());
         }
         // A cleanup chunk component must keep its value, so these residues get a chunk of their own.
@@ -118,7 +118,7 @@ impl Store {
         for (index, value) in &chunk_values {
             self.raw.overwrite_column(*index, chunk, value.as_slice());
         }
-        self.move_last_rows(rows, chunk);
+        self.move_last_rows(rows, chunk, &[], &mut std::iter::empty());
         Ok(())
     }
 

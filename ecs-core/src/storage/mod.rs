@@ -7,6 +7,7 @@
 // From the bottom up. Each file after `store` adds one job to it.
 mod archetype_set;
 mod built_in;
+mod bundle;
 mod dynamic_buffer;
 mod room;
 
@@ -34,6 +35,7 @@ mod remap;
 mod groups;
 mod one_type;
 
+mod add_bundle;
 mod clone;
 mod destroy;
 mod transfer;
@@ -41,6 +43,8 @@ mod transfer;
 pub(crate) use archetype::Archetype;
 pub(crate) use archetype_set::ArchetypeSet;
 pub use built_in::{CleanupEntity, Disabled, LinkedEntityGroup, Prefab};
+pub use bundle::{Bundle, BundleValues, Elements, buffer};
+pub(crate) use bundle::{Part as BundlePart, is_one_plain};
 pub(crate) use change::Change;
 pub(crate) use clone::PrefabTag;
 pub(crate) use groups::Strictness;

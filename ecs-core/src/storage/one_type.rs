@@ -5,7 +5,7 @@ use super::change::Change;
 use super::store::Store;
 use crate::error::{Error, Result};
 use crate::id::Entity;
-use crate::raw::{ArchetypeId, Boxed, ErasedSlice, Shape, TypeIndex, TypeKey};
+use crate::raw::{ArchetypeId, Boxed, ErasedSlice, ManagedValues, Shape, TypeIndex, TypeKey};
 
 impl Store {
     /// Adds a type with a zeroed value. False if the entity had it (CMP-3).
@@ -13,7 +13,7 @@ impl Store {
     pub(crate) fn add_type(&mut self, entity: Entity, key: &TypeKey) -> Result<bool> {
         let index = self.changeable_type(key)?;
         self.types().check_zeroable([index])?;
-        self.ensure_type(entity, index, &mut None)
+        self.ensure_type(entity, index, &[], &mut std::iter::empty())
     }
 
     /// Adds a plain component, or overwrites it and gives false. `index` is that of its type.
@@ -27,8 +27,8 @@ impl Store {
         if index == TypeIndex::CLEANUP_ENTITY {
             return Err(Error::ResidueTag);
         }
-        let was_added = self.ensure_type(entity, index, &mut None)?;
-        if value.key().shape != Shape::Tag {
+        let was_added = self.ensure_type(entity, index, &[value], &mut std::iter::empty())?;
+        if !was_added && value.key().shape != Shape::Tag {
             self.raw.overwrite(entity, index, value);
         }
         Ok(was_added)
@@ -41,10 +41,10 @@ impl Store {
         key: &TypeKey,
         value: Boxed,
     ) -> Result<bool> {
-        let mut value = Some(value);
+        let mut value = Some(value).into_iter();
         let index = self.locate(entity).and_then(|_| self.changeable_type(key));
-        let outcome = index.and_then(|index| self.ensure_type(entity, index, &mut value));
-        match value {
+        let outcome = index.and_then(|index| self.ensure_type(entity, index, &[], &mut value));
+        match value.next() {
             Some(value) if outcome.is_ok() => self.set_managed(entity, key, value)?,
             Some(refused) => self.raw.drop_later(refused),
             None => {}
@@ -81,24 +81,25 @@ impl Store {
             return Ok(false);
         }
         let archetype = self.follow_edge(self.chunk(location.chunk()).archetype, index)?;
-        self.send_one(location, archetype, &mut None);
+        self.send_one(location, archetype, &[], &mut std::iter::empty());
         Ok(true)
     }
 
-    /// Whether the type was added. If so, and if it is managed, its value is taken from `managed`.
+    /// Whether the type was added. If so, its value is taken from `given` or `managed`, or is zero.
     #[inline]
     fn ensure_type(
         &mut self,
         entity: Entity,
         index: TypeIndex,
-        managed: &mut Option<Boxed>,
+        given: &[ErasedSlice],
+        managed: ManagedValues,
     ) -> Result<bool> {
         let location = self.locate(entity)?;
         if self.has(location.chunk(), index) {
             return Ok(false);
         }
         let archetype = self.follow_edge(self.chunk(location.chunk()).archetype, index)?;
-        self.send_one(location, archetype, managed);
+        self.send_one(location, archetype, given, managed);
         Ok(true)
     }
 
@@ -125,6 +126,7 @@ impl Store {
         if !is_in_rows || self.archetype(archetype).has(index) {
             return None;
         }
+        self.types().check_zeroable([index]).ok()?;
         self.mark_used(archetype);
         let next = self.follow_edge(archetype, index).ok()?;
         // A move keeps a version that counts as newer (VER-8), where a creation would stamp it.

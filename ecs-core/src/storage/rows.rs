@@ -2,7 +2,9 @@
 
 use super::chunk_lists::Destination;
 use super::store::Store;
-use crate::raw::{ArchetypeId, Boxed, ChunkId, Created, Location, Occupancy, RowRange};
+use crate::raw::{
+    ArchetypeId, ChunkId, Created, ErasedSlice, Location, ManagedValues, Occupancy, RowRange,
+};
 
 impl Store {
     /// Moves rows to another kind of chunk, and shows `arrived` each chunk that takes some. If they
@@ -11,6 +13,7 @@ impl Store {
         &mut self,
         mut rows: RowRange,
         to: &Destination,
+        given: &[ErasedSlice],
         mut arrived: impl FnMut(ChunkId),
     ) {
         if self.archetype(to.archetype).is_spent() {
@@ -18,19 +21,20 @@ impl Store {
         }
         while rows.len > 0 {
             let chunk = self.chunk_with_room(to);
-            rows.len -= self.move_last_rows(rows, chunk);
+            rows.len -= self.move_last_rows(rows, chunk, given, &mut std::iter::empty());
             arrived(chunk);
         }
     }
 
-    /// The same for one entity, which keeps its shared values. `managed` has the value of a managed
-    /// type that it gains.
+    /// The same for one entity, which keeps its shared values. `given` and `managed` have the
+    /// values of the types that it gains.
     #[inline(never)]
     pub(super) fn send_one(
         &mut self,
         from: Location,
         archetype: ArchetypeId,
-        managed: &mut Option<Boxed>,
+        given: &[ErasedSlice],
+        managed: ManagedValues,
     ) {
         if self.archetype(archetype).is_spent() {
             return self.end_rows(RowRange::one(from));
@@ -41,17 +45,23 @@ impl Store {
             row,
             Some(archetype),
             #[inline(always)]
-            |raw| raw.move_rows(row, chunk, managed),
+            |raw| raw.move_rows(row, chunk, given, managed),
         );
         self.note_arrivals(moved.to, 1);
         self.note_departures(moved.from, 1);
     }
 
     /// Moves as many of the last of `rows` as fit in `chunk`, and gives their number.
-    pub(super) fn move_last_rows(&mut self, rows: RowRange, chunk: ChunkId) -> usize {
+    pub(super) fn move_last_rows(
+        &mut self,
+        rows: RowRange,
+        chunk: ChunkId,
+        given: &[ErasedSlice],
+        managed: ManagedValues,
+    ) -> usize {
         let (to, len) = (self.chunk(chunk).archetype, rows.len.min(self.chunk(chunk).room()));
         let last = RowRange { start: rows.end() - len, len, ..rows };
-        let moved = self.logged(last, Some(to), |raw| raw.move_rows(last, chunk, &mut None));
+        let moved = self.logged(last, Some(to), |raw| raw.move_rows(last, chunk, given, managed));
         self.note_arrivals(moved.to, moved.count);
         self.note_departures(moved.from, moved.count);
         moved.count

@@ -25,13 +25,14 @@ impl EntityCommandBuffer {
             {
                 collector.holder("a waiting command", |collector| collector.handle(query))?;
             }
-            if let Payload::Other(Operand::Attached(index)) = argument
-                && let Attachment::Managed(key, Some(value)) = &attachments[index]
-                && !key.is_local
-            {
-                let codec = codecs.of(key)?;
-                collector
-                    .holder(&key.name(), |collector| codec.visit_handles(&**value, collector))?;
+            for part in parts(argument, attachments) {
+                if let Part::Managed(key, value) = part
+                    && !key.is_local
+                {
+                    let codec = codecs.of(key)?;
+                    collector
+                        .holder(&key.name(), |collector| codec.visit_handles(value, collector))?;
+                }
             }
             Ok(())
         })
@@ -63,7 +64,7 @@ impl Writer<'_> {
 
     fn command(
         &mut self,
-        Command { action, target, .. }: Command,
+        Command { action, target, may_miss, .. }: Command,
         argument: Argument,
         attachments: &[Attachment],
     ) -> Result<CommandRecord> {
@@ -86,7 +87,7 @@ impl Writer<'_> {
         }
         let parts = parts(argument, attachments).into_iter().map(|part| self.part(action, part));
         let parts = parts.collect::<Result<_>>()?;
-        Ok(CommandRecord { verb: action, entity, entities, archetype, query, parts })
+        Ok(CommandRecord { verb: action, may_miss, entity, entities, archetype, query, parts })
     }
 
     /// The type's name, and its value if the command carries one.
@@ -106,7 +107,7 @@ impl Writer<'_> {
             }
             Part::Managed(_, value) => self.world.codecs.of(key)?.encode(value)?,
             Part::Values(values) => {
-                if matches!(action, Action::AddBuffer | Action::SetBuffer) {
+                if action.fills_buffer(key) {
                     Value::List(
                         values.iter().map(|element| Value::of(element, descriptor)).collect(),
                     )

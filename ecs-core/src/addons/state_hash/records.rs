@@ -33,6 +33,8 @@ pub(crate) struct LaterRequirements {
 #[derive(State)]
 pub(crate) struct CommandRecord {
     pub(crate) verb: Action,
+    /// Whether it is a `try_` form.
+    pub(crate) may_miss: bool,
     pub(crate) entity: Option<Entity>,
     pub(crate) entities: Option<Vec<Entity>>,
     pub(crate) archetype: Option<EntityArchetype>,

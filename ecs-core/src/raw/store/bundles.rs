@@ -8,7 +8,7 @@ use super::entities::Entities;
 use super::layout::{ArchetypeId, Member};
 use super::open::OpenChunk;
 use crate::raw::memory::copy_bytes;
-use crate::raw::types::{Bundle, BundleKey, TypeIndex};
+use crate::raw::types::{BundleKey, PlainBundle, TypeIndex};
 use crate::raw::values::ErasedBundle;
 
 /// A bundle type, resolved in one store.
@@ -76,7 +76,7 @@ impl RawStore {
     /// Creates an entity in the chunk that `choose` gives for the archetype of the bundle's plan. `None`
     /// if there is no plan, no chunk or no id.
     #[inline(always)]
-    pub(crate) fn create_from_bundle<B: Bundle>(
+    pub(crate) fn create_from_bundle<B: PlainBundle>(
         &mut self,
         bundle: B,
         choose: impl FnOnce(ArchetypeId) -> Option<ChunkId>,
@@ -97,7 +97,7 @@ impl RawStore {
     /// Creates an entity from `first`, and from as many of `others` as there are rows and ids for.
     /// The plan must be `B`'s, and the chunk of its archetype.
     #[inline]
-    pub(crate) fn create_from_bundles<B: Bundle>(
+    pub(crate) fn create_from_bundles<B: PlainBundle>(
         &mut self,
         plan: PlanId,
         id: ChunkId,
@@ -138,7 +138,12 @@ impl RawStore {
         if plan.archetype != chunk.header.archetype {
             let has = |index| chunk.columns.table(index).column(id).is_some();
             assert!(plan.parts.iter().all(|&(index, ..)| has(index)));
-            chunk.write_blank_rows(1, &mut std::iter::empty());
+            for (member, column) in chunk.columns.iter() {
+                if plan.parts.iter().all(|&(index, ..)| index != member.index) {
+                    // SAFETY: the row is spare, and the column is the member's.
+                    unsafe { chunk.write_blank(member, column, row, &[], &mut std::iter::empty()) };
+                }
+            }
         }
         // SAFETY: the chunk has each part's type, and the part's bytes are a value of it (V1). The
         // row is spare, and any other columns were just written.
@@ -158,7 +163,7 @@ impl BundlePlan {
     /// # Safety
     /// This is `B`'s plan, and the chunk is of its archetype.
     #[inline(always)]
-    unsafe fn stamp_columns<B: Bundle>(&self, chunk: &OpenChunk) -> B::Columns {
+    unsafe fn stamp_columns<B: PlainBundle>(&self, chunk: &OpenChunk) -> B::Columns {
         let (mut parts, now) = (self.parts.iter(), *chunk.now);
         B::columns(&mut || {
             // SAFETY: the plan has a part for each of `B`'s columns, and the chunk has its type.

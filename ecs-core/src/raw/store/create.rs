@@ -9,7 +9,7 @@ use super::{Column, Member, RawStore};
 use crate::id::Entity;
 use crate::raw::memory::{copy_bytes, zero_bytes};
 use crate::raw::types::Shape;
-use crate::raw::values::{ErasedMut, ErasedRef};
+use crate::raw::values::{ErasedMut, ErasedRef, ErasedSlice};
 
 impl RawStore {
     /// How many more entities can be alive at once.
@@ -38,9 +38,23 @@ impl RawStore {
         managed: ManagedValues,
     ) -> Created {
         let (mut chunk, outside) = self.open(id);
-        let rows = chunk.write_blank_rows(wanted, managed);
+        let rows = chunk.write_blank_rows(wanted, &[], managed);
         // SAFETY: the rows are spare, and every column was just written.
         unsafe { chunk.add_entities(rows, outside.entities) }
+    }
+
+    /// Makes one entity with the `given` plain components and the managed values. The rest is zeroed.
+    #[inline]
+    pub(crate) fn create_with(
+        &mut self,
+        id: ChunkId,
+        given: &[ErasedSlice],
+        managed: ManagedValues,
+    ) -> Created {
+        let (mut chunk, outside) = self.open(id);
+        let row = chunk.write_blank_rows(1, given, managed);
+        // SAFETY: the row is spare, and every column was just written.
+        unsafe { chunk.add_entities(row, outside.entities) }
     }
 
     /// Like [`create_zeroed`](Self::create_zeroed), for entities that [`reset_slots`] has set aside.
@@ -49,7 +63,7 @@ impl RawStore {
     /// [`reset_slots`]: Self::reset_slots
     pub(crate) fn create_in_slots(&mut self, id: ChunkId, slots: &[u32], managed: ManagedValues) {
         let (mut chunk, outside) = self.open(id);
-        let rows = chunk.write_blank_rows(slots.len(), managed);
+        let rows = chunk.write_blank_rows(slots.len(), &[], managed);
         assert_eq!(rows.len, slots.len());
         for (location, &slot) in rows.locations().zip(slots) {
             let entity = outside.entities.create_in(slot, location);
@@ -164,18 +178,24 @@ impl RawStore {
 }
 
 impl OpenChunk<'_> {
-    /// Gives as many of `wanted` spare rows as there are a blank value in every column.
+    /// Gives as many of `wanted` spare rows as there are a first value in every column.
     #[inline(always)]
-    pub(super) fn write_blank_rows(&self, wanted: usize, managed: ManagedValues) -> RowRange {
+    pub(super) fn write_blank_rows(
+        &self,
+        wanted: usize,
+        given: &[ErasedSlice],
+        managed: ManagedValues,
+    ) -> RowRange {
         let rows = self.spare_rows(wanted);
         for (member, column) in self.columns.iter() {
             // SAFETY: the rows are spare, and the column is the member's.
-            unsafe { self.write_blank(member, column, rows, managed) };
+            unsafe { self.write_blank(member, column, rows, given, managed) };
         }
         rows
     }
 
-    /// Zeroes the rows of one column or, if it is managed, gives them values. It stamps the column.
+    /// Gives the rows of one column their first values, and stamps it. A managed column takes them
+    /// from `managed`, a plain one repeats its type's value in `given`, and any other is zeroed.
     ///
     /// # Safety
     /// They are spare rows of this chunk, and `column` is that of `member` in it.
@@ -185,10 +205,22 @@ impl OpenChunk<'_> {
         member: &Member,
         column: Column,
         rows: RowRange,
+        given: &[ErasedSlice],
         managed: ManagedValues,
     ) {
         let &Member { index, row_size, .. } = member;
         column.set_stamp(*self.now);
+        if member.shape == Shape::Value
+            && let Some(value) =
+                given.iter().find(|own| own.key().is(self.columns.types[index].key))
+        {
+            assert!(value.bytes().len() == row_size, "a row takes one value");
+            for row in (rows.start..rows.end()).map(|row| column.row(row, row_size)) {
+                // SAFETY: the bytes are one value of the column's type (V1), and the row is spare.
+                unsafe { copy_bytes(value.bytes().as_ptr().cast(), row, row_size) };
+            }
+            return;
+        }
         // SAFETY: spare rows lie within the column (S2) and own nothing (S3), and zero is valid
         // unless they are managed (T1).
         unsafe {

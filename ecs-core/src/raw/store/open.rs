@@ -20,7 +20,7 @@ use crate::raw::types::{Boxed, TypeIndex, TypeRegistry};
 use crate::raw::values::{ErasedMut, ErasedRef};
 
 /// The managed values of new rows: for each managed type in turn, one for each row.
-pub(super) type ManagedValues<'a> = &'a mut dyn Iterator<Item = Boxed>;
+pub(crate) type ManagedValues<'a> = &'a mut dyn Iterator<Item = Boxed>;
 
 /// A chunk that is in use, with all that is needed to change it looked up once.
 pub(in crate::raw) struct OpenChunk<'a> {

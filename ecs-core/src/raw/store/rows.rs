@@ -2,11 +2,12 @@
 
 use super::RawStore;
 use super::chunk::{ChunkId, Occupancy, RowRange};
-use super::open::{OpenChunk, Outside};
+use super::open::{ManagedValues, OpenChunk, Outside};
 use super::stamp::Stamp;
 use crate::id::Entity;
 use crate::raw::memory::copy_bytes;
-use crate::raw::types::{Boxed, Shape};
+use crate::raw::types::Shape;
+use crate::raw::values::ErasedSlice;
 
 /// What has become of the two chunks of a move.
 pub(crate) struct Moved {
@@ -17,14 +18,15 @@ pub(crate) struct Moved {
 
 impl RawStore {
     /// Moves as many of the last of `rows` as fit to the end of another chunk. Common types keep
-    /// their values and bits, and added ones are zeroed and enabled. A managed type can be added to
-    /// one row only, whose value is taken from `managed`.
+    /// their values and bits, and added ones are enabled. Those take their values from `given` and
+    /// `managed`, or else are zeroed.
     #[inline(always)]
     pub(crate) fn move_rows(
         &mut self,
         rows: RowRange,
         to: ChunkId,
-        managed: &mut Option<Boxed>,
+        given: &[ErasedSlice],
+        managed: ManagedValues,
     ) -> Moved {
         let ([mut source, mut target], outside) = self.open_two(rows.chunk, to);
         source.header.assert_live(rows);
@@ -37,9 +39,8 @@ impl RawStore {
             let old = (columns.table(member.index).column(from.chunk))
                 .filter(|old| member.shape != Shape::Shared || old.address == column.address);
             let Some(old) = old else {
-                let value = &mut std::iter::from_fn(|| managed.take());
                 // SAFETY: the rows are spare, and the column is the member's.
-                unsafe { target.write_blank(member, column, to, value) };
+                unsafe { target.write_blank(member, column, to, given, managed) };
                 continue;
             };
             // SAFETY: these are live and spare rows of one type in two chunks (S2).

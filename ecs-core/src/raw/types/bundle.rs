@@ -6,20 +6,17 @@ use std::ptr::NonNull;
 
 use smallvec::SmallVec;
 
-use self::sealed::Sealed;
-use super::component::{AnyComponent, Component};
+use super::component::AnyComponent;
 use super::descriptor::TypeKey;
+use super::field::Field;
+use super::kind;
 
-mod sealed {
-    pub trait Sealed {}
-}
-
-/// A component type, or a tuple of up to twelve sets.
+/// A component type, a tuple of up to twelve sets, or a struct that derives [`Bundle`](crate::Bundle).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component type or a tuple of them",
     note = "derive `Component` or `BufferElement`, and name the types without `&`"
 )]
-pub trait ComponentSet: Sealed + 'static {
+pub trait ComponentSet: 'static {
     /// The key of a set that is one type, and no tuple.
     #[doc(hidden)]
     const ONLY_TYPE: Option<&'static TypeKey> = None;
@@ -28,31 +25,23 @@ pub trait ComponentSet: Sealed + 'static {
     fn each_type(visit: &mut impl FnMut(&'static TypeKey));
 }
 
-/// A component's value, or a tuple of up to twelve bundles.
+/// A plain component's value, or a tuple of these. It is written without looking at its parts' kinds.
 ///
 /// # Safety
 /// `each_value` gives the type and offset of plain components that lie within `Self`. `columns`
 /// takes one address for each, in that order, and `write` writes them all and does not panic.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a component or a tuple of components",
-    note = "add `#[derive(Component, Clone, Copy)]`; buffers, shared and managed components are added afterwards"
-)]
-pub unsafe trait Bundle: ComponentSet + Copy + Send + Sync {
+pub unsafe trait PlainBundle: Copy + Send + Sync + 'static {
     /// The address of each value's column.
-    #[doc(hidden)]
     type Columns: Copy;
 
-    /// Visits in the order of `each_type`.
-    #[doc(hidden)]
+    /// Visits each value, as if the bundle lay at the offset `base`.
     fn each_value(base: usize, visit: &mut impl FnMut(Part));
 
-    /// Takes the addresses in the order of `each_type`.
-    #[doc(hidden)]
+    /// Takes the addresses in the order of `each_value`.
     fn columns(next: &mut impl FnMut() -> NonNull<u8>) -> Self::Columns;
 
     /// # Safety
     /// Each column is of its value's type, and has a `row` that is the caller's to write.
-    #[doc(hidden)]
     unsafe fn write(self, columns: Self::Columns, row: usize);
 }
 
@@ -73,7 +62,7 @@ pub struct BundleKey {
 
 impl BundleKey {
     #[inline(always)]
-    pub(crate) const fn of<B: Bundle>() -> &'static Self {
+    pub(crate) const fn of<B: PlainBundle>() -> &'static Self {
         const { &Self { id: TypeId::of::<B>(), size: size_of::<B>(), parts: parts_of::<B> } }
     }
 
@@ -91,13 +80,11 @@ pub(crate) fn keys_of<S: ComponentSet>() -> TypeKeys {
     keys
 }
 
-fn parts_of<B: Bundle>() -> Vec<Part> {
+fn parts_of<B: PlainBundle>() -> Vec<Part> {
     let mut parts = Vec::new();
     B::each_value(0, &mut |part| parts.push(part));
     parts
 }
-
-impl<T: AnyComponent> Sealed for T {}
 
 impl<T: AnyComponent> ComponentSet for T {
     const ONLY_TYPE: Option<&'static TypeKey> = Some(TypeKey::of::<T>());
@@ -109,7 +96,7 @@ impl<T: AnyComponent> ComponentSet for T {
 }
 
 // SAFETY: the one value is the bundle itself.
-unsafe impl<T: Component> Bundle for T {
+unsafe impl<T: AnyComponent<Kind = kind::Plain> + Field> PlainBundle for T {
     type Columns = NonNull<T>;
 
     #[inline(always)]
@@ -131,8 +118,6 @@ unsafe impl<T: Component> Bundle for T {
 
 macro_rules! tuple_bundles {
     ($($member:ident $place:tt),*) => {
-        impl<$($member),*> Sealed for ($($member,)*) {}
-
         #[allow(unused_variables)]
         impl<$($member: ComponentSet),*> ComponentSet for ($($member,)*) {
             #[inline(always)]
@@ -143,7 +128,7 @@ macro_rules! tuple_bundles {
 
         // SAFETY: each member lies at its offset within the tuple.
         #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
-        unsafe impl<$($member: Bundle),*> Bundle for ($($member,)*) {
+        unsafe impl<$($member: PlainBundle),*> PlainBundle for ($($member,)*) {
             type Columns = ($($member::Columns,)*);
 
             #[inline(always)]

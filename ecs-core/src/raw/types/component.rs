@@ -80,7 +80,7 @@ impl WriteGroup {
     message = "`{Self}` is not a component with a value for each entity",
     note = "add `#[derive(Component, Clone, Copy)]`; buffers and shared components have methods of their own"
 )]
-pub trait ComponentData: AnyComponent<Kind: kind::InRow> {}
+pub trait ComponentData: AnyComponent<Kind: kind::InRow + kind::InBundle<Self>> {}
 
 /// Plain data, of which an entity has one value. A component of no size is a tag.
 ///

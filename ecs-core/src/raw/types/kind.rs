@@ -2,6 +2,7 @@
 
 use std::alloc::Layout;
 
+use super::bundle::PlainBundle;
 use super::component::{AnyComponent, ChunkComponent, Component};
 use super::descriptor::TypeKey;
 use super::erased::{ManagedOps, equal_as};
@@ -40,6 +41,40 @@ impl sealed::IsArray for Plain {}
 impl sealed::IsArray for Managed {}
 impl InRow for Plain {}
 impl InRow for Managed {}
+
+/// The kinds of which one value is a [`Bundle`](crate::Bundle).
+pub trait InBundle<T> {
+    /// Whether [`into_plain`](Self::into_plain) keeps the value.
+    const IS_PLAIN: bool = false;
+
+    /// What that gives.
+    type Plain: PlainBundle;
+
+    /// The value if it is a plain component, and otherwise nothing.
+    fn into_plain(value: T) -> Self::Plain;
+}
+
+impl<T: AnyComponent<Kind = Self> + Field> InBundle<T> for Plain {
+    const IS_PLAIN: bool = true;
+    type Plain = T;
+
+    #[inline(always)]
+    fn into_plain(value: T) -> T {
+        value
+    }
+}
+
+impl<T> InBundle<T> for Managed {
+    type Plain = ();
+
+    fn into_plain(_: T) {}
+}
+
+impl<T> InBundle<T> for Shared {
+    type Plain = ();
+
+    fn into_plain(_: T) {}
+}
 
 impl<T: Field> Describes<T> for Plain {
     const SHAPE: Shape = if size_of::<T>() == 0 { Shape::Tag } else { Shape::Value };

@@ -22,7 +22,7 @@ mod registry;
 mod shape;
 mod type_map;
 
-pub use bundle::{Bundle, BundleKey, ComponentSet};
+pub use bundle::{BundleKey, ComponentSet, PlainBundle};
 pub(crate) use bundle::{TypeKeys, keys_of};
 pub use component::{
     AnyComponent, BufferElement, ChunkComponent, Component, ComponentData, Enableable,

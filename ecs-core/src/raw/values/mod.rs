@@ -23,6 +23,6 @@ pub(super) use dynamic_buffer::BufferRow;
 pub use dynamic_buffer::DynamicBuffer;
 pub(crate) use field_offset::{FieldMismatch, FieldOffset, find_field};
 pub(crate) use row::{ErasedMut, ErasedRef};
-pub(crate) use slice::{ErasedBundle, ErasedSlice, ErasedVec};
+pub(crate) use slice::{ErasedBundle, ErasedSlice, ErasedVec, RecycledValues};
 pub(super) use slice::{bytes_of, bytes_of_slice};
 pub(crate) use typed::{FieldPacking, zeroed};

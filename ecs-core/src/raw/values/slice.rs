@@ -2,9 +2,11 @@
 
 use std::mem::MaybeUninit;
 
+use ashlar_jobs::host::RecycledVec;
+
 use crate::id::{Entity, EntityArchetype};
 use crate::raw::types::{
-    AnyComponent, Bundle, BundleKey, Bytes, Descriptor, InvalidBytes, Shape, TypeKey,
+    AnyComponent, BundleKey, Bytes, Descriptor, InvalidBytes, PlainBundle, Shape, TypeKey,
 };
 use crate::remapping::IdMapping;
 
@@ -159,6 +161,35 @@ impl From<ErasedSlice<'_>> for ErasedVec {
     }
 }
 
+/// Like an [`ErasedVec`], but a small one is inline and a larger one is in recycled memory.
+#[derive(Clone)]
+pub(crate) struct RecycledValues {
+    key: &'static TypeKey,
+    bytes: RecycledVec<MaybeUninit<u8>, 32>,
+}
+
+impl RecycledValues {
+    #[inline]
+    pub(crate) fn new(values: ErasedSlice) -> Self {
+        let mut bytes = RecycledVec::new();
+        bytes.extend_from_slice(values.bytes);
+        Self { key: values.key, bytes }
+    }
+
+    #[inline]
+    pub(crate) fn as_slice(&self) -> ErasedSlice<'_> {
+        ErasedSlice { key: self.key, bytes: &self.bytes }
+    }
+
+    /// Panics unless the descriptor is of the values' type.
+    #[inline]
+    pub(crate) fn map_ids(&mut self, descriptor: &Descriptor, mapping: &mut impl IdMapping) {
+        assert!(self.key.is(descriptor.key));
+        // SAFETY: the bytes are a copy of an `ErasedSlice` (V1), whose type is the descriptor's.
+        unsafe { map_ids(descriptor, &mut self.bytes, mapping) }
+    }
+}
+
 /// # Safety
 /// `values` are whole, valid values of the descriptor's type.
 #[inline]
@@ -183,7 +214,7 @@ pub(super) unsafe fn map_ids(
     }
 }
 
-/// One value of a [`Bundle`].
+/// One value of a [`PlainBundle`].
 #[derive(Clone, Copy)]
 pub(crate) struct ErasedBundle<'a> {
     pub(in crate::raw) key: &'static BundleKey,
@@ -192,13 +223,25 @@ pub(crate) struct ErasedBundle<'a> {
 
 impl<'a> ErasedBundle<'a> {
     #[inline(always)]
-    pub(crate) fn of<B: Bundle>(bundle: &'a B) -> Self {
+    pub(crate) fn of<B: PlainBundle>(bundle: &'a B) -> Self {
         Self { key: BundleKey::of::<B>(), bytes: bytes_of(bundle) }
     }
 
     #[inline(always)]
     pub(crate) fn key(self) -> &'static BundleKey {
         self.key
+    }
+
+    /// The value of a bundle that has exactly one.
+    #[inline(always)]
+    pub(crate) fn only_value<B: PlainBundle>(bundle: &'a B) -> Option<ErasedSlice<'a>> {
+        let (mut count, mut last) = (0, None);
+        B::each_value(0, &mut |part| (count, last) = (count + 1, Some(part)));
+        let part = last.filter(|_| count == 1)?;
+        Some(ErasedSlice {
+            key: part.key,
+            bytes: &bytes_of(bundle)[part.offset..][..part.key.size],
+        })
     }
 
     /// Each component by itself, in the bundle's order.

@@ -15,6 +15,7 @@ use crate::raw::{Descriptor, ErasedVec, Payload, Shape, TypeKey, Version};
 use crate::remapping::IdMapping;
 use crate::schema::state::State;
 use crate::schema::value::{Malformed, Value};
+use crate::storage::{BundlePart, BundleValues};
 
 /// About what a new command buffer or query takes.
 const BUFFER_BYTES: u64 = 4096;
@@ -63,20 +64,20 @@ impl Loader<'_> {
             _ => None,
         };
 
-        let (mut keys, mut values, mut managed) = (Vec::new(), Vec::new(), None);
+        let (mut keys, mut values) = (Vec::new(), BundleValues::default());
         for (name, value) in &saved.parts {
             let Some(index) = self.type_named(world, name)? else { continue };
             let descriptor = &world.store.types()[index];
-            keys.push(descriptor.key);
+            let key = descriptor.key;
+            keys.push(key);
             let Some(value) = value.clone() else { continue };
             if descriptor.shape != Shape::Managed {
-                values.push(self.plain_values(action, name, value, descriptor)?);
-            } else if descriptor.key.is_local {
-                managed = Some(descriptor.blank_managed()?());
+                values.push_plain(self.plain_values(action, name, value, descriptor)?.as_slice());
+            } else if key.is_local {
+                values.push_managed(key, descriptor.blank_managed()?());
             } else {
-                let (codec, value) =
-                    (world.codecs.of(descriptor.key)?, self.migrated(name, value)?);
-                managed = Some(self.budget.meter(|| codec.decode(&value))??);
+                let (codec, value) = (world.codecs.of(key)?, self.migrated(name, value)?);
+                values.push_managed(key, self.budget.meter(|| codec.decode(&value))??);
             }
         }
         if keys.is_empty() && !saved.parts.is_empty() && !creates(action) {
@@ -87,15 +88,23 @@ impl Loader<'_> {
             let cause = Malformed("a command does not suit its types");
             keys.first().map_or_else(|| cause.into(), |key| Error::conversion(&key.name(), cause.0))
         };
-        let suits = |key: &&TypeKey| match key.shape {
-            Shape::Tag | Shape::Value => matches!(action, Create | Add | Set),
-            Shape::Shared => matches!(action, AddShared | SetShared),
-            Shape::Buffer { .. } => matches!(action, Append | AddBuffer | SetBuffer),
-            Shape::Managed | Shape::PerChunk => false,
+        let suits = |part: &BundlePart| match (part, part.key().shape) {
+            (BundlePart::Managed(key, value), _)
+                if value.as_deref().is_none_or(|value| Any::type_id(value) != key.id) =>
+            {
+                false
+            }
+            (_, Shape::Tag | Shape::Value | Shape::Managed) => matches!(action, Create | Add | Set),
+            (_, Shape::Shared) => matches!(action, Create | Add | AddShared | SetShared),
+            (_, Shape::Buffer { .. }) => {
+                matches!(action, Create | Add | Append | AddBuffer | SetBuffer)
+            }
+            (_, Shape::PerChunk) => false,
         };
-        let has_values = values.len() == keys.len() && keys.iter().all(suits);
-        let can_change_many = managed.is_none()
-            && matches!(action, Destroy | AddZeroed | Add | Remove | AddShared | SetShared);
+        let has_values = values.parts.len() == keys.len() && values.parts.iter().all(suits);
+        let has_no_values = values.parts.is_empty();
+        let can_change_many =
+            matches!(action, Destroy | AddZeroed | Add | Remove | AddShared | SetShared);
         let mut attach = |attachment| Argument::attached(stream.attach(attachment));
         let argument = match (action, &*keys) {
             (CreateOf, []) if let Some(archetype) = saved.archetype => {
@@ -105,27 +114,31 @@ impl Loader<'_> {
                 Payload::Other(Operand::Original(entity))
             }
             (Destroy | EnableEntity | DisableEntity, []) => Argument::NONE,
-            (AddZeroed | Remove | Enable | Disable, [key]) if values.is_empty() => {
+            (AddZeroed | Remove | Enable | Disable, [key]) if has_no_values => {
                 Argument::of_type(key)
             }
-            (AddZeroed | Remove, _) if values.is_empty() => attach(Attachment::Types(keys.clone())),
-            (Create, _) | (AddBuffer | SetBuffer, [_]) if has_values => {
-                attach(Attachment::Values(values))
-            }
-            (_, [_]) if has_values => Payload::Value(values[0].as_slice()),
-            (Add | Set, [key])
-                if managed.as_deref().is_some_and(|value| Any::type_id(value) == key.id) =>
+            (AddZeroed | Remove, _) if has_no_values => attach(Attachment::Types(keys.clone())),
+            (Add | Set, [TypeKey { shape: Shape::Tag | Shape::Value, .. }])
+            | (Append | AddShared | SetShared, [_])
+                if has_values && let [BundlePart::Plain(value)] = &*values.parts =>
             {
-                attach(Attachment::Managed(key, managed))
+                Payload::Value(value.as_slice())
+            }
+            (Create | Add, _) | (Set | AddBuffer | SetBuffer, [_]) if has_values => {
+                attach(Attachment::Bundle(values))
             }
             _ => return Err(unsuited()),
         };
         match (entity, many) {
-            (_, None) if creates(action) => _ = stream.push_creation(action, argument),
-            (Some(entity), None) => stream.push(action, Target::One(entity), argument),
+            (_, None) if creates(action) => {
+                _ = stream.push_creation(action, saved.may_miss, argument)
+            }
+            (Some(entity), None) => {
+                stream.push(action, Target::One(entity), saved.may_miss, argument)
+            }
             (None, Some(many)) if can_change_many => {
                 let targets = Target::Many(stream.attach(many));
-                stream.push(action, targets, argument);
+                stream.push(action, targets, saved.may_miss, argument);
             }
             _ => return Err(unsuited()),
         }
@@ -140,7 +153,7 @@ impl Loader<'_> {
         saved: Value,
         descriptor: &Descriptor,
     ) -> Result<ErasedVec> {
-        let fills_buffer = matches!(action, Action::AddBuffer | Action::SetBuffer);
+        let fills_buffer = action.fills_buffer(descriptor.key);
         let (count, packed) = match saved {
             _ if descriptor.key.is_local => {
                 let count = usize::from(!fills_buffer);
@@ -148,6 +161,9 @@ impl Loader<'_> {
                 (count, vec![0; count * descriptor.packing.size])
             }
             Value::List(all) if fills_buffer => (all.len(), self.packed(name, all, descriptor)?),
+            _ if fills_buffer => {
+                return Err(Error::conversion(name, "a command does not suit its types"));
+            }
             value => (1, self.packed(name, [value], descriptor)?),
         };
         Ok(ErasedVec::unpack(descriptor, &packed, count)?)
