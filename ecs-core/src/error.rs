@@ -87,6 +87,30 @@ errors! {
         struct RepeatedType { component: String }:
             "`{component}` is named twice; name each type once";
 
+        /// Two views that are borrowed together could reach one value, and one writes it (H1).
+        struct BorrowedTwice { component: String }:
+            "`{component}` is borrowed twice, and written; borrow it once, or keep two queries apart with `With<T>` in one and `Without<T>` in the other";
+
+        /// A query was asked for an entity that it does not match.
+        struct NotMatched { entity: Entity, query: &'static str }:
+            "{entity} does not match the query `{query}`; check `contains` first";
+
+        /// A filter was named in a call that reaches one entity by its id.
+        unit FilterForOne:
+            "`get` takes no filter; use `Has<T>`, or borrow a `Query` and ask that";
+
+        /// A chunk job's ticket has query data that has no column.
+        unit NotAColumn:
+            "filters and `Others` have no columns; filter the job's query, and reach other entities with a lookup";
+
+        /// [`Others`](crate::Others) was asked for the entity that is being visited.
+        struct OwnRow { entity: Entity, component: String }:
+            "{entity} is the one being visited, so `Others` cannot lend its `{component}`; use the loop's own";
+
+        /// A parallel job would read values that its other batches write.
+        struct OthersInParallel { component: String }:
+            "a parallel job cannot write `{component}` and read it through `Others`; use `schedule`, or write another type";
+
         /// Two types in one world have the same stable name.
         struct NameTaken { name: String }:
             "two types are both named `{name}`; give one of them another `name`";
@@ -264,7 +288,7 @@ errors! {
 
         /// A version filter was set on a query that no system built (F20).
         unit FilterOutsideSystem:
-            "a version filter compares with the last update of the system that built the query, and no system built this one; build it in `on_create`";
+            "a version filter compares with a system's last update; use `Changed` inside a system, and build a query that gets such a filter in `on_create`";
 
         /// A value cannot be saved, or does not fit the program's type any more.
         struct Conversion { name: String, cause: Cause }: "`{name}` cannot be converted: {cause}";

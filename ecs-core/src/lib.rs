@@ -95,6 +95,9 @@ mod lookup;
 mod query;
 
 #[forbid(unsafe_code)]
+mod params;
+
+#[forbid(unsafe_code)]
 mod commands;
 
 #[forbid(unsafe_code)]
@@ -161,16 +164,20 @@ pub use id::{Entity, EntityArchetype};
 pub use manager::{AnyResource, ArchetypeInfo, ChunkInfo, EntityManager, Resource};
 pub use matching::QueryOptions;
 pub use observers::{CapturesNoState, RemovedAs, RemovedValueOf};
-pub use query::{ChunkJobBuilder, Each, EntityJobBuilder, EntityQuery, QueryBuilder, Targets};
+pub use params::{JobParam, Param, ReadOnlyParam, ticket};
+pub use query::{
+    ChunkJobBuilder, Each, EntityJobBuilder, EntityQuery, Query, QueryBuilder, QueryIter, Targets,
+};
 #[doc(hidden)]
 pub use raw::kind;
 pub use raw::{
-    AnyComponent, ArchetypeChunk, BufferAccessor, BufferAccessorMut, BufferElement, BufferLookup,
-    BufferLookupMut, ChangeVersion, ChunkComponent, ChunkComponentMut, ChunkIndex, ChunkMask,
-    Columns, Component, ComponentData, ComponentLookup, ComponentLookupMut, ComponentSet,
-    DynamicBuffer, Enableable, Enabled, EnabledBit, EnabledBits, EnabledMut, EnumVariant, Field,
-    FieldInfo, FieldType, Has, ManagedComponent, QueryData, ReadBufferLookup, ReadColumn,
-    ReadLookup, Rows, Shared, SharedComponent, Unrestricted, Version, WorldHost, WriteBufferLookup,
+    AnyComponent, AnyQueryData, ArchetypeChunk, BufferAccessor, BufferAccessorMut, BufferElement,
+    BufferLookup, BufferLookupMut, ChangeVersion, Changed, ChunkComponent, ChunkComponentMut,
+    ChunkIndex, ChunkMask, Columns, Component, ComponentData, ComponentLookup, ComponentLookupMut,
+    ComponentSet, DynamicBuffer, Enableable, Enabled, EnabledBit, EnabledBits, EnabledMut,
+    EnumVariant, Field, FieldInfo, FieldType, Has, ManagedComponent, Others, ParamTicket,
+    QueryData, ReadBufferLookup, ReadColumn, ReadLookup, ReadOnlyData, RowData, Rows, Shared,
+    SharedComponent, Unrestricted, Version, With, Without, WorldHost, WriteBufferLookup,
     WriteColumn, WriteLookup,
 };
 pub use raw::{

@@ -63,6 +63,11 @@ pub(crate) fn expand(input: &DeriveInput, jobs: &TokenStream) -> Expansion {
 
             const JOB_NAME: ::core::option::Option<&'static str> = ::core::option::Option::Some(#name);
 
+            #[inline]
+            fn prepare(&mut self, world: &mut dyn ::core::any::Any) {
+                #(#jobs::Ticket::prepare(&mut self.#tickets, world);)*
+            }
+
             unsafe fn start(&mut self, plan: #jobs::host::Plan) {
                 unsafe { #(#jobs::Ticket::start(&mut self.#tickets, plan);)* }
             }

@@ -1,17 +1,45 @@
 //! Lookups of buffers.
 
-use std::ops::Deref;
-
-use super::errors::index_by_entity;
+use super::errors::{copy_lookup, index_by_entity};
 use crate::error::Result;
 use crate::id::Entity;
 use crate::raw::{BufferElement, BufferLookup, BufferLookupMut, DynamicBuffer, Enableable};
 
-impl<T: BufferElement> BufferLookup<'_, T> {
+/// The methods that lend no buffer.
+macro_rules! presence_methods {
+    () => {
+        /// Whether the entity exists and has the buffer, enabled or not.
+        #[doc(alias = "HasBuffer")]
+        #[inline]
+        pub fn has_buffer(&self, entity: Entity) -> bool {
+            self.0.locator().find(entity).is_some()
+        }
+
+        /// Whether the entity exists.
+        #[doc(alias = "EntityExists")]
+        pub fn entity_exists(&self, entity: Entity) -> bool {
+            self.0.locator().exists(entity)
+        }
+
+        /// The entity's enable bit.
+        ///
+        /// # Errors
+        /// If it lacks the buffer or does not exist (ENB-3).
+        #[doc(alias = "IsBufferEnabled")]
+        pub fn is_buffer_enabled(&self, entity: Entity) -> Result<bool>
+        where
+            T: Enableable,
+        {
+            self.0.locator().is_enabled::<T>(entity)
+        }
+    };
+}
+
+impl<'a, T: BufferElement> BufferLookup<'a, T> {
     /// The entity's buffer. `None` if it has none or does not exist (LKP-1).
     #[doc(alias = "TryGetBuffer")]
     #[inline]
-    pub fn try_get(&self, entity: Entity) -> Option<&[T]> {
+    pub fn try_get(&self, entity: Entity) -> Option<&'a [T]> {
         self.0.get(entity)
     }
 
@@ -20,53 +48,38 @@ impl<T: BufferElement> BufferLookup<'_, T> {
     /// # Errors
     /// If it has none or does not exist (LKP-2). Indexing panics instead.
     #[inline]
-    pub fn get(&self, entity: Entity) -> Result<&[T]> {
+    pub fn get(&self, entity: Entity) -> Result<&'a [T]> {
         self.try_get(entity).ok_or_else(|| self.0.locator().failure::<T>(entity))
     }
 
-    /// Whether the entity exists and has the buffer, enabled or not.
-    #[doc(alias = "HasBuffer")]
-    #[inline]
-    pub fn has_buffer(&self, entity: Entity) -> bool {
-        self.0.locator().find(entity).is_some()
-    }
-
-    /// Whether the entity exists.
-    #[doc(alias = "EntityExists")]
-    pub fn entity_exists(&self, entity: Entity) -> bool {
-        self.0.locator().exists(entity)
-    }
-
-    /// The entity's enable bit.
-    ///
-    /// # Errors
-    /// If it lacks the buffer or does not exist (ENB-3).
-    #[doc(alias = "IsBufferEnabled")]
-    pub fn is_buffer_enabled(&self, entity: Entity) -> Result<bool>
-    where
-        T: Enableable,
-    {
-        self.0.locator().is_enabled::<T>(entity)
-    }
+    presence_methods!();
 }
 
 impl<T: BufferElement> BufferLookupMut<'_, T> {
+    presence_methods!();
+
+    /// The same lookup for reading, for a function that takes one. That one does not stamp.
+    #[inline]
+    pub fn as_read_only(&self) -> BufferLookup<'_, T> {
+        BufferLookup(self.0.reader())
+    }
+
     /// Like [`BufferLookup::try_get`], but it stamps.
     #[inline]
     pub fn try_get(&self, entity: Entity) -> Option<&[T]> {
-        self.0.0.locator().find_and_stamp(entity).and(self.0.try_get(entity))
+        self.0.locator().find_and_stamp(entity).and(self.0.get(entity))
     }
 
     /// Like [`BufferLookup::get`], but it stamps.
     #[inline]
     pub fn get(&self, entity: Entity) -> Result<&[T]> {
-        self.try_get(entity).ok_or_else(|| self.0.0.locator().failure::<T>(entity))
+        self.try_get(entity).ok_or_else(|| self.0.locator().failure::<T>(entity))
     }
 
     /// The entity's buffer, for writing. `None` if it has none or does not exist.
     #[inline]
     pub fn try_get_mut(&mut self, entity: Entity) -> Option<DynamicBuffer<'_, T>> {
-        self.0.0.get_mut(entity)
+        self.0.get_mut(entity)
     }
 
     /// The entity's buffer, for writing.
@@ -75,7 +88,7 @@ impl<T: BufferElement> BufferLookupMut<'_, T> {
     /// If it has none or does not exist.
     #[inline]
     pub fn get_mut(&mut self, entity: Entity) -> Result<DynamicBuffer<'_, T>> {
-        let locator = self.0.0.locator();
+        let locator = self.0.locator();
         self.try_get_mut(entity).ok_or_else(|| locator.failure::<T>(entity))
     }
 
@@ -87,8 +100,8 @@ impl<T: BufferElement> BufferLookupMut<'_, T> {
         &mut self,
         entities: [Entity; N],
     ) -> Result<[DynamicBuffer<'_, T>; N]> {
-        self.0.0.locator().check_disjoint::<T>(&entities)?;
-        Ok(self.0.0.get_disjoint_mut(entities))
+        self.0.locator().check_disjoint::<T>(&entities)?;
+        Ok(self.0.get_disjoint_mut(entities))
     }
 
     /// Sets the entity's enable bit.
@@ -100,18 +113,10 @@ impl<T: BufferElement> BufferLookupMut<'_, T> {
     where
         T: Enableable,
     {
-        self.0.0.locator().set_enabled::<T>(entity, enabled)
+        self.0.locator().set_enabled::<T>(entity, enabled)
     }
 }
 
-impl<'a, T> Deref for BufferLookupMut<'a, T> {
-    type Target = BufferLookup<'a, T>;
-
-    #[inline]
-    fn deref(&self) -> &Self::Target {
-        &self.0
-    }
-}
-
+copy_lookup!(BufferLookup);
 index_by_entity!(BufferLookup<T: BufferElement> => [T], |lookup| lookup.0);
-index_by_entity!(BufferLookupMut<T: BufferElement> => [T], |lookup| lookup.0.0);
+index_by_entity!(BufferLookupMut<T: BufferElement> => [T], |lookup| lookup.0);

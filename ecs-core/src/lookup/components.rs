@@ -1,61 +1,76 @@
 //! Lookups of components.
 
-use std::ops::{Deref, IndexMut};
+use std::ops::IndexMut;
 
-use super::errors::index_by_entity;
+use super::errors::{copy_lookup, index_by_entity};
 use crate::error::Result;
 use crate::id::Entity;
 use crate::raw::{ComponentData, ComponentLookup, ComponentLookupMut, Enableable};
 
-impl<T: ComponentData> ComponentLookup<'_, T> {
-    /// The entity's component. `None` if it has none or does not exist (LKP-1).
-    #[doc(alias = "TryGetComponent")]
-    #[inline]
-    pub fn try_get(&self, entity: Entity) -> Option<&T> {
-        self.0.get(entity)
-    }
+/// The methods for reading. What they lend borrows the lookup, unless a lifetime is given.
+macro_rules! read_methods {
+    ($($borrow:lifetime)?) => {
+        /// The entity's component. `None` if it has none or does not exist (LKP-1).
+        #[doc(alias = "TryGetComponent")]
+        #[inline]
+        pub fn try_get(&self, entity: Entity) -> Option<&$($borrow)? T> {
+            self.0.get(entity)
+        }
 
-    /// The entity's component.
-    ///
-    /// # Errors
-    /// If it has none or does not exist (LKP-2). Indexing panics instead.
-    #[doc(alias = "GetRefRO")]
-    #[inline]
-    pub fn get(&self, entity: Entity) -> Result<&T> {
-        self.try_get(entity).ok_or_else(|| self.0.locator().failure::<T>(entity))
-    }
+        /// The entity's component.
+        ///
+        /// # Errors
+        /// If it has none or does not exist (LKP-2). Indexing panics instead.
+        #[doc(alias = "GetRefRO")]
+        #[inline]
+        pub fn get(&self, entity: Entity) -> Result<&$($borrow)? T> {
+            self.try_get(entity).ok_or_else(|| self.0.locator().failure::<T>(entity))
+        }
 
-    /// Whether the entity exists and has the component, enabled or not.
-    #[doc(alias = "HasComponent")]
-    #[inline]
-    pub fn has_component(&self, entity: Entity) -> bool {
-        self.0.locator().find(entity).is_some()
-    }
+        /// Whether the entity exists and has the component, enabled or not.
+        #[doc(alias = "HasComponent")]
+        #[inline]
+        pub fn has_component(&self, entity: Entity) -> bool {
+            self.0.locator().find(entity).is_some()
+        }
 
-    /// Whether the entity exists.
-    #[doc(alias = "EntityExists")]
-    pub fn entity_exists(&self, entity: Entity) -> bool {
-        self.0.locator().exists(entity)
-    }
+        /// Whether the entity exists.
+        #[doc(alias = "EntityExists")]
+        pub fn entity_exists(&self, entity: Entity) -> bool {
+            self.0.locator().exists(entity)
+        }
 
-    /// The entity's enable bit.
-    ///
-    /// # Errors
-    /// If it lacks the component or does not exist (ENB-3).
-    #[doc(alias = "IsComponentEnabled")]
-    pub fn is_component_enabled(&self, entity: Entity) -> Result<bool>
-    where
-        T: Enableable,
-    {
-        self.0.locator().is_enabled::<T>(entity)
-    }
+        /// The entity's enable bit.
+        ///
+        /// # Errors
+        /// If it lacks the component or does not exist (ENB-3).
+        #[doc(alias = "IsComponentEnabled")]
+        pub fn is_component_enabled(&self, entity: Entity) -> Result<bool>
+        where
+            T: Enableable,
+        {
+            self.0.locator().is_enabled::<T>(entity)
+        }
+    };
+}
+
+impl<'a, T: ComponentData> ComponentLookup<'a, T> {
+    read_methods!('a);
 }
 
 impl<T: ComponentData> ComponentLookupMut<'_, T> {
+    read_methods!();
+
+    /// The same lookup for reading, for a function that takes one.
+    #[inline]
+    pub fn as_read_only(&self) -> ComponentLookup<'_, T> {
+        ComponentLookup(self.0.reader())
+    }
+
     /// The entity's component, for writing. `None` if it has none or does not exist.
     #[inline]
     pub fn try_get_mut(&mut self, entity: Entity) -> Option<&mut T> {
-        self.0.0.get_mut(entity)
+        self.0.get_mut(entity)
     }
 
     /// The entity's component, for writing.
@@ -65,7 +80,7 @@ impl<T: ComponentData> ComponentLookupMut<'_, T> {
     #[doc(alias = "GetRefRW")]
     #[inline]
     pub fn get_mut(&mut self, entity: Entity) -> Result<&mut T> {
-        let locator = self.0.0.locator();
+        let locator = self.0.locator();
         self.try_get_mut(entity).ok_or_else(|| locator.failure::<T>(entity))
     }
 
@@ -77,8 +92,8 @@ impl<T: ComponentData> ComponentLookupMut<'_, T> {
         &mut self,
         entities: [Entity; N],
     ) -> Result<[&mut T; N]> {
-        self.0.0.locator().check_disjoint::<T>(&entities)?;
-        Ok(self.0.0.get_disjoint_mut(entities))
+        self.0.locator().check_disjoint::<T>(&entities)?;
+        Ok(self.0.get_disjoint_mut(entities))
     }
 
     /// Sets the entity's enable bit.
@@ -90,7 +105,7 @@ impl<T: ComponentData> ComponentLookupMut<'_, T> {
     where
         T: Enableable,
     {
-        self.0.0.locator().set_enabled::<T>(entity, enabled)
+        self.0.locator().set_enabled::<T>(entity, enabled)
     }
 }
 
@@ -98,28 +113,20 @@ impl<'a, T: ComponentData> ComponentLookupMut<'a, T> {
     /// Like `get_mut`, for as long as the lookup could have lived.
     #[inline]
     pub(crate) fn into_mut(self, entity: Entity) -> Result<&'a mut T> {
-        let locator = self.0.0.locator();
-        self.0.0.into_mut(entity, true).ok_or_else(|| locator.failure::<T>(entity))
+        let locator = self.0.locator();
+        self.0.into_mut(entity, true).ok_or_else(|| locator.failure::<T>(entity))
     }
 }
 
-impl<'a, T> Deref for ComponentLookupMut<'a, T> {
-    type Target = ComponentLookup<'a, T>;
-
-    #[inline]
-    fn deref(&self) -> &Self::Target {
-        &self.0
-    }
-}
-
+copy_lookup!(ComponentLookup);
 index_by_entity!(ComponentLookup<T: ComponentData> => T, |lookup| lookup.0);
-index_by_entity!(ComponentLookupMut<T: ComponentData> => T, |lookup| lookup.0.0);
+index_by_entity!(ComponentLookupMut<T: ComponentData> => T, |lookup| lookup.0);
 
 impl<T: ComponentData> IndexMut<Entity> for ComponentLookupMut<'_, T> {
     #[inline]
     #[track_caller]
     fn index_mut(&mut self, entity: Entity) -> &mut T {
-        let locator = self.0.0.locator();
+        let locator = self.0.locator();
         let Some(component) = self.try_get_mut(entity) else { locator.not_found::<T>(entity) };
         component
     }

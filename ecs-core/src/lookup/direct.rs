@@ -14,7 +14,7 @@ use crate::raw::{
 use crate::storage::{Bundle, BundleValues, LinkedEntityGroup, is_one_plain};
 
 /// Lookups. Inside a system these calls wait for conflicting jobs, and elsewhere a conflict is an
-/// error (LKP-7). To hold a writable lookup beside others, [`run`](crate::JobBuilder::run) a job.
+/// error (LKP-7). To hold a writable lookup beside others, [`borrow`](Self::borrow) them together.
 impl EntityManager {
     /// Reads the `T` of any entity. It conflicts with a job that writes `T`.
     ///
@@ -32,13 +32,13 @@ impl EntityManager {
     #[doc(alias = "GetComponentLookup")]
     #[inline]
     pub fn component_lookup<T: ComponentData>(&self) -> Result<ComponentLookup<'_, T>> {
-        self.lookup(AsValue::NEW).map(ComponentLookup)
+        self.lookup(AsValue::NEW).map(|table| ComponentLookup(table.into_reader()))
     }
 
     /// Reads and writes the `T` of any entity. It conflicts with a job that uses `T`.
     #[inline]
     pub fn component_lookup_mut<T: ComponentData>(&mut self) -> Result<ComponentLookupMut<'_, T>> {
-        self.lookup_mut(AsValue::NEW).map(ComponentLookup).map(ComponentLookupMut)
+        self.lookup_mut(AsValue::NEW).map(ComponentLookupMut)
     }
 
     /// Reads the buffer of `T` of any entity. It conflicts with a job that writes `T`.
@@ -60,13 +60,13 @@ impl EntityManager {
     #[doc(alias = "GetBufferLookup")]
     #[inline]
     pub fn buffer_lookup<T: BufferElement>(&self) -> Result<BufferLookup<'_, T>> {
-        self.lookup(AsBuffer::NEW).map(BufferLookup)
+        self.lookup(AsBuffer::NEW).map(|table| BufferLookup(table.into_reader()))
     }
 
     /// Reads and writes the buffer of `T` of any entity. It conflicts with a job that uses `T`.
     #[inline]
     pub fn buffer_lookup_mut<T: BufferElement>(&mut self) -> Result<BufferLookupMut<'_, T>> {
-        self.lookup_mut(AsBuffer::NEW).map(BufferLookup).map(BufferLookupMut)
+        self.lookup_mut(AsBuffer::NEW).map(BufferLookupMut)
     }
 
     #[inline]

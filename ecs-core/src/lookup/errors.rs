@@ -24,6 +24,20 @@ macro_rules! index_by_entity {
 }
 pub(super) use index_by_entity;
 
+/// A derive would ask for `T: Copy`.
+macro_rules! copy_lookup {
+    ($lookup:ident) => {
+        impl<T> Clone for $lookup<'_, T> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<T> Copy for $lookup<'_, T> {}
+    };
+}
+pub(super) use copy_lookup;
+
 impl Locator<'_> {
     /// Why `entity` was not found.
     #[cold]

@@ -5,6 +5,7 @@ mod errors;
 
 mod buffers;
 mod components;
+mod others;
 
 mod direct;
 

@@ -127,6 +127,18 @@ impl JobTracker {
         }
     }
 
+    /// Before a loop that cannot register its types reads one. It joins the running system's sets.
+    #[inline]
+    pub(crate) fn before_read(&self, store: &RawStore, key: &'static TypeKey) -> Result<()> {
+        match store.types().find(key) {
+            Some(index) => self.declare_and_wait(store, index, Access::Read),
+            None => {
+                self.with_running_system(|system| system.declare_unmet(key, Access::Read));
+                Ok(())
+            }
+        }
+    }
+
     /// Adds a loop's types to the running system's sets, and completes the jobs that conflict. The
     /// query that the loop implies, if it names none, becomes the system's own.
     #[inline(always)]

@@ -3,17 +3,18 @@
 //! A list is refreshed only if a chunk was made, freed or re-labelled since its last use. That takes
 //! a structural change, so no job shares the list then, and it is rebuilt in its own memory.
 
+use std::any::TypeId;
 use std::cell::{Ref, RefCell};
 use std::sync::Arc;
 
 use ashlar_jobs::host::{RecycledArc, RecycledVec};
 
 use super::description::{Description, RowRule};
-use super::filter::{Filter, Since};
+use super::filter::{Changes, Filter, Since};
 use super::matcher::{ChunkTests, Matcher, Matches, RowTests};
 use crate::error::Result;
 use crate::map::Map;
-use crate::raw::{ArchetypeId, ChunkList, ListedChunk, TermPlanId, TypeIndex};
+use crate::raw::{ArchetypeId, ChunkList, ListedChunk, Term, TermPlanId, TypeIndex};
 use crate::storage::{ArchetypeSet, Store};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -42,6 +43,10 @@ pub(crate) struct QueryCache {
     by_descriptions: RefCell<Map<Box<[Description]>, QueryIndex>>,
     by_only_type: RefCell<Map<TypeIndex, QueryIndex>>,
     by_term_plan: Vec<Option<QueryIndex>>,
+    /// For query data that has no plan. Each has the number of types that the world had met then.
+    by_data: RefCell<Map<TypeId, (usize, Option<QueryIndex>)>>,
+    /// By a query, and the one that a loop over it implies.
+    narrowed: RefCell<Map<(QueryIndex, QueryIndex), QueryIndex>>,
 }
 
 #[derive(Default)]
@@ -100,10 +105,61 @@ impl QueryCache {
     #[cold]
     fn add_implied(&mut self, plan: TermPlanId, store: &Store) -> Result<QueryIndex> {
         let description =
-            Description::implied_by(store.term_plan(plan)).normalised(store.types())?;
+            Description::implied_by(&store.term_plan(plan).terms).normalised(store.types())?;
         let index = self.intern(&[description], store);
         self.by_term_plan.resize(self.by_term_plan.len().max(plan.0 + 1), None);
         Ok(*self.by_term_plan[plan.0].insert(index))
+    }
+
+    /// Like `implied_by`, for a loop that cannot register its types. `None` if it needs one that the
+    /// world has not met, and so matches nothing.
+    #[inline]
+    pub(crate) fn implied_by_terms(
+        &self,
+        data: TypeId,
+        terms: &[Term],
+        store: &Store,
+    ) -> Result<Option<QueryIndex>> {
+        let types = store.types();
+        if let Some(&(types_met, known)) = self.by_data.borrow().get(&data)
+            && types_met == types.len()
+        {
+            return Ok(known);
+        }
+        let mut index = None;
+        if terms.iter().all(|term| !term.is_required() || types.find(term.key).is_some()) {
+            let met = terms.iter().filter_map(|&term| Some((term, types.find(term.key)?)));
+            let description = Description::implied_by(&Vec::from_iter(met)).normalised(types)?;
+            index = Some(self.intern(&[description], store));
+        }
+        self.by_data.borrow_mut().insert(data, (types.len(), index));
+        Ok(index)
+    }
+
+    /// The matches of `query` that also have what a loop over it implies (G5).
+    #[inline]
+    pub(crate) fn narrowed(
+        &self,
+        query: QueryIndex,
+        implied: QueryIndex,
+        store: &Store,
+    ) -> Result<QueryIndex> {
+        if let Some(&known) = self.narrowed.borrow().get(&(query, implied)) {
+            return Ok(known);
+        }
+        let [descriptions, wanted] = [query, implied]
+            .map(|index| self.queries.borrow()[index.0 as usize].descriptions.clone());
+        let narrow = |own: Description| own.narrowed_by(&wanted[0]).normalised(store.types());
+        let descriptions = descriptions.into_iter().map(narrow).collect::<Result<Vec<_>>>()?;
+        let index = self.intern(&descriptions, store);
+        self.narrowed.borrow_mut().insert((query, implied), index);
+        Ok(index)
+    }
+
+    /// Every query as it was last brought up to date.
+    #[inline(always)]
+    pub(crate) fn as_they_are(&mut self) -> CachedQueries<'_> {
+        CachedQueries(self.queries.get_mut())
     }
 
     /// No other query may be borrowed meanwhile.
@@ -137,7 +193,24 @@ impl QueryCache {
     }
 }
 
+#[derive(Clone, Copy)]
+pub(crate) struct CachedQueries<'a>(&'a [CachedQuery]);
+
+impl<'a> CachedQueries<'a> {
+    #[inline(always)]
+    pub(crate) fn get(self, QueryIndex(index): QueryIndex) -> &'a CachedQuery {
+        &self.0[index as usize]
+    }
+}
+
 impl CachedQuery {
+    /// Passes the chunks in which any of `changed` has changed, or all if that is `None`.
+    #[inline(always)]
+    pub(crate) fn matcher_of_changes(&self, changed: Option<(Changes, Since)>) -> Matcher {
+        let chunk_tests = changed.map(|(types, since)| ChunkTests::of_changes(types, since));
+        Matcher { row_tests: self.row_tests.clone(), chunk_tests }
+    }
+
     #[inline]
     pub(crate) fn matcher(&self, query: &Filtered, store: &Store) -> Matcher {
         let tests_of = |filter| ChunkTests::new(filter, query.since, store);

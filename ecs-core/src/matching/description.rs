@@ -5,7 +5,7 @@ use std::ops::BitOr;
 use smallvec::SmallVec;
 
 use crate::error::{Error, Result};
-use crate::raw::{Part, TermPlan, TypeIndex, TypeList, TypeRegistry, WriteGroup};
+use crate::raw::{Part, Term, TypeIndex, TypeList, TypeRegistry, WriteGroup};
 use crate::storage::Archetype;
 
 /// Changes what a query matches. Combine options with `|`.
@@ -66,17 +66,61 @@ pub(crate) enum RowRule {
 impl Description {
     /// The query of a loop or job that names none. A borrowed value must be enabled; a borrowed bit
     /// need only be there.
-    pub(super) fn implied_by(plan: &TermPlan) -> Self {
+    pub(super) fn implied_by(terms: &[(Term, TypeIndex)]) -> Self {
         let mut description = Self::default();
-        for &(term, index) in plan.terms.iter().filter(|(term, _)| !term.optional) {
-            if term.part == Part::Values && !description.all.contains(&index) {
-                description.present.retain(|present| *present != index);
-                description.all.push(index);
-            } else if !description.requires(index) {
+        for &(term, index) in terms.iter().filter(|(term, _)| !term.optional) {
+            match term.part {
+                Part::Values | Part::With if !description.all.contains(&index) => {
+                    description.present.retain(|present| *present != index);
+                    description.all.push(index);
+                }
+                Part::Bits | Part::Metadata if !description.requires(index) => {
+                    description.present.push(index);
+                }
+                Part::Absent | Part::NotEnabled if !description.none.contains(&index) => {
+                    description.none.push(index);
+                }
+                _ => {}
+            }
+        }
+        // `(EnabledMut<T>, Without<T>)` asks for the entities that have `T` disabled.
+        let is_not_enabled =
+            |index| terms.iter().any(|own| own.1 == index && own.0.part == Part::NotEnabled);
+        for index in std::mem::take(&mut description.present) {
+            if is_not_enabled(index) {
+                description.none.retain(|none| *none != index);
+                description.disabled.push(index);
+            } else {
                 description.present.push(index);
             }
         }
         description
+    }
+
+    /// Adds what a loop's own description asks for. A type that this one requires or excludes in
+    /// some way already keeps that rule (G5).
+    #[inline]
+    pub(super) fn narrowed_by(mut self, implied: &Self) -> Self {
+        if implied.all.iter().any(|index| self.any.contains(index)) {
+            self.any.clear();
+        }
+        let lists: [fn(&mut Self) -> &mut Types; 3] =
+            [|own| &mut own.all, |own| &mut own.disabled, |own| &mut own.present];
+        for (wanted, list) in
+            [&implied.all, &implied.disabled, &implied.present].into_iter().zip(lists)
+        {
+            for &index in wanted {
+                if !self.requires(index) {
+                    list(&mut self).push(index);
+                }
+            }
+        }
+        for index in &implied.none {
+            if ![&self.none, &self.absent, &self.disabled].iter().any(|own| own.contains(index)) {
+                self.none.push(*index);
+            }
+        }
+        self
     }
 
     /// Gives equal descriptions equal lists, and refuses a type that is named twice (QRY-2).

@@ -10,10 +10,13 @@ use crate::raw::{SharedValue, Stamp, TypeIndex, Version};
 /// A query's filter settings.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Filter {
-    pub(crate) changed: RecycledVec<TypeIndex, 2>,
+    pub(crate) changed: Changes,
     pub(crate) order: bool,
     pub(crate) shared: RecycledVec<SharedValue, 1>,
 }
+
+/// The types of which a change lets a chunk pass.
+pub(crate) type Changes = RecycledVec<TypeIndex, 2>;
 
 /// The moment after which a write counts as a change.
 #[derive(Clone, Copy)]

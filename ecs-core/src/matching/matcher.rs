@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ashlar_jobs::host::{RecycledBox, RecycledVec};
 
 use super::description::RowRule;
-use super::filter::{Filter, Since};
+use super::filter::{Changes, Filter, Since};
 use crate::id::Entity;
 use crate::raw::{
     ArchetypeChunk, ChunkFilter, ChunkId, ChunkList, ChunkMask, ListedChunk, MaskCell, StoreView,
@@ -22,8 +22,9 @@ pub(super) struct RowTests {
 }
 
 /// A query's filter, resolved until the next structural change.
+#[derive(Clone)]
 pub(super) struct ChunkTests {
-    changed: RecycledVec<TypeIndex, 2>,
+    changed: Changes,
     order: bool,
     /// The address that a passing chunk's value has.
     shared: RecycledVec<(TypeIndex, usize), 1>,
@@ -31,9 +32,18 @@ pub(super) struct ChunkTests {
 }
 
 /// Picks the matching rows from a query's chunks.
-pub(crate) struct Matcher {
+#[derive(Default)]
+pub struct Matcher {
     pub(super) row_tests: Option<Arc<RowTests>>,
     pub(super) chunk_tests: Option<RecycledBox<ChunkTests>>,
+}
+
+impl Clone for Matcher {
+    #[inline]
+    fn clone(&self) -> Self {
+        let chunk_tests = self.chunk_tests.as_deref().cloned().map(RecycledBox::new);
+        Self { row_tests: self.row_tests.clone(), chunk_tests }
+    }
 }
 
 impl ChunkFilter for Matcher {
@@ -160,6 +170,11 @@ impl ChunkTests {
         RecycledBox::new(Self { changed, order, shared: shared.collect(), since })
     }
 
+    #[inline]
+    pub(super) fn of_changes(changed: Changes, since: Since) -> RecycledBox<Self> {
+        RecycledBox::new(Self { changed, order: false, shared: RecycledVec::new(), since })
+    }
+
     /// A chunk passes if it has every shared value, and any one of the version filters sees a
     /// change (QRY-9, VER-9).
     #[inline(always)]
@@ -192,7 +207,7 @@ impl ChunkTests {
 /// A query's matches, for the main thread to look at.
 pub(crate) struct Matches<'a> {
     pub(super) store: StoreView<'a>,
-    pub(super) chunks: Arc<ChunkList>,
+    pub(crate) chunks: Arc<ChunkList>,
     pub(crate) matcher: Matcher,
 }
 

@@ -8,8 +8,8 @@ mod matcher;
 
 mod cache;
 
-pub(crate) use cache::{CachedQuery, Filtered, QueryCache, QueryIndex};
+pub(crate) use cache::{CachedQueries, CachedQuery, Filtered, QueryCache, QueryIndex};
 pub use description::QueryOptions;
 pub(crate) use description::{Description, Types};
-pub(crate) use filter::{Filter, FilterCell, Since};
+pub(crate) use filter::{Changes, Filter, FilterCell, Since};
 pub(crate) use matcher::{Matcher, Matches};

@@ -10,7 +10,8 @@ use crate::raw::{ComponentSet, ErasedSlice, SharedComponent, keys_of};
 /// `add_` call keeps them (QRY-8). A chunk must have every shared value, and pass any one of the
 /// version filters (QRY-9, VER-9).
 ///
-/// A filtered type must be one that the query requires. Clones of a query share their filters.
+/// A filtered type must be one that the query requires, or for a change one of its `any` types.
+/// Clones of a query share their filters.
 /// Every call takes the world, so that a job cannot change a filter under the main thread.
 impl EntityQuery {
     /// Passes only the chunks in which a type of `S` was handed out for writing since the last
@@ -98,7 +99,14 @@ impl EntityQuery {
     }
 
     fn changed_filter<S: ComponentSet>(&self, world: &EntityManager) -> Result<Filter> {
-        let required = |&key| self.required(world, key);
+        let is_optional = |index: &_| {
+            let query = self.cached_in(world);
+            query.is_ok_and(|query| query.descriptions.iter().any(|own| own.any.contains(index)))
+        };
+        let required = |&key| match world.store.types().find(key).filter(is_optional) {
+            Some(index) => Ok(index),
+            None => self.required(world, key),
+        };
         let changed = keys_of::<S>().iter().map(required).collect::<Result<_>>()?;
         self.require_owner(world).map(|()| Filter { changed, ..Filter::default() })
     }

@@ -25,7 +25,7 @@ impl EntityQuery {
     #[doc(alias = "ToComponentDataArray")]
     pub fn to_component_array<T: Component>(&self, world: &EntityManager) -> Result<Vec<T>> {
         self.required(world, TypeKey::of::<T>())?;
-        let components = ComponentLookup(world.read_table(AsValue::<T>::NEW)?);
+        let components = ComponentLookup(world.read_table(AsValue::<T>::NEW)?.into_reader());
         Ok(self.to_entity_array(world)?.into_iter().map(|entity| components[entity]).collect())
     }
 

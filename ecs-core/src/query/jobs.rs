@@ -10,7 +10,9 @@ use super::entity_query::EntityQuery;
 use crate::error::Result;
 use crate::manager::EntityManager;
 use crate::matching::{Filtered, Matcher};
-use crate::raw::{ArchetypeChunk, ChunkHost, IfMatched, OverChunks, QueryData, RowsOf, WorldHost};
+use crate::raw::{
+    ArchetypeChunk, ChunkHost, IfMatched, OverChunks, QueryData, RowsInTurn, RowsOf, WorldHost,
+};
 
 impl EntityManager {
     /// Begins a job that may hold tickets for this world's components, as well as for containers
@@ -36,7 +38,8 @@ impl EntityManager {
     /// # Ok::<(), ashlar_ecs::Error>(())
     /// ```
     #[track_caller]
-    pub fn job<T: Ticket>(&mut self, tickets: T) -> JobBuilder<WorldHost<'_>, T> {
+    pub fn job<T: Ticket>(&mut self, mut tickets: T) -> JobBuilder<WorldHost<'_>, T> {
+        tickets.prepare(self);
         let host = WorldHost::new(&mut self.store, &self.scheduler, &mut self.jobs, ());
         JobBuilder::new(host, tickets)
     }
@@ -105,7 +108,8 @@ pub struct ChunkJobBuilder<'w, T> {
     query: Result<Filtered>,
 }
 
-/// A job over entities that awaits its code. It is refused as a [`ChunkJobBuilder`] is.
+/// A job over entities that awaits its code. It is refused as a [`JobBuilder`] is, and also if its
+/// query is another world's.
 #[must_use = "a job does nothing until it is scheduled"]
 pub struct EntityJobBuilder<'w, Q, T> {
     job: JobBuilder<&'w mut EntityManager, T>,
@@ -182,7 +186,8 @@ impl<'w, T: Bind<ChunkHost<'w>>> ChunkJobBuilder<'w, T> {
     #[inline(always)]
     fn in_batches(self) -> Result<(JobOverChunks<'w, T>, usize)> {
         let (query, mut chunks) = (self.query?, 0);
-        let job = self.job.map(|manager, tickets| {
+        let job = self.job.map(|manager, mut tickets| {
+            tickets.prepare(manager);
             let EntityManager { store, queries, jobs, scheduler, .. } = manager;
             let cached = queries.get_mut(query.index, store);
             let tickets = IfMatched::new(cached.matcher(&query, store), tickets);
@@ -204,7 +209,7 @@ impl<'w, Q: QueryData> EntityJobBuilder<'w, Q, ()> {
 impl<'w, Q: QueryData, T: Bind<ChunkHost<'w>>> EntityJobBuilder<'w, Q, T> {
     job_options!();
 
-    /// Iterates over the matches of `query` instead of the query that `Q` implies.
+    /// Iterates over only those entities that also match `query`, which need not name the types of `Q`.
     pub fn matching(self, query: &EntityQuery) -> Self {
         Self { query: Some(query.clone()), ..self }
     }
@@ -214,7 +219,7 @@ impl<'w, Q: QueryData, T: Bind<ChunkHost<'w>>> EntityJobBuilder<'w, Q, T> {
     where
         F: for<'row, 'job> FnMut(Q::Item<'row>, &mut T::View<'job>) + Send + 'static,
     {
-        self.by_chunk()?.schedule(move |(rows, mut views), chunk| {
+        self.by_chunk(RowsInTurn::<Q>::new())?.schedule(move |(rows, mut views), chunk| {
             rows.for_each(chunk, |item| code(item, &mut views));
         })
     }
@@ -226,7 +231,7 @@ impl<'w, Q: QueryData, T: Bind<ChunkHost<'w>>> EntityJobBuilder<'w, Q, T> {
         T: ParallelTicket,
         F: for<'row, 'job> Fn(Q::Item<'row>, &mut T::View<'job>) + Send + Sync + 'static,
     {
-        self.by_chunk()?.schedule_parallel(move |(rows, mut views), chunk| {
+        self.by_chunk(RowsOf::<Q>::new())?.schedule_parallel(move |(rows, mut views), chunk| {
             rows.for_each(chunk, |item| code(item, &mut views));
         })
     }
@@ -236,24 +241,20 @@ impl<'w, Q: QueryData, T: Bind<ChunkHost<'w>>> EntityJobBuilder<'w, Q, T> {
         self,
         mut code: impl for<'row, 'job> FnMut(Q::Item<'row>, &mut T::View<'job>),
     ) -> Result<()> {
-        self.by_chunk()?.run(|(rows, mut views), chunk| {
+        self.by_chunk(RowsInTurn::<Q>::new())?.run(|(rows, mut views), chunk| {
             rows.for_each(chunk, |item| code(item, &mut views));
         })
     }
 
     #[inline(always)]
-    fn by_chunk(mut self) -> Result<ChunkJobBuilder<'w, (RowsOf<Q>, T)>> {
+    fn by_chunk<Rows>(mut self, rows: Rows) -> Result<ChunkJobBuilder<'w, (Rows, T)>> {
         let manager = &mut **self.job.host_mut();
-        let query = match self.query {
-            Some(query) => query.filtered_in(manager)?,
-            None => {
-                let plan = manager.store.plan::<Q>()?;
-                let implied = manager.queries.implied_by(plan, &manager.store)?;
-                manager.jobs.adopt_query(manager.store.id(), implied);
-                implied.into()
-            }
-        };
-        let job = self.job.map(|manager, tickets| (manager, (RowsOf::new(), tickets)));
+        let plan = manager.store.plan::<Q>()?;
+        let query = manager.query_for::<Q>(plan, self.query.as_ref())?;
+        if self.query.is_none() {
+            manager.jobs.adopt_query(manager.store.id(), query.index);
+        }
+        let job = self.job.map(|manager, tickets| (manager, (rows, tickets)));
         Ok(ChunkJobBuilder { job, query: Ok(query) })
     }
 }

@@ -2,12 +2,16 @@
 
 // From the bottom up.
 mod entity_query;
+mod view;
+
+mod implied;
 
 mod builder;
 mod each;
 mod filters;
-mod for_each;
+mod get;
 mod jobs;
+mod loops;
 mod parts;
 mod singleton;
 
@@ -17,5 +21,7 @@ pub use builder::QueryBuilder;
 pub(crate) use each::TargetsKind;
 pub use each::{Each, Targets};
 pub use entity_query::EntityQuery;
+pub(crate) use implied::changes_of;
 pub use jobs::{ChunkJobBuilder, EntityJobBuilder};
 pub(crate) use parts::QueryParts;
+pub use view::{Query, QueryIter};

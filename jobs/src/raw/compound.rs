@@ -3,6 +3,7 @@
 //! 1. Every member takes each step of the [protocol](super::ticket) when the whole does.
 //! 2. Two members that could alias are refused when their claims are checked (JOB-9).
 
+use std::any::Any;
 use std::ops::{Deref, DerefMut};
 
 use smallvec::SmallVec;
@@ -48,6 +49,12 @@ macro_rules! compound_ticket {
         #[allow(unused_variables, unused_macros, clippy::unused_unit)]
         unsafe impl<$($member: Ticket),*> Ticket for $type {
             type View<'job> = $view;
+
+            #[inline(always)]
+            fn prepare(&mut self, world: &mut dyn Any) {
+                let $this = self;
+                $($(for $each in $all)? { $place.prepare(world) })*
+            }
 
             unsafe fn start(&mut self, plan: Plan) {
                 let $this = self;

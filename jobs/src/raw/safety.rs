@@ -213,10 +213,17 @@ pub struct Claims {
 struct Claim {
     record: SafetyRecord,
     access: Access,
-    /// Whether a ticket made it, and so hands out references.
-    has_view: bool,
+    extent: Extent,
     /// How many claims were made before it.
     place: usize,
+}
+
+/// How much of a resource a claim hands out references to.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Extent {
+    Nothing,
+    Part,
+    Whole,
 }
 
 impl Claims {
@@ -228,27 +235,35 @@ impl Claims {
     /// Claims a resource for one ticket. A second ticket for it is refused unless both only read.
     #[inline]
     pub fn add(&mut self, record: &SafetyRecord, access: Access) {
-        self.merge(record, access, true);
+        self.merge(record, access, Extent::Whole);
+    }
+
+    /// Claims a part of a resource, which the caller knows to be apart from the job's other parts of
+    /// it, unless both only read. Other jobs are kept from the whole.
+    #[inline]
+    pub fn add_part(&mut self, record: &SafetyRecord, access: Access) {
+        self.merge(record, access, Extent::Part);
     }
 
     /// Claims a resource that the job reads between its views, such as the enable bits that pick
     /// its rows. A ticket of the same job may still write it.
     pub fn add_incidental_read(&mut self, record: &SafetyRecord) {
-        self.merge(record, Access::Read, false);
+        self.merge(record, Access::Read, Extent::Nothing);
     }
 
     #[inline]
-    fn merge(&mut self, record: &SafetyRecord, access: Access, has_view: bool) {
+    fn merge(&mut self, record: &SafetyRecord, access: Access, extent: Extent) {
         let is_same = |claim: &&mut Claim| RecycledArc::ptr_eq(&claim.record.0, &record.0);
         let Some(earlier) = self.claims.iter_mut().find(is_same) else {
             let place = self.claims.len();
-            return self.claims.push(Claim { record: record.clone(), access, has_view, place });
+            return self.claims.push(Claim { record: record.clone(), access, extent, place });
         };
         earlier.access = earlier.access.max(access);
-        if earlier.has_view && has_view && earlier.access == Access::Write {
+        let (smaller, larger) = (earlier.extent.min(extent), earlier.extent.max(extent));
+        if smaller > Extent::Nothing && larger == Extent::Whole && earlier.access == Access::Write {
             self.aliased.get_or_insert_with(|| record.clone());
         }
-        earlier.has_view |= has_view;
+        earlier.extent = larger;
     }
 
     #[inline(always)]

@@ -13,6 +13,7 @@
 //! The destructor of a user's struct can move a ticket out of its field after step 2 or 5. So a ticket
 //! may be dropped late or bound again, and neither may use a pointer that an earlier step took.
 
+use std::any::Any;
 use std::fmt;
 use std::ops::Range;
 
@@ -39,6 +40,11 @@ pub unsafe trait Ticket: Send + 'static {
     /// The default name of a job that is given this ticket.
     #[doc(hidden)]
     const JOB_NAME: Option<&'static str> = None;
+
+    /// Before step 1, a world shows itself to the tickets that are made from it.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn prepare(&mut self, _world: &mut dyn Any) {}
 
     /// # Safety
     /// Step 3 of this module's protocol.

@@ -1,20 +1,18 @@
 //! The tickets of a job whose batches are the chunks of a query.
 
-use std::mem::MaybeUninit;
-
 use ashlar_jobs::host::{Bind, Claims, Plan};
 use ashlar_jobs::{Access, Batch, ParallelTicket, Ticket};
 
 use super::chunk_list::{ArchetypeChunk, ChunkFilter};
-use super::host::{Binding, ChunkHost, OpenBinding, OverChunks, WorldHost};
-use super::loops::{tables_of, visit_rows};
-use super::query_data::QueryData;
+use super::host::{Binding, BoundTables, ChunkHost, OpenBinding, OverChunks, WorldHost};
+use super::loops::{fold_rows, unfolded};
+use super::query_data::{Features, QueryData};
 use super::vectors::with_widest_vectors;
-use crate::error::Result;
-use crate::raw::store::TermPlanId;
+use crate::error::{Error, Result};
+use crate::raw::store::{Part, TermPlan};
 
 macro_rules! query_ticket {
-    ($(#[$docs:meta])* $ticket:ident => $view:ty = $from_fetched:expr) => {
+    ($(#[$docs:meta])* $ticket:ident => $view:ty = $from_fetched:expr, checked by $check:expr) => {
         $(#[$docs])*
         pub struct $ticket<Q: QueryData> {
             binding: Binding,
@@ -24,19 +22,23 @@ macro_rules! query_ticket {
         impl<Q: QueryData> $ticket<Q> {
             /// A ticket for whichever query it is scheduled with.
             pub fn new() -> Self {
-                Self { binding: Binding::default(), tables: BoundTables(MaybeUninit::uninit()) }
+                Self { binding: Binding::default(), tables: BoundTables::new() }
             }
         }
 
         ticket!(impl[Q: QueryData] $ticket<Q> => $view, |ticket, open| {
             // SAFETY: the binding is this ticket's.
-            $from_fetched(unsafe { ticket.tables.fetch(open) })
+            $from_fetched(unsafe { FetchedChunk::new(&ticket.tables, open) })
         });
         bind!(impl[Q: QueryData] $ticket<Q>, in OverChunks<'_>, |ticket, host, claims|
             chunks = Some(&host.scope),
-            ticket.tables.bind(host, claims));
-        // SAFETY: each batch has its own chunk (A3).
-        unsafe impl<Q: QueryData> ParallelTicket for $ticket<Q> {}
+            {
+                let plan = host.store.plan::<Q>()?;
+                $check(Q::FEATURES, host.store.term_plan(plan))?;
+                host.scope.0.check_required(host.store.term_plan(plan))?;
+                ticket.tables.bind(host, plan, claims);
+                Ok(())
+            });
     };
 }
 
@@ -45,12 +47,43 @@ query_ticket! {
     ///
     /// The job's query must require the types of `Q` that are not in an `Option`.
     #[doc(alias("ComponentTypeHandle", "BufferTypeHandle", "EntityTypeHandle"))]
-    Columns => Q::Column<'job> = FetchedChunk::into_columns
+    Columns => Q::Column<'job> = FetchedChunk::into_columns, checked by refuse_row_data
 }
 
 query_ticket! {
     /// Like [`Columns`], for a job that borrows row by row.
-    RowsOf => FetchedChunk<'job, Q> = std::convert::identity
+    RowsOf => FetchedChunk<'job, Q> = std::convert::identity, checked by refuse_racing_rows
+}
+
+query_ticket! {
+    /// Like [`RowsOf`], for a job on one thread, which may read the other rows of a type that it writes.
+    RowsInTurn => FetchedChunk<'job, Q> = std::convert::identity, checked by |_, _| Ok::<_, Error>(())
+}
+
+// SAFETY: each batch has its own chunk (A3), and a column reaches no other.
+unsafe impl<Q: QueryData> ParallelTicket for Columns<Q> {}
+// SAFETY: each batch has its own chunk (A3), and reads in others only what none of them writes.
+unsafe impl<Q: QueryData> ParallelTicket for RowsOf<Q> {}
+
+#[inline(always)]
+fn refuse_row_data(features: Features, _: &TermPlan) -> Result<()> {
+    match features.has(Features::FILTER) || features.has(Features::OTHER_ROWS) {
+        true => Err(Error::NotAColumn),
+        false => Ok(()),
+    }
+}
+
+#[inline(always)]
+fn refuse_racing_rows(features: Features, plan: &TermPlan) -> Result<()> {
+    if features.has(Features::OTHER_ROWS) {
+        let mut others = plan.terms.iter().filter(|(term, _)| term.part == Part::OtherRows);
+        if let Some((term, _)) =
+            others.find(|&&(_, index)| plan.accesses.contains(&(index, Access::Write)))
+        {
+            return Err(Error::OthersInParallel { component: term.key.name() });
+        }
+    }
+    Ok(())
 }
 
 /// A chunk job's ticket that opens into `&[T]`.
@@ -65,32 +98,6 @@ impl<Q: QueryData> Default for Columns<Q> {
     }
 }
 
-/// The tables of `Q`, found once for all batches. They are set when the ticket is bound, and may
-/// dangle once its job has finished.
-struct BoundTables<Q: QueryData>(MaybeUninit<Q::Tables<'static>>);
-
-impl<Q: QueryData> BoundTables<Q> {
-    /// Claims the types of `Q`.
-    #[inline]
-    fn bind(&mut self, host: &mut WorldHost<OverChunks>, claims: &mut Claims) -> Result<()> {
-        let plan = host.store.plan::<Q>()?;
-        claim_plan(host, plan, claims)?;
-        let tables = tables_of::<Q>(host.store.view(), host.store.term_plan(plan));
-        // SAFETY: the two types differ only in a lifetime, and a `MaybeUninit` may dangle.
-        unsafe { self.0.as_mut_ptr().cast::<Q::Tables<'_>>().write(tables) };
-        Ok(())
-    }
-
-    /// # Safety
-    /// `open` is the binding of the ticket that has these tables.
-    #[inline(always)]
-    unsafe fn fetch<'job>(&'job self, open: OpenBinding<'job>) -> FetchedChunk<'job, Q> {
-        // SAFETY: an open ticket has been bound, and its store's tables stand still (A2).
-        let (tables, chunk) = (unsafe { self.0.assume_init_ref() }, open.chunk());
-        FetchedChunk { fetch: Q::fetch(tables, &chunk, open.store.now), chunk }
-    }
-}
-
 /// What `Q` borrows from the chunk of one batch.
 pub struct FetchedChunk<'job, Q: QueryData> {
     fetch: Q::Fetch,
@@ -98,6 +105,15 @@ pub struct FetchedChunk<'job, Q: QueryData> {
 }
 
 impl<'job, Q: QueryData> FetchedChunk<'job, Q> {
+    /// # Safety
+    /// `open` is the binding of the ticket that has these tables.
+    #[inline(always)]
+    unsafe fn new(tables: &'job BoundTables<Q>, open: OpenBinding<'job>) -> Self {
+        // SAFETY: that ticket is open.
+        let (tables, chunk) = (unsafe { tables.get() }, open.chunk());
+        Self { fetch: Q::fetch(&tables, &chunk, open.store.now), chunk }
+    }
+
     #[inline]
     fn into_columns(self) -> Q::Column<'job> {
         // SAFETY: the ticket claimed a plan for `Q` (A2), and this batch alone has the chunk (A3).
@@ -112,20 +128,12 @@ impl<'job, Q: QueryData> FetchedChunk<'job, Q> {
         with_widest_vectors(
             #[inline(always)]
             // SAFETY: the ticket claimed a plan for `Q` (A2), and this batch alone has the chunk (A3).
-            move |vectors| unsafe { visit_rows::<Q>(vectors, fetch, rows, &mut visit) },
+            // `visit` takes an item of any lifetime, so it cannot keep one.
+            move |vectors| unsafe {
+                fold_rows::<Q, ()>(vectors, fetch, rows, (), &mut unfolded(&mut visit))
+            },
         );
     }
-}
-
-#[inline(never)]
-fn claim_plan(host: &mut WorldHost<OverChunks>, id: TermPlanId, claims: &mut Claims) -> Result<()> {
-    let plan = host.store.term_plan(id);
-    host.scope.0.check_required(plan)?;
-    for position in 0..plan.accesses.len() {
-        let (index, access) = host.store.term_plan(id).accesses[position];
-        claims.add(host.record(index, access), access);
-    }
-    Ok(())
 }
 
 /// Opens the job's tickets only for a chunk in which some row matches, so that the other chunks

@@ -115,6 +115,10 @@ pub(crate) struct ChunkList {
 }
 
 impl ChunkList {
+    pub(crate) const fn new() -> Self {
+        Self { listed: Vec::new(), is_distinct: OnceLock::new(), required: Vec::new() }
+    }
+
     /// Empties the list, and lends it to be filled again.
     pub(crate) fn refill(&mut self) -> &mut Vec<ListedChunk> {
         self.is_distinct.take();
@@ -189,7 +193,7 @@ impl ChunkList {
     #[inline]
     pub(crate) fn check_required(&self, plan: &TermPlan) -> Result<()> {
         for (term, index) in &plan.terms {
-            if !term.optional && self.required.iter().all(|required| required != index) {
+            if term.is_required() && self.required.iter().all(|required| required != index) {
                 return Err(Error::NotRequired { component: term.key.name() });
             }
         }

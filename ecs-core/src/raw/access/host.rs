@@ -1,15 +1,18 @@
 //! Scheduling through a store, and the one way in which a ticket is bound to it.
 
+use std::mem::MaybeUninit;
 use std::sync::Arc;
 
 use ashlar_jobs::host::{Chaining, Claims, Host, PanicSink, RecycledVec, SafetyRecord};
 use ashlar_jobs::{Access, Batch, JobHandle, Scheduler};
 
 use super::chunk_list::{ArchetypeChunk, ChunkList};
+use super::query_access::tables_of;
+use super::query_data::QueryData;
 use super::row_type::RowType;
 use super::table_access::{Locator, RowKey, TableAccess};
 use crate::error::{Error, Result};
-use crate::raw::store::{DetachedView, RawStore, StoreView};
+use crate::raw::store::{DetachedView, RawStore, StoreView, TermPlanId};
 use crate::raw::types::{TypeIndex, TypeKey};
 
 /// Chooses a job's dependencies, and may refuse it. A job that conflicts with one it does not follow
@@ -41,6 +44,8 @@ pub struct WorldHost<'w, Scope = ()> {
     policy: &'w mut (dyn JobPolicy + 'static),
     pub(super) scope: Scope,
     uses_components: bool,
+    /// What the job's queries have claimed so far.
+    claimed: RecycledVec<(TermPlanId, TypeIndex, Access), 4>,
 }
 
 /// The scope of a job whose batches are the chunks of a list, which is fixed from here on (JOB-12).
@@ -56,7 +61,14 @@ impl<'w, Scope> WorldHost<'w, Scope> {
         policy: &'w mut (dyn JobPolicy + 'static),
         scope: Scope,
     ) -> Self {
-        Self { store, scheduler, policy, scope, uses_components: false }
+        Self {
+            store,
+            scheduler,
+            policy,
+            scope,
+            uses_components: false,
+            claimed: RecycledVec::new(),
+        }
     }
 
     /// What the job must claim in order to use a type.
@@ -65,6 +77,36 @@ impl<'w, Scope> WorldHost<'w, Scope> {
         self.policy.claiming(self.store, index, access);
         self.uses_components = true;
         self.store.in_flight.record(index, &self.store.types)
+    }
+
+    /// Claims the types of a plan, in the chunks that fit it.
+    #[inline(never)]
+    fn claim_plan(&mut self, plan: TermPlanId, claims: &mut Claims) {
+        for position in 0..self.store.term_plan(plan).accesses.len() {
+            let (index, access) = self.store.term_plan(plan).accesses[position];
+            self.claim_for_plan(plan, index, access, claims);
+        }
+    }
+
+    /// Claims one type in those chunks. Where an earlier plan could meet this one, the claim is for
+    /// the whole type instead, which refuses the job (H1).
+    #[inline]
+    pub(super) fn claim_for_plan(
+        &mut self,
+        plan: TermPlanId,
+        index: TypeIndex,
+        access: Access,
+        claims: &mut Claims,
+    ) {
+        let clashes = |&(earlier, its_type, its_access): &(TermPlanId, TypeIndex, Access)| {
+            (its_type == index && its_access.max(access) == Access::Write)
+                && self.store.term_plan(earlier).may_meet(self.store.term_plan(plan), index)
+        };
+        match self.claimed.iter().any(clashes) {
+            true => claims.add(self.record(index, access), access),
+            false => claims.add_part(self.record(index, access), access),
+        }
+        self.claimed.push((plan, index, access));
     }
 }
 
@@ -175,6 +217,39 @@ impl<'job> OpenBinding<'job> {
         // SAFETY: the job has the type (A2), and no other view writes these rows or reads those
         // that this one writes (A3).
         unsafe { TableAccess::new(locator, row_type, access) }
+    }
+}
+
+/// The tables of `Q`, found once for all batches. They are set when the ticket is bound, and may
+/// dangle once its job has finished.
+pub(super) struct BoundTables<Q: QueryData>(MaybeUninit<Q::Tables<'static>>);
+
+impl<Q: QueryData> BoundTables<Q> {
+    #[inline]
+    pub(super) fn new() -> Self {
+        Self(MaybeUninit::uninit())
+    }
+
+    /// Claims the types of `Q`, whose plan this is.
+    #[inline]
+    pub(super) fn bind<Scope>(
+        &mut self,
+        host: &mut WorldHost<'_, Scope>,
+        plan: TermPlanId,
+        claims: &mut Claims,
+    ) {
+        host.claim_plan(plan, claims);
+        let tables = tables_of::<Q>(host.store.view(), host.store.term_plan(plan));
+        // SAFETY: the two types differ only in a lifetime, and a `MaybeUninit` may dangle.
+        unsafe { self.0.as_mut_ptr().cast::<Q::Tables<'_>>().write(tables) };
+    }
+
+    /// # Safety
+    /// The ticket that has these tables is open.
+    #[inline(always)]
+    pub(super) unsafe fn get(&self) -> Q::Tables<'_> {
+        // SAFETY: an open ticket has been bound, and its store's tables stand still (A2).
+        Q::shorten(unsafe { self.0.assume_init() })
     }
 }
 

@@ -5,7 +5,7 @@ use ashlar_jobs::{Access, Batch, ParallelTicket, Ticket};
 
 use super::host::{Binding, WorldHost};
 use super::row_type::{AsBuffer, AsValue, RowType};
-use super::table_access::TableAccess;
+use super::table_access::{TableAccess, TableReader};
 use crate::error::Result;
 use crate::raw::types::{BufferElement, ComponentData};
 
@@ -13,24 +13,24 @@ use crate::raw::types::{BufferElement, ComponentData};
 ///
 /// A job gets one from a [`ReadLookup`] ticket, and the main thread from
 /// [`component_lookup`](crate::EntityManager::component_lookup). Unlike Unity's it needs no
-/// `Update`: it cannot outlive a structural change (LKP-5).
-pub struct ComponentLookup<'a, T>(pub(crate) TableAccess<'a, AsValue<T>>);
+/// `Update`: it cannot outlive a structural change (LKP-5). It is `Copy`.
+pub struct ComponentLookup<'a, T>(pub(crate) TableReader<'a, AsValue<T>>);
 
-/// Reads and writes the `T` of any entity. It dereferences to a [`ComponentLookup`].
+/// Reads and writes the `T` of any entity.
 ///
 /// Lending a value for writing stamps its chunk, even if nothing is written (LKP-3).
-pub struct ComponentLookupMut<'a, T>(pub(crate) ComponentLookup<'a, T>);
+pub struct ComponentLookupMut<'a, T>(pub(crate) TableAccess<'a, AsValue<T>>);
 
 /// Reads the buffer of `T` of any entity, as a slice.
 ///
 /// A job gets one from a [`ReadBufferLookup`] ticket, and the main thread from
 /// [`buffer_lookup`](crate::EntityManager::buffer_lookup).
-pub struct BufferLookup<'a, T>(pub(crate) TableAccess<'a, AsBuffer<T>>);
+pub struct BufferLookup<'a, T>(pub(crate) TableReader<'a, AsBuffer<T>>);
 
-/// Reads and writes the buffer of `T` of any entity. It dereferences to a [`BufferLookup`].
+/// Reads and writes the buffer of `T` of any entity.
 ///
 /// Every buffer that it finds has its chunk stamped, even if it is only read (LKP-3).
-pub struct BufferLookupMut<'a, T>(pub(crate) BufferLookup<'a, T>);
+pub struct BufferLookupMut<'a, T>(pub(crate) TableAccess<'a, AsBuffer<T>>);
 
 macro_rules! lookup_ticket {
     (
@@ -69,25 +69,27 @@ macro_rules! lookup_ticket {
 lookup_ticket! {
     /// A ticket that opens into a [`ComponentLookup`].
     #[doc(alias = "GetComponentLookup")]
-    ReadLookup<T: ComponentData>: Read AsValue => ComponentLookup = ComponentLookup
+    ReadLookup<T: ComponentData>: Read AsValue =>
+        ComponentLookup = |table| ComponentLookup(TableAccess::into_reader(table))
 }
 
 lookup_ticket! {
     /// A ticket that opens into a [`ComponentLookupMut`]. A parallel job cannot hold it (LKP-6).
     WriteLookup<T: ComponentData>: Write AsValue =>
-        ComponentLookupMut = |table| ComponentLookupMut(ComponentLookup(table))
+        ComponentLookupMut = ComponentLookupMut
 }
 
 lookup_ticket! {
     /// A ticket that opens into a [`BufferLookup`].
     #[doc(alias = "GetBufferLookup")]
-    ReadBufferLookup<T: BufferElement>: Read AsBuffer => BufferLookup = BufferLookup
+    ReadBufferLookup<T: BufferElement>: Read AsBuffer =>
+        BufferLookup = |table| BufferLookup(TableAccess::into_reader(table))
 }
 
 lookup_ticket! {
     /// A ticket that opens into a [`BufferLookupMut`]. A parallel job cannot hold it (LKP-6).
     WriteBufferLookup<T: BufferElement>: Write AsBuffer =>
-        BufferLookupMut = |table| BufferLookupMut(BufferLookup(table))
+        BufferLookupMut = BufferLookupMut
 }
 
 // SAFETY: readers do not race.

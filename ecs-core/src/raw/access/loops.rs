@@ -1,126 +1,106 @@
-//! The loop over a chunk's rows, and the main thread's loops over chunks.
+//! The loops over a chunk's rows, and over a list of chunks.
 
-use std::any::TypeId;
-
-use super::chunk_list::{ArchetypeChunk, ChunkFilter, ChunkList};
-use super::query_data::QueryData;
+use super::chunk_list::{ArchetypeChunk, ChunkFilter, ListedChunk};
+use super::query_data::{Features, QueryData};
 use super::vectors::{Vectors, with_widest_vectors};
-use crate::error::Result;
-use crate::raw::store::{ChunkMask, RawStore, StoreView, TermPlan, TermPlanId};
+use crate::raw::store::{ChunkMask, StoreView};
 
-/// The loops panic unless the plan is that of `Q`, no job conflicts with it, and each chunk has the
-/// types that `Q` needs.
-impl RawStore {
-    /// Registers the types of `Q`. Refuses it if it borrows one thing twice and writes it.
-    #[inline(always)]
-    pub(crate) fn plan<Q: QueryData>(&mut self) -> Result<TermPlanId> {
-        self.plan_terms(TypeId::of::<Q>(), Q::terms)
-    }
-
-    /// Visits every row. It is a loop of its own, so that it keeps all that it needs in registers.
-    #[inline(always)]
-    pub(crate) fn for_each<Q: QueryData>(
-        &mut self,
-        plan: TermPlanId,
-        chunks: &ChunkList,
-        mut visit: impl FnMut(Q::Item<'_>),
-    ) {
-        let tables = self.borrow_tables::<Q>(plan);
-        let (headers, listed, now) = (self.chunks(), chunks.listed(), self.now());
-        with_widest_vectors(
+/// Folds every matching row of the chunks from `first` on, each once. Panics unless they fit `Q`.
+///
+/// # Safety
+/// The tables are those of `Q` in this store, and the caller has its types in these chunks for
+/// `'item`. If `Q` writes and `visit` can keep an item, `Q` is `RowData` and no chunk is listed twice.
+#[inline(always)]
+pub(super) unsafe fn fold_chunks<'item, Q: QueryData, B>(
+    (tables, store): (Q::Tables<'_>, StoreView<'_>),
+    (listed, first): (&[ListedChunk], usize),
+    filter: &impl ChunkFilter,
+    mut folded: B,
+    mut visit: impl FnMut(B, Q::Item<'item>) -> B,
+) -> B {
+    let (headers, now, listed) = (store.chunks, store.now, &listed[first..]);
+    // This is a loop of its own, so that it keeps all that it needs in registers.
+    if filter.passes_everything() {
+        return with_widest_vectors(
             #[inline(always)]
             move |vectors| {
                 for (index, listed) in listed.iter().enumerate() {
-                    let chunk = ArchetypeChunk::new(headers, listed.id, index);
+                    let chunk = ArchetypeChunk::new(headers, listed.id, first + index);
                     let fetch = Q::fetch(&tables, &chunk, now);
-                    // SAFETY: the tables and the chunk are this store's, and no job conflicts (A1).
-                    unsafe { visit_rows::<Q>(vectors, fetch, chunk.rows(), &mut visit) };
+                    // SAFETY: the chunk is this store's, and each place in the list comes once.
+                    folded = unsafe {
+                        fold_rows::<Q, B>(vectors, fetch, chunk.rows(), folded, &mut visit)
+                    };
                 }
+                folded
             },
         );
     }
-
-    #[inline(always)]
-    pub(crate) fn for_each_matching<Q: QueryData>(
-        &mut self,
-        plan: TermPlanId,
-        chunks: &ChunkList,
-        filter: &impl ChunkFilter,
-        mut visit: impl FnMut(Q::Item<'_>),
-    ) {
-        let (tables, store, now) = (self.borrow_tables::<Q>(plan), &self.view(), self.now());
-        let (headers, listed) = (self.chunks(), chunks.listed());
-        with_widest_vectors(
-            #[inline(always)]
-            move |vectors| {
-                for (index, rows) in filter.matches(store, listed) {
-                    let chunk =
-                        ArchetypeChunk::new(headers, listed[index].id, index).narrowed_to(rows);
-                    let fetch = Q::fetch(&tables, &chunk, now);
-                    // SAFETY: the tables and the chunk are this store's, and no job conflicts (A1).
-                    unsafe { visit_rows::<Q>(vectors, fetch, chunk.rows(), &mut visit) };
-                }
-            },
-        );
-    }
-
-    #[inline(always)]
-    fn borrow_tables<Q: QueryData>(&self, plan: TermPlanId) -> Q::Tables<'_> {
-        let plan = self.term_plan(plan);
-        assert!(plan.data == TypeId::of::<Q>(), "the plan is for other query data");
-        if !self.in_flight.is_empty() {
-            self.assert_no_job_conflicts(plan);
-        }
-        tables_of::<Q>(self.view(), plan)
-    }
-
-    #[inline(never)]
-    fn assert_no_job_conflicts(&self, plan: &TermPlan) {
-        for &(index, access) in &plan.accesses {
-            self.in_flight.assert_no_conflict(index, access);
-        }
-    }
-}
-
-/// The plan is that of `Q`.
-#[inline(always)]
-pub(super) fn tables_of<'a, Q: QueryData>(store: StoreView<'a>, plan: &TermPlan) -> Q::Tables<'a> {
-    let mut terms = plan.terms.iter();
-    Q::tables(&mut || store.table(terms.next().expect("the plan has each term").1))
+    let store = &{ store };
+    with_widest_vectors(
+        #[inline(always)]
+        move |vectors| {
+            let mut unvisited = 0;
+            for (index, rows) in filter.matches(store, listed) {
+                assert!(index >= unvisited, "a filter gives its chunks in order");
+                unvisited = index + 1;
+                let chunk = ArchetypeChunk::new(headers, listed[index].id, first + index);
+                let fetch = Q::fetch(&tables, &chunk, now);
+                let rows = chunk.narrowed_to(rows).rows();
+                // SAFETY: the chunk is this store's, and each place in the list comes once.
+                folded = unsafe { fold_rows::<Q, B>(vectors, fetch, rows, folded, &mut visit) };
+            }
+            folded
+        },
+    )
 }
 
 /// # Safety
 /// `fetch` and the rows are one chunk's, and the tables were those of a plan for `Q`. The caller has
-/// those types in that chunk.
+/// those types in that chunk for `'item`, and has lent none of its rows. If `Q` writes and `visit`
+/// can keep an item, `Q` is `RowData`.
 #[inline(always)]
-pub(super) unsafe fn visit_rows<Q: QueryData>(
+pub(super) unsafe fn fold_rows<'item, Q: QueryData, B>(
     vectors: Vectors,
     fetch: Q::Fetch,
     (count, some_rows): (usize, Option<ChunkMask>),
-    visit: &mut impl FnMut(Q::Item<'_>),
-) {
-    match some_rows {
-        // A plain count, which the compiler can turn into vector code.
-        // SAFETY: each live row comes once, and a plan's terms do not alias (A3). `visit` takes an
-        // item of any lifetime, so it cannot keep a chunk's one value until the next row borrows it.
-        None => unsafe {
-            Q::lend(
-                vectors,
-                fetch,
-                count,
-                #[inline(always)]
-                move |fetch| {
-                    for row in 0..count {
-                        visit(Q::item(fetch, row));
-                    }
-                },
-            )
-        },
-        Some(rows) => {
-            for row in rows {
-                // SAFETY: the mask has only live rows (A4), and each item ends before the next.
-                visit(unsafe { Q::item(fetch, row) });
-            }
+    mut folded: B,
+    visit: &mut impl FnMut(B, Q::Item<'item>) -> B,
+) -> B {
+    if let Some(rows) = some_rows {
+        for row in rows {
+            // SAFETY: the mask has only live rows (A4), each once, and the terms do not alias (A3).
+            folded = visit(folded, unsafe { Q::item(fetch, row) });
         }
+        return folded;
     }
+    // A plain count, which the compiler can turn into vector code.
+    let all_rows = inlined(
+        #[inline(always)]
+        move |fetch| {
+            for row in 0..count {
+                // SAFETY: each live row comes once, and the terms do not alias (A3).
+                folded = visit(folded, unsafe { Q::item(fetch, row) });
+            }
+            folded
+        },
+    );
+    if Q::FEATURES.has(Features::OTHER_ROWS) {
+        return all_rows(fetch);
+    }
+    // SAFETY: the loop reaches the chunk's columns only through the fetch that it is given.
+    unsafe { Q::lend(vectors, fetch, count, all_rows) }
+}
+
+/// A closure can take an attribute only as an argument.
+#[inline(always)]
+fn inlined<A, R>(closure: impl FnOnce(A) -> R) -> impl FnOnce(A) -> R {
+    closure
+}
+
+/// `visit` as a fold of nothing.
+#[inline(always)]
+pub(super) fn unfolded<Item>(mut visit: impl FnMut(Item)) -> impl FnMut((), Item) {
+    #[inline(always)]
+    move |(), item| visit(item)
 }

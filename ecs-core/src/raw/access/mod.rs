@@ -10,9 +10,10 @@
 //!   during which only this module can change the store. The job is then in flight (S7), or is `run`
 //!   within that call, so the store's structure stands still while a ticket is open.
 //! - **A3.** Views that exist side by side never write the same value. Two tickets of one job are
-//!   refused if they conflict, and so are two terms of one ticket or loop. Parallel batches write only
-//!   in their own chunks, which differ because binding refuses a list with repeats. The exception is
-//!   [`Unrestricted`], on its maker's word.
+//!   refused if they conflict, and so are two loans of one lender, and two terms of one ticket or loop.
+//!   Two queries do not conflict if one requires a type that the other excludes, since each fetch checks
+//!   that. Parallel batches, and an iterator's items, write only in their own chunks or rows, which differ
+//!   because a list with repeats is refused. The exception is [`Unrestricted`], on its maker's word.
 //! - **A4.** A row is lent only if it is live: a record names it (S1), or it lies below the length in
 //!   its chunk's header. Its column comes from the table of the lent type, in the same store (S2).
 //!   So a list of chunks, a mask, a type's index and a policy may all be wrong without harm.
@@ -23,17 +24,25 @@ mod chunk_list;
 mod row_type;
 mod vectors;
 
-mod query_data;
 mod table_access;
 
+mod query_data;
+
 mod loops;
+
+mod query_access;
+
+mod lender;
+mod row_iter;
 
 #[macro_use]
 mod host;
 
 mod chunk_jobs;
 mod lookups;
+mod param_ticket;
 mod per_batch;
+mod query_ticket;
 #[cfg(feature = "reflect")]
 mod reflected;
 mod resources;
@@ -43,25 +52,32 @@ mod tests;
 
 pub use accessors::{BufferAccessor, BufferAccessorMut, EnabledBit, EnabledBits};
 pub use chunk_jobs::{Columns, ReadColumn, WriteColumn};
-pub(crate) use chunk_jobs::{IfMatched, RowsOf};
+pub(crate) use chunk_jobs::{IfMatched, RowsInTurn, RowsOf};
 pub use chunk_list::ArchetypeChunk;
 pub(crate) use chunk_list::{ChunkFilter, ChunkList, ListedChunk};
 pub use host::WorldHost;
 pub(crate) use host::{ChunkHost, JobPolicy, OverChunks};
+pub(crate) use lender::StoreLender;
 pub use lookups::{
     BufferLookup, BufferLookupMut, ComponentLookup, ComponentLookupMut, ReadBufferLookup,
     ReadLookup, Unrestricted, WriteBufferLookup, WriteLookup,
 };
+pub use param_ticket::{MakeTicket, ParamTicket};
 pub use per_batch::{BufferPerBatch, ResourcePerBatch};
+pub(crate) use query_access::QueryAccess;
 pub use query_data::{
-    ChangeVersion, ChunkComponentMut, ChunkIndex, Enabled, EnabledMut, Has, QueryData, Shared,
+    AnyQueryData, ChangeVersion, Changed, ChunkComponentMut, ChunkIndex, Enabled, EnabledMut, Has,
+    Others, QueryData, ReadOnlyData, RowData, Shared, With, Without,
 };
+pub(crate) use query_data::{Features, terms_of};
+pub(crate) use query_ticket::{OpenQuery, QueryTicket};
 #[cfg(feature = "reflect")]
 pub use reflected::*;
 pub(crate) use resources::ResourceKey;
 pub use resources::{
     ReadOptionalResource, ReadResource, Res, ResMut, WriteOptionalResource, WriteResource,
 };
+pub(crate) use row_iter::{ChunkSource, ListRef, QueryChunks, RowIter};
 pub(crate) use row_type::{AsBuffer, AsChunkValue, AsValue, RowType};
 pub use table_access::RowKey;
 pub(crate) use table_access::{Locator, TableAccess};

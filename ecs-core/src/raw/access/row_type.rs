@@ -45,13 +45,23 @@ pub(crate) struct AsBuffer<T>(PhantomData<fn(T) -> T>);
 /// A shared or chunk component, whose one value stands for every row.
 pub(crate) struct AsChunkValue<T>(&'static TypeKey, PhantomData<fn(T) -> T>);
 
-impl<T> AsValue<T> {
-    pub(crate) const NEW: Self = Self(PhantomData);
+macro_rules! marker {
+    ($($marker:ident),+) => {$(
+        impl<T> $marker<T> {
+            pub(crate) const NEW: Self = Self(PhantomData);
+        }
+
+        impl<T> Clone for $marker<T> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<T> Copy for $marker<T> {}
+    )+};
 }
 
-impl<T> AsBuffer<T> {
-    pub(crate) const NEW: Self = Self(PhantomData);
-}
+marker!(AsValue, AsBuffer);
 
 impl<T: SharedComponent> AsChunkValue<T> {
     pub(crate) const SHARED: Self = Self(TypeKey::of::<T>(), PhantomData);

@@ -41,7 +41,7 @@ impl Sealed for usize {
 
 /// Finds the live rows of one type. It lends no value.
 #[derive(Clone, Copy)]
-pub(crate) struct Locator<'a> {
+pub struct Locator<'a> {
     table: TableView<'a>,
     records: &'a [Record],
     /// The chunk that row numbers refer to, and its length.
@@ -60,6 +60,11 @@ impl<'a> Locator<'a> {
         let table = index.map(|index| store.table(index)).unwrap_or_default();
         let chunk = chunk.map_or((ChunkId(0), 0), |chunk| (chunk.id(), chunk.count()));
         Self { table, records: store.records, chunk, now: store.now }
+    }
+
+    #[inline(always)]
+    pub(super) fn of_table(store: StoreView<'a>, table: TableView<'a>) -> Self {
+        Self { table, ..Self::new(store, None, None) }
     }
 
     /// `None` unless there is such a row, and it has the type.
@@ -159,6 +164,46 @@ impl<'a, R: RowType + 'a, Key: RowKey> TableAccess<'a, R, Key> {
         };
         // SAFETY: the row is live (A4), `self` has it for writing, and this is its only loan.
         Some(unsafe { self.row_type.row_mut(column.address, location.row()) })
+    }
+}
+
+/// Reads the values of the type `R`, which nobody writes during `'a`. So it can be copied.
+pub(crate) struct TableReader<'a, R> {
+    locator: Locator<'a>,
+    row_type: R,
+}
+
+impl<R: Copy> Clone for TableReader<'_, R> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<R: Copy> Copy for TableReader<'_, R> {}
+
+impl<'a, R: RowType + Copy + 'a> TableAccess<'a, R> {
+    #[inline(always)]
+    pub(crate) fn reader(&self) -> TableReader<'_, R> {
+        TableReader { locator: self.locator, row_type: self.row_type }
+    }
+
+    #[inline(always)]
+    pub(crate) fn into_reader(self) -> TableReader<'a, R> {
+        TableReader { locator: self.locator, row_type: self.row_type }
+    }
+}
+
+impl<'a, R: RowType + 'a> TableReader<'a, R> {
+    #[inline(always)]
+    pub(crate) fn locator(&self) -> Locator<'a> {
+        self.locator
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, entity: Entity) -> Option<R::Ref<'a>> {
+        let (column, location) = self.locator.find(entity)?;
+        // SAFETY: the row is live (A4). The access that could write it has ended, or is borrowed.
+        Some(unsafe { self.row_type.row(column.address, location.row()) })
     }
 }
 

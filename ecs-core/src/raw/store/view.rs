@@ -1,16 +1,17 @@
 //! The part of a store that jobs see.
 
 use super::chunk::{Chunk, ChunkId};
-use super::entities::Record;
+use super::entities::{Record, locate};
 use super::stamp::Stamp;
 use super::table::{Table, TableView};
+use crate::id::Entity;
 use crate::raw::memory::Address;
 use crate::raw::types::TypeIndex;
 
 /// A store's records, chunk headers and tables. It leads to entities, stamps and enable bits, but
 /// to no component's value.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct StoreView<'a> {
+pub struct StoreView<'a> {
     pub(in crate::raw) records: &'a [Record],
     pub(super) tables: &'a [Table],
     pub(in crate::raw) chunks: &'a [Chunk],
@@ -27,6 +28,11 @@ impl<'a> StoreView<'a> {
     #[inline]
     pub(crate) fn chunk(self, id: ChunkId) -> &'a Chunk {
         &self.chunks[id.as_usize()]
+    }
+
+    #[inline]
+    pub(crate) fn exists(self, entity: Entity) -> bool {
+        locate(self.records, entity).is_some()
     }
 
     #[inline]

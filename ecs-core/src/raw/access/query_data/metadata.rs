@@ -5,11 +5,13 @@ use std::ptr::NonNull;
 
 use ashlar_jobs::Access;
 
-use super::{QueryData, sealed};
+use super::{AnyQueryData, QueryData, ReadOnlyData, RowData};
 use crate::id::Entity;
 use crate::raw::access::accessors::{EnabledBit, EnabledBits};
 use crate::raw::access::chunk_list::ArchetypeChunk;
-use crate::raw::store::{ChunkMask, MaskCell, Part, Stamp, TableView, Term, Version};
+use crate::raw::store::{
+    ChunkMask, MaskCell, Part, Stamp, StoreView, TableView, Term, Terms, Version,
+};
 use crate::raw::types::{AnyComponent, Enableable, TypeKey};
 
 /// Query data: whether the entity has `T` and it is enabled.
@@ -18,6 +20,9 @@ pub struct Enabled<T>(PhantomData<fn() -> T>);
 
 /// Query data: the enable bit of `T`, for writing.
 pub struct EnabledMut<T>(PhantomData<fn() -> T>);
+
+/// How [`EnabledMut`] is read: like [`Enabled`], but the entity must have `T`.
+pub struct OwnBit<T>(PhantomData<fn() -> T>);
 
 /// Query data: when `T` was last handed out for writing in the chunk. To see the version from
 /// before this visit, put it ahead of a `&mut T` in the tuple.
@@ -28,24 +33,30 @@ pub struct ChangeVersion<T>(PhantomData<fn() -> T>);
 pub struct Has<T>(PhantomData<fn() -> T>);
 
 /// Query data: the [unfiltered index](ArchetypeChunk::unfiltered_index) of the entity's chunk,
-/// which is the usual sort key for commands.
+/// which is the usual sort key for commands. It is 0 for an entity that is reached by its id.
 #[doc(alias = "ChunkIndexInQuery")]
 pub enum ChunkIndex {}
 
 /// Implements `QueryData` for data that is copied out of a chunk, and is its own column.
 macro_rules! copied_data {
     (
-        impl[$($generics:tt)*] $data:ty: ($($table_use:tt)*),
+        impl[$($generics:tt)*] $data:ty: ($($table_use:tt)*) $(fits $fits:ident)?,
         |$table:pat_param, $chunk:ident| $column:ty = $fetch:expr,
         |$copy:ident, $row:pat_param| $item:ty = $pick:expr
     ) => {
-        impl<$($generics)*> sealed::Sealed for $data {}
+        impl<$($generics)*> AnyQueryData for $data {
+            type Data = Self;
+        }
+
+        reads_only!([$($generics)*] $data);
+
         // SAFETY: it borrows nothing.
         unsafe impl<$($generics)*> QueryData for $data {
             type Item<'a> = $item;
             type Column<'a> = $column;
             type Fetch = $column;
             uses_table!($($table_use)*);
+            $(fits_if!($fits);)?
 
             #[inline(always)]
             fn fetch($table: &Self::Tables<'_>, $chunk: &ArchetypeChunk<'_>, _: Stamp) -> $column {
@@ -65,16 +76,27 @@ macro_rules! copied_data {
     };
 }
 
-copied_data!(impl[T: Enableable] Enabled<T>: (T, Read, Bits, optional: true),
+copied_data!(impl[T: Enableable] Enabled<T>:
+    (T, Read, Part::Bits, optional: true, read_only: Self) fits always,
     |table, chunk| ChunkMask = table.mask(chunk.id()).map(MaskCell::get).unwrap_or_default(),
     |mask, row| bool = mask.contains(row));
 
-copied_data!(impl[T: AnyComponent] ChangeVersion<T>: (T, Read, Metadata, optional: false),
+copied_data!(impl[T: Enableable] OwnBit<T>:
+    (T, Read, Part::Bits, optional: false, read_only: Self) fits present,
+    |table, chunk| ChunkMask = {
+        table.column(chunk.id()).expect("the query requires the type");
+        table.mask(chunk.id()).map(MaskCell::get).unwrap_or_default()
+    },
+    |mask, row| bool = mask.contains(row));
+
+copied_data!(impl[T: AnyComponent] ChangeVersion<T>:
+    (T, Read, Part::Metadata, optional: false, read_only: Self) fits present,
     |table, chunk| Version =
         table.column(chunk.id()).expect("the query requires the type").stamp().change_version,
     |version, _| Version = version);
 
-copied_data!(impl[T: AnyComponent] Has<T>: (T, Read, Metadata, optional: true),
+copied_data!(impl[T: AnyComponent] Has<T>:
+    (T, Read, Part::Metadata, optional: true, read_only: Self) fits always,
     |table, chunk| bool = table.column(chunk.id()).is_some(),
     |has, _| bool = has);
 
@@ -86,13 +108,20 @@ copied_data!(impl[] ChunkIndex: (),
 #[derive(Clone, Copy)]
 pub struct MaskFetch(NonNull<MaskCell>);
 
-impl<T> sealed::Sealed for EnabledMut<T> {}
+impl<T: Enableable> AnyQueryData for EnabledMut<T> {
+    type Data = Self;
+}
+
+// SAFETY: an item sets only its own bit, and atomically.
+unsafe impl<T: Enableable> RowData for EnabledMut<T> {}
+
 // SAFETY: it uses the one table that its term names.
 unsafe impl<T: Enableable> QueryData for EnabledMut<T> {
     type Item<'a> = EnabledBit<'a>;
     type Column<'a> = EnabledBits<'a>;
     type Fetch = MaskFetch;
-    uses_table!(T, Write, Bits, optional: false);
+    uses_table!(T, Write, Part::Bits, optional: false, read_only: OwnBit<T>);
+    fits_if!(present);
 
     #[inline]
     fn fetch(table: &Self::Tables<'_>, chunk: &ArchetypeChunk<'_>, now: Stamp) -> MaskFetch {
@@ -112,7 +141,12 @@ unsafe impl<T: Enableable> QueryData for EnabledMut<T> {
     }
 }
 
-impl sealed::Sealed for Entity {}
+impl AnyQueryData for Entity {
+    type Data = Self;
+}
+
+reads_only!([] Entity);
+
 // SAFETY: it reads only the entity column, which nothing but a structural change writes (S4).
 unsafe impl QueryData for Entity {
     type Item<'a> = Entity;

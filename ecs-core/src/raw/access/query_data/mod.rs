@@ -5,44 +5,96 @@
 
 /// The items of `QueryData` that say which table it uses: one, or none.
 macro_rules! uses_table {
-    ($component:ty, $access:ident, $part:ident, optional: $optional:literal) => {
+    ($component:ty, $access:ident, $part:expr, optional: $optional:literal, read_only: $read_only:ty) => {
+        type ReadOnly = $read_only;
         type Tables<'a> = TableView<'a>;
 
-        fn terms(terms: &mut Vec<Term>) {
-            let (key, access, part) = (TypeKey::of::<$component>(), Access::$access, Part::$part);
-            terms.push(Term { key, access, part, optional: $optional });
+        #[inline(always)]
+        fn terms(terms: &mut Terms) {
+            let (key, access) = (TypeKey::of::<$component>(), Access::$access);
+            terms.push(Term { key, access, part: $part, optional: $optional });
         }
 
-        #[inline]
-        fn tables<'a>(next: &mut impl FnMut() -> TableView<'a>) -> Self::Tables<'a> {
-            next()
+        #[inline(always)]
+        fn tables<'a>(
+            _: StoreView<'a>,
+            next: &mut impl FnMut(&'static TypeKey) -> TableView<'a>,
+        ) -> Self::Tables<'a> {
+            next(TypeKey::of::<$component>())
         }
 
-        #[inline]
-        fn fits(table: &Self::Tables<'_>, chunk: &ArchetypeChunk<'_>) -> bool {
-            $optional || table.column(chunk.id()).is_some()
-        }
+        same_tables!();
     };
     () => {
+        type ReadOnly = Self;
         type Tables<'a> = ();
 
-        fn terms(_: &mut Vec<Term>) {}
+        fn terms(_: &mut Terms) {}
 
-        fn tables<'a>(_: &mut impl FnMut() -> TableView<'a>) -> Self::Tables<'a> {}
+        fn tables<'a>(
+            _: StoreView<'a>,
+            _: &mut impl FnMut(&'static TypeKey) -> TableView<'a>,
+        ) -> Self::Tables<'a> {
+        }
 
-        fn fits(_: &Self::Tables<'_>, _: &ArchetypeChunk<'_>) -> bool {
-            true
+        same_tables!();
+        fits_if!(always);
+    };
+}
+
+/// The conversions of `Tables`, for query data that is no tuple.
+macro_rules! same_tables {
+    () => {
+        #[inline(always)]
+        fn shorten<'long: 'short, 'short>(tables: Self::Tables<'long>) -> Self::Tables<'short> {
+            tables
+        }
+
+        #[inline(always)]
+        fn read_only<'a>(tables: Self::Tables<'a>) -> <Self::ReadOnly as QueryData>::Tables<'a> {
+            tables
         }
     };
 }
 
+/// `QueryData::fits`.
+macro_rules! fits_if {
+    (always) => {
+        #[inline(always)]
+        fn fits(_: &Self::Tables<'_>, _: &ArchetypeChunk<'_>) -> bool {
+            true
+        }
+    };
+    (present) => {
+        #[inline(always)]
+        fn fits(table: &Self::Tables<'_>, chunk: &ArchetypeChunk<'_>) -> bool {
+            table.column(chunk.id()).is_some()
+        }
+    };
+}
+
+/// Marks query data that writes nothing, and reads no row that another item could write.
+macro_rules! reads_only {
+    ($([$($generics:tt)*] $data:ty),+) => {$(
+        // SAFETY: its terms only read.
+        unsafe impl<$($generics)*> ReadOnlyData for $data {}
+        // SAFETY: it writes nothing, and reads only its own row or what no `RowData` writes.
+        unsafe impl<$($generics)*> RowData for $data {}
+    )+};
+}
+
+mod filters;
 mod metadata;
+mod others;
 mod values;
 
 use super::chunk_list::ArchetypeChunk;
 use super::vectors::Vectors;
-use crate::raw::store::{Stamp, TableView, Term};
+use crate::raw::store::{Stamp, StoreView, TableView, Terms};
+use crate::raw::types::TypeKey;
+pub use filters::{Changed, With, Without};
 pub use metadata::{ChangeVersion, ChunkIndex, Enabled, EnabledMut, Has};
+pub use others::Others;
 pub use values::{ChunkComponentMut, Shared};
 
 /// What a loop or a job borrows from each entity: one of these, or a tuple of up to twelve.
@@ -60,21 +112,29 @@ pub use values::{ChunkComponentMut, Shared};
 /// | `Option<Q>` | `None` where a type of `Q` is absent | the same | |
 /// | [`Entity`](crate::Entity) | the same | `&[Entity]` | |
 /// | [`ChunkIndex`] | `usize` | `usize` | |
+/// | [`Others<T>`] | the same | refused | |
+/// | [`With<T>`], [`Without<T>`], [`Changed<T>`] | `()` | refused | pass the filter |
 ///
 /// Whatever is borrowed for writing is stamped in each chunk that is visited (VER-5).
 ///
 /// # Safety
-/// The trait is sealed. `terms` names every table that is used, in the order `tables` takes them,
-/// with `Access::Write` for those that are written.
+/// Only Ashlar implements it. `terms` names every table that is used, in the order `tables` takes
+/// them, with `Access::Write` for those that are written. `ReadOnly` fits the same chunks, and reads
+/// the same values.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be borrowed from an entity",
     note = "use `&T` or `&mut T` for a component, and `&[T]` or `DynamicBuffer<T>` for a buffer"
 )]
-pub unsafe trait QueryData: sealed::Sealed + 'static {
+pub unsafe trait QueryData: AnyQueryData<Data = Self> + 'static {
     /// What is borrowed from one row.
     type Item<'a>;
     /// What is borrowed from a whole chunk.
     type Column<'a>;
+    /// The same data with `&T` for `&mut T`, and so on.
+    type ReadOnly: ReadOnlyData;
+
+    #[doc(hidden)]
+    const FEATURES: Features = Features::NONE;
 
     #[doc(hidden)]
     type Tables<'a>: Copy + Send + Sync;
@@ -82,12 +142,21 @@ pub unsafe trait QueryData: sealed::Sealed + 'static {
     type Fetch: Copy;
 
     #[doc(hidden)]
-    fn terms(terms: &mut Vec<Term>);
+    fn terms(terms: &mut Terms);
 
     #[doc(hidden)]
-    fn tables<'a>(next: &mut impl FnMut() -> TableView<'a>) -> Self::Tables<'a>;
+    fn tables<'a>(
+        store: StoreView<'a>,
+        next: &mut impl FnMut(&'static TypeKey) -> TableView<'a>,
+    ) -> Self::Tables<'a>;
 
-    /// Whether the chunk has every type that is not optional.
+    #[doc(hidden)]
+    fn shorten<'long: 'short, 'short>(tables: Self::Tables<'long>) -> Self::Tables<'short>;
+
+    #[doc(hidden)]
+    fn read_only<'a>(tables: Self::Tables<'a>) -> <Self::ReadOnly as QueryData>::Tables<'a>;
+
+    /// Whether the chunk has every type that is required, and none that must be absent.
     #[doc(hidden)]
     fn fits(tables: &Self::Tables<'_>, chunk: &ArchetypeChunk<'_>) -> bool;
 
@@ -113,37 +182,124 @@ pub unsafe trait QueryData: sealed::Sealed + 'static {
     /// As for `column`, until this returns.
     #[doc(hidden)]
     #[inline(always)]
-    unsafe fn lend(_: Vectors, fetch: Self::Fetch, _rows: usize, body: impl FnOnce(Self::Fetch)) {
-        body(fetch);
+    unsafe fn lend<R>(
+        _: Vectors,
+        fetch: Self::Fetch,
+        _rows: usize,
+        body: impl FnOnce(Self::Fetch) -> R,
+    ) -> R {
+        body(fetch)
     }
 }
 
-mod sealed {
-    pub trait Sealed {}
+/// [`QueryData`] whose references have any lifetime, as they do in a function's signature.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be borrowed from an entity",
+    note = "use `&T` or `&mut T` for a component, and `&[T]` or `DynamicBuffer<T>` for a buffer"
+)]
+pub trait AnyQueryData {
+    /// The same with `'static` for each lifetime.
+    type Data: QueryData;
 }
 
-impl<Q> sealed::Sealed for Option<Q> {}
+/// [`QueryData`] that writes nothing.
+///
+/// # Safety
+/// Only Ashlar implements it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` writes, and this borrow only reads",
+    note = "use the `_mut` form of the call; a parallel job can hold only a `Query` that reads"
+)]
+pub unsafe trait ReadOnlyData: QueryData {}
+
+/// [`QueryData`] whose items for different entities can exist side by side, as an iterator's do.
+///
+/// # Safety
+/// Only Ashlar implements it. Whatever an item writes belongs to its own row, and it reads nothing
+/// that belongs to another row.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` can be lent for only one entity at a time",
+    note = "an iterator's items could alias; use `for_each` or `try_for_each`"
+)]
+pub unsafe trait RowData: QueryData {}
+
+/// What some [`QueryData`] has that most has not. It is a constant, so the rest pays nothing.
+#[derive(Clone, Copy)]
+pub struct Features(u8);
+
+impl Features {
+    const NONE: Self = Self(0);
+    pub(crate) const FILTER: Self = Self(1);
+    pub(crate) const CHANGED: Self = Self(2);
+    pub(crate) const OTHER_ROWS: Self = Self(4);
+
+    const fn with(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    #[inline(always)]
+    pub(crate) const fn has(self, feature: Self) -> bool {
+        self.0 & feature.0 != 0
+    }
+}
+
+#[inline(always)]
+pub(crate) fn terms_of<Q: QueryData>() -> Terms {
+    let mut terms = Terms::new();
+    Q::terms(&mut terms);
+    terms
+}
+
+impl<Q: AnyQueryData> AnyQueryData for Option<Q> {
+    type Data = Option<Q::Data>;
+}
+
+// SAFETY: it borrows what `Q` does, or nothing.
+unsafe impl<Q: ReadOnlyData> ReadOnlyData for Option<Q> {}
+// SAFETY: it borrows what `Q` does, or nothing.
+unsafe impl<Q: RowData> RowData for Option<Q> {}
+
 // SAFETY: it borrows what `Q` does, or nothing.
 unsafe impl<Q: QueryData> QueryData for Option<Q> {
     type Item<'a> = Option<Q::Item<'a>>;
     type Column<'a> = Option<Q::Column<'a>>;
     type Tables<'a> = Q::Tables<'a>;
     type Fetch = Option<Q::Fetch>;
+    type ReadOnly = Option<Q::ReadOnly>;
+    const FEATURES: Features = {
+        assert!(
+            !Q::FEATURES.has(Features::FILTER),
+            "a filter cannot be inside an `Option`; to ask whether a type is there, use `Has<T>`"
+        );
+        Q::FEATURES
+    };
 
-    fn terms(terms: &mut Vec<Term>) {
+    #[inline]
+    fn terms(terms: &mut Terms) {
         let first = terms.len();
         Q::terms(terms);
         terms[first..].iter_mut().for_each(|term| term.optional = true);
     }
 
     #[inline]
-    fn tables<'a>(next: &mut impl FnMut() -> TableView<'a>) -> Self::Tables<'a> {
-        Q::tables(next)
+    fn tables<'a>(
+        store: StoreView<'a>,
+        next: &mut impl FnMut(&'static TypeKey) -> TableView<'a>,
+    ) -> Self::Tables<'a> {
+        Q::tables(store, next)
     }
 
-    fn fits(_: &Self::Tables<'_>, _: &ArchetypeChunk<'_>) -> bool {
-        true
+    #[inline(always)]
+    fn shorten<'long: 'short, 'short>(tables: Self::Tables<'long>) -> Self::Tables<'short> {
+        Q::shorten(tables)
     }
+
+    #[inline(always)]
+    fn read_only<'a>(tables: Self::Tables<'a>) -> <Self::ReadOnly as QueryData>::Tables<'a> {
+        Q::read_only(tables)
+    }
+
+    fits_if!(always);
 
     #[inline(always)]
     fn fetch(tables: &Self::Tables<'_>, chunk: &ArchetypeChunk<'_>, now: Stamp) -> Self::Fetch {
@@ -178,7 +334,15 @@ macro_rules! lend_each {
 
 macro_rules! tuple_data {
     ($($member:ident $position:tt),*) => {
-        impl<$($member),*> sealed::Sealed for ($($member,)*) {}
+        impl<$($member: AnyQueryData),*> AnyQueryData for ($($member,)*) {
+            type Data = ($($member::Data,)*);
+        }
+
+        // SAFETY: it borrows what its members do.
+        unsafe impl<$($member: ReadOnlyData),*> ReadOnlyData for ($($member,)*) {}
+        // SAFETY: it borrows what its members do.
+        unsafe impl<$($member: RowData),*> RowData for ($($member,)*) {}
+
         // SAFETY: it borrows what its members do, in their order.
         #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
         unsafe impl<$($member: QueryData),*> QueryData for ($($member,)*) {
@@ -186,17 +350,33 @@ macro_rules! tuple_data {
             type Column<'a> = ($($member::Column<'a>,)*);
             type Tables<'a> = ($($member::Tables<'a>,)*);
             type Fetch = ($($member::Fetch,)*);
+            type ReadOnly = ($($member::ReadOnly,)*);
+            const FEATURES: Features = Features::NONE $(.with($member::FEATURES))*;
 
-            fn terms(terms: &mut Vec<Term>) {
+            #[inline(always)]
+            fn terms(terms: &mut Terms) {
                 $($member::terms(terms);)*
             }
 
-            #[inline]
-            fn tables<'a>(next: &mut impl FnMut() -> TableView<'a>) -> Self::Tables<'a> {
-                ($($member::tables(next),)*)
+            #[inline(always)]
+            fn tables<'a>(
+                store: StoreView<'a>,
+                next: &mut impl FnMut(&'static TypeKey) -> TableView<'a>,
+            ) -> Self::Tables<'a> {
+                ($($member::tables(store, next),)*)
             }
 
-            #[inline]
+            #[inline(always)]
+            fn shorten<'long: 'short, 'short>(tables: Self::Tables<'long>) -> Self::Tables<'short> {
+                ($($member::shorten(tables.$position),)*)
+            }
+
+            #[inline(always)]
+            fn read_only<'a>(tables: Self::Tables<'a>) -> <Self::ReadOnly as QueryData>::Tables<'a> {
+                ($($member::read_only(tables.$position),)*)
+            }
+
+            #[inline(always)]
             fn fits(tables: &Self::Tables<'_>, chunk: &ArchetypeChunk<'_>) -> bool {
                 true $(&& $member::fits(&tables.$position, chunk))*
             }
@@ -220,12 +400,12 @@ macro_rules! tuple_data {
 
             #[inline(always)]
             #[allow(unused_mut)]
-            unsafe fn lend(
+            unsafe fn lend<R>(
                 vectors: Vectors,
                 mut fetch: Self::Fetch,
                 rows: usize,
-                body: impl FnOnce(Self::Fetch),
-            ) {
+                body: impl FnOnce(Self::Fetch) -> R,
+            ) -> R {
                 // SAFETY: each member's terms are among the tuple's, which do not alias (A3).
                 unsafe { lend_each!(vectors, fetch, rows, body, $($member $position)*) }
             }

@@ -6,12 +6,12 @@ use std::slice;
 
 use ashlar_jobs::Access;
 
-use super::{QueryData, sealed};
+use super::{AnyQueryData, QueryData, ReadOnlyData, RowData};
 use crate::raw::access::accessors::{BufferAccessor, BufferAccessorMut};
 use crate::raw::access::chunk_list::ArchetypeChunk;
 use crate::raw::access::row_type::{AsBuffer, AsChunkValue, AsValue, RowType};
 use crate::raw::access::vectors::Vectors;
-use crate::raw::store::{Part, Stamp, TableView, Term};
+use crate::raw::store::{Part, Stamp, StoreView, TableView, Term, Terms};
 use crate::raw::types::{
     BufferElement, ChunkComponent, Component, ComponentData, SharedComponent, TypeKey,
 };
@@ -27,16 +27,21 @@ pub struct ChunkComponentMut<T>(PhantomData<fn() -> T>);
 /// Implements `QueryData` for data whose fetch is the address of one type's column.
 macro_rules! values_data {
     (
-        impl<T: $bound:ident> $data:ty: $access:ident $component:ty, |$column:ident, $count:ident|
+        impl<T: $bound:ident> $any:ty as $data:ty: $access:ident $component:ty, read as $read_only:ty,
+        |$column:ident, $count:ident|
         $item:ty = $row_type:expr => $lend:ident, $whole:ty = $lend_whole:expr $(, $more:item)?
     ) => {
-        impl<T: $bound> sealed::Sealed for $data {}
+        impl<T: $bound> AnyQueryData for $any {
+            type Data = $data;
+        }
+
         // SAFETY: it uses the one table that its term names, with that access.
         unsafe impl<T: $bound> QueryData for $data {
             type Item<'a> = $item;
             type Column<'a> = $whole;
             type Fetch = NonNull<u8>;
-            uses_table!($component, $access, Values, optional: false);
+            uses_table!($component, $access, Part::Values, optional: false, read_only: $read_only);
+            fits_if!(present);
 
             #[inline(always)]
             fn fetch(table: &Self::Tables<'_>, chunk: &ArchetypeChunk<'_>, now: Stamp) -> NonNull<u8> {
@@ -64,42 +69,57 @@ macro_rules! values_data {
     };
 }
 
-values_data!(impl<T: ComponentData> &'static T: Read T, |column, rows|
+values_data!(impl<T: ComponentData> &T as &'static T: Read T, read as Self, |column, rows|
     &'a T = AsValue::<T>::NEW => row,
     &'a [T] = slice::from_raw_parts(column.cast().as_ptr(), rows));
 
-values_data!(impl<T: ComponentData> &'static mut T: Write T, |column, rows|
+values_data!(impl<T: ComponentData> &mut T as &'static mut T: Write T, read as &'static T, |column, rows|
     &'a mut T = AsValue::<T>::NEW => row_mut,
     &'a mut [T] = slice::from_raw_parts_mut(column.cast().as_ptr(), rows),
     #[inline(always)]
-    unsafe fn lend(
+    unsafe fn lend<R>(
         vectors: Vectors,
         column: NonNull<u8>,
         rows: usize,
-        body: impl FnOnce(NonNull<u8>),
-    ) {
+        body: impl FnOnce(NonNull<u8>) -> R,
+    ) -> R {
         // SAFETY: the caller has every row for writing, and `body` reaches them through this slice.
         let column = unsafe { Self::column(column, rows) };
-        vectors.lend(column, #[inline(always)] move |column| body(column.cast()));
+        vectors.lend(column, #[inline(always)] move |column| body(column.cast()))
     }
 );
 
-values_data!(impl<T: BufferElement> &'static [T]: Read T, |column, rows|
+values_data!(impl<T: BufferElement> &[T] as &'static [T]: Read T, read as Self, |column, rows|
     &'a [T] = AsBuffer::<T>::NEW => row,
     BufferAccessor<'a, T> = BufferAccessor::new(column, rows));
 
-values_data!(impl<T: BufferElement> DynamicBuffer<'static, T>: Write T, |column, rows|
+values_data!(impl<T: BufferElement> DynamicBuffer<'_, T> as DynamicBuffer<'static, T>: Write T,
+    read as &'static [T], |column, rows|
     DynamicBuffer<'a, T> = AsBuffer::<T>::NEW => row_mut,
     BufferAccessorMut<'a, T> = BufferAccessorMut(BufferAccessor::new(column, rows)));
 
-values_data!(impl<T: SharedComponent> Shared<T>: Read T, |column, _rows|
+values_data!(impl<T: SharedComponent> Shared<T> as Shared<T>: Read T, read as Self, |column, _rows|
     &'a T = AsChunkValue::<T>::SHARED => row,
     &'a T = Self::item(column, 0));
 
-values_data!(impl<T: Component> ChunkComponent<T>: Read Self, |column, _rows|
+values_data!(impl<T: Component> ChunkComponent<T> as ChunkComponent<T>: Read Self,
+    read as Self, |column, _rows|
     &'a T = AsChunkValue::<T>::PER_CHUNK => row,
     &'a T = Self::item(column, 0));
 
-values_data!(impl<T: Component> ChunkComponentMut<T>: Write ChunkComponent<T>, |column, _rows|
+values_data!(impl<T: Component> ChunkComponentMut<T> as ChunkComponentMut<T>: Write ChunkComponent<T>,
+    read as ChunkComponent<T>, |column, _rows|
     &'a mut T = AsChunkValue::<T>::PER_CHUNK => row_mut,
     &'a mut T = Self::item(column, 0));
+
+reads_only!(
+    [T: ComponentData] &'static T,
+    [T: BufferElement] &'static [T],
+    [T: SharedComponent] Shared<T>,
+    [T: Component] ChunkComponent<T>
+);
+
+// SAFETY: it borrows only its own row.
+unsafe impl<T: ComponentData> RowData for &'static mut T {}
+// SAFETY: it borrows only its own row, and the heap memory that belongs to that (S3).
+unsafe impl<T: BufferElement> RowData for DynamicBuffer<'static, T> {}

@@ -1,0 +1,10 @@
+//! Views of a world that can be borrowed together: by a loop, by a job or by a function system (G6).
+
+// From the bottom up.
+mod param;
+
+mod lookups;
+mod queries;
+mod tuples;
+
+pub use param::{JobParam, Param, ReadOnlyParam, ticket};

@@ -1,0 +1,109 @@
+//! Several borrows of one store at once, on the main thread (G6).
+
+use ashlar_jobs::Access;
+use ashlar_jobs::host::RecycledVec;
+
+use super::query_access::QueryAccess;
+use super::query_data::QueryData;
+use super::row_type::RowType;
+use super::table_access::{Locator, TableAccess};
+use crate::error::{Error, Result};
+use crate::raw::store::{AccessSummary, RawStore, TermPlan, TermPlanId};
+use crate::raw::types::TypeIndex;
+
+/// Borrows a store mutably, and lends parts of it for all that time. A loan that could alias an
+/// earlier one is refused (A3). Each call panics if a job conflicts with it.
+pub(crate) struct StoreLender<'w> {
+    /// It is never handed out, since it could read what has been lent for writing.
+    store: &'w RawStore,
+    lent: AccessSummary,
+    loans: RecycledVec<Loan<'w>, 8>,
+}
+
+#[derive(Clone, Copy)]
+enum Loan<'w> {
+    Query(&'w TermPlan),
+    Table(TypeIndex, Access),
+}
+
+impl<'w> StoreLender<'w> {
+    #[inline(always)]
+    pub(crate) fn new(store: &'w mut RawStore) -> Self {
+        Self { store, lent: AccessSummary::default(), loans: RecycledVec::new() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn term_plan(&self, id: TermPlanId) -> &'w TermPlan {
+        self.store.term_plan(id)
+    }
+
+    /// Panics unless the plan is that of `Q`.
+    #[inline(always)]
+    pub(crate) fn query<Q: QueryData>(&mut self, plan: TermPlanId) -> Result<QueryAccess<'w, Q>> {
+        let plan = self.store.term_plan(plan);
+        let tables = self.store.idle_tables::<Q>(plan);
+        self.add(Loan::Query(plan), plan.summary)?;
+        // SAFETY: no job conflicts, the store stays borrowed (A1), and no other loan does (A3).
+        Ok(unsafe { QueryAccess::new(tables, self.store.view()) })
+    }
+
+    #[inline(always)]
+    pub(crate) fn table<R: RowType + 'w>(
+        &mut self,
+        row_type: R,
+        access: Access,
+    ) -> Result<TableAccess<'w, R>> {
+        let index = self.store.types.find(row_type.key());
+        if let Some(index) = index {
+            self.store.in_flight.assert_no_conflict(index, access);
+            self.add(Loan::Table(index, access), AccessSummary::of(index, access))?;
+        }
+        let locator = Locator::new(self.store.view(), index, None);
+        // SAFETY: no job conflicts, the store stays borrowed (A1), and no other loan does (A3).
+        Ok(unsafe { TableAccess::new(locator, row_type, access) })
+    }
+
+    #[inline(always)]
+    fn add(&mut self, loan: Loan<'w>, summary: AccessSummary) -> Result<()> {
+        if self.lent.may_clash(summary) {
+            refuse_clash(self.store, &self.loans, loan)?;
+        }
+        self.lent = self.lent.with(summary);
+        self.loans.push(loan);
+        Ok(())
+    }
+}
+
+#[inline]
+#[cold]
+fn refuse_clash(store: &RawStore, earlier: &[Loan<'_>], new: Loan<'_>) -> Result<()> {
+    match earlier.iter().find_map(|earlier| earlier.clash(new)) {
+        Some(index) => Err(Error::BorrowedTwice { component: store.types[index].name.clone() }),
+        None => Ok(()),
+    }
+}
+
+impl Loan<'_> {
+    /// A type of which both could borrow one entity's value, one of them for writing.
+    #[inline]
+    fn clash(self, other: Self) -> Option<TypeIndex> {
+        let clashes = |&(index, access): &(TypeIndex, Access)| {
+            other.values().any(|(its, own)| its == index && own.max(access) == Access::Write)
+                && match (self, other) {
+                    (Self::Query(one), Self::Query(another)) => one.may_meet(another, index),
+                    _ => true,
+                }
+        };
+        self.values().find(clashes).map(|(index, _)| index)
+    }
+
+    #[inline]
+    fn values(self) -> impl Iterator<Item = (TypeIndex, Access)> {
+        let (terms, table) = match self {
+            Self::Query(plan) => (&*plan.terms, None),
+            Self::Table(index, access) => (&[][..], Some((index, access))),
+        };
+        let borrowed = terms.iter().filter(|(term, _)| term.borrows_values());
+        borrowed.map(|&(term, index)| (index, term.access)).chain(table)
+    }
+}

@@ -1,0 +1,202 @@
+//! An iterator over the items of a query.
+
+use std::mem::MaybeUninit;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use ashlar_jobs::host::RecycledBox;
+
+use super::chunk_list::{ArchetypeChunk, ChunkFilter, ChunkList};
+use super::loops::fold_chunks;
+use super::query_access::QueryAccess;
+use super::query_data::{QueryData, ReadOnlyData, RowData};
+use crate::raw::store::{ChunkMask, StoreView};
+
+/// A query's chunks, and the filter that picks their rows.
+pub(crate) struct QueryChunks<'a, F> {
+    pub(crate) list: ListRef<'a>,
+    pub(crate) filter: F,
+}
+
+/// A list is borrowed where it can be, which spares two atomic operations.
+pub(crate) enum ListRef<'a> {
+    Borrowed(&'a ChunkList),
+    Shared(Arc<ChunkList>),
+}
+
+impl Deref for ListRef<'_> {
+    type Target = ChunkList;
+
+    #[inline(always)]
+    fn deref(&self) -> &ChunkList {
+        match self {
+            Self::Borrowed(list) => list,
+            Self::Shared(list) => list,
+        }
+    }
+}
+
+/// The chunks of an iterator. Those that it owns are boxed, so that no function is ever given the
+/// iterator's address, and the compiler can keep it in registers.
+pub(crate) enum ChunkSource<'a, F> {
+    Borrowed(&'a QueryChunks<'a, F>),
+    Owned(Option<RecycledBox<QueryChunks<'a, F>>>),
+}
+
+impl<'a, F> ChunkSource<'a, F> {
+    #[inline(always)]
+    pub(crate) fn owned(chunks: QueryChunks<'a, F>) -> Self {
+        Self::Owned(Some(RecycledBox::new(chunks)))
+    }
+
+    #[inline(always)]
+    fn get(&self) -> &QueryChunks<'a, F> {
+        match self {
+            Self::Borrowed(chunks) => chunks,
+            Self::Owned(chunks) => chunks.as_deref().expect("it is taken only when dropped"),
+        }
+    }
+}
+
+impl<F> Drop for ChunkSource<'_, F> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        #[inline(never)]
+        fn release<T>(_: T) {}
+
+        if let Self::Owned(chunks) = self {
+            release(chunks.take());
+        }
+    }
+}
+
+/// It goes through each chunk in *runs* of adjacent rows that match, so `next` is a plain count.
+pub(crate) struct RowIter<'a, Q: QueryData, F> {
+    /// That of the chunk before `next_chunk`. It is set whenever a run has rows.
+    fetch: MaybeUninit<Q::Fetch>,
+    row: usize,
+    end: usize,
+    /// The matching rows of that chunk which come after this run.
+    later_rows: u128,
+    next_chunk: usize,
+    access: QueryAccess<'a, Q>,
+    chunks: ChunkSource<'a, F>,
+}
+
+impl<'a, Q: QueryData, F: ChunkFilter> RowIter<'a, Q, F> {
+    #[inline(always)]
+    pub(crate) fn reading(access: QueryAccess<'a, Q>, chunks: ChunkSource<'a, F>) -> Self
+    where
+        Q: ReadOnlyData,
+    {
+        Self::new(access, chunks)
+    }
+
+    /// Panics if a chunk is listed twice.
+    #[inline(always)]
+    pub(crate) fn writing(access: QueryAccess<'a, Q>, chunks: ChunkSource<'a, F>) -> Self
+    where
+        Q: RowData,
+    {
+        chunks.get().list.assert_distinct(access.store);
+        Self::new(access, chunks)
+    }
+
+    /// Only `try_for_each` may leave the checks of the other two constructors out.
+    #[inline(always)]
+    fn new(access: QueryAccess<'a, Q>, chunks: ChunkSource<'a, F>) -> Self {
+        let fetch = MaybeUninit::uninit();
+        Self { fetch, row: 0, end: 0, later_rows: 0, next_chunk: 0, access, chunks }
+    }
+
+    /// Visits the matching rows until one fails. `visit` takes an item of any lifetime, so it cannot
+    /// keep one, and any query data will do.
+    #[inline(always)]
+    pub(crate) fn try_for_each<E>(
+        access: QueryAccess<'a, Q>,
+        chunks: ChunkSource<'a, F>,
+        mut visit: impl FnMut(Q::Item<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        for item in Self::new(access, chunks) {
+            visit(item)?;
+        }
+        Ok(())
+    }
+
+    /// Moves on to the next chunk that has a matching row. Its first run may be left to `begin_run`.
+    #[inline(always)]
+    fn begin_chunk(&mut self) -> Option<()> {
+        let (QueryChunks { list, filter }, store) = (self.chunks.get(), self.access.store);
+        let chunk = if filter.passes_everything() {
+            let listed = list.listed().get(self.next_chunk)?;
+            ArchetypeChunk::new(store.chunks, listed.id, self.next_chunk)
+        } else {
+            first_matching(list, self.next_chunk, filter, store)?
+        };
+        self.next_chunk = chunk.unfiltered_index() + 1;
+        self.fetch.write(Q::fetch(&self.access.tables, &chunk, store.now));
+        match chunk.rows() {
+            (count, None) => (self.row, self.end) = (0, count),
+            (_, Some(rows)) => self.later_rows = rows.0,
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    fn begin_run(&mut self) {
+        // Adding its lowest bit clears the run, and sets the bit after it.
+        let rows = self.later_rows;
+        let carried = rows.wrapping_add(rows & rows.wrapping_neg());
+        (self.row, self.end) = (rows.trailing_zeros() as usize, carried.trailing_zeros() as usize);
+        self.later_rows = rows & carried;
+    }
+}
+
+#[inline(never)]
+fn first_matching<'a>(
+    list: &ChunkList,
+    first: usize,
+    filter: &impl ChunkFilter,
+    store: StoreView<'a>,
+) -> Option<ArchetypeChunk<'a>> {
+    let listed = &list.listed()[first..];
+    let (skipped, rows) = filter.matches(&store, listed).next()?;
+    Some(ArchetypeChunk::new(store.chunks, listed[skipped].id, first + skipped).narrowed_to(rows))
+}
+
+impl<'a, Q: QueryData, F: ChunkFilter> Iterator for RowIter<'a, Q, F> {
+    type Item = Q::Item<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        while self.row == self.end {
+            match self.later_rows {
+                0 => self.begin_chunk()?,
+                _ => self.begin_run(),
+            }
+        }
+        self.row += 1;
+        // SAFETY: the run has a row, so the fetch is set, and the row is live (A4). It comes once, and
+        // the constructors see to it that items which exist side by side do not alias.
+        Some(unsafe { Q::item(self.fetch.assume_init(), self.row - 1) })
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.end - self.row + ChunkMask(self.later_rows).len(), None)
+    }
+
+    #[inline(always)]
+    fn fold<B, V: FnMut(B, Self::Item) -> B>(mut self, mut folded: B, mut visit: V) -> B {
+        // The vector loop takes a chunk whole, so one that is begun ends row by row.
+        while self.row < self.end || self.later_rows != 0 {
+            folded = visit(folded, self.next().expect("the chunk has another row"));
+        }
+        let QueryChunks { list, filter } = self.chunks.get();
+        let (source, listed) =
+            ((self.access.tables, self.access.store), (list.listed(), self.next_chunk));
+        // SAFETY: it has the types, and has lent nothing from these chunks. Either it only reads, or
+        // it is `RowData` and its chunks differ: `try_for_each` never folds.
+        unsafe { fold_chunks::<Q, B>(source, listed, filter, folded, visit) }
+    }
+}
