@@ -1,3 +1,5 @@
 //! What game code needs: the rules G1 to G17 of `docs/game/`.
 
 mod bundles;
+
+mod observers;

@@ -15,3 +15,7 @@ struct Mods;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/game/bundles.md")]
 struct Bundles;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/game/observers.md")]
+struct Observers;
