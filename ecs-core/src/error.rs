@@ -131,9 +131,9 @@ errors! {
         struct ArchetypeTooLarge { components: String }:
             "one entity of {components} does not fit in a chunk; move large data to a buffer";
 
-        /// A managed component was to be added without a value.
+        /// A type that has no zero value was to be added without a value (G1).
         struct NoZeroValue { component: String }:
-            "`{component}` is managed and has no zero value; add it with `add_component`";
+            "`{component}` has no zero value, since it is managed or holds something that cannot be zero; give it a value, as with `add_component`";
 
         /// A managed component that is marked `no_clone` would have to be cloned.
         struct NotClone { component: String }:

@@ -115,9 +115,12 @@ mod tests;
 /// What the macros expand to. In a module, so that `use ashlar_ecs::*` brings no method of it.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::raw::{ManagedInfo, NominalLayout, PlainBundle, TypeKey, WriteGroup};
+    pub use crate::raw::{
+        Convert, ManagedInfo, NominalLayout, PackedParts, Parts, PlainBundle, TypeKey, WriteGroup,
+    };
     pub use crate::schema::state::{
-        HandleCollector, Holds, Probe, StateByFields, managed_info, probes, state_field, typed_mut,
+        HandleCollector, Holds, Probe, StateByFields, by_table, managed_info, probes, state_field,
+        typed_mut,
     };
     pub use crate::storage::BundleValues;
     pub use crate::systems::{Declared, SystemField};
@@ -161,6 +164,9 @@ pub use commands::{
 };
 pub use error::{Error, Result};
 pub use id::{Entity, EntityArchetype};
+#[cfg(feature = "indexmap")]
+#[doc(no_inline)]
+pub use indexmap::{IndexMap, IndexSet};
 pub use manager::{AnyResource, ArchetypeInfo, ChunkInfo, EntityManager, Resource};
 pub use matching::QueryOptions;
 pub use observers::{CapturesNoState, RemovedAs, RemovedValueOf};
@@ -174,10 +180,10 @@ pub use raw::{
     AnyComponent, AnyQueryData, ArchetypeChunk, BufferAccessor, BufferAccessorMut, BufferElement,
     BufferLookup, BufferLookupMut, ChangeVersion, Changed, ChunkComponent, ChunkComponentMut,
     ChunkIndex, ChunkMask, Columns, Component, ComponentData, ComponentLookup, ComponentLookupMut,
-    ComponentSet, DynamicBuffer, Enableable, Enabled, EnabledBit, EnabledBits, EnabledMut,
-    EnumVariant, Field, FieldInfo, FieldType, Has, ManagedComponent, Others, ParamTicket,
-    QueryData, ReadBufferLookup, ReadColumn, ReadLookup, ReadOnlyData, RowData, Rows, Shared,
-    SharedComponent, Unrestricted, Version, With, Without, WorldHost, WriteBufferLookup,
+    ComponentSet, Conversion, DynamicBuffer, Enableable, Enabled, EnabledBit, EnabledBits,
+    EnabledMut, EnumVariant, Field, FieldInfo, FieldType, Has, ManagedComponent, Others,
+    ParamTicket, QueryData, ReadBufferLookup, ReadColumn, ReadLookup, ReadOnlyData, RowData, Rows,
+    Shared, SharedComponent, Unrestricted, Version, With, Without, WorldHost, WriteBufferLookup,
     WriteColumn, WriteLookup,
 };
 pub use raw::{

@@ -36,12 +36,25 @@ pub(crate) fn expand(input: &DeriveInput, kind: Kind) -> Expansion {
     let Options { enableable, cleanup, local, write_groups, .. } = &options;
     let (fields, managed_info) = match kind {
         Kind::Managed => (state::by_fields(input)?, Some(state::managed_info(input))),
+        Kind::Shared => {
+            let (plain, by_fields) = (field::if_plain(input)?, state::by_fields(input)?);
+            let managed_info = state::managed_info(input);
+            let info = quote! {
+                const PLAIN_DATA: ::core::option::Option<::ashlar_ecs::kind::PlainData<Self>> = {
+                    #[allow(unused_imports)]
+                    use ::ashlar_ecs::kind::NoPlainData;
+                    ::ashlar_ecs::kind::PlainData::<Self>::PROOF
+                };
+                #managed_info
+            };
+            (quote!(#plain #by_fields), Some(info))
+        }
         _ => (field::expand(input)?, None),
     };
     let name = stable_name(input, options.name.clone());
     let max_chunk_capacity = options.max_chunk_capacity.iter();
     let internal_capacity = options.internal_capacity.iter();
-    let clone = (kind == Kind::Managed && !options.no_clone).then(|| {
+    let clone = (matches!(kind, Kind::Managed | Kind::Shared) && !options.no_clone).then(|| {
         quote! {
             const CLONE: ::core::option::Option<fn(&Self) -> Self> =
                 ::core::option::Option::Some(<Self as ::core::clone::Clone>::clone);

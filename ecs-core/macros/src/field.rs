@@ -5,35 +5,74 @@ use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Data, DataEnum, DeriveInput, Fields, LitInt, Meta, Token};
+use syn::{Data, DataEnum, DeriveInput, Fields, Generics, LitInt, Meta, Token, parse_quote};
 
 use crate::Expansion;
-use crate::shape::{field_name, has_flag};
+use crate::shape::{all_fields, bindings, bounded, field_name, has_flag};
 
 pub(crate) fn expand(input: &DeriveInput) -> Expansion {
-    let (constants, (table, checks)) = match &input.data {
+    expand_for(input, &input.generics)
+}
+
+/// Makes the type a `Field` if it is `Copy` and made of fields. For any other it has no effect.
+pub(crate) fn if_plain(input: &DeriveInput) -> Expansion {
+    // The unused lifetime defers each bound, so that one which does not hold is not a compile error.
+    let (ident, (_, arguments, _)) = (&input.ident, input.generics.split_for_impl());
+    let mut bounds = vec![parse_quote!(for<'unused> #ident #arguments: ::core::marker::Copy)];
+    for syn::Field { ty, attrs, .. } in all_fields(input) {
+        if !has_flag(attrs, "field", "pod")? {
+            bounds.push(parse_quote!(for<'unused> #ty: ::ashlar_ecs::Field));
+        }
+    }
+    expand_for(input, &bounded(&input.generics, bounds.into_iter()))
+}
+
+fn expand_for(input: &DeriveInput, generics: &Generics) -> Expansion {
+    let ident = &input.ident;
+    let (generics, arguments, where_clause) = generics.split_for_impl();
+    let for_this_type = quote!(for #ident #arguments #where_clause);
+    let (constants, table, beside) = match &input.data {
         Data::Struct(data) => (
             struct_constants(&data.fields, &Repr::of(input)?)?,
-            (struct_table(&data.fields)?, TokenStream::new()),
+            struct_table(&data.fields)?,
+            TokenStream::new(),
         ),
-        Data::Enum(data) => (enum_constants(), enum_table(input, data)?),
+        Data::Enum(data) if data.variants.is_empty() => {
+            return Err(syn::Error::new_spanned(ident, "an enum in a component needs a variant"));
+        }
+        Data::Enum(data) if data.variants.iter().all(|own| matches!(own.fields, Fields::Unit)) => {
+            let (table, checks) = enum_table(input, data)?;
+            (enum_constants(data), table, checks)
+        }
+        Data::Enum(data) => {
+            let methods = conversion(data)?;
+            let convert = quote! {
+                #[automatically_derived]
+                impl #generics ::ashlar_ecs::__private::Convert #for_this_type { #methods }
+            };
+            let table = quote!(::ashlar_ecs::FieldType::converted::<Self>());
+            (data_enum_constants(data, &Repr::of(input)?)?, table, convert)
+        }
         Data::Union(data) => {
             return Err(syn::Error::new(data.union_token.span, "a union has no table of fields"));
         }
     };
-    let ident = &input.ident;
-    let (generics, arguments, where_clause) = input.generics.split_for_impl();
-    // Sound because the table names every field with its real offset and type, and because each
-    // of those types is itself a `Field` or a `Pod`, and so valid when zeroed.
+    // Sound because a struct's table names every field with its real offset and type, and each of those
+    // types is itself a `Field` or a `Pod`. An enum with data is one conversion, which is safe code.
     Ok(quote! {
-        #checks
+        #beside
         #[automatically_derived]
-        unsafe impl #generics ::ashlar_ecs::Field for #ident #arguments #where_clause {
+        unsafe impl #generics ::ashlar_ecs::Field #for_this_type {
             #constants
 
             fn field_type() -> ::ashlar_ecs::FieldType {
                 #table
             }
+        }
+
+        #[automatically_derived]
+        impl #generics ::ashlar_ecs::State #for_this_type {
+            ::ashlar_ecs::__state_by_table!();
         }
     })
 }
@@ -78,43 +117,111 @@ impl Repr {
     }
 }
 
-/// The struct's layout on x86-64, from those of its fields, and whether any of them holds an id.
-fn struct_constants(fields: &Fields, repr: &Repr) -> Expansion {
-    let nominal = quote!(::ashlar_ecs::__private::NominalLayout);
-    let (mut layouts, mut have_ids) = (Vec::new(), Vec::new());
+/// The layout on x86-64 of each of the fields, and the types of those that are no `Pod`.
+fn layouts(fields: &Fields) -> syn::Result<(Vec<TokenStream>, Vec<TokenStream>)> {
+    let (mut layouts, mut as_fields) = (Vec::new(), Vec::new());
     for syn::Field { ty, attrs, .. } in fields {
         if has_flag(attrs, "field", "pod")? {
-            layouts.push(quote!(#nominal::opaque::<#ty>()));
+            layouts.push(quote!(::ashlar_ecs::__private::NominalLayout::opaque::<#ty>()));
         } else {
             layouts.push(quote_spanned!(ty.span()=> <#ty as ::ashlar_ecs::Field>::NOMINAL));
-            have_ids.push(quote_spanned!(ty.span()=> <#ty as ::ashlar_ecs::Field>::HAS_IDS));
+            as_fields.push(quote_spanned!(ty.span()=> <#ty as ::ashlar_ecs::Field>));
         }
     }
+    Ok((layouts, as_fields))
+}
+
+fn struct_constants(fields: &Fields, repr: &Repr) -> Expansion {
+    let nominal = quote!(::ashlar_ecs::__private::NominalLayout);
+    let (layouts, fields) = layouts(fields)?;
     let lay_out = if repr.is_c { quote!(c_struct) } else { quote!(rust_struct) };
     let (packed, align) = (repr.packed.map(|most| quote!(.packed(#most))), repr.align);
     Ok(quote! {
         const NOMINAL: #nominal = #nominal::#lay_out(&[#(#layouts #packed),*]).aligned(#align);
-        const HAS_IDS: bool = false #(|| #have_ids)*;
+        const HAS_IDS: bool = false #(|| #fields::HAS_IDS)*;
+        const IS_ZEROED: bool = true #(&& #fields::IS_ZEROED)*;
     })
 }
 
-fn enum_constants() -> TokenStream {
+fn enum_constants(data: &DataEnum) -> TokenStream {
     let nominal = quote!(::ashlar_ecs::__private::NominalLayout);
+    let variants = data.variants.iter().map(|variant| &variant.ident);
     quote! {
         const NOMINAL: #nominal = #nominal::scalar(::core::mem::size_of::<Self>());
         const HAS_IDS: bool = false;
+        const IS_ZEROED: bool = false #(|| Self::#variants as i128 == 0)*;
     }
+}
+
+fn data_enum_constants(data: &DataEnum, Repr { align, .. }: &Repr) -> Expansion {
+    let nominal = quote!(::ashlar_ecs::__private::NominalLayout);
+    let (mut variants, mut all_fields) = (Vec::new(), Vec::new());
+    for variant in &data.variants {
+        let (layouts, fields) = layouts(&variant.fields)?;
+        variants.push(quote!(&[#(#layouts),*]));
+        all_fields.extend(fields);
+    }
+    Ok(quote! {
+        const NOMINAL: #nominal = #nominal::data_enum(&[#(#variants),*]).aligned(#align);
+        const HAS_IDS: bool = false #(|| #all_fields::HAS_IDS)*;
+        const IS_ZEROED: bool = false;
+    })
+}
+
+fn table_of(field: &syn::Field) -> Expansion {
+    let ty = &field.ty;
+    Ok(match has_flag(&field.attrs, "field", "pod")? {
+        true => quote_spanned!(ty.span()=> ::ashlar_ecs::FieldType::pod::<#ty>()),
+        false => quote_spanned!(ty.span()=> <#ty as ::ashlar_ecs::Field>::field_type()),
+    })
+}
+
+/// The methods that take an enum with data apart, and put it together.
+fn conversion(data: &DataEnum) -> Expansion {
+    let [mut tables, mut splits, mut joins] = [const { Vec::new() }; 3];
+    let count = data.variants.len();
+    for (place, syn::Variant { ident, fields, .. }) in (0_u32..).zip(&data.variants) {
+        let (members, bindings) = (Vec::from_iter(fields.members()), bindings(fields));
+        let (mut entries, mut methods) = (Vec::new(), Vec::new());
+        for (field, member) in fields.iter().zip(&members) {
+            let (name, table, ty) = (field_name(member), table_of(field)?, &field.ty);
+            entries.push(quote!((#name, #table)));
+            methods.push(match has_flag(&field.attrs, "field", "pod")? {
+                true => quote_spanned!(ty.span()=> pod::<#ty>),
+                false => quote_spanned!(ty.span()=> field::<#ty>),
+            });
+        }
+        let name = ident.unraw().to_string();
+        tables.push(quote!((#name, &[#(#entries),*])));
+        splits.push(quote!(Self::#ident { #(#members: #bindings),* } => {
+            __parts.variant(#place, #count);
+            #(__parts.#methods(#bindings);)*
+        }));
+        joins.push(quote!(#place => Self::#ident { #(#members: __parts.#methods()?),* }));
+    }
+    Ok(quote! {
+        fn table() -> ::ashlar_ecs::FieldType {
+            ::ashlar_ecs::FieldType::data_enum(&[#(#tables),*])
+        }
+
+        fn split(&mut self, __parts: &mut ::ashlar_ecs::__private::Parts<'_>) {
+            match self { #(#splits)* }
+        }
+
+        fn join(__parts: &mut ::ashlar_ecs::__private::PackedParts<'_>) -> ::core::option::Option<Self> {
+            ::core::option::Option::Some(match __parts.variant(#count)? {
+                #(#joins,)*
+                _ => return ::core::option::Option::None,
+            })
+        }
+    })
 }
 
 fn struct_table(fields: &Fields) -> Expansion {
     let entries = fields.iter().zip(fields.members()).map(|(field, member)| {
         let ty = &field.ty;
         let name = field_name(&member);
-        let field_type = if has_flag(&field.attrs, "field", "pod")? {
-            quote_spanned!(ty.span()=> ::ashlar_ecs::FieldType::pod::<#ty>())
-        } else {
-            quote_spanned!(ty.span()=> <#ty as ::ashlar_ecs::Field>::field_type())
-        };
+        let field_type = table_of(field)?;
         // An attribute macro that runs after this derive could give the field another type.
         let same_type = quote!(let _: fn(&Self) -> *const #ty = |value| &raw const value.#member;);
         Ok(quote!({
@@ -131,11 +238,6 @@ fn struct_table(fields: &Fields) -> Expansion {
 }
 
 fn enum_table(input: &DeriveInput, data: &DataEnum) -> syn::Result<(TokenStream, TokenStream)> {
-    if let Some(variant) =
-        data.variants.iter().find(|variant| !matches!(variant.fields, Fields::Unit))
-    {
-        return Err(syn::Error::new_spanned(variant, "an enum in a component cannot carry data"));
-    }
     for hint in repr_hints(input)? {
         // The table says that the discriminant fills the enum, which more alignment would undo.
         if hint.path().is_ident("align") {
@@ -159,18 +261,17 @@ fn enum_table(input: &DeriveInput, data: &DataEnum) -> syn::Result<(TokenStream,
             ],
         }
     };
-    let complaint =
-        format!("`{ident}` needs a variant whose value is 0: new components are zeroed");
-    let first = variants.first().into_iter();
+    let first = variants[0];
     let checks = quote! {
-        const _: #ident = {
-            ::core::assert!(false #(|| #ident::#variants as i128 == 0)*, #complaint);
-            // The compiler validates a constant, so this proves it of the actual layout.
-            unsafe { ::core::mem::zeroed() }
+        // The compiler validates a constant, so this proves that a variant 0 is zeroed bytes.
+        #[allow(invalid_value)]
+        const _: #ident = match false #(|| #ident::#variants as i128 == 0)* {
+            true => unsafe { ::core::mem::zeroed() },
+            false => #ident::#first,
         };
         // Likewise, that no byte of it is padding.
-        #(const _: [u8; ::core::mem::size_of::<#ident>()] =
-            unsafe { ::core::mem::transmute(#ident::#first) };)*
+        const _: [u8; ::core::mem::size_of::<#ident>()] =
+            unsafe { ::core::mem::transmute(#ident::#first) };
     };
     Ok((table, checks))
 }

@@ -19,7 +19,7 @@ fn derive(input: TokenStream, expand: impl FnOnce(&DeriveInput) -> Expansion) ->
     expansion.unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
-/// Makes a `Copy` struct or field-less enum a component. One without data is a tag.
+/// Makes a `Copy` struct or enum a component. One without data is a tag.
 ///
 /// | attribute | meaning |
 /// | --- | --- |
@@ -35,7 +35,7 @@ pub fn derive_component(input: TokenStream) -> TokenStream {
     derive(input, |input| component::expand(input, component::Kind::Plain))
 }
 
-/// Makes a `Copy` struct or field-less enum the element of a `DynamicBuffer`.
+/// Makes a `Copy` struct or enum the element of a `DynamicBuffer`.
 ///
 /// It takes the attributes of `Component`, and `#[component(internal_capacity = 8)]` for the number
 /// of elements that are kept in the chunk. The default is as many as fit in 128 bytes.
@@ -44,9 +44,11 @@ pub fn derive_buffer_element(input: TokenStream) -> TokenStream {
     derive(input, |input| component::expand(input, component::Kind::Buffer))
 }
 
-/// Makes a `Copy` and `PartialEq` struct or field-less enum a shared component.
+/// Makes a `Clone` and `PartialEq` struct or enum a shared component. One that is not `Copy`, or holds
+/// something that is no `Field`, is managed, and is state if its fields are.
+///
 /// It takes the attributes of `Component`, but for `enableable` and `local`.
-#[proc_macro_derive(SharedComponent, attributes(component, field))]
+#[proc_macro_derive(SharedComponent, attributes(component, field, state))]
 pub fn derive_shared_component(input: TokenStream) -> TokenStream {
     derive(input, |input| component::expand(input, component::Kind::Shared))
 }
@@ -55,7 +57,7 @@ pub fn derive_shared_component(input: TokenStream) -> TokenStream {
 ///
 /// It takes the attributes of `Component`, and `#[component(no_clone)]` for a type that is not
 /// `Clone`. An entity with such a component cannot be instantiated or copied, and its world has no
-/// snapshots. A struct whose fields are all `State`, or marked `#[state(skip)]`, is state by itself.
+/// snapshots. A type whose fields are all `State`, or marked `#[state(skip)]`, is state by itself.
 #[proc_macro_derive(ManagedComponent, attributes(component, state))]
 pub fn derive_managed_component(input: TokenStream) -> TokenStream {
     derive(input, |input| component::expand(input, component::Kind::Managed))
@@ -68,14 +70,14 @@ pub fn derive_bundle(input: TokenStream) -> TokenStream {
     derive(input, bundle::expand)
 }
 
-/// Lets a `Copy` struct or field-less enum be a field of components. An enum needs a variant
-/// whose value is 0. Mark a field that is a `bytemuck::Pod` from another crate `#[field(pod)]`.
+/// Lets a `Copy` struct or enum be a field of components. It derives `State` too.
+/// Mark a field that is a `bytemuck::Pod` from another crate `#[field(pod)]`.
 #[proc_macro_derive(Field, attributes(field))]
 pub fn derive_field(input: TokenStream) -> TokenStream {
     derive(input, field::expand)
 }
 
-/// Makes a `Clone` struct a resource of the world. It derives `State` too.
+/// Makes a `Clone` struct or enum a resource of the world. It derives `State` too.
 ///
 /// | attribute | meaning |
 /// | --- | --- |
@@ -87,11 +89,11 @@ pub fn derive_resource(input: TokenStream) -> TokenStream {
     derive(input, resource::expand)
 }
 
-/// Lets a struct be hashed, saved and loaded: as a field of a resource or of a system, or as a
+/// Lets a struct or an enum be hashed, saved and loaded: as a field of a resource or of a system, or as a
 /// managed component. It takes `#[state(skip)]` on its own fields, as `Resource` does.
 #[proc_macro_derive(State, attributes(state))]
 pub fn derive_state(input: TokenStream) -> TokenStream {
-    derive(input, |input| state::expand(input, "State"))
+    derive(input, state::expand)
 }
 
 /// Makes a struct of tickets one ticket, and names its job after it.

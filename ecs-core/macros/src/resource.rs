@@ -31,7 +31,7 @@ pub(crate) fn expand(input: &DeriveInput) -> Expansion {
             }
         });
     }
-    let state = state::expand(input, "Resource")?;
+    let state = state::expand(input)?;
     Ok(quote! {
         #state
 

@@ -1,7 +1,7 @@
 //! What several derives ask about their input.
 
-use proc_macro2::TokenStream;
-use quote::quote;
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{
     Attribute, Data, DeriveInput, Fields, GenericParam, Generics, LitStr, Member, WherePredicate,
@@ -15,6 +15,20 @@ pub(crate) fn struct_fields<'a>(input: &'a DeriveInput, derive: &str) -> syn::Re
             format!("only a struct can derive `{derive}`"),
         )),
     }
+}
+
+/// Those of a struct, or of every variant of an enum.
+pub(crate) fn all_fields(input: &DeriveInput) -> Vec<&syn::Field> {
+    match &input.data {
+        Data::Struct(data) => data.fields.iter().collect(),
+        Data::Enum(data) => data.variants.iter().flat_map(|variant| &variant.fields).collect(),
+        Data::Union(_) => Vec::new(),
+    }
+}
+
+/// A variable for each field, for a pattern to bind it to.
+pub(crate) fn bindings(fields: &Fields) -> Vec<Ident> {
+    (0..fields.len()).map(|place| format_ident!("__field_{place}")).collect()
 }
 
 /// Its name, or in a tuple struct its place.

@@ -1,16 +1,19 @@
-//! How a struct is hashed, saved, loaded and remapped, field by field.
+//! How a struct or an enum is hashed, saved, loaded and remapped, field by field.
 
-use proc_macro2::TokenStream;
-use quote::{format_ident, quote, quote_spanned};
+use proc_macro2::{Ident, TokenStream, TokenTree};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Fields, WherePredicate, parse_quote};
+use syn::{Data, DataEnum, DeriveInput, Fields, WherePredicate, parse_quote};
 
 use crate::Expansion;
 use crate::field::is_packed;
-use crate::shape::{bounded, field_name, has_flag, struct_fields};
+use crate::shape::{all_fields, bindings, bounded, field_name, has_flag};
 
-pub(crate) fn expand(input: &DeriveInput, derive: &str) -> Expansion {
-    let methods = methods(struct_fields(input, derive)?)?;
+pub(crate) fn expand(input: &DeriveInput) -> Expansion {
+    let complaint = "only a struct, or an enum with a variant, can be state";
+    let methods =
+        methods(input)?.ok_or_else(|| syn::Error::new_spanned(&input.ident, complaint))?;
     let ident = &input.ident;
     let (generics, arguments, where_clause) = input.generics.split_for_impl();
     Ok(quote! {
@@ -20,12 +23,11 @@ pub(crate) fn expand(input: &DeriveInput, derive: &str) -> Expansion {
     })
 }
 
-/// Makes a managed struct state by itself if all its fields are. For any other it has no effect.
+/// Makes a managed type state by itself if all its fields are. For any other it has no effect.
 pub(crate) fn by_fields(input: &DeriveInput) -> Expansion {
-    let (Data::Struct(data), false) = (&input.data, is_packed(input)) else {
+    let (Some(methods), false) = (methods(input)?, is_packed(input)) else {
         return Ok(TokenStream::new());
     };
-    let methods = methods(&data.fields)?;
     // The unused lifetime defers each bound, so that one which does not hold is not a compile error.
     let bound = |field: &syn::Field| -> syn::Result<WherePredicate> {
         let ty = &field.ty;
@@ -34,7 +36,7 @@ pub(crate) fn by_fields(input: &DeriveInput) -> Expansion {
             false => parse_quote!(for<'unused> #ty: ::ashlar_ecs::State),
         })
     };
-    let bounds = data.fields.iter().map(bound).collect::<syn::Result<Vec<_>>>()?;
+    let bounds = all_fields(input).into_iter().map(bound).collect::<syn::Result<Vec<_>>>()?;
     let (ident, bounded) = (&input.ident, bounded(&input.generics, bounds.into_iter()));
     let (generics, arguments, where_clause) = bounded.split_for_impl();
     Ok(quote! {
@@ -75,52 +77,131 @@ pub(crate) fn managed_info(input: &DeriveInput) -> TokenStream {
 /// A match arm that remaps those of the fields that are state.
 fn remapping_arm(path: TokenStream, fields: &Fields) -> TokenStream {
     let (members, types) = (fields.members(), fields.iter().map(|field| &field.ty));
-    let bindings = Vec::from_iter((0..fields.len()).map(|place| format_ident!("field_{place}")));
+    let bindings = bindings(fields);
     quote!(#path { #(#members: #bindings),* } => {
         #((&&Probe::<#types>::NEW).remap(#bindings, mapping);)*
     })
 }
 
-fn methods(fields: &Fields) -> Expansion {
-    let [mut names, mut loaded, mut blank] = [const { Vec::new() }; 3];
-    let (mut saved_names, mut members, mut states) = (Vec::new(), Vec::new(), Vec::new());
-    for (field, member) in fields.iter().zip(fields.members()) {
-        let (ty, name) = (&field.ty, field_name(&member));
-        names.push(quote!(#name));
-        if has_flag(&field.attrs, "state", "skip")? {
-            let default =
-                quote_spanned!(ty.span()=> #member: <#ty as ::core::default::Default>::default());
-            loaded.push(default.clone());
-            blank.push(default);
-            continue;
+/// A struct, or one variant of an enum.
+struct Variant {
+    /// It binds the fields that are state.
+    pattern: TokenStream,
+    bindings: Vec<Ident>,
+    /// For each of those, its type as `State`.
+    states: Vec<TokenStream>,
+    /// Expressions for the struct of its fields, for itself from such a `value`, and for a blank one.
+    saved: TokenStream,
+    loaded: TokenStream,
+    blank: TokenStream,
+}
+
+impl Variant {
+    fn new(path: TokenStream, fields: &Fields) -> syn::Result<Self> {
+        let [mut names, mut saved, mut loaded, mut blank, mut bound, mut states] =
+            [const { Vec::new() }; 6];
+        let mut used = Vec::new();
+        for ((field, member), binding) in fields.iter().zip(fields.members()).zip(bindings(fields))
+        {
+            let (ty, name) = (&field.ty, field_name(&member));
+            names.push(quote!(#name));
+            if has_flag(&field.attrs, "state", "skip")? {
+                let default = quote_spanned!(ty.span()=> #member: <#ty as ::core::default::Default>::default());
+                loaded.push(default.clone());
+                blank.push(default);
+                continue;
+            }
+            let state = quote_spanned!(ty.span()=> <#ty as ::ashlar_ecs::State>);
+            saved.push(quote!((::std::string::String::from(#name), #state::to_state(#binding))));
+            loaded.push(quote!(#member: ::ashlar_ecs::__private::state_field(value, #name, #state::from_state, #state::blank_state)?));
+            blank.push(quote!(#member: #state::blank_state()));
+            bound.push(quote!(#member: #binding));
+            used.push(binding);
+            states.push(state);
         }
-        let state = quote_spanned!(ty.span()=> <#ty as ::ashlar_ecs::State>);
-        loaded.push(quote!(#member: ::ashlar_ecs::__private::state_field(value, #name, #state::from_state, #state::blank_state)?));
-        blank.push(quote!(#member: #state::blank_state()));
-        saved_names.push(name);
-        members.push(member);
-        states.push(state);
+        Ok(Self {
+            pattern: quote!(#path { #(#bound,)* .. }),
+            bindings: used,
+            states,
+            saved: quote!(::ashlar_ecs::Value::Struct(::std::vec![#(#saved),*])),
+            loaded: quote!({
+                value.refuse_other_fields(&[#(#names),*])?;
+                ::core::result::Result::Ok(#path { #(#loaded),* })
+            }),
+            blank: quote!(#path { #(#blank),* }),
+        })
     }
-    Ok(quote! {
+
+    /// A match arm that runs `first`, and calls a method of `State` on each field.
+    fn arm(
+        &self,
+        first: Option<TokenStream>,
+        method: TokenStream,
+        argument: TokenStream,
+    ) -> TokenStream {
+        let Self { pattern, bindings, states, .. } = self;
+        quote!(#pattern => { #first #(#states::#method(#bindings, #argument);)* })
+    }
+}
+
+/// `None` for a union, and for an enum with no variant.
+fn methods(input: &DeriveInput) -> syn::Result<Option<TokenStream>> {
+    let (variants, to_state, from_state, blank) = match &input.data {
+        Data::Struct(data) => {
+            let only = Variant::new(quote!(Self), &data.fields)?;
+            let Variant { pattern, saved, loaded, blank, .. } = &only;
+            let (to_state, loaded, blank) =
+                (quote!(#pattern => #saved), loaded.clone(), blank.clone());
+            (vec![only], to_state, loaded, blank)
+        }
+        Data::Enum(data) if !data.variants.is_empty() => {
+            let variant =
+                |syn::Variant { ident, fields, .. }: &_| Variant::new(quote!(Self::#ident), fields);
+            let variants = data.variants.iter().map(variant).collect::<syn::Result<Vec<_>>>()?;
+            let names =
+                Vec::from_iter(data.variants.iter().map(|own| own.ident.unraw().to_string()));
+            let (patterns, saved) =
+                (variants.iter().map(|own| &own.pattern), variants.iter().map(|own| &own.saved));
+            let to_state =
+                quote!(#(#patterns => ::ashlar_ecs::Value::of_variant(#names, #saved),)*);
+            let (places, loaded) = (0..names.len(), variants.iter().map(|own| &own.loaded));
+            let from_state = quote!({
+                let names = [#(#names),*];
+                let (place, value) = value.variant_among(names.into_iter())?;
+                let load = || match place {
+                    #(#places => #loaded)*
+                    _ => ::core::unreachable!(),
+                };
+                load().map_err(|mismatch: ::ashlar_ecs::Mismatch| mismatch.within(names[place]))
+            });
+            let blank = variants[blank_variant(&input.ident, data)].blank.clone();
+            (variants, to_state, from_state, blank)
+        }
+        _ => return Ok(None),
+    };
+    let is_enum = matches!(input.data, Data::Enum(_));
+    let hash = (0_u32..).zip(&variants).map(|(place, variant)| {
+        let tag = is_enum.then(|| quote!(::ashlar_ecs::State::hash_state(&#place, hasher);));
+        variant.arm(tag, quote!(hash_state), quote!(hasher))
+    });
+    let visit = variants.iter().map(|own| own.arm(None, quote!(visit_handles), quote!(collector)));
+    let map_ids = variants.iter().map(|own| own.arm(None, quote!(map_ids), quote!(mapping)));
+    let states = variants.iter().flat_map(|variant| &variant.states);
+    Ok(Some(quote! {
         fn to_state(&self) -> ::ashlar_ecs::Value {
-            ::ashlar_ecs::Value::Struct(::std::vec![
-                #((::std::string::String::from(#saved_names), #states::to_state(&self.#members))),*
-            ])
+            match self { #to_state }
         }
 
         fn from_state(
             value: &::ashlar_ecs::Value,
-        ) -> ::core::result::Result<Self, ::ashlar_ecs::Mismatch> {
-            value.refuse_other_fields(&[#(#names),*])?;
-            ::core::result::Result::Ok(Self { #(#loaded),* })
-        }
+        ) -> ::core::result::Result<Self, ::ashlar_ecs::Mismatch> #from_state
 
         fn blank_state() -> Self {
-            Self { #(#blank),* }
+            #blank
         }
 
         fn hash_state(&self, hasher: &mut ::ashlar_ecs::StateHasher<'_>) {
-            #(#states::hash_state(&self.#members, hasher);)*
+            match self { #(#hash)* }
         }
 
         fn describe(holds: &mut ::ashlar_ecs::__private::Holds) {
@@ -130,11 +211,27 @@ fn methods(fields: &Fields) -> Expansion {
         }
 
         fn visit_handles(&self, collector: &mut ::ashlar_ecs::__private::HandleCollector) {
-            #(#states::visit_handles(&self.#members, collector);)*
+            match self { #(#visit)* }
         }
 
         fn map_ids(&mut self, mapping: &mut ::ashlar_ecs::Remapping<'_>) {
-            #(#states::map_ids(&mut self.#members, mapping);)*
+            match self { #(#map_ids)* }
         }
-    })
+    }))
+}
+
+/// The first variant. One that holds a box or the enum itself is passed over, since its blank value
+/// might never end.
+fn blank_variant(name: &Ident, data: &DataEnum) -> usize {
+    fn may_recurse(name: &Ident, tokens: TokenStream) -> bool {
+        tokens.into_iter().any(|token| match token {
+            TokenTree::Ident(word) => word == *name || word == "Self" || word == "Box",
+            TokenTree::Group(group) => may_recurse(name, group.stream()),
+            _ => false,
+        })
+    }
+    let ends = |variant: &syn::Variant| {
+        !variant.fields.iter().any(|field| may_recurse(name, field.ty.to_token_stream()))
+    };
+    data.variants.iter().position(ends).unwrap_or(0)
 }

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use super::command::{Action, Argument, Attachment, Target};
 use super::writer::CommandWriter;
 use crate::query::{Targets, TargetsKind};
-use crate::raw::{ComponentSet, ErasedSlice, Payload, SharedComponent};
+use crate::raw::{ComponentSet, SharedComponent};
 use crate::storage::Bundle;
 
 impl<'a> CommandWriter<'a> {
@@ -61,13 +61,19 @@ impl EachCommand<'_, '_> {
     /// Adds a shared component, or sets it where it is there.
     #[track_caller]
     pub fn add_shared_component<T: SharedComponent>(self, value: T) {
-        self.record(Action::AddShared, Payload::Value(ErasedSlice::of(&value)));
+        self.record_shared(Action::AddShared, value);
     }
 
     /// Sets a shared component.
     #[track_caller]
     pub fn set_shared_component<T: SharedComponent>(self, value: T) {
-        self.record(Action::SetShared, Payload::Value(ErasedSlice::of(&value)));
+        self.record_shared(Action::SetShared, value);
+    }
+
+    #[track_caller]
+    fn record_shared<T: SharedComponent>(mut self, action: Action, value: T) {
+        let targets = Target::Many(self.writer.stream().attach(self.targets));
+        self.writer.record_shared(action, targets, value);
     }
 
     #[track_caller]

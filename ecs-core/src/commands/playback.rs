@@ -371,23 +371,37 @@ impl Player {
         store: &mut Store,
         action: Action,
         argument: Argument,
-        attachments: &[Attachment],
+        attachments: &mut [Attachment],
     ) -> Result<Change> {
         match (action, argument) {
             (Action::AddZeroed, Other(types)) => Change::add(store, &types_of(types, attachments)),
             (Action::Remove, Other(types)) => Change::remove(store, &types_of(types, attachments)),
-            (Action::AddShared, Value(value)) => {
-                self.shared_value(store, value).map(Change::add_shared)
+            (Action::AddShared, _) => {
+                self.shared_value(store, argument, attachments).map(Change::add_shared)
             }
-            (Action::SetShared, Value(value)) => {
-                self.shared_value(store, value).map(Change::set_shared)
+            (Action::SetShared, _) => {
+                self.shared_value(store, argument, attachments).map(Change::set_shared)
             }
             _ => unreachable!("the action takes no such target or argument"),
         }
     }
 
+    #[inline(always)]
+    fn shared_value(
+        &mut self,
+        store: &mut Store,
+        argument: Argument,
+        attachments: &mut [Attachment],
+    ) -> Result<SharedValue> {
+        if let Value(value) = argument {
+            return self.plain_shared_value(store, value);
+        }
+        let bundle = bundle_of(argument, attachments).expect("a managed value is attached");
+        self.with_bundle(store, bundle, |store, own| Ok(store.shared_values_in(own)?.remove(0)))
+    }
+
     #[inline(never)]
-    fn shared_value(&mut self, store: &mut Store, value: ErasedSlice) -> Result<SharedValue> {
+    fn plain_shared_value(&mut self, store: &mut Store, value: ErasedSlice) -> Result<SharedValue> {
         let (_, value) = self.resolve(store, value)?;
         store.shared_value(value)
     }

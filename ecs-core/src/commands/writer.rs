@@ -77,6 +77,21 @@ impl<'a> CommandWriter<'a> {
         }
     }
 
+    /// Records plain data in the stream itself, and attaches a managed value.
+    #[track_caller]
+    pub(super) fn record_shared<T: SharedComponent>(
+        &mut self,
+        action: Action,
+        target: Target,
+        value: T,
+    ) {
+        if const { TypeKey::of::<T>().is_managed } {
+            return self.record_bundle(action, target, value);
+        }
+        let may_miss = self.may_miss;
+        self.stream().push(action, target, may_miss, Payload::Value(ErasedSlice::of(&value)));
+    }
+
     /// Creates an entity from a component of any kind, or a [`Bundle`] of them.
     ///
     /// The result is a placeholder. It stands for the new entity in this buffer's later commands,
@@ -175,14 +190,14 @@ impl<'a> CommandWriter<'a> {
     #[doc(alias = "AddSharedComponent")]
     #[track_caller]
     pub fn add_shared_component<T: SharedComponent>(&mut self, entity: Entity, value: T) {
-        self.record(Action::AddShared, entity, Payload::Value(ErasedSlice::of(&value)));
+        self.record_shared(Action::AddShared, Target::One(entity), value);
     }
 
     /// Sets a shared component, which the entity must have by then.
     #[doc(alias = "SetSharedComponent")]
     #[track_caller]
     pub fn set_shared_component<T: SharedComponent>(&mut self, entity: Entity, value: T) {
-        self.record(Action::SetShared, entity, Payload::Value(ErasedSlice::of(&value)));
+        self.record_shared(Action::SetShared, Target::One(entity), value);
     }
 
     /// Removes or adds [`Disabled`](crate::Disabled), on the entity's whole linked group.

@@ -227,10 +227,10 @@ impl EntityManager {
         Ok(())
     }
 
-    /// The entity's value of a shared component.
+    /// A clone of the entity's value of a shared component.
     #[doc(alias = "GetSharedComponent")]
     pub fn get_shared_component<T: SharedComponent>(&self, entity: Entity) -> Result<T> {
-        self.read::<T, _>(AsChunkValue::<T>::SHARED, entity).copied()
+        self.read::<T, _>(AsChunkValue::<T>::SHARED, entity).cloned()
     }
 
     /// The value of the [`ChunkComponent<T>`] in the entity's chunk.

@@ -132,7 +132,7 @@ impl EntityManager {
         with_type.fold(0, |sum, archetype| archetype.order_changes.wrapping_add(sum))
     }
 
-    /// The default value, and then each that a chunk holds, in the order in which a query meets
+    /// The zero value if the type has one, and then each that a chunk holds, in the order in which a query meets
     /// them (SHR-5).
     #[doc(alias = "GetAllUniqueSharedComponents")]
     pub fn unique_shared_components<T: SharedComponent>(&self) -> Vec<T> {

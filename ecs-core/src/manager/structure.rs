@@ -3,7 +3,7 @@
 use super::EntityManager;
 use crate::error::Result;
 use crate::id::{Entity, EntityArchetype};
-use crate::raw::{ComponentSet, ErasedSlice, SharedComponent, TypeKey, keys_of};
+use crate::raw::{ComponentSet, SharedComponent, TypeKey, keys_of};
 use crate::storage::{Bundle, BundleValues, Change, PrefabTag, Store};
 
 impl EntityManager {
@@ -140,9 +140,7 @@ impl EntityManager {
         entity: Entity,
         value: T,
     ) -> Result<bool> {
-        self.change_entity(entity, |store| {
-            store.shared_value(ErasedSlice::of(&value)).map(Change::add_shared)
-        })
+        self.change_entity(entity, |store| store.shared_value_of(value).map(Change::add_shared))
     }
 
     /// Moves the entity to a chunk with this value, unless it has an equal one (SHR-3).
@@ -155,10 +153,8 @@ impl EntityManager {
         entity: Entity,
         value: T,
     ) -> Result<()> {
-        self.change_entity(entity, |store| {
-            store.shared_value(ErasedSlice::of(&value)).map(Change::set_shared)
-        })
-        .map(drop)
+        self.change_entity(entity, |store| store.shared_value_of(value).map(Change::set_shared))
+            .map(drop)
     }
 
     /// Gives the entity exactly the archetype's types. Those that it has keep their values (CMP-7).

@@ -66,8 +66,8 @@ impl<T: SharedComponent> RemovedAs<T> for kind::Shared {
 
     fn show<R>(removal: Removal, visit: impl FnOnce(&mut EntityManager, &T) -> R) -> R {
         let RemovedValue::Shared(shared) = removal.value() else { unreachable!("it is shared") };
-        let value = shared.value.value().read();
-        visit(removal.0, &value)
+        let value = Arc::clone(&shared.value);
+        visit(removal.0, value.get())
     }
 }
 

@@ -8,8 +8,8 @@ use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
 use crate::raw::{
-    ChunkComponent, ChunkId, ChunkMask, Component, ComponentSet, Enableable, ErasedSlice,
-    SharedComponent, TypeKey, keys_of,
+    ChunkComponent, ChunkId, ChunkMask, Component, ComponentSet, Enableable, SharedComponent,
+    TypeKey, keys_of,
 };
 use crate::storage::{Bundle, BundleValues, Change, Selection, Store};
 
@@ -138,12 +138,12 @@ impl Each<'_> {
 
     /// Adds a shared component, or sets it where it is there.
     pub fn add_shared_component<T: SharedComponent>(self, value: T) -> Result<()> {
-        self.change(|store| store.shared_value(ErasedSlice::of(&value)).map(Change::add_shared))
+        self.change(|store| store.shared_value_of(value).map(Change::add_shared))
     }
 
     /// Sets a shared component. A query's fully matched chunks stay where they are (SHR-4).
     pub fn set_shared_component<T: SharedComponent>(self, value: T) -> Result<()> {
-        self.change(|store| store.shared_value(ErasedSlice::of(&value)).map(Change::set_shared))
+        self.change(|store| store.shared_value_of(value).map(Change::set_shared))
     }
 
     /// Adds a [`ChunkComponent<T>`], and sets it in every chunk that they end up in (CHC-4).

@@ -4,7 +4,7 @@ use super::entity_query::EntityQuery;
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
 use crate::matching::Filter;
-use crate::raw::{ComponentSet, ErasedSlice, SharedComponent, keys_of};
+use crate::raw::{ComponentSet, SharedComponent, keys_of};
 
 /// Filters pass or skip whole chunks. A `set_` call first clears the filters of every kind, and an
 /// `add_` call keeps them (QRY-8). A chunk must have every shared value, and pass any one of the
@@ -117,7 +117,8 @@ impl EntityQuery {
         value: T,
     ) -> Result<Filter> {
         self.required(world, keys_of::<T>()[0])?;
-        let shared = [world.store.shared_value(ErasedSlice::of(&value))?].into_iter().collect();
+        let shared = [world.store.shared_value_of(value)?].into_iter().collect();
+        world.store.drop_removed_values();
         Ok(Filter { shared, ..Filter::default() })
     }
 }

@@ -7,11 +7,12 @@
 
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
+use std::ops::Range;
 
 use ashlar_jobs::host::RecycledVec;
 
 use super::store::{PlanId, RawStore};
-use super::types::{BundleKey, Bytes, Descriptor, TypeKey};
+use super::types::{BundleKey, Bytes, Descriptor, Packing, TypeKey};
 use super::values::{ErasedBundle, ErasedSlice, bytes_of};
 use crate::id::Entity;
 
@@ -156,12 +157,20 @@ impl Scratch {
         replace: impl FnMut(Entity) -> Result<Entity, E>,
     ) -> Result<ErasedSlice<'a>, E> {
         let (key, fields) = (values.key(), &descriptor.packing.entities);
-        if fields.is_empty() {
+        if !descriptor.packing.has_entities() {
             return Ok(values);
         }
         assert!(key.is(descriptor.key), "the descriptor is of another type");
+        if descriptor.packing.has_converted_ids() {
+            let whole = [(&descriptor.packing, 0..values.bytes().len())];
+            // SAFETY: the bytes are valid values of the packing's type (V1), and so is the result.
+            return unsafe {
+                let bytes = self.replace_in_copy(values.bytes(), whole.into_iter(), replace)?;
+                Ok(ErasedSlice::at(key, bytes.as_ptr().cast(), bytes.len()))
+            };
+        }
         let starts = (0..values.bytes().len()).step_by(key.size);
-        let offsets = starts.flat_map(|start| fields.iter().map(move |at| start + at.in_memory));
+        let offsets = starts.flat_map(|start| fields.iter().map(move |at| start + at));
         // SAFETY: the offsets are those of the `Entity` fields of each value (T1, V1). The result
         // differs from the values only there, and any entity is valid in such a field.
         unsafe {
@@ -179,10 +188,41 @@ impl Scratch {
         plan: PlanId,
         replace: impl FnMut(Entity) -> Result<Entity, E>,
     ) -> Result<ErasedBundle<'a>, E> {
-        let offsets = store.entity_fields_of(plan, bundle.key).iter().copied();
+        let Some(offsets) = store.entity_fields_of(plan, bundle.key) else {
+            // SAFETY: the store has checked that these are the parts of this bundle (V1).
+            let bytes =
+                unsafe { self.replace_in_copy(bundle.bytes, store.parts_of_plan(plan), replace)? };
+            return Ok(ErasedBundle { bytes, ..bundle });
+        };
+        let offsets = offsets.iter().copied();
         // SAFETY: the store has checked that these are the `Entity` fields of this bundle (T1).
         let bytes = unsafe { self.replace(bundle.bytes, offsets, replace)? };
         Ok(ErasedBundle { bytes, ..bundle })
+    }
+
+    /// For values with entities in options or enums, which lie at no fixed offset.
+    ///
+    /// # Safety
+    /// Each range of `bytes` holds valid values of its packing's type.
+    #[cold]
+    unsafe fn replace_in_copy<'p, E>(
+        &mut self,
+        bytes: &Bytes,
+        parts: impl Iterator<Item = (&'p Packing, Range<usize>)>,
+        mut replace: impl FnMut(Entity) -> Result<Entity, E>,
+    ) -> Result<&Bytes, E> {
+        self.0.clear();
+        self.0.extend_from_slice(bytes);
+        let mut outcome = Ok(());
+        let mut mapping = |entity: Entity| match entity.is_placeholder() && outcome.is_ok() {
+            true => replace(entity).map_err(|error| outcome = Err(error)).unwrap_or(entity),
+            false => entity,
+        };
+        for (packing, range) in parts {
+            // SAFETY: the range is a copy of the values that the caller has named.
+            unsafe { packing.map_ids_in_memory(&mut self.0[range], &mut mapping) };
+        }
+        outcome.map(|()| &*self.0)
     }
 
     /// # Safety

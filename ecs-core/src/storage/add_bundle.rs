@@ -75,8 +75,8 @@ impl Store {
         bundle: &mut BundleValues,
     ) -> Result<()> {
         self.consume(bundle, |store, bundle| {
-            let change = store.change_adding(bundle)?;
-            if bundle.has_managed() {
+            if bundle.parts.iter().any(|part| part.key().shape == Shape::Managed) {
+                let change = Change::add_given(store, &bundle.keys(), SmallVec::new())?;
                 store.check_selection(selection, &change)?;
                 let entities = store.entities_of(selection);
                 let clones = entities.iter().map(|_| bundle.try_clone());
@@ -85,6 +85,7 @@ impl Store {
                 return pairs
                     .try_for_each(|(&entity, own)| store.add_bundle(entity, own).map(drop));
             }
+            let change = store.change_adding(bundle)?;
             // Tags and shared values are in no row, so whole chunks take no time for each entity.
             let given = Given::from_iter(bundle.plain().filter(is_in_rows));
             let entities =
@@ -120,14 +121,20 @@ impl Store {
         Change::add_given(self, &bundle.keys(), shared)
     }
 
-    /// Runs the user's `==`.
+    /// Runs the user's `==`, and takes the managed ones out of the bundle.
     #[inline]
-    fn shared_values_in(
+    pub(crate) fn shared_values_in(
         &mut self,
         bundle: &mut BundleValues,
     ) -> Result<SmallVec<[SharedValue; 1]>> {
-        let shared = bundle.plain().filter(|value| value.key().shape == Shape::Shared);
-        shared.map(|value| self.shared_value(value)).collect()
+        let shared = bundle.parts.iter_mut().filter(|part| part.key().shape == Shape::Shared);
+        let intern = |part: &mut Part| match part {
+            Part::Plain(value) => self.shared_value(value.as_slice()),
+            Part::Managed(key, value) => {
+                self.managed_shared_value(key, value.take().expect("a bundle is used once"))
+            }
+        };
+        shared.map(intern).collect()
     }
 
     /// The managed values that a row gains by going from a chunk to `archetype`, in column order.

@@ -43,6 +43,7 @@ pub(crate) struct Archetype {
     pub(super) has_linked_group: bool,
     pub(super) is_residue: bool,
     pub(super) first_managed: Option<TypeIndex>,
+    pub(super) first_without_zero: Option<TypeIndex>,
     /// The archetype that differs from this one by having, or by lacking, a type.
     pub(super) edges: Box<Map<TypeIndex, ArchetypeId>>,
     /// The edge that was followed last. Changes come in series, so this spares most of them a hash.
@@ -76,6 +77,7 @@ impl Archetype {
             has_linked_group: types.contains(&TypeIndex::LINKED_ENTITY_GROUP),
             is_residue,
             first_managed: those(|own| own.shape == Shape::Managed).next(),
+            first_without_zero: those(|own| !own.has_zero_value()).next(),
             ..Self::default()
         })
     }

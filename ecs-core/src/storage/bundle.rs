@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::raw::kind::InBundle;
 use crate::raw::{
     AnyComponent, Boxed, BufferElement, ComponentSet, ErasedSlice, PlainBundle, RecycledValues,
-    Shape, TypeKey, TypeKeys, drop_each,
+    TypeKey, TypeKeys, drop_each,
 };
 
 /// Values that an entity gets in one move (G3): a plain, managed or shared component, a
@@ -163,7 +163,7 @@ impl BundleValues {
     #[inline]
     fn push<T: AnyComponent>(&mut self, value: T) {
         match TypeKey::of::<T>() {
-            key if key.shape == Shape::Managed => self.push_managed(key, Box::new(value)),
+            key if key.is_managed => self.push_managed(key, Box::new(value)),
             _ => self.push_plain(ErasedSlice::of(&value)),
         }
     }

@@ -28,7 +28,7 @@ impl Store {
         if self.archetype(id).is_residue {
             return Err(Error::ResidueTag);
         }
-        self.types().check_zeroable(self.archetype(id).first_managed).map(|()| id)
+        self.types().check_zeroable(self.archetype(id).first_without_zero).map(|()| id)
     }
 
     /// Creates `count` entities with zeroed components (CMP-2), and adds them to `created`.

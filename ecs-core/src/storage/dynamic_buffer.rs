@@ -26,14 +26,6 @@ impl<T: BufferElement> DynamicBuffer<'_, T> {
         self.reallocate(self.len());
     }
 
-    /// Appends several elements, growing at most once.
-    #[doc(alias = "AddRange")]
-    pub fn extend_from_slice(&mut self, elements: &[T]) {
-        let len = self.len();
-        self.resize(len + elements.len());
-        self[len..].copy_from_slice(elements);
-    }
-
     /// Removes every element, and keeps the capacity.
     pub fn clear(&mut self) {
         self.resize(0);

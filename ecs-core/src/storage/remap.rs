@@ -8,8 +8,10 @@ use super::chunk_lists::Destination;
 use super::store::Store;
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype, WorldId};
-use crate::raw::{ArchetypeId, ChunkId, ErasedVec, Location, Shape, TypeIndex, TypeKey, TypeList};
-use crate::remapping::IdMapping;
+use crate::raw::{
+    ArchetypeId, ChunkId, ErasedVec, Location, Shape, SharedValue, TypeIndex, TypeKey, TypeList,
+};
+use crate::remapping::{ContainerCopies, IdMapping};
 
 /// What the ids in a value become.
 pub(super) struct Remap<'a, F> {
@@ -46,10 +48,17 @@ impl NamedArchetypes {
         store: &Store,
         types: impl Iterator<Item = TypeIndex>,
         row: Location,
-    ) {
-        for index in types.filter(|&index| store.types()[index].packing.has_archetypes()) {
-            ErasedVec::from(store.row(index, row).values()).map_ids(&store.types()[index], self);
+    ) -> Result<()> {
+        for index in types {
+            let descriptor = &store.types()[index];
+            if descriptor.packing.has_archetypes() {
+                ErasedVec::from(store.row(index, row).values()).map_ids(descriptor, self);
+            } else if descriptor.shape == Shape::Shared && descriptor.maps_managed_ids() {
+                let mut copy = descriptor.key.clone_value(store.managed(index, row))?;
+                descriptor.map_managed_ids(&mut *copy, self, &mut ContainerCopies::default())?;
+            }
         }
+        Ok(())
     }
 }
 
@@ -154,18 +163,29 @@ impl Store {
     }
 
     /// Where entities from a chunk of `source` go: to the archetype of the imported `types`, with that
-    /// chunk's shared values once they are remapped.
+    /// chunk's shared values once they are remapped. `imported` collects the managed ones of one transfer.
     pub(super) fn import_destination(
         &mut self,
         source: &Store,
         chunk: ChunkId,
         types: TypeList,
         mapping: &mut impl IdMapping,
+        imported: &mut Vec<SharedValue>,
     ) -> Result<Destination> {
         let mut shared = SmallVec::new();
         for &index in source.shared_types(source.chunk(chunk).archetype) {
             let descriptor = &source.types()[index];
-            if self.types().find(descriptor.key).is_some_and(|own| types.contains(&own)) {
+            if !self.types().find(descriptor.key).is_some_and(|own| types.contains(&own)) {
+                continue;
+            }
+            if descriptor.key.is_managed {
+                let original = source.managed(index, Location::new(chunk, 0));
+                let mut value = descriptor.key.clone_value(original)?;
+                let copies = &mut ContainerCopies::for_another_world();
+                descriptor.map_managed_ids(&mut *value, mapping, copies)?;
+                let value = self.managed_shared_value(descriptor.key, value)?;
+                shared.push(self.first_equal(value, imported));
+            } else {
                 let mut value = ErasedVec::from(source.column_values(index, chunk));
                 value.map_ids(descriptor, mapping);
                 shared.push(self.shared_value(value.as_slice())?);

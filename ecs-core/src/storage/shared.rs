@@ -1,17 +1,62 @@
 //! A store's shared values.
 
-use std::sync::Arc;
-
 use super::shared_values::SharedValues;
 use super::store::Store;
 use crate::error::Result;
 use crate::map::Map;
 use crate::raw::{
-    Descriptor, ErasedSlice, SharedComponent, SharedValue, TypeIndex, TypeKey, zeroed,
+    Boxed, Descriptor, ErasedSlice, SharedComponent, SharedValue, TypeIndex, TypeKey,
 };
 
 impl Store {
-    /// The value in use that equals this one of a shared type, or else a new one (SHR-1).
+    /// The value in use that equals this one, or else a new one (SHR-1).
+    pub(crate) fn shared_value_of<T: SharedComponent>(&mut self, value: T) -> Result<SharedValue> {
+        match const { TypeKey::of::<T>().is_managed } {
+            true => self.managed_shared_value(TypeKey::of::<T>(), Box::new(value)),
+            false => self.shared_value(ErasedSlice::of(&value)),
+        }
+    }
+
+    /// The same for a managed value of the key's type. One that is not kept is dropped after the change.
+    pub(crate) fn managed_shared_value(
+        &mut self,
+        key: &TypeKey,
+        value: Boxed,
+    ) -> Result<SharedValue> {
+        let index = self.raw.register(key)?;
+        let new = self.new_managed_shared(index, value);
+        let (values, descriptor) = self.shared_values_of(index);
+        Ok(match values.equal_in_use(descriptor, &new.value) {
+            Some(value) => SharedValue { index, value },
+            None => self.remember_shared(new),
+        })
+    }
+
+    /// Lets a new managed value be found, once a chunk has it.
+    pub(crate) fn remember_shared(&mut self, shared: SharedValue) -> SharedValue {
+        if !shared.value.is_in_a_chunk() {
+            self.shared_values_of(shared.index).0.remember(&shared.value);
+        }
+        shared
+    }
+
+    /// The first of `earlier` that equals `new`, which joins them if there is none. It serves a change
+    /// that makes several managed values before any chunk has one.
+    pub(crate) fn first_equal(
+        &self,
+        new: SharedValue,
+        earlier: &mut Vec<SharedValue>,
+    ) -> SharedValue {
+        let descriptor = &self.types()[new.index];
+        let is_equal =
+            |own: &&SharedValue| own.index == new.index && own.value.equals(&new.value, descriptor);
+        earlier.iter().find(is_equal).cloned().unwrap_or_else(|| {
+            earlier.push(new.clone());
+            new
+        })
+    }
+
+    /// As [`shared_value_of`](Self::shared_value_of), for plain data.
     pub(crate) fn shared_value(&mut self, value: ErasedSlice) -> Result<SharedValue> {
         let SharedValue { index, value } = self.shared_value_with_bits(value)?;
         let equal = self.shared_values[&index].equal_in_use(&self.types()[index], &value);
@@ -25,8 +70,10 @@ impl Store {
         Ok(SharedValue { index, value: values.intern_bits(descriptor, value) })
     }
 
+    /// Panics if the type is managed.
     pub(super) fn default_shared_value(&mut self, index: TypeIndex) -> SharedValue {
-        SharedValue { index, value: Arc::clone(&self.shared_values_of(index).0.default) }
+        let default = self.shared_values_of(index).0.default.clone();
+        SharedValue { index, value: default.expect("a managed type is added with a value") }
     }
 
     fn shared_values_of(&mut self, index: TypeIndex) -> (&mut SharedValues, &Descriptor) {
@@ -51,17 +98,25 @@ impl Store {
 
     /// SHR-5. The order follows from where the chunks are, so a snapshot need not keep it.
     pub(crate) fn unique_shared_values<T: SharedComponent>(&self) -> Vec<T> {
-        let mut unique = vec![zeroed()];
-        let known = |index| Some((index, self.shared_values.get(&index)?));
-        let Some((index, values)) = self.types().find(TypeKey::of::<T>()).and_then(known) else {
-            return unique;
+        let (key, mut unique, mut seen) = (TypeKey::of::<T>(), Vec::new(), Map::default());
+        let index = self.types().find(key);
+        let default = match index.and_then(|index| Some((index, self.shared_values.get(&index)?))) {
+            Some((index, values)) => values.zero(&self.types()[index]),
+            None => {
+                let descriptor = key.describe();
+                SharedValues::new(&descriptor).zero(&descriptor)
+            }
         };
-        let mut seen = Map::from_iter([(values.default.address(), ())]);
+        if let Some(default) = &default {
+            seen.insert(default.address(), ());
+            unique.push(default.get::<T>().clone());
+        }
+        let Some(index) = index else { return unique };
         let archetypes = self.archetypes_in_order().filter(|(_, archetype)| archetype.has(index));
         for &chunk in archetypes.flat_map(|(_, archetype)| &archetype.chunks) {
             let value = self.shared_value_in(chunk, index).expect("the chunk has the type").value;
             let is_new = seen.insert(value.address(), ()).is_none();
-            unique.extend(is_new.then(|| value.value().read::<T>()));
+            unique.extend(is_new.then(|| value.get::<T>().clone()));
         }
         unique
     }

@@ -2,7 +2,7 @@
 //!
 //! Snapshots and queries' filters keep values alive too, for a time that is not state. So only the
 //! default and the values in chunks count as *in use*. No two of those are equal, and a value that
-//! is not in use is found only by its own bits.
+//! is not in use is found only by its own bits, or not at all if it is managed.
 
 use std::sync::{Arc, Weak};
 
@@ -11,7 +11,8 @@ use crate::raw::{ChunkValue, Descriptor, ErasedSlice};
 
 /// The values of one type.
 pub(super) struct SharedValues {
-    pub(super) default: Arc<ChunkValue>,
+    /// The blank value. `None` if the type is managed.
+    pub(super) default: Option<Arc<ChunkValue>>,
     /// The default first, and then in the order they were met.
     known: Vec<Weak<ChunkValue>>,
     /// By the packed form, in which all NaNs are alike. It spares asking `==` of every other value.
@@ -22,10 +23,15 @@ pub(super) struct SharedValues {
 
 impl SharedValues {
     pub(super) fn new(descriptor: &Descriptor) -> Self {
-        let (default, bits) =
-            (Arc::new(ChunkValue::zeroed(descriptor)), vec![0; descriptor.packing.size]);
-        let by_bits = Map::from_iter([(bits.clone(), Arc::downgrade(&default))]);
-        Self { known: vec![Arc::downgrade(&default)], by_bits, bits, default }
+        let default = (!descriptor.key.is_managed).then(|| Arc::new(ChunkValue::blank(descriptor)));
+        let (known, bits) = (default.iter().map(Arc::downgrade), descriptor.packing.packed_blank());
+        let by_bits = known.clone().map(|default| (bits.clone(), default)).collect();
+        Self { known: known.collect(), by_bits, bits, default }
+    }
+
+    /// The default, if it is the type's zero value.
+    pub(super) fn zero(&self, descriptor: &Descriptor) -> Option<Arc<ChunkValue>> {
+        self.default.clone().filter(|_| descriptor.has_zero_value())
     }
 
     /// The stored value with the same bits. It never calls `==`.
@@ -40,15 +46,19 @@ impl SharedValues {
         if let Some(same) = self.by_bits.get(&self.bits).and_then(Weak::upgrade) {
             return same;
         }
+        let new = Arc::new(ChunkValue::new(descriptor, value));
+        self.remember(&new);
+        self.by_bits.insert(self.bits.clone(), Arc::downgrade(&new));
+        new
+    }
+
+    pub(super) fn remember(&mut self, new: &Arc<ChunkValue>) {
         if self.known.len() == self.known.capacity() {
             self.known.retain(|known| known.strong_count() > 0);
             self.known.reserve(self.known.len());
             self.by_bits.retain(|_, known| known.strong_count() > 0);
         }
-        let new = Arc::new(ChunkValue::new(descriptor, value));
-        self.known.push(Arc::downgrade(&new));
-        self.by_bits.insert(self.bits.clone(), Arc::downgrade(&new));
-        new
+        self.known.push(Arc::downgrade(new));
     }
 
     /// For a value that is not in use, the equal one that is.
@@ -57,8 +67,10 @@ impl SharedValues {
         descriptor: &Descriptor,
         value: &Arc<ChunkValue>,
     ) -> Option<Arc<ChunkValue>> {
-        let is_in_use =
-            |value: &Arc<ChunkValue>| value.is_in_a_chunk() || Arc::ptr_eq(value, &self.default);
+        let zero = self.default.as_ref().filter(|_| descriptor.has_zero_value());
+        let is_in_use = |value: &Arc<ChunkValue>| {
+            value.is_in_a_chunk() || zero.is_some_and(|zero| Arc::ptr_eq(value, zero))
+        };
         if is_in_use(value) {
             return None;
         }

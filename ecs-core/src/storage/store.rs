@@ -111,7 +111,7 @@ impl Store {
         count: usize,
     ) -> Result<ArchetypeId> {
         let id = self.intern_named(keys)?;
-        self.types().check_zeroable(self.archetype(id).first_managed)?;
+        self.types().check_zeroable(self.archetype(id).first_without_zero)?;
         self.check_room(id, count)?;
         self.mark_used(id);
         Ok(id)

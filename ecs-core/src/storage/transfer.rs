@@ -32,7 +32,7 @@ impl Store {
             // This also refuses a container that cannot be read.
             source.map_managed_ids(chunk, &mut named, &mut ContainerCopies::default())?;
             for row in source.rows_of(chunk).locations() {
-                named.visit_row(source, source.archetype_of_chunk(chunk).types(), row);
+                named.visit_row(source, source.archetype_of_chunk(chunk).types(), row)?;
             }
         }
         let archetypes = &self.import_archetypes(source, &named.found)?;
@@ -40,9 +40,10 @@ impl Store {
         let (positions, new_ids) = (Positions::of(&old_ids), self.raw.preview_ids(old_ids.len()));
         let entity = |old| positions.find(old).map_or(Entity::NULL, |position| new_ids[position]);
         let mut remap = Remap { entity, archetypes };
+        let imported = &mut Vec::new();
         let destination = |&chunk: &ChunkId| {
             let types = self.import_types(source, source.archetype_of_chunk(chunk).types())?;
-            self.import_destination(source, chunk, types, &mut remap)
+            self.import_destination(source, chunk, types, &mut remap, imported)
         };
         let destinations = chunks.iter().map(destination).collect::<Result<Vec<_>>>()?;
 
@@ -99,7 +100,7 @@ impl Store {
         for &entity in entities {
             let original = source.locate(entity)?;
             let types = || source.cloned_types(original.chunk(), PrefabTag::Keep);
-            named.visit_row(source, types(), original);
+            named.visit_row(source, types(), original)?;
             originals.push((original, self.import_types(source, types())?));
         }
         let archetypes = &self.import_archetypes(source, &named.found)?;
@@ -107,8 +108,9 @@ impl Store {
         let entity = |old| positions.find(old).map_or(Entity::NULL, |position| new_ids[position]);
         let mut remap = Remap { entity, archetypes };
         map_managed(&mut remap, ContainerCopies::for_another_world())?;
+        let imported = &mut Vec::new();
         let destination = |(original, types): &(Location, TypeList)| {
-            self.import_destination(source, original.chunk(), types.clone(), &mut remap)
+            self.import_destination(source, original.chunk(), types.clone(), &mut remap, imported)
         };
         let destinations = originals.iter().map(destination).collect::<Result<Vec<_>>>()?;
 

@@ -27,7 +27,7 @@ impl Value {
     fn check_levels(&self, levels: usize) -> Result<(), Malformed> {
         let check = |part: &Self| part.check_levels(levels.checked_sub(1).ok_or(TOO_DEEP)?);
         match self {
-            Self::Optional(Some(inner)) => check(inner),
+            Self::Optional(Some(inner)) | Self::DataVariant(_, inner) => check(inner),
             Self::List(elements) => elements.iter().try_for_each(check),
             Self::Struct(fields) => fields.iter().try_for_each(|(_, field)| check(field)),
             _ => Ok(()),
@@ -46,6 +46,9 @@ impl Value {
         match reader.byte()? {
             _ if depth > MAX_DEPTH => Err(TOO_DEEP),
             tag::VARIANT => reader.text().map(Self::Variant),
+            tag::DATA_VARIANT => {
+                field(reader).map(|(name, own)| Self::DataVariant(name, own.into()))
+            }
             tag::BYTES => reader.bytes().map(|bytes| Self::Bytes(bytes.to_vec())),
             tag::TEXT => reader.text().map(Self::Text),
             tag::NONE => Ok(Self::Optional(None)),

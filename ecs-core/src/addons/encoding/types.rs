@@ -1,8 +1,8 @@
 //! A type's name, kind and field table as bytes. Offsets are not written, since the packed form has
 //! no gaps.
 
-use super::reading::{MAX_DEPTH, TOO_DEEP};
-use crate::raw::{Descriptor, EnumVariant, FieldInfo, FieldType, Shape, discriminant};
+use super::reading::{MAX_DEPTH, TOO_DEEP, require};
+use crate::raw::{Descriptor, EnumVariant, FieldInfo, FieldType, Shape, discriminant, tag_size};
 use crate::schema::value::{Malformed, Reader, Write, tag, tag_of};
 
 /// Far more than any component takes. It keeps sums of sizes from overflowing.
@@ -16,24 +16,31 @@ pub(crate) enum Kind {
     Managed = 2,
     Shared = 3,
     PerChunk = 4,
+    ManagedShared = 5,
 }
 
 impl Kind {
-    pub(crate) fn of(shape: Shape) -> Self {
-        match shape {
+    pub(crate) fn of(descriptor: &Descriptor) -> Self {
+        match descriptor.shape {
             Shape::Tag | Shape::Value => Self::Plain,
             Shape::Buffer { .. } => Self::Buffer,
             Shape::Managed => Self::Managed,
+            Shape::Shared if descriptor.key.is_managed => Self::ManagedShared,
             Shape::Shared => Self::Shared,
             Shape::PerChunk => Self::PerChunk,
         }
+    }
+
+    /// Whether its values are written as [`Value`](crate::Value)s, and not packed.
+    pub(crate) fn is_managed(self) -> bool {
+        matches!(self, Self::Managed | Self::ManagedShared)
     }
 }
 
 pub(crate) fn write_type(descriptor: &Descriptor, out: &mut Vec<u8>) {
     out.bytes(descriptor.name.as_bytes());
     out.extend([
-        Kind::of(descriptor.shape) as u8,
+        Kind::of(descriptor) as u8,
         descriptor.enableable.into(),
         descriptor.cleanup.into(),
         descriptor.key.is_local.into(),
@@ -62,6 +69,16 @@ fn write_table(table: &FieldType, out: &mut Vec<u8>) {
             for field in fields {
                 out.bytes(field.name.as_bytes());
                 write_table(&field.field_type, out);
+            }
+        }
+        FieldType::NonZero(ref inner) | FieldType::Option { ref inner, .. } => {
+            write_table(inner, out);
+        }
+        FieldType::DataEnum { ref variants, .. } => {
+            out.count(variants.len());
+            for (name, fields) in variants {
+                out.bytes(name.as_bytes());
+                write_table(fields, out);
             }
         }
         _ => {}
@@ -107,6 +124,29 @@ fn read_at(depth: usize, reader: &mut Reader) -> Result<(FieldType, usize), Malf
                 Ok::<_, Malformed>(field)
             })?;
             (FieldType::Struct(fields), end)
+        }
+        tag::CHAR => (FieldType::Char, 4),
+        tag::NON_ZERO => {
+            let (integer, size) = read_at(depth + 1, reader)?;
+            let is_integer =
+                matches!(integer, FieldType::Unsigned { .. } | FieldType::Signed { .. });
+            require(is_integer, "a field that is never zero is no integer")?;
+            (FieldType::NonZero(Box::new(integer)), size)
+        }
+        tag::SOME => {
+            let (inner, size) = read_at(depth + 1, reader)?;
+            (FieldType::Option { inner: Box::new(inner), size: 1 + size }, 1 + size)
+        }
+        tag::DATA_VARIANT => {
+            let mut largest = 0;
+            let variants = reader.list(|reader| {
+                let (name, (fields, size)) = (reader.text()?, read_at(depth + 1, reader)?);
+                largest = largest.max(size);
+                require(matches!(fields, FieldType::Struct(_)), "a variant's fields are no struct")
+                    .map(|()| (name, fields))
+            })?;
+            let size = tag_size(variants.len()) + largest;
+            (FieldType::DataEnum { variants, size }, size)
         }
         _ => return Err(Malformed("a field has an unknown tag")),
     };

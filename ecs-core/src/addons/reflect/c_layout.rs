@@ -36,6 +36,8 @@ impl Extent {
                 return Self { end: len.saturating_mul(stride), ..Self::of(element, depth + 1) };
             }
             FieldType::Struct(ref fields) => return Self::of_fields(fields, depth + 1),
+            // C has no such field, and a description with one is refused.
+            _ => return Self::EMPTY,
         };
         Self { end, align, most_align }
     }

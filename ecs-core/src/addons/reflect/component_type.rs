@@ -65,9 +65,9 @@ impl ComponentType {
         matches!(self.0.shape, Shape::Buffer { .. })
     }
 
-    /// Whether it is a [managed](crate::ManagedComponent) type, whose bytes only Rust may read.
+    /// Whether it is a [managed](crate::ManagedComponent) or managed shared type, whose bytes only Rust may read.
     pub fn is_managed(&self) -> bool {
-        self.0.shape == Shape::Managed
+        self.0.key.is_managed
     }
 
     /// Whether it has an enable bit.

@@ -71,7 +71,7 @@ impl<'a> Data<'a> {
             (Shape::Buffer { .. }, _) => {
                 Err(own.wrong_kind("is a buffer; its fields are those of its elements"))
             }
-            (Shape::Managed, _) => Err(own.wrong_kind("is managed, so it has no fields")),
+            _ if own.key.is_managed => Err(own.wrong_kind("is managed, so it has no fields")),
             _ => Ok(0),
         }
     }
@@ -199,9 +199,12 @@ impl<'a> DataMut<'a> {
     /// Appends a zeroed element to a buffer, and gives it.
     ///
     /// # Errors
-    /// If this is no buffer.
+    /// If this is no buffer, or its element has no zero value.
     pub fn push(&mut self) -> Result<DataMut<'_>> {
         let len = self.require_buffer()?;
+        if !self.descriptor().packing.has_zero {
+            return Err(self.descriptor().no_zero_value());
+        }
         self.row_mut().resize(len + 1);
         Ok(self.element_mut(len).expect("it was just added"))
     }

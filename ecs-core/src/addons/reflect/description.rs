@@ -177,6 +177,7 @@ fn check(field_type: &FieldType, align: usize, depth: usize) -> Result<(), Strin
             check(element, aligned_at(align, stride), depth + 1)
         }
         FieldType::Struct(ref fields) => check_fields(fields, align, depth + 1),
+        _ => Err(format!("only a Rust type can hold a `{field_type}`")),
     }
 }
 

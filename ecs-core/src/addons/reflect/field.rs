@@ -19,7 +19,8 @@ impl ComponentType {
     /// For a buffer it is a field of each element.
     ///
     /// `T` must have the field's table. So for an enum, declare one with the same variants. A `Pod`
-    /// is an array of its bytes, and a struct with padding is reached field by field.
+    /// is an array of its bytes, and a struct with padding is reached field by field. A
+    /// [converted](FieldType::Converted) field, such as an `Option`, is reached whole, as its own Rust type.
     ///
     /// # Errors
     /// If there is no such field, or it is no `T`.

@@ -24,7 +24,7 @@ impl ComponentType {
         Ok(Values::new(self, values.map_err(|_| self.invalid())?.as_slice()))
     }
 
-    /// Zeroes the bytes that are in no field, in values that are laid out as in a column. Rust code
+    /// Zeroes the bytes that are in no field or in a converted one, in values that are laid out as in a column. Rust code
     /// leaves them undefined, so call it on a copy before foreign code reads that.
     #[inline]
     pub fn zero_padding(&self, values: &mut [MaybeUninit<u8>]) {

@@ -159,7 +159,7 @@ impl ComponentDelta {
             out.count(blocks.len());
             blocks.iter().for_each(|&block| out.count(block));
         }
-        if Kind::of(descriptor.shape) == Kind::Managed {
+        if descriptor.key.is_managed {
             out.count(self.bytes.len());
         }
         out.extend_from_slice(&self.bytes);
@@ -171,8 +171,8 @@ impl ComponentDelta {
         enabled: bool,
     ) -> Result<Self, Malformed> {
         let size = descriptor.packing.size;
-        let (bytes, buffer) = match Kind::of(descriptor.shape) {
-            Kind::Managed => (reader.bytes()?, None),
+        let (bytes, buffer) = match Kind::of(descriptor) {
+            Kind::Managed | Kind::ManagedShared => (reader.bytes()?, None),
             Kind::Buffer => {
                 let len = reader.number::<u32>()? as usize;
                 let blocks = reader.list(|reader| reader.index(len.div_ceil(BLOCK_LEN)))?;

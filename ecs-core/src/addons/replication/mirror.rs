@@ -13,7 +13,7 @@ use super::values::{self, bad_delta, map_ids};
 use crate::error::Result;
 use crate::id::Entity;
 use crate::manager::EntityManager;
-use crate::raw::{Epoch, Shape, TypeIndex};
+use crate::raw::{Epoch, TypeIndex};
 use crate::storage::{CleanupEntity, LinkedEntityGroup, Store};
 
 /// It names the server's entities by their indices.
@@ -134,7 +134,7 @@ impl Mirror {
         let Some(original) = original else { return Ok(()) };
         let store = world.store_at_sync_point()?;
         let types = original.components.iter().map(|component| self.types.all[component.place]);
-        let zeroable = types.filter(|&index| store.types()[index].shape != Shape::Managed);
+        let zeroable = types.filter(|&index| store.types()[index].has_zero_value());
         let archetype = store.archetype_of(zeroable.collect())?;
         let replica = store.create_one_of(archetype)?;
         self.replicas.set(world, index, Some((original.version, replica)))

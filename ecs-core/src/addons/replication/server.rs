@@ -221,15 +221,19 @@ impl ReplicationServer {
         if residents.is_empty() || table.column(id).is_none() {
             return Ok(());
         }
-        let (kind, size) = (Kind::of(descriptor.shape), descriptor.packing.size);
+        let (kind, size) = (Kind::of(descriptor), descriptor.packing.size);
         if matches!(kind, Kind::Plain | Kind::Shared) {
             store.pack_column(index, id, &mut column);
+        } else if kind == Kind::ManagedShared {
+            values::read(world, index, Location::new(id, 0), &mut column)?;
         }
         for (row, &entity) in residents.iter().enumerate() {
             bytes.clear();
             match kind {
                 Kind::Plain => bytes.extend_from_slice(&column[row * size..][..size]),
-                Kind::Shared | Kind::PerChunk => bytes.extend_from_slice(&column),
+                Kind::Shared | Kind::ManagedShared | Kind::PerChunk => {
+                    bytes.extend_from_slice(&column)
+                }
                 Kind::Buffer | Kind::Managed => {
                     values::read(world, index, Location::new(id, row), &mut bytes)?;
                 }
@@ -263,7 +267,7 @@ impl ReplicationServer {
 }
 
 fn element_size(descriptor: &Descriptor) -> Option<usize> {
-    (Kind::of(descriptor.shape) == Kind::Buffer).then_some(descriptor.packing.size)
+    (Kind::of(descriptor) == Kind::Buffer).then_some(descriptor.packing.size)
 }
 
 fn each_reference(descriptor: &Descriptor, bytes: &mut Vec<u8>, mut visit: impl FnMut(Entity)) {

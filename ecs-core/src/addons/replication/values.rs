@@ -8,6 +8,7 @@ use crate::raw::{Boxed, ChunkId, Descriptor, Epoch, ErasedVec, Location, Shape, 
 use crate::remapping::IdMapping;
 use crate::schema::state::HandleCollector;
 use crate::schema::value::{Malformed, Value};
+use crate::storage::Change;
 
 pub(super) fn bad_delta(cause: impl Into<Malformed>) -> Error {
     Error::BadDelta { reason: cause.into().0 }
@@ -25,7 +26,7 @@ pub(super) fn check_type(world: &EntityManager, index: TypeIndex) -> Result<()> 
         Shape::PerChunk => {
             refuse("a chunk component cannot be replicated, since a client has other chunks")
         }
-        Shape::Managed => world.codecs.of(descriptor.key).map(drop),
+        _ if descriptor.key.is_managed => world.codecs.of(descriptor.key).map(drop),
         _ => Ok(()),
     }
 }
@@ -38,7 +39,7 @@ pub(super) fn read(
     bytes: &mut Vec<u8>,
 ) -> Result<()> {
     let (store, descriptor) = (&world.store, &world.store.types()[index]);
-    if descriptor.shape != Shape::Managed {
+    if !descriptor.key.is_managed {
         store.pack_row(index, row, bytes);
         return Ok(());
     }
@@ -57,7 +58,7 @@ pub(super) fn read(
 /// Refuses bytes that are not a value of the type.
 pub(super) fn check(world: &EntityManager, index: TypeIndex, bytes: &[u8]) -> Result<()> {
     let descriptor = &world.store.types()[index];
-    if descriptor.shape == Shape::Managed {
+    if descriptor.key.is_managed {
         decode(world, descriptor, bytes).map(drop)
     } else {
         ErasedVec::unpack_row(descriptor, bytes).map(drop).map_err(bad_delta)
@@ -73,9 +74,15 @@ pub(super) fn write(
 ) -> Result<()> {
     let descriptor = &world.store.types()[index];
     let (key, enableable) = (descriptor.key, descriptor.enableable);
-    if descriptor.shape == Shape::Managed {
+    if descriptor.key.is_managed {
         let value = decode(world, descriptor, bytes)?;
-        world.change_structure(|store| store.add_managed(entity, key, value))?;
+        world.change_structure(|store| match key.shape {
+            Shape::Shared => {
+                let change = Change::add_shared(store.managed_shared_value(key, value)?);
+                store.change_entity(entity, &change)
+            }
+            _ => store.add_managed(entity, key, value),
+        })?;
     } else {
         let value = ErasedVec::unpack_row(descriptor, bytes).map_err(bad_delta)?;
         world.change_structure(|store| store.put(entity, value.as_slice()))?;
@@ -96,7 +103,7 @@ pub(super) fn map_ids(
     bytes: &mut Vec<u8>,
     mapping: &mut impl IdMapping,
 ) -> Result<(), Malformed> {
-    if descriptor.shape != Shape::Managed {
+    if !descriptor.key.is_managed {
         descriptor.packing.map_ids(bytes, mapping);
         return Ok(());
     }
@@ -114,7 +121,7 @@ pub(super) fn chunks_written<'w>(
     since: Epoch,
 ) -> impl Iterator<Item = ChunkId> + 'w {
     let descriptor = &world.store.types()[index];
-    let is_unstamped = descriptor.shape == Shape::Managed
+    let is_unstamped = descriptor.key.is_managed
         && world.codecs.of(descriptor.key).is_ok_and(|codec| codec.may_hold_handles());
     world.store.chunks_written(index, if is_unstamped { Epoch::NEVER } else { since })
 }

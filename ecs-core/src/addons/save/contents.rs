@@ -137,8 +137,14 @@ impl Contents {
 
 impl TypeEntry {
     fn parse(reader: &mut Reader, format: u32) -> Result<Self, Malformed> {
-        const KINDS: [Kind; 5] =
-            [Kind::Plain, Kind::Buffer, Kind::Managed, Kind::Shared, Kind::PerChunk];
+        const KINDS: [Kind; 6] = [
+            Kind::Plain,
+            Kind::Buffer,
+            Kind::Managed,
+            Kind::Shared,
+            Kind::PerChunk,
+            Kind::ManagedShared,
+        ];
         let (name, kind, enableable) =
             (reader.text()?, KINDS[reader.index(KINDS.len())?], reader.flag()?);
         let (cleanup, is_local) = (reader.flag()?, format > 1 && reader.flag()?);
@@ -151,12 +157,15 @@ impl TypeEntry {
     pub(super) fn may_name_archetypes(&self) -> bool {
         fn has_one(table: &FieldType) -> bool {
             match table {
-                FieldType::Array { element, .. } => has_one(element),
+                FieldType::Array { element, .. } | FieldType::Option { inner: element, .. } => {
+                    has_one(element)
+                }
+                FieldType::DataEnum { variants, .. } => variants.iter().any(|own| has_one(&own.1)),
                 FieldType::Struct(fields) => fields.iter().any(|field| has_one(&field.field_type)),
                 leaf => *leaf == FieldType::Archetype,
             }
         }
-        self.kind == Kind::Managed || has_one(&self.table)
+        self.kind.is_managed() || has_one(&self.table)
     }
 
     /// Each row's part of a column's data. For a shared or chunk component they are all the same.
@@ -169,12 +178,12 @@ impl TypeEntry {
             return Ok(vec![Cell { bytes: &[], heap_capacity: 0 }; rows]);
         }
         let mut reader = Reader::new(data);
-        let mut cells = Vec::with_capacity(rows);
+        let mut cells = Vec::<Cell>::with_capacity(rows);
         for _ in 0..rows {
             let heap_capacity = if self.kind == Kind::Buffer { reader.number()? } else { 0 };
             let bytes = match (self.kind, cells.first()) {
-                (Kind::Buffer | Kind::Managed, _) => reader.bytes()?,
-                (Kind::Shared | Kind::PerChunk, Some(&Cell { bytes, .. })) => bytes,
+                (Kind::Shared | Kind::ManagedShared | Kind::PerChunk, Some(first)) => first.bytes,
+                (Kind::Buffer | Kind::Managed | Kind::ManagedShared, _) => reader.bytes()?,
                 _ => reader.take(self.size)?,
             };
             let is_whole = self.kind != Kind::Buffer || bytes.len() % self.size == 0;
@@ -191,7 +200,7 @@ impl TypeEntry {
         };
         match self.kind {
             _ if self.is_local => Ok(Value::UNIT),
-            Kind::Managed => Ok(Value::read(cell.bytes)?),
+            Kind::Managed | Kind::ManagedShared => Ok(Value::read(cell.bytes)?),
             Kind::Buffer => {
                 cell.bytes.chunks(self.size).map(unpack).collect::<Result<_>>().map(Value::List)
             }

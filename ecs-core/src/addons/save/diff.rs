@@ -236,6 +236,11 @@ impl Search<'_> {
             (Some(Value::Optional(Some(left))), Some(Value::Optional(Some(right)))) => {
                 self.compare(subject, field, [Some(left), Some(right)]);
             }
+            (Some(Value::DataVariant(name, left)), Some(Value::DataVariant(other, right)))
+                if name == other =>
+            {
+                self.compare(subject, &within(name), [Some(left), Some(right)]);
+            }
             // A short list of bytes is usually one value, such as a random generator's state.
             (Some(Value::List(left)), Some(Value::List(right))) if !is_a_few_bytes(left) => {
                 for place in 0..left.len().max(right.len()) {

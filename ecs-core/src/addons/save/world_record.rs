@@ -86,7 +86,7 @@ impl Writer<'_> {
                 let container = Some(self.state("a shared container", contents)?);
                 Ok(Referent { container, ..Referent::default() })
             }
-            None => Ok(self.query_or_system(found)),
+            None => self.query_or_system(found),
         };
         Ok(WorldRecord {
             frame: world.frame(),

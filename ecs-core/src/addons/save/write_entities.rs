@@ -116,7 +116,7 @@ impl ChunkWriter<'_, '_> {
         let (descriptor, mut cell) = (&store.types()[index], Vec::new());
         let rows = store.rows_of(chunk).locations();
         data.clear();
-        match Kind::of(descriptor.shape) {
+        match Kind::of(descriptor) {
             Kind::Plain | Kind::Shared | Kind::PerChunk => {
                 store.pack_column(index, chunk, data);
                 descriptor.packing.map_ids(data, *ids);
@@ -132,9 +132,9 @@ impl ChunkWriter<'_, '_> {
                     data.bytes(&cell);
                 }
             }
-            Kind::Managed => {
+            kind @ (Kind::Managed | Kind::ManagedShared) => {
                 let codec = codecs.of(descriptor.key)?;
-                for row in rows {
+                for row in rows.take(if kind == Kind::Managed { usize::MAX } else { 1 }) {
                     let mut value = codec.encode(store.managed(index, row))?;
                     value.map_ids(*ids);
                     cell.clear();

@@ -86,7 +86,7 @@ impl World {
         let mut writer = Writer::new(self);
         for found in &collector.handles {
             found.handle.hash_contents(hasher);
-            let mut referent = writer.query_or_system(found);
+            let mut referent = writer.query_or_system(found)?;
             // When a filter was set does not affect the future, so it is left out.
             referent.query.iter_mut().for_each(|query| query.has_first_filter = false);
             hasher.mapped_value(referent.to_state());

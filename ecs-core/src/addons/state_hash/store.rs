@@ -1,7 +1,7 @@
 //! Hashing the entities, chunk by chunk.
 
 use crate::error::Result;
-use crate::raw::{ChunkId, Shape, TypeIndex};
+use crate::raw::{ChunkId, Location, Shape, TypeIndex};
 use crate::schema::state::{Codecs, StateHasher};
 use crate::storage::{Archetype, Store};
 
@@ -52,6 +52,10 @@ impl StateHasher<'_> {
         }
         let rows = store.rows_of(chunk).locations();
         match descriptor.shape {
+            Shape::Shared if descriptor.key.is_managed => {
+                let value = store.managed(index, Location::new(chunk, 0));
+                codecs.of(descriptor.key)?.hash(value, self)?;
+            }
             Shape::Tag | Shape::Value | Shape::Shared | Shape::PerChunk => {
                 self.packed(&descriptor.packing, |packed| store.pack_column(index, chunk, packed));
             }

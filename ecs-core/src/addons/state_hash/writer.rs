@@ -45,27 +45,35 @@ impl<'w> Writer<'w> {
     }
 
     /// The record of a handle that is not a container.
-    pub(crate) fn query_or_system(&mut self, found: &Found) -> Referent {
+    pub(crate) fn query_or_system(&mut self, found: &Found) -> Result<Referent> {
         let systems = &self.world.systems;
         let handle = found.handle.downcast().filter(|&&own| own != SystemHandle::default());
         let system = handle.and_then(|&own| systems.ranks()(systems.index_of(own).ok()?));
-        let query = found.handle.downcast().map(|query| self.query(query));
-        Referent { container: None, query, system, is_gone: handle.is_some() && system.is_none() }
+        let query = found.handle.downcast().map(|query| self.query(query)).transpose()?;
+        Ok(Referent {
+            container: None,
+            query,
+            system,
+            is_gone: handle.is_some() && system.is_none(),
+        })
     }
 
-    fn query(&mut self, query: &EntityQuery) -> QueryRecord {
+    fn query(&mut self, query: &EntityQuery) -> Result<QueryRecord> {
         let (world, parts) = (self.world, query.to_parts(self.world));
         let mut shared_filter = Vec::new();
         for shared in parts.filter.shared.iter() {
             let descriptor = &world.store.types()[shared.index];
-            let mut value = Value::of(shared.value.value(), descriptor);
+            let mut value = match descriptor.key.is_managed {
+                true => world.codecs.of(descriptor.key)?.encode(shared.value.managed())?,
+                false => Value::of(shared.value.value(), descriptor),
+            };
             value.map_ids(&mut self.ids);
             shared_filter.push((descriptor.name.clone(), value));
         }
         let owner = parts.owners_last_version.as_ref().and_then(|version| {
             world.systems.stateful().position(|(_, entry, _)| entry.last_version.is_same(version))
         });
-        QueryRecord {
+        Ok(QueryRecord {
             descriptions: descriptions(world, &parts.descriptions),
             changed_filter: names(world, &parts.filter.changed),
             order_filter: parts.filter.order,
@@ -73,7 +81,7 @@ impl<'w> Writer<'w> {
             owner,
             since: parts.owners_last_version.map_or(0, |version| version.get().get()),
             has_first_filter: !parts.is_filter_set_later,
-        }
+        })
     }
 }
 

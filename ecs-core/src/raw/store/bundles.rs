@@ -1,6 +1,7 @@
 //! Creating entities from bundles, at the end of a chunk.
 
 use std::any::TypeId;
+use std::ops::Range;
 
 use super::RawStore;
 use super::chunk::{ChunkId, Created, RowRange};
@@ -8,7 +9,7 @@ use super::entities::Entities;
 use super::layout::{ArchetypeId, Member};
 use super::open::OpenChunk;
 use crate::raw::memory::copy_bytes;
-use crate::raw::types::{BundleKey, PlainBundle, TypeIndex};
+use crate::raw::types::{BundleKey, Packing, PlainBundle, TypeIndex};
 use crate::raw::values::ErasedBundle;
 
 /// A bundle type, resolved in one store.
@@ -18,8 +19,8 @@ pub(super) struct BundlePlan {
     archetype: ArchetypeId,
     /// Each part's type, offset and size, in the bundle's order.
     parts: Box<[(TypeIndex, usize, usize)]>,
-    /// The offsets of the bundle's `Entity` fields.
-    entity_fields: Box<[usize]>,
+    /// The offsets of the bundle's `Entity` fields. `None` if some are in converted fields.
+    entity_fields: Option<Box<[usize]>>,
 }
 
 /// Names one of a store's bundle plans.
@@ -56,21 +57,36 @@ impl RawStore {
         let is_a_part = |member: &Member| parts.iter().any(|&(index, ..)| index == member.index);
         assert!(members.len() == parts.len() && members.iter().all(is_a_part));
         let fields_of = |&(index, offset, _): &(TypeIndex, usize, usize)| {
-            self.types[index].packing.entities.iter().map(move |field| offset + field.in_memory)
+            self.types[index].packing.entities.iter().map(move |field| offset + field)
         };
-        let entity_fields = parts.iter().flat_map(fields_of).collect();
+        let are_fixed = parts.iter().all(|part| !self.types[part.0].packing.has_converted_ids());
+        let entity_fields = are_fixed.then(|| parts.iter().flat_map(fields_of).collect());
         let plan = PlanId { index: self.bundle_plans.len() as u32, archetype };
         self.bundle_plans.push(BundlePlan { bundle: key.id, archetype, parts, entity_fields });
         self.bundle_plan_by_type.insert(key.id, plan);
         plan
     }
 
-    /// The offsets of the bundle's `Entity` fields. Panics if there are any and `plan` is another's.
+    /// The offsets of the bundle's `Entity` fields, if they are fixed. Panics if there are any and `plan` is another's.
     #[inline]
-    pub(in crate::raw) fn entity_fields_of(&self, plan: PlanId, key: &BundleKey) -> &[usize] {
+    pub(in crate::raw) fn entity_fields_of(
+        &self,
+        plan: PlanId,
+        key: &BundleKey,
+    ) -> Option<&[usize]> {
         let BundlePlan { bundle, entity_fields, .. } = &self.bundle_plans[plan.index as usize];
-        assert!(entity_fields.is_empty() || *bundle == key.id, "the plan is of another bundle");
-        entity_fields
+        let has_none = entity_fields.as_ref().is_some_and(|fields| fields.is_empty());
+        assert!(has_none || *bundle == key.id, "the plan is of another bundle");
+        entity_fields.as_deref()
+    }
+
+    /// Each part's packing, and where it lies in the bundle.
+    pub(in crate::raw) fn parts_of_plan(
+        &self,
+        plan: PlanId,
+    ) -> impl Iterator<Item = (&Packing, Range<usize>)> {
+        let parts = self.bundle_plans[plan.index as usize].parts.iter();
+        parts.map(|&(index, offset, size)| (&self.types[index].packing, offset..offset + size))
     }
 
     /// Creates an entity in the chunk that `choose` gives for the archetype of the bundle's plan. `None`

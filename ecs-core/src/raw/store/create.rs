@@ -3,6 +3,8 @@
 //! Each function writes the values to spare rows first, and only then makes those live (S3). A
 //! creation stamps every column (VER-7) and enables every type (ENB-1).
 
+use std::slice;
+
 use super::chunk::{ChunkId, Created, Location, Occupancy, RowRange};
 use super::open::{ManagedValues, OpenChunk};
 use super::{Column, Member, RawStore};
@@ -29,7 +31,7 @@ impl RawStore {
         self.entities.preview(count)
     }
 
-    /// Makes as many of `wanted` entities as fit in the chunk. What is not managed is zeroed.
+    /// Makes as many of `wanted` entities as fit in the chunk. What is not managed is blank (T1).
     #[inline(always)]
     pub(crate) fn create_zeroed(
         &mut self,
@@ -195,7 +197,7 @@ impl OpenChunk<'_> {
     }
 
     /// Gives the rows of one column their first values, and stamps it. A managed column takes them
-    /// from `managed`, a plain one repeats its type's value in `given`, and any other is zeroed.
+    /// from `managed`, a plain one repeats its type's value in `given`, and any other is blank.
     ///
     /// # Safety
     /// They are spare rows of this chunk, and `column` is that of `member` in it.
@@ -221,12 +223,14 @@ impl OpenChunk<'_> {
             }
             return;
         }
-        // SAFETY: spare rows lie within the column (S2) and own nothing (S3), and zero is valid
-        // unless they are managed (T1).
+        let (first, size) = (column.row(rows.start, row_size), row_size * rows.len);
+        // SAFETY: spare rows lie within the column (S2) and own nothing (S3). Zeroed ones are empty
+        // buffers, or blank values where the packing says so (T1).
         unsafe {
             match member.shape {
+                _ if member.is_zeroed => zero_bytes(first, size),
                 Shape::Managed => self.columns.put_managed(index, rows.start..rows.end(), managed),
-                _ => zero_bytes(column.row(rows.start, row_size), row_size * rows.len),
+                _ => self.columns.copy_blank(index, slice::from_raw_parts_mut(first.cast(), size)),
             }
         }
     }

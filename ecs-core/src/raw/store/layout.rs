@@ -29,6 +29,8 @@ pub(crate) struct Member {
     pub(crate) index: TypeIndex,
     pub(crate) shape: Shape,
     pub(crate) enableable: bool,
+    /// Whether a new row is made by zeroing it.
+    pub(super) is_zeroed: bool,
     pub(crate) row_size: usize,
 }
 
@@ -51,7 +53,12 @@ impl RawStore {
         let member = |&index: &TypeIndex| {
             let descriptor = &self.types[index];
             let (shape, enableable) = (descriptor.shape, descriptor.enableable);
-            Member { index, shape, enableable, row_size: descriptor.row_size() }
+            let is_zeroed = match shape {
+                Shape::Managed => false,
+                Shape::Value => descriptor.packing.is_blank_zeroed(),
+                _ => true,
+            };
+            Member { index, shape, enableable, is_zeroed, row_size: descriptor.row_size() }
         };
         let members: Box<[_]> = types.iter().map(member).collect();
         let row_bytes = members.iter().map(|member| member.row_size).fold(0, usize::saturating_add);

@@ -75,7 +75,7 @@ impl Dice {
     fn shared(&mut self, store: &RawStore) -> Vec<SharedValue> {
         let [index, other] = [4, 6].map(TypeIndex::new);
         let value =
-            ChunkValue::zeroed(&store.types()[if self.below(9) == 0 { other } else { index }]);
+            ChunkValue::blank(&store.types()[if self.below(9) == 0 { other } else { index }]);
         Vec::from_iter((self.below(3) == 0).then(|| SharedValue { index, value: value.into() }))
     }
 }

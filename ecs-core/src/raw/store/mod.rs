@@ -45,6 +45,7 @@ mod view;
 
 use std::collections::VecDeque;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Arc, OnceLock};
 
 use self::bundles::BundlePlan;
 pub(crate) use self::bundles::PlanId;
@@ -74,6 +75,7 @@ use super::types::{Boxed, ManagedInfo, TypeIndex, TypeKey, TypeList, TypeMap, Ty
 use crate::error::{Error, Result};
 use crate::id::{Entity, WorldId};
 use crate::map::Map;
+use crate::raw::values::ReleasedValues;
 
 pub(crate) struct RawStore {
     id: WorldId,
@@ -99,6 +101,8 @@ pub(crate) struct RawStore {
     pub(super) in_flight: JobsInFlight,
     /// Managed values that have left their rows, and are dropped once the change is over.
     removed_values: VecDeque<Boxed>,
+    /// It is made with the first managed shared value.
+    released_values: OnceLock<Arc<ReleasedValues>>,
     pub(super) resources: ResourceCells,
 }
 
@@ -128,6 +132,7 @@ impl RawStore {
             in_flight: JobsInFlight::default(),
             removed_values: VecDeque::new(),
             resources: ResourceCells::default(),
+            released_values: OnceLock::new(),
         }
     }
 
@@ -236,6 +241,9 @@ impl RawStore {
     pub(crate) fn drop_removed_values(&mut self) {
         if !self.removed_values.is_empty() {
             drop_each(self.removed_values.drain(..));
+        }
+        if let Some(released) = self.released_values.get() {
+            drop_each(released.take());
         }
     }
 }

@@ -16,7 +16,7 @@ use super::stamp::Stamp;
 use super::table::{Column, Table, TableView};
 use crate::id::Entity;
 use crate::raw::memory::{copy_bytes, prefetch};
-use crate::raw::types::{Boxed, TypeIndex, TypeRegistry};
+use crate::raw::types::{Boxed, Bytes, TypeIndex, TypeRegistry};
 use crate::raw::values::{ErasedMut, ErasedRef};
 
 /// The managed values of new rows: for each managed type in turn, one for each row.
@@ -129,6 +129,11 @@ impl<'a> Columns<'a> {
             // SAFETY: the caller gives a row of that type (S2), which owns nothing.
             unsafe { (ops.put)(column.row(row, self.types[index].row_size()), value) };
         }
+    }
+
+    #[cold]
+    pub(super) fn copy_blank(self, index: TypeIndex, rows: &mut Bytes) {
+        self.types[index].packing.write_blank(rows);
     }
 
     /// Frees the buffers, and takes out the managed values, of the types that `is_lost`.

@@ -19,7 +19,7 @@ pub(crate) struct Moved {
 impl RawStore {
     /// Moves as many of the last of `rows` as fit to the end of another chunk. Common types keep
     /// their values and bits, and added ones are enabled. Those take their values from `given` and
-    /// `managed`, or else are zeroed.
+    /// `managed`, or else are blank.
     #[inline(always)]
     pub(crate) fn move_rows(
         &mut self,
@@ -125,6 +125,8 @@ impl Drop for RawStore {
                 unsafe { columns.release(0..header.len(), outside.removed_values, |_| true) };
             }
         }
+        // This releases the shared values.
+        self.tables.clear();
         self.drop_removed_values();
     }
 }

@@ -53,7 +53,7 @@ impl Table {
     #[inline]
     pub(in crate::raw) fn attach_outside_rows(&mut self, chunk: ChunkId, descriptor: &Descriptor) {
         match descriptor.shape {
-            Shape::PerChunk => self.attach_value(chunk, ChunkValue::zeroed(descriptor).into()),
+            Shape::PerChunk => self.attach_value(chunk, ChunkValue::blank(descriptor).into()),
             _ => self.attach(chunk, descriptor.value.dangling_ptr(), descriptor.enableable),
         }
     }

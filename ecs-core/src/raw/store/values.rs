@@ -8,8 +8,8 @@ use super::RawStore;
 use super::chunk::{ChunkId, Location, RowRange};
 use crate::id::Entity;
 use crate::raw::memory::copy_bytes;
-use crate::raw::types::{Shape, TypeIndex};
-use crate::raw::values::{ErasedMut, ErasedRef, ErasedSlice, SharedValue};
+use crate::raw::types::{Boxed, Shape, TypeIndex};
+use crate::raw::values::{ChunkValue, ErasedMut, ErasedRef, ErasedSlice, SharedValue};
 
 impl RawStore {
     /// What a live row has of a type. `None` if its chunk lacks the type.
@@ -77,10 +77,17 @@ impl RawStore {
     #[inline]
     pub(in crate::raw) fn column_extent(&self, index: TypeIndex, id: ChunkId) -> (*mut u8, usize) {
         let key = self.types[index].key;
-        assert!(!key.shape.owns_memory());
+        assert!(!key.shape.owns_memory() && !key.is_managed);
         let count = if key.shape.is_outside_chunk() { 1 } else { self.chunk(id).len() };
         let column = self.table(index).column(id).expect("the chunk has the type");
         (column.address.as_ptr(), count * key.size)
+    }
+
+    /// A value that chunks can share. Panics unless it is of that type, which is shared and managed.
+    pub(crate) fn new_managed_shared(&self, index: TypeIndex, value: Boxed) -> SharedValue {
+        let released = self.released_values.get_or_init(Arc::default);
+        let value = ChunkValue::of_managed(&self.types[index], value, released);
+        SharedValue { index, value: Arc::new(value) }
     }
 
     /// The chunk's value of a type, if it has that type and it is shared.

@@ -44,6 +44,10 @@ pub trait AnyComponent: Sized + Send + Sync + 'static {
     #[doc(hidden)]
     const CLONE: Option<fn(&Self) -> Self> = None;
 
+    /// For a shared component, the proof that it is plain data. Without it, it is managed.
+    #[doc(hidden)]
+    const PLAIN_DATA: Option<kind::PlainData<Self>> = None;
+
     /// The name that orders and hashes the type. It is unique within a world.
     fn stable_name() -> String;
 
@@ -115,11 +119,14 @@ pub trait Component: ComponentData + AnyComponent<Kind = kind::Plain> + Field {}
 )]
 pub trait BufferElement: AnyComponent<Kind = kind::Buffer> + Field {}
 
-/// Plain data that sorts entities into chunks: all in one chunk have equal values (SHR-1).
-/// The default value is all zeros.
+/// A value that sorts entities into chunks: all in one chunk have equal values (SHR-1).
 ///
-/// Two values are the same if their fields have the same bits, with all NaNs alike, or if `==` says
-/// so. Meeting a new value compares it with every one in use, so keep them to hundreds, not millions.
+/// One that is `Copy` and made of [fields](Field) is plain data. Its default is its zero value, and two
+/// are the same if their fields have the same bits, with all NaNs alike, or if `==` says so. Any other
+/// is *managed* (MSC-16): it has no default, goes by `==` alone, and is state as a
+/// [`ManagedComponent`] is. Of equal values the first is kept.
+///
+/// Meeting a new value compares it with every one in use, so keep them to hundreds, not millions.
 ///
 /// ```
 /// use ashlar_ecs::{SharedComponent, World};
@@ -140,9 +147,9 @@ pub trait BufferElement: AnyComponent<Kind = kind::Buffer> + Field {}
 #[doc(alias = "ISharedComponentData")]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a shared component",
-    note = "add `#[derive(SharedComponent, Clone, Copy, PartialEq)]`"
+    note = "add `#[derive(SharedComponent, Clone, PartialEq)]`"
 )]
-pub trait SharedComponent: AnyComponent<Kind = kind::Shared> + Field + PartialEq {}
+pub trait SharedComponent: AnyComponent<Kind = kind::Shared> + Clone + PartialEq {}
 
 /// Any value that is `Send` and `Sync`, of which an entity has one. Queries, lookups and jobs reach
 /// it as they do a plain component, and it is dropped once, when it leaves the world.

@@ -25,6 +25,8 @@ pub struct TypeKey {
     clone: fn(&dyn Any) -> Option<Boxed>,
     /// Whether its values are no part of the world's state.
     pub(crate) is_local: bool,
+    /// Whether its values are not plain data: it is a managed component, or a managed shared one.
+    pub(crate) is_managed: bool,
     pub(crate) managed_info: fn() -> ManagedInfo,
 }
 
@@ -52,6 +54,7 @@ impl TypeKey {
                 origin: Origin::Rust { name: T::stable_name, describe: Descriptor::of::<T> },
                 clone: |value| Some(Box::new(T::CLONE?(value.downcast_ref()?))),
                 is_local: T::LOCAL,
+                is_managed: T::Kind::IS_MANAGED,
                 managed_info: T::managed_info,
             }
         }
@@ -65,6 +68,7 @@ impl TypeKey {
             origin: Origin::Described(described, serial),
             clone: |_| None,
             is_local: described.marks.is_local,
+            is_managed: false,
             managed_info: ManagedInfo::default,
         }
     }
@@ -192,7 +196,18 @@ impl Descriptor {
 
     /// Refuses a type that cannot be loaded without a saved value.
     pub(crate) fn check_blank_value(&self) -> Result<()> {
-        self.managed.map_or(Ok(()), |_| self.blank_managed().map(drop))
+        let cause =
+            "a save leaves out a local value, and this type has no zero value to be loaded as";
+        match self.managed {
+            Some(_) => self.blank_managed().map(drop),
+            None if self.has_zero_value() => Ok(()),
+            None => Err(Error::conversion(&self.name, cause)),
+        }
+    }
+
+    #[cold]
+    pub(crate) fn no_zero_value(&self) -> Error {
+        Error::NoZeroValue { component: self.name.clone() }
     }
 
     pub(super) fn refuse_if_unsupported(&self) -> Result<()> {
@@ -202,6 +217,8 @@ impl Descriptor {
             "a buffer's element needs a size; use a component that holds a count"
         } else if self.shape.is_outside_chunk() && self.enableable {
             "a value for a whole chunk cannot be enableable"
+        } else if self.shape == Shape::PerChunk && !self.has_zero_value() {
+            "each new chunk starts with the zero value, and it has none; put its `NonZero` in an `Option`"
         } else if self.shape == Shape::Shared && self.key.is_local {
             "a shared value decides which chunk an entity is in, so it cannot be local"
         } else {

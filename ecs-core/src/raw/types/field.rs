@@ -2,7 +2,9 @@
 
 use std::fmt;
 
+use super::conversion::{Conversion, Convert};
 use super::nominal::NominalLayout;
+use super::packed_form::{packed_table, tag_size};
 use crate::id::{Entity, EntityArchetype};
 
 /// Plain data with a table of its fields. Derive it for a type that is a field of components.
@@ -11,17 +13,21 @@ use crate::id::{Entity, EntityArchetype};
 /// use ashlar_ecs::{Component, Entity, Field, FieldType};
 ///
 /// #[derive(Field, Clone, Copy)]
-/// enum Mood { Calm, Cross }
+/// enum Mood { Calm, CrossWith(Entity) }
 ///
 /// #[derive(Component, Clone, Copy)]
-/// struct Citizen { mood: Mood, parents: [Entity; 2] }
+/// struct Citizen { mood: Mood, parents: [Option<Entity>; 2] }
 ///
 /// let FieldType::Struct(fields) = Citizen::field_type() else { unreachable!() };
 /// assert_eq!(fields[1].name, "parents");
 /// ```
 ///
+/// Numbers, `bool`, `char`, `Duration`, the `NonZero` integers, [`Entity`] and [`EntityArchetype`] are
+/// fields, and so are options, tuples and arrays of fields (G1).
+///
 /// Towards a chunk's capacity a type counts with its size on x86-64, which the derive works out on
-/// any target (CHK-3). It cannot see into a `#[field(pod)]` field or a type that implements this trait
+/// any target (CHK-3). An option or an enum with data counts as its largest variant and a tag.
+/// The derive cannot see into a `#[field(pod)]` field or a type that implements this trait
 /// by hand. Those count as aligned to at most 4 bytes, and need the same size on all your targets.
 ///
 /// # Safety
@@ -30,8 +36,8 @@ use crate::id::{Entity, EntityArchetype};
 /// that are valid by the table make a valid value, since a save or a delta may hold any.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a field of a component",
-    note = "fields are `bool`, numbers of a fixed size, `Entity`, `EntityArchetype`, arrays, and types that derive `Field`",
-    note = "for no entity use `Entity::NULL`; for a `bytemuck::Pod` from another crate, mark the field `#[field(pod)]`",
+    note = "fields are numbers, `bool`, `char`, `Duration`, `Entity`, `EntityArchetype`, types that derive `Field`, and options, tuples and arrays of these",
+    note = "for a `String` or a `Vec`, derive `ManagedComponent`; for a `bytemuck::Pod` from another crate, mark the field `#[field(pod)]`",
     note = "for glam's types, turn on the feature `glam`"
 )]
 pub unsafe trait Field: Copy + Send + Sync + 'static {
@@ -42,6 +48,10 @@ pub unsafe trait Field: Copy + Send + Sync + 'static {
     /// Whether it may hold an [`Entity`] or an [`EntityArchetype`], at any depth.
     #[doc(hidden)]
     const HAS_IDS: bool = true;
+
+    /// Whether zeroed bytes are known to be its zero value. Only the engine and the derive say no.
+    #[doc(hidden)]
+    const IS_ZEROED: bool = true;
 
     /// The table.
     fn field_type() -> FieldType;
@@ -72,12 +82,58 @@ pub enum FieldType {
     Enum { size: usize, variants: Vec<EnumVariant> },
     /// Bytes with no padding and no invalid values.
     Pod { size: usize },
+    /// A value whose layout only Rust knows. The variants below occur only in its
+    /// [table](Conversion::table), which describes the form in which it is saved.
+    Converted(Conversion),
+    /// A `char`.
+    Char,
+    /// This integer, but never zero.
+    NonZero(Box<FieldType>),
+    /// An `Option`, which is saved in `size` bytes.
+    #[non_exhaustive]
+    Option { inner: Box<FieldType>, size: usize },
+    /// An enum with data, which is saved in `size` bytes. Each variant has a name, and a struct of its fields.
+    #[non_exhaustive]
+    DataEnum { variants: Vec<(String, FieldType)>, size: usize },
 }
 
 impl FieldType {
     /// The type of a field that is a [`bytemuck::Pod`].
     pub fn pod<T: bytemuck::Pod>() -> Self {
         Self::Pod { size: size_of::<T>() }
+    }
+
+    #[doc(hidden)]
+    pub fn converted<T: Convert>() -> Self {
+        let conversion = Conversion::of::<T>();
+        match conversion.table() {
+            // It has one value, and like every type of no size it is packed in no bytes.
+            Self::DataEnum { variants, .. } if size_of::<T>() == 0 => {
+                Self::Enum { size: 0, variants: vec![EnumVariant::new(&variants[0].0, 0)] }
+            }
+            _ => Self::Converted(conversion),
+        }
+    }
+
+    /// The packed table of a struct with these fields.
+    #[doc(hidden)]
+    pub fn named(fields: &[(&str, Self)]) -> Self {
+        let fields = fields.iter().map(|(name, table)| FieldInfo::new(name, 0, table.clone()));
+        packed_table(&Self::Struct(fields.collect())).0
+    }
+
+    /// The packed table of an enum whose variants have these fields.
+    #[doc(hidden)]
+    pub fn data_enum(variants: &[(&str, &[(&str, Self)])]) -> Self {
+        let variants = variants.iter().map(|&(name, own)| (name.to_owned(), Self::named(own)));
+        let variants = Vec::from_iter(variants);
+        let largest = variants.iter().map(|(_, fields)| packed_table(fields).1).max();
+        Self::DataEnum { size: tag_size(variants.len()) + largest.unwrap_or(0), variants }
+    }
+
+    pub(super) fn option(inner: &Self) -> Self {
+        let (inner, size) = packed_table(inner);
+        Self::Option { inner: Box::new(inner), size: 1 + size }
     }
 }
 
@@ -154,6 +210,7 @@ unsafe impl Field for EntityArchetype {
 unsafe impl<T: Field, const N: usize> Field for [T; N] {
     const NOMINAL: NominalLayout = T::NOMINAL.array(N);
     const HAS_IDS: bool = T::HAS_IDS;
+    const IS_ZEROED: bool = T::IS_ZEROED;
 
     fn field_type() -> FieldType {
         FieldType::Array { element: Box::new(T::field_type()), len: N, stride: size_of::<T>() }
@@ -168,6 +225,17 @@ impl fmt::Display for FieldType {
             Self::Unsigned { size } => write!(f, "u{}", size * 8),
             Self::Signed { size } => write!(f, "i{}", size * 8),
             Self::Float { size } => write!(f, "f{}", size * 8),
+            Self::Char => f.write_str("char"),
+            Self::NonZero(integer) => write!(f, "NonZero<{integer}>"),
+            Self::Option { inner, .. } => write!(f, "Option<{inner}>"),
+            Self::Converted(conversion) => conversion.table().fmt(f),
+            Self::DataEnum { variants, .. } => {
+                let variant = |(name, fields): &(String, Self)| match fields {
+                    Self::Struct(none) if none.is_empty() => name.clone(),
+                    _ => format!("{name} {fields}"),
+                };
+                f.write_str(&Vec::from_iter(variants.iter().map(variant)).join(" | "))
+            }
             Self::Entity => f.write_str("Entity"),
             Self::Archetype => f.write_str("EntityArchetype"),
             Self::Pod { size } => write!(f, "{size} bytes"),

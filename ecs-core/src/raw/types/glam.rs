@@ -1,8 +1,9 @@
 //! glam's types as fields. Their tables name their parts, so a save loads into a struct of one's own
 //! that has the same.
 //!
-//! `Vec3A` and the types that hold one are left out, since glam does not say what its fourth lane is.
+//! glam does not say what the fourth lane of a `Vec3A` is, so the types that hold one are converted.
 
+use super::conversion::{Convert, PackedParts, Parts, converted_field};
 use super::field::{Field, FieldInfo, FieldType};
 use super::nominal::NominalLayout;
 
@@ -34,6 +35,32 @@ fn fields_of<Part: Field>(names: &[&str]) -> FieldType {
     FieldType::Struct(names.iter().enumerate().map(field).collect())
 }
 
+/// For a type that is packed as its public fields, and that `$new` makes from them.
+macro_rules! by_parts {
+    ($whole:ident = $new:expr, [$($name:ident: $part:ty),+]) => {
+        converted_field!([] $whole,
+            counts_as: NominalLayout::rust_struct(&[$(<$part>::NOMINAL),+]).aligned(16), has_ids: false);
+
+        impl Convert for $whole {
+            #[inline]
+            fn table() -> FieldType {
+                FieldType::named(&[$((stringify!($name), <$part>::field_type())),+])
+            }
+
+            #[inline]
+            fn split(&mut self, parts: &mut Parts<'_>) {
+                $(parts.field(&mut self.$name);)+
+            }
+
+            #[inline]
+            fn join(parts: &mut PackedParts<'_>) -> Option<Self> {
+                let new = $new;
+                Some(new($(parts.field::<$part>()?),+))
+            }
+        }
+    };
+}
+
 macro_rules! fields_of_version {
     ($glam:ident) => {
         const _: () = {
@@ -47,6 +74,9 @@ macro_rules! fields_of_version {
             side_by_side!([x_axis y_axis] Mat2 (align 16) of Vec2, DMat2 of DVec2);
             side_by_side!([x_axis y_axis z_axis] Mat3 of Vec3, DMat3 of DVec3);
             side_by_side!([x_axis y_axis z_axis w_axis] Mat4 of Vec4, DMat4 of DVec4);
+            by_parts!(Vec3A = Vec3A::new, [x: f32, y: f32, z: f32]);
+            by_parts!(Mat3A = Mat3A::from_cols, [x_axis: Vec3A, y_axis: Vec3A, z_axis: Vec3A]);
+            by_parts!(Affine3A = |matrix3, translation| Affine3A { matrix3, translation }, [matrix3: Mat3A, translation: Vec3A]);
         };
     };
 }

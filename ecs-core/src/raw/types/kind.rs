@@ -1,6 +1,7 @@
 //! The kinds of [`AnyComponent`].
 
 use std::alloc::Layout;
+use std::marker::PhantomData;
 
 use super::bundle::PlainBundle;
 use super::component::{AnyComponent, ChunkComponent, Component};
@@ -96,11 +97,32 @@ impl<T: Field + AnyComponent> Describes<T> for Buffer {
     }
 }
 
-impl<T: Field + PartialEq> Describes<T> for Shared {
+/// Shows that `T` is a [`Field`], where that cannot be a bound.
+pub struct PlainData<T>(fn(&'static TypeKey) -> Contents, PhantomData<fn(T) -> T>);
+
+impl<T: Field> PlainData<T> {
+    /// Where `T` is no `Field`, this name leads to [`NoPlainData::PROOF`].
+    pub const PROOF: Option<Self> = Some(Self(plain_data::<T>, PhantomData));
+}
+
+/// What a derive finds for a type that is not plain data.
+pub trait NoPlainData: Sized {
+    /// There is none.
+    const PROOF: Option<Self> = None;
+}
+
+impl<T> NoPlainData for PlainData<T> {}
+
+impl<T: AnyComponent + PartialEq> Describes<T> for Shared {
     const SHAPE: Shape = Shape::Shared;
+    const IS_MANAGED: bool = T::PLAIN_DATA.is_none();
 
     fn contents(key: &'static TypeKey) -> Contents {
-        Contents { equal: Some(equal_as::<T>), ..plain_data::<T>(key) }
+        let contents = match T::PLAIN_DATA {
+            Some(PlainData(contents, _)) => contents(key),
+            None => <Managed as Describes<T>>::contents(key),
+        };
+        Contents { equal: Some(equal_as::<T>), ..contents }
     }
 }
 
@@ -115,6 +137,7 @@ impl<T: Component> Describes<ChunkComponent<T>> for PerChunk {
 
 impl<T: AnyComponent> Describes<T> for Managed {
     const SHAPE: Shape = Shape::Managed;
+    const IS_MANAGED: bool = true;
 
     fn contents(key: &'static TypeKey) -> Contents {
         // Unity keeps a 4-byte index in the row. The real size would follow that of a pointer.

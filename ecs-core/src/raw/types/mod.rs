@@ -1,14 +1,18 @@
 //! What the engine knows about a component type. The store works from these descriptions alone.
 //!
 //! - **T1.** A type's [`Packing`] gives each field's true offset, and says which bytes are valid for
-//!   it. Zeroed bytes are a valid value of any type that is not managed. [`Field`] promises this for
-//!   a Rust type, and [`Packing::new`] checks it for a described one.
+//!   it. [`Field`] promises this for a Rust type, and [`Packing::new`] checks it for a described one.
+//!   A type that is not managed has a *blank* value, which is valid: zeroed bytes, unless its packing
+//!   keeps others.
 //! - **T2.** Keys and descriptors are made only here. Those of one type have the same shape, layout
 //!   and packing, and a type's [`kind`] decides them.
 //! - **T3.** A registry gives each type one index, and never forgets or replaces a type.
+//! - **T4.** A [`Conversion`] is made for one Rust type, and a table has it only where a value of that
+//!   type lies. Those bytes are read and written only as one whole value.
 
 mod bundle;
 mod component;
+mod conversion;
 mod described;
 mod descriptor;
 mod erased;
@@ -17,10 +21,13 @@ mod field;
 mod glam;
 pub mod kind;
 mod nominal;
+mod packed_form;
 mod packing;
 mod registry;
 mod shape;
+mod std_fields;
 mod type_map;
+mod typed;
 
 pub use bundle::{BundleKey, ComponentSet, PlainBundle};
 pub(crate) use bundle::{TypeKeys, keys_of};
@@ -29,19 +36,35 @@ pub use component::{
     ManagedComponent, SharedComponent, WriteGroup,
 };
 pub(crate) use component::{chunk_component_of, name_per_chunk};
+pub(crate) use conversion::map_ids_in;
+pub use conversion::{Conversion, Convert, PackedParts, Parts};
 pub(crate) use described::{Described, Marks};
 pub use descriptor::TypeKey;
 pub(crate) use descriptor::{Descriptor, Identity};
 pub(crate) use erased::Boxed;
 pub use erased::ManagedInfo;
+pub(super) use erased::ManagedOps;
 pub use field::{EnumVariant, Field, FieldInfo, FieldType};
 pub use nominal::NominalLayout;
-pub(crate) use packing::{InvalidBytes, Packing, discriminant};
+pub(crate) use packed_form::{discriminant, make_valid, tag_size};
+pub(crate) use packing::{InvalidBytes, Packing};
 pub use registry::{TypeIndex, name_hash};
 pub(crate) use registry::{TypeList, TypeRegistry};
 pub(crate) use shape::Shape;
 pub(super) use shape::{buffer_inline_offset, buffer_row_size};
 pub(crate) use type_map::TypeMap;
+pub(crate) use typed::FieldPacking;
 
 /// The bytes of values. Their padding is not initialised, and they need not be aligned.
 pub(crate) type Bytes = [std::mem::MaybeUninit<u8>];
+
+#[inline(always)]
+pub(super) fn bytes_of<T: Copy>(value: &T) -> &Bytes {
+    bytes_of_slice(std::slice::from_ref(value))
+}
+
+#[inline(always)]
+pub(super) fn bytes_of_slice<T: Copy>(values: &[T]) -> &Bytes {
+    // SAFETY: any memory can be seen as `MaybeUninit`, and a `Copy` type has no cells.
+    unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) }
+}

@@ -3,6 +3,8 @@
 //! A capacity decides the order of entities, so it must not follow `size_of`: a `u64` is aligned to
 //! 4 bytes on i686, and glam's features change the alignment of its types.
 
+use super::packed_form::tag_size;
+
 /// The size and the alignment that a type has on x86-64. No memory is laid out by it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NominalLayout {
@@ -39,6 +41,25 @@ impl NominalLayout {
             whole.size = whole.size.next_multiple_of(field.align) + field.size;
             whole.raise_align(field.align);
             fields = rest;
+        }
+        whole.aligned(1)
+    }
+
+    /// Of an enum whose variants have these fields: the largest, with a tag. Rust may make it smaller,
+    /// but does not promise to.
+    pub const fn data_enum(mut variants: &[&[Self]]) -> Self {
+        let tag = Self::scalar(tag_size(variants.len()));
+        let mut whole = tag;
+        while let [fields, rest @ ..] = variants {
+            let mut fields = *fields;
+            let mut size = tag.size;
+            while let [field, rest @ ..] = fields {
+                size += field.size;
+                whole.raise_align(field.align);
+                fields = rest;
+            }
+            whole.size = if size > whole.size { size } else { whole.size };
+            variants = rest;
         }
         whole.aligned(1)
     }

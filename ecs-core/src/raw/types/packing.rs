@@ -1,13 +1,14 @@
 //! A field table, flattened into the offsets that the engine's loops need.
 //!
-//! It converts values to and from their *packed* form, in which they leave the process: the fields
-//! in the order of declaration, little-endian, and with no padding.
+//! It converts values to and from their [packed form](super::packed_form).
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use super::Bytes;
-use super::field::{EnumVariant, FieldInfo, FieldType};
+use super::conversion::Conversion;
+use super::field::FieldType;
+use super::packed_form::{PackedFields, discriminant, make_valid, packed_table, truncate};
 use crate::id::{Entity, EntityArchetype};
 use crate::remapping::IdMapping;
 
@@ -23,20 +24,19 @@ pub(crate) struct Packing {
     leaves: Vec<Leaf>,
     /// The bytes of a value in memory that are in no field.
     padding: Vec<Range<usize>>,
-    pub(in crate::raw) entities: Vec<Offset>,
-    pub(in crate::raw) archetypes: Vec<Offset>,
-    /// The bytes of each `f32` and `f64` in the packed form.
-    floats: Vec<Range<usize>>,
+    /// The offsets in memory of the entities that are in no converted field.
+    pub(in crate::raw) entities: Vec<usize>,
+    archetypes: Vec<usize>,
+    /// The places among the leaves of the converted fields that may hold ids.
+    converted_with_ids: Vec<usize>,
+    packed_fields: PackedFields,
+    /// Whether the packed form may be all zeros. That is the type's zero value.
+    pub(crate) has_zero: bool,
+    /// The bytes of a blank value in memory. `None` if zeroed ones will do (T1).
+    blank: Option<Box<Bytes>>,
 }
 
-/// Where a field starts within its value.
-#[derive(Clone, Copy, Debug)]
-pub(in crate::raw) struct Offset {
-    pub(in crate::raw) in_memory: usize,
-    packed: usize,
-}
-
-/// Bytes that are copied together.
+/// Bytes that are copied or converted together.
 #[derive(Debug)]
 struct Leaf {
     offset: usize,
@@ -44,6 +44,7 @@ struct Leaf {
     is_reversed: bool,
     /// `None` if every value is valid.
     valid: Option<Box<[i128]>>,
+    conversion: Option<Conversion>,
 }
 
 /// Packed bytes are no value of their type.
@@ -52,23 +53,39 @@ pub(crate) struct InvalidBytes;
 
 impl Packing {
     /// `stride` is the size of the type whose table this is. Panics if a field overlaps another,
-    /// lies outside the type, or cannot be zero (T1).
+    /// lies outside the type, or has no valid value (T1).
     pub(crate) fn new(field_type: &FieldType, stride: usize) -> Self {
-        let (table, (leaves, padding, entities, archetypes, floats)) =
-            (packed_table(field_type).0, Default::default());
-        let mut packing =
-            Self { table, size: 0, stride, leaves, padding, entities, archetypes, floats };
+        let (table, size) = packed_table(field_type);
+        let (leaves, padding, entities, archetypes, converted_with_ids) = Default::default();
+        let mut packing = Self {
+            packed_fields: PackedFields::of(&table, 0),
+            table,
+            size,
+            stride,
+            leaves,
+            padding,
+            entities,
+            archetypes,
+            converted_with_ids,
+            has_zero: true,
+            blank: None,
+        };
         packing.add_leaves(field_type, 0);
         packing.find_padding();
+        let lacks_zero = |leaf: &Leaf| leaf.valid.as_ref().is_some_and(|valid| !valid.contains(&0));
+        if packing.is_converted() || packing.leaves.iter().any(lacks_zero) {
+            let packed = packing.packed_blank();
+            packing.has_zero = packed.iter().all(|&byte| byte == 0);
+            packing.blank =
+                Some(packing.unpack(&packed, 1).expect("a blank value is valid").into());
+        }
         packing
     }
 
     fn add_leaves(&mut self, field_type: &FieldType, offset: usize) {
-        let here = Offset { in_memory: offset, packed: self.size };
         match *field_type {
-            FieldType::Float { size } => self.floats.push(self.size..self.size + size),
-            FieldType::Entity => self.entities.push(here),
-            FieldType::Archetype => self.archetypes.push(here),
+            FieldType::Entity => self.entities.push(offset),
+            FieldType::Archetype => self.archetypes.push(offset),
             _ => {}
         }
         match *field_type {
@@ -94,22 +111,36 @@ impl Packing {
                     self.add_leaves(&field.field_type, offset + field.offset);
                 }
             }
+            FieldType::Converted(ref conversion) => self.add_conversion(offset, conversion),
+            FieldType::Char
+            | FieldType::NonZero(_)
+            | FieldType::Option { .. }
+            | FieldType::DataEnum { .. } => panic!("`{field_type}` has no layout in memory"),
         }
     }
 
     fn add_leaf(&mut self, offset: usize, len: usize, is_number: bool, valid: Option<Box<[i128]>>) {
         assert!(offset.strict_add(len) <= self.stride, "a field lies outside its type");
-        assert!(valid.as_ref().is_none_or(|valid| valid.contains(&0)), "a field cannot be zero");
+        assert!(valid.as_ref().is_none_or(|valid| !valid.is_empty()), "an enum has no variant");
         if len == 0 {
             return;
         }
-        self.size += len;
         let is_reversed = is_number && cfg!(target_endian = "big");
-        let leaf = Leaf { offset, len, is_reversed, valid };
+        let leaf = Leaf { offset, len, is_reversed, valid, conversion: None };
         match self.leaves.last_mut().filter(|last| last.offset + last.len == offset) {
             Some(last) if last.is_plain() && leaf.is_plain() => last.len += len,
             _ => self.leaves.push(leaf),
         }
+    }
+
+    fn add_conversion(&mut self, offset: usize, conversion: &Conversion) {
+        let (len, fields) = (conversion.size, PackedFields::of(conversion.table(), 0));
+        assert!(len > 0 && offset.strict_add(len) <= self.stride, "a field lies outside its type");
+        if fields.has_entities || fields.has_archetypes {
+            self.converted_with_ids.push(self.leaves.len());
+        }
+        let conversion = Some(conversion.clone());
+        self.leaves.push(Leaf { offset, len, is_reversed: false, valid: None, conversion });
     }
 
     fn find_padding(&mut self) {
@@ -123,12 +154,45 @@ impl Packing {
         }
     }
 
-    /// Zeroes the padding of whole values, which foreign code can read.
+    pub(in crate::raw) fn has_padding(&self) -> bool {
+        !self.padding.is_empty()
+    }
+
+    /// Whether it has a field whose bytes only Rust may read or write (T4).
+    pub(crate) fn is_converted(&self) -> bool {
+        self.leaves.iter().any(|leaf| leaf.conversion.is_some())
+    }
+
+    /// Zeroes the bytes of whole values that foreign code must not see: padding and converted fields.
     #[inline]
     pub(crate) fn zero_padding(&self, values: &mut Bytes) {
-        for gap in &self.padding {
+        let converted = self.leaves.iter().filter(|leaf| leaf.conversion.is_some());
+        for gap in self.padding.iter().cloned().chain(converted.map(Leaf::bytes)) {
             for value in values.chunks_exact_mut(self.stride) {
                 value[gap.clone()].fill(MaybeUninit::new(0));
+            }
+        }
+    }
+
+    /// The packed form of a blank value: the zero value, if the type has one.
+    pub(crate) fn packed_blank(&self) -> Vec<u8> {
+        let mut packed = vec![0; self.size];
+        make_valid(&self.table, &mut packed);
+        packed
+    }
+
+    /// Whether zeroed bytes are a blank value.
+    pub(in crate::raw) fn is_blank_zeroed(&self) -> bool {
+        self.blank.is_none()
+    }
+
+    /// Makes whole values blank, and so valid (T1).
+    #[inline]
+    pub(in crate::raw) fn write_blank(&self, values: &mut Bytes) {
+        match &self.blank {
+            None => values.fill(MaybeUninit::new(0)),
+            Some(blank) => {
+                values.chunks_exact_mut(self.stride).for_each(|value| value.copy_from_slice(blank))
             }
         }
     }
@@ -141,25 +205,27 @@ impl Packing {
     /// Appends the values' packed form to `packed`.
     ///
     /// # Safety
-    /// `values` are whole values of the type, whose fields are initialised.
+    /// `values` are whole, valid values of the type.
     pub(in crate::raw) unsafe fn pack(&self, values: &Bytes, packed: &mut Vec<u8>) {
-        // SAFETY: it is given only bytes that the table puts in a field, and those are initialised.
+        // SAFETY: it is given only the bytes of fields that are not converted, and those are initialised.
         let field_bytes = |range: Range<usize>| unsafe { values[range].assume_init_ref() };
         if self.is_identity() || self.stride == 0 {
             return packed.extend_from_slice(field_bytes(0..values.len()));
         }
         for start in (0..values.len()).step_by(self.stride) {
             for leaf in &self.leaves {
-                let field = field_bytes(start + leaf.offset..start + leaf.offset + leaf.len);
-                match leaf.is_reversed {
-                    true => packed.extend(field.iter().rev()),
-                    false => packed.extend_from_slice(field),
+                let field = start + leaf.offset..start + leaf.offset + leaf.len;
+                match &leaf.conversion {
+                    // SAFETY: the table puts a value of the conversion's type there (T4).
+                    Some(conversion) => unsafe { conversion.pack(&values[field], packed) },
+                    None if leaf.is_reversed => packed.extend(field_bytes(field).iter().rev()),
+                    None => packed.extend_from_slice(field_bytes(field)),
                 }
             }
         }
     }
 
-    /// The bytes of `count` valid values, whose padding is zero. They are not aligned.
+    /// The bytes of `count` valid values, whose padding between fields is zero. They are not aligned.
     pub(in crate::raw) fn unpack(
         &self,
         mut packed: &[u8],
@@ -174,26 +240,43 @@ impl Packing {
         let mut values =
             vec![MaybeUninit::new(0); count.checked_mul(self.stride).ok_or(InvalidBytes)?];
         for value in values.chunks_exact_mut(self.stride) {
-            for leaf in &self.leaves {
-                let field = packed.split_off(..leaf.len).ok_or(InvalidBytes)?;
-                if leaf.valid.as_ref().is_some_and(|valid| !valid.contains(&discriminant(field))) {
-                    return Err(InvalidBytes);
-                }
-                let written = value[leaf.offset..][..leaf.len].write_copy_of_slice(field);
-                if leaf.is_reversed {
-                    written.reverse();
-                }
-            }
+            self.unpack_one(packed.split_off(..self.size).ok_or(InvalidBytes)?, value)?;
         }
         Ok(values)
     }
 
-    /// Zeroes each `bool` and enum that is invalid, and gives an error if there was any.
+    /// Writes every field of one value. After an error the value is not valid.
+    #[inline]
+    pub(super) fn unpack_one(
+        &self,
+        mut packed: &[u8],
+        value: &mut Bytes,
+    ) -> Result<(), InvalidBytes> {
+        for leaf in &self.leaves {
+            let bytes = &mut value[leaf.bytes()];
+            if let Some(conversion) = &leaf.conversion {
+                let field = packed.split_off(..conversion.packed_size);
+                field.and_then(|field| conversion.unpack(field, bytes)).ok_or(InvalidBytes)?;
+                continue;
+            }
+            let field = packed.split_off(..leaf.len).ok_or(InvalidBytes)?;
+            if leaf.valid.as_ref().is_some_and(|valid| !valid.contains(&discriminant(field))) {
+                return Err(InvalidBytes);
+            }
+            let written = bytes.write_copy_of_slice(field);
+            if leaf.is_reversed {
+                written.reverse();
+            }
+        }
+        Ok(())
+    }
+
+    /// Blanks each `bool` and enum without data that is invalid, and gives an error if there was any.
     ///
     /// # Safety
     /// `values` are whole values of the type, whose fields are initialised.
     #[inline]
-    pub(in crate::raw) unsafe fn zero_invalid_fields(
+    pub(in crate::raw) unsafe fn blank_invalid_fields(
         &self,
         values: &mut Bytes,
     ) -> Result<(), InvalidBytes> {
@@ -206,7 +289,10 @@ impl Packing {
                 let number = discriminant(field);
                 let swapped = || (number.swap_bytes() as u128 >> (128 - 8 * leaf.len)) as i128;
                 if !valid.contains(&if leaf.is_reversed { swapped() } else { number }) {
-                    field.fill(0);
+                    match &self.blank {
+                        Some(blank) => value[leaf.bytes()].copy_from_slice(&blank[leaf.bytes()]),
+                        None => field.fill(0),
+                    }
                     outcome = Err(InvalidBytes);
                 }
             }
@@ -215,101 +301,100 @@ impl Packing {
     }
 
     pub(crate) fn has_entities(&self) -> bool {
-        !self.entities.is_empty()
+        self.packed_fields.has_entities
     }
 
     pub(crate) fn has_archetypes(&self) -> bool {
-        !self.archetypes.is_empty()
+        self.packed_fields.has_archetypes
     }
 
     pub(crate) fn has_ids(&self) -> bool {
         self.has_entities() || self.has_archetypes()
     }
 
+    /// Whether [`entities`](Self::entities) may leave some out.
+    #[inline]
+    pub(in crate::raw) fn has_converted_ids(&self) -> bool {
+        !self.converted_with_ids.is_empty()
+    }
+
+    /// Replaces the ids in values in memory.
+    ///
+    /// # Safety
+    /// `values` are whole, valid values of the type.
+    #[inline]
+    pub(in crate::raw) unsafe fn map_ids_in_memory(
+        &self,
+        values: &mut Bytes,
+        mapping: &mut (impl IdMapping + ?Sized),
+    ) {
+        for value in values.chunks_exact_mut(self.stride.max(1)) {
+            let start = value.as_mut_ptr();
+            // SAFETY: the table puts an id of that kind at each offset (T1), and any id is valid there.
+            unsafe {
+                for &offset in &self.entities {
+                    let field = start.add(offset).cast::<Entity>();
+                    field.write_unaligned(mapping.entity(field.read_unaligned()));
+                }
+                for &offset in &self.archetypes {
+                    let field = start.add(offset).cast::<EntityArchetype>();
+                    field.write_unaligned(mapping.archetype(field.read_unaligned()));
+                }
+            }
+            for leaf in self.converted_with_ids.iter().map(|&place| &self.leaves[place]) {
+                let conversion = leaf.conversion.as_ref().expect("the leaf is converted");
+                // SAFETY: the table puts a value of the conversion's type there (T4).
+                unsafe { (conversion.map_ids)(&mut value[leaf.bytes()], &mut Borrowed(mapping)) };
+            }
+        }
+    }
+
     /// Makes all NaNs in packed values alike. Their sign and payload differ between processors, so
     /// they must reach neither a hash nor the choice of a chunk (F18).
     pub(crate) fn unify_nans(&self, packed: &mut [u8]) {
-        for float in &self.floats {
-            for bytes in packed.chunks_exact_mut(self.size).map(|value| &mut value[float.clone()]) {
-                if bytes.as_array().is_some_and(|&bits| f32::from_le_bytes(bits).is_nan())
-                    || bytes.as_array().is_some_and(|&bits| f64::from_le_bytes(bits).is_nan())
-                {
-                    bytes.fill(u8::MAX);
-                }
-            }
+        if self.packed_fields.has_floats {
+            packed.chunks_exact_mut(self.size).for_each(|own| self.packed_fields.unify_nans(own));
         }
     }
 
     /// Replaces the ids in packed values.
     pub(crate) fn map_ids(&self, packed: &mut [u8], mapping: &mut (impl IdMapping + ?Sized)) {
-        fn id_at(value: &mut [u8], offset: usize) -> &mut [u8; 8] {
-            value[offset..].first_chunk_mut().expect("the table puts an id there")
-        }
-        if !self.has_ids() {
-            return;
-        }
-        for value in packed.chunks_exact_mut(self.size) {
-            for &offset in &self.entities {
-                let id = id_at(value, offset.packed);
-                *id = mapping.entity(Entity::from_packed(*id)).to_packed();
-            }
-            for &offset in &self.archetypes {
-                let id = id_at(value, offset.packed);
-                *id = mapping.archetype(EntityArchetype::from_packed(*id)).to_packed();
+        if self.has_ids() {
+            for value in packed.chunks_exact_mut(self.size) {
+                self.packed_fields.map_ids(value, mapping);
             }
         }
+    }
+}
+
+/// Lets a mapping that may be unsized be passed as a `dyn IdMapping`.
+struct Borrowed<'a, M: ?Sized>(&'a mut M);
+
+impl<M: IdMapping + ?Sized> IdMapping for Borrowed<'_, M> {
+    fn entity(&mut self, entity: Entity) -> Entity {
+        self.0.entity(entity)
+    }
+
+    fn archetype(&mut self, archetype: EntityArchetype) -> EntityArchetype {
+        self.0.archetype(archetype)
     }
 }
 
 impl Leaf {
     fn is_plain(&self) -> bool {
-        !self.is_reversed && self.valid.is_none()
+        !self.is_reversed && self.valid.is_none() && self.conversion.is_none()
     }
-}
 
-/// At most 16 little-endian bytes, as the value of a packed table's [`EnumVariant`].
-pub(crate) fn discriminant(bytes: &[u8]) -> i128 {
-    bytes.iter().rev().fold(0, |number, &byte| number << 8 | i128::from(byte))
-}
-
-fn truncate(value: i128, size: usize) -> i128 {
-    discriminant(&value.to_le_bytes()[..size])
-}
-
-/// The table of the packed form, and its size.
-fn packed_table(field_type: &FieldType) -> (FieldType, usize) {
-    match *field_type {
-        FieldType::Bool => (FieldType::Bool, 1),
-        FieldType::Entity | FieldType::Archetype => (field_type.clone(), 8),
-        FieldType::Unsigned { size }
-        | FieldType::Signed { size }
-        | FieldType::Float { size }
-        | FieldType::Pod { size } => (field_type.clone(), size),
-        FieldType::Enum { size, ref variants } => {
-            let packed = |variant: &EnumVariant| {
-                EnumVariant::new(&variant.name, truncate(variant.value, size))
-            };
-            (FieldType::Enum { size, variants: variants.iter().map(packed).collect() }, size)
-        }
-        FieldType::Array { ref element, len, .. } => {
-            let (element, stride) = packed_table(element);
-            (FieldType::Array { element: Box::new(element), len, stride }, len * stride)
-        }
-        FieldType::Struct(ref fields) => {
-            let mut end = 0;
-            let packed = |field: &FieldInfo| {
-                let (field_type, size) = packed_table(&field.field_type);
-                end += size;
-                FieldInfo::new(&field.name, end - size, field_type)
-            };
-            (FieldType::Struct(fields.iter().map(packed).collect()), end)
-        }
+    #[inline]
+    fn bytes(&self) -> Range<usize> {
+        self.offset..self.offset + self.len
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::raw::FieldInfo;
 
     /// A path leads to each element, so any byte could otherwise be written over the `bool`.
     #[test]

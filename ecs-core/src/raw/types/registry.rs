@@ -6,7 +6,6 @@ use smallvec::SmallVec;
 
 use super::descriptor::{Descriptor, TypeKey};
 use super::erased::ManagedInfo;
-use super::shape::Shape;
 use super::type_map::TypeMap;
 use crate::error::{Error, Result};
 use crate::map::Map;
@@ -117,11 +116,11 @@ impl TypeRegistry {
         }
     }
 
-    /// Refuses a managed type, which cannot be added without a value.
+    /// Refuses a type that cannot be added without a value.
     #[inline]
     pub(crate) fn check_zeroable(&self, types: impl IntoIterator<Item = TypeIndex>) -> Result<()> {
-        match types.into_iter().find(|&index| self[index].shape == Shape::Managed) {
-            Some(managed) => Err(Error::NoZeroValue { component: self[managed].name.clone() }),
+        match types.into_iter().find(|&index| !self[index].has_zero_value()) {
+            Some(index) => Err(self[index].no_zero_value()),
             None => Ok(()),
         }
     }

@@ -20,7 +20,7 @@ pub enum Shape {
     },
     /// A value with a destructor in each row.
     Managed,
-    /// One value outside the chunk, which other chunks may have too.
+    /// One value outside the chunk, which other chunks may have too. It may be managed.
     Shared,
     /// One value outside the chunk, which is the chunk's own.
     PerChunk,
@@ -48,6 +48,7 @@ pub trait Describes<T> {
     const DEFAULT_INTERNAL_CAPACITY: usize = 0;
 
     const SHAPE: Shape;
+    const IS_MANAGED: bool = false;
     /// Of one value.
     const SIZE: usize = size_of::<T>();
 
@@ -75,6 +76,12 @@ impl Contents {
     ) -> Self {
         let (shape, packing) = (key.shape, Packing::new(&table, value.size()));
         Self { key, shape, value, nominal_size, table, packing, equal: None, managed: None }
+    }
+
+    /// Whether an entity can get the type without being given a value (G1).
+    #[inline]
+    pub(crate) fn has_zero_value(&self) -> bool {
+        matches!(self.shape, Shape::Buffer { .. }) || self.packing.has_zero && !self.key.is_managed
     }
 
     /// The size of a row as Unity counts it, which decides a chunk's capacity (BUF-1, CHK-3).

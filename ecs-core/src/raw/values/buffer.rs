@@ -98,15 +98,26 @@ impl RawBuffer {
         }
     }
 
-    /// New elements are zeroed.
+    /// Shortens it, if it is longer than `len`.
     #[inline]
-    pub(super) fn resize(&mut self, len: usize) {
+    pub(super) fn truncate(&mut self, len: usize) {
+        // SAFETY: the row is this view's to write, and the elements that stay are valid (V3).
+        unsafe { (*self.row.as_ptr()).len = len.min(self.len()) as u32 };
+    }
+
+    /// Sets the length.
+    ///
+    /// # Safety
+    /// `fill` makes the bytes of the new elements valid.
+    #[inline]
+    pub(super) unsafe fn resize(&mut self, len: usize, fill: impl FnOnce(&mut Bytes)) {
         let (old_len, size) = (self.len(), self.element.size());
         self.ensure_capacity(len);
-        // SAFETY: `len` elements fit, and zero is valid for those that are new (T1).
+        // SAFETY: `len` elements fit, and `fill` makes those that are new valid before they count.
         unsafe {
             if len > old_len {
-                self.elements().add(old_len * size).write_bytes(0, (len - old_len) * size);
+                let first = self.elements().add(old_len * size);
+                fill(std::slice::from_raw_parts_mut(first.cast(), (len - old_len) * size));
             }
             (*self.row.as_ptr()).len = len as u32;
         }
@@ -129,7 +140,7 @@ impl RawBuffer {
     /// Empties the buffer, and gives it exactly this capacity outside the row, or none for 0.
     #[inline]
     pub(super) fn reset(&mut self, heap_capacity: u32) {
-        self.resize(0);
+        self.truncate(0);
         if self.heap_capacity() != heap_capacity {
             self.reallocate(heap_capacity as usize);
         }

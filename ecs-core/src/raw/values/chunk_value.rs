@@ -1,14 +1,16 @@
 //! The value of a shared or chunk component, which lies outside the chunk's rows.
 
 use std::alloc::Layout;
-use std::mem::MaybeUninit;
+use std::any::Any;
 use std::ptr::NonNull;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicIsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use super::slice::ErasedSlice;
 use crate::raw::memory::Allocation;
-use crate::raw::types::{Descriptor, TypeIndex, TypeKey};
+use crate::raw::types::{
+    Boxed, Descriptor, ManagedOps, Shape, SharedComponent, TypeIndex, TypeKey,
+};
 
 /// No two have the same address, even for a type of no size.
 #[derive(Debug)]
@@ -18,24 +20,85 @@ pub(crate) struct ChunkValue {
     /// How many chunks have it. Only structural changes write this, so it orders nothing, and
     /// loom need not see it.
     chunks: AtomicIsize,
+    /// `None` for plain data.
+    managed: Option<(ManagedOps, Weak<ReleasedValues>)>,
+}
+
+/// A store's managed shared values that have lost their last holder. That can happen in the middle
+/// of a change, so they wait here to be dropped after it (S5). The lock orders nothing else, so loom
+/// need not see it.
+#[derive(Debug, Default)]
+pub(in crate::raw) struct ReleasedValues(Mutex<Vec<Boxed>>);
+
+impl ReleasedValues {
+    pub(in crate::raw) fn take(&self) -> Vec<Boxed> {
+        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+impl Drop for ChunkValue {
+    fn drop(&mut self) {
+        let Some((ops, released)) = &self.managed else { return };
+        // SAFETY: it owns a value of the function's type (V4), which is not used again.
+        let value = unsafe { (ops.take)(self.address().as_ptr()) };
+        if let Some(released) = released.upgrade() {
+            released.0.lock().unwrap_or_else(PoisonError::into_inner).push(value);
+        }
+    }
 }
 
 impl ChunkValue {
-    /// Panics unless the type is a shared or chunk component.
-    pub(crate) fn zeroed(descriptor: &Descriptor) -> Self {
+    /// It holds no value yet.
+    fn empty(descriptor: &Descriptor) -> Self {
         assert!(descriptor.shape.is_outside_chunk());
         let layout = Layout::from_size_align(descriptor.key.size.max(1), descriptor.value.align());
-        let mut memory = Allocation::new(layout.expect("it is a type's layout"));
-        memory.bytes_mut().fill(MaybeUninit::new(0));
-        Self { key: descriptor.key, memory, chunks: AtomicIsize::new(0) }
+        let memory = Allocation::new(layout.expect("it is a type's layout"));
+        Self { key: descriptor.key, memory, chunks: AtomicIsize::new(0), managed: None }
+    }
+
+    /// Panics unless the type is a shared or chunk component of plain data.
+    pub(crate) fn blank(descriptor: &Descriptor) -> Self {
+        assert!(!descriptor.key.is_managed);
+        let mut new = Self::empty(descriptor);
+        descriptor.packing.write_blank(&mut new.memory.bytes_mut()[..descriptor.key.size]);
+        new
     }
 
     /// Also panics unless `value` is one value of the type.
     pub(crate) fn new(descriptor: &Descriptor, value: ErasedSlice) -> Self {
         assert!(value.key().is(descriptor.key));
-        let mut new = Self::zeroed(descriptor);
+        let mut new = Self::empty(descriptor);
         new.memory.bytes_mut()[..descriptor.key.size].copy_from_slice(value.bytes());
         new
+    }
+
+    /// Panics unless the type is shared and managed, and `value` is of it.
+    pub(in crate::raw) fn of_managed(
+        descriptor: &Descriptor,
+        value: Boxed,
+        released: &Arc<ReleasedValues>,
+    ) -> Self {
+        assert!(descriptor.shape == Shape::Shared);
+        let ops = descriptor.managed.expect("the type is managed");
+        let mut new = Self::empty(descriptor);
+        // SAFETY: the memory has the layout of the function's type (T2), and holds no value.
+        unsafe { (ops.put)(new.address().as_ptr(), value) };
+        new.managed = Some((ops, Arc::downgrade(released)));
+        new
+    }
+
+    /// Panics unless it is managed.
+    pub(crate) fn managed(&self) -> &dyn Any {
+        let (ops, _) = self.managed.as_ref().expect("the type is managed");
+        // SAFETY: it holds a value of that type, which is never written (V4).
+        unsafe { &*(ops.erase)(self.address().as_ptr()) }
+    }
+
+    /// Panics unless it is of this type.
+    pub(crate) fn get<T: SharedComponent>(&self) -> &T {
+        assert!(self.key.is(TypeKey::of::<T>()));
+        // SAFETY: it holds an aligned `T`, which is never written, since `T` is shared (V4).
+        unsafe { self.address().cast().as_ref() }
     }
 
     #[inline]
@@ -43,7 +106,9 @@ impl ChunkValue {
         self.memory.at(0)
     }
 
+    /// Panics if it is managed.
     pub(crate) fn value(&self) -> ErasedSlice<'_> {
+        assert!(!self.key.is_managed);
         // SAFETY: the value is valid, and one that is reached from outside its table is never
         // written (V4).
         unsafe { ErasedSlice::at(self.key, self.address().as_ptr(), self.key.size) }

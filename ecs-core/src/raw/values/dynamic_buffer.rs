@@ -2,13 +2,16 @@
 
 use std::alloc::Layout;
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 
 use super::buffer::RawBuffer;
-use super::slice::bytes_of;
+use crate::error::Error;
 use crate::raw::memory::Address;
-use crate::raw::types::{BufferElement, buffer_row_size};
+use crate::raw::types::{
+    BufferElement, Bytes, FieldPacking, buffer_row_size, bytes_of, bytes_of_slice,
+};
 
 /// The address of a row that holds a buffer of `T`.
 pub(in crate::raw) struct BufferRow<T>(Address, PhantomData<fn(T) -> T>);
@@ -97,10 +100,29 @@ impl<T: BufferElement> DynamicBuffer<'_, T> {
         unsafe { self.row.raw().extend(bytes_of(&element), 1) }
     }
 
-    /// Sets the length. New elements are zeroed, where Unity may leave them undefined (BUF-6).
+    /// Appends several elements, growing at most once.
+    #[doc(alias = "AddRange")]
+    pub fn extend_from_slice(&mut self, elements: &[T]) {
+        // SAFETY: they are valid, and lie outside the buffer, which this view borrows mutably (V2).
+        unsafe { self.row.raw().extend(bytes_of_slice(elements), elements.len()) }
+    }
+
+    /// Sets the length. New elements have their zero value, where Unity may leave them undefined (BUF-6).
+    ///
+    /// # Panics
+    /// If it would grow, and `T` has no zero value (G1).
     #[doc(alias = "ResizeUninitialized")]
+    #[track_caller]
     pub fn resize(&mut self, len: usize) {
-        self.row.raw().resize(len);
+        if T::IS_ZEROED || len <= self.len() {
+            let zero = |new: &mut Bytes| new.fill(MaybeUninit::new(0));
+            // SAFETY: there are no new elements, or `Field` promises that zeroed ones are valid.
+            return unsafe { self.row.raw().resize(len, zero) };
+        }
+        let packing = FieldPacking::<T>::get();
+        assert!(packing.has_zero, "{}", Error::NoZeroValue { component: T::stable_name() });
+        // SAFETY: the packing is that of `T`, and blank values are valid (T1).
+        unsafe { self.row.raw().resize(len, |new| packing.write_blank(new)) }
     }
 }
 

@@ -29,7 +29,7 @@ impl<T: Field> FieldOffset<T> {
         if wanted != *found && !is_its_bytes {
             return Err(FieldMismatch::OtherType);
         }
-        if Packing::new(&wanted, size_of::<T>()).size != size_of::<T>() {
+        if Packing::new(&wanted, size_of::<T>()).has_padding() {
             return Err(FieldMismatch::HasPadding);
         }
         Ok(Self { of: descriptor.key, offset, _type: PhantomData })
@@ -39,7 +39,7 @@ impl<T: Field> FieldOffset<T> {
     #[inline]
     pub(crate) fn read(self, values: ErasedSlice, index: usize) -> T {
         let bytes = &values.bytes()[self.bytes_in(values.key(), index)];
-        // SAFETY: the value is valid (V1), and `new` found the table of `T` at that offset (T1).
+        // SAFETY: the value is valid (V1), and `new` found the table of `T` at that offset (T1, T4).
         unsafe { bytes.as_ptr().cast::<T>().read_unaligned() }
     }
 

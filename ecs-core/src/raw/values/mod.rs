@@ -8,7 +8,7 @@
 //! - **V3.** A buffer's first `len` elements are valid, and fit its capacity. Its heap memory belongs
 //!   to its row alone.
 //! - **V4.** A [`ChunkValue`] is valid and never moves. One of a shared component is never written,
-//!   and one of a chunk component never leaves its table.
+//!   and one of a chunk component never leaves its table. A managed one owns its value.
 
 mod buffer;
 mod chunk_value;
@@ -16,13 +16,12 @@ mod dynamic_buffer;
 mod field_offset;
 mod row;
 mod slice;
-mod typed;
 
+pub(super) use super::types::{bytes_of, bytes_of_slice};
+pub(super) use chunk_value::ReleasedValues;
 pub(crate) use chunk_value::{ChunkValue, SharedValue};
 pub(super) use dynamic_buffer::BufferRow;
 pub use dynamic_buffer::DynamicBuffer;
 pub(crate) use field_offset::{FieldMismatch, FieldOffset, find_field};
 pub(crate) use row::{ErasedMut, ErasedRef};
 pub(crate) use slice::{ErasedBundle, ErasedSlice, ErasedVec, RecycledValues};
-pub(super) use slice::{bytes_of, bytes_of_slice};
-pub(crate) use typed::{FieldPacking, zeroed};

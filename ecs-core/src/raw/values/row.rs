@@ -7,9 +7,9 @@ use std::ptr::NonNull;
 use super::buffer::RawBuffer;
 use super::dynamic_buffer::{BufferRow, DynamicBuffer};
 use super::field_offset::FieldOffset;
-use super::slice::{ErasedSlice, bytes_of, map_ids};
+use super::slice::ErasedSlice;
 use crate::raw::memory::copy_bytes;
-use crate::raw::types::{Boxed, BufferElement, Bytes, Descriptor, Field, Shape, TypeKey};
+use crate::raw::types::{Boxed, BufferElement, Bytes, Descriptor, Field, Shape, TypeKey, bytes_of};
 use crate::remapping::IdMapping;
 
 /// A row for reading. For a shared or chunk component it is the chunk's one value.
@@ -53,7 +53,7 @@ impl<'a> ErasedRef<'a> {
     /// Where the plain value or the buffer's elements are, and their size.
     #[inline(always)]
     fn extent(self) -> (*mut u8, usize) {
-        assert!(self.descriptor.shape != Shape::Managed);
+        assert!(!self.descriptor.key.is_managed);
         let size = self.descriptor.value.size();
         self.raw_buffer()
             .map_or((self.row, size), |buffer| (buffer.elements(), buffer.len() * size))
@@ -146,9 +146,11 @@ impl<'a> ErasedMut<'a> {
         self.bytes_mut()[bytes].copy_from_slice(bytes_of(&value));
     }
 
-    /// Sets a buffer's length. New elements are zeroed.
+    /// Sets a buffer's length. New elements are blank.
     pub(crate) fn resize(&mut self, len: usize) {
-        self.0.raw_buffer().expect("the type is a buffer").resize(len);
+        let mut buffer = self.0.raw_buffer().expect("the type is a buffer");
+        // SAFETY: the packing is that of the elements, and blank values are valid (T1).
+        unsafe { buffer.resize(len, |new| self.0.descriptor.packing.write_blank(new)) }
     }
 
     /// Removes one of a buffer's elements, and keeps the order of the others.
@@ -163,7 +165,7 @@ impl<'a> ErasedMut<'a> {
     #[inline]
     pub(crate) fn write(&mut self, values: ErasedSlice) {
         if let Some(mut buffer) = self.0.raw_buffer() {
-            buffer.resize(0);
+            buffer.truncate(0);
             return self.extend(values);
         }
         let (key, bytes) = (self.0.descriptor.key, values.bytes());
@@ -197,10 +199,11 @@ impl<'a> ErasedMut<'a> {
     /// Replaces the ids in a plain value, or in a buffer's elements.
     pub(crate) fn map_ids(&mut self, mapping: &mut impl IdMapping) {
         // SAFETY: the values are valid, and of that type (V2, V3).
-        unsafe { map_ids(self.0.descriptor, self.bytes_mut(), mapping) }
+        unsafe { self.0.descriptor.packing.map_ids_in_memory(self.bytes_mut(), mapping) }
     }
 
     pub(crate) fn managed_mut(&mut self) -> &mut dyn Any {
+        assert!(self.0.descriptor.shape == Shape::Managed);
         // SAFETY: the row is a valid value of that type, and is this view's alone (V2).
         unsafe { &mut *self.0.managed_pointer() }
     }
@@ -208,6 +211,7 @@ impl<'a> ErasedMut<'a> {
     /// Gives the old value.
     pub(crate) fn replace_managed(&mut self, value: Boxed) -> Boxed {
         assert_eq!((*value).type_id(), self.0.descriptor.key.id);
+        assert!(self.0.descriptor.shape == Shape::Managed);
         let (ops, row) = (self.0.descriptor.managed.expect("the type is managed"), self.0.row);
         // SAFETY: the row is this view's alone (V2). It gets a value as soon as the old one is
         // taken, and `put` cannot panic, since that value's type was checked.

@@ -4,22 +4,10 @@ use std::mem::MaybeUninit;
 
 use ashlar_jobs::host::RecycledVec;
 
-use crate::id::{Entity, EntityArchetype};
 use crate::raw::types::{
-    AnyComponent, BundleKey, Bytes, Descriptor, InvalidBytes, PlainBundle, Shape, TypeKey,
+    AnyComponent, BundleKey, Bytes, Descriptor, InvalidBytes, PlainBundle, Shape, TypeKey, bytes_of,
 };
 use crate::remapping::IdMapping;
-
-#[inline(always)]
-pub(in crate::raw) fn bytes_of<T: Copy>(value: &T) -> &Bytes {
-    bytes_of_slice(std::slice::from_ref(value))
-}
-
-#[inline(always)]
-pub(in crate::raw) fn bytes_of_slice<T: Copy>(values: &[T]) -> &Bytes {
-    // SAFETY: any memory can be seen as `MaybeUninit`, and a `Copy` type has no cells.
-    unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) }
-}
 
 /// One component's value, a column of them, or a buffer's elements.
 ///
@@ -35,7 +23,7 @@ impl<'a> ErasedSlice<'a> {
     #[inline(always)]
     pub(crate) fn new<T: AnyComponent>(values: &'a [T]) -> Self {
         let key = TypeKey::of::<T>();
-        assert!(!matches!(key.shape, Shape::Managed | Shape::PerChunk));
+        assert!(!key.is_managed && key.shape != Shape::PerChunk);
         // SAFETY: a type of any other kind is a `Field`, and is itself what its key describes (T2).
         unsafe { Self::at(key, values.as_ptr().cast(), size_of_val(values)) }
     }
@@ -127,7 +115,7 @@ impl ErasedVec {
         packed: &[u8],
         count: usize,
     ) -> Result<Self, InvalidBytes> {
-        if descriptor.shape == Shape::Managed {
+        if descriptor.key.is_managed {
             return Err(InvalidBytes);
         }
         Ok(Self { key: descriptor.key, bytes: descriptor.packing.unpack(packed, count)? })
@@ -151,7 +139,7 @@ impl ErasedVec {
     pub(crate) fn map_ids(&mut self, descriptor: &Descriptor, mapping: &mut impl IdMapping) {
         assert!(self.key.is(descriptor.key));
         // SAFETY: the values are valid (V1), and of that type.
-        unsafe { map_ids(descriptor, &mut self.bytes, mapping) }
+        unsafe { descriptor.packing.map_ids_in_memory(&mut self.bytes, mapping) }
     }
 }
 
@@ -186,31 +174,7 @@ impl RecycledValues {
     pub(crate) fn map_ids(&mut self, descriptor: &Descriptor, mapping: &mut impl IdMapping) {
         assert!(self.key.is(descriptor.key));
         // SAFETY: the bytes are a copy of an `ErasedSlice` (V1), whose type is the descriptor's.
-        unsafe { map_ids(descriptor, &mut self.bytes, mapping) }
-    }
-}
-
-/// # Safety
-/// `values` are whole, valid values of the descriptor's type.
-#[inline]
-pub(super) unsafe fn map_ids(
-    descriptor: &Descriptor,
-    values: &mut Bytes,
-    mapping: &mut impl IdMapping,
-) {
-    for value in values.chunks_exact_mut(descriptor.key.size.max(1)) {
-        let value = value.as_mut_ptr();
-        // SAFETY: the table puts an id of that kind at each offset (T1), and any id is valid there.
-        unsafe {
-            for offset in &descriptor.packing.entities {
-                let field = value.add(offset.in_memory).cast::<Entity>();
-                field.write_unaligned(mapping.entity(field.read_unaligned()));
-            }
-            for offset in &descriptor.packing.archetypes {
-                let field = value.add(offset.in_memory).cast::<EntityArchetype>();
-                field.write_unaligned(mapping.archetype(field.read_unaligned()));
-            }
-        }
+        unsafe { descriptor.packing.map_ids_in_memory(&mut self.bytes, mapping) }
     }
 }
 

@@ -1,50 +1,143 @@
-//! A [`Field`] is state by its table.
+//! A [`Field`](crate::Field) is state by its table.
 
-use std::any::Any;
+use std::num::NonZero;
+use std::time::Duration;
 
-use super::handles::{HandleCollector, Holds};
-use super::hasher::StateHasher;
-use super::values::State;
-use crate::id::Entity;
-use crate::raw::{Field, FieldPacking, zeroed};
-use crate::remapping::{IdMapping, Remapping};
-use crate::schema::value::{Mismatch, Value};
+use crate::id::{Entity, EntityArchetype};
 
-impl<T: Field> State for T {
-    fn to_state(&self) -> Value {
+/// The methods of [`State`](crate::State) for a [`Field`].
+#[allow(missing_docs, reason = "they are those of `State`")]
+pub mod by_table {
+    use crate::raw::{Field, FieldPacking, map_ids_in};
+    use crate::remapping::Remapping;
+    use crate::schema::state::{Holds, StateHasher};
+    use crate::schema::value::{Mismatch, Value};
+
+    pub fn to_state<T: Field>(field: &T) -> Value {
         let (packing, mut packed) = (FieldPacking::<T>::get(), Vec::new());
-        packing.pack(self, &mut packed);
+        packing.pack(field, &mut packed);
         Value::unpack(&packing.table, &packed).expect("a `T` is valid by its table")
     }
 
-    fn from_state(value: &Value) -> Result<Self, Mismatch> {
+    pub fn from_state<T: Field>(value: &Value) -> Result<T, Mismatch> {
         let (packing, mut packed) = (FieldPacking::<T>::get(), Vec::new());
         value.pack(&packing.table, packing.size, &mut packed)?;
-        Ok(packing.unpack(&packed).expect("it was packed by this table"))
+        packing.unpack(&packed).map_err(|_| Mismatch::out_of_range(value))
     }
 
-    fn blank_state() -> Self {
-        zeroed()
+    pub fn blank_state<T: Field>() -> T {
+        FieldPacking::get().blank()
     }
 
-    fn hash_state(&self, hasher: &mut StateHasher<'_>) {
+    pub fn hash_state<T: Field>(field: &T, hasher: &mut StateHasher<'_>) {
         let packing = FieldPacking::<T>::get();
-        hasher.packed(&packing, |packed| packing.pack(self, packed));
+        hasher.packed(&packing, |packed| packing.pack(field, packed));
     }
 
-    fn describe(holds: &mut Holds) {
+    pub fn describe<T: Field>(holds: &mut Holds) {
         holds.ids |= T::HAS_IDS;
     }
 
-    fn visit_handles(&self, _: &mut HandleCollector) {}
-
-    fn map_ids(&mut self, mapping: &mut Remapping<'_>) {
-        if let Some(entity) = (self as &mut dyn Any).downcast_mut::<Entity>() {
-            *entity = mapping.entity(*entity);
-        } else if T::HAS_IDS {
-            let mut value = self.to_state();
-            value.map_ids(mapping);
-            *self = Self::from_state(&value).expect("only its ids have changed");
-        }
+    pub fn map_ids<T: Field>(field: &mut T, mapping: &mut Remapping<'_>) {
+        map_ids_in(field, mapping);
     }
 }
+
+/// The body of `impl State` for a [`Field`](crate::Field). A blanket impl would overlap those of
+/// options, tuples and arrays.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __state_by_table {
+    () => {
+        #[inline]
+        fn hash_state(&self, hasher: &mut $crate::StateHasher<'_>) {
+            $crate::__private::by_table::hash_state(self, hasher);
+        }
+
+        $crate::__state_by_table!(without_hash);
+    };
+    (without_hash) => {
+        #[inline]
+        fn to_state(&self) -> $crate::Value {
+            $crate::__private::by_table::to_state(self)
+        }
+
+        #[inline]
+        fn from_state(value: &$crate::Value) -> ::core::result::Result<Self, $crate::Mismatch> {
+            $crate::__private::by_table::from_state(value)
+        }
+
+        #[inline]
+        fn blank_state() -> Self {
+            $crate::__private::by_table::blank_state()
+        }
+
+        #[inline]
+        fn describe(holds: &mut $crate::__private::Holds) {
+            $crate::__private::by_table::describe::<Self>(holds);
+        }
+
+        #[inline]
+        fn visit_handles(&self, _: &mut $crate::__private::HandleCollector) {}
+
+        #[inline]
+        fn map_ids(&mut self, mapping: &mut $crate::Remapping<'_>) {
+            $crate::__private::by_table::map_ids(self, mapping);
+        }
+    };
+}
+
+macro_rules! state_by_table {
+    ($($field:ty),+) => {$(
+        impl crate::State for $field {
+            __state_by_table!();
+        }
+    )+};
+}
+
+state_by_table!((), bool, char, f32, f64, Duration, Entity, EntityArchetype);
+
+/// Long lists of integers are common, so they are hashed without the table.
+macro_rules! integers {
+    ($($integer:ty as $packed:ty),+) => {$(
+        impl crate::State for $integer {
+            #[inline]
+            fn hash_state(&self, hasher: &mut crate::StateHasher<'_>) {
+                hasher.bytes(&(*self as $packed).to_le_bytes());
+            }
+
+            __state_by_table!(without_hash);
+        }
+
+        state_by_table!(NonZero<$integer>);
+    )+};
+}
+
+integers!(u8 as u8, u16 as u16, u32 as u32, u64 as u64, u128 as u128, usize as u64);
+integers!(i8 as i8, i16 as i16, i32 as i32, i64 as i64, i128 as i128, isize as i64);
+
+#[cfg(any(feature = "glam", feature = "glam-033"))]
+macro_rules! glam_state {
+    ($glam:ident) => {
+        const _: () = {
+            use $glam::*;
+            state_by_table!(
+                Vec2, DVec2, IVec2, UVec2, I64Vec2, U64Vec2, I16Vec2, U16Vec2, I8Vec2, U8Vec2
+            );
+            state_by_table!(
+                Vec3, DVec3, IVec3, UVec3, I64Vec3, U64Vec3, I16Vec3, U16Vec3, I8Vec3, U8Vec3
+            );
+            state_by_table!(
+                Vec4, DVec4, IVec4, UVec4, I64Vec4, U64Vec4, I16Vec4, U16Vec4, I8Vec4, U8Vec4
+            );
+            state_by_table!(
+                Quat, DQuat, Mat2, DMat2, Mat3, DMat3, Mat4, DMat4, Vec3A, Mat3A, Affine3A
+            );
+        };
+    };
+}
+
+#[cfg(feature = "glam")]
+glam_state!(glam);
+#[cfg(feature = "glam-033")]
+glam_state!(glam_033);

@@ -106,7 +106,7 @@ impl Holds {
         holds
     }
 
-    /// False if the struct `T` was entered before, as one that holds a list of itself is.
+    /// False if the type `T` was entered before, as one that holds a list of itself is.
     pub fn enter<T>(&mut self) -> bool {
         let name = std::any::type_name::<T>();
         let is_new = !self.entered.contains(&name);

@@ -4,6 +4,7 @@
 use std::cell::RefCell;
 
 use super::context::with_context;
+use crate::schema::value::{Mismatch, Value};
 
 thread_local! {
     /// `None` while there is no limit.
@@ -25,4 +26,10 @@ pub(super) fn charge(bytes: usize) -> bool {
         *left = left.map(|left| left.saturating_sub(bytes as u64));
         *left != Some(0)
     })
+}
+
+/// Counts the bytes that loading `value` takes, and refuses it if they exceed the limit.
+pub(super) fn check(bytes: usize, value: &Value) -> Result<(), Mismatch> {
+    let refusal = || Mismatch::new("what fits in the memory that is allowed", value);
+    charge(bytes).then_some(()).ok_or_else(refusal)
 }

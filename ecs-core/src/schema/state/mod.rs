@@ -15,8 +15,11 @@ pub(crate) mod references;
 mod values;
 
 mod collections;
+mod compounds;
 mod erased;
 mod fields;
+#[cfg(feature = "indexmap")]
+mod index_map;
 mod managed;
 
 mod codecs;
@@ -24,6 +27,7 @@ mod containers;
 
 pub(crate) use codecs::Codecs;
 pub use erased::AnyState;
+pub use fields::by_table;
 pub(crate) use handles::{Found, Handle, HandleKey, collecting, numbering, reference_to};
 pub use handles::{HandleCollector, Holds};
 pub use hasher::StateHasher;

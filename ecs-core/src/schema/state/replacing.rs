@@ -69,6 +69,9 @@ impl Pairing {
         match (present, saved) {
             (&Value::Reference(index), _) => _ = self.by_part.insert(address(saved), index),
             (Value::Optional(Some(own)), Value::Optional(Some(saved))) => self.pair(own, saved),
+            (Value::DataVariant(name, own), Value::DataVariant(other, saved)) if name == other => {
+                self.pair(own, saved);
+            }
             (Value::List(own), Value::List(saved)) => match own.split_last() {
                 Some((Value::Variant(mark), entries)) if mark == MAP => {
                     let by_key: Map<_, _> = entries.iter().map(|own| (key_of(own), own)).collect();
@@ -101,7 +104,7 @@ fn key_of(entry: &Value) -> Vec<u8> {
     bytes
 }
 
-/// Lists the handles in `value`, but for those in options, since a blank option has none.
+/// Lists the handles in `value`, but for those in options and enums, whose blank values may have none.
 fn handles_in(value: &Value, indices: &mut Vec<u32>) {
     match value {
         &Value::Reference(index) => indices.push(index),

@@ -11,8 +11,8 @@ use crate::remapping::Remapping;
 use crate::schema::value::{Mismatch, Value};
 
 /// A value that the engine can hash, roll back, save and load: a [`Field`](crate::Field), a string,
-/// a query, a handle, an option, a pair, an ordered collection or a container of these, or a struct
-/// that derives `State`.
+/// a query or a handle; an option, a box, a tuple, an array, an ordered collection or a container of
+/// these; or a struct or an enum that derives `State` (G2).
 ///
 /// [Resources](crate::Resource), [managed components](crate::ManagedComponent) and
 /// [systems' fields](crate::state_fields) are made of these. For any other type, convert it to one
@@ -48,7 +48,7 @@ use crate::schema::value::{Mismatch, Value};
     message = "`{Self}` cannot be part of the world's state",
     note = "derive `State` or `Field` for it, or mark the field `#[state(skip)]`",
     note = "what is no part of the game can be declared local: `#[resource(local)]`, `#[component(local)]`",
-    note = "a `HashMap`'s order differs between runs; use a `BTreeMap`"
+    note = "a `HashMap`'s order differs between runs; use `ashlar_ecs::IndexMap` or `IndexSet`, or a `BTreeMap`"
 )]
 pub trait State: Sized {
     /// All of it that shapes the future, in an order that is the same on every run.
@@ -60,7 +60,8 @@ pub trait State: Sized {
     /// If the value is of another type, as that of an older program may be.
     fn from_state(value: &Value) -> Result<Self, Mismatch>;
 
-    /// What a field of this type is loaded as if the save lacks it: zero, or empty.
+    /// What a field of this type is loaded as if the save lacks it: zero, empty, or an enum's first
+    /// variant. A `NonZero` is 1.
     fn blank_state() -> Self;
 
     /// Adds it to a state hash. Override this only to avoid building the [`Value`].
@@ -150,26 +151,6 @@ impl State for Value {
     fn visit_handles(&self, _: &mut HandleCollector) {}
 }
 
-impl State for usize {
-    fn to_state(&self) -> Value {
-        Value::U64(*self as u64)
-    }
-
-    fn from_state(value: &Value) -> Result<Self, Mismatch> {
-        u64::from_state(value)?.try_into().map_err(|_| Mismatch::new("what fits a `usize`", value))
-    }
-
-    fn blank_state() -> Self {
-        0
-    }
-
-    fn hash_state(&self, hasher: &mut StateHasher<'_>) {
-        hasher.number(*self as u64);
-    }
-
-    holds_nothing!();
-}
-
 impl State for String {
     fn to_state(&self) -> Value {
         Value::Text(self.clone())
@@ -220,45 +201,6 @@ impl<T: State> State for Option<T> {
 
     fn map_ids(&mut self, mapping: &mut Remapping<'_>) {
         self.iter_mut().for_each(|inner| inner.map_ids(mapping));
-    }
-}
-
-impl<A: State, B: State> State for (A, B) {
-    fn to_state(&self) -> Value {
-        Value::List(vec![self.0.to_state(), self.1.to_state()])
-    }
-
-    fn from_state(value: &Value) -> Result<Self, Mismatch> {
-        match value {
-            Value::List(both) if both.len() == 2 => {
-                Ok((element(0, &both[0])?, element(1, &both[1])?))
-            }
-            _ => Err(Mismatch::new("a list of 2", value)),
-        }
-    }
-
-    fn blank_state() -> Self {
-        (A::blank_state(), B::blank_state())
-    }
-
-    fn hash_state(&self, hasher: &mut StateHasher<'_>) {
-        self.0.hash_state(hasher);
-        self.1.hash_state(hasher);
-    }
-
-    fn describe(holds: &mut Holds) {
-        A::describe(holds);
-        B::describe(holds);
-    }
-
-    fn visit_handles(&self, collector: &mut HandleCollector) {
-        self.0.visit_handles(collector);
-        self.1.visit_handles(collector);
-    }
-
-    fn map_ids(&mut self, mapping: &mut Remapping<'_>) {
-        self.0.map_ids(mapping);
-        self.1.map_ids(mapping);
     }
 }
 

@@ -15,6 +15,11 @@ impl fmt::Display for Value {
             Self::Archetype(archetype) => write!(f, "{archetype:?}"),
             Self::Text(text) => write!(f, "{text:?}"),
             Self::Variant(name) => f.write_str(name),
+            Self::DataVariant(name, fields) => {
+                let fields = fields.to_string();
+                write!(f, "{name}{}{fields}", if fields.starts_with('(') { "" } else { " " })
+            }
+            Self::Char(character) => write!(f, "{character:?}"),
             Self::Reference(number) => write!(f, "#{number}"),
             Self::Bytes(bytes) => {
                 f.write_str("0x")?;

@@ -19,7 +19,7 @@ impl Mismatch {
     /// `expected` completes "… but the program expects", as "a list of 3" does.
     pub fn new(expected: &str, found: &Value) -> Self {
         let found = match found {
-            Value::Variant(name) => format!("the variant `{name}`"),
+            Value::Variant(name) | Value::DataVariant(name, _) => format!("the variant `{name}`"),
             Value::Bytes(bytes) => format!("{} bytes", bytes.len()),
             Value::Text(_) => "a text".to_owned(),
             Value::Optional(_) => "an option".to_owned(),
@@ -37,6 +37,23 @@ impl Mismatch {
             if known.is_empty() { "none".into() } else { format!("`{}`", known.join("`, `")) };
         let problem = format!("is not in the program's type, whose fields are: {known}");
         Self { path: vec![name.to_owned()], problem, is_unknown_field: true }
+    }
+
+    /// `found` is none of an enum's variants.
+    pub(super) fn of_variants<'a>(names: impl IntoIterator<Item = &'a str>, found: &Value) -> Self {
+        Self::new(&format!("one of `{}`", Vec::from_iter(names).join("`, `")), found)
+    }
+
+    /// A struct lacks a field whose type has no zero value.
+    pub(super) fn missing_field(name: &str) -> Self {
+        let problem = "is missing, and its type has no zero value to stand in for it".to_owned();
+        Self { path: vec![name.to_owned()], problem, is_unknown_field: false }
+    }
+
+    /// A value has the right type, but is not one that the type can have.
+    pub(crate) fn out_of_range(found: &Value) -> Self {
+        let problem = format!("is {found}, which is out of its type's range");
+        Self { path: Vec::new(), problem, is_unknown_field: false }
     }
 
     /// The same mismatch, seen from the struct or list that has it as `field`.

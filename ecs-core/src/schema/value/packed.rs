@@ -6,7 +6,9 @@ use super::mismatch::Mismatch;
 use super::tagged::{scalar_name, tag_of};
 use super::tree::Value;
 use super::wire::{Malformed, Reader};
-use crate::raw::{Descriptor, ErasedSlice, FieldType, discriminant};
+use crate::raw::{Descriptor, ErasedSlice, FieldType, discriminant, make_valid, tag_size};
+
+const NO_VARIANT: Malformed = Malformed("an enum has a value that is not one of its variants");
 
 impl Value {
     /// A copy of the fields of one plain value.
@@ -26,9 +28,7 @@ impl Value {
             FieldType::Enum { size, ref variants } => {
                 let value = discriminant(reader.take(size)?);
                 let variant = variants.iter().find(|variant| variant.value == value);
-                let variant = variant
-                    .ok_or(Malformed("an enum has a value that is not one of its variants"))?;
-                Ok(Self::Variant(variant.name.clone()))
+                Ok(Self::Variant(variant.ok_or(NO_VARIANT)?.name.clone()))
             }
             FieldType::Pod { size } => Ok(Self::Bytes(reader.take(size)?.to_vec())),
             FieldType::Array { ref element, len, .. } => {
@@ -46,13 +46,25 @@ impl Value {
                 }
                 Ok(Self::Struct(values))
             }
+            FieldType::NonZero(ref integer) => Self::unpack_next(integer, reader),
+            FieldType::Option { ref inner, size } => {
+                let reader = &mut Reader::new(reader.take(size)?);
+                let inner = reader.flag()?.then(|| Self::unpack_next(inner, reader));
+                Ok(Self::Optional(inner.transpose()?.map(Box::new)))
+            }
+            FieldType::DataEnum { ref variants, size } => {
+                let reader = &mut Reader::new(reader.take(size)?);
+                let place = discriminant(reader.take(tag_size(variants.len()))?);
+                let (name, fields) = variants.get(place as usize).ok_or(NO_VARIANT)?;
+                Ok(Self::of_variant(name, Self::unpack_next(fields, reader)?))
+            }
             _ => Self::read_scalar(tag_of(table), reader),
         }
     }
 
     /// Appends the packed form of this as a value of `table`, which is `size` bytes long. Fields
-    /// and variants go by their names. A field that this lacks is zeroed, and one that the table
-    /// lacks is an error.
+    /// and variants go by their names. A field that this lacks gets its zero value, and one that
+    /// the table lacks is an error.
     pub(crate) fn pack(
         &self,
         table: &FieldType,
@@ -67,10 +79,39 @@ impl Value {
     fn pack_into(&self, table: &FieldType, packed: &mut [u8]) -> Result<(), Mismatch> {
         let mut write = |bytes: &[u8]| packed[..bytes.len()].copy_from_slice(bytes);
         match (table, self) {
-            (FieldType::Enum { size, variants }, Self::Variant(name))
-                if let Some(variant) = variants.iter().find(|variant| variant.name == *name) =>
-            {
+            (FieldType::Enum { size, variants }, _) => {
+                let names = variants.iter().map(|variant| &*variant.name);
+                let (place, fields) = self.variant_among(names)?;
+                let variant = &variants[place];
+                fields.refuse_other_fields(&[]).map_err(|own| own.within(&variant.name))?;
                 write(&variant.value.to_le_bytes()[..*size]);
+            }
+            (FieldType::DataEnum { variants, .. }, _) => {
+                let (place, fields) = self.variant_among(variants.iter().map(|own| &*own.0))?;
+                let ((name, table), tag) = (&variants[place], tag_size(variants.len()));
+                write(&(place as u32).to_le_bytes()[..tag]);
+                fields.pack_into(table, &mut packed[tag..]).map_err(|own| own.within(name))?;
+            }
+            (FieldType::Option { .. }, Self::Optional(None)) => {}
+            (FieldType::Option { inner, .. }, Self::Optional(Some(value))) => {
+                write(&[1]);
+                value.pack_into(inner, &mut packed[1..])?;
+            }
+            (FieldType::NonZero(integer), _) => {
+                self.pack_into(integer, packed)?;
+                if self.as_scalar().is_some_and(|(_, bytes)| bytes.iter().all(|&byte| byte == 0)) {
+                    return Err(Mismatch::out_of_range(self));
+                }
+            }
+            // A tuple, as `State` gives it.
+            (FieldType::Struct(fields), Self::List(members))
+                if members.len() == fields.len()
+                    && fields.first().is_some_and(|own| own.name == "0") =>
+            {
+                for (field, member) in fields.iter().zip(members) {
+                    let outcome = member.pack_into(&field.field_type, &mut packed[field.offset..]);
+                    outcome.map_err(|mismatch| mismatch.within(&field.name))?;
+                }
             }
             (FieldType::Pod { size }, Self::Bytes(bytes)) if bytes.len() == *size => write(bytes),
             (FieldType::Array { element, len, stride }, Self::List(elements))
@@ -85,9 +126,13 @@ impl Value {
                 let names: SmallVec<[_; 16]> = fields.iter().map(|field| &*field.name).collect();
                 self.refuse_other_fields(&names)?;
                 for field in fields {
-                    let Some(value) = self.field(&field.name) else { continue };
-                    let outcome = value.pack_into(&field.field_type, &mut packed[field.offset..]);
-                    outcome.map_err(|mismatch| mismatch.within(&field.name))?;
+                    let (name, packed) = (&field.name, &mut packed[field.offset..]);
+                    match self.field(name) {
+                        Some(value) => (value.pack_into(&field.field_type, packed))
+                            .map_err(|mismatch| mismatch.within(name))?,
+                        None if make_valid(&field.field_type, packed) => {}
+                        None => return Err(Mismatch::missing_field(name)),
+                    }
                 }
             }
             _ => match self.as_scalar() {
@@ -97,15 +142,21 @@ impl Value {
         }
         Ok(())
     }
+
+    /// The place of its variant among an enum's, and its fields.
+    #[doc(hidden)]
+    pub fn variant_among<'a>(
+        &self,
+        names: impl Iterator<Item = &'a str> + Clone,
+    ) -> Result<(usize, &Self), Mismatch> {
+        let find = |(name, fields)| Some((names.clone().position(|own| own == name)?, fields));
+        self.as_variant().and_then(find).ok_or_else(|| Mismatch::of_variants(names, self))
+    }
 }
 
 fn describe(table: &FieldType) -> String {
     match table {
-        FieldType::Enum { variants, .. } => {
-            let names: Vec<_> =
-                variants.iter().map(|variant| format!("`{}`", variant.name)).collect();
-            format!("one of {}", names.join(", "))
-        }
+        FieldType::Option { .. } => "an option".to_owned(),
         FieldType::Pod { size } => format!("{size} bytes"),
         FieldType::Array { len, .. } => format!("a list of {len}"),
         FieldType::Struct(_) => "a struct".to_owned(),

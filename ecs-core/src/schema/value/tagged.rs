@@ -26,9 +26,13 @@ pub(crate) mod tag {
     pub(crate) const NONE: u8 = 20;
     pub(crate) const SOME: u8 = 21;
     pub(crate) const REFERENCE: u8 = 22;
+    pub(crate) const CHAR: u8 = 23;
+    pub(crate) const DATA_VARIANT: u8 = 24;
+    /// Only in a table.
+    pub(crate) const NON_ZERO: u8 = 25;
 }
 
-/// The tag of the values of this type.
+/// The tag of a table, which for a scalar is that of its values too.
 pub(crate) fn tag_of(table: &FieldType) -> u8 {
     match *table {
         FieldType::Bool => tag::BOOL,
@@ -41,6 +45,11 @@ pub(crate) fn tag_of(table: &FieldType) -> u8 {
         FieldType::Pod { .. } => tag::BYTES,
         FieldType::Array { .. } => tag::LIST,
         FieldType::Struct(_) => tag::STRUCT,
+        FieldType::Char => tag::CHAR,
+        FieldType::NonZero(_) => tag::NON_ZERO,
+        FieldType::Option { .. } => tag::SOME,
+        FieldType::DataEnum { .. } => tag::DATA_VARIANT,
+        FieldType::Converted(ref conversion) => tag_of(conversion.table()),
     }
 }
 
@@ -55,6 +64,7 @@ macro_rules! scalars {
                 Some(match self {
                     Self::Bool(flag) => scalar(tag::BOOL, &[u8::from(*flag)]),
                     $(Self::$variant(number) => scalar($tag, &number.to_le_bytes()),)+
+                    Self::Char(own) => scalar(tag::CHAR, &u32::from(*own).to_le_bytes()),
                     Self::Entity(entity) => scalar(tag::ENTITY, &entity.to_packed()),
                     Self::Archetype(handle) => scalar(tag::ARCHETYPE, &handle.to_packed()),
                     Self::Reference(number) => scalar(tag::REFERENCE, &number.to_le_bytes()),
@@ -73,6 +83,9 @@ macro_rules! scalars {
                 Ok(match tag {
                     tag::BOOL => Self::Bool(reader.flag()?),
                     $($tag => Self::$variant($number::from_le_bytes(reader.array()?)),)+
+                    tag::CHAR => char::from_u32(u32::from_le_bytes(reader.array()?))
+                        .map(Self::Char)
+                        .ok_or(Malformed("a character is not valid"))?,
                     tag::ENTITY => Self::Entity(Entity::from_packed(reader.array()?)),
                     tag::ARCHETYPE => Self::Archetype(EntityArchetype::from_packed(reader.array()?)),
                     tag::REFERENCE => Self::Reference(u32::from_le_bytes(reader.array()?)),
@@ -85,6 +98,7 @@ macro_rules! scalars {
             match tag {
                 tag::BOOL => "`bool`",
                 $($tag => concat!("`", stringify!($number), "`"),)+
+                tag::CHAR => "`char`",
                 tag::ENTITY => "`Entity`",
                 tag::REFERENCE => "a query, a system or a shared container",
                 _ => "`EntityArchetype`",
@@ -108,6 +122,10 @@ impl Value {
         };
         match self {
             Self::Variant(name) => with_bytes(tag::VARIANT, name.as_bytes()),
+            Self::DataVariant(name, fields) => {
+                with_bytes(tag::DATA_VARIANT, name.as_bytes());
+                fields.write_tagged(out);
+            }
             Self::Bytes(bytes) => with_bytes(tag::BYTES, bytes),
             Self::Text(text) => with_bytes(tag::TEXT, text.as_bytes()),
             Self::Optional(None) => out.push(tag::NONE),
@@ -141,6 +159,7 @@ impl PartialEq for Value {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Variant(a), Self::Variant(b)) | (Self::Text(a), Self::Text(b)) => a == b,
+            (Self::DataVariant(a, ours), Self::DataVariant(b, theirs)) => a == b && ours == theirs,
             (Self::Bytes(a), Self::Bytes(b)) => a == b,
             (Self::Optional(a), Self::Optional(b)) => a == b,
             (Self::List(a), Self::List(b)) => a == b,

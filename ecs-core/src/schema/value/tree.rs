@@ -34,23 +34,27 @@ pub enum Value {
     I8(i8),
     I16(i16),
     I32(i32),
+    /// Also an `isize`.
     I64(i64),
     I128(i128),
     F32(f32),
     F64(f64),
+    Char(char),
     Entity(Entity),
     Archetype(EntityArchetype),
     /// A variant of an enum, by its name.
     Variant(String),
+    /// A variant that has fields: its name, and the [`Struct`](Self::Struct) of those.
+    DataVariant(String, Box<Value>),
     /// A `Pod`, or what a managed component's codec wrote.
     Bytes(Vec<u8>),
     /// A `String`.
     Text(String),
     /// An `Option`.
     Optional(Option<Box<Value>>),
-    /// An array, a buffer, a pair or a collection. A map is a list of pairs.
+    /// An array, a buffer, a tuple of state or a collection. A map is a list of pairs.
     List(Vec<Value>),
-    /// Fields by name. Those of a tuple struct are named `0`, `1` and so on.
+    /// Fields by name. Those of a tuple struct, or of a tuple in a component, are named `0`, `1` and so on.
     Struct(Vec<(String, Value)>),
     /// In a save: a query, a system, or a container that has several holders, by its number there.
     Reference(u32),
@@ -59,6 +63,25 @@ pub enum Value {
 impl Value {
     /// What a value that holds nothing is saved as.
     pub(crate) const UNIT: Self = Self::Struct(Vec::new());
+
+    /// An enum's variant with these fields, which may be none.
+    #[doc(hidden)]
+    pub fn of_variant(name: &str, fields: Self) -> Self {
+        match fields == Self::UNIT {
+            true => Self::Variant(name.to_owned()),
+            false => Self::DataVariant(name.to_owned(), Box::new(fields)),
+        }
+    }
+
+    /// A variant's name, and the struct of its fields.
+    pub(crate) fn as_variant(&self) -> Option<(&str, &Self)> {
+        static NO_FIELDS: Value = Value::UNIT;
+        match self {
+            Self::Variant(name) => Some((name, &NO_FIELDS)),
+            Self::DataVariant(name, fields) => Some((name, fields)),
+            _ => None,
+        }
+    }
 
     /// A struct's field.
     pub fn field(&self, name: &str) -> Option<&Self> {
@@ -90,7 +113,7 @@ impl Value {
     /// Shows `visit` each part that has no parts of its own.
     pub(crate) fn each_leaf_mut(&mut self, visit: &mut impl FnMut(&mut Self)) {
         match self {
-            Self::Optional(Some(inner)) => inner.each_leaf_mut(visit),
+            Self::Optional(Some(inner)) | Self::DataVariant(_, inner) => inner.each_leaf_mut(visit),
             Self::List(elements) => elements.iter_mut().for_each(|each| each.each_leaf_mut(visit)),
             Self::Struct(fields) => {
                 fields.iter_mut().for_each(|(_, each)| each.each_leaf_mut(visit))

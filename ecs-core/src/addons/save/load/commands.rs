@@ -71,7 +71,7 @@ impl Loader<'_> {
             let key = descriptor.key;
             keys.push(key);
             let Some(value) = value.clone() else { continue };
-            if descriptor.shape != Shape::Managed {
+            if !key.is_managed {
                 values.push_plain(self.plain_values(action, name, value, descriptor)?.as_slice());
             } else if key.is_local {
                 values.push_managed(key, descriptor.blank_managed()?());
@@ -124,7 +124,9 @@ impl Loader<'_> {
             {
                 Payload::Value(value.as_slice())
             }
-            (Create | Add, _) | (Set | AddBuffer | SetBuffer, [_]) if has_values => {
+            (Create | Add, _) | (Set | AddShared | SetShared | AddBuffer | SetBuffer, [_])
+                if has_values =>
+            {
                 attach(Attachment::Bundle(values))
             }
             _ => return Err(unsuited()),
@@ -158,7 +160,7 @@ impl Loader<'_> {
             _ if descriptor.key.is_local => {
                 let count = usize::from(!fills_buffer);
                 self.budget.spend(count, descriptor.packing.size as u64)?;
-                (count, vec![0; count * descriptor.packing.size])
+                (count, descriptor.packing.packed_blank().repeat(count))
             }
             Value::List(all) if fills_buffer => (all.len(), self.packed(name, all, descriptor)?),
             _ if fills_buffer => {
@@ -191,6 +193,14 @@ impl Loader<'_> {
             if descriptor.shape != Shape::Shared {
                 let cause = "a waiting command filters by it, and it is no longer shared";
                 return Err(Error::conversion(name, cause));
+            }
+            if descriptor.key.is_managed {
+                let codec = world.codecs.of(descriptor.key)?;
+                let value = self.migrated(name, value.clone())?;
+                let value = self.budget.meter(|| codec.decode(&value))??;
+                let value = world.store.new_managed_shared(index, value);
+                filter.shared.push(world.store.remember_shared(value));
+                continue;
             }
             let packed = self.packed(name, [value.clone()], descriptor)?;
             let value = ErasedVec::unpack_row(descriptor, &packed)?;

@@ -11,7 +11,7 @@ use crate::addons::save::contents::{Cell, ChunkEntry, TypeEntry};
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
-use crate::raw::{ChunkId, ChunkMask, Descriptor, ErasedVec, TypeIndex, Version};
+use crate::raw::{ChunkId, ChunkMask, Descriptor, ErasedVec, SharedValue, TypeIndex, Version};
 use crate::schema::state::replacing::replacing;
 use crate::schema::value::Value;
 
@@ -101,7 +101,7 @@ impl Loader<'_> {
         index: TypeIndex,
     ) -> Result<ColumnValues> {
         let descriptor = &world.store.types()[index];
-        Ok(match Kind::of(descriptor.shape) {
+        Ok(match Kind::of(descriptor) {
             Kind::Plain | Kind::Shared | Kind::PerChunk => {
                 let packed = self.repacked(saved, cells, descriptor)?;
                 ColumnValues::Plain(ErasedVec::unpack(descriptor, &packed, cells.len())?)
@@ -135,7 +135,30 @@ impl Loader<'_> {
                 }
                 ColumnValues::Managed(values)
             }
+            Kind::ManagedShared => {
+                ColumnValues::Shared(self.managed_shared(world, saved, cells[0], index)?)
+            }
         })
+    }
+
+    /// Chunks whose values are equal get the same one (SHR-1).
+    fn managed_shared(
+        &mut self,
+        world: &EntityManager,
+        saved: &TypeEntry,
+        cell: Cell,
+        index: TypeIndex,
+    ) -> Result<SharedValue> {
+        let key = (index, cell.bytes.to_vec());
+        if let Some(known) = self.shared.1.get(&key) {
+            return Ok(known.clone());
+        }
+        let codec = world.codecs.of(world.store.types()[index].key)?;
+        let value = self.migrated(&saved.name, saved.value(cell, &self.budget)?)?;
+        let new =
+            world.store.new_managed_shared(index, self.budget.meter(|| codec.decode(&value))??);
+        let kept = world.store.first_equal(new, &mut self.shared.0);
+        Ok(self.shared.1.entry(key).or_insert(kept).clone())
     }
 
     /// The cells' values, packed as the program's type.
@@ -145,7 +168,7 @@ impl Loader<'_> {
         cells: &[Cell],
         descriptor: &Descriptor,
     ) -> Result<Vec<u8>> {
-        let is_unchanged = saved.kind != Kind::Managed && saved.table == descriptor.packing.table;
+        let is_unchanged = !saved.kind.is_managed() && saved.table == descriptor.packing.table;
         if is_unchanged && !self.options.has_migration(&saved.name) {
             let mut packed = Vec::with_capacity(cells.len() * saved.size);
             cells.iter().for_each(|cell| packed.extend_from_slice(cell.bytes));
@@ -165,13 +188,15 @@ impl Loader<'_> {
 
 /// For a type that is local, or was so when it was saved.
 fn blank_values(descriptor: &Descriptor, count: usize) -> Result<ColumnValues> {
+    descriptor.check_blank_value()?;
     let zeroed =
         |count| ErasedVec::unpack(descriptor, &vec![0; count * descriptor.packing.size], count);
-    Ok(match Kind::of(descriptor.shape) {
+    Ok(match Kind::of(descriptor) {
         Kind::Plain | Kind::Shared | Kind::PerChunk => ColumnValues::Plain(zeroed(count)?),
         Kind::Buffer => ColumnValues::Buffers(vec![(zeroed(0)?, 0); count]),
         Kind::Managed => {
             ColumnValues::Managed(repeat_with(descriptor.blank_managed()?).take(count).collect())
         }
+        Kind::ManagedShared => return Err(descriptor.no_zero_value()),
     })
 }

@@ -6,7 +6,8 @@ use crate::addons::save::contents::Contents;
 use crate::addons::save::{LoadOptions, Save};
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
-use crate::raw::{Descriptor, TypeIndex, TypeList};
+use crate::map::Map;
+use crate::raw::{Descriptor, SharedValue, TypeIndex, TypeList};
 use crate::schema::value::Value;
 
 pub(super) struct Loader<'a> {
@@ -17,6 +18,8 @@ pub(super) struct Loader<'a> {
     /// For each of the save's types, the world's. `None` if it is discarded.
     pub(super) types: Vec<Option<TypeIndex>>,
     pub(super) ids: LoadedIds,
+    /// The distinct managed shared values, and each of them by its type and its bytes in the save.
+    pub(super) shared: (Vec<SharedValue>, Map<(TypeIndex, Vec<u8>), SharedValue>),
 }
 
 impl<'a> Loader<'a> {
@@ -26,9 +29,9 @@ impl<'a> Loader<'a> {
         options: &'a LoadOptions,
         world: &mut EntityManager,
     ) -> Result<Self> {
-        let (Save { bytes, contents }, (types, ids)) = (save, Default::default());
+        let (Save { bytes, contents }, (types, ids, shared)) = (save, Default::default());
         let budget = Budget::new(bytes.len(), options.memory_limit);
-        let mut loader = Self { bytes, contents, options, budget, types, ids };
+        let mut loader = Self { bytes, contents, options, budget, types, ids, shared };
         for saved in &contents.types {
             let index = loader.type_named(world, &saved.name)?;
             index.map_or(Ok(()), |own| refuse_other_kind(saved.kind, &world.store.types()[own]))?;
@@ -91,10 +94,10 @@ fn refuse_other_kind(saved: Kind, descriptor: &Descriptor) -> Result<()> {
     let describe = |kind| match kind {
         Kind::Plain | Kind::Managed => "a component",
         Kind::Buffer => "a buffer",
-        Kind::Shared => "a shared component",
+        Kind::Shared | Kind::ManagedShared => "a shared component",
         Kind::PerChunk => "a chunk component",
     };
-    let (before, now) = (describe(saved), describe(Kind::of(descriptor.shape)));
+    let (before, now) = (describe(saved), describe(Kind::of(descriptor)));
     if before == now {
         return Ok(());
     }

@@ -1,7 +1,9 @@
 //! A save's entities, checked and ready to take the place of a store's.
 
 use crate::map::Map;
-use crate::raw::{ArchetypeId, Boxed, ChunkId, ChunkMask, ErasedVec, Shape, Stamp, Version};
+use crate::raw::{
+    ArchetypeId, Boxed, ChunkId, ChunkMask, ErasedVec, Shape, SharedValue, Stamp, Version,
+};
 use crate::storage::{Outline, Store};
 
 /// Each living slot has one row in it, as parsing the save has checked.
@@ -38,6 +40,8 @@ pub(super) enum ColumnValues {
     /// Each row's elements, and its capacity outside the chunk or 0.
     Buffers(Vec<(ErasedVec, u32)>),
     Managed(Vec<Boxed>),
+    /// A managed shared value that the store has not met.
+    Shared(SharedValue),
 }
 
 impl LoadedStore {
@@ -83,6 +87,7 @@ impl LoadedChunk {
         for column in &mut self.columns {
             match &mut column.values {
                 ColumnValues::Managed(values) => managed.append(values),
+                ColumnValues::Shared(value) => shared.push(store.remember_shared(value.clone())),
                 ColumnValues::Plain(value) if value.as_slice().key().shape == Shape::Shared => {
                     let value = store.shared_value_with_bits(value.as_slice());
                     shared.push(value.expect("an archetype's types are registered"));

@@ -77,7 +77,14 @@ impl RawColumns {
             return Err(term.key.describe().wrong_kind(problem));
         }
         refuse_aliasing(&self.terms)?;
-        self.terms.iter().map(|term| Ok((store.register(term.key)?, term.access))).collect()
+        let register = |term: &Term| {
+            let index = store.register(term.key)?;
+            if term.access == Access::Write {
+                store.types()[index].refuse_foreign_writes()?;
+            }
+            Ok((index, term.access))
+        };
+        self.terms.iter().map(register).collect()
     }
 }
 

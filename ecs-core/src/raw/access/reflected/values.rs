@@ -80,25 +80,26 @@ impl ComponentType {
     /// Copies `count` values from memory, where they are laid out as in a column.
     ///
     /// # Errors
-    /// If a `bool` or an enum is invalid, and as for [`values`](Self::values).
+    /// If a `bool` or an enum is invalid, if a field is [converted](crate::FieldType::Converted), and as for [`values`](Self::values).
     ///
     /// # Safety
     /// `first` leads to `count` times [`size`](Self::size) readable bytes, and those of the fields
     /// are initialised. It need not be aligned.
     pub unsafe fn values_at(&self, first: NonNull<u8>, count: usize) -> Result<Values<'_>> {
         self.check_count(count)?;
+        self.0.refuse_foreign_writes()?;
         let len = count.checked_mul(self.0.key.size).filter(|&len| isize::try_from(len).is_ok());
         let len = len.ok_or(Error::Full { what: "buffer elements" })?;
         // SAFETY: the caller gives `len` bytes to read.
         let given = unsafe { slice::from_raw_parts(first.cast().as_ptr(), len) };
         let mut bytes = SmallVec::from_slice(given);
         // SAFETY: the copy has `count` whole values, whose fields the caller has initialised.
-        unsafe { self.0.packing.zero_invalid_fields(&mut bytes) }.map_err(|_| self.invalid())?;
+        unsafe { self.0.packing.blank_invalid_fields(&mut bytes) }.map_err(|_| self.invalid())?;
         self.0.packing.zero_padding(&mut bytes);
         Ok(Values { component: self, bytes })
     }
 
-    /// Zeroes each invalid `bool` and enum in `count` values. Call it on a [`Run`](super::Run) that
+    /// Resets each invalid `bool` and enum in `count` values. Call it on a [`Run`](super::Run) that
     /// foreign code has written. It costs nothing for a type without such fields.
     ///
     /// # Errors
@@ -110,7 +111,7 @@ impl ComponentType {
     pub unsafe fn mend(&self, first: NonNull<u8>, count: usize) -> Result<()> {
         let (first, len) = (first.cast().as_ptr(), count * self.0.key.size);
         // SAFETY: the caller gives so many values to write, whose fields are initialised.
-        unsafe { self.0.packing.zero_invalid_fields(slice::from_raw_parts_mut(first, len)) }
+        unsafe { self.0.packing.blank_invalid_fields(slice::from_raw_parts_mut(first, len)) }
             .map_err(|_| self.invalid())
     }
 
@@ -127,11 +128,20 @@ impl ComponentType {
 
     #[cold]
     pub(crate) fn invalid(&self) -> Error {
-        Error::conversion(&self.0.name, "a bool is not 0 or 1, or an enum is none of its variants")
+        Error::conversion(
+            &self.0.name,
+            "a bool is not 0 or 1, an enum is none of its variants, or a number is out of range",
+        )
     }
 }
 
 impl Descriptor {
+    /// Bytes cannot be checked where only Rust knows the layout (T4).
+    pub(super) fn refuse_foreign_writes(&self) -> Result<()> {
+        let problem = "has a field whose layout only Rust knows, such as an `Option`, so it cannot be written as bytes";
+        if self.packing.is_converted() { Err(self.wrong_kind(problem)) } else { Ok(()) }
+    }
+
     #[cold]
     pub(crate) fn wrong_kind(&self, problem: &'static str) -> Error {
         Error::WrongKind { component: self.name.clone(), problem }

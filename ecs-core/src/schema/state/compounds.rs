@@ -1,0 +1,128 @@
+//! Boxes, tuples and arrays of state.
+
+use super::handles::{HandleCollector, Holds};
+use super::hasher::StateHasher;
+use super::memory_limit;
+use super::values::{State, element};
+use crate::remapping::Remapping;
+use crate::schema::value::{Mismatch, Value};
+
+/// It is saved as what it holds, so a field can be boxed without a migration.
+impl<T: State> State for Box<T> {
+    fn to_state(&self) -> Value {
+        memory_limit::charge(size_of::<T>());
+        T::to_state(self)
+    }
+
+    fn from_state(value: &Value) -> Result<Self, Mismatch> {
+        memory_limit::check(size_of::<T>(), value)?;
+        T::from_state(value).map(Self::new)
+    }
+
+    fn blank_state() -> Self {
+        memory_limit::charge(size_of::<T>());
+        Self::new(T::blank_state())
+    }
+
+    fn hash_state(&self, hasher: &mut StateHasher<'_>) {
+        T::hash_state(self, hasher);
+    }
+
+    fn describe(holds: &mut Holds) {
+        T::describe(holds);
+    }
+
+    fn visit_handles(&self, collector: &mut HandleCollector) {
+        T::visit_handles(self, collector);
+    }
+
+    fn map_ids(&mut self, mapping: &mut Remapping<'_>) {
+        T::map_ids(self, mapping);
+    }
+}
+
+fn not_a_list_of(len: usize, found: &Value) -> Mismatch {
+    Mismatch::new(&format!("a list of {len}"), found)
+}
+
+impl<T: State, const N: usize> State for [T; N] {
+    fn to_state(&self) -> Value {
+        Value::List(self.iter().map(T::to_state).collect())
+    }
+
+    fn from_state(value: &Value) -> Result<Self, Mismatch> {
+        let elements = match value {
+            Value::List(elements) if elements.len() == N => elements.iter().enumerate(),
+            _ => return Err(not_a_list_of(N, value)),
+        };
+        let loaded: Result<Vec<T>, _> = elements.map(|(place, own)| element(place, own)).collect();
+        loaded?.try_into().map_err(|_| not_a_list_of(N, value))
+    }
+
+    fn blank_state() -> Self {
+        std::array::from_fn(|_| T::blank_state())
+    }
+
+    fn hash_state(&self, hasher: &mut StateHasher<'_>) {
+        self.iter().for_each(|element| element.hash_state(hasher));
+    }
+
+    fn describe(holds: &mut Holds) {
+        T::describe(holds);
+    }
+
+    fn visit_handles(&self, collector: &mut HandleCollector) {
+        self.iter().for_each(|element| element.visit_handles(collector));
+    }
+
+    fn map_ids(&mut self, mapping: &mut Remapping<'_>) {
+        self.iter_mut().for_each(|element| element.map_ids(mapping));
+    }
+}
+
+/// One of a tuple's `len` members. A tuple that was saved in a plain component is a struct.
+fn member<T: State>(tuple: &Value, place: usize, len: usize) -> Result<T, Mismatch> {
+    let found = match tuple {
+        Value::List(members) if members.len() == len => members.get(place),
+        Value::Struct(members) if members.len() == len => tuple.field(&place.to_string()),
+        _ => None,
+    };
+    element(place, found.ok_or_else(|| not_a_list_of(len, tuple))?)
+}
+
+macro_rules! tuple_state {
+    ($($member:ident $place:tt),+) => {
+        impl<$($member: State),+> State for ($($member,)+) {
+            fn to_state(&self) -> Value {
+                Value::List(vec![$(self.$place.to_state()),+])
+            }
+
+            fn from_state(value: &Value) -> Result<Self, Mismatch> {
+                let len = [$($place),+].len();
+                Ok(($(member(value, $place, len)?,)+))
+            }
+
+            fn blank_state() -> Self {
+                ($($member::blank_state(),)+)
+            }
+
+            fn hash_state(&self, hasher: &mut StateHasher<'_>) {
+                $(self.$place.hash_state(hasher);)+
+            }
+
+            fn describe(holds: &mut Holds) {
+                $($member::describe(holds);)+
+            }
+
+            fn visit_handles(&self, collector: &mut HandleCollector) {
+                $(self.$place.visit_handles(collector);)+
+            }
+
+            fn map_ids(&mut self, mapping: &mut Remapping<'_>) {
+                $(self.$place.map_ids(mapping);)+
+            }
+        }
+    };
+}
+
+ashlar_jobs::for_each_tuple!(tuple_state);
