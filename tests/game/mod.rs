@@ -2,4 +2,6 @@
 
 mod bundles;
 
+mod loops;
 mod observers;
+mod views;

@@ -19,3 +19,7 @@ struct Bundles;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/game/observers.md")]
 struct Observers;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/game/loops.md")]
+struct Loops;

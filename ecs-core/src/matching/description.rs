@@ -101,7 +101,10 @@ impl Description {
     /// some way already keeps that rule (G5).
     #[inline]
     pub(super) fn narrowed_by(mut self, implied: &Self) -> Self {
-        if implied.all.iter().any(|index| self.any.contains(index)) {
+        // A type that was one of several alternatives becomes the one that is needed.
+        let alternatives = implied.required().filter(|index| self.any.contains(index));
+        if let chosen @ [_, ..] = &*Types::from_iter(alternatives) {
+            self.all.extend_from_slice(chosen);
             self.any.clear();
         }
         let lists: [fn(&mut Self) -> &mut Types; 3] =
