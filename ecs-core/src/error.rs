@@ -89,7 +89,7 @@ errors! {
 
         /// Two views that are borrowed together could reach one value, and one writes it (H1).
         struct BorrowedTwice { component: String }:
-            "`{component}` is borrowed twice, and written; borrow it once, or keep two queries apart with `With<T>` in one and `Without<T>` in the other";
+            "`{component}` is borrowed twice, and written; borrow it once, since what writes can also read, or keep two queries apart with `With<T>` in one and `Without<T>` in the other";
 
         /// A query was asked for an entity that it does not match.
         struct NotMatched { entity: Entity, query: &'static str }:
@@ -238,6 +238,10 @@ errors! {
         struct MissingResource { resource: String }:
             "the world has no resource `{resource}`; call `insert_resource` first";
 
+        /// A system is for entering or leaving a state of a type that the world lacks (G10).
+        struct MissingGameState { state: String }:
+            "the world has no game state of type `{state}`; call `add_game_state` first";
+
         /// The world has no such system.
         struct MissingSystem { system: String }:
             "the world has no system `{system}`; call `get_or_create_system` first";
@@ -312,7 +316,7 @@ errors! {
     #[cfg(feature = "state-hash")] {
         /// A system has fields, and does not say which of them are state (F1).
         struct UndeclaredFields { system: String }:
-            "system `{system}` does not declare its fields; list them in its `impl System` with `state_fields!(a, b; local: c)`, or return true from `is_local`";
+            "system `{system}` does not declare its fields; list them in its `impl System` with `state_fields!(a, b; local: c)`, or return true from `is_local`. A closure keeps its state in `Own` parameters, and declares what it captures with `local_captures`";
 
         /// A local system wrote a container or a filter that later turned out to be state (F4).
         struct LocalWrite { holder: String }:

@@ -30,7 +30,7 @@
 //! | reach entities by id | [`ComponentLookup`], [`BufferLookup`] |
 //! | work on other threads | [`EntityManager::entity_job`], [`EntityManager::chunk_job`], [`EntityManager::job`] |
 //! | change the structure from a job | [`EntityCommandBuffer`], [`EntityCommandBufferSystem`] |
-//! | run every frame | [`System`], [`SystemGroup`] |
+//! | run every frame | [`IntoSystem`] for functions, [`System`], [`SystemGroup`], [`GameState`] |
 //! | roll back | [`Snapshot`], [`SnapshotRing`], [`state_fields!`], [`System::is_local`] |
 //! | save, load and compare | [`Save`], [`World::load`], [`LoadOptions`] |
 //! | keep a client like a server | [`ReplicationServer`], [`ReplicationClient`] |
@@ -186,14 +186,15 @@ pub use raw::{
     Shared, SharedComponent, Unrestricted, Version, With, Without, WorldHost, WriteBufferLookup,
     WriteColumn, WriteLookup,
 };
-pub use raw::{
-    BufferPerBatch, ReadOptionalResource, ReadResource, Res, ResMut, ResourcePerBatch,
-    WriteOptionalResource, WriteResource,
-};
+pub use raw::{BufferPerBatch, Res, ResMut, ResourcePerBatch};
 pub use remapping::Remapping;
 pub use schema::state::{State, StateHasher};
 pub use schema::value::{Mismatch, Value};
 pub use storage::{Bundle, CleanupEntity, Disabled, Elements, LinkedEntityGroup, Prefab, buffer};
+pub use systems::{
+    CommandsAt, Condition, FrameNumber, GameState, IntoCondition, IntoSystem, Own, StateValue,
+    SystemConfig, SystemParam, in_state,
+};
 pub use systems::{
     EntityCommandBufferSystem, FixedStep, FixedStepSimulationSystemGroup, GroupId,
     InitializationSystemGroup, LateSimulationSystemGroup, OrderWarning, PresentationSystemGroup,

@@ -1,7 +1,8 @@
 //! What game code needs: the rules G1 to G17 of `docs/game/`.
 
 mod bundles;
-
 mod loops;
 mod observers;
+mod resources;
+mod systems;
 mod views;

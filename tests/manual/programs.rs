@@ -23,3 +23,11 @@ struct Observers;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/game/loops.md")]
 struct Loops;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/game/systems.md")]
+struct Systems;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/game/resources.md")]
+struct Resources;

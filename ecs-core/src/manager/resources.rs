@@ -8,10 +8,8 @@ use ashlar_jobs::Access;
 
 use super::EntityManager;
 use crate::error::{Error, Result};
-use crate::raw::{
-    AnyComponent, ReadOptionalResource, ReadResource, ResourceKey, ResourcePerBatch, TypeIndex,
-    TypeKey, WriteOptionalResource, WriteResource, kind,
-};
+use crate::map::Map;
+use crate::raw::{AnyComponent, ResourceKey, ResourcePerBatch, TypeIndex, TypeKey, kind};
 use crate::schema::state::{AnyState, State, typed};
 use crate::schema::value::{Mismatch, Value};
 
@@ -114,18 +112,6 @@ impl ResourceKey {
     }
 }
 
-macro_rules! default_tickets {
-    ($($ticket:ident),+) => {$(
-        impl<R: AnyResource> Default for $ticket<R> {
-            fn default() -> Self {
-                Self::with_key(ResourceKey::of::<R>())
-            }
-        }
-    )+};
-}
-
-default_tickets!(ReadResource, WriteResource, ReadOptionalResource, WriteOptionalResource);
-
 impl<R: AnyResource, T: Send> ResourcePerBatch<R, T> {
     /// A ticket for the slice that `part` picks when the job starts, such as
     /// `|map: &mut Map| &mut map.heights`. Scheduling it is refused if the world has no `R`.
@@ -145,6 +131,8 @@ pub(crate) struct ResourceSlot {
 pub(crate) struct Resources {
     pub(crate) slots: Vec<ResourceSlot>,
     pub(crate) by_name: BTreeMap<String, usize>,
+    /// Those of the slots. A ticket makes the store meet a stand-in without registering its resource.
+    stand_ins: Map<TypeIndex, ()>,
 }
 
 /// Each call waits for the jobs that it would race with: a read for the resource's writer, and
@@ -164,9 +152,9 @@ impl EntityManager {
         key: ResourceKey,
         state: Option<ResourceState>,
     ) -> Result<TypeIndex> {
-        let Resources { slots, by_name } = &mut self.resources;
+        let Resources { slots, by_name, stand_ins } = &mut self.resources;
         let known = self.store.types().find(key.stand_in);
-        if let Some(known) = known.filter(|&known| slots.iter().any(|own| own.stand_in == known)) {
+        if let Some(known) = known.filter(|known| stand_ins.contains_key(known)) {
             return Ok(known);
         }
         let name = (key.name)();
@@ -175,6 +163,7 @@ impl EntityManager {
         }
         let stand_in = self.store.register(key.stand_in)?;
         by_name.insert(name, slots.len());
+        stand_ins.insert(stand_in, ());
         slots.push(ResourceSlot { stand_in, state });
         Ok(stand_in)
     }
@@ -206,6 +195,12 @@ impl EntityManager {
             waited => waited.expect("a world's jobs cannot be waited for inside a job")?,
         };
         self.store.replace_resource(index, None)?.downcast().ok().map(|resource| *resource)
+    }
+
+    /// Whether the world has a resource of this type. It waits for no job.
+    pub fn has_resource<R: AnyResource>(&self) -> bool {
+        let index = self.store.types().find(ResourceKey::of::<R>().stand_in);
+        index.is_some_and(|index| self.store.has_resource(index))
     }
 
     /// Borrows a resource. To have it beside a loop or in a job, ask for [`Res`](crate::Res).

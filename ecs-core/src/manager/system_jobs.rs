@@ -11,7 +11,7 @@ use ashlar_jobs::{Access, JobHandle};
 
 use crate::error::Result;
 use crate::id::{Entity, WorldId};
-use crate::matching::{FilterCell, QueryIndex, Since};
+use crate::matching::{FilterCell, Filtered, QueryIndex, Since};
 use crate::raw::{Epoch, RawStore, TermPlanId, TypeIndex, TypeKey, TypeRegistry, Version};
 use crate::storage::Store;
 
@@ -88,6 +88,16 @@ impl SystemJobs {
         match self.named_queries.iter_mut().find(|earlier| earlier.name == query.name) {
             Some(earlier) => *earlier = query,
             None => self.named_queries.push(query),
+        }
+    }
+
+    /// Lets mods find a `Query` that is borrowed in `on_create`, as a function's parameters are.
+    #[inline]
+    pub(crate) fn keep_view(&mut self, world: WorldId, query: &Filtered) {
+        if self.is_new {
+            let filter = FilterCell::default();
+            query.filter.as_deref().inspect(|&own| filter.set(Some(own.clone())));
+            self.keep_query(None, world, query.index, &filter);
         }
     }
 

@@ -5,6 +5,8 @@ mod param;
 
 mod lookups;
 mod queries;
+mod resources;
 mod tuples;
 
+pub(crate) use param::Lender;
 pub use param::{JobParam, Param, ReadOnlyParam, ticket};

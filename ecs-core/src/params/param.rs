@@ -4,7 +4,7 @@ use std::any::Any;
 
 use ashlar_jobs::Ticket;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::manager::EntityManager;
 use crate::matching::CachedQueries;
 use crate::raw::{MakeTicket, ParamTicket, StoreLender};
@@ -17,6 +17,7 @@ use crate::raw::{MakeTicket, ParamTicket, StoreLender};
 /// | view | it lends |
 /// | --- | --- |
 /// | [`Query<Q>`](crate::Query) | the entities that match `Q` |
+/// | [`Res<R>`](crate::Res), [`ResMut<R>`](crate::ResMut), and an `Option` of either | a resource |
 /// | [`ComponentLookup<T>`](crate::ComponentLookup), [`BufferLookup<T>`](crate::BufferLookup), and their `Mut` twins | the `T` of any entity |
 ///
 /// Only Ashlar implements it.
@@ -43,6 +44,15 @@ pub trait Param {
     /// After every view has been prepared.
     #[doc(hidden)]
     fn lend<'w>(plan: Self::Plan, lender: &mut Lender<'w>) -> Result<Self::Item<'w>>;
+
+    /// Takes the loans of `lend`, only to see whether they conflict. A resource may still be missing.
+    #[doc(hidden)]
+    fn check_loans(plan: Self::Plan, lender: &mut Lender<'_>) -> Result<()> {
+        match Self::lend(plan, lender) {
+            Ok(_) | Err(Error::MissingResource { .. }) => Ok(()),
+            Err(refusal) => Err(refusal),
+        }
+    }
 }
 
 /// A [`Param`] that changes nothing.

@@ -32,6 +32,7 @@ impl<Q: AnyQueryData> Param for Query<'_, Q> {
         jobs.before_loop(store, terms, Some(filtered.index))?;
         let matcher = queries.get_mut(filtered.index, store).matcher(&filtered, store);
         jobs.declare_and_wait_for_filter(store, &matcher)?;
+        jobs.with_running_system(|system| system.keep_view(store.id(), &filtered));
         Ok(QueryPlan { terms, query: filtered.index, since: filtered.since })
     }
 

@@ -28,6 +28,11 @@ macro_rules! tuple_params {
             fn lend<'w>(plan: Self::Plan, lender: &mut Lender<'w>) -> Result<Self::Item<'w>> {
                 Ok(($($member::lend(plan.$place, lender)?,)*))
             }
+
+            fn check_loans(plan: Self::Plan, lender: &mut Lender<'_>) -> Result<()> {
+                $($member::check_loans(plan.$place, lender)?;)*
+                Ok(())
+            }
         }
 
         impl<$($member: ReadOnlyParam),*> ReadOnlyParam for ($($member,)*) {}

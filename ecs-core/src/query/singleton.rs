@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::lookup::refuse_tag;
 use crate::manager::EntityManager;
+use crate::matching::Description;
 use crate::raw::{AnyComponent, BufferElement, Component, DynamicBuffer, TypeKey};
 
 /// Each of these fails if several entities match, and all but the `try_` and `has_` forms also if
@@ -157,6 +158,14 @@ impl EntityManager {
     /// Borrows the only buffer of `T` in the world for writing.
     pub fn get_singleton_buffer_mut<T: BufferElement>(&mut self) -> Result<DynamicBuffer<'_, T>> {
         self.query_of::<T>()?.get_singleton_buffer_mut(self)
+    }
+
+    /// A query that no system owns, so it joins no read set, and mods do not list it.
+    pub(crate) fn query_of_all(&mut self, keys: &[&TypeKey]) -> Result<EntityQuery> {
+        let all = self.store.register_all(keys)?.into_iter().collect();
+        let description =
+            Description { all, ..Description::default() }.normalised(self.store.types())?;
+        Ok(EntityQuery::new(&self.store, self.queries.intern(&[description], &self.store), None))
     }
 
     fn query_of<T: AnyComponent>(&self) -> Result<EntityQuery> {

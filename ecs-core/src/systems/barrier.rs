@@ -97,8 +97,12 @@ impl<Tag> EntityCommandBufferSystem<Tag> {
     #[track_caller]
     pub fn create_command_buffer(&mut self) -> EntityCommandBuffer {
         let buffer = EntityCommandBuffer::new();
-        self.waiting.buffers.push(buffer.clone());
+        self.add_buffer(buffer.clone());
         buffer
+    }
+
+    pub(super) fn add_buffer(&mut self, buffer: EntityCommandBuffer) {
+        self.waiting.buffers.push(buffer);
     }
 
     /// Makes the barrier wait for a job that records into one of its buffers.

@@ -94,7 +94,7 @@ impl Driver<'_> {
 
     #[inline(never)]
     fn start_run_or_stop(&mut self, index: usize) -> Outcome {
-        if !self.should_run(index)? {
+        if !self.should_run(index)? || !self.conditions_hold(index)? {
             return Ok(self.stop(index)?);
         }
         let _span = Span::system(self.manager.scheduler(), &self.systems.entries[index].name);
@@ -141,6 +141,28 @@ impl Driver<'_> {
                 || own.iter().any(|&query| queries.get(query, store).chunks.len() > 0));
         }
         entry.requirements.are_met(self.manager)
+    }
+
+    #[inline]
+    fn conditions_hold(&mut self, index: usize) -> Result<bool> {
+        if !self.systems.entries[index].has_conditions {
+            return Ok(true);
+        }
+        self.guarded(index, |driver| driver.ask_conditions(index))
+    }
+
+    /// The conditions run as the system, so their filters go by its last update. They only read, so
+    /// they need no version, and neither take nor leave a dependency.
+    fn ask_conditions(&mut self, index: usize) -> Result<bool> {
+        let entry = &mut self.systems.entries[index];
+        let Body { mut system, jobs } = entry.body.take().ok_or_else(|| entry.busy())?;
+        let outer = self.manager.jobs.swap_running_system(Some(jobs));
+        let mut state = SystemState { driver: self.reborrow(), index };
+        let outcome = catch_panic(|| system.conditions_hold(&mut state));
+        let jobs = self.manager.jobs.swap_running_system(outer).expect("a condition only reads");
+        let entry = &mut self.systems.entries[index];
+        entry.body = Some(Body { system, jobs });
+        outcome.flatten().map_err(|cause| entry.failure(cause))
     }
 
     /// Stops a running system, and then its members (SYS-9).
@@ -236,16 +258,22 @@ impl Driver<'_> {
     }
 
     /// `call` for everything but the update of an ordinary system, out of line so that it is compiled
-    /// once. It also keeps a local system from changing state (F4).
+    /// once.
     #[cold]
     fn call_cold(&mut self, index: usize, callback: Callback) -> Result<()> {
+        self.guarded(index, |driver| driver.call(index, callback).map_err(|error| *error))
+    }
+
+    /// If the system is local, keeps `call` from changing state (F4).
+    fn guarded<R>(&mut self, index: usize, call: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
         let is_local = self.systems.entries[index].is_local;
         let _scope = is_local.then(|| LocalScope::begin(self.systems.world.to_bits()));
         let outer = self.manager.jobs.local.set_active(is_local);
-        let outcome = self.call(index, callback).map_err(|error| *error);
+        let outcome = call(self);
         self.manager.jobs.local.set_active(outer);
         let refused = self.manager.jobs.local.take_refusal();
-        outcome.and(refused.map_err(|cause| self.systems.entries[index].failure(cause.into())))
+        let refused = refused.map_err(|cause| self.systems.entries[index].failure(cause.into()));
+        outcome.and_then(|value| refused.map(|()| value))
     }
 }
 

@@ -7,8 +7,8 @@ use ashlar_jobs::Scheduler;
 
 use crate::query::EntityQuery;
 use crate::raw::{
-    Columns, QueryData, ReadBufferLookup, ReadLookup, ReadOptionalResource, ReadResource,
-    Unrestricted, WriteBufferLookup, WriteLookup, WriteOptionalResource, WriteResource,
+    Columns, MakeTicket, ParamTicket, QueryData, ReadBufferLookup, ReadLookup, Unrestricted,
+    WriteBufferLookup, WriteLookup,
 };
 use crate::schema::state::{AnyState, State, collecting};
 
@@ -150,10 +150,7 @@ constant_fields! {
     [T] WriteLookup<T>,
     [T] ReadBufferLookup<T>,
     [T] WriteBufferLookup<T>,
-    [R] ReadResource<R>,
-    [R] WriteResource<R>,
-    [R] ReadOptionalResource<R>,
-    [R] WriteOptionalResource<R>,
+    [P: MakeTicket] ParamTicket<P>,
     [L] Unrestricted<L>,
     [Q: QueryData] Columns<Q>,
     [T: ?Sized] PhantomData<T>,

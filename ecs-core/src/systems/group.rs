@@ -71,7 +71,7 @@ impl SystemState<'_> {
 
 /// How a system asks to be updated in one group.
 pub(super) struct Request {
-    interval: u32,
+    pub(super) interval: u32,
     offset: Option<u32>,
     order: UpdateOrder,
 }
@@ -95,7 +95,7 @@ impl Request {
     }
 }
 
-fn bad_member<G>(system: &str, problem: &'static str) -> Error {
+pub(super) fn bad_member<G>(system: &str, problem: &'static str) -> Error {
     Error::BadMember { system: system.to_owned(), group: short_type_name::<G>(), problem }
 }
 

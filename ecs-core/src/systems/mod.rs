@@ -20,7 +20,17 @@ mod system;
 mod barrier;
 mod group;
 
+mod function_params;
 mod rate;
+
+mod function;
+
+mod condition;
+
+mod game_state;
+mod settings;
+
+mod config;
 
 mod default_groups;
 
@@ -28,12 +38,16 @@ mod world;
 
 pub use barrier::EntityCommandBufferSystem;
 pub(crate) use barrier::SINGLETON_PREFIX;
+pub use condition::{Condition, IntoCondition};
+pub use config::{IntoSystem, SystemConfig};
 pub use default_groups::{
     FixedStepSimulationSystemGroup, InitializationSystemGroup, LateSimulationSystemGroup,
     PresentationSystemGroup, SimulationSystemGroup, VariableRateSimulationSystemGroup, barriers,
 };
 pub use fields::{Declared, SystemField};
 pub(crate) use fields::{constant_fields, digest};
+pub use function_params::{CommandsAt, Own, SystemParam};
+pub use game_state::{GameState, StateValue, in_state};
 pub use group::SystemGroup;
 pub use handle::SystemHandle;
 pub(crate) use members::{Members, Timing, reaches};
@@ -45,6 +59,6 @@ pub(crate) use requirements::Requirements;
 pub use state::SystemState;
 pub(crate) use system::{Callback, catch_panic};
 pub use system::{GroupId, System, SystemResult};
-pub use time::Time;
 pub(crate) use time::is_valid_time;
+pub use time::{FrameNumber, Time};
 pub use world::World;

@@ -1,6 +1,6 @@
 //! Sorting a group's members (SYS-6 to SYS-8).
 
-use std::any::{Any, TypeId};
+use std::any::{Any, TypeId, type_name};
 use std::cmp::Ordering::{Equal, Greater, Less};
 use std::fmt;
 
@@ -65,13 +65,30 @@ impl UpdateOrder {
     /// Before the members of type `S`.
     #[doc(alias = "UpdateBefore")]
     pub fn before<S: Any>(self) -> Self {
-        self.with::<S>(true)
+        self.beside(true, TypeId::of::<S>(), type_name::<S>())
     }
 
     /// After the members of type `S`.
     #[doc(alias = "UpdateAfter")]
     pub fn after<S: Any>(self) -> Self {
-        self.with::<S>(false)
+        self.beside(false, TypeId::of::<S>(), type_name::<S>())
+    }
+
+    /// Before the members that are this function.
+    pub fn before_fn<F: Any>(self, _function: F) -> Self {
+        self.before::<F>()
+    }
+
+    /// After the members that are this function.
+    pub fn after_fn<F: Any>(self, _function: F) -> Self {
+        self.after::<F>()
+    }
+
+    /// Asks for all that either of the two does.
+    pub(super) fn and(mut self, other: Self) -> Self {
+        self.is_contradictory |= other.is_contradictory;
+        self.constraints.extend(other.constraints);
+        if other.band == Band::Ordinary { self } else { self.in_band(other.band) }
     }
 
     fn in_band(self, band: Band) -> Self {
@@ -80,8 +97,12 @@ impl UpdateOrder {
         Self { band, is_contradictory, ..self }
     }
 
-    fn with<S: Any>(mut self, is_before: bool) -> Self {
-        let (other, other_name) = (TypeId::of::<S>(), std::any::type_name::<S>());
+    pub(super) fn beside(
+        mut self,
+        is_before: bool,
+        other: TypeId,
+        other_name: &'static str,
+    ) -> Self {
         self.constraints.push(Constraint { is_before, other, other_name });
         self
     }

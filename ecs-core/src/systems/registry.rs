@@ -23,6 +23,7 @@ pub(crate) struct Entry {
     pub(crate) type_id: TypeId,
     pub(crate) name: Arc<str>,
     pub(crate) is_local: bool,
+    pub(super) has_conditions: bool,
     pub(crate) status: Status,
     pub(crate) as_created: AsCreated,
     /// False once it is destroyed, or if its creation failed.
@@ -34,7 +35,7 @@ pub(crate) struct Entry {
     /// Set whenever it updates members. A chain of hooks clears it, to see whether one does.
     pub(crate) has_updated_members: bool,
     pub(crate) interceptor: Option<Box<dyn Interceptor>>,
-    /// Whether it is not local and has no requirement or interceptor, so that one test covers all three.
+    /// Whether it is not local and has no requirement, condition or interceptor: one test for all.
     has_fast_path: bool,
 }
 
@@ -110,7 +111,7 @@ impl Entry {
     /// Call it after changing the requirements or the interceptor.
     pub(crate) fn refresh_fast_path(&mut self) {
         let Requirements { lists, has_matching_queries } = &self.requirements;
-        let always_runs = lists.is_empty() && !has_matching_queries;
+        let always_runs = lists.is_empty() && !has_matching_queries && !self.has_conditions;
         self.has_fast_path = always_runs && !self.is_local && self.interceptor.is_none();
     }
 
@@ -147,8 +148,8 @@ impl Systems {
     }
 
     pub(crate) fn insert(&mut self, system: Box<dyn System>) -> usize {
-        let (index, type_id) = (self.entries.len(), (&*system as &dyn Any).type_id());
-        let is_local = system.is_local();
+        let (index, type_id) = (self.entries.len(), system.identity());
+        let (is_local, has_conditions) = (system.is_local(), system.has_conditions());
         let last_version = LastVersion::new(is_local);
         let creator = match self.is_updating {
             true => Creator::Game,
@@ -162,6 +163,7 @@ impl Systems {
             name: system.name().into(),
             body: Some(Body { system, jobs: SystemJobs::new(self.world, last_version.clone()) }),
             is_local,
+            has_conditions,
             status,
             as_created: AsCreated::default(),
             exists: true,
@@ -170,7 +172,7 @@ impl Systems {
             members: Members::default(),
             has_updated_members: false,
             interceptor: None,
-            has_fast_path: !is_local,
+            has_fast_path: !is_local && !has_conditions,
         });
         self.first_of_type.entry(type_id).or_insert(index);
         index
@@ -254,16 +256,19 @@ impl Systems {
     }
 
     pub(super) fn get<S: System>(&self) -> Result<&S> {
-        let system: &dyn Any = &*self.body(self.require::<S>()?)?.system;
+        let system = &*self.body(self.require::<S>()?)?.system;
+        let system: &dyn Any = system.wrapped().unwrap_or(system);
         Ok(system.downcast_ref().expect("it was found by its type"))
     }
 
     pub(super) fn get_mut<S: System>(&mut self) -> Result<&mut S> {
         let index = self.require::<S>()?;
         self.body(index)?;
-        let system =
-            self.entries[index].body.as_mut().map(|body| &mut *body.system as &mut dyn Any);
-        Ok(system.and_then(<dyn Any>::downcast_mut).expect("it was found by its type"))
+        let mut system = &mut *self.entries[index].body.as_mut().expect("it is not busy").system;
+        if system.wrapped().is_some() {
+            system = system.wrapped_mut().expect("it wraps one");
+        }
+        Ok((system as &mut dyn Any).downcast_mut().expect("it was found by its type"))
     }
 
     pub(super) fn set_enabled(&mut self, handle: SystemHandle, enabled: bool) -> Result<()> {

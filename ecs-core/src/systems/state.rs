@@ -14,7 +14,7 @@ use super::time::Time;
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
 use crate::query::EntityQuery;
-use crate::raw::Version;
+use crate::raw::{ComponentSet, Version, keys_of};
 
 /// A system's access to its world. It dereferences to the [`EntityManager`].
 ///
@@ -96,6 +96,16 @@ impl SystemState<'_> {
         Ok(self.dependency().complete()?)
     }
 
+    /// Skips this system's updates while no entity has this type, or all of a tuple of types, enable
+    /// bits aside (G10).
+    ///
+    /// # Errors
+    /// If a type is named twice.
+    pub fn require<S: ComponentSet>(&mut self) -> Result<()> {
+        let query = self.query_of_all(&keys_of::<S>())?;
+        self.require_for_update(&query)
+    }
+
     /// Skips this system's updates while `query` has no entity, enable bits aside (SYS-3).
     ///
     /// # Errors
@@ -140,16 +150,6 @@ impl SystemState<'_> {
     pub fn set_system_enabled(&mut self, system: SystemHandle, enabled: bool) -> Result<()> {
         self.driver.refuse_if_local(self.driver.systems.index_of(system)?, "switch")?;
         self.driver.systems.set_enabled(system, enabled)
-    }
-
-    /// See [`World::create_system`](crate::World::create_system).
-    pub fn create_system(&mut self, system: impl System) -> Result<SystemHandle> {
-        self.driver.create(Box::new(system), false)
-    }
-
-    /// See [`World::create_manual_system`](crate::World::create_manual_system).
-    pub fn create_manual_system(&mut self, system: impl System) -> Result<SystemHandle> {
-        self.driver.create(Box::new(system), true)
     }
 
     /// See [`World::get_or_create_system`](crate::World::get_or_create_system).

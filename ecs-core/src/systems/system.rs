@@ -148,6 +148,38 @@ pub trait System: Any + Send {
         any::type_name::<Self>()
     }
 
+    /// What orders and calls such as [`World::system`](crate::World::system) find it by.
+    #[doc(hidden)]
+    fn identity(&self) -> TypeId {
+        TypeId::of::<Self>()
+    }
+
+    /// The user's system, if this one only adds settings to it.
+    #[doc(hidden)]
+    fn wrapped(&self) -> Option<&dyn System> {
+        None
+    }
+
+    #[doc(hidden)]
+    fn wrapped_mut(&mut self) -> Option<&mut dyn System> {
+        None
+    }
+
+    /// Whether the next method must be asked before each update. It is asked once.
+    #[doc(hidden)]
+    fn has_conditions(&self) -> bool {
+        false
+    }
+
+    #[doc(hidden)]
+    fn conditions_hold(&mut self, state: &mut SystemState<'_>) -> Result<bool, Cause> {
+        Ok(true)
+    }
+
+    /// Only a closure has captures.
+    #[doc(hidden)]
+    fn declare_captures_local(&mut self) {}
+
     /// Written by [`state_fields!`](crate::state_fields), like the next. `None` if it has fields and
     /// does not declare them.
     #[doc(hidden)]
@@ -203,7 +235,7 @@ pub(super) fn short_type_name<T: ?Sized>() -> String {
     without_paths(any::type_name::<T>())
 }
 
-fn without_paths(type_name: &str) -> String {
+pub(super) fn without_paths(type_name: &str) -> String {
     let is_in_name = |letter: char| letter.is_alphanumeric() || "_{}".contains(letter);
     type_name
         .split(':')

@@ -10,6 +10,10 @@ pub struct Time {
     pub delta: f32,
 }
 
+/// As a function system's parameter, the [frame](crate::SystemState::frame) that is being updated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct FrameNumber(pub u64);
+
 pub(crate) fn is_valid_time(seconds: f64) -> bool {
     seconds.is_finite() && seconds >= 0.0
 }

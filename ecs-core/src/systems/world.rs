@@ -7,11 +7,13 @@ use std::ops::{Deref, DerefMut};
 use ashlar_jobs::Scheduler;
 use ashlar_jobs::host::{Span, Traced};
 
+use super::config::{Home, IntoSystem, WithoutGroup};
 use super::default_groups::{
     InitializationSystemGroup, PresentationSystemGroup, SimulationSystemGroup,
 };
 use super::driver::Driver;
-use super::group::{Request, SystemGroup};
+use super::game_state::{GameState, StateValue, Transitions};
+use super::group::SystemGroup;
 use super::handle::SystemHandle;
 use super::order::OrderWarning;
 use super::registry::Systems;
@@ -53,19 +55,30 @@ impl World {
         Driver { manager: &mut self.manager, systems: &mut self.systems, context: None }
     }
 
-    /// Creates a system, and has the [`SimulationSystemGroup`] update it, until it is
-    /// [added](Self::add_to_group) to another group.
+    /// Creates a system from a [`System`] or a [function](IntoSystem). Unless it
+    /// [names a group](IntoSystem::in_group), the [`SimulationSystemGroup`] updates it, until it is
+    /// [added](Self::add_to_group) to another.
     ///
     /// This always makes a new one. If another system may have created it already, use
     /// [`get_or_create_system`](Self::get_or_create_system) and
     /// [`add_to_group`](Self::add_to_group).
     ///
     /// # Errors
-    /// If its interval or offset is not valid, or its `on_create` fails.
-    pub fn add_system(&mut self, system: impl System) -> Result<SystemHandle> {
-        Request::of::<SimulationSystemGroup>(&system)?;
-        let handle = self.create_system(system)?;
-        self.driver().add_member::<SimulationSystemGroup>(handle, true).map(|()| handle)
+    /// If its interval or offset is not valid, its parameters conflict, or its `on_create` fails.
+    pub fn add_system<M>(&mut self, system: impl IntoSystem<M>) -> Result<SystemHandle> {
+        let home = WithoutGroup::Joins(Home::of::<SimulationSystemGroup>());
+        self.driver().create_from(system.into_config(), home)
+    }
+
+    /// Inserts the resource [`GameState<S>`], and adds the group that makes its transitions. The next
+    /// update enters `first`. A second call starts over, without leaving the present state.
+    ///
+    /// # Errors
+    /// If the world has game states of another type with the same name, paths aside.
+    pub fn add_game_state<S: StateValue>(&mut self, first: S) -> Result<()> {
+        self.insert_resource(GameState::new(first))?;
+        let transitions = self.get_or_create_system::<Transitions<S>>()?;
+        self.add_to_group::<InitializationSystemGroup>(transitions)
     }
 
     /// Creates a system that no group updates yet. An [`update`](Self::update) is refused until it
@@ -74,8 +87,8 @@ impl World {
     /// # Errors
     /// If its `on_create` fails.
     #[doc(alias = "CreateSystem")]
-    pub fn create_system(&mut self, system: impl System) -> Result<SystemHandle> {
-        self.driver().create(Box::new(system), false)
+    pub fn create_system<M>(&mut self, system: impl IntoSystem<M>) -> Result<SystemHandle> {
+        self.driver().create_from(system.into_config(), WithoutGroup::MustJoinOne)
     }
 
     /// Creates a system that needs no group: it only holds data for others, or the host
@@ -84,8 +97,8 @@ impl World {
     /// # Errors
     /// If its `on_create` fails.
     #[doc(alias = "DisableAutoCreation")]
-    pub fn create_manual_system(&mut self, system: impl System) -> Result<SystemHandle> {
-        self.driver().create(Box::new(system), true)
+    pub fn create_manual_system<M>(&mut self, system: impl IntoSystem<M>) -> Result<SystemHandle> {
+        self.driver().create_from(system.into_config(), WithoutGroup::NeedsNone)
     }
 
     /// The first system of this type, which is created from its default if there is none.

@@ -1,7 +1,7 @@
 //! Systems that a load creates and destroys, as the saved game had them.
 
 use crate::error::{Error, Result};
-use crate::systems::{System, World};
+use crate::systems::{IntoSystem, System, World};
 
 struct Factory {
     name: String,
@@ -43,12 +43,12 @@ impl World {
     /// assert_eq!(world.system::<BossFight>()?.phase, 2);
     /// # Ok::<(), ashlar_ecs::Error>(())
     /// ```
-    pub fn register_system<S: System>(&mut self, make: impl Fn() -> S + Send + 'static) {
+    pub fn register_system<S: IntoSystem<M>, M>(&mut self, make: impl Fn() -> S + Send + 'static) {
+        let make = Box::new(move || make().into_config().into_system());
         let sample = make();
         let (name, type_path) = (sample.name(), sample.type_path());
         let mut factories = self.addons.get::<Vec<Factory>>();
         factories.retain(|own| (&own.name, own.type_path) != (&name, type_path));
-        let make = Box::new(move || Box::new(make()) as Box<dyn System>);
         factories.push(Factory { name, type_path, make });
     }
 

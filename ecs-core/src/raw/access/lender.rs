@@ -5,10 +5,11 @@ use ashlar_jobs::host::RecycledVec;
 
 use super::query_access::QueryAccess;
 use super::query_data::QueryData;
+use super::resources::{Res, ResMut};
 use super::row_type::RowType;
 use super::table_access::{Locator, TableAccess};
 use crate::error::{Error, Result};
-use crate::raw::store::{AccessSummary, RawStore, TermPlan, TermPlanId};
+use crate::raw::store::{AccessSummary, RawStore, ResourceCell, TermPlan, TermPlanId};
 use crate::raw::types::TypeIndex;
 
 /// Borrows a store mutably, and lends parts of it for all that time. A loan that could alias an
@@ -61,6 +62,37 @@ impl<'w> StoreLender<'w> {
         let locator = Locator::new(self.store.view(), index, None);
         // SAFETY: no job conflicts, the store stays borrowed (A1), and no other loan does (A3).
         Ok(unsafe { TableAccess::new(locator, row_type, access) })
+    }
+
+    /// `None` unless an `R` is filed under `index`.
+    #[inline(always)]
+    pub(crate) fn resource<R: 'static>(&mut self, index: TypeIndex) -> Result<Option<Res<'w, R>>> {
+        let value = self.resource_cell(index, Access::Read)?.and_then(ResourceCell::address);
+        // SAFETY: it is an `R` (R1), and no job or other loan writes it while the store is borrowed
+        // (R2, A3). A job reads it only if it is `Sync` (R3).
+        Ok(value.map(|value| Res(unsafe { value.as_ref() })))
+    }
+
+    #[inline(always)]
+    pub(crate) fn resource_mut<R: 'static>(
+        &mut self,
+        index: TypeIndex,
+    ) -> Result<Option<ResMut<'w, R>>> {
+        let Some(cell) = self.resource_cell(index, Access::Write)? else { return Ok(None) };
+        let written = Some((&cell.written, self.store.dirty_epoch()));
+        // SAFETY: it is an `R` (R1), and no job or other loan uses it while the store is borrowed (R2, A3).
+        Ok(cell.address().map(|mut value| ResMut { value: unsafe { value.as_mut() }, written }))
+    }
+
+    #[inline(always)]
+    fn resource_cell(
+        &mut self,
+        index: TypeIndex,
+        access: Access,
+    ) -> Result<Option<&'w ResourceCell>> {
+        self.store.in_flight.assert_no_conflict(index, access);
+        self.add(Loan::Table(index, access), AccessSummary::of(index, access))?;
+        Ok(self.store.resources.get(index))
     }
 
     #[inline(always)]

@@ -74,9 +74,7 @@ pub(crate) use query_ticket::{OpenQuery, QueryTicket};
 #[cfg(feature = "reflect")]
 pub use reflected::*;
 pub(crate) use resources::ResourceKey;
-pub use resources::{
-    ReadOptionalResource, ReadResource, Res, ResMut, WriteOptionalResource, WriteResource,
-};
+pub use resources::{ReadResource, Res, ResMut, WriteResource};
 pub(crate) use row_iter::{ChunkSource, ListRef, QueryChunks, RowIter};
 pub(crate) use row_type::{AsBuffer, AsChunkValue, AsValue, RowType};
 pub use table_access::RowKey;

@@ -78,7 +78,8 @@ unsafe impl<Scope, R: Send + 'static, T: Send + 'static> Bind<WorldHost<'_, Scop
     for ResourcePerBatch<R, T>
 {
     unsafe fn bind(&mut self, host: &mut WorldHost<'_, Scope>, claims: &mut Claims) -> Result<()> {
-        self.resource.claim(host, (Access::Write, false), claims)
+        self.resource.claim(host, Access::Write, claims)?;
+        self.resource.value.map(drop).ok_or_else(|| self.resource.key.missing())
     }
 }
 

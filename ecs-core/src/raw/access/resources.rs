@@ -113,7 +113,7 @@ impl ResourceKey {
 
 /// What a ticket knows of its resource.
 pub(super) struct ResourceBinding<R> {
-    key: ResourceKey,
+    pub(super) key: ResourceKey,
     /// `None` until it is bound, and if the world has no such resource.
     pub(super) value: Option<Address<R>>,
     _invariant: PhantomData<fn(R) -> R>,
@@ -128,15 +128,12 @@ impl<R: 'static> ResourceBinding<R> {
     pub(super) fn claim<Scope>(
         &mut self,
         host: &mut WorldHost<'_, Scope>,
-        (access, is_optional): (Access, bool),
+        access: Access,
         claims: &mut Claims,
     ) -> Result<()> {
         let index = host.store.register(self.key.stand_in)?;
         let cell = host.store.resources.get(index);
         self.value = cell.and_then(|cell| cell.address()).map(Address);
-        if self.value.is_none() && !is_optional {
-            return Err(self.key.missing());
-        }
         if let Some(cell) = cell.filter(|_| access == Access::Write) {
             cell.written.set(host.store.dirty_epoch());
         }
@@ -162,69 +159,46 @@ impl<R: 'static> ResourceBinding<R> {
 }
 
 macro_rules! resource_ticket {
-    (
-        $(#[$docs:meta])*
-        $ticket:ident<R: $shared:ident>: $access:ident, optional = $is_optional:literal,
-        $open:ident => $view:ty = $finish:expr
-    ) => {
+    ($(#[$docs:meta])* $ticket:ident<R: $shared:ident>: $access:ident, $open:ident => $view:ident) => {
         $(#[$docs])*
         pub struct $ticket<R>(ResourceBinding<R>);
 
         impl<R: 'static> $ticket<R> {
-            pub(crate) fn with_key(key: ResourceKey) -> Self {
+            pub(crate) fn new(key: ResourceKey) -> Self {
                 Self(ResourceBinding::new(key))
             }
         }
 
         // SAFETY: the view reaches only the claimed resource, with the claimed access.
         unsafe impl<R: 'static> Ticket for $ticket<R> {
-            type View<'job> = $view;
+            type View<'job> = Option<$view<'job, R>>;
 
             #[inline]
             unsafe fn open<'job>(&'job self, _: &Batch) -> Self::View<'job> {
                 // SAFETY: a ticket is opened only in its job. One that writes is not parallel, and
                 // so has one view at a time.
-                $finish(unsafe { self.0.$open() })
+                unsafe { self.0.$open() }
             }
         }
 
         // SAFETY: it claims the resource, whose type allows this access from another thread (R3).
         unsafe impl<Scope, R: $shared + 'static> Bind<WorldHost<'_, Scope>> for $ticket<R> {
             unsafe fn bind(&mut self, host: &mut WorldHost<'_, Scope>, claims: &mut Claims) -> Result<()> {
-                self.0.claim(host, (Access::$access, $is_optional), claims)
+                self.0.claim(host, Access::$access, claims)
             }
         }
     };
 }
 
-#[inline]
-fn present<View>(view: Option<View>) -> View {
-    view.expect("binding refuses a missing resource")
+resource_ticket! {
+    /// The ticket behind [`Res`].
+    ReadResource<R: Sync>: Read, read => Res
 }
 
 resource_ticket! {
-    /// The ticket of [`Res`].
-    ReadResource<R: Sync>: Read, optional = false, read => Res<'job, R> = present
-}
-
-resource_ticket! {
-    /// The ticket of [`ResMut`]. A parallel job cannot hold it.
-    WriteResource<R: Send>: Write, optional = false, write => ResMut<'job, R> = present
-}
-
-resource_ticket! {
-    /// The ticket of `Option<Res<R>>`.
-    ReadOptionalResource<R: Sync>: Read, optional = true,
-    read => Option<Res<'job, R>> = std::convert::identity
-}
-
-resource_ticket! {
-    /// The ticket of `Option<ResMut<R>>`. A parallel job cannot hold it.
-    WriteOptionalResource<R: Send>: Write, optional = true,
-    write => Option<ResMut<'job, R>> = std::convert::identity
+    /// The ticket behind [`ResMut`]. A parallel job cannot hold it.
+    WriteResource<R: Send>: Write, write => ResMut
 }
 
 // SAFETY: the views only read, and the value is `Sync`.
 unsafe impl<R: Sync + 'static> ParallelTicket for ReadResource<R> {}
-// SAFETY: the views only read, and the value is `Sync`.
-unsafe impl<R: Sync + 'static> ParallelTicket for ReadOptionalResource<R> {}

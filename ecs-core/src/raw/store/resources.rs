@@ -108,6 +108,12 @@ impl RawStore {
         Some(unsafe { cell.address()?.as_mut() })
     }
 
+    /// This never conflicts.
+    #[inline]
+    pub(crate) fn has_resource(&self, index: TypeIndex) -> bool {
+        self.resources.get(index).is_some_and(|cell| cell.value.is_some())
+    }
+
     /// When it was last handed out for writing, inserted or removed. This never conflicts.
     pub(crate) fn resource_epoch(&self, index: TypeIndex) -> Epoch {
         self.resources.get(index).map_or(Epoch::NEVER, |cell| cell.written.get())
