@@ -297,6 +297,22 @@ errors! {
         /// A value cannot be saved, or does not fit the program's type any more.
         struct Conversion { name: String, cause: Cause }: "`{name}` cannot be converted: {cause}";
 
+        /// A link would make an entity its own ancestor in a hierarchy (G16).
+        struct RelationCycle { relation: String, source: Entity, target: Entity }:
+            "a `{relation}` from {source} to {target} would make {source} its own ancestor; take {target} out from under it first";
+
+        /// A relation's links were to be borrowed for writing (G16).
+        struct LinkBorrowed { relation: String }:
+            "the relation `{relation}` cannot be borrowed for writing, since its targets would not hear of a change; use `set_component` or `relate`, directly or recorded, or edit its data through `RelatedMut`";
+
+        /// A relation's lists of sources were to be borrowed for writing (G16).
+        struct SourcesBorrowed { component: String }:
+            "`{component}` is kept by the engine and cannot be borrowed for writing; change the sources' links instead";
+
+        /// An edit of a link's data changed its target (G16).
+        struct TargetEdited { relation: String, source: Entity }:
+            "the target of a `{relation}` of {source} cannot be edited in place; use `set_component` or `relate`, directly or recorded";
+
         /// An observer returned an error or panicked. The change that it ran for stays made (G15).
         struct Observer { observer: String, entity: Entity, cause: Cause }:
             "the observer {observer} failed for {entity}: {cause}";

@@ -116,13 +116,14 @@ mod tests;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::raw::{
-        Convert, ManagedInfo, NominalLayout, PackedParts, Parts, PlainBundle, TypeKey, WriteGroup,
+        Convert, ManagedInfo, NominalLayout, PackedParts, Parts, PlainBundle, RelationSide,
+        TypeKey, WriteGroup,
     };
     pub use crate::schema::state::{
         HandleCollector, Holds, Probe, StateByFields, by_table, managed_info, probes, state_field,
         typed_mut,
     };
-    pub use crate::storage::BundleValues;
+    pub use crate::storage::{BundleValues, relation_side, target_of};
     pub use crate::systems::{Declared, SystemField};
 }
 
@@ -155,8 +156,8 @@ pub use ashlar_jobs::{
     WriteGuard,
 };
 pub use ashlar_macros::{
-    BufferElement, Bundle, Component, Field, JobData, ManagedComponent, Resource, SharedComponent,
-    State,
+    BufferElement, Bundle, Component, Field, JobData, ManagedComponent, Relation, Resource,
+    SharedComponent, State,
 };
 pub use commands::{
     CommandWriter, Commands, CreatedEntities, EachCommand, EntityCommandBuffer, ParallelCommands,
@@ -170,7 +171,7 @@ pub use indexmap::{IndexMap, IndexSet};
 pub use manager::{AnyResource, ArchetypeInfo, ChunkInfo, EntityManager, Resource};
 pub use matching::QueryOptions;
 pub use observers::{CapturesNoState, RemovedAs, RemovedValueOf};
-pub use params::{JobParam, Param, ReadOnlyParam, ticket};
+pub use params::{JobParam, Param, ReadOnlyParam, Related, RelatedMut, ticket};
 pub use query::{
     ChunkJobBuilder, Each, EntityJobBuilder, EntityQuery, Query, QueryBuilder, QueryIter, Targets,
 };
@@ -190,7 +191,10 @@ pub use raw::{BufferPerBatch, Res, ResMut, ResourcePerBatch};
 pub use remapping::Remapping;
 pub use schema::state::{State, StateHasher};
 pub use schema::value::{Mismatch, Value};
-pub use storage::{Bundle, CleanupEntity, Disabled, Elements, LinkedEntityGroup, Prefab, buffer};
+pub use storage::{
+    Bundle, CleanupEntity, Disabled, Elements, Hierarchy, LinkedEntityGroup, Prefab, Relation,
+    Sources, buffer,
+};
 pub use systems::{
     CommandsAt, Condition, FrameNumber, GameState, IntoCondition, IntoSystem, Own, StateValue,
     SystemConfig, SystemParam, in_state,

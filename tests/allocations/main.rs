@@ -5,6 +5,7 @@
 mod counting;
 mod functions;
 mod game;
+mod relations;
 
 use ashlar_ecs::Scheduler;
 use ashlar_sim::{City, Scenario};
@@ -39,6 +40,13 @@ fn a_steady_frame_allocates_nothing() -> TestResult {
         })?;
         assert_eq!(calls, 0, "function systems, with {workers} workers");
         functions::assert_it_has_run(&world)?;
+
+        let mut world = relations::new_world(Scheduler::with_workers(workers)?)?;
+        let calls = calls_once_warm(workers, || {
+            Ok((0..FRAMES_A_STRETCH).try_for_each(|_| world.update())?)
+        })?;
+        assert_eq!(calls, 0, "observers and relations, with {workers} workers");
+        relations::assert_it_has_run(&world)?;
 
         let scenario = Scenario::parse("hamlet.toml", include_bytes!("hamlet.toml"))?;
         let mut city = City::new(&scenario, Scheduler::with_workers(workers)?)?;

@@ -3,6 +3,7 @@
 mod bundles;
 mod loops;
 mod observers;
+mod relations;
 mod resources;
 mod systems;
 mod views;

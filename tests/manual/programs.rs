@@ -31,3 +31,7 @@ struct Systems;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/game/resources.md")]
 struct Resources;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/game/relations.md")]
+struct Relations;

@@ -29,11 +29,25 @@ struct Options {
 }
 
 pub(crate) fn expand(input: &DeriveInput, kind: Kind) -> Expansion {
+    expand_as(input, kind, false)
+}
+
+pub(crate) fn expand_as(input: &DeriveInput, kind: Kind, is_relation: bool) -> Expansion {
     let mut options = Options::default();
     for attribute in input.attrs.iter().filter(|attribute| attribute.path().is_ident("component")) {
         attribute.parse_nested_meta(|meta| options.read(&meta, kind))?;
     }
     let Options { enableable, cleanup, local, write_groups, .. } = &options;
+    if is_relation && (*enableable || *cleanup || *local) {
+        let message = "a relation cannot be `enableable`, `cleanup` or `local`; put that on a component beside it";
+        return Err(syn::Error::new_spanned(&input.ident, message));
+    }
+    let relation = is_relation.then(|| {
+        quote! {
+            const RELATION: ::core::option::Option<::ashlar_ecs::__private::RelationSide> =
+                ::core::option::Option::Some(::ashlar_ecs::__private::relation_side::<Self>());
+        }
+    });
     let (fields, managed_info) = match kind {
         Kind::Managed => (state::by_fields(input)?, Some(state::managed_info(input))),
         Kind::Shared => {
@@ -84,6 +98,7 @@ pub(crate) fn expand(input: &DeriveInput, kind: Kind) -> Expansion {
             #(const MAX_CHUNK_CAPACITY: usize = #max_chunk_capacity;)*
             #(const INTERNAL_CAPACITY: usize = #internal_capacity;)*
             #clone
+            #relation
             #managed_info
 
             fn stable_name() -> ::std::string::String { #name }

@@ -4,6 +4,7 @@ mod bundle;
 mod component;
 mod field;
 mod job_data;
+mod relation;
 mod resource;
 mod shape;
 mod state;
@@ -51,6 +52,21 @@ pub fn derive_buffer_element(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(SharedComponent, attributes(component, field, state))]
 pub fn derive_shared_component(input: TokenStream) -> TokenStream {
     derive(input, |input| component::expand(input, component::Kind::Shared))
+}
+
+/// Makes a `Copy` struct a link to the entity in its first field. Any other fields are its data.
+///
+/// | attribute | meaning |
+/// | --- | --- |
+/// | `#[relation(many)]` | a source has a buffer of links, and not one component |
+/// | `#[relation(hierarchy)]` | a cycle is refused, and an entity has ancestors and descendants |
+/// | `#[relation(destroy_source)]` | a source is destroyed with its target, and does not only lose the link |
+///
+/// It takes the attributes of `Component` or, with `many`, of `BufferElement`, but for `enableable`,
+/// `cleanup` and `local`.
+#[proc_macro_derive(Relation, attributes(relation, component, field))]
+pub fn derive_relation(input: TokenStream) -> TokenStream {
+    derive(input, relation::expand)
 }
 
 /// Makes any `Send`, `Sync` and `Clone` type a managed component.

@@ -34,6 +34,9 @@ pub(crate) enum Action {
     DisableEntity,
     AddBuffer,
     SetBuffer,
+    Relate,
+    /// Its value is a `Sources` of the relation, which names the target.
+    Unrelate,
 }
 
 impl Action {
@@ -45,7 +48,8 @@ impl Action {
 
     /// Whether what it carries of this type is a buffer's whole contents.
     pub(crate) fn fills_buffer(self, key: &TypeKey) -> bool {
-        matches!(key.shape, Shape::Buffer { .. }) && self != Self::Append
+        matches!(key.shape, Shape::Buffer { .. })
+            && !matches!(self, Self::Append | Self::Relate | Self::Unrelate)
     }
 }
 
@@ -76,6 +80,8 @@ impl Command {
             Action::AddBuffer => "add_buffer",
             Action::SetBuffer => "set_buffer",
             Action::Append => "append_to_buffer",
+            Action::Relate => "relate",
+            Action::Unrelate => "unrelate",
             Action::Enable | Action::Disable => "set_component_enabled",
             Action::EnableEntity | Action::DisableEntity => "set_entity_enabled",
         }

@@ -279,6 +279,10 @@ impl Player {
                 let (_, element) = self.resolve(store, element)?;
                 store.row_for_writing(entity, element.key()).map(|mut row| row.extend(element))
             }
+            (Action::Relate | Action::Unrelate, Value(link)) => {
+                let (_, link) = self.resolve(store, link)?;
+                store.play_link(entity, link)
+            }
             (Action::AddZeroed, Other(Operand::Type(key))) => store.add_type(entity, key).map(drop),
             (Action::Remove, Other(Operand::Type(key))) => store.remove_type(entity, key).map(drop),
             (Action::Enable | Action::Disable, Other(Operand::Type(key))) => {

@@ -7,7 +7,7 @@ use super::writer::CommandWriter;
 use crate::id::Entity;
 use crate::query::Targets;
 use crate::raw::{BufferElement, ComponentData, ComponentSet, Enableable, SharedComponent};
-use crate::storage::Bundle;
+use crate::storage::{Bundle, Relation};
 
 /// Commands that do nothing if their target has gone by their turn (G12): it is null, was
 /// destroyed, or is a residue. Those that change what the entity must already have also do nothing
@@ -35,6 +35,12 @@ impl<'a> CommandWriter<'a> {
     #[track_caller]
     pub fn try_add_buffer<T: BufferElement>(&mut self, entity: Entity) -> StagedBuffer<'_, T> {
         self.stage(Action::AddBuffer, entity, true)
+    }
+
+    /// [`relate`](Self::relate), unless the source has gone.
+    #[track_caller]
+    pub fn try_relate<R: Relation + BufferElement>(&mut self, source: Entity, link: R) {
+        self.reborrow(true).relate(source, link);
     }
 
     /// [`set_entity_enabled`](Self::set_entity_enabled), unless the entity has gone.

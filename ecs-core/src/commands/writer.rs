@@ -13,7 +13,7 @@ use crate::raw::{
     BufferElement, ComponentData, ComponentSet, Enableable, ErasedBundle, ErasedSlice, Payload,
     SharedComponent, TypeKey,
 };
-use crate::storage::{Bundle, BundleValues, is_one_plain};
+use crate::storage::{Bundle, BundleValues, Relation, Sources, is_one_plain};
 
 /// Records into an [`EntityCommandBuffer`](crate::EntityCommandBuffer).
 ///
@@ -167,6 +167,19 @@ impl<'a> CommandWriter<'a> {
     #[track_caller]
     pub fn append_to_buffer<T: BufferElement>(&mut self, entity: Entity, element: T) {
         self.record(Action::Append, entity, Payload::Value(ErasedSlice::of(&element)));
+    }
+
+    /// Adds a link of a relation to many, or overwrites the one to the same target.
+    #[track_caller]
+    pub fn relate<R: Relation + BufferElement>(&mut self, source: Entity, link: R) {
+        self.record(Action::Relate, source, Payload::Value(ErasedSlice::of(&link)));
+    }
+
+    /// Takes away the link from `source` to `target`, unless it or the source is gone by then.
+    #[track_caller]
+    pub fn unrelate<R: Relation>(&mut self, source: Entity, target: Entity) {
+        let target = Sources::<R>::of(target);
+        self.record(Action::Unrelate, source, Payload::Value(ErasedSlice::of(&target)));
     }
 
     /// Removes a type, or a tuple of them, unless it or the entity is gone by then.

@@ -9,7 +9,8 @@ use crate::map::Map;
 use crate::raw::{
     AnyComponent, AsBuffer, AsChunkValue, AsValue, BufferElement, BufferLookup, BufferLookupMut,
     ChunkComponent, Component, ComponentData, ComponentLookup, ComponentLookupMut, DynamicBuffer,
-    Enableable, ErasedBundle, Locator, RowType, Shape, SharedComponent, TableAccess, TypeKey,
+    Enableable, ErasedBundle, ErasedSlice, Locator, RowType, Shape, SharedComponent, TableAccess,
+    TypeKey,
 };
 use crate::storage::{Bundle, BundleValues, LinkedEntityGroup, is_one_plain};
 
@@ -151,10 +152,17 @@ impl EntityManager {
         self.write::<T, _>(AsValue::<T>::NEW, entity)
     }
 
-    /// Overwrites a component. It never adds one.
+    /// Overwrites a component. It never adds one. For a [`Relation`](crate::Relation) this is a
+    /// structural change, since the link's target may be another.
     #[doc(alias = "SetComponentData")]
     #[inline]
     pub fn set_component<T: ComponentData>(&mut self, entity: Entity, value: T) -> Result<()> {
+        if const { T::RELATION.is_some() } {
+            return self.change_structure(|store| {
+                let index = store.register(TypeKey::of::<T>())?;
+                store.set_plain(entity, index, ErasedSlice::of(&value))
+            });
+        }
         match self.get_component_mut(entity) {
             Ok(component) => *component = value,
             Err(error) => {
@@ -204,6 +212,7 @@ impl EntityManager {
     /// already keeps its elements (BUF-2).
     #[doc(alias = "AddBuffer")]
     pub fn add_buffer<T: BufferElement>(&mut self, entity: Entity) -> Result<DynamicBuffer<'_, T>> {
+        TypeKey::of::<T>().check_loan(Access::Write)?;
         self.add_zeroed::<T>(entity)?;
         self.get_buffer_mut(entity)
     }

@@ -10,7 +10,7 @@ use std::panic::{self, AssertUnwindSafe};
 use super::EntityManager;
 use crate::error::{Error, Result};
 use crate::raw::{TypeIndex, TypeKey};
-use crate::storage::LogEntry;
+use crate::storage::{ChangeKind, LogEntry};
 
 /// Is shown each change of one type, in the log's order, while no job is in flight. It finds a
 /// removed value with `manager.store.log.removed_value(&entry)`, and makes no structural change.
@@ -87,8 +87,9 @@ impl EntityManager {
     ) -> Result<R> {
         let outer = self.reactions.hold;
         self.reactions.hold = if hold > outer { hold } else { outer };
+        self.store.log.is_held = self.reactions.hold == Hold::Everything;
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| changes(self)));
-        self.reactions.hold = outer;
+        (self.reactions.hold, self.store.log.is_held) = (outer, outer == Hold::Everything);
         let reacted = if self.store.log.entries().is_empty() { Ok(()) } else { self.read_log() };
         both(outcome.unwrap_or_else(|payload| panic::resume_unwind(payload)), reacted)
     }
@@ -112,20 +113,26 @@ impl EntityManager {
         both(settled, observed)
     }
 
-    /// Does the engine's own part for the unread entries.
+    /// Does the engine's own part for the unread entries, in rounds, since that can add more.
     #[inline]
     fn settle(&mut self) -> Result<()> {
-        let unread = self.store.log.read_next();
-        if !self.reactions.subscribers.is_empty() {
-            unread.for_each(|position| self.tell_subscribers(self.store.log.entries()[position]));
+        let mut outcome = Ok(());
+        while self.store.log.has_unread() {
+            let unread = self.store.log.read_next();
+            if !self.reactions.subscribers.is_empty() {
+                unread.clone().for_each(|own| self.tell_subscribers(self.store.log.entries()[own]));
+            }
+            if !self.store.relations.is_empty() {
+                outcome = both(outcome, self.store.keep_relations(unread));
+            }
         }
-        Ok(())
+        outcome
     }
 
     fn tell_subscribers(&mut self, entry: LogEntry) {
         for position in 0..self.reactions.subscribers.len() {
             let (index, subscriber) = self.reactions.subscribers[position];
-            if index == entry.index {
+            if index == entry.index && entry.kind != ChangeKind::Written {
                 subscriber(self, entry);
             }
         }

@@ -3,8 +3,8 @@
 use super::EntityManager;
 use crate::error::Result;
 use crate::id::{Entity, EntityArchetype};
-use crate::raw::{ComponentSet, SharedComponent, TypeKey, keys_of};
-use crate::storage::{Bundle, BundleValues, Change, PrefabTag, Store};
+use crate::raw::{BufferElement, ComponentSet, SharedComponent, TypeKey, keys_of};
+use crate::storage::{Bundle, BundleValues, Change, PrefabTag, Relation, Store};
 
 impl EntityManager {
     /// The archetype with exactly the types of `S`, in whatever order they are named (CMP-1).
@@ -155,6 +155,23 @@ impl EntityManager {
     ) -> Result<()> {
         self.change_entity(entity, |store| store.shared_value_of(value).map(Change::set_shared))
             .map(drop)
+    }
+
+    /// Gives `source` one more link of a [`Relation`] to many. If it has one to that target, this
+    /// overwrites its data and gives false. A relation to one target is added as any component is.
+    ///
+    /// # Errors
+    /// If `source` does not exist.
+    pub fn relate<R: Relation + BufferElement>(&mut self, source: Entity, link: R) -> Result<bool> {
+        self.change_structure(|store| store.relate(source, link))
+    }
+
+    /// Takes away the link from `source` to `target`. False if there is none.
+    ///
+    /// # Errors
+    /// If `source` is a placeholder.
+    pub fn unrelate<R: Relation>(&mut self, source: Entity, target: Entity) -> Result<bool> {
+        self.change_structure(|store| store.unrelate::<R>(source, target))
     }
 
     /// Gives the entity exactly the archetype's types. Those that it has keep their values (CMP-7).

@@ -5,8 +5,10 @@ mod param;
 
 mod lookups;
 mod queries;
+mod related;
 mod resources;
 mod tuples;
 
 pub(crate) use param::Lender;
 pub use param::{JobParam, Param, ReadOnlyParam, ticket};
+pub use related::{Related, RelatedMut};

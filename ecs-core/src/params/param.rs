@@ -19,6 +19,7 @@ use crate::raw::{MakeTicket, ParamTicket, StoreLender};
 /// | [`Query<Q>`](crate::Query) | the entities that match `Q` |
 /// | [`Res<R>`](crate::Res), [`ResMut<R>`](crate::ResMut), and an `Option` of either | a resource |
 /// | [`ComponentLookup<T>`](crate::ComponentLookup), [`BufferLookup<T>`](crate::BufferLookup), and their `Mut` twins | the `T` of any entity |
+/// | [`Related<R>`](crate::Related), [`RelatedMut<R>`](crate::RelatedMut) | both sides of a relation |
 ///
 /// Only Ashlar implements it.
 #[diagnostic::on_unimplemented(

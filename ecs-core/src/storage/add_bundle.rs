@@ -48,6 +48,7 @@ impl Store {
         }
         self.consume(bundle, |store, bundle| {
             let from = store.locate(entity)?;
+            bundle.plain().try_for_each(|value| store.refuse_cycle(entity, value))?;
             let (change, before) =
                 (store.change_adding(bundle)?, store.chunk(from.chunk()).archetype);
             let destination = store.destination_after(from.chunk(), &change)?;
@@ -75,6 +76,10 @@ impl Store {
         bundle: &mut BundleValues,
     ) -> Result<()> {
         self.consume(bundle, |store, bundle| {
+            for link in bundle.plain().filter(|value| value.key().relation.is_some()) {
+                let entities = store.entities_of(selection);
+                entities.iter().try_for_each(|&entity| store.refuse_cycle(entity, link))?;
+            }
             if bundle.parts.iter().any(|part| part.key().shape == Shape::Managed) {
                 let change = Change::add_given(store, &bundle.keys(), SmallVec::new())?;
                 store.check_selection(selection, &change)?;

@@ -54,7 +54,7 @@ impl Store {
 
     /// Makes `count` instances of an entity and all its parts (ENT-8). The roots come first.
     pub(crate) fn instantiate(&mut self, root: Entity, count: usize) -> Result<Clones> {
-        if self.linked_group(self.locate(root)?).is_none() {
+        if self.linked_group(self.locate(root)?).is_none() && self.relations.is_empty() {
             return self.clone_entities(&[root], count, PrefabTag::Drop);
         }
         self.clone_entities(&self.parts_of(root, Strictness::WellFormed)?, count, PrefabTag::Drop)

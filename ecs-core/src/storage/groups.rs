@@ -54,8 +54,8 @@ impl Store {
         self.value(TypeIndex::LINKED_ENTITY_GROUP, location).map(|row| row.buffer())
     }
 
-    /// The root, the members of its group, those of their groups and so on: breadth first, and each
-    /// once (ENT-8).
+    /// The root, the members of its group, the sources that it owns (G16), then theirs and so on:
+    /// breadth first, and each once (ENT-8).
     pub(crate) fn parts_of(
         &self,
         root: Entity,
@@ -65,8 +65,8 @@ impl Store {
         parts.insert(root);
         while let Some(&owner) = parts.in_order.get(next) {
             next += 1;
-            let Some(group) = self.linked_group(self.locate(owner)?) else { continue };
-            if strictness == Strictness::WellFormed {
+            let group = self.linked_group(self.locate(owner)?);
+            if let (Some(group), Strictness::WellFormed) = (group, strictness) {
                 let is_headed = match group.first() {
                     Some(first) => !parts.insert(first.0),
                     None => owner != root,
@@ -75,13 +75,14 @@ impl Store {
                     return Err(Error::RootNotFirst { root: owner });
                 }
             }
-            for &LinkedEntityGroup(member) in group {
+            for &LinkedEntityGroup(member) in group.unwrap_or_default() {
                 if self.location_of(member).is_some() {
                     parts.insert(member);
                 } else if strictness >= Strictness::Alive {
                     return Err(Error::DeadLink { root: owner, member });
                 }
             }
+            self.each_owned_source(owner, |source| _ = parts.insert(source));
         }
         Ok(parts.in_order)
     }

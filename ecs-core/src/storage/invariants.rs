@@ -24,7 +24,9 @@ impl Store {
             }
         }
         let listed: usize = self.archetypes.iter().map(|archetype| archetype.chunks.len()).sum();
-        require(listed == ChunkId::LIMIT - self.chunks_left(), "each chunk in use is listed")
+        require(listed == ChunkId::LIMIT - self.chunks_left(), "each chunk in use is listed")?;
+        require(self.log.is_settled(), "the log has been read")?;
+        self.check_relations()
     }
 
     #[inline]

@@ -22,6 +22,8 @@ pub(crate) enum ChangeKind {
     Destroyed,
     Removed,
     Added,
+    /// A side of a relation was overwritten. The entry has the earlier value.
+    Written,
 }
 
 #[derive(Clone, Copy)]
@@ -29,6 +31,8 @@ pub(crate) struct LogEntry {
     pub(crate) entity: Entity,
     pub(crate) index: TypeIndex,
     pub(crate) kind: ChangeKind,
+    /// Whether the engine made the change to keep a relation's lists.
+    pub(super) is_upkeep: bool,
     /// Its position when it was written.
     sequence: u32,
     /// Where its removed value is among its type's, and of how many elements.
@@ -56,6 +60,8 @@ struct KeptValues {
 pub(crate) struct ChangeLog {
     /// Whether any type is watched.
     pub(super) is_on: bool,
+    /// Whether several changes are being made as one, so that it is not to be read yet.
+    pub(crate) is_held: bool,
     entries: Vec<LogEntry>,
     /// The entries before this have been put in order and handed out.
     read: usize,
@@ -76,6 +82,22 @@ impl ChangeLog {
     #[inline(always)]
     pub(crate) fn has_unread(&self) -> bool {
         self.entries.len() > self.read
+    }
+
+    /// Whether the engine has done its part for every change so far, and will for the next.
+    #[inline]
+    pub(super) fn is_settled(&self) -> bool {
+        !self.is_held && !self.has_unread()
+    }
+
+    #[inline]
+    pub(super) fn mark_as_upkeep(&mut self, from: usize) {
+        self.entries[from..].iter_mut().for_each(|entry| entry.is_upkeep = true);
+    }
+
+    #[inline]
+    pub(super) fn push_addition(&mut self, entity: Entity, index: TypeIndex) {
+        self.push(entity, index, ChangeKind::Added, NO_VALUE);
     }
 
     /// The positions of the entries that are new since the last call. They are sorted by their
@@ -137,7 +159,7 @@ impl ChangeLog {
     #[inline]
     fn push(&mut self, entity: Entity, index: TypeIndex, kind: ChangeKind, value: (u32, u32)) {
         let sequence = self.entries.len() as u32;
-        self.entries.push(LogEntry { entity, index, kind, sequence, value });
+        self.entries.push(LogEntry { entity, index, kind, is_upkeep: false, sequence, value });
     }
 
     /// Copies a row's value, if its type's are kept. A managed value arrives once the row has gone,
@@ -163,9 +185,10 @@ impl ChangeLog {
                 kept.shared.extend(raw.shared_value_in(row.chunk(), index));
                 (kept.shared.len() - 1, 1)
             }
-            _ => {
+            shape => {
                 let values = raw.value(index, row).expect("the row has the type").values();
-                let (start, len) = (kept.plain_count, values.iter().len());
+                let start = kept.plain_count;
+                let len = if shape == Shape::Value { 1 } else { values.iter().len() };
                 kept.plain.extend(values);
                 kept.plain_count += len;
                 (start, len)
@@ -208,8 +231,18 @@ impl Store {
         let chunk = self.raw.chunk(chunk);
         for &entity in &chunk.entities()[chunk.len() - count..] {
             for &index in &self.archetypes[chunk.archetype.as_usize()].watched {
-                self.log.push(entity, index, ChangeKind::Added, NO_VALUE);
+                self.log.push_addition(entity, index);
             }
+        }
+    }
+
+    /// Logs that a side of a relation is about to be overwritten, if the row has it.
+    #[inline(never)]
+    pub(super) fn log_write(&mut self, index: TypeIndex, row: Location) {
+        if self.has(row.chunk(), index) {
+            let value = self.log.keep(&self.raw, index, row, 0);
+            let entity = self.chunk(row.chunk()).entities()[row.row()];
+            self.log.push(entity, index, ChangeKind::Written, value);
         }
     }
 
@@ -251,7 +284,7 @@ impl Store {
                 log.push(entity, index, ChangeKind::Removed, value);
             }
             for &index in after.iter().filter(|index| !before.contains(index)) {
-                log.push(entity, index, ChangeKind::Added, NO_VALUE);
+                log.push_addition(entity, index);
             }
         }
         from.first_managed.map(|_| raw.removed_values().len())

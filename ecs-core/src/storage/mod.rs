@@ -40,6 +40,9 @@ mod clone;
 mod destroy;
 mod transfer;
 
+// The files above call its hooks, and its policies call them.
+mod relations;
+
 pub(crate) use archetype::Archetype;
 pub(crate) use archetype_set::ArchetypeSet;
 pub use built_in::{CleanupEntity, Disabled, LinkedEntityGroup, Prefab};
@@ -51,5 +54,7 @@ pub(crate) use groups::Strictness;
 pub(crate) use log::{ChangeKind, LogEntry, RemovedValue};
 #[cfg(any(feature = "snapshot", feature = "save"))]
 pub(crate) use outline::Outline;
+pub use relations::{Hierarchy, Relation, Sources, relation_side, target_of};
+pub(crate) use relations::{descendants, listed};
 pub(crate) use selection::Selection;
 pub(crate) use store::Store;

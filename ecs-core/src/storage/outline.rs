@@ -43,6 +43,7 @@ impl Store {
 
     /// The outline lists exactly the chunks that are in use.
     pub(crate) fn set_outline(&mut self, outline: &Outline) {
+        self.relations.forget_indices();
         self.raw.set_version(outline.change_version);
         self.chunks_version += 1;
         self.positions.resize(self.raw.chunks().len(), Default::default());

@@ -122,6 +122,9 @@ impl Store {
         mut replace: impl FnMut(Entity) -> Entity,
     ) {
         if let Ok((index, location)) = self.locate_with(entity, key) {
+            if key.relation.is_some() {
+                self.log_write(index, location);
+            }
             self.row_mut(index, location).map_ids(&mut replace);
         }
     }

@@ -6,6 +6,7 @@ use super::archetype::Archetype;
 use super::archetype_set::ArchetypeSet;
 use super::built_in::BuiltInTypes;
 use super::log::ChangeLog;
+use super::relations::Relations;
 use super::shared_values::SharedValues;
 use crate::error::{Error, Result};
 use crate::id::EntityArchetype;
@@ -26,6 +27,7 @@ pub(crate) struct Store {
     pub(super) chunks_version: u64,
     pub(super) shared_values: Map<TypeIndex, SharedValues>,
     pub(crate) log: ChangeLog,
+    pub(crate) relations: Relations,
 }
 
 /// Where a chunk is in its archetype's lists.
@@ -52,6 +54,7 @@ impl Store {
             chunks_version,
             shared_values,
             log: ChangeLog::default(),
+            relations: Relations::default(),
         }
     }
 
@@ -137,6 +140,7 @@ impl Store {
             return Ok(id);
         }
         let mut archetype = Archetype::new(&types, self.types())?;
+        types.iter().try_for_each(|&index| self.meet_relation(index))?;
         archetype.find_watched(|index| self.log.watches(index), self.types());
         let id = self.raw.add_layout(&types, archetype.capacity);
         self.archetypes.push(archetype);

@@ -34,6 +34,7 @@ impl Store {
         index: TypeIndex,
         value: ErasedSlice,
     ) -> Result<()> {
+        self.before_writing(entity, index, value)?;
         let was_there = self.raw.overwrite(entity, index, value);
         if was_there { Ok(()) } else { Err(self.missing(entity, value.key())) }
     }
@@ -76,6 +77,9 @@ impl Store {
         key: &TypeKey,
     ) -> Result<ErasedMut<'_>> {
         let (index, location) = self.stamp_for_writing(entity, key)?;
+        if key.relation.is_some() {
+            self.log_write(index, location);
+        }
         Ok(self.row_mut(index, location))
     }
 

@@ -12,7 +12,7 @@ use crate::addons::encoding::{LoadedIds, type_named};
 use crate::addons::reflect::{self, ComponentType};
 use crate::error::Result;
 use crate::id::{Entity, EntityArchetype};
-use crate::manager::EntityManager;
+use crate::manager::{EntityManager, Hold};
 use crate::raw::{ComponentSet, keys_of};
 
 /// Applies a [server's](crate::ReplicationServer) deltas to a world, and maps the server's ids to
@@ -89,7 +89,15 @@ impl ReplicationClient {
     /// own components make a replica too large for a chunk, the delta is applied in part, and can be
     /// applied again.
     pub fn apply(&mut self, world: &mut EntityManager, delta: &[u8]) -> Result<DeltaOutcome> {
-        world.as_one_change(|world| self.apply_changes(world, delta))
+        world.holding(Hold::Observers, |world| {
+            let policies_applied = world.store.relations.policies_applied;
+            let outcome = world.as_one_change(|world| self.apply_changes(world, delta))?;
+            // A target that is merely no longer replicated must not take its sources with it (G16).
+            if world.store.relations.policies_applied != policies_applied {
+                world.as_one_change(|world| self.mirror.update(world, None))?;
+            }
+            Ok(outcome)
+        })
     }
 
     fn apply_changes(&mut self, world: &mut EntityManager, delta: &[u8]) -> Result<DeltaOutcome> {

@@ -13,7 +13,7 @@ use super::row_type::RowType;
 use super::table_access::{Locator, RowKey, TableAccess};
 use crate::error::{Error, Result};
 use crate::raw::store::{DetachedView, RawStore, StoreView, TermPlanId};
-use crate::raw::types::{TypeIndex, TypeKey};
+use crate::raw::types::TypeIndex;
 
 /// Chooses a job's dependencies, and may refuse it. A job that conflicts with one it does not follow
 /// is refused whatever this says, and it never gets the store mutably (A2).
@@ -164,11 +164,12 @@ impl Binding {
     pub(super) fn claim<Scope>(
         &mut self,
         host: &mut WorldHost<'_, Scope>,
-        key: &TypeKey,
+        row_type: impl RowType,
         access: Access,
         claims: &mut Claims,
     ) -> Result<()> {
-        let index = host.store.register(key)?;
+        row_type.check_loan(access)?;
+        let index = host.store.register(row_type.key())?;
         claims.add(host.record(index, access), access);
         self.types.push(index);
         Ok(())

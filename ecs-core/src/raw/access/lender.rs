@@ -54,6 +54,7 @@ impl<'w> StoreLender<'w> {
         row_type: R,
         access: Access,
     ) -> Result<TableAccess<'w, R>> {
+        row_type.check_loan(access)?;
         let index = self.store.types.find(row_type.key());
         if let Some(index) = index {
             self.store.in_flight.assert_no_conflict(index, access);

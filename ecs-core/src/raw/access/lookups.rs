@@ -4,10 +4,10 @@ use ashlar_jobs::host::{Bind, Claims, Host};
 use ashlar_jobs::{Access, Batch, ParallelTicket, Ticket};
 
 use super::host::{Binding, WorldHost};
-use super::row_type::{AsBuffer, AsValue, RowType};
+use super::row_type::{AsBuffer, AsLinks, AsValue};
 use super::table_access::{TableAccess, TableReader};
 use crate::error::Result;
-use crate::raw::types::{BufferElement, ComponentData};
+use crate::raw::types::{AnyComponent, BufferElement, ComponentData};
 
 /// Reads the `T` of any entity.
 ///
@@ -31,6 +31,13 @@ pub struct BufferLookup<'a, T>(pub(crate) TableReader<'a, AsBuffer<T>>);
 ///
 /// Every buffer that it finds has its chunk stamped, even if it is only read (LKP-3).
 pub struct BufferLookupMut<'a, T>(pub(crate) TableAccess<'a, AsBuffer<T>>);
+
+/// Reads the links of any entity, for a [`Related`](crate::Related).
+#[derive(Clone, Copy)]
+pub struct LinkLookup<'a, T>(pub(crate) TableReader<'a, AsLinks<T>>);
+
+/// Reads and writes them, for a [`RelatedMut`](crate::RelatedMut).
+pub struct LinkLookupMut<'a, T>(pub(crate) TableAccess<'a, AsLinks<T>>);
 
 macro_rules! lookup_ticket {
     (
@@ -62,7 +69,7 @@ macro_rules! lookup_ticket {
         });
         bind!(impl[Scope, T: $kind] $ticket<T>, in Scope, |ticket, host, claims|
             chunks = None,
-            ticket.binding.claim(host, ticket.rows.key(), Access::$access, claims));
+            ticket.binding.claim(host, ticket.rows, Access::$access, claims));
     };
 }
 
@@ -92,6 +99,19 @@ lookup_ticket! {
         BufferLookupMut = BufferLookupMut
 }
 
+lookup_ticket! {
+    /// A ticket that opens into a [`LinkLookup`].
+    ReadLinks<T: AnyComponent>: Read AsLinks =>
+        LinkLookup = |table| LinkLookup(TableAccess::into_reader(table))
+}
+
+lookup_ticket! {
+    /// A ticket that opens into a [`LinkLookupMut`].
+    WriteLinks<T: AnyComponent>: Write AsLinks => LinkLookupMut = LinkLookupMut
+}
+
+// SAFETY: readers do not race.
+unsafe impl<T: AnyComponent> ParallelTicket for ReadLinks<T> {}
 // SAFETY: readers do not race.
 unsafe impl<T: ComponentData> ParallelTicket for ReadLookup<T> {}
 // SAFETY: readers do not race.

@@ -59,8 +59,9 @@ pub use host::WorldHost;
 pub(crate) use host::{ChunkHost, JobPolicy, OverChunks};
 pub(crate) use lender::StoreLender;
 pub use lookups::{
-    BufferLookup, BufferLookupMut, ComponentLookup, ComponentLookupMut, ReadBufferLookup,
-    ReadLookup, Unrestricted, WriteBufferLookup, WriteLookup,
+    BufferLookup, BufferLookupMut, ComponentLookup, ComponentLookupMut, LinkLookup, LinkLookupMut,
+    ReadBufferLookup, ReadLinks, ReadLookup, Unrestricted, WriteBufferLookup, WriteLinks,
+    WriteLookup,
 };
 pub use param_ticket::{MakeTicket, ParamTicket};
 pub use per_batch::{BufferPerBatch, ResourcePerBatch};
@@ -76,6 +77,6 @@ pub use reflected::*;
 pub(crate) use resources::ResourceKey;
 pub use resources::{ReadResource, Res, ResMut, WriteResource};
 pub(crate) use row_iter::{ChunkSource, ListRef, QueryChunks, RowIter};
-pub(crate) use row_type::{AsBuffer, AsChunkValue, AsValue, RowType};
+pub(crate) use row_type::{AsBuffer, AsChunkValue, AsLinks, AsValue, RowType};
 pub use table_access::RowKey;
 pub(crate) use table_access::{Locator, TableAccess};

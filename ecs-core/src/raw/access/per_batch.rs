@@ -127,6 +127,7 @@ unsafe impl<T: BufferElement> ParallelTicket for BufferPerBatch<T> {}
 // SAFETY: it claims `T` for writing, in the store that it keeps a view of.
 unsafe impl<Scope, T: BufferElement> Bind<WorldHost<'_, Scope>> for BufferPerBatch<T> {
     unsafe fn bind(&mut self, host: &mut WorldHost<'_, Scope>, claims: &mut Claims) -> Result<()> {
+        AsBuffer::<T>::NEW.check_loan(Access::Write)?;
         let (entity, index) = (self.entity, host.store.register(AsBuffer::<T>::NEW.key())?);
         if !host.store.has(host.store.locate(entity)?.chunk(), index) {
             return Err(Error::MissingComponent { entity, component: T::stable_name() });

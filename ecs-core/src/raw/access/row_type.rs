@@ -3,9 +3,12 @@
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
+use ashlar_jobs::Access;
+
+use crate::error::Result;
 use crate::raw::types::{
-    BufferElement, ChunkComponent, Component, ComponentData, Descriptor, Shape, SharedComponent,
-    TypeKey,
+    AnyComponent, BufferElement, ChunkComponent, Component, ComponentData, Descriptor, Shape,
+    SharedComponent, TypeKey,
 };
 use crate::raw::values::{BufferRow, DynamicBuffer, ErasedMut, ErasedRef};
 
@@ -22,6 +25,12 @@ pub(crate) unsafe trait RowType {
         Self: 'r;
 
     fn key(&self) -> &'static TypeKey;
+
+    /// See [`TypeKey::check_loan`].
+    #[inline(always)]
+    fn check_loan(&self, access: Access) -> Result<()> {
+        self.key().check_loan(access)
+    }
 
     /// # Safety
     /// `row` is a live row of `column`, which is of the key's type. Nobody writes it during `'r`.
@@ -42,6 +51,9 @@ pub(crate) struct AsValue<T>(PhantomData<fn(T) -> T>);
 /// A buffer.
 pub(crate) struct AsBuffer<T>(PhantomData<fn(T) -> T>);
 
+/// A relation's links, one or a buffer of them, as a slice. Whoever writes them keeps their targets.
+pub(crate) struct AsLinks<T>(PhantomData<fn(T) -> T>);
+
 /// A shared or chunk component, whose one value stands for every row.
 pub(crate) struct AsChunkValue<T>(&'static TypeKey, PhantomData<fn(T) -> T>);
 
@@ -61,7 +73,15 @@ macro_rules! marker {
     )+};
 }
 
-marker!(AsValue, AsBuffer);
+marker!(AsValue, AsBuffer, AsLinks);
+
+impl<T: AnyComponent> AsLinks<T> {
+    const IS_BUFFER: bool = match TypeKey::of::<T>().shape {
+        Shape::Buffer { .. } => true,
+        Shape::Value => false,
+        _ => panic!("a relation is a plain component or a buffer's element"),
+    };
+}
 
 impl<T: SharedComponent> AsChunkValue<T> {
     pub(crate) const SHARED: Self = Self(TypeKey::of::<T>(), PhantomData);
@@ -125,6 +145,24 @@ unsafe impl<T: BufferElement> RowType for AsBuffer<T> {
     lends!(|_, column, row| TypeKey::of::<T>(),
         &'r [T] = BufferRow::at(column, row).as_slice(),
         DynamicBuffer<'r, T> = DynamicBuffer::new(BufferRow::at(column, row)));
+}
+
+// SAFETY: by its shape, the column is an array of `T` or of buffers of it (T2).
+unsafe impl<T: AnyComponent> RowType for AsLinks<T> {
+    lends!(|_, column, row| TypeKey::of::<T>(),
+    &'r [T] = match Self::IS_BUFFER {
+        true => BufferRow::at(column, row).as_slice(),
+        false => std::slice::from_ref(column.cast().add(row).as_ref()),
+    },
+    &'r mut [T] = match Self::IS_BUFFER {
+        true => BufferRow::at(column, row).elements().as_mut(),
+        false => std::slice::from_mut(column.cast().add(row).as_mut()),
+    });
+
+    #[inline(always)]
+    fn check_loan(&self, _: Access) -> Result<()> {
+        Ok(())
+    }
 }
 
 // SAFETY: with either key, a column leads to one `T` (S2). A shared one is never written (V4).

@@ -227,6 +227,7 @@ impl RawStore {
         row_type: R,
         wait: impl FnOnce(&Self, Option<TypeIndex>) -> Result<()>,
     ) -> Result<TableAccess<'a, R>> {
+        row_type.check_loan(Access::Write)?;
         let locator = self.locator(&row_type, Access::Write, wait)?;
         // SAFETY: no job uses the type, and the store stays borrowed mutably (A1).
         Ok(unsafe { TableAccess::new(locator, row_type, Access::Write) })

@@ -125,9 +125,10 @@ impl TermPlan {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct TermPlanId(pub(crate) usize);
 
-/// Two terms may borrow the same thing only if both read (H1).
+/// Two terms may borrow the same thing only if both read (H1), and none may write a relation (G16).
 pub(in crate::raw) fn refuse_aliasing(terms: &[Term]) -> Result<()> {
     for (count, term) in terms.iter().enumerate() {
+        term.key.check_loan(term.access)?;
         let aliases = |earlier: &Term| {
             earlier.key.is(term.key)
                 && earlier.part == term.part

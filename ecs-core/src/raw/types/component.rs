@@ -1,8 +1,9 @@
 //! The traits that the derives implement.
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::marker::PhantomData;
 
+use super::descriptor::TypeKey;
 use super::erased::ManagedInfo;
 use super::field::Field;
 use super::kind;
@@ -48,6 +49,10 @@ pub trait AnyComponent: Sized + Send + Sync + 'static {
     #[doc(hidden)]
     const PLAIN_DATA: Option<kind::PlainData<Self>> = None;
 
+    /// For either side of a relation.
+    #[doc(hidden)]
+    const RELATION: Option<RelationSide> = None;
+
     /// The name that orders and hashes the type. It is unique within a world.
     fn stable_name() -> String;
 
@@ -62,6 +67,15 @@ pub trait AnyComponent: Sized + Send + Sync + 'static {
     fn write_groups() -> Vec<WriteGroup> {
         Vec::new()
     }
+}
+
+/// Marks a type as a relation's link, or as its list of sources. Memory safety does not rest on it.
+#[derive(Clone, Copy)]
+pub struct RelationSide {
+    pub(crate) is_reverse: bool,
+    pub(crate) other: fn() -> &'static TypeKey,
+    /// For `storage`, which alone knows their type.
+    pub(crate) rules: fn() -> &'static dyn Any,
 }
 
 /// The write group of one type.

@@ -4,7 +4,9 @@ use std::any::{Any, TypeId};
 use std::fmt;
 use std::ops::Deref;
 
-use super::component::AnyComponent;
+use ashlar_jobs::Access;
+
+use super::component::{AnyComponent, RelationSide};
 use super::described::Described;
 use super::erased::{Boxed, ManagedInfo};
 use super::field::FieldType;
@@ -28,6 +30,7 @@ pub struct TypeKey {
     /// Whether its values are not plain data: it is a managed component, or a managed shared one.
     pub(crate) is_managed: bool,
     pub(crate) managed_info: fn() -> ManagedInfo,
+    pub(crate) relation: Option<RelationSide>,
 }
 
 #[derive(Clone, Copy)]
@@ -56,6 +59,7 @@ impl TypeKey {
                 is_local: T::LOCAL,
                 is_managed: T::Kind::IS_MANAGED,
                 managed_info: T::managed_info,
+                relation: T::RELATION,
             }
         }
     }
@@ -70,6 +74,7 @@ impl TypeKey {
             is_local: described.marks.is_local,
             is_managed: false,
             managed_info: ManagedInfo::default,
+            relation: None,
         }
     }
 
@@ -97,6 +102,23 @@ impl TypeKey {
 
     pub(crate) fn clone_value(&self, value: &dyn Any) -> Result<Boxed> {
         self.try_clone_value(value).ok_or_else(|| self.not_clone())
+    }
+
+    /// Refuses to lend a side of a relation for writing, since the other would not follow (G16).
+    #[inline(always)]
+    pub(crate) fn check_loan(&self, access: Access) -> Result<()> {
+        match self.relation {
+            Some(side) if access == Access::Write => Err(self.not_writable(side.is_reverse)),
+            _ => Ok(()),
+        }
+    }
+
+    #[cold]
+    fn not_writable(&self, is_reverse: bool) -> Error {
+        match is_reverse {
+            true => Error::SourcesBorrowed { component: self.name() },
+            false => Error::LinkBorrowed { relation: self.name() },
+        }
     }
 
     pub(crate) fn not_clone(&self) -> Error {

@@ -33,7 +33,7 @@ pub use bundle::{BundleKey, ComponentSet, PlainBundle};
 pub(crate) use bundle::{TypeKeys, keys_of};
 pub use component::{
     AnyComponent, BufferElement, ChunkComponent, Component, ComponentData, Enableable,
-    ManagedComponent, SharedComponent, WriteGroup,
+    ManagedComponent, RelationSide, SharedComponent, WriteGroup,
 };
 pub(crate) use component::{chunk_component_of, name_per_chunk};
 pub(crate) use conversion::map_ids_in;

@@ -104,7 +104,8 @@ impl TypeRegistry {
             self.by_rust_type.insert(key.id, index);
         }
         self.descriptors.push(descriptor);
-        Ok(index)
+        // So a world that knows a relation can load its reverse side too.
+        key.relation.map_or(Ok(index), |side| self.register((side.other)()).map(|_| index))
     }
 
     /// Puts `types` in their one order, and refuses a type that is there twice (H6).

@@ -10,15 +10,15 @@ use super::buffer::RawBuffer;
 use crate::error::Error;
 use crate::raw::memory::Address;
 use crate::raw::types::{
-    BufferElement, Bytes, FieldPacking, buffer_row_size, bytes_of, bytes_of_slice,
+    AnyComponent, BufferElement, Bytes, FieldPacking, buffer_row_size, bytes_of, bytes_of_slice,
 };
 
 /// The address of a row that holds a buffer of `T`.
 pub(in crate::raw) struct BufferRow<T>(Address, PhantomData<fn(T) -> T>);
 
-impl<T: BufferElement> BufferRow<T> {
+impl<T: AnyComponent> BufferRow<T> {
     /// # Safety
-    /// `column` is the address of a column of `T`, and `row` is a live row of it. Nobody else
+    /// `column` is the address of a column of buffers of `T`, and `row` is a live row of it. Nobody else
     /// writes that row while the result, or a slice from it, is in use.
     #[inline(always)]
     pub(in crate::raw) unsafe fn at(column: NonNull<u8>, row: usize) -> Self {
@@ -32,6 +32,12 @@ impl<T: BufferElement> BufferRow<T> {
     fn raw(&self) -> RawBuffer {
         // SAFETY: `at` was given such a row, and the layout is that of `T`'s descriptor (T2).
         unsafe { RawBuffer::new(self.0.0, Layout::new::<T>(), T::INTERNAL_CAPACITY) }
+    }
+
+    #[inline(always)]
+    pub(in crate::raw) fn elements(&self) -> NonNull<[T]> {
+        let first = NonNull::new(self.raw().elements()).expect("a buffer has an address");
+        NonNull::slice_from_raw_parts(first.cast(), self.raw().len())
     }
 
     #[inline(always)]

@@ -97,7 +97,7 @@ impl Loader<'_> {
             (_, Shape::Tag | Shape::Value | Shape::Managed) => matches!(action, Create | Add | Set),
             (_, Shape::Shared) => matches!(action, Create | Add | AddShared | SetShared),
             (_, Shape::Buffer { .. }) => {
-                matches!(action, Create | Add | Append | AddBuffer | SetBuffer)
+                matches!(action, Create | Add | Append | AddBuffer | SetBuffer | Relate | Unrelate)
             }
             (_, Shape::PerChunk) => false,
         };
@@ -119,7 +119,7 @@ impl Loader<'_> {
             }
             (AddZeroed | Remove, _) if has_no_values => attach(Attachment::Types(keys.clone())),
             (Add | Set, [TypeKey { shape: Shape::Tag | Shape::Value, .. }])
-            | (Append | AddShared | SetShared, [_])
+            | (Append | AddShared | SetShared | Relate | Unrelate, [_])
                 if has_values && let [BundlePart::Plain(value)] = &*values.parts =>
             {
                 Payload::Value(value.as_slice())

@@ -62,6 +62,7 @@ impl World {
         }
         converted.entities.replace(self.store_at_sync_point()?);
         let _old = converted.rest.swap_into(self, &mut failures);
+        failures.extend(self.store.repair_relations().err());
         self.store.drop_removed_values();
         Error::gather(failures)
     }

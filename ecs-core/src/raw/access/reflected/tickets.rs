@@ -43,10 +43,10 @@ macro_rules! resolved_ticket {
         });
         bind!(impl[Scope] $ticket<Entity>, in Scope, |ticket, host, claims|
             chunks = None,
-            ticket.binding.claim(host, ticket.component.0.key, Access::$access, claims));
+            ticket.binding.claim(host, &*ticket.component.0, Access::$access, claims));
         bind!(impl[] $ticket<usize>, in OverChunks<'_>, |ticket, host, claims|
             chunks = Some(&host.scope),
-            ticket.binding.claim(host, ticket.component.0.key, Access::$access, claims));
+            ticket.binding.claim(host, &*ticket.component.0, Access::$access, claims));
     };
 }
 

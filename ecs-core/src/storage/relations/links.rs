@@ -1,0 +1,122 @@
+//! Reading and writing one entity's side of a relation.
+
+use super::relation::{Relation, Sources, descendants};
+use crate::error::{Error, Result};
+use crate::id::Entity;
+use crate::raw::{BufferElement, DynamicBuffer, ErasedSlice, Shape, TypeIndex, TypeKey};
+use crate::storage::Store;
+
+pub(super) const fn is_many<R: Relation>() -> bool {
+    matches!(TypeKey::of::<R>().shape, Shape::Buffer { .. })
+}
+
+/// A null link leads nowhere, and so does one to an entity that a playback has yet to create.
+#[inline]
+pub(super) fn leads_nowhere(target: Entity) -> bool {
+    target == Entity::NULL || target.is_placeholder()
+}
+
+pub(super) fn targets_in<R: Relation>(links: ErasedSlice) -> impl Iterator<Item = Entity> {
+    let count = links.bytes().len() / size_of::<R>();
+    (0..count).map(move |position| links.value_at(position).read::<R>().target())
+}
+
+impl Store {
+    /// Whether it exists and is no residue.
+    #[inline]
+    pub(super) fn can_be_target(&self, entity: Entity) -> bool {
+        self.location_of(entity).is_some_and(|row| !self.archetype_of_chunk(row.chunk()).is_residue)
+    }
+
+    /// `index` is that of `R`.
+    #[inline]
+    pub(super) fn targets<R: Relation>(
+        &self,
+        index: TypeIndex,
+        source: Entity,
+    ) -> impl Iterator<Item = Entity> {
+        let row = self.location_of(source).and_then(|row| self.value(index, row));
+        targets_in::<R>(row.map_or(ErasedSlice::new::<R>(&[]), |row| row.values()))
+    }
+
+    /// `index` is that of the list's type. An entity that has none, or is dead, gives an empty one.
+    #[inline]
+    pub(super) fn list<R: Relation>(&self, index: TypeIndex, target: Entity) -> &[Sources<R>] {
+        let row = self.location_of(target).and_then(|row| self.value(index, row));
+        row.map_or(&[], |row| row.buffer())
+    }
+
+    /// Stamps the buffer, and logs nothing.
+    #[inline]
+    pub(super) fn buffer_mut<T: BufferElement>(
+        &mut self,
+        index: TypeIndex,
+        entity: Entity,
+    ) -> Option<DynamicBuffer<'_, T>> {
+        let row = self.location_of(entity)?;
+        self.table(index).column(row.chunk())?.set_stamp(self.now());
+        Some(self.row_mut(index, row).into_buffer())
+    }
+
+    /// Refuses a link that would make `source` its own ancestor. Links of entities for which
+    /// `is_pending` are not in the lists yet, and are checked when their turn comes.
+    ///
+    /// If `target` is `n` levels below `source`, then `source` has at least `n` descendants. So the
+    /// walk up from `target` ends with them, and costs the less of the depth and their number.
+    pub(super) fn check_ancestry<R: Relation>(
+        &self,
+        (links, sources): (TypeIndex, TypeIndex),
+        (source, target): (Entity, Entity),
+        is_pending: impl Fn(Entity) -> bool,
+    ) -> Result<()> {
+        let mut below = descendants(source, |entity| self.list::<R>(sources, entity));
+        let mut ancestor = target;
+        while ancestor != source {
+            let parent = below.next().filter(|_| !is_pending(ancestor));
+            match parent.and_then(|_| self.targets::<R>(links, ancestor).next()) {
+                Some(parent) => ancestor = parent,
+                None => return Ok(()),
+            }
+        }
+        Err(Error::RelationCycle { relation: R::stable_name(), source, target })
+    }
+
+    /// Gives `source` the link, in place of any to the same target. False if it had one.
+    pub(crate) fn relate<R: Relation>(&mut self, source: Entity, link: R) -> Result<bool> {
+        let (key, link_bytes) = (TypeKey::of::<R>(), ErasedSlice::of(&link));
+        self.add_type(source, key)?;
+        let mut row = self.row_for_writing(source, key)?;
+        let same = targets_in::<R>(row.as_ref().values()).position(|own| own == link.target());
+        match same {
+            Some(position) => row.set_value(position, link_bytes),
+            None => row.extend(link_bytes),
+        }
+        Ok(same.is_none())
+    }
+
+    /// Takes the links from `source` to `target` away. False if it has none, or does not exist.
+    pub(crate) fn unrelate<R: Relation>(&mut self, source: Entity, target: Entity) -> Result<bool> {
+        if source.is_placeholder() {
+            return Err(Error::Placeholder);
+        }
+        let key = TypeKey::of::<R>();
+        let index = self.register(key)?;
+        if !self.targets::<R>(index, source).any(|own| own == target) {
+            return Ok(false);
+        }
+        if !is_many::<R>() {
+            return self.remove_type(source, key);
+        }
+        let (mut row, mut kept) = (self.row_for_writing(source, key)?, 0);
+        let len = row.as_ref().values().iter().len();
+        for position in 0..len {
+            let link = row.as_ref().values().value_at(position).read::<R>();
+            if link.target() != target {
+                row.set_value(kept, ErasedSlice::of(&link));
+                kept += 1;
+            }
+        }
+        row.resize(kept);
+        Ok(true)
+    }
+}

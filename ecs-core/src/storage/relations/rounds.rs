@@ -1,0 +1,137 @@
+//! What the rest of the store asks of its relations, whatever their types.
+
+use std::ops::Range;
+
+use super::rules::{Fallout, Sides, rules_of};
+use crate::error::{Error, Result};
+use crate::id::Entity;
+use crate::raw::{ErasedSlice, TypeIndex};
+use crate::storage::{Selection, Store};
+
+impl Store {
+    /// Begins to keep the relation, if the type is one side of one.
+    pub(in crate::storage) fn meet_relation(&mut self, index: TypeIndex) -> Result<()> {
+        let Some(rules) = rules_of(self.types()[index].key) else { return Ok(()) };
+        let (links, sources) =
+            (self.register(rules.links_key())?, self.register(rules.sources_key())?);
+        let (known, types) = (&mut self.relations.known, self.raw.types());
+        if let Err(position) =
+            known.binary_search_by_key(&&types[links].name, |own| &types[own.links].name)
+        {
+            known.insert(position, Sides { links, sources, rules });
+            self.watch(links, true);
+            self.watch(sources, true);
+        }
+        Ok(())
+    }
+
+    /// One round of upkeep for these entries of the log. What it changes is logged for the next.
+    #[inline]
+    pub(crate) fn keep_relations(&mut self, entries: Range<usize>) -> Result<()> {
+        self.relations
+            .known
+            .first()
+            .map(|any| any.rules)
+            .map_or(Ok(()), |any| any.round(self, entries))
+    }
+
+    #[inline]
+    pub(super) fn apply_policies(&mut self, fallout: Fallout) -> Result<()> {
+        let Fallout { dropped, destroyed, mut errors } = fallout;
+        self.relations.policies_applied += (dropped.len() + destroyed.len()) as u64;
+        for &(sides, source, target) in dropped.iter() {
+            errors.extend(sides.rules.unrelate(self, source, target).err());
+        }
+        if !destroyed.is_empty() {
+            errors.extend(self.destroy_selection(&Selection::Entities(&destroyed)).err());
+        }
+        if errors.is_empty() { Ok(()) } else { Error::gather(errors) }
+    }
+
+    /// Refuses to give an entity a value that would close a cycle in a hierarchy.
+    ///
+    /// In the midst of several changes the lists are behind, and a later change may open the cycle
+    /// again. Then it is left to the upkeep, which drops such a link.
+    #[inline(always)]
+    pub(in crate::storage) fn refuse_cycle(
+        &self,
+        entity: Entity,
+        value: ErasedSlice,
+    ) -> Result<()> {
+        match rules_of(value.key()) {
+            Some(rules) if self.log.is_settled() => rules.refuse_cycle(self, entity, value),
+            _ => Ok(()),
+        }
+    }
+
+    /// Before a plain value is added or overwritten.
+    #[inline(always)]
+    pub(in crate::storage) fn before_writing(
+        &mut self,
+        entity: Entity,
+        index: TypeIndex,
+        value: ErasedSlice,
+    ) -> Result<()> {
+        #[inline(never)]
+        fn of_relation(
+            store: &mut Store,
+            entity: Entity,
+            index: TypeIndex,
+            value: ErasedSlice,
+        ) -> Result<()> {
+            let Some(row) = store.location_of(entity) else { return Ok(()) };
+            store.refuse_cycle(entity, value).map(|()| store.log_write(index, row))
+        }
+        if value.key().relation.is_some() {
+            of_relation(self, entity, index, value)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// A recorded `relate` or `unrelate`.
+    pub(crate) fn play_link(&mut self, source: Entity, value: ErasedSlice) -> Result<()> {
+        let not_a_relation =
+            || Error::WrongKind { component: value.key().name(), problem: "is not a relation" };
+        rules_of(value.key()).ok_or_else(not_a_relation)?.play(self, source, value)
+    }
+
+    /// Shows `visit` the sources that are parts of `owner`, as the members of its linked group are.
+    #[inline]
+    pub(in crate::storage) fn each_owned_source(
+        &self,
+        owner: Entity,
+        mut visit: impl FnMut(Entity),
+    ) {
+        for &sides in &self.relations.known {
+            sides.rules.each_part(self, sides, owner, &mut visit);
+        }
+    }
+
+    #[inline]
+    pub(in crate::storage) fn check_relations(&self) -> Result<()> {
+        self.relations.known.iter().try_for_each(|&sides| sides.rules.check(self, sides))
+    }
+
+    /// Rebuilds the lists of each relation whose sides do not agree, as in a save that is older than
+    /// the relation. Nobody else sees the log of that.
+    #[cfg(feature = "save")]
+    pub(crate) fn repair_relations(&mut self) -> Result<()> {
+        for sides in self.relations.known.clone() {
+            if sides.rules.check(self, sides).is_err() {
+                for index in [sides.links, sides.sources] {
+                    for entity in Vec::from_iter(self.entities_with(index)) {
+                        self.log.push_addition(entity, index);
+                    }
+                }
+            }
+        }
+        let mut errors = Vec::new();
+        while self.log.has_unread() {
+            let entries = self.log.read_next();
+            errors.extend(self.keep_relations(entries).err());
+        }
+        self.log.clear();
+        Error::gather(errors)
+    }
+}

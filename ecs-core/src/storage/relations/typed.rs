@@ -1,0 +1,93 @@
+//! The [`Rules`] of a Rust type.
+
+use std::any::Any;
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use super::links::is_many;
+use super::relation::{Relation, Sources, listed};
+use super::rules::{Fallout, Rules, Sides};
+use super::upkeep::Upkeep;
+use crate::error::Result;
+use crate::id::Entity;
+use crate::raw::{ErasedSlice, RelationSide, TypeKey};
+use crate::storage::Store;
+
+/// For the derive.
+pub const fn relation_side<R: Relation>() -> RelationSide {
+    RelationSide { other: TypeKey::of::<Sources<R>>, rules: erased_rules::<R>, is_reverse: false }
+}
+
+pub(super) const fn reverse_side<R: Relation>() -> RelationSide {
+    RelationSide { other: TypeKey::of::<R>, rules: erased_rules::<R>, is_reverse: true }
+}
+
+fn erased_rules<R: Relation>() -> &'static dyn Any {
+    const { &(&RulesOf::<R>(PhantomData) as &'static dyn Rules) }
+}
+
+struct RulesOf<R>(PhantomData<fn() -> R>);
+
+impl<R: Relation> Rules for RulesOf<R> {
+    fn links_key(&self) -> &'static TypeKey {
+        TypeKey::of::<R>()
+    }
+
+    fn sources_key(&self) -> &'static TypeKey {
+        TypeKey::of::<Sources<R>>()
+    }
+
+    fn round(&self, store: &mut Store, entries: Range<usize>) -> Result<()> {
+        let (mut fallout, before) = (Fallout::default(), store.log.entries().len());
+        for position in 0..store.relations.known.len() {
+            let sides = store.relations.known[position];
+            sides.rules.keep(store, sides, entries.clone(), &mut fallout);
+        }
+        store.log.mark_as_upkeep(before);
+        store.apply_policies(fallout)
+    }
+
+    fn keep(&self, store: &mut Store, sides: Sides, entries: Range<usize>, fallout: &mut Fallout) {
+        let is_own = |index| index == sides.links || index == sides.sources;
+        if store.log.entries()[entries.clone()]
+            .iter()
+            .any(|own| is_own(own.index) && !own.is_upkeep)
+        {
+            Upkeep::<R>::run(store, sides, entries, fallout);
+        }
+    }
+
+    fn unrelate(&self, store: &mut Store, source: Entity, target: Entity) -> Result<bool> {
+        store.unrelate::<R>(source, target)
+    }
+
+    fn play(&self, store: &mut Store, source: Entity, value: ErasedSlice) -> Result<()> {
+        match value.key().is(TypeKey::of::<R>()) {
+            true if is_many::<R>() => store.relate::<R>(source, value.read()).map(drop),
+            true => store.put(source, value),
+            false => store.unrelate::<R>(source, value.read::<Sources<R>>().source).map(drop),
+        }
+    }
+
+    fn refuse_cycle(&self, store: &Store, source: Entity, value: ErasedSlice) -> Result<()> {
+        if R::HIERARCHY
+            && value.key().is(TypeKey::of::<R>())
+            && let Some(sides) =
+                store.types().find(value.key()).zip(store.types().find(self.sources_key()))
+        {
+            return store
+                .check_ancestry::<R>(sides, (source, value.read::<R>().target()), |_| false);
+        }
+        Ok(())
+    }
+
+    fn each_part(&self, store: &Store, sides: Sides, owner: Entity, visit: &mut dyn FnMut(Entity)) {
+        if R::HIERARCHY && R::DESTROYS_SOURCE {
+            listed(store.list::<R>(sides.sources, owner)).for_each(visit);
+        }
+    }
+
+    fn check(&self, store: &Store, sides: Sides) -> Result<()> {
+        store.check_relation::<R>(sides)
+    }
+}
