@@ -8,8 +8,8 @@ use crate::error::{Error, Result};
 use crate::manager::EntityManager;
 use crate::matching::{Changes, Filtered, Matcher};
 use crate::raw::{
-    ChunkList, ChunkSource, Features, ListRef, Part, QueryChunks, QueryData, ReadOnlyData, RowData,
-    RowIter, Term, terms_of,
+    ChunkList, ChunkSource, Features, ListRef, Part, QueryAccess, QueryChunks, QueryData,
+    ReadOnlyData, RowData, RowIter, Term, terms_of,
 };
 
 /// Loops over the entities that have what `Q` asks for, on this thread, in query order (QRY-6).
@@ -50,7 +50,7 @@ impl EntityManager {
     /// ```
     #[inline(always)]
     pub fn iter_mut<Q: RowData>(&mut self) -> Result<QueryIter<'_, Q>> {
-        self.query_within::<Q>(None).map(Query::into_iter)
+        Ok(self.query_within::<Q>(None)?.into_iter())
     }
 
     /// Calls `visit` for each entity. Unlike an iterator, it can lend any query data.
@@ -58,7 +58,7 @@ impl EntityManager {
     /// On a processor with AVX2 the loop runs as a copy compiled for it, with equal results.
     #[inline]
     pub fn for_each<Q: QueryData>(&mut self, visit: impl FnMut(Q::Item<'_>)) -> Result<()> {
-        self.query_within::<Q>(None).map(|mut query| query.for_each(visit))
+        self.for_each_within::<Q>(None, visit)
     }
 
     /// Like [`for_each`](Self::for_each), but it stops at the first error, and returns that.
@@ -70,20 +70,42 @@ impl EntityManager {
         self.query_within::<Q>(None)?.try_for_each(visit)
     }
 
+    #[inline(always)]
+    fn for_each_within<Q: QueryData>(
+        &mut self,
+        within: Option<&EntityQuery>,
+        visit: impl FnMut(Q::Item<'_>),
+    ) -> Result<()> {
+        let mut matcher = None;
+        let (access, chunks) = self.begin_loop::<Q>(within, &mut matcher)?;
+        access.for_each(chunks, matcher.as_ref(), visit);
+        Ok(())
+    }
+
     /// With `within`, the result is good only for iterating.
     #[inline(always)]
     fn query_within<Q: QueryData>(&mut self, within: Option<&EntityQuery>) -> Result<Query<'_, Q>> {
+        let mut matcher = None;
+        let (access, chunks) = self.begin_loop::<Q>(within, &mut matcher)?;
+        Ok(Query::new(access, ListRef::Borrowed(chunks), matcher.unwrap_or_default()))
+    }
+
+    /// Waits for the jobs that conflict, and sets `matcher` unless every row matches.
+    #[inline(always)]
+    fn begin_loop<Q: QueryData>(
+        &mut self,
+        within: Option<&EntityQuery>,
+        matcher: &mut Option<Matcher>,
+    ) -> Result<(QueryAccess<'_, Q>, &ChunkList)> {
         let plan = self.store.plan::<Q>()?;
         let query = self.query_for::<Q>(plan, within)?;
         let Self { store, queries, jobs, .. } = self;
         let cached = queries.get_mut(query.index, store);
         jobs.before_loop(store, plan, within.is_none().then_some(query.index))?;
-        let mut matcher = Matcher::default();
         if query.filter.is_some() || !cached.ignores_enable_bits() {
-            matcher = cached.matcher(&query, store);
-            jobs.declare_and_wait_for_filter(store, &matcher)?;
+            jobs.declare_and_wait_for_filter(store, matcher.insert(cached.matcher(&query, store)))?;
         }
-        Ok(Query::new(store.write_query(plan), ListRef::Borrowed(&cached.chunks), matcher))
+        Ok((store.write_query(plan), &cached.chunks))
     }
 
     #[inline(always)]
@@ -154,7 +176,7 @@ impl EntityQuery {
         &self,
         world: &'w mut EntityManager,
     ) -> Result<QueryIter<'w, Q>> {
-        world.query_within::<Q>(Some(self)).map(Query::into_iter)
+        Ok(world.query_within::<Q>(Some(self))?.into_iter())
     }
 
     /// See [`EntityManager::for_each`].
@@ -164,7 +186,7 @@ impl EntityQuery {
         world: &mut EntityManager,
         visit: impl FnMut(Q::Item<'_>),
     ) -> Result<()> {
-        world.query_within::<Q>(Some(self)).map(|mut query| query.for_each(visit))
+        world.for_each_within::<Q>(Some(self), visit)
     }
 
     /// See [`EntityManager::try_for_each`].

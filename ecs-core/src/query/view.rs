@@ -74,7 +74,7 @@ impl<'w, Q: AnyQueryData> Query<'w, Q> {
     /// Calls `visit` for each match. Unlike an iterator, it can lend any query data.
     #[inline(always)]
     pub fn for_each(&mut self, visit: impl FnMut(Item<'_, Q>)) {
-        self.access.reborrow().for_each(&self.chunks.list, &self.chunks.filter, visit);
+        self.access.reborrow().for_each(&self.chunks.list, self.chunks.filter_if_any(), visit);
     }
 
     /// Like [`for_each`](Self::for_each), but it stops at the first error, and returns that.

@@ -14,13 +14,13 @@ use crate::raw::store::{ChunkMask, StoreView};
 pub(super) unsafe fn fold_chunks<'item, Q: QueryData, B>(
     (tables, store): (Q::Tables<'_>, StoreView<'_>),
     (listed, first): (&[ListedChunk], usize),
-    filter: &impl ChunkFilter,
+    filter: Option<&impl ChunkFilter>,
     mut folded: B,
     mut visit: impl FnMut(B, Q::Item<'item>) -> B,
 ) -> B {
     let (headers, now, listed) = (store.chunks, store.now, &listed[first..]);
     // This is a loop of its own, so that it keeps all that it needs in registers.
-    if filter.passes_everything() {
+    let Some(filter) = filter else {
         return with_widest_vectors(
             #[inline(always)]
             move |vectors| {
@@ -35,7 +35,7 @@ pub(super) unsafe fn fold_chunks<'item, Q: QueryData, B>(
                 folded
             },
         );
-    }
+    };
     let store = &{ store };
     with_widest_vectors(
         #[inline(always)]

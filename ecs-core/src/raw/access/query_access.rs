@@ -93,7 +93,7 @@ impl<'a, Q: QueryData> QueryAccess<'a, Q> {
     pub(crate) fn for_each(
         self,
         chunks: &ChunkList,
-        filter: &impl ChunkFilter,
+        filter: Option<&impl ChunkFilter>,
         visit: impl FnMut(Q::Item<'_>),
     ) {
         let (source, listed) = ((self.tables, self.store), (chunks.listed(), 0));

@@ -18,6 +18,14 @@ pub(crate) struct QueryChunks<'a, F> {
     pub(crate) filter: F,
 }
 
+impl<F: ChunkFilter> QueryChunks<'_, F> {
+    /// `None` if every row matches.
+    #[inline(always)]
+    pub(crate) fn filter_if_any(&self) -> Option<&F> {
+        (!self.filter.passes_everything()).then_some(&self.filter)
+    }
+}
+
 /// A list is borrowed where it can be, which spares two atomic operations.
 pub(crate) enum ListRef<'a> {
     Borrowed(&'a ChunkList),
@@ -133,6 +141,7 @@ impl<'a, Q: QueryData, F: ChunkFilter> RowIter<'a, Q, F> {
         } else {
             first_matching(list, self.next_chunk, filter, store)?
         };
+        assert!(chunk.count() > 0 && chunk.some_rows != Some(ChunkMask(0)), "a run has a row");
         self.next_chunk = chunk.unfiltered_index() + 1;
         self.fetch.write(Q::fetch(&self.access.tables, &chunk, store.now));
         match chunk.rows() {
@@ -169,16 +178,20 @@ impl<'a, Q: QueryData, F: ChunkFilter> Iterator for RowIter<'a, Q, F> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        while self.row == self.end {
-            match self.later_rows {
-                0 => self.begin_chunk()?,
-                _ => self.begin_run(),
+        if self.row == self.end {
+            std::hint::cold_path();
+            if self.later_rows == 0 {
+                self.begin_chunk()?;
+            }
+            if self.later_rows != 0 {
+                self.begin_run();
             }
         }
-        self.row += 1;
+        let row = self.row;
+        self.row = row + 1;
         // SAFETY: the run has a row, so the fetch is set, and the row is live (A4). It comes once, and
         // the constructors see to it that items which exist side by side do not alias.
-        Some(unsafe { Q::item(self.fetch.assume_init(), self.row - 1) })
+        Some(unsafe { Q::item(self.fetch.assume_init(), row) })
     }
 
     #[inline]
@@ -192,7 +205,8 @@ impl<'a, Q: QueryData, F: ChunkFilter> Iterator for RowIter<'a, Q, F> {
         while self.row < self.end || self.later_rows != 0 {
             folded = visit(folded, self.next().expect("the chunk has another row"));
         }
-        let QueryChunks { list, filter } = self.chunks.get();
+        let QueryChunks { list, .. } = self.chunks.get();
+        let filter = self.chunks.get().filter_if_any();
         let (source, listed) =
             ((self.access.tables, self.access.store), (list.listed(), self.next_chunk));
         // SAFETY: it has the types, and has lent nothing from these chunks. Either it only reads, or
