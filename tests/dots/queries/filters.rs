@@ -101,7 +101,7 @@ fn qry_8_a_filtered_type_must_be_required() -> TestResult {
 
     assert_refused!(query.set_shared_filter(&mut world, Floor(1)), Error::NotRequired { .. });
     assert_refused!(query.add_shared_filter(&mut world, Wing(1)), Error::NotRequired { .. });
-    assert_refused!(query.set_changed_filter::<Seat>(&world), Error::NotRequired { .. });
+    assert_refused!(query.set_changed_filter::<Wing>(&world), Error::NotRequired { .. });
     assert_refused!(query.add_changed_filter::<Health>(&world), Error::NotRequired { .. });
     assert_eq!(query.count(&world)?, 2, "a refusal leaves the filter as it was");
     Ok(())

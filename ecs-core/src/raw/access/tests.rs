@@ -10,7 +10,7 @@ use super::*;
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::raw::image::RawImage;
-use crate::raw::store::{ChunkId, ChunkMask, RawStore, StoreView, Version};
+use crate::raw::store::{ChunkId, ChunkMask, RawStore, StoreView, TermPlanId, Version};
 use crate::raw::types::{TypeIndex, TypeKey};
 use crate::raw::values::{ErasedSlice, FieldOffset};
 
@@ -89,6 +89,10 @@ where
     JobBuilder::new(WorldHost::new(store, scheduler, &mut Careless, ()), ticket).schedule(|_| {})
 }
 
+fn visit_all<Q: QueryData>(store: &mut RawStore, plan: TermPlanId, list: &ChunkList) {
+    store.write_query::<Q>(plan).for_each(list, None::<&ChunkMask>, |_| {});
+}
+
 #[track_caller]
 fn assert_panics<R>(expected: &str, misuse: impl FnOnce() -> R) {
     let payload = catch_unwind(AssertUnwindSafe(|| drop(misuse()))).expect_err("it is refused");
@@ -140,7 +144,7 @@ fn a1_a_borrow_that_did_not_wait_for_a_conflicting_job_panics() {
     let reader = schedule(&mut store, &scheduler, ReadLookup::<Health>::new()).unwrap();
     assert!(store.read_table(rows(), |_, _| Ok(())).unwrap().get(entity).is_some());
     assert_panics("a job uses it", || store.write_table(rows(), |_, _| Ok(())).is_ok());
-    assert_panics("a job uses it", || store.for_each::<&mut Health>(plan, &list, |_| {}));
+    assert_panics("a job uses it", || visit_all::<&mut Health>(&mut store, plan, &list));
     assert!(schedule(&mut store, &scheduler, WriteLookup::<Health>::new()).is_err());
 
     reader.complete().unwrap();
@@ -179,7 +183,7 @@ fn a3_no_value_is_lent_for_writing_twice_or_by_a_reader() {
 fn a4_a_mask_reaches_no_row_past_the_end() {
     let ((mut store, _), list, mut visits) = (three_entities(), list_of(&[0]), 0);
     let (plan, all_but_one) = (store.plan::<&Health>().unwrap(), ChunkMask(!1));
-    store.for_each_matching::<&Health>(plan, &list, &all_but_one, |_| visits += 1);
+    store.write_query::<&Health>(plan).for_each(&list, Some(&all_but_one), |_| visits += 1);
     assert_eq!(visits, 2);
 
     let (scheduler, policy) = (Scheduler::default(), &mut Careless);
@@ -198,9 +202,9 @@ fn a4_a_chunk_a_plan_or_a_field_of_something_else_is_refused() {
     let (mut store, _) = three_entities();
     let (health, armor) = (store.plan::<&Health>().unwrap(), store.plan::<&Armor>().unwrap());
     let (own, foreign) = (list_of(&[0]), list_of(&[1]));
-    assert_panics("out of bounds", || store.for_each::<&Health>(health, &foreign, |_| {}));
-    assert_panics("other query data", || store.for_each::<&Armor>(health, &own, |_| {}));
-    assert_panics("requires the type", || store.for_each::<&Armor>(armor, &own, |_| {}));
+    assert_panics("out of bounds", || visit_all::<&Health>(&mut store, health, &foreign));
+    assert_panics("other query data", || visit_all::<&Armor>(&mut store, health, &own));
+    assert_panics("requires the type", || visit_all::<&Armor>(&mut store, armor, &own));
 
     let field = FieldOffset::<u32>::new(&store.types()[HEALTH], "0").ok().unwrap();
     assert_eq!(field.read(ErasedSlice::of(&Health(7)), 0), 7);
@@ -209,5 +213,60 @@ fn a4_a_chunk_a_plan_or_a_field_of_something_else_is_refused() {
 
     store.delete_rows(store.rows_of(FIRST));
     store.free_chunk(FIRST);
-    assert_panics("requires the type", || store.for_each::<&Health>(health, &own, |_| {}));
+    assert_panics("requires the type", || visit_all::<&Health>(&mut store, health, &own));
+}
+
+#[test]
+fn a3_an_iterator_that_writes_meets_no_row_twice() {
+    /// Gives the first chunk again and again.
+    struct Stuck;
+
+    impl ChunkFilter for Stuck {
+        fn deciding_types(&self) -> impl Iterator<Item = TypeIndex> {
+            std::iter::empty()
+        }
+
+        fn passes_everything(&self) -> bool {
+            false
+        }
+
+        fn matching_rows(&self, _: &StoreView, _: ListedChunk) -> ChunkMask {
+            ChunkMask(1)
+        }
+
+        fn matches<'a>(
+            &'a self,
+            _: &'a StoreView<'a>,
+            _: &'a [ListedChunk],
+        ) -> impl Iterator<Item = (usize, ChunkMask)> {
+            std::iter::repeat((0, ChunkMask(1)))
+        }
+    }
+
+    fn rows<'a, F: ChunkFilter>(
+        store: &'a mut RawStore,
+        numbers: &[u32],
+        filter: F,
+    ) -> RowIter<'a, &'static mut Health, F> {
+        let chunks = QueryChunks { list: ListRef::Shared(list_of(numbers)), filter };
+        let plan = store.plan::<&mut Health>().unwrap();
+        RowIter::writing(store.write_query(plan), ChunkSource::owned(chunks))
+    }
+
+    let (store, _) = &mut three_entities();
+    assert_eq!(Vec::from_iter(rows(store, &[0], ChunkMask(!1))).len(), 2);
+    assert_panics("listed twice", || rows(store, &[0, 0], ChunkMask(1)).next().is_some());
+    assert_panics("in order", || rows(store, &[0], Stuck).count());
+    assert_panics("out of bounds", || rows(store, &[0], Stuck).nth(1).is_some());
+    assert_panics("a run has a row", || rows(store, &[0], ChunkMask(1 << 9)).next().is_some());
+}
+
+#[test]
+fn a3_queries_that_cannot_meet_are_kept_apart_whatever_their_lists_say() {
+    type Armored = (&'static mut Health, With<Armor>);
+    type Bare = (&'static mut Health, Without<Health>);
+    let ((mut store, _), list) = (three_entities(), list_of(&[0]));
+    let (armored, bare) = (store.plan::<Armored>().unwrap(), store.plan::<Bare>().unwrap());
+    assert_panics("has this filter", || visit_all::<Armored>(&mut store, armored, &list));
+    assert_panics("has this filter", || visit_all::<Bare>(&mut store, bare, &list));
 }
