@@ -2,7 +2,7 @@
 
 use ashlar_ecs::reflect::ComponentType;
 use ashlar_ecs::{Component, World};
-use glam::{DVec2, IVec3, Mat2, Mat3, Mat4, Quat, Vec3, Vec4};
+use glam::{Affine3A, DVec2, IVec3, Mat2, Mat3, Mat4, Quat, Vec3, Vec3A, Vec4};
 
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
 #[component(name = "Pose")]
@@ -59,6 +59,26 @@ fn its_types_are_saved_and_found_by_the_names_of_their_parts()
 }
 
 #[test]
+fn g1_the_aligned_types_are_saved_and_hashed_without_their_fourth_lanes() -> ashlar_ecs::Result<()>
+{
+    #[derive(Component, Clone, Copy, Debug, PartialEq)]
+    struct Placed(Vec3A, Affine3A);
+
+    let placed = |unused| {
+        let position = Vec3A::from_vec4(Vec4::new(1.0, 2.0, 3.0, unused));
+        Placed(position, Affine3A::from_cols_array(&counting()))
+    };
+    let (mut saved, mut world) = (World::new(), World::new());
+    let entity = saved.create_entity(placed(7.0))?;
+    world.create_entity(placed(8.0))?;
+    assert_eq!(world.state_hash()?, saved.state_hash()?);
+    world.destroy_entity(entity)?;
+    world.load(&saved.save()?)?;
+    assert_eq!(world.get_component::<Placed>(entity)?, placed(0.0));
+    Ok(())
+}
+
+#[test]
 #[cfg(target_arch = "x86_64")]
 fn f18_its_types_count_as_they_are_laid_out_by_default() {
     fn check<T: ashlar_ecs::Field>() {
@@ -74,4 +94,6 @@ fn f18_its_types_count_as_they_are_laid_out_by_default() {
     check::<Mat2>();
     check::<Mat3>();
     check::<Mat4>();
+    check::<Vec3A>();
+    check::<Affine3A>();
 }

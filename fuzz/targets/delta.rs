@@ -6,6 +6,7 @@
 use ashlar_ecs::{
     Acknowledgement, DeltaOutcome, Entity, ReplicationClient, ReplicationServer, Save, Value, World,
 };
+use ashlar_fuzz::additions::{Errand, Livery};
 use ashlar_fuzz::choices::Choices;
 use ashlar_fuzz::everything::{Ids, NUMBERS, Name, Numbers};
 use ashlar_fuzz::model::engine;
@@ -14,7 +15,7 @@ use ashlar_fuzz::program::{assert_saves_as, attempt, entities, validated_save};
 use ashlar_fuzz::{Checked, mutate, seeds};
 use xxhash_rust::xxh3::xxh3_64;
 
-type Replicated = (engine::Replicated, Numbers, Ids, Name);
+type Replicated = (engine::Replicated, Numbers, Ids, Name, Errand, Livery);
 
 const SEPARATOR: &[u8] = b"<<>>";
 const MOST_EVENTS: usize = 8;
@@ -210,6 +211,7 @@ fn deltas_of_a_server(seed: u64) -> Checked<Vec<Vec<u8>>> {
     let mut world = pair.world;
     let archetype = world.create_archetype::<(Numbers, ashlar_ecs::Prefab)>()?;
     let hero = world.create_entity((NUMBERS, Ids(Entity::NULL, archetype)))?;
+    world.add_component(hero, (Errand::to(hero), Livery::Painted("red".into(), 'r')))?;
     world.add_component(hero, Name("Ærø".into(), Some(hero)))?;
     world.add_buffer(hero)?.extend([ashlar_ecs::LinkedEntityGroup(hero); 18]);
 

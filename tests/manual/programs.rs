@@ -35,3 +35,7 @@ struct Resources;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/game/relations.md")]
 struct Relations;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/game/data.md")]
+struct Data;

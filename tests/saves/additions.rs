@@ -1,6 +1,9 @@
 //! The world of `everything.rs`, with something of each part that format 2 has added.
 //! `format-2.save` is this world.
 
+use std::num::NonZeroU16;
+use std::time::Duration;
+
 use ashlar_ecs::mods::{Loader, Mod, Off};
 use ashlar_ecs::*;
 
@@ -16,6 +19,26 @@ struct Map {
     shared: NativeArray<u16>,
     own: NativeList<Entity>,
     disposed: NativeBox<NativeBox<u8>>,
+}
+
+#[derive(Component, Clone, Copy)]
+#[component(name = "all::Errand")]
+pub enum Errand {
+    Idle,
+    Fetch { from: Option<Entity>, what: (char, NonZeroU16), within: Duration, steps: usize },
+}
+
+impl Errand {
+    pub fn to(giver: Entity) -> Self {
+        let (what, within) = (('ø', NonZeroU16::MAX), Duration::from_millis(1500));
+        Self::Fetch { from: Some(giver), what, within, steps: 9 }
+    }
+}
+
+#[derive(SharedComponent, Clone, PartialEq)]
+#[component(name = "all::Livery")]
+pub enum Livery {
+    Painted(String, char),
 }
 
 struct Keeper {
@@ -61,7 +84,7 @@ impl Mod for Idle {
 
 pub fn empty() -> Result<World> {
     let (mut world, (sided, itself)) = (everything::empty()?, Default::default());
-    world.register_components::<(Tint, Map)>()?;
+    world.register_components::<(Tint, Errand, Livery, Map)>()?;
     world.add_system(Keeper { tiles: NativeArray::filled(2, 0), sided, itself })?;
     world.load_mod(&Idle).expect("it resolves nothing");
     Ok(world)
@@ -78,6 +101,8 @@ pub fn filled() -> Result<World> {
         holder,
         Map { shared, own: NativeBox::new(vec![holder]), disposed: NativeBox::new(disposed) },
     )?;
+    world.create_entity((Errand::to(holder), Livery::Painted("red".into(), 'r')))?;
+    world.create_entity(Errand::Idle)?;
     world.add_to_group::<PresentationSystemGroup>(itself)?;
     let tutorial = world.add_system(Tutorial)?;
     world.destroy_system(tutorial)?;

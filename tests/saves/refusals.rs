@@ -92,7 +92,7 @@ fn a_failed_load_leaves_no_archetype_and_no_command_behind() -> TestResult {
 fn wld_8_a_managed_component_without_a_codec_is_an_error_that_names_it() -> TestResult {
     #[derive(ManagedComponent)]
     #[component(name = "Socket", no_clone)]
-    struct Socket(Box<u8>);
+    struct Socket(std::sync::Arc<u8>);
 
     let (mut world, mut other) = (World::new(), World::new());
     let entity = world.create_entity(())?;
@@ -101,7 +101,7 @@ fn wld_8_a_managed_component_without_a_codec_is_an_error_that_names_it() -> Test
 
     world.register_codec(
         |socket: &Socket| Ok(vec![*socket.0]),
-        |bytes| Ok(Socket(Box::new(bytes[0] + 1))),
+        |bytes| Ok(Socket((bytes[0] + 1).into())),
     )?;
     other.register_components::<Socket>()?;
     assert_refused!(other.load(&world.save()?), Error::NoCodec { component, .. } if component == "Socket");

@@ -77,7 +77,15 @@ fn inspect(save: &Save) {
 
 /// With a migration, even one that does nothing, values are converted field by field.
 fn migrations() -> LoadOptions {
-    let migrated = ["all::Numbers", "all::Ids", "all::Friend", "all::Side", "all::Name", "Ticker"];
+    let migrated = [
+        "all::Errand",
+        "all::Numbers",
+        "all::Ids",
+        "all::Friend",
+        "all::Side",
+        "all::Name",
+        "Ticker",
+    ];
     let options = LoadOptions::new().discard("all::Marked").discard("all::Extent");
     let options = options.rename("all::Imago", "all::Image").rename("all::Sign", "all::Side");
     migrated.into_iter().fold(options, |options, name| options.migrate(name, |_| Ok(())))

@@ -3,6 +3,6 @@
 use ashlar_ecs::*;
 
 #[derive(Component, Clone, Copy)]
-struct Owner(Option<Entity>);
+struct Owner(Option<&'static str>);
 
 fn main() {}

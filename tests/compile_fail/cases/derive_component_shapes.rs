@@ -1,4 +1,4 @@
-//! Types that have no table of fields, or are not valid when zeroed.
+//! Types that have no table of fields, or no value.
 
 use ashlar_ecs::*;
 
@@ -8,16 +8,7 @@ union Either {
     real: f32,
 }
 
-#[derive(Component, Clone, Copy)]
-enum Carrying {
-    Nothing,
-    Load(u32),
-}
-
 #[derive(Field, Clone, Copy)]
-enum NeverZero {
-    One = 1,
-    Two,
-}
+enum Never {}
 
 fn main() {}

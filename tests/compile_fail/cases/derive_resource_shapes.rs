@@ -1,17 +1,13 @@
-//! Only structs are state, and only some options exist.
+//! A union and an enum with no variant are no state, and only some options exist.
 
 use ashlar_ecs::*;
 
 #[derive(Resource, Clone)]
-enum Season {
-    Wet,
-    Dry,
-}
+enum Season {}
 
 #[derive(State)]
-enum Mood {
-    Calm,
-    Cross,
+union Mood {
+    calm: u8,
 }
 
 #[derive(Resource, Clone)]

@@ -3,14 +3,16 @@
 //! Rows are so wide that their size decides a chunk's capacity, and with it the order of entities.
 
 use std::hint::black_box;
+use std::num::NonZeroUsize;
+use std::time::Duration;
 
 use ashlar_ecs::barriers::EndSimulation;
 use ashlar_ecs::reflect::{ComponentType, TypeDescription};
 use ashlar_ecs::{
-    BufferElement, Component, Entity, Field, ManagedComponent, Save, SharedComponent, State,
-    System, SystemResult, SystemState, World, state_fields,
+    BufferElement, Component, Entity, Field, ManagedComponent, Save, SharedComponent,
+    State, System, SystemResult, SystemState, World, state_fields,
 };
-use glam::{DVec2, Mat2, Mat4, Quat, Vec3, Vec4};
+use glam::{DVec2, Mat2, Mat4, Quat, Vec3, Vec3A, Vec4};
 
 use crate::Result;
 
@@ -24,7 +26,7 @@ pub struct Game {
     equip: fn(&mut World, Entity, u32) -> Result,
 }
 
-pub const GAMES: [Game; 6] = [WIDE, MANAGED, GLAM, BUFFERS, DESCRIBED, NAN];
+pub const GAMES: [Game; 7] = [ORDINARY, WIDE, MANAGED, GLAM, BUFFERS, DESCRIBED, NAN];
 
 impl Game {
     fn empty(&self) -> Result<World> {
@@ -76,6 +78,36 @@ impl System for Burn {
         Ok(())
     }
 }
+
+/// Its size and its niches differ between targets.
+#[derive(Field, Clone, Copy)]
+enum Chore {
+    Rest(Duration),
+    Count { done: usize, of: NonZeroUsize, mark: (char, isize) },
+    Follow(Option<Entity>, Vec3A),
+}
+
+#[derive(Component, Clone, Copy)]
+struct Chores([Option<Chore>; 8]);
+
+#[derive(SharedComponent, Clone, PartialEq)]
+struct Guild(String, Vec<u32>);
+
+const ORDINARY: Game = Game {
+    name: "ordinary",
+    set_up: |world| Ok(world.register_components::<(Chores, Guild)>()?),
+    equip: |world, entity, number| {
+        let chores = std::array::from_fn(|place| match (place + number as usize) % 4 {
+            0 => Some(Chore::Rest(Duration::from_millis(number.into()))),
+            1 => Some(Chore::Count { done: place, of: NonZeroUsize::MIN, mark: ('ß', -1) }),
+            2 => Some(Chore::Follow(Some(entity), Vec3A::splat(number as f32))),
+            _ => None,
+        });
+        let guild = Guild((number % 3).to_string(), [9, number % 2, 5].into());
+        world.add_component(entity, (Chores(chores), guild))?;
+        Ok(())
+    },
+};
 
 /// 16 bytes on x86-64, and 12 on i686.
 #[derive(Field, Clone, Copy)]

@@ -71,7 +71,7 @@ fn write_table(table: &FieldType, out: &mut Vec<u8>) {
                 write_table(&field.field_type, out);
             }
         }
-        FieldType::NonZero(ref inner) | FieldType::Option { ref inner, .. } => {
+        FieldType::NonZero(ref inner) | FieldType::Optional { ref inner, .. } => {
             write_table(inner, out);
         }
         FieldType::DataEnum { ref variants, .. } => {
@@ -135,7 +135,7 @@ fn read_at(depth: usize, reader: &mut Reader) -> Result<(FieldType, usize), Malf
         }
         tag::SOME => {
             let (inner, size) = read_at(depth + 1, reader)?;
-            (FieldType::Option { inner: Box::new(inner), size: 1 + size }, 1 + size)
+            (FieldType::Optional { inner: Box::new(inner), size: 1 + size }, 1 + size)
         }
         tag::DATA_VARIANT => {
             let mut largest = 0;

@@ -90,7 +90,7 @@ pub(super) fn value_bytes(table: &FieldType) -> u64 {
             let name = (size_of::<Value>() + field.name.len()) as u64;
             value_bytes(&field.field_type).saturating_add(name).saturating_add(sum)
         }),
-        FieldType::Option { ref inner, .. } => value_bytes(inner),
+        FieldType::Optional { ref inner, .. } => value_bytes(inner),
         FieldType::DataEnum { ref variants, .. } => {
             let bytes =
                 |(name, own): &(String, _)| value_bytes(own).saturating_add(name.len() as u64);

@@ -157,7 +157,7 @@ impl TypeEntry {
     pub(super) fn may_name_archetypes(&self) -> bool {
         fn has_one(table: &FieldType) -> bool {
             match table {
-                FieldType::Array { element, .. } | FieldType::Option { inner: element, .. } => {
+                FieldType::Array { element, .. } | FieldType::Optional { inner: element, .. } => {
                     has_one(element)
                 }
                 FieldType::DataEnum { variants, .. } => variants.iter().any(|own| has_one(&own.1)),

@@ -91,7 +91,7 @@ pub enum FieldType {
     NonZero(Box<FieldType>),
     /// An `Option`, which is saved in `size` bytes.
     #[non_exhaustive]
-    Option { inner: Box<FieldType>, size: usize },
+    Optional { inner: Box<FieldType>, size: usize },
     /// An enum with data, which is saved in `size` bytes. Each variant has a name, and a struct of its fields.
     #[non_exhaustive]
     DataEnum { variants: Vec<(String, FieldType)>, size: usize },
@@ -133,7 +133,7 @@ impl FieldType {
 
     pub(super) fn option(inner: &Self) -> Self {
         let (inner, size) = packed_table(inner);
-        Self::Option { inner: Box::new(inner), size: 1 + size }
+        Self::Optional { inner: Box::new(inner), size: 1 + size }
     }
 }
 
@@ -227,7 +227,7 @@ impl fmt::Display for FieldType {
             Self::Float { size } => write!(f, "f{}", size * 8),
             Self::Char => f.write_str("char"),
             Self::NonZero(integer) => write!(f, "NonZero<{integer}>"),
-            Self::Option { inner, .. } => write!(f, "Option<{inner}>"),
+            Self::Optional { inner, .. } => write!(f, "Option<{inner}>"),
             Self::Converted(conversion) => conversion.table().fmt(f),
             Self::DataEnum { variants, .. } => {
                 let variant = |(name, fields): &(String, Self)| match fields {

@@ -31,7 +31,7 @@ pub(super) fn packed_table(field_type: &FieldType) -> (FieldType, usize) {
         | FieldType::Signed { size }
         | FieldType::Float { size }
         | FieldType::Pod { size }
-        | FieldType::Option { size, .. }
+        | FieldType::Optional { size, .. }
         | FieldType::DataEnum { size, .. } => (field_type.clone(), size),
         FieldType::Converted(ref conversion) => {
             (conversion.table().clone(), conversion.packed_size)
@@ -125,7 +125,7 @@ impl PackedFields {
             FieldType::Struct(ref fields) => {
                 fields.iter().for_each(|field| self.add(&field.field_type, offset + field.offset));
             }
-            FieldType::Option { ref inner, .. } => {
+            FieldType::Optional { ref inner, .. } => {
                 self.add_enum(offset, vec![Self::default(), Self::of(inner, offset + 1)]);
             }
             FieldType::DataEnum { ref variants, .. } => {

@@ -114,7 +114,7 @@ impl Packing {
             FieldType::Converted(ref conversion) => self.add_conversion(offset, conversion),
             FieldType::Char
             | FieldType::NonZero(_)
-            | FieldType::Option { .. }
+            | FieldType::Optional { .. }
             | FieldType::DataEnum { .. } => panic!("`{field_type}` has no layout in memory"),
         }
     }

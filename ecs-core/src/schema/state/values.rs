@@ -19,25 +19,25 @@ use crate::schema::value::{Mismatch, Value};
 /// of them:
 ///
 /// ```
-/// use std::time::Duration;
+/// use std::net::Ipv4Addr;
 /// use ashlar_ecs::{Mismatch, State, Value};
 ///
-/// struct Cooldown(Duration);
+/// struct Peer(Ipv4Addr);
 ///
-/// impl State for Cooldown {
+/// impl State for Peer {
 ///     fn to_state(&self) -> Value {
-///         (self.0.as_millis() as u64).to_state()
+///         self.0.to_bits().to_state()
 ///     }
 ///
 ///     fn from_state(value: &Value) -> Result<Self, Mismatch> {
-///         u64::from_state(value).map(Duration::from_millis).map(Self)
+///         u32::from_state(value).map(Ipv4Addr::from_bits).map(Self)
 ///     }
 ///
 ///     fn blank_state() -> Self {
-///         Self(Duration::ZERO)
+///         Self(Ipv4Addr::UNSPECIFIED)
 ///     }
 /// }
-/// assert_eq!(Cooldown::from_state(&Value::U64(2000))?.0.as_secs(), 2);
+/// assert_eq!(Peer::from_state(&Value::U32(0x7f00_0001))?.0, Ipv4Addr::LOCALHOST);
 /// # Ok::<(), Mismatch>(())
 /// ```
 ///

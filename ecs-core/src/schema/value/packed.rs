@@ -47,7 +47,7 @@ impl Value {
                 Ok(Self::Struct(values))
             }
             FieldType::NonZero(ref integer) => Self::unpack_next(integer, reader),
-            FieldType::Option { ref inner, size } => {
+            FieldType::Optional { ref inner, size } => {
                 let reader = &mut Reader::new(reader.take(size)?);
                 let inner = reader.flag()?.then(|| Self::unpack_next(inner, reader));
                 Ok(Self::Optional(inner.transpose()?.map(Box::new)))
@@ -92,8 +92,8 @@ impl Value {
                 write(&(place as u32).to_le_bytes()[..tag]);
                 fields.pack_into(table, &mut packed[tag..]).map_err(|own| own.within(name))?;
             }
-            (FieldType::Option { .. }, Self::Optional(None)) => {}
-            (FieldType::Option { inner, .. }, Self::Optional(Some(value))) => {
+            (FieldType::Optional { .. }, Self::Optional(None)) => {}
+            (FieldType::Optional { inner, .. }, Self::Optional(Some(value))) => {
                 write(&[1]);
                 value.pack_into(inner, &mut packed[1..])?;
             }
@@ -156,7 +156,7 @@ impl Value {
 
 fn describe(table: &FieldType) -> String {
     match table {
-        FieldType::Option { .. } => "an option".to_owned(),
+        FieldType::Optional { .. } => "an option".to_owned(),
         FieldType::Pod { size } => format!("{size} bytes"),
         FieldType::Array { len, .. } => format!("a list of {len}"),
         FieldType::Struct(_) => "a struct".to_owned(),

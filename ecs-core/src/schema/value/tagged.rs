@@ -47,7 +47,7 @@ pub(crate) fn tag_of(table: &FieldType) -> u8 {
         FieldType::Struct(_) => tag::STRUCT,
         FieldType::Char => tag::CHAR,
         FieldType::NonZero(_) => tag::NON_ZERO,
-        FieldType::Option { .. } => tag::SOME,
+        FieldType::Optional { .. } => tag::SOME,
         FieldType::DataEnum { .. } => tag::DATA_VARIANT,
         FieldType::Converted(ref conversion) => tag_of(conversion.table()),
     }

@@ -106,7 +106,8 @@ impl ComponentType {
     /// If there was one.
     ///
     /// # Safety
-    /// As for [`values_at`](Self::values_at), and the caller may write those bytes.
+    /// As for [`values_at`](Self::values_at), and the caller may write those bytes. Foreign code has
+    /// not written a [converted](crate::FieldType::Converted) field, which cannot be checked.
     #[inline]
     pub unsafe fn mend(&self, first: NonNull<u8>, count: usize) -> Result<()> {
         let (first, len) = (first.cast().as_ptr(), count * self.0.key.size);
