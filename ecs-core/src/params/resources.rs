@@ -7,8 +7,18 @@ use crate::error::Result;
 use crate::manager::{AnyResource, EntityManager};
 use crate::raw::{ReadResource, Res, ResMut, ResourceKey, TypeIndex, WriteResource};
 
+/// Readers run side by side, and beside the main thread's.
+#[diagnostic::on_unimplemented(
+    message = "a job cannot read the resource `{Self}`, which is not `Sync`",
+    note = "read it on the main thread, or give a job on one thread `ResMut`"
+)]
+pub trait ReadByJobs: Sync {}
+
+#[diagnostic::do_not_recommend]
+impl<R: Sync> ReadByJobs for R {}
+
 macro_rules! resource_param {
-    ($view:ident: $access:ident, $lend:ident, by $ticket:ident) => {
+    ($view:ident: $access:ident, $lend:ident, by $ticket:ident if $in_jobs:ident) => {
         impl<R: AnyResource> Param for Option<$view<'_, R>> {
             type Item<'w> = Option<$view<'w, R>>;
             type Plan = TypeIndex;
@@ -48,7 +58,7 @@ macro_rules! resource_param {
             }
         }
 
-        impl<R: AnyResource> JobParam for Option<$view<'static, R>> {
+        impl<R: AnyResource + $in_jobs> JobParam for Option<$view<'static, R>> {
             type Ticket = $ticket<R>;
 
             fn ticket(_: &mut EntityManager) -> Result<Self::Ticket> {
@@ -61,7 +71,7 @@ macro_rules! resource_param {
             }
         }
 
-        impl<R: AnyResource> JobParam for $view<'static, R> {
+        impl<R: AnyResource + $in_jobs> JobParam for $view<'static, R> {
             type Ticket = $ticket<R>;
 
             fn ticket(manager: &mut EntityManager) -> Result<Self::Ticket> {
@@ -77,8 +87,8 @@ macro_rules! resource_param {
     };
 }
 
-resource_param!(Res: Read, resource, by ReadResource);
-resource_param!(ResMut: Write, resource_mut, by WriteResource);
+resource_param!(Res: Read, resource, by ReadResource if ReadByJobs);
+resource_param!(ResMut: Write, resource_mut, by WriteResource if Send);
 
 impl<R: AnyResource> ReadOnlyParam for Res<'_, R> {}
 impl<R: AnyResource> ReadOnlyParam for Option<Res<'_, R>> {}

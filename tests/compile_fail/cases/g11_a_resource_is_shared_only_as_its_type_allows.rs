@@ -12,7 +12,7 @@ struct Camera(Cell<u32>);
 struct Score(u32);
 
 fn misuse(world: &mut World) {
-    _ = world.job(ticket::<Res<Camera>>()).schedule(|_| {});
+    _ = ticket::<Res<Camera>>();
     _ = world.job(ticket::<ResMut<Score>>()).schedule_parallel(2, 1, |_, _| {});
 }
 
