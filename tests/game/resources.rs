@@ -301,3 +301,16 @@ fn g11_a_resource_is_no_component_to_reflection() -> TestResult {
     assert_eq!(reflect::ComponentType::all(&world).len(), before);
     Ok(())
 }
+
+#[test]
+fn g11_the_reverse_side_of_a_relation_cannot_be_written_by_batch() -> TestResult {
+    #[derive(Relation, Clone, Copy)]
+    struct Likes(Entity);
+
+    let mut world = World::new();
+    let liked = world.create_entity(())?;
+    world.create_entity(Likes(liked))?;
+    assert_eq!(world.get_buffer::<Sources<Likes>>(liked)?.len(), 1);
+    assert!(pending(&mut world, BufferPerBatch::<Sources<Likes>>::new(liked)).is_err());
+    Ok(())
+}

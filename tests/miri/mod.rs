@@ -13,5 +13,6 @@ mod commands;
 mod containers;
 mod copies;
 mod queries;
+mod resources;
 mod storage;
 mod zoo;

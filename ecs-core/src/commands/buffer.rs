@@ -83,7 +83,7 @@ impl EntityCommandBuffer {
     }
 
     #[track_caller]
-    fn with(recording: Recording) -> Self {
+    pub(super) fn with(recording: Recording) -> Self {
         let recording = NativeBox::named("EntityCommandBuffer", recording);
         Self { recording, played: Played::default() }
     }

@@ -25,6 +25,7 @@ mod playback;
 mod buffer;
 
 mod image;
+mod pending;
 mod tickets;
 
 pub use buffer::EntityCommandBuffer;
@@ -32,6 +33,7 @@ pub(crate) use command::{Action, Argument, Attachment, Command, Operand, Part, T
 pub use created::CreatedEntities;
 pub use each::EachCommand;
 pub(crate) use image::BufferImage;
+pub(crate) use pending::PendingCommands;
 pub use staged::{StagedBuffer, StagedBufferId};
 pub use tickets::{Commands, ParallelCommands};
 pub use writer::{CommandWriter, ParallelWriter};

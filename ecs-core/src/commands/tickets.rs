@@ -39,7 +39,7 @@ wrapper_ticket! {
 impl Commands {
     #[inline]
     fn view<'job>(&self, recording: &'job mut Recording) -> CommandWriter<'job> {
-        CommandWriter::new(StreamRef::InJob(&mut recording.serial))
+        CommandWriter::new(StreamRef::Borrowed(&mut recording.serial))
     }
 
     fn check(&self) -> Result<()> {

@@ -31,7 +31,7 @@ pub struct CommandWriter<'a> {
 }
 
 pub(super) enum StreamRef<'a> {
-    InJob(&'a mut Stream),
+    Borrowed(&'a mut Stream),
     OfOwner(WriteGuard<'a, Stream>),
 }
 
@@ -44,7 +44,7 @@ impl<'a> CommandWriter<'a> {
     #[inline]
     pub(crate) fn stream(&mut self) -> &mut Stream {
         match &mut self.stream {
-            StreamRef::InJob(stream) => stream,
+            StreamRef::Borrowed(stream) => stream,
             StreamRef::OfOwner(guard) => guard,
         }
     }
@@ -52,7 +52,7 @@ impl<'a> CommandWriter<'a> {
     /// A writer into the same stream, whose commands are `try_` forms or not.
     #[inline]
     pub(super) fn reborrow(&mut self, may_miss: bool) -> CommandWriter<'_> {
-        CommandWriter { may_miss, ..CommandWriter::new(StreamRef::InJob(self.stream())) }
+        CommandWriter { may_miss, ..CommandWriter::new(StreamRef::Borrowed(self.stream())) }
     }
 
     #[inline(always)]
@@ -243,6 +243,6 @@ impl ParallelWriter<'_> {
     #[inline]
     pub fn with_key(&mut self, sort_key: usize) -> CommandWriter<'_> {
         self.0.set_sort_key(sort_key);
-        CommandWriter::new(StreamRef::InJob(&mut self.0.stream))
+        CommandWriter::new(StreamRef::Borrowed(&mut self.0.stream))
     }
 }

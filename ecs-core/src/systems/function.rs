@@ -67,7 +67,7 @@ macro_rules! callables {
         {
             callables!(@items $($param $place),*; |code, kept, held, state| {
                 let mut lender = Lender::new(state);
-                call(code, $($param::lend(&mut kept.$place, &held.$place, Some(&mut lender))?),*)
+                call(code, $($param::lend(&mut kept.$place, &mut held.$place, Some(&mut lender))?),*)
             }, fn call<Out, $($param),*>(mut code: impl FnMut($($param),*) -> Out, $($param: $param),*) -> Out {
                 code($($param),*)
             });
@@ -81,7 +81,7 @@ macro_rules! callables {
                 + FnMut(&mut SystemState, $($param::Item<'_>),*) -> Out,
         {
             callables!(@items $($param $place),*; |code, kept, held, state| {
-                call(code, state, $($param::lend(&mut kept.$place, &held.$place, None)?),*)
+                call(code, state, $($param::lend(&mut kept.$place, &mut held.$place, None)?),*)
             }, fn call<Out, $($param),*>(
                 mut code: impl FnMut(&mut SystemState, $($param),*) -> Out,
                 state: &mut SystemState,
@@ -112,7 +112,7 @@ macro_rules! callables {
             // It picks the second of the two bounds.
             #[inline(always)]
             $helper
-            let ($code, $held) = (self, ($($param::prepare(&mut $kept.$place, $state)?,)*));
+            let ($code, mut $held) = (self, ($($param::prepare(&mut $kept.$place, $state)?,)*));
             let value = $call.into_result()?;
             $($param::finish(&mut $kept.$place, $held.$place, $state)?;)*
             Ok(value)

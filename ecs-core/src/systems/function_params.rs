@@ -8,7 +8,7 @@ use super::barrier::EntityCommandBufferSystem;
 use super::fields::SystemField;
 use super::state::SystemState;
 use super::time::{FrameNumber, Time};
-use crate::commands::{CommandWriter, EntityCommandBuffer};
+use crate::commands::{CommandWriter, EntityCommandBuffer, PendingCommands};
 use crate::error::Result;
 use crate::params::{Lender, Param};
 use crate::schema::state::State;
@@ -39,7 +39,7 @@ pub trait SystemParam {
     #[doc(hidden)]
     fn lend<'w>(
         kept: &'w mut Self::Kept,
-        held: &'w Self::Held,
+        held: &'w mut Self::Held,
         lender: Option<&mut Lender<'w>>,
     ) -> Result<Self::Item<'w>>;
 
@@ -118,7 +118,7 @@ impl<P: Param + 'static> SystemParam for P {
     #[inline(always)]
     fn lend<'w>(
         plan: &'w mut KeptPlan<P>,
-        (): &(),
+        (): &mut (),
         lender: Option<&mut Lender<'w>>,
     ) -> Result<P::Item<'w>> {
         P::lend(*plan.get(), lender.expect("it cannot follow `&mut SystemState`"))
@@ -138,7 +138,7 @@ macro_rules! copied_param {
             }
 
             #[inline(always)]
-            fn lend((): &mut (), value: &Self, _: Option<&mut Lender<'_>>) -> Result<Self> {
+            fn lend((): &mut (), value: &mut Self, _: Option<&mut Lender<'_>>) -> Result<Self> {
                 Ok(*value)
             }
         }
@@ -199,7 +199,7 @@ impl<T: State + Clone + Default + Send + 'static> SystemParam for Own<'_, T> {
     #[inline(always)]
     fn lend<'w>(
         own: &'w mut KeptOwn<T>,
-        (): &(),
+        (): &mut (),
         _: Option<&mut Lender<'w>>,
     ) -> Result<Own<'w, T>> {
         Ok(Own(&mut own.0))
@@ -208,61 +208,56 @@ impl<T: State + Clone + Default + Send + 'static> SystemParam for Own<'_, T> {
 
 impl<T: State + Clone + Default + Send + 'static> BesideState for Own<'_, T> {}
 
-/// An empty buffer that an earlier update did not use. It is away during an update, so a function
-/// that fails loses its commands.
+/// Empty commands, for the next update. They are away during one, so a function that fails loses
+/// what it has recorded.
 #[derive(Default)]
-pub struct SpareBuffer(Option<EntityCommandBuffer>);
+pub struct SpareCommands(Option<PendingCommands>);
 
-impl SpareBuffer {
-    fn take(&mut self) -> EntityCommandBuffer {
+impl SpareCommands {
+    #[inline]
+    fn take(&mut self) -> PendingCommands {
         self.0.take().unwrap_or_default()
     }
 
-    /// Keeps the buffer if it is empty, and otherwise gives it back.
-    fn keep_if_empty(
-        &mut self,
-        buffer: EntityCommandBuffer,
-    ) -> Result<Option<EntityCommandBuffer>> {
-        if !buffer.is_empty()? {
-            return Ok(Some(buffer));
-        }
-        self.0 = Some(buffer);
-        Ok(None)
+    /// Gives what was recorded, if anything.
+    #[inline]
+    fn put_back(&mut self, commands: PendingCommands) -> Option<EntityCommandBuffer> {
+        self.0.insert(commands).take()
     }
 }
 
-impl Kept for SpareBuffer {
+impl Kept for SpareCommands {
     fn create(&mut self, state: &mut SystemState<'_>) -> Result<()> {
         state.jobs.local.refuse(|| "record commands".into())
     }
 }
 
 impl SystemParam for CommandWriter<'_> {
-    type Kept = SpareBuffer;
-    type Held = EntityCommandBuffer;
+    type Kept = SpareCommands;
+    type Held = PendingCommands;
     type Item<'w> = CommandWriter<'w>;
 
     #[inline]
-    fn prepare(spare: &mut SpareBuffer, _: &mut SystemState<'_>) -> Result<EntityCommandBuffer> {
+    fn prepare(spare: &mut SpareCommands, _: &mut SystemState<'_>) -> Result<PendingCommands> {
         Ok(spare.take())
     }
 
     #[inline]
     fn lend<'w>(
-        _: &'w mut SpareBuffer,
-        buffer: &'w EntityCommandBuffer,
+        _: &'w mut SpareCommands,
+        commands: &'w mut PendingCommands,
         _: Option<&mut Lender<'w>>,
     ) -> Result<CommandWriter<'w>> {
-        buffer.record()
+        Ok(commands.writer())
     }
 
     #[inline]
     fn finish(
-        spare: &mut SpareBuffer,
-        buffer: EntityCommandBuffer,
+        spare: &mut SpareCommands,
+        commands: PendingCommands,
         state: &mut SystemState<'_>,
     ) -> Result<()> {
-        spare.keep_if_empty(buffer)?.map_or(Ok(()), |buffer| buffer.playback(state).map(drop))
+        spare.put_back(commands).map_or(Ok(()), |buffer| buffer.playback(state).map(drop))
     }
 }
 
@@ -287,31 +282,28 @@ impl<Tag> DerefMut for CommandsAt<'_, Tag> {
 }
 
 impl<Tag: 'static> SystemParam for CommandsAt<'_, Tag> {
-    type Kept = SpareBuffer;
-    type Held = EntityCommandBuffer;
+    type Kept = SpareCommands;
+    type Held = PendingCommands;
     type Item<'w> = CommandsAt<'w, Tag>;
 
-    fn prepare(
-        spare: &mut SpareBuffer,
-        state: &mut SystemState<'_>,
-    ) -> Result<EntityCommandBuffer> {
+    fn prepare(spare: &mut SpareCommands, state: &mut SystemState<'_>) -> Result<PendingCommands> {
         state.system::<EntityCommandBufferSystem<Tag>>().map(|_| spare.take())
     }
 
     fn lend<'w>(
-        _: &'w mut SpareBuffer,
-        buffer: &'w EntityCommandBuffer,
+        _: &'w mut SpareCommands,
+        commands: &'w mut PendingCommands,
         _: Option<&mut Lender<'w>>,
     ) -> Result<CommandsAt<'w, Tag>> {
-        Ok(CommandsAt(buffer.record()?, PhantomData))
+        Ok(CommandsAt(commands.writer(), PhantomData))
     }
 
     fn finish(
-        spare: &mut SpareBuffer,
-        buffer: EntityCommandBuffer,
+        spare: &mut SpareCommands,
+        commands: PendingCommands,
         state: &mut SystemState<'_>,
     ) -> Result<()> {
-        if let Some(buffer) = spare.keep_if_empty(buffer)? {
+        if let Some(buffer) = spare.put_back(commands) {
             state.system_mut::<EntityCommandBufferSystem<Tag>>()?.add_buffer(buffer);
         }
         Ok(())
