@@ -466,6 +466,7 @@ enum Plan {
 }
 
 #[derive(Resource, Clone, Debug, PartialEq)]
+#[allow(clippy::large_enum_variant)]
 enum Phase {
     Lobby,
     Playing {

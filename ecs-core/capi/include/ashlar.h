@@ -424,6 +424,7 @@ AshlarStatus ashlar_type_layout(const AshlarType *type, size_t *size, size_t *al
 // Gives the offset of a field, such as "level" or "range.min", if it has this kind and size. An enum
 // counts as unsigned. Rust chooses its own order of fields, so always ask. In a column or a view of
 // a type that Rust declared, read only the fields: Rust leaves the bytes between them undefined.
+// A field whose layout only Rust knows, such as an `Option`, has no offset, and C cannot write its type.
 AshlarStatus ashlar_type_field_offset(const AshlarType *type,
                                       const char *path,
                                       AshlarFieldKind kind,

@@ -216,6 +216,7 @@ pub extern "C" fn ashlar_type_layout(
 /// Gives the offset of a field, such as "level" or "range.min", if it has this kind and size. An enum
 /// counts as unsigned. Rust chooses its own order of fields, so always ask. In a column or a view of
 /// a type that Rust declared, read only the fields: Rust leaves the bytes between them undefined.
+/// A field whose layout only Rust knows, such as an `Option`, has no offset, and C cannot write its type.
 #[unsafe(no_mangle)]
 pub extern "C" fn ashlar_type_field_offset(
     r#type: Option<&AshlarType>,

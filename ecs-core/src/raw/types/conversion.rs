@@ -129,9 +129,10 @@ impl Conversion {
             size: size_of::<T>(),
             table: Box::new(table),
             packed_size,
-            // SAFETY: whoever calls this function gives the bytes of a `T` (T4).
             pack: |bytes, packed| {
-                unsafe { read::<T>(bytes) }.split(&mut Parts(Purpose::Pack(packed)))
+                // SAFETY: whoever calls this function gives the bytes of a `T` (T4).
+                let mut value = unsafe { read::<T>(bytes) };
+                value.split(&mut Parts(Purpose::Pack(packed)));
             },
             map_ids: |bytes, mapping| {
                 // SAFETY: whoever calls this function gives the bytes of a `T` (T4).

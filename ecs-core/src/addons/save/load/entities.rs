@@ -150,15 +150,15 @@ impl Loader<'_> {
         index: TypeIndex,
     ) -> Result<SharedValue> {
         let key = (index, cell.bytes.to_vec());
-        if let Some(known) = self.shared.1.get(&key) {
+        if let Some(known) = self.shared_by_bytes.get(&key) {
             return Ok(known.clone());
         }
         let codec = world.codecs.of(world.store.types()[index].key)?;
         let value = self.migrated(&saved.name, saved.value(cell, &self.budget)?)?;
         let new =
             world.store.new_managed_shared(index, self.budget.meter(|| codec.decode(&value))??);
-        let kept = world.store.first_equal(new, &mut self.shared.0);
-        Ok(self.shared.1.entry(key).or_insert(kept).clone())
+        let kept = world.store.first_equal(new, &mut self.shared);
+        Ok(self.shared_by_bytes.entry(key).or_insert(kept).clone())
     }
 
     /// The cells' values, packed as the program's type.

@@ -18,8 +18,10 @@ pub(super) struct Loader<'a> {
     /// For each of the save's types, the world's. `None` if it is discarded.
     pub(super) types: Vec<Option<TypeIndex>>,
     pub(super) ids: LoadedIds,
-    /// The distinct managed shared values, and each of them by its type and its bytes in the save.
-    pub(super) shared: (Vec<SharedValue>, Map<(TypeIndex, Vec<u8>), SharedValue>),
+    /// The distinct managed shared values.
+    pub(super) shared: Vec<SharedValue>,
+    /// Each of those by its type and its bytes in the save, which spares decoding and comparing it again.
+    pub(super) shared_by_bytes: Map<(TypeIndex, Vec<u8>), SharedValue>,
 }
 
 impl<'a> Loader<'a> {
@@ -29,9 +31,11 @@ impl<'a> Loader<'a> {
         options: &'a LoadOptions,
         world: &mut EntityManager,
     ) -> Result<Self> {
-        let (Save { bytes, contents }, (types, ids, shared)) = (save, Default::default());
+        let (Save { bytes, contents }, (types, ids, shared, shared_by_bytes)) =
+            (save, Default::default());
         let budget = Budget::new(bytes.len(), options.memory_limit);
-        let mut loader = Self { bytes, contents, options, budget, types, ids, shared };
+        let mut loader =
+            Self { bytes, contents, options, budget, types, ids, shared, shared_by_bytes };
         for saved in &contents.types {
             let index = loader.type_named(world, &saved.name)?;
             index.map_or(Ok(()), |own| refuse_other_kind(saved.kind, &world.store.types()[own]))?;
