@@ -183,6 +183,21 @@ fn g15_both_worlds_hear_of_a_move() -> TestResult {
 }
 
 #[test]
+fn g15_a_move_is_refused_if_a_removed_value_cannot_be_cloned() -> TestResult {
+    #[derive(ManagedComponent)]
+    #[component(no_clone)]
+    struct Unique(u32);
+
+    let (mut from, mut to) = (World::new(), World::new());
+    from.create_entity(Unique(1))?;
+    from.on_remove::<Unique>(|_, _, _| Ok(()))?;
+    let query = from.query().all::<Unique>().build()?;
+    assert!(matches!(to.move_entities_from(&mut from, &query), Err(Error::NotClone { .. })));
+    assert_eq!((from.entity_count(), to.entity_count()), (1, 0));
+    Ok(())
+}
+
+#[test]
 fn g15_a_command_is_observed_before_the_next_and_is_not_coalesced() -> TestResult {
     let mut world = noting()?;
     world.register_components::<B>()?;

@@ -253,6 +253,70 @@ fn g16_a_parallel_job_walks_both_ways() -> TestResult {
 }
 
 #[test]
+fn g16_the_state_is_the_same_at_any_worker_count_and_beside_a_local_system() -> TestResult {
+    struct Draw;
+    impl System for Draw {
+        fn is_local(&self) -> bool {
+            true
+        }
+
+        fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
+            assert!(state.borrow::<Related<ChildOf>>().is_ok());
+            assert!(state.borrow::<RelatedMut<ChildOf>>().is_err());
+            Ok(())
+        }
+    }
+    fn breed(state: &mut SystemState) -> SystemResult {
+        let commands = state.create_command_buffer::<barriers::EndSimulation>()?;
+        let job = state.entity_job::<(Entity, &Id)>().with(commands.parallel_writer());
+        job.schedule_parallel(|(entity, id), commands| match id.0 % 7 {
+            0 => commands.in_order().destroy_entity(entity),
+            _ => _ = commands.in_order().create_entity((ChildOf(entity), Id(id.0 + 1))),
+        })?;
+        Ok(())
+    }
+    let play = |workers, draws: bool| -> TestResult<_> {
+        let mut world = World::with_scheduler(Scheduler::with_workers(workers)?);
+        world.create_entities((0..300).map(Id))?;
+        world.add_system(breed)?;
+        draws.then(|| world.add_system(Draw)).transpose()?;
+        (0..4).try_for_each(|_| world.update())?;
+        world.check_invariants()?;
+        Ok(world.state_hash()?)
+    };
+    assert_eq!(play(0, false)?, play(3, true)?);
+    Ok(())
+}
+
+#[test]
+fn g16_a_links_data_needs_no_zero_value() -> TestResult {
+    #[derive(Relation, Clone, Copy)]
+    #[relation(many)]
+    struct Owes(Entity, std::num::NonZeroU32);
+
+    let mut world = World::new();
+    let [ada, bank, inn] = entities(&mut world);
+    world.relate(ada, Owes(bank, 5.try_into()?))?;
+    world.relate(ada, Owes(inn, 6.try_into()?))?;
+    world.destroy_entity(bank)?;
+    assert!(matches!(world.get_buffer(ada)?, [Owes(_, coins)] if coins.get() == 6));
+    Ok(())
+}
+
+#[test]
+fn g16_a_target_with_no_room_for_its_list_refuses_the_link() -> TestResult {
+    #[derive(Component, Clone, Copy)]
+    struct Huge([u8; 16_200]);
+
+    let mut world = World::new();
+    let (full, child) = (world.create_entity(Huge([0; 16_200]))?, world.create_entity(())?);
+    let refusal = world.add_component(child, Parent(full));
+    assert!(matches!(refusal, Err(Error::ArchetypeTooLarge { .. })));
+    assert!(!world.has_component::<Parent>(child));
+    Ok(world.check_invariants()?)
+}
+
+#[test]
 fn g16_owned_sources_are_parts() -> TestResult {
     let mut world = World::new();
     let all = ship(&mut world)?;

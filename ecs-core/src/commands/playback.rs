@@ -183,7 +183,7 @@ impl Player {
             manager.reactions.hold = Hold::Observers;
         }
         if let Err(failure) = manager.read_log() {
-            failures.push(failure);
+            failures.push(*failure);
         }
     }
 

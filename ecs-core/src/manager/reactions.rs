@@ -19,7 +19,7 @@ pub(crate) type Subscriber = fn(&mut EntityManager, LogEntry);
 /// A world's observers, as the manager knows them.
 pub(crate) trait ObserverRunner: Any + Send {
     /// Runs them for every entry of the log, and for those that they add.
-    fn run(&mut self, manager: &mut EntityManager) -> Result<()>;
+    fn run(&mut self, manager: &mut EntityManager, failures: &mut Vec<Error>);
 }
 
 /// Which readers of the log have to wait.
@@ -60,13 +60,18 @@ impl EntityManager {
     /// Ends a structural change: whoever watches a type that it touched hears of it.
     #[inline(always)]
     pub(crate) fn react(&mut self) -> Result<()> {
-        if self.store.log.has_unread() { self.read_log() } else { Ok(()) }
+        self.react_after(Ok(()))
     }
 
     /// Like `react`, for a change that has this outcome.
     #[inline(always)]
     pub(crate) fn react_after<R>(&mut self, outcome: Result<R>) -> Result<R> {
-        if self.store.log.has_unread() { both(outcome, self.read_log()) } else { outcome }
+        if self.store.log.has_unread()
+            && let Err(failure) = self.read_log()
+        {
+            return Err(both(outcome.err(), *failure));
+        }
+        outcome
     }
 
     /// Makes several changes, and has the log read only after the last, even if they panic.
@@ -91,42 +96,42 @@ impl EntityManager {
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| changes(self)));
         (self.reactions.hold, self.store.log.is_held) = (outer, outer == Hold::Everything);
         let reacted = if self.store.log.entries().is_empty() { Ok(()) } else { self.read_log() };
-        both(outcome.unwrap_or_else(|payload| panic::resume_unwind(payload)), reacted)
+        let outcome = outcome.unwrap_or_else(|payload| panic::resume_unwind(payload));
+        match reacted {
+            Ok(()) => outcome,
+            Err(failure) => Err(both(outcome.err(), *failure)),
+        }
     }
 
+    /// The error is boxed, since copying an unboxed result costs more than running an observer.
     #[inline(never)]
-    pub(crate) fn read_log(&mut self) -> Result<()> {
+    pub(crate) fn read_log(&mut self) -> Result<(), Box<Error>> {
         if self.reactions.hold == Hold::Everything {
             return Ok(());
         }
-        let settled = self.settle();
-        if self.reactions.hold == Hold::Observers {
-            return settled;
+        let mut failures = Vec::new();
+        self.settle(&mut failures);
+        if self.reactions.hold == Hold::Nothing {
+            if let Some(mut observers) = self.reactions.observers.take() {
+                self.reactions.hold = Hold::Observers;
+                observers.run(self, &mut failures);
+                (self.reactions.hold, self.reactions.observers) = (Hold::Nothing, Some(observers));
+            }
+            self.store.log.clear();
         }
-        let mut observed = Ok(());
-        if let Some(mut observers) = self.reactions.observers.take() {
-            self.reactions.hold = Hold::Observers;
-            observed = observers.run(self);
-            (self.reactions.hold, self.reactions.observers) = (Hold::Nothing, Some(observers));
-        }
-        self.store.log.clear();
-        both(settled, observed)
+        if failures.is_empty() { Ok(()) } else { Error::gather(failures).map_err(Box::new) }
     }
 
     /// Does the engine's own part for the unread entries, in rounds, since that can add more.
     #[inline]
-    fn settle(&mut self) -> Result<()> {
-        let mut outcome = Ok(());
+    fn settle(&mut self, failures: &mut Vec<Error>) {
         while self.store.log.has_unread() {
             let unread = self.store.log.read_next();
             if !self.reactions.subscribers.is_empty() {
                 unread.clone().for_each(|own| self.tell_subscribers(self.store.log.entries()[own]));
             }
-            if !self.store.relations.is_empty() {
-                outcome = both(outcome, self.store.keep_relations(unread));
-            }
+            self.store.keep_relations(unread, failures);
         }
-        outcome
     }
 
     fn tell_subscribers(&mut self, entry: LogEntry) {
@@ -139,11 +144,10 @@ impl EntityManager {
     }
 }
 
-#[inline(always)]
-fn both<R>(first: Result<R>, second: Result<()>) -> Result<R> {
-    match (first, second) {
-        (first, Ok(())) => first,
-        (Ok(_), Err(second)) => Err(second),
-        (Err(first), Err(second)) => Err(Error::Several(vec![first, second])),
+#[cold]
+fn both(first: Option<Error>, second: Error) -> Error {
+    match first {
+        Some(first) => Error::Several(vec![first, second]),
+        None => second,
     }
 }

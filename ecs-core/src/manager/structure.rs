@@ -213,7 +213,7 @@ impl EntityManager {
     /// Clones an entity and its [`LinkedEntityGroup`](crate::LinkedEntityGroup), without the
     /// [`Prefab`](crate::Prefab) tag, and gives the entity's own clone. Members' own groups come
     /// too, and each part is cloned once. References among the parts lead to the clones (ENT-8,
-    /// ENT-9).
+    /// ENT-9). The sources of a hierarchy that destroys them are parts too (G16).
     ///
     /// ```
     /// # use ashlar_ecs::{Component, Entity, Prefab, World};

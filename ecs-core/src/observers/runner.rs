@@ -7,7 +7,7 @@ use ashlar_jobs::host::LocalScope;
 
 use super::loops::Chains;
 use super::observer::{Local, ObserverList, Stateless, Trigger};
-use crate::error::{Cause, Error, Result};
+use crate::error::{Cause, Error};
 use crate::manager::{EntityManager, ObserverRunner};
 use crate::storage::LogEntry;
 use crate::systems::{SystemResult, catch_panic};
@@ -71,10 +71,10 @@ impl Observers {
 
 impl ObserverRunner for Observers {
     #[inline]
-    fn run(&mut self, manager: &mut EntityManager) -> Result<()> {
+    fn run(&mut self, manager: &mut EntityManager, failures: &mut Vec<Error>) {
         // What an observer reads, builds or schedules is not the running system's.
         let (world, system) = (manager.store.id(), manager.jobs.swap_running_system(None));
-        let (mut failures, mut position) = (Vec::new(), 0);
+        let mut position = 0;
         self.chains.begin(manager.store.log.entries().len());
         while let Some(&entry) = manager.store.log.entries().get(position) {
             let log = manager.store.log.entries();
@@ -82,15 +82,14 @@ impl ObserverRunner for Observers {
                 failures.push(self.loop_error(log, position));
                 break;
             }
-            self.run_for(manager, entry, &mut failures);
+            self.run_for(manager, entry, failures);
             if manager.store.id() != world {
-                return Err(Error::WrongWorld { what: "entity manager" });
+                return failures.push(Error::WrongWorld { what: "entity manager" });
             }
             self.chains.note_effects(position, manager.store.log.entries().len());
             position += 1;
         }
         manager.jobs.swap_running_system(system);
-        if failures.is_empty() { Ok(()) } else { Error::gather(failures) }
     }
 }
 

@@ -1,6 +1,8 @@
 //! Reading and writing one entity's side of a relation.
 
+use super::list::SHORT;
 use super::relation::{Relation, Sources, descendants};
+use super::rules::Sides;
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::raw::{BufferElement, DynamicBuffer, ErasedSlice, Shape, TypeIndex, TypeKey};
@@ -63,12 +65,16 @@ impl Store {
     ///
     /// If `target` is `n` levels below `source`, then `source` has at least `n` descendants. So the
     /// walk up from `target` ends with them, and costs the less of the depth and their number.
+    #[inline]
     pub(super) fn check_ancestry<R: Relation>(
         &self,
         (links, sources): (TypeIndex, TypeIndex),
         (source, target): (Entity, Entity),
         is_pending: impl Fn(Entity) -> bool,
     ) -> Result<()> {
+        if source != target && self.list::<R>(sources, source).is_empty() {
+            return Ok(());
+        }
         let mut below = descendants(source, |entity| self.list::<R>(sources, entity));
         let mut ancestor = target;
         while ancestor != source {
@@ -79,6 +85,31 @@ impl Store {
             }
         }
         Err(Error::RelationCycle { relation: R::stable_name(), source, target })
+    }
+
+    /// Appends a source to the list of a living target. On an error nothing has changed.
+    #[inline]
+    pub(super) fn list_source<R: Relation>(
+        &mut self,
+        Sides { links, sources, .. }: Sides,
+        (source, target): (Entity, Entity),
+        is_pending: impl Fn(Entity) -> bool,
+    ) -> Result<()> {
+        if R::HIERARCHY {
+            self.check_ancestry::<R>((links, sources), (source, target), is_pending)?;
+        }
+        if !self.has(self.locate(target)?.chunk(), sources) {
+            self.add_type(target, TypeKey::of::<Sources<R>>())?;
+        }
+        let mut list = self.buffer_mut(sources, target).expect("the target has a list");
+        let position = list.len();
+        list.push(Sources::<R>::of(source));
+        if position > SHORT
+            && let Some(index) = self.relations.indices.get_mut(&(sources, target))
+        {
+            index.note_append(source, position);
+        }
+        Ok(())
     }
 
     /// Gives `source` the link, in place of any to the same target. False if it had one.

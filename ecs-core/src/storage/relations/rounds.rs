@@ -6,7 +6,7 @@ use super::rules::{Fallout, Sides, rules_of};
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::raw::{ErasedSlice, TypeIndex};
-use crate::storage::{Selection, Store};
+use crate::storage::{ChangeKind, Selection, Store};
 
 impl Store {
     /// Begins to keep the relation, if the type is one side of one.
@@ -27,25 +27,34 @@ impl Store {
 
     /// One round of upkeep for these entries of the log. What it changes is logged for the next.
     #[inline]
-    pub(crate) fn keep_relations(&mut self, entries: Range<usize>) -> Result<()> {
-        self.relations
-            .known
-            .first()
-            .map(|any| any.rules)
-            .map_or(Ok(()), |any| any.round(self, entries))
+    pub(crate) fn keep_relations(&mut self, entries: Range<usize>, errors: &mut Vec<Error>) {
+        let Some(any) = self.relations.known.first().map(|sides| sides.rules) else { return };
+        let before = self.log.entries().len();
+        // Most rounds have one entry, and the general case would spend longer on setting out.
+        if let [only] = &self.log.entries()[entries.clone()] {
+            let is_side = |own: &&Sides| only.index == own.links || only.index == own.sources;
+            let found = self.relations.known.iter().find(is_side).filter(|_| !only.is_upkeep);
+            let Some(&sides) = found else { return };
+            let is_new_link = only.kind == ChangeKind::Added && only.index == sides.links;
+            if is_new_link && sides.rules.list_added(self, sides, only.entity) {
+                return self.log.mark_as_upkeep(before);
+            }
+        }
+        any.round(self, entries, errors);
     }
 
     #[inline]
-    pub(super) fn apply_policies(&mut self, fallout: Fallout) -> Result<()> {
-        let Fallout { dropped, destroyed, mut errors } = fallout;
+    pub(super) fn apply_policies(&mut self, fallout: &Fallout, errors: &mut Vec<Error>) {
+        let Fallout { dropped, destroyed, .. } = fallout;
         self.relations.policies_applied += (dropped.len() + destroyed.len()) as u64;
         for &(sides, source, target) in dropped.iter() {
             errors.extend(sides.rules.unrelate(self, source, target).err());
         }
-        if !destroyed.is_empty() {
-            errors.extend(self.destroy_selection(&Selection::Entities(&destroyed)).err());
+        if !destroyed.is_empty()
+            && let Err(error) = self.destroy_selection(&Selection::Entities(destroyed))
+        {
+            errors.push(error);
         }
-        if errors.is_empty() { Ok(()) } else { Error::gather(errors) }
     }
 
     /// Refuses to give an entity a value that would close a cycle in a hierarchy.
@@ -129,7 +138,7 @@ impl Store {
         let mut errors = Vec::new();
         while self.log.has_unread() {
             let entries = self.log.read_next();
-            errors.extend(self.keep_relations(entries).err());
+            self.keep_relations(entries, &mut errors);
         }
         self.log.clear();
         Error::gather(errors)

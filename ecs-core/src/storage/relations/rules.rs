@@ -46,7 +46,7 @@ impl Relations {
 pub(super) struct Fallout {
     /// The relation, the source and the target of each link that is to go.
     pub(super) dropped: RecycledVec<(Sides, Entity, Entity)>,
-    pub(super) destroyed: RecycledVec<Entity>,
+    pub(super) destroyed: RecycledVec<Entity, 4>,
     pub(super) errors: Vec<Error>,
 }
 
@@ -57,7 +57,11 @@ pub(super) trait Rules: Sync {
     fn sources_key(&self) -> &'static TypeKey;
 
     /// One round of every relation's upkeep. It is here so that only users of relations compile it.
-    fn round(&self, store: &mut Store, entries: Range<usize>) -> Result<()>;
+    fn round(&self, store: &mut Store, entries: Range<usize>, errors: &mut Vec<Error>);
+
+    /// The whole round for one added link, if all that it needs is to be listed. Otherwise this does
+    /// nothing and gives false.
+    fn list_added(&self, store: &mut Store, sides: Sides, source: Entity) -> bool;
 
     /// Brings the lists in step with these entries of the log.
     fn keep(&self, store: &mut Store, sides: Sides, entries: Range<usize>, fallout: &mut Fallout);

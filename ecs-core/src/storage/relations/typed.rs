@@ -8,7 +8,7 @@ use super::links::is_many;
 use super::relation::{Relation, Sources, listed};
 use super::rules::{Fallout, Rules, Sides};
 use super::upkeep::Upkeep;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::raw::{ErasedSlice, RelationSide, TypeKey};
 use crate::storage::Store;
@@ -37,14 +37,22 @@ impl<R: Relation> Rules for RulesOf<R> {
         TypeKey::of::<Sources<R>>()
     }
 
-    fn round(&self, store: &mut Store, entries: Range<usize>) -> Result<()> {
+    fn round(&self, store: &mut Store, entries: Range<usize>, errors: &mut Vec<Error>) {
         let (mut fallout, before) = (Fallout::default(), store.log.entries().len());
         for position in 0..store.relations.known.len() {
             let sides = store.relations.known[position];
             sides.rules.keep(store, sides, entries.clone(), &mut fallout);
         }
         store.log.mark_as_upkeep(before);
-        store.apply_policies(fallout)
+        errors.append(&mut fallout.errors);
+        store.apply_policies(&fallout, errors);
+    }
+
+    fn list_added(&self, store: &mut Store, sides: Sides, source: Entity) -> bool {
+        let Some(target) = store.targets::<R>(sides.links, source).next() else { return false };
+        !is_many::<R>()
+            && store.can_be_target(target)
+            && store.list_source::<R>(sides, (source, target), |_| false).is_ok()
     }
 
     fn keep(&self, store: &mut Store, sides: Sides, entries: Range<usize>, fallout: &mut Fallout) {

@@ -12,7 +12,6 @@ use super::links::{is_many, leads_nowhere, targets_in};
 use super::list::{SHORT, close_gaps, remove_from_short};
 use super::relation::{Relation, Sources};
 use super::rules::{Fallout, Sides};
-use crate::error::Result;
 use crate::id::Entity;
 use crate::raw::{ErasedSlice, TypeKey};
 use crate::storage::Store;
@@ -70,9 +69,14 @@ impl<'a, R: Relation> Upkeep<'a, R> {
         }
         for position in 0..self.gained.len() {
             let (source, target) = self.gained[position];
+            let later = &self.gained[position + 1..];
+            let is_pending =
+                |own: Entity| later.binary_search_by_key(&own.index, |link| link.0.index).is_ok();
             if !self.store.can_be_target(target) {
                 self.lose_target(source, target);
-            } else if let Err(refusal) = self.list(position) {
+            } else if let Err(refusal) =
+                self.store.list_source::<R>(self.sides, (source, target), is_pending)
+            {
                 self.fallout.errors.push(refusal);
                 self.fallout.dropped.push((self.sides, source, target));
             }
@@ -154,30 +158,6 @@ impl<'a, R: Relation> Upkeep<'a, R> {
         } else {
             self.fallout.dropped.push((self.sides, source, target));
         }
-    }
-
-    /// Appends the gained link at `position` to its target's list.
-    fn list(&mut self, position: usize) -> Result<()> {
-        let ((source, target), Sides { links, sources, .. }) = (self.gained[position], self.sides);
-        if R::HIERARCHY {
-            let later = &self.gained[position + 1..];
-            let is_pending = |entity: Entity| {
-                later.binary_search_by_key(&entity.index, |link| link.0.index).is_ok()
-            };
-            self.store.check_ancestry::<R>((links, sources), (source, target), is_pending)?;
-        }
-        if !self.store.has(self.store.locate(target)?.chunk(), sources) {
-            self.store.add_type(target, TypeKey::of::<Sources<R>>())?;
-        }
-        let mut list = self.store.buffer_mut(sources, target).expect("the target has a list");
-        let position = list.len();
-        list.push(Sources::<R>::of(source));
-        if position > SHORT
-            && let Some(index) = self.store.relations.indices.get_mut(&(sources, target))
-        {
-            index.note_append(source, position);
-        }
-        Ok(())
     }
 
     fn unlist(&mut self, source: Entity, target: Entity) {
