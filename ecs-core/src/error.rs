@@ -325,6 +325,14 @@ errors! {
         struct ObserverInObserver { observer: String }:
             "the observer {observer} cannot be registered by an observer; register it when the world is set up";
 
+        /// An observer was to read events or changes, and has no place in their queue (G13).
+        unit ReaderInObserver:
+            "an observer cannot read events, additions or removals; read them in a system, to which the observer can write an event";
+
+        /// A system that is not local was to keep the removed values of a local type (G14).
+        struct LocalValuesAsState { component: String }:
+            "the values of `{component}` are local, so only a local system can list those that were removed; use `Removed`, or make the system local";
+
         /// A system returned an error or panicked.
         struct System { system: String, cause: Cause }: "system `{system}` failed: {cause}";
     }
@@ -367,6 +375,10 @@ errors! {
     }
 
     #[cfg(feature = "save")] {
+        /// A saved system reads additions or removals, and the world's has not said so yet (G14).
+        struct ReaderNotDeclared { component: String }:
+            "a saved system lists the entities that gained or lost `{component}`, and this world has no such list; borrow its `Added`, `Removed` or `RemovedValues` in the system's `on_create`";
+
         /// The world that was saved had a mod that this one lacks (F6).
         struct SavedWithMod { name: String }:
             "the save was made with the mod `{name}`; load that mod first, or go on without it with `LoadOptions::discard`";

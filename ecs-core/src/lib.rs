@@ -31,6 +31,7 @@
 //! | work on other threads | [`EntityManager::entity_job`], [`EntityManager::chunk_job`], [`EntityManager::job`] |
 //! | change the structure from a job | [`EntityCommandBuffer`], [`EntityCommandBufferSystem`] |
 //! | run every frame | [`IntoSystem`] for functions, [`System`], [`SystemGroup`], [`GameState`] |
+//! | react to what has happened | [`Event`](trait@Event), [`EventReader`], [`EventWriter`], [`Added`], [`Removed`] |
 //! | roll back | [`Snapshot`], [`SnapshotRing`], [`state_fields!`], [`System::is_local`] |
 //! | save, load and compare | [`Save`], [`World::load`], [`LoadOptions`] |
 //! | keep a client like a server | [`ReplicationServer`], [`ReplicationClient`] |
@@ -84,6 +85,9 @@ mod schema;
 
 #[forbid(unsafe_code)]
 mod matching;
+
+#[forbid(unsafe_code)]
+mod events;
 
 #[forbid(unsafe_code)]
 mod manager;
@@ -156,7 +160,7 @@ pub use ashlar_jobs::{
     WriteGuard,
 };
 pub use ashlar_macros::{
-    BufferElement, Bundle, Component, Field, JobData, ManagedComponent, Relation, Resource,
+    BufferElement, Bundle, Component, Event, Field, JobData, ManagedComponent, Relation, Resource,
     SharedComponent, State,
 };
 pub use commands::{
@@ -164,6 +168,7 @@ pub use commands::{
     ParallelWriter, StagedBuffer, StagedBufferId,
 };
 pub use error::{Error, Result};
+pub use events::{AnyEvent, Event, EventReader, EventReaderWriter, EventWriter, KeptAs};
 pub use id::{Entity, EntityArchetype};
 #[cfg(feature = "indexmap")]
 #[doc(no_inline)]
@@ -171,7 +176,9 @@ pub use indexmap::{IndexMap, IndexSet};
 pub use manager::{AnyResource, ArchetypeInfo, ChunkInfo, EntityManager, Resource};
 pub use matching::QueryOptions;
 pub use observers::{CapturesNoState, RemovedAs, RemovedValueOf};
-pub use params::{JobParam, Param, ReadOnlyParam, Related, RelatedMut, ticket};
+pub use params::{
+    Added, JobParam, Param, ReadOnlyParam, Related, RelatedMut, Removed, RemovedValues, ticket,
+};
 pub use query::{
     ChunkJobBuilder, Each, EntityJobBuilder, EntityQuery, Query, QueryBuilder, QueryIter, Targets,
 };

@@ -1,12 +1,13 @@
-//! A world's jobs under loom: recording in parallel, the barrier, and enable bits.
+//! A world's jobs under loom: recording and writing events in parallel, the barrier, and enable bits.
 //!
 //! Loom sees the stamps, the bits and each command buffer as a whole, but not the bytes of components.
 
 #![cfg(loom)]
 
 use ashlar_ecs::{
-    Component, Entity, EntityCommandBuffer, EntityCommandBufferSystem, Scheduler, System,
-    SystemResult, SystemState, UpdateOrder, World, WriteLookup,
+    Component, Entity, EntityCommandBuffer, EntityCommandBufferSystem, Event, EventReader,
+    EventWriter, Scheduler, System, SystemResult, SystemState, UpdateOrder, World, WriteLookup,
+    ticket,
 };
 
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
@@ -118,6 +119,24 @@ fn lkp_6_two_batches_set_enable_bits_of_one_word() {
         for (lamp, is_lit) in lamps.into_iter().zip([false, true, true]) {
             assert_eq!(world.is_component_enabled::<Lit>(lamp)?, is_lit);
         }
+        Ok(())
+    });
+}
+
+#[derive(Event, Clone)]
+struct Ping(usize);
+
+#[test]
+fn g13_batches_that_write_events_at_once_are_read_in_one_order() {
+    explore(2, |world| {
+        world.job(ticket::<EventWriter<Ping>>()).schedule_parallel(3, 1, |pings, batch| {
+            pings.write(Ping(10 * batch));
+            // Writing touches nothing that loom sees, so it would never be interrupted.
+            loom::thread::yield_now();
+            pings.write(Ping(10 * batch + 1));
+        })?;
+        let mut pings = world.borrow::<EventReader<Ping>>()?;
+        assert_eq!(Vec::from_iter(pings.read().map(|ping| ping.0)), [0, 1, 10, 11, 20, 21]);
         Ok(())
     });
 }

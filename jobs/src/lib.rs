@@ -78,12 +78,12 @@ pub use scheduler::Scheduler;
 #[doc(hidden)]
 pub mod host {
     pub use crate::__wrapper_ticket as wrapper_ticket;
-    pub use crate::containers::{HostContainer, Segment, Segments};
+    pub use crate::containers::{HostContainer, ListLane, Segment, Segments};
     pub use crate::graph::WhySync;
     pub use crate::handle::KeptPanics;
     pub use crate::local_scope::{LocalScope, StateMark};
     pub use crate::panic::{PanicSink, panic_message};
-    pub use crate::raw::container::{Lane, LaneMut, Lanes, OnFailure};
+    pub use crate::raw::container::{Lane, LaneMut, LaneSet, Lanes, OnFailure};
     pub use crate::raw::job::HandleList;
     pub use crate::raw::memory::{RecycledArc, RecycledBox, RecycledVec};
     pub use crate::raw::safety::{AbortOnDrop, Claims, Lease, SafetyRecord};

@@ -3,6 +3,7 @@
 //! The allocator is the whole process's, so this program has one test: a second would be counted.
 
 mod counting;
+mod events;
 mod functions;
 mod game;
 mod relations;
@@ -47,6 +48,13 @@ fn a_steady_frame_allocates_nothing() -> TestResult {
         })?;
         assert_eq!(calls, 0, "observers and relations, with {workers} workers");
         relations::assert_it_has_run(&world)?;
+
+        let mut world = events::new_world(Scheduler::with_workers(workers)?)?;
+        let calls = calls_once_warm(workers, || {
+            Ok((0..FRAMES_A_STRETCH).try_for_each(|_| world.update())?)
+        })?;
+        assert_eq!(calls, 0, "events, with {workers} workers");
+        events::assert_it_has_run(&mut world)?;
 
         let scenario = Scenario::parse("hamlet.toml", include_bytes!("hamlet.toml"))?;
         let mut city = City::new(&scenario, Scheduler::with_workers(workers)?)?;

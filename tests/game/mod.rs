@@ -1,7 +1,9 @@
 //! What game code needs: the rules G1 to G17 of `docs/game/`.
 
+mod added;
 mod bundles;
 mod data;
+mod events;
 mod loops;
 mod observers;
 mod relations;

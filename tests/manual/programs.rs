@@ -39,3 +39,7 @@ struct Relations;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/game/data.md")]
 struct Data;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/game/events.md")]
+struct Events;

@@ -2,6 +2,7 @@
 
 mod bundle;
 mod component;
+mod event;
 mod field;
 mod job_data;
 mod relation;
@@ -103,6 +104,19 @@ pub fn derive_field(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Resource, attributes(resource, state))]
 pub fn derive_resource(input: TokenStream) -> TokenStream {
     derive(input, resource::expand)
+}
+
+/// Makes a `Clone` struct or enum an event. It derives `State` too.
+///
+/// | attribute | meaning |
+/// | --- | --- |
+/// | `#[event(name = "game::Hit")]` | the stable name; the default is the type's path |
+/// | `#[event(backlog = 1000)]` | how many unread events a reader keeps once it has stalled; the default is 65,536 |
+/// | `#[event(local)]` | it is not part of the world's state, and may be any type that is `Send` and `Sync` |
+/// | `#[state(skip)]`, on a field | as for `Resource` |
+#[proc_macro_derive(Event, attributes(event, state))]
+pub fn derive_event(input: TokenStream) -> TokenStream {
+    derive(input, event::expand)
 }
 
 /// Lets a struct or an enum be hashed, saved and loaded: as a field of a resource or of a system, or as a

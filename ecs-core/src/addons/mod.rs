@@ -1,6 +1,6 @@
 //! What is built on the core, each behind the Cargo feature of its name. The core imports none of it.
 
-// From the bottom up. `encoding` and `restore` are no add-ons, but code that several of them share.
+// From the bottom up. `encoding`, `queues` and `restore` are no add-ons, but code that several of them share.
 #[cfg(any(feature = "state-hash", feature = "replication"))]
 mod encoding;
 #[cfg(feature = "reflect")]
@@ -10,6 +10,8 @@ pub mod strategies;
 
 #[cfg(feature = "mods")]
 pub mod mods;
+#[cfg(feature = "state-hash")]
+mod queues;
 #[cfg(feature = "replication")]
 pub(crate) mod replication;
 #[cfg(feature = "state-hash")]

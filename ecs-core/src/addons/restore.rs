@@ -1,5 +1,6 @@
 //! Putting resources and the systems' state into a world, as both a restore and a load do.
 
+use super::queues::QueuesReplacement;
 use crate::commands::{BufferImage, EntityCommandBuffer};
 use crate::error::Error;
 use crate::manager::EntityManager;
@@ -16,6 +17,7 @@ pub(crate) struct Replacement {
     pub(crate) waiting: Vec<(usize, BufferImage)>,
     /// Each with its slot. Local slots are left alone.
     pub(crate) resources: Vec<(usize, Option<Box<dyn AnyState>>)>,
+    pub(crate) queues: QueuesReplacement,
     pub(crate) refills: Vec<Refill>,
 }
 
@@ -103,6 +105,7 @@ impl Replacement {
                     .push(store.replace_resource(slot.stand_in, value.map(|new| new as _)));
             }
         }
+        let old_queues = self.queues.swap_into(world);
         #[cfg(feature = "mods")]
         world.set_mod_switches(
             self.systems.mods.iter().map(|own| (&*own.name, own.is_on)).collect(),
@@ -118,7 +121,7 @@ impl Replacement {
             // It fails only if another thread has taken the container since it was prepared.
             failures.extend(kept.exchange(&**contents).err());
         }
-        (abandoned, old_resources, self)
+        (abandoned, old_resources, old_queues, self)
     }
 }
 

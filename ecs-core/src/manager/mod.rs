@@ -12,6 +12,7 @@ mod system_jobs;
 mod tracker;
 
 mod codecs;
+mod events;
 mod inspect;
 mod reactions;
 mod resources;
@@ -24,10 +25,12 @@ use ashlar_jobs::Scheduler;
 use ashlar_jobs::recording::SyncReason;
 
 use crate::error::Result;
+use crate::events::Channels;
 use crate::matching::QueryCache;
 use crate::schema::state::Codecs;
 use crate::storage::Store;
 use addon_data::AddonData;
+pub(crate) use events::{ChannelKey, QueuePlan};
 pub use inspect::{ArchetypeInfo, ChunkInfo};
 use reactions::Reactions;
 pub(crate) use reactions::{Hold, ObserverRunner};
@@ -58,6 +61,7 @@ pub struct EntityManager {
     pub(crate) queries: QueryCache,
     pub(crate) jobs: JobTracker,
     pub(crate) resources: Resources,
+    pub(crate) channels: Channels,
     pub(crate) codecs: Codecs,
     pub(crate) addons: AddonData,
     pub(crate) reactions: Reactions,
@@ -74,6 +78,7 @@ impl EntityManager {
             queries,
             jobs,
             resources,
+            channels: Channels::default(),
             codecs,
             addons,
             reactions: Reactions::default(),

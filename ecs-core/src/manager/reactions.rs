@@ -43,7 +43,6 @@ pub(crate) struct Reactions {
 
 impl EntityManager {
     /// Shows `subscriber` every later change of a type. A restore or a load does not undo this.
-    #[allow(dead_code)]
     #[inline]
     pub(crate) fn subscribe(
         &mut self,

@@ -20,6 +20,8 @@ use crate::storage::Store;
 pub(crate) struct SystemJobs {
     /// Whose `loops` and `queries` these are. Safe code can swap two worlds' managers (H11).
     pub(crate) world: WorldId,
+    /// Its index among that world's systems.
+    pub(super) index: usize,
     /// Its read and write sets (DEP-1).
     pub(super) types: Vec<(TypeIndex, Access)>,
     /// The part of them that the world has not met, and so has no index for.
@@ -65,8 +67,8 @@ pub(crate) struct HookScope {
 }
 
 impl SystemJobs {
-    pub(crate) fn new(world: WorldId, last_version: LastVersion) -> Box<Self> {
-        Box::new(Self { world, last_version, is_new: true, ..Self::default() })
+    pub(crate) fn new(world: WorldId, index: usize, last_version: LastVersion) -> Box<Self> {
+        Box::new(Self { world, index, last_version, is_new: true, ..Self::default() })
     }
 
     /// A query that is built again replaces the last one of its name.

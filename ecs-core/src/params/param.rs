@@ -5,6 +5,7 @@ use std::any::Any;
 use ashlar_jobs::Ticket;
 
 use crate::error::{Error, Result};
+use crate::events::Channels;
 use crate::manager::EntityManager;
 use crate::matching::CachedQueries;
 use crate::raw::{MakeTicket, ParamTicket, StoreLender};
@@ -20,6 +21,8 @@ use crate::raw::{MakeTicket, ParamTicket, StoreLender};
 /// | [`Res<R>`](crate::Res), [`ResMut<R>`](crate::ResMut), and an `Option` of either | a resource |
 /// | [`ComponentLookup<T>`](crate::ComponentLookup), [`BufferLookup<T>`](crate::BufferLookup), and their `Mut` twins | the `T` of any entity |
 /// | [`Related<R>`](crate::Related), [`RelatedMut<R>`](crate::RelatedMut) | both sides of a relation |
+/// | [`EventWriter<E>`](crate::EventWriter), [`EventReader<E>`](crate::EventReader), [`EventReaderWriter<E>`](crate::EventReaderWriter) | the events of a type |
+/// | [`Added<T>`](crate::Added), [`Removed<T>`](crate::Removed), [`RemovedValues<T>`](crate::RemovedValues) | the entities that gained or lost `T` |
 ///
 /// Only Ashlar implements it.
 #[diagnostic::on_unimplemented(
@@ -81,12 +84,17 @@ pub trait JobParam: Param + 'static {
 pub struct Lender<'w> {
     pub(crate) store: StoreLender<'w>,
     pub(crate) queries: CachedQueries<'w>,
+    pub(crate) channels: &'w Channels,
 }
 
 impl<'w> Lender<'w> {
     #[inline(always)]
     pub(crate) fn new(manager: &'w mut EntityManager) -> Self {
-        Self { store: StoreLender::new(&mut manager.store), queries: manager.queries.as_they_are() }
+        Self {
+            store: StoreLender::new(&mut manager.store),
+            channels: &manager.channels,
+            queries: manager.queries.as_they_are(),
+        }
     }
 }
 

@@ -102,6 +102,14 @@ impl Store {
         self.raw.value_mut(index, location).expect("the row has the type")
     }
 
+    /// All that have a type, by index. It reads no value, so jobs may be running.
+    #[inline]
+    pub(crate) fn sorted_entities_with(&self, index: TypeIndex) -> Vec<Entity> {
+        let mut entities = Vec::from_iter(self.entities_with(index));
+        entities.sort_unstable_by_key(|entity| entity.index);
+        entities
+    }
+
     pub(crate) fn managed(&self, index: TypeIndex, location: Location) -> &dyn Any {
         self.row(index, location).managed()
     }

@@ -250,8 +250,9 @@ impl Driver<'_> {
 
         let entry = &mut self.systems.entries[index];
         let jobs = self.manager.jobs.leave_system(outer, &self.manager.store);
-        let jobs =
-            jobs.unwrap_or_else(|| SystemJobs::new(self.systems.world, entry.last_version.clone()));
+        let jobs = jobs.unwrap_or_else(|| {
+            SystemJobs::new(self.systems.world, index, entry.last_version.clone())
+        });
         // The old body is `None`. Assigning would cost each update a call to its destructor.
         std::mem::forget(entry.body.replace(Body { system, jobs }));
         outcome.flatten().map_err(|cause| entry.failure(cause).into())

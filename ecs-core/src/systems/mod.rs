@@ -36,6 +36,8 @@ mod default_groups;
 
 mod world;
 
+mod turns;
+
 pub use barrier::EntityCommandBufferSystem;
 pub(crate) use barrier::SINGLETON_PREFIX;
 pub use condition::{Condition, IntoCondition};

@@ -110,9 +110,13 @@ impl Entry {
 
     /// Call it after changing the requirements or the interceptor.
     pub(crate) fn refresh_fast_path(&mut self) {
+        self.has_fast_path = self.always_runs() && !self.is_local && self.interceptor.is_none();
+    }
+
+    /// Whether it has no requirement or condition.
+    pub(super) fn always_runs(&self) -> bool {
         let Requirements { lists, has_matching_queries } = &self.requirements;
-        let always_runs = lists.is_empty() && !has_matching_queries && !self.has_conditions;
-        self.has_fast_path = always_runs && !self.is_local && self.interceptor.is_none();
+        lists.is_empty() && !has_matching_queries && !self.has_conditions
     }
 
     /// Its `on_update`, or what runs in place of that.
@@ -161,7 +165,10 @@ impl Systems {
         self.entries.push(Entry {
             type_id,
             name: system.name().into(),
-            body: Some(Body { system, jobs: SystemJobs::new(self.world, last_version.clone()) }),
+            body: Some(Body {
+                system,
+                jobs: SystemJobs::new(self.world, index, last_version.clone()),
+            }),
             is_local,
             has_conditions,
             status,

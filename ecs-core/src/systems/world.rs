@@ -278,6 +278,9 @@ impl World {
 
     fn run_frame(&mut self, context: Option<&mut dyn Any>) -> Result<()> {
         self.systems.refuse_ungrouped()?;
+        if !self.channels.0.is_empty() {
+            self.trim_queues()?;
+        }
         self.systems.is_updating = true;
         self.manager.rebase_epochs_if_due();
         let _traced = Traced::frame(self.systems.frame);

@@ -50,13 +50,10 @@ pub struct ListLane<T> {
     next_batch: Option<usize>,
 }
 
-impl<T: Send + Sync + 'static> Lane for ListLane<T> {
-    type Container = Vec<T>;
-    type View<'job> = ListWriter<'job, T>;
-
-    fn split(list: &mut Vec<T>, plan: Plan) -> impl Iterator<Item = Self> {
-        let most = RESERVED_BYTES / plan.lanes / size_of::<T>().max(1);
-        let room = most.min(list.capacity() - list.len());
+impl<T> ListLane<T> {
+    /// Empty lanes for a list that has room for `spare` more elements.
+    pub fn with_room(spare: usize, plan: Plan) -> impl Iterator<Item = Self> {
+        let room = spare.min(RESERVED_BYTES / plan.lanes / size_of::<T>().max(1));
         (0..plan.lanes).map(move |_| Self {
             elements: RecycledVec::with_capacity(room),
             segments: Segments::with_capacity(RESERVED_SEGMENTS),
@@ -64,23 +61,29 @@ impl<T: Send + Sync + 'static> Lane for ListLane<T> {
         })
     }
 
+    /// Notes that the next elements are those of `batch`.
     #[inline]
-    fn open<'job>(mut lane: LaneMut<'job, Self>, batch: &Batch) -> ListWriter<'job, T> {
-        let Self { elements, segments, next_batch } = &mut *lane;
-        if next_batch.replace(batch.index() + 1) != Some(batch.index()) {
-            segments.begin(batch.index(), elements.len(), ());
+    pub fn begin(&mut self, batch: &Batch) {
+        if self.next_batch.replace(batch.index() + 1) != Some(batch.index()) {
+            self.segments.begin(batch.index(), self.elements.len(), ());
         }
-        ListWriter(lane)
     }
 
-    fn merge(list: &mut Vec<T>, lanes: impl Iterator<Item = Self>, succeeded: bool) {
-        if !succeeded {
-            return;
-        }
-        let mut lanes: RecycledVec<_> = lanes.collect();
+    /// Appends `element`.
+    #[inline]
+    pub fn push(&mut self, element: T) {
+        self.elements.push(element);
+    }
+
+    /// How many elements they hold together.
+    pub fn total_len(lanes: &[Self]) -> usize {
+        lanes.iter().map(|lane| lane.elements.len()).sum()
+    }
+
+    /// Moves their elements to `list`, by batch.
+    pub fn drain_in_order(lanes: &mut [Self], list: &mut impl Extend<T>) {
         let segments =
             Segments::merge(lanes.iter().map(|lane| (&lane.segments, lane.elements.len())));
-        list.reserve(lanes.iter().map(|lane| lane.elements.len()).sum());
 
         // A thread takes its batches in ascending order, so each lane can be drained from its front.
         if lanes.iter().all(|lane| lane.segments.is_sorted()) {
@@ -102,6 +105,29 @@ impl<T: Send + Sync + 'static> Lane for ListLane<T> {
     }
 }
 
+impl<T: Send + Sync + 'static> Lane for ListLane<T> {
+    type Container = Vec<T>;
+    type View<'job> = ListWriter<'job, T>;
+
+    fn split(list: &mut Vec<T>, plan: Plan) -> impl Iterator<Item = Self> {
+        Self::with_room(list.capacity() - list.len(), plan)
+    }
+
+    #[inline]
+    fn open<'job>(mut lane: LaneMut<'job, Self>, batch: &Batch) -> ListWriter<'job, T> {
+        lane.begin(batch);
+        ListWriter(lane)
+    }
+
+    fn merge(list: &mut Vec<T>, lanes: impl Iterator<Item = Self>, succeeded: bool) {
+        if succeeded {
+            let mut lanes: RecycledVec<_> = lanes.collect();
+            list.reserve(Self::total_len(&lanes));
+            Self::drain_in_order(&mut lanes, list);
+        }
+    }
+}
+
 /// Appends for one batch. It is not `Send`, or a scoped thread could reorder the pushes.
 ///
 /// ```compile_fail,E0277
@@ -115,7 +141,7 @@ impl<T> ListWriter<'_, T> {
     #[inline]
     #[doc(alias = "AddNoResize")]
     pub fn push(&mut self, element: T) {
-        self.0.elements.push(element);
+        self.0.push(element);
     }
 }
 

@@ -15,7 +15,7 @@ use crate::raw::container::{
 use crate::raw::job::{HandleList, JobHandle};
 use crate::raw::memory::RecycledBox;
 use crate::scheduler::Scheduler;
-pub use append::{ListWriter, ParallelAppend};
+pub use append::{ListLane, ListWriter, ParallelAppend};
 pub use segments::{Segment, Segments};
 pub use state::HostContainer;
 

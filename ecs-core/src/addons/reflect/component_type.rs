@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::description::TypeDescription;
 use super::off::Off;
 use crate::error::Result;
+use crate::events::ChannelKind;
 use crate::manager::{EntityManager, RESOURCE_PREFIX};
 use crate::raw::{ComponentType, FieldType, Shape, TypeIndex, name_hash};
 use crate::systems::SINGLETON_PREFIX;
@@ -103,7 +104,9 @@ impl fmt::Debug for ComponentType {
     }
 }
 
-/// Whether the type only orders the users of a barrier or a resource.
+/// Whether the type only orders the users of a barrier, a resource or a queue.
 fn is_stand_in(name: &str) -> bool {
-    [SINGLETON_PREFIX, RESOURCE_PREFIX].iter().any(|prefix| name.starts_with(prefix))
+    [SINGLETON_PREFIX, RESOURCE_PREFIX, ChannelKind::PREFIX]
+        .iter()
+        .any(|prefix| name.starts_with(prefix))
 }

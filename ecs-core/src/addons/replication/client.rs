@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use super::acknowledgement::Acknowledgement;
 use super::delta::{Delta, values_of};
+use super::events::Inbox;
 use super::mirror::Mirror;
 use super::types::ReplicatedTypes;
 use super::values::{self, bad_delta, map_ids};
@@ -28,6 +29,7 @@ use crate::raw::{ComponentSet, keys_of};
 pub struct ReplicationClient {
     mirror: Mirror,
     reached: Acknowledgement,
+    inbox: Inbox,
 }
 
 /// What became of a delta.
@@ -57,12 +59,22 @@ impl ReplicationClient {
     }
 
     fn with(types: ReplicatedTypes) -> Self {
-        Self { mirror: Mirror::new(types), reached: Acknowledgement::default() }
+        Self {
+            mirror: Mirror::new(types),
+            reached: Acknowledgement::default(),
+            inbox: Inbox::default(),
+        }
     }
 
     /// What the server needs to hear, so that its next delta builds on what the client has.
     pub fn acknowledgement(&self) -> Acknowledgement {
         self.reached
+    }
+
+    /// How many of the server's [events](crate::ReplicationServer::with_events) it has missed, by
+    /// falling more than 256 ticks behind.
+    pub fn lost_events(&self) -> u64 {
+        self.inbox.lost
     }
 
     /// This world's entity for one of the server's, as of the last [`apply`](Self::apply).
@@ -108,13 +120,20 @@ impl ReplicationClient {
         let (outcome, reached) = (self.outcome_of(&delta), delta.reached);
         if outcome == DeltaOutcome::Applied {
             self.prepare(world, &mut delta)?;
-            if reached.generation != self.reached.generation {
+            let is_same_server = reached.generation == self.reached.generation;
+            let ticks = (if is_same_server { self.reached.tick } else { 0 }, reached.tick);
+            let check = |events| self.inbox.check(world, events, ticks, &self.mirror.replicas);
+            let arrivals = delta.events.take().map(check).transpose()?;
+            if !is_same_server {
                 // If the update fails halfway, no delta of the old server may be applied on top of it.
                 self.reached =
                     Acknowledgement { generation: reached.generation, tick: 0, digest: 0 };
             }
             self.mirror.update(world, Some(delta))?;
             self.reached = reached;
+            if let Some(arrivals) = arrivals {
+                self.inbox.deliver(world, arrivals, &self.mirror.replicas)?;
+            }
         } else if self.reached.tick > 0 {
             self.mirror.update(world, None)?;
         }
@@ -141,6 +160,7 @@ impl ReplicationClient {
         let archetypes = delta.archetypes.iter().map(|names| archetype_named(world, names));
         let archetypes = archetypes.collect::<Result<_>>()?;
         let mut ids = LoadedIds { archetypes, ..LoadedIds::default() };
+        delta.events.iter_mut().for_each(|events| events.map_ids(&mut ids));
         for (place, bytes) in values_of(&mut delta.entities) {
             let index = self.mirror.types.all[place];
             map_ids(&world.store.types()[index], bytes, &mut ids).map_err(bad_delta)?;

@@ -3,6 +3,7 @@
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::acknowledgement::Acknowledgement;
+use super::events::SentEvents;
 use super::generation::Generation;
 use crate::addons::encoding::{Kind, require};
 use crate::id::Entity;
@@ -23,6 +24,8 @@ pub(super) struct Delta {
     pub(super) archetypes: Vec<Vec<String>>,
     /// By index.
     pub(super) entities: Vec<EntityDelta>,
+    /// `None` if the server replicates no type of event.
+    pub(super) events: Option<SentEvents>,
 }
 
 pub(super) struct EntityDelta {
@@ -84,6 +87,7 @@ impl Delta {
             }
             next_index = entity.index + 1;
         }
+        self.events.iter().for_each(|events| events.write(tick, &mut out));
         out.extend((xxh3_64(&out) as u32).to_le_bytes());
         out
     }
@@ -111,7 +115,9 @@ impl Delta {
             next_index = index + 1;
             EntityDelta::read(reader, index as u32, types)
         })?;
-        reader.finish().map(|()| Self { base, reached, archetypes, entities })
+        let events =
+            (reader.remaining() > 0).then(|| SentEvents::read(reader, tick)).transpose()?;
+        reader.finish().map(|()| Self { base, reached, archetypes, entities, events })
     }
 }
 

@@ -7,6 +7,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::acknowledgement::Acknowledgement;
 use super::delta::{Delta, values_of};
+use super::events::Outbox;
 use super::generation::ServerNumber;
 use super::shadow::Shadow;
 use super::types::ReplicatedTypes;
@@ -15,8 +16,9 @@ use crate::addons::encoding::{Kind, WrittenIds};
 #[cfg(feature = "reflect")]
 use crate::addons::reflect::{self, ComponentType};
 use crate::error::{Error, Result};
+use crate::events::Event;
 use crate::id::Entity;
-use crate::manager::EntityManager;
+use crate::manager::{ChannelKey, EntityManager};
 use crate::raw::{ChunkId, ComponentSet, Descriptor, Epoch, Location, TypeKey, keys_of};
 use crate::storage::{Archetype, Store};
 
@@ -62,6 +64,7 @@ pub struct ReplicationServer {
     /// Entities that values may have named before they were replicated, and which clients have
     /// therefore mapped to nothing.
     latecomers: Vec<Entity>,
+    outbox: Outbox,
 }
 
 impl ReplicationServer {
@@ -94,6 +97,7 @@ impl ReplicationServer {
             shadow: Shadow::default(),
             residents: Vec::new(),
             latecomers: Vec::new(),
+            outbox: Outbox::default(),
         })
     }
 
@@ -105,6 +109,16 @@ impl ReplicationServer {
     #[must_use]
     pub fn with_generation(self, generation: u64) -> Self {
         Self { number: ServerNumber::Given(generation), ..self }
+    }
+
+    /// Sends the events `E` too. Each client whose world [knows](EntityManager::register_event) the
+    /// type gets each of them once, whatever the link loses, repeats or reorders (G13).
+    ///
+    /// # Errors
+    /// If the world is another.
+    pub fn with_events<E: Event>(mut self, world: &mut EntityManager) -> Result<Self> {
+        self.types.check_world(&world.store)?;
+        self.outbox.add(world, &ChannelKey::of_events::<E>()).map(|()| self)
     }
 
     /// The number of captures so far.
@@ -137,6 +151,7 @@ impl ReplicationServer {
             chunks.into_iter().try_for_each(|chunk| self.capture_column(world, place, chunk))?;
         }
         self.resend_references_to_latecomers(store);
+        self.outbox.capture(world, self.tick + 1)?;
         self.since = world.next_dirty_epoch();
         self.tick += 1;
         self.digests.truncate(REMEMBERED_TICKS - 1);
@@ -172,11 +187,14 @@ impl ReplicationServer {
         for (place, bytes) in values_of(&mut entities) {
             map_ids(types[place], bytes, &mut ids).expect("the shadow wrote it");
         }
+        let mut events = self.outbox.since(base);
+        events.iter_mut().for_each(|events| events.map_ids(&mut ids));
         let names = |archetype: &&Archetype| {
             archetype.types().map(|index| world.store.types()[index].name.clone()).collect()
         };
         let archetypes = ids.archetypes.iter().map(names).collect();
-        Ok(Delta { base, reached, archetypes, entities }.write(&types, self.types.fingerprint))
+        Ok(Delta { base, reached, archetypes, entities, events }
+            .write(&types, self.types.fingerprint))
     }
 
     /// What a client of this server acknowledges at a tick, if that is recent.

@@ -12,7 +12,7 @@ use crate::addons::state_hash::records::{
 };
 use crate::addons::state_hash::{Writer, descriptions};
 use crate::error::{Error, Result};
-use crate::schema::state::Found;
+use crate::schema::state::{Found, State as _};
 use crate::schema::value::Value;
 use crate::systems::{Body, Creator, Entry, Timing};
 
@@ -22,7 +22,7 @@ pub(super) struct WorldRecord {
     pub(super) elapsed: f64,
     pub(super) delta: f32,
     pub(super) maximum_delta_time: f32,
-    /// By name.
+    /// By name, with the queues of events and of changes among them.
     pub(super) resources: Vec<(String, Value)>,
     /// In the order of their creation.
     pub(super) systems: Vec<SystemRecord>,
@@ -77,6 +77,11 @@ impl Writer<'_> {
         for (name, resource) in world.resource_states() {
             resources.push((name.to_owned(), self.state(name, resource.save())?));
         }
+        for queue in world.queue_states() {
+            let record = queue.to_record(world)?.to_state();
+            resources.push((queue.name.to_owned(), self.state(queue.name, record)?));
+        }
+        resources.sort_by(|(one, _), (other, _)| one.cmp(other));
         let systems =
             world.systems.stateful().map(|(_, entry, body)| self.system(entry, body, &rank));
         let systems = systems.collect::<Result<_>>()?;

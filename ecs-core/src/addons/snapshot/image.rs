@@ -6,6 +6,7 @@ use ashlar_jobs::host::RecycledVec;
 
 use super::handles::HandlesImage;
 use super::systems::copy_waiting;
+use crate::addons::queues::{Lineage, QueueImage, QueuesReplacement};
 use crate::addons::restore::{Replacement, SystemsImage};
 use crate::commands::BufferImage;
 use crate::error::{Error, Result};
@@ -32,6 +33,7 @@ pub(super) struct WorldImage {
 struct Rest {
     systems: SystemsImage,
     waiting: Vec<(usize, BufferImage)>,
+    queues: Vec<QueueImage>,
     handles: HandlesImage,
     observers: ObserversImage,
 }
@@ -67,8 +69,8 @@ impl WorldImage {
             *self.resources.replace(slot, step) = value.map(AnyState::clone_boxed);
         }
         let (systems, waiting) = (SystemsImage::of(world), copy_waiting(&world.systems)?);
-        let observers = ObserversImage::of(world);
-        *self.rest.replace(0, step) = Some(Rest { systems, waiting, handles, observers });
+        let (queues, observers) = (QueueImage::all_of(world), ObserversImage::of(world));
+        *self.rest.replace(0, step) = Some(Rest { systems, waiting, queues, handles, observers });
         self.since.set(world.next_dirty_epoch());
         self.mark_in_sync();
         Ok(())
@@ -85,7 +87,7 @@ impl WorldImage {
     /// systems, which it destroys.
     pub(super) fn restore(&self, world: &mut World) -> Result<Vec<Error>> {
         self.check_world(world)?;
-        let Rest { systems, waiting, handles, observers } =
+        let Rest { systems, waiting, queues, handles, observers } =
             self.rest.get(0).and_then(Option::as_ref).expect("it was updated");
         systems.refuse_other_code(world)?;
         world.complete_jobs_and_producers()?;
@@ -100,13 +102,14 @@ impl WorldImage {
         let clone = |&slot: &usize| (slot, self.resources.get(slot).cloned().flatten());
         let resources = Vec::from_iter(self.differing_resources(world).iter().map(clone));
         world.complete_jobs_and_producers()?;
+        let queues = QueuesReplacement::new(world, queues.clone(), Lineage::Restored);
         let refills = handles.refills()?;
         let store = world.store_at_sync_point()?;
         self.rows.borrow_mut().restore(store)?;
         store.set_outline(self.outline.get(0).expect("it was updated"));
         observers.restore(world);
-        let _old =
-            Replacement { systems, waiting, resources, refills }.swap_into(world, &mut failures);
+        let _old = Replacement { systems, waiting, resources, queues, refills }
+            .swap_into(world, &mut failures);
         self.since.set(world.next_dirty_epoch());
         world.store.drop_removed_values();
         failures.extend(handles.verify(world).err());

@@ -67,6 +67,7 @@ impl World {
         for (name, resource) in self.resource_states() {
             collector.holder(name, |collector| resource.visit(collector))?;
         }
+        self.visit_queues(&mut collector)?;
         self.visit_managed(&mut collector).map(|()| collector)
     }
 

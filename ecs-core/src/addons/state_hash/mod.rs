@@ -52,7 +52,7 @@ impl fmt::Debug for StateHash {
 
 impl World {
     /// Completes every job, and hashes the world: ids and free slots; the order of archetypes,
-    /// chunks and rows; values of every kind, enable bits and change versions; resources; the frame
+    /// chunks and rows; values of every kind, enable bits and change versions; resources; unread events; the frame
     /// and the time; each system's fields, groups and last update; the contents of containers; and the
     /// commands that wait at barriers. It leaves out what is declared local. Mods are code, and show
     /// in it by what they do.
@@ -71,6 +71,7 @@ impl World {
                 hasher.text(name);
                 resource.hash(&mut hasher);
             }
+            self.hash_queues(&mut hasher)?;
             self.systems.hash_state(&mut hasher);
             self.hash_handles_and_commands(&collector, &mut hasher)
         })?;

@@ -45,6 +45,7 @@ mod per_batch;
 mod query_ticket;
 #[cfg(feature = "reflect")]
 mod reflected;
+mod resource_lanes;
 mod resources;
 
 #[cfg(all(test, not(loom), feature = "snapshot"))]
@@ -74,6 +75,7 @@ pub(crate) use query_data::{Features, terms_of};
 pub(crate) use query_ticket::{OpenQuery, QueryTicket};
 #[cfg(feature = "reflect")]
 pub use reflected::*;
+pub(crate) use resource_lanes::ResourceLanes;
 pub(crate) use resources::ResourceKey;
 pub use resources::{ReadResource, Res, ResMut, WriteResource};
 pub(crate) use row_iter::{ChunkSource, ListRef, QueryChunks, RowIter};

@@ -21,7 +21,7 @@ pub(crate) fn metered<R>(limit: u64, load: impl FnOnce() -> R) -> (R, u64) {
 }
 
 /// Counts a collection's bytes. False if they exceed the limit.
-pub(super) fn charge(bytes: usize) -> bool {
+pub(crate) fn charge(bytes: usize) -> bool {
     BYTES_LEFT.with_borrow_mut(|left| {
         *left = left.map(|left| left.saturating_sub(bytes as u64));
         *left != Some(0)

@@ -33,6 +33,6 @@ pub use handles::{HandleCollector, Holds};
 pub use hasher::StateHasher;
 pub use managed::{Probe, StateByFields, managed_info, probes, typed_mut};
 pub(crate) use managed::{StateCodec, typed};
-pub(crate) use memory_limit::metered;
+pub(crate) use memory_limit::{charge, metered};
 pub(crate) use values::holds_nothing;
 pub use values::{State, state_field};

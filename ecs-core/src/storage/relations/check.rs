@@ -12,7 +12,7 @@ use crate::storage::Store;
 impl Store {
     /// In the order of iteration.
     #[inline]
-    pub(super) fn entities_with(&self, index: TypeIndex) -> impl Iterator<Item = Entity> {
+    pub(crate) fn entities_with(&self, index: TypeIndex) -> impl Iterator<Item = Entity> {
         let archetypes = self.archetypes_in_order().filter(move |(_, own)| own.has(index));
         let chunks = archetypes.flat_map(|(_, archetype)| &archetype.chunks);
         chunks.flat_map(|&chunk| self.chunk(chunk).entities()).copied()

@@ -40,16 +40,52 @@ pub trait Lane: Send + Sized + 'static {
     fn merge(container: &mut Self::Container, lanes: impl Iterator<Item = Self>, succeeded: bool);
 }
 
+/// The lanes of one ticket, whatever holds their container.
+pub struct LaneSet<L>(RecycledVec<CachePadded<SyncCell<L>>>);
+
+impl<L> Default for LaneSet<L> {
+    fn default() -> Self {
+        Self(RecycledVec::new())
+    }
+}
+
+impl<L: Lane> LaneSet<L> {
+    /// Makes the lanes, when the job starts.
+    pub fn split(&mut self, container: &mut L::Container, plan: Plan) {
+        self.0 = L::split(container, plan).map(|lane| SyncCell::new(lane).into()).collect();
+    }
+
+    /// Lends a batch its lane.
+    ///
+    /// # Safety
+    /// The views that are in use at once are of different running batches of one job.
+    #[inline]
+    pub unsafe fn open<'job>(&'job self, batch: &Batch) -> L::View<'job> {
+        let (lane, _borrow) = self.0[batch.lane].borrow_mut();
+        // SAFETY: no other running batch has this lane's number (invariant 2).
+        L::open(LaneMut { lane: unsafe { &mut *lane }, _borrow }, batch)
+    }
+
+    /// Gives the lanes back, when the job ends.
+    pub fn merge(&mut self, container: &mut L::Container, succeeded: bool) {
+        self.0.reverse();
+        // Loom does not see `into_inner`, so each lane is touched first.
+        let cells = std::iter::from_fn(|| self.0.pop()).inspect(|cell| cell.with_mut(|_| ()));
+        let lanes = cells.map(|cell| CachePadded::into_inner(cell).into_inner());
+        L::merge(container, lanes, succeeded);
+    }
+}
+
 /// A ticket that gives each running batch a [`Lane`] of one container.
 pub struct Lanes<L, Container: ?Sized = <L as Lane>::Container> {
     container: NativeBox<Container>,
-    lanes: RecycledVec<CachePadded<SyncCell<L>>>,
+    lanes: LaneSet<L>,
 }
 
 impl<L, Container: ?Sized> Lanes<L, Container> {
     /// Divides the right to write a container among the batches.
     pub fn new(container: ReadWrite<Container>) -> Self {
-        Self { container: container.0, lanes: RecycledVec::new() }
+        Self { container: container.0, lanes: LaneSet::default() }
     }
 }
 
@@ -62,24 +98,19 @@ unsafe impl<L: Lane<Container = C>, C: ?Sized + Send + Sync + 'static> Ticket fo
     unsafe fn start(&mut self, plan: Plan) {
         // SAFETY: the claim was granted, and no view reaches the container (invariant 1).
         let container = value_mut(unsafe { self.container.slot_mut() });
-        self.lanes = L::split(container, plan).map(|lane| SyncCell::new(lane).into()).collect();
+        self.lanes.split(container, plan);
     }
 
     #[inline]
     unsafe fn open<'job>(&'job self, batch: &Batch) -> L::View<'job> {
-        let (lane, _borrow) = self.lanes[batch.lane].borrow_mut();
-        // SAFETY: no other running batch has this lane's number (invariant 2).
-        L::open(LaneMut { lane: unsafe { &mut *lane }, _borrow }, batch)
+        // SAFETY: the lanes are opened only by this ticket, once for each batch of its job.
+        unsafe { self.lanes.open(batch) }
     }
 
     unsafe fn finish(&mut self, succeeded: bool) {
         // SAFETY: the claim lasts until this returns, and no view reaches the container (invariant 1).
         let container = value_mut(unsafe { self.container.slot_mut() });
-        self.lanes.reverse();
-        // Loom does not see `into_inner`, so each lane is touched first.
-        let cells = std::iter::from_fn(|| self.lanes.pop()).inspect(|cell| cell.with_mut(|_| ()));
-        let lanes = cells.map(|cell| CachePadded::into_inner(cell).into_inner());
-        L::merge(container, lanes, succeeded);
+        self.lanes.merge(container, succeeded);
     }
 }
 

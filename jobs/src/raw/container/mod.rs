@@ -34,7 +34,7 @@ use super::safety::{Claims, SafetyRecord};
 use crate::name::ResourceName;
 use crate::raw::Access;
 pub use guard::{ReadGuard, WriteGuard};
-pub use lanes::{Lane, LaneMut, Lanes};
+pub use lanes::{Lane, LaneMut, LaneSet, Lanes};
 pub use slices::{BatchSlice, PerBatch, Scattered, ScatteredSlice};
 pub(crate) use stored::Stored;
 pub use tickets::{OnFailure, ReadOnly, ReadWrite};

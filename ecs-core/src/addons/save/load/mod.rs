@@ -5,6 +5,7 @@ mod entities;
 mod groups;
 mod loader;
 mod pairing;
+mod queues;
 mod state;
 mod store;
 
@@ -12,6 +13,7 @@ use self::store::LoadedStore;
 use super::Save;
 use super::options::LoadOptions;
 use super::write_entities::UnmetTypes;
+use crate::addons::queues::{Lineage, QueuesReplacement};
 use crate::addons::restore::Replacement;
 use crate::error::{Error, Result};
 use crate::schema::state::references::loading;
@@ -98,13 +100,15 @@ impl World {
             // These two come first, so that a container which they share with others is kept.
             let systems = loader.systems(self, &indices)?;
             let resources = loader.resources(self)?;
+            let queues = loader.queues(self, &indices)?;
             let waiting = loader.waiting_commands(self, &indices)?;
-            Ok((systems, resources, waiting, loader.entities(self)?))
+            Ok((systems, resources, queues, waiting, loader.entities(self)?))
         });
-        let (systems, resources, waiting, entities) = loaded.map_err(with_remedy)?;
+        let (systems, resources, queues, waiting, entities) = loaded.map_err(with_remedy)?;
         refills.iter().try_for_each(|refill| refill.kept.prepare_exchange())?;
         let resources = resources.into_iter().enumerate().collect();
-        let rest = Replacement { systems, waiting, resources, refills };
+        let queues = QueuesReplacement::new(self, queues, Lineage::Loaded);
+        let rest = Replacement { systems, waiting, resources, queues, refills };
         Ok(Converted { entities, rest, surplus_systems: loader.surplus_systems(self) })
     }
 }

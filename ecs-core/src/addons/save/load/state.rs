@@ -9,6 +9,7 @@ use crate::addons::restore::{SystemImage, SystemsImage};
 use crate::addons::save::world_record::{SystemRecord, WorldRecord};
 use crate::commands::BufferImage;
 use crate::error::{Error, Result};
+use crate::events::ChannelKind;
 use crate::manager::EntityManager;
 use crate::raw::Version;
 use crate::schema::state::AnyState;
@@ -75,7 +76,8 @@ impl Loader<'_> {
     ) -> Result<Vec<Option<Box<dyn AnyState>>>> {
         let resources = &world.resources;
         let mut values = vec![None; resources.slots.len()];
-        for (saved, value) in &self.contents.state.resources {
+        let saved = self.contents.state.resources.iter();
+        for (saved, value) in saved.filter(|(name, _)| !name.starts_with(ChannelKind::PREFIX)) {
             let Some(name) = &self.options.name_now(saved) else { continue };
             let &index =
                 resources.by_name.get(name).ok_or_else(|| Error::unknown("resource", name))?;
