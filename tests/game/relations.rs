@@ -448,10 +448,13 @@ fn g16_a_target_that_is_no_longer_replicated_leaves_its_sources() -> TestResult 
     let mut server = ReplicationServer::new::<(Id, ChildOf)>(&mut original)?;
     let mut client = ReplicationClient::new::<(Id, ChildOf)>(&mut replica)?;
     let [root, .., three] = ship(&mut original)?;
-    for _ in 0..2 {
+    // After a quiet tick, the client has no other reason to look at the links again.
+    for tick in 0..3 {
+        if tick == 2 {
+            original.remove_component::<Id>(root)?;
+        }
         server.capture(&mut original)?;
         client.apply(&mut replica, &server.delta_since(&original, client.acknowledgement())?)?;
-        original.remove_component::<Id>(root)?;
     }
     assert_eq!(
         (replica.entity_count(), tree(&replica, client.replica_of(three).unwrap())),
