@@ -309,6 +309,35 @@ fn g13_jobs_write_in_one_order_on_any_schedule() -> TestResult {
 }
 
 #[test]
+fn g13_an_event_may_have_no_fields() -> TestResult {
+    #[derive(Event, Clone)]
+    struct Knock;
+
+    let mut world = with_workers(2);
+    let job = world.job(ticket::<EventWriter<Knock>>());
+    job.schedule_parallel(100, 3, |knocks, _| knocks.write(Knock))?;
+    let save = world.save()?;
+    world.load(&save)?;
+    assert_eq!(host_reads::<Knock>(&mut world)?.len(), 100);
+    Ok(())
+}
+
+#[test]
+fn g13_a_container_in_an_event_is_rolled_back() -> TestResult {
+    #[derive(Event, Clone)]
+    struct Parcel(NativeList<u32>);
+
+    let (mut world, contents) = (World::new(), NativeList::new(vec![1]));
+    world.write_event(Parcel(contents.clone()))?;
+    let (snapshot, hash) = (world.snapshot()?, world.state_hash()?);
+    contents.write()?.push(2);
+    assert_ne!(world.state_hash()?, hash);
+    world.restore(&snapshot)?;
+    assert_eq!(*host_reads::<Parcel>(&mut world)?[0].0.read()?, [1]);
+    Ok(())
+}
+
+#[test]
 fn g13_a_job_that_fails_writes_nothing() -> TestResult {
     let mut world = with_workers(2);
     let job =
