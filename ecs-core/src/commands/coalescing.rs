@@ -49,7 +49,6 @@ fn follow_additions(
             Action::Set => {
                 (key.size > 0 && store.archetype(archetype).has(index)).then_some(archetype)
             }
-            Action::AddZeroed if !store.types()[index].has_zero_value() => None,
             _ => store.shortcut(archetype, index),
         };
         let Some(next) = next else { break };
