@@ -400,6 +400,16 @@ errors! {
             "cannot {action} {}: {cause}", path.display();
     }
 
+    #[cfg(feature = "scene")] {
+        /// A scene cannot be read, loaded or written (G17).
+        struct Scene {
+            /// Such as `entities[alpha].Health.now`. It is empty where the parser itself has failed.
+            place: String,
+            /// With the line and the column, if they are known.
+            problem: String,
+        }: "in the scene{}: {problem}", if place.is_empty() { String::new() } else { format!(", at `{place}`") };
+    }
+
     #[cfg(feature = "replication")] {
         /// The bytes are not a whole delta for this client.
         struct BadDelta { reason: &'static str }: "this is not a usable delta: {reason}";

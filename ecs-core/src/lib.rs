@@ -34,6 +34,7 @@
 //! | react to what has happened | [`Event`](trait@Event), [`EventReader`], [`EventWriter`], [`Added`], [`Removed`] |
 //! | roll back | [`Snapshot`], [`SnapshotRing`], [`state_fields!`], [`System::is_local`] |
 //! | save, load and compare | [`Save`], [`World::load`], [`LoadOptions`] |
+//! | load levels and prefabs from text | [`Scene`], [`EntityManager::load_scene`] |
 //! | keep a client like a server | [`ReplicationServer`], [`ReplicationClient`] |
 //! | reach components by name, or describe them at run time | [`reflect`] |
 //! | hook systems | [`mods`] |
@@ -42,15 +43,21 @@
 //! | look for bugs in your game | [`Scheduler::with_chaos`], and `strategies` with the `proptest` feature |
 //! | see where time and memory go | [`Scheduler::record`], [`recording`], [`EntityManager::archetypes`] |
 //!
-//! Snapshots, saves, replication, reflection, mods and the state hash are add-ons. Each has a Cargo
-//! feature that is on by default: `snapshot`, `save`, `replication`, `reflect`, `mods` and `state-hash`.
+//! Snapshots, saves, scenes, replication, reflection, mods and the state hash are add-ons. Each has a Cargo
+//! feature that is on by default: `snapshot`, `save`, `scene`, `replication`, `reflect`, `mods` and `state-hash`.
 //!
 //! Ids such as CHK-3 name the rules in the manual's `docs/semantics/`. The tests carry the same ids.
 
 // What the core offers to an add-on is unused without it, and so are the docs' links to it. A build
 // with all of them finds what is truly dead.
 #![cfg_attr(
-    not(all(feature = "mods", feature = "replication", feature = "save", feature = "snapshot")),
+    not(all(
+        feature = "mods",
+        feature = "replication",
+        feature = "save",
+        feature = "scene",
+        feature = "snapshot"
+    )),
     allow(dead_code, unused_imports, rustdoc::broken_intra_doc_links)
 )]
 
@@ -123,6 +130,7 @@ pub mod __private {
         Convert, ManagedInfo, NominalLayout, PackedParts, Parts, PlainBundle, RelationSide,
         TypeKey, WriteGroup,
     };
+    pub use crate::schema::state::{DefaultState, Form, NoDefault};
     pub use crate::schema::state::{
         HandleCollector, Holds, Probe, StateByFields, by_table, managed_info, probes, state_field,
         typed_mut,
@@ -143,6 +151,8 @@ pub use addons::replication::{
 pub use addons::save::{
     AtomicFile, Difference, DifferenceSubject, LoadOptions, Save, SavedArchetype, SavedComponent,
 };
+#[cfg(feature = "scene")]
+pub use addons::scene::{LoadedScene, Scene};
 #[cfg(feature = "snapshot")]
 pub use addons::snapshot::{Snapshot, SnapshotRing};
 #[cfg(feature = "state-hash")]

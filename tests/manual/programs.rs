@@ -43,3 +43,7 @@ struct Data;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/game/events.md")]
 struct Events;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/game/scenes.md")]
+struct Scenes;

@@ -5,7 +5,7 @@ use syn::meta::ParseNestedMeta;
 use syn::punctuated::Punctuated;
 use syn::{DeriveInput, LitInt, LitStr, Token, Type, parenthesized};
 
-use crate::shape::stable_name;
+use crate::shape::{default_state, stable_name};
 use crate::{Expansion, field, state};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -68,6 +68,7 @@ pub(crate) fn expand_as(input: &DeriveInput, kind: Kind, is_relation: bool) -> E
     let name = stable_name(input, options.name.clone());
     let max_chunk_capacity = options.max_chunk_capacity.iter();
     let internal_capacity = options.internal_capacity.iter();
+    let default_state = (kind != Kind::Managed).then(default_state);
     let clone = (matches!(kind, Kind::Managed | Kind::Shared) && !options.no_clone).then(|| {
         quote! {
             const CLONE: ::core::option::Option<fn(&Self) -> Self> =
@@ -99,6 +100,7 @@ pub(crate) fn expand_as(input: &DeriveInput, kind: Kind, is_relation: bool) -> E
             #(const INTERNAL_CAPACITY: usize = #internal_capacity;)*
             #clone
             #relation
+            #default_state
             #managed_info
 
             fn stable_name() -> ::std::string::String { #name }

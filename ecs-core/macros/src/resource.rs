@@ -3,7 +3,7 @@
 use quote::quote;
 use syn::DeriveInput;
 
-use crate::shape::stable_name;
+use crate::shape::{default_state, stable_name};
 use crate::{Expansion, state};
 
 pub(crate) fn expand(input: &DeriveInput) -> Expansion {
@@ -32,11 +32,14 @@ pub(crate) fn expand(input: &DeriveInput) -> Expansion {
         });
     }
     let state = state::expand(input)?;
+    let default_state = default_state();
     Ok(quote! {
         #state
 
         #[automatically_derived]
         impl #generics ::ashlar_ecs::Resource for #ident #arguments #where_clause {
+            #default_state
+
             fn stable_name() -> ::std::string::String { #name }
         }
     })

@@ -73,6 +73,19 @@ pub(crate) fn stable_name(input: &DeriveInput, given: Option<LitStr>) -> TokenSt
     quote!(::std::format!(#pattern, #base, #(#arguments),*))
 }
 
+/// The constant that leads to the type's `Default`, if it has one.
+pub(crate) fn default_state() -> TokenStream {
+    quote! {
+        const DEFAULT_STATE: ::core::option::Option<
+            fn() -> ::std::boxed::Box<dyn ::core::any::Any + ::core::marker::Send + ::core::marker::Sync>,
+        > = {
+            #[allow(unused_imports)]
+            use ::ashlar_ecs::__private::NoDefault;
+            ::ashlar_ecs::__private::DefaultState::<Self>::FUNCTION
+        };
+    }
+}
+
 pub(crate) fn bounded(
     generics: &Generics,
     bounds: impl Iterator<Item = WherePredicate>,

@@ -94,13 +94,15 @@ struct Variant {
     saved: TokenStream,
     loaded: TokenStream,
     blank: TokenStream,
+    /// An expression for the form of its fields.
+    form: TokenStream,
 }
 
 impl Variant {
     fn new(path: TokenStream, fields: &Fields) -> syn::Result<Self> {
         let [mut names, mut saved, mut loaded, mut blank, mut bound, mut states] =
             [const { Vec::new() }; 6];
-        let mut used = Vec::new();
+        let (mut used, mut forms) = (Vec::new(), Vec::new());
         for ((field, member), binding) in fields.iter().zip(fields.members()).zip(bindings(fields))
         {
             let (ty, name) = (&field.ty, field_name(&member));
@@ -116,11 +118,13 @@ impl Variant {
             loaded.push(quote!(#member: ::ashlar_ecs::__private::state_field(value, #name, #state::from_state, #state::blank_state)?));
             blank.push(quote!(#member: #state::blank_state()));
             bound.push(quote!(#member: #binding));
+            forms.push(quote!((#name, #state::form)));
             used.push(binding);
             states.push(state);
         }
         Ok(Self {
             pattern: quote!(#path { #(#bound,)* .. }),
+            form: quote!(::ashlar_ecs::__private::Form::Struct(::std::vec![#(#forms),*])),
             bindings: used,
             states,
             saved: quote!(::ashlar_ecs::Value::Struct(::std::vec![#(#saved),*])),
@@ -186,6 +190,14 @@ fn methods(input: &DeriveInput) -> syn::Result<Option<TokenStream>> {
     });
     let visit = variants.iter().map(|own| own.arm(None, quote!(visit_handles), quote!(collector)));
     let map_ids = variants.iter().map(|own| own.arm(None, quote!(map_ids), quote!(mapping)));
+    let forms = variants.iter().map(|variant| &variant.form);
+    let form = match &input.data {
+        Data::Enum(data) => {
+            let names = data.variants.iter().map(|own| own.ident.unraw().to_string());
+            quote!(::ashlar_ecs::__private::Form::Enum(::std::vec![#((#names, #forms)),*]))
+        }
+        _ => quote!(#(#forms)*),
+    };
     let states = variants.iter().flat_map(|variant| &variant.states);
     Ok(Some(quote! {
         fn to_state(&self) -> ::ashlar_ecs::Value {
@@ -202,6 +214,11 @@ fn methods(input: &DeriveInput) -> syn::Result<Option<TokenStream>> {
 
         fn hash_state(&self, hasher: &mut ::ashlar_ecs::StateHasher<'_>) {
             match self { #(#hash)* }
+        }
+
+        #[inline]
+        fn form() -> ::ashlar_ecs::__private::Form {
+            #form
         }
 
         fn describe(holds: &mut ::ashlar_ecs::__private::Holds) {

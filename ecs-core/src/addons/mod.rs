@@ -5,6 +5,8 @@
 mod encoding;
 #[cfg(feature = "reflect")]
 pub mod reflect;
+#[cfg(feature = "scene")]
+pub(crate) mod scene;
 #[cfg(feature = "proptest")]
 pub mod strategies;
 

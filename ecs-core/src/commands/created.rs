@@ -6,7 +6,7 @@ use std::ops::Deref;
 use ashlar_jobs::host::RecycledVec;
 
 use crate::id::Entity;
-use crate::schema::state::State;
+use crate::schema::state::{Form, State};
 use crate::schema::value::{Mismatch, Value};
 
 /// The entity that each creating command made, in the order they played. It dereferences to a
@@ -42,6 +42,10 @@ impl State for CreatedEntities {
 
     fn blank_state() -> Self {
         Self::default()
+    }
+
+    fn form() -> Form {
+        Vec::<Entity>::form()
     }
 
     crate::schema::state::holds_nothing!();

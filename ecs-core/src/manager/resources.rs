@@ -9,8 +9,8 @@ use ashlar_jobs::Access;
 use super::EntityManager;
 use crate::error::{Error, Result};
 use crate::map::Map;
-use crate::raw::{AnyComponent, ResourceKey, ResourcePerBatch, TypeIndex, TypeKey, kind};
-use crate::schema::state::{AnyState, State, typed};
+use crate::raw::{AnyComponent, Boxed, ResourceKey, ResourcePerBatch, TypeIndex, TypeKey, kind};
+use crate::schema::state::{AnyState, FormOf, State, typed};
 use crate::schema::value::{Mismatch, Value};
 
 /// A value that belongs to the world as a whole. It is part of the state hash, of snapshots and of
@@ -34,6 +34,10 @@ use crate::schema::value::{Mismatch, Value};
     note = "add `#[derive(Resource, Clone)]`"
 )]
 pub trait Resource: State + Clone + Send + 'static {
+    /// Gives the state of its `Default`, if it has one.
+    #[doc(hidden)]
+    const DEFAULT_STATE: Option<fn() -> Boxed> = None;
+
     /// The name by which the resource is hashed and saved. It is unique within a world.
     fn stable_name() -> String;
 }
@@ -75,6 +79,8 @@ pub trait AnyResource: Sized + Send + 'static {
 pub struct ResourceState {
     as_state: fn(&dyn Any) -> &dyn AnyState,
     pub(crate) load: fn(&Value) -> Result<Box<dyn AnyState>, Mismatch>,
+    pub(crate) form: FormOf,
+    pub(crate) default_state: Option<fn() -> Boxed>,
 }
 
 #[diagnostic::do_not_recommend]
@@ -82,6 +88,8 @@ impl<R: Resource> AnyResource for R {
     const STATE: Option<ResourceState> = Some(ResourceState {
         as_state: |resource| typed::<R>(resource),
         load: |value| Ok(Box::new(R::from_state(value)?)),
+        form: R::form,
+        default_state: R::DEFAULT_STATE,
     });
 
     fn resource_name() -> String {

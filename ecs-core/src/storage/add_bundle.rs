@@ -7,6 +7,8 @@ use smallvec::SmallVec;
 
 use super::bundle::{BundleValues, Part};
 use super::change::Change;
+use super::chunk_lists::Destination;
+use super::room::ValueAddresses;
 use super::selection::Selection;
 use super::store::Store;
 use crate::error::Result;
@@ -28,8 +30,12 @@ impl Store {
             let destination = store.destination(archetype, value_of);
 
             let managed = &mut store.take_gained(bundle, archetype, None).into_iter();
-            let chunk = store.chunk_with_room(&destination);
-            let created = store.raw.create_with(chunk, &Given::from_iter(bundle.plain()), managed);
+            let given = Given::from_iter(bundle.plain());
+            let chunk = match given.iter().any(is_per_chunk) {
+                false => store.chunk_with_room(&destination),
+                true => store.chunk_with_values(&destination, &given),
+            };
+            let created = store.raw.create_with(chunk, &given, managed);
             let entity = store.note_creation(created).first;
             let is_buffer =
                 |values: &ErasedSlice| matches!(values.key().shape, Shape::Buffer { .. });
@@ -100,6 +106,34 @@ impl Store {
                 let index = store.register(values.key())?;
                 entities.iter().try_for_each(|&entity| store.overwrite_row(entity, index, values))
             })
+        })
+    }
+
+    /// The last chunk with room, if it has the values of the chunk components among `given`, or else
+    /// a new one with those. Only a scene gives an entity such values.
+    #[cold]
+    #[inline]
+    fn chunk_with_values(&mut self, destination: &Destination, given: &[ErasedSlice]) -> ChunkId {
+        let indexed =
+            |own: ErasedSlice| self.types().find(own.key()).expect("it is in the archetype");
+        let values = given.iter().copied().filter(is_per_chunk);
+        let values = Vec::from_iter(values.map(|own| (indexed(own), own)));
+        let has_values = |&chunk: &ChunkId| {
+            values.iter().all(|&(index, value)| {
+                let (mut wanted, mut present) = (Vec::new(), Vec::new());
+                value.pack(&self.types()[index], &mut wanted);
+                self.pack_column(index, chunk, &mut present);
+                wanted == present
+            })
+        };
+        let shared = ValueAddresses::from_iter(destination.shared.iter().map(SharedValue::address));
+        let last = self.archetype(destination.archetype).with_room.list(&shared).last().copied();
+        last.filter(has_values).unwrap_or_else(|| {
+            let chunk = self.add_chunk(destination);
+            values
+                .iter()
+                .for_each(|&(index, value)| self.raw.overwrite_column(index, chunk, value));
+            chunk
         })
     }
 
@@ -186,6 +220,11 @@ impl Store {
             _ => self.row_for_writing(entity, values.key()).map(|mut row| row.write(values)),
         }
     }
+}
+
+#[inline]
+fn is_per_chunk(values: &ErasedSlice) -> bool {
+    values.key().shape == Shape::PerChunk
 }
 
 #[inline]

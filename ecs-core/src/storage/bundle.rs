@@ -179,7 +179,7 @@ impl BundleValues {
     }
 
     #[inline]
-    pub(super) fn keys(&self) -> TypeKeys {
+    pub(crate) fn keys(&self) -> TypeKeys {
         self.parts.iter().map(Part::key).collect()
     }
 

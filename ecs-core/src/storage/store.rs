@@ -120,7 +120,7 @@ impl Store {
         Ok(id)
     }
 
-    pub(super) fn intern_named(&mut self, keys: &[&TypeKey]) -> Result<ArchetypeId> {
+    pub(crate) fn intern_named(&mut self, keys: &[&TypeKey]) -> Result<ArchetypeId> {
         let types = self.raw.register_all(keys)?;
         if types.contains(&TypeIndex::CLEANUP_ENTITY) {
             return Err(Error::ResidueTag);

@@ -12,7 +12,9 @@ use super::system::{System, SystemResult, catch_panic, short_type_name};
 use super::waiting::WaitingCommands;
 use crate::commands::{CreatedEntities, EntityCommandBuffer};
 use crate::error::{Error, Result};
+use crate::events::ChannelKind;
 use crate::id::Entity;
+use crate::manager::RESOURCE_PREFIX;
 use crate::raw::{AnyComponent, TypeKey, kind};
 
 /// A barrier: hands out command buffers, and plays them when it updates.
@@ -54,7 +56,7 @@ pub struct EntityCommandBufferSystem<Tag = ()> {
 }
 
 /// How the name of each [`Singleton`] begins, so that lists of types can leave them out.
-pub(crate) const SINGLETON_PREFIX: &str = "the singleton of ";
+const SINGLETON_PREFIX: &str = "the singleton of ";
 
 /// Stands for Unity's singleton of a barrier. No entity has it: a system that takes a buffer
 /// declares that it reads this type, and the barrier waits as a writer of it would (SYS-14).
@@ -181,4 +183,11 @@ fn play(
         }
     }
     Error::gather(failures)
+}
+
+/// Whether the type of this name only orders the users of a barrier, a resource or a queue.
+pub(crate) fn is_stand_in(name: &str) -> bool {
+    [SINGLETON_PREFIX, RESOURCE_PREFIX, ChannelKind::PREFIX]
+        .iter()
+        .any(|prefix| name.starts_with(prefix))
 }

@@ -39,7 +39,7 @@ mod world;
 mod turns;
 
 pub use barrier::EntityCommandBufferSystem;
-pub(crate) use barrier::SINGLETON_PREFIX;
+pub(crate) use barrier::is_stand_in;
 pub use condition::{Condition, IntoCondition};
 pub use config::{IntoSystem, SystemConfig};
 pub use default_groups::{

@@ -6,10 +6,9 @@ use std::sync::Arc;
 use super::description::TypeDescription;
 use super::off::Off;
 use crate::error::Result;
-use crate::events::ChannelKind;
-use crate::manager::{EntityManager, RESOURCE_PREFIX};
+use crate::manager::EntityManager;
 use crate::raw::{ComponentType, FieldType, Shape, TypeIndex, name_hash};
-use crate::systems::SINGLETON_PREFIX;
+use crate::systems::is_stand_in;
 
 impl ComponentType {
     /// The type with this stable name, such as `city::Citizen`. A mod passes its loader as `world`.
@@ -102,11 +101,4 @@ impl fmt::Debug for ComponentType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "ComponentType({})", self.name())
     }
-}
-
-/// Whether the type only orders the users of a barrier, a resource or a queue.
-fn is_stand_in(name: &str) -> bool {
-    [SINGLETON_PREFIX, RESOURCE_PREFIX, ChannelKind::PREFIX]
-        .iter()
-        .any(|prefix| name.starts_with(prefix))
 }

@@ -4,7 +4,7 @@ use std::any::{Any, TypeId};
 use std::marker::PhantomData;
 
 use super::descriptor::TypeKey;
-use super::erased::ManagedInfo;
+use super::erased::{Boxed, ManagedInfo};
 use super::field::Field;
 use super::kind;
 use super::shape::Describes;
@@ -53,6 +53,10 @@ pub trait AnyComponent: Sized + Send + Sync + 'static {
     #[doc(hidden)]
     const RELATION: Option<RelationSide> = None;
 
+    /// Gives the state of its `Default`, if it has one.
+    #[doc(hidden)]
+    const DEFAULT_STATE: Option<fn() -> Boxed> = None;
+
     /// The name that orders and hashes the type. It is unique within a world.
     fn stable_name() -> String;
 
@@ -73,6 +77,9 @@ pub trait AnyComponent: Sized + Send + Sync + 'static {
 #[derive(Clone, Copy)]
 pub struct RelationSide {
     pub(crate) is_reverse: bool,
+    pub(crate) is_hierarchy: bool,
+    /// Whether a source is a part of its target, and so is cloned with it.
+    pub(crate) has_parts: bool,
     pub(crate) other: fn() -> &'static TypeKey,
     /// For `storage`, which alone knows their type.
     pub(crate) rules: fn() -> &'static dyn Any,
@@ -222,6 +229,7 @@ impl<T: Component> AnyComponent for ChunkComponent<T> {
     type Kind = kind::PerChunk;
     const CLEANUP: bool = T::CLEANUP;
     const LOCAL: bool = T::LOCAL;
+    const DEFAULT_STATE: Option<fn() -> Boxed> = T::DEFAULT_STATE;
 
     fn stable_name() -> String {
         name_per_chunk(&T::stable_name())

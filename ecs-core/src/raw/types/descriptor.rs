@@ -31,6 +31,8 @@ pub struct TypeKey {
     pub(crate) is_managed: bool,
     pub(crate) managed_info: fn() -> ManagedInfo,
     pub(crate) relation: Option<RelationSide>,
+    /// For plain data. A managed type's `Default` is in its [`ManagedInfo`].
+    pub(crate) default_state: Option<fn() -> Boxed>,
 }
 
 #[derive(Clone, Copy)]
@@ -60,6 +62,7 @@ impl TypeKey {
                 is_managed: T::Kind::IS_MANAGED,
                 managed_info: T::managed_info,
                 relation: T::RELATION,
+                default_state: T::DEFAULT_STATE,
             }
         }
     }
@@ -75,6 +78,7 @@ impl TypeKey {
             is_managed: false,
             managed_info: ManagedInfo::default,
             relation: None,
+            default_state: None,
         }
     }
 

@@ -3,6 +3,7 @@
 use std::any::{Any, TypeId};
 use std::cell::RefCell;
 
+use super::form::FormOf;
 use super::handles::{HandleCollector, Holds};
 use super::hasher::StateHasher;
 use super::managed::{StateCodec, typed};
@@ -101,6 +102,11 @@ impl Codec<'_> {
             Self::State(codec, _) => (codec.hash_state)(value, hasher),
         }
         Ok(())
+    }
+
+    /// `None` if its values are bytes.
+    pub(crate) fn form(self) -> Option<FormOf> {
+        if let Self::State(codec, _) = self { Some(codec.form) } else { None }
     }
 
     /// Whether [`visit_handles`](Self::visit_handles) has anything to do.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use smallvec::{Array, SmallVec};
 
+use super::form::Form;
 use super::handles::{HandleCollector, Holds};
 use super::hasher::StateHasher;
 use super::memory_limit;
@@ -32,6 +33,10 @@ macro_rules! collection_methods {
 
         fn map_ids(&mut self, remapping: &mut Remapping<'_>) {
             remap::<$element, _>(self, $build, remapping);
+        }
+
+        fn form() -> Form {
+            Form::List(<$element>::form, None)
         }
 
         fn describe(holds: &mut Holds) {

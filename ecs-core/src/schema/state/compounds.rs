@@ -1,5 +1,6 @@
 //! Boxes, tuples and arrays of state.
 
+use super::form::Form;
 use super::handles::{HandleCollector, Holds};
 use super::hasher::StateHasher;
 use super::memory_limit;
@@ -26,6 +27,10 @@ impl<T: State> State for Box<T> {
 
     fn hash_state(&self, hasher: &mut StateHasher<'_>) {
         T::hash_state(self, hasher);
+    }
+
+    fn form() -> Form {
+        T::form()
     }
 
     fn describe(holds: &mut Holds) {
@@ -65,6 +70,10 @@ impl<T: State, const N: usize> State for [T; N] {
 
     fn hash_state(&self, hasher: &mut StateHasher<'_>) {
         self.iter().for_each(|element| element.hash_state(hasher));
+    }
+
+    fn form() -> Form {
+        Form::List(T::form, Some(N))
     }
 
     fn describe(holds: &mut Holds) {
@@ -108,6 +117,10 @@ macro_rules! tuple_state {
 
             fn hash_state(&self, hasher: &mut StateHasher<'_>) {
                 $(self.$place.hash_state(hasher);)+
+            }
+
+            fn form() -> Form {
+                Form::Tuple(vec![$($member::form),+])
             }
 
             fn describe(holds: &mut Holds) {

@@ -6,6 +6,7 @@ use ashlar_jobs::host::HostContainer;
 use ashlar_jobs::{Access, JobError, JobHandle, NativeBox, ReadGuard};
 
 use super::collections::sequence_to_state;
+use super::form::Form;
 use super::handles::{Handle, HandleCollector, Holds, reference_to};
 use super::hasher::StateHasher;
 use super::references::{Fate, LoadedHandle, keep, load_handle};
@@ -122,6 +123,10 @@ impl<T: Contents + ?Sized> State for NativeBox<T> {
         let present =
             present_in_missing_field().map(|handle| Present { handle, is_from_on_create: false });
         keep(present, T::contain(T::Owned::blank_state()))
+    }
+
+    fn form() -> Form {
+        T::Owned::form()
     }
 
     fn describe(holds: &mut Holds) {

@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use std::thread::LocalKey;
 
 /// Runs `code` with `context` in the slot, and puts back what was there even if it panics.
-pub(super) fn with_context<C, R>(
+pub(crate) fn with_context<C, R>(
     slot: &'static LocalKey<RefCell<Option<C>>>,
     context: C,
     code: impl FnOnce() -> R,

@@ -73,6 +73,11 @@ macro_rules! __state_by_table {
         }
 
         #[inline]
+        fn form() -> $crate::__private::Form {
+            $crate::__private::Form::Table(<Self as $crate::Field>::field_type())
+        }
+
+        #[inline]
         fn describe(holds: &mut $crate::__private::Holds) {
             $crate::__private::by_table::describe::<Self>(holds);
         }

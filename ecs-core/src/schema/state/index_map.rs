@@ -7,6 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::collections::{
     collection_methods, load, map_to_state, remap, sequence_to_state, set_apart,
 };
+use super::form::Form;
 use super::handles::{HandleCollector, Holds};
 use super::hasher::StateHasher;
 use super::values::State;

@@ -7,6 +7,7 @@
 use std::any::Any;
 use std::marker::PhantomData;
 
+use super::form::{Form, FormOf};
 use super::handles::{HandleCollector, Holds};
 use super::hasher::StateHasher;
 use super::values::State;
@@ -22,6 +23,7 @@ pub trait StateByFields: Sized {
     fn from_state(value: &Value) -> Result<Self, Mismatch>;
     fn blank_state() -> Self;
     fn hash_state(&self, hasher: &mut StateHasher<'_>);
+    fn form() -> Form;
     fn describe(holds: &mut Holds);
     fn visit_handles(&self, collector: &mut HandleCollector);
     fn map_ids(&mut self, mapping: &mut Remapping<'_>);
@@ -33,6 +35,7 @@ pub struct StateCodec {
     pub(crate) to_state: fn(&dyn Any) -> Value,
     pub(super) from_state: fn(&Value) -> Result<Boxed, Mismatch>,
     pub(super) hash_state: fn(&dyn Any, &mut StateHasher<'_>),
+    pub(super) form: FormOf,
     pub(super) describe: fn(&mut Holds),
     pub(super) visit_handles: fn(&dyn Any, &mut HandleCollector),
     map_ids: fn(&mut dyn Any, &mut Remapping<'_>),
@@ -46,6 +49,7 @@ macro_rules! state_codec {
                 to_state: |value| <$T as $methods>::to_state(typed(value)),
                 from_state: |value| Ok(Box::new(<$T as $methods>::from_state(value)?)),
                 hash_state: |value, hasher| <$T as $methods>::hash_state(typed(value), hasher),
+                form: <$T as $methods>::form,
                 describe: <$T as $methods>::describe,
                 visit_handles: |value, found| <$T as $methods>::visit_handles(typed(value), found),
                 map_ids: |value, mapping| <$T as $methods>::map_ids(typed_mut(value), mapping),

@@ -3,6 +3,7 @@
 
 // From the bottom up: each module uses only its own group and those before it.
 mod context;
+mod form;
 mod hasher;
 
 mod handles;
@@ -26,8 +27,10 @@ mod codecs;
 mod containers;
 
 pub(crate) use codecs::Codecs;
+pub(crate) use context::with_context;
 pub use erased::AnyState;
 pub use fields::by_table;
+pub use form::{DefaultState, Form, FormOf, NoDefault};
 pub(crate) use handles::{Found, Handle, HandleKey, collecting, numbering, reference_to};
 pub use handles::{HandleCollector, Holds};
 pub use hasher::StateHasher;

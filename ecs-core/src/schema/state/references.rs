@@ -151,6 +151,11 @@ macro_rules! state_of_handle {
                 $crate::schema::state::replacing::present_in_missing_field().unwrap_or_default()
             }
 
+            /// Outside a save, no value stands for a handle.
+            fn form() -> $crate::schema::state::Form {
+                $crate::schema::state::Form::Enum(Vec::new())
+            }
+
             fn describe(holds: &mut $crate::schema::state::Holds) {
                 holds.may_hold_handles = true;
             }

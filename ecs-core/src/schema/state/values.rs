@@ -2,6 +2,7 @@
 
 use std::any::type_name;
 
+use super::form::Form;
 use super::handles::{HandleCollector, Holds, collecting};
 use super::hasher::StateHasher;
 use super::references::{Referent, loading};
@@ -87,6 +88,12 @@ pub trait State: Sized {
         }
     }
 
+    /// Which values [`from_state`](Self::from_state) takes. It is written by the derive.
+    #[doc(hidden)]
+    fn form() -> Form {
+        Form::Like(Self::blank_state().to_state())
+    }
+
     /// Notes what values of this type can hold. Like the next, it is written by the derive.
     #[doc(hidden)]
     fn describe(holds: &mut Holds) {
@@ -144,6 +151,10 @@ impl State for Value {
         hasher.value(self);
     }
 
+    fn form() -> Form {
+        Form::Dynamic
+    }
+
     fn describe(holds: &mut Holds) {
         holds.ids = true;
     }
@@ -189,6 +200,10 @@ impl<T: State> State for Option<T> {
     fn hash_state(&self, hasher: &mut StateHasher<'_>) {
         hasher.number(self.is_some().into());
         self.iter().for_each(|inner| inner.hash_state(hasher));
+    }
+
+    fn form() -> Form {
+        Form::Option(T::form)
     }
 
     fn describe(holds: &mut Holds) {

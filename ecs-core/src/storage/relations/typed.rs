@@ -15,11 +15,17 @@ use crate::storage::Store;
 
 /// For the derive.
 pub const fn relation_side<R: Relation>() -> RelationSide {
-    RelationSide { other: TypeKey::of::<Sources<R>>, rules: erased_rules::<R>, is_reverse: false }
+    RelationSide {
+        other: TypeKey::of::<Sources<R>>,
+        rules: erased_rules::<R>,
+        is_reverse: false,
+        is_hierarchy: R::HIERARCHY,
+        has_parts: R::HIERARCHY && R::DESTROYS_SOURCE,
+    }
 }
 
 pub(super) const fn reverse_side<R: Relation>() -> RelationSide {
-    RelationSide { other: TypeKey::of::<R>, rules: erased_rules::<R>, is_reverse: true }
+    RelationSide { other: TypeKey::of::<R>, is_reverse: true, ..relation_side::<R>() }
 }
 
 fn erased_rules<R: Relation>() -> &'static dyn Any {
@@ -90,7 +96,7 @@ impl<R: Relation> Rules for RulesOf<R> {
     }
 
     fn each_part(&self, store: &Store, sides: Sides, owner: Entity, visit: &mut dyn FnMut(Entity)) {
-        if R::HIERARCHY && R::DESTROYS_SOURCE {
+        if relation_side::<R>().has_parts {
             listed(store.list::<R>(sides.sources, owner)).for_each(visit);
         }
     }

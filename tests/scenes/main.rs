@@ -1,0 +1,9 @@
+//! Scenes (G17), in JSON, TOML and RON.
+
+mod game;
+mod hostile;
+mod limits;
+mod loading;
+mod refusals;
+mod relations;
+mod writing;
