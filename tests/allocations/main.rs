@@ -2,6 +2,7 @@
 //!
 //! The allocator is the whole process's, so this program has one test: a second would be counted.
 
+mod bundles;
 mod counting;
 mod events;
 mod functions;
@@ -41,6 +42,13 @@ fn a_steady_frame_allocates_nothing() -> TestResult {
         })?;
         assert_eq!(calls, 0, "function systems, with {workers} workers");
         functions::assert_it_has_run(&world)?;
+
+        let mut world = bundles::new_world(Scheduler::with_workers(workers)?)?;
+        let calls = calls_once_warm(workers, || {
+            Ok((0..FRAMES_A_STRETCH).try_for_each(|_| world.update())?)
+        })?;
+        assert_eq!(calls, 0, "bundles, with {workers} workers");
+        bundles::assert_it_has_run(&world)?;
 
         let mut world = relations::new_world(Scheduler::with_workers(workers)?)?;
         let calls = calls_once_warm(workers, || {

@@ -62,6 +62,7 @@ fn g17_every_format_gives_one_state_also_as_windows_saves_it() -> TestResult {
     for format in FORMATS {
         let from_windows = format!("\u{feff}{}", format.sample().replace('\n', "\r\n"));
         assert_eq!(hash(format, format.sample())?, expected, "{format:?}");
+        assert_eq!(hash(format, &format.sample().replace("0.1", "\"0.1\""))?, expected);
         assert_eq!(hash(format, &from_windows)?, expected, "{format:?}");
     }
     Ok(())
@@ -154,6 +155,32 @@ fn g17_observers_see_the_whole_scene_and_none_of_a_failed_one() -> TestResult {
     assert_eq!(CALLS.load(Ordering::Relaxed), 0);
     Toml.load(&mut world, Toml.sample())?;
     assert_eq!(CALLS.load(Ordering::Relaxed), 1);
+    Ok(())
+}
+
+#[test]
+fn g17_a_local_system_can_write_a_scene_but_not_load_one() -> TestResult {
+    struct Editor;
+
+    impl System for Editor {
+        fn is_local(&self) -> bool {
+            true
+        }
+
+        fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
+            let scene = state.to_scene(&Default::default())?;
+            assert_refused!(state.load_scene(&scene), Error::NotLocal { .. });
+            Ok(())
+        }
+    }
+
+    let (mut with, mut without) = (world()?, world()?);
+    with.add_system(Editor)?;
+    for world in [&mut with, &mut without] {
+        Toml.load(world, Toml.sample())?;
+        world.update()?;
+    }
+    assert_eq!(with.state_hash()?, without.state_hash()?);
     Ok(())
 }
 

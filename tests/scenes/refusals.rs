@@ -56,6 +56,7 @@ fn g17_what_does_not_fit_is_refused() -> TestResult {
         ("Health.most = 1.5", "expected a whole number"),
         ("Health.now = 1e39", "out of range for `f32`"),
         ("Health.now = '1,5'", "expected a number"),
+        ("Health.now = '1e999'", "expected a number"),
         ("Health = [1]", "a list of all 2"),
         ("Odd.count = 0", "a number other than 0"),
         ("Odd = {}", "`count`"),

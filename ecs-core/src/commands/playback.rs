@@ -17,7 +17,8 @@ use crate::id::Entity;
 use crate::manager::{EntityManager, Hold};
 use crate::raw::Payload::{Bundle, Other, Value};
 use crate::raw::{
-    ChunkId, ErasedSlice, Location, Scratch, SharedValue, TypeIndex, TypeKey, TypeKeys,
+    Boxed, ChunkId, ErasedSlice, Location, Scratch, Shape, SharedValue, TypeIndex, TypeKey,
+    TypeKeys,
 };
 use crate::remapping::ContainerCopies;
 use crate::storage::{BundlePart, BundleValues, Change, Selection, Store};
@@ -233,6 +234,7 @@ impl Player {
         argument: Argument,
         attachments: &mut [Attachment],
     ) -> bool {
+        std::hint::cold_path();
         let ((Target::One(target), _) | (_, Other(Operand::Original(target)))) =
             (command.target, argument)
         else {
@@ -296,13 +298,19 @@ impl Player {
                 self.unresolved.resolve_group(store, &self.resolver, entity);
                 store.set_entity_enabled(entity, action == Action::EnableEntity)
             }
+            (Action::Add | Action::Set, _)
+                if let Some(bundle) = bundle_of(argument, attachments)
+                    && let [BundlePart::Managed(key, recorded)] = &mut *bundle.parts
+                    && key.shape == Shape::Managed =>
+            {
+                let value = self.managed_value(store, key, recorded)?;
+                match action {
+                    Action::Add => store.add_managed(entity, key, value).map(drop),
+                    _ => store.set_managed(entity, key, value),
+                }
+            }
             (Action::Add, _) if let Some(bundle) = bundle_of(argument, attachments) => self
                 .with_bundle(store, bundle, |store, own| store.add_bundle(entity, own).map(drop)),
-            (Action::Set, _) if let Some(bundle) = bundle_of(argument, attachments) => self
-                .with_bundle(store, bundle, |store, own| {
-                    let value = own.parts[0].take_managed().expect("a command plays once");
-                    store.set_managed(entity, own.parts[0].key(), value)
-                }),
             (Action::AddBuffer | Action::SetBuffer, Other(Operand::Attached(index))) => {
                 self.fill_buffer(store, action, entity, &attachments[index])
             }
@@ -470,23 +478,55 @@ impl Player {
         outcome
     }
 
-    fn resolve_bundle(&self, store: &mut Store, bundle: &mut BundleValues) -> Result<()> {
+    /// The same for a bundle of one managed component, which is the commonest.
+    #[inline(never)]
+    fn managed_value(
+        &self,
+        store: &mut Store,
+        key: &TypeKey,
+        recorded: &mut Option<Boxed>,
+    ) -> Result<Boxed> {
+        let index = store.register(key)?;
+        let mut value = match recorded.as_deref().filter(|_| self.is_repeatable) {
+            Some(value) => key.clone_value(value)?,
+            None => recorded.take().expect("a command plays once"),
+        };
         let mut outcome = Ok(());
-        let mut resolve = |entity| {
+        store.types()[index].map_managed_ids(
+            &mut *value,
+            &mut self.resolving(&mut outcome),
+            &mut Default::default(),
+        )?;
+        outcome.map(|()| value)
+    }
+
+    /// Resolves placeholders where that cannot fail, and notes a failure in `outcome`.
+    fn resolving(&self, outcome: &mut Result<()>) -> impl FnMut(Entity) -> Entity {
+        |entity| {
             self.resolver.resolve(entity).unwrap_or_else(|cause| {
-                outcome = Err(cause);
+                *outcome = Err(cause);
                 entity
             })
-        };
+        }
+    }
+
+    fn resolve_bundle(&self, store: &mut Store, bundle: &mut BundleValues) -> Result<()> {
+        let mut outcome = Ok(());
         let mut copies = ContainerCopies::default();
         for part in bundle.parts.iter_mut() {
             let index = store.register(part.key())?;
             let descriptor = &store.types()[index];
             match part {
-                BundlePart::Plain(values) => values.map_ids(descriptor, &mut resolve),
+                BundlePart::Plain(values) => {
+                    values.map_ids(descriptor, &mut self.resolving(&mut outcome))
+                }
                 BundlePart::Managed(_, value) => {
                     let value = value.as_deref_mut().expect("a command plays once");
-                    descriptor.map_managed_ids(value, &mut resolve, &mut copies)?;
+                    descriptor.map_managed_ids(
+                        value,
+                        &mut self.resolving(&mut outcome),
+                        &mut copies,
+                    )?;
                 }
             }
         }

@@ -12,7 +12,7 @@ use crate::raw::{
     Enableable, ErasedBundle, ErasedSlice, Locator, RowType, Shape, SharedComponent, TableAccess,
     TypeKey,
 };
-use crate::storage::{Bundle, BundleValues, LinkedEntityGroup, is_one_plain};
+use crate::storage::{Bundle, BundleValues, LinkedEntityGroup, is_one_managed, is_one_plain};
 
 /// Lookups. Inside a system these calls wait for conflicting jobs, and elsewhere a conflict is an
 /// error (LKP-7). To hold a writable lookup beside others, [`borrow`](Self::borrow) them together.
@@ -186,6 +186,9 @@ impl EntityManager {
                 let index = store.register(value.key())?;
                 store.add_plain(entity, index, value)
             })
+        } else if const { is_one_managed::<B>() } {
+            let key = B::ONLY_TYPE.expect("it is one component");
+            self.change_structure(|store| store.add_managed(entity, key, Box::new(components)))
         } else {
             let mut values = BundleValues::of(components);
             self.change_structure(|store| store.add_bundle(entity, &mut values))

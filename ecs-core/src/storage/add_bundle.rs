@@ -46,12 +46,6 @@ impl Store {
     /// Adds the types that the entity lacks, and overwrites the others. False if it had them all.
     #[inline]
     pub(crate) fn add_bundle(&mut self, entity: Entity, bundle: &mut BundleValues) -> Result<bool> {
-        if let [Part::Managed(key, value)] = &mut *bundle.parts
-            && key.shape == Shape::Managed
-            && let Some(value) = value.take()
-        {
-            return self.add_managed(entity, key, value);
-        }
         self.consume(bundle, |store, bundle| {
             let from = store.locate(entity)?;
             bundle.plain().try_for_each(|value| store.refuse_cycle(entity, value))?;

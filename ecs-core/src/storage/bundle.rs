@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::raw::kind::InBundle;
 use crate::raw::{
     AnyComponent, Boxed, BufferElement, ComponentSet, ErasedSlice, PlainBundle, RecycledValues,
-    TypeKey, TypeKeys, drop_each,
+    Shape, TypeKey, TypeKeys, drop_each,
 };
 
 /// Values that an entity gets in one move (G3): a plain, managed or shared component, a
@@ -47,6 +47,11 @@ pub trait Bundle: ComponentSet + Send + Sync + Sized {
 /// Whether `B` is a single plain component, which is added without a [`BundleValues`].
 pub(crate) const fn is_one_plain<B: Bundle>() -> bool {
     B::IS_PLAIN && B::ONLY_TYPE.is_some()
+}
+
+/// Whether `B` is a single managed component, which is added without a [`BundleValues`] too.
+pub(crate) const fn is_one_managed<B: Bundle>() -> bool {
+    matches!(B::ONLY_TYPE, Some(TypeKey { shape: Shape::Managed, .. }))
 }
 
 #[diagnostic::do_not_recommend]

@@ -47,7 +47,7 @@ pub(crate) use archetype::Archetype;
 pub(crate) use archetype_set::ArchetypeSet;
 pub use built_in::{CleanupEntity, Disabled, LinkedEntityGroup, Prefab};
 pub use bundle::{Bundle, BundleValues, Elements, buffer};
-pub(crate) use bundle::{Part as BundlePart, is_one_plain};
+pub(crate) use bundle::{Part as BundlePart, is_one_managed, is_one_plain};
 pub(crate) use change::Change;
 pub(crate) use clone::PrefabTag;
 pub(crate) use groups::Strictness;

@@ -266,12 +266,14 @@ fn float(node: &Node) -> Result<f64, Fault> {
     match *node {
         Node::Float(number) => Ok(number),
         Node::Integer(number) => Ok(number as f64),
-        Node::Text(ref word) if word == "NaN" => Ok(f64::NAN),
-        Node::Text(ref word) if word == "inf" => Ok(f64::INFINITY),
-        Node::Text(ref word) if word == "-inf" => Ok(f64::NEG_INFINITY),
-        _ => {
-            whole_number(node).map(|number| number as f64).ok_or_else(|| node.expected("a number"))
+        // Digits that are too large for any float would parse as infinity.
+        Node::Text(ref text)
+            if let Ok(number) = text.parse::<f64>()
+                && (number.is_finite() || ["NaN", "inf", "-inf"].contains(&&**text)) =>
+        {
+            Ok(number)
         }
+        _ => Err(node.expected("a number")),
     }
 }
 
