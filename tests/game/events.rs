@@ -165,13 +165,11 @@ fn g13_what_a_reader_does_not_come_to_stays_unread() -> TestResult {
     let mut pings = world.borrow::<EventReader<Ping>>()?;
     assert_eq!(pings.read().find(|ping| ping.0 == 1), Some(&Ping(1)));
     assert_eq!((pings.peek().nth(2), pings.len()), (Some(&Ping(4)), 4));
-    drop(pings);
     run(&mut world, 5)?;
     let mut pings = world.borrow::<EventReader<Ping>>()?;
     assert_eq!(pings.read().nth(1), Some(&Ping(3)));
     assert_eq!(pings.read().map(|ping| ping.0).sum::<u32>(), 9);
     assert!(pings.is_empty());
-    drop(pings);
     world.write_event(Ping(6))?;
     world.borrow::<EventReader<Ping>>()?.clear();
     assert_eq!(host_reads::<Ping>(&mut world)?, []);
