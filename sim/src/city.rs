@@ -5,12 +5,12 @@ use ashlar_ecs::{LoadOptions, Result, Save, Scheduler, Time, World};
 use crate::components::DemandParameterData;
 use crate::events::{Event, EventKind};
 use crate::founding::found_city;
-use crate::life::{self, Area};
+use crate::life::Area;
 use crate::ports::SeedStreams;
 use crate::prefab_names::PrefabNames;
 use crate::scenario::limits::MAX_HOUSEHOLD_DEMAND;
 use crate::scenario::{CitySettings, Climate, Pinned, Scenario};
-use crate::services::{CitySystem, ClimateSystem, EndFrameBarrier, ResidentialDemandSystem};
+use crate::services::EndFrameBarrier;
 use crate::statistics::{Fortunes, Statistics};
 use crate::systems::{add_systems, update_now};
 
@@ -33,12 +33,8 @@ impl City {
         add_systems(&mut world)?;
 
         // So that its statistics are true from the start.
-        update_now::<ClimateSystem>(&mut world)?;
-        update_now::<life::ConsumptionSystem>(&mut world)?;
-        update_now::<life::SupplySystem>(&mut world)?;
-        update_now::<life::CensusSystem>(&mut world)?;
-        update_now::<CitySystem>(&mut world)?;
-        update_now::<ResidentialDemandSystem>(&mut world)?;
+        update_now(&mut world, &["ClimateSystem", "ConsumptionSystem", "SupplySystem"])?;
+        update_now(&mut world, &["CensusSystem", "CitySystem", "ResidentialDemandSystem"])?;
         Ok(Self { world })
     }
 

@@ -4,13 +4,14 @@ use std::iter::zip;
 
 use ashlar_ecs::mods::{ComponentType, SystemInfo};
 use ashlar_ecs::{
-    Entity, ReplicationClient, ReplicationServer, Result, Role, SimulationSystemGroup, Value, World,
+    Entity, Query, ReplicationClient, ReplicationServer, Result, Role, SimulationSystemGroup,
+    Value, World,
 };
 
 use crate::city::City;
 use crate::components::{Census, Replicated};
 use crate::life::{CensusSystem, TurnBarrier};
-use crate::services::{CitySystem, EndFrameBarrier, SimulationSystem};
+use crate::services::{EndFrameBarrier, SimulationSystem};
 use crate::systems::{add_systems, update_now};
 
 /// The frames between deltas. No system changes the city more often than this.
@@ -113,11 +114,9 @@ impl Client {
                 return Ok(Some(difference));
             }
         }
-        update_now::<CensusSystem>(&mut self.world)?;
-        let (servers, own) = (
-            city.statistics()?.census,
-            self.world.get_component::<Census>(self.world.system::<CitySystem>()?.city())?,
-        );
+        update_now(&mut self.world, &["CensusSystem"])?;
+        let (servers, own) =
+            (city.statistics()?.census, *self.world.borrow::<Query<&Census>>()?.single()?);
         Ok((servers != own)
             .then(|| format!("the server counts {servers:?}, and the client {own:?}")))
     }

@@ -1,9 +1,10 @@
 //! The systems of a city's world, and their order.
 
-use ashlar_ecs::{Result, SimulationSystemGroup, System, World};
+use ashlar_ecs::{IntoSystem, Result, SimulationSystemGroup, System, World};
 
-use crate::components::{EveryComponent, Replicated};
-use crate::life;
+use crate::calendar::FRAMES_PER_TURN;
+use crate::components::{Deleted, EveryComponent, Household, Replicated};
+use crate::life::{self, ForCollege, ForHome, ForJob, ForSchool, SearchSystem};
 use crate::ports::{HouseholdSpawnSystem, WeatherHazardSystem};
 use crate::services::{
     CityConfigurationSystem, CitySystem, ClimateSystem, CountStudyPositionsSystem, EndFrameBarrier,
@@ -20,29 +21,29 @@ pub(crate) fn add_systems(world: &mut World) -> Result<()> {
     add::<ClimateSystem>(world)?;
 
     // A turn: first what changes the city,
-    add::<life::WeatherEventSystem>(world)?;
-    add::<life::RepairSystem>(world)?;
-    add::<life::DamageSystem>(world)?;
-    add::<life::NewcomerSystem>(world)?;
-    add::<life::SearchSystem<life::ForHome>>(world)?;
-    add::<life::SearchSystem<life::ForJob>>(world)?;
-    add::<life::SearchSystem<life::ForSchool>>(world)?;
-    add::<life::SearchSystem<life::ForCollege>>(world)?;
-    add::<life::MoveAwaySystem>(world)?;
-    add::<life::DeletionSystem>(world)?;
+    each_turn(world, "WeatherEventSystem", life::WeatherEventSystem::default())?;
+    each_turn(world, "RepairSystem", life::repair)?;
+    each_turn(world, "DamageSystem", life::DamageSystem::default())?;
+    each_turn(world, "NewcomerSystem", life::NewcomerSystem::default())?;
+    each_turn(world, "HomeSearchSystem", SearchSystem::<ForHome>::default())?;
+    each_turn(world, "JobSearchSystem", SearchSystem::<ForJob>::default())?;
+    each_turn(world, "SchoolSearchSystem", SearchSystem::<ForSchool>::default())?;
+    each_turn(world, "CollegeSearchSystem", SearchSystem::<ForCollege>::default())?;
+    each_turn(world, "MoveAwaySystem", life::MoveAwaySystem::default())?;
+    each_turn(world, "DeletionSystem", life::delete_households.requires::<(Household, Deleted)>())?;
     add::<life::TurnBarrier>(world)?;
     // and then what measures it.
-    add::<life::WorkSystem>(world)?;
-    add::<life::ConsumptionSystem>(world)?;
-    add::<life::SupplySystem>(world)?;
-    add::<life::CensusSystem>(world)?;
+    each_turn(world, "WorkSystem", life::WorkSystem::default())?;
+    each_turn(world, "ConsumptionSystem", life::set_demand)?;
+    each_turn(world, "SupplySystem", life::supply)?;
+    each_turn(world, "CensusSystem", life::CensusSystem::default())?;
     // The main thread does this while the workers are busy with the above.
-    add::<life::ExperienceSystem>(world)?;
+    each_turn(world, "ExperienceSystem", life::ExperienceSystem)?;
 
     add::<CitySystem>(world)?;
     add::<CountStudyPositionsSystem>(world)?;
     add::<ResidentialDemandSystem>(world)?;
-    add::<life::UnlockSystem>(world)?;
+    each_turn(world, "UnlockSystem", life::unlock)?;
     add::<HouseholdSpawnSystem>(world)?;
     add::<WeatherHazardSystem>(world)?;
     add::<EndFrameBarrier>(world)
@@ -53,7 +54,13 @@ fn add<S: System + Default>(world: &mut World) -> Result<()> {
     world.add_to_group::<SimulationSystemGroup>(system)
 }
 
-pub(crate) fn update_now<S: System + Default>(world: &mut World) -> Result<()> {
-    let system = world.get_or_create_system::<S>()?;
-    world.update_system(system)
+/// Saves, mods and the streams of seeds know the system by `name`, so that must not change.
+fn each_turn<M>(world: &mut World, name: &str, system: impl IntoSystem<M>) -> Result<()> {
+    world.add_system(system.with_name(name).with_interval(FRAMES_PER_TURN).with_offset(0)).map(drop)
+}
+
+/// Updates the systems that have these names, in the order of their creation.
+pub(crate) fn update_now(world: &mut World, names: &[&str]) -> Result<()> {
+    let mut named = world.systems().into_iter().filter(|system| names.contains(&system.name()));
+    named.try_for_each(|system| world.update_system(system.handle()))
 }

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use ashlar_ecs::{Entity, EntityManager, Result};
+use ashlar_ecs::{Entity, EntityManager, Result, With};
 
 use crate::components::Capacity;
 use crate::life::Search;
@@ -19,12 +19,11 @@ pub(super) struct Allotment<S> {
 }
 
 impl<S: Search> Allotment<S> {
-    pub(super) fn new(world: &mut EntityManager, seekers: usize) -> Result<Self> {
+    pub(super) fn new(world: &EntityManager, seekers: usize) -> Result<Self> {
         let mut places = Vec::new();
-        let holders = world.query().all::<(S::Holder, Capacity)>().build()?;
-        holders.for_each::<(Entity, &Capacity)>(world, |(holder, capacity)| {
+        for (holder, capacity, ()) in world.iter::<(Entity, &Capacity, With<S::Holder>)>()? {
             places.extend(std::iter::repeat_n(holder, capacity.0 as usize));
-        })?;
+        }
         places.reverse();
         Ok(Self { places, seekers_left: seekers, search: PhantomData })
     }

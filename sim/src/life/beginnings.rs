@@ -1,6 +1,6 @@
 //! What citizens and households start out with, whether they found the city or come later.
 
-use ashlar_ecs::{Bundle, CommandWriter, Entity};
+use ashlar_ecs::{Bundle, CommandWriter, Entity, buffer};
 
 use crate::components::{
     Age, Citizen, Earnings, HouseholdMember, Occupation, SeeksCollege, SeeksJob, SeeksSchool,
@@ -47,9 +47,8 @@ fn put_second(
     kind: impl Bundle,
     contents: Slot,
 ) -> Entity {
-    let container = commands.create_entity((kind, InSlot(SlotId { inventory, index: 1 })));
-    commands.add_zeroed::<Slot>(container);
-    commands.append_to_buffer(container, contents);
+    let place = InSlot(SlotId { inventory, index: 1 });
+    let container = commands.create_entity((kind, place, buffer([contents])));
     commands.append_to_buffer(inventory, Slot::holding(container));
     container
 }

@@ -5,7 +5,6 @@ use ashlar_ecs::{
     System, SystemResult, SystemState, WriteLookup, state_fields,
 };
 
-use crate::calendar::{FRAMES_PER_TURN, updates_every};
 use crate::components::{
     Building, Capacity, Census, Citizen, Damaged, Duration, Employee, Homeless, Pupil, Renter,
     Residential, SeeksJob, StudyLevel,
@@ -24,7 +23,6 @@ pub(crate) struct CensusSystem {
 
 impl System for CensusSystem {
     state_fields!(citizens, households, buildings, companies, weather_events);
-    updates_every!(FRAMES_PER_TURN);
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
         self.citizens = state.query().all::<Citizen>().named("citizens").build()?;

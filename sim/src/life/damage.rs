@@ -2,11 +2,10 @@
 //! its bounds spares a test for each row.
 
 use ashlar_ecs::{
-    Entity, EntityQuery, JobData, NativeList, ReadColumn, ReadLookup, ReadOnly, System,
-    SystemResult, SystemState, WriteBufferLookup, WriteLookup, state_fields,
+    BufferLookupMut, ComponentLookupMut, DynamicBuffer, Entity, EntityQuery, NativeList, Query,
+    ReadColumn, System, SystemResult, SystemState, With, state_fields, ticket,
 };
 
-use crate::calendar::{FRAMES_PER_TURN, updates_every};
 use crate::components::{
     Building, Chronicle, CurrentBuilding, Damaged, Hazard, Homeless, Renter, Residential,
 };
@@ -18,47 +17,37 @@ use crate::vocabulary::{CurrentTransform, Item, Slot, transform_position};
 /// Has hazards hit the buildings near them, and turns the households out.
 #[derive(Default)]
 pub(crate) struct DamageSystem {
-    hazards: EntityQuery,
     whole_buildings: EntityQuery,
 }
 
 impl System for DamageSystem {
-    state_fields!(hazards, whole_buildings);
-    updates_every!(FRAMES_PER_TURN);
+    state_fields!(whole_buildings);
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
-        self.hazards =
-            state.query().all::<(Hazard, CurrentTransform)>().named("hazards").build()?;
+        let hazards = state.query().all::<(Hazard, CurrentTransform)>().named("hazards").build()?;
         self.whole_buildings = state
             .query()
             .all::<(Building, CurrentTransform)>()
             .disabled::<Damaged>()
             .named("whole buildings")
             .build()?;
-        state.require_for_update(&self.hazards)?;
+        state.require_for_update(&hazards)?;
         Ok(state.require_for_update(&self.whole_buildings)?)
     }
 
     fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
         let seed = RandomSeed::next(state)?;
-        let storms = NativeList::temporary(self.hazards.count_ignoring_filters(state)?);
-        state
-            .entity_job::<(&Hazard, &CurrentTransform)>()
-            .with(storms.read_write())
-            .named("ListStormsJob")
-            .schedule(|(&hazard, at), storms| {
-                storms.push(Storm { hazard, centre: on_the_ground(at) })
-            })?;
-
         let hit = NativeList::temporary(self.whole_buildings.count_ignoring_filters(state)?);
-        let tickets =
-            (ReadColumn::<CurrentTransform>::new(), storms.read_only(), hit.parallel_writer());
+        let storms = ticket::<Query<(&Hazard, &CurrentTransform)>>();
+        let tickets = (ReadColumn::<CurrentTransform>::new(), storms, hit.parallel_writer());
         state.chunk_job(&self.whole_buildings, tickets).named("StrikeJob").schedule_parallel(
             move |(transforms, storms, mut hit), chunk| {
                 let mut random = seed.get_random(chunk.unfiltered_index() as u32);
                 let bounds = Rectangle::around(transforms);
                 let mut spared = [1.0; 128];
-                for storm in storms.iter().filter(|storm| storm.reaches(&bounds)) {
+                let storms =
+                    storms.iter().map(|(&hazard, at)| Storm { hazard, centre: on_the_ground(at) });
+                for storm in storms.filter(|storm| storm.reaches(&bounds)) {
                     for (spared, at) in spared.iter_mut().zip(transforms) {
                         *spared *= 1.0 - storm.chance_at(on_the_ground(at));
                     }
@@ -71,22 +60,50 @@ impl System for DamageSystem {
             },
         )?;
 
-        let job = DamageJob {
-            hit: hit.read_only(),
-            residential: ReadLookup::new(),
-            damage: WriteLookup::new(),
-            renters: WriteBufferLookup::new(),
-            buildings: WriteLookup::new(),
-            homeless: WriteLookup::new(),
-            slots: WriteBufferLookup::new(),
-            chronicles: WriteLookup::new(),
-            city: state.system::<CitySystem>()?.city(),
-            frame: state.frame(),
-            repair_time: state.resource::<CitySettings>()?.repair_time,
-        };
-        state.job(job).schedule(|job| job.execute())?;
+        let (city, frame) = (state.system::<CitySystem>()?.city(), state.frame());
+        let repair_frame = frame + u64::from(state.resource::<CitySettings>()?.repair_time);
+        let buildings = ticket::<(ComponentLookupMut<Damaged>, Homes)>();
+        let people = ticket::<(Households, ComponentLookupMut<Chronicle>)>();
+        state.job((hit.read_only(), buildings, people)).named("DamageJob").schedule(
+            move |(hit, (mut damage, mut homes), (mut households, mut chronicles))| {
+                for &building in hit {
+                    damage[building].repair_frame = repair_frame;
+                    damage.set_component_enabled(building, true).expect("it was listed");
+                    chronicles[city].buildings_hit += 1;
+                    if let Ok((mut renters, ())) = homes.get_mut(building) {
+                        chronicles[city].displaced += turn_out(&renters, &mut households, frame);
+                        renters.clear();
+                    }
+                }
+            },
+        )?;
         Ok(())
     }
+}
+
+type Homes<'w> = Query<'w, (DynamicBuffer<'static, Renter>, With<Residential>)>;
+type Households<'w> = (
+    ComponentLookupMut<'w, Homeless>,
+    ComponentLookupMut<'w, CurrentBuilding>,
+    BufferLookupMut<'w, Slot>,
+);
+
+/// Gives the number of households that have lost their home.
+fn turn_out(renters: &[Renter], (homeless, buildings, slots): &mut Households, frame: u64) -> u64 {
+    let mut displaced = 0;
+    for &Renter(household) in renters {
+        if homeless.set_component_enabled(household, true).is_ok() {
+            homeless[household].since = frame;
+            buildings[household] = CurrentBuilding(Entity::NULL);
+            displaced += 1;
+        }
+        // What is in a container is safe.
+        if let Some(mut slots) = slots.try_get_mut(household) {
+            let coins = slots.iter_mut().filter(|slot| slot.item == Item::Coins);
+            coins.for_each(|slot| slot.count = 0);
+        }
+    }
+    displaced
 }
 
 /// East and north, in metres.
@@ -128,55 +145,5 @@ impl Storm {
     fn reaches(&self, Rectangle { min, max }: &Rectangle) -> bool {
         let nearest = [0, 1].map(|axis| self.centre[axis].clamp(min[axis], max[axis]));
         self.chance_at(nearest) > 0.0
-    }
-}
-
-#[derive(JobData)]
-struct DamageJob {
-    hit: ReadOnly<Vec<Entity>>,
-    residential: ReadLookup<Residential>,
-    damage: WriteLookup<Damaged>,
-    renters: WriteBufferLookup<Renter>,
-    buildings: WriteLookup<CurrentBuilding>,
-    homeless: WriteLookup<Homeless>,
-    slots: WriteBufferLookup<Slot>,
-    chronicles: WriteLookup<Chronicle>,
-    #[job(value)]
-    city: Entity,
-    #[job(value)]
-    frame: u64,
-    #[job(value)]
-    repair_time: u32,
-}
-
-impl DamageJobView<'_> {
-    fn execute(mut self) {
-        for &building in self.hit {
-            self.damage[building].repair_frame = self.frame + u64::from(self.repair_time);
-            self.damage.set_component_enabled(building, true).expect("it was listed");
-            self.chronicles[self.city].buildings_hit += 1;
-            if self.residential.has_component(building) {
-                self.turn_out(building);
-            }
-        }
-    }
-
-    fn turn_out(&mut self, building: Entity) {
-        let Some(mut renters) = self.renters.try_get_mut(building) else { return };
-        for &Renter(household) in renters.iter() {
-            if self.homeless.set_component_enabled(household, true).is_ok() {
-                self.homeless[household].since = self.frame;
-                self.buildings[household] = CurrentBuilding(Entity::NULL);
-                self.chronicles[self.city].displaced += 1;
-            }
-            // What is in a container is safe.
-            if let Some(mut slots) = self.slots.try_get_mut(household) {
-                slots
-                    .iter_mut()
-                    .filter(|slot| slot.item == Item::Coins)
-                    .for_each(|slot| slot.count = 0);
-            }
-        }
-        renters.clear();
     }
 }

@@ -3,19 +3,15 @@
 
 use ashlar_ecs::{Entity, EntityManager, Result, System, SystemResult, SystemState};
 
-use crate::calendar::{FRAMES_PER_TURN, updates_every};
 use crate::components::{Earnings, HouseholdMember};
 use crate::vocabulary::{Attribute, Experience, Item, Level, Slot};
 
 const COINS_PER_LEVEL: u32 = 10;
 
 /// Turns [`Earnings`] into experience and levels, and pays wages to the household.
-#[derive(Default)]
 pub(crate) struct ExperienceSystem;
 
 impl System for ExperienceSystem {
-    updates_every!(FRAMES_PER_TURN);
-
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
         let earners =
             state.query().all_mut::<(Earnings, Experience, Level)>().all::<HouseholdMember>();

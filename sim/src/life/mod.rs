@@ -2,6 +2,9 @@
 //!
 //! Each updates once in a turn, and shows one idiom of DOTS. `docs/city.md` lists them. Whatever
 //! lasts from one turn to the next is in components, so none has state of its own.
+//!
+//! A system is a function unless it needs an `EntityQuery`: for a chunk job, for a mod's cursor, or
+//! to say what query data cannot.
 
 mod beginnings;
 mod census;
@@ -22,16 +25,16 @@ use ashlar_ecs::EntityCommandBufferSystem;
 
 pub(crate) use beginnings::{give_belongings, new_citizen};
 pub(crate) use census::CensusSystem;
-pub(crate) use consumption::ConsumptionSystem;
+pub(crate) use consumption::set_demand;
 pub(crate) use damage::DamageSystem;
-pub(crate) use deletion::DeletionSystem;
+pub(crate) use deletion::delete_households;
 pub(crate) use experience::ExperienceSystem;
 pub(crate) use move_away::MoveAwaySystem;
 pub(crate) use newcomers::NewcomerSystem;
-pub(crate) use repair::RepairSystem;
+pub(crate) use repair::repair;
 pub(crate) use search::{ForCollege, ForHome, ForJob, ForSchool, Search, SearchSystem};
-pub(crate) use supply::SupplySystem;
-pub(crate) use unlock::UnlockSystem;
+pub(crate) use supply::supply;
+pub(crate) use unlock::unlock;
 pub(crate) use weather_events::{Area, WeatherEventSystem};
 pub(crate) use work::WorkSystem;
 

@@ -5,7 +5,7 @@ use ashlar_ecs::{
 };
 
 use super::Turn;
-use crate::calendar::{FRAMES_PER_DAY, FRAMES_PER_TURN, updates_every};
+use crate::calendar::{FRAMES_PER_DAY, FRAMES_PER_TURN};
 use crate::components::{Consumption, CurrentBuilding, Deleted, Homeless, Household};
 use crate::ports::RandomSeed;
 use crate::scenario::CitySettings;
@@ -21,7 +21,6 @@ pub(crate) struct MoveAwaySystem {
 
 impl System for MoveAwaySystem {
     state_fields!(households);
-    updates_every!(FRAMES_PER_TURN);
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
         let households = state.query().all::<(Household, CurrentBuilding)>();

@@ -1,5 +1,7 @@
 //! Idiom: creating entities from a parallel job, with placeholders that refer to each other.
 
+use std::cmp::max;
+
 use ashlar_ecs::{
     CommandWriter, Entity, EntityQuery, ReadColumn, ReadLookup, System, SystemResult, SystemState,
     state_fields,
@@ -7,14 +9,12 @@ use ashlar_ecs::{
 
 use super::Turn;
 use super::beginnings::{give_belongings, new_citizen};
-use crate::calendar::{FRAMES_PER_TURN, updates_every};
 use crate::components::{
     Age, Census, Deleted, Earnings, Homeless, Household, HouseholdCitizen, HouseholdData,
     PrefabRef, SeeksCollege, SeeksJob, SeeksSchool,
 };
 use crate::ports::{Random, RandomSeed};
 use crate::scenario::limits::MAX_CITIZENS;
-use crate::services::CitySystem;
 use crate::vocabulary::Slot;
 
 const MOST_IN_A_CHUNK: usize = 128;
@@ -27,7 +27,6 @@ pub(crate) struct NewcomerSystem {
 
 impl System for NewcomerSystem {
     state_fields!(newcomers);
-    updates_every!(FRAMES_PER_TURN);
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
         let households = state.query().all::<(Household, PrefabRef)>();
@@ -70,11 +69,8 @@ impl System for NewcomerSystem {
 
 /// How many chunks of newcomers are sure to fit under the city's limit.
 fn chunks_with_room(state: &mut SystemState) -> ashlar_ecs::Result<usize> {
-    let mut largest_household = 1;
-    state.for_each::<&HouseholdData>(|data| {
-        largest_household = data.size().max(largest_household)
-    })?;
-    let census = state.get_component::<Census>(state.system::<CitySystem>()?.city())?;
+    let largest_household = state.iter::<&HouseholdData>()?.map(|data| data.size()).fold(1, max);
+    let census = state.get_singleton::<Census>()?;
     let room = MAX_CITIZENS.saturating_sub(census.population().max(census.households));
     Ok(room as usize / MOST_IN_A_CHUNK / largest_household)
 }

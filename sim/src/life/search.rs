@@ -4,11 +4,10 @@
 use std::marker::PhantomData;
 
 use ashlar_ecs::{
-    BufferElement, Component, Enableable, Entity, EntityQuery, NativeList, System, SystemResult,
-    SystemState, WriteBufferLookup, WriteLookup, state_fields,
+    BufferElement, BufferLookupMut, Component, Enableable, EnabledMut, Entity, EntityQuery,
+    NativeList, Query, System, SystemResult, SystemState, With, Without, state_fields, ticket,
 };
 
-use crate::calendar::{FRAMES_PER_TURN, updates_every};
 use crate::components::{
     Capacity, College, Company, CurrentBuilding, Damaged, Deleted, Employee, Homeless, Occupation,
     Pupil, Renter, Residential, School, SeeksCollege, SeeksJob, SeeksSchool,
@@ -17,8 +16,8 @@ use crate::ports::RandomSeed;
 
 /// A kind of place that is looked for.
 pub(crate) trait Search: Default + Send + 'static {
-    /// The names of the system, of the job that finds places and of the job that assigns them.
-    const NAMES: [&str; 3];
+    /// The names of the job that finds places and of the job that assigns them.
+    const JOBS: [&str; 2];
     /// Enabled on an entity that looks for a place. Switching it moves no entity to another chunk.
     type Seeker: Component + Enableable;
     /// Marks a building that has such places.
@@ -38,7 +37,7 @@ macro_rules! searches {
         pub(crate) struct $search;
 
         impl Search for $search {
-            const NAMES: [&str; 3] = $names;
+            const JOBS: [&str; 2] = $names;
             type Seeker = $seeker;
             type Holder = $holder;
             type Occupant = $occupant;
@@ -50,20 +49,15 @@ macro_rules! searches {
 }
 
 searches! {
-    ForHome: Homeless, Residential, Renter, CurrentBuilding,
-        ["HomeSearchSystem", "FindHomesJob", "MoveInJob"];
-    ForJob: SeeksJob, Company, Employee, Occupation,
-        ["JobSearchSystem", "FindWorkplacesJob", "HireJob"];
-    ForSchool: SeeksSchool, School, Pupil, Occupation,
-        ["SchoolSearchSystem", "FindSchoolsJob", "EnrolChildrenJob"];
-    ForCollege: SeeksCollege, College, Pupil, Occupation,
-        ["CollegeSearchSystem", "FindCollegesJob", "EnrolStudentsJob"];
+    ForHome: Homeless, Residential, Renter, CurrentBuilding, ["FindHomesJob", "MoveInJob"];
+    ForJob: SeeksJob, Company, Employee, Occupation, ["FindWorkplacesJob", "HireJob"];
+    ForSchool: SeeksSchool, School, Pupil, Occupation, ["FindSchoolsJob", "EnrolChildrenJob"];
+    ForCollege: SeeksCollege, College, Pupil, Occupation, ["FindCollegesJob", "EnrolStudentsJob"];
 }
 
 /// Gives each seeker a place with a random holder, while any is free.
 #[derive(Default)]
 pub(crate) struct SearchSystem<S> {
-    seekers: EntityQuery,
     holders: EntityQuery,
     search: PhantomData<S>,
 }
@@ -74,34 +68,24 @@ struct Vacancy {
 }
 
 impl<S: Search> System for SearchSystem<S> {
-    state_fields!(seekers, holders, search);
-    updates_every!(FRAMES_PER_TURN);
-
-    fn name(&self) -> String {
-        S::NAMES[0].to_owned()
-    }
+    state_fields!(holders, search);
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
-        self.seekers = state
-            .query()
-            .all::<(S::Seeker, S::Link)>()
-            .none::<Deleted>()
-            .named("seekers")
-            .build()?;
+        let seekers = state.query().all::<(S::Seeker, S::Link)>().none::<Deleted>();
+        let seekers = seekers.named("seekers").build()?;
         self.holders = state
             .query()
             .all::<(S::Holder, Capacity, S::Occupant)>()
             .none::<Damaged>()
             .named("holders")
             .build()?;
-        state.require_for_update(&self.seekers)?;
+        state.require_for_update(&seekers)?;
         Ok(state.require_for_update(&self.holders)?)
     }
 
     fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
-        let [_, finding, deciding] = S::NAMES;
+        let [finding, deciding] = S::JOBS;
         let mut random = RandomSeed::next(state)?.get_random(0);
-        let (seekers, seekers_listed) = self.seekers.to_entity_list_async(state)?;
 
         let vacancies = NativeList::temporary(self.holders.count_ignoring_filters(state)?);
         state
@@ -115,29 +99,26 @@ impl<S: Search> System for SearchSystem<S> {
                 }
             })?;
 
-        let lookups = (
-            WriteBufferLookup::<S::Occupant>::new(),
-            WriteLookup::<S::Link>::new(),
-            WriteLookup::<S::Seeker>::new(),
-        );
-        state
-            .job((seekers.read_only(), vacancies.read_write(), lookups))
-            .named(deciding)
-            .after(&seekers_listed)
-            .schedule(move |(seekers, vacancies, (mut occupants, mut links, mut seeking))| {
-                for &seeker in seekers {
+        let views = ticket::<(
+            Query<(Entity, &mut S::Link, EnabledMut<S::Seeker>, With<S::Seeker>, Without<Deleted>)>,
+            BufferLookupMut<S::Occupant>,
+        )>();
+        state.job((vacancies.read_write(), views)).named(deciding).schedule(
+            move |(vacancies, (seekers, mut occupants))| {
+                for (seeker, link, seeking, ..) in seekers {
                     let pick = random.next_int(vacancies.len() as i32) as usize;
                     let Some(Vacancy { holder, free }) = vacancies.get_mut(pick) else { break };
 
                     occupants.get_mut(*holder).expect("it was listed").push(S::OCCUPANT(seeker));
-                    links[seeker] = S::LINK(*holder);
-                    seeking.set_component_enabled(seeker, false).expect("it was listed");
+                    *link = S::LINK(*holder);
+                    seeking.set(false);
                     *free -= 1;
                     if *free == 0 {
                         vacancies.swap_remove(pick);
                     }
                 }
-            })?;
+            },
+        )?;
         Ok(())
     }
 }

@@ -6,7 +6,7 @@ use ashlar_ecs::{
 };
 
 use super::Turn;
-use crate::calendar::{FRAMES_PER_TURN, updates_every};
+use crate::calendar::FRAMES_PER_TURN;
 use crate::components::{
     Duration, Hazard, PrefabRef, WeatherExtentData, WeatherPhenomenon, WeatherPhenomenonData,
 };
@@ -28,7 +28,6 @@ pub(crate) struct WeatherEventSystem {
 
 impl System for WeatherEventSystem {
     state_fields!(new);
-    updates_every!(FRAMES_PER_TURN);
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
         self.new = state
@@ -60,12 +59,9 @@ impl System for WeatherEventSystem {
                     let WeatherExtentData { radius, duration } = extents[prefab];
                     let [east, north] =
                         area.metres.map(|side| random.next_float_below(side).into());
-                    commands.add_component(
-                        event,
-                        CurrentTransform { position: fixed([east, 0.0, north]) },
-                    );
-                    commands
-                        .add_component(event, Duration { end_frame: frame + u64::from(duration) });
+                    let place = CurrentTransform { position: fixed([east, 0.0, north]) };
+                    let end_frame = frame + u64::from(duration);
+                    commands.add_component(event, (place, Duration { end_frame }));
 
                     let expected_hits = phenomena[prefab].damage_severity / 100.0;
                     if expected_hits > 0.0 {

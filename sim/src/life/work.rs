@@ -5,7 +5,7 @@ use ashlar_ecs::{
     EnabledMut, Entity, EntityQuery, System, SystemResult, SystemState, state_fields,
 };
 
-use crate::calendar::{FRAMES_PER_TURN, updates_every};
+use crate::calendar::FRAMES_PER_TURN;
 use crate::components::{Age, Citizen, Earnings, Occupation};
 
 /// Four shifts a day.
@@ -21,7 +21,6 @@ pub(crate) struct WorkSystem {
 
 impl System for WorkSystem {
     state_fields!(citizens);
-    updates_every!(FRAMES_PER_TURN);
 
     fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
         let citizens = state.query().all::<(Citizen, Occupation)>().present::<Earnings>();

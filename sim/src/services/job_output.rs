@@ -1,7 +1,7 @@
 //! An array that one system's job writes and other systems' jobs read.
 //!
-//! The engine orders jobs by component type, but not by container. So, as in Unity, the owner hands
-//! out its writer's handle with the array, and is told the handles of the readers.
+//! As in the game, the owner hands out its writer's handle with the array, and is told the handles of
+//! the readers. Systems' jobs would be ordered without that (G11), but a job outside a system is not.
 
 use ashlar_ecs::{JobHandle, NativeArray, ReadOnly, ReadWrite};
 

@@ -36,9 +36,19 @@ fn a_city_of_format_1_opens_whole_and_goes_on() {
     for row in [" 950  citizens", " 344  households\n", " 1791  entities"] {
         assert!(opened.contains(row), "{opened} lacks {row}");
     }
-    let later = folder.succeed("run --load old --frames 5000").stdout;
-    assert!(later.starts_with("Ran old from frame 2600 for 2400 frames with seed 5."), "{later}");
-    assert!(!later.contains(" 0  households spawned"), "{later}");
+    let later = folder.succeed("run --load old --frames 7000 --events log").stdout;
+    assert!(later.starts_with("Ran old from frame 2600 for 4400 frames with seed 5."), "{later}");
+    assert_eq!(folder.read("log"), include_str!("village-format-1.jsonl"));
+    for row in [
+        " 58  households displaced",
+        " 22  moved away",
+        " 1792  frames with a shortage of electricity",
+        " 5  unemployed",
+        " 30556  coins lying loose",
+        " 1853  entities",
+    ] {
+        assert!(later.contains(row), "{later} lacks {row}");
+    }
 }
 
 #[test]
