@@ -3,7 +3,7 @@
 //!
 //! Run it with `cargo run -p ashlar-ecs --example change_filters`.
 
-use ashlar_ecs::{Component, EntityQuery, Result, System, SystemResult, SystemState, World};
+use ashlar_ecs::{Changed, Component, Query, ResMut, Resource, Result, World};
 
 #[derive(Component, Clone, Copy)]
 struct Price(u32);
@@ -11,39 +11,28 @@ struct Price(u32);
 #[derive(Component, Clone, Copy)]
 struct Tax(u32);
 
-#[derive(Default)]
-struct Taxation {
-    repriced: EntityQuery,
-    visited: usize,
-}
+#[derive(Resource, Clone)]
+struct Visited(usize);
 
-impl System for Taxation {
-    fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
-        // Only a query that the system builds compares against the system's last update.
-        self.repriced = state.query().all::<Price>().all_mut::<Tax>().build()?;
-        Ok(self.repriced.set_changed_filter::<Price>(state)?)
-    }
-
-    fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
-        self.visited = 0;
-        self.repriced.for_each::<(&Price, &mut Tax)>(state, |(price, tax)| {
-            tax.0 = price.0 / 10;
-            self.visited += 1;
-        })?;
-        Ok(())
+fn tax(repriced: Query<(&Price, &mut Tax, Changed<Price>)>, mut visited: ResMut<Visited>) {
+    visited.0 = 0;
+    for (price, tax, ()) in repriced {
+        tax.0 = price.0 / 10;
+        visited.0 += 1;
     }
 }
 
 fn visits_after(event: &str, world: &mut World) -> Result<usize> {
     world.update()?;
-    let visited = world.system::<Taxation>()?.visited;
+    let visited = world.resource::<Visited>()?.0;
     println!("after {event}, the system visits {visited} entities");
     Ok(visited)
 }
 
 fn main() -> Result<()> {
     let mut world = World::new();
-    world.add_system(Taxation::default())?;
+    world.insert_resource(Visited(0))?;
+    world.add_system(tax)?;
 
     // They fill chunks of 128, 128 and 44.
     let goods = world.create_entities([(Price(100), Tax(0)); 300])?;

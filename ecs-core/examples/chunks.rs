@@ -38,8 +38,7 @@ fn swap_back() -> Result<()> {
     let entities = world.create_entities((0..6).map(Number))?;
     world.destroy_entity(entities[1])?;
 
-    let mut rows = Vec::new();
-    world.for_each::<&Number>(|number| rows.push(number.0))?;
+    let rows = Vec::from_iter(world.iter::<&Number>()?.map(|number| number.0));
     println!("rows 0 to 5, once 1 is destroyed: {rows:?}");
     assert_eq!(rows, [0, 5, 2, 3, 4]);
     Ok(())

@@ -5,7 +5,7 @@
 use ashlar_ecs::barriers::EndSimulation;
 use ashlar_ecs::{
     BufferElement, Component, Entity, ManagedComponent, Resource, Scheduler, SharedComponent,
-    State, System, SystemResult, SystemState, World, state_fields,
+    State, System, SystemResult, SystemState, World, buffer, state_fields,
 };
 
 #[derive(Component, Clone, Copy)]
@@ -47,38 +47,29 @@ impl System for Launch {
 }
 
 /// Burns fuel on the workers, and destroys the rockets that run out.
-struct Burn;
-
-impl System for Burn {
-    fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
-        let commands = state.create_command_buffer::<EndSimulation>()?;
-        state
-            .entity_job::<(Entity, &mut Fuel)>()
-            .with(commands.parallel_writer())
-            .schedule_parallel(|(rocket, fuel), commands| {
-                fuel.0 -= 1;
-                if fuel.0 == 0 {
-                    commands.with_key(0).destroy_entity(rocket);
-                }
-            })?;
-        Ok(())
-    }
+fn burn(state: &mut SystemState) -> SystemResult {
+    let commands = state.create_command_buffer::<EndSimulation>()?;
+    let job = state.entity_job::<(Entity, &mut Fuel)>().with(commands.parallel_writer());
+    job.schedule_parallel(|(rocket, fuel), commands| {
+        fuel.0 -= 1;
+        if fuel.0 == 0 {
+            commands.with_key(0).destroy_entity(rocket);
+        }
+    })?;
+    Ok(())
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut world = World::with_scheduler(Scheduler::with_workers(2)?);
-    let pad = world.create_entity(())?;
-    world.add_component(pad, Name("Pad 1".into()))?;
-    world.add_shared_component(pad, Team::Red)?;
-    world.add_buffer::<Waypoint>(pad)?.push(Waypoint(0.5));
+    world.create_entity((Name("Pad 1".into()), Team::Red, buffer([Waypoint(0.5)])))?;
     world.insert_resource(Launches(0))?;
     world.add_system(Launch { tank: Tank { capacity: 3 } })?;
-    world.add_system(Burn)?;
+    world.add_system(burn)?;
     for _ in 0..10 {
         world.update()?;
     }
 
-    let flying = world.query().all::<Fuel>().build()?.count(&world)?;
+    let flying = world.iter::<&Fuel>()?.count();
     let launched = world.resource::<Launches>()?.0;
     println!("{launched} rockets were launched, and {flying} are flying");
     assert_eq!((launched, flying), (10, 3));

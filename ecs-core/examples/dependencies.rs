@@ -4,7 +4,7 @@
 //!
 //! Run it with `cargo run -p ashlar-ecs --example dependencies`.
 
-use ashlar_ecs::{Component, Error, JobError, Scheduler, System, SystemResult, SystemState, World};
+use ashlar_ecs::{Component, Error, JobError, Scheduler, SystemResult, SystemState, World};
 
 #[derive(Component, Clone, Copy)]
 struct Position(i32);
@@ -12,32 +12,23 @@ struct Position(i32);
 #[derive(Component, Clone, Copy)]
 struct Velocity(i32);
 
-struct Gravity;
-
-impl System for Gravity {
-    fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
-        state.entity_job::<&mut Velocity>().schedule_parallel(|velocity, _| velocity.0 -= 10)?;
-        Ok(())
-    }
+fn gravity(state: &mut SystemState) -> SystemResult {
+    state.entity_job::<&mut Velocity>().schedule_parallel(|velocity, _| velocity.0 -= 10)?;
+    Ok(())
 }
 
-struct Movement;
-
-impl System for Movement {
-    fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
-        // This job reads `Velocity`, so it follows the job of `Gravity`, which writes it.
-        state
-            .entity_job::<(&mut Position, &Velocity)>()
-            .schedule_parallel(|(position, velocity), _| position.0 += velocity.0)?;
-        Ok(())
-    }
+/// Its job reads `Velocity`, so it follows the job of `gravity`, which writes it.
+fn movement(state: &mut SystemState) -> SystemResult {
+    let job = state.entity_job::<(&mut Position, &Velocity)>();
+    job.schedule_parallel(|(position, velocity), _| position.0 += velocity.0)?;
+    Ok(())
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut world = World::with_scheduler(Scheduler::with_all_cores()?);
     let stone = world.create_entity((Position(100), Velocity(0)))?;
-    world.add_system(Gravity)?;
-    world.add_system(Movement)?;
+    world.add_system(gravity)?;
+    world.add_system(movement)?;
     for _ in 0..3 {
         world.update()?;
     }

@@ -4,7 +4,9 @@
 //!
 //! Run it with `cargo run -p ashlar-ecs --example lookups`.
 
-use ashlar_ecs::{Component, Entity, ReadLookup, Scheduler, World, WriteLookup};
+use ashlar_ecs::{
+    Component, ComponentLookup, ComponentLookupMut, Entity, Scheduler, World, ticket,
+};
 
 #[derive(Component, Clone, Copy)]
 struct Rent(u32);
@@ -22,38 +24,33 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut world = World::with_scheduler(Scheduler::with_all_cores()?);
     let flats = world.create_entity((Rent(30), Income(0)))?;
     let ruin = world.create_entity((Rent(5), Income(0)))?;
-    let tenants =
-        world.create_entities([flats, flats, ruin].map(|home| Tenant { home, owes: 0 }))?;
+    world.create_entities([flats, flats, ruin].map(|home| Tenant { home, owes: 0 }))?;
     world.destroy_entity(ruin)?;
 
     // An id can outlive its entity, so `try_get` is the careful way to follow one.
     let billing = world
         .entity_job::<&mut Tenant>()
-        .with(ReadLookup::<Rent>::new())
+        .with(ticket::<ComponentLookup<Rent>>())
         .schedule_parallel(|tenant, rents| {
             tenant.owes = rents.try_get(tenant.home).map_or(0, |rent| rent.0);
         })?;
 
     // Two tenants may share a home, so `schedule_parallel` would not compile here.
-    let collecting =
-        world.entity_job::<&Tenant>().with(WriteLookup::<Income>::new()).after(&billing).schedule(
-            |tenant, incomes| {
-                if let Some(income) = incomes.try_get_mut(tenant.home) {
-                    income.0 += tenant.owes;
-                }
-            },
-        )?;
+    let job = world.entity_job::<&Tenant>().with(ticket::<ComponentLookupMut<Income>>());
+    let collecting = job.after(&billing).schedule(|tenant, incomes| {
+        if let Some(income) = incomes.try_get_mut(tenant.home) {
+            income.0 += tenant.owes;
+        }
+    })?;
 
     // The main thread's lookups never wait for a job. They are refused until it is completed.
     let refusal = world.component_lookup::<Income>().err().expect("a job writes `Income`");
     println!("too early: {refusal}");
     collecting.complete()?;
 
-    let (bills, incomes) =
-        (world.component_lookup::<Tenant>()?, world.component_lookup::<Income>()?);
-    let owed: Vec<_> = tenants.iter().map(|&tenant| bills[tenant].owes).collect();
-    println!("the tenants owe {owed:?}, and the flats earn {}", incomes[flats].0);
-    assert_eq!(owed, [30, 30, 0]);
-    assert_eq!(incomes[flats].0, 60);
+    let owed = Vec::from_iter(world.iter::<&Tenant>()?.map(|tenant| tenant.owes));
+    let earned = world.component_lookup::<Income>()?[flats].0;
+    println!("the tenants owe {owed:?}, and the flats earn {earned}");
+    assert_eq!((owed, earned), (vec![30, 30, 0], 60));
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ashlar_ecs::{
-    Component, Scheduler, StateHash, System, SystemResult, SystemState, Task, ThreadPool, World,
+    Component, Scheduler, StateHash, SystemResult, SystemState, Task, ThreadPool, World,
 };
 
 type Fallible<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
@@ -23,22 +23,16 @@ impl ThreadPool for Rayon {
 #[derive(Component, Clone, Copy)]
 struct Temperature(f32);
 
-struct Cool;
-
-impl System for Cool {
-    fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
-        let kept = 1.0 - state.time().delta;
-        state
-            .entity_job::<&mut Temperature>()
-            .schedule_parallel(move |temperature, _| temperature.0 *= kept)?;
-        Ok(())
-    }
+fn cool(state: &mut SystemState) -> SystemResult {
+    let kept = 1.0 - state.time().delta;
+    state.entity_job::<&mut Temperature>().schedule_parallel(move |heat, _| heat.0 *= kept)?;
+    Ok(())
 }
 
 fn play(scheduler: Scheduler) -> Fallible<StateHash> {
     let mut world = World::with_scheduler(scheduler);
     world.create_entities((0..10_000).map(|n| Temperature(n as f32)))?;
-    world.add_system(Cool)?;
+    world.add_system(cool)?;
     for _ in 0..60 {
         world.advance_time(1.0 / 60.0)?;
         world.update()?;

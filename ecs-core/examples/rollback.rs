@@ -6,10 +6,8 @@
 
 use std::collections::BTreeMap;
 
-use ashlar_ecs::{
-    Component, Resource, Result, SnapshotRing, System, SystemResult, SystemState, World, barriers,
-    state_fields,
-};
+use ashlar_ecs::barriers::BeginSimulation;
+use ashlar_ecs::{CommandsAt, Component, Own, Query, Res, Resource, Result, SnapshotRing, World};
 
 const DELAY: u64 = 3;
 const FRAMES: u64 = 60;
@@ -29,32 +27,26 @@ struct Pushes {
     theirs: i32,
 }
 
-#[derive(Default)]
-struct Pushing {
-    speed: i32,
-}
-
-impl System for Pushing {
-    // Without this line the speed would survive a rollback, and the hashes below would differ.
-    state_fields!(speed);
-
-    fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
-        let &Pushes { ours, theirs } = state.resource()?;
-        self.speed += ours + theirs;
-        state.get_singleton_mut::<Puck>()?.position += self.speed;
-        if ours * theirs < 0 {
-            // This plays in the next frame, so it waits at its barrier in the snapshot between.
-            let commands = state.create_command_buffer::<barriers::BeginSimulation>()?;
-            commands.record()?.create_entity(Spark);
-        }
-        Ok(())
+/// The speed is the system's own, and a rollback rewinds it with the rest of the world.
+fn push(
+    mut puck: Query<&mut Puck>,
+    pushes: Res<Pushes>,
+    mut speed: Own<i32>,
+    mut commands: CommandsAt<BeginSimulation>,
+) -> Result<()> {
+    *speed += pushes.ours + pushes.theirs;
+    puck.single_mut()?.position += *speed;
+    if pushes.ours * pushes.theirs < 0 {
+        // This plays in the next frame, so it waits at its barrier in the snapshot between.
+        commands.create_entity(Spark);
     }
+    Ok(())
 }
 
 fn new_game() -> Result<World> {
     let mut world = World::new();
     world.create_singleton(Puck { position: 0 })?;
-    world.add_system(Pushing::default())?;
+    world.add_system(push)?;
     Ok(world)
 }
 
