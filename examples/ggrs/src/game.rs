@@ -3,8 +3,8 @@
 
 use ashlar_ecs::barriers::BeginSimulation;
 use ashlar_ecs::{
-    Component, EntityQuery, ManagedComponent, NativeArray, ReadLookup, Resource, Result, Scheduler,
-    System, SystemResult, SystemState, World, state_fields,
+    CommandsAt, Component, Entity, ManagedComponent, NativeArray, Own, Query, Res, Resource,
+    Result, Scheduler, SystemResult, SystemState, World, ticket,
 };
 
 pub const WIDTH: usize = 16;
@@ -45,89 +45,57 @@ pub fn new_world(scheduler: Scheduler) -> Result<World> {
     world.insert_resource(Inputs::default())?;
     world.insert_resource(Ground(NativeArray::filled(CELLS, 0)))?;
     for (player, cell) in [(0, 0), (1, CELLS as u32 - 1)] {
-        let miner = world.create_entity((Miner { player }, Cell(cell)))?;
-        world.add_component(miner, Satchel::default())?;
+        world.create_entity((Miner { player }, Cell(cell), Satchel::default()))?;
     }
-    world.add_system(Walk)?;
-    world.add_system(Dig::default())?;
-    world.add_system(ScatterGems { random: 1, frames_to_next: 0, gems: EntityQuery::default() })?;
+    world.add_system(walk)?;
+    world.add_system(dig)?;
+    world.add_system(scatter_gems)?;
     Ok(world)
 }
 
-/// It has no fields, so it declares nothing.
-struct Walk;
-
-impl System for Walk {
-    fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
-        let Inputs(inputs) = *state.resource()?;
-        state.entity_job::<(&Miner, &mut Cell)>().schedule_parallel(move |(miner, cell), _| {
-            let step = [0, CELLS - 1, 1, CELLS - WIDTH, WIDTH]
-                [usize::from(inputs[usize::from(miner.player)])];
-            cell.0 = ((cell.0 as usize + step) % CELLS) as u32;
-        })?;
-        Ok(())
-    }
+fn walk(state: &mut SystemState) -> SystemResult {
+    let job = state.entity_job::<(&Miner, &mut Cell)>().with(ticket::<Res<Inputs>>());
+    job.schedule_parallel(|(miner, cell), inputs| {
+        let input = inputs.0[usize::from(miner.player)];
+        let step = [0, CELLS - 1, 1, CELLS - WIDTH, WIDTH][usize::from(input)];
+        cell.0 = ((cell.0 as usize + step) % CELLS) as u32;
+    })?;
+    Ok(())
 }
 
 /// A gem is worth more in ground that has been dug often.
-#[derive(Default)]
-struct Dig {
-    gems: EntityQuery,
-}
-
-impl System for Dig {
-    state_fields!(gems);
-
-    fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
-        self.gems = state.query().all::<(Gem, Cell)>().build()?;
-        Ok(())
-    }
-
-    fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
-        let mut gems = self.gems.to_entity_array(state)?;
-        let ground = state.resource::<Ground>()?.0.read_write();
-        // These wait for the next frame, so each snapshot has commands in it.
-        let commands = state.create_command_buffer::<BeginSimulation>()?;
-        let lookups = (ReadLookup::<Cell>::new(), ReadLookup::<Gem>::new());
-        state
-            .entity_job::<(&Cell, &mut Satchel)>()
-            .with((ground, commands.writer(), lookups))
-            .schedule(move |(&Cell(here), satchel), (ground, commands, (cells, worths))| {
-                ground[here as usize] += 1;
-                for gem in gems.extract_if(.., |gem| cells[*gem].0 == here) {
-                    let worth = worths[gem].worth + ground[here as usize];
-                    satchel.finds.push(format!("{worth} at cell {here}"));
-                    satchel.worth += worth;
-                    commands.destroy_entity(gem);
-                }
-            })?;
-        Ok(())
-    }
-}
-
-/// State in a system's fields.
-struct ScatterGems {
-    random: u64,
-    frames_to_next: u32,
-    gems: EntityQuery,
-}
-
-impl System for ScatterGems {
-    state_fields!(random, frames_to_next, gems);
-
-    fn on_create(&mut self, state: &mut SystemState) -> SystemResult {
-        self.gems = state.query().all::<Gem>().build()?;
-        Ok(())
-    }
-
-    fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
-        self.frames_to_next = self.frames_to_next.checked_sub(1).unwrap_or(FRAMES_BETWEEN_GEMS);
-        if self.frames_to_next == 0 && self.gems.count(state)? < MOST_GEMS {
-            let mut random = fastrand::Rng::with_seed(self.random);
-            let gem = (Gem { worth: random.u32(1..10) }, Cell(random.u32(..CELLS as u32)));
-            self.random = random.get_seed();
-            state.create_command_buffer::<BeginSimulation>()?.record()?.create_entity(gem);
+fn dig(state: &mut SystemState) -> SystemResult {
+    let ground = state.resource::<Ground>()?.0.read_write();
+    // These wait for the next frame, so each snapshot has commands in it.
+    let commands = state.create_command_buffer::<BeginSimulation>()?.writer();
+    let queries = ticket::<(Query<(&Cell, &mut Satchel)>, Query<(Entity, &Gem, &Cell)>)>();
+    let job = state.job((ground, commands, queries));
+    job.schedule(|(ground, mut commands, (mut miners, gems))| {
+        miners.iter().for_each(|(cell, _)| ground[cell.0 as usize] += 1);
+        for (entity, gem, &Cell(here)) in gems {
+            if let Some((_, satchel)) = miners.iter_mut().find(|(cell, _)| cell.0 == here) {
+                let worth = gem.worth + ground[here as usize];
+                satchel.finds.push(format!("{worth} at cell {here}"));
+                satchel.worth += worth;
+                commands.destroy_entity(entity);
+            }
         }
-        Ok(())
+    })?;
+    Ok(())
+}
+
+/// State that is a system's own.
+fn scatter_gems(
+    gems: Query<&Gem>,
+    mut seed: Own<u64>,
+    mut frames_to_next: Own<u32>,
+    mut commands: CommandsAt<BeginSimulation>,
+) {
+    *frames_to_next = frames_to_next.checked_sub(1).unwrap_or(FRAMES_BETWEEN_GEMS);
+    if *frames_to_next == 0 && gems.count() < MOST_GEMS {
+        let mut random = fastrand::Rng::with_seed(*seed);
+        commands
+            .create_entity((Gem { worth: random.u32(1..10) }, Cell(random.u32(..CELLS as u32))));
+        *seed = random.get_seed();
     }
 }

@@ -26,17 +26,17 @@ fn main() -> Fallible {
     let tested = sessions::sync_test(drawing, FRAMES)?;
     println!("sync test: {} rollbacks, no mismatch", tested.rollbacks);
 
-    let mut peers = sessions::two_peers(two_worlds()?, FRAMES)?;
+    let peers = sessions::two_peers(two_worlds()?, FRAMES)?;
     for (number, peer) in peers.iter().enumerate() {
         println!(
             "peer {number}: {} rollbacks, frame {FRAMES} is {}",
             peer.rollbacks, peer.hashes[&FRAMES]
         );
     }
-    let world = &mut peers[0].world;
-    println!("{}", world.system::<view::Render>()?.picture);
-    world.for_each::<&game::Satchel>(|satchel| {
+    let world = &peers[0].world;
+    println!("{}", world.resource::<view::Camera>()?.picture);
+    for satchel in world.iter::<&game::Satchel>()? {
         println!("{} gems worth {}", satchel.finds.len(), satchel.worth);
-    })?;
+    }
     Ok(())
 }
