@@ -9,8 +9,9 @@ use std::time::Duration;
 use ashlar_ecs::barriers::EndSimulation;
 use ashlar_ecs::reflect::{ComponentType, TypeDescription};
 use ashlar_ecs::{
-    BufferElement, Component, Entity, Field, ManagedComponent, Save, SharedComponent,
-    State, System, SystemResult, SystemState, World, state_fields,
+    BufferElement, CommandWriter, Component, DynamicBuffer, Entity, Event, EventReader,
+    EventWriter, Field, IntoSystem, ManagedComponent, Own, Query, Related, Relation, Save,
+    SharedComponent, State, System, SystemResult, SystemState, With, World, state_fields,
 };
 use glam::{DVec2, Mat2, Mat4, Quat, Vec3, Vec3A, Vec4};
 
@@ -26,7 +27,7 @@ pub struct Game {
     equip: fn(&mut World, Entity, u32) -> Result,
 }
 
-pub const GAMES: [Game; 7] = [ORDINARY, WIDE, MANAGED, GLAM, BUFFERS, DESCRIBED, NAN];
+pub const GAMES: [Game; 8] = [ORDINARY, RELATED, WIDE, MANAGED, GLAM, BUFFERS, DESCRIBED, NAN];
 
 impl Game {
     fn empty(&self) -> Result<World> {
@@ -109,6 +110,54 @@ const ORDINARY: Game = Game {
     },
 };
 
+#[derive(Relation, Clone, Copy)]
+#[relation(hierarchy)]
+struct TowedBy(Entity);
+
+#[derive(Event, Clone)]
+struct Stranded {
+    entity: Entity,
+    depth: usize,
+}
+
+/// Relations, events and observers keep lists and queues of their own, whose order is state.
+const RELATED: Game = Game {
+    name: "related",
+    set_up: |world| {
+        world.on_remove::<TowedBy>(|world, entity, _| {
+            Ok(world.write_event(Stranded { entity, depth: 0 })?)
+        })?;
+        world.add_system(call_for_help)?;
+        // With its interval, events wait in the queue at each hash and save.
+        world.add_system(rescue.with_interval(8))?;
+        Ok(())
+    },
+    equip: |world, entity, number| {
+        let (tug, ()) = world.iter::<(Entity, With<Fuel>)>()?.nth(number as usize / 3).unwrap();
+        if tug != entity {
+            world.add_component(entity, TowedBy(tug))?;
+        }
+        Ok(())
+    },
+};
+
+fn call_for_help(
+    tanks: Query<(Entity, &Fuel)>,
+    tows: Related<TowedBy>,
+    mut calls: EventWriter<Stranded>,
+) {
+    for (entity, _) in tanks.iter().filter(|(_, fuel)| fuel.0 < 3.0) {
+        calls.write(Stranded { entity, depth: tows.ancestors(entity).count() });
+    }
+}
+
+fn rescue(mut calls: EventReader<Stranded>, mut served: Own<usize>, mut commands: CommandWriter) {
+    for call in calls.read() {
+        *served += 1;
+        commands.try_set_component(call.entity, Fuel((*served % 7 + call.depth) as f32));
+    }
+}
+
 /// 16 bytes on x86-64, and 12 on i686.
 #[derive(Field, Clone, Copy)]
 #[repr(C)]
@@ -127,7 +176,7 @@ const WIDE: Game = Game {
     name: "64-bit",
     set_up: |world| {
         world.register_components::<Ledger>()?;
-        world.add_system(Audit)?;
+        world.add_system(audit)?;
         Ok(())
     },
     equip: |world, entity, number| {
@@ -137,16 +186,11 @@ const WIDE: Game = Game {
     },
 };
 
-struct Audit;
-
-impl System for Audit {
-    fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
-        let mut total = 0;
-        state.for_each::<&mut Ledger>(|ledger| {
-            total += u128::from(ledger.1[0].balance);
-            (ledger.3, ledger.4) = (total, (ledger.4 + total as f64).sqrt());
-        })?;
-        Ok(())
+fn audit(ledgers: Query<&mut Ledger>) {
+    let mut total = 0;
+    for ledger in ledgers {
+        total += u128::from(ledger.1[0].balance);
+        (ledger.3, ledger.4) = (total, (ledger.4 + total as f64).sqrt());
     }
 }
 
@@ -224,7 +268,7 @@ const GLAM: Game = Game {
     name: "glam",
     set_up: |world| {
         world.register_components::<(Pose, Keyframe)>()?;
-        world.add_system(Drift)?;
+        world.add_system(drift)?;
         Ok(())
     },
     equip: |world, entity, number| {
@@ -235,18 +279,13 @@ const GLAM: Game = Game {
     },
 };
 
-struct Drift;
-
-impl System for Drift {
-    fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
-        let mut previous = Vec3::ONE;
-        // Lane by lane: glam sums across lanes in another order when it has no SIMD.
-        state.for_each::<&mut Pose>(|pose| {
-            pose.position = previous * 0.7 + Vec3::splat(pose.scale);
-            pose.colour += pose.position.extend(1.0) / 3.0;
-            previous = pose.position;
-        })?;
-        Ok(())
+fn drift(poses: Query<&mut Pose>) {
+    let mut previous = Vec3::ONE;
+    // Lane by lane: glam sums across lanes in another order when it has no SIMD.
+    for pose in poses {
+        pose.position = previous * 0.7 + Vec3::splat(pose.scale);
+        pose.colour += pose.position.extend(1.0) / 3.0;
+        previous = pose.position;
     }
 }
 
@@ -257,7 +296,7 @@ const BUFFERS: Game = Game {
     name: "buffers",
     set_up: |world| {
         world.register_components::<Payment>()?;
-        world.add_system(Pay)?;
+        world.add_system(pay)?;
         Ok(())
     },
     equip: |world, entity, number| {
@@ -266,17 +305,9 @@ const BUFFERS: Game = Game {
     },
 };
 
-struct Pay;
-
-impl System for Pay {
-    fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
-        let mut payers = Vec::new();
-        state.for_each::<(Entity, &Fuel)>(|(entity, _)| payers.push(entity))?;
-        for (entity, number) in payers.into_iter().zip(0..).step_by(3) {
-            let mut payments = state.get_buffer_mut::<Payment>(entity)?;
-            payments.push(Payment(Account { balance: payments.capacity() as u64, number }));
-        }
-        Ok(())
+fn pay(payers: Query<DynamicBuffer<Payment>>) {
+    for (mut payments, number) in payers.into_iter().zip(0..).step_by(3) {
+        payments.push(Payment(Account { balance: payments.capacity() as u64, number }));
     }
 }
 
