@@ -1,9 +1,9 @@
-//! A spatial grid of ships: a container of our own, which one job fills and parallel jobs read.
+//! A spatial grid of ships: a resource that one system fills, and the jobs of later ones read.
 
 use crate::flocking::{Ship, Team};
 use crate::hierarchy::LocalTransform;
 use crate::vector::Vector;
-use ashlar_ecs::{Entity, NativeBox, System, SystemResult, SystemState, state_fields};
+use ashlar_ecs::{Entity, Query, ResMut, Resource, With};
 use std::collections::BTreeMap;
 
 /// How far a ship sees. It is also the size of a cell, so nine cells hold all that is in sight.
@@ -17,7 +17,9 @@ pub struct Sighting {
     pub heading: Vector,
 }
 
-#[derive(Default)]
+/// It is made anew in each frame before anything reads it, so snapshots need not copy it.
+#[derive(Resource, Default)]
+#[resource(local)]
 pub struct Grid {
     cells: BTreeMap<(i32, i32), Vec<Sighting>>,
 }
@@ -37,26 +39,13 @@ fn cell_of(position: Vector) -> (i32, i32) {
     ((position.x / SIGHT).floor() as i32, (position.y / SIGHT).floor() as i32)
 }
 
-/// The grid is made anew in each frame before anything reads it, so its holders declare it local, and
-/// snapshots need not copy it.
-pub struct FillGrid(pub NativeBox<Grid>);
-
-impl System for FillGrid {
-    state_fields!(local: 0);
-
-    fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
-        state.job(self.0.read_write()).schedule(|grid| grid.cells.clear())?;
-        state
-            .entity_job::<(Entity, &Ship, &Team, &LocalTransform)>()
-            .with(self.0.read_write())
-            .schedule(|(entity, _, &team, &LocalTransform { position, heading }), grid| {
-                grid.cells.entry(cell_of(position)).or_default().push(Sighting {
-                    entity,
-                    team,
-                    position,
-                    heading,
-                });
-            })?;
-        Ok(())
+pub fn fill_grid(
+    mut grid: ResMut<Grid>,
+    ships: Query<(Entity, &Team, &LocalTransform, With<Ship>)>,
+) {
+    grid.cells.clear();
+    for (entity, &team, &LocalTransform { position, heading }, ()) in &ships {
+        let sighting = Sighting { entity, team, position, heading };
+        grid.cells.entry(cell_of(position)).or_default().push(sighting);
     }
 }

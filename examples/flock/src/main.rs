@@ -15,7 +15,7 @@ mod setup;
 mod tests;
 mod vector;
 
-use ashlar_ecs::{Component, Scheduler, World};
+use ashlar_ecs::{Scheduler, World};
 use combat::{Shell, Turret};
 use flocking::{Ship, Team};
 use rollback::{Game, Order};
@@ -36,19 +36,15 @@ fn play(scheduler: Scheduler, arrival: u64) -> Fallible<World> {
     Ok(game.world)
 }
 
-fn count<T: Component>(world: &mut World) -> Fallible<usize> {
-    Ok(world.query().all::<T>().build()?.count(world)?)
-}
-
 fn main() -> Fallible {
     let on_time = play(Scheduler::with_all_cores()?, ORDER.frame)?.state_hash()?;
     let mut world = play(Scheduler::with_all_cores()?, ORDER.frame + DELAY)?;
     let late = world.state_hash()?;
 
-    println!("{}", picture::draw(&mut world)?);
-    let ships = count::<Ship>(&mut world)?;
-    let turrets = count::<Turret>(&mut world)?;
-    let shells = count::<Shell>(&mut world)?;
+    println!("{}", picture::draw(&world)?);
+    let ships = world.iter::<&Ship>()?.count();
+    let turrets = world.iter::<&Turret>()?.count();
+    let shells = world.iter::<&Shell>()?.count();
     println!("frame {FRAMES}: {ships} ships afloat (R, b), {turrets} turrets, {shells} shells (*)");
     println!("{on_time} is the state hash with the order on time");
     println!("{late} is the state hash with it {DELAY} frames late");

@@ -1,13 +1,12 @@
 //! The field as text.
 
-use crate::Fallible;
 use crate::combat::Shell;
 use crate::flocking::{Ship, Team};
 use crate::hierarchy::LocalTransform;
 use crate::vector::Vector;
-use ashlar_ecs::World;
+use ashlar_ecs::{Result, With, World};
 
-pub fn draw(world: &mut World) -> Fallible<String> {
+pub fn draw(world: &World) -> Result<String> {
     let mut rows = [['.'; 72]; 14];
     let mut plot = |Vector { x, y }, symbol| {
         // A character is about twice as tall as it is wide.
@@ -16,9 +15,11 @@ pub fn draw(world: &mut World) -> Fallible<String> {
             *cell = symbol;
         }
     };
-    world.for_each::<(&Shell, &LocalTransform)>(|(_, shell)| plot(shell.position, '*'))?;
-    world.for_each::<(&Ship, &Team, &LocalTransform)>(|(_, &team, ship)| {
-        plot(ship.position, if team == Team::Red { 'R' } else { 'b' })
-    })?;
+    for (shell, ()) in world.iter::<(&LocalTransform, With<Shell>)>()? {
+        plot(shell.position, '*');
+    }
+    for (ship, &team, ()) in world.iter::<(&LocalTransform, &Team, With<Ship>)>()? {
+        plot(ship.position, if team == Team::Red { 'R' } else { 'b' });
+    }
     Ok(rows.map(String::from_iter).join("\n"))
 }

@@ -1,5 +1,5 @@
 use super::*;
-use crate::hierarchy::{LocalTransform, Parent, WorldTransform};
+use crate::hierarchy::{ChildOf, LocalTransform, WorldTransform};
 use crate::rollback::HISTORY;
 
 fn no_workers() -> Scheduler {
@@ -32,7 +32,7 @@ fn a_late_order_has_the_effect_of_a_punctual_one() -> Fallible {
     let mut unordered = game_at(FRAMES)?.world;
     assert_ne!(late.state_hash()?, unordered.state_hash()?);
     // The rally point alone would change the hash, so check that the ships have obeyed too.
-    assert_ne!(picture::draw(&mut late)?, picture::draw(&mut unordered)?);
+    assert_ne!(picture::draw(&late)?, picture::draw(&unordered)?);
     Ok(())
 }
 
@@ -47,21 +47,17 @@ fn an_order_older_than_the_history_is_refused() -> Fallible {
 
 #[test]
 fn turrets_ride_on_their_ships_and_die_with_them() -> Fallible {
-    let mut world = game_at(FRAMES)?.world;
-    let ships = count::<Ship>(&mut world)?;
+    let world = game_at(FRAMES)?.world;
+    let ships = world.iter::<&Ship>()?.count();
     assert!(
         0 < ships && ships < 2 * setup::SHIPS_PER_TEAM,
         "some ships should sink, and some survive"
     );
-    assert_eq!(count::<Turret>(&mut world)?, 2 * ships);
+    assert_eq!(world.iter::<&Turret>()?.count(), 2 * ships);
 
-    let mut turrets = Vec::new();
-    world.for_each::<(&Parent, &LocalTransform, &WorldTransform)>(|(parent, local, placed)| {
-        turrets.push((parent.0, local.position, placed.position))
-    })?;
-    for (parent, mount, position) in turrets {
-        let ship = world.get_component::<WorldTransform>(parent)?;
-        assert_eq!(position, ship.position + mount.rotated(ship.heading));
+    for (parent, mount, placed) in world.iter::<(&ChildOf, &LocalTransform, &WorldTransform)>()? {
+        let ship = world.get_component::<WorldTransform>(parent.0)?;
+        assert_eq!(placed.position, ship.position + mount.position.rotated(ship.heading));
     }
     Ok(())
 }
