@@ -53,8 +53,8 @@ pub(crate) struct QueryCache {
 pub(crate) struct CachedQuery {
     /// The query is their union (QRY-5).
     pub(crate) descriptions: Box<[Description]>,
-    /// `None` if no enable bit matters.
-    row_tests: Option<Arc<RowTests>>,
+    /// It tests only enable bits.
+    bits: Matcher,
     archetypes: ArchetypeSet,
     /// Those that the first description does not match, each with the index of the one that does.
     later_descriptions: Vec<(ArchetypeId, u32)>,
@@ -204,28 +204,34 @@ impl<'a> CachedQueries<'a> {
 }
 
 impl CachedQuery {
-    /// Passes the chunks in which any of `changed` has changed, or all if that is `None`.
+    /// `None` if no enable bit matters.
     #[inline(always)]
-    pub(crate) fn matcher_of_changes(&self, changed: Option<(Changes, Since)>) -> Matcher {
-        let chunk_tests = changed.map(|(types, since)| ChunkTests::of_changes(types, since));
-        Matcher { row_tests: self.row_tests.clone(), chunk_tests }
+    pub(crate) fn matcher_of_bits(&self) -> Option<&Matcher> {
+        (!self.ignores_enable_bits()).then_some(&self.bits)
+    }
+
+    /// Passes only the chunks in which one of these types has changed.
+    #[inline]
+    pub(crate) fn matcher_of_changes(&self, changed: Changes, since: Since) -> Matcher {
+        let chunk_tests = Some(ChunkTests::of_changes(changed, since));
+        Matcher { row_tests: self.bits.row_tests.clone(), chunk_tests }
     }
 
     #[inline]
     pub(crate) fn matcher(&self, query: &Filtered, store: &Store) -> Matcher {
         let tests_of = |filter| ChunkTests::new(filter, query.since, store);
         let chunk_tests = query.filter.as_deref().map(tests_of);
-        Matcher { row_tests: self.row_tests.clone(), chunk_tests }
+        Matcher { row_tests: self.bits.row_tests.clone(), chunk_tests }
     }
 
     /// The types whose enable bits decide which rows match.
     pub(crate) fn enableable_types(&self) -> &[TypeIndex] {
-        self.row_tests.as_ref().map_or(&[], |tests| &tests.enableable_types)
+        self.bits.row_tests.as_ref().map_or(&[], |tests| &tests.enableable_types)
     }
 
     #[inline(always)]
     pub(crate) fn ignores_enable_bits(&self) -> bool {
-        self.row_tests.is_none()
+        self.bits.row_tests.is_none()
     }
 
     /// The index of the first description that an archetype with a chunk matches.
@@ -242,7 +248,7 @@ impl CachedQuery {
     ) {
         for (rule, index) in rules {
             let RowTests { tests, enableable_types } =
-                Arc::make_mut(self.row_tests.get_or_insert_default());
+                Arc::make_mut(self.bits.row_tests.get_or_insert_default());
             if !tests.contains(&(position, rule, index)) {
                 tests.push((position, rule, index));
             }

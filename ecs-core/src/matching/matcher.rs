@@ -22,7 +22,6 @@ pub(super) struct RowTests {
 }
 
 /// A query's filter, resolved until the next structural change.
-#[derive(Clone)]
 pub(super) struct ChunkTests {
     changed: Changes,
     order: bool,
@@ -36,14 +35,6 @@ pub(super) struct ChunkTests {
 pub struct Matcher {
     pub(super) row_tests: Option<Arc<RowTests>>,
     pub(super) chunk_tests: Option<RecycledBox<ChunkTests>>,
-}
-
-impl Clone for Matcher {
-    #[inline]
-    fn clone(&self) -> Self {
-        let chunk_tests = self.chunk_tests.as_deref().cloned().map(RecycledBox::new);
-        Self { row_tests: self.row_tests.clone(), chunk_tests }
-    }
 }
 
 impl ChunkFilter for Matcher {

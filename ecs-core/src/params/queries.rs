@@ -10,7 +10,8 @@ use crate::manager::EntityManager;
 use crate::matching::{Matcher, QueryIndex, Since};
 use crate::query::{Query, changes_of};
 use crate::raw::{
-    AnyQueryData, Features, ListRef, OpenQuery, QueryData, QueryTicket, ReadOnlyData, TermPlanId,
+    AnyQueryData, ChunkFilter, Features, OpenQuery, QueryChunks, QueryData, QueryTicket,
+    ReadOnlyData, TermPlanId,
 };
 
 #[derive(Clone, Copy)]
@@ -48,12 +49,14 @@ impl<Q: AnyQueryData> Param for Query<'_, Q> {
     #[inline(always)]
     fn lend<'w>(plan: QueryPlan, lender: &mut Lender<'w>) -> Result<Query<'w, Q>> {
         let (access, cached) = (lender.store.query(plan.terms)?, lender.queries.get(plan.query));
-        let changed = (Q::Data::FEATURES.has(Features::CHANGED))
-            .then(|| (changes_of(lender.store.term_plan(plan.terms)), plan.since));
+        let chunks = QueryChunks::borrowed(Some(&*cached.chunks), cached.matcher_of_bits());
+        if !Q::Data::FEATURES.has(Features::CHANGED) {
+            return Ok(Query::new(access, chunks));
+        }
+        let changed = changes_of(lender.store.term_plan(plan.terms));
         Ok(Query::new(
             access,
-            ListRef::Borrowed(&cached.chunks),
-            cached.matcher_of_changes(changed),
+            chunks.with_filter(Some(cached.matcher_of_changes(changed, plan.since))),
         ))
     }
 }
@@ -85,6 +88,7 @@ impl<Q: AnyQueryData + 'static> JobParam for Query<'static, Q> {
     #[inline]
     fn open<'job>(view: <Self::Ticket as Ticket>::View<'job>) -> Query<'job, Q> {
         let OpenQuery { access, chunks, filter } = view;
-        Query::new(access, ListRef::Borrowed(chunks), filter.clone())
+        let filter = (!filter.passes_everything()).then_some(filter);
+        Query::new(access, QueryChunks::borrowed(Some(chunks), filter))
     }
 }

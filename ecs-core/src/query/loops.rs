@@ -6,10 +6,10 @@ use super::entity_query::EntityQuery;
 use super::view::{Query, QueryIter};
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
-use crate::matching::{Changes, Filtered, Matcher};
+use crate::matching::{Changes, Filtered, Matcher, Matches};
 use crate::raw::{
-    ChunkList, ChunkSource, Features, ListRef, Part, QueryAccess, QueryChunks, QueryData,
-    ReadOnlyData, RowData, RowIter, Term, terms_of,
+    ChunkFilter, ChunkList, Features, Part, QueryAccess, QueryChunks, QueryData, ReadOnlyData,
+    RowData, RowIter, Term, terms_of,
 };
 
 /// Loops over the entities that have what `Q` asks for, on this thread, in query order (QRY-6).
@@ -78,7 +78,7 @@ impl EntityManager {
     ) -> Result<()> {
         let mut matcher = None;
         let (access, chunks) = self.begin_loop::<Q>(within, &mut matcher)?;
-        access.for_each(chunks, matcher.as_ref(), visit);
+        access.for_each(chunks.listed(), matcher.as_ref(), visit);
         Ok(())
     }
 
@@ -87,7 +87,7 @@ impl EntityManager {
     fn query_within<Q: QueryData>(&mut self, within: Option<&EntityQuery>) -> Result<Query<'_, Q>> {
         let mut matcher = None;
         let (access, chunks) = self.begin_loop::<Q>(within, &mut matcher)?;
-        Ok(Query::new(access, ListRef::Borrowed(chunks), matcher.unwrap_or_default()))
+        Ok(Query::new(access, QueryChunks::borrowed(Some(chunks), None).with_filter(matcher)))
     }
 
     /// Waits for the jobs that conflict, and sets `matcher` unless every row matches.
@@ -126,7 +126,7 @@ impl EntityManager {
         terms: &[Term],
         features: Features,
         within: Option<&EntityQuery>,
-    ) -> Result<ChunkSource<'_, Matcher>> {
+    ) -> Result<QueryChunks<'_, Matcher>> {
         let Self { store, queries, jobs, .. } = self;
         for term in terms.iter().filter(|term| !term.is_filter()) {
             jobs.before_read(store, term.key)?;
@@ -143,19 +143,15 @@ impl EntityManager {
             query.take_if(|query| changed.is_empty() && !filters_versions(query));
             query.iter_mut().try_for_each(|query| self.filter_changes(query, &changed))?;
         }
-        let (list, filter) = match query {
-            Some(query) => {
-                let matches = queries.matches(&query, store);
-                jobs.declare_and_wait_for_filter(store, &matches.matcher)?;
-                (ListRef::Shared(matches.chunks), matches.matcher)
-            }
-            None => (ListRef::Borrowed(&NO_CHUNKS), Matcher::default()),
-        };
-        Ok(ChunkSource::owned(QueryChunks { list, filter }))
+        let Some(query) = query else { return Ok(QueryChunks::borrowed(None, None)) };
+        let Matches { chunks, matcher, .. } = queries.matches(&query, store);
+        if matcher.passes_everything() {
+            return Ok(QueryChunks::shared(chunks));
+        }
+        jobs.declare_and_wait_for_filter(store, &matcher)?;
+        Ok(QueryChunks::shared(chunks).with_filter(Some(matcher)))
     }
 }
-
-static NO_CHUNKS: ChunkList = ChunkList::new();
 
 fn filters_versions(query: &Filtered) -> bool {
     query.filter.as_ref().is_some_and(|filter| filter.order || !filter.changed.is_empty())

@@ -7,8 +7,8 @@ use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::matching::Matcher;
 use crate::raw::{
-    AnyQueryData, ChunkFilter, ChunkSource, ListRef, ListedChunk, QueryAccess, QueryChunks,
-    QueryData, RowData, RowIter, TypeIndex,
+    AnyQueryData, ChunkFilter, ListedChunk, QueryAccess, QueryChunks, QueryData, RowData, RowIter,
+    TypeIndex,
 };
 
 type Item<'a, Q> = <<Q as AnyQueryData>::Data as QueryData>::Item<'a>;
@@ -48,18 +48,14 @@ pub struct Query<'w, Q: AnyQueryData> {
 
 impl<'w, Q: AnyQueryData> Query<'w, Q> {
     #[inline(always)]
-    pub(crate) fn new(
-        access: QueryAccess<'w, Q::Data>,
-        list: ListRef<'w>,
-        filter: Matcher,
-    ) -> Self {
-        Self { access, chunks: QueryChunks { list, filter } }
+    pub(crate) fn new(access: QueryAccess<'w, Q::Data>, chunks: QueryChunks<'w, Matcher>) -> Self {
+        Self { access, chunks }
     }
 
     /// Every match, for reading, in query order (QRY-6).
     #[inline(always)]
     pub fn iter(&self) -> QueryIter<'_, ReadOnly<Q>> {
-        QueryIter(RowIter::reading(self.access.as_read_only(), ChunkSource::Borrowed(&self.chunks)))
+        QueryIter(RowIter::reading(self.access.as_read_only(), self.chunks.reborrow()))
     }
 
     /// Every match, for writing. A chunk is stamped when the iterator reaches it (VER-5).
@@ -68,13 +64,13 @@ impl<'w, Q: AnyQueryData> Query<'w, Q> {
     where
         Q::Data: RowData,
     {
-        QueryIter(RowIter::writing(self.access.reborrow(), ChunkSource::Borrowed(&self.chunks)))
+        QueryIter(RowIter::writing(self.access.reborrow(), self.chunks.reborrow()))
     }
 
     /// Calls `visit` for each match. Unlike an iterator, it can lend any query data.
     #[inline(always)]
     pub fn for_each(&mut self, visit: impl FnMut(Item<'_, Q>)) {
-        self.access.reborrow().for_each(&self.chunks.list, self.chunks.filter_if_any(), visit);
+        self.access.reborrow().for_each(self.chunks.listed(), self.chunks.filter(), visit);
     }
 
     /// Like [`for_each`](Self::for_each), but it stops at the first error, and returns that.
@@ -83,21 +79,23 @@ impl<'w, Q: AnyQueryData> Query<'w, Q> {
         &mut self,
         visit: impl FnMut(Item<'_, Q>) -> Result<(), E>,
     ) -> Result<(), E> {
-        RowIter::try_for_each(self.access.reborrow(), ChunkSource::Borrowed(&self.chunks), visit)
+        RowIter::try_for_each(self.access.reborrow(), self.chunks.reborrow(), visit)
     }
 
     /// Whether iterating would visit `entity`.
     #[inline]
     pub fn contains(&self, entity: Entity) -> bool {
         let Some(location) = self.access.find(entity) else { return false };
-        let (store, QueryChunks { list, filter }) = (self.access.store(), &self.chunks);
+        let store = self.access.store();
         let chunk = ListedChunk { id: location.chunk(), description: 0 };
-        let is_hidden_by =
-            |tag| store.table(tag).column(chunk.id).is_some() && !list.required.contains(&tag);
+        let is_asked_for =
+            |tag| self.chunks.list().is_some_and(|list| list.required.contains(&tag));
+        let is_hidden_by = |tag| store.table(tag).column(chunk.id).is_some() && !is_asked_for(tag);
+        let passes =
+            |filter: &Matcher| filter.matching_rows(&store, chunk).contains(location.row());
         !is_hidden_by(TypeIndex::PREFAB)
             && !is_hidden_by(TypeIndex::DISABLED)
-            && (filter.passes_everything()
-                || filter.matching_rows(&store, chunk).contains(location.row()))
+            && self.chunks.filter().is_none_or(passes)
     }
 
     /// One entity's item, for reading.
@@ -155,12 +153,7 @@ impl<'w, Q: AnyQueryData> Query<'w, Q> {
 
     /// The number of matches.
     pub fn count(&self) -> usize {
-        let store = self.access.store();
-        self.chunks
-            .list
-            .matching(&store, &self.chunks.filter)
-            .map(|chunk| chunk.matching_rows().len())
-            .sum()
+        self.iter().count()
     }
 
     /// Whether nothing matches.
@@ -219,7 +212,7 @@ impl<'w, Q: AnyQueryData<Data: RowData>> IntoIterator for Query<'w, Q> {
 
     #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {
-        QueryIter(RowIter::writing(self.access, ChunkSource::owned(self.chunks)))
+        QueryIter(RowIter::writing(self.access, self.chunks))
     }
 }
 

@@ -115,10 +115,6 @@ pub(crate) struct ChunkList {
 }
 
 impl ChunkList {
-    pub(crate) const fn new() -> Self {
-        Self { listed: Vec::new(), is_distinct: OnceLock::new(), required: Vec::new() }
-    }
-
     /// Empties the list, and lends it to be filled again.
     pub(crate) fn refill(&mut self) -> &mut Vec<ListedChunk> {
         self.is_distinct.take();

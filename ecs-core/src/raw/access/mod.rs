@@ -21,6 +21,7 @@
 // From the bottom up.
 mod accessors;
 mod chunk_list;
+mod query_chunks;
 mod row_type;
 mod vectors;
 
@@ -67,6 +68,7 @@ pub use lookups::{
 pub use param_ticket::{MakeTicket, ParamTicket};
 pub use per_batch::{BufferPerBatch, ResourcePerBatch};
 pub(crate) use query_access::QueryAccess;
+pub(crate) use query_chunks::QueryChunks;
 pub use query_data::{
     AnyQueryData, ChangeVersion, Changed, ChunkComponentMut, ChunkIndex, Enabled, EnabledMut, Has,
     Others, QueryData, ReadOnlyData, RowData, Shared, With, Without,
@@ -78,7 +80,7 @@ pub use reflected::*;
 pub(crate) use resource_lanes::ResourceLanes;
 pub(crate) use resources::ResourceKey;
 pub use resources::{ReadResource, Res, ResMut, WriteResource};
-pub(crate) use row_iter::{ChunkSource, ListRef, QueryChunks, RowIter};
+pub(crate) use row_iter::RowIter;
 pub(crate) use row_type::{AsBuffer, AsChunkValue, AsLinks, AsValue, RowType};
 pub use table_access::RowKey;
 pub(crate) use table_access::{Locator, TableAccess};

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use ashlar_jobs::Access;
 
-use super::chunk_list::{ArchetypeChunk, ChunkFilter, ChunkList};
+use super::chunk_list::{ArchetypeChunk, ChunkFilter, ListedChunk};
 use super::loops::{fold_chunks, unfolded};
 use super::query_data::{QueryData, ReadOnlyData, RowData, terms_of};
 use crate::error::Result;
@@ -92,11 +92,11 @@ impl<'a, Q: QueryData> QueryAccess<'a, Q> {
     #[inline(always)]
     pub(crate) fn for_each(
         self,
-        chunks: &ChunkList,
+        listed: &[ListedChunk],
         filter: Option<&impl ChunkFilter>,
         visit: impl FnMut(Q::Item<'_>),
     ) {
-        let (source, listed) = ((self.tables, self.store), (chunks.listed(), 0));
+        let (source, listed) = ((self.tables, self.store), (listed, 0));
         // SAFETY: `self` has the types. `visit` takes an item of any lifetime, so it cannot keep one.
         unsafe { fold_chunks::<Q, ()>(source, listed, filter, (), unfolded(visit)) }
     }

@@ -1,82 +1,13 @@
 //! An iterator over the items of a query.
 
 use std::mem::MaybeUninit;
-use std::ops::Deref;
-use std::sync::Arc;
 
-use ashlar_jobs::host::RecycledBox;
-
-use super::chunk_list::{ArchetypeChunk, ChunkFilter, ChunkList};
+use super::chunk_list::{ArchetypeChunk, ChunkFilter, ListedChunk};
 use super::loops::fold_chunks;
 use super::query_access::QueryAccess;
+use super::query_chunks::QueryChunks;
 use super::query_data::{QueryData, ReadOnlyData, RowData};
 use crate::raw::store::{ChunkMask, StoreView};
-
-/// A query's chunks, and the filter that picks their rows.
-pub(crate) struct QueryChunks<'a, F> {
-    pub(crate) list: ListRef<'a>,
-    pub(crate) filter: F,
-}
-
-impl<F: ChunkFilter> QueryChunks<'_, F> {
-    /// `None` if every row matches.
-    #[inline(always)]
-    pub(crate) fn filter_if_any(&self) -> Option<&F> {
-        (!self.filter.passes_everything()).then_some(&self.filter)
-    }
-}
-
-/// A list is borrowed where it can be, which spares two atomic operations.
-pub(crate) enum ListRef<'a> {
-    Borrowed(&'a ChunkList),
-    Shared(Arc<ChunkList>),
-}
-
-impl Deref for ListRef<'_> {
-    type Target = ChunkList;
-
-    #[inline(always)]
-    fn deref(&self) -> &ChunkList {
-        match self {
-            Self::Borrowed(list) => list,
-            Self::Shared(list) => list,
-        }
-    }
-}
-
-/// The chunks of an iterator. Those that it owns are boxed, so that no function is ever given the
-/// iterator's address, and the compiler can keep it in registers.
-pub(crate) enum ChunkSource<'a, F> {
-    Borrowed(&'a QueryChunks<'a, F>),
-    Owned(Option<RecycledBox<QueryChunks<'a, F>>>),
-}
-
-impl<'a, F> ChunkSource<'a, F> {
-    #[inline(always)]
-    pub(crate) fn owned(chunks: QueryChunks<'a, F>) -> Self {
-        Self::Owned(Some(RecycledBox::new(chunks)))
-    }
-
-    #[inline(always)]
-    fn get(&self) -> &QueryChunks<'a, F> {
-        match self {
-            Self::Borrowed(chunks) => chunks,
-            Self::Owned(chunks) => chunks.as_deref().expect("it is taken only when dropped"),
-        }
-    }
-}
-
-impl<F> Drop for ChunkSource<'_, F> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        #[inline(never)]
-        fn release<T>(_: T) {}
-
-        if let Self::Owned(chunks) = self {
-            release(chunks.take());
-        }
-    }
-}
 
 /// It goes through each chunk in *runs* of adjacent rows that match, so `next` is a plain count.
 pub(crate) struct RowIter<'a, Q: QueryData, F> {
@@ -88,12 +19,12 @@ pub(crate) struct RowIter<'a, Q: QueryData, F> {
     later_rows: u128,
     next_chunk: usize,
     access: QueryAccess<'a, Q>,
-    chunks: ChunkSource<'a, F>,
+    chunks: QueryChunks<'a, F>,
 }
 
 impl<'a, Q: QueryData, F: ChunkFilter> RowIter<'a, Q, F> {
     #[inline(always)]
-    pub(crate) fn reading(access: QueryAccess<'a, Q>, chunks: ChunkSource<'a, F>) -> Self
+    pub(crate) fn reading(access: QueryAccess<'a, Q>, chunks: QueryChunks<'a, F>) -> Self
     where
         Q: ReadOnlyData,
     {
@@ -102,17 +33,17 @@ impl<'a, Q: QueryData, F: ChunkFilter> RowIter<'a, Q, F> {
 
     /// Panics if a chunk is listed twice.
     #[inline(always)]
-    pub(crate) fn writing(access: QueryAccess<'a, Q>, chunks: ChunkSource<'a, F>) -> Self
+    pub(crate) fn writing(access: QueryAccess<'a, Q>, chunks: QueryChunks<'a, F>) -> Self
     where
         Q: RowData,
     {
-        chunks.get().list.assert_distinct(access.store);
+        chunks.list().inspect(|list| list.assert_distinct(access.store));
         Self::new(access, chunks)
     }
 
     /// Only `try_for_each` may leave the checks of the other two constructors out.
     #[inline(always)]
-    fn new(access: QueryAccess<'a, Q>, chunks: ChunkSource<'a, F>) -> Self {
+    fn new(access: QueryAccess<'a, Q>, chunks: QueryChunks<'a, F>) -> Self {
         let fetch = MaybeUninit::uninit();
         Self { fetch, row: 0, end: 0, later_rows: 0, next_chunk: 0, access, chunks }
     }
@@ -122,7 +53,7 @@ impl<'a, Q: QueryData, F: ChunkFilter> RowIter<'a, Q, F> {
     #[inline(always)]
     pub(crate) fn try_for_each<E>(
         access: QueryAccess<'a, Q>,
-        chunks: ChunkSource<'a, F>,
+        chunks: QueryChunks<'a, F>,
         mut visit: impl FnMut(Q::Item<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
         for item in Self::new(access, chunks) {
@@ -134,12 +65,11 @@ impl<'a, Q: QueryData, F: ChunkFilter> RowIter<'a, Q, F> {
     /// Moves on to the next chunk that has a matching row. Its first run may be left to `begin_run`.
     #[inline(always)]
     fn begin_chunk(&mut self) -> Option<()> {
-        let (QueryChunks { list, filter }, store) = (self.chunks.get(), self.access.store);
-        let chunk = if filter.passes_everything() {
-            let listed = list.listed().get(self.next_chunk)?;
-            ArchetypeChunk::new(store.chunks, listed.id, self.next_chunk)
-        } else {
-            first_matching(list, self.next_chunk, filter, store)?
+        let (listed, store) = (self.chunks.listed(), self.access.store);
+        let next = listed.get(self.next_chunk)?;
+        let chunk = match self.chunks.filter() {
+            None => ArchetypeChunk::new(store.chunks, next.id, self.next_chunk),
+            Some(filter) => first_matching(listed, self.next_chunk, filter, store)?,
         };
         assert!(chunk.count() > 0 && chunk.some_rows != Some(ChunkMask(0)), "a run has a row");
         self.next_chunk = chunk.unfiltered_index() + 1;
@@ -163,12 +93,12 @@ impl<'a, Q: QueryData, F: ChunkFilter> RowIter<'a, Q, F> {
 
 #[inline(never)]
 fn first_matching<'a>(
-    list: &ChunkList,
+    listed: &[ListedChunk],
     first: usize,
     filter: &impl ChunkFilter,
     store: StoreView<'a>,
 ) -> Option<ArchetypeChunk<'a>> {
-    let listed = &list.listed()[first..];
+    let listed = &listed[first..];
     let (skipped, rows) = filter.matches(&store, listed).next()?;
     Some(ArchetypeChunk::new(store.chunks, listed[skipped].id, first + skipped).narrowed_to(rows))
 }
@@ -205,10 +135,8 @@ impl<'a, Q: QueryData, F: ChunkFilter> Iterator for RowIter<'a, Q, F> {
         while self.row < self.end || self.later_rows != 0 {
             folded = visit(folded, self.next().expect("the chunk has another row"));
         }
-        let QueryChunks { list, .. } = self.chunks.get();
-        let filter = self.chunks.get().filter_if_any();
-        let (source, listed) =
-            ((self.access.tables, self.access.store), (list.listed(), self.next_chunk));
+        let source = (self.access.tables, self.access.store);
+        let (listed, filter) = ((self.chunks.listed(), self.next_chunk), self.chunks.filter());
         // SAFETY: it has the types, and has lent nothing from these chunks. Either it only reads, or
         // it is `RowData` and its chunks differ: `try_for_each` never folds.
         unsafe { fold_chunks::<Q, B>(source, listed, filter, folded, visit) }

@@ -90,7 +90,7 @@ where
 }
 
 fn visit_all<Q: QueryData>(store: &mut RawStore, plan: TermPlanId, list: &ChunkList) {
-    store.write_query::<Q>(plan).for_each(list, None::<&ChunkMask>, |_| {});
+    store.write_query::<Q>(plan).for_each(list.listed(), None::<&ChunkMask>, |_| {});
 }
 
 #[track_caller]
@@ -183,7 +183,7 @@ fn a3_no_value_is_lent_for_writing_twice_or_by_a_reader() {
 fn a4_a_mask_reaches_no_row_past_the_end() {
     let ((mut store, _), list, mut visits) = (three_entities(), list_of(&[0]), 0);
     let (plan, all_but_one) = (store.plan::<&Health>().unwrap(), ChunkMask(!1));
-    store.write_query::<&Health>(plan).for_each(&list, Some(&all_but_one), |_| visits += 1);
+    store.write_query::<&Health>(plan).for_each(list.listed(), Some(&all_but_one), |_| visits += 1);
     assert_eq!(visits, 2);
 
     let (scheduler, policy) = (Scheduler::default(), &mut Careless);
@@ -248,16 +248,16 @@ fn a3_an_iterator_that_writes_meets_no_row_twice() {
         numbers: &[u32],
         filter: F,
     ) -> RowIter<'a, &'static mut Health, F> {
-        let chunks = QueryChunks { list: ListRef::Shared(list_of(numbers)), filter };
+        let chunks = QueryChunks::shared(list_of(numbers)).with_filter(Some(filter));
         let plan = store.plan::<&mut Health>().unwrap();
-        RowIter::writing(store.write_query(plan), ChunkSource::owned(chunks))
+        RowIter::writing(store.write_query(plan), chunks)
     }
 
     let (store, _) = &mut three_entities();
     assert_eq!(Vec::from_iter(rows(store, &[0], ChunkMask(!1))).len(), 2);
     assert_panics("listed twice", || rows(store, &[0, 0], ChunkMask(1)).next().is_some());
     assert_panics("in order", || rows(store, &[0], Stuck).count());
-    assert_panics("out of bounds", || rows(store, &[0], Stuck).nth(1).is_some());
+    assert!(rows(store, &[0], Stuck).nth(1).is_none());
     assert_panics("a run has a row", || rows(store, &[0], ChunkMask(1 << 9)).next().is_some());
 }
 
