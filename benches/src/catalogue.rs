@@ -10,7 +10,8 @@ use crate::workloads::schedule::{Placement, THREADS};
 use crate::workloads::snapshots::Written;
 use crate::workloads::upkeep::Sparks;
 use crate::workloads::{
-    changes, city, commands, iterate, lookup, resident, schedule, snapshots, structure, upkeep,
+    changes, city, commands, game, iterate, lookup, resident, schedule, snapshots, structure,
+    upkeep,
 };
 
 pub struct Table {
@@ -42,6 +43,7 @@ pub fn tables() -> Vec<Table> {
     vec![
         Table { mean_target: Some(0.75), ..table("core", "Core workloads", AGAINST_PEERS, core()) },
         table("further", "Further workloads", AGAINST_PEERS, further()),
+        table("gameplay", "Gameplay code", AGAINST_PEERS, gameplay()),
         table("baseline", "Against a baseline", AGAINST_BASELINE, against_baselines()),
         table("rollback", "Rollback", AGAINST_MEMCPY, rollback()),
         table("city", "The city", FOR_A_CITIZEN, whole_city()),
@@ -123,6 +125,26 @@ fn further() -> Vec<Workload> {
             .method(Method::TimeWithWorkers),
         row("resident bytes an entity, 1,000,000", 1.1, everyone!(resident::bodies::<W>(MILLION)))
             .method(Method::Memory),
+    ]
+}
+
+#[rustfmt::skip]
+fn gameplay() -> Vec<Workload> {
+    let row = Workload::new;
+    vec![
+        row("a for loop over 10,000", 1.0,
+            lineup!(Bevy, Hecs, Legion => game::for_loop::<W>(10_000))).passes(200),
+        row("a for loop over 1,000,000", 1.0,
+            lineup!(Bevy, Hecs, Legion => game::for_loop::<W>(MILLION))).passes(4),
+        row("a for loop over 10,000 of one f32", 1.0,
+            lineup!(Bevy, Hecs, Legion => game::for_loop_of_one_float::<W>(10_000))).passes(500),
+        row("100 function systems, a system", 1.0,
+            lineup!(Bevy => schedule::chains::<W>(Placement::Functions))).passes(200),
+        row("write and read 1,000,000 events, an event", 1.0,
+            lineup!(Bevy => game::events::<W>(1_000_000))).passes(4),
+        row("add a component that is observed, 100,000", 1.0, lineup!(Bevy => game::observer::<W>(100_000))),
+        row("link, walk and destroy a hierarchy of 100,000", 0.8,
+            lineup!(Bevy => game::hierarchy::<W>(100_000))).rounds(11),
     ]
 }
 

@@ -1,7 +1,7 @@
 //! Ashlar, through its public, safe API, with every check on.
 
 use ashlar_ecs::{
-    BufferElement, Bundle, Component, Entity, EntityCommandBuffer, EntityQuery, Prefab,
+    BufferElement, Bundle, Component, Entity, EntityCommandBuffer, EntityQuery, Prefab, Query,
     ReadBufferLookup, ReadLookup, Scheduler, System, SystemResult, SystemState, World,
 };
 
@@ -307,7 +307,7 @@ impl<const CHAIN: usize> System for Link<CHAIN> {
     fn on_update(&mut self, state: &mut SystemState) -> SystemResult {
         let link = self.link;
         match self.placement {
-            Placement::MainThread => {
+            Placement::MainThread | Placement::Functions => {
                 state.for_each::<&mut Counter<CHAIN>>(|counter| kernels::count(counter, link))?;
             }
             Placement::Workers => {
@@ -325,7 +325,7 @@ impl Systems for World {
 
     fn with_schedule(placement: Placement) -> (Self, Placement) {
         match placement {
-            Placement::MainThread => (World::new(), placement),
+            Placement::MainThread | Placement::Functions => (World::new(), placement),
             Placement::Workers => (World::with_workers(), placement),
         }
     }
@@ -335,7 +335,15 @@ impl Systems for World {
     }
 
     fn add_link<const CHAIN: usize>(&mut self, placement: &mut Placement, link: u32) {
-        self.add_system(Link::<CHAIN> { link, placement: *placement }).unwrap();
+        let function = move |counters: Query<&mut Counter<CHAIN>>| {
+            for counter in counters {
+                kernels::count(counter, link);
+            }
+        };
+        match *placement {
+            Placement::Functions => self.add_system(function).unwrap(),
+            placement => self.add_system(Link::<CHAIN> { link, placement }).unwrap(),
+        };
     }
 
     fn run_frames(self, _: Placement) -> Entry {

@@ -280,7 +280,7 @@ impl Systems for World {
 
     fn with_schedule(placement: Placement) -> (Self, Schedule) {
         let mut schedule = Schedule::default();
-        if placement == Placement::MainThread {
+        if placement != Placement::Workers {
             schedule.set_executor(SingleThreadedExecutor::new());
             return (World::new(), schedule);
         }

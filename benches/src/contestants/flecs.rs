@@ -352,7 +352,7 @@ impl Systems for Flecs {
 
     fn with_schedule(placement: Placement) -> (Self, Placement) {
         match placement {
-            Placement::MainThread => (Self::new(), placement),
+            Placement::MainThread | Placement::Functions => (Self::new(), placement),
             Placement::Workers => (Self::with_workers(), placement),
         }
     }
@@ -364,7 +364,7 @@ impl Systems for Flecs {
     fn add_link<const CHAIN: usize>(&mut self, placement: &mut Placement, link: u32) {
         let mut system = self.world.system::<&mut Wrapped<Counter<CHAIN>>>();
         match placement {
-            Placement::MainThread => {
+            Placement::MainThread | Placement::Functions => {
                 system.each(move |counter| kernels::count(&mut counter.0, link))
             }
             Placement::Workers => {

@@ -264,7 +264,7 @@ impl Systems for World {
             },
         );
         match placement {
-            Placement::MainThread => builder.add_thread_local(system),
+            Placement::MainThread | Placement::Functions => builder.add_thread_local(system),
             Placement::Workers => builder.add_system(system),
         };
     }

@@ -5,6 +5,7 @@ mod ashlar;
 mod bevy;
 #[cfg(feature = "peers")]
 mod flecs;
+mod game;
 #[cfg(feature = "peers")]
 mod hecs;
 #[cfg(feature = "peers")]

@@ -64,7 +64,7 @@ pub fn matrices<W: Iterate>(count: usize) -> Entry {
     world_of::<W, _>(count, bone).bend().per(count)
 }
 
-fn world_of<W: Contestant + Create<B>, B>(count: usize, bundle: fn(usize) -> B) -> W {
+pub fn world_of<W: Contestant + Create<B>, B>(count: usize, bundle: fn(usize) -> B) -> W {
     let mut world = W::new();
     (0..count).for_each(|index| _ = world.create(bundle(index)));
     world

@@ -15,6 +15,8 @@ const ENTITIES_A_CHAIN: u32 = 8;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Placement {
     MainThread,
+    /// The same, and Ashlar's systems are functions too, as bevy's always are.
+    Functions,
     Workers,
 }
 
