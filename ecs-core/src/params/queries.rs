@@ -49,15 +49,15 @@ impl<Q: AnyQueryData> Param for Query<'_, Q> {
     #[inline(always)]
     fn lend<'w>(plan: QueryPlan, lender: &mut Lender<'w>) -> Result<Query<'w, Q>> {
         let (access, cached) = (lender.store.query(plan.terms)?, lender.queries.get(plan.query));
-        let chunks = QueryChunks::borrowed(Some(&*cached.chunks), cached.matcher_of_bits());
         if !Q::Data::FEATURES.has(Features::CHANGED) {
-            return Ok(Query::new(access, chunks));
+            return Ok(Query::new(
+                access,
+                QueryChunks::borrowed(Some(&*cached.chunks), cached.matcher_of_bits()),
+            ));
         }
-        let changed = changes_of(lender.store.term_plan(plan.terms));
-        Ok(Query::new(
-            access,
-            chunks.with_filter(Some(cached.matcher_of_changes(changed, plan.since))),
-        ))
+        let matcher =
+            cached.matcher_of_changes(changes_of(lender.store.term_plan(plan.terms)), plan.since);
+        Ok(Query::new(access, QueryChunks::with_own_filter(&cached.chunks, Some(matcher))))
     }
 }
 

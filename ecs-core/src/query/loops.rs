@@ -87,7 +87,7 @@ impl EntityManager {
     fn query_within<Q: QueryData>(&mut self, within: Option<&EntityQuery>) -> Result<Query<'_, Q>> {
         let mut matcher = None;
         let (access, chunks) = self.begin_loop::<Q>(within, &mut matcher)?;
-        Ok(Query::new(access, QueryChunks::borrowed(Some(chunks), None).with_filter(matcher)))
+        Ok(Query::new(access, QueryChunks::with_own_filter(chunks, matcher)))
     }
 
     /// Waits for the jobs that conflict, and sets `matcher` unless every row matches.
@@ -146,10 +146,10 @@ impl EntityManager {
         let Some(query) = query else { return Ok(QueryChunks::borrowed(None, None)) };
         let Matches { chunks, matcher, .. } = queries.matches(&query, store);
         if matcher.passes_everything() {
-            return Ok(QueryChunks::shared(chunks));
+            return Ok(QueryChunks::shared(chunks, None));
         }
         jobs.declare_and_wait_for_filter(store, &matcher)?;
-        Ok(QueryChunks::shared(chunks).with_filter(Some(matcher)))
+        Ok(QueryChunks::shared(chunks, Some(matcher)))
     }
 }
 

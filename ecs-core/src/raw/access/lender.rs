@@ -18,7 +18,9 @@ pub(crate) struct StoreLender<'w> {
     /// It is never handed out, since it could read what has been lent for writing.
     store: &'w RawStore,
     lent: AccessSummary,
-    loans: RecycledVec<Loan<'w>, 8>,
+    /// Kept apart, so that a lender with one loan compiles to nothing.
+    latest: Option<Loan<'w>>,
+    earlier: RecycledVec<Loan<'w>, 8>,
 }
 
 #[derive(Clone, Copy)]
@@ -30,7 +32,7 @@ enum Loan<'w> {
 impl<'w> StoreLender<'w> {
     #[inline(always)]
     pub(crate) fn new(store: &'w mut RawStore) -> Self {
-        Self { store, lent: AccessSummary::default(), loans: RecycledVec::new() }
+        Self { store, lent: AccessSummary::default(), latest: None, earlier: RecycledVec::new() }
     }
 
     #[inline(always)]
@@ -98,11 +100,13 @@ impl<'w> StoreLender<'w> {
 
     #[inline(always)]
     fn add(&mut self, loan: Loan<'w>, summary: AccessSummary) -> Result<()> {
-        if self.lent.may_clash(summary) {
-            refuse_clash(self.store, &self.loans, loan)?;
+        if let Some(latest) = self.latest {
+            self.earlier.push(latest);
+            if self.lent.may_clash(summary) {
+                refuse_clash(self.store, &self.earlier, loan)?;
+            }
         }
-        self.lent = self.lent.with(summary);
-        self.loans.push(loan);
+        (self.lent, self.latest) = (self.lent.with(summary), Some(loan));
         Ok(())
     }
 }

@@ -62,32 +62,27 @@ impl<'a, Q: QueryData, F: ChunkFilter> RowIter<'a, Q, F> {
         Ok(())
     }
 
-    /// Moves on to the next chunk that has a matching row. Its first run may be left to `begin_run`.
+    /// The bounds of the next run, which has a row. It moves on to the next chunk if need be.
     #[inline(always)]
-    fn begin_chunk(&mut self) -> Option<()> {
-        let (listed, store) = (self.chunks.listed(), self.access.store);
-        let next = listed.get(self.next_chunk)?;
-        let chunk = match self.chunks.filter() {
-            None => ArchetypeChunk::new(store.chunks, next.id, self.next_chunk),
-            Some(filter) => first_matching(listed, self.next_chunk, filter, store)?,
-        };
-        assert!(chunk.count() > 0 && chunk.some_rows != Some(ChunkMask(0)), "a run has a row");
-        self.next_chunk = chunk.unfiltered_index() + 1;
-        self.fetch.write(Q::fetch(&self.access.tables, &chunk, store.now));
-        match chunk.rows() {
-            (count, None) => (self.row, self.end) = (0, count),
-            (_, Some(rows)) => self.later_rows = rows.0,
+    fn next_run(&mut self) -> Option<(usize, usize)> {
+        if self.later_rows == 0 {
+            let (listed, store) = (self.chunks.listed(), self.access.store);
+            let next = listed.get(self.next_chunk)?;
+            let chunk = match self.chunks.filter() {
+                None => ArchetypeChunk::new(store.chunks, next.id, self.next_chunk),
+                Some(filter) => first_matching(listed, self.next_chunk, filter, store)?,
+            };
+            assert!(chunk.count() > 0 && chunk.some_rows != Some(ChunkMask(0)), "a run has a row");
+            self.next_chunk = chunk.unfiltered_index() + 1;
+            self.fetch.write(Q::fetch(&self.access.tables, &chunk, store.now));
+            let Some(rows) = chunk.some_rows else { return Some((0, chunk.count())) };
+            self.later_rows = rows.0;
         }
-        Some(())
-    }
-
-    #[inline(always)]
-    fn begin_run(&mut self) {
-        // Adding its lowest bit clears the run, and sets the bit after it.
+        // Adding its lowest bit clears the first run, and sets the bit after it.
         let rows = self.later_rows;
         let carried = rows.wrapping_add(rows & rows.wrapping_neg());
-        (self.row, self.end) = (rows.trailing_zeros() as usize, carried.trailing_zeros() as usize);
         self.later_rows = rows & carried;
+        Some((rows.trailing_zeros() as usize, carried.trailing_zeros() as usize))
     }
 }
 
@@ -110,12 +105,7 @@ impl<'a, Q: QueryData, F: ChunkFilter> Iterator for RowIter<'a, Q, F> {
     fn next(&mut self) -> Option<Self::Item> {
         if self.row == self.end {
             std::hint::cold_path();
-            if self.later_rows == 0 {
-                self.begin_chunk()?;
-            }
-            if self.later_rows != 0 {
-                self.begin_run();
-            }
+            (self.row, self.end) = self.next_run()?;
         }
         let row = self.row;
         self.row = row + 1;

@@ -248,7 +248,7 @@ fn a3_an_iterator_that_writes_meets_no_row_twice() {
         numbers: &[u32],
         filter: F,
     ) -> RowIter<'a, &'static mut Health, F> {
-        let chunks = QueryChunks::shared(list_of(numbers)).with_filter(Some(filter));
+        let chunks = QueryChunks::shared(list_of(numbers), Some(filter));
         let plan = store.plan::<&mut Health>().unwrap();
         RowIter::writing(store.write_query(plan), chunks)
     }
