@@ -44,6 +44,19 @@ fn g4_an_iterator_breaks_zips_and_nests() -> TestResult {
 }
 
 #[test]
+fn g4_a_loop_may_change_the_world_on_its_way_out() -> TestResult {
+    let (mut world, entities) = seated(10)?;
+    for (entity, seat) in world.iter::<(Entity, &Seat)>()? {
+        if seat.0 == 3 {
+            world.destroy_entity(entity)?;
+            break;
+        }
+    }
+    assert!(!world.exists(entities[3]));
+    Ok(())
+}
+
+#[test]
 fn g4_the_items_of_a_writing_iterator_exist_side_by_side() -> TestResult {
     let (mut world, _) = seated(10)?;
     let mut seats: Vec<&mut Seat> = world.iter_mut::<&mut Seat>()?.collect();

@@ -38,7 +38,7 @@ fn play(scheduler: Scheduler, arrival: u64) -> Fallible<World> {
 
 fn main() -> Fallible {
     let on_time = play(Scheduler::with_all_cores()?, ORDER.frame)?.state_hash()?;
-    let mut world = play(Scheduler::with_all_cores()?, ORDER.frame + DELAY)?;
+    let world = play(Scheduler::with_all_cores()?, ORDER.frame + DELAY)?;
     let late = world.state_hash()?;
 
     println!("{}", picture::draw(&world)?);

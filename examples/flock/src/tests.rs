@@ -26,10 +26,10 @@ fn the_schedule_does_not_change_the_outcome() -> Fallible {
 
 #[test]
 fn a_late_order_has_the_effect_of_a_punctual_one() -> Fallible {
-    let mut late = play(no_workers(), ORDER.frame + DELAY)?;
+    let late = play(no_workers(), ORDER.frame + DELAY)?;
     assert_eq!(late.state_hash()?, play(no_workers(), ORDER.frame)?.state_hash()?);
 
-    let mut unordered = game_at(FRAMES)?.world;
+    let unordered = game_at(FRAMES)?.world;
     assert_ne!(late.state_hash()?, unordered.state_hash()?);
     // The rally point alone would change the hash, so check that the ships have obeyed too.
     assert_ne!(picture::draw(&late)?, picture::draw(&unordered)?);
