@@ -59,7 +59,7 @@ fn play_commands(
     };
     let mut has_missed_creation = false;
     let mut in_later_segments = recording.len();
-    let outcome = recording.try_for_each_segment(|mut commands, len, attachments| {
+    recording.try_for_each_segment(|mut commands, len, attachments| {
         in_later_segments -= len;
         let segment = commands.clone();
         while let Some((command, argument)) = commands.next() {
@@ -71,6 +71,7 @@ fn play_commands(
                 {
                     if let Target::New(placeholder) = target {
                         player.resolver.define_as_missed(placeholder);
+                        player.unresolved.resolve(store, &player.resolver, placeholder);
                         created.push(Entity::NULL);
                         has_missed_creation = true;
                     }
@@ -80,6 +81,7 @@ fn play_commands(
                     .create(store, placeholder, argument, attachments, &commands)
                     .map(|entity| {
                         player.resolver.define(placeholder, entity);
+                        player.unresolved.resolve(store, &player.resolver, placeholder);
                         created.push(entity);
                     }),
                 Target::One(target) => {
@@ -100,9 +102,7 @@ fn play_commands(
             manager.store.drop_removed_values();
         }
         Ok(())
-    });
-    player.unresolved.resolve_all(&mut manager.store, &player.resolver);
-    outcome
+    })
 }
 
 /// The error for the first of `commands`.
@@ -176,11 +176,11 @@ struct Player {
 }
 
 impl Player {
-    /// Once a buffer holds a placeholder, observers wait for the playback's end, so that none can
-    /// read or clone it.
+    /// Once a buffer has been given a placeholder, observers wait for the playback's end, so that
+    /// none can read or clone it. That must not depend on what is watched, since some watchers are local.
     #[inline(never)]
     fn react(&self, manager: &mut EntityManager, failures: &mut Vec<Error>) {
-        if !self.unresolved.is_empty() && manager.reactions.hold == Hold::Nothing {
+        if self.unresolved.has_begun() && manager.reactions.hold == Hold::Nothing {
             manager.reactions.hold = Hold::Observers;
         }
         if let Err(failure) = manager.read_log() {
@@ -197,23 +197,28 @@ impl Player {
         attachments: &mut [Attachment],
         following: &Reader,
     ) -> Result<Entity> {
+        let may_coalesce = !self.unresolved.has_links();
+        let final_archetype = |store: &mut Store, archetype| match may_coalesce {
+            true => final_archetype(store, archetype, placeholder, following),
+            false => archetype,
+        };
         match argument {
             Bundle(bundle) => {
                 let plan = store.bundle_plan(bundle.key())?;
                 let resolve = |entity| self.resolver.resolve(entity);
                 let bundle = self.scratch.replace_in_bundle(bundle, store, plan, resolve)?;
-                let archetype = final_archetype(store, plan.archetype, placeholder, following);
+                let archetype = final_archetype(store, plan.archetype);
                 store.create_one_from_erased(plan, bundle, archetype)
             }
             Other(Operand::Archetype(archetype)) => {
                 let archetype = store.zeroable_archetype(archetype)?;
-                let archetype = final_archetype(store, archetype, placeholder, following);
+                let archetype = final_archetype(store, archetype);
                 store.create_one_of(archetype)
             }
             Other(Operand::Original(original)) => {
                 let original = self.resolver.resolve(original)?;
                 // A clone would keep a placeholder forever.
-                if !self.unresolved.resolve_group(store, &self.resolver, original) {
+                if self.unresolved.is_in_parts_of(store, original) {
                     return Err(Error::UnresolvedPlaceholder);
                 }
                 store.instantiate_one(original)
@@ -290,12 +295,8 @@ impl Player {
             (Action::Enable | Action::Disable, Other(Operand::Type(key))) => {
                 store.set_enabled_bit(entity, key, action == Action::Enable)
             }
-            (Action::Destroy, _) => {
-                self.unresolved.resolve_group(store, &self.resolver, entity);
-                store.destroy_entity(entity).map(drop)
-            }
+            (Action::Destroy, _) => store.destroy_entity(entity).map(drop),
             (Action::EnableEntity | Action::DisableEntity, _) => {
-                self.unresolved.resolve_group(store, &self.resolver, entity);
                 store.set_entity_enabled(entity, action == Action::EnableEntity)
             }
             (Action::Add | Action::Set, _)
@@ -357,10 +358,7 @@ impl Player {
         let store = &mut manager.store;
         let add = |store: &mut Store, own: &mut _| store.add_bundle_to_selection(&selection, own);
         match (action, argument) {
-            (Action::Destroy, _) => {
-                self.unresolved.resolve_all(store, &self.resolver);
-                store.destroy_selection(&selection)
-            }
+            (Action::Destroy, _) => store.destroy_selection(&selection),
             (Action::Add, Value(value)) => {
                 let mut bundle = BundleValues::default();
                 bundle.push_plain(value);
@@ -445,7 +443,7 @@ impl Player {
             store.add_type(entity, key)?;
         }
         if has_pending {
-            self.unresolved.insert(entity, key);
+            self.unresolved.insert(store, entity, index, elements);
         }
         store.row_for_writing(entity, key).map(|mut row| row.write(elements))
     }

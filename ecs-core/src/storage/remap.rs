@@ -114,18 +114,20 @@ impl Store {
         }
     }
 
-    /// Replaces each entity in a buffer. Does nothing if the entity, or its buffer, is gone.
+    /// Replaces each entity in those of a buffer's elements that are at `positions`. Does nothing if
+    /// the entity, or its buffer, is gone.
     pub(crate) fn remap_buffer(
         &mut self,
         entity: Entity,
         key: &TypeKey,
+        positions: std::ops::Range<usize>,
         mut replace: impl FnMut(Entity) -> Entity,
     ) {
         if let Ok((index, location)) = self.locate_with(entity, key) {
             if key.relation.is_some() {
                 self.log_write(index, location);
             }
-            self.row_mut(index, location).map_ids(&mut replace);
+            self.row_mut(index, location).map_ids_at(positions, &mut replace);
         }
     }
 

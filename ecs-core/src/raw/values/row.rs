@@ -198,8 +198,24 @@ impl<'a> ErasedMut<'a> {
 
     /// Replaces the ids in a plain value, or in a buffer's elements.
     pub(crate) fn map_ids(&mut self, mapping: &mut impl IdMapping) {
-        // SAFETY: the values are valid, and of that type (V2, V3).
-        unsafe { self.0.descriptor.packing.map_ids_in_memory(self.bytes_mut(), mapping) }
+        self.map_ids_at(0..usize::MAX, mapping);
+    }
+
+    /// The same for those of the elements at `positions` that there are.
+    #[inline]
+    pub(crate) fn map_ids_at(
+        &mut self,
+        positions: std::ops::Range<usize>,
+        mapping: &mut impl IdMapping,
+    ) {
+        let descriptor = self.0.descriptor;
+        let bytes = self.bytes_mut();
+        let offset =
+            |position: usize| position.saturating_mul(descriptor.key.size).min(bytes.len());
+        let range = offset(positions.start)..offset(positions.end);
+        // SAFETY: the values are valid, and of that type (V2, V3). Each end of the range is a
+        // multiple of their size or their end, so it cuts none.
+        unsafe { descriptor.packing.map_ids_in_memory(&mut bytes[range], mapping) }
     }
 
     pub(crate) fn managed_mut(&mut self) -> &mut dyn Any {
