@@ -78,6 +78,7 @@ impl Store {
         self.consume(bundle, |store, bundle| {
             for link in bundle.plain().filter(|value| value.key().relation.is_some()) {
                 let entities = store.entities_of(selection);
+                entities.iter().try_for_each(|&entity| store.locate(entity).map(drop))?;
                 entities.iter().try_for_each(|&entity| store.refuse_cycle(entity, link))?;
             }
             if bundle.parts.iter().any(|part| part.key().shape == Shape::Managed) {

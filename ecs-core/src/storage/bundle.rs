@@ -189,7 +189,7 @@ impl BundleValues {
     }
 
     #[inline]
-    pub(super) fn plain(&self) -> impl Iterator<Item = ErasedSlice<'_>> {
+    pub(crate) fn plain(&self) -> impl Iterator<Item = ErasedSlice<'_>> {
         self.parts.iter().filter_map(|part| match part {
             Part::Plain(values) => Some(values.as_slice()),
             Part::Managed(..) => None,

@@ -27,7 +27,7 @@ impl Store {
         if index == TypeIndex::CLEANUP_ENTITY {
             return Err(Error::ResidueTag);
         }
-        self.before_writing(entity, index, value)?;
+        self.before_writing(entity, index, value, true)?;
         let was_added = self.ensure_type(entity, index, &[value], &mut std::iter::empty())?;
         if !was_added && value.key().shape != Shape::Tag {
             self.raw.overwrite(entity, index, value);

@@ -34,7 +34,7 @@ impl Store {
         index: TypeIndex,
         value: ErasedSlice,
     ) -> Result<()> {
-        self.before_writing(entity, index, value)?;
+        self.before_writing(entity, index, value, false)?;
         let was_there = self.raw.overwrite(entity, index, value);
         if was_there { Ok(()) } else { Err(self.missing(entity, value.key())) }
     }

@@ -62,24 +62,22 @@ impl Store {
     /// In the midst of several changes the lists are behind, and a later change may open the cycle
     /// again. Then it is left to the upkeep, which drops such a link.
     #[inline(always)]
-    pub(in crate::storage) fn refuse_cycle(
-        &self,
-        entity: Entity,
-        value: ErasedSlice,
-    ) -> Result<()> {
+    pub(crate) fn refuse_cycle(&self, entity: Entity, value: ErasedSlice) -> Result<()> {
         match rules_of(value.key()) {
             Some(rules) if self.log.is_settled() => rules.refuse_cycle(self, entity, value),
             _ => Ok(()),
         }
     }
 
-    /// Before a plain value is added or overwritten.
+    /// Before a plain value is overwritten or, with `may_add`, added. If the write is going to fail
+    /// for want of the entity or the type, that is left for it to report.
     #[inline(always)]
     pub(in crate::storage) fn before_writing(
         &mut self,
         entity: Entity,
         index: TypeIndex,
         value: ErasedSlice,
+        may_add: bool,
     ) -> Result<()> {
         #[inline(never)]
         fn of_relation(
@@ -87,12 +85,15 @@ impl Store {
             entity: Entity,
             index: TypeIndex,
             value: ErasedSlice,
+            may_add: bool,
         ) -> Result<()> {
-            let Some(row) = store.location_of(entity) else { return Ok(()) };
+            let row =
+                store.location_of(entity).filter(|row| may_add || store.has(row.chunk(), index));
+            let Some(row) = row else { return Ok(()) };
             store.refuse_cycle(entity, value).map(|()| store.log_write(index, row))
         }
         if value.key().relation.is_some() {
-            of_relation(self, entity, index, value)
+            of_relation(self, entity, index, value, may_add)
         } else {
             Ok(())
         }

@@ -84,15 +84,18 @@ impl<R: Relation> Rules for RulesOf<R> {
     }
 
     fn refuse_cycle(&self, store: &Store, source: Entity, value: ErasedSlice) -> Result<()> {
-        if R::HIERARCHY
-            && value.key().is(TypeKey::of::<R>())
-            && let Some(sides) =
-                store.types().find(value.key()).zip(store.types().find(self.sources_key()))
-        {
-            return store
-                .check_ancestry::<R>(sides, (source, value.read::<R>().target()), |_| false);
+        if !R::HIERARCHY || !value.key().is(TypeKey::of::<R>()) {
+            return Ok(());
         }
-        Ok(())
+        let target = value.read::<R>().target();
+        match store.types().find(value.key()).zip(store.types().find(self.sources_key())) {
+            Some(sides) => store.check_ancestry::<R>(sides, (source, target), |_| false),
+            // This is the world's first link of the relation.
+            None if source == target => {
+                Err(Error::RelationCycle { relation: R::stable_name(), source, target })
+            }
+            None => Ok(()),
+        }
     }
 
     fn each_part(&self, store: &Store, sides: Sides, owner: Entity, visit: &mut dyn FnMut(Entity)) {
