@@ -2,11 +2,12 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::num::NonZeroU8;
 
 use ashlar_ecs::strategies::Operations;
 use ashlar_ecs::{
-    CleanupEntity, Component, Disabled, EntityCommandBuffer, ManagedComponent, Result,
-    SharedComponent, World,
+    CleanupEntity, Component, Disabled, Entity, EntityCommandBuffer, Event, EventReader,
+    ManagedComponent, Relation, Result, SharedComponent, World,
 };
 use ashlar_tests::{Health, Item, Seat, Shield, Target, Undead};
 use proptest::prelude::*;
@@ -21,6 +22,29 @@ struct Side(u8);
 
 #[derive(ManagedComponent, Clone, Debug)]
 struct Name(String);
+
+#[derive(SharedComponent, Clone, Debug, PartialEq)]
+struct Flag(String);
+
+#[derive(Component, Clone, Copy, Debug)]
+struct Rank(NonZeroU8);
+
+#[derive(Component, Clone, Copy, Debug)]
+enum Order {
+    Idle,
+    Follow(Option<Entity>),
+}
+
+#[derive(Relation, Clone, Copy, Debug)]
+#[relation(hierarchy, destroy_source)]
+struct ChildOf(Entity);
+
+#[derive(Relation, Clone, Copy, Debug)]
+#[relation(many)]
+struct Likes(Entity);
+
+#[derive(Event, Clone)]
+struct Hit(Entity, u32);
 
 fn runner() -> TestRunner {
     ashlar_tests::seeded_runner("ASHLAR_STRATEGY", 64, 1)
@@ -37,6 +61,20 @@ fn every_kind() -> Operations {
         .reference(Target)
         .shared((0..2_u8).prop_map(Side))
         .buffer(any::<u32>().prop_map(Item))
+        .component(Just((Rank(NonZeroU8::MAX), Order::Idle, Flag("red".into()))))
+        .reference(|leader| Order::Follow(Some(leader)))
+        .reference(ChildOf)
+        .relating(Likes)
+        .event(1..9_u32, Hit)
+}
+
+/// Its observers take away what an operation is in the middle of building.
+fn hostile_world() -> Result<World> {
+    let mut world = World::new();
+    world.on_add::<Undead>(|world, entity| Ok(world.destroy_entity(entity).map(drop)?))?;
+    world
+        .on_add::<Item>(|world, entity| Ok(world.remove_component::<Item>(entity).map(drop)?))?;
+    Ok(world)
 }
 
 /// Each entity with its types and values, whatever chunk it is in.
@@ -52,6 +90,10 @@ fn contents(world: &World) -> Result<Vec<String>> {
             world.get_component::<Target>(entity).ok(),
             world.get_shared_component::<Side>(entity).ok(),
             world.get_buffer::<Item>(entity).ok(),
+            world.get_component::<Order>(entity).ok(),
+            world.get_shared_component::<Flag>(entity).ok(),
+            world.get_component::<ChildOf>(entity).ok(),
+            world.get_buffer::<Likes>(entity).ok(),
         );
         let types = world.type_names_of(world.chunk_of(entity)?.archetype)?;
         Ok(format!("{entity:?} {types:?} {values:?}"))
@@ -61,8 +103,10 @@ fn contents(world: &World) -> Result<Vec<String>> {
 
 #[test]
 fn an_operation_never_fails_and_does_the_same_through_a_command_buffer() {
-    let outcome = runner().run(&every_kind().sequences(0..60), |sequence| {
-        let (mut direct, mut deferred) = (World::new(), World::new());
+    let cases = (every_kind().sequences(0..60), any::<bool>());
+    let outcome = runner().run(&cases, |(sequence, has_observers)| {
+        let world = || if has_observers { hostile_world() } else { Ok(World::new()) };
+        let (mut direct, mut deferred) = (world()?, world()?);
         for operation in &sequence {
             operation.apply(&mut direct)?;
             let buffer = EntityCommandBuffer::new();
@@ -78,10 +122,12 @@ fn an_operation_never_fails_and_does_the_same_through_a_command_buffer() {
 #[test]
 fn sequences_reach_the_awkward_states() {
     let seen = RefCell::new(BTreeSet::new());
-    let outcome = runner().run(&every_kind().sequences(60), |sequence| {
+    let outcome = runner().run(&every_kind().sequences(120), |sequence| {
         let mut world = World::new();
         sequence.iter().try_for_each(|operation| operation.apply(&mut world))?;
+        let hits = Vec::from_iter(world.borrow::<EventReader<Hit>>()?.read().map(|hit| hit.0));
         for entity in world.universal_query().to_entity_array(&world)? {
+            let likes = world.get_buffer::<Likes>(entity).map(<[_]>::len).ok();
             let target = world.get_component::<Target>(entity).map(|target| target.0).ok();
             let states = [
                 ("a residue", world.has_component::<CleanupEntity>(entity)),
@@ -94,13 +140,25 @@ fn sequences_reach_the_awkward_states() {
                 ("a live target", target.is_some_and(|to| world.exists(to))),
                 ("a long buffer", world.get_buffer::<Item>(entity).is_ok_and(|it| it.len() > 6)),
                 ("a shared value", matches!(world.get_shared_component(entity), Ok(Side(1)))),
+                (
+                    "a bundle",
+                    world.has_component::<Rank>(entity) && world.has_component::<Flag>(entity),
+                ),
+                (
+                    "an entity in an enum",
+                    matches!(world.get_component(entity), Ok(Order::Follow(_))),
+                ),
+                ("a grandchild", world.related::<ChildOf>()?.ancestors(entity).count() > 1),
+                ("several links", likes > Some(1)),
+                ("no link left", likes == Some(0)),
+                ("an event", hits.contains(&entity)),
             ];
             seen.borrow_mut().extend(states.into_iter().filter(|(_, holds)| *holds));
         }
         Ok(())
     });
     outcome.unwrap();
-    assert_eq!(seen.borrow().len(), 7, "{seen:?}");
+    assert_eq!(seen.borrow().len(), 13, "{seen:?}");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::commands::CommandWriter;
 use crate::error::Result;
 use crate::id::Entity;
 use crate::manager::EntityManager;
-use crate::raw::AnyComponent;
+use crate::raw::ComponentSet;
 use crate::storage::CleanupEntity;
 
 /// The entity that is changed, and another for the change to refer to.
@@ -17,6 +17,7 @@ pub(super) struct Pair {
     pub(super) other: Entity,
 }
 
+type Aim = dyn Fn(&EntityManager, Pair) -> Option<Entity>;
 type Apply = dyn Fn(&mut EntityManager, Pair) -> Result<()>;
 type Record = dyn Fn(&mut CommandWriter<'_>, Pair);
 
@@ -27,17 +28,25 @@ pub(super) struct Change {
     pub(super) suits: fn(&EntityManager, Entity) -> bool,
     /// Whether it depends on [`Pair::other`].
     pub(super) refers: bool,
+    /// For an entity that exists, the one to refer to in place of the drawn one. `None` if there is none.
+    pub(super) aim: Rc<Aim>,
     pub(super) apply: Rc<Apply>,
     pub(super) record: Rc<Record>,
 }
 
-/// A [`Change`] whose call reads the same on a world and on a command writer. It is given a clone
-/// of the value that it names.
+/// A [`Change`] whose call takes the same arguments on a world and on a command writer, where it has
+/// the name after the slash. It is given a clone of the value that it names.
 macro_rules! change {
-    ($label:expr, |$on:ident, $to:ident $(, $value:ident)?| $call:expr) => {
-        Change::new($label, ($($value,)?), |$on, $to, ($($value,)?)| $call, |$on, $to, ($($value,)?)| {
-            _ = $call
-        })
+    (
+        $label:expr,
+        |$to:ident $(, $value:ident)?| $direct:ident / $recorded:ident $(::<$T:ty>)? ($($argument:expr),*)
+    ) => {
+        Change::new(
+            $label,
+            ($($value,)?),
+            |world, $to, ($($value,)?)| world.$direct$(::<$T>)?($($argument),*),
+            |commands, $to, ($($value,)?)| _ = commands.$recorded$(::<$T>)?($($argument),*),
+        )
     };
 }
 pub(super) use change;
@@ -53,17 +62,39 @@ impl Change {
         let recorded = value.clone();
         Self {
             label,
-            suits: |world, entity| !world.has_component::<CleanupEntity>(entity),
+            suits: is_living,
             refers: false,
+            aim: Rc::new(|_, pair| Some(pair.other)),
             apply: Rc::new(move |world, pair| apply(world, pair, value.clone()).map(drop)),
             record: Rc::new(move |commands, pair| record(commands, pair, recorded.clone())),
         }
     }
 
-    /// The same change, for the entities that have a `T`.
-    pub(super) fn needing<T: AnyComponent>(self) -> Self {
-        Self { suits: EntityManager::has_component::<T>, ..self }
+    /// The same change, for the living entities that have a `T`.
+    pub(super) fn needing<T: ComponentSet>(self) -> Self {
+        Self {
+            suits: |world, entity| is_living(world, entity) && has_any::<T>(world, entity),
+            ..self
+        }
     }
+
+    /// The same change, which depends on the entity that `aim` gives.
+    pub(super) fn aiming(
+        self,
+        aim: impl Fn(&EntityManager, Pair) -> Option<Entity> + 'static,
+    ) -> Self {
+        Self { refers: true, aim: Rc::new(aim), ..self }
+    }
+}
+
+fn is_living(world: &EntityManager, entity: Entity) -> bool {
+    world.exists(entity) && !world.has_component::<CleanupEntity>(entity)
+}
+
+pub(super) fn has_any<S: ComponentSet>(world: &EntityManager, entity: Entity) -> bool {
+    let mut has_any = false;
+    S::each_type(&mut |key| has_any |= world.store.locate_with(entity, key).is_ok());
+    has_any
 }
 
 impl fmt::Debug for Change {
