@@ -2,6 +2,8 @@
 
 #[path = "../../tests/model/engine/mod.rs"]
 pub mod engine;
+#[path = "../../tests/model/game.rs"]
+pub mod game;
 #[path = "../../tests/model/language.rs"]
 pub mod language;
 #[path = "../../tests/model/lockstep.rs"]

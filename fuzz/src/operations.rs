@@ -2,8 +2,9 @@
 //! what it does.
 
 use crate::choices::Choices;
+use crate::model::game::{Game, Happening, Observer, Role, System};
 use crate::model::language::{
-    Change, Clause, Description, Edit, Op, Query, Recording, Targets, Value,
+    Bundle, Change, Clause, Description, Edit, Op, Query, Recording, Targets, Value,
 };
 use crate::model::lockstep::{Sequence, Step};
 use crate::model::palette::*;
@@ -12,14 +13,41 @@ use crate::model::types::Set;
 use crate::model::types::Type::{self, *};
 
 impl Choices<'_> {
-    /// A sequence without its steps.
+    /// A sequence without its steps, and with no observers or systems.
     pub fn opening(&mut self) -> Sequence {
         let first_version = self.among(&[1, u32::MAX - 8, i32::MAX as u32 - 8]);
-        Sequence { first_version, probes: self.up_to(2, Self::query), steps: Vec::new() }
+        let probes = self.up_to(2, Self::query);
+        Sequence { first_version, game: Game::default(), probes, steps: Vec::new() }
+    }
+
+    pub fn opening_with_game(&mut self) -> Sequence {
+        let game =
+            Game { observers: self.up_to(7, Self::observer), systems: self.up_to(3, Self::system) };
+        Sequence { game, ..self.opening() }
+    }
+
+    fn observer(&mut self) -> Observer {
+        valid_observer(Observer {
+            happening: self.among(&[Happening::Added, Happening::Removed, Happening::Destroyed]),
+            ty: self.among(OBSERVED),
+            reaction: self.among(REACTIONS),
+            records: self.one_in(4),
+        })
+    }
+
+    fn system(&mut self) -> System {
+        let (feed, appetite) = (feed(self.below(30)), self.among(&[usize::MAX, 1, 0]));
+        let reader = Role::Reader { feed, appetite, is_local: self.one_in(4) };
+        let interval = self.among(&[1, 1, 2, 8]);
+        let role = if self.one_in(6) { Role::Writer } else { reader };
+        System { role, interval, offset: self.below(interval as usize) as u32 }
     }
 
     pub fn direct_step(&mut self) -> (bool, Step) {
         match self.below(32) {
+            28 => (false, Step::Frames(1 + self.below(4))),
+            29 => (false, Step::SetSystemEnabled(self.below(4), self.one_in(2))),
+            30 => (false, Step::HostReads(feed(self.below(30)))),
             31 => (false, Step::Rewind),
             choice => (choice % 2 == 0, Step::Direct(self.direct())),
         }
@@ -31,7 +59,13 @@ impl Choices<'_> {
                 let count = if self.one_in(32) { self.below(140) } else { self.below(14) };
                 self.creation(count)
             }
-            8..23 => self.recordable(Self::pick),
+            8..20 => self.recordable(Self::pick),
+            20 => Op::Signal(self.up_to(5, |choices| (choices.pick(), choices.value(Order)))),
+            21 => Op::Count(self.among(LOOPS), self.one_in(2).then(|| self.below(9))),
+            22 => {
+                let ty = self.among(WEIGHTED);
+                Op::Reweigh(having(ty, self.pick()), ty, self.below(256) as u32)
+            }
             23 => Op::CreateArchetype(self.archetype()),
             24 => Op::Copy { originals: self.list(), keep_prefab: self.one_in(2) },
             25 | 26 => Op::SetArchetype(self.pick(), self.archetype()),
@@ -73,25 +107,29 @@ impl Choices<'_> {
     }
 
     fn command(&mut self) -> Op<Pick> {
-        match self.below(4) {
+        let op = match self.below(4) {
             0 => self.creation(1),
             // What follows a creation may be folded into it (H14).
             1 => self.recordable(|_| Pick::Newest),
             _ => self.recordable(Self::pick),
-        }
+        };
+        if self.one_in(4) { trying(op) } else { op }
     }
 
     fn creation(&mut self, count: usize) -> Op<Pick> {
         match self.below(8) {
-            0..5 => Op::CreateZeroed { set: self.archetype(), count },
-            5 => Op::CreateWith { plain: self.below(256) as u32, link: self.pick(), count },
+            0..3 => Op::CreateZeroed { set: self.archetype(), count },
+            3..6 => Op::CreateWith { bundle: self.bundle(), count },
             6 => Op::Instantiate { original: self.pick(), count },
-            _ => Op::Instantiate { original: having(Group, self.pick()), count: count.min(4) },
+            _ => Op::Instantiate {
+                original: having(self.among(&[Group, Children]), self.pick()),
+                count: count.min(4),
+            },
         }
     }
 
     fn recordable(&mut self, target: fn(&mut Self) -> Pick) -> Op<Pick> {
-        let (choice, target) = (self.below(16), target(self));
+        let (choice, target) = (self.below(21), target(self));
         match choice {
             0..5 => match self.change(Managed) {
                 change @ Change::SetShared(ty, _) => {
@@ -100,7 +138,8 @@ impl Choices<'_> {
                 change => Op::Change(Targets::One(target), change),
             },
             5..9 => {
-                let change = self.change(Tag);
+                let also_added = self.among(&[Tag, Managed]);
+                let change = self.change(also_added);
                 self.change_many(change)
             }
             9 => {
@@ -126,19 +165,30 @@ impl Choices<'_> {
                 let elements = members.map(Value::Entity).collect();
                 Op::Fill { entity: target, buffer: Group, add: true, elements }
             }
+            15 | 16 => {
+                let (ty, link) = self.typed_value(TO_MANY);
+                Op::Relate(target, ty, link)
+            }
+            17 => unrelate(self.among(LINKS), target),
+            18 | 19 => {
+                let ty = self.among(LISTS);
+                let change =
+                    if choice == 18 { Change::Destroy } else { Change::Remove(Set::Only(ty)) };
+                Op::Change(Targets::One(having(ty, target)), change)
+            }
             _ => {
-                let ty = self.among(&[Plain, Group, Disabled]);
+                let ty = self.among(&[Plain, Group, Children, Disabled]);
                 Op::SetEntityEnabled(having(ty, target), self.one_in(2))
             }
         }
     }
 
     fn change_many(&mut self, change: Change<Pick>) -> Op<Pick> {
-        let targets = match (self.below(4), change) {
-            (0, Change::SetShared(ty, _)) => {
+        let targets = match (self.below(4), &change) {
+            (0, &Change::SetShared(ty, _)) => {
                 Targets::List(self.list().into_iter().map(|pick| having(ty, pick)).collect())
             }
-            (1, Change::SetShared(ty, _)) => Targets::Matches(requiring(ty, self.query())),
+            (1, &Change::SetShared(ty, _)) => Targets::Matches(requiring(ty, self.query())),
             (0 | 2, _) => Targets::List(self.list()),
             _ => Targets::Matches(self.query()),
         };
@@ -146,7 +196,12 @@ impl Choices<'_> {
     }
 
     fn change(&mut self, also_added: Type) -> Change<Pick> {
-        match self.below(8) {
+        match self.below(11) {
+            8 => Change::AddBundle(self.bundle()),
+            9 | 10 => {
+                let (ty, link) = self.typed_value(TO_ONE);
+                Change::Add(ty, link)
+            }
             0 | 1 => {
                 let (ty, value) = self.typed_value(PLAIN);
                 Change::Add(ty, value)
@@ -160,6 +215,10 @@ impl Choices<'_> {
                 if choice == 6 { Change::Add(ty, value) } else { Change::SetShared(ty, value) }
             }
         }
+    }
+
+    fn bundle(&mut self) -> Bundle<Pick> {
+        bundle(self.among(KITS), self.below(256) as u32, self.pick())
     }
 
     fn set(&mut self) -> Set {

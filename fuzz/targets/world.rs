@@ -17,7 +17,7 @@ libfuzzer_sys::fuzz_target!(init: seeds::sow(seeds::noises), |input: &[u8]| chec
 
 fn check(input: &[u8]) -> Checked {
     let choices = &mut Choices(&input[..input.len().min(512)]);
-    let opening = choices.opening();
+    let opening = choices.opening_with_game();
     let (mut pair, mut ring, mut pasts) =
         (Pair::new(&opening), SnapshotRing::new(3), BTreeMap::new());
     engine::register_all(&mut pair.world)?;
@@ -31,19 +31,20 @@ fn check(input: &[u8]) -> Checked {
                 let frame = world.frame();
                 ring.push(world)?;
                 pasts.insert(frame, (pair.model.clone(), world.state_hash()?));
-                world.set_frame(frame + 1);
+                pair.update()?;
             }
             29 | 30 => {
                 let Some(frame) = ring.frames().nth(choices.below(3)) else { continue };
                 ring.restore(world, frame)?;
                 let (model, hash) = &pasts[&frame];
                 assert_eq!(world.state_hash()?, *hash, "after a rollback");
-                pair.model = model.clone();
+                pair.model.restore(model);
             }
             _ => {
                 let hash = world.state_hash()?;
                 world.load(&world.save()?)?;
                 assert_eq!(world.state_hash()?, hash, "after a reload");
+                pair.model.load(&pair.model.clone());
             }
         }
         pair.world.check_invariants()?;

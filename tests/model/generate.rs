@@ -5,14 +5,15 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 
+use crate::model::game::{Game, Happening, Observer, Role, System};
 use crate::model::language::{
-    Change, Clause, Description, Edit, Op, Query, Recording, Targets, Value,
+    Bundle, Change, Clause, Description, Edit, Op, Query, Recording, Targets, Value,
 };
 use crate::model::lockstep::{Sequence, Step};
 use crate::model::palette::*;
 use crate::model::picks::Pick;
-use crate::model::types::Set;
 use crate::model::types::Type::{self, *};
+use crate::model::types::{Kit, Set};
 
 pub fn sequence() -> impl Strategy<Value = Sequence> {
     let step = prop_oneof![
@@ -22,17 +23,91 @@ pub fn sequence() -> impl Strategy<Value = Sequence> {
         3 => recording().prop_map(Step::Deferred),
         3 => scattered_toggles().prop_map(Step::Deferred),
         2 => assemblies().prop_map(Step::Deferred),
+        2 => chains().prop_map(Step::Deferred),
+        2 => forward_references().prop_map(Step::Deferred),
         1 => Just(Step::Rewind),
+        7 => events(),
     ];
     let first_version = select(&[1, u32::MAX - 8, i32::MAX as u32 - 8][..]);
     let populate = (tuple(), 1..14usize)
         .prop_map(|(set, count)| (true, Step::Direct(Op::CreateZeroed { set, count })));
     let steps = (vec(populate, 0..6), vec((weighted(0.7), step), 0..50))
         .prop_map(|(opening, rest)| [opening, rest].concat());
-    (first_version, vec(query(), 0..3), steps).prop_map(|(first_version, probes, steps)| Sequence {
-        first_version,
-        probes,
-        steps,
+    (first_version, game(), vec(query(), 0..3), steps).prop_map(
+        |(first_version, game, probes, steps)| Sequence { first_version, game, probes, steps },
+    )
+}
+
+/// Some worlds have nothing that watches, since the engine then takes other paths.
+fn game() -> impl Strategy<Value = Game> {
+    let happening = select(&[Happening::Added, Happening::Removed, Happening::Destroyed][..]);
+    let observer = (happening, select(OBSERVED), select(REACTIONS), weighted(0.2)).prop_map(
+        |(happening, ty, reaction, records)| {
+            valid_observer(Observer { happening, ty, reaction, records })
+        },
+    );
+    let reader = (0..30usize, select(&[usize::MAX, usize::MAX, 1, 0][..]), weighted(0.3)).prop_map(
+        |(number, appetite, is_local)| Role::Reader { feed: feed(number), appetite, is_local },
+    );
+    let role = prop_oneof![5 => reader, 1 => Just(Role::Writer)];
+    let system = (role, select(&[1, 1, 2, 8][..]), 0..8u32)
+        .prop_map(|(role, interval, offset)| System { role, interval, offset: offset % interval });
+    let game = (vec(observer, 0..16), vec(system, 0..7))
+        .prop_map(|(observers, systems)| Game { observers, systems });
+    prop_oneof![1 => Just(Game::default()), 4 => game]
+}
+
+/// A few pauses are long enough for a reader to stall.
+fn events() -> impl Strategy<Value = Step> {
+    let signal = (pick(), typed_value(&[Order])).prop_map(|(about, (_, value))| (about, value));
+    prop_oneof![
+        20 => (1..5usize).prop_map(Step::Frames),
+        1 => (250..262usize).prop_map(Step::Frames),
+        14 => vec(signal, 1..7).prop_map(|signals| Step::Direct(Op::Signal(signals))),
+        6 => (0..8usize, weighted(0.4)).prop_map(|(system, on)| Step::SetSystemEnabled(system, on)),
+        6 => (0..12usize).prop_map(|number| Step::HostReads(feed(number))),
+    ]
+}
+
+/// Each entity is linked to the one before, since single links seldom make a deep hierarchy.
+fn chains() -> impl Strategy<Value = Recording<Pick>> {
+    let kit = select(&[Kit::Child, Kit::Child, Kit::Social, Kit::Bonded][..]);
+    (pick(), vec((kit, 0..100u32), 1..6)).prop_map(|(root, links)| {
+        let targets = [root].into_iter().chain(std::iter::repeat(Pick::Newest));
+        let create = |((kit, number), target)| Op::CreateWith {
+            bundle: bundle(kit, number, target),
+            count: 1,
+        };
+        let serial = links.into_iter().zip(targets).map(create).collect();
+        Recording { parallel: Vec::new(), serial, playbacks: 1 }
+    })
+}
+
+/// A buffer names entities that are created later, and other commands follow each creation (ECB-5).
+fn forward_references() -> impl Strategy<Value = Recording<Pick>> {
+    let buffer = select(&[Likes, Needs, Plans, Items, Group][..]);
+    (pick(), buffer, 0..100u32).prop_flat_map(|(owner, buffer, number)| {
+        let element = move |nth| value(buffer, number + nth, Pick::Placeholder(nth as usize));
+        let first = (buffer == Group).then_some(Value::Entity(owner));
+        let elements = first.into_iter().chain((0..3).map(element)).collect();
+        let fill = Op::Fill { entity: owner, buffer, add: true, elements };
+        let link = if buffer == Needs { Needs } else { Likes };
+        let command = prop_oneof![
+            3 => creation(Just(1)).prop_map(trying),
+            1 => recordable().prop_map(trying),
+            1 => change(&[Tag]).prop_map(|change| trying(Op::Change(Targets::One(Pick::Newest), change))),
+            1 => select(vec![
+                Op::Relate(owner, link, value(link, 1, Pick::Newest)),
+                Op::Unrelate(owner, link, Pick::Newest),
+                Op::Change(Targets::One(owner), Change::Remove(Set::Only(buffer))),
+                Op::Change(Targets::One(owner), Change::Destroy),
+            ]),
+        ];
+        vec(command, 1..8).prop_map(move |rest| Recording {
+            parallel: Vec::new(),
+            serial: [vec![fill.clone()], rest].concat(),
+            playbacks: 1,
+        })
     })
 }
 
@@ -66,7 +141,10 @@ fn assemblies() -> impl Strategy<Value = Recording<Pick>> {
 }
 
 fn recording() -> impl Strategy<Value = Recording<Pick>> {
-    let command = prop_oneof![2 => creation(Just(1)), 5 => recordable()].boxed();
+    let command = prop_oneof![2 => creation(Just(1)), 5 => recordable()];
+    let command = (command, weighted(0.3))
+        .prop_map(|(op, may_miss)| if may_miss { trying(op) } else { op })
+        .boxed();
     // Most commands keep their script's key: one that plays before its placeholder ends the playback.
     let keyed = (proptest::option::weighted(0.15, 0..3usize), command.clone());
     let script = (0..3usize, vec(keyed, 0..4)).prop_map(|(usual_key, commands)| {
@@ -80,10 +158,9 @@ fn recording() -> impl Strategy<Value = Recording<Pick>> {
 fn creation(count: impl Strategy<Value = usize> + Clone) -> impl Strategy<Value = Op<Pick>> {
     prop_oneof![
         5 => (archetype(), count.clone()).prop_map(|(set, count)| Op::CreateZeroed { set, count }),
-        1 => (0..100u32, pick(), count.clone())
-            .prop_map(|(plain, link, count)| Op::CreateWith { plain, link, count }),
-        2 => (pick(), any::<bool>(), count).prop_map(|(pick, is_root, count)| {
-            let original = if is_root { having(Group, pick) } else { pick };
+        4 => (any_bundle(), count.clone()).prop_map(|(bundle, count)| Op::CreateWith { bundle, count }),
+        4 => (pick(), proptest::option::of(select(&[Group, Children, Fans, Order][..])), count).prop_map(|(pick, ty, count)| {
+            let original = ty.map_or(pick, |ty| having(ty, pick));
             Op::Instantiate { original, count: count.min(1 + count / 3) }
         }),
     ]
@@ -110,11 +187,11 @@ fn recordable() -> BoxedStrategy<Op<Pick>> {
             let elements = [root].into_iter().chain(members).map(Value::Entity).collect();
             Op::Fill { entity: root, buffer: Group, add: true, elements }
         });
-    let set_entity_enabled = (pick(), select(&[Plain, Group, Disabled][..]))
+    let set_entity_enabled = (pick(), select(&[Plain, Group, Children, Disabled][..]))
         .prop_map(|(pick, ty)| Op::SetEntityEnabled(having(ty, pick), ty == Disabled));
     prop_oneof![
         5 => change_one,
-        12 => change_many(change(&[Tag])),
+        12 => change_many(change(&[Tag, Managed])),
         2 => write(WRITABLE),
         5 => (pick(), select(ENABLEABLE), weighted(0.2))
             .prop_map(|(pick, ty, enabled)| Op::Toggle(having(ty, pick), ty, enabled)),
@@ -122,8 +199,25 @@ fn recordable() -> BoxedStrategy<Op<Pick>> {
         2 => fill,
         3 => link,
         1 => set_entity_enabled,
+        12 => relinking(),
     ]
     .boxed()
+}
+
+fn relinking() -> impl Strategy<Value = Op<Pick>> {
+    let change = |entity, change| Op::Change(Targets::One(entity), change);
+    let link = || typed_value(TO_ONE).prop_map(|(ty, link)| Change::Add(ty, link));
+    prop_oneof![
+        4 => (pick(), link()).prop_map(move |(source, link)| change(source, link)),
+        2 => change_many(link()),
+        4 => (pick(), any::<bool>(), typed_value(TO_MANY)).prop_map(|(source, has_some, (ty, link))| {
+            Op::Relate(if has_some { having(ty, source) } else { source }, ty, link)
+        }),
+        3 => (select(LINKS), pick()).prop_map(|(ty, source)| unrelate(ty, source)),
+        3 => (select(LISTS), pick()).prop_map(move |(ty, it)| change(having(ty, it), Change::Destroy)),
+        1 => (select(LISTS), pick())
+            .prop_map(move |(ty, it)| change(having(ty, it), Change::Remove(Set::Only(ty)))),
+    ]
 }
 
 fn only_direct() -> impl Strategy<Value = Op<Pick>> {
@@ -141,6 +235,8 @@ fn only_direct() -> impl Strategy<Value = Op<Pick>> {
         1 => (query(), select(ENABLEABLE), any::<bool>())
             .prop_map(|(query, ty, enabled)| Op::ToggleMatches(requiring(ty, query), ty, enabled)),
         2 => (pick(), select(BUFFERS), edit).prop_map(|(pick, ty, edit)| Op::Edit(having(ty, pick), ty, edit)),
+        1 => (pick(), select(WEIGHTED), 0..100u32).prop_map(|(pick, ty, weight)| Op::Reweigh(having(ty, pick), ty, weight)),
+        2 => (select(LOOPS), proptest::option::of(0..9usize)).prop_map(|(over, limit)| Op::Count(over, limit)),
     ]
 }
 
@@ -152,11 +248,11 @@ fn write(types: &'static [Type]) -> impl Strategy<Value = Op<Pick>> {
 fn change_many(change: impl Strategy<Value = Change<Pick>>) -> impl Strategy<Value = Op<Pick>> {
     let targets = prop_oneof![list().prop_map(Targets::List), query().prop_map(Targets::Matches)];
     (targets, change, weighted(0.85)).prop_map(|(targets, change, is_careful)| {
-        let targets = match (targets, change) {
-            (Targets::List(list), Change::SetShared(ty, _)) if is_careful => {
+        let targets = match (targets, &change) {
+            (Targets::List(list), &Change::SetShared(ty, _)) if is_careful => {
                 Targets::List(list.into_iter().map(|pick| having(ty, pick)).collect())
             }
-            (Targets::Matches(query), Change::SetShared(ty, _)) if is_careful => {
+            (Targets::Matches(query), &Change::SetShared(ty, _)) if is_careful => {
                 Targets::Matches(requiring(ty, query))
             }
             (targets, _) => targets,
@@ -174,7 +270,12 @@ fn change(also_added: &'static [Type]) -> impl Strategy<Value = Change<Pick>> {
         1 => Just(Change::Remove(Set::Cleanups)),
         5 => added.prop_map(|(ty, value)| Change::Add(ty, value)),
         2 => typed_value(SHARED).prop_map(|(ty, value)| Change::SetShared(ty, value)),
+        3 => any_bundle().prop_map(Change::AddBundle),
     ]
+}
+
+fn any_bundle() -> impl Strategy<Value = Bundle<Pick>> {
+    (select(KITS), 0..100u32, pick()).prop_map(|(kit, number, pick)| bundle(kit, number, pick))
 }
 
 fn tuple() -> impl Strategy<Value = Set> {

@@ -1,17 +1,20 @@
 //! Runs a sequence on the engine and on the model, and compares them after each step.
 
-use ashlar_ecs::{EntityQuery, Version, World};
+use ashlar_ecs::{EntityQuery, SystemHandle, Version, World};
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
 
 use crate::model::engine;
+use crate::model::game::{Entry, Feed, Game};
 use crate::model::language::{Op, Query, Recording};
 use crate::model::naive::Model;
 use crate::model::picks::{Pick, resolve_op, resolve_recording};
+use crate::model::types::RELATIONS;
 
 #[derive(Clone, Debug)]
 pub struct Sequence {
     pub first_version: u32,
+    pub game: Game,
     /// Built before the first step, so that they have to keep up with the world (QRY-6).
     pub probes: Vec<Query>,
     /// Each with whether the global version advances before it.
@@ -24,6 +27,10 @@ pub enum Step {
     Deferred(Recording<Pick>),
     /// Sets the global version back, so that stamps count as newer than it, as very old ones do.
     Rewind,
+    Frames(usize),
+    /// The system's number is taken modulo how many there are.
+    SetSystemEnabled(usize, bool),
+    HostReads(Feed),
 }
 
 pub fn run(sequence: &Sequence) -> TestCaseResult {
@@ -39,6 +46,7 @@ pub fn run(sequence: &Sequence) -> TestCaseResult {
 pub struct Pair<'a> {
     pub world: World,
     pub model: Model,
+    systems: Vec<SystemHandle>,
     probes: Vec<(&'a Query, EntityQuery)>,
 }
 
@@ -49,16 +57,18 @@ impl<'a> Pair<'a> {
 
     /// The world has no entities yet.
     pub fn in_world(mut world: World, sequence: &'a Sequence) -> Self {
-        let mut model = Model::default();
+        let mut model = Model::new(&sequence.game);
+        let systems =
+            engine::set_up(&mut world, &sequence.game).expect("generated games are valid");
         model.now = sequence.first_version;
         let build = |probe| (probe, engine::build_query(&mut world, probe));
         let probes = sequence.probes.iter().map(build).collect();
-        Self { world, model, probes }
+        Self { world, model, systems, probes }
     }
 
     /// Takes the step on both sides, and compares their answers.
     pub fn take(&mut self, (advances, step): &(bool, Step)) -> TestCaseResult {
-        let Self { world, model, .. } = self;
+        let Self { world, model, systems, .. } = self;
         model.now = model.now.wrapping_add(u32::from(*advances)).max(1); // VER-1
         world.set_global_system_version(Version::new(model.now));
         match step {
@@ -74,15 +84,48 @@ impl<'a> Pair<'a> {
                 let expected = model.record_and_play(&recording);
                 prop_assert_eq!(actual, expected, "the engine and the model, on {:?}", recording);
             }
+            Step::Frames(count) => (0..*count).try_for_each(|_| self.update())?,
+            Step::SetSystemEnabled(number, enabled) => {
+                if let Some(place) = number.checked_rem(systems.len()) {
+                    world.set_system_enabled(systems[place], *enabled)?;
+                    model.set_system_enabled(place, *enabled);
+                }
+            }
+            Step::HostReads(feed) => {
+                engine::read_as_host(world, *feed)?;
+                model.read_as_host(*feed);
+            }
+        }
+        self.compare_journals()
+    }
+
+    /// One frame on both sides.
+    pub fn update(&mut self) -> TestCaseResult {
+        self.world.update()?;
+        self.model.update();
+        self.compare_journals()
+    }
+
+    /// Compares what observers and readers have seen and done since the last call.
+    pub fn compare_journals(&mut self) -> TestCaseResult {
+        let (expected, model) = (self.model.take_journal(), &self.model);
+        let is_known = |entry: &Entry| !matches!(entry, Entry::Read { reader, .. } if model.is_adrift(*reader));
+        let expected =
+            Vec::from_iter(expected.iter().filter(|it| is_known(it)).map(|it| format!("{it:?}")));
+        let actual = engine::take_journal(&mut self.world, is_known)?;
+        for place in 0..actual.len().max(expected.len()) {
+            let (actual, expected) = (actual.get(place), expected.get(place));
+            prop_assert_eq!(actual, expected, "the engine and the model, in entry {}", place);
         }
         Ok(())
     }
 
     /// It dirties every buffer, which could hide a write that does not.
     pub fn compare(&mut self) -> TestCaseResult {
-        let Self { world, model, probes } = self;
+        let Self { world, model, probes, .. } = self;
         world.check_invariants()?;
         compare_contents(world, model)?;
+        compare_hierarchies(world, model)?;
         probes.iter().try_for_each(|(probe, query)| compare_matches(world, query, model, probe))
     }
 }
@@ -99,6 +142,16 @@ fn compare_contents(world: &mut World, model: &Model) -> TestCaseResult {
     );
     for id in model.destroyed() {
         prop_assert!(!world.exists(engine::entity_of(id)), "{:?} still exists", id);
+    }
+    Ok(())
+}
+
+fn compare_hierarchies(world: &World, model: &Model) -> TestCaseResult {
+    for relation in RELATIONS.into_iter().filter(|relation| relation.is_hierarchy) {
+        for id in [model.having(relation.link), model.having(relation.list)].concat() {
+            let walks = (model.ancestors(id, relation.link), model.descendants(id, relation.list));
+            prop_assert_eq!(engine::walks(world, id, relation.link)?, walks, "from {:?}", id);
+        }
     }
     Ok(())
 }

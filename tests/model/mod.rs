@@ -4,6 +4,7 @@
 //! chooses other ones.
 
 mod engine;
+mod game;
 mod generate;
 mod language;
 mod lockstep;
@@ -42,10 +43,11 @@ fn the_engine_agrees_with_the_model() {
         Err(TestError::Abort(reason)) => panic!("{reason}"),
         Err(TestError::Fail(_, sequence)) => {
             let sequence = without_needless_steps(sequence);
-            let Sequence { first_version, probes, steps } = &sequence;
+            let Sequence { first_version, game, probes, steps } = &sequence;
             println!("seed {seed:?}, {} steps from version {first_version}:", steps.len());
             steps.iter().for_each(|step| println!("  {step:?}"));
             probes.iter().for_each(|probe| println!("  probe: {probe:?}"));
+            println!("  {game:?}");
             panic!("{}", lockstep::run(&sequence).unwrap_err());
         }
     }

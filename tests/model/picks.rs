@@ -11,6 +11,8 @@ pub enum Pick {
     Living(usize),
     /// A living entity that has the type which the operation needs, so that most calls succeed.
     Having(Type, usize),
+    /// A target of the source that `Having` picks with the same type and number.
+    TargetOf(Type, usize),
     Destroyed(usize),
     Null,
     /// One of the script's own. Where there is none, a living entity.
@@ -24,6 +26,16 @@ fn nth(ids: &[Id], number: usize) -> Option<Id> {
 }
 
 impl Pick {
+    /// Another of the same kind, so that one pick can fill a value with several entities.
+    pub fn after(self, steps: usize) -> Self {
+        match self {
+            Self::Living(number) => Self::Living(number + steps),
+            Self::Placeholder(number) => Self::Placeholder(number + steps),
+            _ if steps == 0 => self,
+            _ => Self::Living(steps),
+        }
+    }
+
     fn resolve(self, model: &Model, placeholders: &[Id]) -> Id {
         let living = |ty: Option<_>, number| {
             let chunks =
@@ -33,6 +45,11 @@ impl Pick {
         let picked = match self {
             Self::Living(number) => living(None, number),
             Self::Having(ty, number) => living(Some(ty), number).or_else(|| living(None, number)),
+            Self::TargetOf(ty, number) => living(Some(ty), number).and_then(|source| {
+                let links = model.values_of(source, ty).iter();
+                let targets = links.flat_map(|link| link.entities()).filter(|&id| id != Id::STRAY);
+                nth(&Vec::from_iter(targets), number)
+            }),
             Self::Destroyed(number) => nth(&model.destroyed(), number),
             Self::Null => None,
             Self::Newest => placeholders.last().copied(),

@@ -5,23 +5,30 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ashlar_ecs::{
-    Acknowledgement, DeltaOutcome, ReplicationClient, ReplicationServer, Save, Snapshot, World,
+    Acknowledgement, DeltaOutcome, EventReader, ReplicationClient, ReplicationServer, Save,
+    Snapshot, World,
 };
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::TestCaseResult;
 
-use crate::model::engine::{self, Replicated};
+use crate::model::engine::{self, Replicated, Signal, ToValue};
+use crate::model::game::{Entry, Feed, Item, Reader};
 use crate::model::language::{Id, Op, Value};
 use crate::model::lockstep::{Pair, Sequence, Step};
 use crate::model::naive::{Chunk, Row};
 use crate::model::picks::Pick;
+use crate::model::types::RELATIONS;
 use crate::model::types::Type::{self, *};
 use crate::model::{generate, runner};
 
-const REPLICATED: [Type; 11] =
-    [Plain, Switch, Link, Flag, Items, Group, Team, Owner, Managed, CleanupLink, CleanupItems];
+/// Two of the lists are among them, and the client keeps the others by itself.
+#[rustfmt::skip]
+const REPLICATED: [Type; 25] = [
+    Plain, Switch, Link, Flag, Items, Group, Team, Owner, Managed, CleanupLink, CleanupItems, Maybe,
+    Order, Count, Plans, Escort, Banner, Aims, Bound, ChildOf, Children, Likes, Fans, Needs, Under,
+];
 
 /// Each number is taken modulo how many there are to choose from, newest first.
 #[derive(Clone, Copy, Debug)]
@@ -71,7 +78,8 @@ type View = BTreeMap<Id, BTreeMap<Type, (bool, Vec<Value>)>>;
 
 /// `name` gives the server's id of a replicated entity. References to any other become null.
 fn view<'a>(chunks: impl Iterator<Item = &'a Chunk>, name: impl Fn(Id) -> Option<Id>) -> View {
-    let is_sent = |ty: &Type| REPLICATED.contains(ty) || matches!(ty, Prefab | Disabled);
+    let is_sent =
+        |ty: &Type| REPLICATED.contains(ty) || ty.is_list() || matches!(ty, Prefab | Disabled);
     let rename = |value: &Value| value.rename(|id| name(id).unwrap_or(Id::NULL));
     let mut view = View::new();
     for chunk in chunks {
@@ -84,6 +92,16 @@ fn view<'a>(chunks: impl Iterator<Item = &'a Chunk>, name: impl Fn(Id) -> Option
                 chunk.label.shared.iter().map(|(&ty, value)| (ty, (true, vec![rename(value)])));
             view.insert(id, cells.chain(shared).filter(|(ty, _)| is_sent(ty)).collect());
         }
+    }
+    // A list counts with its replicated sources alone, and in their order only if it is sent.
+    for types in view.values_mut() {
+        for (ty, (_, sources)) in types.iter_mut().filter(|(ty, _)| ty.is_list()) {
+            sources.retain(|&source| source != Value::Entity(Id::NULL));
+            if !REPLICATED.contains(ty) {
+                sources.sort();
+            }
+        }
+        types.retain(|ty, (_, sources)| !ty.is_list() || !sources.is_empty());
     }
     view
 }
@@ -106,6 +124,8 @@ struct Sent {
     /// The number of restarts before it, and its tick.
     moment: (usize, u64),
     view: View,
+    /// The signals of each of that server's ticks so far.
+    signals: Vec<Vec<Item>>,
 }
 
 struct Client {
@@ -115,6 +135,8 @@ struct Client {
     newest: Sent,
     /// Kept here, since after a rewind the client knows them only at its next delta.
     replicas: BTreeSet<Id>,
+    /// Whether every delta so far came from a server that it could tell from the others.
+    has_followed_clock: bool,
 }
 
 /// A client at some moment.
@@ -131,25 +153,68 @@ impl Client {
         // Its own entities make its ids differ from the server's.
         world.create_entities([(); 3])?;
         let replication = ReplicationClient::new::<Replicated>(&mut world)?;
-        Ok(Self { replication, world, newest: Sent::default(), replicas: BTreeSet::new() })
+        Ok(Self {
+            replication,
+            world,
+            newest: Sent::default(),
+            replicas: BTreeSet::new(),
+            has_followed_clock: true,
+        })
     }
 
-    /// Those that are neither replicas nor residues, with all their values.
+    /// Those that are neither replicas nor residues, with all their values but those of relations,
+    /// whose other side may be a replica.
     fn own_rows(&self, chunks: &[Chunk]) -> BTreeMap<Id, (Row, BTreeMap<Type, Value>)> {
         let living = chunks.iter().filter(|chunk| !chunk.label.types.contains(&Residue));
         let rows = living.flat_map(|chunk| chunk.rows.iter().map(move |row| (row, &chunk.label)));
         let own = rows.filter(|(row, _)| !self.replicas.contains(&row.id));
-        own.map(|(row, label)| (row.id, (row.clone(), label.shared.clone()))).collect()
+        let unrelated = |mut row: Row| {
+            row.cells.retain(|ty, _| !ty.is_link() && !ty.is_list());
+            row
+        };
+        own.map(|(row, label)| (row.id, (unrelated(row.clone()), label.shared.clone()))).collect()
+    }
+
+    /// It has been given the signals of the ticks that it passed, with the replicas in them.
+    fn check_signals(&self, signals: &[Signal], earlier: &Sent) -> TestCaseResult {
+        let (ticks, is_new) = (
+            &self.newest.signals,
+            earlier.moment.0 != self.newest.moment.0 || earlier.moment.1 == 0,
+        );
+        let expected =
+            ticks[if is_new { ticks.len() - 1 } else { earlier.signals.len() }..].concat();
+        let if_replicated = |id| if self.newest.view.contains_key(&id) { id } else { Id::NULL };
+        let original =
+            |entity| self.replication.original_of(entity).map_or(Id::NULL, engine::id_of);
+        let actual =
+            signals.iter().map(|it| (original(it.about), it.order.to_value().rename(original)));
+        let expected =
+            expected.iter().map(|(about, it)| (if_replicated(*about), it[0].rename(if_replicated)));
+        prop_assert_eq!(Vec::from_iter(actual), Vec::from_iter(expected));
+        Ok(())
+    }
+
+    fn read_signals(&mut self) -> Result<Vec<Signal>, TestCaseError> {
+        Ok(self.world.borrow::<EventReader<Signal>>()?.read().cloned().collect())
     }
 
     /// With `is_exact`, it must never go back, and must have the newest state that it was sent.
     fn receive(&mut self, sent: &Sent, is_exact: bool) -> TestCaseResult {
+        self.has_followed_clock &= is_exact;
         // Observing a world dirties its buffers, which could hide an edit that the client misses.
         let own = engine::chunks(&mut Self::loaded(&self.world.save()?)?.world)?;
+        let may_die = has_mortal_link(&own, &self.replicas);
         let own = self.own_rows(&own);
-        if self.replication.apply(&mut self.world, &sent.bytes)? == DeltaOutcome::Applied {
+        self.read_signals()?;
+        let outcome = self.replication.apply(&mut self.world, &sent.bytes)?;
+        let signals = self.read_signals()?;
+        prop_assert!(outcome == DeltaOutcome::Applied || signals.is_empty());
+        if outcome == DeltaOutcome::Applied {
             prop_assert!(!is_exact || sent.moment > self.newest.moment);
-            self.newest = sent.clone();
+            let earlier = std::mem::replace(&mut self.newest, sent.clone());
+            if is_exact && self.has_followed_clock {
+                self.check_signals(&signals, &earlier)?;
+            }
         }
         self.world.check_invariants()?;
         if self.replication.acknowledgement().tick() == 0 {
@@ -159,7 +224,11 @@ impl Client {
         let name = |id| self.replication.original_of(engine::entity_of(id)).map(engine::id_of);
         let ids = chunks.iter().flat_map(|chunk| &chunk.rows).map(|row| row.id);
         self.replicas = ids.filter(|&id| name(id).is_some()).collect();
-        prop_assert_eq!(self.own_rows(&chunks), own);
+        let mut own_now = self.own_rows(&chunks);
+        if may_die {
+            own_now = own.clone().into_iter().chain(own_now).collect();
+        }
+        prop_assert_eq!(own_now, own);
         if is_exact {
             prop_assert_eq!(&view(chunks.iter(), name), &self.newest.view);
         }
@@ -208,6 +277,13 @@ impl Client {
     }
 }
 
+/// Whether one of the client's own entities is destroyed along with its target.
+fn has_mortal_link(chunks: &[Chunk], replicas: &BTreeSet<Id>) -> bool {
+    let mut own =
+        chunks.iter().flat_map(|chunk| &chunk.rows).filter(|row| !replicas.contains(&row.id));
+    own.any(|row| RELATIONS.iter().any(|it| it.destroys_source && row.cells.contains_key(&it.link)))
+}
+
 fn recent<T>(all: &[T], number: usize) -> Option<&T> {
     all.iter().rev().nth(number % all.len().max(1))
 }
@@ -222,18 +298,30 @@ fn run(sequence: &Sequence, edits: &Sequence, moves: &[Move], has_clock: bool) -
         _ => None,
     });
     engine::register_all(&mut pair.world)?;
-    let start = |world: &mut World| {
-        let server = ReplicationServer::new::<Replicated>(world);
+    let start = |Pair { world, model, .. }: &mut Pair| {
+        model.add_reader(Reader::Server, Feed::Signals, true);
+        let server = ReplicationServer::new::<Replicated>(world)?.with_events::<Signal>(world);
         server.map(|server| if has_clock { server } else { server.with_generation(1) })
     };
-    let (mut server, mut restarts) = (start(&mut pair.world)?, 0);
+    let (mut server, mut restarts) = (start(&mut pair)?, 0);
     let (mut snapshot, mut memory) =
         ((pair.world.snapshot()?, pair.model.clone()), client.remember()?);
     let (mut deltas, mut acknowledgements) = (Vec::new(), vec![Acknowledgement::default()]);
-    let tick = |server: &mut ReplicationServer, pair: &mut Pair, restarts, since| {
+    let mut signals = BTreeMap::<usize, Vec<_>>::new();
+    let mut tick = |server: &mut ReplicationServer, pair: &mut Pair, restarts, since| {
         let moment = (restarts, server.capture(&mut pair.world)?);
         let bytes = server.delta_since(&pair.world, since);
-        bytes.map(|bytes| Sent { bytes, moment, view: servers_view(pair) })
+        let Entry::Read { items, .. } = pair.model.read(Reader::Server, usize::MAX) else {
+            unreachable!()
+        };
+        let signals = signals.entry(restarts).or_default();
+        signals.push(items);
+        bytes.map(|bytes| Sent {
+            bytes,
+            moment,
+            view: servers_view(pair),
+            signals: signals.clone(),
+        })
     };
     for &chosen in moves {
         match chosen {
@@ -250,9 +338,9 @@ fn run(sequence: &Sequence, edits: &Sequence, moves: &[Move], has_clock: bool) -
             Move::Snapshot => snapshot = (pair.world.snapshot()?, pair.model.clone()),
             Move::RollServerBack => {
                 pair.world.restore(&snapshot.0)?;
-                pair.model = snapshot.1.clone();
+                pair.model.restore(&snapshot.1);
             }
-            Move::RestartServer => (server, restarts) = (start(&mut pair.world)?, restarts + 1),
+            Move::RestartServer => (server, restarts) = (start(&mut pair)?, restarts + 1),
             Move::EditClient => edits.next().map_or(Ok(()), |op| client.edit(op))?,
             Move::RememberClient => memory = client.remember()?,
             Move::RewindClient(how) => client.rewind(&mut memory, how)?,
@@ -261,7 +349,9 @@ fn run(sequence: &Sequence, edits: &Sequence, moves: &[Move], has_clock: bool) -
     for mut client in [client, Client::new()?] {
         let last = tick(&mut server, &mut pair, restarts, client.replication.acknowledgement())?;
         client.receive(&last, true)?;
-        prop_assert_eq!(client.newest.moment, last.moment);
+        // Without a clock, a new server with the old one's state and tick is the same to it.
+        prop_assert!(!has_clock || client.newest.moment == last.moment);
+        prop_assert_eq!(client.newest.view, last.view);
     }
     Ok(())
 }

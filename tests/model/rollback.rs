@@ -79,7 +79,7 @@ fn run(sequence: &Sequence, moves: &[Move]) -> TestCaseResult {
             Move::Advance(count) => {
                 for place in (next..sequence.steps.len()).take(count) {
                     pair.take(&sequence.steps[place])?;
-                    pair.world.update()?;
+                    pair.update()?;
                     path.push(place);
                     next = place + 1;
                 }
@@ -106,7 +106,8 @@ fn run(sequence: &Sequence, moves: &[Move]) -> TestCaseResult {
             Move::Compare => pair.compare()?,
         }
         if let Some((past, replays)) = restored {
-            (path, pair.model) = (past.path, past.model);
+            pair.model.restore(&past.model);
+            path = past.path;
             next = if replays { path.last().map_or(0, |last| last + 1) } else { next };
         }
         let state = state_of(&pair.world)?;
@@ -120,7 +121,7 @@ fn run(sequence: &Sequence, moves: &[Move]) -> TestCaseResult {
     let mut unbroken = new_pair(sequence)?;
     for &place in &path {
         unbroken.take(&sequence.steps[place])?;
-        unbroken.world.update()?;
+        unbroken.update()?;
     }
     let differences = pair.world.save()?.diff(&unbroken.world.save()?, 3)?;
     prop_assert!(differences.is_empty(), "{:#?}", differences);

@@ -20,6 +20,7 @@ fn assert_alike(loaded: &World, original: &World) -> TestCaseResult {
 /// The loading world has a past of its own, and so has met types and archetypes in another order.
 fn load_in_the_middle(sequence: &Sequence, others: &Sequence, middle: usize) -> TestCaseResult {
     let (before, after) = sequence.steps.split_at(middle % (sequence.steps.len() + 1));
+    let others = &Sequence { game: sequence.game.clone(), ..others.clone() };
     let (mut original, mut loaded) = (Pair::new(sequence), Pair::new(others));
     before.iter().try_for_each(|step| original.take(step))?;
     others.steps.iter().take(middle).try_for_each(|step| loaded.take(step))?;
@@ -27,7 +28,7 @@ fn load_in_the_middle(sequence: &Sequence, others: &Sequence, middle: usize) -> 
     engine::register_all(&mut loaded.world)?;
 
     loaded.world.load(&Save::from_bytes(original.world.save()?.into_bytes())?)?;
-    loaded.model = original.model.clone();
+    loaded.model.load(&original.model);
     assert_alike(&loaded.world, &original.world)?;
     loaded.compare()?;
     for step in after {
@@ -48,20 +49,30 @@ fn wld_7_save_then_load_equals_the_original() {
 
 fn with_barrier(world: &mut World) -> ashlar_ecs::Result<SystemHandle> {
     engine::register_all(world)?;
-    world.create_system(EntityCommandBufferSystem::<()>::default())
+    world.create_manual_system(EntityCommandBufferSystem::<()>::default())
 }
 
 fn play(world: &mut World, barrier: SystemHandle) -> Result<(), Refusal> {
     world.update_system(barrier).map_err(engine::refusal_of)
 }
 
+fn without_local_parts(sequence: &Sequence) -> Sequence {
+    let mut sequence = sequence.clone();
+    sequence.game.observers.retain(|observer| !observer.is_local());
+    sequence.game.systems.retain(|system| !system.is_local());
+    sequence.steps.retain(|(_, step)| !matches!(step, Step::HostReads(_)));
+    sequence
+}
+
 /// Each of the sequence's command buffers waits at a barrier while the world is saved and copied.
+/// The model does not follow those playbacks, so nothing local may see them.
 fn interrupt_each_playback(sequence: &Sequence) -> TestCaseResult {
+    let sequence = &without_local_parts(sequence);
     let mut pair = Pair::new(sequence);
     let barrier = with_barrier(&mut pair.world)?;
     for step in &sequence.steps {
         if let (_, Step::Deferred(recording)) = step {
-            let (world, mut loaded) = (&mut pair.world, World::new());
+            let (world, mut loaded) = (&mut pair.world, Pair::new(sequence).world);
             let (before, loaded_barrier) = (world.snapshot()?, with_barrier(&mut loaded)?);
             let buffer = world.system_mut::<EntityCommandBufferSystem>()?.create_command_buffer();
             engine::record(world, &buffer, &resolve_recording(&pair.model, recording));

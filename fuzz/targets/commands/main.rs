@@ -31,8 +31,8 @@ fn check(input: &[u8]) -> Checked {
 
 fn follow_model(mut world: World, choices: &mut Choices) -> Checked {
     engine::register_all(&mut world)?;
-    let barrier = world.create_system(EntityCommandBufferSystem::<()>::default())?;
-    let opening = choices.opening();
+    let barrier = world.create_manual_system(EntityCommandBufferSystem::<()>::default())?;
+    let opening = choices.opening_with_game();
     let pair = &mut Pair::in_world(world, &opening);
     while choices.are_left() && pair.world.entity_count() <= MOST_ENTITIES {
         match choices.below(8) {
@@ -81,17 +81,28 @@ fn play_at_barrier(
     engine::record(world, &buffer, &recording);
     match choices.below(3) {
         0 => {}
-        1 => world.load(&world.save()?)?,
+        1 => {
+            world.load(&world.save()?)?;
+            pair.model.load(&pair.model.clone());
+        }
         _ => {
             let waiting = world.snapshot()?;
-            _ = world.update_system(barrier);
-            world.restore(&waiting)?;
+            let before = pair.model.clone();
+            play(pair, barrier, &recording)?;
+            pair.world.restore(&waiting)?;
+            pair.model.restore(&before);
         }
     }
+    play(pair, barrier, &recording)?;
+    pair.compare()
+}
+
+fn play(pair: &mut Pair, barrier: SystemHandle, recording: &Recording) -> Checked {
+    let world = &mut pair.world;
     // The barrier's update raises the version before it plays (VER-2).
     world.set_global_system_version(ashlar_ecs::Version::new(pair.model.now));
     pair.model.now = pair.model.now.wrapping_add(1).max(1);
     let refusal = world.update_system(barrier).map_err(engine::refusal_of).err();
-    assert_eq!(refusal, pair.model.record_and_play(&recording).remove(0).err(), "{recording:?}");
-    pair.compare()
+    assert_eq!(refusal, pair.model.record_and_play(recording).remove(0).err(), "{recording:?}");
+    pair.compare_journals()
 }

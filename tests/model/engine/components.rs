@@ -1,10 +1,16 @@
 //! The Rust type behind each [`Type`](crate::model::types::Type) and [`Set`](crate::types::Set).
 
+use std::num::NonZeroU32;
+use std::time::Duration;
+
 use ashlar_ecs::{
-    BufferElement, ChunkComponent, Component, Entity, ManagedComponent, SharedComponent, World,
+    BufferElement, Bundle, ChunkComponent, Component, Elements, Entity, ManagedComponent, Relation,
+    SharedComponent, Sources, World, buffer,
 };
 pub use ashlar_ecs::{CleanupEntity as Residue, Disabled, LinkedEntityGroup as Group, Prefab};
 
+use super::game::{Journal, Signal};
+use super::observe::id_of;
 use crate::model::language::Value;
 
 #[derive(Component, Clone, Copy)]
@@ -13,7 +19,7 @@ pub struct Plain(pub u32);
 
 #[derive(Component, Clone, Copy)]
 #[component(enableable, max_chunk_capacity = 5)]
-pub struct Switch(u32);
+pub struct Switch(pub u32);
 
 #[derive(Component, Clone, Copy)]
 #[component(max_chunk_capacity = 5)]
@@ -57,6 +63,69 @@ pub struct CleanupItems(u32);
 #[component(cleanup, max_chunk_capacity = 5)]
 pub struct CleanupTeam(u32);
 
+#[derive(Component, Clone, Copy)]
+#[component(max_chunk_capacity = 6)]
+pub struct Maybe(Option<Entity>);
+
+#[derive(Component, Clone, Copy)]
+#[component(max_chunk_capacity = 4)]
+pub enum Order {
+    Idle,
+    Wait(Duration),
+    Attack { target: Entity, weapon: Option<(char, Entity)> },
+}
+
+#[derive(Component, Clone, Copy)]
+#[component(max_chunk_capacity = 6)]
+pub struct Count(NonZeroU32);
+
+#[derive(BufferElement, Clone, Copy)]
+#[component(internal_capacity = 2, max_chunk_capacity = 6)]
+pub struct Plans(Order);
+
+#[derive(SharedComponent, Clone, Copy, PartialEq)]
+pub struct Escort(Option<Entity>);
+
+/// A managed shared component.
+#[derive(SharedComponent, Clone, PartialEq)]
+pub struct Banner(Vec<Entity>);
+
+#[derive(Relation, Clone, Copy)]
+#[component(max_chunk_capacity = 6)]
+pub struct Aims(Entity, pub u32);
+
+#[derive(Relation, Clone, Copy)]
+#[relation(destroy_source)]
+#[component(max_chunk_capacity = 4)]
+pub struct Bound(Entity);
+
+#[derive(Relation, Clone, Copy)]
+#[relation(hierarchy, destroy_source)]
+#[component(max_chunk_capacity = 6)]
+pub struct ChildOf(Entity);
+
+#[derive(Relation, Clone, Copy)]
+#[relation(many)]
+#[component(internal_capacity = 2, max_chunk_capacity = 6)]
+pub struct Likes(Entity, pub u32);
+
+#[derive(Relation, Clone, Copy)]
+#[relation(many, destroy_source)]
+#[component(max_chunk_capacity = 6)]
+pub struct Needs(Entity);
+
+#[derive(Relation, Clone, Copy)]
+#[relation(hierarchy)]
+#[component(max_chunk_capacity = 6)]
+pub struct Under(Entity);
+
+pub type Aimers = Sources<Aims>;
+pub type Bonds = Sources<Bound>;
+pub type Children = Sources<ChildOf>;
+pub type Fans = Sources<Likes>;
+pub type Dependants = Sources<Needs>;
+pub type Subordinates = Sources<Under>;
+
 pub type ChunkPlain = ChunkComponent<Plain>;
 pub type ChunkCleanup = ChunkComponent<CleanupLink>;
 
@@ -67,13 +136,27 @@ pub type Tracked = (Plain, Flag, Team, CleanupLink);
 pub type Hoard = (Switch, Owner, CleanupItems, CleanupTeam, ChunkCleanup);
 pub type Labels = (Tag, Team, ChunkPlain);
 pub type Cleanups = (CleanupLink, CleanupItems, CleanupTeam, ChunkCleanup);
+pub type Ties = (Order, ChildOf, Children, Likes, Fans);
 pub type Nothing = ();
 
+#[derive(Bundle, Clone)]
+pub struct Mixed {
+    pub data: (Switch, Managed),
+    pub team: Team,
+    pub items: Elements<Items>,
+}
+
 /// Every kind that can be, with some types left out.
-pub type Replicated =
-    ((Plain, Switch, Link, Flag, Items, Group), (Team, Owner, Managed, CleanupLink, CleanupItems));
+pub type Replicated = (
+    (Plain, Switch, Link, Flag, Items, Group),
+    (Team, Owner, Managed, CleanupLink, CleanupItems),
+    (Maybe, Order, Count, Plans, Escort, Banner),
+    (Aims, Bound, ChildOf, Children, Likes, Fans, Needs, Under),
+);
 
 pub fn register_all(world: &mut World) -> ashlar_ecs::Result<()> {
+    world.register_resource::<Journal>()?;
+    world.register_event::<Signal>()?;
     world.register_components::<(Replicated, Tag, NarrowTag, Labels, Cleanups)>()
 }
 
@@ -103,18 +186,114 @@ macro_rules! convert {
 }
 
 convert!(Number: Plain Switch Team CleanupItems CleanupTeam);
-convert!(Entity: Link Items Group Owner CleanupLink);
+convert!(Entity: Link Items Group Owner CleanupLink Bound ChildOf Needs Under);
 
-impl FromValue for Managed {
+/// Both conversions from one list of cases, each of which reads as a pattern and as an expression.
+macro_rules! convert_cases {
+    ($($name:ident)* => $cases:tt) => {$(convert_cases!(@one $name $cases);)*};
+    (@one $name:ident { $(($($own:tt)*) = ($($value:tt)*)),* }) => {
+        impl FromValue for $name {
+            fn from_value(value: Value<Entity>) -> Self {
+                match value {
+                    $($($value)* => $($own)*,)*
+                    _ => panic!("{value:?} is of another type"),
+                }
+            }
+        }
+
+        impl ToValue for $name {
+            fn to_value(&self) -> Value<Entity> {
+                match *self {
+                    $($($own)* => $($value)*,)*
+                }
+            }
+        }
+    };
+}
+
+convert_cases!(Maybe Escort => { (Self(None)) = (Value::Nothing), (Self(Some(it))) = (Value::Entity(it)) });
+convert_cases!(Aims Likes => { (Self(target, weight)) = (Value::Weighted(target, weight)) });
+
+/// Both conversions, by way of a simpler type.
+macro_rules! convert_through {
+    ($($name:ident)*: $simpler:ident, |$from:ident| $wrap:expr, |$to:ident| $unwrap:expr) => {$(
+        impl FromValue for $name {
+            fn from_value(value: Value<Entity>) -> Self {
+                let $from = $simpler::from_value(value);
+                Self($wrap)
+            }
+        }
+
+        impl ToValue for $name {
+            fn to_value(&self) -> Value<Entity> {
+                let $to = &self.0;
+                $unwrap.to_value()
+            }
+        }
+    )*};
+}
+
+convert_through!(Managed Banner: Link, |link| vec![link.0], |list| Link(list[0]));
+convert_through!(Count: Plain, |plain| NonZeroU32::MIN.saturating_add(plain.0), |it| Plain(it.get() - 1));
+convert_through!(Plans: Order, |order| order, |order| order);
+
+impl FromValue for Order {
     fn from_value(value: Value<Entity>) -> Self {
-        Self(vec![Link::from_value(value).0])
+        match value {
+            Value::Nothing => Self::Idle,
+            Value::Number(number) => Self::Wait(Duration::from_millis(u64::from(number) * 300)),
+            Value::Entity(target) => Self::Attack { target, weapon: None },
+            Value::Pair(target, weapon) => Self::Attack { target, weapon: Some(('†', weapon)) },
+            Value::Weighted(..) => panic!("{value:?} is of another type"),
+        }
     }
 }
 
-impl ToValue for Managed {
+impl ToValue for Order {
     fn to_value(&self) -> Value<Entity> {
-        Value::Entity(self.0[0])
+        match *self {
+            Self::Idle => Value::Nothing,
+            Self::Wait(time) => Value::Number((time.as_millis() / 300) as u32),
+            Self::Attack { target, weapon: None } => Value::Entity(target),
+            Self::Attack { target, weapon: Some((sign, weapon)) } => {
+                assert_eq!(sign, '†');
+                Value::Pair(target, weapon)
+            }
+        }
     }
+}
+
+/// A removed value, in the model's terms.
+pub trait Shown {
+    fn shown(&self) -> Vec<Value> {
+        Vec::new()
+    }
+}
+
+impl<T: ToValue> Shown for T {
+    fn shown(&self) -> Vec<Value> {
+        vec![self.to_value().rename(id_of)]
+    }
+}
+
+impl<T: Shown> Shown for [T] {
+    fn shown(&self) -> Vec<Value> {
+        self.iter().flat_map(T::shown).collect()
+    }
+}
+
+impl Shown for Tag {}
+impl Shown for Disabled {}
+impl Shown for Residue {}
+impl<R: Relation> Shown for Sources<R> {}
+
+/// One part of a bundle, which is a tag if it has no values.
+pub fn one<T: FromValue>(values: &[Value<Entity>]) -> T {
+    T::from_value(values.first().copied().unwrap_or(Value::Nothing))
+}
+
+pub fn elements<T: FromValue + BufferElement>(values: &[Value<Entity>]) -> Elements<T> {
+    buffer(values.iter().copied().map(T::from_value))
 }
 
 macro_rules! tags {
@@ -135,25 +314,38 @@ macro_rules! with_type {
         with_type!($ty, [
             Plain Switch Link Tag NarrowTag Flag Items Group Team Owner ChunkPlain Managed
             CleanupLink CleanupItems CleanupTeam ChunkCleanup Prefab Disabled Residue
+            Maybe Order Count Plans Escort Banner Aims Aimers Bound Bonds ChildOf Children
+            Likes Fans Needs Dependants Under Subordinates
         ] $T => $body)
     };
     ($ty:expr, data $T:ident => $body:expr) => {
-        with_type!($ty, [Plain Switch Link CleanupLink Managed] $T => $body)
+        with_type!($ty, [
+            Plain Switch Link CleanupLink Managed Maybe Order Count Aims Bound ChildOf Under
+        ] $T => $body)
     };
-    ($ty:expr, plain $T:ident => $body:expr) => {
-        with_type!($ty, [Plain Switch Link CleanupLink Tag NarrowTag Flag Prefab Disabled] $T => $body)
-    };
-    ($ty:expr, plain_or_managed $T:ident => $body:expr) => {
-        match $ty {
-            Type::Managed => with_type!($ty, [Managed] $T => $body),
-            _ => with_type!($ty, plain $T => $body),
+    ($ty:expr, data_or_tag $T:ident => $body:expr) => {
+        match $ty.kind() {
+            Kind::Data => with_type!($ty, data $T => $body),
+            _ => with_type!($ty, [Tag NarrowTag Flag Prefab Disabled] $T => $body),
         }
     };
+    ($ty:expr, link $T:ident => $body:expr) => {
+        with_type!($ty, [Aims Bound ChildOf Likes Needs Under] $T => $body)
+    };
+    ($ty:expr, observed $T:ident => $body:expr) => {
+        with_type!($ty, [
+            Plain Tag Items Team Banner Managed Order CleanupLink Disabled Residue
+            Bound ChildOf Children Likes Fans
+        ] $T => $body)
+    };
+    ($ty:expr, listed $T:ident => $body:expr) => {
+        with_type!($ty, [Plain Items Team Managed Children] $T => $body)
+    };
     ($ty:expr, buffer $T:ident => $body:expr) => {
-        with_type!($ty, [Items Group CleanupItems] $T => $body)
+        with_type!($ty, [Items Group CleanupItems Plans Likes Needs] $T => $body)
     };
     ($ty:expr, shared $T:ident => $body:expr) => {
-        with_type!($ty, [Team Owner CleanupTeam] $T => $body)
+        with_type!($ty, [Team Owner CleanupTeam Escort Banner] $T => $body)
     };
     ($ty:expr, enableable $T:ident => $body:expr) => {
         with_type!($ty, [Switch Flag Items] $T => $body)
@@ -176,7 +368,7 @@ macro_rules! with_type {
 /// Evaluates `$body` with `$S` as the type or tuple behind `$set`.
 macro_rules! with_set {
     ($set:expr, $S:ident => $body:expr) => {
-        with_set!($set, [Unit Squad Template Tracked Hoard Labels Cleanups Nothing] $S => $body)
+        with_set!($set, [Unit Squad Template Tracked Hoard Labels Cleanups Ties Nothing] $S => $body)
     };
     ($set:expr, [$($name:ident)*] $S:ident => $body:expr) => {
         match $set {
@@ -187,4 +379,47 @@ macro_rules! with_set {
             })*
         }
     };
+}
+
+/// Evaluates `$body` with `$made` as the Rust value of `$bundle`.
+macro_rules! with_bundle {
+    ($bundle:expr, $made:ident => $body:expr) => {{
+        use $crate::model::engine::components::*;
+        use $crate::model::types::Kit;
+        let parts = &$bundle.values;
+        match $bundle.kit {
+            Kit::Linked => {
+                let $made: (Plain, Link, Flag) = (one(&parts[0]), one(&parts[1]), Flag);
+                $body
+            }
+            Kit::Converted => {
+                let $made: (Maybe, Order, Count) = (one(&parts[0]), one(&parts[1]), one(&parts[2]));
+                $body
+            }
+            Kit::Mixed => {
+                let data = (one(&parts[0]), one(&parts[1]));
+                let $made = Mixed { data, team: one(&parts[2]), items: elements(&parts[3]) };
+                $body
+            }
+            Kit::Army => {
+                let shared: (Escort, Banner) = (one(&parts[0]), one(&parts[1]));
+                let $made = (shared, elements::<Plans>(&parts[2]));
+                $body
+            }
+            Kit::Child => {
+                let $made: (ChildOf, Plain) = (one(&parts[0]), one(&parts[1]));
+                $body
+            }
+            Kit::Social => {
+                let many = (elements::<Likes>(&parts[1]), elements::<Needs>(&parts[2]));
+                let $made = (one::<Aims>(&parts[0]), many, one::<Under>(&parts[3]));
+                $body
+            }
+            Kit::Bonded => {
+                let items = elements::<CleanupItems>(&parts[1]);
+                let $made = (one::<Bound>(&parts[0]), items, one::<Team>(&parts[2]), Tag);
+                $body
+            }
+        }
+    }};
 }

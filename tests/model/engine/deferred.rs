@@ -1,10 +1,11 @@
 //! Operations that go through a command buffer.
 
 use ashlar_ecs::{
-    CommandWriter, EachCommand, Entity, EntityArchetype, EntityCommandBuffer, EntityQuery, World,
+    CommandWriter, EachCommand, Entity, EntityArchetype, EntityCommandBuffer, EntityManager,
+    EntityQuery,
 };
 
-use super::components::{Flag, FromValue, Link, Plain};
+use super::components::FromValue;
 use super::direct::archetype;
 use super::observe::{created, entity_of, refusal_of};
 use super::queries::build_query;
@@ -14,7 +15,7 @@ use crate::model::types::{Kind, Set, Type};
 /// Two, so that scripts meet both within a batch and across batches.
 const SCRIPTS_PER_BATCH: usize = 2;
 
-pub fn record_and_play(world: &mut World, recording: &Recording) -> Vec<Outcome> {
+pub fn record_and_play(world: &mut EntityManager, recording: &Recording) -> Vec<Outcome> {
     let buffer = match recording.playbacks {
         1 => EntityCommandBuffer::new(),
         _ => EntityCommandBuffer::repeatable(),
@@ -25,7 +26,7 @@ pub fn record_and_play(world: &mut World, recording: &Recording) -> Vec<Outcome>
         .collect()
 }
 
-pub fn record(world: &mut World, buffer: &EntityCommandBuffer, recording: &Recording) {
+pub fn record(world: &mut EntityManager, buffer: &EntityCommandBuffer, recording: &Recording) {
     let mut placeholders = 0;
     let mut prepare = |commands: Vec<(usize, Op)>| {
         let first_placeholder = placeholders;
@@ -56,6 +57,7 @@ struct Script {
 struct Command {
     key: usize,
     op: Op,
+    may_miss: bool,
     archetype: EntityArchetype,
     query: EntityQuery,
 }
@@ -82,15 +84,23 @@ impl Script {
     }
 }
 
+/// Calls a method of the writer, or its `try_` form.
+macro_rules! call {
+    ($may_miss:expr, $writer:ident.$plain:ident / $trying:ident $(::<$T:ty>)? ($($argument:expr),*)) => {
+        if $may_miss { $writer.$trying$(::<$T>)?($($argument),*) } else { $writer.$plain$(::<$T>)?($($argument),*) }
+    };
+}
+
 impl Command {
-    fn new(world: &mut World, key: usize, op: Op) -> Self {
+    fn new(world: &mut EntityManager, key: usize, op: Op) -> Self {
+        let (op, may_miss) = if let Op::Try(op) = op { (*op, true) } else { (op, false) };
         let (mut archetype_handle, mut query_handle) = Default::default();
         match &op {
             Op::CreateZeroed { set, .. } => archetype_handle = archetype(world, *set),
             Op::Change(Targets::Matches(query), _) => query_handle = build_query(world, query),
             _ => {}
         }
-        Self { key, op, archetype: archetype_handle, query: query_handle }
+        Self { key, op, may_miss, archetype: archetype_handle, query: query_handle }
     }
 
     fn record(
@@ -99,10 +109,15 @@ impl Command {
         name: impl Fn(Id) -> Entity,
         staged: &mut Vec<Finish>,
     ) -> Option<Entity> {
+        let may_miss = self.may_miss;
         if let Op::Fill { entity, buffer, add, elements } = self.op.clone() {
             with_type!(buffer, buffer T => {
                 let entity = name(entity);
-                let id = if add { writer.add_buffer::<T>(entity) } else { writer.set_buffer(entity) }.id();
+                let id = if add {
+                    call!(may_miss, writer.add_buffer / try_add_buffer::<T>(entity)).id()
+                } else {
+                    call!(may_miss, writer.set_buffer / try_set_buffer::<T>(entity)).id()
+                };
                 staged.push(Box::new(move |writer, name| {
                     let elements = elements.iter().map(|value| T::from_value(value.rename(name)));
                     writer.reopen_buffer(id).unwrap().extend(elements);
@@ -112,24 +127,38 @@ impl Command {
         }
         match self.op.rename(&name, &name) {
             Op::CreateZeroed { .. } => return Some(writer.create_entity_of(self.archetype)),
-            Op::CreateWith { plain, link, .. } => {
-                return Some(writer.create_entity((Plain(plain), Link(link), Flag)));
+            Op::CreateWith { bundle, .. } => {
+                return Some(with_bundle!(bundle, made => writer.create_entity(made)));
             }
-            Op::Instantiate { original, .. } => return Some(writer.instantiate(original)),
-            Op::Change(Targets::One(entity), change) => change_one(writer, entity, change),
-            Op::Change(Targets::List(list), change) => change_each(writer.each(&list), change),
+            Op::Instantiate { original, .. } => {
+                return Some(call!(may_miss, writer.instantiate / try_instantiate(original)));
+            }
+            Op::Change(Targets::One(entity), change) => {
+                change_one(writer, entity, change, may_miss)
+            }
+            Op::Change(Targets::List(list), change) => {
+                change_each(call!(may_miss, writer.each / try_each(&list)), change);
+            }
             Op::Change(Targets::Matches(_), change) => {
-                change_each(writer.each(&self.query), change)
+                change_each(call!(may_miss, writer.each / try_each(&self.query)), change);
             }
-            Op::SetEntityEnabled(entity, enabled) => writer.set_entity_enabled(entity, enabled),
-            Op::Write(entity, ty, value) => {
-                with_type!(ty, plain_or_managed T => writer.set_component(entity, T::from_value(value)));
+            Op::SetEntityEnabled(entity, on) => {
+                call!(may_miss, writer.set_entity_enabled / try_set_entity_enabled(entity, on));
             }
-            Op::Toggle(entity, ty, enabled) => {
-                with_type!(ty, enableable T => writer.set_component_enabled::<T>(entity, enabled));
-            }
-            Op::Push(entity, ty, value) => {
-                with_type!(ty, buffer T => writer.append_to_buffer(entity, T::from_value(value)));
+            Op::Write(entity, ty, value) => with_type!(ty, data_or_tag T => {
+                call!(may_miss, writer.set_component / try_set_component(entity, T::from_value(value)));
+            }),
+            Op::Toggle(entity, ty, on) => with_type!(ty, enableable T => {
+                call!(may_miss, writer.set_component_enabled / try_set_component_enabled::<T>(entity, on));
+            }),
+            Op::Push(entity, ty, value) => with_type!(ty, buffer T => {
+                call!(may_miss, writer.append_to_buffer / try_append_to_buffer(entity, T::from_value(value)));
+            }),
+            Op::Relate(source, ty, link) => with_type!(ty, [Likes Needs] T => {
+                call!(may_miss, writer.relate / try_relate(source, T::from_value(link)));
+            }),
+            Op::Unrelate(source, ty, target) => {
+                with_type!(ty, link T => writer.unrelate::<T>(source, target));
             }
             other => unreachable!("{other:?} cannot be recorded"),
         }
@@ -137,20 +166,32 @@ impl Command {
     }
 }
 
-fn change_one(writer: &mut CommandWriter<'_>, entity: Entity, change: Change<Entity>) {
+fn change_one(
+    writer: &mut CommandWriter<'_>,
+    entity: Entity,
+    change: Change<Entity>,
+    may_miss: bool,
+) {
     match change {
         Change::Destroy => writer.destroy_entity(entity),
-        Change::AddZeroed(set) => with_set!(set, S => writer.add_zeroed::<S>(entity)),
+        Change::AddZeroed(set) => {
+            with_set!(set, S => call!(may_miss, writer.add_zeroed / try_add_zeroed::<S>(entity)));
+        }
         Change::Remove(set) => with_set!(set, S => writer.remove_component::<S>(entity)),
-        Change::Add(ty, value) if ty.kind() == Kind::Shared => {
-            with_type!(ty, shared T => writer.add_shared_component(entity, T::from_value(value)));
-        }
-        Change::Add(ty, value) => {
-            with_type!(ty, plain_or_managed T => writer.add_component(entity, T::from_value(value)));
-        }
-        Change::SetShared(ty, value) => {
-            with_type!(ty, shared T => writer.set_shared_component(entity, T::from_value(value)));
-        }
+        Change::Add(ty, value) if ty.kind() == Kind::Shared => with_type!(ty, shared T => {
+            let value = T::from_value(value);
+            call!(may_miss, writer.add_shared_component / try_add_shared_component(entity, value));
+        }),
+        Change::Add(ty, value) => with_type!(ty, data_or_tag T => {
+            call!(may_miss, writer.add_component / try_add_component(entity, T::from_value(value)));
+        }),
+        Change::AddBundle(bundle) => with_bundle!(bundle, made => {
+            call!(may_miss, writer.add_component / try_add_component(entity, made));
+        }),
+        Change::SetShared(ty, value) => with_type!(ty, shared T => {
+            let value = T::from_value(value);
+            call!(may_miss, writer.set_shared_component / try_set_shared_component(entity, value));
+        }),
     }
 }
 
@@ -163,8 +204,9 @@ fn change_each(each: EachCommand<'_, '_>, change: Change<Entity>) {
             with_type!(ty, shared T => each.add_shared_component(T::from_value(value)));
         }
         Change::Add(ty, value) => {
-            with_type!(ty, plain T => each.add_component(T::from_value(value)))
+            with_type!(ty, data_or_tag T => each.add_component(T::from_value(value)))
         }
+        Change::AddBundle(bundle) => with_bundle!(bundle, made => each.add_component(made)),
         Change::SetShared(ty, value) => {
             with_type!(ty, shared T => each.set_shared_component(T::from_value(value)));
         }

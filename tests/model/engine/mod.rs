@@ -4,11 +4,13 @@
 mod components;
 mod deferred;
 mod direct;
+mod game;
 mod observe;
 mod queries;
 
-pub use components::{Replicated, register_all};
+pub use components::{Replicated, ToValue, register_all};
 pub use deferred::{record, record_and_play};
 pub use direct::apply;
-pub use observe::{chunks, entity_of, id_of, refusal_of};
+pub use game::{Signal, read_as_host, set_up, take_journal};
+pub use observe::{chunks, entity_of, id_of, refusal_of, walks};
 pub use queries::build_query;

@@ -5,7 +5,10 @@ use ashlar_ecs::{BufferElement, Entity, Error, Result, World};
 use super::components::ToValue;
 use crate::model::language::{Id, Refusal, Reply, Value};
 use crate::model::naive::{Cell, Chunk, Row};
-use crate::model::types::{Kind, Type};
+use crate::model::types::{Kind, RELATIONS, Type};
+
+/// The largest `max_chunk_capacity` among the types.
+const LARGEST_LIMIT: usize = 6;
 
 pub fn id_of(entity: Entity) -> Id {
     if entity.is_placeholder() {
@@ -41,6 +44,14 @@ pub fn refusal_of(error: Error) -> Refusal {
         Error::ResidueTag => Refusal::ResidueTag,
         Error::DropsCleanup { .. } => Refusal::DropsCleanup,
         Error::OutOfRange { .. } => Refusal::OutOfRange,
+        Error::LinkBorrowed { .. } => Refusal::LinkBorrowed,
+        Error::RelationCycle { .. } => Refusal::RelationCycle,
+        Error::Observer { .. } => Refusal::Observer,
+        // A command's failure counts before those of observers.
+        Error::Several(all) => {
+            let mut refusals = all.into_iter().map(refusal_of);
+            refusals.find(|&refusal| refusal != Refusal::Observer).unwrap_or(Refusal::Observer)
+        }
         other => panic!("no rule gives this error: {other}"),
     }
 }
@@ -67,6 +78,10 @@ fn chunk(world: &mut World, entities: &[Entity]) -> Result<Chunk> {
         chunk.label.types.insert(ty);
         let version = with_type!(ty, any T => world.change_version::<T>(first))?;
         chunk.versions.insert(ty, version.get());
+        // Lists have no limit of their own, so their bytes can decide (CHK-3), which the model leaves out.
+        if ty.is_list() && chunk.capacity > LARGEST_LIMIT {
+            chunk.capacity = 128;
+        }
         match ty.kind() {
             Kind::Shared => {
                 let value =
@@ -92,12 +107,32 @@ fn cell(world: &mut World, entity: Entity, ty: Type) -> Result<Cell> {
         Kind::Data => {
             (vec![with_type!(ty, data T => value(world.get_component_ref::<T>(entity)?))], 0)
         }
+        Kind::Buffer if ty.is_list() => (sources(world, entity, ty)?, 0),
+        Kind::Buffer if ty.is_link() => with_type!(ty, [Likes Needs] T => {
+            (world.get_buffer::<T>(entity)?.iter().map(value).collect(), 0)
+        }),
         Kind::Buffer => with_type!(ty, buffer T => buffer::<T>(world, entity))?,
         _ => (Vec::new(), 0),
     };
     let enabled = !ty.is_enableable()
         || with_type!(ty, enableable T => world.is_component_enabled::<T>(entity))?;
     Ok(Cell { enabled, values, capacity })
+}
+
+fn sources(world: &World, target: Entity, list: Type) -> Result<Vec<Value>> {
+    let relation = RELATIONS.iter().find(|relation| relation.list == list).expect("it is a list");
+    with_type!(relation.link, link T => {
+        Ok(world.related::<T>()?.sources(target).map(id_of).map(Value::Entity).collect())
+    })
+}
+
+/// An entity's ancestors and descendants in a hierarchy.
+pub fn walks(world: &World, id: Id, link: Type) -> Result<(Vec<Id>, Vec<Id>)> {
+    with_type!(link, [ChildOf Under] T => {
+        let (family, entity) = (world.related::<T>()?, entity_of(id));
+        let ancestors = family.ancestors(entity).map(id_of).collect();
+        Ok((ancestors, family.descendants(entity).map(id_of).collect()))
+    })
 }
 
 /// Only a writable buffer tells its capacity, so the clock is turned back to keep the stamp as it is.

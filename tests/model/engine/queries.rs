@@ -1,12 +1,12 @@
 //! Building the engine's query from its description.
 
-use ashlar_ecs::{EntityQuery, QueryOptions, World};
+use ashlar_ecs::{EntityManager, EntityQuery, QueryOptions};
 
 use super::components::FromValue;
 use crate::model::language::{Clause, Query, Value};
 use crate::model::types::Type;
 
-pub fn build_query(world: &mut World, query: &Query) -> EntityQuery {
+pub fn build_query(world: &mut EntityManager, query: &Query) -> EntityQuery {
     let mut builder = world.query();
     for (place, description) in query.descriptions.iter().enumerate() {
         if place > 0 {

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::queries::Selection;
 use super::store::{Label, Model};
-use crate::model::language::{Change, Id, Outcome, Query, Refusal};
-use crate::model::types::{Kind, Set, Type};
+use crate::model::language::{Change, Id, Outcome, Query, Refusal, Value};
+use crate::model::types::{Kind, Set, Type, Types};
 
 /// CHK-8.
 const LONGEST_LIST_CHANGED_ONE_BY_ONE: usize = 10;
@@ -16,48 +16,69 @@ pub(super) fn runs_last_first(rows: &[usize]) -> impl Iterator<Item = Range<usiz
 
 impl Change {
     /// What is refused whatever the targets are.
-    pub(super) fn check(self) -> Outcome<()> {
+    pub(super) fn check(&self) -> Outcome<()> {
         match self {
             Self::AddZeroed(set) | Self::Remove(set) if set.types().contains(&Type::Residue) => {
                 Err(Refusal::ResidueTag)
             }
-            Self::AddZeroed(Set::Only(Type::Managed)) => Err(Refusal::NoZeroValue),
+            Self::AddZeroed(set) => check_zero_values(&set.types()),
             _ => Ok(()),
         }
     }
 
-    fn applied_to(self, old: &Label) -> Outcome<Label> {
+    /// The types that it gives values to.
+    fn given(&self) -> Vec<(Type, Vec<Value>)> {
+        match *self {
+            Self::Add(ty, value) | Self::SetShared(ty, value) => vec![(ty, vec![value])],
+            Self::AddBundle(ref bundle) => bundle.parts().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// G3.
+    fn moves_one_by_one(&self) -> bool {
+        self.given().iter().any(|(ty, _)| ty.is_managed() && ty.kind() == Kind::Data)
+    }
+
+    pub(super) fn applied_to(&self, old: &Label) -> Outcome<Label> {
+        let given = self.given();
         let mut new = old.with_types(match self {
             Self::AddZeroed(set) => &old.types | &set.types(),
             Self::Remove(set) => &old.types - &set.types(),
-            Self::Add(ty, _) => &old.types | &[ty].into(),
-            Self::SetShared(ty, _) if old.types.contains(&ty) => old.types.clone(),
+            Self::Add(..) | Self::AddBundle(_) => {
+                &old.types | &given.iter().map(|it| it.0).collect()
+            }
+            Self::SetShared(ty, _) if old.types.contains(ty) => old.types.clone(),
             Self::SetShared(..) => return Err(Refusal::MissingComponent),
             Self::Destroy => unreachable!("destroying has rules of its own"),
         });
-        if let Self::Add(ty, value) | Self::SetShared(ty, value) = self {
-            new.shared.entry(ty).and_modify(|shared| *shared = value);
+        for (ty, values) in given {
+            new.shared.entry(ty).and_modify(|shared| *shared = values[0]);
         }
         Ok(new)
     }
 }
 
+pub(super) fn check_zero_values(types: &Types) -> Outcome<()> {
+    if types.iter().all(|ty| ty.has_zero_value()) { Ok(()) } else { Err(Refusal::NoZeroValue) }
+}
+
 impl Model {
     /// Whether the entity's types changed (CMP-3, CMP-4).
-    pub(super) fn change_one(&mut self, id: Id, change: Change) -> Outcome<bool> {
+    pub(super) fn change_one(&mut self, id: Id, change: &Change) -> Outcome<bool> {
         let before = self.label_of(id).map(|label| label.types.clone());
         self.change_list(&[id], change)?;
         Ok(before != self.label_of(id).map(|label| label.types.clone()))
     }
 
-    pub(super) fn change_list(&mut self, list: &[Id], change: Change) -> Outcome<()> {
+    pub(super) fn change_list(&mut self, list: &[Id], change: &Change) -> Outcome<()> {
         for &id in list {
             match self.label_of(id) {
                 Err(Refusal::DeadEntity) if matches!(change, Change::Remove(_)) => {}
                 label => _ = change.applied_to(label?)?,
             }
         }
-        let is_short = list.len() <= LONGEST_LIST_CHANGED_ONE_BY_ONE;
+        let is_short = list.len() <= LONGEST_LIST_CHANGED_ONE_BY_ONE || change.moves_one_by_one();
         for batch in list.chunks(if is_short { 1 } else { list.len() }) {
             let listed_rows = |chunk| {
                 let rows = &self.chunks[&chunk].rows;
@@ -70,8 +91,11 @@ impl Model {
         self.write_added_value(list, change)
     }
 
-    pub(super) fn change_matches(&mut self, query: &Query, change: Change) -> Outcome<()> {
+    pub(super) fn change_matches(&mut self, query: &Query, change: &Change) -> Outcome<()> {
         let matches = self.matches(query);
+        if change.moves_one_by_one() {
+            return self.change_list(&matches, change);
+        }
         self.change_selection(self.select(query), change, true)?;
         self.write_added_value(&matches, change)
     }
@@ -79,7 +103,7 @@ impl Model {
     fn change_selection(
         &mut self,
         selection: Selection,
-        change: Change,
+        change: &Change,
         by_query: bool,
     ) -> Outcome<()> {
         for (chunk, rows) in selection.into_iter().filter(|(_, rows)| !rows.is_empty()) {
@@ -102,13 +126,17 @@ impl Model {
     }
 
     /// CMP-3, CHC-4.
-    fn write_added_value(&mut self, entities: &[Id], change: Change) -> Outcome<()> {
-        match change {
-            Change::Add(ty, value) if matches!(ty.kind(), Kind::Data | Kind::PerChunk) => {
-                entities.iter().try_for_each(|&id| self.write(id, ty, value))
+    pub(super) fn write_added_value(&mut self, entities: &[Id], change: &Change) -> Outcome<()> {
+        for (ty, values) in change.given() {
+            for &id in entities {
+                match ty.kind() {
+                    Kind::Data | Kind::PerChunk => self.write(id, ty, values[0])?,
+                    Kind::Buffer => self.fill(id, ty, &values)?,
+                    Kind::Empty | Kind::Shared => {}
+                }
             }
-            _ => Ok(()),
         }
+        Ok(())
     }
 
     /// CMP-7.
@@ -121,9 +149,7 @@ impl Model {
         if old.types.contains(&Type::Residue) {
             return Err(Refusal::ResidueTag);
         }
-        if (&new.types - &old.types).contains(&Type::Managed) {
-            return Err(Refusal::NoZeroValue);
-        }
+        check_zero_values(&(&new.types - &old.types))?;
         if new != *old {
             self.move_run(chunk, row..row + 1, &new);
         }
@@ -143,6 +169,6 @@ impl Model {
             members.try_for_each(|member| self.locate(member).map(drop))?;
             parts.retain(|&part| part == id || self.is_destroyable(part));
         }
-        self.change_list(&parts, change)
+        self.change_list(&parts, &change)
     }
 }

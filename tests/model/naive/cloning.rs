@@ -10,21 +10,24 @@ impl Model {
         self.locate(root)?;
         let mut parts = vec![root];
         for owner in self.parts_of(root) {
-            let Some(group) = self.group_of(owner) else { continue };
-            if !group.first().map_or(owner != root, |first| parts.contains(first)) {
-                return Err(Refusal::RootNotFirst);
+            if let Some(group) = self.group_of(owner) {
+                if !group.first().map_or(owner != root, |first| parts.contains(first)) {
+                    return Err(Refusal::RootNotFirst);
+                }
+                group.iter().try_for_each(|&member| self.locate(member).map(drop))?;
+                parts.extend(group);
             }
-            group.iter().try_for_each(|&member| self.locate(member).map(drop))?;
-            parts.extend(group);
+            parts.extend(self.named_by(owner, Type::Children));
         }
         Ok(self.copy(&self.parts_of(root), count, false)?[..count].to_vec())
     }
 
-    /// The root and, breadth first, each living entity that groups lead to from it.
+    /// The root and, breadth first, each living entity that groups and children lead to from it.
     pub(super) fn parts_of(&self, root: Id) -> Vec<Id> {
         let (mut parts, mut next) = (vec![root], 0);
         while next < parts.len() {
-            for member in self.group_of(parts[next]).unwrap_or_default() {
+            let members = self.group_of(parts[next]).unwrap_or_default();
+            for member in [members, self.named_by(parts[next], Type::Children)].concat() {
                 if self.locate(member).is_ok() && !parts.contains(&member) {
                     parts.push(member);
                 }
@@ -59,7 +62,7 @@ impl Model {
             let mut cells = self.chunks[&chunk].rows[row].cells.clone();
             for (ty, cell) in cells.iter_mut().filter(|(ty, _)| ty.kind() == Kind::Buffer) {
                 cell.capacity = ty.internal_capacity();
-                cell.grow_to_fit(); // BUF-7
+                cell.grow_to_fit(*ty); // BUF-7
             }
             clones.extend((0..count).map(|_| self.create(&label, cells.clone())));
         }

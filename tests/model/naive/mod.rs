@@ -3,9 +3,12 @@
 mod changes;
 mod cloning;
 mod destroying;
+mod events;
+mod observers;
 mod operations;
 mod playback;
 mod queries;
+mod relations;
 mod store;
 mod values;
 

@@ -1,15 +1,41 @@
 //! What each operation means.
 
+use super::changes::check_zero_values;
 use super::store::{Label, Model};
-use crate::model::language::{Change, Id, Op, Outcome, Refusal, Reply, Targets, Value};
-use crate::model::types::{Set, Type, Types};
+use crate::model::language::{
+    Change, Clause, Id, Loop, Op, Outcome, Query, Refusal, Reply, Targets, Value,
+};
+use crate::model::types::{Set, Type};
 
 impl Model {
-    /// A refused operation changes nothing, except that a buffer is stamped before it is edited.
+    /// A direct call, with the upkeep of relations and the observers that follow it.
     pub fn apply(&mut self, op: &Op) -> Outcome {
         self.create_named_archetype(op);
+        match *op {
+            Op::Push(_, ty, _) | Op::Edit(_, ty, _) | Op::Fill { buffer: ty, .. }
+                if ty.is_link() =>
+            {
+                return Err(Refusal::LinkBorrowed);
+            }
+            // `add_buffer` lends the buffer once the observers have run.
+            Op::Fill { entity, buffer, add: true, ref elements } => {
+                self.apply(&Op::Change(
+                    Targets::One(entity),
+                    Change::AddZeroed(Set::Only(buffer)),
+                ))?;
+                return self.fill(entity, buffer, elements).map(|()| Reply::Done);
+            }
+            _ => {}
+        }
+        let reply = self.attempt_whole(op)?;
+        self.keep_relations();
+        self.run_observers().map(|()| reply)
+    }
+
+    /// A refused operation changes nothing, except that a buffer is stamped before it is edited.
+    pub(super) fn attempt_whole(&mut self, op: &Op) -> Outcome {
         let before = self.clone();
-        let outcome = self.attempt(op);
+        let outcome = self.attempt(op).and_then(|reply| self.refuse_cycles().map(|()| reply));
         if outcome.is_err() && !matches!(op, Op::Edit(..)) {
             *self = before;
         }
@@ -28,19 +54,15 @@ impl Model {
     fn attempt(&mut self, op: &Op) -> Outcome {
         match *op {
             Op::CreateArchetype(_) => {}
-            Op::CreateZeroed { set: Set::Only(Type::Managed), .. } => {
-                return Err(Refusal::NoZeroValue);
-            }
             Op::CreateZeroed { set, count } => {
-                return Ok(Reply::Created(self.create_zeroed(set.types(), count)));
+                check_zero_values(&set.types())?;
+                let label = Label::default().with_types(set.types());
+                return Ok(Reply::Created(self.create_many(&label, count)));
             }
-            Op::CreateWith { plain, link, count } => {
-                let created =
-                    self.create_zeroed([Type::Plain, Type::Link, Type::Flag].into(), count);
-                for &id in &created {
-                    self.write(id, Type::Plain, Value::Number(plain))?;
-                    self.write(id, Type::Link, Value::Entity(link))?;
-                }
+            Op::CreateWith { ref bundle, count } => {
+                let change = Change::AddBundle(bundle.clone());
+                let created = self.create_many(&change.applied_to(&Label::default())?, count);
+                self.write_added_value(&created, &change)?;
                 return Ok(Reply::Created(created));
             }
             Op::Instantiate { original, count } => {
@@ -49,7 +71,7 @@ impl Model {
             Op::Copy { ref originals, keep_prefab } => {
                 return self.copy_set(originals, keep_prefab).map(Reply::Created);
             }
-            Op::Change(ref targets, change) => return self.change(targets, change),
+            Op::Change(ref targets, ref change) => return self.change(targets, change),
             Op::SetArchetype(id, set) => self.set_archetype(id, set)?,
             Op::SetEntityEnabled(id, enabled) => self.set_entity_enabled(id, enabled)?,
             Op::Write(id, ty, value) => self.write(id, ty, value)?,
@@ -59,26 +81,56 @@ impl Model {
             Op::Push(id, ty, value) => {
                 let cell = self.cell_mut(id, ty)?;
                 cell.values.push(value);
-                cell.grow_to_fit();
+                cell.grow_to_fit(ty);
             }
             Op::Fill { entity, buffer, add, ref elements } => {
                 if add {
-                    self.change_one(entity, Change::AddZeroed(Set::Only(buffer)))?;
+                    self.change_one(entity, &Change::AddZeroed(Set::Only(buffer)))?;
                 }
-                let cell = self.cell_mut(entity, buffer)?;
-                cell.values.clone_from(elements);
-                cell.grow_to_fit();
+                self.fill(entity, buffer, elements)?;
             }
+            Op::Relate(source, ty, link) => {
+                return self.relate(source, ty, link).map(Reply::Changed);
+            }
+            Op::Unrelate(source, ty, target) => {
+                return Ok(Reply::Changed(self.unrelate(source, ty, target)));
+            }
+            Op::Reweigh(source, ty, weight) => {
+                for link in self.cell_mut(source, ty).into_iter().flat_map(|cell| &mut cell.values)
+                {
+                    *link = Value::Weighted(link.entities()[0], weight);
+                }
+            }
+            Op::Count(over, limit) => return self.count(over, limit).map(Reply::Visited),
+            Op::Signal(ref all) => all.iter().for_each(|&(about, value)| self.signal(about, value)),
+            Op::Try(_) => unreachable!("only a command can miss"),
         }
         Ok(Reply::Done)
     }
 
-    fn create_zeroed(&mut self, types: Types, count: usize) -> Vec<Id> {
-        let label = Label::default().with_types(types);
-        (0..count).map(|_| self.create(&label, [].into())).collect()
+    fn create_many(&mut self, label: &Label, count: usize) -> Vec<Id> {
+        (0..count).map(|_| self.create(label, [].into())).collect()
     }
 
-    fn change(&mut self, targets: &Targets, change: Change) -> Outcome {
+    /// G4, G5. Only the chunks that it reaches are stamped.
+    fn count(&mut self, over: Loop, limit: Option<usize>) -> Outcome<Vec<Id>> {
+        use Clause::{All, None};
+        let (written, filters) = match over {
+            Loop::Unflagged => (Type::Plain, vec![(None, Type::Flag)]),
+            Loop::Stocked => (Type::Switch, vec![(All, Type::Items)]),
+            Loop::Leaves => (Type::Plain, vec![(All, Type::ChildOf), (None, Type::Children)]),
+            Loop::Dormant => (Type::Plain, vec![(All, Type::Disabled)]),
+        };
+        let mut visited = self.matches(&Query::of([vec![(All, written)], filters].concat()));
+        visited.truncate(limit.unwrap_or(usize::MAX));
+        for &id in &visited {
+            let [Value::Number(number)] = *self.values_of(id, written) else { unreachable!() };
+            self.write(id, written, Value::Number(number + 1))?;
+        }
+        Ok(visited)
+    }
+
+    fn change(&mut self, targets: &Targets, change: &Change) -> Outcome {
         change.check()?;
         match (targets, change) {
             (&Targets::One(id), Change::Destroy) => {

@@ -1,8 +1,12 @@
 //! Ids, archetypes, chunks and rows, and how rows come and go.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
+use super::events::{Inbox, Status};
+use super::observers::Note;
+use super::relations::Sides;
+use crate::model::game::{Entry, Game, Happening, Item, Reader};
 use crate::model::language::{Id, Outcome, Refusal, Value};
 use crate::model::types::{Type, Types};
 
@@ -12,9 +16,29 @@ pub type ChunkId = usize;
 pub struct Model {
     pub now: u32,
     /// The version of each slot, which is odd while it is occupied (ENT-2).
-    slots: Vec<u32>,
-    archetypes: Vec<Archetype>,
+    pub(super) slots: Vec<u32>,
+    pub(super) archetypes: Vec<Archetype>,
     pub(super) chunks: BTreeMap<ChunkId, Chunk>,
+
+    /// The links and the lists as the last round left them.
+    pub(super) kept_sides: Sides,
+
+    pub(super) game: Game,
+    /// The changes of the present call or round.
+    pub(super) notes: Vec<Note>,
+    /// Those that wait for their observers.
+    pub(super) waiting: VecDeque<Note>,
+    pub(super) is_observing: bool,
+    pub(super) journal: Vec<Entry>,
+    /// How many of the journal's entries are of observers that are not local.
+    pub(super) reactions: usize,
+
+    /// Every signal that was ever written.
+    pub(super) signals: Vec<Item>,
+    /// How many there were as each frame began.
+    pub(super) frame_starts: Vec<usize>,
+    pub(super) inboxes: BTreeMap<Reader, Inbox>,
+    pub(super) statuses: Vec<Status>,
 }
 
 #[derive(Clone, Default)]
@@ -88,6 +112,14 @@ impl Model {
 
     pub(super) fn has(&self, id: Id, ty: Type) -> bool {
         self.label_of(id).is_ok_and(|label| label.types.contains(&ty))
+    }
+
+    /// By their indices.
+    pub fn having(&self, ty: Type) -> Vec<Id> {
+        let chunks = self.chunks.values().filter(|chunk| chunk.label.types.contains(&ty));
+        let mut ids = Vec::from_iter(chunks.flat_map(|chunk| &chunk.rows).map(|row| row.id));
+        ids.sort();
+        ids
     }
 
     pub(super) fn chunk(&mut self, chunk: ChunkId) -> &mut Chunk {
@@ -166,6 +198,7 @@ impl Model {
         self.chunk(chunk).rows.push(row);
         self.chunk(chunk).versions.values_mut().for_each(|version| *version = now);
         self.after_rows_changed(chunk);
+        self.note(id, Happening::Added, &label.types);
         id
     }
 
@@ -187,6 +220,7 @@ impl Model {
 
     /// CHK-9, CLN-3, VER-8.
     pub(super) fn move_run(&mut self, from: ChunkId, mut run: Range<usize>, label: &Label) {
+        self.note_move(from, run.clone(), label);
         if label.is_spent_residue() {
             return self.free_run(from, run);
         }
@@ -220,6 +254,7 @@ impl Model {
     /// CHK-12, SHR-4.
     pub(super) fn relabel(&mut self, id: ChunkId, label: &Label) {
         let (now, old) = (self.now, self.chunks[&id].label.clone());
+        self.note_move(id, 0..self.chunks[&id].rows.len(), label);
         if old.types == label.types {
             swap_out(self.with_room(&old), id);
             return self.give_label(id, label);

@@ -4,10 +4,16 @@ use std::collections::BTreeMap;
 
 use super::store::{Cell, Chunk, Label, Model, Row};
 use crate::model::language::{Edit, Id, Outcome, Refusal, Value};
-use crate::model::types::{Kind, Type, Types};
+use crate::model::types::{Kind, Shape, Type, Types};
 
+/// A type that has no zero value holds this only until the call overwrites it.
 fn zero(ty: Type) -> Value {
-    if ty.holds_entity() { Value::Entity(Id::NULL) } else { Value::Number(0) }
+    match ty.shape() {
+        Shape::Number => Value::Number(0),
+        Shape::Entity => Value::Entity(Id::NULL),
+        Shape::Option | Shape::Enum => Value::Nothing,
+        Shape::Weighted => Value::Weighted(Id::NULL, 0),
+    }
 }
 
 /// The values of the types of one kind: those in `old`, or else zero.
@@ -66,9 +72,9 @@ impl Cell {
         Self { enabled: true, values, capacity: ty.internal_capacity() }
     }
 
-    /// BUF-3.
-    pub(super) fn grow_to_fit(&mut self) {
-        if self.values.len() > self.capacity {
+    /// BUF-3. The buffers of a relation cannot be asked for their capacity, so theirs stays 0.
+    pub(super) fn grow_to_fit(&mut self, ty: Type) {
+        if self.values.len() > self.capacity && !ty.is_link() && !ty.is_list() {
             self.capacity = self.values.len().max(2 * self.capacity).max(8);
         }
     }
@@ -80,7 +86,7 @@ impl Cell {
             Edit::RemoveSwapBack(at) => _ = self.values.swap_remove(at),
             Edit::TrimExcess => self.capacity = self.values.len().max(ty.internal_capacity()),
         }
-        self.grow_to_fit();
+        self.grow_to_fit(ty);
         Ok(())
     }
 }
@@ -108,13 +114,30 @@ impl Model {
         Ok(())
     }
 
+    /// Replaces a buffer's elements.
+    pub(super) fn fill(&mut self, id: Id, ty: Type, elements: &[Value]) -> Outcome<()> {
+        let cell = self.cell_mut(id, ty)?;
+        cell.values = elements.to_vec();
+        cell.grow_to_fit(ty);
+        Ok(())
+    }
+
+    /// None if the entity is dead or lacks the type.
+    pub fn values_of(&self, id: Id, ty: Type) -> &[Value] {
+        let Ok((chunk, row)) = self.locate(id) else { return &[] };
+        let chunk = &self.chunks[&chunk];
+        let shared = chunk.label.shared.get(&ty).map(std::slice::from_ref);
+        shared.or(chunk.rows[row].cells.get(&ty).map(|cell| &cell.values[..])).unwrap_or(&[])
+    }
+
+    /// What an observer or a reader sees of a removed value. A list's elements are opaque.
+    pub(super) fn shown_values(&self, id: Id, ty: Type) -> Vec<Value> {
+        let values = self.values_of(id, ty).iter().filter(|_| !ty.is_list());
+        values.map(|value| value.rename(Id::or_stray)).collect()
+    }
+
     pub(super) fn group_of(&self, id: Id) -> Option<Vec<Id>> {
-        let (chunk, row) = self.locate(id).ok()?;
-        let members = &self.chunks[&chunk].rows[row].cells.get(&Type::Group)?.values;
-        let member = |value: &Value| match *value {
-            Value::Entity(member) => member,
-            Value::Number(_) => unreachable!("a group holds entities"),
-        };
-        Some(members.iter().map(member).collect())
+        let members = self.values_of(id, Type::Group).iter().flat_map(|value| value.entities());
+        self.has(id, Type::Group).then(|| members.collect())
     }
 }
