@@ -26,12 +26,14 @@
 //! | --- | --- |
 //! | declare data | [`Component`](trait@Component), [`BufferElement`](trait@BufferElement), [`SharedComponent`](trait@SharedComponent), [`ManagedComponent`](trait@ManagedComponent), [`Resource`](trait@Resource) |
 //! | create and change entities | [`World`], [`EntityManager`], [`EntityManager::each`] |
-//! | iterate over entities | [`EntityManager::for_each`], [`EntityQuery`], [`QueryData`] |
-//! | reach entities by id | [`ComponentLookup`], [`BufferLookup`] |
+//! | iterate over entities | [`EntityManager::iter`], [`Query`], [`QueryData`], [`EntityQuery`] |
+//! | reach entities by id | [`EntityManager::get`], [`ComponentLookup`], [`BufferLookup`] |
+//! | borrow several things at once | [`EntityManager::borrow`], [`Param`], [`ticket`] |
+//! | link entities | [`Relation`](trait@Relation), [`Related`] |
 //! | work on other threads | [`EntityManager::entity_job`], [`EntityManager::chunk_job`], [`EntityManager::job`] |
 //! | change the structure from a job | [`EntityCommandBuffer`], [`EntityCommandBufferSystem`] |
 //! | run every frame | [`IntoSystem`] for functions, [`System`], [`SystemGroup`], [`GameState`] |
-//! | react to what has happened | [`Event`](trait@Event), [`EventReader`], [`EventWriter`], [`Added`], [`Removed`] |
+//! | react to what has happened | [`Event`](trait@Event), [`EventReader`], [`EventWriter`], [`Added`], [`Removed`], [`EntityManager::on_add`] |
 //! | roll back | [`Snapshot`], [`SnapshotRing`], [`state_fields!`], [`System::is_local`] |
 //! | save, load and compare | [`Save`], [`World::load`], [`LoadOptions`] |
 //! | load levels and prefabs from text | [`Scene`], [`EntityManager::load_scene`] |
