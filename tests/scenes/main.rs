@@ -4,6 +4,7 @@ mod game;
 mod hostile;
 mod limits;
 mod loading;
+mod mutated;
 mod refusals;
 mod relations;
 mod writing;
