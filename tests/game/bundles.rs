@@ -211,6 +211,20 @@ fn g3_panicking_destructors_all_run_and_leave_the_world_whole() -> TestResult {
 }
 
 #[test]
+fn g3_a_bundle_that_never_reaches_the_store_drops_each_value_once() -> TestResult {
+    let (mut world, drops) = (World::new(), Arc::default());
+    let foreign = World::new().query().all::<Heat>().build()?;
+    assert_refused!(
+        world.each(&foreign).add_component(counted(&drops, false)),
+        Error::WrongWorld { .. }
+    );
+    let refuse = || world.each(&foreign).add_component(counted(&drops, true));
+    assert!(catch_unwind(AssertUnwindSafe(refuse)).is_err());
+    assert_eq!(drops.load(Ordering::Relaxed), 4);
+    Ok(())
+}
+
+#[test]
 fn g3_a_panicking_iterator_keeps_the_entities_made_so_far() -> TestResult {
     let (mut world, drops) = (World::new(), Arc::default());
     let bundles = (0..9).inspect(|&made| assert!(made < 3)).map(|_| counted(&drops, false));
