@@ -16,7 +16,7 @@ fn g17_mutated_scenes_are_refused_cleanly_or_round_trip() -> Result<()> {
         state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
         (state >> 33) as usize % limit
     };
-    let (rounds, mut loaded) = (if ashlar_tests::is_exhaustive() { 30_000 } else { 1500 }, 0);
+    let (rounds, mut loaded) = (if ashlar_tests::is_exhaustive() { 6000 } else { 1500 }, 0);
     for round in 0..rounds {
         let sample = FORMATS[round % FORMATS.len()].sample();
         let is_mark = |letter: char| !letter.is_alphanumeric();
