@@ -33,9 +33,32 @@ pub fn sequence() -> impl Strategy<Value = Sequence> {
         .prop_map(|(set, count)| (true, Step::Direct(Op::CreateZeroed { set, count })));
     let steps = (vec(populate, 0..6), vec((weighted(0.7), step), 0..50))
         .prop_map(|(opening, rest)| [opening, rest].concat());
+    let steps = prop_oneof![24 => steps, 1 => crowd()];
     (first_version, game(), vec(query(), 0..3), steps).prop_map(
         |(first_version, game, probes, steps)| Sequence { first_version, game, probes, steps },
     )
+}
+
+/// One entity has more than 128 children, which leave and come back. Only so long a list has gaps.
+fn crowd() -> impl Strategy<Value = Vec<(bool, Step)>> {
+    let (root, child) = (Pick::Having(Children, 0), |number| Pick::Having(ChildOf, number));
+    let change = select(vec![
+        Change::Destroy,
+        Change::Remove(Set::Only(ChildOf)),
+        Change::Add(ChildOf, Value::Entity(Pick::Null)),
+        Change::Add(ChildOf, Value::Entity(root)),
+    ]);
+    let create = |target, count| Op::CreateWith { bundle: bundle(Kit::Child, 0, target), count };
+    let op = prop_oneof![
+        12 => (vec((0..150usize).prop_map(child), 1..4), change)
+            .prop_map(|(some, change)| Op::Change(Targets::List(some), change)),
+        4 => (1..4usize).prop_map(move |count| create(root, count)),
+        1 => Just(Op::Instantiate { original: root, count: 1 }),
+    ];
+    (129..145usize, vec(op, 1..12)).prop_map(move |(count, rest)| {
+        let opening = [create(Pick::Null, 1), create(Pick::Living(0), count)];
+        opening.into_iter().chain(rest).map(|op| (true, Step::Direct(op))).collect()
+    })
 }
 
 /// Some worlds have nothing that watches, since the engine then takes other paths.

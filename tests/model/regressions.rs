@@ -155,3 +155,19 @@ fn g15_a_local_observer_does_not_change_when_the_others_run() -> TestResult {
     assert_eq!(hash(true)?, hash(false)?);
     Ok(())
 }
+
+#[test]
+fn g16_a_clones_only_source_comes_before_one_that_links_in_the_same_command() -> TestResult {
+    let (mut world, commands) = (World::new(), EntityCommandBuffer::new());
+    let (newcomer, idol) = (world.create_entity(())?, world.create_entity(())?);
+    world.relate(idol, Likes(idol))?;
+
+    let mut writer = commands.record()?;
+    let staged = writer.add_buffer::<Likes>(newcomer).id();
+    let clone = writer.instantiate(idol);
+    writer.reopen_buffer(staged).unwrap().push(Likes(clone));
+    drop(writer);
+    let clone = commands.playback(&mut world)?[0];
+    assert!(world.related::<Likes>()?.sources(clone).eq([clone, newcomer]));
+    Ok(())
+}

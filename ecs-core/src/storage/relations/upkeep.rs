@@ -132,9 +132,7 @@ impl<'a, R: Relation> Upkeep<'a, R> {
         if let Some(mut list) = self.store.buffer_mut::<Sources<R>>(index, target) {
             let written =
                 Entities::from_iter(list.iter().filter(|own| !own.is_gap()).map(|own| own.source));
-            self.orders.extend(
-                (written.len() > 1 || earlier.len() > 1).then(|| (target, Positions::of(&written))),
-            );
+            self.orders.extend((!written.is_empty()).then(|| (target, Positions::of(&written))));
             self.emptied.push(target);
             list.clear();
             if lives {
