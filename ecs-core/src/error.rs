@@ -6,6 +6,7 @@ use std::panic::Location;
 use ashlar_jobs::JobError;
 
 use crate::id::Entity;
+use crate::type_names::without_paths;
 
 /// A result with the engine's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -93,7 +94,7 @@ errors! {
 
         /// A query was asked for an entity that it does not match.
         struct NotMatched { entity: Entity, query: &'static str }:
-            "{entity} does not match the query `{query}`; check `contains` first";
+            "{entity} does not match `{}`: it lacks a type, is filtered out, or is a prefab or disabled; check `contains` first", without_paths(query);
 
         /// A filter was named in a call that reaches one entity by its id.
         unit FilterForOne:
@@ -192,7 +193,8 @@ errors! {
 
         /// A singleton's query has no match, or several (QRY-13).
         struct NotSingleton { query: String, count: usize }:
-            "a singleton needs exactly one match, but the query for {query} has {count}";
+            "a singleton needs exactly one match, but the query for {query} has {count}{}",
+            if *count == 0 { "; check that an entity has every one of its types, and is no prefab" } else { "" };
 
         /// A singleton's type, or its query, is enableable (QRY-14).
         struct EnableableSingleton { component: String }:

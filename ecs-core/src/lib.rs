@@ -78,6 +78,9 @@ mod id;
 mod map;
 
 #[forbid(unsafe_code)]
+mod type_names;
+
+#[forbid(unsafe_code)]
 mod error;
 
 #[forbid(unsafe_code)]
@@ -202,9 +205,9 @@ pub use raw::{
     ChunkIndex, ChunkMask, Columns, Component, ComponentData, ComponentLookup, ComponentLookupMut,
     ComponentSet, Conversion, DynamicBuffer, Enableable, Enabled, EnabledBit, EnabledBits,
     EnabledMut, EnumVariant, Field, FieldInfo, FieldType, Has, ManagedComponent, Others,
-    ParamTicket, QueryData, ReadBufferLookup, ReadColumn, ReadLookup, ReadOnlyData, RowData, Rows,
-    Shared, SharedComponent, Unrestricted, Version, With, Without, WorldHost, WriteBufferLookup,
-    WriteColumn, WriteLookup,
+    ParamTicket, QueryData, QueryFilter, ReadBufferLookup, ReadColumn, ReadLookup, ReadOnlyData,
+    RowData, Rows, Shared, SharedComponent, Unrestricted, Version, With, Without, WorldHost,
+    WriteBufferLookup, WriteColumn, WriteLookup,
 };
 pub use raw::{BufferPerBatch, Res, ResMut, ResourcePerBatch};
 pub use remapping::Remapping;

@@ -54,7 +54,8 @@ errors! {
     /// Two tickets of one job name the same thing, and one of them writes (JOB-9).
     Aliased { job: String, resource: String }:
         "job `{job}` has two tickets for {resource} and one writes; keep only the writable one, \
-         or read other entities' values from another type";
+         keep two queries apart with `With<T>` and `Without<T>`, or read other entities' values from \
+         another type";
 
     /// The container was disposed through another of its handles.
     Disposed { resource: String }: "{resource} has been disposed";

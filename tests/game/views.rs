@@ -93,6 +93,35 @@ fn g6_a_query_reaches_by_id_exactly_what_it_iterates_over() -> TestResult {
 }
 
 #[test]
+fn g5_filters_in_a_querys_second_argument_leave_its_items_alone() -> TestResult {
+    fn feed(
+        mut ghouls: Query<&mut Health, (With<Undead>, Without<Awake>)>,
+        living: Query<&mut Health, Without<Undead>>,
+    ) {
+        let drained: u32 = living.into_iter().map(|health| std::mem::take(&mut health.0)).sum();
+        ghouls.iter_mut().for_each(|health| health.0 += drained);
+    }
+
+    let mut world = World::new();
+    let ghoul = world.create_entity((Health(1), Undead))?;
+    let others =
+        [world.create_entity((Health(2), Undead, Awake))?, world.create_entity(Health(4))?];
+    world.add_system(feed)?;
+    world.update()?;
+    let health_of = |entity| world.get::<&Health>(entity).unwrap().0;
+    assert_eq!((health_of(ghoul), others.map(health_of)), (5, [2, 0]));
+
+    let refusal =
+        world.borrow::<Query<&Health, With<Armor>>>()?.get(ghoul).unwrap_err().to_string();
+    assert!(refusal.contains("&Health, With<Armor>>`"), "{refusal}");
+    assert_refused!(
+        world.borrow::<(Query<&mut Health, With<Undead>>, Query<&Health, With<Armor>>)>(),
+        Error::BorrowedTwice { .. }
+    );
+    Ok(())
+}
+
+#[test]
 fn g6_borrowing_waits_for_the_jobs_that_it_would_race_with() -> TestResult {
     let mut world = with_workers(1);
     let health = schedule_reader::<Health>(&mut world)?;

@@ -144,9 +144,9 @@ impl EntityManager {
 ///
 /// world
 ///     .entity_job::<(&mut Position, Without<Leader>)>()
-///     .with(ticket::<Query<(&Position, With<Leader>)>>())
+///     .with(ticket::<Query<&Position, With<Leader>>>())
 ///     .schedule_parallel(|(position, ()), leaders| {
-///         position.0 = leaders.iter().map(|(leader, ())| leader.0).sum();
+///         position.0 = leaders.iter().map(|leader| leader.0).sum();
 ///     })?;
 /// assert_eq!(world.get_component::<Position>(follower)?.0, 9.0);
 /// # Ok::<(), ashlar_ecs::Error>(())

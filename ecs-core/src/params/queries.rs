@@ -8,10 +8,10 @@ use super::param::{JobParam, Lender, Param, ReadOnlyParam};
 use crate::error::Result;
 use crate::manager::EntityManager;
 use crate::matching::{Matcher, QueryIndex, Since};
-use crate::query::{Query, changes_of};
+use crate::query::{Data, Query, changes_of};
 use crate::raw::{
-    AnyQueryData, ChunkFilter, Features, OpenQuery, QueryChunks, QueryData, QueryTicket,
-    ReadOnlyData, TermPlanId,
+    AnyQueryData, ChunkFilter, Features, OpenQuery, QueryChunks, QueryData, QueryFilter,
+    QueryTicket, ReadOnlyData, TermPlanId,
 };
 
 #[derive(Clone, Copy)]
@@ -21,14 +21,14 @@ pub struct QueryPlan {
     since: Since,
 }
 
-impl<Q: AnyQueryData> Param for Query<'_, Q> {
-    type Item<'w> = Query<'w, Q>;
+impl<Q: AnyQueryData, F: QueryFilter> Param for Query<'_, Q, F> {
+    type Item<'w> = Query<'w, Q, F>;
     type Plan = QueryPlan;
 
     #[inline]
     fn plan(manager: &mut EntityManager) -> Result<QueryPlan> {
-        let terms = manager.store.plan::<Q::Data>()?;
-        let filtered = manager.query_for::<Q::Data>(terms, None)?;
+        let terms = manager.store.plan::<Data<Q, F>>()?;
+        let filtered = manager.query_for::<Data<Q, F>>(terms, None)?;
         let EntityManager { store, queries, jobs, .. } = manager;
         jobs.before_loop(store, terms, Some(filtered.index))?;
         let matcher = queries.get_mut(filtered.index, store).matcher(&filtered, store);
@@ -39,7 +39,7 @@ impl<Q: AnyQueryData> Param for Query<'_, Q> {
 
     #[inline(always)]
     fn prepare(plan: &mut QueryPlan, manager: &mut EntityManager) -> Result<()> {
-        if Q::Data::FEATURES.has(Features::CHANGED) {
+        if Data::<Q, F>::FEATURES.has(Features::CHANGED) {
             plan.since = manager.since_last_update()?;
         }
         manager.queries.get_mut(plan.query, &manager.store);
@@ -47,9 +47,9 @@ impl<Q: AnyQueryData> Param for Query<'_, Q> {
     }
 
     #[inline(always)]
-    fn lend<'w>(plan: QueryPlan, lender: &mut Lender<'w>) -> Result<Query<'w, Q>> {
+    fn lend<'w>(plan: QueryPlan, lender: &mut Lender<'w>) -> Result<Query<'w, Q, F>> {
         let (access, cached) = (lender.store.query(plan.terms)?, lender.queries.get(plan.query));
-        if !Q::Data::FEATURES.has(Features::CHANGED) {
+        if !Data::<Q, F>::FEATURES.has(Features::CHANGED) {
             return Ok(Query::new(
                 access,
                 QueryChunks::borrowed(Some(&*cached.chunks), cached.matcher_of_bits()),
@@ -73,20 +73,23 @@ fn wait_for_jobs(plan: &QueryPlan, manager: &EntityManager) -> Result<()> {
     accesses.try_for_each(|(index, access)| jobs.wait(store, index, access))
 }
 
-impl<Q: AnyQueryData<Data: ReadOnlyData>> ReadOnlyParam for Query<'_, Q> {}
+impl<Q: AnyQueryData, F: QueryFilter> ReadOnlyParam for Query<'_, Q, F> where
+    Data<Q, F>: ReadOnlyData
+{
+}
 
-impl<Q: AnyQueryData + 'static> JobParam for Query<'static, Q> {
-    type Ticket = QueryTicket<Q::Data, Matcher>;
+impl<Q: AnyQueryData + 'static, F: QueryFilter> JobParam for Query<'static, Q, F> {
+    type Ticket = QueryTicket<Data<Q, F>, Matcher>;
 
     fn ticket(manager: &mut EntityManager) -> Result<Self::Ticket> {
-        let terms = manager.store.plan::<Q::Data>()?;
-        let query = manager.query_for::<Q::Data>(terms, None)?;
+        let terms = manager.store.plan::<Data<Q, F>>()?;
+        let query = manager.query_for::<Data<Q, F>>(terms, None)?;
         let cached = manager.queries.get_mut(query.index, &manager.store);
         Ok(QueryTicket::new(Arc::clone(&cached.chunks), cached.matcher(&query, &manager.store)))
     }
 
     #[inline]
-    fn open<'job>(view: <Self::Ticket as Ticket>::View<'job>) -> Query<'job, Q> {
+    fn open<'job>(view: <Self::Ticket as Ticket>::View<'job>) -> Query<'job, Q, F> {
         let OpenQuery { access, chunks, filter } = view;
         let filter = (!filter.passes_everything()).then_some(filter);
         Query::new(access, QueryChunks::borrowed(Some(chunks), filter))

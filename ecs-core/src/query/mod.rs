@@ -24,4 +24,5 @@ pub use entity_query::EntityQuery;
 pub(crate) use implied::changes_of;
 pub use jobs::{ChunkJobBuilder, EntityJobBuilder};
 pub(crate) use parts::QueryParts;
+pub(crate) use view::Data;
 pub use view::{Query, QueryIter};

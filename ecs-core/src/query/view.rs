@@ -7,18 +7,22 @@ use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::matching::Matcher;
 use crate::raw::{
-    AnyQueryData, ChunkFilter, ListedChunk, QueryAccess, QueryChunks, QueryData, RowData, RowIter,
-    TypeIndex,
+    AnyQueryData, ChunkFilter, ListedChunk, QueryAccess, QueryChunks, QueryData, QueryFilter,
+    RowData, RowIter, TypeIndex,
 };
+use crate::type_names::without_paths;
 
-type Item<'a, Q> = <<Q as AnyQueryData>::Data as QueryData>::Item<'a>;
-type ReadOnly<Q> = <<Q as AnyQueryData>::Data as QueryData>::ReadOnly;
-type ReadOnlyItem<'a, Q> = <ReadOnly<Q> as QueryData>::Item<'a>;
+/// The query data of a `Query<Q, F>`.
+pub(crate) type Data<Q, F> = <F as QueryFilter>::Apply<<Q as AnyQueryData>::Data>;
+type Item<'a, Q, F> = <Data<Q, F> as QueryData>::Item<'a>;
+type ReadOnly<Q, F> = <Data<Q, F> as QueryData>::ReadOnly;
+type ReadOnlyItem<'a, Q, F> = <ReadOnly<Q, F> as QueryData>::Item<'a>;
 
 /// The entities that match the [query data](QueryData) `Q`, borrowed: to iterate over, or to reach
 /// by id. It is a [`Param`](crate::Param), so a system, a loop or a job can hold it beside others.
 ///
-/// Through `&self` it only reads, and gives `&T` where `Q` has `&mut T`.
+/// Filters go in `Q`, where their items are `()`, or in `F`. Through `&self` it only reads, and
+/// gives `&T` where `Q` has `&mut T`.
 ///
 /// ```
 /// # use ashlar_ecs::{Component, Entity, Query, With, Without, World};
@@ -30,10 +34,9 @@ type ReadOnlyItem<'a, Q> = <ReadOnly<Q> as QueryData>::Item<'a>;
 ///
 /// // No entity can be in both, so each may write `Health`.
 /// let (mut wolves, mut prey) =
-///     world.borrow::<(Query<(&mut Health, &Bites)>, Query<(&mut Health, Without<Bites>)>)>()?;
+///     world.borrow::<(Query<(&mut Health, &Bites)>, Query<&mut Health, Without<Bites>>)>()?;
 /// for (health, bites) in &mut wolves {
-///     let (victim, ()) = prey.get_mut(bites.0)?;
-///     victim.0 -= 2;
+///     prey.get_mut(bites.0)?.0 -= 2;
 ///     health.0 += 2;
 /// }
 /// assert_eq!(wolves.get(wolf)?.0.0, 7);
@@ -41,35 +44,38 @@ type ReadOnlyItem<'a, Q> = <ReadOnly<Q> as QueryData>::Item<'a>;
 /// # Ok::<(), ashlar_ecs::Error>(())
 /// ```
 #[doc(alias = "SystemAPI.Query")]
-pub struct Query<'w, Q: AnyQueryData> {
-    access: QueryAccess<'w, Q::Data>,
+pub struct Query<'w, Q: AnyQueryData, F: QueryFilter = ()> {
+    access: QueryAccess<'w, Data<Q, F>>,
     chunks: QueryChunks<'w, Matcher>,
 }
 
-impl<'w, Q: AnyQueryData> Query<'w, Q> {
+impl<'w, Q: AnyQueryData, F: QueryFilter> Query<'w, Q, F> {
     #[inline(always)]
-    pub(crate) fn new(access: QueryAccess<'w, Q::Data>, chunks: QueryChunks<'w, Matcher>) -> Self {
+    pub(crate) fn new(
+        access: QueryAccess<'w, Data<Q, F>>,
+        chunks: QueryChunks<'w, Matcher>,
+    ) -> Self {
         Self { access, chunks }
     }
 
     /// Every match, for reading, in query order (QRY-6).
     #[inline(always)]
-    pub fn iter(&self) -> QueryIter<'_, ReadOnly<Q>> {
+    pub fn iter(&self) -> QueryIter<'_, ReadOnly<Q, F>> {
         QueryIter(RowIter::reading(self.access.as_read_only(), self.chunks.reborrow()))
     }
 
     /// Every match, for writing. A chunk is stamped when the iterator reaches it (VER-5).
     #[inline(always)]
-    pub fn iter_mut(&mut self) -> QueryIter<'_, Q::Data>
+    pub fn iter_mut(&mut self) -> QueryIter<'_, Data<Q, F>>
     where
-        Q::Data: RowData,
+        Data<Q, F>: RowData,
     {
         QueryIter(RowIter::writing(self.access.reborrow(), self.chunks.reborrow()))
     }
 
     /// Calls `visit` for each match. Unlike an iterator, it can lend any query data.
     #[inline(always)]
-    pub fn for_each(&mut self, visit: impl FnMut(Item<'_, Q>)) {
+    pub fn for_each(&mut self, visit: impl FnMut(Item<'_, Q, F>)) {
         self.access.reborrow().for_each(self.chunks.listed(), self.chunks.filter(), visit);
     }
 
@@ -77,7 +83,7 @@ impl<'w, Q: AnyQueryData> Query<'w, Q> {
     #[inline(always)]
     pub fn try_for_each<E>(
         &mut self,
-        visit: impl FnMut(Item<'_, Q>) -> Result<(), E>,
+        visit: impl FnMut(Item<'_, Q, F>) -> Result<(), E>,
     ) -> Result<(), E> {
         RowIter::try_for_each(self.access.reborrow(), self.chunks.reborrow(), visit)
     }
@@ -103,14 +109,14 @@ impl<'w, Q: AnyQueryData> Query<'w, Q> {
     /// # Errors
     /// Unless the query [`contains`](Self::contains) it. Making the error allocates nothing.
     #[inline]
-    pub fn get(&self, entity: Entity) -> Result<ReadOnlyItem<'_, Q>> {
+    pub fn get(&self, entity: Entity) -> Result<ReadOnlyItem<'_, Q, F>> {
         self.require(entity)?;
         Ok(self.access.as_read_only().into_item(entity).expect("it was found"))
     }
 
     /// One entity's item, for writing. It fails as [`get`](Self::get) does.
     #[inline]
-    pub fn get_mut(&mut self, entity: Entity) -> Result<Item<'_, Q>> {
+    pub fn get_mut(&mut self, entity: Entity) -> Result<Item<'_, Q, F>> {
         self.require(entity)?;
         Ok(self.access.reborrow().into_item(entity).expect("it was found"))
     }
@@ -122,9 +128,9 @@ impl<'w, Q: AnyQueryData> Query<'w, Q> {
     pub fn get_disjoint_mut<const N: usize>(
         &mut self,
         entities: [Entity; N],
-    ) -> Result<[Item<'_, Q>; N]>
+    ) -> Result<[Item<'_, Q, F>; N]>
     where
-        Q::Data: RowData,
+        Data<Q, F>: RowData,
     {
         for (count, &entity) in entities.iter().enumerate() {
             self.require(entity)?;
@@ -139,14 +145,14 @@ impl<'w, Q: AnyQueryData> Query<'w, Q> {
     ///
     /// # Errors
     /// If there is none, or there are several.
-    pub fn single(&self) -> Result<ReadOnlyItem<'_, Q>> {
+    pub fn single(&self) -> Result<ReadOnlyItem<'_, Q, F>> {
         self.require_single().map(|()| self.iter().next().expect("there is one"))
     }
 
     /// The one match, for writing. It fails as [`single`](Self::single) does.
-    pub fn single_mut(&mut self) -> Result<Item<'_, Q>>
+    pub fn single_mut(&mut self) -> Result<Item<'_, Q, F>>
     where
-        Q::Data: RowData,
+        Data<Q, F>: RowData,
     {
         self.require_single().map(|()| self.iter_mut().next().expect("there is one"))
     }
@@ -166,7 +172,7 @@ impl<'w, Q: AnyQueryData> Query<'w, Q> {
         match self.contains(entity) {
             true => Ok(()),
             false if self.access.store().exists(entity) => {
-                Err(Error::NotMatched { entity, query: type_name::<Q>() })
+                Err(Error::NotMatched { entity, query: type_name::<Self>() })
             }
             false => Err(Error::not_alive(entity)),
         }
@@ -175,20 +181,20 @@ impl<'w, Q: AnyQueryData> Query<'w, Q> {
     fn require_single(&self) -> Result<()> {
         match self.count() {
             1 => Ok(()),
-            count => Err(Error::NotSingleton { query: type_name::<Q>().into(), count }),
+            count => Err(Error::NotSingleton { query: without_paths(type_name::<Self>()), count }),
         }
     }
 }
 
-impl<Q: AnyQueryData> fmt::Debug for Query<'_, Q> {
+impl<Q: AnyQueryData, F: QueryFilter> fmt::Debug for Query<'_, Q, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Query<{}>", type_name::<Q>())
+        f.write_str(&without_paths(type_name::<Self>()))
     }
 }
 
-impl<'a, Q: AnyQueryData> IntoIterator for &'a Query<'_, Q> {
-    type Item = ReadOnlyItem<'a, Q>;
-    type IntoIter = QueryIter<'a, ReadOnly<Q>>;
+impl<'a, Q: AnyQueryData, F: QueryFilter> IntoIterator for &'a Query<'_, Q, F> {
+    type Item = ReadOnlyItem<'a, Q, F>;
+    type IntoIter = QueryIter<'a, ReadOnly<Q, F>>;
 
     #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {
@@ -196,9 +202,12 @@ impl<'a, Q: AnyQueryData> IntoIterator for &'a Query<'_, Q> {
     }
 }
 
-impl<'a, Q: AnyQueryData<Data: RowData>> IntoIterator for &'a mut Query<'_, Q> {
-    type Item = Item<'a, Q>;
-    type IntoIter = QueryIter<'a, Q::Data>;
+impl<'a, Q: AnyQueryData, F: QueryFilter> IntoIterator for &'a mut Query<'_, Q, F>
+where
+    Data<Q, F>: RowData,
+{
+    type Item = Item<'a, Q, F>;
+    type IntoIter = QueryIter<'a, Data<Q, F>>;
 
     #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {
@@ -206,9 +215,12 @@ impl<'a, Q: AnyQueryData<Data: RowData>> IntoIterator for &'a mut Query<'_, Q> {
     }
 }
 
-impl<'w, Q: AnyQueryData<Data: RowData>> IntoIterator for Query<'w, Q> {
-    type Item = Item<'w, Q>;
-    type IntoIter = QueryIter<'w, Q::Data>;
+impl<'w, Q: AnyQueryData, F: QueryFilter> IntoIterator for Query<'w, Q, F>
+where
+    Data<Q, F>: RowData,
+{
+    type Item = Item<'w, Q, F>;
+    type IntoIter = QueryIter<'w, Data<Q, F>>;
 
     #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {

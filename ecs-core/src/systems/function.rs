@@ -8,9 +8,10 @@ use std::sync::{Mutex, PoisonError};
 use super::fields::{Declared, SystemField};
 use super::function_params::{BesideState, Kept, SystemParam};
 use super::state::SystemState;
-use super::system::{System, SystemResult, without_paths};
+use super::system::{System, SystemResult};
 use crate::error::{Cause, Error, Result};
 use crate::params::Lender;
+use crate::type_names::without_paths;
 
 /// What a function may return: a value, or a `Result` of one.
 pub trait Returned {

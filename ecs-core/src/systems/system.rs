@@ -10,6 +10,7 @@ use super::order::UpdateOrder;
 use super::state::SystemState;
 use super::waiting::WaitingCommands;
 use crate::error::Cause;
+use crate::type_names::without_paths;
 
 /// What a system's calls return. `?` converts any error.
 pub type SystemResult = Result<(), Box<dyn std::error::Error + Send + Sync>>;
@@ -230,14 +231,6 @@ fn cause_of_panic(payload: Box<dyn Any + Send>) -> Cause {
     cause.into()
 }
 
-/// `a::Barrier<b::Tag>` becomes `Barrier<Tag>`.
 pub(super) fn short_type_name<T: ?Sized>() -> String {
     without_paths(any::type_name::<T>())
-}
-
-pub(super) fn without_paths(type_name: &str) -> String {
-    let is_in_name = |letter: char| letter.is_alphanumeric() || "_{}".contains(letter);
-    type_name
-        .split(':')
-        .fold(String::new(), |name, next| name.trim_end_matches(is_in_name).to_owned() + next)
 }

@@ -41,10 +41,10 @@ fn cell_of(position: Vector) -> (i32, i32) {
 
 pub fn fill_grid(
     mut grid: ResMut<Grid>,
-    ships: Query<(Entity, &Team, &LocalTransform, With<Ship>)>,
+    ships: Query<(Entity, &Team, &LocalTransform), With<Ship>>,
 ) {
     grid.cells.clear();
-    for (entity, &team, &LocalTransform { position, heading }, ()) in &ships {
+    for (entity, &team, &LocalTransform { position, heading }) in &ships {
         let sighting = Sighting { entity, team, position, heading };
         grid.cells.entry(cell_of(position)).or_default().push(sighting);
     }

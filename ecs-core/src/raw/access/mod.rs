@@ -71,7 +71,7 @@ pub(crate) use query_access::QueryAccess;
 pub(crate) use query_chunks::QueryChunks;
 pub use query_data::{
     AnyQueryData, ChangeVersion, Changed, ChunkComponentMut, ChunkIndex, Enabled, EnabledMut, Has,
-    Others, QueryData, ReadOnlyData, RowData, Shared, With, Without,
+    Others, QueryData, QueryFilter, ReadOnlyData, RowData, Shared, With, Without,
 };
 pub(crate) use query_data::{Features, terms_of};
 pub(crate) use query_ticket::{OpenQuery, QueryTicket};

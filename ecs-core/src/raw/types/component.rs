@@ -103,7 +103,8 @@ impl WriteGroup {
 /// A type of which each entity has one value: a [`Component`] or a [`ManagedComponent`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component with a value for each entity",
-    note = "add `#[derive(Component, Clone, Copy)]`; buffers and shared components have methods of their own"
+    note = "add `#[derive(Component, Clone, Copy)]`, or `#[derive(ManagedComponent, Clone)]` if it holds a `String` or a `Vec`",
+    note = "a query borrows a buffer as `&[T]` or `DynamicBuffer<T>`, and a shared component as `Shared<T>`"
 )]
 pub trait ComponentData: AnyComponent<Kind: kind::InRow + kind::InBundle<Self>> {}
 
@@ -128,7 +129,7 @@ pub trait ComponentData: AnyComponent<Kind: kind::InRow + kind::InBundle<Self>> 
 #[doc(alias = "IComponentData")]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a plain component",
-    note = "add `#[derive(Component, Clone, Copy)]`; a buffer is reached through the buffer methods"
+    note = "add `#[derive(Component, Clone, Copy)]`; borrow a managed one with `get::<&T>`, and a buffer with `get_buffer`"
 )]
 pub trait Component: ComponentData + AnyComponent<Kind = kind::Plain> + Field {}
 

@@ -83,6 +83,7 @@ macro_rules! reads_only {
     )+};
 }
 
+mod filtered;
 mod filters;
 mod metadata;
 mod others;
@@ -92,6 +93,7 @@ use super::chunk_list::ArchetypeChunk;
 use super::vectors::Vectors;
 use crate::raw::store::{Stamp, StoreView, TableView, Terms};
 use crate::raw::types::TypeKey;
+pub use filtered::QueryFilter;
 pub use filters::{Changed, With, Without};
 pub use metadata::{ChangeVersion, ChunkIndex, Enabled, EnabledMut, Has};
 pub use others::Others;
@@ -123,7 +125,8 @@ pub use values::{ChunkComponentMut, Shared};
 /// the same values.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be borrowed from an entity",
-    note = "use `&T` or `&mut T` for a component, and `&[T]` or `DynamicBuffer<T>` for a buffer"
+    note = "use `&T` or `&mut T` for a component, and `&[T]` or `DynamicBuffer<T>` for a buffer",
+    note = "`Added<T>`, `Removed<T>` and `Res<R>` are parameters of their own, beside the query"
 )]
 pub unsafe trait QueryData: AnyQueryData<Data = Self> + 'static {
     /// What is borrowed from one row.
@@ -195,7 +198,8 @@ pub unsafe trait QueryData: AnyQueryData<Data = Self> + 'static {
 /// [`QueryData`] whose references have any lifetime, as they do in a function's signature.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be borrowed from an entity",
-    note = "use `&T` or `&mut T` for a component, and `&[T]` or `DynamicBuffer<T>` for a buffer"
+    note = "use `&T` or `&mut T` for a component, and `&[T]` or `DynamicBuffer<T>` for a buffer",
+    note = "`Added<T>`, `Removed<T>` and `Res<R>` are parameters of their own, beside the query"
 )]
 pub trait AnyQueryData {
     /// The same with `'static` for each lifetime.
@@ -207,8 +211,8 @@ pub trait AnyQueryData {
 /// # Safety
 /// Only Ashlar implements it.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` writes, and this borrow only reads",
-    note = "use the `_mut` form of the call; a parallel job can hold only a `Query` that reads"
+    message = "`{Self}` is not query data that only reads",
+    note = "to write, use the `_mut` form of the call; a parallel job can hold only a `Query` that reads"
 )]
 pub unsafe trait ReadOnlyData: QueryData {}
 
