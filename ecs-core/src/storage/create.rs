@@ -66,7 +66,8 @@ impl Store {
             |id: ArchetypeId| self.archetypes[id.as_usize()].with_room.first_unshared();
         match self.raw.create_from_bundle(bundle, chunk_with_room) {
             Some(created) => Ok(self.note_creation(created).first),
-            None => self.create_in_new_chunk(&bundle),
+            // A copy, so that the original can stay in registers.
+            None => self.create_in_new_chunk(&{ bundle }),
         }
     }
 

@@ -51,6 +51,11 @@ impl<T: BufferElement> DynamicBuffer<'_, T> {
         self.remove_range(index..index + 1).map(|()| removed)
     }
 
+    /// Removes the last element, if there is one.
+    pub fn pop(&mut self) -> Option<T> {
+        self.remove_at_swap_back(self.len().checked_sub(1)?).ok()
+    }
+
     /// Removes an element, and puts the last in its place.
     ///
     /// # Errors

@@ -82,10 +82,11 @@ impl Store {
     /// The chunk's last `count` rows are new.
     #[inline(always)]
     pub(super) fn note_new_entities(&mut self, after: Occupancy, count: usize) {
-        if self.archetype(after.archetype).is_watched {
+        let is_watched = self.archetype(after.archetype).is_watched;
+        self.note_arrivals(after, count);
+        if is_watched {
             self.log_creation(after.chunk, count);
         }
-        self.note_arrivals(after, count);
     }
 
     /// A chunk that has filled up takes no more entities (CHK-10).

@@ -44,8 +44,6 @@ pub struct WorldHost<'w, Scope = ()> {
     policy: &'w mut (dyn JobPolicy + 'static),
     pub(super) scope: Scope,
     uses_components: bool,
-    /// What the job's queries have claimed so far.
-    claimed: RecycledVec<(TermPlanId, TypeIndex, Access), 4>,
 }
 
 /// The scope of a job whose batches are the chunks of a list, which is fixed from here on (JOB-12).
@@ -61,14 +59,8 @@ impl<'w, Scope> WorldHost<'w, Scope> {
         policy: &'w mut (dyn JobPolicy + 'static),
         scope: Scope,
     ) -> Self {
-        Self {
-            store,
-            scheduler,
-            policy,
-            scope,
-            uses_components: false,
-            claimed: RecycledVec::new(),
-        }
+        store.query_claims.clear();
+        Self { store, scheduler, policy, scope, uses_components: false }
     }
 
     /// What the job must claim in order to use a type.
@@ -102,11 +94,11 @@ impl<'w, Scope> WorldHost<'w, Scope> {
             (its_type == index && its_access.max(access) == Access::Write)
                 && self.store.term_plan(earlier).may_meet(self.store.term_plan(plan), index)
         };
-        match self.claimed.iter().any(clashes) {
+        match self.store.query_claims.iter().any(clashes) {
             true => claims.add(self.record(index, access), access),
             false => claims.add_part(self.record(index, access), access),
         }
-        self.claimed.push((plan, index, access));
+        self.store.query_claims.push((plan, index, access));
     }
 }
 

@@ -47,6 +47,8 @@ use std::collections::VecDeque;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, OnceLock};
 
+use ashlar_jobs::Access;
+
 use self::bundles::BundlePlan;
 pub(crate) use self::bundles::PlanId;
 pub(crate) use self::check::require;
@@ -99,6 +101,8 @@ pub(crate) struct RawStore {
     bundle_plan_by_type: TypeMap<PlanId>,
     term_plans: Vec<TermPlan>,
     term_plan_by_type: TypeMap<TermPlanId>,
+    /// What the queries of the job that is being scheduled have claimed so far.
+    pub(super) query_claims: Vec<(TermPlanId, TypeIndex, Access)>,
     pub(super) in_flight: JobsInFlight,
     /// Managed values that have left their rows, and are dropped once the change is over.
     removed_values: VecDeque<Boxed>,
@@ -130,6 +134,7 @@ impl RawStore {
             bundle_plan_by_type: TypeMap::default(),
             term_plans: Vec::new(),
             term_plan_by_type: TypeMap::default(),
+            query_claims: Vec::new(),
             in_flight: JobsInFlight::default(),
             removed_values: VecDeque::new(),
             resources: ResourceCells::default(),

@@ -1,12 +1,10 @@
 //! A map from Rust types. Most calls on a world begin by looking one up.
 
 use std::any::TypeId;
-use std::hash::BuildHasher;
+use std::hash::{Hash, Hasher};
 
-use crate::map::FixedKeys;
-
-/// Open addressing, at most a quarter full. The hash of a type that is known when compiling costs
-/// nothing, so a hit is one load and one comparison. A `HashMap` makes creating an entity 4% dearer.
+/// Open addressing, at most a quarter full. A type's id is a hash already, so
+/// a hit is one load and one comparison. A `HashMap` makes creating an entity 4% dearer.
 pub(crate) struct TypeMap<V> {
     /// Their number is a power of two.
     slots: Box<[(TypeId, Option<V>)]>,
@@ -15,6 +13,25 @@ pub(crate) struct TypeMap<V> {
 
 /// The key of a free slot. Nobody else can name it.
 enum Free {}
+
+/// Takes the bits of a type's id as they are.
+struct IdBits(u64);
+
+impl Hasher for IdBits {
+    #[inline(always)]
+    fn write_u64(&mut self, bits: u64) {
+        self.0 ^= bits;
+    }
+
+    fn write(&mut self, bytes: &[u8]) {
+        self.0 = bytes.iter().fold(self.0, |bits, &byte| bits.rotate_left(8) ^ u64::from(byte));
+    }
+
+    #[inline(always)]
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
 
 impl<V: Copy> TypeMap<V> {
     #[inline(always)]
@@ -44,7 +61,9 @@ impl<V: Copy> TypeMap<V> {
 
     #[inline(always)]
     fn home_slot(&self, key: TypeId) -> usize {
-        FixedKeys.hash_one(key) as usize & (self.slots.len() - 1)
+        let mut bits = IdBits(0);
+        key.hash(&mut bits);
+        bits.finish() as usize & (self.slots.len() - 1)
     }
 
     /// The key's slot, or the free one that it would get.
