@@ -49,6 +49,8 @@ pub(crate) struct Status {
     pub(crate) creator: Creator,
     /// Whether its groups have changed while the game was running, which makes them state.
     pub(crate) is_regrouped: bool,
+    /// Its number among the systems of its name that were set up. It keeps it when one of those goes.
+    pub(crate) ordinal: u32,
 }
 
 pub(crate) struct Body {
@@ -160,11 +162,22 @@ impl Systems {
             false if self.has_begun() => Creator::Host,
             false => Creator::SetUp,
         };
-        let status =
-            Status { enabled: true, running: false, ticks: 0, creator, is_regrouped: false };
+        let name: Arc<str> = system.name().into();
+        let is_namesake = |own: &&Entry| own.exists && !own.is_local && own.name == name;
+        let last_namesake = || self.entries.iter().rfind(is_namesake);
+        let earlier = (creator == Creator::SetUp).then(last_namesake).flatten();
+        let ordinal = earlier.map_or(0, |own| own.status.ordinal.saturating_add(1));
+        let status = Status {
+            enabled: true,
+            running: false,
+            ticks: 0,
+            creator,
+            is_regrouped: false,
+            ordinal,
+        };
         self.entries.push(Entry {
             type_id,
-            name: system.name().into(),
+            name,
             body: Some(Body {
                 system,
                 jobs: SystemJobs::new(self.world, index, last_version.clone()),
@@ -219,6 +232,10 @@ impl Systems {
     pub(crate) fn existing(&self) -> impl Iterator<Item = (usize, &Entry, &Body)> {
         let entries = self.entries.iter().enumerate().filter(|(_, entry)| entry.exists);
         entries.filter_map(|(index, entry)| Some((index, entry, entry.body.as_ref()?)))
+    }
+
+    pub(crate) fn exists(&self, index: usize) -> bool {
+        self.entries.get(index).is_some_and(|entry| entry.exists)
     }
 
     /// Whether the game is running, so that a change to the systems is state and not set-up.

@@ -42,6 +42,8 @@ pub(super) struct SystemRecord {
     /// That of its Rust type, which tells namesakes apart (F8). Empty in format 1.
     pub(super) path: String,
     pub(super) origin: Creator,
+    /// Its number among the systems of its name that were set up.
+    pub(super) ordinal: u32,
     /// Whether its groups were changed while the game was running.
     pub(super) is_regrouped: bool,
     pub(super) enabled: bool,
@@ -125,6 +127,7 @@ impl Writer<'_> {
             name: entry.name.to_string(),
             path: body.system.type_path().to_owned(),
             origin: entry.status.creator,
+            ordinal: entry.status.ordinal,
             is_regrouped: entry.status.is_regrouped,
             enabled: entry.status.enabled,
             running: entry.status.running,

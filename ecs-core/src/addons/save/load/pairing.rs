@@ -25,8 +25,9 @@ impl Loader<'_> {
     pub(super) fn pair_systems(&self, systems: &Systems) -> Vec<Option<usize>> {
         let records = &self.contents.state.systems;
         let wanted = Vec::from_iter(records.iter().map(|saved| self.wanted_name(saved)));
-        let mut unpaired = Vec::from_iter(systems.stateful());
-        let mut indices = vec![None; records.len()];
+        let mut indices = self.pair_survivors(systems, &wanted);
+        let is_unpaired = |&(index, ..): &(usize, _, _)| !indices.contains(&Some(index));
+        let mut unpaired = Vec::from_iter(systems.stateful().filter(is_unpaired));
 
         type Test = fn(&SystemRecord, &Body) -> bool;
         let by_path: Test = |saved, own| saved.path == own.system.type_path();
@@ -60,6 +61,34 @@ impl Loader<'_> {
                     }),
                 };
                 indices[number] = found.map(|at| unpaired.remove(at).0);
+            }
+        }
+        indices
+    }
+
+    /// Pairs what is left of the namesakes of which the saved game had destroyed some. Closures, and
+    /// one function with different settings, share a path, so their order alone would keep the wrong ones.
+    fn pair_survivors(&self, systems: &Systems, wanted: &[Option<String>]) -> Vec<Option<usize>> {
+        let records = &self.contents.state.systems;
+        let mut indices = vec![None; records.len()];
+        for (name, path) in self.destroyed() {
+            let is_survivor = |&number: &usize| {
+                wanted[number].as_ref() == Some(&name) && records[number].path == path
+            };
+            let pair = |number: usize| {
+                let saved = &records[number];
+                let found = systems.stateful().find(|&(_, entry, body)| {
+                    (&*entry.name, body.system.type_path()) == (&name, &path)
+                        && [saved.origin, entry.status.creator] == [Creator::SetUp; 2]
+                        && saved.ordinal == entry.status.ordinal
+                });
+                Some((number, found?.0))
+            };
+            let pairs =
+                (0..records.len()).filter(is_survivor).map(pair).collect::<Option<Vec<_>>>();
+            let keeps_order = |pairs: &Vec<(_, usize)>| pairs.is_sorted_by(|a, b| a.1 < b.1);
+            for (number, index) in pairs.filter(keeps_order).into_iter().flatten() {
+                indices[number] = Some(index);
             }
         }
         indices

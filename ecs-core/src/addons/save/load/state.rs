@@ -113,14 +113,14 @@ impl Loader<'_> {
                 requirements: entry.requirements.clone(),
             };
             if let Some(number) = indices.iter().position(|&own| own == Some(index)) {
-                let saved @ &SystemRecord { enabled, running, origin: creator, .. } =
+                let saved @ &SystemRecord { enabled, running, origin: creator, ordinal, .. } =
                     &records[number];
                 // Format 1 says nothing about groups.
                 let (ticks, is_regrouped) = match &saved.group {
                     Some(group) => (group.ticks, saved.is_regrouped),
                     None => (0, entry.status.is_regrouped),
                 };
-                image.status = Status { enabled, running, ticks, creator, is_regrouped };
+                image.status = Status { enabled, running, ticks, creator, is_regrouped, ordinal };
                 image.last_version = Version::new(saved.last_version);
                 image.requirements = self.requirements(world, saved, entry)?;
                 if let Some(queries) = &saved.queries {
