@@ -167,7 +167,12 @@ impl<'a, R: Relation> Upkeep<'a, R> {
             raw.value_mut(index, row).expect("it has the type").into_buffer::<Sources<R>>();
         match list.len() {
             ..=SHORT => remove_from_short(&mut list, source),
-            _ => relations.indices.entry((index, target)).or_default().remove(&mut list, source),
+            _ => {
+                relations.indices.entry((index, target)).or_default().remove(&mut list, source);
+                if list.len() <= SHORT {
+                    relations.indices.remove(&(index, target));
+                }
+            }
         }
         self.emptied.extend(list.is_empty().then_some(target));
     }
