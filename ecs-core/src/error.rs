@@ -327,6 +327,10 @@ errors! {
         struct ObserverInObserver { observer: String }:
             "the observer {observer} cannot be registered by an observer; register it when the world is set up";
 
+        /// An observer was to be registered by a system, after its `on_create` (G15).
+        struct ObserverInUpdate { observer: String }:
+            "the observer {observer} cannot be registered in a system's update, since a load could not bring it back; register it when the world is set up or in `on_create`, and have it check whether it applies";
+
         /// An observer was to read events or changes, and has no place in their queue (G13).
         unit ReaderInObserver:
             "an observer cannot read events, additions or removals; read them in a system, to which the observer can write an event";

@@ -9,4 +9,5 @@ mod observers;
 mod relations;
 mod resources;
 mod systems;
+mod together;
 mod views;

@@ -85,7 +85,7 @@ impl<'w> QueueState<'w> {
             return None;
         }
         let with_system = |reader: &'w Reader| match reader.owner {
-            Owner::System(system) if !reader.is_local && reader.exists(&world.systems) => {
+            Owner::System(system) if !reader.is_local && world.systems.exists(system) => {
                 Some((system, reader))
             }
             _ => None,

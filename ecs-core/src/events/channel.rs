@@ -120,7 +120,7 @@ impl Reader {
         Self { owner: self.owner.clone(), cursor, for_jobs: None, ..*self }
     }
 
-    pub(crate) fn exists(&self, systems: &impl Turns) -> bool {
+    fn exists(&self, systems: &impl Turns) -> bool {
         match &self.owner {
             &Owner::System(system) => systems.exists(system),
             Owner::Host => true,

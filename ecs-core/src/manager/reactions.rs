@@ -20,6 +20,9 @@ pub(crate) type Subscriber = fn(&mut EntityManager, LogEntry);
 pub(crate) trait ObserverRunner: Any + Send {
     /// Runs them for every entry of the log, and for those that they add.
     fn run(&mut self, manager: &mut EntityManager, failures: &mut Vec<Error>);
+
+    /// Removes those that the system with this index has registered.
+    fn remove_those_of(&mut self, system: usize);
 }
 
 /// Which readers of the log have to wait.

@@ -21,7 +21,7 @@ pub(crate) struct SystemJobs {
     /// Whose `loops` and `queries` these are. Safe code can swap two worlds' managers (H11).
     pub(crate) world: WorldId,
     /// Its index among that world's systems.
-    pub(super) index: usize,
+    pub(crate) index: usize,
     /// Its read and write sets (DEP-1).
     pub(super) types: Vec<(TypeIndex, Access)>,
     /// The part of them that the world has not met, and so has no index for.

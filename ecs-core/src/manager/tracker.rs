@@ -150,7 +150,8 @@ impl JobTracker {
     ) -> Result<()> {
         let is_declared = |system: &SystemJobs| system.has_declared_loop(plan, implied.is_some());
         let system = self.running_system.get_mut().as_deref();
-        if store.in_flight().is_empty() && system.is_none_or(is_declared) {
+        // A local observer is no system, and its writes have to be checked too.
+        if store.in_flight().is_empty() && system.map_or(!self.local.is_active(), is_declared) {
             return Ok(());
         }
         self.declare_loop(store, plan, implied)

@@ -17,6 +17,8 @@ pub(super) struct Trigger {
     pub(super) key: &'static TypeKey,
     pub(super) kind: ChangeKind,
     pub(super) registered_at: &'static Location<'static>,
+    /// The index of the system that registered it, if one did.
+    pub(super) owner: Option<usize>,
 }
 
 impl Trigger {
@@ -50,6 +52,12 @@ impl<F> ObserverList<F> {
     pub(super) fn push(&mut self, index: TypeIndex, trigger: Trigger, observer: F) {
         self.0.resize_with(self.0.len().max(index.as_usize() + 1), Vec::new);
         self.0[index.as_usize()].push((trigger, observer));
+    }
+
+    pub(super) fn remove_those_of(&mut self, system: usize) {
+        for of_type in &mut self.0 {
+            of_type.retain(|(trigger, _)| trigger.owner != Some(system));
+        }
     }
 
     pub(super) fn of(&self, entry: LogEntry) -> impl Iterator<Item = &(Trigger, F)> {

@@ -29,7 +29,8 @@ impl<F: Copy + Send + Sync + 'static> CapturesNoState for F {}
 /// and may make any further change. Its error or panic becomes [`Error::Observer`] from that call,
 /// whose change stays made. `docs/game/observers.md` gives their order and their limits.
 ///
-/// Registering fails inside an observer and, unless the new one is local, inside a local system.
+/// Registering fails inside an observer. A system can register one in `on_create`, and it ends with
+/// that system. A local system can do so at any time, but only a local one.
 impl EntityManager {
     /// Runs `observer` whenever an entity gains `T`, or is created with it.
     ///
@@ -122,7 +123,7 @@ impl EntityManager {
         observer: impl Fn(&mut Self, LogEntry) -> SystemResult + Send + Sync + 'static,
     ) -> Result<()> {
         self.jobs.local.refuse(|| "register an observer that is not local".into())?;
-        let trigger = Trigger { key: TypeKey::of::<T>(), kind, registered_at: Location::caller() };
+        let trigger = self.new_trigger(TypeKey::of::<T>(), kind)?;
         let (index, observers) = self.watch_for(trigger)?;
         Arc::make_mut(&mut observers.stateless).push(index, trigger, Arc::new(observer));
         Ok(())
@@ -134,17 +135,31 @@ impl EntityManager {
         kind: ChangeKind,
         observer: impl FnMut(&mut Self, LogEntry) -> SystemResult + Send + 'static,
     ) -> Result<()> {
-        let trigger = Trigger { key: TypeKey::of::<T>(), kind, registered_at: Location::caller() };
+        let trigger = self.new_trigger(TypeKey::of::<T>(), kind)?;
         let (index, observers) = self.watch_for(trigger)?;
         observers.local.push(index, trigger, Box::new(observer));
         Ok(())
     }
 
+    /// A save holds no code, so a load could not bring back an observer that an update has made.
+    #[inline]
+    #[track_caller]
+    fn new_trigger(&self, key: &'static TypeKey, kind: ChangeKind) -> Result<Trigger> {
+        let system = self.jobs.with_running_system(|system| {
+            let may_register = system.is_new || system.last_version.is_local();
+            ((system.world == self.store.id()).then_some(system.index), may_register)
+        });
+        let (owner, may_register) = system.unwrap_or((None, true));
+        let trigger = Trigger { key, kind, registered_at: Location::caller(), owner };
+        match self.reactions.hold {
+            Hold::Nothing if may_register => Ok(trigger),
+            Hold::Nothing => Err(Error::ObserverInUpdate { observer: trigger.name() }),
+            _ => Err(Error::ObserverInObserver { observer: trigger.name() }),
+        }
+    }
+
     #[inline]
     fn watch_for(&mut self, trigger: Trigger) -> Result<(TypeIndex, &mut Observers)> {
-        if self.reactions.hold != Hold::Nothing {
-            return Err(Error::ObserverInObserver { observer: trigger.name() });
-        }
         let index = self.store.register(trigger.key)?;
         self.store.watch(index, trigger.kind == ChangeKind::Removed);
         self.reactions.observers.get_or_insert_with(|| Box::new(Observers::default()));

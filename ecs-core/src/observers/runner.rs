@@ -91,6 +91,12 @@ impl ObserverRunner for Observers {
         }
         manager.jobs.swap_running_system(system);
     }
+
+    #[inline]
+    fn remove_those_of(&mut self, system: usize) {
+        Arc::make_mut(&mut self.stateless).remove_those_of(system);
+        self.local.remove_those_of(system);
+    }
 }
 
 /// Calls an observer, and completes the jobs that it has scheduled.

@@ -22,6 +22,15 @@ pub(crate) struct Driver<'w> {
 /// Boxed, so that a call which succeeds returns one word.
 type Outcome = Result<(), Box<Error>>;
 
+/// What a stop does with the changes that a system's filters have yet to see.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Unseen {
+    /// As in Unity (VER-3).
+    Forgotten,
+    /// A condition only puts an update off (G10).
+    Kept,
+}
+
 impl Driver<'_> {
     #[inline]
     fn reborrow(&mut self) -> Driver<'_> {
@@ -68,7 +77,7 @@ impl Driver<'_> {
             false => self.between_versions(on_create),
         };
         self.systems.entries[index].note_created();
-        created.map(|()| self.systems.handle(index)).inspect_err(|_| self.systems.remove(index))
+        created.map(|()| self.systems.handle(index)).inspect_err(|_| self.remove(index))
     }
 
     /// Updates a system, or stops it if it should not run (SYS-1, SYS-2). A failure is kept for
@@ -94,8 +103,11 @@ impl Driver<'_> {
 
     #[inline(never)]
     fn start_run_or_stop(&mut self, index: usize) -> Outcome {
-        if !self.should_run(index)? || !self.conditions_hold(index)? {
-            return Ok(self.stop(index)?);
+        if !self.should_run(index)? {
+            return Ok(self.stop(index, Unseen::Forgotten)?);
+        }
+        if !self.conditions_hold(index)? {
+            return Ok(self.stop(index, Unseen::Kept)?);
         }
         let _span = Span::system(self.manager.scheduler(), &self.systems.entries[index].name);
         let entry = &mut self.systems.entries[index];
@@ -166,37 +178,51 @@ impl Driver<'_> {
     }
 
     /// Stops a running system, and then its members (SYS-9).
-    fn stop(&mut self, index: usize) -> Result<()> {
+    pub(super) fn stop(&mut self, index: usize, unseen: Unseen) -> Result<()> {
         if !self.systems.entries[index].status.running {
             return Ok(());
         }
         let members: RecycledVec<_> = self.systems.entries[index].members.systems().collect();
-        let mut errors = Vec::from_iter(self.stop_without_members(index).err());
-        errors.extend(members.iter().filter_map(|&member| self.stop(member).err()));
+        let mut errors = Vec::from_iter(self.stop_without_members(index, unseen).err());
+        errors.extend(members.iter().filter_map(|&member| self.stop(member, unseen).err()));
         Error::gather(errors)
     }
 
-    fn stop_without_members(&mut self, index: usize) -> Result<()> {
+    fn stop_without_members(&mut self, index: usize, unseen: Unseen) -> Result<()> {
         if !std::mem::take(&mut self.systems.entries[index].status.running) {
             return Ok(());
         }
         let stopped = self.call_cold(index, System::on_stop_running);
-        self.note_last_update(index);
+        if unseen == Unseen::Forgotten {
+            self.note_last_update(index);
+        }
         stopped
     }
 
     /// Stops a system and destroys it, whatever either call returns.
     pub(crate) fn destroy(&mut self, index: usize) -> Result<()> {
-        let outcomes = [self.stop(index), self.call_cold(index, System::on_destroy)];
-        self.systems.remove(index);
+        let outcomes =
+            [self.stop(index, Unseen::Forgotten), self.call_cold(index, System::on_destroy)];
+        self.remove(index);
         Error::gather(outcomes.into_iter().filter_map(Result::err).collect())
+    }
+
+    /// The observers that it has registered go with it.
+    fn remove(&mut self, index: usize) {
+        self.systems.remove(index);
+        if self.systems.world == self.manager.store.id()
+            && let Some(observers) = &mut self.manager.reactions.observers
+        {
+            observers.remove_those_of(index);
+        }
     }
 
     /// Stops every system and then destroys each, both in reverse order of creation (WLD-2).
     pub(super) fn dispose(&mut self) -> Result<()> {
         let mut errors = Vec::from_iter(self.manager.complete_all_jobs().err());
         let newest_first = (0..self.systems.entries.len()).rev();
-        let stopped = newest_first.clone().map(|index| self.stop_without_members(index));
+        let stopped =
+            newest_first.clone().map(|index| self.stop_without_members(index, Unseen::Forgotten));
         errors.extend(stopped.filter_map(Result::err));
         for index in newest_first {
             if self.systems.entries[index].exists {

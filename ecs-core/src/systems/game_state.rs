@@ -2,13 +2,16 @@
 
 use std::marker::PhantomData;
 
+use ashlar_jobs::host::RecycledVec;
 use ashlar_macros::{Field, State};
 
 use super::condition::Condition;
+use super::driver::Unseen;
 use super::group::SystemGroup;
 use super::order::UpdateOrder;
 use super::state::SystemState;
 use super::system::{System, SystemResult, short_type_name};
+use crate::error::Error;
 use crate::manager::Resource;
 use crate::raw::Res;
 use crate::schema::state::State;
@@ -114,7 +117,10 @@ impl<S: StateValue> System for Transitions<S> {
         state.resource_mut::<GameState<S>>()?.phase = Phase::Entering;
         state.update_members();
         state.resource_mut::<GameState<S>>()?.phase = Phase::Settled;
-        Ok(())
+        // One that stayed running would count as waiting for its turn, and keep events without bound.
+        let members: RecycledVec<_> = state.entry().members.systems().collect();
+        let stop = |&member: &usize| state.driver.stop(member, Unseen::Kept).err();
+        Ok(Error::gather(members.iter().filter_map(stop).collect())?)
     }
 
     fn update_order(&self) -> UpdateOrder {

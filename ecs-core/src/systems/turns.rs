@@ -1,5 +1,7 @@
 //! Telling the queues of events which systems will get a turn to read them.
 
+use ashlar_jobs::host::RecycledVec;
+
 use super::default_groups::{
     InitializationSystemGroup, PresentationSystemGroup, SimulationSystemGroup,
 };
@@ -10,29 +12,50 @@ use crate::events::Turns;
 use crate::manager::EntityManager;
 use crate::raw::Version;
 
-impl Turns for Systems {
+/// The systems at the start of a frame.
+struct Schedule<'w> {
+    systems: &'w Systems,
+    /// By index.
+    is_scheduled: RecycledVec<bool>,
+    /// Whether a scheduled system awaits its first update, and whether a local one does.
+    is_starting: [bool; 2],
+}
+
+impl<'w> Schedule<'w> {
+    fn of(systems: &'w Systems) -> Self {
+        let is_scheduled = systems.entries.iter().map(|_| false).collect();
+        let mut schedule = Self { systems, is_scheduled, is_starting: [false; 2] };
+        let roots = [
+            systems.find::<InitializationSystemGroup>(),
+            systems.find::<SimulationSystemGroup>(),
+            systems.find::<PresentationSystemGroup>(),
+        ];
+        roots.into_iter().flatten().for_each(|root| schedule.visit(root.index));
+        schedule
+    }
+
+    fn visit(&mut self, system: usize) {
+        let entry = &self.systems.entries[system];
+        let gets_turns = entry.status.enabled && (entry.status.running || entry.always_runs());
+        if gets_turns && !std::mem::replace(&mut self.is_scheduled[system], true) {
+            self.is_starting[usize::from(entry.is_local)] |=
+                entry.last_version.get() == Version::NEVER;
+            entry.members.systems().for_each(|member| self.visit(member));
+        }
+    }
+}
+
+impl Turns for Schedule<'_> {
     fn exists(&self, system: usize) -> bool {
-        self.entries.get(system).is_some_and(|entry| entry.exists)
+        self.systems.exists(system)
     }
 
     fn last_version(&self, system: usize) -> u32 {
-        self.entries[system].last_version.get().get()
+        self.systems.entries[system].last_version.get().get()
     }
 
     fn is_scheduled(&self, system: usize) -> bool {
-        let entry = &self.entries[system];
-        if !entry.exists || !entry.status.enabled || !(entry.status.running || entry.always_runs())
-        {
-            return false;
-        }
-        let roots = [
-            self.find::<InitializationSystemGroup>(),
-            self.find::<SimulationSystemGroup>(),
-            self.find::<PresentationSystemGroup>(),
-        ];
-        let is_its_group = |&group: &usize| self.entries[group].members.has(system);
-        roots.contains(&Some(self.handle(system)))
-            || (0..self.entries.len()).filter(is_its_group).any(|group| self.is_scheduled(group))
+        self.is_scheduled[system]
     }
 }
 
@@ -41,14 +64,11 @@ impl World {
     #[inline(never)]
     pub(super) fn trim_queues(&mut self) -> Result<()> {
         self.complete_users_of_queues()?;
-        let (systems, mut is_starting) = (&self.systems, [false; 2]);
-        for (index, entry) in systems.entries.iter().enumerate() {
-            let is_starting = &mut is_starting[usize::from(entry.is_local)];
-            let has_run = entry.last_version.get() != Version::NEVER;
-            *is_starting = *is_starting || (!has_run && systems.is_scheduled(index));
-        }
+        let schedule = Schedule::of(&self.systems);
         let EntityManager { channels, store, .. } = &mut self.manager;
-        channels.0.iter_mut().for_each(|channel| channel.begin_frame(store, systems, is_starting));
+        for channel in &mut channels.0 {
+            channel.begin_frame(store, &schedule, schedule.is_starting);
+        }
         Ok(())
     }
 }
