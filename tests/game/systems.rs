@@ -437,6 +437,16 @@ fn g9_a_mod_hooks_a_function_and_walks_its_first_query() -> TestResult {
     world.add_system(patrol.requires::<Armor>().run_if(at_first))?;
     world.load_mod(&Census)?;
     assert_eq!(trace(&mut world, 2)?, "2p|");
+
+    // A function that takes the state has only the queries that it is given.
+    let idle = (|_: &mut SystemState| {}).with_name("patrol");
+    let idle = idle.with_query("living", |query| query.all::<Health>().none::<Undead>());
+    let mut world = new_world()?;
+    world.create_entities([Health(1); 3])?;
+    world.create_entity((Health(1), Undead))?;
+    world.add_system(idle.with_query("armored", |query| query.all::<Armor>()).run_if(at_first))?;
+    world.load_mod(&Census)?;
+    assert_eq!(trace(&mut world, 1)?, "3");
     Ok(())
 }
 

@@ -12,6 +12,7 @@ use super::settings::{Settings, WithSettings};
 use super::state::SystemState;
 use super::system::{System, short_type_name};
 use crate::error::{Error, Result};
+use crate::query::QueryBuilder;
 use crate::raw::ComponentSet;
 
 /// A [`System`], a function, or either with settings. `Marker` is always inferred.
@@ -89,6 +90,16 @@ pub trait IntoSystem<Marker>: Sized {
     /// What errors, recordings, saves and mods call it. See [`System::name`].
     fn with_name(self, name: impl Into<String>) -> SystemConfig {
         self.into_config().set(|own| own.name = Some(name.into()))
+    }
+
+    /// Gives it a [named](QueryBuilder::named) query, by which mods find the entities that it works on.
+    /// The query is built just after those of its `on_create` or its parameters.
+    fn with_query(
+        self,
+        name: &'static str,
+        describe: fn(QueryBuilder<'_>) -> QueryBuilder<'_>,
+    ) -> SystemConfig {
+        self.into_config().set(|own| own.queries.push((name, describe)))
     }
 
     /// Puts it outside the world's state. See [`System::is_local`].

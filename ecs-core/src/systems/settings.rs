@@ -11,9 +11,12 @@ use super::system::{GroupId, System, SystemResult};
 use super::waiting::WaitingCommands;
 use crate::error::{Cause, Result};
 use crate::manager::EntityManager;
+use crate::query::QueryBuilder;
 
 /// Whether the transition that a system is for is under way.
 pub(super) type Trigger = Box<dyn Fn(&EntityManager) -> Result<bool> + Send>;
+
+type DescribeQuery = fn(QueryBuilder<'_>) -> QueryBuilder<'_>;
 
 #[derive(Default)]
 pub(super) struct Settings {
@@ -23,6 +26,7 @@ pub(super) struct Settings {
     pub(super) offset: Option<u32>,
     pub(super) is_local: bool,
     pub(super) has_local_captures: bool,
+    pub(super) queries: Vec<(&'static str, DescribeQuery)>,
     pub(super) requirements: Vec<fn(&mut SystemState) -> Result<()>>,
     /// If there are any, one must hold.
     pub(super) triggers: Vec<Trigger>,
@@ -50,6 +54,9 @@ impl System for WithSettings {
     /// The system comes first, so that its own first query is the one that mods get a cursor for.
     fn on_create(&mut self, state: &mut SystemState<'_>) -> SystemResult {
         self.system.on_create(state)?;
+        for &(name, describe) in &self.settings.queries {
+            describe(state.query()).named(name).build()?;
+        }
         for condition in &mut self.settings.conditions {
             <dyn AnyFunction>::create(&mut *condition.0, state)?;
         }
