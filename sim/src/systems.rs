@@ -3,7 +3,10 @@
 use ashlar_ecs::{IntoSystem, Result, SimulationSystemGroup, System, World};
 
 use crate::calendar::FRAMES_PER_TURN;
-use crate::components::{Deleted, EveryComponent, Household, Replicated};
+use crate::components::{
+    Consumption, Damaged, Deleted, District, EveryComponent, Household, Locked, PrefabRef, Renter,
+    Replicated, UnlockRequirement, UtilityPlant,
+};
 use crate::life::{self, ForCollege, ForHome, ForJob, ForSchool, SearchSystem};
 use crate::ports::{HouseholdSpawnSystem, WeatherHazardSystem};
 use crate::services::{
@@ -16,13 +19,26 @@ pub(crate) fn add_systems(world: &mut World) -> Result<()> {
     world.register_components::<EveryComponent>()?;
     world.mark_replicated::<Replicated>()?;
 
+    // Mods find a function's entities by these names.
+    let repair = life::repair.with_query("damaged", |query| query.all::<Damaged>());
+    let deletion = life::delete_households
+        .with_query("deleted households", |query| query.all::<(Household, Deleted)>())
+        .requires::<(Household, Deleted)>();
+    let consumption = life::set_demand
+        .with_query("consumers", |query| query.all::<(PrefabRef, Renter, Consumption)>());
+    let supply = life::supply
+        .with_query("districts", |query| query.all::<District>())
+        .with_query("working plants", |query| query.all::<UtilityPlant>().none::<Damaged>());
+    let unlock = life::unlock
+        .with_query("waiting", |query| query.all::<UnlockRequirement>().present::<Locked>());
+
     add::<SimulationSystem>(world)?;
     add::<CityConfigurationSystem>(world)?;
     add::<ClimateSystem>(world)?;
 
     // A turn: first what changes the city,
     each_turn(world, "WeatherEventSystem", life::WeatherEventSystem::default())?;
-    each_turn(world, "RepairSystem", life::repair)?;
+    each_turn(world, "RepairSystem", repair)?;
     each_turn(world, "DamageSystem", life::DamageSystem::default())?;
     each_turn(world, "NewcomerSystem", life::NewcomerSystem::default())?;
     each_turn(world, "HomeSearchSystem", SearchSystem::<ForHome>::default())?;
@@ -30,12 +46,12 @@ pub(crate) fn add_systems(world: &mut World) -> Result<()> {
     each_turn(world, "SchoolSearchSystem", SearchSystem::<ForSchool>::default())?;
     each_turn(world, "CollegeSearchSystem", SearchSystem::<ForCollege>::default())?;
     each_turn(world, "MoveAwaySystem", life::MoveAwaySystem::default())?;
-    each_turn(world, "DeletionSystem", life::delete_households.requires::<(Household, Deleted)>())?;
+    each_turn(world, "DeletionSystem", deletion)?;
     add::<life::TurnBarrier>(world)?;
     // and then what measures it.
     each_turn(world, "WorkSystem", life::WorkSystem::default())?;
-    each_turn(world, "ConsumptionSystem", life::set_demand)?;
-    each_turn(world, "SupplySystem", life::supply)?;
+    each_turn(world, "ConsumptionSystem", consumption)?;
+    each_turn(world, "SupplySystem", supply)?;
     each_turn(world, "CensusSystem", life::CensusSystem::default())?;
     // The main thread does this while the workers are busy with the above.
     each_turn(world, "ExperienceSystem", life::ExperienceSystem)?;
@@ -43,7 +59,7 @@ pub(crate) fn add_systems(world: &mut World) -> Result<()> {
     add::<CitySystem>(world)?;
     add::<CountStudyPositionsSystem>(world)?;
     add::<ResidentialDemandSystem>(world)?;
-    each_turn(world, "UnlockSystem", life::unlock)?;
+    each_turn(world, "UnlockSystem", unlock)?;
     add::<HouseholdSpawnSystem>(world)?;
     add::<WeatherHazardSystem>(world)?;
     add::<EndFrameBarrier>(world)

@@ -3,7 +3,7 @@
 //! Each updates once in a turn, and shows one idiom of DOTS. `docs/city.md` lists them. Whatever
 //! lasts from one turn to the next is in components, so none has state of its own.
 //!
-//! A system is a function unless it needs an `EntityQuery`: for a chunk job, for a mod's cursor, or
+//! A system is a function unless it needs an `EntityQuery`: for a chunk job, for its cursor, or
 //! to say what query data cannot.
 
 mod beginnings;

@@ -17,6 +17,10 @@ fn the_list_has_mods_systems_queries_components_and_fields() {
     let words = Vec::from_iter(list.split_whitespace()).join(" ");
     for part in [
         "storm-shelter No weather",
+        "RepairSystem damaged DamageSystem",
+        "DeletionSystem deleted households TurnBarrier",
+        "ConsumptionSystem consumers SupplySystem districts, working plants CensusSystem",
+        "UnlockSystem waiting HouseholdSpawnSystem",
         "WeatherHazardSystem phenomena EndFrameBarrier",
         "city::Citizen replicated age: Child | Student | Adult | Elder education: u8",
         "city::Meter buffer building: Entity",
