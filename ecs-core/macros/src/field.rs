@@ -164,7 +164,6 @@ fn data_enum_constants(data: &DataEnum, Repr { align, .. }: &Repr) -> Expansion 
     Ok(quote! {
         const NOMINAL: #nominal = #nominal::data_enum(&[#(#variants),*]).aligned(#align);
         const HAS_IDS: bool = false #(|| #all_fields::HAS_IDS)*;
-        const IS_ZEROED: bool = false;
     })
 }
 

@@ -188,7 +188,6 @@ macro_rules! converted_field {
         unsafe impl<$($generics)*> $crate::raw::Field for $field {
             const NOMINAL: $crate::raw::NominalLayout = $nominal;
             const HAS_IDS: bool = $has_ids;
-            const IS_ZEROED: bool = false;
 
             #[inline]
             fn field_type() -> $crate::raw::FieldType {

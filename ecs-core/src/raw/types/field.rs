@@ -31,9 +31,9 @@ use crate::id::{Entity, EntityArchetype};
 /// by hand. Those count as aligned to at most 4 bytes, and need the same size on all your targets.
 ///
 /// # Safety
-/// All-zero bytes are a valid value. The table gives the same answer on every call, covers every
-/// byte that is not padding and no other, and gives each field's true offset and type. Any fields
-/// that are valid by the table make a valid value, since a save or a delta may hold any.
+/// The table gives the same answer on every call, covers every byte that is not padding and no other,
+/// and gives each field's true offset and type. Any fields that are valid by the table make a valid
+/// value, since a save or a delta may hold any. Zeroed bytes need not be one, as with a `NonZero`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a field of a component",
     note = "fields are numbers, `bool`, `char`, `Duration`, `Entity`, `EntityArchetype`, types that derive `Field`, and options, tuples and arrays of these",
@@ -49,9 +49,9 @@ pub unsafe trait Field: Copy + Send + Sync + 'static {
     #[doc(hidden)]
     const HAS_IDS: bool = true;
 
-    /// Whether zeroed bytes are known to be its zero value. Only the engine and the derive say no.
+    /// A promise that zeroed bytes are valid, and are its zero value. Without it, the table decides.
     #[doc(hidden)]
-    const IS_ZEROED: bool = true;
+    const IS_ZEROED: bool = false;
 
     /// The table.
     fn field_type() -> FieldType;
@@ -179,6 +179,7 @@ macro_rules! scalar_fields {
         unsafe impl Field for $scalar {
             const NOMINAL: NominalLayout = NominalLayout::scalar(size_of::<Self>());
             const HAS_IDS: bool = false;
+            const IS_ZEROED: bool = true;
 
             fn field_type() -> FieldType {
                 $field_type
@@ -194,6 +195,8 @@ scalar_fields!(f32, f64 => FieldType::Float { size: size_of::<Self>() });
 
 // SAFETY: it is two `u32`s, and any bits are valid for it.
 unsafe impl Field for Entity {
+    const IS_ZEROED: bool = true;
+
     fn field_type() -> FieldType {
         FieldType::Entity
     }
@@ -201,6 +204,8 @@ unsafe impl Field for Entity {
 
 // SAFETY: it is two `u32`s, and any bits are valid for it.
 unsafe impl Field for EntityArchetype {
+    const IS_ZEROED: bool = true;
+
     fn field_type() -> FieldType {
         FieldType::Archetype
     }

@@ -20,6 +20,7 @@ macro_rules! side_by_side {
             // As with glam's default features. `scalar-math` and `cuda` change the real alignment.
             const NOMINAL: NominalLayout = <$part>::NOMINAL.array($names.len())$(.aligned($align))?;
             const HAS_IDS: bool = false;
+            const IS_ZEROED: bool = true;
 
             fn field_type() -> FieldType {
                 fields_of::<$part>(&$names)

@@ -122,7 +122,7 @@ impl<T: BufferElement> DynamicBuffer<'_, T> {
     pub fn resize(&mut self, len: usize) {
         if T::IS_ZEROED || len <= self.len() {
             let zero = |new: &mut Bytes| new.fill(MaybeUninit::new(0));
-            // SAFETY: there are no new elements, or `Field` promises that zeroed ones are valid.
+            // SAFETY: there are no new elements, or `IS_ZEROED` promises that zeroed ones are valid.
             return unsafe { self.row.raw().resize(len, zero) };
         }
         let packing = FieldPacking::<T>::get();
