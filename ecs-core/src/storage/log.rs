@@ -50,7 +50,9 @@ pub(crate) enum RemovedValue<'a> {
 
 /// The removed values of one type. Its shape decides which list is used.
 struct KeptValues {
-    plain: ErasedVec,
+    shape: Shape,
+    /// `None` for a managed type.
+    plain: Option<ErasedVec>,
     plain_count: usize,
     managed: Vec<Arc<dyn Any + Send + Sync>>,
     shared: Vec<SharedValue>,
@@ -118,10 +120,10 @@ impl ChangeLog {
         let (start, len) = (entry.value.0 as usize, entry.value.1 as usize);
         let kept = self.values.get(entry.index.as_usize())?.as_ref();
         let kept = kept.filter(|_| entry.value != NO_VALUE)?;
-        Some(match kept.plain.as_slice().key().shape {
+        Some(match kept.shape {
             Shape::Managed => RemovedValue::Managed(kept.managed.get(start)?),
             Shape::Shared => RemovedValue::Shared(&kept.shared[start]),
-            _ => RemovedValue::Plain(kept.plain.as_slice().range(start, len)),
+            _ => RemovedValue::Plain(kept.plain.as_ref()?.as_slice().range(start, len)),
         })
     }
 
@@ -139,7 +141,7 @@ impl ChangeLog {
         let mut managed = Vec::new();
         for index in self.filled.drain(..) {
             let kept = self.values[index.as_usize()].as_mut().expect("it has values");
-            kept.plain.clear();
+            kept.plain.as_mut().map(ErasedVec::clear);
             kept.plain_count = 0;
             kept.shared.clear();
             managed.append(&mut kept.managed);
@@ -189,7 +191,7 @@ impl ChangeLog {
                 let values = raw.value(index, row).expect("the row has the type").values();
                 let start = kept.plain_count;
                 let len = if shape == Shape::Value { 1 } else { values.iter().len() };
-                kept.plain.extend(values);
+                kept.plain.as_mut().expect("the type is plain data").extend(values);
                 kept.plain_count += len;
                 (start, len)
             }
@@ -212,6 +214,7 @@ impl Store {
         log.values.resize_with(count, || None);
         if keeps_values {
             log.values[index.as_usize()].get_or_insert_with(|| KeptValues {
+                shape: self.raw.types()[index].shape,
                 plain: ErasedVec::empty(self.raw.types()[index].key),
                 plain_count: 0,
                 managed: Vec::new(),

@@ -89,6 +89,9 @@ impl RawStore {
         assert!(wanted.len() == shared.len());
         for (&index, given) in wanted.iter().zip(shared) {
             assert!(given.index == index && given.value.key.is(self.types[index].key));
+            // If its own store had gone, its destructor would run in the middle of a change (S5).
+            let is_own = given.value.is_released_to(self.released_values.get());
+            assert!(is_own, "a managed shared value is of another store");
         }
     }
 

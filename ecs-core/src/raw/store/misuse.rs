@@ -1,5 +1,6 @@
 //! Calls the store and its images as a module with bugs might: at random, with any arguments.
 
+use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
@@ -7,9 +8,12 @@ use ashlar_macros::{BufferElement, Component, ManagedComponent, SharedComponent}
 
 use crate::raw::*;
 
+/// Zeroed bytes are not valid for it.
 #[derive(Component, Clone, Copy)]
 #[component(enableable)]
-struct Flag(bool);
+struct Flag(bool, NonZero<u8>);
+
+const ON: Flag = Flag(true, NonZero::<u8>::MAX);
 
 #[derive(Component, Clone, Copy)]
 struct Wide([u64; 5]);
@@ -56,9 +60,9 @@ impl Dice {
 
     fn value(&mut self) -> ErasedSlice<'static> {
         match self.below(5) {
-            0 => ErasedSlice::of(&Flag(true)),
+            0 => ErasedSlice::of(&ON),
             1 => ErasedSlice::of(&Wide([u64::MAX; 5])),
-            2 => ErasedSlice::new(&[Flag(true), Flag(false)]),
+            2 => ErasedSlice::new(&[ON, Flag(false, NonZero::<u8>::MIN)]),
             3 => ErasedSlice::new(&[Item(u16::MAX); 3]),
             _ => ErasedSlice::of(&Team(9)),
         }
@@ -116,14 +120,10 @@ fn call(
         12 => {
             let plan = store.add_bundle_plan(BundleKey::of::<(Flag, Wide)>(), archetype);
             match dice.below(3) {
-                0 => _ = store.create_from_bundle((Flag(true), Wide([1; 5])), |_| Some(chunk)),
+                0 => _ = store.create_from_bundle((ON, Wide([1; 5])), |_| Some(chunk)),
                 1 => store.create_from_bundles(plan, chunk, Tag, &mut std::iter::repeat(Tag)),
                 _ => {
-                    _ = store.create_from_erased(
-                        plan,
-                        chunk,
-                        ErasedBundle::of(&(Flag(true), Wide([1; 5]))),
-                    )
+                    _ = store.create_from_erased(plan, chunk, ErasedBundle::of(&(ON, Wide([1; 5]))))
                 }
             }
         }
@@ -183,4 +183,31 @@ fn no_sequence_of_calls_breaks_a_store() {
         }
     }
     assert!(outcomes.as_flattened().iter().all(|&times| times > 0), "{outcomes:?}");
+}
+
+/// It has no size, and no value.
+#[derive(SharedComponent, Clone, PartialEq)]
+struct Impossible(std::convert::Infallible);
+
+#[test]
+fn v1_no_bytes_pass_for_a_managed_value_of_no_size() {
+    assert!(ErasedVec::empty(TypeKey::of::<Impossible>()).is_none());
+    assert!(ErasedVec::empty(TypeKey::of::<Tag>()).is_some());
+}
+
+#[test]
+#[should_panic = "a managed shared value is of another store"]
+fn v4_a_chunk_is_refused_a_managed_shared_value_of_another_store() {
+    #[derive(SharedComponent, Clone, PartialEq)]
+    struct Material(String);
+
+    let [(mut store, own), (_, foreign)] = [(); 2].map(|()| {
+        let mut store = RawStore::new();
+        let index = store.register(TypeKey::of::<Material>()).unwrap();
+        let value = store.new_managed_shared(index, Box::new(Material("oak".into())));
+        (store, value)
+    });
+    let archetype = store.add_layout(&[own.index], 4);
+    let chunk = store.allocate_chunk(archetype, &[own]);
+    store.relabel_chunk(chunk, archetype, &[foreign]);
 }

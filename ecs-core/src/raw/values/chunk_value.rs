@@ -87,6 +87,11 @@ impl ChunkValue {
         new
     }
 
+    /// Whether it has no destructor, or leaves its value in `list` when it is dropped.
+    pub(in crate::raw) fn is_released_to(&self, list: Option<&Arc<ReleasedValues>>) -> bool {
+        self.managed.as_ref().is_none_or(|(_, own)| list.map(Arc::as_ptr) == Some(own.as_ptr()))
+    }
+
     /// Panics unless it is managed.
     pub(crate) fn managed(&self) -> &dyn Any {
         let (ops, _) = self.managed.as_ref().expect("the type is managed");

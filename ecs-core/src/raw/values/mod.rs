@@ -8,7 +8,8 @@
 //! - **V3.** A buffer's first `len` elements are valid, and fit its capacity. Its heap memory belongs
 //!   to its row alone.
 //! - **V4.** A [`ChunkValue`] is valid and never moves. One of a shared component is never written,
-//!   and one of a chunk component never leaves its table. A managed one owns its value.
+//!   and one of a chunk component never leaves its table. A managed one owns its value, and only
+//!   chunks of the store that made it have it. So that store can put off its destructor (S5).
 
 mod buffer;
 mod chunk_value;

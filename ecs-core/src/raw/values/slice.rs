@@ -94,8 +94,9 @@ pub(crate) struct ErasedVec {
 }
 
 impl ErasedVec {
-    pub(crate) fn empty(key: &'static TypeKey) -> Self {
-        Self { key, bytes: Vec::new() }
+    /// `None` for a managed type. If that has no size, no bytes would pass for a value of it (V1).
+    pub(crate) fn empty(key: &'static TypeKey) -> Option<Self> {
+        (!key.is_managed).then(|| Self { key, bytes: Vec::new() })
     }
 
     /// Panics unless the values are of this one's type.
