@@ -12,6 +12,8 @@
 mod commands;
 mod containers;
 mod copies;
+mod fields;
+mod loans;
 mod queries;
 mod resources;
 mod storage;
