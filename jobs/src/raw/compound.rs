@@ -1,7 +1,8 @@
 //! Tickets that are made of other tickets, and pass each step on to them.
 //!
 //! 1. Every member takes each step of the [protocol](super::ticket) when the whole does.
-//! 2. Two members that could alias are refused when their claims are checked (JOB-9).
+//! 2. Two members that could alias are refused when their claims are checked (JOB-9). Members
+//!    that claim parts of one resource have their host keep those apart.
 
 use std::any::Any;
 use std::ops::{Deref, DerefMut};

@@ -27,7 +27,9 @@ use crate::scheduler::Scheduler;
 /// ticket, and so is a struct that derives `JobData`.
 ///
 /// # Safety
-/// A view reaches only what its [`Bind`] claimed, and writes only what it claimed for writing.
+/// A view reaches only what its [`Bind`] claimed, and writes only what it claimed for writing. If it
+/// claimed a part of a resource, no other ticket of the job writes that part, or reads it while this
+/// one writes.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a ticket",
     note = "get a ticket from a container with `read_only()`, `read_write()` or `per_batch()`",
@@ -41,7 +43,8 @@ pub unsafe trait Ticket: Send + 'static {
     #[doc(hidden)]
     const JOB_NAME: Option<&'static str> = None;
 
-    /// Before step 1, a world shows itself to the tickets that are made from it.
+    /// Before step 1, a world shows itself to the tickets that are made from it. This is safe code,
+    /// so no step may rely on it: it may be left out, repeated, or shown another world.
     #[doc(hidden)]
     #[inline(always)]
     fn prepare(&mut self, _world: &mut dyn Any) {}

@@ -62,7 +62,7 @@ query_ticket! {
 
 // SAFETY: each batch has its own chunk (A3), and a column reaches no other.
 unsafe impl<Q: QueryData> ParallelTicket for Columns<Q> {}
-// SAFETY: each batch has its own chunk (A3), and reads in others only what none of them writes.
+// SAFETY: each batch has its own chunk (A3), and reads in others only what none of them writes (A5).
 unsafe impl<Q: QueryData> ParallelTicket for RowsOf<Q> {}
 
 #[inline(always)]

@@ -86,6 +86,7 @@ pub(super) unsafe fn fold_rows<'item, Q: QueryData, B>(
         },
     );
     if Q::FEATURES.has(Features::OTHER_ROWS) {
+        // A `&mut` to a whole column would alias what `Others` reads (A5).
         return all_rows(fetch);
     }
     // SAFETY: the loop reaches the chunk's columns only through the fetch that it is given.

@@ -17,6 +17,9 @@
 //! - **A4.** A row is lent only if it is live: a record names it (S1), or it lies below the length in
 //!   its chunk's header. Its column comes from the table of the lent type, in the same store (S2).
 //!   So a list of chunks, a mask, a type's index and a policy may all be wrong without harm.
+//! - **A5.** [`Others`] reads its type in every chunk, but never in its item's own row. So it meets
+//!   every other query that has the type. Where its own query writes the type, one item exists at a
+//!   time: the query is no [`RowData`], is refused by a parallel job, and is never lent a whole column.
 
 // From the bottom up.
 mod accessors;

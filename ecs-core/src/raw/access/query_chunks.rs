@@ -10,7 +10,6 @@ use crate::raw::memory::Address;
 
 /// With no list it has no chunks, and with no filter every row matches. Each is borrowed for `'a`, or
 /// lies on the heap and belongs to `_owner`, so neither moves or changes while this lives.
-
 pub(crate) struct QueryChunks<'a, F> {
     list: Option<Address<ChunkList>>,
     filter: Option<Address<F>>,

@@ -21,7 +21,8 @@ impl<L: Lane<Container: Sized>> ResourceLanes<L> {
     }
 }
 
-// SAFETY: a view reaches only one of the ticket's own lanes.
+// SAFETY: a view reaches only one of the ticket's own lanes, and those cannot borrow the resource,
+// since a `Lane` is `'static`.
 unsafe impl<L: Lane<Container: Sized>> Ticket for ResourceLanes<L> {
     type View<'job> = L::View<'job>;
 

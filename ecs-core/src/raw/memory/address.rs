@@ -2,8 +2,8 @@
 
 use std::ptr::NonNull;
 
-/// Whoever follows it must show that this is safe on their thread. All that a world stores is
-/// `Send` and `Sync`.
+/// Whoever follows it must show that this is safe on their thread. Components are `Send` and `Sync`,
+/// but a resource is only known to be `Send` (R3).
 #[derive(Debug)]
 pub(crate) struct Address<T: ?Sized = u8>(pub(crate) NonNull<T>);
 

@@ -140,7 +140,7 @@ impl RawStore {
         }
     }
 
-    /// The plan must be the bundle's, and the chunk must have its types. Any others are zeroed.
+    /// The plan must be the bundle's, and the chunk must have its types. Any others are blank (T1).
     #[inline(always)]
     pub(crate) fn create_from_erased(
         &mut self,

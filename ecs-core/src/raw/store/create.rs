@@ -45,7 +45,7 @@ impl RawStore {
         unsafe { chunk.add_entities(rows, outside.entities) }
     }
 
-    /// Makes one entity with the `given` plain components and the managed values. The rest is zeroed.
+    /// Makes one entity with the `given` plain components and the managed values. The rest is blank (T1).
     #[inline]
     pub(crate) fn create_with(
         &mut self,

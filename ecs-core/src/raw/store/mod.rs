@@ -21,6 +21,8 @@
 //!   every structural change panics, and dropping the store waits or leaks.
 //! - **S8.** A job uses a type's values only under a claim on that type's safety record. Reading them
 //!   here panics while such a job may write them, and writing them while any job is in flight.
+//!
+//! Resources have invariants of their own, R1 to R3, in `resources.rs`.
 
 mod bundles;
 mod check;

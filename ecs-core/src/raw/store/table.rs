@@ -49,7 +49,7 @@ impl Table {
         self.values[chunk.as_usize()].replace(value).inspect(|old| old.count_chunks(-1));
     }
 
-    /// For a type of no size, or a chunk component, which starts zeroed (CHC-3).
+    /// For a type of no size, or a chunk component, which starts blank (CHC-3).
     #[inline]
     pub(in crate::raw) fn attach_outside_rows(&mut self, chunk: ChunkId, descriptor: &Descriptor) {
         match descriptor.shape {

@@ -121,8 +121,9 @@ pub use values::{ChunkComponentMut, Shared};
 ///
 /// # Safety
 /// Only Ashlar implements it. `terms` names every table that is used, in the order `tables` takes
-/// them, with `Access::Write` for those that are written. `ReadOnly` fits the same chunks, and reads
-/// the same values.
+/// them, with `Access::Write` for those that are written. `fetch` panics for a chunk that lacks a type
+/// which a term requires, or has one which a term says is absent. `FEATURES` says whether an item reads
+/// other rows than its own. `ReadOnly` fits the same chunks, and reads the same values.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be borrowed from an entity",
     note = "use `&T` or `&mut T` for a component, and `&[T]` or `DynamicBuffer<T>` for a buffer",
@@ -170,7 +171,7 @@ pub unsafe trait QueryData: AnyQueryData<Data = Self> + 'static {
     /// # Safety
     /// The tables were those of `terms`, and `row` is a live row of the fetched chunk. For `'a`
     /// the caller has the types that `terms` names, and borrows that row, or its chunk's one value,
-    /// no second time.
+    /// no second time. If the item reads other rows, no other item that writes them is in use (A5).
     #[doc(hidden)]
     unsafe fn item<'a>(fetch: Self::Fetch, row: usize) -> Self::Item<'a>;
 
@@ -182,7 +183,8 @@ pub unsafe trait QueryData: AnyQueryData<Data = Self> + 'static {
     /// Gives `body` the same fetch, having told the optimiser which columns overlap nothing.
     ///
     /// # Safety
-    /// As for `column`, until this returns.
+    /// As for `column`, until this returns. `body` reaches the columns that are written only through
+    /// the fetch that it is given.
     #[doc(hidden)]
     #[inline(always)]
     unsafe fn lend<R>(
@@ -220,7 +222,7 @@ pub unsafe trait ReadOnlyData: QueryData {}
 ///
 /// # Safety
 /// Only Ashlar implements it. Whatever an item writes belongs to its own row, and it reads nothing
-/// that belongs to another row.
+/// that belongs to another row. A value for the whole chunk may be read, but not written.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` can be lent for only one entity at a time",
     note = "an iterator's items could alias; use `for_each` or `try_for_each`"

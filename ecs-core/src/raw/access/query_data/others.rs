@@ -48,7 +48,7 @@ impl<'a, T: ComponentData> Others<'a, T> {
     #[inline]
     pub fn try_get(&self, entity: Entity) -> Option<&'a T> {
         let (column, location) = self.locator.find(entity).filter(|found| found.1 != self.own)?;
-        // SAFETY: the row is live (A4). While this item lives, only its own row is lent for writing.
+        // SAFETY: the row is live (A4). While this item lives, only its own row is lent for writing (A5).
         Some(unsafe { AsValue::<T>::NEW.row(column.address, location.row()) })
     }
 
@@ -109,5 +109,5 @@ unsafe impl<T: ComponentData> QueryData for Others<'static, T> {
     unsafe fn column<'a>(_: OthersFetch, _: usize) -> Self::Column<'a> {}
 }
 
-// SAFETY: it only reads.
+// SAFETY: it only reads. It is no `RowData`, since it reads other rows (A5).
 unsafe impl<T: ComponentData> ReadOnlyData for Others<'static, T> {}
