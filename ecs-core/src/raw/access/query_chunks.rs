@@ -93,6 +93,8 @@ impl<F> Drop for Owner<F> {
         #[inline(never)]
         fn release<F>(_: RecycledBox<Owned<F>>) {}
 
-        self.0.take().map(release);
+        if let Some(owned) = self.0.take() {
+            release(owned);
+        }
     }
 }
