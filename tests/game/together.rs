@@ -1,8 +1,9 @@
 //! Where features meet: one game that uses them all, run in twins, and the rules that no single part tests.
 
 use ashlar_ecs::barriers::{BeginSimulation, EndSimulation};
+use ashlar_ecs::mods::{Link, Loader, Mod, Off};
 use ashlar_ecs::*;
-use ashlar_tests::{TestResult, assert_refused, with_workers};
+use ashlar_tests::{TestResult, allocated_by, assert_refused, with_workers};
 
 #[derive(Component, Clone, Copy)]
 struct Health(u32);
@@ -220,6 +221,43 @@ fn mourn(
     changed.iter().for_each(|(health, ())| ledger.note(health.0));
 }
 
+fn tally(
+    (mut born, mut hits): (Added<Order>, EventReader<Hit>),
+    mut total: Own<u64>,
+    mut ledger: ResMut<Ledger>,
+) {
+    *total += (born.read().count() + hits.read().count()) as u64;
+    ledger.note(*total);
+}
+
+fn reinforce(state: &mut SystemState, frame: FrameNumber) -> SystemResult {
+    if frame.0 % 8 == 6 {
+        state.create_system(tally.with_interval(2).in_group::<LateSimulationSystemGroup>())?;
+        let midwife = state.create_system(Midwife)?;
+        state.add_to_group::<PresentationSystemGroup>(midwife)?;
+    }
+    Ok(())
+}
+
+struct Medic;
+
+impl Mod for Medic {
+    fn name(&self) -> &str {
+        "medic"
+    }
+
+    fn init(&self, loader: &mut Loader) -> Result<(), Off> {
+        loader.hook(&loader.system("hurt")?, Link::default(), |context, next| {
+            let hits = context.borrow::<EventReader<Hit>>()?.len();
+            if let Some(first) = context.cursor()?.next()?.map(|row| row.entity()) {
+                context.add_component(first, (Health(hits as u32), Order::Idle))?;
+            }
+            next.run(context);
+            Ok(())
+        })
+    }
+}
+
 fn every_third(mut turns: Own<u8>) -> bool {
     *turns = (*turns + 1) % 3;
     *turns == 0
@@ -280,6 +318,10 @@ fn game(mut world: World, seed: u64, is_drawn: bool) -> Result<World> {
     world.add_system(bury.before(act))?;
     world.add_system(turn_seasons)?;
     world.add_system(mourn.on_enter(Season::Peace).on_exit(Season::Peace))?;
+    world.add_system(reinforce)?;
+    world.register_system(|| tally.with_interval(2));
+    world.register_system(|| Midwife);
+    world.load_mod(&Medic).expect("its system is there");
     Ok(world)
 }
 
@@ -329,11 +371,11 @@ fn a_game_replays_alike_from_every_frame() -> TestResult {
     for (seed, hashes) in runs() {
         let mut world = game(with_workers(3), seed, seed % 2 == 1)?;
         for (frame, &hash) in hashes.iter().enumerate() {
-            let snapshot = world.snapshot()?;
+            let (snapshot, save) = (world.snapshot()?, world.save()?);
             // The frames that are taken back went otherwise.
             world.resource_mut::<Dice>()?.0 += 1;
             (0..3).try_for_each(|_| step(&mut world).map(drop))?;
-            world.restore(&snapshot)?;
+            if seed == 3 { world.load(&save) } else { world.restore(&snapshot) }?;
             assert_eq!(step(&mut world)?, hash, "seed {seed}, frame {frame}");
         }
     }
@@ -353,6 +395,65 @@ fn a_game_goes_on_alike_in_a_fresh_world_from_every_frame() -> TestResult {
         }
     }
     Ok(())
+}
+
+#[test]
+fn a_client_follows_a_game_that_rolls_back_over_a_bad_link() -> TestResult {
+    type Replicated = (Health, Order, Name, Team, PartOf, Sources<PartOf>, Owes);
+    for (seed, hashes) in runs() {
+        let (mut world, mut mirror) = (game(World::new(), seed, false)?, World::new());
+        let server = ReplicationServer::new::<Replicated>(&mut world)?;
+        let mut server = server.with_events::<Hit>(&mut world)?;
+        let mut client = ReplicationClient::new::<Replicated>(&mut mirror)?;
+        mirror.register_event::<Hit>()?;
+        let mut link = Dice(seed);
+        for hash in hashes {
+            let snapshot = world.snapshot()?;
+            for is_taken_back in [true, false] {
+                world.resource_mut::<Dice>()?.0 += u64::from(is_taken_back);
+                assert_eq!(step(&mut world)? == hash, !is_taken_back);
+                server.capture(&mut world)?;
+                if link.roll(3) > 0 {
+                    client.apply(
+                        &mut mirror,
+                        &server.delta_since(&world, client.acknowledgement())?,
+                    )?;
+                    assert_mirrors(&world, &mirror, &client)?;
+                }
+                if is_taken_back {
+                    world.restore(&snapshot)?;
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+fn assert_mirrors(world: &World, mirror: &World, client: &ReplicationClient) -> Result<()> {
+    mirror.check_invariants()?;
+    let replica = |entity| client.replica_of(entity).unwrap_or(Entity::NULL);
+    let (parts, own_parts) = (world.related::<PartOf>()?, mirror.related::<PartOf>()?);
+    let (debts, own_debts) = (world.related::<Owes>()?, mirror.related::<Owes>()?);
+    for (entity, health) in world.iter::<(Entity, &Health)>()? {
+        let own = replica(entity);
+        assert_eq!(mirror.get_component::<Health>(own)?.0, health.0);
+        assert!(parts.sources(entity).map(replica).eq(own_parts.sources(own)));
+        assert!(debts.targets(entity).map(replica).eq(own_debts.targets(own)));
+    }
+    assert_eq!(world.iter::<&Health>()?.count(), mirror.iter::<&Health>()?.count());
+    Ok(())
+}
+
+#[test]
+fn g16_losing_all_its_targets_at_once_copies_a_sources_links_once() -> TestResult {
+    let mut world = World::new();
+    let banks = world.create_entities([(); 2000])?;
+    let debtors = [(); 2].map(|()| buffer(banks.iter().map(|&bank| Owes(bank, 1))));
+    let debtors = world.create_entities(debtors)?;
+    let allocated = allocated_by(|| world.each(&banks).destroy().unwrap());
+    assert!((1..4_000_000).contains(&allocated), "{allocated}");
+    assert!(world.get_buffer::<Owes>(debtors[1])?.is_empty());
+    Ok(world.check_invariants()?)
 }
 
 #[test]

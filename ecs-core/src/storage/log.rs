@@ -10,6 +10,7 @@ use std::sync::Arc;
 use super::store::Store;
 use crate::error::Result;
 use crate::id::Entity;
+use crate::map::Map;
 use crate::raw::{
     ArchetypeId, Boxed, ChunkId, ErasedSlice, ErasedVec, Location, RawStore, RowRange, Shape,
     SharedValue, TypeIndex, drop_each,
@@ -73,6 +74,8 @@ pub(crate) struct ChangeLog {
     values: Vec<Option<KeptValues>>,
     /// The types that have values in `values`.
     filled: Vec<TypeIndex>,
+    /// The long buffers that have an unread entry for being written.
+    written: Map<(Entity, TypeIndex), ()>,
 }
 
 impl ChangeLog {
@@ -107,6 +110,9 @@ impl ChangeLog {
     #[inline]
     pub(crate) fn read_next(&mut self) -> std::ops::Range<usize> {
         let unread = std::mem::replace(&mut self.read, self.entries.len())..self.read;
+        if !self.written.is_empty() {
+            self.written.clear();
+        }
         let entries = &mut self.entries[unread.clone()];
         if !entries.is_sorted_by_key(|entry| entry.entity.index) {
             entries.sort_unstable_by_key(|entry| (entry.entity.index, entry.sequence));
@@ -204,6 +210,9 @@ impl ChangeLog {
 
 const NO_VALUE: (u32, u32) = (u32::MAX, 0);
 
+/// Copying a buffer of more elements costs more than noting that it has been copied.
+const LONG_BUFFER: usize = 64;
+
 impl Store {
     /// Logs every later change of a type. With `keeps_values`, a removal's entry has the value.
     #[inline]
@@ -242,9 +251,12 @@ impl Store {
     /// Logs that a side of a relation is about to be overwritten, if the row has it.
     #[inline(never)]
     pub(super) fn log_write(&mut self, index: TypeIndex, row: Location) {
-        if self.has(row.chunk(), index) {
+        let Some(earlier) = self.value(index, row) else { return };
+        let is_long = earlier.values().iter().len() > LONG_BUFFER;
+        let entity = self.chunk(row.chunk()).entities()[row.row()];
+        // Only the first entry is used. A copy for each link that it loses would take quadratic memory.
+        if !is_long || self.log.written.insert((entity, index), ()).is_none() {
             let value = self.log.keep(&self.raw, index, row, 0);
-            let entity = self.chunk(row.chunk()).entities()[row.row()];
             self.log.push(entity, index, ChangeKind::Written, value);
         }
     }
