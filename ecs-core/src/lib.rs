@@ -190,7 +190,7 @@ pub use id::{Entity, EntityArchetype};
 pub use indexmap::{IndexMap, IndexSet};
 pub use manager::{AnyResource, ArchetypeInfo, ChunkInfo, EntityManager, Resource};
 pub use matching::QueryOptions;
-pub use observers::{CapturesNoState, RemovedAs, RemovedValueOf};
+pub use observers::{CapturesNoState, LastValues, RemovedAs, RemovedValueOf};
 pub use params::{
     Added, JobParam, Param, ReadOnlyParam, Related, RelatedMut, Removed, RemovedValues, ticket,
 };

@@ -60,7 +60,7 @@ fn watch<T: AnyComponent<Kind: RemovedAs<T>>>(world: &mut World) -> Result<()> {
     let text = |sign, entity: Entity| format!("{sign}{}{}", T::stable_name(), entity.index());
     world.on_add::<T>(move |world, entity| note(world, text('+', entity)))?;
     world.on_remove::<T>(move |world, entity, _| note(world, text('-', entity)))?;
-    world.on_destroy::<T>(move |world, entity| note(world, text('x', entity)))
+    world.on_destroy::<T>(move |world, entity, _| note(world, text('x', entity)))
 }
 
 #[test]
@@ -360,7 +360,7 @@ fn g15_a_local_observer_changes_no_state_and_fails_no_call() -> TestResult {
     let (mut player, mut server) = (noting()?, noting()?);
     player.on_add_local::<A>(|world, entity| Ok(world.destroy_entity(entity).map(drop)?))?;
     player.on_add_local::<A>(|world, entity| Ok(world.set_component(entity, A(9))?))?;
-    player.on_destroy_local::<A>(|world, _| note(world, "gone".into()))?;
+    player.on_destroy_local::<A>(|world, _, _| note(world, "gone".into()))?;
     for world in [&mut player, &mut server] {
         let entities = world.create_entities([A(0)])?;
         world.destroy_entity(entities[0])?;
@@ -420,4 +420,58 @@ fn h16_an_observer_may_move_the_ground_under_a_change() -> TestResult {
         assert_eq!(world.get_component::<A>(entity)?, A(1));
     }
     Ok(world.check_invariants()?)
+}
+
+#[test]
+fn g15_on_destroy_shows_the_last_values_of_an_entity_that_had_them_all() -> TestResult {
+    let mut world = noting()?;
+    world.on_destroy::<(Name, A, (Kept, District), Friend)>(|world, _, values| {
+        let (name, a, (kept, district), friends) = values;
+        note(world, format!("{}{}{}{}{}", name.0, a.0, kept.0, district.0, friends.len()))
+    })?;
+    world.on_remove::<Name>(|world, _, name| note(world, format!("-{}", name.0)))?;
+    let mut entities = Vec::new();
+    for (number, name) in (0..).zip(["a", "b", "c"]) {
+        let friends = buffer(entities.iter().copied().map(Friend));
+        let bundle = (Name(name.into()), A(number), Kept(number + 3), District(9), friends);
+        entities.push(world.create_entity(bundle)?);
+    }
+    world.remove_component::<A>(entities[1])?;
+    entities.reverse();
+    world.each(&entities).destroy()?;
+    assert_eq!(notes(&mut world), "a0390 -a -b c2592 -c");
+    world.each(&entities).remove_component::<Kept>()?;
+    assert_eq!(notes(&mut world), "", "the end of a residue is no second destruction");
+    Ok(())
+}
+
+#[test]
+fn g15_on_destroy_shows_a_long_list_of_sources_without_its_gaps() -> TestResult {
+    #[derive(Relation, Clone, Copy)]
+    #[relation(hierarchy)]
+    struct HeldBy(Entity);
+
+    let mut world = World::new();
+    world.on_destroy::<(A, Sources<HeldBy>)>(|world, _, (place, items)| {
+        items.iter().try_for_each(|item| world.add_component(item.entity(), *place).map(drop))?;
+        Ok(())
+    })?;
+    let holder = world.create_entity(A(5))?;
+    let items = world.create_entities([HeldBy(holder); 200])?;
+    world.remove_component::<HeldBy>(items[7])?;
+    world.destroy_entity(holder)?;
+    for (place, item) in items.into_iter().enumerate() {
+        assert_eq!(world.get_component::<A>(item).ok(), (place != 7).then_some(A(5)));
+    }
+    Ok(())
+}
+
+#[test]
+fn g15_on_destroy_refuses_a_managed_value_that_stays_on_the_residue() {
+    #[derive(ManagedComponent, Clone)]
+    #[component(cleanup)]
+    struct Will(String);
+
+    let refusal = World::new().on_destroy::<(A, Will)>(|_, _, _| Ok(()));
+    assert!(matches!(refusal, Err(Error::WrongKind { .. })));
 }

@@ -14,7 +14,7 @@ struct ChildOf(Entity);
 
 /// As Unity's.
 #[derive(Relation, Clone, Copy, Debug, PartialEq)]
-#[relation(hierarchy)]
+#[relation(hierarchy, no_parts)]
 struct Parent(Entity);
 
 #[derive(Relation, Clone, Copy, Debug, PartialEq)]
@@ -332,6 +332,27 @@ fn g16_owned_sources_are_parts() -> TestResult {
     assert_eq!(tree(&world, root), [3, 2, 1, 3, 2]);
     world.set_entity_enabled(root, false)?;
     assert!(world.has_component::<Disabled>(leaf) && !world.has_component::<Disabled>(follower));
+    Ok(())
+}
+
+#[test]
+fn g16_a_hierarchy_has_parts_whatever_becomes_of_them_when_the_target_dies() -> TestResult {
+    #[derive(Relation, Clone, Copy)]
+    #[relation(hierarchy)]
+    struct HeldBy(Entity);
+
+    let mut world = World::new();
+    let prefab = world.create_entity(Prefab)?;
+    let original = world.create_entity((Prefab, HeldBy(prefab), Id(7)))?;
+    let goblin = world.instantiate(prefab)?;
+    let [knife] = sources::<HeldBy>(&world, goblin)[..] else { panic!("it holds one thing") };
+    assert!(knife != original && !world.has_component::<Prefab>(knife));
+    for enabled in [false, true] {
+        world.set_entity_enabled(goblin, enabled)?;
+        assert_eq!(world.has_component::<Disabled>(knife), !enabled);
+    }
+    world.destroy_entity(goblin)?;
+    assert_eq!((world.get_component(knife)?, world.has_component::<HeldBy>(knife)), (Id(7), false));
     Ok(())
 }
 

@@ -60,7 +60,8 @@ pub fn derive_shared_component(input: TokenStream) -> TokenStream {
 /// | attribute | meaning |
 /// | --- | --- |
 /// | `#[relation(many)]` | a source has a buffer of links, and not one component |
-/// | `#[relation(hierarchy)]` | a cycle is refused, and an entity has ancestors and descendants |
+/// | `#[relation(hierarchy)]` | a cycle is refused, an entity has ancestors and descendants, and its sources are its parts: they are cloned and disabled with it |
+/// | `#[relation(hierarchy, no_parts)]` | the same, but its sources are not cloned or disabled with it |
 /// | `#[relation(destroy_source)]` | a source is destroyed with its target, and does not only lose the link |
 ///
 /// It takes the attributes of `Component` or, with `many`, of `BufferElement`, but for `enableable`,

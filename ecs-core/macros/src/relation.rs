@@ -10,13 +10,18 @@ use crate::shape::struct_fields;
 
 pub(crate) fn expand(input: &DeriveInput) -> Expansion {
     let (mut many, mut hierarchy, mut destroy_source) = (false, false, false);
+    let mut no_parts = None;
     for attribute in input.attrs.iter().filter(|attribute| attribute.path().is_ident("relation")) {
         attribute.parse_nested_meta(|meta| {
             match meta.path.get_ident().map(ToString::to_string).as_deref() {
                 Some("many") => many = true,
                 Some("hierarchy") => hierarchy = true,
                 Some("destroy_source") => destroy_source = true,
-                _ => return Err(meta.error("expected `many`, `hierarchy` or `destroy_source`")),
+                Some("no_parts") => no_parts = Some(meta.path.clone()),
+                _ => {
+                    let expected = "expected `many`, `hierarchy`, `destroy_source` or `no_parts`";
+                    return Err(meta.error(expected));
+                }
             }
             if many && hierarchy {
                 return Err(meta.error(
@@ -26,6 +31,11 @@ pub(crate) fn expand(input: &DeriveInput) -> Expansion {
             Ok(())
         })?;
     }
+    if let (Some(word), false) = (&no_parts, hierarchy) {
+        let message = "only a `hierarchy` has parts; leave out `no_parts`";
+        return Err(syn::Error::new_spanned(word, message));
+    }
+    let has_parts = hierarchy && no_parts.is_none();
     let fields = struct_fields(input, "Relation")?;
     let Some((first, member)) = fields.iter().zip(fields.members()).next() else {
         let message = "a relation needs an `Entity` as its first field, which is its target";
@@ -47,6 +57,7 @@ pub(crate) fn expand(input: &DeriveInput) -> Expansion {
         #[automatically_derived]
         impl #generics ::ashlar_ecs::Relation #for_this_type {
             const HIERARCHY: bool = #hierarchy;
+            const HAS_PARTS: bool = #has_parts;
             const DESTROYS_SOURCE: bool = #destroy_source;
 
             #[inline]

@@ -12,5 +12,5 @@ mod runner;
 mod register;
 
 pub use register::CapturesNoState;
-pub use removed::{RemovedAs, RemovedValueOf};
+pub use removed::{LastValues, RemovedAs, RemovedValueOf};
 pub(crate) use runner::ObserversImage;

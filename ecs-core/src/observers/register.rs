@@ -4,12 +4,12 @@ use std::panic::Location;
 use std::sync::Arc;
 
 use super::observer::Trigger;
-use super::removed::{Removal, RemovedAs, RemovedValueOf};
+use super::removed::{LastValues, Removal, RemovedAs, RemovedValueOf};
 use super::runner::Observers;
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::{EntityManager, Hold};
-use crate::raw::{AnyComponent, TypeIndex, TypeKey};
+use crate::raw::{AnyComponent, Shape, TypeIndex, TypeKey, keys_of};
 use crate::storage::{ChangeKind, LogEntry};
 use crate::systems::SystemResult;
 
@@ -64,19 +64,41 @@ impl EntityManager {
         observer: impl Fn(&mut Self, Entity, &RemovedValueOf<T>) -> SystemResult + CapturesNoState,
     ) -> Result<()> {
         self.observe::<T>(ChangeKind::Removed, move |world, entry| {
-            T::Kind::show(Removal(world, entry), |world, value| {
-                observer(world, entry.entity, value)
-            })
+            let held = T::Kind::hold(Removal(world, entry));
+            observer(world, entry.entity, T::Kind::show(&held))
         })
     }
 
-    /// Runs `observer` whenever an entity that has `T` is destroyed, before those of its removals.
+    /// Runs `observer` whenever an entity is destroyed that has `S`, which is a type or a tuple of
+    /// types, and shows it their last values. That is before the observers of its removals.
+    ///
+    /// ```
+    /// # use ashlar_ecs::{Component, World};
+    /// # #[derive(Component, Clone, Copy)] struct Position(i32, i32);
+    /// # #[derive(Component, Clone, Copy)] struct Purse(u32);
+    /// # #[derive(Component, Clone, Copy)] struct Coins(u32);
+    /// # let mut world = World::new();
+    /// world.on_destroy::<(Position, Purse)>(|world, _owner, (position, purse)| {
+    ///     world.create_entity((*position, Coins(purse.0)))?;
+    ///     Ok(())
+    /// })?;
+    /// # Ok::<(), ashlar_ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If one of the types is a managed cleanup component, whose value stays on the residue.
     #[track_caller]
-    pub fn on_destroy<T: AnyComponent>(
+    pub fn on_destroy<S: LastValues>(
         &mut self,
-        observer: impl Fn(&mut Self, Entity) -> SystemResult + CapturesNoState,
+        observer: impl Fn(&mut Self, Entity, S::Values<'_>) -> SystemResult + CapturesNoState,
     ) -> Result<()> {
-        self.observe::<T>(ChangeKind::Destroyed, move |world, entry| observer(world, entry.entity))
+        let types = self.register_last_values::<S>()?;
+        self.observe::<S::First>(ChangeKind::Destroyed, move |world, entry| {
+            let Some(held) = S::hold(Removal(world, entry)) else { return Ok(()) };
+            observer(world, entry.entity, S::show(&held))
+        })?;
+        types.into_iter().for_each(|index| self.store.watch(index, true));
+        Ok(())
     }
 
     /// Like [`on_add`](Self::on_add), for an observer that is outside the world's state, as a
@@ -99,21 +121,37 @@ impl EntityManager {
         mut observer: impl FnMut(&mut Self, Entity, &RemovedValueOf<T>) -> SystemResult + Send + 'static,
     ) -> Result<()> {
         self.observe_locally::<T>(ChangeKind::Removed, move |world, entry| {
-            T::Kind::show(Removal(world, entry), |world, value| {
-                observer(world, entry.entity, value)
-            })
+            let held = T::Kind::hold(Removal(world, entry));
+            observer(world, entry.entity, T::Kind::show(&held))
         })
     }
 
     /// Like [`on_destroy`](Self::on_destroy), for a [local](Self::on_add_local) observer.
     #[track_caller]
-    pub fn on_destroy_local<T: AnyComponent>(
+    pub fn on_destroy_local<S: LastValues>(
         &mut self,
-        mut observer: impl FnMut(&mut Self, Entity) -> SystemResult + Send + 'static,
+        mut observer: impl FnMut(&mut Self, Entity, S::Values<'_>) -> SystemResult + Send + 'static,
     ) -> Result<()> {
-        self.observe_locally::<T>(ChangeKind::Destroyed, move |world, entry| {
-            observer(world, entry.entity)
-        })
+        let types = self.register_last_values::<S>()?;
+        self.observe_locally::<S::First>(ChangeKind::Destroyed, move |world, entry| {
+            let Some(held) = S::hold(Removal(world, entry)) else { return Ok(()) };
+            observer(world, entry.entity, S::show(&held))
+        })?;
+        types.into_iter().for_each(|index| self.store.watch(index, true));
+        Ok(())
+    }
+
+    fn register_last_values<S: LastValues>(&mut self) -> Result<Vec<TypeIndex>> {
+        let register = |key: &&'static TypeKey| {
+            let index = self.store.register(key)?;
+            if key.shape == Shape::Managed && self.store.types()[index].cleanup {
+                let problem = "is a managed cleanup component, whose value stays on the residue; \
+                    observe `on_add::<CleanupEntity>`, and read it there";
+                return Err(Error::WrongKind { component: key.name(), problem });
+            }
+            Ok(index)
+        };
+        keys_of::<S>().iter().map(register).collect()
     }
 
     #[track_caller]

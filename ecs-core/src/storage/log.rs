@@ -19,7 +19,7 @@ use crate::raw::{
 /// What became of one type on one entity. One move logs them in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ChangeKind {
-    /// The entity had the type when it was destroyed, or moved to another world.
+    /// The entity had the type when it was destroyed, or moved to another world. The entry has the value.
     Destroyed,
     Removed,
     Added,
@@ -34,8 +34,8 @@ pub(crate) struct LogEntry {
     pub(crate) kind: ChangeKind,
     /// Whether the engine made the change to keep a relation's lists.
     pub(super) is_upkeep: bool,
-    /// Its position when it was written.
-    sequence: u32,
+    /// Its position in the log.
+    position: u32,
     /// Where its removed value is among its type's, and of how many elements.
     value: (u32, u32),
 }
@@ -115,7 +115,8 @@ impl ChangeLog {
         }
         let entries = &mut self.entries[unread.clone()];
         if !entries.is_sorted_by_key(|entry| entry.entity.index) {
-            entries.sort_unstable_by_key(|entry| (entry.entity.index, entry.sequence));
+            entries.sort_unstable_by_key(|entry| (entry.entity.index, entry.position));
+            entries.iter_mut().zip(unread.start as u32..).for_each(|(own, at)| own.position = at);
         }
         unread
     }
@@ -131,6 +132,17 @@ impl ChangeLog {
             Shape::Shared => RemovedValue::Shared(&kept.shared[start]),
             _ => RemovedValue::Plain(kept.plain.as_ref()?.as_slice().range(start, len)),
         })
+    }
+
+    /// The entry for one type of the entity whose destruction `entry` tells of, if it had that type.
+    /// The entries of one destruction lie side by side.
+    #[inline]
+    pub(crate) fn destroyed_with(&self, entry: LogEntry, index: TypeIndex) -> Option<LogEntry> {
+        let (before, after) = self.entries.split_at(entry.position as usize);
+        let is_same = |own: &&LogEntry| (own.entity, own.kind) == (entry.entity, entry.kind);
+        let mut all =
+            after.iter().take_while(is_same).chain(before.iter().rev().take_while(is_same));
+        all.find(|own| own.index == index).copied()
     }
 
     /// Empties the log, and then drops the managed values that it kept.
@@ -166,8 +178,8 @@ impl ChangeLog {
 
     #[inline]
     fn push(&mut self, entity: Entity, index: TypeIndex, kind: ChangeKind, value: (u32, u32)) {
-        let sequence = self.entries.len() as u32;
-        self.entries.push(LogEntry { entity, index, kind, is_upkeep: false, sequence, value });
+        let position = self.entries.len() as u32;
+        self.entries.push(LogEntry { entity, index, kind, is_upkeep: false, position, value });
     }
 
     /// Copies a row's value, if its type's are kept. A managed value arrives once the row has gone,
@@ -291,11 +303,18 @@ impl Store {
         let is_destroyed = !from.is_residue && to.is_none_or(|to| to.is_residue);
         for (earlier, row) in rows.locations().enumerate() {
             let entity = chunk.entities()[row.row()];
+            let first = log.entries.len();
             for &index in before.iter().filter(|_| is_destroyed) {
-                log.push(entity, index, ChangeKind::Destroyed, NO_VALUE);
+                // A residue keeps its managed values, and the log cannot share them.
+                let stays = after.contains(&index) && raw.types()[index].shape == Shape::Managed;
+                let value = if stays { NO_VALUE } else { log.keep(raw, index, row, earlier) };
+                log.push(entity, index, ChangeKind::Destroyed, value);
             }
-            for &index in before.iter().filter(|index| !after.contains(index)) {
-                let value = log.keep(raw, index, row, earlier);
+            for (place, &index) in before.iter().enumerate().filter(|own| !after.contains(own.1)) {
+                let value = match is_destroyed {
+                    true => log.entries[first + place].value,
+                    false => log.keep(raw, index, row, earlier),
+                };
                 log.push(entity, index, ChangeKind::Removed, value);
             }
             for &index in after.iter().filter(|index| !before.contains(index)) {

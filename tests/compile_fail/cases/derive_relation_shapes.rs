@@ -20,4 +20,8 @@ struct UnknownOption(Entity);
 #[component(cleanup)]
 struct Outlives(Entity);
 
+#[derive(Relation, Clone, Copy)]
+#[relation(no_parts)]
+struct NeverHadParts(Entity);
+
 fn main() {}

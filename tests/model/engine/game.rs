@@ -77,10 +77,10 @@ where
     match (observer.happening, observer.is_local()) {
         (Happening::Added, false) => world.on_add::<T>(plain),
         (Happening::Removed, false) => world.on_remove::<T>(with_value),
-        (Happening::Destroyed, false) => world.on_destroy::<T>(plain),
+        (Happening::Destroyed, false) => world.on_destroy::<T>(with_value),
         (Happening::Added, true) => world.on_add_local::<T>(plain),
         (Happening::Removed, true) => world.on_remove_local::<T>(with_value),
-        (Happening::Destroyed, true) => world.on_destroy_local::<T>(plain),
+        (Happening::Destroyed, true) => world.on_destroy_local::<T>(with_value),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::store::Model;
 use crate::model::language::{Id, Outcome, Refusal, Value};
-use crate::model::types::{Kind, Type};
+use crate::model::types::{Kind, RELATIONS, Type};
 
 impl Model {
     /// ENT-8.
@@ -17,17 +17,17 @@ impl Model {
                 group.iter().try_for_each(|&member| self.locate(member).map(drop))?;
                 parts.extend(group);
             }
-            parts.extend(self.named_by(owner, Type::Children));
+            parts.extend(self.sources_in_hierarchies(owner));
         }
         Ok(self.copy(&self.parts_of(root), count, false)?[..count].to_vec())
     }
 
-    /// The root and, breadth first, each living entity that groups and children lead to from it.
+    /// The root and, breadth first, each living entity that groups and hierarchies lead to from it.
     pub(super) fn parts_of(&self, root: Id) -> Vec<Id> {
         let (mut parts, mut next) = (vec![root], 0);
         while next < parts.len() {
             let members = self.group_of(parts[next]).unwrap_or_default();
-            for member in [members, self.named_by(parts[next], Type::Children)].concat() {
+            for member in [members, self.sources_in_hierarchies(parts[next])].concat() {
                 if self.locate(member).is_ok() && !parts.contains(&member) {
                     parts.push(member);
                 }
@@ -35,6 +35,11 @@ impl Model {
             next += 1;
         }
         parts
+    }
+
+    fn sources_in_hierarchies(&self, owner: Id) -> Vec<Id> {
+        let hierarchies = RELATIONS.iter().filter(|it| it.is_hierarchy);
+        hierarchies.flat_map(|it| self.named_by(owner, it.list)).collect()
     }
 
     /// ENT-10.

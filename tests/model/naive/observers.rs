@@ -26,7 +26,7 @@ impl Model {
         let mut types = Vec::from_iter(types.iter().copied());
         types.sort_by_cached_key(|ty| ty.stable_name());
         for ty in types {
-            let is_loss = happening == Happening::Removed;
+            let is_loss = happening != Happening::Added;
             let values = if is_loss { self.shown_values(id, ty) } else { Vec::new() };
             self.notes.push(Note { happening, ty, item: (id, values) });
         }

@@ -111,7 +111,7 @@ const ORDINARY: Game = Game {
 };
 
 #[derive(Relation, Clone, Copy)]
-#[relation(hierarchy)]
+#[relation(hierarchy, no_parts)]
 struct TowedBy(Entity);
 
 #[derive(Event, Clone)]

@@ -139,7 +139,14 @@ pub trait Component: ComponentData + AnyComponent<Kind = kind::Plain> + Field {}
     message = "`{Self}` is not a buffer element",
     note = "add `#[derive(BufferElement, Clone, Copy)]`"
 )]
-pub trait BufferElement: AnyComponent<Kind = kind::Buffer> + Field {}
+pub trait BufferElement: AnyComponent<Kind = kind::Buffer> + Field {
+    /// Whether it only holds a place, in a list that the engine keeps.
+    #[doc(hidden)]
+    #[inline]
+    fn is_gap(&self) -> bool {
+        false
+    }
+}
 
 /// A value that sorts entities into chunks: all in one chunk have equal values (SHR-1).
 ///

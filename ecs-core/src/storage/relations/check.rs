@@ -6,6 +6,7 @@ use super::relation::{Relation, Sources, descendants, listed};
 use super::rules::Sides;
 use crate::error::Result;
 use crate::id::Entity;
+use crate::raw::BufferElement;
 use crate::raw::{TypeIndex, require};
 use crate::storage::Store;
 

@@ -6,7 +6,7 @@
 use super::relation::{Relation, Sources};
 use crate::id::Entity;
 use crate::map::Map;
-use crate::raw::DynamicBuffer;
+use crate::raw::{BufferElement, DynamicBuffer};
 
 /// A list of up to so many elements has no gap.
 pub(super) const SHORT: usize = 128;

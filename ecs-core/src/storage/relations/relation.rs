@@ -38,6 +38,9 @@ pub trait Relation: AnyComponent + Field {
     /// Whether no entity may be its own ancestor.
     const HIERARCHY: bool;
 
+    /// Whether a source is cloned and disabled with its target.
+    const HAS_PARTS: bool;
+
     /// Whether a source is destroyed with its target. Otherwise it only loses the link.
     const DESTROYS_SOURCE: bool;
 
@@ -72,8 +75,10 @@ impl<R: Relation> Sources<R> {
         Self { source, leading_gaps: 0, relation: PhantomData }
     }
 
-    pub(super) fn is_gap(&self) -> bool {
-        self.source == Entity::NULL
+    /// The source. An observer is shown only true sources, but elsewhere a list of over 128 may have
+    /// gaps, where this is `Entity::NULL`. [`Related`](crate::Related) passes over them.
+    pub fn entity(&self) -> Entity {
+        self.source
     }
 }
 
@@ -102,7 +107,11 @@ impl<R: Relation> AnyComponent for Sources<R> {
     }
 }
 
-impl<R: Relation> BufferElement for Sources<R> {}
+impl<R: Relation> BufferElement for Sources<R> {
+    fn is_gap(&self) -> bool {
+        self.source == Entity::NULL
+    }
+}
 
 /// A list from its first source on.
 #[inline]

@@ -20,7 +20,7 @@ pub const fn relation_side<R: Relation>() -> RelationSide {
         rules: erased_rules::<R>,
         is_reverse: false,
         is_hierarchy: R::HIERARCHY,
-        has_parts: R::HIERARCHY && R::DESTROYS_SOURCE,
+        has_parts: R::HAS_PARTS,
     }
 }
 
@@ -99,7 +99,7 @@ impl<R: Relation> Rules for RulesOf<R> {
     }
 
     fn each_part(&self, store: &Store, sides: Sides, owner: Entity, visit: &mut dyn FnMut(Entity)) {
-        if relation_side::<R>().has_parts {
+        if R::HAS_PARTS {
             listed(store.list::<R>(sides.sources, owner)).for_each(visit);
         }
     }

@@ -13,7 +13,7 @@ use super::list::{SHORT, close_gaps, remove_from_short};
 use super::relation::{Relation, Sources};
 use super::rules::{Fallout, Sides};
 use crate::id::Entity;
-use crate::raw::{ErasedSlice, TypeKey};
+use crate::raw::{BufferElement, ErasedSlice, TypeKey};
 use crate::storage::Store;
 use crate::storage::log::{ChangeKind, LogEntry, RemovedValue};
 use crate::storage::remap::Positions;
