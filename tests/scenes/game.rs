@@ -58,6 +58,12 @@ pub struct Stop {
     pub wait: u32,
 }
 
+impl Default for Stop {
+    fn default() -> Self {
+        Self { at: Entity::NULL, wait: 0 }
+    }
+}
+
 #[derive(SharedComponent, Clone, Copy, Debug, PartialEq)]
 pub struct Pack(pub Entity);
 
@@ -96,6 +102,10 @@ pub struct Chain(pub Option<Box<Chain>>);
 pub struct ChildOf(pub Entity);
 
 #[derive(Relation, Clone, Copy, Debug, PartialEq)]
+#[relation(hierarchy)]
+pub struct HeldBy(pub Entity);
+
+#[derive(Relation, Clone, Copy, Debug, PartialEq)]
 #[relation(many)]
 pub struct Owes {
     pub to: Entity,
@@ -118,7 +128,7 @@ pub fn world() -> Result<World> {
     let mut world = World::new();
     world.register_components::<(Health, Mood, Owner, Length, Stunned, Ash, Odd, Stop)>()?;
     world.register_components::<(Pack, Biome, Title, Mind, Notes, ChunkComponent<Length>)>()?;
-    world.register_components::<(ChildOf, Owes)>()?;
+    world.register_components::<(ChildOf, HeldBy, Owes)>()?;
     world.register_resource::<Rules>().map(|()| world)
 }
 

@@ -30,7 +30,7 @@ fn g17_a_prefab_cannot_contain_itself() -> TestResult {
     for prefabs in [
         r#"{"name":"a","prefab":"a"}"#,
         r#"{"name":"a","prefab":"b"},{"name":"b","prefab":"a"}"#,
-        r#"{"name":"a","links":["b"]},{"name":"b","prefab":"a"}"#,
+        r#"{"name":"a","group":["b"]},{"name":"b","prefab":"a"}"#,
     ] {
         assert_too_much(&format!(r#"{{"prefabs":[{prefabs}]}}"#), "an instance of itself")?;
     }
@@ -57,7 +57,7 @@ fn g17_prefabs_nest_32_deep_in_whichever_order_they_are_listed() -> TestResult {
 fn g17_instances_that_multiply_past_the_limits_are_refused() -> TestResult {
     let doubling = |level| {
         let half = |side| format!(r#"{{"name":"{side}{level}","prefab":"{level}"}}"#);
-        let whole = format!(r#"{{"name":"{}","links":["a{level}","b{level}"]}}"#, level + 1);
+        let whole = format!(r#"{{"name":"{}","group":["a{level}","b{level}"]}}"#, level + 1);
         [half("a"), half("b"), whole].join(",")
     };
     let entities = format!(r#"{{"prefabs":[{{"name":"0"}},{}]}}"#, list(30, doubling));
@@ -78,7 +78,7 @@ fn level_of(pairs: usize) -> String {
                {{"Title":"sheep {own}","ChildOf":"w0","Stop":[{{"at":"w{next}/tail"}}]}}"#
         )
     };
-    let prefabs = r#"{"name":"wolf","links":["tail"],"Health":{}},{"name":"tail","Owner":"wolf"}"#;
+    let prefabs = r#"{"name":"wolf","group":["tail"],"Health":{}},{"name":"tail","Owner":"wolf"}"#;
     format!(r#"{{"prefabs":[{prefabs}],"entities":[{}]}}"#, list(pairs, pair))
 }
 

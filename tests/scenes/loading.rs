@@ -16,7 +16,7 @@ fn g17_every_kind_loads_with_references_links_overrides_and_defaults() -> TestRe
     let level = Toml.load(&mut world, Toml.sample())?;
     let [wolf, alpha, tail, sheep] =
         ["wolf", "alpha", "alpha/tail", "sheep"].map(|name| level[name]);
-    assert_eq!((level.entities.len(), level.names.len(), world.entity_count()), (7, 5, 8));
+    assert_eq!((level.entities.len(), level.names.len(), world.entity_count()), (8, 5, 9));
 
     assert!(world.has_component::<Prefab>(wolf) && !world.has_component::<Prefab>(tail));
     assert!(world.has_component::<Ash>(wolf) && !world.has_component::<Ash>(alpha));
@@ -73,10 +73,10 @@ fn g17_prefabs_nest_and_inherit_in_any_order() -> TestResult {
     let text = r#"
         entities = [{ name = "boss", prefab = "giant", parts."arm/hand".Length = 3 }]
         prefabs = [
-            { name = "giant", prefab = "body", links = ["club"], parts.arm.Length = 2 },
-            { name = "body", links = ["arm"], Owner = "arm/hand" },
+            { name = "giant", prefab = "body", group = ["club"], parts.arm.Length = 2 },
+            { name = "body", group = ["arm"], Owner = "arm/hand" },
             { name = "arm", prefab = "limb", Length = 1 },
-            { name = "limb", links = ["hand"] },
+            { name = "limb", group = ["hand"] },
             { name = "hand", Owner = "limb" },
             { name = "club", Owner = "giant/arm" },
         ]"#;
@@ -126,14 +126,14 @@ fn g17_short_names_serve_only_where_they_are_unambiguous() -> TestResult {
     struct OtherLength(u8);
 
     #[derive(Component, Clone, Copy)]
-    #[component(name = "links")]
+    #[component(name = "group")]
     struct LikeAKey;
 
     let mut world = world()?;
     world.register_components::<(OtherLength, LikeAKey)>()?;
     let short = Json.load(&mut world, r#"{"entities":[{"Length":1}]}"#);
     assert_refused!(short, Error::Scene { problem, .. } if problem.contains("`other::Length` or `scenes::game::Length`"));
-    let text = r#"{"entities":[{"::links":{},"other::Length":1}]}"#;
+    let text = r#"{"entities":[{"::group":{},"other::Length":1}]}"#;
     let level = Json.load(&mut world, text)?;
     assert_eq!(Json.print(&world.scene_of(&level.entities, &level.names)?), text);
     Ok(())
@@ -144,7 +144,7 @@ fn g17_observers_see_the_whole_scene_and_none_of_a_failed_one() -> TestResult {
     static CALLS: AtomicUsize = AtomicUsize::new(0);
     let mut world = world()?;
     world.on_add::<Pack>(|world, entity| {
-        assert_eq!((world.entity_count(), world.resource::<Rules>()?.hero), (7, entity));
+        assert_eq!((world.entity_count(), world.resource::<Rules>()?.hero), (8, entity));
         CALLS.fetch_add(1, Ordering::Relaxed);
         Ok(())
     })?;
@@ -195,5 +195,46 @@ fn g17_a_load_is_rolled_back_and_saved_like_any_change() -> TestResult {
     assert_eq!((original.state_hash()?, copy.state_hash()?), (before, after));
     Ron.load(&mut original, Ron.sample())?;
     assert_eq!(original.state_hash()?, after);
+    Ok(())
+}
+
+#[test]
+fn g17_ron_may_be_written_as_rust_is() -> TestResult {
+    let ron = r#"Scene(
+        resources: (Rules: Rules(lives: 1)),
+        prefabs: [(name: "ship", Title: Title("x"), Stunned: Stunned), (ChildOf: ChildOf("ship"))],
+        entities: [
+            (name: "a", prefab: "ship", Length: (3), Owner: Owner(Some("a")), Health: ()),
+            (Mood: Wait(Duration(secs: 1, nanos: 2)), Stop: [Stop(at: "a")], Owner: Owner(None)),
+        ],
+    )"#;
+    let toml = r#"
+        resources.Rules.lives = 1
+        prefabs = [{ name = "ship", Title = "x", Stunned = {} }, { ChildOf = "ship" }]
+        entities = [
+            { name = "a", prefab = "ship", Length = 3, Owner = "a", Health = {} },
+            { Mood.Wait = { secs = 1, nanos = 2 }, Stop = [{ at = "a" }], Owner = {} },
+        ]"#;
+    let (mut from_ron, mut from_toml) = (world()?, world()?);
+    assert_eq!(Ron.load(&mut from_ron, ron)?.entities.len(), 5);
+    Toml.load(&mut from_toml, toml)?;
+    assert_eq!(from_ron.state_hash()?, from_toml.state_hash()?);
+    Ok(())
+}
+
+#[test]
+fn g17_an_option_may_be_left_out_and_a_variant_may_be_named_like_its_type() -> TestResult {
+    #[derive(Component, Clone, Copy, Debug, PartialEq)]
+    enum Item {
+        Item { uses: Option<u8>, weight: u8 },
+    }
+
+    let mut world = world()?;
+    world.register_components::<Item>()?;
+    let level = Ron.load(&mut world, "(entities: [(Item: Item(weight: 2))])")?;
+    assert_eq!(
+        world.get_component::<Item>(level.entities[0])?,
+        Item::Item { uses: None, weight: 2 }
+    );
     Ok(())
 }

@@ -7,9 +7,9 @@ use crate::hostile::check;
 
 #[test]
 fn g17_mutated_scenes_are_refused_cleanly_or_round_trip() -> Result<()> {
-    const PIECES: [&str; 18] = [
-        "wolf", "tail", "alpha", "None", "Some", "prefab", "links", "Stop", "Mind", "Health",
-        "Odd", "Notes", "ChildOf", "sheep", "0", "-1", "1e39", "256",
+    const PIECES: [&str; 20] = [
+        "wolf", "tail", "alpha", "None", "Some", "prefab", "group", "sources", "HeldBy", "Stop",
+        "Mind", "Health", "Odd", "Notes", "ChildOf", "sheep", "0", "-1", "1e39", "256",
     ];
     let mut state = 1_u64;
     let mut below = |limit: usize| {

@@ -62,20 +62,35 @@ fn g17_what_does_not_fit_is_refused() -> TestResult {
         ("Odd = {}", "`count`"),
         ("Odd = { count = 1, letter = 'ab' }", "one character"),
         ("Odd = { count = 1, kind = ['Ash', 'Ash'] }", "named twice"),
-        ("Mood.Wait.nanos = 2000000000", "range"),
-        ("Mind.debts = [['a', 1], ['a', 2]], name = 'a'", "keys that all differ"),
+        ("Mood.Wait = { secs = 0, nanos = 2000000000 }", "range"),
+        (
+            "Mood.Wait.nanos = 2",
+            "the field `secs` is left out; write it here, in a prefab, or in a `Default`",
+        ),
+        ("Mood.Chase.speed = 1", "the field `prey` is left out"),
+        ("Mood = 'Chase'", "`Chase` has data; write it too, as in `{ Chase = { prey = .. } }`"),
+        ("Mood = 'Wait'", "`Wait` has data"),
+        ("Mood = {}", "expected a variant"),
+        ("Length = {}", "the value is left out"),
+        ("Title = {}", "the value is left out"),
+        ("Mind.plan = 'Rest'", "the fields `debts`, `words` are left out"),
+        ("Mind.plan = 'Then'", "`Then` has data"),
+        ("Owes = [{ coins = 1 }]", "the field `to` is left out"),
+        ("Health.Mana.now = 1", "there is no field `Mana`, only `most`, `now`"),
+        ("Pos = 1", "no component `Pos`; if it is a type of yours, call `register_components`"),
+        ("Mind = [[['a', 1], ['a', 2]], [], 'Rest'], name = 'a'", "keys that all differ"),
         ("Notes.chain = 5", "nested"),
         ("Stunned = true", "expected `{}`"),
         ("Length = 1, 'scenes::game::Length' = 2", "given twice"),
         ("name = 'a' }, { name = 'a'", "two entities are named `a`"),
         ("name = 'None'", "choose another name"),
-        ("name = 'a', links = ['a']", "in the group already"),
+        ("name = 'a', group = ['a']", "in the group already"),
         ("name = 'a' }, { prefab = 'a'", "there is no prefab `a`"),
         ("parts.tail = {}", "there is no part `tail`"),
         ("without = ['Length']", "has no `Length`"),
         ("Length = 1, enabled.Length = false", "not enableable"),
         ("Prefab = {}", "under `prefabs`"),
-        ("LinkedEntityGroup = []", "in `links`"),
+        ("LinkedEntityGroup = []", "in `group`"),
         ("CleanupEntity = {}", "cannot be added"),
     ];
     for (entity, expected) in mistakes {
@@ -101,9 +116,9 @@ fn g17_a_key_that_is_given_twice_is_refused() -> TestResult {
 
 #[test]
 fn g17_a_bare_word_in_ron_is_never_taken_for_nothing() -> TestResult {
-    for component in ["Owner: wolf", "Pack: wolf", "Mood: Calm", "Health: Full"] {
+    for component in ["Owner: wolf", "Pack: wolf", "Mood: wolf", "Health: wolf", "Ash: wolf"] {
         let (_, problem) = refusal(Ron, &format!("(entities: [({component})])"))?;
-        assert!(problem.contains("in quotes"), "{problem}");
+        assert!(problem.contains("`wolf`"), "{problem}");
     }
     Ok(())
 }
@@ -112,6 +127,12 @@ fn g17_a_bare_word_in_ron_is_never_taken_for_nothing() -> TestResult {
 fn g17_an_entity_that_fits_no_chunk_is_refused_before_any_is_made() -> TestResult {
     #[derive(Component, Clone, Copy)]
     struct Huge([u8; 20_000]);
+
+    impl Default for Huge {
+        fn default() -> Self {
+            Self([0; 20_000])
+        }
+    }
 
     let mut world = world()?;
     world.register_components::<Huge>()?;

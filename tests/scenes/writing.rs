@@ -67,7 +67,7 @@ fn g17_chosen_entities_bring_their_groups_and_name_what_is_outside() -> TestResu
     assert_refused!(unnamed, Error::Scene { problem, .. } if problem.contains("give it a name"));
     assert_refused!(world.scene_of(&[dead], &BTreeMap::new()), Error::DeadEntity { .. });
     let scene = world.scene_of(&[wolf], &[("player".into(), player)].into())?;
-    let expected = r#"{"entities":[{"links":["entity-1"],"Health":{"now":0.1,"most":2},"Pack":"None"},{"name":"entity-1","Owner":"player"}]}"#;
+    let expected = r#"{"entities":[{"group":["entity-1"],"Health":{"now":0.1,"most":2},"Pack":"None"},{"name":"entity-1","Owner":"player"}]}"#;
     assert_eq!(Json.print(&scene), expected);
     Ok(())
 }

@@ -7,7 +7,7 @@ use super::schema::{Schema, Type, TypeRef};
 use crate::error::Result;
 use crate::manager::EntityManager;
 use crate::map::Map;
-use crate::raw::{Descriptor, FieldType, TypeIndex, TypeKey};
+use crate::raw::{Descriptor, TypeIndex, TypeKey};
 use crate::schema::value::Value;
 use crate::systems::is_stand_in;
 
@@ -15,34 +15,42 @@ use crate::systems::is_stand_in;
 pub(super) mod key {
     pub(in super::super) const NAME: &str = "name";
     pub(in super::super) const PREFAB: &str = "prefab";
-    pub(in super::super) const LINKS: &str = "links";
+    pub(in super::super) const GROUP: &str = "group";
+    pub(in super::super) const SOURCES: &str = "sources";
     pub(in super::super) const PARTS: &str = "parts";
     pub(in super::super) const WITHOUT: &str = "without";
     pub(in super::super) const ENABLED: &str = "enabled";
-    pub(in super::super) const ALL: [&str; 6] = [NAME, PREFAB, LINKS, PARTS, WITHOUT, ENABLED];
+    pub(in super::super) const ALL: [&str; 7] =
+        [NAME, PREFAB, GROUP, SOURCES, PARTS, WITHOUT, ENABLED];
 }
 
 /// Finds things by their stable names or, where that is unambiguous, by those without modules.
 pub(super) struct Names<T> {
     sort: &'static str,
+    /// The call that makes one known.
+    register: &'static str,
     full: BTreeMap<String, T>,
     /// The full names that each stands for.
     short: BTreeMap<String, Vec<String>>,
 }
 
 /// `game::Slot<game::Sword>` gives `Slot<Sword>`.
-fn without_modules(name: &str) -> String {
+pub(super) fn without_modules(name: &str) -> String {
     let (modules, last) = name.rsplit_once("::").unwrap_or(("", name));
     let in_word = |letter: char| letter.is_alphanumeric() || letter == '_';
     modules.split("::").map(|piece| piece.trim_end_matches(in_word)).chain([last]).collect()
 }
 
 impl<T: Copy> Names<T> {
-    fn new(sort: &'static str, all: impl Iterator<Item = (String, T)>) -> Self {
+    fn new(
+        sort: &'static str,
+        register: &'static str,
+        all: impl Iterator<Item = (String, T)>,
+    ) -> Self {
         let (full, mut short) = (BTreeMap::from_iter(all), BTreeMap::<_, Vec<_>>::new());
         full.keys()
             .for_each(|name| short.entry(without_modules(name)).or_default().push(name.clone()));
-        Self { sort, full, short }
+        Self { sort, register, full, short }
     }
 
     /// A name that begins with `::` is a full one.
@@ -66,12 +74,14 @@ impl<T: Copy> Names<T> {
                 several.join("` or `")
             ))),
             None => {
-                let known = self.short.keys().chain(self.full.keys()).map(String::as_str);
+                let full = self.full.keys().filter(|_| name.contains("::"));
+                let known = self.short.keys().chain(full).map(String::as_str);
                 let mut fault = node.unknown(
                     self.sort,
                     known.chain(key::ALL.into_iter().filter(|_| self.sort == "component")),
                 );
-                fault.problem += "; a type is known once the world has met or registered it";
+                fault.problem +=
+                    &format!("; if it is a type of yours, call `{}` first", self.register);
                 Err(fault)
             }
         }
@@ -88,6 +98,7 @@ impl<T: Copy> Names<T> {
 
 /// How the values of a component, or the elements of a buffer, are written.
 pub(super) struct Described {
+    pub(super) name: String,
     pub(super) of: TypeRef,
     /// The type's `Default`, if it has one.
     pub(super) default: Option<Value>,
@@ -110,9 +121,14 @@ impl Catalogue {
         Self {
             components: Names::new(
                 "component",
+                "register_components",
                 components.map(|own| (types[own].name.clone(), own)),
             ),
-            resources: Names::new("resource", state.map(|(name, &slot)| (name.clone(), slot))),
+            resources: Names::new(
+                "resource",
+                "register_resource",
+                state.map(|(name, &slot)| (name.clone(), slot)),
+            ),
             schema: Schema::default(),
             described: Map::default(),
         }
@@ -132,19 +148,22 @@ impl Catalogue {
         world: &EntityManager,
         descriptor: &Descriptor,
     ) -> Result<Described> {
-        if is_list(descriptor.key) {
-            return Ok(Described { of: self.schema.add_table(&FieldType::Entity), default: None });
-        }
+        let name = descriptor.name.clone();
         if !descriptor.key.is_managed {
             let default = descriptor.key.default_state.map(|default| default());
             let default = default.and_then(|boxed| boxed.downcast().ok()).map(|value| *value);
-            return Ok(Described { of: self.schema.add_table(&descriptor.packing.table), default });
+            return Ok(Described {
+                name,
+                of: self.schema.add_table(&descriptor.packing.table),
+                default,
+            });
         }
         let default = descriptor.blank_managed().ok();
         let codec = match world.codecs.of(descriptor.key) {
             // A type that is not state can only be its `Default`, so it is written like a tag.
             Err(_) if default.is_some() => {
                 return Ok(Described {
+                    name,
                     of: self.schema.add(Type::Struct(Vec::new())),
                     default: None,
                 });
@@ -155,7 +174,11 @@ impl Catalogue {
             Some(form) => self.schema.add_form(form),
             None => self.schema.add(Type::Bytes(None)),
         };
-        Ok(Described { of, default: default.map(|default| codec.encode(&*default())).transpose()? })
+        Ok(Described {
+            name,
+            of,
+            default: default.map(|default| codec.encode(&*default())).transpose()?,
+        })
     }
 }
 

@@ -18,6 +18,8 @@ pub(super) const RESOURCES: &str = "resources";
 pub(super) struct Entry<'s> {
     pub(super) node: &'s Node,
     pub(super) is_prefab: bool,
+    /// If it is written among another entry's `sources`: the relation's name, and that entry.
+    pub(super) nested_in: Option<(&'s Node, usize)>,
     /// Its copies of its prefab's parts, among the [`Planned`].
     pub(super) parts: Range<usize>,
     progress: Progress,
@@ -39,7 +41,7 @@ pub(super) struct Planned<'s> {
     pub(super) original: Option<usize>,
     pub(super) has_instances: bool,
     /// The other members of its linked group, if it has one.
-    pub(super) links: Option<Vec<usize>>,
+    pub(super) group: Option<Vec<usize>>,
     /// The prefabs that a relation makes parts of it.
     sources: Vec<usize>,
     /// The components that it sets, beside the other keys of an entry.
@@ -57,6 +59,8 @@ pub(super) struct Expansion<'s> {
     pub(super) order: Vec<usize>,
     /// Its keys come from a file, so it has the standard hasher, which they cannot be chosen to defeat.
     pub(super) by_name: HashMap<String, usize>,
+    /// The nested entries, by the addresses of their nodes.
+    nested: Map<*const Node, usize>,
     pub(super) resources: &'s [(Node, Node)],
     budget: Budget,
 }
@@ -65,12 +69,27 @@ pub(super) fn lookup<'s>(keys: &'s [(Node, Node)], wanted: &str) -> Option<&'s N
     keys.iter().find(|(key, _)| matches!(key, Node::Text(own) if own == wanted)).map(|own| &own.1)
 }
 
+/// Why a prefab and an entity cannot be parts of each other. `cause` would make them so.
+pub(super) fn mixed_parts(cause: &str, is_owner_a_prefab: bool) -> String {
+    match is_owner_a_prefab {
+        true => format!(
+            "{cause} makes an entity a part of a prefab, so each later instance would get a copy of it; \
+             make it a prefab too, or a part of an instance"
+        ),
+        false => format!(
+            "{cause} makes a prefab a part of an entity, where it would never appear; \
+             give that entity an instance of it, with `prefab`"
+        ),
+    }
+}
+
 impl<'s> Expansion<'s> {
     /// `owner_in` gives the name of the entity that a component makes its own entity a part of.
     pub(super) fn of(
         root: &'s Node,
         owner_in: impl Fn(&'s (Node, Node)) -> Option<&'s str>,
     ) -> Result<Self, Fault> {
+        let root = root.inside_name(|name| name == "Scene").unwrap_or(root);
         let (mut new, sections) = (Self::default(), root.as_map()?);
         for (section, _) in sections {
             let known = [PREFABS, ENTITIES, RESOURCES];
@@ -81,11 +100,14 @@ impl<'s> Expansion<'s> {
         new.resources = lookup(sections, RESOURCES).map_or(Ok(&[][..]), Node::as_map)?;
         for section in [PREFABS, ENTITIES] {
             for node in lookup(sections, section).map_or(Ok(&[][..]), Node::as_list)? {
-                new.add_entry(node, section == PREFABS)?;
+                new.add_entry(node, section == PREFABS, None)?;
             }
         }
         (0..new.entries.len()).try_for_each(|entry| new.resolve_names(entry))?;
         for prefab in 0..new.entries.partition_point(|entry| entry.is_prefab) {
+            if let Some((_, owner)) = new.entries[prefab].nested_in {
+                new.planned[owner].sources.push(prefab);
+            }
             for name in new.planned[prefab].keys.iter().filter_map(&owner_in) {
                 // What belongs to an instance's part is copied whenever that instance is.
                 let instances =
@@ -107,6 +129,16 @@ impl<'s> Expansion<'s> {
         [entry].into_iter().chain(self.entries[entry].parts.clone())
     }
 
+    /// The entry that is written at this node of a list of sources, unless the node is only a name.
+    pub(super) fn nested_at(&self, node: &Node) -> Option<usize> {
+        self.nested.get(&std::ptr::from_ref(node)).copied()
+    }
+
+    /// The entry that is, or that copies, this planned entity.
+    pub(super) fn entry_of(&self, planned: usize) -> &Entry<'s> {
+        &self.entries[self.planned[planned].entry]
+    }
+
     fn plan(&mut self, new: Planned<'s>, node: &Node) -> Result<(), Fault> {
         if self.planned.len() == MOST_ENTITIES {
             let problem =
@@ -117,17 +149,31 @@ impl<'s> Expansion<'s> {
         Ok(())
     }
 
-    fn add_entry(&mut self, node: &'s Node, is_prefab: bool) -> Result<(), Fault> {
+    /// Adds an entry, and then those that are nested in it. The limit on a text's depth bounds that.
+    fn add_entry(
+        &mut self,
+        node: &'s Node,
+        is_prefab: bool,
+        nested_in: Option<(&'s Node, usize)>,
+    ) -> Result<(), Fault> {
         let (entry, keys) = (self.entries.len(), node.as_map()?);
         self.plan(Planned { entry, keys, ..Planned::default() }, node)?;
-        self.entries.push(Entry { node, is_prefab, parts: 0..0, progress: Progress::Waiting });
+        let progress = Progress::Waiting;
+        self.entries.push(Entry { node, is_prefab, nested_in, parts: 0..0, progress });
         match lookup(keys, key::NAME) {
             Some(name) if name.is_none() => {
-                Err(name.fault(format!("`{NONE}` means no entity; choose another name")))
+                return Err(name.fault(format!("`{NONE}` means no entity; choose another name")));
             }
-            Some(name) => self.give_name(entry, name.as_name()?.to_owned(), name),
-            None => Ok(()),
+            Some(name) => self.give_name(entry, name.as_name()?.to_owned(), name)?,
+            None => {}
         }
+        for (relation, sources) in lookup(keys, key::SOURCES).map_or(Ok(&[][..]), Node::as_map)? {
+            for source in sources.as_list()?.iter().filter(|own| !matches!(own, Node::Text(_))) {
+                self.nested.insert(source, self.entries.len());
+                self.add_entry(source, is_prefab, Some((relation, entry)))?;
+            }
+        }
+        Ok(())
     }
 
     fn give_name(&mut self, planned: usize, name: String, node: &Node) -> Result<(), Fault> {
@@ -140,7 +186,7 @@ impl<'s> Expansion<'s> {
         Ok(())
     }
 
-    /// Finds the entry's prefab and its links. Only entries have names so far.
+    /// Finds the entry's prefab and its group. Only entries have names so far.
     fn resolve_names(&mut self, entry: usize) -> Result<(), Fault> {
         let keys = self.planned[entry].keys;
         let find = |name: &Node, sort, is_allowed: &dyn Fn(usize) -> bool| {
@@ -150,20 +196,24 @@ impl<'s> Expansion<'s> {
         };
         let prefab = lookup(keys, key::PREFAB);
         let original = prefab.map(|name| find(name, "prefab", &|own| self.entries[own].is_prefab));
-        let links = lookup(keys, key::LINKS).map(|links| {
+        let group = lookup(keys, key::GROUP).map(|group| {
             let mut listed = Map::from_iter([(entry, ())]);
-            let link = |name| match find(name, "listed entity", &|_| true)? {
+            let is_prefab = self.entries[entry].is_prefab;
+            let member = |name| match find(name, "listed entity", &|_| true)? {
+                member if self.entries[member].is_prefab != is_prefab => {
+                    Err(name.fault(mixed_parts("this group", is_prefab)))
+                }
                 member if listed.insert(member, ()).is_none() => Ok(member),
                 _ => Err(name.fault("it is in the group already")),
             };
-            links.as_list()?.iter().map(link).collect()
+            group.as_list()?.iter().map(member).collect()
         });
-        (self.planned[entry].original, self.planned[entry].links) =
-            (original.transpose()?, links.transpose()?);
+        (self.planned[entry].original, self.planned[entry].group) =
+            (original.transpose()?, group.transpose()?);
         Ok(())
     }
 
-    /// Copies the parts of the entry's prefab: its links and sources, theirs and so on, breadth first (ENT-8).
+    /// Copies the parts of the entry's prefab: its group and its sources, theirs and so on, breadth first (ENT-8).
     /// Gives the length of the longest chain of prefabs beneath it.
     fn expand(&mut self, entry: usize, depth: usize) -> Result<usize, Fault> {
         let node =
@@ -185,12 +235,12 @@ impl<'s> Expansion<'s> {
             next += 1;
             height = height.max(1 + self.expand(self.planned[original].entry, depth + 1)?);
             self.planned[original].has_instances = true;
-            let Planned { links, sources, .. } = &self.planned[original];
-            let links = links.as_deref().unwrap_or_default();
+            let Planned { group, sources, .. } = &self.planned[original];
+            let group = group.as_deref().unwrap_or_default();
             self.budget
-                .spend(links.len() + sources.len())
+                .spend(group.len() + sources.len())
                 .map_err(|problem| node.fault(problem))?;
-            for &member in links.iter().chain(sources) {
+            for &member in group.iter().chain(sources) {
                 places.entry(member).or_insert_with(|| {
                     originals.push(member);
                     originals.len() - 1
@@ -205,20 +255,20 @@ impl<'s> Expansion<'s> {
             places[original].checked_sub(1).map_or(entry, |own| first_part + own)
         };
         for (place, &original) in originals.iter().enumerate() {
-            let links = self.planned[original]
-                .links
+            let group = self.planned[original]
+                .group
                 .as_ref()
                 .map(|own| Vec::from_iter(own.iter().map(copy_of)));
             let sources = Vec::from_iter(self.planned[original].sources.iter().map(copy_of));
             if place > 0 {
                 let original = Some(original);
-                self.plan(Planned { entry, original, links, sources, ..Planned::default() }, node)?;
+                self.plan(Planned { entry, original, group, sources, ..Planned::default() }, node)?;
                 continue;
             }
             let root = &mut self.planned[entry];
             root.sources.splice(..0, sources);
-            if let Some(inherited) = links {
-                root.links.get_or_insert_default().splice(..0, inherited);
+            if let Some(inherited) = group {
+                root.group.get_or_insert_default().splice(..0, inherited);
             }
         }
         self.entries[entry].parts = first_part..self.planned.len();
@@ -246,7 +296,8 @@ impl<'s> Expansion<'s> {
             let unknown = || part_name.unknown("part", by_part_name.keys().map(String::as_str));
             let (&part, keys) =
                 (by_part_name.get(part_name.as_name()?).ok_or_else(unknown)?, keys.as_map()?);
-            let mut of_entries = [key::NAME, key::PREFAB, key::LINKS, key::PARTS].into_iter();
+            let mut of_entries =
+                [key::NAME, key::PREFAB, key::GROUP, key::SOURCES, key::PARTS].into_iter();
             if let Some(misplaced) = of_entries.find_map(|key| lookup(keys, key)) {
                 return Err(
                     misplaced.fault("a part takes only components, `without` and `enabled`")

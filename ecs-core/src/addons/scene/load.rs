@@ -3,13 +3,13 @@
 
 use std::collections::BTreeMap;
 
-use super::catalogue::{Catalogue, Names, is_list, key};
-use super::expansion::{Expansion, lookup};
+use super::catalogue::{Catalogue, Described, Names, is_list, key, without_modules};
+use super::expansion::{Expansion, lookup, mixed_parts};
 use super::limits::{BYTES_PER_VALUE, Budget, MOST_VALUES};
 use super::node::{Fault, Node, quoted};
 use super::read_value::{Scope, ValueReader, weight};
 use super::relations::{
-    Link, SourceList, end_field, other_end, refuse_cycles, source_lists, types_of,
+    Link, SourceList, end_field, other_end, refuse_cycles, refuse_unlinked, source_lists, types_of,
 };
 use super::write::row_of;
 use crate::error::{Error, Result};
@@ -58,6 +58,8 @@ pub(super) struct Loader<'a, 's> {
     catalogue: Catalogue,
     archetypes: Vec<TypeKeys>,
     links: Vec<Link<'s>>,
+    /// The links that the lists under `sources` call for.
+    listed: Vec<Link<'s>>,
     /// For a target and the type of its list, the place of each source that the scene lists there.
     orders: Map<(Entity, TypeIndex), Map<Entity, usize>>,
     budget: Budget,
@@ -103,8 +105,19 @@ impl<'a, 's> Loader<'a, 's> {
         ids: &'a [Entity],
         catalogue: Catalogue,
     ) -> Self {
-        let (archetypes, links, orders, budget) = Default::default();
-        Self { world, expansion, outside, ids, catalogue, archetypes, links, orders, budget }
+        let (archetypes, links, listed, orders, budget) = Default::default();
+        Self {
+            world,
+            expansion,
+            outside,
+            ids,
+            catalogue,
+            archetypes,
+            links,
+            listed,
+            orders,
+            budget,
+        }
     }
 
     /// `order` has the planned entities in the order of their creation.
@@ -122,7 +135,9 @@ impl<'a, 's> Loader<'a, 's> {
                 let planned = &expansion.planned[made];
                 let inherited = planned.original.map_or(&[][..], |own| &of_originals[&own]);
                 let mut components = self.inherit(node, inherited, &copies)?;
-                self.apply(planned.keys, &mut components)?;
+                let nested_in = expansion.entries[entry].nested_in.filter(|_| made == entry);
+                self.apply(planned.keys, nested_in, &mut components)?;
+                self.order_sources(made, &mut components)?;
                 entities[made] = self.pack(node, made, is_prefab, &components)?;
                 if planned.has_instances {
                     of_originals.insert(made, components);
@@ -156,10 +171,15 @@ impl<'a, 's> Loader<'a, 's> {
     fn apply(
         &mut self,
         keys: &'s [(Node, Node)],
+        nested_in: Option<(&'s Node, usize)>,
         components: &mut Vec<Component<'s>>,
     ) -> Result<(), Fault> {
         for name in lookup(keys, key::WITHOUT).map_or(Ok(&[][..]), Node::as_list)? {
             components.remove(self.position(name, components)?);
+        }
+        let mut owner = None;
+        if let Some((name, entry)) = nested_in {
+            owner = Some((self.settable_type(name)?, self.ids[entry]));
         }
         let mut named = Vec::new();
         for (name, node) in keys {
@@ -171,15 +191,19 @@ impl<'a, 's> Loader<'a, 's> {
                 return Err(name.fault("this component is given twice, under two names; keep one"));
             }
             named.push(index);
-            match components.iter_mut().find(|own| own.index == index) {
-                Some(own) => {
-                    (own.value, own.node) = (self.read(node, index, Some(&own.value))?, node)
-                }
-                None => {
-                    let value = self.read(node, index, None)?;
-                    components.push(Component { index, value, is_enabled: true, node });
-                }
-            }
+            let target = owner.filter(|own| own.0 == index).map(|own| own.1);
+            self.set(components, (index, node), node, target)?;
+        }
+        if let (Some((name, _)), Some((index, target))) = (nested_in, owner)
+            && !named.contains(&index)
+        {
+            let no_data = match self.world.store.types()[index].shape {
+                Shape::Buffer { .. } => Node::List(vec![Node::Unit]),
+                _ => Node::Unit,
+            };
+            let outcome = self.set(components, (index, name), &no_data, Some(target));
+            outcome
+                .map_err(|fault| name.fault(format!("in a source's link, {}", fault.problem)))?;
         }
         for (name, flag) in lookup(keys, key::ENABLED).map_or(Ok(&[][..]), Node::as_map)? {
             let place = self.position(name, components)?;
@@ -195,6 +219,69 @@ impl<'a, 's> Loader<'a, 's> {
         Ok(())
     }
 
+    /// Reads `node` over what the entity has of the type. A link leads to `target` unless it says otherwise.
+    fn set(
+        &mut self,
+        components: &mut Vec<Component<'s>>,
+        (index, place): (TypeIndex, &'s Node),
+        node: &Node,
+        target: Option<Entity>,
+    ) -> Result<(), Fault> {
+        match components.iter_mut().find(|own| own.index == index) {
+            Some(own) => {
+                (own.value, own.node) = (self.read(node, index, Some(&own.value), target)?, place)
+            }
+            None => {
+                let value = self.read(node, index, None, target)?;
+                components.push(Component { index, value, is_enabled: true, node: place });
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps each list under the entity's `sources` as a component, after what it inherits of that list.
+    fn order_sources(
+        &mut self,
+        made: usize,
+        components: &mut Vec<Component<'s>>,
+    ) -> Result<(), Fault> {
+        let (expansion, target) = (self.expansion, self.ids[made]);
+        let lists = lookup(expansion.planned[made].keys, key::SOURCES);
+        for (name, list) in lists.map_or(Ok(&[][..]), Node::as_map)? {
+            let relation = self.settable_type(name)?;
+            let Some(side) = self.world.store.types()[relation].key.relation else {
+                return Err(name.fault("only a relation has sources; derive `Relation` for it"));
+            };
+            let mut sources = Vec::new();
+            for node in list.as_list()? {
+                let source = match expansion.nested_at(node) {
+                    Some(_) if expansion.entry_of(made).is_prefab && !side.has_parts => {
+                        return Err(node.fault(
+                            "an instance would get no copy of this source; \
+                             make the relation a `hierarchy`, without `no_parts`",
+                        ));
+                    }
+                    Some(nested) => self.ids[nested],
+                    None => self.with_reader(|reader, _| reader.scope.entity(node))?,
+                };
+                self.listed.push(Link { relation, source, target, node });
+                sources.push(Value::Entity(source));
+            }
+            let index =
+                self.world.store.register((side.other)()).map_err(|cause| name.fault(cause))?;
+            match components.iter_mut().find(|own| own.index == index) {
+                Some(Component { value: Value::List(inherited), .. }) => inherited.extend(sources),
+                _ => components.push(Component {
+                    index,
+                    value: Value::List(sources),
+                    is_enabled: true,
+                    node: list,
+                }),
+            }
+        }
+        Ok(())
+    }
+
     fn position(&self, name: &Node, components: &[Component]) -> Result<usize, Fault> {
         let (index, quoted) = (self.catalogue.components.find(name)?, quoted(name.as_name()?));
         let place = components.iter().position(|own| own.index == index);
@@ -204,8 +291,11 @@ impl<'a, 's> Loader<'a, 's> {
     fn settable_type(&mut self, name: &Node) -> Result<TypeIndex, Fault> {
         match self.catalogue.components.find(name)? {
             TypeIndex::PREFAB => Err(name.fault("to make a prefab, list it under `prefabs`")),
-            TypeIndex::LINKED_ENTITY_GROUP => Err(name.fault("list a group's members in `links`")),
+            TypeIndex::LINKED_ENTITY_GROUP => Err(name.fault("list a group's members in `group`")),
             TypeIndex::CLEANUP_ENTITY => Err(name.fault(Error::ResidueTag)),
+            index if is_list(self.world.store.types()[index].key) => {
+                Err(name.fault("list them under `sources`, by the name of the relation"))
+            }
             index => self
                 .catalogue
                 .describe(self.world, index)
@@ -226,16 +316,24 @@ impl<'a, 's> Loader<'a, 's> {
         node: &Node,
         index: TypeIndex,
         inherited: Option<&Value>,
+        target: Option<Entity>,
     ) -> Result<Value, Fault> {
-        let is_buffer = matches!(self.world.store.types()[index].shape, Shape::Buffer { .. });
+        let descriptor = &self.world.store.types()[index];
+        let is_buffer = matches!(descriptor.shape, Shape::Buffer { .. });
+        let target = target.map(|target| (end_field(descriptor).to_owned(), Value::Entity(target)));
         self.with_reader(|reader, catalogue| {
-            let (of, default) =
-                (catalogue.described[&index].of, catalogue.described[&index].default.as_ref());
-            if !is_buffer {
-                return reader.whole(node, of, inherited.or(default));
+            let Described { name, of, default } = &catalogue.described[&index];
+            let base = inherited.filter(|_| !is_buffer).or(default.as_ref());
+            let linked = target.map(|(field, target)| {
+                let mut link = base.cloned().unwrap_or(Value::UNIT);
+                link.set_field(&field, target);
+                link
+            });
+            let mut read = |node| reader.whole(node, (name, *of), linked.as_ref().or(base));
+            match is_buffer {
+                true => node.as_list()?.iter().map(read).collect::<Result<_, _>>().map(Value::List),
+                false => read(node),
             }
-            let elements = node.as_list()?.iter().map(|element| reader.whole(element, of, default));
-            elements.collect::<Result<_, _>>().map(Value::List)
         })
     }
 
@@ -259,9 +357,9 @@ impl<'a, 's> Loader<'a, 's> {
         if is_prefab {
             new.values.push_plain(ErasedSlice::of(&Prefab));
         }
-        if let Some(links) = &self.expansion.planned[made].links {
+        if let Some(members) = &self.expansion.planned[made].group {
             let group =
-                [&made].into_iter().chain(links).map(|&own| LinkedEntityGroup(self.ids[own]));
+                [&made].into_iter().chain(members).map(|&own| LinkedEntityGroup(self.ids[own]));
             new.values.push_plain(ErasedSlice::new(&Vec::from_iter(group)));
         }
         self.world.store.intern_named(&new.values.keys()).map_err(|cause| node.fault(cause))?;
@@ -325,6 +423,7 @@ impl<'a, 's> Loader<'a, 's> {
     /// Gives each new target its list, so that its order follows the scene and not the ids. It refuses
     /// a cycle, and a target that has no room for its list.
     fn list_sources(&mut self, order: &[usize], entities: &mut [NewEntity]) -> Result<(), Fault> {
+        refuse_unlinked(&self.world.store, &self.listed, &self.links)?;
         if self.links.is_empty() {
             return Ok(());
         }
@@ -332,6 +431,7 @@ impl<'a, 's> Loader<'a, 's> {
             Map::from_iter(order.iter().enumerate().map(|(place, &own)| (self.ids[own], place)));
         self.links.sort_by_key(|link| places[&link.source]);
         refuse_cycles(&self.world.store, &self.links)?;
+        self.refuse_mixed_parts(|entity| places.get(&entity).map(|&place| order[place]))?;
         let mut of_living = Map::default();
         for SourceList { target, key, mut sources, node } in
             source_lists(&self.world.store, &self.links)
@@ -364,6 +464,30 @@ impl<'a, 's> Loader<'a, 's> {
         Ok(())
     }
 
+    /// Refuses a link that makes a prefab and an entity parts of each other.
+    fn refuse_mixed_parts(&self, planned: impl Fn(Entity) -> Option<usize>) -> Result<(), Fault> {
+        let store = &self.world.store;
+        let entry = |entity| planned(entity).map(|own| self.expansion.entry_of(own));
+        for link in &self.links {
+            let (relation, source) =
+                (&store.types()[link.relation], entry(link.source).expect("it is the scene's"));
+            let is_prefab = entry(link.target).map_or_else(
+                || {
+                    row_of(store, link.target)
+                        .is_some_and(|row| store.has(row.chunk(), TypeIndex::PREFAB))
+                },
+                |target| target.is_prefab,
+            );
+            if relation.key.relation.is_some_and(|side| side.has_parts)
+                && source.is_prefab != is_prefab
+            {
+                let cause = format!("its `{}`", without_modules(&relation.name));
+                return Err(source.node.fault(mixed_parts(&cause, is_prefab)));
+            }
+        }
+        Ok(())
+    }
+
     fn resources(&mut self) -> Result<Vec<NewResource>, Fault> {
         let mut resources = Vec::new();
         for (name, node) in self.expansion.resources {
@@ -377,7 +501,8 @@ impl<'a, 's> Loader<'a, 's> {
             let default = state.default_state.map(|default| default());
             let default = default.as_ref().and_then(|boxed| boxed.downcast_ref());
             let of = self.catalogue.schema.add_form(state.form);
-            let value = self.with_reader(|reader, _| reader.whole(node, of, default))?;
+            let value =
+                self.with_reader(|reader, _| reader.whole(node, (name.as_name()?, of), default))?;
             let loaded = within_budget(&mut self.budget, || (state.load)(&value));
             resources.push((stand_in, loaded.map_err(|cause| node.fault(cause))?));
         }

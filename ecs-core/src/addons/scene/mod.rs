@@ -1,6 +1,7 @@
 //! Scenes: entities, prefabs and resources as text, in any self-describing format of serde's (G17).
 
 // From the bottom up.
+mod identifiers;
 mod limits;
 mod node;
 mod parse;

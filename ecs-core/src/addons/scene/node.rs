@@ -9,10 +9,13 @@ pub(super) const SOME: &str = "Some";
 /// An error quotes no more of a name.
 const MOST_QUOTED_CHARS: usize = 100;
 
+/// An error lists the known names if none is near, and there are no more than this.
+const MOST_LISTED: usize = 8;
+
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Node {
     Null,
-    /// RON's `()`, which is also what it makes of a word without quotes.
+    /// RON's `()`.
     Unit,
     Bool(bool),
     Integer(i128),
@@ -46,12 +49,17 @@ impl Node {
         Some((tag, name, inner))
     }
 
+    /// What is inside RON's `Health(..)`, if `is_name` takes that word.
+    pub(super) fn inside_name(&self, is_name: impl Fn(&str) -> bool) -> Option<&Self> {
+        self.as_tagged().filter(|own| is_name(own.1)).map(|own| own.2)
+    }
+
     pub(super) fn is_none(&self) -> bool {
         matches!(self, Self::Null) || matches!(self, Self::Text(text) if text == NONE)
     }
 
     pub(super) fn is_empty_map(&self) -> bool {
-        matches!(self, Self::Map(entries) if entries.is_empty())
+        self.as_map().is_ok_and(<[_]>::is_empty)
     }
 
     pub(super) fn as_name(&self) -> Result<&str, Fault> {
@@ -96,7 +104,7 @@ impl Node {
     pub(super) fn expected(&self, what: &str) -> Fault {
         let found = match self {
             Self::Null => "null".to_owned(),
-            Self::Unit => "`()` or a bare word; write names and variants in quotes".to_owned(),
+            Self::Unit => "`()`".to_owned(),
             Self::Bool(flag) => format!("`{flag}`"),
             Self::Integer(number) => format!("`{number}`"),
             Self::Float(number) => format!("`{number:?}`"),
@@ -115,14 +123,19 @@ impl Node {
     ) -> Fault {
         let name = quoted(self.as_name().unwrap_or_default());
         let lower = name.to_lowercase();
-        let scored = known.into_iter().map(quoted);
-        let scored = scored.map(|own| (strsim::jaro_winkler(&lower, &own.to_lowercase()), own));
-        self.fault(match scored.max_by(|a, b| a.0.total_cmp(&b.0).then_with(|| b.1.cmp(&a.1))) {
-            Some((_, nearest)) => {
-                format!("there is no {sort} `{name}`; the nearest is `{nearest}`")
+        let mut known = Vec::from_iter(known.into_iter().map(quoted));
+        known.sort_unstable();
+        let scored =
+            known.iter().rev().map(|own| (strsim::jaro_winkler(&lower, &own.to_lowercase()), own));
+        let hint = match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
+            None => ", nor any other".to_owned(),
+            Some((_, nearest)) if is_near(&name, nearest) => {
+                format!("; the nearest is `{nearest}`")
             }
-            None => format!("there is no {sort} `{name}`, nor any other"),
-        })
+            Some(_) if known.len() <= MOST_LISTED => format!(", only `{}`", known.join("`, `")),
+            Some(_) => String::new(),
+        };
+        self.fault(format!("there is no {sort} `{name}`{hint}"))
     }
 
     /// The path from here to the fault's node, and how many nodes a parser meets before that one.
@@ -156,6 +169,12 @@ impl Node {
         let is_name = |(key, _): &&(Self, _)| key.as_name().is_ok_and(|key| key == "name");
         self.as_map().ok()?.iter().find(is_name)?.1.as_name().ok().map(quoted)
     }
+}
+
+/// Whether one may be a slip for the other: up to a third of its letters are wrong.
+pub(super) fn is_near(name: &str, known: &str) -> bool {
+    let (name, known) = (quoted(name).to_lowercase(), quoted(known).to_lowercase());
+    strsim::osa_distance(&name, &known) <= (name.chars().count() / 3).max(1)
 }
 
 /// A name from a scene, made short and safe to print.

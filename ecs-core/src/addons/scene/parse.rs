@@ -8,6 +8,7 @@ use std::fmt;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Serialize, Serializer};
 
+use super::identifiers;
 use super::limits::{BYTES_PER_VALUE, Budget, MOST_DEPTH, too_deep};
 use super::node::{NONE, Node, SOME, quoted};
 use crate::schema::state::with_context;
@@ -69,7 +70,7 @@ impl<'de> DeserializeSeed<'de> for &mut Reader {
     type Value = Node;
 
     fn deserialize<D: Deserializer<'de>>(self, source: D) -> Result<Node, D::Error> {
-        source.deserialize_any(self)
+        identifiers::deserialize_any(source, self)
     }
 }
 
@@ -126,8 +127,7 @@ impl<'de> Visitor<'de> for &mut Reader {
         })
     }
 
-    /// JSON's `null` arrives here. So does a bare word in RON, without its letters, and taking that
-    /// for null would turn `target: wolf` into no target.
+    /// JSON's `null` arrives here. So does RON's `()`, which is a struct with no fields.
     fn visit_unit<E: de::Error>(self) -> Result<Node, E> {
         self.leaf(if type_name::<E>().starts_with("ron::") { Node::Unit } else { Node::Null })
     }

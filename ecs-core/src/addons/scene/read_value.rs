@@ -1,7 +1,8 @@
 //! From a node to a [`Value`] of the type that is wanted there.
 
+use super::catalogue::without_modules;
 use super::limits::{BYTES_PER_VALUE, Budget, MOST_DEPTH, too_deep};
-use super::node::{Fault, Node, SOME};
+use super::node::{Fault, Node, SOME, is_near};
 use super::schema::{Members, Schema, Type, TypeRef, newtype, variant_name};
 use crate::id::{Entity, EntityArchetype};
 use crate::schema::value::Value;
@@ -38,21 +39,47 @@ pub(super) fn weight(value: &Value) -> usize {
 }
 
 impl ValueReader<'_> {
-    /// A whole component or resource, for which `{}` leaves everything out whatever its type.
+    /// A whole component or resource, which may be inside its type's name, as in RON's `Title("x")`.
     pub(super) fn whole(
         &mut self,
         node: &Node,
-        of: TypeRef,
+        (name, of): (&str, TypeRef),
         base: Option<&Value>,
     ) -> Result<Value, Fault> {
-        match (base, self.schema.get(of)) {
-            (Some(base), _) if node.is_empty_map() => self.copy(node, base),
-            (None, Type::Struct(_)) if node.is_empty_map() => Ok(Value::UNIT),
-            _ => self.read(node, of, base),
+        // A variant or a key may be named like its type, so the name is passed over only if need be.
+        self.unnamed(node, of, base).or_else(|fault| {
+            let is_name = |word: &str| word == without_modules(name);
+            match (node.inside_name(is_name), self.schema.get(of)) {
+                (Some(inner), Type::Struct(_)) => self.unnamed(inner, of, base),
+                (None, Type::Struct(fields))
+                    if fields.is_empty() && node.as_name().is_ok_and(is_name) =>
+                {
+                    Ok(Value::UNIT)
+                }
+                _ => Err(fault),
+            }
+        })
+    }
+
+    /// Here `{}` leaves everything out, whatever the type.
+    fn unnamed(&mut self, node: &Node, of: TypeRef, base: Option<&Value>) -> Result<Value, Fault> {
+        match (self.schema.get(of), base) {
+            _ if !node.is_empty_map() => self.read(node, of, base),
+            (Type::Struct(fields), _) if base.is_some() || !self.holds_collection(fields) => {
+                self.fill_in(node, fields, &vec![None; fields.len()], base)
+            }
+            (_, Some(base)) => self.copy(node, base),
+            (_, None) => self.read(node, of, None),
         }
     }
 
-    /// A field that the node leaves out is taken from `base`, or else left out of the result.
+    /// For such a newtype, `{}` may be an empty map.
+    fn holds_collection(&self, fields: &Members) -> bool {
+        newtype(fields)
+            .is_some_and(|only| matches!(self.schema.get(only), Type::List(..) | Type::Struct(_)))
+    }
+
+    /// A field that the node leaves out is taken from `base`.
     fn read(&mut self, node: &Node, of: TypeRef, base: Option<&Value>) -> Result<Value, Fault> {
         self.budget.spend(1).map_err(|problem| node.fault(problem))?;
         if self.steps == MOST_STEPS {
@@ -118,9 +145,12 @@ impl ValueReader<'_> {
                 let (name, of) = member(tag, variants, "variant")?;
                 let base =
                     base.and_then(Value::as_variant).filter(|own| own.0 == name).map(|own| own.1);
-                let fields = match (fields, base) {
+                let fields = match (fields, self.schema.get(*of)) {
                     (Some(fields), _) => self.read(fields, *of, base)?,
-                    (None, base) => self.copy(node, base.unwrap_or(&Value::UNIT))?,
+                    (None, Type::Struct(data)) if !data.is_empty() => {
+                        return Err(node.fault(lacks_its_data(name, data)));
+                    }
+                    (None, _) => Value::UNIT,
                 };
                 Value::of_variant(name, fields)
             }
@@ -141,10 +171,21 @@ impl ValueReader<'_> {
         base: Option<&Value>,
     ) -> Result<Value, Fault> {
         let mut given = vec![None; fields.len()];
+        // The names of types within a component are not known, so any that is like no field will do.
+        let is_type_name = |word: &str| {
+            self.steps > 1
+                && word.starts_with(char::is_uppercase)
+                && !fields.iter().any(|(field, _)| is_near(word, field))
+        };
+        let is_scalar = |of| matches!(self.schema.get(of), Type::Scalar(_) | Type::NonZero(_));
+        let is_plain = newtype(fields).is_none_or(is_scalar);
+        let node = node.inside_name(is_type_name).filter(|_| is_plain).unwrap_or(node);
         match node {
+            Node::List(all) if is_plain && all.len() == fields.len() => {
+                given = all.iter().map(Some).collect()
+            }
             _ if newtype(fields).is_some() => given[0] = Some(node),
-            Node::List(all) if all.len() == fields.len() => given = all.iter().map(Some).collect(),
-            Node::Unit if fields.is_empty() => {}
+            Node::Unit => {}
             Node::Map(entries) => {
                 for (key, value) in entries {
                     given[position(key, fields, "field")?] = Some(value);
@@ -157,16 +198,38 @@ impl ValueReader<'_> {
                 );
             }
         }
-        let mut values = Vec::with_capacity(fields.len());
+        self.fill_in(node, fields, &given, base)
+    }
+
+    fn fill_in(
+        &mut self,
+        node: &Node,
+        fields: &Members,
+        given: &[Option<&Node>],
+        base: Option<&Value>,
+    ) -> Result<Value, Fault> {
+        let (mut values, mut missing) = (Vec::with_capacity(fields.len()), Vec::new());
         for ((name, of), given) in fields.iter().zip(given) {
-            let value = match (given, base.and_then(|base| base.field(name))) {
-                (Some(given), base) => self.read(given, *of, base)?,
-                (None, Some(base)) => self.copy(node, base)?,
-                (None, None) => continue,
+            let value = match (given, base.and_then(|base| base.field(name)), self.schema.get(*of))
+            {
+                (Some(given), base, _) => self.read(given, *of, base)?,
+                (None, Some(base), _) => self.copy(node, base)?,
+                (None, None, Type::Option(_)) => Value::Optional(None),
+                (None, None, of) => {
+                    missing.extend((!of.has_one_value()).then_some(&**name));
+                    continue;
+                }
             };
             values.push((name.clone(), value));
         }
-        Ok(Value::Struct(values))
+        let what = match &*missing {
+            [] => return Ok(Value::Struct(values)),
+            _ if newtype(fields).is_some() => "the value is left out; write it".to_owned(),
+            [only] => format!("the field `{only}` is left out; write it"),
+            _ => format!("the fields `{}` are left out; write them", missing.join("`, `")),
+        };
+        Err(node
+            .fault(format!("{what} here, in a prefab, or in a `Default` of the whole component")))
     }
 
     fn copy(&mut self, node: &Node, value: &Value) -> Result<Value, Fault> {
@@ -196,6 +259,15 @@ impl ValueReader<'_> {
             _ => integer(node, example)?,
         })
     }
+}
+
+fn lacks_its_data(variant: &str, fields: &Members) -> String {
+    let content = match fields.first() {
+        _ if newtype(fields).is_some() => "..".to_owned(),
+        Some((first, _)) if first != "0" => format!("{{ {first} = .. }}"),
+        _ => "[..]".to_owned(),
+    };
+    format!("the variant `{variant}` has data; write it too, as in `{{ {variant} = {content} }}`")
 }
 
 fn position(name: &Node, members: &Members, sort: &str) -> Result<usize, Fault> {

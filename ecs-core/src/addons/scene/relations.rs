@@ -1,7 +1,7 @@
 //! What relations add to a scene (G16): parts of prefabs, the order of sources, and what to refuse
 //! before anything is created.
 
-use super::catalogue::Names;
+use super::catalogue::{Names, without_modules};
 use super::expansion::lookup;
 use super::node::{Fault, Node};
 use crate::id::Entity;
@@ -33,6 +33,7 @@ pub(super) fn owner_in<'s>(
 ) -> Option<&'s str> {
     let descriptor = &store.types()[types.get(name.as_name().ok()?)?];
     descriptor.key.relation.filter(|side| side.has_parts && !side.is_reverse)?;
+    let link = link.inside_name(|name| name == without_modules(&descriptor.name)).unwrap_or(link);
     let target = match link {
         Node::Map(fields) => lookup(fields, end_field(descriptor))?,
         Node::List(fields) => fields.first()?,
@@ -46,6 +47,21 @@ pub(super) struct Link<'s> {
     pub(super) source: Entity,
     pub(super) target: Entity,
     pub(super) node: &'s Node,
+}
+
+/// Refuses a source that a target lists, unless one of `links` leads from it to that target.
+pub(super) fn refuse_unlinked(store: &Store, listed: &[Link], links: &[Link]) -> Result<(), Fault> {
+    let ends = |link: &Link| (link.relation, link.source, link.target);
+    let linked =
+        Map::from_iter(links.iter().filter(|_| !listed.is_empty()).map(|own| (ends(own), ())));
+    let Some(unlinked) = listed.iter().find(|own| !linked.contains_key(&ends(own))) else {
+        return Ok(());
+    };
+    let relation = without_modules(&store.types()[unlinked.relation].name);
+    Err(unlinked.node.fault(format!(
+        "it is among an entity's sources, but has no `{relation}` that leads there; \
+         give it one, or take it out of the list"
+    )))
 }
 
 /// Refuses a cycle in a hierarchy. No entity of the world links to one of the scene's, so a cycle

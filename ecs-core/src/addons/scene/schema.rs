@@ -28,6 +28,18 @@ pub(super) enum Type {
     Dynamic(Members),
 }
 
+impl Type {
+    /// As `()` and `PhantomData` have, so that there is nothing to write.
+    pub(super) fn has_one_value(&self) -> bool {
+        match self {
+            Self::Struct(fields) => fields.is_empty(),
+            Self::Tuple(members) => members.is_empty(),
+            Self::Bytes(len) | Self::List(_, len) => *len == Some(0),
+            _ => false,
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Schema {
     types: Vec<Type>,

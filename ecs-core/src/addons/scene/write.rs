@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::catalogue::{Catalogue, is_list, key};
-use super::expansion::{ENTITIES, PREFABS, RESOURCES};
+use super::catalogue::{Catalogue, key};
+use super::expansion::{ENTITIES, PREFABS, RESOURCES, mixed_parts};
 use super::limits::{MOST_DEPTH, too_deep};
 use super::node::{NONE, Node};
 use super::relations::other_end;
@@ -57,7 +57,7 @@ pub(super) fn row_of(store: &Store, entity: Entity) -> Option<Location> {
 }
 
 /// The living members of the entity's linked group, each once and without the entity itself.
-fn links_of(store: &Store, entity: Entity, row: Location) -> Option<Vec<Entity>> {
+fn group_of(store: &Store, entity: Entity, row: Location) -> Option<Vec<Entity>> {
     let group = store.value(TypeIndex::LINKED_ENTITY_GROUP, row)?.buffer::<LinkedEntityGroup>();
     let mut listed = Map::from_iter([(entity, ())]);
     let is_new =
@@ -93,7 +93,8 @@ impl<'a> Writer<'a> {
             let row = row_of(store, entity).ok_or_else(|| Error::not_alive(entity))?;
             if seen.insert(entity, ()).is_none() {
                 entities.push((entity, row));
-                waiting.extend(links_of(store, entity, row).unwrap_or_default());
+                let first_part = waiting.len();
+                waiting.extend(group_of(store, entity, row).unwrap_or_default());
                 for index in store.archetype_of_chunk(row.chunk()).types() {
                     if store.types()[index]
                         .key
@@ -105,6 +106,14 @@ impl<'a> Writer<'a> {
                                 .filter(|&own| row_of(store, own).is_some()),
                         );
                     }
+                }
+                let is_prefab = |row: Location| store.has(row.chunk(), TypeIndex::PREFAB);
+                let differs = |part: &&Entity| {
+                    row_of(store, **part).is_some_and(|own| is_prefab(own) != is_prefab(row))
+                };
+                if let Some(part) = waiting[first_part..].iter().find(differs) {
+                    let problem = mixed_parts(&format!("its tie to {entity}"), is_prefab(row));
+                    return Err(unwritable(&part.to_string(), problem));
                 }
             }
         }
@@ -146,19 +155,21 @@ impl<'a> Writer<'a> {
 
     fn entity(&mut self, entity: Entity, row: Location) -> Result<Keys> {
         let (store, mut keys, mut disabled) = (&self.world.store, Keys::new(), Keys::new());
-        if let Some(links) = links_of(store, entity, row) {
+        if let Some(members) = group_of(store, entity, row) {
             let names =
-                links.into_iter().map(|own| self.naming.name(own).expect("it is written too"));
-            keys.push((Node::text(key::LINKS), Node::List(names.collect())));
+                members.into_iter().map(|own| self.naming.name(own).expect("it is written too"));
+            keys.push((Node::text(key::GROUP), Node::List(names.collect())));
         }
+        let mut sources = Keys::new();
         let mut types = Vec::from_iter(store.archetype_of_chunk(row.chunk()).types());
         types.retain(|index| ![TypeIndex::PREFAB, TypeIndex::LINKED_ENTITY_GROUP].contains(index));
         types.sort_by_key(|&index| &store.types()[index].name);
         for index in types {
             let name = &store.types()[index].name;
-            if is_list(store.types()[index].key) {
+            if let Some(side) = store.types()[index].key.relation.filter(|side| side.is_reverse) {
                 let order = self.order_of_sources(index, row);
-                keys.extend(order.map(|order| (self.catalogue.components.shortest(name), order)));
+                let relation = || self.catalogue.components.shortest(&(side.other)().name());
+                sources.extend(order.map(|order| (relation(), order)));
                 continue;
             }
             let node = self
@@ -170,6 +181,7 @@ impl<'a> Writer<'a> {
             }
             keys.push((name, node));
         }
+        keys.extend((!sources.is_empty()).then(|| (Node::text(key::SOURCES), Node::Map(sources))));
         keys.extend(
             (!disabled.is_empty()).then(|| (Node::text(key::ENABLED), Node::Map(disabled))),
         );

@@ -14,7 +14,7 @@ use super::kind;
 /// A component type, a tuple of up to twelve sets, or a struct that derives [`Bundle`](crate::Bundle).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component type or a tuple of them",
-    note = "derive `Component` or `BufferElement`, and name the types without `&`"
+    note = "derive `Component` or `BufferElement`, and name the types without `&`; for more than twelve, nest tuples: `((A, B), (C, D))`"
 )]
 pub trait ComponentSet: 'static {
     /// The key of a set that is one type, and no tuple.
