@@ -567,3 +567,22 @@ fn f8_a_load_keeps_the_namesakes_that_the_saved_game_had_kept() -> TestResult {
     assert_eq!(fresh.resource::<Ledger>()?.0, 201);
     Ok(())
 }
+
+#[test]
+fn f8_a_load_does_not_guess_which_registered_namesake_to_create() -> TestResult {
+    let one = |mut ledger: ResMut<Ledger>| ledger.0 += 1;
+    let hundred = |mut ledger: ResMut<Ledger>| ledger.0 += 100;
+    let mut world = World::new();
+    world.insert_resource(Ledger::default())?;
+    world.update()?;
+    world.add_system(one)?;
+
+    let mut fresh = World::new();
+    fresh.register_resource::<Ledger>()?;
+    fresh.register_system(move || one);
+    fresh.register_system(move || hundred);
+    let before = fresh.state_hash()?;
+    assert!(fresh.load(&world.save()?).unwrap_err().to_string().contains("with_name"));
+    assert_eq!(fresh.state_hash()?, before);
+    Ok(())
+}

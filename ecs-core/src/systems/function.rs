@@ -247,7 +247,7 @@ impl<Code: Callable<Signature, Value = ()>, Signature: 'static> System
 }
 
 /// A function pointer takes up room, but holds nothing that can change.
-fn is_pointer(type_name: &str) -> bool {
+pub(crate) fn is_pointer(type_name: &str) -> bool {
     type_name.starts_with("fn(") || type_name.starts_with("for<")
 }
 

@@ -48,6 +48,7 @@ pub use default_groups::{
 };
 pub use fields::{Declared, SystemField};
 pub(crate) use fields::{constant_fields, digest};
+pub(crate) use function::is_pointer;
 pub use function_params::{CommandsAt, Own, SystemParam};
 pub use game_state::{GameState, StateValue, in_state};
 pub use group::SystemGroup;

@@ -1,17 +1,22 @@
 //! Systems that a load creates and destroys, as the saved game had them.
 
+use std::any::TypeId;
+
 use crate::error::{Error, Result};
-use crate::systems::{IntoSystem, System, World};
+use crate::systems::{IntoSystem, System, World, is_pointer};
 
 struct Factory {
     name: String,
     type_path: &'static str,
+    /// `None` if its type does not say what it does: it has settings, or is a function pointer.
+    identity: Option<TypeId>,
     make: Box<dyn Fn() -> Box<dyn System> + Send>,
 }
 
 impl World {
     /// Makes known a system that comes and goes while the game runs. A [load](Self::load) then creates
     /// it if the save has it, and destroys it if not. `make` is called once here, for the name.
+    /// A load refuses to choose between two closures of one name, or two settings of one function.
     ///
     /// ```
     /// use ashlar_ecs::{System, SystemResult, SystemState, World, state_fields};
@@ -47,12 +52,15 @@ impl World {
         let make = Box::new(move || make().into_config().into_system());
         let sample = make();
         let (name, type_path) = (sample.name(), sample.type_path());
+        let identity =
+            (sample.wrapped().is_none() && !is_pointer(type_path)).then(|| sample.identity());
         let mut factories = self.addons.get::<Vec<Factory>>();
-        factories.retain(|own| (&own.name, own.type_path) != (&name, type_path));
-        factories.push(Factory { name, type_path, make });
+        factories
+            .retain(|own| identity.is_none() || (&own.name, own.identity) != (&name, identity));
+        factories.push(Factory { name, type_path, identity, make });
     }
 
-    /// Calls `on_create` for systems that [`Self::insert_registered`] gave.
+    /// Calls `on_create` for systems that a load has inserted.
     pub(super) fn create_inserted(&mut self, indices: &[usize]) -> Result<()> {
         // Systems that they create count as the game's, so those that the save lacks are destroyed.
         self.systems.is_updating = true;
@@ -72,18 +80,27 @@ impl World {
         factories.iter().any(|own| own.name == name && own.type_path == type_path)
     }
 
-    /// Inserts a registered system without calling it, and gives its index. `name` may also be its
-    /// type's path. `saved_path` tells apart systems of one name.
-    pub(super) fn insert_registered(&mut self, name: &str, saved_path: &str) -> Option<usize> {
+    /// Makes a registered system, if there is one. `name` may also be its type's path. `saved_path`
+    /// tells apart systems of one name.
+    pub(super) fn make_registered(
+        &self,
+        name: &str,
+        saved_path: &str,
+    ) -> Result<Option<Box<dyn System>>> {
         let factories = self.addons.get::<Vec<Factory>>();
         let named = factories.iter().filter(|own| own.name == name || own.type_path == name);
-        let named = Vec::from_iter(named);
-        let factory = match *named {
-            [only] => only,
-            _ => named.into_iter().find(|own| own.type_path == saved_path)?,
-        };
-        let system = (factory.make)();
-        drop(factories);
-        Some(self.systems.insert(system))
+        let mut named = Vec::from_iter(named);
+        if named.len() > 1 {
+            named.retain(|own| own.type_path == saved_path);
+        }
+        match *named {
+            [] => Ok(None),
+            [only] => Ok(Some((only.make)())),
+            _ => {
+                let cause =
+                    "several registered systems have this name; tell them apart by `with_name`";
+                Err(Error::conversion(name, cause))
+            }
+        }
     }
 }

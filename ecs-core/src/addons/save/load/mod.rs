@@ -77,7 +77,9 @@ impl World {
         let loader = self.loader(save, options)?;
         let indices = loader.pair_systems(&self.systems);
         let missing = loader.missing_systems(&indices);
-        Ok(missing.filter_map(|(saved, name)| self.insert_registered(&name, &saved.path)).collect())
+        let made = missing.map(|(saved, name)| self.make_registered(&name, &saved.path));
+        let made = made.collect::<Result<Vec<_>>>()?;
+        Ok(made.into_iter().flatten().map(|system| self.systems.insert(system)).collect())
     }
 
     fn loader<'a>(&mut self, save: &'a Save, options: &'a LoadOptions) -> Result<Loader<'a>> {
