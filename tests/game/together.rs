@@ -280,7 +280,7 @@ fn add_local_code(world: &mut World) -> Result<()> {
     world.add_system(draw.local_system().on_enter(Season::War))?;
     world.on_add_local::<Dust>(|world, _| Ok(world.for_each::<&mut Glow>(|glow| glow.0 += 1)?))?;
     world.on_remove_local::<Friend>(|_, _, _| Ok(()))?;
-    world.on_destroy_local::<Order>(|_, _| Ok(()))
+    world.on_destroy_local::<Order>(|_, _, _| Ok(()))
 }
 
 /// With `is_drawn`, it also meets its types in another order.
