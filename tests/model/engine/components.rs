@@ -233,7 +233,7 @@ macro_rules! convert_through {
     )*};
 }
 
-convert_through!(Managed Banner: Link, |link| vec![link.0], |list| Link(list[0]));
+convert_through!(Managed Banner: Link, |link| vec![link.0], |list| Link(list.first().copied().unwrap_or(Entity::NULL)));
 convert_through!(Count: Plain, |plain| NonZeroU32::MIN.saturating_add(plain.0), |it| Plain(it.get() - 1));
 convert_through!(Plans: Order, |order| order, |order| order);
 
@@ -254,11 +254,8 @@ impl ToValue for Order {
         match *self {
             Self::Idle => Value::Nothing,
             Self::Wait(time) => Value::Number((time.as_millis() / 300) as u32),
-            Self::Attack { target, weapon: None } => Value::Entity(target),
-            Self::Attack { target, weapon: Some((sign, weapon)) } => {
-                assert_eq!(sign, '†');
-                Value::Pair(target, weapon)
-            }
+            Self::Attack { target, weapon: Some(('†', weapon)) } => Value::Pair(target, weapon),
+            Self::Attack { target, .. } => Value::Entity(target),
         }
     }
 }

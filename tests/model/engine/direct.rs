@@ -112,7 +112,7 @@ fn count(world: &mut EntityManager, over: Loop, limit: Option<usize>) -> Result<
             let mut items = world.iter_mut::<(Entity, &mut $written, $($filter),*)>()?;
             let mut visit = |entity, number: &mut u32| {
                 visited.push(id_of(entity));
-                *number += 1;
+                *number = number.wrapping_add(1);
             };
             match limit {
                 None => items.for_each(|(entity, it, ..)| visit(entity, &mut it.0)),
