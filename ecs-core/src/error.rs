@@ -90,7 +90,15 @@ errors! {
 
         /// Two views that are borrowed together could reach one value, and one writes it (H1).
         struct BorrowedTwice { component: String }:
-            "`{component}` is borrowed twice, and written; borrow it once, since what writes can also read, or keep two queries apart with `With<T>` in one and `Without<T>` in the other";
+            "{}", borrowed_twice(component);
+
+        /// Two parameters of a function system cannot be lent together (G9).
+        struct ConflictingParams { first: String, second: String, cause: Box<Error> }:
+            "its parameters `{first}` and `{second}` conflict: {cause}";
+
+        /// A function system takes two `CommandWriter`s, which would give the same ids (G9).
+        unit SeveralWriters:
+            "a function can take only one `CommandWriter`, also counting those inside tuples and structs; pass that one on as `&mut CommandWriter`";
 
         /// A query was asked for an entity that it does not match.
         struct NotMatched { entity: Entity, query: &'static str }:
@@ -221,9 +229,10 @@ errors! {
             not_played: usize,
             cause: Box<Error>,
         }:
-            "`{command}`{}, recorded at {recorded_at}, failed, and {not_played} later {} not played: {cause}",
+            "`{command}`{}, recorded at {recorded_at}, failed, and {not_played} later {} not played: {}",
             components.as_ref().map(|names| format!(" of `{names}`")).unwrap_or_default(),
-            if *not_played == 1 { "command was" } else { "commands were" };
+            if *not_played == 1 { "command was" } else { "commands were" },
+            why_command_failed(command, cause);
 
         /// A command names a placeholder that this playback has not created (ECB-3, ECB-4).
         unit UnresolvedPlaceholder:
@@ -238,7 +247,8 @@ errors! {
 
         /// The world has no such resource.
         struct MissingResource { resource: String }:
-            "the world has no resource `{resource}`; call `insert_resource` first";
+            "the world has no resource `{resource}`; call `{}` first",
+            if resource.starts_with("ashlar::GameState<") { "add_game_state" } else { "insert_resource" };
 
         /// A system is for entering or leaving a state of a type that the world lacks (G10).
         struct MissingGameState { state: String }:
@@ -267,6 +277,10 @@ errors! {
         /// The order that a group's members ask for cannot be met (SYS-7).
         struct OrderCycle { group: String, systems: Vec<String> }:
             "the order of group `{group}` has a cycle; each of these systems must update before the next: {}", systems.join(", ");
+
+        /// A `before` or an `after` names a system of another group, and the groups' order contradicts it (G10).
+        struct OrderAcrossGroups { system: Box<str>, side: &'static str, other: Box<str>, other_group: Box<str> }:
+            "system `{system}` cannot update {side} `{other}`, which is in another group, `{other_group}`; put both in one group with `in_group`, or leave out the `{side}`";
 
         /// A time or a step is negative, too large or not a number.
         struct BadTime { what: &'static str, value: f64 }:
@@ -447,6 +461,33 @@ errors! {
 
         /// The world has no such mod.
         struct MissingMod { name: String }: "no mod named `{name}` is loaded";
+    }
+}
+
+/// Resources and events are borrowed under the names of their stand-in types.
+fn borrowed_twice(name: &str) -> String {
+    let (name, remedy) = if let Some(resource) = name.strip_prefix("the resource ") {
+        (resource, "take only one `ResMut`, which can also read")
+    } else if let Some(event) = name.strip_prefix("the queue of events ") {
+        (event, "take only one `EventReaderWriter`, which does both")
+    } else {
+        (
+            name,
+            "borrow it once, since what writes can also read, or keep two queries apart with `With<T>` in one and `Without<T>` in the other",
+        )
+    };
+    format!("`{name}` is borrowed twice, and written; {remedy}")
+}
+
+/// Asking `exists` does not help a recorded command, since its target may go before it plays.
+fn why_command_failed(command: &str, cause: &Error) -> String {
+    let has_try_form =
+        !["destroy", "remove", "unrelate"].iter().any(|own| command.starts_with(own));
+    match cause {
+        Error::DeadEntity { entity } if has_try_form => format!(
+            "{entity} does not exist; if it may have gone by the command's turn, record `try_{command}`, or `try_each` for several entities"
+        ),
+        _ => cause.to_string(),
     }
 }
 

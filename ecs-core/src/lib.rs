@@ -131,6 +131,7 @@ mod tests;
 /// What the macros expand to. In a module, so that `use ashlar_ecs::*` brings no method of it.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::params::Lender;
     pub use crate::raw::{
         Convert, ManagedInfo, NominalLayout, PackedParts, Parts, PlainBundle, RelationSide,
         TypeKey, WriteGroup,
@@ -141,7 +142,7 @@ pub mod __private {
         typed_mut,
     };
     pub use crate::storage::{BundleValues, relation_side, target_of};
-    pub use crate::systems::{Declared, SystemField};
+    pub use crate::systems::{BesideState, Declared, Kept, OnlyReads, SystemField};
 }
 
 #[cfg(feature = "mods")]
@@ -176,7 +177,7 @@ pub use ashlar_jobs::{
 };
 pub use ashlar_macros::{
     BufferElement, Bundle, Component, Event, Field, JobData, ManagedComponent, Relation, Resource,
-    SharedComponent, State,
+    SharedComponent, State, SystemParam,
 };
 pub use commands::{
     CommandWriter, Commands, CreatedEntities, EachCommand, EntityCommandBuffer, ParallelCommands,
@@ -217,9 +218,11 @@ pub use storage::{
     Bundle, CleanupEntity, Disabled, Elements, Hierarchy, LinkedEntityGroup, Prefab, Relation,
     Sources, buffer,
 };
+#[doc(hidden)]
+pub use systems::NotASystem;
 pub use systems::{
     CommandsAt, Condition, FrameNumber, GameState, IntoCondition, IntoSystem, Own, StateValue,
-    SystemConfig, SystemParam, in_state,
+    SystemConfig, SystemParam, in_state, not,
 };
 pub use systems::{
     EntityCommandBufferSystem, FixedStep, FixedStepSimulationSystemGroup, GroupId,

@@ -14,6 +14,12 @@ fn spawn(mut commands: CommandWriter, mut born: Own<u32>) {
     commands.create_entity(Age(0));
 }
 
+/// In every other frame, the slot that it frees lies below the one that it has been given.
+fn replace(mut commands: CommandWriter, mut last: Own<Option<Entity>>) {
+    last.take().into_iter().for_each(|old| commands.destroy_entity(old));
+    *last = Some(commands.create_entity(()));
+}
+
 fn grow(state: &mut SystemState) -> SystemResult {
     let job = state.entity_job::<&mut Age>().with(ticket::<Res<Days>>());
     job.schedule_parallel(|age, days| age.0 += days.0.min(1))?;
@@ -37,12 +43,12 @@ pub(crate) fn new_world(scheduler: Scheduler) -> Result<World> {
     world.add_system(spawn.run_if(in_state(true)))?;
     world.add_system(grow.requires::<Age>())?;
     world.add_system(reap)?;
-    world.add_system(flip)?;
+    world.add_system((flip, replace))?;
     Ok(world)
 }
 
 pub(crate) fn assert_it_has_run(world: &World) -> Result<()> {
     assert_eq!(u64::from(world.resource::<Days>()?.0), world.frame() / 2);
-    assert_eq!(world.entity_count(), 1);
+    assert_eq!(world.entity_count(), 2);
     Ok(())
 }

@@ -207,7 +207,7 @@ fn game(mut world: World) -> Result<World> {
     fn double(
         state: &mut SystemState,
         mut last: Own<Option<Entity>>,
-        mut commands: CommandWriter,
+        mut commands: CommandsAt<EndSimulation>,
     ) -> Result<()> {
         state.entity_job::<&mut Health>().schedule_parallel(|health, _| health.0 *= 2)?;
         if let Some(old) = last.replace(state.create_entity(Armor(1))?) {
@@ -533,8 +533,9 @@ fn g10_conditions_go_in_order_and_a_skipped_system_stops() -> TestResult {
 fn g10_a_condition_that_fails_skips_the_update() -> TestResult {
     let mut world = new_world()?;
     world.add_system(count.run_if(in_state(Turn::Player)))?;
-    assert!(
-        refusal(world.update()).starts_with("system `count` failed: the world has no resource")
+    assert_eq!(
+        refusal(world.update()),
+        "system `count` failed: the world has no resource `ashlar::GameState<Turn>`; call `add_game_state` first"
     );
     assert_eq!(world.resource::<Score>()?.0, 0);
     Ok(())
@@ -592,7 +593,7 @@ fn g10_a_transition_leaves_and_then_enters_at_the_start_of_the_next_frame() -> T
     assert_eq!(trace(&mut world, 3)?, "(p|)[m|](p");
     world.resource_mut::<GameState<Turn>>()?.set(Turn::Player);
     world.add_system(say::<'!'>.on_enter(Turn::Player).on_exit(Turn::Player).before(say::<'('>))?;
-    assert_eq!(trace(&mut world, 1)?, ")!!(p");
+    assert_eq!(trace(&mut world, 1)?, "!)!(p");
     Ok(())
 }
 

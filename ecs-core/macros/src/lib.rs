@@ -9,6 +9,7 @@ mod relation;
 mod resource;
 mod shape;
 mod state;
+mod system_param;
 
 use proc_macro::TokenStream;
 use quote::quote;
@@ -86,6 +87,13 @@ pub fn derive_managed_component(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Bundle)]
 pub fn derive_bundle(input: TokenStream) -> TokenStream {
     derive(input, bundle::expand)
+}
+
+/// Makes a struct of a function system's parameters one parameter. Its fields share the struct's one
+/// lifetime, and references in a query are `'static`: `Query<'w, &'static Item>`.
+#[proc_macro_derive(SystemParam)]
+pub fn derive_system_param(input: TokenStream) -> TokenStream {
+    derive(input, system_param::expand)
 }
 
 /// Lets a `Copy` struct or enum be a field of components. It derives `State` too.

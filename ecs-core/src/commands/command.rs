@@ -90,7 +90,7 @@ impl Command {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Target {
-    /// The placeholder of the entity that the command creates.
+    /// The placeholder or the reserved id of the entity that the command creates.
     New(Entity),
     One(Entity),
     /// The index of an attached list or query.

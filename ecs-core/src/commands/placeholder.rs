@@ -107,6 +107,11 @@ impl Resolver {
         batch[index] = entity;
     }
 
+    /// The placeholder that the creation at `position` would have got, if it was not recorded in parallel.
+    pub(super) fn serial_placeholder(&self, position: usize) -> Entity {
+        self.tag.placeholder(position as u64)
+    }
+
     /// The placeholder's creation was passed over, so it resolves to null.
     pub(super) fn define_as_missed(&mut self, placeholder: Entity) {
         self.define(placeholder, placeholder);

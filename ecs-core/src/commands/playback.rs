@@ -3,6 +3,7 @@
 //! Whatever takes a whole [`Argument`] is inlined, so that the loop keeps it in registers.
 
 use std::iter::Skip;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use ashlar_jobs::host::RecycledVec;
 
@@ -17,11 +18,11 @@ use crate::id::Entity;
 use crate::manager::{EntityManager, Hold};
 use crate::raw::Payload::{Bundle, Other, Value};
 use crate::raw::{
-    Boxed, ChunkId, ErasedSlice, Location, Scratch, Shape, SharedValue, TypeIndex, TypeKey,
-    TypeKeys,
+    Boxed, ChunkId, ErasedSlice, Location, RecycledValues, Scratch, Shape, SharedValue, TypeIndex,
+    TypeKey, TypeKeys,
 };
 use crate::remapping::ContainerCopies;
-use crate::storage::{BundlePart, BundleValues, Change, Selection, Store};
+use crate::storage::{BundlePart, BundleValues, Change, ReservedIds, Selection, Store};
 
 /// A command that fails changes nothing, and ends the playback (ECB-14). Every job must have been
 /// completed.
@@ -33,7 +34,11 @@ pub(super) fn play(
     let mut failures = Vec::new();
     // Observers that have had to wait run when this ends.
     let played = manager.holding(Hold::Nothing, |manager| {
-        play_commands(recording, manager, created, &mut failures)
+        let mut reserved = ReservedIds::new(&mut manager.store, recording.serial.real_ids());
+        let play = || play_commands(recording, manager, &mut reserved, created, &mut failures);
+        let played = catch_unwind(AssertUnwindSafe(play));
+        reserved.release(&mut manager.store);
+        played.unwrap_or_else(|payload| resume_unwind(payload))
     });
     manager.store.drop_removed_values();
     if failures.is_empty() {
@@ -47,12 +52,14 @@ pub(super) fn play(
 fn play_commands(
     recording: &mut Recording,
     manager: &mut EntityManager,
+    reserved: &mut ReservedIds,
     created: &mut RecycledVec<Entity>,
     failures: &mut Vec<Error>,
 ) -> Result<()> {
     created.reserve(recording.streams().map(|stream| stream.creations).sum());
     let mut player = Player {
         resolver: Resolver::new(recording.tag, recording.serial.creations),
+        reserved,
         scratch: Scratch::default(),
         unresolved: UnresolvedBuffers::default(),
         is_repeatable: recording.is_repeatable,
@@ -69,7 +76,8 @@ fn play_commands(
                     if (command.may_miss | has_missed_creation)
                         && player.passes_over(store, command, argument, attachments) =>
                 {
-                    if let Target::New(placeholder) = target {
+                    if let Target::New(new) = target {
+                        let placeholder = player.begin_creation(new, ReservedIds::skip_next);
                         player.resolver.define_as_missed(placeholder);
                         player.unresolved.resolve(store, &player.resolver, placeholder);
                         created.push(Entity::NULL);
@@ -77,13 +85,14 @@ fn play_commands(
                     }
                     Ok(())
                 }
-                Target::New(placeholder) => player
-                    .create(store, placeholder, argument, attachments, &commands)
-                    .map(|entity| {
+                Target::New(new) => {
+                    let placeholder = player.begin_creation(new, |ids| ids.use_next(store));
+                    player.create(store, new, argument, attachments, &commands).map(|entity| {
                         player.resolver.define(placeholder, entity);
                         player.unresolved.resolve(store, &player.resolver, placeholder);
                         created.push(entity);
-                    }),
+                    })
+                }
                 Target::One(target) => {
                     player.change_one(store, action, target, argument, attachments)
                 }
@@ -168,14 +177,40 @@ fn is_target(store: &Store, chunk: ChunkId, needed: Option<&TypeKey>) -> bool {
     !store.has(chunk, TypeIndex::CLEANUP_ENTITY) && needed.is_none_or(has)
 }
 
-struct Player {
+struct Player<'a> {
     resolver: Resolver,
+    reserved: &'a mut ReservedIds,
     scratch: Scratch,
     unresolved: UnresolvedBuffers,
     is_repeatable: bool,
 }
 
-impl Player {
+impl Player<'_> {
+    /// Gives the placeholder by which the resolver knows a creation. One with a real id takes its turn.
+    #[inline(always)]
+    fn begin_creation(
+        &mut self,
+        new: Entity,
+        take_turn: impl FnOnce(&mut ReservedIds) -> usize,
+    ) -> Entity {
+        if new.is_placeholder() {
+            return new;
+        }
+        self.resolver.serial_placeholder(take_turn(self.reserved))
+    }
+
+    /// Whether the creation of this placeholder or real id was passed over (G12).
+    #[inline]
+    fn has_missed(&self, entity: Entity) -> bool {
+        self.resolver.has_missed(self.as_placeholder(entity))
+    }
+
+    /// The placeholder by which the resolver knows a reserved id. Any other entity stays as it is.
+    #[inline]
+    fn as_placeholder(&self, entity: Entity) -> Entity {
+        self.reserved.position(entity).map_or(entity, |own| self.resolver.serial_placeholder(own))
+    }
+
     /// Once a buffer has been given a placeholder, observers wait for the playback's end, so that
     /// none can read or clone it. That must not depend on what is watched, since some watchers are local.
     #[inline(never)]
@@ -192,14 +227,14 @@ impl Player {
     fn create(
         &mut self,
         store: &mut Store,
-        placeholder: Entity,
+        new: Entity,
         argument: Argument,
         attachments: &mut [Attachment],
         following: &Reader,
     ) -> Result<Entity> {
         let may_coalesce = !self.unresolved.has_links();
         let final_archetype = |store: &mut Store, archetype| match may_coalesce {
-            true => final_archetype(store, archetype, placeholder, following),
+            true => final_archetype(store, archetype, new, following),
             false => archetype,
         };
         match argument {
@@ -250,7 +285,7 @@ impl Player {
             !store.location_of(entity).is_some_and(|row| is_target(store, row.chunk(), needed))
         };
         // A placeholder that cannot be resolved is an error, which the command itself reports.
-        let misses = self.resolver.has_missed(target)
+        let misses = self.has_missed(target)
             || command.may_miss && self.resolver.resolve(target).is_ok_and(has_gone);
         if misses
             && let Some(bundle) = bundle_of(argument, attachments).filter(|_| !self.is_repeatable)
@@ -344,7 +379,7 @@ impl Player {
             }
             Attachment::Entities(entities) => {
                 let store = &manager.store;
-                for &listed in entities.iter().filter(|&&own| !self.resolver.has_missed(own)) {
+                for &listed in entities.iter().filter(|&&own| !self.has_missed(own)) {
                     let entity = self.resolver.resolve(listed)?;
                     let is_kept = |row: Location| is_kept(store, row.chunk());
                     if !may_miss || store.location_of(entity).is_some_and(is_kept) {
@@ -432,6 +467,13 @@ impl Player {
         };
         let (key, mut has_pending) = (elements.key(), false);
         let index = store.register(key)?;
+        // A link to a reserved id waits too, or it would count as one to a dead entity.
+        let links = key.relation.is_some().then(|| {
+            let mut links = RecycledValues::new(elements);
+            links.map_ids(&store.types()[index], &mut |target| self.as_placeholder(target));
+            links
+        });
+        let elements = links.as_ref().map_or(elements, RecycledValues::as_slice);
         let elements =
             self.scratch.replace_in_values(elements, &store.types()[index], |entity| {
                 self.resolver.resolve(entity).or_else(|_| {

@@ -9,7 +9,7 @@ use super::command::{Action, Argument, Attachment, Command, Operand, Target};
 use super::placeholder::Placeholders;
 use crate::error::Result;
 use crate::id::Entity;
-use crate::raw::{ByteStream, Entries};
+use crate::raw::{ByteStream, Entries, FreeIds};
 use crate::storage::BundleValues;
 
 /// Gives consecutive commands of a stream, each with its argument.
@@ -22,12 +22,20 @@ pub(crate) struct Stream {
     pub(super) creations: usize,
     pub(super) attachments: RecycledVec<Attachment>,
     pub(crate) placeholders: Placeholders,
+    /// The slot after that of the last real id which a creation has got. 0 if they get placeholders.
+    next_slot: u32,
 }
 
 impl Stream {
     pub(super) fn new(placeholders: Placeholders) -> Self {
         let (commands, attachments) = (ByteStream::new(), RecycledVec::new());
-        Self { commands, len: 0, creations: 0, attachments, placeholders }
+        Self { commands, len: 0, creations: 0, attachments, placeholders, next_slot: 0 }
+    }
+
+    /// How many real ids its creations have got.
+    #[inline]
+    pub(super) fn real_ids(&self) -> usize {
+        if self.next_slot > 0 { self.creations } else { 0 }
     }
 
     /// Playback panics if the argument or the target does not suit the action.
@@ -45,7 +53,7 @@ impl Stream {
         self.len += 1;
     }
 
-    /// Gives the new entity's placeholder.
+    /// Gives the new entity's id, which is the next of `ids` or else a placeholder.
     #[inline(always)]
     #[track_caller]
     pub(crate) fn push_creation(
@@ -53,11 +61,22 @@ impl Stream {
         action: Action,
         may_miss: bool,
         argument: Argument,
+        ids: Option<FreeIds>,
     ) -> Entity {
-        let placeholder = self.placeholders.take();
+        let new = match ids {
+            Some(ids) => self.take_id(ids),
+            None => self.placeholders.take(),
+        };
         self.creations += 1;
-        self.push(action, Target::New(placeholder), may_miss, argument);
-        placeholder
+        self.push(action, Target::New(new), may_miss, argument);
+        new
+    }
+
+    #[inline(never)]
+    fn take_id(&mut self, ids: FreeIds) -> Entity {
+        let id = ids.first_from(self.next_slot);
+        self.next_slot = id.index + 1;
+        id
     }
 
     /// The argument that stands for these values.

@@ -81,8 +81,8 @@ impl<'a> CommandWriter<'a> {
 
     /// [`instantiate`](Self::instantiate), unless the original has gone.
     ///
-    /// If it has, every later command on the placeholder does nothing, `try_` form or not. Inside a
-    /// value, and in the playback's result, the placeholder becomes [`Entity::NULL`].
+    /// If it has, every later command on the result does nothing, `try_` form or not. A real id stays
+    /// dead. A placeholder becomes [`Entity::NULL`] inside a value, and in the playback's result.
     #[track_caller]
     pub fn try_instantiate(&mut self, original: Entity) -> Entity {
         self.reborrow(true).instantiate(original)

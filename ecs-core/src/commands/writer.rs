@@ -10,8 +10,8 @@ use super::recording::CommandLane;
 use super::stream::Stream;
 use crate::id::{Entity, EntityArchetype};
 use crate::raw::{
-    BufferElement, ComponentData, ComponentSet, Enableable, ErasedBundle, ErasedSlice, Payload,
-    SharedComponent, TypeKey,
+    BufferElement, ComponentData, ComponentSet, Enableable, ErasedBundle, ErasedSlice, FreeIds,
+    Payload, SharedComponent, TypeKey,
 };
 use crate::storage::{Bundle, BundleValues, Relation, Sources, is_one_plain};
 
@@ -22,11 +22,17 @@ use crate::storage::{Bundle, BundleValues, Relation, Sources, is_one_plain};
 /// [`Entity::NULL`] as a target always fails (ECB-8). The `try_` forms do nothing if
 /// their target has gone (G12).
 ///
+/// As a function system's parameter, it gives a new entity's real id at once (G9). Any other writer
+/// gives a *placeholder*, which stands for the entity in the same buffer's later commands, as a target
+/// or inside a value, and nowhere else (ECB-2 to ECB-4).
+///
 /// A writer stays on its thread, or the order of its commands would depend on timing.
 pub struct CommandWriter<'a> {
     stream: StreamRef<'a>,
     /// Whether its commands are `try_` forms.
     pub(super) may_miss: bool,
+    /// Where its creations get real ids. Without this they get placeholders.
+    pub(super) ids: Option<FreeIds<'a>>,
     _not_send: PhantomData<*const ()>,
 }
 
@@ -38,7 +44,7 @@ pub(super) enum StreamRef<'a> {
 impl<'a> CommandWriter<'a> {
     #[inline]
     pub(super) fn new(stream: StreamRef<'a>) -> Self {
-        Self { stream, may_miss: false, _not_send: PhantomData }
+        Self { stream, may_miss: false, ids: None, _not_send: PhantomData }
     }
 
     #[inline]
@@ -52,7 +58,8 @@ impl<'a> CommandWriter<'a> {
     /// A writer into the same stream, whose commands are `try_` forms or not.
     #[inline]
     pub(super) fn reborrow(&mut self, may_miss: bool) -> CommandWriter<'_> {
-        CommandWriter { may_miss, ..CommandWriter::new(StreamRef::Borrowed(self.stream())) }
+        let ids = self.ids;
+        CommandWriter { may_miss, ids, ..CommandWriter::new(StreamRef::Borrowed(self.stream())) }
     }
 
     #[inline(always)]
@@ -94,40 +101,43 @@ impl<'a> CommandWriter<'a> {
 
     /// Creates an entity from a component of any kind, or a [`Bundle`] of them.
     ///
-    /// The result is a placeholder. It stands for the new entity in this buffer's later commands,
-    /// as a target or inside a value, and nowhere else (ECB-2 to ECB-4).
+    /// The result is a real id in a function system's own writer, and else a [placeholder](Self).
     #[doc(alias = "CreateEntity")]
     #[inline]
     #[track_caller]
     pub fn create_entity<B: Bundle>(&mut self, components: B) -> Entity {
-        let stream = self.stream();
+        let (ids, stream) = (self.ids, self.stream());
         if B::IS_PLAIN {
             let plain = components.into_plain();
-            stream.push_creation(Action::Create, false, Payload::Bundle(ErasedBundle::of(&plain)))
+            stream.push_creation(
+                Action::Create,
+                false,
+                Payload::Bundle(ErasedBundle::of(&plain)),
+                ids,
+            )
         } else {
             let argument = stream.attach_bundle(BundleValues::of(components));
-            stream.push_creation(Action::Create, false, argument)
+            stream.push_creation(Action::Create, false, argument, ids)
         }
     }
 
-    /// Creates an entity whose components are zeroed. The result is a placeholder.
+    /// Creates an entity whose components are zeroed. The result is as for [`create_entity`](Self::create_entity).
     #[inline]
     #[track_caller]
     pub fn create_entity_of(&mut self, archetype: EntityArchetype) -> Entity {
-        self.stream().push_creation(
-            Action::CreateOf,
-            false,
-            Payload::Other(Operand::Archetype(archetype)),
-        )
+        let (ids, archetype) = (self.ids, Payload::Other(Operand::Archetype(archetype)));
+        self.stream().push_creation(Action::CreateOf, false, archetype, ids)
     }
 
-    /// Clones an entity and its linked group. The result is a placeholder for the entity's clone.
+    /// Clones an entity and its linked group. The result names the entity's clone, as for
+    /// [`create_entity`](Self::create_entity).
     #[doc(alias = "Instantiate")]
     #[inline]
     #[track_caller]
     pub fn instantiate(&mut self, original: Entity) -> Entity {
         let (may_miss, original) = (self.may_miss, Payload::Other(Operand::Original(original)));
-        self.stream().push_creation(Action::Instantiate, may_miss, original)
+        let ids = self.ids;
+        self.stream().push_creation(Action::Instantiate, may_miss, original, ids)
     }
 
     /// Destroys an entity, unless it is gone by then.

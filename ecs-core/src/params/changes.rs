@@ -10,7 +10,7 @@ use std::sync::Arc;
 use ashlar_jobs::{Access, Ticket};
 
 use super::events::{ReaderTicket, open_reader};
-use super::param::{JobParam, Lender, Param, ReadOnlyParam};
+use super::param::{JobParam, Lender, Param, ReadOnlyParam, SingleParam};
 use crate::error::{Error, Result};
 use crate::events::{
     ChannelKind, DEFAULT_BACKLOG, ItemCodec, KeptAs, Queue, Removal, StoredQueue, Unread,
@@ -217,6 +217,8 @@ fn key_for<S: Source>(manager: &EntityManager) -> Result<ChannelKey> {
 
 macro_rules! change_params {
     ($($view:ident<T: $bound:path>),+) => {$(
+        impl<T: $bound> SingleParam for $view<'_, T> {}
+
         impl<T: $bound> Param for $view<'_, T> {
             type Item<'w> = $view<'w, T>;
             type Plan = QueuePlan;

@@ -3,7 +3,7 @@
 use ashlar_jobs::host::Lanes;
 use ashlar_jobs::{Access, Ticket};
 
-use super::param::{JobParam, Lender, Param, ReadOnlyParam};
+use super::param::{JobParam, Lender, Param, ReadOnlyParam, SingleParam};
 use crate::error::Result;
 use crate::events::{
     AnyEvent, Bookmark, CursorLane, EventLane, EventReader, EventReaderWriter, EventWriter, Queue,
@@ -77,6 +77,8 @@ pub(super) fn open_reader<E: Send + Sync + 'static>(
     Unread::new(Queue::of(&**queue.expect(HAS_A_QUEUE).into_inner()), bookmark)
 }
 
+impl<E: AnyEvent> SingleParam for EventReader<'_, E> {}
+
 impl<E: AnyEvent> Param for EventReader<'_, E> {
     type Item<'w> = EventReader<'w, E>;
     type Plan = QueuePlan;
@@ -112,6 +114,8 @@ impl<E: AnyEvent> JobParam for EventReader<'static, E> {
     }
 }
 
+impl<E: AnyEvent> SingleParam for EventWriter<'_, E> {}
+
 impl<E: AnyEvent> Param for EventWriter<'_, E> {
     type Item<'w> = EventWriter<'w, E>;
     type Plan = QueuePlan;
@@ -144,6 +148,8 @@ impl<E: AnyEvent> JobParam for EventWriter<'static, E> {
         writer
     }
 }
+
+impl<E: AnyEvent> SingleParam for EventReaderWriter<'_, E> {}
 
 impl<E: AnyEvent> Param for EventReaderWriter<'_, E> {
     type Item<'w> = EventReaderWriter<'w, E>;

@@ -2,7 +2,7 @@
 
 use ashlar_jobs::{Access, Ticket};
 
-use super::param::{JobParam, Lender, Param, ReadOnlyParam};
+use super::param::{JobParam, Lender, Param, ReadOnlyParam, SingleParam};
 use crate::error::Result;
 use crate::manager::EntityManager;
 use crate::raw::{
@@ -13,6 +13,8 @@ use crate::raw::{
 
 macro_rules! lookup_param {
     ($lookup:ident<T: $kind:ident>: $access:ident $rows:ident, by $ticket:ident $(, $convert:path)?) => {
+        impl<T: $kind> SingleParam for $lookup<'_, T> {}
+
         impl<T: $kind> Param for $lookup<'_, T> {
             type Item<'w> = $lookup<'w, T>;
             type Plan = TypeIndex;

@@ -13,6 +13,5 @@ mod resources;
 mod tuples;
 
 pub use changes::{Added, Removed, RemovedValues};
-pub(crate) use param::Lender;
-pub use param::{JobParam, Param, ReadOnlyParam, ticket};
+pub use param::{JobParam, Lender, Param, ReadOnlyParam, SingleParam, ticket};
 pub use related::{Related, RelatedMut};

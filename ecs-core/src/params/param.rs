@@ -59,6 +59,9 @@ pub trait Param {
     }
 }
 
+/// A [`Param`] that is no tuple. A function system takes tuples apart itself, since they may hold more.
+pub trait SingleParam: Param {}
+
 /// A [`Param`] that changes nothing.
 #[diagnostic::on_unimplemented(message = "`{Self}` writes, and here the world may only be read")]
 pub trait ReadOnlyParam: Param {}

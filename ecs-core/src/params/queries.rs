@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ashlar_jobs::{Access, Ticket};
 
-use super::param::{JobParam, Lender, Param, ReadOnlyParam};
+use super::param::{JobParam, Lender, Param, ReadOnlyParam, SingleParam};
 use crate::error::Result;
 use crate::manager::EntityManager;
 use crate::matching::{Matcher, QueryIndex, Since};
@@ -20,6 +20,8 @@ pub struct QueryPlan {
     pub(crate) query: QueryIndex,
     since: Since,
 }
+
+impl<Q: AnyQueryData, F: QueryFilter> SingleParam for Query<'_, Q, F> {}
 
 impl<Q: AnyQueryData, F: QueryFilter> Param for Query<'_, Q, F> {
     type Item<'w> = Query<'w, Q, F>;

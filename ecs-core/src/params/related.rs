@@ -2,7 +2,7 @@
 
 use ashlar_jobs::{Access, Ticket};
 
-use super::param::{JobParam, Lender, Param, ReadOnlyParam};
+use super::param::{JobParam, Lender, Param, ReadOnlyParam, SingleParam};
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
@@ -108,6 +108,8 @@ impl<R: Relation> RelatedMut<'_, R> {
 
 macro_rules! related_param {
     ($view:ident: $access:ident, by $ticket:ident, $wrap:expr) => {
+        impl<R: Relation> SingleParam for $view<'_, R> {}
+
         impl<R: Relation> Param for $view<'_, R> {
             type Item<'w> = $view<'w, R>;
             type Plan = (TypeIndex, TypeIndex);

@@ -2,7 +2,7 @@
 
 use ashlar_jobs::{Access, Ticket};
 
-use super::param::{JobParam, Lender, Param, ReadOnlyParam};
+use super::param::{JobParam, Lender, Param, ReadOnlyParam, SingleParam};
 use crate::error::Result;
 use crate::manager::{AnyResource, EntityManager};
 use crate::raw::{ReadResource, Res, ResMut, ResourceKey, TypeIndex, WriteResource};
@@ -19,6 +19,8 @@ impl<R: Sync> ReadByJobs for R {}
 
 macro_rules! resource_param {
     ($view:ident: $access:ident, $lend:ident, by $ticket:ident if $in_jobs:ident) => {
+        impl<R: AnyResource> SingleParam for Option<$view<'_, R>> {}
+
         impl<R: AnyResource> Param for Option<$view<'_, R>> {
             type Item<'w> = Option<$view<'w, R>>;
             type Plan = TypeIndex;
@@ -38,6 +40,8 @@ macro_rules! resource_param {
                 lender.store.$lend(index)
             }
         }
+
+        impl<R: AnyResource> SingleParam for $view<'_, R> {}
 
         impl<R: AnyResource> Param for $view<'_, R> {
             type Item<'w> = $view<'w, R>;

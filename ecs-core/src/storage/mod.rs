@@ -22,6 +22,7 @@ mod invariants;
 mod log;
 #[cfg(any(feature = "snapshot", feature = "save"))]
 mod outline;
+mod reserved_ids;
 mod selection;
 mod shared;
 mod values;
@@ -56,5 +57,6 @@ pub(crate) use log::{ChangeKind, LogEntry, RemovedValue};
 pub(crate) use outline::Outline;
 pub use relations::{Hierarchy, Relation, Sources, relation_side, target_of};
 pub(crate) use relations::{descendants, listed};
+pub(crate) use reserved_ids::ReservedIds;
 pub(crate) use selection::Selection;
 pub(crate) use store::Store;

@@ -11,11 +11,13 @@ use super::registry::Systems;
 use super::settings::{Settings, WithSettings};
 use super::state::SystemState;
 use super::system::{System, short_type_name};
+use super::system_like::{SystemLike, Tuple, for_each_tuple_of_systems};
 use crate::error::{Error, Result};
 use crate::query::QueryBuilder;
 use crate::raw::ComponentSet;
 
-/// A [`System`], a function, or either with settings. `Marker` is always inferred.
+/// A [`System`], a function, a tuple of up to 12 systems, or any of those with settings. `Marker` is
+/// always inferred. The systems of a tuple are added in its order, and a setting applies to each.
 ///
 /// A function takes up to 12 [`SystemParam`](crate::SystemParam)s, and returns `()` or a `Result`.
 /// To schedule jobs it takes `&mut SystemState` first, and then nothing that borrows the world.
@@ -45,36 +47,39 @@ use crate::raw::ComponentSet;
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system",
-    note = "a system implements `System`, or is a function that returns `()` or a `Result<(), _>`",
+    note = "a system implements `System`, or is a function that returns `()` or a `Result<(), _>`, or a tuple of up to 12 systems",
     note = "a function takes up to 12 of `Query`, `Res`, `ResMut` and other `Param`s, `Time`, `FrameNumber`, `Own`, `CommandWriter` and `CommandsAt`, each by value",
-    note = "`&mut SystemState` comes first, and only `Time`, `FrameNumber`, `Own` and commands can follow it",
-    note = "the `T` of `Own<T>` derives `State`, `Clone` and `Default`"
+    note = "the `R` of `Res<R>` derives `Resource`, the `E` of `EventReader<E>` derives `Event`, and the `T` of `Own<T>` derives `State`, `Clone` and `Default`",
+    note = "for `Commands` take `CommandWriter`, and for `Local` take `Own`",
+    note = "`&mut SystemState` comes first, and only `Time`, `FrameNumber`, `Own` and `CommandsAt` can follow it"
 )]
-pub trait IntoSystem<Marker>: Sized {
+pub trait IntoSystem<Marker>: SystemLike<Marker> {
     /// The system with its settings so far. Systems of different types fit in one list this way.
     fn into_config(self) -> SystemConfig;
 
     /// Has the group `G` update it, in place of the default. It may join several.
     #[doc(alias = "UpdateInGroup")]
     fn in_group<G: SystemGroup>(self) -> SystemConfig {
-        let mut config = self.into_config();
-        config.homes.push(Home::of::<G>());
-        config
+        self.into_config().join(Home::of::<G>())
     }
 
-    /// Updates it before the members of its group that are `other`, or are of its type.
+    /// Updates it before the members of its group that are `other`, or are of its type. If it was
+    /// added later, it moves forward to just before them, and the other members keep their order.
+    ///
+    /// If `other` is only in other groups, an update is refused unless their order satisfies this.
     fn before<Other>(self, other: impl IntoSystem<Other>) -> SystemConfig {
         self.with_order(other.into_config().as_neighbour(true))
     }
 
-    /// Updates it after the members of its group that are `other`, or are of its type.
+    /// Updates it after the members of its group that are `other`, or are of its type. If it was
+    /// added earlier, it moves back to just after them. Other groups count as for [`before`](Self::before).
     fn after<Other>(self, other: impl IntoSystem<Other>) -> SystemConfig {
         self.with_order(other.into_config().as_neighbour(false))
     }
 
     /// Adds to its place in the group: first, last, or beside a system that is named by its type.
     fn with_order(self, order: UpdateOrder) -> SystemConfig {
-        self.into_config().set(|own| own.order = std::mem::take(&mut own.order).and(order))
+        self.into_config().set(|own| own.order = std::mem::take(&mut own.order).and(order.clone()))
     }
 
     /// See [`System::update_interval`].
@@ -89,7 +94,8 @@ pub trait IntoSystem<Marker>: Sized {
 
     /// What errors, recordings, saves and mods call it. See [`System::name`].
     fn with_name(self, name: impl Into<String>) -> SystemConfig {
-        self.into_config().set(|own| own.name = Some(name.into()))
+        let name = name.into();
+        self.into_config().set(|own| own.name = Some(name.clone()))
     }
 
     /// Gives it a [named](QueryBuilder::named) query, by which mods find the entities that it works on.
@@ -121,7 +127,8 @@ pub trait IntoSystem<Marker>: Sized {
     /// Skips its update unless `condition` holds. Conditions are asked in the order given, until one
     /// does not hold, and only if the system would otherwise update.
     fn run_if<Kind>(self, condition: impl IntoCondition<Kind>) -> SystemConfig {
-        self.into_config().set(|own| own.conditions.push(condition.into_condition()))
+        let condition = condition.into_condition();
+        self.into_config().set(|own| own.conditions.push(condition.duplicate()))
     }
 
     /// Updates it only when the game enters `state`. See [`GameState`].
@@ -135,9 +142,11 @@ pub trait IntoSystem<Marker>: Sized {
     }
 }
 
-/// A system with its settings, as the methods of [`IntoSystem`] give it.
+/// One or more systems with their settings, as the methods of [`IntoSystem`] give them.
 #[must_use = "a system does nothing until it is added to a world"]
-pub struct SystemConfig {
+pub struct SystemConfig(Vec<NewSystem>);
+
+struct NewSystem {
     system: Box<dyn System>,
     /// A system without any is not wrapped.
     settings: Option<Box<Settings>>,
@@ -185,35 +194,51 @@ impl Home {
 
 impl SystemConfig {
     fn new(system: Box<dyn System>) -> Self {
-        Self { system, settings: None, homes: Vec::new() }
+        Self(vec![NewSystem { system, settings: None, homes: Vec::new() }])
     }
 
-    fn set(mut self, change: impl FnOnce(&mut Settings)) -> Self {
-        change(self.settings.get_or_insert_default());
+    fn set(mut self, change: impl Fn(&mut Settings)) -> Self {
+        self.0.iter_mut().for_each(|new| change(new.settings.get_or_insert_default()));
+        self
+    }
+
+    fn join(mut self, home: Home) -> Self {
+        self.0.iter_mut().for_each(|new| new.homes.push(home));
         self
     }
 
     fn as_neighbour(&self, is_before: bool) -> UpdateOrder {
-        UpdateOrder::new().beside(is_before, self.system.identity(), self.system.type_path())
+        self.0.iter().fold(UpdateOrder::new(), |order, NewSystem { system, .. }| {
+            order.by_short_form(is_before, system.identity(), system.type_path())
+        })
     }
 
-    fn on_transition<S: StateValue>(mut self, phase: Phase, state: S) -> Self {
-        self.homes.push(Home::of_transitions::<S>());
-        self.set(|own| {
+    fn on_transition<S: StateValue>(self, phase: Phase, state: S) -> Self {
+        self.join(Home::of_transitions::<S>()).set(|own| {
+            let state = state.clone();
             own.triggers.push(Box::new(move |world| {
                 Ok(world.resource::<GameState<S>>()?.is(phase, &state))
             }));
         })
     }
 
-    /// The system, without the groups that it asks for.
-    pub(crate) fn into_system(self) -> Box<dyn System> {
+    /// The systems, without the groups that they ask for.
+    pub(crate) fn into_systems(self) -> Vec<Box<dyn System>> {
+        self.0.into_iter().map(NewSystem::into_system).collect()
+    }
+}
+
+impl NewSystem {
+    fn into_system(self) -> Box<dyn System> {
         match self.settings {
             Some(settings) => Box::new(WithSettings::new(self.system, settings)),
             None => self.system,
         }
     }
 }
+
+#[diagnostic::do_not_recommend]
+impl SystemLike<SystemConfig> for SystemConfig {}
 
 #[diagnostic::do_not_recommend]
 impl IntoSystem<SystemConfig> for SystemConfig {
@@ -229,12 +254,31 @@ impl<S: System> IntoSystem<()> for S {
     }
 }
 
-#[diagnostic::do_not_recommend]
-impl<Code: Callable<Signature, Value = ()>, Signature: 'static> IntoSystem<(Signature,)> for Code {
+impl<Code, Signature: 'static> IntoSystem<(Signature,)> for Code
+where
+    Code: Callable<Signature, Value = ()> + SystemLike<(Signature,)>,
+{
     fn into_config(self) -> SystemConfig {
         SystemConfig::new(Box::new(Function::new(self)))
     }
 }
+
+macro_rules! tuple_of_systems {
+    ($($system:ident $marker:ident),+) => {
+        impl<$($marker, $system: IntoSystem<$marker>),+> IntoSystem<Tuple<($($marker,)+)>>
+            for ($($system,)+)
+        {
+            #[allow(non_snake_case)]
+            fn into_config(self) -> SystemConfig {
+                let (($($system,)+), mut all) = (self, Vec::new());
+                $(all.extend($system.into_config().0);)+
+                SystemConfig(all)
+            }
+        }
+    };
+}
+
+for_each_tuple_of_systems!(tuple_of_systems);
 
 /// What becomes of a new system that asks for no group.
 pub(super) enum WithoutGroup {
@@ -244,28 +288,39 @@ pub(super) enum WithoutGroup {
 }
 
 impl Driver<'_> {
-    /// Creates a system, and has it join its groups. If one refuses it, it is destroyed.
+    /// Creates systems, has them join their groups, and gives the first. If one is refused, those that
+    /// have been created are destroyed.
     pub(super) fn create_from(
         &mut self,
-        mut config: SystemConfig,
+        config: SystemConfig,
         without_group: WithoutGroup,
     ) -> Result<SystemHandle> {
-        let mut homes = std::mem::take(&mut config.homes);
-        let is_default = homes.is_empty();
-        if let (true, WithoutGroup::Joins(home)) = (is_default, &without_group) {
-            homes.push(*home);
+        let mut checked = Vec::new();
+        for mut new in config.0 {
+            let mut homes = std::mem::take(&mut new.homes);
+            let is_default = homes.is_empty();
+            if let (true, WithoutGroup::Joins(home)) = (is_default, &without_group) {
+                homes.push(*home);
+            }
+            let is_for_transition =
+                new.settings.as_ref().is_some_and(|own| !own.triggers.is_empty());
+            let system = new.into_system();
+            homes
+                .iter()
+                .try_for_each(|home| (home.check)(self.systems, &*system, is_for_transition))?;
+            checked.push((system, homes, is_default));
         }
-        let is_for_transition =
-            config.settings.as_ref().is_some_and(|own| !own.triggers.is_empty());
-        let system = config.into_system();
-        homes
-            .iter()
-            .try_for_each(|home| (home.check)(self.systems, &*system, is_for_transition))?;
-        let handle = self.create(system, matches!(without_group, WithoutGroup::NeedsNone))?;
-        match homes.iter().try_for_each(|home| (home.join)(self, handle, is_default)) {
-            Ok(()) => Ok(handle),
-            Err(refusal) => self.destroy(handle.index).and(Err(refusal)),
+        let mut created = Vec::new();
+        let outcome = checked.into_iter().try_for_each(|(system, homes, is_default)| {
+            let handle = self.create(system, matches!(without_group, WithoutGroup::NeedsNone))?;
+            created.push(handle);
+            homes.iter().try_for_each(|home| (home.join)(self, handle, is_default))
+        });
+        let mut errors = Vec::from_iter(outcome.err());
+        if !errors.is_empty() {
+            errors.extend(created.iter().rev().filter_map(|own| self.destroy(own.index).err()));
         }
+        Error::gather(errors).map(|()| created[0])
     }
 }
 

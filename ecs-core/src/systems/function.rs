@@ -3,6 +3,7 @@
 use std::any::{self, TypeId};
 use std::collections::BTreeSet;
 use std::marker::PhantomData;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Mutex, PoisonError};
 
 use super::fields::{Declared, SystemField};
@@ -14,6 +15,10 @@ use crate::params::Lender;
 use crate::type_names::without_paths;
 
 /// What a function may return: a value, or a `Result` of one.
+#[diagnostic::on_unimplemented(
+    message = "a system or a condition cannot return `{Self}`",
+    note = "a system returns `()` or `SystemResult`, and a condition `bool` or `SystemResult<bool>`"
+)]
 pub trait Returned {
     type Value;
 
@@ -47,16 +52,11 @@ impl<T, E: Into<Cause>> Returned for Result<T, E> {
 /// A function whose parameters the engine can supply. `Signature` tells the implementations apart.
 pub trait Callable<Signature>: Send + 'static {
     type Value;
-    type Kept: Default + Send + 'static;
+    type Kept: Kept + Default + 'static;
 
-    fn params(kept: &Self::Kept) -> Vec<&dyn Kept>;
-    fn params_mut(kept: &mut Self::Kept) -> Vec<&mut dyn Kept>;
     fn run(&mut self, kept: &mut Self::Kept, state: &mut SystemState)
     -> Result<Self::Value, Cause>;
 }
-
-/// Marks the signature of a function whose first parameter is `&mut SystemState`.
-pub enum WithState {}
 
 macro_rules! callables {
     ($($param:ident $place:tt),*) => {
@@ -66,23 +66,23 @@ macro_rules! callables {
             Code: Send + 'static,
             for<'a> &'a mut Code: FnMut($($param),*) -> Out + FnMut($($param::Item<'_>),*) -> Out,
         {
-            callables!(@items $($param $place),*; |code, kept, held, state| {
+            callables!(@items $($param),*; |code, kept, state| {
                 let mut lender = Lender::new(state);
-                call(code, $($param::lend(&mut kept.$place, &mut held.$place, Some(&mut lender))?),*)
+                call(code, $($param::lend(&mut kept.$place, Some(&mut lender))?),*)
             }, fn call<Out, $($param),*>(mut code: impl FnMut($($param),*) -> Out, $($param: $param),*) -> Out {
                 code($($param),*)
             });
         }
 
-        impl<Code, Out: Returned, $($param: BesideState),*>
-            Callable<(WithState, fn($($param),*) -> Out)> for Code
+        impl<'s, 'w, Code, Out: Returned, $($param: SystemParam + BesideState),*>
+            Callable<fn(&'s mut SystemState<'w>, $($param),*) -> Out> for Code
         where
             Code: Send + 'static,
             for<'a> &'a mut Code: FnMut(&mut SystemState, $($param),*) -> Out
                 + FnMut(&mut SystemState, $($param::Item<'_>),*) -> Out,
         {
-            callables!(@items $($param $place),*; |code, kept, held, state| {
-                call(code, state, $($param::lend(&mut kept.$place, &mut held.$place, None)?),*)
+            callables!(@items $($param),*; |code, kept, state| {
+                call(code, state, $($param::lend(&mut kept.$place, None)?),*)
             }, fn call<Out, $($param),*>(
                 mut code: impl FnMut(&mut SystemState, $($param),*) -> Out,
                 state: &mut SystemState,
@@ -92,20 +92,9 @@ macro_rules! callables {
             });
         }
     };
-    (
-        @items $($param:ident $place:tt),*;
-        |$code:ident, $kept:ident, $held:ident, $state:ident| $call:expr, $helper:item
-    ) => {
+    (@items $($param:ident),*; |$code:ident, $kept:ident, $state:ident| $call:expr, $helper:item) => {
         type Value = Out::Value;
         type Kept = ($($param::Kept,)*);
-
-        fn params(_kept: &Self::Kept) -> Vec<&dyn Kept> {
-            vec![$(&_kept.$place),*]
-        }
-
-        fn params_mut(_kept: &mut Self::Kept) -> Vec<&mut dyn Kept> {
-            vec![$(&mut _kept.$place),*]
-        }
 
         #[inline(always)]
         #[allow(non_snake_case, unused_variables, unused_mut, clippy::too_many_arguments)]
@@ -113,9 +102,10 @@ macro_rules! callables {
             // It picks the second of the two bounds.
             #[inline(always)]
             $helper
-            let ($code, mut $held) = (self, ($($param::prepare(&mut $kept.$place, $state)?,)*));
+            let $code = self;
+            <($($param,)*) as SystemParam>::prepare($kept, $state)?;
             let value = $call.into_result()?;
-            $($param::finish(&mut $kept.$place, $held.$place, $state)?;)*
+            <($($param,)*) as SystemParam>::finish($kept, $state)?;
             Ok(value)
         }
     };
@@ -147,6 +137,17 @@ impl<Code: Callable<Signature>, Signature> Function<Code, Signature> {
         Self { code, kept: Default::default(), has_undeclared_captures, _signature: PhantomData }
     }
 
+    /// Another like it, with parameters that have not been created.
+    pub(super) fn duplicate(&self) -> Self
+    where
+        Code: Clone,
+    {
+        Self {
+            has_undeclared_captures: self.has_undeclared_captures,
+            ..Self::new(self.code.clone())
+        }
+    }
+
     #[inline(always)]
     pub(super) fn run(&mut self, state: &mut SystemState) -> Result<Code::Value, Cause> {
         refuse_other_manager(state)?;
@@ -164,11 +165,15 @@ pub(super) trait AnyFunction: Send {
 
 impl<Code: Callable<Signature>, Signature> AnyFunction for Function<Code, Signature> {
     fn params(&self) -> Vec<&dyn Kept> {
-        Code::params(&self.kept)
+        let mut all = Vec::new();
+        self.kept.list(&mut all);
+        all
     }
 
     fn params_mut(&mut self) -> Vec<&mut dyn Kept> {
-        Code::params_mut(&mut self.kept)
+        let mut all = Vec::new();
+        self.kept.list_mut(&mut all);
+        all
     }
 
     fn has_undeclared_captures(&self) -> bool {
@@ -185,8 +190,20 @@ impl dyn AnyFunction {
     pub(super) fn create(&mut self, state: &mut SystemState) -> Result<()> {
         refuse_other_manager(state)?;
         self.params_mut().into_iter().try_for_each(|param| param.create(state))?;
-        let mut lender = Lender::new(state);
-        self.params().into_iter().try_for_each(|param| param.check_loans(&mut lender))
+        let params = self.params();
+        if params.iter().filter(|param| param.gives_ids()).count() > 1 {
+            return Err(Error::SeveralWriters);
+        }
+        check_loans(&params, state).map_err(|cause| find_conflict(&params, state).unwrap_or(cause))
+    }
+
+    /// Drops the commands of an update that has failed.
+    #[cold]
+    fn discard(&mut self, state: &mut SystemState) {
+        for param in self.params_mut() {
+            let failure = param.discard(state).err();
+            state.driver.systems.errors.extend(failure);
+        }
     }
 
     /// The state of its `Own` parameters. Each is named by `prefix` and its type, and not by its
@@ -210,6 +227,27 @@ impl dyn AnyFunction {
     }
 }
 
+fn check_loans(params: &[&dyn Kept], state: &mut SystemState) -> Result<()> {
+    let mut lender = Lender::new(state);
+    params.iter().try_for_each(|param| param.check_loans(&mut lender))
+}
+
+/// The first two parameters that can be lent alone, but not together.
+#[cold]
+fn find_conflict(params: &[&dyn Kept], state: &mut SystemState) -> Option<Error> {
+    let name = |param: &dyn Kept| Some(without_paths(param.borrower()?).replace("'_, ", ""));
+    for (place, &second) in params.iter().enumerate() {
+        check_loans(&[second], state).ok()?;
+        for &first in &params[..place] {
+            if let Err(cause) = check_loans(&[first, second], state) {
+                let (first, second, cause) = (name(first)?, name(second)?, Box::new(cause));
+                return Some(Error::ConflictingParams { first, second, cause });
+            }
+        }
+    }
+    None
+}
+
 impl<Code: Callable<Signature, Value = ()>, Signature: 'static> System
     for Function<Code, Signature>
 {
@@ -218,7 +256,11 @@ impl<Code: Callable<Signature, Value = ()>, Signature: 'static> System
     }
 
     fn on_update(&mut self, state: &mut SystemState<'_>) -> SystemResult {
-        self.run(state)
+        let outcome = catch_unwind(AssertUnwindSafe(|| self.run(state)));
+        if !matches!(outcome, Ok(Ok(()))) {
+            <dyn AnyFunction>::discard(self, state);
+        }
+        outcome.unwrap_or_else(|payload| resume_unwind(payload))
     }
 
     fn name(&self) -> String {

@@ -8,54 +8,76 @@ use super::barrier::EntityCommandBufferSystem;
 use super::fields::SystemField;
 use super::state::SystemState;
 use super::time::{FrameNumber, Time};
-use crate::commands::{CommandWriter, EntityCommandBuffer, PendingCommands};
+use crate::commands::{CommandWriter, PendingCommands};
 use crate::error::Result;
-use crate::params::{Lender, Param};
+use crate::params::{Lender, Param, SingleParam};
 use crate::schema::state::State;
 
 /// A parameter of a function system: any [`Param`], [`Time`], [`FrameNumber`], [`Own`],
-/// [`CommandWriter`] or [`CommandsAt`].
+/// [`CommandWriter`], [`CommandsAt`], a tuple of up to twelve parameters, or a struct of them that
+/// [derives](derive@crate::SystemParam) this.
 #[diagnostic::on_unimplemented(
     message = "a function system cannot take `{Self}`",
-    note = "it takes `Query`, `Res`, `ResMut` and other `Param`s, `Time`, `FrameNumber`, `Own`, `CommandWriter` and `CommandsAt`"
+    label = "it takes `{Self}`",
+    note = "it takes `Query`, `Res`, `ResMut` and other `Param`s, `Time`, `FrameNumber`, `Own`, `CommandWriter` and `CommandsAt`, each by value, and tuples of them",
+    note = "the `R` of `Res<R>` derives `Resource`, the `E` of `EventReader<E>` derives `Event`, and the `T` of `Own<T>` derives `State`, `Clone` and `Default`",
+    note = "for `Commands` take `CommandWriter`, for `Local` take `Own`, and for the whole world take `&mut SystemState` first",
+    note = "a struct of parameters derives `SystemParam`"
 )]
 pub trait SystemParam {
     /// What the system keeps for it between updates.
     #[doc(hidden)]
     type Kept: Kept + Default + 'static;
 
-    /// What it needs during one update. If the function fails, this is dropped.
-    #[doc(hidden)]
-    type Held;
-
     /// The parameter, with the lifetime of one update.
     #[doc(hidden)]
     type Item<'w>;
 
+    /// Runs for all parameters before any is lent.
     #[doc(hidden)]
-    fn prepare(kept: &mut Self::Kept, state: &mut SystemState<'_>) -> Result<Self::Held>;
+    #[inline(always)]
+    fn prepare(_: &mut Self::Kept, _: &mut SystemState<'_>) -> Result<()> {
+        Ok(())
+    }
 
     /// Only a [`BesideState`] may be given no lender.
     #[doc(hidden)]
     fn lend<'w>(
         kept: &'w mut Self::Kept,
-        held: &'w mut Self::Held,
         lender: Option<&mut Lender<'w>>,
     ) -> Result<Self::Item<'w>>;
 
     /// Runs after the function has succeeded.
     #[doc(hidden)]
     #[inline(always)]
-    fn finish(_: &mut Self::Kept, _: Self::Held, _: &mut SystemState<'_>) -> Result<()> {
+    fn finish(_: &mut Self::Kept, _: &mut SystemState<'_>) -> Result<()> {
         Ok(())
     }
 }
 
 /// A parameter that borrows nothing from the world, and so can follow `&mut SystemState`.
-pub trait BesideState: SystemParam {}
+pub trait BesideState {}
+
+const HAS_A_LENDER: &str = "it cannot follow `&mut SystemState`";
 
 /// The part of a parameter's work that needs no type.
 pub trait Kept: Send {
+    /// Lists itself or, if it is made of several parameters, those.
+    fn list<'a>(&'a self, all: &mut Vec<&'a dyn Kept>)
+    where
+        Self: Sized,
+    {
+        all.push(self);
+    }
+
+    /// The same, for writing.
+    fn list_mut<'a>(&'a mut self, all: &mut Vec<&'a mut dyn Kept>)
+    where
+        Self: Sized,
+    {
+        all.push(self);
+    }
+
     /// Runs in the system's `on_create`.
     fn create(&mut self, _: &mut SystemState<'_>) -> Result<()> {
         Ok(())
@@ -66,17 +88,77 @@ pub trait Kept: Send {
         Ok(())
     }
 
+    /// The name of the parameter's type, if it takes loans.
+    fn borrower(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether it hands out the world's next ids.
+    fn gives_ids(&self) -> bool {
+        false
+    }
+
+    /// Runs after an update that has failed or panicked.
+    fn discard(&mut self, _: &mut SystemState<'_>) -> Result<()> {
+        Ok(())
+    }
+
     /// Its state, if it has any, and the name of that state's type.
     fn field(&self) -> Option<(&'static str, &dyn SystemField)> {
         None
     }
 
+    /// The same state, for writing.
     fn field_mut(&mut self) -> Option<&mut dyn SystemField> {
         None
     }
 }
 
-impl Kept for () {}
+macro_rules! tuple_params {
+    ($($member:ident $place:tt),*) => {
+        #[allow(unused_variables)]
+        impl<$($member: Kept),*> Kept for ($($member,)*) {
+            fn list<'a>(&'a self, all: &mut Vec<&'a dyn Kept>) {
+                $(self.$place.list(all);)*
+            }
+
+            fn list_mut<'a>(&'a mut self, all: &mut Vec<&'a mut dyn Kept>) {
+                $(self.$place.list_mut(all);)*
+            }
+        }
+
+        #[allow(unused_variables, unused_mut)]
+        impl<$($member: SystemParam),*> SystemParam for ($($member,)*) {
+            type Kept = ($($member::Kept,)*);
+            type Item<'w> = ($($member::Item<'w>,)*);
+
+            #[inline(always)]
+            fn prepare(kept: &mut Self::Kept, state: &mut SystemState<'_>) -> Result<()> {
+                $($member::prepare(&mut kept.$place, state)?;)*
+                Ok(())
+            }
+
+            #[inline(always)]
+            fn lend<'w>(
+                kept: &'w mut Self::Kept,
+                mut lender: Option<&mut Lender<'w>>,
+            ) -> Result<Self::Item<'w>> {
+                Ok(($($member::lend(&mut kept.$place, lender.as_deref_mut())?,)*))
+            }
+
+            #[inline(always)]
+            fn finish(kept: &mut Self::Kept, state: &mut SystemState<'_>) -> Result<()> {
+                $($member::finish(&mut kept.$place, state)?;)*
+                Ok(())
+            }
+        }
+
+        impl<$($member: BesideState),*> BesideState for ($($member,)*) {}
+    };
+}
+
+tuple_params!();
+ashlar_jobs::for_each_tuple!(tuple_params);
 
 /// `None` until the system is created.
 pub struct KeptPlan<P: Param>(Option<P::Plan>);
@@ -102,12 +184,15 @@ impl<P: Param> Kept for KeptPlan<P> {
     fn check_loans(&self, lender: &mut Lender<'_>) -> Result<()> {
         self.0.map_or(Ok(()), |plan| P::check_loans(plan, lender))
     }
+
+    fn borrower(&self) -> Option<&'static str> {
+        Some(any::type_name::<P>())
+    }
 }
 
 #[diagnostic::do_not_recommend]
-impl<P: Param + 'static> SystemParam for P {
+impl<P: SingleParam + 'static> SystemParam for P {
     type Kept = KeptPlan<P>;
-    type Held = ();
     type Item<'w> = P::Item<'w>;
 
     #[inline(always)]
@@ -116,30 +201,32 @@ impl<P: Param + 'static> SystemParam for P {
     }
 
     #[inline(always)]
-    fn lend<'w>(
-        plan: &'w mut KeptPlan<P>,
-        (): &mut (),
-        lender: Option<&mut Lender<'w>>,
-    ) -> Result<P::Item<'w>> {
-        P::lend(*plan.get(), lender.expect("it cannot follow `&mut SystemState`"))
+    fn lend<'w>(plan: &'w mut KeptPlan<P>, lender: Option<&mut Lender<'w>>) -> Result<P::Item<'w>> {
+        P::lend(*plan.get(), lender.expect(HAS_A_LENDER))
     }
 }
 
+/// What the clock showed when the update began.
+#[derive(Default)]
+pub struct KeptCopy<T>(T);
+
+impl<T: Send> Kept for KeptCopy<T> {}
+
 macro_rules! copied_param {
-    ($param:ty, |$state:ident| $value:expr) => {
+    ($param:ty, $copy:ty, $read:ident $(, $wrap:ident)?) => {
         impl SystemParam for $param {
-            type Kept = ();
-            type Held = Self;
+            type Kept = KeptCopy<$copy>;
             type Item<'w> = Self;
 
             #[inline(always)]
-            fn prepare((): &mut (), $state: &mut SystemState<'_>) -> Result<Self> {
-                Ok($value)
+            fn prepare(copy: &mut Self::Kept, state: &mut SystemState<'_>) -> Result<()> {
+                copy.0 = state.$read();
+                Ok(())
             }
 
             #[inline(always)]
-            fn lend((): &mut (), value: &mut Self, _: Option<&mut Lender<'_>>) -> Result<Self> {
-                Ok(*value)
+            fn lend(copy: &mut Self::Kept, _: Option<&mut Lender<'_>>) -> Result<Self> {
+                Ok(copy.0)$(.map($wrap))?
             }
         }
 
@@ -147,8 +234,8 @@ macro_rules! copied_param {
     };
 }
 
-copied_param!(Time, |state| state.time());
-copied_param!(FrameNumber, |state| FrameNumber(state.frame()));
+copied_param!(Time, Time, time);
+copied_param!(FrameNumber, u64, frame, FrameNumber);
 
 /// A function system's own state, which begins as `T::default()`. It is hashed, rolled back and
 /// saved like a declared field of a [`System`](crate::System).
@@ -186,85 +273,58 @@ impl<T: State + Clone + Send + 'static> Kept for KeptOwn<T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: State + Clone + Default + Send + 'static> SystemParam for Own<'_, T> {
     type Kept = KeptOwn<T>;
-    type Held = ();
     type Item<'w> = Own<'w, T>;
 
     #[inline(always)]
-    fn prepare(_: &mut KeptOwn<T>, _: &mut SystemState<'_>) -> Result<()> {
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn lend<'w>(
-        own: &'w mut KeptOwn<T>,
-        (): &mut (),
-        _: Option<&mut Lender<'w>>,
-    ) -> Result<Own<'w, T>> {
+    fn lend<'w>(own: &'w mut KeptOwn<T>, _: Option<&mut Lender<'w>>) -> Result<Own<'w, T>> {
         Ok(Own(&mut own.0))
     }
 }
 
-impl<T: State + Clone + Default + Send + 'static> BesideState for Own<'_, T> {}
+impl<T> BesideState for Own<'_, T> {}
 
-/// Empty commands, for the next update. They are away during one, so a function that fails loses
-/// what it has recorded.
+/// Empty between updates.
 #[derive(Default)]
-pub struct SpareCommands(Option<PendingCommands>);
+pub struct KeptCommands<const GIVES_IDS: bool>(PendingCommands);
 
-impl SpareCommands {
-    #[inline]
-    fn take(&mut self) -> PendingCommands {
-        self.0.take().unwrap_or_default()
-    }
-
-    /// Gives what was recorded, if anything.
-    #[inline]
-    fn put_back(&mut self, commands: PendingCommands) -> Option<EntityCommandBuffer> {
-        self.0.insert(commands).take()
-    }
-}
-
-impl Kept for SpareCommands {
+impl<const GIVES_IDS: bool> Kept for KeptCommands<GIVES_IDS> {
     fn create(&mut self, state: &mut SystemState<'_>) -> Result<()> {
         state.jobs.local.refuse(|| "record commands".into())
     }
+
+    fn gives_ids(&self) -> bool {
+        GIVES_IDS
+    }
+
+    fn discard(&mut self, state: &mut SystemState<'_>) -> Result<()> {
+        self.0.discard(state)
+    }
 }
 
+/// It cannot follow `&mut SystemState`, through which the function could take the ids that it gives.
 impl SystemParam for CommandWriter<'_> {
-    type Kept = SpareCommands;
-    type Held = PendingCommands;
+    type Kept = KeptCommands<true>;
     type Item<'w> = CommandWriter<'w>;
 
     #[inline]
-    fn prepare(spare: &mut SpareCommands, _: &mut SystemState<'_>) -> Result<PendingCommands> {
-        Ok(spare.take())
-    }
-
-    #[inline]
     fn lend<'w>(
-        _: &'w mut SpareCommands,
-        commands: &'w mut PendingCommands,
-        _: Option<&mut Lender<'w>>,
+        commands: &'w mut Self::Kept,
+        lender: Option<&mut Lender<'w>>,
     ) -> Result<CommandWriter<'w>> {
-        Ok(commands.writer())
+        Ok(commands.0.writer(Some(lender.expect(HAS_A_LENDER).store.free_ids())))
     }
 
     #[inline]
-    fn finish(
-        spare: &mut SpareCommands,
-        commands: PendingCommands,
-        state: &mut SystemState<'_>,
-    ) -> Result<()> {
-        spare.put_back(commands).map_or(Ok(()), |buffer| buffer.playback(state).map(drop))
+    fn finish(commands: &mut Self::Kept, state: &mut SystemState<'_>) -> Result<()> {
+        if commands.0.is_empty() { Ok(()) } else { commands.0.play(state) }
     }
 }
 
-impl BesideState for CommandWriter<'_> {}
-
 /// A function system's [`CommandWriter`] whose commands wait for the [barrier](crate::barriers)
-/// with this tag, and so cause no sync point before it.
+/// with this tag, and so cause no sync point before it. Its creations give placeholders (ECB-2).
 pub struct CommandsAt<'a, Tag>(CommandWriter<'a>, PhantomData<fn() -> Tag>);
 
 impl<'a, Tag> Deref for CommandsAt<'a, Tag> {
@@ -282,32 +342,27 @@ impl<Tag> DerefMut for CommandsAt<'_, Tag> {
 }
 
 impl<Tag: 'static> SystemParam for CommandsAt<'_, Tag> {
-    type Kept = SpareCommands;
-    type Held = PendingCommands;
+    type Kept = KeptCommands<false>;
     type Item<'w> = CommandsAt<'w, Tag>;
 
-    fn prepare(spare: &mut SpareCommands, state: &mut SystemState<'_>) -> Result<PendingCommands> {
-        state.system::<EntityCommandBufferSystem<Tag>>().map(|_| spare.take())
+    fn prepare(_: &mut Self::Kept, state: &mut SystemState<'_>) -> Result<()> {
+        state.system::<EntityCommandBufferSystem<Tag>>().map(drop)
     }
 
     fn lend<'w>(
-        _: &'w mut SpareCommands,
-        commands: &'w mut PendingCommands,
+        commands: &'w mut Self::Kept,
         _: Option<&mut Lender<'w>>,
     ) -> Result<CommandsAt<'w, Tag>> {
-        Ok(CommandsAt(commands.writer(), PhantomData))
+        Ok(CommandsAt(commands.0.writer(None), PhantomData))
     }
 
-    fn finish(
-        spare: &mut SpareCommands,
-        commands: PendingCommands,
-        state: &mut SystemState<'_>,
-    ) -> Result<()> {
-        if let Some(buffer) = spare.put_back(commands) {
+    fn finish(commands: &mut Self::Kept, state: &mut SystemState<'_>) -> Result<()> {
+        if !commands.0.is_empty() {
+            let buffer = commands.0.take_buffer();
             state.system_mut::<EntityCommandBufferSystem<Tag>>()?.add_buffer(buffer);
         }
         Ok(())
     }
 }
 
-impl<Tag: 'static> BesideState for CommandsAt<'_, Tag> {}
+impl<Tag> BesideState for CommandsAt<'_, Tag> {}

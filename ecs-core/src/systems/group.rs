@@ -5,7 +5,7 @@ use std::any::TypeId;
 use super::driver::Driver;
 use super::handle::SystemHandle;
 use super::members::{Member, Timing, reaches};
-use super::order::{self, Candidate, UpdateOrder};
+use super::order::{self, Candidate, OrderWarning, UpdateOrder};
 use super::registry::{Entry, Systems};
 use super::state::SystemState;
 use super::system::{GroupId, System, short_type_name};
@@ -108,6 +108,7 @@ impl Systems {
 
     fn note_regrouping(&mut self, system: usize) {
         self.entries[system].status.is_regrouped |= self.is_updating || system < self.configured;
+        self.is_order_unchecked = true;
     }
 
     /// Sorts a group if its membership has changed (SYS-5).
@@ -119,21 +120,31 @@ impl Systems {
 
     #[cold]
     fn sort(&mut self, group: usize) -> Result<()> {
+        let mut warnings = std::mem::take(&mut self.warnings);
+        let list = self.sorted_members(group, &mut warnings);
+        self.warnings = warnings;
+        let members = &mut self.entries[group].members;
+        (members.list, members.needs_sorting) = (list?, false);
+        Ok(())
+    }
+
+    pub(super) fn sorted_members(
+        &self,
+        group: usize,
+        warnings: &mut Vec<OrderWarning>,
+    ) -> Result<Vec<Member>> {
         let members = &self.entries[group].members;
         let in_order_of_adding = members.in_order_of_adding();
         let candidates = Vec::from_iter(in_order_of_adding.iter().map(|member| {
             let Entry { ref name, type_id, is_local, .. } = self.entries[member.system];
             Candidate { name, type_id, order: &member.order, is_local }
         }));
-        let sorted = order::sort(&candidates, &mut self.warnings);
+        let sorted = order::sort(&candidates, warnings);
         let sorted = sorted.map_err(|cycle| Error::OrderCycle {
             group: self.entries[group].name.to_string(),
             systems: cycle.into_iter().map(|index| candidates[index].name.to_owned()).collect(),
         })?;
-        let list = sorted.into_iter().map(|index| in_order_of_adding[index].clone()).collect();
-        let members = &mut self.entries[group].members;
-        (members.list, members.needs_sorting) = (list, false);
-        Ok(())
+        Ok(sorted.into_iter().map(|index| in_order_of_adding[index].clone()).collect())
     }
 }
 

@@ -29,10 +29,14 @@ mod condition;
 
 mod game_state;
 mod settings;
+mod system_like;
 
 mod config;
 
 mod default_groups;
+mod not_a_system;
+
+mod frame_order;
 
 mod world;
 
@@ -40,7 +44,7 @@ mod turns;
 
 pub use barrier::EntityCommandBufferSystem;
 pub(crate) use barrier::is_stand_in;
-pub use condition::{Condition, IntoCondition};
+pub use condition::{Condition, IntoCondition, OnlyReads, not};
 pub use config::{IntoSystem, SystemConfig};
 pub use default_groups::{
     FixedStepSimulationSystemGroup, InitializationSystemGroup, LateSimulationSystemGroup,
@@ -49,11 +53,12 @@ pub use default_groups::{
 pub use fields::{Declared, SystemField};
 pub(crate) use fields::{constant_fields, digest};
 pub(crate) use function::is_pointer;
-pub use function_params::{CommandsAt, Own, SystemParam};
+pub use function_params::{BesideState, CommandsAt, Kept, Own, SystemParam};
 pub use game_state::{GameState, StateValue, in_state};
 pub use group::SystemGroup;
 pub use handle::SystemHandle;
 pub(crate) use members::{Members, Timing, reaches};
+pub use not_a_system::NotASystem;
 pub use order::{OrderWarning, UpdateOrder};
 pub(crate) use provenance::Creator;
 pub use rate::FixedStep;

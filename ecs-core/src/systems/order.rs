@@ -38,10 +38,12 @@ enum Band {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Constraint {
-    is_before: bool,
-    other: TypeId,
+pub(super) struct Constraint {
+    pub(super) is_before: bool,
+    pub(super) other: TypeId,
     other_name: &'static str,
+    /// Whether it comes from the `before` or `after` of [`IntoSystem`](crate::IntoSystem) (G10).
+    is_short_form: bool,
 }
 
 impl UpdateOrder {
@@ -97,14 +99,23 @@ impl UpdateOrder {
         Self { band, is_contradictory, ..self }
     }
 
-    pub(super) fn beside(
+    fn beside(mut self, is_before: bool, other: TypeId, other_name: &'static str) -> Self {
+        self.constraints.push(Constraint { is_before, other, other_name, is_short_form: false });
+        self
+    }
+
+    pub(super) fn by_short_form(
         mut self,
         is_before: bool,
         other: TypeId,
         other_name: &'static str,
     ) -> Self {
-        self.constraints.push(Constraint { is_before, other, other_name });
+        self.constraints.push(Constraint { is_before, other, other_name, is_short_form: true });
         self
+    }
+
+    pub(super) fn short_forms(&self) -> impl Iterator<Item = &Constraint> {
+        self.constraints.iter().filter(|constraint| constraint.is_short_form)
     }
 }
 
@@ -131,31 +142,47 @@ pub(super) fn sort(
     members: &[Candidate],
     warnings: &mut Vec<OrderWarning>,
 ) -> Result<Vec<usize>, Vec<usize>> {
-    let mut edges = edges(members, warnings);
+    let (mut edges, pulls) = edges(members, warnings);
     // A peer without the local members must run the others in the same order (F4). So those are
     // sorted by themselves first, and then each is made to follow the one before it.
     if members.iter().any(|member| member.is_local) {
         let is_state = |index: &usize| !members[*index].is_local;
-        let mut without_local = edges.clone();
-        without_local.retain(|[earlier, _]| is_state(earlier));
-        let mut order = sort_topologically(members, &without_local)?;
+        let without_local = |edges: &[Edge]| {
+            Vec::from_iter(edges.iter().copied().filter(|edge| edge.iter().all(is_state)))
+        };
+        let mut order =
+            sort_topologically(members, &without_local(&edges), &without_local(&pulls))?;
         order.retain(is_state);
         edges.extend(order.array_windows::<2>());
     }
-    sort_topologically(members, &edges)
+    sort_topologically(members, &edges, &pulls)
 }
 
 /// The first of two members must update before the second.
 type Edge = [usize; 2];
 
-/// Kahn's algorithm. Of the members that are ready, it takes the first of the earliest band.
-fn sort_topologically(members: &[Candidate], edges: &[Edge]) -> Result<Vec<usize>, Vec<usize>> {
+/// Kahn's algorithm. It goes through the members by band and then in the order of adding, and takes
+/// the first that is ready, or that waits only for members which it can pull forward.
+fn sort_topologically(
+    members: &[Candidate],
+    edges: &[Edge],
+    pulls: &[Edge],
+) -> Result<Vec<usize>, Vec<usize>> {
     let mut waits_for = vec![0_usize; members.len()];
     edges.iter().for_each(|&[_, later]| waits_for[later] += 1);
     let (mut unsorted, mut sorted) = (Vec::from_iter(0..members.len()), Vec::new());
     while !unsorted.is_empty() {
-        let ready = unsorted.iter().copied().filter(|&index| waits_for[index] == 0);
-        let Some(next) = ready.min_by_key(|&index| members[index].order.band) else {
+        let first_ready = |&member: &usize| match waits_for[member] {
+            0 => Some(member),
+            _ => pulled_by(member, &unsorted, edges, pulls)?
+                .into_iter()
+                .find(|&own| waits_for[own] == 0),
+        };
+        let in_band = |band| {
+            unsorted.iter().filter(|&&own| members[own].order.band == band).find_map(first_ready)
+        };
+        let Some(next) = [Band::First, Band::Ordinary, Band::Last].into_iter().find_map(in_band)
+        else {
             return Err(find_cycle(&unsorted, edges));
         };
         edges.iter().filter(|edge| edge[0] == next).for_each(|edge| waits_for[edge[1]] -= 1);
@@ -165,11 +192,33 @@ fn sort_topologically(members: &[Candidate], edges: &[Edge]) -> Result<Vec<usize
     Ok(sorted)
 }
 
-/// The constraints between members of one band.
-fn edges(members: &[Candidate], warnings: &mut Vec<OrderWarning>) -> Vec<Edge> {
-    let mut edges = Vec::new();
+/// `member` and the unsorted members that it pulls forward, directly or not, in the order of adding.
+/// `None` if it pulls none, or one of them waits for any other member.
+fn pulled_by(
+    member: usize,
+    unsorted: &[usize],
+    edges: &[Edge],
+    pulls: &[Edge],
+) -> Option<Vec<usize>> {
+    let is_unsorted = |index: &usize| unsorted.binary_search(index).is_ok();
+    let enters = |set: &[usize], [earlier, later]: &Edge| {
+        set.contains(later) && !set.contains(earlier) && is_unsorted(earlier)
+    };
+    let mut set = vec![member];
+    while let Some(&[earlier, _]) = pulls.iter().find(|pull| enters(&set, pull)) {
+        set.push(earlier);
+    }
+    set.sort_unstable();
+    (set.len() > 1 && !edges.iter().any(|edge| enters(&set, edge))).then_some(set)
+}
+
+/// The constraints between members of one band, and those of them that pull the earlier member
+/// forward: the ones from the short form `before` (G10).
+fn edges(members: &[Candidate], warnings: &mut Vec<OrderWarning>) -> (Vec<Edge>, Vec<Edge>) {
+    let (mut edges, mut pulls) = (Vec::new(), Vec::new());
     for (index, member) in members.iter().enumerate() {
-        for &Constraint { is_before, other, other_name } in &member.order.constraints {
+        for &Constraint { is_before, other, other_name, is_short_form } in &member.order.constraints
+        {
             let mut warn = |why: &str| {
                 let side = if is_before { "before" } else { "after" };
                 let asks = format!("`{}` asks to update {side} `{other_name}`", member.name);
@@ -189,13 +238,16 @@ fn edges(members: &[Candidate], warnings: &mut Vec<OrderWarning>) -> Vec<Edge> {
                 let (earlier, later) = if is_before { (index, named) } else { (named, index) };
                 match members[earlier].order.band.cmp(&members[later].order.band) {
                     Less => {}
-                    Equal => edges.push([earlier, later]),
+                    Equal => {
+                        edges.push([earlier, later]);
+                        pulls.extend((is_before && is_short_form).then_some([earlier, later]));
+                    }
                     Greater => warn("it contradicts which of the two asks to be first or last"),
                 }
             }
         }
     }
-    edges
+    (edges, pulls)
 }
 
 /// Every stuck member waits for another stuck one, so following those backwards reaches a cycle.

@@ -82,6 +82,8 @@ pub(crate) struct Systems {
     /// The failures of this update so far.
     pub(super) errors: Vec<Error>,
     pub(super) warnings: Vec<OrderWarning>,
+    /// Whether a group has gained or lost a member since the order across groups was found sound.
+    pub(super) is_order_unchecked: bool,
     pub(crate) listener: Option<Box<dyn SystemListener>>,
 }
 

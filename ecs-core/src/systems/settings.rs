@@ -44,7 +44,7 @@ impl WithSettings {
     pub(super) fn new(mut system: Box<dyn System>, mut settings: Box<Settings>) -> Self {
         if settings.has_local_captures {
             system.declare_captures_local();
-            settings.conditions.iter_mut().for_each(|own| own.0.declare_captures_local());
+            settings.conditions.iter_mut().for_each(|own| own.predicate.declare_captures_local());
         }
         Self { system, settings }
     }
@@ -58,7 +58,7 @@ impl System for WithSettings {
             describe(state.query()).named(name).build()?;
         }
         for condition in &mut self.settings.conditions {
-            <dyn AnyFunction>::create(&mut *condition.0, state)?;
+            <dyn AnyFunction>::create(&mut *condition.predicate, state)?;
         }
         Ok(self.settings.requirements.iter().try_for_each(|require| require(state))?)
     }
@@ -125,7 +125,7 @@ impl System for WithSettings {
             holds = holds || trigger(state)?;
         }
         for condition in &mut self.settings.conditions {
-            holds = holds && condition.0.holds(state)?;
+            holds = holds && condition.holds(state)?;
         }
         Ok(holds)
     }
@@ -134,7 +134,8 @@ impl System for WithSettings {
     fn declared_fields(&self) -> Option<Declared<'_>> {
         let (mut fields, mut number) = (self.system.declared_fields()?, 1);
         for condition in &self.settings.conditions {
-            let own = <dyn AnyFunction>::fields(&*condition.0, &format!("condition {number}: "))?;
+            let own =
+                <dyn AnyFunction>::fields(&*condition.predicate, &format!("condition {number}: "))?;
             number += usize::from(!own.is_empty());
             fields.extend(own);
         }
@@ -144,7 +145,7 @@ impl System for WithSettings {
     fn state_fields_mut(&mut self) -> Vec<&mut dyn SystemField> {
         let mut fields = self.system.state_fields_mut();
         for condition in &mut self.settings.conditions {
-            fields.extend(<dyn AnyFunction>::fields_mut(&mut *condition.0));
+            fields.extend(<dyn AnyFunction>::fields_mut(&mut *condition.predicate));
         }
         fields
     }

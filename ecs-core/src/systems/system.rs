@@ -13,7 +13,7 @@ use crate::error::Cause;
 use crate::type_names::without_paths;
 
 /// What a system's calls return. `?` converts any error.
-pub type SystemResult = Result<(), Box<dyn std::error::Error + Send + Sync>>;
+pub type SystemResult<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 /// One of a system's methods.
 pub(crate) type Callback = fn(&mut (dyn System + 'static), &mut SystemState<'_>) -> SystemResult;

@@ -18,6 +18,7 @@ use super::handle::SystemHandle;
 use super::order::OrderWarning;
 use super::registry::Systems;
 use super::system::System;
+use super::system_like::SystemLike;
 use super::time::{Time, is_valid_time};
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
@@ -59,13 +60,23 @@ impl World {
     /// [names a group](IntoSystem::in_group), the [`SimulationSystemGroup`] updates it, until it is
     /// [added](Self::add_to_group) to another.
     ///
+    /// A tuple adds its systems in order, or none if one is refused, and gives the first one's handle.
+    ///
     /// This always makes a new one. If another system may have created it already, use
     /// [`get_or_create_system`](Self::get_or_create_system) and
     /// [`add_to_group`](Self::add_to_group).
     ///
     /// # Errors
     /// If its interval or offset is not valid, its parameters conflict, or its `on_create` fails.
-    pub fn add_system<M>(&mut self, system: impl IntoSystem<M>) -> Result<SystemHandle> {
+    #[doc(alias = "add_systems")]
+    #[allow(
+        clippy::implied_bounds_in_impls,
+        reason = "with it, an error names the wrong parameter"
+    )]
+    pub fn add_system<M>(
+        &mut self,
+        system: impl SystemLike<M> + IntoSystem<M>,
+    ) -> Result<SystemHandle> {
         let home = WithoutGroup::Joins(Home::of::<SimulationSystemGroup>());
         self.driver().create_from(system.into_config(), home)
     }
@@ -264,7 +275,7 @@ impl World {
     /// # Errors
     /// The systems that failed or panicked, and then the jobs' panics that sync points have met.
     /// The other systems have run all the same, and the frame counts. If a system is in no group,
-    /// the frame is refused before any runs.
+    /// or the groups' order contradicts a [`before`](IntoSystem::before) or an `after`, the frame is refused before any runs.
     #[doc(alias = "Update")]
     pub fn update(&mut self) -> Result<()> {
         self.run_frame(None)
@@ -278,6 +289,9 @@ impl World {
 
     fn run_frame(&mut self, context: Option<&mut dyn Any>) -> Result<()> {
         self.systems.refuse_ungrouped()?;
+        if self.systems.is_order_unchecked {
+            self.systems.check_order_across_groups()?;
+        }
         if !self.channels.0.is_empty() {
             self.trim_queues()?;
         }

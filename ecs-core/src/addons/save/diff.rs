@@ -15,7 +15,7 @@ use crate::schema::value::Value;
 
 impl Save {
     /// The first `most` differences from another save: of entities by index, then of resources and
-    /// systems, and last of order and versions. There are none only if the bytes are equal.
+    /// systems (first those that only one has), and last of order and versions. There are none only if the bytes are equal.
     ///
     /// To find where two worlds have parted, save both at the first frame whose hashes differ.
     ///
@@ -43,6 +43,7 @@ impl Save {
             search.entities()?;
             search.state()?;
             search.layout();
+            search.versions();
             if search.found.is_empty() {
                 // The same values, under types that are declared differently.
                 let checksum =
@@ -69,6 +70,13 @@ fn pair_up<K: Ord, V>(sides: [impl IntoIterator<Item = (K, V)>; 2]) -> Paired<K,
 
 fn structure<const N: usize>(fields: [(&str, Value); N]) -> Value {
     Value::Struct(fields.map(|(name, value)| (name.to_owned(), value)).into())
+}
+
+fn without_field(mut value: Value, name: &str) -> Value {
+    if let Value::Struct(fields) = &mut value {
+        fields.retain(|(own, _)| own != name);
+    }
+    value
 }
 
 fn is_a_few_bytes(list: &[Value]) -> bool {
@@ -158,8 +166,9 @@ impl Search<'_> {
             let WorldRecord { resources, systems, .. } = &save.contents.state;
             let resources =
                 resources.iter().cloned().map(|(name, value)| (Subject::Resource(name), value));
-            let systems =
-                systems.iter().map(|own| (Subject::System(own.name.clone()), own.to_state()));
+            let systems = systems.iter().map(|own| {
+                (Subject::System(own.name.clone()), without_field(own.to_state(), "last_version"))
+            });
             let mut earlier = BTreeMap::<Subject, usize>::new();
             let numbered = |(subject, value): (Subject, Value)| {
                 let namesakes =
@@ -179,11 +188,12 @@ impl Search<'_> {
                 ("destroyed", state.destroyed.to_state()),
                 ("mods", state.mods.to_state()),
                 ("referents", state.referents.to_state()),
-                ("global_system_version", save.contents.change_version.get().to_state()),
             ])
         });
         self.compare_both(&Subject::World, "", worlds.map(Some));
-        for ((subject, _), values) in pair_up(parts) {
+        let (shared, unpaired): (Vec<_>, Vec<_>) =
+            pair_up(parts).into_iter().partition(|(_, values)| values.iter().all(Option::is_some));
+        for ((subject, _), values) in unpaired.into_iter().chain(shared) {
             self.compare_both(&subject, "", values);
         }
         let orders = self.saves.map(|save| {
@@ -191,6 +201,25 @@ impl Search<'_> {
         });
         self.compare_both(&Subject::World, "order_of_systems", orders.map(Some));
         Ok(())
+    }
+
+    /// Almost any other difference causes some of these.
+    fn versions(&mut self) {
+        let global = self.saves.map(|save| Some(save.contents.change_version.get().to_state()));
+        self.compare_both(&Subject::World, "global_system_version", global);
+        let by_name = self.saves.map(|save| {
+            let mut earlier = BTreeMap::<&str, usize>::new();
+            save.contents.state.systems.iter().map(move |own| {
+                let namesakes =
+                    earlier.entry(&own.name).and_modify(|count| *count += 1).or_default();
+                ((&own.name, *namesakes), own.last_version.to_state())
+            })
+        });
+        for ((name, _), versions) in pair_up(by_name) {
+            if versions.iter().all(Option::is_some) {
+                self.compare_both(&Subject::System(name.clone()), "last_version", versions);
+            }
+        }
     }
 
     fn layout(&mut self) {

@@ -1,6 +1,7 @@
 //! Systems that a load creates and destroys, as the saved game had them.
 
 use std::any::TypeId;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::error::{Error, Result};
 use crate::systems::{IntoSystem, System, World, is_pointer};
@@ -49,15 +50,20 @@ impl World {
     /// # Ok::<(), ashlar_ecs::Error>(())
     /// ```
     pub fn register_system<S: IntoSystem<M>, M>(&mut self, make: impl Fn() -> S + Send + 'static) {
-        let make = Box::new(move || make().into_config().into_system());
-        let sample = make();
-        let (name, type_path) = (sample.name(), sample.type_path());
-        let identity =
-            (sample.wrapped().is_none() && !is_pointer(type_path)).then(|| sample.identity());
-        let mut factories = self.addons.get::<Vec<Factory>>();
-        factories
-            .retain(|own| identity.is_none() || (&own.name, own.identity) != (&name, identity));
-        factories.push(Factory { name, type_path, identity, make });
+        let samples = make().into_config().into_systems();
+        let (make, mut factories) = (Arc::new(Mutex::new(make)), self.addons.get::<Vec<Factory>>());
+        for (place, sample) in samples.iter().enumerate() {
+            let (name, type_path, make) = (sample.name(), sample.type_path(), Arc::clone(&make));
+            let make = Box::new(move || {
+                let make = make.lock().unwrap_or_else(PoisonError::into_inner);
+                make().into_config().into_systems().swap_remove(place)
+            });
+            let identity =
+                (sample.wrapped().is_none() && !is_pointer(type_path)).then(|| sample.identity());
+            factories
+                .retain(|own| identity.is_none() || (&own.name, own.identity) != (&name, identity));
+            factories.push(Factory { name, type_path, identity, make });
+        }
     }
 
     /// Calls `on_create` for systems that a load has inserted.

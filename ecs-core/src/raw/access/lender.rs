@@ -9,7 +9,7 @@ use super::resources::{Res, ResMut};
 use super::row_type::RowType;
 use super::table_access::{Locator, TableAccess};
 use crate::error::{Error, Result};
-use crate::raw::store::{AccessSummary, RawStore, ResourceCell, TermPlan, TermPlanId};
+use crate::raw::store::{AccessSummary, FreeIds, RawStore, ResourceCell, TermPlan, TermPlanId};
 use crate::raw::types::TypeIndex;
 
 /// Borrows a store mutably, and lends parts of it for all that time. A loan that could alias an
@@ -38,6 +38,12 @@ impl<'w> StoreLender<'w> {
     #[inline(always)]
     pub(crate) fn term_plan(&self, id: TermPlanId) -> &'w TermPlan {
         self.store.term_plan(id)
+    }
+
+    /// It is no loan, since nothing that is lent can create or destroy an entity.
+    #[inline(always)]
+    pub(crate) fn free_ids(&self) -> FreeIds<'w> {
+        self.store.free_ids()
     }
 
     /// Panics unless the plan is that of `Q`.

@@ -41,6 +41,21 @@ impl FreeSet {
         Some(lowest)
     }
 
+    /// The lowest number that is not below `start`.
+    #[inline]
+    pub(crate) fn lowest_from(&self, start: usize) -> Option<usize> {
+        let place = start / 64;
+        let bits = self.words.get(place)? & u64::MAX << (start % 64);
+        if bits != 0 {
+            return Some(place * 64 + bits.trailing_zeros() as usize);
+        }
+        let later = match self.lowest_word > place {
+            true => self.lowest_word,
+            false => self.other_words.as_ref()?.lowest_from(place + 1)?,
+        };
+        self.words.get(later).map(|word| later * 64 + word.trailing_zeros() as usize)
+    }
+
     pub(crate) fn remove(&mut self, number: usize) {
         if self.contains(number) {
             self.remove_from_word(number / 64, 1 << (number % 64));
@@ -115,6 +130,7 @@ mod tests {
         let (mut set, mut expected) = (FreeSet::default(), BTreeSet::new());
         for step in 0..20_000_usize {
             let number = step.wrapping_mul(2_654_435_761) % (1 << (step % 21));
+            assert_eq!(set.lowest_from(number), expected.range(number..).next().copied());
             if step % 5 < 3 {
                 set.insert(number);
                 expected.insert(number);

@@ -6,6 +6,7 @@
 use std::slice;
 
 use super::chunk::{ChunkId, Created, Location, Occupancy, RowRange};
+use super::entities::FreeIds;
 use super::open::{ManagedValues, OpenChunk};
 use super::{Column, Member, RawStore};
 use crate::id::Entity;
@@ -29,6 +30,32 @@ impl RawStore {
     /// The ids that the next `count` creations will get.
     pub(crate) fn preview_ids(&mut self, count: usize) -> Vec<Entity> {
         self.entities.preview(count)
+    }
+
+    #[inline]
+    pub(crate) fn free_ids(&self) -> FreeIds<'_> {
+        FreeIds(&self.entities)
+    }
+
+    /// Takes the id that the next creation would get, and keeps it from all creations.
+    #[inline]
+    pub(crate) fn set_id_aside(&mut self) -> Entity {
+        self.in_flight.assert_empty();
+        self.entities.set_aside()
+    }
+
+    /// Frees an id that is set aside, so that its slot's next entity gets it.
+    #[inline]
+    pub(crate) fn give_id_back(&mut self, id: Entity) {
+        self.in_flight.assert_empty();
+        self.entities.give_back(id);
+    }
+
+    /// Makes sure that no entity ever gets this id, unless one has had it.
+    #[inline]
+    pub(crate) fn end_id_if_unused(&mut self, id: Entity) {
+        self.in_flight.assert_empty();
+        self.entities.end_unused(id);
     }
 
     /// Makes as many of `wanted` entities as fit in the chunk. What is not managed is blank (T1).

@@ -238,6 +238,65 @@ impl Entities {
     }
 }
 
+/// Tells which ids the next creations will get.
+#[derive(Clone, Copy)]
+pub(crate) struct FreeIds<'w>(pub(in crate::raw) &'w Entities);
+
+impl FreeIds<'_> {
+    /// The id that a creation would get if no slot below `start` were free.
+    #[inline]
+    pub(crate) fn first_from(self, start: u32) -> Entity {
+        let Entities { free, records, .. } = self.0;
+        let index = free.lowest_from(start as usize).unwrap_or(records.len().max(start as usize));
+        assert!(index < Entity::INDEX_LIMIT as usize, "a world holds at most 2^31 entities");
+        let version = records.get(index).map_or(1, |record| record.version + 1);
+        Entity { index: index as u32, version }
+    }
+}
+
+/// For ids that are known before their entities are created.
+impl Entities {
+    /// Takes the id that the next creation would get, and keeps it from all creations.
+    #[inline]
+    pub(super) fn set_aside(&mut self) -> Entity {
+        let id = self.create(Location::NOWHERE);
+        (self.alive, self.retired) = (self.alive - 1, self.retired + 1);
+        self.mark_dirty(id.index as usize / SlotCounts::IN_A_PAGE);
+        id
+    }
+
+    /// Frees an id that is set aside, so that its slot's next entity gets it. Any other is ignored.
+    #[inline]
+    pub(super) fn give_back(&mut self, id: Entity) {
+        if id.version % 2 == 1 && self.is_vacant(id.index, id.version) {
+            self.records[id.index as usize].version -= 1;
+            self.retired -= 1;
+            self.free.insert(id.index as usize);
+            self.mark_dirty(id.index as usize / SlotCounts::IN_A_PAGE);
+        }
+    }
+
+    /// Ends an id that is set aside or was given back, as if its entity had been created and
+    /// destroyed. Any other is ignored.
+    #[inline]
+    pub(super) fn end_unused(&mut self, id: Entity) {
+        self.give_back(id);
+        let index = id.index as usize;
+        if self.is_vacant(id.index, id.version.wrapping_sub(1)) && self.free.contains(index) {
+            self.free.remove(index);
+            self.records[index].version = id.version;
+            self.alive += 1;
+            self.destroy(id.index);
+        }
+    }
+
+    #[inline]
+    fn is_vacant(&self, index: u32, version: u32) -> bool {
+        let record = self.records.get(index as usize);
+        record.is_some_and(|own| own.version == version && own.location == Location::NOWHERE)
+    }
+}
+
 /// For images of the store.
 impl Entities {
     pub(in crate::raw) fn counts(&self) -> SlotCounts {

@@ -56,6 +56,7 @@ pub(crate) use self::bundles::PlanId;
 pub(crate) use self::check::require;
 pub(crate) use self::chunk::{Chunk, ChunkId, Created, Location, Occupancy, RowRange};
 use self::entities::Entities;
+pub(crate) use self::entities::FreeIds;
 pub(super) use self::entities::{DeadSlot, Record, SlotCounts, locate};
 pub(crate) use self::epochs::Epoch;
 use self::in_flight::JobsInFlight;

@@ -133,7 +133,7 @@ impl Loader<'_> {
         };
         match (entity, many) {
             (_, None) if creates(action) => {
-                _ = stream.push_creation(action, saved.may_miss, argument)
+                _ = stream.push_creation(action, saved.may_miss, argument, None)
             }
             (Some(entity), None) => {
                 stream.push(action, Target::One(entity), saved.may_miss, argument)
