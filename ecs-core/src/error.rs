@@ -397,7 +397,7 @@ errors! {
     #[cfg(feature = "save")] {
         /// A saved system reads additions or removals, and the world's has not said so yet (G14).
         struct ReaderNotDeclared { component: String }:
-            "a saved system lists the entities that gained or lost `{component}`, and this world has no such list; borrow its `Added`, `Removed` or `RemovedValues` in the system's `on_create`";
+            "a saved system lists the entities that gained or lost `{component}`, and this world has no such list; declare its `Added`, `Removed` or `RemovedValues` with `borrows` as you add the system, or borrow it in `on_create`";
 
         /// The world that was saved had a mod that this one lacks (F6).
         struct SavedWithMod { name: String }:

@@ -228,6 +228,11 @@ fn g14_a_load_asks_for_a_reader_that_only_an_update_would_make() -> TestResult {
     new.add_system(borrower)?;
     old.update()?;
     assert_refused!(new.load(&old.save()?), Error::ReaderNotDeclared { .. });
+
+    let mut declared = World::new();
+    declared.add_system(borrower.borrows::<Added<Heat>>())?;
+    declared.load(&old.save()?)?;
+    assert_eq!(declared.frame(), 1);
     Ok(())
 }
 

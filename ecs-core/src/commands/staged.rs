@@ -73,14 +73,14 @@ impl CommandWriter<'_> {
     #[doc(alias = "AddBuffer")]
     #[track_caller]
     pub fn add_buffer<T: BufferElement>(&mut self, entity: Entity) -> StagedBuffer<'_, T> {
-        self.stage(Action::AddBuffer, entity, false)
+        self.stage(Action::AddBuffer, entity, self.may_miss)
     }
 
     /// Replaces the elements of a buffer, which the entity must have by then.
     #[doc(alias = "SetBuffer")]
     #[track_caller]
     pub fn set_buffer<T: BufferElement>(&mut self, entity: Entity) -> StagedBuffer<'_, T> {
-        self.stage(Action::SetBuffer, entity, false)
+        self.stage(Action::SetBuffer, entity, self.may_miss)
     }
 
     /// Lends a staged buffer again. `None` if it was staged in another command buffer. What a batch

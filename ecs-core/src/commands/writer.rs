@@ -57,7 +57,7 @@ impl<'a> CommandWriter<'a> {
 
     /// A writer into the same stream, whose commands are `try_` forms or not.
     #[inline]
-    pub(super) fn reborrow(&mut self, may_miss: bool) -> CommandWriter<'_> {
+    pub(crate) fn reborrow(&mut self, may_miss: bool) -> CommandWriter<'_> {
         let ids = self.ids;
         CommandWriter { may_miss, ids, ..CommandWriter::new(StreamRef::Borrowed(self.stream())) }
     }

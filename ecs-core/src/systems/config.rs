@@ -13,6 +13,7 @@ use super::state::SystemState;
 use super::system::{System, short_type_name};
 use super::system_like::{SystemLike, Tuple, for_each_tuple_of_systems};
 use crate::error::{Error, Result};
+use crate::params::Param;
 use crate::query::QueryBuilder;
 use crate::raw::ComponentSet;
 
@@ -121,7 +122,13 @@ pub trait IntoSystem<Marker>: SystemLike<Marker> {
 
     /// See [`SystemState::require`].
     fn requires<S: ComponentSet>(self) -> SystemConfig {
-        self.into_config().set(|own| own.requirements.push(|state| state.require::<S>()))
+        self.into_config().set(|own| own.declarations.push(|state| state.require::<S>()))
+    }
+
+    /// Declares a view that it borrows, or gives to a job, only in its updates. A reader among `P` then
+    /// exists from the start, as a parameter's does, and a save that has it can be loaded.
+    fn borrows<P: Param>(self) -> SystemConfig {
+        self.into_config().set(|own| own.declarations.push(|state| P::plan(state).map(drop)))
     }
 
     /// Skips its update unless `condition` holds. Conditions are asked in the order given, until one

@@ -27,7 +27,8 @@ pub(super) struct Settings {
     pub(super) is_local: bool,
     pub(super) has_local_captures: bool,
     pub(super) queries: Vec<(&'static str, DescribeQuery)>,
-    pub(super) requirements: Vec<fn(&mut SystemState) -> Result<()>>,
+    /// What it requires for update, and the views that it will borrow.
+    pub(super) declarations: Vec<fn(&mut SystemState) -> Result<()>>,
     /// If there are any, one must hold.
     pub(super) triggers: Vec<Trigger>,
     /// All must hold.
@@ -60,7 +61,7 @@ impl System for WithSettings {
         for condition in &mut self.settings.conditions {
             <dyn AnyFunction>::create(&mut *condition.predicate, state)?;
         }
-        Ok(self.settings.requirements.iter().try_for_each(|require| require(state))?)
+        Ok(self.settings.declarations.iter().try_for_each(|declare| declare(state))?)
     }
 
     fn on_start_running(&mut self, state: &mut SystemState<'_>) -> SystemResult {

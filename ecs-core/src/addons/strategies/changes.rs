@@ -39,13 +39,13 @@ pub(super) struct Change {
 macro_rules! change {
     (
         $label:expr,
-        |$to:ident $(, $value:ident)?| $direct:ident / $recorded:ident $(::<$T:ty>)? ($($argument:expr),*)
+        |$to:ident $(, $value:ident)?| $method:ident $(::<$T:ty>)? ($($argument:expr),*)
     ) => {
         Change::new(
             $label,
             ($($value,)?),
-            |world, $to, ($($value,)?)| world.$direct$(::<$T>)?($($argument),*),
-            |commands, $to, ($($value,)?)| _ = commands.$recorded$(::<$T>)?($($argument),*),
+            |world, $to, ($($value,)?)| world.$method$(::<$T>)?($($argument),*),
+            |commands, $to, ($($value,)?)| _ = commands.$method$(::<$T>)?($($argument),*),
         )
     };
 }

@@ -51,17 +51,20 @@ impl Operation {
         Ok(())
     }
 
-    /// Records it, for an entity that it suits in `world` now. The commands are `try_` forms, so they
-    /// do nothing if that entity has gone by their turn, or has lost what they need. A link that
-    /// closes a cycle only then fails the playback. No command writes an event, so those are left out.
+    /// Records it, for an entity that it suits in `world` now. As with any command, playback fails
+    /// if that entity has lost what the command needs by then. No command writes an event, so those are
+    /// left out.
     ///
     /// # Errors
     /// Inside a job, since it lists the world's entities.
     pub fn record(&self, world: &EntityManager, commands: &mut CommandWriter<'_>) -> Result<()> {
         if let Some(mut pair) = self.resolve(world)? {
-            if let Subject::NewEntity = self.subject {
+            let is_new = matches!(self.subject, Subject::NewEntity);
+            if is_new {
                 pair.entity = commands.create_entity(());
             }
+            // An observer may destroy a new entity before it has all its types.
+            let commands = &mut commands.reborrow(is_new);
             self.changes.iter().for_each(|change| (change.record)(commands, pair));
         }
         Ok(())

@@ -44,8 +44,7 @@ impl Operations {
         T: Bundle + Clone + Debug,
     {
         self.with_type::<T>(values.prop_map(|value| {
-            change!(format!("Add({value:?})"), |to, value| add_component
-                / try_add_component(to.entity, value))
+            change!(format!("Add({value:?})"), |to, value| add_component(to.entity, value))
         }))
     }
 
@@ -54,8 +53,7 @@ impl Operations {
     /// world it refers to [`Entity::NULL`].
     pub fn reference<T: Bundle>(self, to_value: fn(Entity) -> T) -> Self {
         let label = format!("Add({})", type_name::<T>());
-        let add = change!(label, |to, to_value| add_component
-            / try_add_component(to.entity, to_value(to.other)));
+        let add = change!(label, |to, to_value| add_component(to.entity, to_value(to.other)));
         self.with_type::<T>(Just(add.aiming(move |world, to| {
             let values = BundleValues::of(to_value(to.other));
             let is_no_cycle =
@@ -67,7 +65,7 @@ impl Operations {
     /// Adds a [`Relation`] to many targets, whose links are made and dropped one at a time.
     pub fn relating<R: Relation + BufferElement>(mut self, to_link: fn(Entity) -> R) -> Self {
         let label = format!("Unrelate({})", type_name::<R>());
-        let unrelate = change!(label, |to| unrelate / unrelate::<R>(to.entity, to.other));
+        let unrelate = change!(label, |to| unrelate::<R>(to.entity, to.other));
         let unrelate = unrelate.needing::<R>().aiming(|world, to| {
             let targets = Vec::from_iter(world.related::<R>().ok()?.targets(to.entity));
             nth_wrapping(&targets, to.other.index() as usize)
@@ -75,8 +73,7 @@ impl Operations {
         self.edits.push(Just(unrelate).boxed());
 
         let label = format!("Relate({})", type_name::<R>());
-        let relate =
-            change!(label, |to, to_link| relate / try_relate(to.entity, to_link(to.other)));
+        let relate = change!(label, |to, to_link| relate(to.entity, to_link(to.other)));
         let relate = Change { refers: true, ..relate };
         self.edits.push(Just(relate.clone().needing::<R>()).boxed());
         self.with_type::<R>(Just(relate))
@@ -113,8 +110,7 @@ impl Operations {
     {
         self.with_type::<T>(values.prop_map(|value| {
             let label = format!("AddShared({value:?})");
-            change!(label, |to, value| add_shared_component
-                / try_add_shared_component(to.entity, value))
+            change!(label, |to, value| add_shared_component(to.entity, value))
         }))
     }
 
@@ -130,7 +126,7 @@ impl Operations {
                 format!("Append({value:?})"),
                 value,
                 |world, to, value| world.get_buffer_mut(to.entity).map(|mut all| all.push(value)),
-                |commands, to, value| commands.try_append_to_buffer(to.entity, value),
+                |commands, to, value| commands.append_to_buffer(to.entity, value),
             )
             .needing::<T>()
         };
@@ -141,7 +137,7 @@ impl Operations {
                 format!("AddBuffer({all:?})"),
                 all,
                 |world, to, all| world.add_component(to.entity, buffer(all)),
-                |commands, to, all| commands.try_add_buffer::<T>(to.entity).extend_from_slice(&all),
+                |commands, to, all| commands.add_buffer::<T>(to.entity).extend_from_slice(&all),
             )
         }))
     }
@@ -150,9 +146,8 @@ impl Operations {
     pub fn toggling<T: Enableable>(mut self) -> Self {
         let toggle = |enabled| {
             let label = format!("SetEnabled({}, {enabled})", type_name::<T>());
-            change!(label, |to, enabled| set_component_enabled
-                / try_set_component_enabled::<T>(to.entity, enabled))
-            .needing::<T>()
+            change!(label, |to, enabled| set_component_enabled::<T>(to.entity, enabled))
+                .needing::<T>()
         };
         self.edits.push(any::<bool>().prop_map(toggle).boxed());
         self
@@ -199,7 +194,7 @@ impl Operations {
         addition: impl Strategy<Value = Change> + 'static,
     ) -> Self {
         let label = format!("Remove({})", type_name::<T>());
-        let remove = change!(label, |to| remove_component / remove_component::<T>(to.entity));
+        let remove = change!(label, |to| remove_component::<T>(to.entity));
         self.additions.push(addition.boxed());
         // It suits residues too, which end no other way.
         self.edits.push(Just(Change { suits: has_any::<T>, ..remove }).boxed());
@@ -208,12 +203,11 @@ impl Operations {
 }
 
 fn of_whole_entities() -> [BoxedStrategy<Change>; 3] {
-    let destroy = change!("Destroy".into(), |to| destroy_entity / destroy_entity(to.entity));
-    let instantiate = change!("Instantiate".into(), |to| instantiate / try_instantiate(to.entity));
+    let destroy = change!("Destroy".into(), |to| destroy_entity(to.entity));
+    let instantiate = change!("Instantiate".into(), |to| instantiate(to.entity));
     let switch = proptest::bool::weighted(0.7).prop_map(|enabled| {
         let label = format!("SetEntityEnabled({enabled})");
-        change!(label, |to, enabled| set_entity_enabled
-            / try_set_entity_enabled(to.entity, enabled))
+        change!(label, |to, enabled| set_entity_enabled(to.entity, enabled))
     });
     [Just(destroy).boxed(), Just(instantiate).boxed(), switch.boxed()]
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::id::{Entity, EntityArchetype};
 
-/// The methods of [`State`](crate::State) for a [`Field`].
+/// The methods of [`State`](crate::State) for a [`Field`](trait@crate::Field).
 #[allow(missing_docs, reason = "they are those of `State`")]
 pub mod by_table {
     use crate::raw::{Field, FieldPacking, map_ids_in};
