@@ -20,6 +20,8 @@ mod coalescing;
 mod created;
 mod unresolved;
 
+mod player;
+
 mod playback;
 
 mod buffer;

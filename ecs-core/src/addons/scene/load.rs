@@ -3,23 +3,25 @@
 
 use std::collections::BTreeMap;
 
-use super::catalogue::{Catalogue, Described, Names, is_list, key, without_modules};
+use super::catalogue::{Catalogue, Described, is_list, key, without_modules};
+use super::commit::{NewEntity, NewResource, Prepared};
 use super::expansion::{Expansion, lookup, mixed_parts};
 use super::limits::{BYTES_PER_VALUE, Budget, MOST_VALUES};
 use super::node::{Fault, Node, quoted};
-use super::read_value::{Scope, ValueReader, weight};
+use super::read_value::{ValueReader, weight};
 use super::relations::{
     Link, SourceList, end_field, other_end, refuse_cycles, refuse_unlinked, source_lists, types_of,
 };
+use super::scope::SceneScope;
 use super::write::row_of;
 use crate::error::{Error, Result};
-use crate::id::{Entity, EntityArchetype};
+use crate::id::Entity;
 use crate::manager::EntityManager;
 use crate::map::Map;
 use crate::raw::{ErasedSlice, ErasedVec, Shape, TypeIndex, TypeKeys};
-use crate::schema::state::{AnyState, metered};
+use crate::schema::state::metered;
 use crate::schema::value::Value;
-use crate::storage::{BundleValues, LinkedEntityGroup, Prefab, Store};
+use crate::storage::{BundleValues, LinkedEntityGroup, Prefab};
 
 /// What an entity is to have of one type.
 #[derive(Clone)]
@@ -30,23 +32,6 @@ pub(super) struct Component<'s> {
     is_enabled: bool,
     /// Where it was last set.
     pub(super) node: &'s Node,
-}
-
-#[derive(Default)]
-struct NewEntity {
-    values: BundleValues,
-    disabled: Vec<TypeIndex>,
-}
-
-/// With its stand-in.
-type NewResource = (TypeIndex, Box<dyn AnyState>);
-
-/// All that a load is to add. Nothing in it can be refused.
-pub(super) struct Prepared {
-    entities: Vec<NewEntity>,
-    resources: Vec<NewResource>,
-    /// The types of the archetypes that values name.
-    archetypes: Vec<TypeKeys>,
 }
 
 pub(super) struct Loader<'a, 's> {
@@ -63,38 +48,6 @@ pub(super) struct Loader<'a, 's> {
     /// For a target and the type of its list, the place of each source that the scene lists there.
     orders: Map<(Entity, TypeIndex), Map<Entity, usize>>,
     budget: Budget,
-}
-
-struct SceneScope<'a> {
-    store: &'a mut Store,
-    expansion: &'a Expansion<'a>,
-    outside: &'a BTreeMap<String, Entity>,
-    ids: &'a [Entity],
-    types: &'a Names<TypeIndex>,
-    archetypes: &'a mut Vec<TypeKeys>,
-}
-
-impl Scope for SceneScope<'_> {
-    fn entity(&mut self, node: &Node) -> Result<Entity, Fault> {
-        let (name, own) = (node.as_name()?, &self.expansion.by_name);
-        match (own.get(name), self.outside.get(name)) {
-            (Some(&planned), _) => Ok(self.ids[planned]),
-            (_, Some(&bound)) if row_of(self.store, bound).is_some() => Ok(bound),
-            (_, Some(&bound)) => Err(node.fault(Error::not_alive(bound))),
-            _ => {
-                Err(node
-                    .unknown("entity", own.keys().chain(self.outside.keys()).map(String::as_str)))
-            }
-        }
-    }
-
-    fn archetype(&mut self, node: &Node) -> Result<EntityArchetype, Fault> {
-        let key = |name| Ok(self.store.types()[self.types.find(name)?].key);
-        let keys = node.as_list()?.iter().map(key).collect::<Result<TypeKeys, _>>()?;
-        let id = self.store.intern_named(&keys).map_err(|cause| node.fault(cause))?;
-        self.archetypes.push(keys);
-        Ok(self.store.archetype_handle(id))
-    }
 }
 
 impl<'a, 's> Loader<'a, 's> {
@@ -521,26 +474,4 @@ fn within_budget<T, E: ToString>(
     let (loaded, used) = metered(most, load);
     budget.spend(usize::try_from(used).unwrap_or(usize::MAX) / BYTES_PER_VALUE)?;
     loaded.map_err(|cause| cause.to_string())
-}
-
-impl Prepared {
-    /// Observers run once all of it is there.
-    pub(super) fn commit(self, world: &mut EntityManager) -> Result<()> {
-        let Self { entities, resources, archetypes } = self;
-        let mut replaced = Vec::new();
-        let commit = |store: &mut Store| {
-            store.reserve_ids(entities.len());
-            for NewEntity { mut values, disabled } in entities {
-                let entity = store.create_from_values(&mut values)?;
-                for index in disabled {
-                    store.set_enabled_bit(entity, store.types()[index].key, false)?;
-                }
-            }
-            for (stand_in, value) in resources {
-                replaced.extend(store.replace_resource(stand_in, Some(value)));
-            }
-            archetypes.iter().try_for_each(|keys| store.archetype_named(keys).map(drop))
-        };
-        world.as_one_change(|world| world.change_structure(commit))
-    }
 }

@@ -17,6 +17,9 @@ mod relations;
 
 mod write;
 
+mod commit;
+mod scope;
+
 mod load;
 
 mod document;
