@@ -174,7 +174,7 @@ fn components_of(client: &Client, original: Entity) -> Checked<Vec<NamedComponen
     fn translate(value: &mut Value, client: &ReplicationClient) {
         match value {
             Value::Entity(own) => *own = client.original_of(*own).unwrap_or(Entity::NULL),
-            Value::Optional(Some(inner)) => translate(inner, client),
+            Value::Optional(Some(inner)) | Value::DataVariant(_, inner) => translate(inner, client),
             Value::List(elements) => elements.iter_mut().for_each(|one| translate(one, client)),
             Value::Struct(fields) => fields.iter_mut().for_each(|(_, one)| translate(one, client)),
             _ => {}

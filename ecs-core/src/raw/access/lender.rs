@@ -1,7 +1,6 @@
 //! Several borrows of one store at once, on the main thread (G6).
 
 use ashlar_jobs::Access;
-use ashlar_jobs::host::RecycledVec;
 
 use super::query_access::QueryAccess;
 use super::query_data::QueryData;
@@ -9,7 +8,9 @@ use super::resources::{Res, ResMut};
 use super::row_type::RowType;
 use super::table_access::{Locator, TableAccess};
 use crate::error::{Error, Result};
-use crate::raw::store::{AccessSummary, FreeIds, RawStore, ResourceCell, TermPlan, TermPlanId};
+use crate::raw::store::{
+    AccessSummary, FreeIds, Loan, RawStore, ResourceCell, TermPlan, TermPlanId,
+};
 use crate::raw::types::TypeIndex;
 
 /// Borrows a store mutably, and lends parts of it for all that time. A loan that could alias an
@@ -18,21 +19,15 @@ pub(crate) struct StoreLender<'w> {
     /// It is never handed out, since it could read what has been lent for writing.
     store: &'w RawStore,
     lent: AccessSummary,
-    /// Kept apart, so that a lender with one loan compiles to nothing.
-    latest: Option<Loan<'w>>,
-    earlier: RecycledVec<Loan<'w>, 8>,
-}
-
-#[derive(Clone, Copy)]
-enum Loan<'w> {
-    Query(&'w TermPlan),
-    Table(TypeIndex, Access),
+    /// The earlier loans are listed in the store, so a lender with one loan compiles to nothing.
+    latest: Option<Loan>,
+    earlier: usize,
 }
 
 impl<'w> StoreLender<'w> {
     #[inline(always)]
     pub(crate) fn new(store: &'w mut RawStore) -> Self {
-        Self { store, lent: AccessSummary::default(), latest: None, earlier: RecycledVec::new() }
+        Self { store, lent: AccessSummary::default(), latest: None, earlier: 0 }
     }
 
     #[inline(always)]
@@ -48,10 +43,10 @@ impl<'w> StoreLender<'w> {
 
     /// Panics unless the plan is that of `Q`.
     #[inline(always)]
-    pub(crate) fn query<Q: QueryData>(&mut self, plan: TermPlanId) -> Result<QueryAccess<'w, Q>> {
-        let plan = self.store.term_plan(plan);
+    pub(crate) fn query<Q: QueryData>(&mut self, id: TermPlanId) -> Result<QueryAccess<'w, Q>> {
+        let plan = self.store.term_plan(id);
         let tables = self.store.idle_tables::<Q>(plan);
-        self.add(Loan::Query(plan), plan.summary)?;
+        self.add(Loan::Query(id), plan.summary)?;
         // SAFETY: no job conflicts, the store stays borrowed (A1), and no other loan does (A3).
         Ok(unsafe { QueryAccess::new(tables, self.store.view()) })
     }
@@ -105,11 +100,14 @@ impl<'w> StoreLender<'w> {
     }
 
     #[inline(always)]
-    fn add(&mut self, loan: Loan<'w>, summary: AccessSummary) -> Result<()> {
+    fn add(&mut self, loan: Loan, summary: AccessSummary) -> Result<()> {
         if let Some(latest) = self.latest {
-            self.earlier.push(latest);
+            let mut earlier = self.store.loans.borrow_mut();
+            earlier.truncate(self.earlier);
+            earlier.push(latest);
+            self.earlier += 1;
             if self.lent.may_clash(summary) {
-                refuse_clash(self.store, &self.earlier, loan)?;
+                refuse_clash(self.store, &earlier, loan)?;
             }
         }
         (self.lent, self.latest) = (self.lent.with(summary), Some(loan));
@@ -119,31 +117,33 @@ impl<'w> StoreLender<'w> {
 
 #[inline]
 #[cold]
-fn refuse_clash(store: &RawStore, earlier: &[Loan<'_>], new: Loan<'_>) -> Result<()> {
-    match earlier.iter().find_map(|earlier| earlier.clash(new)) {
+fn refuse_clash(store: &RawStore, earlier: &[Loan], new: Loan) -> Result<()> {
+    match earlier.iter().find_map(|earlier| earlier.clash(new, store)) {
         Some(index) => Err(Error::BorrowedTwice { component: store.types[index].name.clone() }),
         None => Ok(()),
     }
 }
 
-impl Loan<'_> {
+impl Loan {
     /// A type of which both could borrow one entity's value, one of them for writing.
     #[inline]
-    fn clash(self, other: Self) -> Option<TypeIndex> {
+    fn clash(self, other: Self, store: &RawStore) -> Option<TypeIndex> {
         let clashes = |&(index, access): &(TypeIndex, Access)| {
-            other.values().any(|(its, own)| its == index && own.max(access) == Access::Write)
+            other.values(store).any(|(its, own)| its == index && own.max(access) == Access::Write)
                 && match (self, other) {
-                    (Self::Query(one), Self::Query(another)) => one.may_meet(another, index),
+                    (Self::Query(one), Self::Query(another)) => {
+                        store.term_plan(one).may_meet(store.term_plan(another), index)
+                    }
                     _ => true,
                 }
         };
-        self.values().find(clashes).map(|(index, _)| index)
+        self.values(store).find(clashes).map(|(index, _)| index)
     }
 
     #[inline]
-    fn values(self) -> impl Iterator<Item = (TypeIndex, Access)> {
+    fn values(self, store: &RawStore) -> impl Iterator<Item = (TypeIndex, Access)> {
         let (terms, table) = match self {
-            Self::Query(plan) => (&*plan.terms, None),
+            Self::Query(plan) => (&*store.term_plan(plan).terms, None),
             Self::Table(index, access) => (&[][..], Some((index, access))),
         };
         let borrowed = terms.iter().filter(|(term, _)| term.borrows_values());

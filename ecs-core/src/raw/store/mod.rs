@@ -45,6 +45,7 @@ mod terms;
 mod values;
 mod view;
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, OnceLock};
@@ -71,7 +72,7 @@ pub use self::stamp::{Stamp, Version};
 pub(crate) use self::table::Column;
 use self::table::Table;
 pub use self::table::TableView;
-pub(super) use self::terms::{AccessSummary, refuse_aliasing};
+pub(super) use self::terms::{AccessSummary, Loan, refuse_aliasing};
 pub(crate) use self::terms::{Part, TermPlan, TermPlanId};
 pub use self::terms::{Term, Terms};
 pub(super) use self::view::DetachedView;
@@ -106,6 +107,8 @@ pub(crate) struct RawStore {
     term_plan_by_type: TypeMap<TermPlanId>,
     /// What the queries of the job that is being scheduled have claimed so far.
     pub(super) query_claims: Vec<(TermPlanId, TypeIndex, Access)>,
+    /// Room for the loans of the one lender that a store can have at a time.
+    pub(super) loans: RefCell<Vec<Loan>>,
     pub(super) in_flight: JobsInFlight,
     /// Managed values that have left their rows, and are dropped once the change is over.
     removed_values: VecDeque<Boxed>,
@@ -138,6 +141,7 @@ impl RawStore {
             term_plans: Vec::new(),
             term_plan_by_type: TypeMap::default(),
             query_claims: Vec::new(),
+            loans: RefCell::default(),
             in_flight: JobsInFlight::default(),
             removed_values: VecDeque::new(),
             resources: ResourceCells::default(),

@@ -125,6 +125,13 @@ impl TermPlan {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct TermPlanId(pub(crate) usize);
 
+/// What the main thread has borrowed beside other things.
+#[derive(Clone, Copy)]
+pub(in crate::raw) enum Loan {
+    Query(TermPlanId),
+    Table(TypeIndex, Access),
+}
+
 /// Two terms may borrow the same thing only if both read (H1), and none may write a relation (G16).
 pub(in crate::raw) fn refuse_aliasing(terms: &[Term]) -> Result<()> {
     for (count, term) in terms.iter().enumerate() {
