@@ -63,13 +63,12 @@ macro_rules! callables {
         // The first bound infers the parameters' types, and the second makes their lifetimes free.
         impl<Code, Out: Returned, $($param: SystemParam),*> Callable<fn($($param),*) -> Out> for Code
         where
-            Code: Send + 'static,
-            for<'a> &'a mut Code: FnMut($($param),*) -> Out + FnMut($($param::Item<'_>),*) -> Out,
+            Code: Send + 'static + FnMut($($param),*) -> Out + FnMut($($param::Item<'_>),*) -> Out,
         {
             callables!(@items $($param),*; |code, kept, state| {
                 let mut lender = Lender::new(state);
                 call(code, $($param::lend(&mut kept.$place, Some(&mut lender))?),*)
-            }, fn call<Out, $($param),*>(mut code: impl FnMut($($param),*) -> Out, $($param: $param),*) -> Out {
+            }, fn call<Out, $($param),*>(code: &mut impl FnMut($($param),*) -> Out, $($param: $param),*) -> Out {
                 code($($param),*)
             });
         }
@@ -77,14 +76,13 @@ macro_rules! callables {
         impl<'s, 'w, Code, Out: Returned, $($param: SystemParam + BesideState),*>
             Callable<fn(&'s mut SystemState<'w>, $($param),*) -> Out> for Code
         where
-            Code: Send + 'static,
-            for<'a> &'a mut Code: FnMut(&mut SystemState, $($param),*) -> Out
+            Code: Send + 'static + FnMut(&mut SystemState, $($param),*) -> Out
                 + FnMut(&mut SystemState, $($param::Item<'_>),*) -> Out,
         {
             callables!(@items $($param),*; |code, kept, state| {
                 call(code, state, $($param::lend(&mut kept.$place, None)?),*)
             }, fn call<Out, $($param),*>(
-                mut code: impl FnMut(&mut SystemState, $($param),*) -> Out,
+                code: &mut impl FnMut(&mut SystemState, $($param),*) -> Out,
                 state: &mut SystemState,
                 $($param: $param),*
             ) -> Out {
