@@ -260,6 +260,21 @@ fn g13_memory_is_bounded_whoever_does_not_read() -> TestResult {
 }
 
 #[test]
+fn g13_a_local_reader_stalls_however_often_the_game_rolls_back() -> TestResult {
+    let (mut world, count) = (World::new(), Arc::new(()));
+    world.add_system((|_: EventReader<Counted>| {}).local_system())?;
+    for _ in 0..200 {
+        world.write_event(Counted(Arc::clone(&count)))?;
+        let snapshot = world.snapshot()?;
+        world.update()?;
+        world.restore(&snapshot)?;
+        world.update()?;
+    }
+    assert_eq!(Arc::strong_count(&count) - 1, 10);
+    Ok(())
+}
+
+#[test]
 fn g13_a_snapshot_copies_no_event_that_only_a_local_reader_keeps() -> TestResult {
     let (mut world, count) = (World::new(), Arc::new(()));
     world.borrow::<EventReader<Counted>>()?;

@@ -101,6 +101,9 @@ impl<'a> Pair<'a> {
 
     /// One frame on both sides.
     pub fn update(&mut self) -> TestCaseResult {
+        // Steps set the version back, and a system's turns are told apart by their versions.
+        let version = self.model.now.wrapping_add(64 * self.world.frame() as u32);
+        self.world.set_global_system_version(Version::new(version));
         self.world.update()?;
         self.model.update();
         self.compare_journals()

@@ -21,6 +21,7 @@ pub fn seeded_runner(prefix: &str, cases: u32, share: u32) -> TestRunner {
         rng_seed: RngSeed::Fixed(setting(&format!("{prefix}_SEED"), 0)),
         failure_persistence: None,
         max_shrink_iters: 20_000,
+        max_shrink_time: 120_000,
         ..Config::default()
     })
 }

@@ -112,7 +112,7 @@ impl<'w> QueueState<'w> {
                 lost: cursor.lost,
                 stall: reader.stall.map(|stall| StallRecord {
                     has_read: stall.taken != cursor.taken(),
-                    last_version: stall.last_version,
+                    last_version: stall.last_turn,
                     missed_turns: stall.missed_turns,
                 }),
             })

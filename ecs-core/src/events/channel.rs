@@ -73,7 +73,7 @@ pub(crate) struct Reader {
 pub(crate) struct Stall {
     pub(crate) taken: u64,
     /// Its system's.
-    pub(crate) last_version: u32,
+    pub(crate) last_turn: u32,
     pub(crate) missed_turns: u32,
 }
 
@@ -81,7 +81,8 @@ pub(crate) struct Stall {
 pub(crate) trait Turns {
     fn exists(&self, system: usize) -> bool;
 
-    fn last_version(&self, system: usize) -> u32;
+    /// A number that changes when it is updated or stopped.
+    fn last_turn(&self, system: usize) -> u32;
 
     /// Whether nothing but an interval or a group's rate keeps it from updating.
     fn is_scheduled(&self, system: usize) -> bool;
@@ -97,9 +98,12 @@ impl Reader {
         &self.cursor
     }
 
-    /// No job may be reading.
+    /// No job may be reading. Its missed turns still count, or a game that often rolls back would
+    /// keep a stalled reader's events for ever.
     pub(crate) fn set_cursor(&mut self, cursor: Cursor) {
-        (self.cursor, self.stall, self.for_jobs) = (cursor, None, None);
+        let stall = self.stall.filter(|stall| stall.taken == self.cursor.taken());
+        self.stall = stall.map(|stall| Stall { taken: cursor.taken(), ..stall });
+        (self.cursor, self.for_jobs) = (cursor, None);
     }
 
     pub(crate) fn claim_for_jobs(&mut self) -> &NativeBox<Cursor> {
@@ -142,10 +146,9 @@ impl Reader {
             return false;
         }
         let system = if let Owner::System(system) = self.owner { Some(system) } else { None };
-        let last_version = system.map_or(0, |system| systems.last_version(system));
+        let last_turn = system.map_or(0, |system| systems.last_turn(system));
         let is_waiting = |stall: Stall| {
-            stall.last_version == last_version
-                && system.is_some_and(|own| systems.is_scheduled(own))
+            stall.last_turn == last_turn && system.is_some_and(|own| systems.is_scheduled(own))
         };
         let (missed_turns, excess) = match self.stall.filter(|own| own.taken == self.cursor.taken())
         {
@@ -158,7 +161,7 @@ impl Reader {
             self.cursor.set_taken(self.cursor.taken() + excess);
             (self.cursor.lost, self.for_jobs) = (self.cursor.lost.saturating_add(excess), None);
         }
-        self.stall = Some(Stall { taken: self.cursor.taken(), last_version, missed_turns });
+        self.stall = Some(Stall { taken: self.cursor.taken(), last_turn, missed_turns });
         excess > 0
     }
 }

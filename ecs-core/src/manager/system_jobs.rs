@@ -212,6 +212,11 @@ impl LastVersion {
         self.0.version.store(version.get().into(), Ordering::Relaxed);
     }
 
+    /// It changes with each update. For a local system that holds even if a restore came between.
+    pub(crate) fn turn(&self) -> u32 {
+        self.0.epoch.as_ref().unwrap_or(&self.0.version).load(Ordering::Relaxed) as u32
+    }
+
     pub(crate) fn set_epoch(&self, epoch: Epoch) {
         self.0.epoch.iter().for_each(|own| own.store(epoch.to_bits(), Ordering::Relaxed));
     }

@@ -50,8 +50,8 @@ impl Turns for Schedule<'_> {
         self.systems.exists(system)
     }
 
-    fn last_version(&self, system: usize) -> u32 {
-        self.systems.entries[system].last_version.get().get()
+    fn last_turn(&self, system: usize) -> u32 {
+        self.systems.entries[system].last_version.turn()
     }
 
     fn is_scheduled(&self, system: usize) -> bool {

@@ -72,7 +72,7 @@ impl Loader<'_> {
                     let mut reader = Reader::new(owner, false, is_declared, cursor);
                     reader.stall = saved.stall.as_ref().map(|stall| Stall {
                         taken: if stall.has_read { u64::MAX } else { 0 },
-                        last_version: stall.last_version,
+                        last_turn: stall.last_version,
                         missed_turns: stall.missed_turns,
                     });
                     readers.push(reader);
