@@ -328,8 +328,12 @@ fn g16_owned_sources_are_parts() -> TestResult {
         assert_eq!(sources::<Parent>(&world, clone), []);
         assert!(world.related::<ChildOf>()?.descendants(clone).all(|own| !all.contains(&own)));
     }
-    world.instantiate(all[3])?;
-    assert_eq!(tree(&world, root), [3, 2, 1, 3, 2]);
+    world.copy_entities(&[all[3]])?;
+    assert_eq!(tree(&world, root), [3, 2, 1, 3]);
+    let instance = world.instantiate(root)?;
+    let branch = sources::<ChildOf>(&world, instance)[0];
+    world.instantiate(branch)?;
+    assert_eq!(tree(&world, instance), [3, 2, 1, 3, 3, 2]);
     world.set_entity_enabled(root, false)?;
     assert!(world.has_component::<Disabled>(leaf) && !world.has_component::<Disabled>(follower));
     Ok(())
@@ -353,6 +357,20 @@ fn g16_a_hierarchy_has_parts_whatever_becomes_of_them_when_the_target_dies() -> 
     }
     world.destroy_entity(goblin)?;
     assert_eq!((world.get_component(knife)?, world.has_component::<HeldBy>(knife)), (Id(7), false));
+    Ok(())
+}
+
+#[test]
+fn g16_an_instance_of_a_prefabs_part_does_not_join_the_prefab() -> TestResult {
+    let mut world = World::new();
+    let prefab = world.create_entity(Prefab)?;
+    let part = world.create_entity((Prefab, ChildOf(prefab), Hunts(prefab, 1)))?;
+    for instance in [world.instantiate(part)?, world.instantiate_set(&[part])?[0]] {
+        assert_eq!(world.get_component::<ChildOf>(instance)?, ChildOf(Entity::NULL));
+        assert_eq!(world.get_component::<Hunts>(instance)?, Hunts(prefab, 1));
+    }
+    let copy = world.copy_entities(&[part])?[0];
+    assert_eq!(sources::<ChildOf>(&world, prefab), [part, copy]);
     Ok(())
 }
 

@@ -106,6 +106,9 @@ impl Store {
                 let mapping = &mut within_set(&originals, &clones, set, count);
                 self.map_row_ids(self.locate(clone)?, mapping);
             }
+            if prefab == PrefabTag::Drop {
+                self.detach_from_prefabs(&clones);
+            }
         }
         Ok(clones)
     }

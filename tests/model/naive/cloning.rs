@@ -82,6 +82,15 @@ impl Model {
             cells
                 .flat_map(|cell| &mut cell.values)
                 .for_each(|value| *value = value.rename(twin_of));
+            // An instance is no part of a prefab.
+            for link in RELATIONS.iter().filter(|it| it.is_hierarchy).map(|it| it.link) {
+                let joins_prefab =
+                    self.named_by(clone, link).iter().any(|&id| self.has(id, Type::Prefab));
+                if joins_prefab && !keep_prefab {
+                    let cell = self.chunk(chunk).rows[row].cells.get_mut(&link).unwrap();
+                    cell.values = vec![Value::Entity(Id::NULL)];
+                }
+            }
         }
         Ok(clones)
     }

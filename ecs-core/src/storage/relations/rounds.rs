@@ -118,6 +118,15 @@ impl Store {
         }
     }
 
+    /// An instance of a prefab's part must not join the prefab, or later instances would get it too.
+    #[inline]
+    pub(in crate::storage) fn detach_from_prefabs(&mut self, instances: &[Entity]) {
+        for position in 0..self.relations.known.len() {
+            let sides = self.relations.known[position];
+            sides.rules.detach_from_prefabs(self, sides, instances);
+        }
+    }
+
     #[inline]
     pub(in crate::storage) fn check_relations(&self) -> Result<()> {
         self.relations.known.iter().try_for_each(|&sides| sides.rules.check(self, sides))

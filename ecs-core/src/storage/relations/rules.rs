@@ -79,6 +79,9 @@ pub(super) trait Rules: Sync {
     /// Shows `visit` the sources that are cloned and disabled with `owner`.
     fn each_part(&self, store: &Store, sides: Sides, owner: Entity, visit: &mut dyn FnMut(Entity));
 
+    /// Makes null each link by which one of these new entities would be a part of a prefab.
+    fn detach_from_prefabs(&self, store: &mut Store, sides: Sides, instances: &[Entity]);
+
     fn check(&self, store: &Store, sides: Sides) -> Result<()>;
 }
 

@@ -10,7 +10,7 @@ use super::rules::{Fallout, Rules, Sides};
 use super::upkeep::Upkeep;
 use crate::error::{Error, Result};
 use crate::id::Entity;
-use crate::raw::{ErasedSlice, RelationSide, TypeKey};
+use crate::raw::{ErasedSlice, RelationSide, TypeIndex, TypeKey};
 use crate::storage::Store;
 
 /// For the derive.
@@ -101,6 +101,20 @@ impl<R: Relation> Rules for RulesOf<R> {
     fn each_part(&self, store: &Store, sides: Sides, owner: Entity, visit: &mut dyn FnMut(Entity)) {
         if R::HAS_PARTS {
             listed(store.list::<R>(sides.sources, owner)).for_each(visit);
+        }
+    }
+
+    fn detach_from_prefabs(&self, store: &mut Store, sides: Sides, instances: &[Entity]) {
+        for &instance in instances.iter().filter(|_| R::HAS_PARTS) {
+            let Some(target) = store.targets::<R>(sides.links, instance).next() else { continue };
+            if store
+                .location_of(target)
+                .is_some_and(|row| store.has(row.chunk(), TypeIndex::PREFAB))
+            {
+                let row = store.location_of(instance).expect("it was just created");
+                let mut link = store.raw.value_mut(sides.links, row).expect("it has a target");
+                link.map_ids(&mut |named| if named == target { Entity::NULL } else { named });
+            }
         }
     }
 
