@@ -469,7 +469,7 @@ fn borrowed_twice(name: &str) -> String {
     let (name, remedy) = if let Some(resource) = name.strip_prefix("the resource ") {
         (resource, "take only one `ResMut`, which can also read")
     } else if let Some(event) = name.strip_prefix("the queue of events ") {
-        (event, "take only one `EventReaderWriter`, which does both")
+        (event, "take only one writer, and make it an `EventReaderWriter` if it must also read")
     } else {
         (
             name,

@@ -188,7 +188,7 @@ fn g9_a_conflict_names_both_parameters_and_a_remedy_that_suits_them() {
     );
     assert_eq!(
         cause(refusal(|_: EventReader<Hit>, _: EventWriter<Hit>| {})),
-        "its parameters `EventReader<Hit>` and `EventWriter<Hit>` conflict: `Hit` is borrowed twice, and written; take only one `EventReaderWriter`, which does both"
+        "its parameters `EventReader<Hit>` and `EventWriter<Hit>` conflict: `Hit` is borrowed twice, and written; take only one writer, and make it an `EventReaderWriter` if it must also read"
     );
     let queries =
         refusal(|_: Query<&mut Health>, _: Query<&Armor>, _: Query<(&Health, &Armor)>| {});

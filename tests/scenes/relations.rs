@@ -149,6 +149,11 @@ fn g17_sources_that_would_not_be_what_they_seem_are_refused() -> TestResult {
         ("entities = [{ sources.Length = [{}] }]", "only a relation has sources"),
         ("entities = [{ 'Sources<HeldBy>' = [] }]", "under `sources`"),
         ("prefabs = [{ sources.Owes = [{ Owes = [{ coins = 1 }] }] }]", "would get no copy"),
+        (
+            "prefabs = [{ name = 'p', sources.HeldBy = [{}] }]
+             entities = [{ prefab = 'p', without = ['Sources<HeldBy>'] }]",
+            "gets all of its prefab's parts",
+        ),
     ];
     for (text, expected) in mistakes {
         let (_, problem) = refusal(Toml, text)?;

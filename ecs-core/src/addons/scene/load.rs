@@ -128,7 +128,12 @@ impl<'a, 's> Loader<'a, 's> {
         components: &mut Vec<Component<'s>>,
     ) -> Result<(), Fault> {
         for name in lookup(keys, key::WITHOUT).map_or(Ok(&[][..]), Node::as_list)? {
-            components.remove(self.position(name, components)?);
+            let left_out = components.remove(self.position(name, components)?);
+            if is_list(self.world.store.types()[left_out.index].key) {
+                return Err(name.fault(
+                    "an instance gets all of its prefab's parts; use a prefab that lacks them",
+                ));
+            }
         }
         let mut owner = None;
         if let Some((name, entry)) = nested_in {
