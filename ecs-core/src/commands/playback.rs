@@ -101,7 +101,9 @@ fn play_commands(
             if manager.store.log.has_unread() {
                 player.react(manager, failures);
             }
-            manager.store.drop_removed_values();
+            if manager.store.has_removed_values() {
+                manager.store.drop_removed_values();
+            }
         }
         Ok(())
     })

@@ -125,18 +125,19 @@ impl Player<'_> {
             true => final_archetype(store, archetype, new, following),
             false => archetype,
         };
-        match argument {
+        // Each arm has its own `?`, or their results would be joined in memory.
+        Ok(match argument {
             Bundle(bundle) => {
                 let plan = store.bundle_plan(bundle.key())?;
                 let resolve = |entity| self.resolver.resolve(entity);
                 let bundle = self.scratch.replace_in_bundle(bundle, store, plan, resolve)?;
                 let archetype = final_archetype(store, plan.archetype);
-                store.create_one_from_erased(plan, bundle, archetype)
+                store.create_one_from_erased(plan, bundle, archetype)?
             }
             Other(Operand::Archetype(archetype)) => {
                 let archetype = store.zeroable_archetype(archetype)?;
                 let archetype = final_archetype(store, archetype);
-                store.create_one_of(archetype)
+                store.create_one_of(archetype)?
             }
             Other(Operand::Original(original)) => {
                 let original = self.resolver.resolve(original)?;
@@ -144,13 +145,13 @@ impl Player<'_> {
                 if self.unresolved.is_in_parts_of(store, original) {
                     return Err(Error::UnresolvedPlaceholder);
                 }
-                store.instantiate_one(original)
+                store.instantiate_one(original)?
             }
             _ if let Some(bundle) = bundle_of(argument, attachments) => {
-                self.with_bundle(store, bundle, Store::create_from_values)
+                self.with_bundle(store, bundle, Store::create_from_values)?
             }
             _ => unreachable!("no entity is created from such an argument"),
-        }
+        })
     }
 
     /// Whether the command is to be passed over (G12). If so, its managed values are dropped.

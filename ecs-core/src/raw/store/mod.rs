@@ -248,11 +248,16 @@ impl RawStore {
         &mut self.removed_values
     }
 
+    #[inline(always)]
+    pub(crate) fn has_removed_values(&self) -> bool {
+        !self.removed_values.is_empty()
+    }
+
     /// Drops the managed values that the last changes removed. If destructors panic, the others
     /// still run, and the first panic goes on to the caller (H7).
     #[inline]
     pub(crate) fn drop_removed_values(&mut self) {
-        if !self.removed_values.is_empty() {
+        if self.has_removed_values() {
             drop_each(self.removed_values.drain(..));
         }
         if let Some(released) = self.released_values.get() {
