@@ -684,6 +684,26 @@ fn g13_a_replicated_event_names_replicas_even_one_that_it_killed() -> TestResult
 }
 
 #[test]
+fn g13_a_replicated_event_never_names_a_replica_that_a_restore_took_back() -> TestResult {
+    let mut link = Link::new()?;
+    link.mirror.register_event::<Hit>()?;
+    let (empty, victim) = (link.mirror.snapshot()?, link.world.create_entity(Health(1))?);
+    let delta = link.tick(0)?;
+    link.apply(&delta)?;
+    link.mirror.restore(&empty)?;
+
+    // The newcomer's replica gets the id that the victim's had.
+    link.world.create_entity(Health(2))?;
+    let blow = |target| Hit::Blow { target, weapon: "axe".into() };
+    link.world.write_event(blow(victim))?;
+    link.world.destroy_entity(victim)?;
+    let delta = link.tick(1)?;
+    link.apply(&delta)?;
+    assert_eq!(host_reads::<Hit>(&mut link.mirror)?, [blow(Entity::NULL)]);
+    Ok(())
+}
+
+#[test]
 fn g13_a_client_refuses_events_with_other_fields_and_changes_nothing() -> TestResult {
     #[derive(Event, Clone)]
     #[event(name = "Ping")]

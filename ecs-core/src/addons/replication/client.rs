@@ -122,7 +122,7 @@ impl ReplicationClient {
             self.prepare(world, &mut delta)?;
             let is_same_server = reached.generation == self.reached.generation;
             let ticks = (if is_same_server { self.reached.tick } else { 0 }, reached.tick);
-            let check = |events| self.inbox.check(world, events, ticks, &self.mirror.replicas);
+            let check = |events| self.inbox.check(world, events, ticks);
             let arrivals = delta.events.take().map(check).transpose()?;
             if !is_same_server {
                 // If the update fails halfway, no delta of the old server may be applied on top of it.
@@ -132,7 +132,8 @@ impl ReplicationClient {
             self.mirror.update(world, Some(delta))?;
             self.reached = reached;
             if let Some(arrivals) = arrivals {
-                self.inbox.deliver(world, arrivals, &self.mirror.replicas)?;
+                self.inbox
+                    .deliver(world, arrivals, |original| self.mirror.last_replica_of(original))?;
             }
         } else if self.reached.tick > 0 {
             self.mirror.update(world, None)?;

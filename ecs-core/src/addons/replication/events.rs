@@ -3,12 +3,11 @@
 //! The server is a local reader of each type. A delta repeats the events of every tick that the
 //! client has not acknowledged, and the client takes those of the ticks that are new to it.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::replicas::Replicas;
 use crate::error::{Error, Result};
 use crate::events::{Channel, ChannelKind, Cursor, Owner, Reader as QueueReader};
 use crate::id::Entity;
@@ -138,8 +137,6 @@ pub(super) struct Arrivals {
     inbox: Inbox,
     /// By the slots of their channels.
     values: Vec<(usize, Vec<Value>)>,
-    /// Those that the events name, from before the delta, which may destroy them.
-    replicas: BTreeMap<Entity, Entity>,
 }
 
 impl Inbox {
@@ -150,43 +147,33 @@ impl Inbox {
         world: &EntityManager,
         SentEvents { total, mut events }: SentEvents,
         (reached, tick): (u64, u64),
-        known: &Replicas,
     ) -> Result<Arrivals> {
         events.retain(|event| if reached == 0 { event.tick == tick } else { event.tick > reached });
         let missed = total.saturating_sub(self.total).saturating_sub(events.len() as u64);
         let lost = self.lost.saturating_add(if reached == 0 { 0 } else { missed });
-        let (mut values, mut replicas) = (Vec::new(), BTreeMap::new());
-        let mut note = |original| {
-            replicas.extend(known.replica_of(original).map(|replica| (original, replica)));
-            original
-        };
+        let mut values = Vec::new();
         let store = world.idle_store()?;
         for (slot, channel) in world.channels.0.iter().enumerate() {
             if channel.kind == ChannelKind::Events && !channel.is_local {
                 let hash = type_hash(channel);
                 let own = events.iter().filter(|event| event.type_hash == hash);
-                let mut own = Vec::from_iter(own.map(|event| event.value.clone()));
-                own.iter_mut().for_each(|value| value.map_ids(&mut note));
+                let own = Vec::from_iter(own.map(|event| event.value.clone()));
                 channel.queue(store).load(0, &own, world.schema(), &channel.subject)?;
                 values.push((slot, own));
             }
         }
-        Ok(Arrivals { inbox: Self { total, lost }, values, replicas })
+        Ok(Arrivals { inbox: Self { total, lost }, values })
     }
 
     /// Writes them to the world, which has been brought to their tick.
     pub(super) fn deliver(
         &mut self,
         world: &mut EntityManager,
-        arrivals: Arrivals,
-        known: &Replicas,
+        Arrivals { inbox, values }: Arrivals,
+        mut replica_of: impl FnMut(Entity) -> Entity,
     ) -> Result<()> {
-        let Arrivals { inbox, values, replicas } = arrivals;
         *self = inbox;
-        let mut replica_of = |original| {
-            let earlier = || replicas.get(&original).copied();
-            known.replica_of(original).or_else(earlier).unwrap_or(Entity::NULL)
-        };
+
         for (slot, mut values) in values {
             values.iter_mut().for_each(|value| value.map_ids(&mut replica_of));
             let channel = &world.channels.0[slot];

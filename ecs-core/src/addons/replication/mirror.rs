@@ -13,6 +13,7 @@ use super::values::{self, bad_delta, map_ids};
 use crate::error::Result;
 use crate::id::Entity;
 use crate::manager::EntityManager;
+use crate::map::Map;
 use crate::raw::{Epoch, TypeIndex};
 use crate::storage::{CleanupEntity, LinkedEntityGroup, Store};
 
@@ -26,12 +27,21 @@ pub(super) struct Mirror {
     since: Epoch,
     /// By chunk number, the entities whose replicas were there at that time.
     residents: Vec<Vec<u32>>,
+    /// By their originals, the replicas that have gone since the last delta came.
+    departed: Map<Entity, Entity>,
 }
 
 impl Mirror {
     pub(super) fn new(types: ReplicatedTypes) -> Self {
         let (replicas, received) = (Replicas::new(types.names_hash), Received::default());
-        Self { types, replicas, received, since: Epoch::NEVER, residents: Vec::new() }
+        let (residents, departed) = Default::default();
+        Self { types, replicas, received, since: Epoch::NEVER, residents, departed }
+    }
+
+    /// An entity's replica, even if the last delta has destroyed it. Null if it had none.
+    pub(super) fn last_replica_of(&self, original: Entity) -> Entity {
+        let departed = || self.departed.get(&original).copied();
+        self.replicas.replica_of(original).or_else(departed).unwrap_or(Entity::NULL)
     }
 
     /// Takes in a checked delta, if there is one, and corrects the world. After an error or a
@@ -41,6 +51,7 @@ impl Mirror {
         let mut since = std::mem::replace(&mut self.since, Epoch::NEVER);
         let (mut changed, mut replaced) = (Vec::new(), Vec::new());
         if let Some(delta) = delta {
+            self.departed.clear();
             changed.extend(delta.entities.iter().map(|change| change.entity.index));
             replaced = self.received.merge(delta, &self.types.descriptors(&world.store));
         }
@@ -126,6 +137,7 @@ impl Mirror {
         if is_alive(world, replica) {
             world.destroy_entity(replica)?;
         }
+        self.departed.insert(Entity { index, version }, replica);
         self.replicas.set(world, index, None).map(|()| is_nested)
     }
 
