@@ -317,6 +317,21 @@ fn g16_a_target_with_no_room_for_its_list_refuses_the_link() -> TestResult {
 }
 
 #[test]
+fn g16_a_playback_is_the_same_whether_or_not_the_relation_was_registered() -> TestResult {
+    let hash_after_playback = |mut world: World| {
+        let commands = EntityCommandBuffer::new();
+        let target = commands.record()?.create_entity(Id(0));
+        commands.record()?.add_zeroed::<Sources<Hunts>>(target);
+        commands.playback(&mut world)?;
+        world.state_hash()
+    };
+    let mut registered = World::new();
+    registered.register_components::<(Hunts, Sources<Hunts>)>()?;
+    assert_eq!(hash_after_playback(registered)?, hash_after_playback(World::new())?);
+    Ok(())
+}
+
+#[test]
 fn g16_owned_sources_are_parts() -> TestResult {
     let mut world = World::new();
     let all = ship(&mut world)?;

@@ -117,8 +117,10 @@ impl Store {
         if is_shared || self.has_chunk_with_room(archetype) || index == TypeIndex::CLEANUP_ENTITY {
             return None;
         }
-        // An observer would see the type before it has its value.
-        if self.archetype(archetype).is_watched || self.log.watches(index) {
+        // An observer would see the type before it has its value. A relation is watched from the moment
+        // that an archetype has it.
+        let is_relation = self.types()[index].key.relation.is_some();
+        if self.archetype(archetype).is_watched || self.log.watches(index) || is_relation {
             return None;
         }
         self.check_room(archetype, 1).ok()?;
