@@ -44,9 +44,7 @@ struct ChildOf(Entity);
 impl Gameplay for World {
     fn exchange_events(mut self, count: u32) -> Entry {
         fn write(mut hits: EventWriter<Hit>, attackers: Res<Attackers>) {
-            for attacker in 0..attackers.0 {
-                hits.write(Hit { attacker, damage: attacker % 8 });
-            }
+            hits.extend((0..attackers.0).map(|attacker| Hit { attacker, damage: attacker % 8 }));
         }
         fn read(mut hits: EventReader<Hit>, mut total: ResMut<Total>) {
             total.0 = hits.read().map(|hit| u64::from(hit.attacker ^ hit.damage)).sum();
