@@ -4,7 +4,8 @@
 #![no_main]
 
 use ashlar_ecs::{
-    Acknowledgement, DeltaOutcome, Entity, ReplicationClient, ReplicationServer, Save, Value, World,
+    Acknowledgement, DeltaOutcome, Entity, Error, ReplicationClient, ReplicationServer, Save,
+    Value, World,
 };
 use ashlar_fuzz::additions::{Errand, Livery};
 use ashlar_fuzz::choices::Choices;
@@ -103,7 +104,12 @@ impl Client {
             )
         };
         let before = ids(replication, state);
-        let outcome = replication.apply(world, delta).ok();
+        let outcome = replication.apply(world, delta);
+        if outcome.as_ref().is_err_and(is_cycle) {
+            (*state, *is_edited) = (validated_save(world)?, true);
+            return Ok(());
+        }
+        let outcome = outcome.ok();
         if outcome == Some(DeltaOutcome::Applied) || outcome.is_some() && *is_edited {
             (*state, *is_edited) = (validated_save(world)?, false);
             for replica in state.entities() {
@@ -120,6 +126,14 @@ impl Client {
             assert_eq!(ids(replication, state), before);
         }
         Ok(())
+    }
+}
+
+/// Such a delta is applied all the same, without the link.
+fn is_cycle(error: &Error) -> bool {
+    match error {
+        Error::Several(errors) => errors.iter().all(is_cycle),
+        _ => matches!(error, Error::RelationCycle { .. }),
     }
 }
 

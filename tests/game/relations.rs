@@ -475,16 +475,40 @@ fn g16_a_saved_component_can_become_a_relation() -> TestResult {
     Ok(())
 }
 
+/// A server, and a client with its world.
+struct Connection {
+    server: ReplicationServer,
+    client: ReplicationClient,
+    replica: World,
+}
+
+impl Connection {
+    fn new<S: ComponentSet>(original: &mut World) -> Result<Self> {
+        let mut replica = World::new();
+        let client = ReplicationClient::new::<S>(&mut replica)?;
+        Ok(Self { server: ReplicationServer::new::<S>(original)?, client, replica })
+    }
+
+    /// Gives the delta that the client has applied.
+    fn send(&mut self, original: &mut World) -> Result<Vec<u8>> {
+        self.server.capture(original)?;
+        let delta = self.server.delta_since(original, self.client.acknowledgement())?;
+        self.client.apply(&mut self.replica, &delta)?;
+        Ok(delta)
+    }
+
+    fn replica_of(&self, original: Entity) -> Entity {
+        self.client.replica_of(original).unwrap()
+    }
+}
+
 #[test]
 fn g16_a_client_follows_whatever_a_delta_passes_through() -> TestResult {
-    let (mut original, mut replica) = (World::new(), World::new());
-    let mut server = ReplicationServer::new::<(Id, ChildOf, Sources<ChildOf>)>(&mut original)?;
-    let mut client = ReplicationClient::new::<(Id, ChildOf, Sources<ChildOf>)>(&mut replica)?;
+    let mut original = World::new();
+    let mut connection = Connection::new::<(Id, ChildOf, Sources<ChildOf>)>(&mut original)?;
     let [root, one, leaf, three] = ship(&mut original)?;
     let mut send = |original: &mut World, root| {
-        server.capture(original)?;
-        client.apply(&mut replica, &server.delta_since(original, client.acknowledgement())?)?;
-        Ok::<_, Error>(tree(&replica, client.replica_of(root).unwrap()))
+        connection.send(original).map(|_| tree(&connection.replica, connection.replica_of(root)))
     };
     assert_eq!(send(&mut original, root)?, [3, 2, 1]);
     original.remove_component::<ChildOf>(three)?;
@@ -498,22 +522,104 @@ fn g16_a_client_follows_whatever_a_delta_passes_through() -> TestResult {
 
 #[test]
 fn g16_a_target_that_is_no_longer_replicated_leaves_its_sources() -> TestResult {
-    let (mut original, mut replica) = (World::new(), World::new());
-    let mut server = ReplicationServer::new::<(Id, ChildOf)>(&mut original)?;
-    let mut client = ReplicationClient::new::<(Id, ChildOf)>(&mut replica)?;
+    let mut original = World::new();
+    let mut connection = Connection::new::<(Id, ChildOf)>(&mut original)?;
     let [root, .., three] = ship(&mut original)?;
     // After a quiet tick, the client has no other reason to look at the links again.
-    for tick in 0..3 {
-        if tick == 2 {
-            original.remove_component::<Id>(root)?;
-        }
-        server.capture(&mut original)?;
-        client.apply(&mut replica, &server.delta_since(&original, client.acknowledgement())?)?;
-    }
+    connection.send(&mut original)?;
+    connection.send(&mut original)?;
+    let before = connection.replica_of(three);
+    original.remove_component::<Id>(root)?;
+    connection.send(&mut original)?;
+    assert_eq!(connection.replica_of(three), before, "or it has lost the client's own components");
+    assert_eq!(connection.replica.get_component::<ChildOf>(before)?.0, Entity::NULL);
     assert_eq!(
-        (replica.entity_count(), tree(&replica, client.replica_of(three).unwrap())),
+        (connection.replica.entity_count(), tree(&connection.replica, before)),
         (3, vec![2])
     );
+    Ok(())
+}
+
+#[test]
+fn g16_a_replica_that_a_clients_own_link_destroys_is_back_at_once() -> TestResult {
+    let mut original = World::new();
+    let mut connection = Connection::new::<Id>(&mut original)?;
+    let [horse, rider] = entities(&mut original);
+    connection.send(&mut original)?;
+    let (source, target) = (connection.replica_of(rider), connection.replica_of(horse));
+    connection.replica.add_component(source, ChildOf(target))?;
+    original.destroy_entity(horse)?;
+    connection.send(&mut original)?;
+    assert!(!connection.replica.exists(source));
+    assert_eq!(connection.replica.get_component::<Id>(connection.replica_of(rider))?, Id(1));
+    Ok(())
+}
+
+#[test]
+fn g16_a_clients_own_sources_stay_behind_the_servers() -> TestResult {
+    let mut original = World::new();
+    let mut connection = Connection::new::<(Id, ChildOf, Sources<ChildOf>)>(&mut original)?;
+    let [hero, sword, shield] = entities(&mut original);
+    connection.send(&mut original)?;
+    let replica = connection.replica_of(hero);
+    connection.replica.create_entity((Id(9), ChildOf(replica)))?;
+    let mut send = |original: &mut World| {
+        connection.send(original).map(|_| tree(&connection.replica, replica))
+    };
+    assert_eq!(send(&mut original)?, [9]);
+    original.add_component(shield, ChildOf(hero))?;
+    original.add_component(sword, ChildOf(hero))?;
+    assert_eq!(send(&mut original)?, [2, 1, 9]);
+    original.remove_component::<Sources<ChildOf>>(hero)?;
+    assert_eq!(send(&mut original)?, [9]);
+    Ok(())
+}
+
+#[test]
+fn g16_a_repeated_delta_changes_no_list() -> TestResult {
+    fn check<S: ComponentSet>() -> TestResult {
+        let mut original = World::new();
+        let mut connection = Connection::new::<S>(&mut original)?;
+        let [root] = entities(&mut original);
+        let children = original.create_entities((1..200).map(|id| (Id(id), ChildOf(root))))?;
+        // The server's list has a gap, and the client's has none.
+        original.destroy_entity(children[50])?;
+        let delta = connection.send(&mut original)?;
+        let Connection { client, replica, .. } = &mut connection;
+        replica.update()?;
+        let before = replica.save()?;
+        client.apply(replica, &delta)?;
+        assert_eq!(replica.save()?.diff(&before, 3)?, []);
+        Ok(())
+    }
+    check::<(Id, ChildOf, Sources<ChildOf>)>()?;
+    check::<(Id, Sources<ChildOf>)>()
+}
+
+#[test]
+fn g16_a_cycle_in_a_forged_delta_is_an_error_until_the_link_changes() -> TestResult {
+    let mut original = World::new();
+    let mut connection = Connection::new::<(Id, ChildOf)>(&mut original)?;
+    // A high index makes the link's bytes easy to find.
+    original.create_entities([(); 77])?;
+    let [parent, child] = entities(&mut original);
+    original.add_component(child, ChildOf(parent))?;
+    let Connection { server, client, replica } = &mut connection;
+    server.capture(&mut original)?;
+    let mut delta = server.delta_since(&original, client.acknowledgement())?;
+    let (contents, checksum) = delta.split_last_chunk_mut().unwrap();
+    let link = contents.windows(8).position(|bytes| bytes == [77, 0, 0, 0, 1, 0, 0, 0]).unwrap();
+    contents[link] = 78;
+    *checksum = (xxhash_rust::xxh3::xxh3_64(contents) as u32).to_le_bytes();
+
+    for _ in 0..2 {
+        assert!(matches!(client.apply(replica, &delta), Err(Error::RelationCycle { .. })));
+        assert!(tree(replica, client.replica_of(child).unwrap()).is_empty());
+    }
+    let other = original.create_entity(Id(2))?;
+    original.set_component(child, ChildOf(other))?;
+    connection.send(&mut original)?;
+    assert_eq!(tree(&connection.replica, connection.replica_of(other)), [1]);
     Ok(())
 }
 

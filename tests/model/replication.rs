@@ -17,7 +17,7 @@ use crate::model::engine::{self, Replicated, Signal, ToValue};
 use crate::model::game::{Entry, Feed, Item, Reader};
 use crate::model::language::{Id, Op, Value};
 use crate::model::lockstep::{Pair, Sequence, Step};
-use crate::model::naive::{Chunk, Row};
+use crate::model::naive::{Chunk, Label, Row};
 use crate::model::picks::Pick;
 use crate::model::types::RELATIONS;
 use crate::model::types::Type::{self, *};
@@ -165,14 +165,24 @@ impl Client {
     /// Those that are neither replicas nor residues, with all their values but those of relations,
     /// whose other side may be a replica.
     fn own_rows(&self, chunks: &[Chunk]) -> BTreeMap<Id, (Row, BTreeMap<Type, Value>)> {
-        let living = chunks.iter().filter(|chunk| !chunk.label.types.contains(&Residue));
-        let rows = living.flat_map(|chunk| chunk.rows.iter().map(move |row| (row, &chunk.label)));
-        let own = rows.filter(|(row, _)| !self.replicas.contains(&row.id));
+        let own = living_rows(chunks).filter(|(row, _)| !self.replicas.contains(&row.id));
         let unrelated = |mut row: Row| {
             row.cells.retain(|ty, _| !ty.is_link() && !ty.is_list());
             row
         };
         own.map(|(row, label)| (row.id, (unrelated(row.clone()), label.shared.clone()))).collect()
+    }
+
+    /// Each link of its own entities, with its source.
+    fn own_links(&self, chunks: &[Chunk]) -> BTreeSet<(Id, Type, Value)> {
+        let own = living_rows(chunks).filter(|(row, _)| !self.replicas.contains(&row.id));
+        let mut links = BTreeSet::new();
+        for (row, _) in own {
+            for (&ty, cell) in row.cells.iter().filter(|(ty, _)| ty.is_link()) {
+                links.extend(cell.values.iter().map(|value| (row.id, ty, value.clone())));
+            }
+        }
+        links
     }
 
     /// It has been given the signals of the ticks that it passed, with the replicas in them.
@@ -204,7 +214,7 @@ impl Client {
         // Observing a world dirties its buffers, which could hide an edit that the client misses.
         let own = engine::chunks(&mut Self::loaded(&self.world.save()?)?.world)?;
         let may_die = has_mortal_link(&own, &self.replicas);
-        let own = self.own_rows(&own);
+        let (own_links, own) = (self.own_links(&own), self.own_rows(&own));
         self.read_signals()?;
         let outcome = self.replication.apply(&mut self.world, &sent.bytes)?;
         let signals = self.read_signals()?;
@@ -229,8 +239,21 @@ impl Client {
             own_now = own.clone().into_iter().chain(own_now).collect();
         }
         prop_assert_eq!(own_now, own);
+        let living = BTreeSet::from_iter(living_rows(&chunks).map(|(row, _)| row.id));
+        let if_living = |id| if living.contains(&id) { id } else { Id::NULL };
+        let links_now = self.own_links(&chunks);
+        for link @ (source, _, value) in &own_links {
+            let has_both_ends = living.contains(source) && value.rename(if_living) == *value;
+            prop_assert!(!has_both_ends || links_now.contains(link), "{link:?} was dropped");
+        }
         if is_exact {
             prop_assert_eq!(&view(chunks.iter(), name), &self.newest.view);
+        }
+        // Not always, or no delta would meet what the one before has left to look at.
+        if sent.moment.1.is_multiple_of(2) {
+            let settled = self.world.save()?;
+            self.replication.apply(&mut self.world, &sent.bytes)?;
+            prop_assert_eq!(self.world.save()?.diff(&settled, 3)?, [], "on a repeated delta");
         }
         Ok(())
     }
@@ -275,6 +298,11 @@ impl Client {
         self.replicas = memory.replicas.clone();
         Ok(())
     }
+}
+
+fn living_rows(chunks: &[Chunk]) -> impl Iterator<Item = (&Row, &Label)> {
+    let living = chunks.iter().filter(|chunk| !chunk.label.types.contains(&Residue));
+    living.flat_map(|chunk| chunk.rows.iter().map(move |row| (row, &chunk.label)))
 }
 
 /// Whether one of the client's own entities is destroyed along with its target.

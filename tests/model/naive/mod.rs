@@ -12,4 +12,4 @@ mod relations;
 mod store;
 mod values;
 
-pub use store::{Cell, Chunk, Model, Row};
+pub use store::{Cell, Chunk, Label, Model, Row};

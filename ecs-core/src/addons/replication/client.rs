@@ -99,16 +99,18 @@ impl ReplicationClient {
     /// If the bytes are not a whole delta for these types, a codec refuses a value, or a value names
     /// an archetype with a type that this world has not met. Nothing has changed then. If the world's
     /// own components make a replica too large for a chunk, the delta is applied in part, and can be
-    /// applied again.
+    /// applied again. A forged delta whose links form a cycle is applied without the link that
+    /// closes it, and each call gives `Error::RelationCycle` until the server changes that link.
     pub fn apply(&mut self, world: &mut EntityManager, delta: &[u8]) -> Result<DeltaOutcome> {
         world.holding(Hold::Observers, |world| {
-            let policies_applied = world.store.relations.policies_applied;
+            let mut policies_seen = world.store.relations.policies_applied;
             let outcome = world.as_one_change(|world| self.apply_changes(world, delta))?;
-            // A target that is merely no longer replicated must not take its sources with it (G16).
-            if world.store.relations.policies_applied != policies_applied {
+            // A link that the world has made itself may have taken a replica along with its target.
+            while policies_seen != world.store.relations.policies_applied {
+                policies_seen = world.store.relations.policies_applied;
                 world.as_one_change(|world| self.mirror.update(world, None))?;
             }
-            Ok(outcome)
+            self.mirror.settle_relations(world).map(|()| outcome)
         })
     }
 

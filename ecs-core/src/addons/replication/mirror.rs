@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::id::Entity;
 use crate::manager::EntityManager;
 use crate::map::Map;
-use crate::raw::{Epoch, TypeIndex};
+use crate::raw::{Epoch, ErasedVec, TypeIndex};
 use crate::storage::{CleanupEntity, LinkedEntityGroup, Store};
 
 /// It names the server's entities by their indices.
@@ -29,13 +29,15 @@ pub(super) struct Mirror {
     residents: Vec<Vec<u32>>,
     /// By their originals, the replicas that have gone since the last delta came.
     departed: Map<Entity, Entity>,
+    /// The entities whose lists of sources may be out of order, each with the place of the list's type.
+    unordered: BTreeSet<(u32, usize)>,
 }
 
 impl Mirror {
     pub(super) fn new(types: ReplicatedTypes) -> Self {
         let (replicas, received) = (Replicas::new(types.names_hash), Received::default());
-        let (residents, departed) = Default::default();
-        Self { types, replicas, received, since: Epoch::NEVER, residents, departed }
+        let (residents, departed, unordered) = Default::default();
+        Self { types, replicas, received, since: Epoch::NEVER, residents, departed, unordered }
     }
 
     /// An entity's replica, even if the last delta has destroyed it. Null if it had none.
@@ -65,28 +67,53 @@ impl Mirror {
             since = Epoch::NEVER;
             touched = self.replicas.indices().chain(self.received.0.keys().copied()).collect();
         }
-        changed.extend(&touched);
         replaced.extend(&touched);
-        for list in [&mut changed, &mut replaced, &mut touched] {
-            list.sort();
-            list.dedup();
-        }
+        sort_and_dedup(&mut replaced);
 
         // Every entity first, so that each reference finds its replica.
         let mut may_have_lost_others = false;
         for &index in &replaced {
-            may_have_lost_others |= self.destroy_if_stale(world, index)?;
+            may_have_lost_others |= self.destroy_if_stale(world, index, &mut touched)?;
         }
         if may_have_lost_others {
             return self.update(world, None);
         }
         replaced.iter().try_for_each(|&index| self.create_if_missing(world, index))?;
+        changed.extend(&touched);
+        sort_and_dedup(&mut changed);
+        sort_and_dedup(&mut touched);
         let (mut touched, mut bytes) = (touched.into_iter().peekable(), Vec::new());
         for index in changed {
             self.correct(world, index, touched.next_if_eq(&index).is_some(), &mut bytes)?;
         }
-        self.note_residents(&world.store, since);
-        self.since = world.next_dirty_epoch();
+        self.note_as_equal(world, since);
+        Ok(())
+    }
+
+    /// For when the relations have followed an update without applying a policy. They have then only
+    /// moved rows and edited lists, which the next update need not look at.
+    pub(super) fn settle_relations(&mut self, world: &mut EntityManager) -> Result<()> {
+        if !world.store.relations.is_empty() && self.since != Epoch::NEVER {
+            self.order_sources(world.store_at_sync_point()?)?;
+            self.note_as_equal(world, self.since);
+        }
+        Ok(())
+    }
+
+    /// The server's lists of sources give only an order, since the world keeps the lists itself and
+    /// may have sources of its own.
+    fn order_sources(&mut self, store: &mut Store) -> Result<()> {
+        let mut ids = |entity| self.replicas.replica_of(entity).unwrap_or(Entity::NULL);
+        for (index, place) in std::mem::take(&mut self.unordered) {
+            let found = self.received.0.get(&index).zip(self.replicas.at(index));
+            let Some((original, (_, replica))) = found else { continue };
+            let Ok(position) = original.find(place) else { continue };
+            let (index, mut bytes) =
+                (self.types.all[place], original.components[position].bytes.to_vec());
+            map_ids(&store.types()[index], &mut bytes, &mut ids).map_err(bad_delta)?;
+            let order = ErasedVec::unpack_row(&store.types()[index], &bytes).map_err(bad_delta)?;
+            store.reorder_sources(index, replica, order.as_slice());
+        }
         Ok(())
     }
 
@@ -101,24 +128,36 @@ impl Mirror {
         residents.flatten().copied().collect()
     }
 
-    fn note_residents(&mut self, store: &Store, since: Epoch) {
+    fn note_as_equal(&mut self, world: &mut EntityManager, since: Epoch) {
+        let store = &world.store;
         self.residents.resize_with(store.chunks().len(), Vec::new);
         for chunk in store.chunks_reordered(since).map(|chunk| chunk.as_usize()) {
             let entities = store.chunks()[chunk].entities().iter();
             let originals = entities.filter_map(|&entity| self.replicas.original_of(entity));
             self.residents[chunk] = originals.map(|original| original.index).collect();
         }
+        self.since = world.next_dirty_epoch();
     }
 
     /// Destroys a replica whose original is gone, or what is left of one that the world has destroyed.
     /// True if that has destroyed a nested group of the world's own, which may list any entity.
-    fn destroy_if_stale(&mut self, world: &mut EntityManager, index: u32) -> Result<bool> {
+    ///
+    /// Its sources join `touched`, so that their links are null before a relation's policy sees them.
+    fn destroy_if_stale(
+        &mut self,
+        world: &mut EntityManager,
+        index: u32,
+        touched: &mut Vec<u32>,
+    ) -> Result<bool> {
         let Some((version, replica)) = self.replicas.at(index) else { return Ok(false) };
         let is_wanted =
             self.received.0.get(&index).is_some_and(|original| original.version == version);
         if is_wanted && is_alive(world, replica) {
             return Ok(false);
         }
+        world.store.each_source(replica, |source| {
+            touched.extend(self.replicas.original_of(source).map(|original| original.index));
+        });
         let mut members = Vec::new();
         if world.exists(replica) {
             // The server says itself what becomes of a group's members, and it has no residue here.
@@ -146,7 +185,8 @@ impl Mirror {
         let Some(original) = original else { return Ok(()) };
         let store = world.store_at_sync_point()?;
         let types = original.components.iter().map(|component| self.types.all[component.place]);
-        let zeroable = types.filter(|&index| store.types()[index].has_zero_value());
+        let zeroable =
+            types.filter(|&index| store.types()[index].has_zero_value() && !is_list(store, index));
         let archetype = store.archetype_of(zeroable.collect())?;
         let replica = store.create_one_of(archetype)?;
         self.replicas.set(world, index, Some((original.version, replica)))
@@ -166,7 +206,9 @@ impl Mirror {
         // Removals come first, so that the entity is never too large for a chunk in between.
         let chunk = world.store.locate(replica)?.chunk();
         let is_surplus = |&(place, &index): &(usize, &TypeIndex)| {
-            world.store.has(chunk, index) && original.find(place).is_err()
+            world.store.has(chunk, index)
+                && original.find(place).is_err()
+                && !is_list(&world.store, index)
         };
         for (_, &index) in Vec::from_iter(self.types.all.iter().enumerate().filter(is_surplus)) {
             remove(world, replica, index)?;
@@ -174,17 +216,31 @@ impl Mirror {
 
         let mut ids = |entity| self.replicas.replica_of(entity).unwrap_or(Entity::NULL);
         for component in original.components.iter_mut().filter(|own| own.is_new || is_touched) {
-            let index = self.types.all[component.place];
-            component.bytes[..].clone_into(bytes);
-            map_ids(&world.store.types()[index], bytes, &mut ids).map_err(bad_delta)?;
-            let value = (component.enabled, &bytes[..]);
-            if component.is_new || !has_value(world, replica, index, value)? {
-                values::write(world, replica, index, value)?;
+            let type_index = self.types.all[component.place];
+            let is_new = std::mem::take(&mut component.is_new);
+            if is_list(&world.store, type_index) {
+                self.unordered.insert((index, component.place));
+                continue;
             }
-            component.is_new = false;
+            component.bytes[..].clone_into(bytes);
+            map_ids(&world.store.types()[type_index], bytes, &mut ids).map_err(bad_delta)?;
+            let value = (component.enabled, &bytes[..]);
+            if is_new || !has_value(world, replica, type_index, value)? {
+                values::write(world, replica, type_index, value)?;
+            }
         }
         Ok(())
     }
+}
+
+fn sort_and_dedup(indices: &mut Vec<u32>) {
+    indices.sort();
+    indices.dedup();
+}
+
+/// Whether the type is a relation's list of sources.
+fn is_list(store: &Store, index: TypeIndex) -> bool {
+    store.types()[index].key.relation.is_some_and(|side| side.is_reverse)
 }
 
 fn is_alive(world: &EntityManager, entity: Entity) -> bool {

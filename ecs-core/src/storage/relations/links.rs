@@ -1,12 +1,13 @@
 //! Reading and writing one entity's side of a relation.
 
-use super::list::SHORT;
-use super::relation::{Relation, Sources, descendants};
+use super::list::{SHORT, close_gaps};
+use super::relation::{Relation, Sources, descendants, listed};
 use super::rules::Sides;
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::raw::{BufferElement, DynamicBuffer, ErasedSlice, Shape, TypeIndex, TypeKey};
 use crate::storage::Store;
+use crate::storage::remap::Positions;
 
 pub(super) const fn is_many<R: Relation>() -> bool {
     matches!(TypeKey::of::<R>().shape, Shape::Buffer { .. })
@@ -110,6 +111,22 @@ impl Store {
             index.note_append(source, position);
         }
         Ok(())
+    }
+
+    /// Brings the sources that `order` names to the front of a target's list, in that order.
+    pub(super) fn reorder<R: Relation>(
+        &mut self,
+        index: TypeIndex,
+        target: Entity,
+        order: &Positions,
+    ) {
+        let rank = |source| order.find(source).unwrap_or(usize::MAX);
+        if !listed(self.list::<R>(index, target)).is_sorted_by_key(rank) {
+            let mut list = self.buffer_mut::<Sources<R>>(index, target).expect("it has sources");
+            close_gaps(&mut list);
+            list.sort_by_key(|own| rank(own.source));
+            self.relations.indices.remove(&(index, target));
+        }
     }
 
     /// Gives `source` the link, in place of any to the same target. False if it had one.

@@ -3,10 +3,13 @@
 //! A short list is searched and closed up. In a long one a source leaves a gap, and the gaps are
 //! closed once they are half of it. Its index is a cache, which follows from the list alone.
 
+use ashlar_jobs::host::RecycledVec;
+
 use super::relation::{Relation, Sources};
 use crate::id::Entity;
 use crate::map::Map;
 use crate::raw::{BufferElement, DynamicBuffer};
+use crate::storage::remap::Positions;
 
 /// A list of up to so many elements has no gap.
 pub(super) const SHORT: usize = 128;
@@ -50,6 +53,11 @@ pub(super) fn remove_from_short<R: Relation>(list: &mut DynamicBuffer<Sources<R>
     if let Some(position) = list.iter().position(|own| own.source == source) {
         list.remove_at(position).expect("it was just found");
     }
+}
+
+pub(super) fn order_of<R: Relation>(list: &[Sources<R>]) -> Positions {
+    let sources = list.iter().filter(|own| !own.is_gap()).map(|own| own.source);
+    Positions::of(&RecycledVec::<Entity, 4>::from_iter(sources))
 }
 
 pub(super) fn close_gaps<R: Relation>(list: &mut DynamicBuffer<Sources<R>>) {

@@ -114,8 +114,25 @@ impl Store {
         mut visit: impl FnMut(Entity),
     ) {
         for &sides in &self.relations.known {
-            sides.rules.each_part(self, sides, owner, &mut visit);
+            if self.types()[sides.links].key.relation.is_some_and(|side| side.has_parts) {
+                sides.rules.each_source(self, sides, owner, &mut visit);
+            }
         }
+    }
+
+    /// Shows `visit` a target's sources in every relation.
+    #[cfg(feature = "replication")]
+    pub(crate) fn each_source(&self, target: Entity, mut visit: impl FnMut(Entity)) {
+        for &sides in &self.relations.known {
+            sides.rules.each_source(self, sides, target, &mut visit);
+        }
+    }
+
+    /// Puts a target's list in the order of another of its type, which `index` is. It stamps
+    /// nothing if they agree.
+    #[cfg(feature = "replication")]
+    pub(crate) fn reorder_sources(&mut self, index: TypeIndex, target: Entity, order: ErasedSlice) {
+        rules_of(order.key()).expect("it is a list").reorder(self, index, target, order);
     }
 
     /// An instance of a prefab's part must not join the prefab, or later instances would get it too.

@@ -76,8 +76,17 @@ pub(super) trait Rules: Sync {
     /// Refuses to give `source` this value, of either side, if that would close a cycle.
     fn refuse_cycle(&self, store: &Store, source: Entity, value: ErasedSlice) -> Result<()>;
 
-    /// Shows `visit` the sources that are cloned and disabled with `owner`.
-    fn each_part(&self, store: &Store, sides: Sides, owner: Entity, visit: &mut dyn FnMut(Entity));
+    fn each_source(
+        &self,
+        store: &Store,
+        sides: Sides,
+        target: Entity,
+        visit: &mut dyn FnMut(Entity),
+    );
+
+    /// Puts a target's list in the order of another, which `order` is. `index` is their type's.
+    #[cfg(feature = "replication")]
+    fn reorder(&self, store: &mut Store, index: TypeIndex, target: Entity, order: ErasedSlice);
 
     /// Makes null each link by which one of these new entities would be a part of a prefab.
     fn detach_from_prefabs(&self, store: &mut Store, sides: Sides, instances: &[Entity]);

@@ -98,10 +98,20 @@ impl<R: Relation> Rules for RulesOf<R> {
         }
     }
 
-    fn each_part(&self, store: &Store, sides: Sides, owner: Entity, visit: &mut dyn FnMut(Entity)) {
-        if R::HAS_PARTS {
-            listed(store.list::<R>(sides.sources, owner)).for_each(visit);
-        }
+    fn each_source(
+        &self,
+        store: &Store,
+        sides: Sides,
+        target: Entity,
+        visit: &mut dyn FnMut(Entity),
+    ) {
+        listed(store.list::<R>(sides.sources, target)).for_each(visit);
+    }
+
+    #[cfg(feature = "replication")]
+    fn reorder(&self, store: &mut Store, index: TypeIndex, target: Entity, order: ErasedSlice) {
+        let order = Vec::from_iter(order.iter().map(ErasedSlice::read));
+        store.reorder::<R>(index, target, &super::list::order_of::<R>(&order));
     }
 
     fn detach_from_prefabs(&self, store: &mut Store, sides: Sides, instances: &[Entity]) {

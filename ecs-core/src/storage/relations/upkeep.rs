@@ -9,11 +9,11 @@ use std::ops::Range;
 use ashlar_jobs::host::RecycledVec;
 
 use super::links::{is_many, leads_nowhere, targets_in};
-use super::list::{SHORT, close_gaps, remove_from_short};
+use super::list::{SHORT, order_of, remove_from_short};
 use super::relation::{Relation, Sources};
 use super::rules::{Fallout, Sides};
 use crate::id::Entity;
-use crate::raw::{BufferElement, ErasedSlice, TypeKey};
+use crate::raw::{ErasedSlice, TypeKey};
 use crate::storage::Store;
 use crate::storage::log::{ChangeKind, LogEntry, RemovedValue};
 use crate::storage::remap::Positions;
@@ -82,16 +82,7 @@ impl<'a, R: Relation> Upkeep<'a, R> {
             }
         }
         for (target, order) in self.orders.iter() {
-            let Some(mut list) = self.store.buffer_mut::<Sources<R>>(self.sides.sources, *target)
-            else {
-                continue;
-            };
-            let rank = |own: &Sources<R>| order.find(own.source).unwrap_or(usize::MAX);
-            if !list.is_sorted_by_key(rank) {
-                close_gaps(&mut list);
-                list.sort_by_key(rank);
-                self.store.relations.indices.remove(&(self.sides.sources, *target));
-            }
+            self.store.reorder::<R>(self.sides.sources, *target, order);
         }
         for &target in self.emptied.iter() {
             if self.store.list::<R>(self.sides.sources, target).is_empty() {
@@ -130,9 +121,7 @@ impl<'a, R: Relation> Upkeep<'a, R> {
         }
         let lives = self.store.can_be_target(target);
         if let Some(mut list) = self.store.buffer_mut::<Sources<R>>(index, target) {
-            let written =
-                Entities::from_iter(list.iter().filter(|own| !own.is_gap()).map(|own| own.source));
-            self.orders.extend((!written.is_empty()).then(|| (target, Positions::of(&written))));
+            self.orders.extend((!list.is_empty()).then(|| (target, order_of(&list))));
             self.emptied.push(target);
             list.clear();
             if lives {
