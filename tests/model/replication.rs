@@ -179,7 +179,7 @@ impl Client {
         let mut links = BTreeSet::new();
         for (row, _) in own {
             for (&ty, cell) in row.cells.iter().filter(|(ty, _)| ty.is_link()) {
-                links.extend(cell.values.iter().map(|value| (row.id, ty, value.clone())));
+                links.extend(cell.values.iter().map(|&value| (row.id, ty, value)));
             }
         }
         links
