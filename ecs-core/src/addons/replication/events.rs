@@ -173,7 +173,6 @@ impl Inbox {
         mut replica_of: impl FnMut(Entity) -> Entity,
     ) -> Result<()> {
         *self = inbox;
-
         for (slot, mut values) in values {
             values.iter_mut().for_each(|value| value.map_ids(&mut replica_of));
             let channel = &world.channels.0[slot];

@@ -108,11 +108,12 @@ impl Mirror {
             let found = self.received.0.get(&index).zip(self.replicas.at(index));
             let Some((original, (_, replica))) = found else { continue };
             let Ok(position) = original.find(place) else { continue };
-            let (index, mut bytes) =
-                (self.types.all[place], original.components[position].bytes.to_vec());
-            map_ids(&store.types()[index], &mut bytes, &mut ids).map_err(bad_delta)?;
-            let order = ErasedVec::unpack_row(&store.types()[index], &bytes).map_err(bad_delta)?;
-            store.reorder_sources(index, replica, order.as_slice());
+            let type_index = self.types.all[place];
+            let descriptor = &store.types()[type_index];
+            let mut bytes = original.components[position].bytes.to_vec();
+            map_ids(descriptor, &mut bytes, &mut ids).map_err(bad_delta)?;
+            let order = ErasedVec::unpack_row(descriptor, &bytes).map_err(bad_delta)?;
+            store.reorder_sources(type_index, replica, order.as_slice());
         }
         Ok(())
     }
@@ -185,8 +186,10 @@ impl Mirror {
         let Some(original) = original else { return Ok(()) };
         let store = world.store_at_sync_point()?;
         let types = original.components.iter().map(|component| self.types.all[component.place]);
-        let zeroable =
-            types.filter(|&index| store.types()[index].has_zero_value() && !is_list(store, index));
+        let zeroable = types.filter(|&index| {
+            let descriptor = &store.types()[index];
+            descriptor.has_zero_value() && !descriptor.key.is_list_of_sources()
+        });
         let archetype = store.archetype_of(zeroable.collect())?;
         let replica = store.create_one_of(archetype)?;
         self.replicas.set(world, index, Some((original.version, replica)))
@@ -208,7 +211,7 @@ impl Mirror {
         let is_surplus = |&(place, &index): &(usize, &TypeIndex)| {
             world.store.has(chunk, index)
                 && original.find(place).is_err()
-                && !is_list(&world.store, index)
+                && !world.store.types()[index].key.is_list_of_sources()
         };
         for (_, &index) in Vec::from_iter(self.types.all.iter().enumerate().filter(is_surplus)) {
             remove(world, replica, index)?;
@@ -218,7 +221,7 @@ impl Mirror {
         for component in original.components.iter_mut().filter(|own| own.is_new || is_touched) {
             let type_index = self.types.all[component.place];
             let is_new = std::mem::take(&mut component.is_new);
-            if is_list(&world.store, type_index) {
+            if world.store.types()[type_index].key.is_list_of_sources() {
                 self.unordered.insert((index, component.place));
                 continue;
             }
@@ -236,11 +239,6 @@ impl Mirror {
 fn sort_and_dedup(indices: &mut Vec<u32>) {
     indices.sort();
     indices.dedup();
-}
-
-/// Whether the type is a relation's list of sources.
-fn is_list(store: &Store, index: TypeIndex) -> bool {
-    store.types()[index].key.relation.is_some_and(|side| side.is_reverse)
 }
 
 fn is_alive(world: &EntityManager, entity: Entity) -> bool {

@@ -7,7 +7,7 @@ use super::schema::{Schema, Type, TypeRef};
 use crate::error::Result;
 use crate::manager::EntityManager;
 use crate::map::Map;
-use crate::raw::{Descriptor, TypeIndex, TypeKey};
+use crate::raw::{Descriptor, TypeIndex};
 use crate::schema::value::Value;
 use crate::systems::is_stand_in;
 
@@ -180,9 +180,4 @@ impl Catalogue {
             default: default.map(|default| codec.encode(&*default())).transpose()?,
         })
     }
-}
-
-/// Whether the type is a relation's list of sources.
-pub(super) fn is_list(key: &TypeKey) -> bool {
-    key.relation.is_some_and(|side| side.is_reverse)
 }

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::catalogue::{Catalogue, Described, is_list, key, without_modules};
+use super::catalogue::{Catalogue, Described, key, without_modules};
 use super::commit::{NewEntity, NewResource, Prepared};
 use super::expansion::{Expansion, lookup, mixed_parts};
 use super::limits::{BYTES_PER_VALUE, Budget, MOST_VALUES};
@@ -129,7 +129,7 @@ impl<'a, 's> Loader<'a, 's> {
     ) -> Result<(), Fault> {
         for name in lookup(keys, key::WITHOUT).map_or(Ok(&[][..]), Node::as_list)? {
             let left_out = components.remove(self.position(name, components)?);
-            if is_list(self.world.store.types()[left_out.index].key) {
+            if self.world.store.types()[left_out.index].key.is_list_of_sources() {
                 return Err(name.fault(
                     "an instance gets all of its prefab's parts; use a prefab that lacks them",
                 ));
@@ -251,7 +251,7 @@ impl<'a, 's> Loader<'a, 's> {
             TypeIndex::PREFAB => Err(name.fault("to make a prefab, list it under `prefabs`")),
             TypeIndex::LINKED_ENTITY_GROUP => Err(name.fault("list a group's members in `group`")),
             TypeIndex::CLEANUP_ENTITY => Err(name.fault(Error::ResidueTag)),
-            index if is_list(self.world.store.types()[index].key) => {
+            index if self.world.store.types()[index].key.is_list_of_sources() => {
                 Err(name.fault("list them under `sources`, by the name of the relation"))
             }
             index => self
@@ -305,7 +305,7 @@ impl<'a, 's> Loader<'a, 's> {
         let mut new = NewEntity::default();
         for component in components {
             self.note_relation(self.ids[made], component);
-            if is_list(self.world.store.types()[component.index].key) {
+            if self.world.store.types()[component.index].key.is_list_of_sources() {
                 continue;
             }
             self.pack_one(component, &mut new.values)

@@ -108,6 +108,12 @@ impl TypeKey {
         self.try_clone_value(value).ok_or_else(|| self.not_clone())
     }
 
+    /// Whether the type is a relation's list of sources.
+    #[cfg(any(feature = "replication", feature = "scene"))]
+    pub(crate) fn is_list_of_sources(&self) -> bool {
+        self.relation.is_some_and(|side| side.is_reverse)
+    }
+
     /// Refuses to lend a side of a relation for writing, since the other would not follow (G16).
     #[inline(always)]
     pub(crate) fn check_loan(&self, access: Access) -> Result<()> {

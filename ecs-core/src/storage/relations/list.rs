@@ -55,6 +55,7 @@ pub(super) fn remove_from_short<R: Relation>(list: &mut DynamicBuffer<Sources<R>
     }
 }
 
+/// For a list that the engine did not write, so its count of leading gaps is not trusted.
 pub(super) fn order_of<R: Relation>(list: &[Sources<R>]) -> Positions {
     let sources = list.iter().filter(|own| !own.is_gap()).map(|own| own.source);
     Positions::of(&RecycledVec::<Entity, 4>::from_iter(sources))
