@@ -3,48 +3,9 @@
 use ashlar_ecs::*;
 use ashlar_tests::*;
 
-/// A server and one client of it.
-struct Link {
-    world: World,
-    server: ReplicationServer,
-    mirror: World,
-    client: ReplicationClient,
-}
-
-impl Link {
-    fn of<S: ComponentSet>() -> Result<Self> {
-        Self::prepared::<S>(|_| Ok(()))
-    }
-
-    fn prepared<S: ComponentSet>(prepare: fn(&mut World) -> Result<()>) -> Result<Self> {
-        let (mut world, mut mirror) = (World::new(), World::new());
-        prepare(&mut world).and(prepare(&mut mirror))?;
-        // So that no id means the same in both.
-        mirror.create_entities([(); 5])?;
-        let server = ReplicationServer::new::<S>(&mut world)?;
-        Ok(Self { world, server, client: ReplicationClient::new::<S>(&mut mirror)?, mirror })
-    }
-
-    fn next_delta(&mut self) -> Result<Vec<u8>> {
-        self.server.capture(&mut self.world)?;
-        self.server.delta_since(&self.world, self.client.acknowledgement())
-    }
-
-    /// Gives the delta's length.
-    fn send(&mut self) -> Result<usize> {
-        let delta = self.next_delta()?;
-        assert_eq!(self.client.apply(&mut self.mirror, &delta)?, DeltaOutcome::Applied);
-        Ok(delta.len())
-    }
-
-    fn replica(&self, original: Entity) -> Entity {
-        self.client.replica_of(original).expect("it is replicated")
-    }
-}
-
 #[test]
 fn a_deltas_size_follows_what_changed_and_not_what_was_written() -> TestResult {
-    let mut link = Link::of::<(Health, Shield)>()?;
+    let mut link = Connection::of::<(Health, Shield)>()?;
     let entities =
         link.world.create_entities((0..10_000).map(|n| (Health(n), Shield(n), Armor(n))))?;
     assert!(link.send()? > 10_000 * 8);
@@ -70,7 +31,7 @@ fn a_deltas_size_follows_what_changed_and_not_what_was_written() -> TestResult {
 
 #[test]
 fn only_the_changed_blocks_of_a_long_buffer_are_sent_whatever_is_lost() -> TestResult {
-    let mut link = Link::of::<Item>()?;
+    let mut link = Connection::of::<Item>()?;
     let entity = link.world.create_entity(())?;
     link.world.add_buffer(entity)?.extend((0..5000).map(Item));
     link.send()?;
@@ -100,7 +61,7 @@ fn only_the_changed_blocks_of_a_long_buffer_are_sent_whatever_is_lost() -> TestR
 
 #[test]
 fn a_reference_follows_its_target_into_replication() -> TestResult {
-    let mut link = Link::of::<(Health, Target)>()?;
+    let mut link = Connection::of::<(Health, Target)>()?;
     let hidden = link.world.create_entity(Armor(1))?;
     let hunter = link.world.create_entity(Target(hidden))?;
     link.send()?;
@@ -124,7 +85,7 @@ fn archetypes_and_the_entities_in_managed_values_are_mapped() -> TestResult {
     #[derive(ManagedComponent, State, Clone)]
     struct Friends(Vec<Entity>);
 
-    let mut link = Link::of::<(Spawner, Friends)>()?;
+    let mut link = Connection::of::<(Spawner, Friends)>()?;
     let spawner = Spawner(link.world.create_archetype::<(Health, Armor)>()?);
     let entity = link.world.create_entity(spawner)?;
     link.world.add_component(entity, Friends(vec![entity]))?;
@@ -142,7 +103,7 @@ fn archetypes_and_the_entities_in_managed_values_are_mapped() -> TestResult {
 
 #[test]
 fn a_clients_own_components_stay() -> TestResult {
-    let mut link = Link::of::<Health>()?;
+    let mut link = Connection::of::<Health>()?;
     let entity = link.world.create_entity(Health(1))?;
     link.send()?;
     let replica = link.replica(entity);
@@ -159,7 +120,7 @@ fn a_clients_own_components_stay() -> TestResult {
 
 #[test]
 fn a_client_can_be_rolled_back_with_its_world() -> TestResult {
-    let mut link = Link::of::<Health>()?;
+    let mut link = Connection::of::<Health>()?;
     link.send()?;
     let (snapshot, earlier) = (link.mirror.snapshot()?, link.client.clone());
     let entity = link.world.create_entity(Health(1))?;
@@ -177,7 +138,7 @@ fn a_client_can_be_rolled_back_with_its_world() -> TestResult {
 
 #[test]
 fn a_damaged_delta_is_refused_and_changes_nothing() -> TestResult {
-    let mut link = Link::of::<(Health, Item)>()?;
+    let mut link = Connection::of::<(Health, Item)>()?;
     let entity = link.world.create_entity(Health(1))?;
     link.world.add_buffer(entity)?.extend([1, 2, 3].map(Item));
     let (delta, before) = (link.next_delta()?, link.mirror.state_hash()?);
@@ -197,7 +158,7 @@ fn a_delta_with_a_right_checksum_and_any_contents_leaves_a_valid_world() -> Test
     #[derive(Component, Clone, Copy)]
     struct Lit(bool);
 
-    let mut link = Link::of::<(Lit, Target, Item, Team, Stunned)>()?;
+    let mut link = Connection::of::<(Lit, Target, Item, Team, Stunned)>()?;
     let entity = link.world.create_entity((Lit(true), Target(Entity::NULL), Stunned))?;
     link.world.add_buffer(entity)?.extend((0..20).map(Item));
     link.world.add_shared_component(entity, Team(1))?;
@@ -223,10 +184,10 @@ fn what_cannot_be_replicated_is_refused_by_name() -> TestResult {
     #[component(name = "Texture")]
     struct Texture(std::sync::Arc<[u8]>);
 
-    assert_refused!(Link::of::<Texture>(), Error::NoCodec { component, .. } if component == "Texture");
-    assert_refused!(Link::of::<ChunkComponent<Radius>>(), Error::Conversion { name, .. } if name.contains("Radius"));
+    assert_refused!(Connection::of::<Texture>(), Error::NoCodec { component, .. } if component == "Texture");
+    assert_refused!(Connection::of::<ChunkComponent<Radius>>(), Error::Conversion { name, .. } if name.contains("Radius"));
 
-    let (mut link, mut other) = (Link::of::<Health>()?, Link::of::<Armor>()?);
+    let (mut link, mut other) = (Connection::of::<Health>()?, Connection::of::<Armor>()?);
     assert_refused!(link.client.apply(&mut link.mirror, &other.next_delta()?), Error::BadDelta { reason, .. } if reason.contains("other types"));
     assert_refused!(link.server.capture(&mut other.world), Error::WrongWorld { .. });
     Ok(())
@@ -234,7 +195,7 @@ fn what_cannot_be_replicated_is_refused_by_name() -> TestResult {
 
 #[test]
 fn a_client_follows_a_server_that_has_restarted() -> TestResult {
-    let mut link = Link::of::<Health>()?;
+    let mut link = Connection::of::<Health>()?;
     let entities = link.world.create_entities([Health(1); 2])?;
     (0..5).try_for_each(|_| link.send().map(drop))?;
     let acknowledgement = link.client.acknowledgement();
@@ -254,7 +215,7 @@ fn a_client_follows_a_server_that_has_restarted() -> TestResult {
 
 #[test]
 fn a_buffer_that_the_client_has_written_is_whole_again_at_its_next_change() -> TestResult {
-    let mut link = Link::of::<Item>()?;
+    let mut link = Connection::of::<Item>()?;
     let entity = link.world.create_entity(())?;
     link.world.add_buffer(entity)?.extend((0..40).map(Item));
     link.send()?;
@@ -268,7 +229,7 @@ fn a_buffer_that_the_client_has_written_is_whole_again_at_its_next_change() -> T
 
 #[test]
 fn a_clients_own_linked_group_takes_no_other_replica_with_it() -> TestResult {
-    let mut pair = Link::of::<Health>()?;
+    let mut pair = Connection::of::<Health>()?;
     let entities = pair.world.create_entities([Health(1); 2])?;
     pair.send()?;
     let group =
@@ -285,7 +246,7 @@ fn after_a_failed_capture_nothing_is_sent_until_one_succeeds() -> TestResult {
     #[derive(ManagedComponent, Clone)]
     struct Fussy(bool);
 
-    let mut link = Link::prepared::<(Health, Fussy)>(|world| {
+    let mut link = Connection::prepared::<(Health, Fussy)>(|world| {
         let encode = |fussy: &Fussy| if fussy.0 { Err("no".into()) } else { Ok(Vec::new()) };
         world.register_codec(encode, |_| Ok(Fussy(false)))
     })?;

@@ -1,5 +1,7 @@
 //! Events (G13).
 
+mod replicated;
+
 use std::sync::{Arc, Mutex};
 
 use ashlar_ecs::*;
@@ -602,118 +604,5 @@ fn g13_a_local_system_writes_only_local_events() -> TestResult {
     world.restore(&snapshot)?;
     let mut sounds = world.borrow::<EventReader<Sound>>()?;
     assert_eq!(sounds.read().filter(|sound| sound.0 <= std::time::Instant::now()).count(), 1);
-    Ok(())
-}
-
-struct Link {
-    world: World,
-    server: ReplicationServer,
-    mirror: World,
-    client: ReplicationClient,
-}
-
-impl Link {
-    fn new() -> Result<Self> {
-        let (mut world, mut mirror) = (World::new(), World::new());
-        let server = ReplicationServer::new::<Health>(&mut world)?;
-        let server = server.with_events::<Ping>(&mut world)?.with_events::<Hit>(&mut world)?;
-        // So that the two worlds' ids differ.
-        mirror.create_entity(Disabled)?;
-        mirror.register_event::<Ping>()?;
-        let client = ReplicationClient::new::<Health>(&mut mirror)?;
-        Ok(Self { world, server, mirror, client })
-    }
-
-    fn tick(&mut self, number: u32) -> Result<Vec<u8>> {
-        self.world.write_event(Ping(number))?;
-        self.world.update()?;
-        self.server.capture(&mut self.world)?;
-        self.server.delta_since(&self.world, self.client.acknowledgement())
-    }
-
-    fn apply(&mut self, delta: &[u8]) -> Result<Vec<u32>> {
-        self.client.apply(&mut self.mirror, delta)?;
-        Ok(host_reads::<Ping>(&mut self.mirror)?.iter().map(|ping| ping.0).collect())
-    }
-}
-
-#[test]
-fn g13_a_client_gets_each_event_once_over_a_bad_link() -> TestResult {
-    let mut link = Link::new()?;
-    let [_, second, third] = [link.tick(1)?, link.tick(2)?, link.tick(3)?];
-    assert_eq!(link.apply(&second)?, [2], "it joins at this tick");
-    assert_eq!(link.apply(&third)?, [3]);
-    let [fourth, _, sixth] = [link.tick(4)?, link.tick(5)?, link.tick(6)?];
-    assert_eq!(link.apply(&fourth)?, [4]);
-    assert_eq!(link.apply(&sixth)?, [5, 6]);
-    assert_eq!((link.apply(&sixth)?, link.apply(&fourth)?), (vec![], vec![]));
-    assert_eq!(link.client.lost_events(), 0);
-
-    (7..306).try_for_each(|number| link.tick(number).map(drop))?;
-    let late = link.tick(306)?;
-    assert_eq!(link.apply(&late)?, Vec::from_iter(51..=306));
-    assert_eq!(link.client.lost_events(), 44);
-    Ok(())
-}
-
-#[test]
-fn g13_a_replicated_event_names_replicas_even_one_that_it_killed() -> TestResult {
-    let mut link = Link::new()?;
-    link.mirror.register_event::<Hit>()?;
-    let victim = link.world.create_entity(Health(1))?;
-    let delta = link.tick(0)?;
-    link.apply(&delta)?;
-    let old_replica = link.client.replica_of(victim).unwrap();
-
-    let (newcomer, hidden) =
-        (link.world.create_entity(Health(1))?, link.world.create_entity(Disabled)?);
-    let blow = |target| Hit::Blow { target, weapon: "axe".into() };
-    link.world.borrow::<EventWriter<Hit>>()?.extend([
-        blow(victim),
-        blow(newcomer),
-        blow(hidden),
-        Hit::Miss,
-    ]);
-    link.world.destroy_entity(victim)?;
-    let delta = link.tick(1)?;
-    link.apply(&delta)?;
-    let new_replica = link.client.replica_of(newcomer).unwrap();
-    let expected = [blow(old_replica), blow(new_replica), blow(Entity::NULL), Hit::Miss];
-    assert_eq!(host_reads::<Hit>(&mut link.mirror)?, expected);
-    Ok(())
-}
-
-#[test]
-fn g13_a_replicated_event_never_names_a_replica_that_a_restore_took_back() -> TestResult {
-    let mut link = Link::new()?;
-    link.mirror.register_event::<Hit>()?;
-    let (empty, victim) = (link.mirror.snapshot()?, link.world.create_entity(Health(1))?);
-    let delta = link.tick(0)?;
-    link.apply(&delta)?;
-    link.mirror.restore(&empty)?;
-
-    // The newcomer's replica gets the id that the victim's had.
-    link.world.create_entity(Health(2))?;
-    let blow = |target| Hit::Blow { target, weapon: "axe".into() };
-    link.world.write_event(blow(victim))?;
-    link.world.destroy_entity(victim)?;
-    let delta = link.tick(1)?;
-    link.apply(&delta)?;
-    assert_eq!(host_reads::<Hit>(&mut link.mirror)?, [blow(Entity::NULL)]);
-    Ok(())
-}
-
-#[test]
-fn g13_a_client_refuses_events_with_other_fields_and_changes_nothing() -> TestResult {
-    #[derive(Event, Clone)]
-    #[event(name = "Ping")]
-    struct OtherPing(String);
-
-    let (mut link, mut mirror) = (Link::new()?, World::new());
-    link.world.create_entity(Health(1))?;
-    mirror.register_event::<OtherPing>()?;
-    let mut client = ReplicationClient::new::<Health>(&mut mirror)?;
-    assert_refused!(client.apply(&mut mirror, &link.tick(0)?), Error::Conversion { .. });
-    assert_eq!(mirror.entity_count(), 0);
     Ok(())
 }

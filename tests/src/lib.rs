@@ -1,6 +1,7 @@
 //! Components and helpers that the tests share.
 
 mod components;
+mod connection;
 mod jobs;
 mod memory_use;
 mod properties;
@@ -8,6 +9,7 @@ mod systems;
 mod worlds;
 
 pub use components::*;
+pub use connection::Connection;
 pub use jobs::{Witness, schedule_reader, schedule_writer};
 pub use memory_use::{CountingAllocator, allocated_by, kept_by};
 pub use properties::{is_exhaustive, seeded_runner};
