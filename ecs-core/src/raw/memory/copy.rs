@@ -45,15 +45,15 @@ pub(crate) unsafe fn zero_bytes(to: *mut u8, len: usize) {
     }
 }
 
-/// Starts to load a row that is about to be written. Stores reach the cache in order, so without
-/// this their misses would be waited for one after another.
+/// Starts to load the cache line at an address, which may be any. It also serves a row that is about
+/// to be written: stores reach the cache in order, so their misses are waited for one after another.
 #[inline(always)]
-pub(crate) fn prefetch<T>(row: *mut T) {
+pub(crate) fn prefetch<T>(address: *const T) {
     #[cfg(all(target_arch = "x86_64", not(miri)))]
     // SAFETY: it reads nothing, and every x86-64 processor has it.
     unsafe {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(row.cast());
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
     }
-    let _ = row;
+    let _ = address;
 }
