@@ -39,7 +39,7 @@ impl RawStore {
         self.in_flight.assert_empty();
         let chunk = &mut self.chunks[id.as_usize()];
         assert!(chunk.is_in_use() && chunk.len == 0);
-        (chunk.capacity, chunk.order) = (0, self.now);
+        (chunk.capacity, chunk.order) = (0, self.now.get());
         let layout = &self.layouts[chunk.archetype.as_usize()];
         layout.members.iter().for_each(|member| self.tables[member.index.as_usize()].detach(id));
         self.slabs.return_window(layout.slab_pool, chunk.window);
@@ -73,7 +73,7 @@ impl RawStore {
                 }
             }
             chunk.archetype = archetype;
-            chunk.set_order(self.now);
+            chunk.set_order(self.now.get());
         }
         for value in shared {
             if !self.has_shared_value(id, value) {
@@ -116,7 +116,7 @@ impl RawStore {
             len: 0,
             capacity: *capacity,
             archetype,
-            order: self.now,
+            order: self.now.get(),
             order_covers_columns: false,
             window,
         };
@@ -144,7 +144,7 @@ impl RawStore {
                 Some(shared) => table.attach_value(id, Arc::clone(&shared.value)),
                 None => table.attach_outside_rows(id, &self.types[member.index]),
             }
-            table.view().column(id).inspect(|column| column.set_stamp(self.now));
+            table.view().column(id).inspect(|column| column.set_stamp(self.now.get()));
             table.view().mask(id).inspect(|mask| mask.set(ChunkMask::first(chunk.len())));
         }
     }

@@ -1,5 +1,6 @@
 //! Which ids are alive, and where their rows are.
 
+use std::cell::Cell;
 use std::mem::MaybeUninit;
 
 use super::chunk::Location;
@@ -67,12 +68,12 @@ pub(in crate::raw) struct Entities {
     /// For each page, the last dirty epoch in which its dead slots changed. It may be short.
     page_epochs: Vec<Epoch>,
     /// The store's present epoch.
-    pub(in crate::raw) dirty_epoch: Epoch,
+    pub(in crate::raw) dirty_epoch: Cell<Epoch>,
 }
 
 impl Entities {
     pub(in crate::raw) fn new(dirty_epoch: Epoch) -> Self {
-        Self { dirty_epoch, ..Self::default() }
+        Self { dirty_epoch: Cell::new(dirty_epoch), ..Self::default() }
     }
 
     #[inline]
@@ -226,7 +227,7 @@ impl Entities {
     #[inline(always)]
     fn mark_dirty(&mut self, page: usize) {
         match self.page_epochs.get_mut(page) {
-            Some(epoch) => *epoch = self.dirty_epoch,
+            Some(epoch) => *epoch = self.dirty_epoch.get(),
             None => self.mark_new_page_dirty(page),
         }
     }
@@ -234,7 +235,7 @@ impl Entities {
     #[cold]
     fn mark_new_page_dirty(&mut self, page: usize) {
         self.page_epochs.resize(page.max(self.counts().pages()) + 1, Epoch::NEVER);
-        self.page_epochs[page] = self.dirty_epoch;
+        self.page_epochs[page] = self.dirty_epoch.get();
     }
 }
 

@@ -39,22 +39,23 @@ impl RawStore {
     /// The present epoch.
     #[inline]
     pub(crate) fn dirty_epoch(&self) -> Epoch {
-        self.entities.dirty_epoch
+        self.entities.dirty_epoch.get()
     }
 
     /// From now on, whatever is written has at least the epoch that this gives. It rewrites no
     /// stamp, so jobs may be running. They go on stamping with the epoch they were scheduled in.
     #[inline]
-    pub(crate) fn begin_dirty_epoch(&mut self) -> Epoch {
+    pub(crate) fn begin_dirty_epoch(&self) -> Epoch {
         self.skip_dirty_epochs(1);
         self.dirty_epoch()
     }
 
     /// If the base is not moved in time, the epoch stands still, which only finds too much.
     #[inline]
-    pub(crate) fn skip_dirty_epochs(&mut self, count: u32) {
-        self.now.dirty_epoch = self.now.dirty_epoch.saturating_add(count);
-        self.entities.dirty_epoch = Epoch(self.epoch_base.0 + u64::from(self.now.dirty_epoch));
+    pub(crate) fn skip_dirty_epochs(&self, count: u32) {
+        let dirty_epoch = self.now().dirty_epoch.saturating_add(count);
+        self.now.set(Stamp { dirty_epoch, ..self.now() });
+        self.entities.dirty_epoch.set(Epoch(self.epoch_base.0 + u64::from(dirty_epoch)));
     }
 
     /// The lowest [`Stamp::dirty_epoch`] of what was written in `since` or later. It holds until
@@ -66,16 +67,16 @@ impl RawStore {
 
     #[inline]
     pub(crate) fn should_rebase_epochs(&self) -> bool {
-        self.now.dirty_epoch >= REBASE_AT
+        self.now().dirty_epoch >= REBASE_AT
     }
 
     /// Moves the base. No job may be running, since each has a copy of `now`.
     #[cold]
     pub(crate) fn rebase_epochs(&mut self) {
         self.in_flight.assert_empty();
-        let shift = self.now.dirty_epoch.saturating_sub(KEPT_APART);
+        let shift = self.now().dirty_epoch.saturating_sub(KEPT_APART);
         self.epoch_base.0 += u64::from(shift);
-        self.now.dirty_epoch -= shift;
+        self.now.get_mut().dirty_epoch -= shift;
         self.rewrite_stamps(|stamp| Stamp {
             dirty_epoch: stamp.dirty_epoch.saturating_sub(shift),
             ..stamp
@@ -86,7 +87,7 @@ impl RawStore {
     /// what gets a new one is dirty.
     pub(crate) fn rewrite_versions(&mut self, rewrite: impl Fn(Version) -> Version) {
         self.in_flight.assert_empty();
-        let now = self.now;
+        let now = self.now();
         self.rewrite_stamps(|stamp| match rewrite(stamp.change_version) {
             same if same == stamp.change_version => stamp,
             change_version => Stamp { change_version, ..now },
@@ -95,7 +96,7 @@ impl RawStore {
 
     pub(crate) fn set_order_version(&mut self, id: ChunkId, change_version: Version) {
         self.in_flight.assert_empty();
-        self.chunks[id.as_usize()].set_order(Stamp { change_version, ..self.now });
+        self.chunks[id.as_usize()].set_order(Stamp { change_version, ..self.now.get() });
     }
 
     fn rewrite_stamps(&mut self, rewrite: impl Fn(Stamp) -> Stamp) {

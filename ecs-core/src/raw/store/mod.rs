@@ -45,7 +45,7 @@ mod terms;
 mod values;
 mod view;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, OnceLock};
@@ -87,7 +87,8 @@ use crate::raw::values::ReleasedValues;
 pub(crate) struct RawStore {
     id: WorldId,
     pub(super) types: TypeRegistry,
-    now: Stamp,
+    /// In a cell, since a state hash begins a dirty epoch through a shared borrow.
+    now: Cell<Stamp>,
     /// What the dirty epochs in stamps count from.
     epoch_base: Epoch,
     pub(super) entities: Entities,
@@ -126,7 +127,7 @@ impl RawStore {
         Self {
             id,
             types: TypeRegistry::default(),
-            now: Stamp { change_version: Version::new(1), dirty_epoch: 1 },
+            now: Cell::new(Stamp { change_version: Version::new(1), dirty_epoch: 1 }),
             epoch_base: Epoch::NEVER,
             entities: Entities::new(Epoch::FIRST),
             tables: Vec::new(),
@@ -157,12 +158,12 @@ impl RawStore {
     /// What a write is stamped with.
     #[inline]
     pub(crate) fn now(&self) -> Stamp {
-        self.now
+        self.now.get()
     }
 
     #[inline]
     pub(crate) fn set_version(&mut self, version: Version) {
-        self.now.change_version = version;
+        self.now.get_mut().change_version = version;
     }
 
     #[inline]
@@ -191,7 +192,7 @@ impl RawStore {
 
     #[inline(always)]
     pub(crate) fn view(&self) -> StoreView<'_> {
-        let (records, now) = (self.entities.records(), self.now);
+        let (records, now) = (self.entities.records(), self.now());
         StoreView { records, tables: &self.tables, chunks: &self.chunks, now }
     }
 

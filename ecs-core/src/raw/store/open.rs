@@ -69,7 +69,8 @@ impl RawStore {
     ) -> (&'a mut [Chunk], impl Fn(ChunkId, &'a mut Chunk) -> OpenChunk<'a>, Outside<'a>) {
         self.in_flight.assert_empty();
         let Self { entities, removed_values, bundle_plans, .. } = self;
-        let (layouts, tables, types, now) = (&*self.layouts, &*self.tables, &self.types, &self.now);
+        let (layouts, tables, types, now) =
+            (&*self.layouts, &*self.tables, &self.types, &*self.now.get_mut());
         (
             &mut self.chunks,
             #[inline(always)]

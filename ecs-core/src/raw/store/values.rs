@@ -47,7 +47,7 @@ impl RawStore {
         assert!(key.is(self.types[index].key), "the index is of another type");
         let Some(location) = self.location_of(entity) else { return false };
         let Some(column) = self.table(index).column(location.chunk()) else { return false };
-        column.set_stamp(self.now);
+        column.set_stamp(self.now());
         let row = column.row(location.row(), key.size);
         // SAFETY: the row is live (S1), and the bytes are one value of its type (V1, T3).
         unsafe { copy_bytes(bytes.as_ptr().cast(), row, key.size) };
