@@ -6,11 +6,12 @@ use crate::contestants::*;
 use crate::data::{body, unit, vehicle};
 use crate::harness::entry::Entry;
 use crate::harness::{Method, Role, Runner, Workload};
+use crate::workloads::game::{frame, payloads, reach, spawning, state};
 use crate::workloads::schedule::{Placement, THREADS};
 use crate::workloads::snapshots::Written;
 use crate::workloads::upkeep::Sparks;
 use crate::workloads::{
-    changes, city, commands, game, iterate, lookup, resident, schedule, snapshots, structure,
+    changes, city, commands, gameplay, iterate, lookup, resident, schedule, snapshots, structure,
     upkeep,
 };
 
@@ -26,7 +27,7 @@ pub struct Table {
 
 pub fn tables() -> Vec<Table> {
     const AGAINST_PEERS: &str = "Nanoseconds an entity, unless the row names another unit. \
-        The ratio is Ashlar's figure over the best peer's.";
+        The ratio is Ashlar's figure over the best peer's, of which sparsey is not one.";
     const AGAINST_BASELINE: &str = "Nanoseconds an entity, unless the row names another unit. \
         The baseline is what follows \"over\" in the row's name.";
     const AGAINST_MEMCPY: &str = "Nanoseconds an entity, for 1,000,000 of `Pos` and `Vel`. \
@@ -41,7 +42,8 @@ pub fn tables() -> Vec<Table> {
         mean_target: None,
     };
     vec![
-        Table { mean_target: Some(0.75), ..table("core", "Core workloads", AGAINST_PEERS, core()) },
+        Table { mean_target: Some(0.8), ..table("game", "Game workloads", AGAINST_PEERS, game()) },
+        Table { mean_target: Some(0.5), ..table("core", "Core workloads", AGAINST_PEERS, core()) },
         table("further", "Further workloads", AGAINST_PEERS, further()),
         table("gameplay", "Gameplay code", AGAINST_PEERS, gameplay()),
         table("baseline", "Against a baseline", AGAINST_BASELINE, against_baselines()),
@@ -51,13 +53,16 @@ pub fn tables() -> Vec<Table> {
     ]
 }
 
-/// Runs `$entry` with `W` standing for Ashlar, for each of the peers, and for `Vec`s if named.
+/// Runs `$entry` with `W` standing for Ashlar, for each of the peers, and for those that are only shown.
 macro_rules! lineup {
-    ($($peer:ident),* $(; $limit:ident)? => $entry:expr) => {
+    ($($peer:ident),* $(; $sparse:ident $(, $limit:ident)?)? => $entry:expr) => {
         vec![
             lineup!(@runner Ashlar, Subject, $entry),
             $(#[cfg(feature = "peers")] lineup!(@runner $peer, Rival, $entry),)*
-            $(lineup!(@runner $limit, Bystander, $entry),)?
+            $(
+                #[cfg(feature = "peers")] lineup!(@runner $sparse, Bystander, $entry),
+                $(lineup!(@runner $limit, Bystander, $entry),)?
+            )?
         ]
     };
     (@runner $contestant:ident, $role:ident, $entry:expr) => {{
@@ -66,19 +71,60 @@ macro_rules! lineup {
     }};
 }
 
-macro_rules! each_ecs {
+/// sparsey has no command buffers.
+macro_rules! with_commands {
     ($entry:expr) => {
         lineup!(Bevy, Hecs, Flecs, Legion => $entry)
     };
 }
 
+macro_rules! each_ecs {
+    ($entry:expr) => {
+        lineup!(Bevy, Hecs, Flecs, Legion; Sparsey => $entry)
+    };
+}
+
 macro_rules! everyone {
     ($entry:expr) => {
-        lineup!(Bevy, Hecs, Flecs, Legion; Vecs => $entry)
+        lineup!(Bevy, Hecs, Flecs, Legion; Sparsey, Vecs => $entry)
     };
 }
 
 const MILLION: usize = 1_000_000;
+
+#[rustfmt::skip]
+fn game() -> Vec<Workload> {
+    const MANY: usize = 100_000;
+    let row = |name, target: f64, runners| Workload::new(name, target, runners).rounds(15);
+    vec![
+        row("seven systems over 1,000", 0.7, each_ecs!(frame::on_one_thread::<W>(1000))).passes(500),
+        row("seven systems over 256,000", 0.7, each_ecs!(frame::on_one_thread::<W>(256_000))).passes(3),
+        row("seven systems over 256,000 on two threads", 0.7, each_ecs!(frame::on_two_threads::<W>(256_000)))
+            .passes(6).method(Method::TimeWithWorkers),
+        row("two optional components, 100,000", 0.5, each_ecs!(frame::optional::<W>(MANY))).passes(20),
+        row("create empty and add four, 100,000", 1.0, each_ecs!(spawning::assemble::<W>(MANY))).rounds(9),
+        row("propagate 100,000 transforms", 0.9, each_ecs!(reach::transforms::<W>(MANY))).passes(2),
+        row("100,000 bullets, 5% replaced, on two threads", 0.8, each_ecs!(spawning::bullets::<W>(MANY)))
+            .passes(6).method(Method::TimeWithWorkers),
+        row("give 100,000 one of 5,000 shared values", 1.2,
+            each_ecs!(payloads::give_shared::<W>(MANY, 5000))).rounds(9),
+        row("walk 100,000 with 5,000 shared values", 0.8,
+            each_ecs!(payloads::walk_shared::<W>(MANY, 5000))).passes(20),
+        row("sum 100,000 spilled buffers", 1.0, each_ecs!(payloads::spilled_buffers::<W>(MANY))).passes(2),
+        row("create and destroy 100,000 with a String", 1.0,
+            each_ecs!(payloads::create_and_destroy_named::<W>(MANY))).rounds(9),
+        row("walk 100,000 with a String", 1.0, each_ecs!(payloads::walk_named::<W>(MANY))).passes(10),
+        row("save 100,000", 1.0, each_ecs!(state::save::<W>(MANY))).passes(2),
+        row("load 100,000", 1.3, each_ecs!(state::load::<W>(MANY))),
+        row("hash 100,000 after one write", 0.2, each_ecs!(state::hash_after_one_write::<W>(MANY))).passes(4),
+        row("create, query and drop a world of 100", 1.5, each_ecs!(spawning::small_world::<W>(100))).passes(50),
+        row("read three components by entity, 100,000", 0.9,
+            each_ecs!(reach::three_components::<W>(MANY))).passes(3),
+        // The others cannot copy a world.
+        row("a frame of 100,000 with 1% churn, into a ring", 0.9,
+            lineup!(Hecs, Legion => state::churn_into_ring::<W>(MANY))).passes(4),
+    ]
+}
 
 #[rustfmt::skip]
 fn core() -> Vec<Workload> {
@@ -91,15 +137,15 @@ fn core() -> Vec<Workload> {
         row("iterate 1,000 archetypes of 100", 1.0,
             everyone!(iterate::small_archetypes::<W>(1000, 100))).passes(30),
         row("read by entity 10,000", 1.0, everyone!(lookup::read::<W>(10_000))).passes(50),
-        row("read by entity 1,000,000", 1.0, everyone!(lookup::read::<W>(MILLION))),
-        row("renter walk, a citizen", 0.9, everyone!(lookup::renter_walk::<W>(100_000))).rounds(15),
-        row("create 100,000 in one call", 1.2,
+        row("read by entity 1,000,000", 0.5, everyone!(lookup::read::<W>(MILLION))),
+        row("renter walk, a citizen", 0.4, everyone!(lookup::renter_walk::<W>(100_000))).rounds(15),
+        row("create 100,000 in one call", 1.0,
             everyone!(structure::create_in_one_call::<W>(100_000))).passes(2),
         row("create 100,000 one by one", 0.6,
             everyone!(structure::create_one_by_one::<W, _>(100_000, unit))),
         row("destroy 100,000, shuffled", 1.0, each_ecs!(structure::destroy_shuffled::<W>(100_000))),
         row("remove and add 10,000", 1.0, each_ecs!(structure::remove_and_add::<W>(10_000))).passes(2),
-        row("record and play 100,000 creations", 0.7, each_ecs!(commands::create::<W>(100_000))),
+        row("record and play 100,000 creations", 0.7, with_commands!(commands::create::<W>(100_000))),
     ]
 }
 
@@ -108,7 +154,7 @@ fn further() -> Vec<Workload> {
     let row = Workload::new;
     vec![
         row("record and play 100,000 with two sets each", 1.0,
-            each_ecs!(commands::create_and_set::<W>(100_000))).rounds(11),
+            with_commands!(commands::create_and_set::<W>(100_000))).rounds(11),
         row("add a tag to a query of 1,000,000", 0.01,
             each_ecs!(structure::tag_a_query::<W>(MILLION))).rounds(3),
         // The filters of flecs and legion pass whole archetypes, so they would find everything.
@@ -121,6 +167,10 @@ fn further() -> Vec<Workload> {
             .passes(50).method(Method::TimeWithWorkers),
         row("10,000 empty jobs, a job", 1.0, lineup!(Bevy, Rayon => schedule::empty_jobs::<W>(10_000)))
             .passes(3).method(Method::TimeWithWorkers),
+        row("a trickle of jobs on one worker, processor time a job", 1.0,
+            lineup!(Rayon => schedule::trickle::<W>(1))).passes(50).rounds(9).method(Method::ProcessorTime),
+        row("a trickle of jobs on eight workers, processor time a job", 1.0,
+            lineup!(Rayon => schedule::trickle::<W>(8))).passes(50).rounds(9).method(Method::ProcessorTime),
         row("400 ns of arithmetic on two threads", 1.05, everyone!(schedule::arithmetic::<W>(50_000)))
             .method(Method::TimeWithWorkers),
         row("resident bytes an entity, 1,000,000", 1.1, everyone!(resident::bodies::<W>(MILLION)))
@@ -133,18 +183,18 @@ fn gameplay() -> Vec<Workload> {
     let row = Workload::new;
     vec![
         row("a for loop over 10,000", 1.0,
-            lineup!(Bevy, Hecs, Legion => game::for_loop::<W>(10_000))).passes(200),
+            lineup!(Bevy, Hecs, Legion => gameplay::for_loop::<W>(10_000))).passes(200),
         row("a for loop over 1,000,000", 1.0,
-            lineup!(Bevy, Hecs, Legion => game::for_loop::<W>(MILLION))).passes(4),
+            lineup!(Bevy, Hecs, Legion => gameplay::for_loop::<W>(MILLION))).passes(4),
         row("a for loop over 10,000 of one f32", 1.0,
-            lineup!(Bevy, Hecs, Legion => game::for_loop_of_one_float::<W>(10_000))).passes(500),
+            lineup!(Bevy, Hecs, Legion => gameplay::for_loop_of_one_float::<W>(10_000))).passes(500),
         row("100 function systems, a system", 1.0,
             lineup!(Bevy => schedule::chains::<W>(Placement::Functions))).passes(200),
         row("write and read 1,000,000 events, an event", 1.0,
-            lineup!(Bevy => game::events::<W>(1_000_000))).passes(4),
-        row("add a component that is observed, 100,000", 1.0, lineup!(Bevy => game::observer::<W>(100_000))),
+            lineup!(Bevy => gameplay::events::<W>(1_000_000))).passes(4),
+        row("add a component that is observed, 100,000", 1.0, lineup!(Bevy => gameplay::observer::<W>(100_000))),
         row("link, walk and destroy a hierarchy of 100,000", 0.8,
-            lineup!(Bevy => game::hierarchy::<W>(100_000))).rounds(11),
+            lineup!(Bevy => gameplay::hierarchy::<W>(100_000))).rounds(11),
     ]
 }
 
@@ -157,6 +207,10 @@ fn against_baselines() -> Vec<Workload> {
             against_vecs(everyone!(iterate::enabled::<W>(MILLION, 50)))).passes(3),
         row("1% of 1,000,000 enabled, over a bit mask", 1.25,
             against_vecs(everyone!(iterate::enabled::<W>(MILLION, 1)))).passes(30),
+        row("a chunk_job of 10,000, over for_each", 1.1,
+            pair(|| upkeep::chunk_job(10_000), || iterate::bodies::<Ashlar>(10_000))).passes(300),
+        row("an entity_job on 26 archetypes of 20, over for_each", 1.5,
+            pair(|| upkeep::entity_job(26, 20), || iterate::small_archetypes::<Ashlar>(26, 20))).passes(4000),
         row("iterate 1,000,000 after churn, over fresh", 1.5,
             pair(|| upkeep::after_churn(MILLION, 200), || upkeep::after_churn(MILLION, 0))).passes(4),
         row("a frame that creates and destroys, over a quiet one", 1.25,
@@ -245,8 +299,8 @@ fn other_shapes() -> Vec<Workload> {
         row("add and remove a tag, 10,000", each_ecs!(structure::add_and_remove_tag::<W>(10_000))).passes(2),
         row("destroy and create in a warm world of 100,000",
             each_ecs!(structure::turnover::<W>(100_000))).passes(4),
-        row("record and play 100,000 destructions, shuffled", each_ecs!(commands::destroy::<W>(100_000))),
-        row("record and play 100,000 additions", each_ecs!(commands::add::<W>(100_000))),
+        row("record and play 100,000 destructions, shuffled", with_commands!(commands::destroy::<W>(100_000))),
+        row("record and play 100,000 additions", with_commands!(commands::add::<W>(100_000))),
         // legion has no prefabs, and cloning one entity takes longer the more there are.
         row("instantiate 100,000 in one call",
             lineup!(Bevy, Hecs, Flecs => structure::instantiate_in_one_call::<W>(100_000))),
@@ -267,8 +321,8 @@ fn baseline(enter: fn() -> Entry) -> Runner {
 fn against_vecs(runners: Vec<Runner>) -> Vec<Runner> {
     let recast = |runner: Runner| match runner.role {
         Role::Subject => runner,
-        Role::Rival => Runner { role: Role::Bystander, ..runner },
-        Role::Bystander => baseline(runner.enter),
+        _ if runner.name == Vecs::NAME => baseline(runner.enter),
+        _ => Runner { role: Role::Bystander, ..runner },
     };
     runners.into_iter().map(recast).collect()
 }

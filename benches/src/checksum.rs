@@ -1,6 +1,6 @@
 //! Boils a world down to one number, to show that all contestants did the same work.
 
-use crate::data::{Armour, Counter, Force, Health, Heat, Mass, Matrix, Pos, Rotation, Vel};
+use crate::data::*;
 
 /// Checksums are added as integers, so the order of a walk does not matter.
 pub trait Checksum {
@@ -45,6 +45,7 @@ macro_rules! checksum_fields {
 checksum_fields! {
     Pos(x y z) Vel(x y z) Force(x y z)
     Rotation(0) Matrix(0) Health(0) Armour(0) Mass(0) Heat(0)
+    Mood(0) Sprite(0) Luck(0) GlobalTransform(0)
 }
 
 /// Adds up `$sum::<T>($world)` for each component type `T` that holds a value. A library that
@@ -55,6 +56,7 @@ macro_rules! sum_over_types {
     };
     ($sum:ident($world:expr), $sum_counters:ident) => {
         sum_over_types!($sum($world): Pos, Vel, Force, Rotation, Matrix, Health, Armour, Mass, Heat)
+            + sum_over_types!($sum($world): Mood, Sprite, Luck, GlobalTransform)
             + sum_over_types!(
                 $sum_counters($world):
                 Counter<0>, Counter<1>, Counter<2>, Counter<3>, Counter<4>,

@@ -9,6 +9,7 @@ macro_rules! components {
         #[derive(ashlar_ecs::Component, Clone, Copy, PartialEq)]
         #[cfg_attr(feature = "peers", derive(bevy_ecs::prelude::Component))]
         #[cfg_attr(feature = "peers", derive(flecs_ecs::macros::Component))]
+        #[cfg_attr(feature = "peers", derive(bincode::Encode, bincode::Decode))]
         $declaration
     )*};
 }
@@ -24,6 +25,33 @@ components! {
     pub struct Mass(pub f32);
     pub struct Heat(pub f32);
     pub struct Tag;
+    pub struct Mood(pub u32);
+    pub struct Sprite(pub u32);
+    pub struct Luck(pub u32);
+    pub struct LocalTransform(pub [[f32; 3]; 4]);
+    pub struct GlobalTransform(pub [[f32; 3]; 4]);
+}
+
+#[derive(ashlar_ecs::ManagedComponent, Clone, Default)]
+#[cfg_attr(feature = "peers", derive(bevy_ecs::prelude::Component, flecs_ecs::macros::Component))]
+pub struct Name(pub String);
+
+/// What a peer has in place of a shared component.
+#[cfg(feature = "peers")]
+#[derive(bevy_ecs::prelude::Component, flecs_ecs::macros::Component)]
+pub struct District(pub u32);
+
+/// What a peer has in place of a long buffer.
+#[cfg(feature = "peers")]
+#[derive(bevy_ecs::prelude::Component, flecs_ecs::macros::Component, Default)]
+pub struct Route(pub Vec<u32>);
+
+#[cfg(feature = "peers")]
+impl Route {
+    #[inline]
+    pub fn length(&self) -> u64 {
+        self.0.iter().sum::<u32>().into()
+    }
 }
 
 /// What the systems of one chain work on.

@@ -81,6 +81,7 @@ fn narrow(table: &mut Table, options: &Options) {
         options.wants_workload(table.key, workload.name)
             && workload.chosen_runners(options).next().is_some()
             && (workload.method != Method::Memory || memory::CAN_READ_RESIDENT_SIZE)
+            && (workload.method != Method::ProcessorTime || process::CAN_READ_PROCESSOR_TIME)
     });
     if table.workloads.len() < full_size {
         table.mean_target = None;

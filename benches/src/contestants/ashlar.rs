@@ -14,7 +14,7 @@ use crate::workloads::changes::{FindChanges, Finder};
 use crate::workloads::commands::Defer;
 use crate::workloads::iterate::Iterate;
 use crate::workloads::lookup::Lookup;
-use crate::workloads::schedule::{Jobs, Parallel, Placement, Systems, THREADS, Tally};
+use crate::workloads::schedule::{Jobs, Parallel, Placement, Systems, THREADS, Tally, Trickle};
 use crate::workloads::structure::{Instantiate, Structure};
 
 impl Named for World {
@@ -183,6 +183,10 @@ impl Structure for World {
         self.destroy_entity(id).unwrap();
     }
 
+    fn set_health(&mut self, id: Entity, health: Health) {
+        self.set_component(id, health).unwrap();
+    }
+
     #[inline]
     fn add_health(&mut self, id: Entity, health: Health) {
         self.add_component(id, health).unwrap();
@@ -284,10 +288,6 @@ impl System for ChangeFinder {
 }
 
 impl FindChanges for World {
-    fn set_health(&mut self, id: Entity, health: Health) {
-        self.set_component(id, health).unwrap();
-    }
-
     fn change_finder(&mut self) -> Finder<Self> {
         let finder = self.create_system(ChangeFinder::default()).unwrap();
         Box::new(move |world, wanted| {
@@ -374,6 +374,17 @@ impl Jobs for World {
             let schedule = |tally: &'static Tally| scheduler.job(()).schedule(|_| tally.mark());
             handles.extend(tallies.iter().map(|tally| schedule(tally).unwrap()));
             handles.drain(..).for_each(|handle| handle.complete().unwrap());
+        }
+    }
+}
+
+impl Trickle for World {
+    fn one_job(workers: usize, pause: fn()) -> impl FnMut(&'static Tally) + 'static {
+        let scheduler = Scheduler::with_workers(workers).unwrap();
+        move |tally| {
+            let handle = scheduler.job(()).schedule(|_| tally.mark()).unwrap();
+            pause();
+            handle.complete().unwrap();
         }
     }
 }

@@ -187,6 +187,10 @@ impl Structure for World {
         self.despawn(id);
     }
 
+    fn set_health(&mut self, id: Entity, health: Health) {
+        *self.get_mut(id).unwrap() = health;
+    }
+
     #[inline]
     fn add_health(&mut self, id: Entity, health: Health) {
         self.entity_mut(id).insert(health);
@@ -255,10 +259,6 @@ fn record_and_play(world: &mut World, record: impl FnOnce(&mut Commands)) {
 }
 
 impl FindChanges for World {
-    fn set_health(&mut self, id: Entity, health: Health) {
-        *self.get_mut(id).unwrap() = health;
-    }
-
     fn change_finder(&mut self) -> Finder<Self> {
         let mut changed = self.query_filtered::<&Health, Changed<Health>>();
         Box::new(move |world, wanted| {

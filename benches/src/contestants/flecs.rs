@@ -17,7 +17,7 @@ use crate::workloads::schedule::{Parallel, Placement, Systems, THREADS};
 use crate::workloads::structure::{Instantiate, Structure};
 
 pub struct Flecs {
-    world: World,
+    pub(super) world: World,
     /// The table for the bundle that was last created, so that the next goes straight there.
     last_table: Option<(TypeId, *mut sys::ecs_table_t)>,
     /// Any entity can serve as a tag. These stand for `Marker<BIT>`.
@@ -26,13 +26,13 @@ pub struct Flecs {
 
 impl Flecs {
     #[inline]
-    fn entity(&self, id: Entity) -> EntityView<'_> {
+    pub(super) fn entity(&self, id: Entity) -> EntityView<'_> {
         EntityView::new_from(&self.world, id)
     }
 
     /// Gives a function that finds the `T` of a living entity.
     #[inline]
-    fn finder<'a, T: ComponentId>(&'a self) -> impl Fn(Entity) -> Option<&'a T> {
+    pub(super) fn finder<'a, T: ComponentId>(&'a self) -> impl Fn(Entity) -> Option<&'a T> {
         let (world, component) = (self.world.ptr_mut(), *self.world.component_id::<T>());
         // SAFETY: the pointer is null or to a `T`, and no caller changes the world while it has one.
         move |id| unsafe { sys::ecs_get_id(world, *id, component).cast::<T>().as_ref() }
@@ -40,13 +40,13 @@ impl Flecs {
 
     /// Where a living entity's `T` lies, or null.
     #[inline]
-    fn address<T: ComponentId>(&self, id: Entity, component: Entity) -> *mut T {
+    pub(super) fn address<T: ComponentId>(&self, id: Entity, component: Entity) -> *mut T {
         // SAFETY: the world is alive.
         unsafe { sys::ecs_get_mut_id(self.world.ptr_mut(), *id, *component).cast() }
     }
 
     /// Each pass runs `visit` on every table of a cached query.
-    fn over_tables<Q: QueryTuple + 'static>(
+    pub(super) fn over_tables<Q: QueryTuple + 'static>(
         self,
         query: Query<Q>,
         visit: impl Fn(&TableIter) + 'static,
@@ -135,6 +135,18 @@ create_in_table!(
     pos: Pos, vel: Vel, rotation: Rotation, health: Health,
     force: Force, mass: Mass, heat: Heat, armour: Armour
 );
+create_in_table!(pos: Pos, sprite: Sprite);
+create_in_table!(pos: Pos, vel: Vel, heat: Heat);
+create_in_table!(pos: Pos, vel: Vel, health: Health, mood: Mood);
+create_in_table!(pos: Pos, health: Health, armour: Armour, heat: Heat, sprite: Sprite);
+create_in_table!(pos: Pos, vel: Vel, health: Health, armour: Armour, mood: Mood, sprite: Sprite);
+create_in_table!(
+    pos: Pos, vel: Vel, health: Health, armour: Armour, heat: Heat, mood: Mood, sprite: Sprite
+);
+create_in_table!(pos: Pos, vel: Vel, luck: Luck);
+// The name that this overwrites is the default, which owns no memory.
+create_in_table!(pos: Pos, vel: Vel, name: Name);
+create_in_table!(local: LocalTransform, global: GlobalTransform);
 
 fn advance_table(table: &TableIter) {
     kernels::advance_all(
@@ -268,6 +280,10 @@ impl Structure for Flecs {
     #[inline]
     fn destroy(&mut self, id: Entity) {
         self.entity(id).destruct();
+    }
+
+    fn set_health(&mut self, id: Entity, health: Health) {
+        self.entity(id).set(health);
     }
 
     #[inline]

@@ -72,11 +72,14 @@ impl<B: DynamicBundle> Create<B> for World {
 }
 
 /// `visit` borrows an archetype's columns as slices, and gives up if one is missing.
-fn over_archetypes(world: World, visit: impl Fn(&Archetype) -> Option<()> + 'static) -> Entry {
+pub(super) fn over_archetypes(
+    world: World,
+    visit: impl Fn(&Archetype) -> Option<()> + 'static,
+) -> Entry {
     Entry::repeating(world, move |world| world.archetypes().for_each(|each| _ = visit(each)))
 }
 
-fn advance_archetype(archetype: &Archetype) -> Option<()> {
+pub(super) fn advance_archetype(archetype: &Archetype) -> Option<()> {
     kernels::advance_all(&mut archetype.get::<&mut Pos>()?, &archetype.get::<&Vel>()?);
     Some(())
 }
@@ -203,6 +206,10 @@ impl Structure for World {
         self.despawn(id).unwrap();
     }
 
+    fn set_health(&mut self, id: Entity, health: Health) {
+        *self.query_one_mut::<&mut Health>(id).unwrap() = health;
+    }
+
     #[inline]
     fn add_health(&mut self, id: Entity, health: Health) {
         self.insert_one(id, health).unwrap();
@@ -266,10 +273,6 @@ impl Defer for World {
 }
 
 impl FindChanges for World {
-    fn set_health(&mut self, id: Entity, health: Health) {
-        *self.query_one_mut::<&mut Health>(id).unwrap() = health;
-    }
-
     fn change_finder(&mut self) -> Finder<Self> {
         let mut tracker = ChangeTracker::<Health>::new();
         Box::new(move |world, wanted| {

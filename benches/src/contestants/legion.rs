@@ -191,6 +191,10 @@ impl Structure for World {
         self.remove(id);
     }
 
+    fn set_health(&mut self, id: Entity, health: Health) {
+        *self.entry_mut(id).unwrap().into_component_mut().unwrap() = health;
+    }
+
     #[inline]
     fn add_health(&mut self, id: Entity, health: Health) {
         self.entry(id).unwrap().add_component(health);

@@ -6,12 +6,15 @@ mod bevy;
 #[cfg(feature = "peers")]
 mod flecs;
 mod game;
+mod gameplay;
 #[cfg(feature = "peers")]
 mod hecs;
 #[cfg(feature = "peers")]
 mod legion;
 #[cfg(feature = "peers")]
 mod rayon;
+#[cfg(feature = "peers")]
+mod sparsey;
 mod vecs;
 
 pub use self::vecs::Vecs;
@@ -19,7 +22,10 @@ pub use self::vecs::Vecs;
 pub use self::{flecs::Flecs, rayon::Rayon};
 pub use ashlar_ecs::World as Ashlar;
 #[cfg(feature = "peers")]
-pub use {::hecs::World as Hecs, ::legion::World as Legion, bevy_ecs::world::World as Bevy};
+pub use {
+    ::hecs::World as Hecs, ::legion::World as Legion, ::sparsey::World as Sparsey,
+    bevy_ecs::world::World as Bevy,
+};
 
 pub trait Named {
     /// The title of its column.

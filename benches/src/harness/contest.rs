@@ -63,7 +63,7 @@ fn finalists(lanes: &mut [Lane]) -> Vec<&mut Lane> {
 fn run_rounds(workload: &Workload, mut lanes: Vec<&mut Lane>, rounds: usize) {
     for round in 0..rounds {
         for place in order_of_turns(round, lanes.len()) {
-            if workload.method == Method::TimeWithWorkers {
+            if matches!(workload.method, Method::TimeWithWorkers | Method::ProcessorTime) {
                 sleep(PAUSE_FOR_WORKERS);
             }
             let Lane { entry, record, .. } = &mut *lanes[place];

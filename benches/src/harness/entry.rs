@@ -73,12 +73,23 @@ impl Entry {
         fill: impl Fn(&mut W) -> Input + 'static,
         pass: impl Fn(&mut W, &Input) + 'static,
     ) -> Self {
+        Self::fresh_with_checksum(fill, pass, |mut world| world.checksum())
+    }
+
+    /// Like [`fresh`](Self::fresh), for work that a world's own checksum does not cover.
+    pub fn fresh_with_checksum<W: Contestant, Input: 'static>(
+        fill: impl Fn(&mut W) -> Input + 'static,
+        pass: impl Fn(&mut W, &Input) + 'static,
+        checksum: impl Fn(W) -> u64 + 'static,
+    ) -> Self {
         let run_once = move || {
             let mut world = W::new();
             let input = fill(&mut world);
             memory::before_fresh_pass();
             let elapsed = timed(|| pass(black_box(&mut world), &input));
-            (elapsed, world.checksum())
+            // It may hold a query, which flecs wants dropped before its world.
+            drop(input);
+            (elapsed, checksum(world))
         };
         Self::new(Fresh { run_once, checksum: None })
     }
@@ -93,6 +104,12 @@ impl Entry {
 
     pub fn checksum(&mut self) -> u64 {
         self.work.checksum()
+    }
+
+    /// The checksum after one turn.
+    pub fn run_once(mut self) -> u64 {
+        self.take_turn(1);
+        self.checksum()
     }
 }
 

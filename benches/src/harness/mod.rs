@@ -30,6 +30,8 @@ pub struct Runner {
 pub enum Method {
     Time,
     TimeWithWorkers,
+    /// The time for which any thread was running.
+    ProcessorTime,
     /// Each runner has a process to itself, where no other has left freed memory behind.
     Memory,
 }

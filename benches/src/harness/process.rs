@@ -5,6 +5,7 @@
 
 use std::process::{Command, Stdio};
 use std::str::FromStr;
+use std::time::Duration;
 
 use super::outcome::Record;
 use super::{Method, Workload, contest};
@@ -68,4 +69,20 @@ fn parse_record(line: &str) -> Option<Record> {
         checksums: split(fields.next()?)?,
         figures: split(fields.next()?)?,
     })
+}
+
+pub const CAN_READ_PROCESSOR_TIME: bool = cfg!(unix);
+
+/// What all threads of this process have used.
+#[cfg(unix)]
+pub fn processor_time() -> Duration {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: it writes only to `time`.
+    assert_eq!(unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut time) }, 0);
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
+#[cfg(not(unix))]
+pub fn processor_time() -> Duration {
+    unreachable!("the rows that need it are left out")
 }

@@ -5,8 +5,8 @@ use crate::catalogue::Table;
 use crate::harness::outcome::{Outcome, Score};
 use crate::options::Options;
 
-const COLUMN_ORDER: [&str; 8] =
-    ["Ashlar", "baseline", "bevy", "hecs", "flecs", "legion", "rayon", "Vec"];
+const COLUMN_ORDER: [&str; 9] =
+    ["Ashlar", "baseline", "bevy", "hecs", "flecs", "legion", "rayon", "sparsey", "Vec"];
 const CELL_WIDTH: usize = 8;
 const ABSENT: &str = "-";
 

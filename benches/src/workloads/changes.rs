@@ -1,6 +1,6 @@
 //! Finding the few entities that were written since the last look.
 
-use crate::contestants::Contestant;
+use super::structure::Structure;
 use crate::data::Health;
 use crate::harness::entry::Entry;
 
@@ -13,8 +13,7 @@ const FIRST_STAMP: u32 = 1_000_000;
 /// given. A filter that passes whole chunks visits more, and still counts the same.
 pub type Finder<W> = Box<dyn FnMut(&mut W, Health) -> u64>;
 
-pub trait FindChanges: Contestant {
-    fn set_health(&mut self, id: Self::Id, health: Health);
+pub trait FindChanges: Structure {
     fn change_finder(&mut self) -> Finder<Self>;
 }
 

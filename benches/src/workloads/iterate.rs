@@ -32,12 +32,17 @@ pub fn bodies<W: Iterate>(count: usize) -> Entry {
 }
 
 pub fn small_archetypes<W: Iterate>(archetypes: usize, entities_each: usize) -> Entry {
-    let (mut world, count) = (W::new(), archetypes * entities_each);
-    for index in 0..count {
+    let world = spread_over::<W>(archetypes, entities_each);
+    world.advance_small_archetypes().per(archetypes * entities_each)
+}
+
+pub fn spread_over<W: Iterate>(archetypes: usize, entities_each: usize) -> W {
+    let mut world = W::new();
+    for index in 0..archetypes * entities_each {
         let id = world.create(body(index));
         for_each_bit!(index / entities_each, |BIT| world.mark::<BIT>(id));
     }
-    world.advance_small_archetypes().per(count)
+    world
 }
 
 /// The time is for each entity, enabled or not.

@@ -5,6 +5,7 @@ pub mod changes;
 pub mod city;
 pub mod commands;
 pub mod game;
+pub mod gameplay;
 pub mod iterate;
 pub mod lookup;
 pub mod resident;

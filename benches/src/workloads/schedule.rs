@@ -1,10 +1,12 @@
 //! Systems, jobs and threads.
 
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
 
 use crate::contestants::Contestant;
 use crate::data::for_each_bit;
-use crate::harness::entry::Entry;
+use crate::harness::entry::{Entry, Work};
+use crate::harness::process::processor_time;
 
 pub const THREADS: usize = 2;
 
@@ -84,4 +86,29 @@ pub fn empty_jobs<J: Jobs>(count: usize) -> Entry {
     let mut run_jobs = J::job_runner();
     let checksum = || tallies.iter().map(|tally| u64::from(tally.0.load(Ordering::Relaxed))).sum();
     Entry::without_world(move || run_jobs(tallies), checksum).per(count)
+}
+
+pub trait Trickle {
+    /// Gives a function that hands one job to a pool, calls `pause`, and then waits for the job.
+    fn one_job(workers: usize, pause: fn()) -> impl FnMut(&'static Tally) + 'static;
+}
+
+/// One job a millisecond. The figure is the processor time of all threads, for each job.
+pub fn trickle<J: Trickle>(workers: usize) -> Entry {
+    struct Ticks<Tick>(Tick, &'static Tally);
+
+    impl<Tick: FnMut(&'static Tally)> Work for Ticks<Tick> {
+        fn measure(&mut self, passes: usize) -> f64 {
+            let start = processor_time();
+            (0..passes).for_each(|_| self.0(self.1));
+            (processor_time() - start).as_nanos() as f64 / passes as f64
+        }
+
+        fn checksum(&mut self) -> u64 {
+            self.1.0.load(Ordering::Relaxed).into()
+        }
+    }
+
+    let pause = || std::thread::sleep(Duration::from_millis(1));
+    Entry::new(Ticks(J::one_job(workers, pause), Box::leak(Box::default())))
 }

@@ -9,6 +9,7 @@ use crate::harness::entry::Entry;
 
 pub trait Structure: Create<Unit> {
     fn destroy(&mut self, id: Self::Id);
+    fn set_health(&mut self, id: Self::Id, health: Health);
     fn add_health(&mut self, id: Self::Id, health: Health);
     fn remove_health(&mut self, id: Self::Id);
     fn add_tag(&mut self, id: Self::Id);

@@ -1,12 +1,12 @@
 //! Ashlar against itself: what a world's history, clutter and workers cost a plain loop.
 
-use ashlar_ecs::{Entity, EntityQuery, Scheduler, World};
+use ashlar_ecs::{Entity, EntityQuery, ReadColumn, Scheduler, World, WriteColumn};
 
-use super::iterate::Iterate;
+use super::iterate::{Iterate, spread_over};
 use crate::contestants::Contestant;
 use crate::data::{Body, Dice, Marker, Pos, Vel, body, for_each_bit};
 use crate::harness::entry::Entry;
-use crate::kernels::advance;
+use crate::kernels::{advance, advance_all};
 
 /// Iterates after `rounds` of replacing a random 5% of the entities with their equals.
 pub fn after_churn(count: usize, rounds: usize) -> Entry {
@@ -88,4 +88,25 @@ pub fn cheap_job(count: usize, threads: usize) -> Entry {
         job.schedule_parallel(|(pos, vel), _| advance(pos, vel)).unwrap().complete().unwrap();
     };
     Entry::repeating(world, pass).per(count)
+}
+
+/// The same as a chunk job, in a world without workers.
+pub fn chunk_job(count: usize) -> Entry {
+    let mut world = World::new();
+    world.create_bodies(count);
+    let bodies = bodies_without(&mut world, 0);
+    let pass = move |world: &mut World| {
+        let job = world.chunk_job(&bodies, (WriteColumn::<Pos>::new(), ReadColumn::<Vel>::new()));
+        job.schedule(|(pos, vel), _| advance_all(pos, vel)).unwrap().complete().unwrap();
+    };
+    Entry::repeating(world, pass).per(count)
+}
+
+/// The same as an entity job over small archetypes, in a world without workers.
+pub fn entity_job(archetypes: usize, entities_each: usize) -> Entry {
+    let pass = |world: &mut World| {
+        let job = world.entity_job::<(&mut Pos, &Vel)>();
+        job.schedule(|(pos, vel), _| advance(pos, vel)).unwrap().complete().unwrap();
+    };
+    Entry::repeating(spread_over(archetypes, entities_each), pass).per(archetypes * entities_each)
 }

@@ -5,7 +5,7 @@ use legion::IntoQuery;
 use crate::data::{Heat, Pos, Vel};
 use crate::harness::entry::Entry;
 use crate::kernels;
-use crate::workloads::game::ForLoops;
+use crate::workloads::gameplay::ForLoops;
 
 impl ForLoops for hecs::World {
     fn advance_by_for(self) -> Entry {
