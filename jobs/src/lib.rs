@@ -83,10 +83,11 @@ pub mod host {
     pub use crate::handle::KeptPanics;
     pub use crate::local_scope::{LocalScope, StateMark};
     pub use crate::panic::{PanicSink, panic_message};
+    pub use crate::raw::claims::{AbortOnDrop, Claims};
     pub use crate::raw::container::{Lane, LaneMut, LaneSet, Lanes, OnFailure};
-    pub use crate::raw::job::HandleList;
+    pub use crate::raw::job::{HandleList, Launched};
     pub use crate::raw::memory::{RecycledArc, RecycledBox, RecycledVec};
-    pub use crate::raw::safety::{AbortOnDrop, Claims, Lease, SafetyRecord};
+    pub use crate::raw::safety::{Lease, SafetyRecord};
     pub use crate::raw::ticket::{Bind, Chaining, Host, Plan};
     pub use crate::recording::spans::Span;
     pub use crate::traced::Traced;

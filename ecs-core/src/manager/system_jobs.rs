@@ -28,10 +28,12 @@ pub(crate) struct SystemJobs {
     unmet_types: Vec<(&'static TypeKey, Access)>,
     /// The loops whose types are in those sets, by their [`loop_key`].
     loops: Vec<usize>,
-    pub(super) dependency: JobHandle,
+    /// `None` while it is still `earlier_jobs`. A job follows those directly, so they are seldom
+    /// combined.
+    pub(super) dependency: Option<JobHandle>,
     /// The jobs from outside this update that conflict with its sets. Even an independent job
     /// follows them, if it uses a component.
-    pub(super) earlier_jobs: JobHandle,
+    pub(super) earlier_jobs: HandleList,
     /// The id of the first job of this update, or `u64::MAX`. Jobs follow the earlier users of their
     /// containers (G11).
     pub(super) first_job: u64,
@@ -114,10 +116,18 @@ impl SystemJobs {
     /// Completes the dependency that it left last time (DEP-4).
     #[inline(always)]
     pub(crate) fn complete_previous_update(&self, store: &RawStore) -> Result<()> {
-        if !store.in_flight().is_empty() {
-            store.in_flight().complete(&self.dependency, &|| SyncReason::PreviousUpdate)?;
+        if !store.in_flight().is_empty()
+            && let Some(dependency) = &self.dependency
+        {
+            store.in_flight().complete(dependency, &|| SyncReason::PreviousUpdate)?;
         }
         Ok(())
+    }
+
+    /// Its dependency, as one handle.
+    #[inline]
+    pub(super) fn combined_dependency(&mut self, store: &RawStore) -> &JobHandle {
+        self.dependency.get_or_insert_with(|| combine(&self.earlier_jobs, store))
     }
 
     #[inline(always)]
@@ -168,6 +178,17 @@ impl SystemJobs {
             }
         }
     }
+}
+
+fn combine(jobs: &HandleList, store: &RawStore) -> JobHandle {
+    if jobs.is_clear() {
+        return JobHandle::default();
+    }
+    let (combined, is_new) = jobs.clone().take_combined();
+    if is_new {
+        store.in_flight().add(&combined);
+    }
+    combined
 }
 
 #[inline(always)]

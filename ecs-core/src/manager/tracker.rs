@@ -7,7 +7,7 @@
 
 use std::cell::RefCell;
 
-use ashlar_jobs::host::{Chaining, HandleList, PanicSink, WhySync};
+use ashlar_jobs::host::{Chaining, HandleList, Launched, PanicSink, WhySync};
 use ashlar_jobs::recording::SyncReason;
 use ashlar_jobs::{Access, JobHandle};
 
@@ -60,7 +60,7 @@ impl JobTracker {
         why: WhySync<'_>,
     ) -> Result<()> {
         if self.may_conflict(index, access) {
-            store.in_flight().complete(&self.conflicting(store, &[(index, access)]).0, why)?;
+            store.in_flight().complete(&self.conflicting(store, &[(index, access)]), why)?;
             self.fences.borrow_mut()[index.as_usize()].waited_for = Some(access);
         }
         Ok(())
@@ -72,13 +72,24 @@ impl JobTracker {
     }
 
     /// What a job with these accesses has to follow: each type's writer, and for a write its readers
-    /// too (DEP-2). The flag says whether the handle is a new combination.
+    /// too (DEP-2).
     pub(crate) fn conflicting(
         &self,
         store: &RawStore,
         accesses: &[(TypeIndex, Access)],
-    ) -> (JobHandle, bool) {
-        let (fences, mut handles) = (self.fences.borrow(), HandleList::default());
+    ) -> JobHandle {
+        let mut handles = HandleList::default();
+        self.add_conflicting(store, accesses, &mut handles);
+        handles.take_combined().0
+    }
+
+    fn add_conflicting(
+        &self,
+        store: &RawStore,
+        accesses: &[(TypeIndex, Access)],
+        handles: &mut HandleList,
+    ) {
+        let fences = self.fences.borrow();
         for &(index, access) in accesses {
             let own = fences.get(index.as_usize()).filter(|own| own.waited_for < Some(access));
             let Some(Fences { write, reads, .. }) = own else { continue };
@@ -86,9 +97,8 @@ impl JobTracker {
             if access == Access::Write {
                 reads.iter().for_each(|fence| handles.push(fence));
             }
-            store.in_flight().add_conflicting(index, access, &mut handles);
+            store.in_flight().add_conflicting(index, access, handles);
         }
-        handles.take_combined()
     }
 
     /// Before the manager's own calls reach a type by entity.
@@ -240,13 +250,14 @@ impl JobTracker {
 
     /// The running system's dependency. Outside a system it is already complete.
     #[inline]
-    pub(crate) fn dependency(&self) -> JobHandle {
-        self.with_running_system(|system| system.dependency.clone()).unwrap_or_default()
+    pub(crate) fn dependency(&self, store: &RawStore) -> JobHandle {
+        self.with_running_system(|system| system.combined_dependency(store).clone())
+            .unwrap_or_default()
     }
 
     pub(crate) fn set_dependency(&self, store: &RawStore, handle: &JobHandle) {
         self.with_running_system(|system| {
-            system.dependency = handle.clone();
+            system.dependency = Some(handle.clone());
             store.in_flight().add(handle);
         });
     }
@@ -255,10 +266,10 @@ impl JobTracker {
     /// generated code declares a job's types in advance; we follow their users instead of blocking.
     #[cold]
     fn follow_users(&mut self, store: &RawStore, index: TypeIndex, access: Access) {
-        let users = self.conflicting(store, &[(index, access)]).0;
-        self.set_dependency(store, &JobHandle::combine([&self.dependency(), &users]));
+        let users = self.conflicting(store, &[(index, access)]);
+        self.set_dependency(store, &JobHandle::combine([&self.dependency(store), &users]));
         if let Some(system) = self.running_system.get_mut() {
-            system.earlier_jobs = JobHandle::combine([&system.earlier_jobs, &users]);
+            system.earlier_jobs.push(&users);
         }
     }
 
@@ -270,21 +281,12 @@ impl JobTracker {
         store: &RawStore,
     ) -> Option<Box<SystemJobs>> {
         system.resolve_unmet_types(store.types());
-        (system.dependency, system.earlier_jobs) = Default::default();
-        system.first_job = u64::MAX;
-        if !store.in_flight().is_empty() && !system.types.is_empty() {
-            system.dependency = self.first_dependency(store, &system);
-            system.earlier_jobs = system.dependency.clone();
+        (system.dependency, system.first_job) = (None, u64::MAX);
+        if !store.in_flight().is_empty() {
+            let SystemJobs { types, earlier_jobs, .. } = &mut *system;
+            self.add_conflicting(store, types, earlier_jobs);
         }
         self.running_system.get_mut().replace(system)
-    }
-
-    fn first_dependency(&self, store: &RawStore, system: &SystemJobs) -> JobHandle {
-        let (dependency, is_new) = self.conflicting(store, &system.types);
-        if is_new {
-            store.in_flight().add(&dependency);
-        }
-        dependency
     }
 
     /// Records the system's dependency for every type in its sets (DEP-3).
@@ -298,18 +300,25 @@ impl JobTracker {
         let mut system = std::mem::replace(self.running_system.get_mut(), outer)?;
         system.resolve_unmet_types(store.types());
         if !store.in_flight().is_empty() {
-            self.leave_fences(&system);
+            self.leave_fences(&mut system, store);
         }
+        system.earlier_jobs.clear();
         Some(system)
     }
 
-    fn leave_fences(&mut self, system: &SystemJobs) {
+    fn leave_fences(&mut self, system: &mut SystemJobs, store: &RawStore) {
+        system.combined_dependency(store);
+        let Some(dependency) = &system.dependency else { return };
         for &(index, access) in &system.types {
             let fences = self.fences_of_new_user(index);
+            // A job that has claimed the type is found in its record, and needs no fence as well.
+            let is_claimed = store.in_flight().is_last_user(index, access, dependency);
             match access {
-                Access::Read => fences.reads.push(&system.dependency),
+                Access::Read if is_claimed => {}
+                Access::Read => fences.reads.push(dependency),
                 Access::Write => {
-                    fences.write = system.dependency.clone();
+                    fences.write =
+                        if is_claimed { JobHandle::default() } else { dependency.clone() };
                     fences.reads.clear();
                 }
             }
@@ -329,8 +338,10 @@ impl JobTracker {
 
 impl JobPolicy for JobTracker {
     fn claiming(&mut self, store: &RawStore, index: TypeIndex, access: Access) {
-        // Binding goes on, and `dependency_for` then refuses the job.
-        self.local.allows(self.local.refuse_write(index, access, store.types()));
+        if self.local.is_active() {
+            // Binding goes on, and `dependencies` then refuses the job.
+            self.local.allows(self.local.refuse_write(index, access, store.types()));
+        }
         let system = self.running_system.get_mut().as_mut();
         if system.is_some_and(|system| system.widen(index, access)) {
             self.follow_users(store, index, access);
@@ -338,14 +349,15 @@ impl JobPolicy for JobTracker {
         self.fences_of_new_user(index);
     }
 
-    fn dependency_for(&mut self, chaining: Chaining, uses_components: bool) -> Result<JobHandle> {
+    fn dependencies(&mut self, chaining: Chaining, uses_components: bool) -> Result<&[JobHandle]> {
         if self.local.is_active() {
             self.local.take_refusal()?;
         }
-        Ok(match (self.running_system.get_mut(), chaining) {
-            (Some(system), Chaining::Chained) => system.dependency.clone(),
-            (Some(system), Chaining::Independent) if uses_components => system.earlier_jobs.clone(),
-            _ => JobHandle::default(),
+        let Some(system) = self.running_system.get_mut() else { return Ok(&[]) };
+        Ok(match (chaining, &system.dependency) {
+            (Chaining::Chained, Some(dependency)) => std::slice::from_ref(dependency),
+            (Chaining::Independent, _) if !uses_components => &[],
+            _ => system.earlier_jobs.as_slice(),
         })
     }
 
@@ -357,15 +369,19 @@ impl JobPolicy for JobTracker {
         Some(&self.running_system.get_mut().as_ref()?.hook.as_ref()?.panics)
     }
 
+    fn keeps_handle(&mut self, chaining: Chaining) -> bool {
+        chaining == Chaining::Chained && self.running_system.get_mut().is_some()
+    }
+
     /// A chained job becomes the system's dependency.
-    fn scheduled(&mut self, handle: &JobHandle, chaining: Chaining) {
+    fn scheduled(&mut self, job: &mut Launched, chaining: Chaining) {
         let Some(system) = self.running_system.get_mut() else { return };
-        system.first_job = system.first_job.min(handle.id().unwrap_or(u64::MAX));
+        system.first_job = system.first_job.min(job.id());
         if chaining == Chaining::Chained {
-            system.dependency = handle.clone();
+            system.dependency = Some(job.copy());
         }
         if let Some(hook) = &mut system.hook {
-            hook.jobs.push(handle);
+            hook.jobs.push_new(job.copy());
         }
     }
 }

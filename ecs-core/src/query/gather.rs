@@ -107,7 +107,7 @@ impl EntityQuery {
         let deciding = matcher.deciding_types().map(|index| (index, Access::Read));
         let values = world.store.term_plan(plan).accesses.iter().copied();
         let accesses: RecycledVec<_, 4> = deciding.chain(values).collect();
-        let (writers, _) = world.jobs.conflicting(&world.store, &accesses);
+        let writers = world.jobs.conflicting(&world.store, &accesses);
         let list = NativeList::temporary(self.count_ignoring_filters(world)?);
         let handle = (world.entity_job::<Q>().with(list.read_write()).matching(self))
             .named(name)

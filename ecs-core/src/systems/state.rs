@@ -77,7 +77,7 @@ impl SystemState<'_> {
     /// update, later systems that use those types follow it in turn (DEP-3).
     #[doc(alias = "Dependency")]
     pub fn dependency(&self) -> JobHandle {
-        self.driver.manager.jobs.dependency()
+        self.driver.manager.jobs.dependency(&self.driver.manager.store)
     }
 
     /// Replaces the [`dependency`](Self::dependency), and combines nothing.

@@ -95,20 +95,19 @@ pub(crate) fn complete(job: &JobRef) -> Vec<JobPanic> {
     }
     // Oldest first, so that other threads never see a completed job with an uncompleted ancestor.
     needed.iter().for_each(|job| job.pin().mark_completed());
+    Ancestry::note_completed(needed.len());
     panics
 }
 
 /// Waits for `job`, and leaves it uncompleted.
 pub(crate) fn wait_for(job: &JobRef) {
-    if job.stage() < Stage::Finished {
-        finish_all(&Ancestry::oldest_first(slice::from_ref(job)));
-    }
+    finish_all(&Ancestry::unfinished(job));
 }
 
 /// Brings `job` as near to finished as this thread can without sleeping. A seeded schedule takes
 /// only one step, so that the seed also decides how long polling lasts.
 pub(crate) fn run_what_is_ready(job: &JobRef) {
-    let needed = Ancestry::oldest_first(slice::from_ref(job));
+    let needed = Ancestry::unfinished(job);
     run_once_through(&mut needed.iter().filter(|job| chaos_queue(job).is_none()).collect());
     let mut unfinished = needed.iter().filter(|job| job.stage() < Stage::Finished);
     if let Some(queue) = unfinished.find_map(|job| chaos_queue(job)) {

@@ -3,6 +3,10 @@
 //! It takes from another thread's queue only what was there before its last pause. An owner that
 //! completes a small job at once thus runs it itself, on data that is in its own cache, and an
 //! owner that schedules many is disturbed once in a pause rather than once in a job.
+//!
+//! Searching burns processor time, and pays only if work comes soon. So a worker earns its patience:
+//! each pause in which work came adds one, and each search that ends in sleep halves it. Under a
+//! trickle of jobs it thus sleeps at once, and in a busy frame it stays up.
 
 use std::mem::{replace, take};
 use std::sync::Arc;
@@ -11,8 +15,8 @@ use super::queue::{Queued, Stolen};
 use super::{INJECTOR, Pool};
 use crate::sync::pause;
 
-/// How many pauses a worker searches for before it sleeps. Waking it costs a system call.
-const SEARCH_ROUNDS: usize = if cfg!(loom) { 0 } else { 32 };
+/// The most pauses that a worker searches for before it sleeps. Waking it costs a system call.
+const MAX_PATIENCE: usize = if cfg!(loom) { 0 } else { 32 };
 
 /// So many offers within one pause mean that an owner is scheduling job after job. Each steal then
 /// costs it cache misses, so a thief waits for more pauses and comes less often.
@@ -26,12 +30,15 @@ pub(crate) struct Worker<T: Queued> {
     own: usize,
     /// For each queue, the number that its next entry had when this worker last looked.
     seen: Box<[u64]>,
+    /// How many pauses without work it waits before it sleeps.
+    patience: usize,
     holds_to_release: usize,
 }
 
 impl<T: Queued> Worker<T> {
     pub(super) fn new(pool: Arc<Pool<T>>, own: usize) -> Self {
-        Self { seen: vec![0; pool.queues.len()].into(), pool, own, holds_to_release: 0 }
+        let seen = vec![0; pool.queues.len()].into();
+        Self { pool, own, seen, patience: 0, holds_to_release: 0 }
     }
 
     pub(crate) fn offer(&self, job: T) {
@@ -52,26 +59,37 @@ impl<T: Queued> Worker<T> {
 
     fn search(&mut self) -> Option<T> {
         self.pool.sleep.start_searching();
-        let mut rounds_left = SEARCH_ROUNDS;
+        let mut idle_rounds = 0;
         loop {
-            if rounds_left == 0 {
+            if let pauses @ 1.. = self.pauses_before_stealing(&mut idle_rounds) {
+                (0..pauses).for_each(|_| pause());
+            } else {
                 self.sleep()?;
-                rounds_left = SEARCH_ROUNDS;
+                idle_rounds = 0;
                 // Waking took longer than a pause.
                 self.scan();
-            } else {
-                // One worker stays up while work comes and goes, to spare the owner the wake-ups.
-                let offers = self.scan();
-                let is_needed = offers > 0 && self.pool.sleep.is_only_searcher();
-                rounds_left = if is_needed { SEARCH_ROUNDS } else { rounds_left - 1 };
-                let pauses = if offers >= BURST { PAUSES_IN_A_BURST } else { 1 };
-                (0..pauses).for_each(|_| pause());
             }
             if let Some(job) = self.steal() {
                 self.pool.sleep.stop_searching(|| self.pool.has_work());
                 return Some(job);
             }
         }
+    }
+
+    /// Looks at the queues, and says how long to wait before stealing from them. 0 means sleep.
+    fn pauses_before_stealing(&mut self, idle_rounds: &mut usize) -> usize {
+        let offers = self.scan();
+        if offers > 0 {
+            self.patience = MAX_PATIENCE.min(self.patience + 1);
+        }
+        // One worker stays up while work comes and goes, to spare the owner the wake-ups.
+        let is_needed = offers > 0 && self.pool.sleep.is_only_searcher();
+        *idle_rounds = if is_needed { 1 } else { *idle_rounds + 1 };
+        if *idle_rounds > self.patience {
+            self.patience /= 2;
+            return 0;
+        }
+        if offers >= BURST { PAUSES_IN_A_BURST } else { 1 }
     }
 
     /// Notes what has been offered so far, and counts what is new.
@@ -119,6 +137,21 @@ impl<T: Queued> Worker<T> {
 #[cfg(all(test, not(loom)))]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_worker_searches_only_as_long_as_work_has_lately_come() {
+        let (pool, mut workers) = Pool::<usize>::with_workers(1);
+        pool.sleep.start_searching();
+        let mut pauses_after = |busy_rounds| {
+            let (worker, mut idle_rounds) = (&mut workers[0], 0);
+            for _ in 0..busy_rounds {
+                pool.offer(0);
+                assert_eq!(worker.pauses_before_stealing(&mut idle_rounds), 1);
+            }
+            (0..).take_while(|_| worker.pauses_before_stealing(&mut idle_rounds) > 0).count()
+        };
+        assert_eq!([0, 100, 0, 0, 0, 0, 0, 0].map(&mut pauses_after), [0, 31, 16, 8, 4, 2, 1, 0]);
+    }
 
     #[test]
     fn h19_a_thief_keeps_what_it_stole_where_every_other_worker_can_take_it() {

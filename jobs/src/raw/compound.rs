@@ -9,7 +9,7 @@ use std::ops::{Deref, DerefMut};
 
 use smallvec::SmallVec;
 
-use super::safety::Claims;
+use super::claims::Claims;
 use super::ticket::{Batch, Bind, Host, ParallelTicket, Plan, Ticket};
 
 /// What a `Vec` of tickets opens into. It dereferences to a slice of their views.
@@ -63,7 +63,7 @@ macro_rules! compound_ticket {
                 $($(for $each in $all)? { unsafe { $place.start(plan) } })*
             }
 
-            #[inline]
+            #[inline(always)]
             unsafe fn open<'job>(&'job self, batch: &Batch) -> Self::View<'job> {
                 let $this = self;
                 macro_rules! $open {

@@ -5,11 +5,11 @@
 //! 2. Bound tickets are dropped, or run under leases while the host is kept, or go into a job whose
 //!    claims are granted and of which the host is told.
 
+use super::claims::Claims;
 use super::job::{
     Division, JobHandle, Jobs, Length, NewJob, ParallelWork, SerialWork, Work, catch, next_job_id,
     run_in_order,
 };
-use super::safety::Claims;
 use super::ticket::{Batch, Bind, Chaining, Host, ParallelTicket};
 use crate::error::{JobError, refuse_inside_job};
 use crate::inside_job::JobRules;
@@ -62,8 +62,7 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
         F: for<'job> FnMut(T::View<'job>, &Batch),
     {
         let mut claims = Claims::new();
-        self.bind(division.batch_size, &mut claims)?;
-        claims.follow_containers(self.host.follows_containers_before(), &mut self.after);
+        self.bind(&division.len, division.batch_size, &mut claims)?;
         let log = self.host.scheduler().log_job(&self.name, JobMode::Immediate, &self.after);
         JobHandle::after(self.after).complete_for(&|| SyncReason::ImmediateJob)?;
         let _leases = claims.lease_all()?;
@@ -83,19 +82,27 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
         })
     }
 
-    /// Step 1. It also adds the host's dependency.
+    /// Step 1. It also adds the host's dependencies.
     #[inline(always)]
-    fn bind(&mut self, batch_size: usize, claims: &mut Claims) -> Result<(), H::Error> {
+    fn bind(
+        &mut self,
+        length: &impl Length,
+        batch_size: usize,
+        claims: &mut Claims,
+    ) -> Result<(), H::Error> {
         refuse_inside_job("start a job")?;
         if batch_size == 0 {
             return Err(JobError::ZeroBatchSize { job: self.name.to_string() }.into());
         }
         // SAFETY: each caller consumes the request, and goes on as invariant 2 says.
         unsafe { self.tickets.bind(&mut self.host, claims)? };
-        claims.refuse_aliasing(&self.name)?;
-        if let Some(dependency) = self.host.dependency(self.chaining)?.0 {
-            self.after.push(dependency);
+        length.claim(claims);
+        claims.merge(&self.name)?;
+        for job in self.host.dependencies(self.chaining)?.iter().filter_map(JobHandle::uncompleted)
+        {
+            self.after.push(job.clone());
         }
+        claims.follow_containers(self.host.follows_containers_before(), &mut self.after);
         Ok(())
     }
 
@@ -109,18 +116,20 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
         into_work: impl FnOnce(T, L) -> W,
     ) -> Result<JobHandle, H::Error> {
         let mut claims = Claims::new();
-        self.bind(batch_size, &mut claims)?;
-        length.claim(&mut claims);
-        claims.follow_containers(self.host.follows_containers_before(), &mut self.after);
+        self.bind(&length, batch_size, &mut claims)?;
         if let Some(sink) = self.host.panic_sink() {
             self.name.add_extras().panic_sink = Some(sink.clone());
         }
+        if let Some(log) = self.host.scheduler().log_job(&self.name, mode, &self.after) {
+            self.name.add_extras().log = Some(log);
+        }
         let fill = NewJob::allocate();
         let job = fill(into_work(self.tickets, length));
-        let (handle, guard) =
-            claims.grant(job, self.name, self.host.scheduler(), mode, &mut self.after)?;
-        self.host.scheduled(&handle, self.chaining);
+        let spare = self.host.handles_kept(self.chaining);
+        let (mut launched, guard) =
+            claims.grant(job, self.name, self.host.scheduler(), &mut self.after, spare)?;
+        self.host.scheduled(&mut launched, self.chaining);
         std::mem::forget(guard);
-        Ok(handle)
+        Ok(launched.into_handle())
     }
 }

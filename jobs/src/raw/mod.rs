@@ -5,7 +5,7 @@
 //!
 //! | module | guarantee |
 //! | --- | --- |
-//! | [`safety`] | a job is accepted only if it depends on every uncompleted job that it conflicts with, and a guard only if there is none |
+//! | [`safety`], [`claims`] | a job is accepted only if it depends on every uncompleted job that it conflicts with, and a guard only if there is none |
 //! | [`job`] | a job starts once, after its dependencies have finished; each batch runs once; no two threads have one lane |
 //! | [`launch`] | tickets go through their protocol in order |
 //! | [`container`] | a view reaches only what its ticket claimed |
@@ -19,6 +19,7 @@
 
 mod access;
 mod cell;
+pub(crate) mod claims;
 mod compound;
 pub(crate) mod container;
 pub(crate) mod job;

@@ -9,20 +9,22 @@
 //! 2. A job is launched only if it depends on all of those that it conflicts with, and no lease
 //!    conflicts. Checking, launching and recording it are one step, under the records' locks.
 //! 3. A lease is given only if no uncompleted job and no other lease conflicts.
+//! 4. A record's users are reached by one thread at a time: the one that holds its lock or, if it is
+//!    confined, the one that has it.
 
 use std::borrow::Cow;
+use std::cell::{RefCell, RefMut};
+use std::ops::{Deref, DerefMut};
 use std::{fmt, ptr};
 
 use super::Access;
-use super::job::{Ancestry, HandleList, JobHandle, JobRef, Jobs, NewJob, sort_uncompleted};
-use super::memory::{RecycledArc, RecycledVec};
+use super::job::{Ancestry, HandleList, JobHandle, JobRef, Jobs};
+use super::memory::RecycledArc;
 use super::sync::{AtomicU64, Mutex, MutexGuard, Ordering};
 use crate::error::{JobError, refuse_inside_job};
 use crate::local_scope::StateMark;
 use crate::name::{JobName, ResourceName};
 use crate::panic::DeferredDrops;
-use crate::recording::JobMode;
-use crate::scheduler::Scheduler;
 
 /// Tracks the use of one resource. Clones refer to the same record.
 #[derive(Clone)]
@@ -30,10 +32,38 @@ use crate::scheduler::Scheduler;
 pub struct SafetyRecord(RecycledArc<Record>);
 
 struct Record {
-    users: Mutex<Users>,
+    /// `None` if the record is confined.
+    lock: Option<Mutex<()>>,
+    users: RefCell<Users>,
     /// The sum of the leases' weights. It rises under the lock, and falls without it.
     leases: AtomicU64,
     name: ResourceName,
+}
+
+// SAFETY: the other fields are `Sync`, and the cell is borrowed only under the lock, or by the one
+// thread that has a confined record (invariant 4).
+unsafe impl Sync for Record {}
+
+/// The users are declared first, so that their borrow ends under the lock.
+struct LockedUsers<'a> {
+    users: RefMut<'a, Users>,
+    _lock: Option<MutexGuard<'a, ()>>,
+}
+
+impl Deref for LockedUsers<'_> {
+    type Target = Users;
+
+    #[inline]
+    fn deref(&self) -> &Users {
+        &self.users
+    }
+}
+
+impl DerefMut for LockedUsers<'_> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Users {
+        &mut self.users
+    }
 }
 
 /// Above any count of read leases.
@@ -48,7 +78,7 @@ fn lease_weight(access: Access) -> u64 {
 }
 
 #[derive(Default)]
-struct Users {
+pub(super) struct Users {
     writer: JobHandle,
     /// Each of them depends on `writer`.
     readers: HandleList,
@@ -59,6 +89,20 @@ struct Users {
 }
 
 impl Users {
+    /// Records a job that has passed the check.
+    #[inline(always)]
+    pub(super) fn enter(&mut self, job: JobHandle, access: Access) {
+        match access {
+            Access::Read => self.readers.push_new(job),
+            Access::Write => {
+                self.disposed = job.0.as_ref().is_some_and(|job| job.name.is_disposal());
+                self.writer = job;
+                self.readers.clear();
+                self.count_write();
+            }
+        }
+    }
+
     #[inline]
     fn count_write(&mut self) {
         self.writes += 1;
@@ -90,10 +134,49 @@ impl SafetyRecord {
         Self::named(ResourceName::Given(name.into()))
     }
 
-    pub(crate) fn named(name: ResourceName) -> Self {
-        Self(RecycledArc::new(Record { users: Mutex::default(), leases: AtomicU64::new(0), name }))
+    /// Like [`new`](Self::new), for a record whose claims cost no atomic operation.
+    ///
+    /// # Safety
+    /// The record is never cloned, no two threads use it at once, and it outlives every `Claims` that
+    /// it is added to.
+    pub unsafe fn confined(name: impl Into<Cow<'static, str>>) -> Self {
+        Self::with_lock(ResourceName::Given(name.into()), None)
     }
 
+    pub(crate) fn named(name: ResourceName) -> Self {
+        Self::with_lock(name, Some(Mutex::default()))
+    }
+
+    fn with_lock(name: ResourceName, lock: Option<Mutex<()>>) -> Self {
+        let (users, leases) = (RefCell::default(), AtomicU64::new(0));
+        Self(RecycledArc::new(Record { lock, users, leases, name }))
+    }
+
+    #[inline]
+    pub(super) fn is_confined(&self) -> bool {
+        self.0.lock.is_none()
+    }
+
+    /// `None` if the record is confined.
+    #[inline(always)]
+    pub(super) fn lock(&self) -> Option<MutexGuard<'_, ()>> {
+        self.0.lock.as_ref().map(Mutex::lock)
+    }
+
+    /// # Safety
+    /// The caller keeps what [`lock`](Self::lock) gave it for as long as the result.
+    #[inline(always)]
+    pub(super) unsafe fn users_unlocked(&self) -> RefMut<'_, Users> {
+        self.0.users.borrow_mut()
+    }
+
+    #[inline(always)]
+    fn users(&self) -> LockedUsers<'_> {
+        let lock = self.lock();
+        LockedUsers { users: self.0.users.borrow_mut(), _lock: lock }
+    }
+
+    #[inline]
     pub(crate) fn name(&self) -> &ResourceName {
         &self.0.name
     }
@@ -108,20 +191,64 @@ impl SafetyRecord {
     #[inline]
     pub fn conflicting_jobs(&self, access: Access, handles: &mut HandleList) {
         let _deferred = DeferredDrops::begin();
-        let users = self.0.users.lock();
+        let users = self.users();
         handles.push(&users.writer);
         if access == Access::Write {
             users.readers.iter().for_each(|reader| handles.push(reader));
         }
     }
 
+    /// Whether `handle` is the last job that was given `access`.
+    #[inline]
+    pub fn is_last_user(&self, access: Access, handle: &JobHandle) -> bool {
+        let users = self.users();
+        match access {
+            Access::Read => users.readers.as_slice().last() == Some(handle),
+            Access::Write => users.writer == *handle,
+        }
+    }
+
+    /// Like `conflicting_jobs`, for those whose ids are below `before`.
+    pub(super) fn add_users_before(&self, before: u64, access: Access, jobs: &mut Jobs) {
+        let users = self.users();
+        let readers = users.readers.jobs().take_while(|_| access == Access::Write);
+        let conflicting = users.writer.uncompleted().into_iter().chain(readers);
+        jobs.extend(conflicting.filter(|job| job.id < before).cloned());
+    }
+
+    /// Refuses a job that has this ancestry, if it may not have `access`. `users` are this record's.
+    #[inline(always)]
+    pub(super) fn check_job(
+        &self,
+        users: &Users,
+        job: &JobName,
+        access: Access,
+        ancestry: &mut Ancestry,
+    ) -> Result<(), JobError> {
+        self.check_owners(users, access)?;
+        match users.conflicting_job(access, |holder| ancestry.covers(holder)) {
+            None => Ok(()),
+            Some(holder) => Err(self.conflict(job, access, holder)),
+        }
+    }
+
+    #[cold]
+    fn conflict(&self, job: &JobName, access: Access, holder: (&JobRef, Access)) -> JobError {
+        let (job, resource) = (job.to_string(), self.to_string());
+        let (holder, holder_access) = (holder.0.name.to_string(), holder.1);
+        JobError::Conflict { job, access, resource, holder, holder_access }
+    }
+
     /// Lets an owner use the resource until the lease is dropped (JOB-6). It never waits.
     pub fn lease(&self, access: Access) -> Result<Lease, JobError> {
         refuse_inside_job("use a container as its owner")?;
-        let mut users = self.0.users.lock();
+        let _deferred = DeferredDrops::begin();
+        let mut users = self.users();
         self.check_owners(&users, access)?;
         let lease = self.lease_unless_held(&users, access)?;
         if access == Access::Write {
+            // They are all completed, and the next lease need not look at them again.
+            users.readers.clear();
             users.count_write();
         }
         Ok(lease)
@@ -130,7 +257,7 @@ impl SafetyRecord {
     /// A lease for writing, which is given even if the resource is disposed.
     pub(super) fn lease_to_replace(&self) -> Result<Lease, JobError> {
         refuse_inside_job("use a container as its owner")?;
-        let users = self.0.users.lock();
+        let users = self.users();
         self.check_leases(Access::Write)?;
         self.lease_unless_held(&users, Access::Write)
     }
@@ -148,19 +275,19 @@ impl SafetyRecord {
 
     /// The caller holds a write lease, and has given the resource another value, or none.
     pub(crate) fn set_replaced(&self, is_disposed: bool) {
-        let mut users = self.0.users.lock();
+        let mut users = self.users();
         users.disposed = is_disposed;
         users.count_write();
     }
 
     /// A number that rises whenever the resource is handed out for writing.
     pub fn write_count(&self) -> u64 {
-        self.0.users.lock().writes
+        self.users().writes
     }
 
     /// See [`StateMark::claim`].
     pub fn claim_as_state(&self, world: u32) -> bool {
-        self.0.users.lock().mark.claim(world)
+        self.users().mark.claim(world)
     }
 
     #[inline(always)]
@@ -200,212 +327,5 @@ pub struct Lease {
 impl Drop for Lease {
     fn drop(&mut self) {
         self.record.0.leases.fetch_sub(lease_weight(self.access), Ordering::Release);
-    }
-}
-
-/// What one job's tickets ask for.
-#[repr(C)] // In the other order, making one zeroes the unused claims too.
-pub struct Claims {
-    aliased: Option<SafetyRecord>,
-    claims: RecycledVec<Claim, 8>,
-}
-
-struct Claim {
-    record: SafetyRecord,
-    access: Access,
-    extent: Extent,
-    /// How many claims were made before it.
-    place: usize,
-}
-
-/// How much of a resource a claim hands out references to.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Extent {
-    Nothing,
-    Part,
-    Whole,
-}
-
-impl Claims {
-    #[inline]
-    pub(super) fn new() -> Self {
-        Self { claims: RecycledVec::new(), aliased: None }
-    }
-
-    /// Claims a resource for one ticket. A second ticket for it is refused unless both only read.
-    #[inline]
-    pub fn add(&mut self, record: &SafetyRecord, access: Access) {
-        self.merge(record, access, Extent::Whole);
-    }
-
-    /// Claims a part of a resource, which the caller knows to be apart from the job's other parts of
-    /// it, unless both only read. Other jobs are kept from the whole.
-    #[inline]
-    pub fn add_part(&mut self, record: &SafetyRecord, access: Access) {
-        self.merge(record, access, Extent::Part);
-    }
-
-    /// Claims a resource that the job reads between its views, such as the enable bits that pick
-    /// its rows. A ticket of the same job may still write it.
-    pub fn add_incidental_read(&mut self, record: &SafetyRecord) {
-        self.merge(record, Access::Read, Extent::Nothing);
-    }
-
-    #[inline]
-    fn merge(&mut self, record: &SafetyRecord, access: Access, extent: Extent) {
-        let is_same = |claim: &&mut Claim| RecycledArc::ptr_eq(&claim.record.0, &record.0);
-        let Some(earlier) = self.claims.iter_mut().find(is_same) else {
-            let place = self.claims.len();
-            return self.claims.push(Claim { record: record.clone(), access, extent, place });
-        };
-        earlier.access = earlier.access.max(access);
-        let (smaller, larger) = (earlier.extent.min(extent), earlier.extent.max(extent));
-        if smaller > Extent::Nothing && larger == Extent::Whole && earlier.access == Access::Write {
-            self.aliased.get_or_insert_with(|| record.clone());
-        }
-        earlier.extent = larger;
-    }
-
-    #[inline(always)]
-    pub(super) fn refuse_aliasing(&self, job: &JobName) -> Result<(), JobError> {
-        let Some(record) = &self.aliased else { return Ok(()) };
-        Err(JobError::Aliased { job: job.to_string(), resource: record.to_string() })
-    }
-
-    /// Adds to `dependencies` the jobs with ids below `before` that conflict over a container.
-    #[inline]
-    pub(super) fn follow_containers(&self, before: u64, dependencies: &mut Jobs) {
-        for claim in self.claims.iter().filter(|_| before > 0) {
-            if matches!(claim.record.name(), ResourceName::Container(..)) {
-                claim.follow_users(before, dependencies);
-            }
-        }
-    }
-
-    /// For a job that runs on its owner's thread, at once.
-    pub(super) fn lease_all(&self) -> Result<RecycledVec<Lease, 8>, JobError> {
-        self.claims.iter().map(|claim| claim.record.lease(claim.access)).collect()
-    }
-
-    /// Checks every claim and, only if all pass, launches the job and records it (invariant 2). The
-    /// caller forgets the guard once the job's host knows of it, since unwinding before that would
-    /// leave the job free to race.
-    ///
-    /// No user's code runs under the locks: a refused `job` is dropped after them, and so is the
-    /// panic payload of an earlier job that a record lets go of.
-    pub(super) fn grant(
-        &mut self,
-        job: NewJob,
-        mut name: JobName,
-        scheduler: &Scheduler,
-        mode: JobMode,
-        dependencies: &mut Jobs,
-    ) -> Result<(JobHandle, AbortOnDrop), JobError> {
-        if let Some(log) = scheduler.log_job(&name, mode, dependencies) {
-            name.add_extras().log = Some(log);
-        }
-        sort_uncompleted(dependencies);
-        let pool = scheduler.pool();
-        let (guard, handle, ready);
-        match &mut *self.claims {
-            [] => (guard, (handle, ready)) = (AbortOnDrop, job.launch(name, pool, dependencies)),
-            // The usual job of a system, which needs no list of locks.
-            [claim] => {
-                let _deferred = DeferredDrops::begin();
-                let mut users = claim.record.0.users.lock();
-                claim.check(&users, &name, &mut Ancestry::of(dependencies))?;
-                (guard, (handle, ready)) = (AbortOnDrop, job.launch(name, pool, dependencies));
-                claim.enter(&mut users, &handle);
-            }
-            claims => {
-                let _deferred = DeferredDrops::begin();
-                let mut locked = Locked::new();
-                lock_and_check(claims, &mut locked, &name, dependencies)?;
-                (guard, (handle, ready)) = (AbortOnDrop, job.launch(name, pool, dependencies));
-                locked.drain().for_each(|(claim, mut users)| claim.enter(&mut users, &handle));
-            }
-        }
-        self.claims.clear();
-        scheduler.dispatch(&handle, ready);
-        Ok((handle, guard))
-    }
-}
-
-type Locked<'a> = RecycledVec<(&'a Claim, MutexGuard<'a, Users>), 8>;
-
-fn lock_and_check<'a>(
-    claims: &'a mut [Claim],
-    locked: &mut Locked<'a>,
-    job: &JobName,
-    dependencies: &[JobRef],
-) -> Result<(), JobError> {
-    // Locking in address order rules out a deadlock with another scheduling thread.
-    claims.sort_unstable_by_key(|claim| claim.record.address());
-    let (mut ancestry, mut refusals) = (Ancestry::of(dependencies), Vec::new());
-    for claim in &*claims {
-        let users = claim.record.0.users.lock();
-        if let Err(refusal) = claim.check(&users, job, &mut ancestry) {
-            refusals.push((claim.place, refusal));
-        }
-        locked.push((claim, users));
-    }
-    // The earliest claim's refusal is reported, since addresses differ from run to run.
-    refusals.into_iter().min_by_key(|&(place, _)| place).map_or(Ok(()), |(_, first)| Err(first))
-}
-
-/// Ends the process if it is dropped. Forget it after steps that must not be cut short by a panic.
-pub struct AbortOnDrop;
-
-impl Drop for AbortOnDrop {
-    fn drop(&mut self) {
-        std::process::abort();
-    }
-}
-
-impl Claim {
-    fn follow_users(&self, before: u64, dependencies: &mut Jobs) {
-        let users = self.record.0.users.lock();
-        let readers = users.readers.jobs().take_while(|_| self.access == Access::Write);
-        let conflicting = users.writer.uncompleted().into_iter().chain(readers);
-        dependencies.extend(conflicting.filter(|job| job.id < before).cloned());
-    }
-
-    #[inline(always)]
-    fn check(&self, users: &Users, job: &JobName, ancestry: &mut Ancestry) -> Result<(), JobError> {
-        self.record.check_owners(users, self.access)?;
-        let conflict = users.conflicting_job(self.access, |job| ancestry.covers(job));
-        let Some((holder, holder_access)) = conflict else { return Ok(()) };
-        let (job, access, resource) = (job.to_string(), self.access, self.record.to_string());
-        let holder = holder.name.to_string();
-        Err(JobError::Conflict { job, access, resource, holder, holder_access })
-    }
-
-    #[inline(always)]
-    fn enter(&self, users: &mut Users, job: &JobHandle) {
-        match self.access {
-            Access::Read => users.readers.push(job),
-            Access::Write => {
-                users.writer = job.clone();
-                users.readers.clear();
-                users.disposed = job.0.as_ref().is_some_and(|job| job.name.is_disposal());
-                users.count_write();
-            }
-        }
-    }
-}
-
-#[cfg(all(test, not(loom)))]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_incidental_read_neither_aliases_a_write_nor_hides_a_second_one() {
-        let (record, mut claims) = (SafetyRecord::new("bits"), Claims::new());
-        claims.add_incidental_read(&record);
-        claims.add(&record, Access::Write);
-        claims.add_incidental_read(&record);
-        assert!(claims.aliased.is_none());
-        claims.add(&record, Access::Read);
-        assert!(claims.aliased.is_some());
     }
 }

@@ -17,8 +17,8 @@ use std::any::Any;
 use std::fmt;
 use std::ops::Range;
 
-use super::job::JobHandle;
-use super::safety::Claims;
+use super::claims::Claims;
+use super::job::{JobHandle, Launched};
 use crate::error::JobError;
 use crate::panic::PanicSink;
 use crate::scheduler::Scheduler;
@@ -107,12 +107,12 @@ pub trait Host {
 
     /// What the host adds to the dependencies of a job whose tickets have just been bound.
     #[doc(hidden)]
-    fn dependency(&mut self, _chaining: Chaining) -> Result<JobHandle, Self::Error> {
-        Ok(JobHandle::default())
+    fn dependencies(&mut self, _chaining: Chaining) -> Result<&[JobHandle], Self::Error> {
+        Ok(&[])
     }
 
     /// The job also follows the jobs that it conflicts with over a container, if their
-    /// [ids](JobHandle::id) are below this. Other conflicts are refused.
+    /// [ids](Launched::id) are below this. Other conflicts are refused.
     #[doc(hidden)]
     fn follows_containers_before(&mut self) -> u64 {
         0
@@ -124,9 +124,15 @@ pub trait Host {
         None
     }
 
+    /// How many handles the host expects to keep of the job. A wrong guess only costs time.
+    #[doc(hidden)]
+    fn handles_kept(&mut self, _chaining: Chaining) -> usize {
+        0
+    }
+
     /// Tells the host of a job that was accepted.
     #[doc(hidden)]
-    fn scheduled(&mut self, _handle: &JobHandle, _chaining: Chaining) {}
+    fn scheduled(&mut self, _job: &mut Launched, _chaining: Chaining) {}
 }
 
 /// Whether a job joins the chain of jobs that its host keeps, if it keeps one.

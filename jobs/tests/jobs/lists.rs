@@ -3,7 +3,7 @@
 use std::sync::mpsc::channel;
 use std::sync::{Arc, Mutex};
 
-use ashlar_jobs::host::{Chaining, Host};
+use ashlar_jobs::host::{Chaining, Host, Launched};
 use ashlar_jobs::{JobBuilder, JobError, JobHandle, NativeList, Scheduler};
 
 use crate::common::{OnDrop, at_each_worker_count, gate, only_panic, receive};
@@ -168,12 +168,12 @@ impl Host for &mut Chain<'_> {
         self.0
     }
 
-    fn dependency(&mut self, _: Chaining) -> Result<JobHandle, JobError> {
-        Ok(self.1.clone())
+    fn dependencies(&mut self, _: Chaining) -> Result<&[JobHandle], JobError> {
+        Ok(std::slice::from_ref(&self.1))
     }
 
-    fn scheduled(&mut self, handle: &JobHandle, _: Chaining) {
-        self.1 = handle.clone();
+    fn scheduled(&mut self, job: &mut Launched, _: Chaining) {
+        self.1 = job.copy();
     }
 }
 

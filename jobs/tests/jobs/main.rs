@@ -8,6 +8,7 @@ mod common;
 mod chaos;
 mod conflicts;
 mod disposal;
+mod distant;
 mod handles;
 mod host_api;
 mod host_threads;

@@ -3,7 +3,7 @@
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
-use ashlar_jobs::host::{Chaining, Claims, Host, PanicSink, RecycledVec, SafetyRecord};
+use ashlar_jobs::host::{Chaining, Claims, Host, Launched, PanicSink, RecycledVec, SafetyRecord};
 use ashlar_jobs::{Access, Batch, JobHandle, Scheduler};
 
 use super::chunk_list::{ArchetypeChunk, ChunkList};
@@ -21,8 +21,8 @@ pub(crate) trait JobPolicy: Send {
     /// The job that is being bound is about to claim a type.
     fn claiming(&mut self, store: &RawStore, index: TypeIndex, access: Access);
 
-    /// See [`Host::dependency`].
-    fn dependency_for(&mut self, chaining: Chaining, uses_components: bool) -> Result<JobHandle>;
+    /// See [`Host::dependencies`].
+    fn dependencies(&mut self, chaining: Chaining, uses_components: bool) -> Result<&[JobHandle]>;
 
     /// See [`Host::follows_containers_before`].
     fn follows_containers_before(&mut self) -> u64 {
@@ -32,8 +32,13 @@ pub(crate) trait JobPolicy: Send {
     /// See [`Host::panic_sink`].
     fn panic_sink(&mut self) -> Option<&PanicSink>;
 
+    /// Whether it will keep a handle of the job.
+    fn keeps_handle(&mut self, _chaining: Chaining) -> bool {
+        false
+    }
+
     /// See [`Host::scheduled`].
-    fn scheduled(&mut self, handle: &JobHandle, chaining: Chaining);
+    fn scheduled(&mut self, job: &mut Launched, chaining: Chaining);
 }
 
 /// A world, while a job is being scheduled through it. `Scope` is what the job iterates over, if
@@ -110,8 +115,8 @@ impl<Scope> Host for WorldHost<'_, Scope> {
     }
 
     #[inline]
-    fn dependency(&mut self, chaining: Chaining) -> Result<JobHandle> {
-        self.policy.dependency_for(chaining, self.uses_components)
+    fn dependencies(&mut self, chaining: Chaining) -> Result<&[JobHandle]> {
+        self.policy.dependencies(chaining, self.uses_components)
     }
 
     #[inline]
@@ -125,10 +130,15 @@ impl<Scope> Host for WorldHost<'_, Scope> {
     }
 
     #[inline]
-    fn scheduled(&mut self, handle: &JobHandle, chaining: Chaining) {
+    fn handles_kept(&mut self, chaining: Chaining) -> usize {
+        1 + usize::from(self.policy.keeps_handle(chaining))
+    }
+
+    #[inline]
+    fn scheduled(&mut self, job: &mut Launched, chaining: Chaining) {
         // First, so that a policy which panics cannot break S7.
-        self.store.in_flight.add(handle);
-        self.policy.scheduled(handle, chaining);
+        self.store.in_flight.add_launched(job);
+        self.policy.scheduled(job, chaining);
     }
 }
 

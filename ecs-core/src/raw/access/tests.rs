@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use ashlar_jobs::host::{Chaining, PanicSink, panic_message};
+use ashlar_jobs::host::{Chaining, Launched, PanicSink, panic_message};
 use ashlar_jobs::{Access, JobBuilder, JobHandle, Scheduler};
 
 use super::*;
@@ -29,15 +29,15 @@ struct Careless;
 impl JobPolicy for Careless {
     fn claiming(&mut self, _: &RawStore, _: TypeIndex, _: Access) {}
 
-    fn dependency_for(&mut self, _: Chaining, _: bool) -> Result<JobHandle> {
-        Ok(JobHandle::default())
+    fn dependencies(&mut self, _: Chaining, _: bool) -> Result<&[JobHandle]> {
+        Ok(&[])
     }
 
     fn panic_sink(&mut self) -> Option<&PanicSink> {
         None
     }
 
-    fn scheduled(&mut self, _: &JobHandle, _: Chaining) {}
+    fn scheduled(&mut self, _: &mut Launched, _: Chaining) {}
 }
 
 /// Says that the same rows match in every chunk.

@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use ashlar_jobs::host::{HandleList, KeptPanics, SafetyRecord, WhySync};
+use ashlar_jobs::host::{HandleList, KeptPanics, Launched, SafetyRecord, WhySync};
 use ashlar_jobs::recording::SyncReason;
 use ashlar_jobs::{Access, JobHandle};
 
@@ -50,9 +50,19 @@ impl JobsInFlight {
     /// Makes structural changes wait for `handle`.
     #[inline]
     pub(crate) fn add(&self, handle: &JobHandle) {
+        self.add_with(|handles| handles.push(handle));
+    }
+
+    #[inline]
+    pub(in crate::raw) fn add_launched(&self, job: &mut Launched) {
+        self.add_with(|handles| handles.push_new(job.copy()));
+    }
+
+    #[inline(always)]
+    fn add_with(&self, push: impl FnOnce(&mut HandleList)) {
         let state = &mut *self.state.borrow_mut();
         state.generation += 1;
-        state.handles.push(handle);
+        push(&mut state.handles);
         self.busy.set(!state.handles.is_clear());
     }
 
@@ -95,13 +105,27 @@ impl JobsInFlight {
         }
     }
 
+    /// Whether `handle` is the last job that has claimed the type for `access`.
+    #[inline]
+    pub(crate) fn is_last_user(
+        &self,
+        index: TypeIndex,
+        access: Access,
+        handle: &JobHandle,
+    ) -> bool {
+        self.state
+            .borrow()
+            .claimed(index)
+            .is_some_and(|own| own.record.is_last_user(access, handle))
+    }
+
     /// Gives an error that names such a job, if there is one.
     pub(crate) fn refuse_conflict(&self, index: TypeIndex, access: Access) -> Result<()> {
         let state = self.state.borrow();
         Ok(state.claimed(index).map_or(Ok(()), |claimed| claimed.record.lease(access).map(drop))?)
     }
 
-    /// What a job claims in order to use a type.
+    /// What a job claims in order to use a type. The caller only adds it to that job's claims.
     #[inline]
     pub(in crate::raw) fn record(
         &mut self,
@@ -113,7 +137,9 @@ impl JobsInFlight {
             types.resize_with(registry.len(), || None);
         }
         let new = || ClaimedType {
-            record: SafetyRecord::new(registry[index].name.clone()),
+            // SAFETY: the store is not `Sync`, and never clones or drops a record. Claims end within
+            // the call that schedules their job, whose host borrows the store meanwhile.
+            record: unsafe { SafetyRecord::confined(registry[index].name.clone()) },
             last_free: Cell::new(None),
         };
         &types[index.as_usize()].get_or_insert_with(new).record

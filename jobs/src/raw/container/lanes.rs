@@ -11,8 +11,8 @@ use crossbeam_utils::CachePadded;
 use super::{NativeBox, ReadWrite, value_mut};
 use crate::raw::Access;
 use crate::raw::cell::{Borrow, SyncCell};
+use crate::raw::claims::Claims;
 use crate::raw::memory::RecycledVec;
-use crate::raw::safety::Claims;
 use crate::raw::ticket::{Batch, Bind, Host, ParallelTicket, Plan, Ticket};
 
 /// One thread's share of what a parallel job writes to a container.

@@ -28,9 +28,10 @@ use std::marker::PhantomData;
 use std::panic::Location;
 
 use super::cell::SyncCell;
+use super::claims::Claims;
 use super::job::Length;
 use super::memory::RecycledArc;
-use super::safety::{Claims, SafetyRecord};
+use super::safety::SafetyRecord;
 use crate::name::ResourceName;
 use crate::raw::Access;
 pub use guard::{ReadGuard, WriteGuard};

@@ -9,7 +9,7 @@ use std::ptr::NonNull;
 use super::{NativeBox, value_mut};
 use crate::raw::Access;
 use crate::raw::cell::SendPtr;
-use crate::raw::safety::Claims;
+use crate::raw::claims::Claims;
 use crate::raw::ticket::{Batch, Bind, Host, ParallelTicket, Plan, Ticket};
 
 /// A ticket to write an array in parallel, or as `PerBatch<T, Vec<T>>` a list's elements. It opens

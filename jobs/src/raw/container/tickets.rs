@@ -2,7 +2,7 @@
 
 use super::{NativeBox, value_mut};
 use crate::raw::Access;
-use crate::raw::safety::Claims;
+use crate::raw::claims::Claims;
 use crate::raw::ticket::{Batch, Bind, Host, ParallelTicket, Ticket};
 
 /// A ticket to read a container. It opens into `&T`.

@@ -1,34 +1,43 @@
 //! Walks from jobs to the uncompleted jobs that they depend on.
 //!
-//! The walk goes from the newest job to the oldest. So a search stops as soon as it has passed its
-//! target's id, and a job that is reached twice is met twice in a row and needs no mark.
-//!
 //! 1. A job counts as covered only if it is completed, or a root, or reached from one along edges.
 
-use super::JobRef;
+use super::ancestor_index::{AncestorIndex, JobSet};
+use super::dependencies::Edge;
+use super::{JobRef, Stage};
 use crate::raw::memory::RecycledVec;
+
+/// How many edges a search follows before it turns to the index, which costs more for a near job.
+const SEARCH_STEPS: usize = 24;
 
 type Visited = RecycledVec<JobRef, 16>;
 
 pub(crate) struct Ancestry<'a> {
     roots: &'a [JobRef],
-    /// `None` until a question needs more than the roots and their own dependencies.
-    walk: Option<Walk>,
+    /// `None` until a question is about a distant job. The set has the roots' ancestors.
+    index: Option<(Box<AncestorIndex>, JobSet)>,
 }
 
 impl<'a> Ancestry<'a> {
     /// The roots are listed oldest first.
     #[inline]
     pub(crate) fn of(roots: &'a [JobRef]) -> Self {
-        Self { roots, walk: None }
+        Self { roots, index: None }
     }
 
-    /// `jobs` and their ancestors, in the order they were scheduled.
+    /// The uncompleted ones among `jobs` and their ancestors, in the order they were scheduled.
     pub(crate) fn oldest_first(jobs: &[JobRef]) -> Visited {
-        let mut walk = Walk::from(jobs);
-        walk.visit_down_to(0);
-        walk.visited.reverse();
-        walk.visited
+        walk(jobs, |job| !job.is_completed())
+    }
+
+    /// The same for those that have not finished. It does not look behind a job that has.
+    pub(crate) fn unfinished(job: &JobRef) -> Visited {
+        walk(std::slice::from_ref(job), |job| job.stage() < Stage::Finished)
+    }
+
+    /// Lets go of what this thread knows of so many jobs, which it has completed.
+    pub(crate) fn note_completed(jobs: usize) {
+        AncestorIndex::note_completed(jobs);
     }
 
     /// Whether `job` is certain to be over once the roots are (JOB-5).
@@ -38,46 +47,65 @@ impl<'a> Ancestry<'a> {
     }
 
     fn search(&mut self, job: &JobRef) -> bool {
+        let mut steps = if self.index.is_some() { 0 } else { SEARCH_STEPS };
+        let found = search_nearby(self.roots, |root| root, job.id, &mut steps);
         // Another owner may complete the job meanwhile, which removes the path to it.
-        self.roots.binary_search_by_key(&job.id, |root| root.id).is_ok()
-            || self.leads_to(job)
-            || job.is_completed()
+        found.unwrap_or_else(|| self.look_up(job)) || job.is_completed()
     }
 
-    fn leads_to(&mut self, job: &JobRef) -> bool {
-        // A system's job usually follows a combination of the very jobs that it conflicts with.
-        if let [root] = self.roots
-            && root.pin().edges().binary_search_by_key(&job.id, |edge| edge.dependency.id).is_ok()
-        {
-            return true;
-        }
-        let walk = self.walk.get_or_insert_with(|| Walk::from(self.roots));
-        walk.visit_down_to(job.id);
-        walk.visited.binary_search_by(|visited| job.id.cmp(&visited.id)).is_ok()
+    #[cold]
+    fn look_up(&mut self, job: &JobRef) -> bool {
+        let (index, ancestors) = self.index.get_or_insert_with(|| {
+            let mut index = AncestorIndex::take(self.roots.last().map_or(0, |root| root.id));
+            let ancestors = index.ancestors(self.roots);
+            (index, ancestors)
+        });
+        index.contains(*ancestors, job)
     }
 }
 
-struct Walk {
-    frontier: Frontier,
-    /// Newest first.
-    visited: Visited,
-}
-
-impl Walk {
-    fn from(roots: &[JobRef]) -> Self {
-        let mut frontier = Frontier::default();
-        frontier.add_uncompleted(roots.iter());
-        Self { frontier, visited: Visited::new() }
-    }
-
-    fn visit_down_to(&mut self, oldest_id: u64) {
-        while let Some(job) = self.frontier.take_newest(oldest_id) {
-            if self.visited.last().is_none_or(|last| last.id != job.id) {
-                self.frontier.add_uncompleted(job.pin().jobs());
-                self.visited.push(job);
-            }
+impl Drop for Ancestry<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some((index, _)) = self.index.take() {
+            index.put_back();
         }
     }
+}
+
+/// Whether the job with this id is in `list`, which is sorted, or an ancestor of one there. `None` if
+/// the steps run out. Only a newer job can lead to it, and the oldest of those is likely the nearest.
+fn search_nearby<T>(
+    list: &[T],
+    job_of: impl Fn(&T) -> &JobRef,
+    id: u64,
+    steps: &mut usize,
+) -> Option<bool> {
+    let Err(first_newer) = list.binary_search_by_key(&id, |item| job_of(item).id) else {
+        return Some(true);
+    };
+    for item in &list[first_newer..] {
+        *steps = steps.checked_sub(1)?;
+        if search_nearby(job_of(item).pin().edges(), Edge::dependency, id, steps)? {
+            return Some(true);
+        }
+    }
+    Some(false)
+}
+
+/// The jobs that are reached from `roots` through wanted ones, oldest first. It goes from the newest to
+/// the oldest, so a job that is reached twice is met twice in a row and needs no mark.
+fn walk(roots: &[JobRef], is_wanted: fn(&JobRef) -> bool) -> Visited {
+    let (mut frontier, mut visited) = (Frontier::default(), Visited::new());
+    frontier.add(roots.iter().filter(|job| is_wanted(job)));
+    while let Some(job) = frontier.take_newest() {
+        if visited.last().is_none_or(|last| last.id != job.id) {
+            frontier.add(job.pin().jobs().filter(|job| is_wanted(job)));
+            visited.push(job);
+        }
+    }
+    visited.reverse();
+    visited
 }
 
 /// A binary heap, with the newest job on top. The standard one cannot use recycled memory.
@@ -86,8 +114,8 @@ struct Frontier(RecycledVec<(u64, JobRef), 16>);
 
 impl Frontier {
     /// `jobs` are listed oldest first, so from the back they seldom have far to rise.
-    fn add_uncompleted<'a>(&mut self, jobs: impl DoubleEndedIterator<Item = &'a JobRef>) {
-        for job in jobs.rev().filter(|job| !job.is_completed()) {
+    fn add<'a>(&mut self, jobs: impl DoubleEndedIterator<Item = &'a JobRef>) {
+        for job in jobs.rev() {
             self.0.push((job.id, job.clone()));
             let (mut place, heap) = (self.0.len() - 1, &mut *self.0);
             while place > 0 && heap[(place - 1) / 2].0 < heap[place].0 {
@@ -97,9 +125,8 @@ impl Frontier {
         }
     }
 
-    fn take_newest(&mut self, oldest_id: u64) -> Option<JobRef> {
-        self.0.first().filter(|(id, _)| *id >= oldest_id)?;
-        let last = self.0.len() - 1;
+    fn take_newest(&mut self) -> Option<JobRef> {
+        let last = self.0.len().checked_sub(1)?;
         self.0.swap(0, last);
         let (_, newest) = self.0.pop()?;
         let (heap, mut place) = (&mut *self.0, 0);

@@ -68,8 +68,12 @@ impl NewJob {
     /// Builds the job, and makes it wait for its dependencies. Gives a second reference to it if all
     /// of them have finished.
     #[inline(always)]
-    pub(super) fn link(self, make: impl FnOnce(RefCount) -> Job) -> (JobRef, Option<JobRef>) {
-        let [job, blocked] = self.share(make);
+    pub(super) fn link(
+        self,
+        spare: u16,
+        make: impl FnOnce(RefCount) -> Job,
+    ) -> (JobRef, Option<JobRef>) {
+        let [job, blocked] = self.share(spare, make);
         // SAFETY: the edges are freed only once the job has finished, so not before the last link is
         // pushed and `own` is lifted. No edge is touched after that.
         let edges = unsafe { job.dependencies.unpinned() };

@@ -21,6 +21,13 @@ pub(super) struct Edge {
     pub(super) link: Link,
 }
 
+impl Edge {
+    #[inline]
+    pub(super) fn dependency(&self) -> &JobRef {
+        &self.dependency
+    }
+}
+
 pub(super) struct Dependencies {
     /// The count of pins, and the mark.
     state: AtomicU32,
@@ -36,7 +43,12 @@ impl Dependencies {
     pub(super) fn new(jobs: &mut Jobs) -> Self {
         let count = u32::try_from(jobs.len()).expect("a job has fewer than 2^32 dependencies");
         let edge = |dependency| Edge { dependency, link: Link::default() };
-        let edges = (count > 0).then(|| RecycledBox::collect(jobs.len(), jobs.drain().map(edge)));
+        let edges = match jobs.len() {
+            0 => None,
+            // The commonest case, for which the compiler works out the size class.
+            1 => Some(RecycledBox::collect(1, jobs.pop().map(edge).into_iter())),
+            len => Some(RecycledBox::collect(len, jobs.drain().map(edge))),
+        };
         Self {
             state: AtomicU32::new(if count == 0 { DETACHED } else { 0 }),
             blockers: AtomicU32::new(count),
@@ -102,7 +114,7 @@ impl Pinned<'_> {
     /// Oldest first.
     #[inline]
     pub(crate) fn jobs(&self) -> impl DoubleEndedIterator<Item = &JobRef> + ExactSizeIterator {
-        self.edges().iter().map(|edge| &edge.dependency)
+        self.edges().iter().map(Edge::dependency)
     }
 
     /// Marks the job as completed, and detaches its dependencies. Complete those first, or the safety

@@ -3,6 +3,8 @@
 //! 1. A combined handle finishes only once each of its parts has.
 //! 2. A list forgets a handle only when its job is completed, or the caller asks it to.
 
+use std::mem::ManuallyDrop;
+
 use super::{JobRef, Jobs, NewJob};
 use crate::raw::memory::RecycledVec;
 
@@ -41,17 +43,52 @@ impl JobHandle {
         Self(Some(NewJob::join(&mut jobs)))
     }
 
-    /// A number that is higher for a job that was scheduled later.
-    #[doc(hidden)]
-    #[inline]
-    pub fn id(&self) -> Option<u64> {
-        self.0.as_ref().map(|job| job.id)
-    }
-
     /// The job, unless an owner has completed it.
     #[inline]
     pub(crate) fn uncompleted(&self) -> Option<&JobRef> {
         self.0.as_ref().filter(|job| !job.is_completed())
+    }
+}
+
+/// A job that has just been launched. Its first references were counted before another thread could
+/// see it, so handing those out takes no atomic operation.
+pub struct Launched {
+    pub(super) job: JobRef,
+    /// How many references the count includes that nobody has yet.
+    pub(super) spare: u32,
+    /// A reference for the caller to queue, if nothing blocks the job.
+    pub(crate) ready: Option<JobRef>,
+}
+
+impl Launched {
+    #[inline]
+    pub(crate) fn job(&self) -> &JobRef {
+        &self.job
+    }
+
+    /// A handle to the job.
+    #[inline]
+    pub fn copy(&mut self) -> JobHandle {
+        let Some(left) = self.spare.checked_sub(1) else {
+            return JobHandle(Some(self.job.clone()));
+        };
+        self.spare = left;
+        // SAFETY: the alias takes over one of the spare references, which the count includes.
+        JobHandle(Some(ManuallyDrop::into_inner(unsafe { self.job.alias() })))
+    }
+
+    /// A number that is higher for a job that was scheduled later.
+    #[inline]
+    pub fn id(&self) -> u64 {
+        self.job.id
+    }
+
+    #[inline]
+    pub(in crate::raw) fn into_handle(mut self) -> JobHandle {
+        while self.spare > 0 {
+            drop(self.copy());
+        }
+        JobHandle(Some(self.job))
     }
 }
 
@@ -82,14 +119,24 @@ impl HandleList {
     /// Adds a handle, in amortised constant time.
     #[inline(always)]
     pub fn push(&mut self, handle: &JobHandle) {
-        let (last, is_full) = (self.0.last(), self.0.len() == self.0.capacity());
-        if handle.uncompleted().is_none() || last == Some(handle) {
-            return;
+        if handle.uncompleted().is_some() && self.0.last() != Some(handle) {
+            self.push_new(handle.clone());
         }
-        if is_full || last.is_some_and(|last| last.uncompleted().is_none()) {
+    }
+
+    /// Like [`push`](Self::push), for a handle that is not in the list.
+    #[inline(always)]
+    pub fn push_new(&mut self, handle: JobHandle) {
+        let is_completed = |handle: &JobHandle| handle.uncompleted().is_none();
+        if let [only] = &mut *self.0
+            && is_completed(only)
+        {
+            return *only = handle;
+        }
+        if self.0.len() == self.0.capacity() || self.0.last().is_some_and(is_completed) {
             self.prune();
         }
-        self.0.push(handle.clone());
+        self.0.push(handle);
     }
 
     #[inline(never)]
@@ -110,6 +157,12 @@ impl HandleList {
     #[inline]
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &JobHandle> {
         self.0.iter().filter(|handle| handle.uncompleted().is_some())
+    }
+
+    /// Those, and perhaps some that have been completed.
+    #[inline]
+    pub fn as_slice(&self) -> &[JobHandle] {
+        &self.0
     }
 
     #[inline]
@@ -143,8 +196,10 @@ impl HandleList {
     /// Forgets every handle.
     #[inline]
     pub fn clear(&mut self) {
-        if !self.is_clear() {
-            self.clear_and_shrink();
+        match self.0.len() {
+            0 => {}
+            1 if self.0.capacity() <= MAX_IDLE_CAPACITY => drop(self.0.pop()),
+            _ => self.clear_and_shrink(),
         }
     }
 

@@ -10,6 +10,7 @@
 //! `run` hands out each step as a value that the next step consumes, so that safe code can choose
 //! when and where a job runs, but cannot repeat or skip a step.
 
+mod ancestor_index;
 mod ancestry;
 mod batches;
 mod dependants;
@@ -32,7 +33,7 @@ pub(crate) use ancestry::Ancestry;
 use dependants::Dependants;
 use dependencies::Dependencies;
 pub(super) use handle::sort_uncompleted;
-pub use handle::{HandleList, JobHandle};
+pub use handle::{HandleList, JobHandle, Launched};
 pub(super) use node::NewJob;
 pub(crate) use node::{JobRef, Jobs};
 pub(crate) use run::{Ended, Entry, Opened, RemainingBatches};
@@ -75,27 +76,30 @@ pub(crate) struct Job {
 }
 
 impl NewJob {
-    /// Adds the job to the graph, after `dependencies`, which it takes. If nothing blocks the job, a
-    /// second reference comes back for the caller to queue.
+    /// Adds the job to the graph, after `dependencies`, which it takes. It counts `spare` references
+    /// in advance.
     #[inline(always)]
     pub(super) fn launch(
         self,
         name: JobName,
         pool: Option<&Arc<JobPool>>,
         dependencies: &mut Jobs,
-    ) -> (JobHandle, Option<JobRef>) {
+        spare: usize,
+    ) -> Launched {
         assert!(!matches!(name, JobName::Combined), "a join's work is never ended");
         pool.inspect(|pool| pool.hold());
         let run_by = pool.map_or(RunBy::Caller, |pool| pool.run_by());
-        let (job, unblocked) = self.create(name, pool.cloned(), run_by, dependencies);
-        unblocked.as_ref().inspect(|job| job.stage.set(Stage::Ready));
-        (JobHandle(Some(job)), unblocked)
+        let spare = u16::try_from(spare).unwrap_or(u16::MAX);
+        let (job, ready) = self.create(name, pool.cloned(), run_by, dependencies, spare);
+        ready.as_ref().inspect(|job| job.stage.set(Stage::Ready));
+        Launched { job, spare: spare.into(), ready }
     }
 
     /// A job without work, which finishes with the last of `dependencies`.
     fn join(dependencies: &mut Jobs) -> JobRef {
         let join = Self::allocate()(SerialWork::new((), (Whole, |(), _: &Batch| {})));
-        let (job, unblocked) = join.create(JobName::Combined, None, RunBy::Workers, dependencies);
+        let (job, unblocked) =
+            join.create(JobName::Combined, None, RunBy::Workers, dependencies, 0);
         unblocked.inspect(|job| job.finish(|_| unreachable!("a new job has no dependants")));
         job
     }
@@ -107,10 +111,11 @@ impl NewJob {
         pool: Option<Arc<JobPool>>,
         run_by: RunBy,
         dependencies: &mut Jobs,
+        spare: u16,
     ) -> (JobRef, Option<JobRef>) {
         let run_by = dependencies.iter().map(|other| other.run_by).fold(run_by, RunBy::max);
         let dependencies = Dependencies::new(dependencies);
-        self.link(|references| Job {
+        self.link(spare, |references| Job {
             references,
             stage: StageCell::new(),
             has_panics: AtomicBool::new(false),

@@ -69,10 +69,11 @@ impl NewJob {
         unsafe { self.0.as_mut() }
     }
 
-    /// Gives two references to the job that `make` builds around their count.
+    /// Gives two references to the job that `make` builds around their count. The count has `spare`
+    /// more.
     #[inline(always)]
-    pub(super) fn share(mut self, make: impl FnOnce(RefCount) -> Job) -> [JobRef; 2] {
-        self.head().job.write(make(RefCount::new(2)));
+    pub(super) fn share(mut self, spare: u16, make: impl FnOnce(RefCount) -> Job) -> [JobRef; 2] {
+        self.head().job.write(make(RefCount::new(2 + u32::from(spare))));
         let head = ManuallyDrop::new(self).0;
         [JobRef(SendPtr(head)), JobRef(SendPtr(head))]
     }
@@ -98,10 +99,11 @@ impl JobRef {
         unsafe { &*(self.0.0.as_ref().vtable.work)(self.0.0) }
     }
 
-    /// A second name for this reference, which the count does not include.
+    /// A second name for this reference, which is not counted.
     ///
     /// # Safety
-    /// At most one of the two is dropped, and neither is used after that.
+    /// At most one of the two is dropped, and neither is used after that. Or else the count has a spare
+    /// reference, which the alias takes over.
     #[inline]
     pub(super) unsafe fn alias(&self) -> ManuallyDrop<Self> {
         ManuallyDrop::new(Self(SendPtr(self.0.0)))

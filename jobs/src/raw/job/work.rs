@@ -16,7 +16,7 @@ use super::batches::Batches;
 use crate::inside_job::JobRules;
 use crate::panic::Payload;
 use crate::raw::cell::SyncCell;
-use crate::raw::safety::Claims;
+use crate::raw::claims::Claims;
 use crate::raw::sync::Mutex;
 use crate::raw::ticket::{Batch, ParallelTicket, Plan, Ticket};
 
