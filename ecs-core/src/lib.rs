@@ -84,6 +84,9 @@ mod type_names;
 mod error;
 
 #[forbid(unsafe_code)]
+mod eq_hash;
+
+#[forbid(unsafe_code)]
 mod remapping;
 
 #[allow(unsafe_code)]
@@ -131,6 +134,7 @@ mod tests;
 /// What the macros expand to. In a module, so that `use ashlar_ecs::*` brings no method of it.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::eq_hash::{EqHash, EqHasher, HashProbe, hash_probes};
     pub use crate::params::Lender;
     pub use crate::raw::{
         Convert, ManagedInfo, NominalLayout, PackedParts, Parts, PlainBundle, RelationSide,
@@ -141,7 +145,7 @@ pub mod __private {
         HandleCollector, Holds, Probe, StateByFields, by_table, managed_info, probes, state_field,
         typed_mut,
     };
-    pub use crate::storage::{BundleValues, relation_side, target_of};
+    pub use crate::storage::{BundleValues, ValueSink, relation_side, target_of};
     pub use crate::systems::{BesideState, Declared, Kept, OnlyReads, SystemField};
 }
 

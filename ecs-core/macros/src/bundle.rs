@@ -5,6 +5,7 @@ use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Error, parse_quote_spanned};
 
 use crate::Expansion;
+use crate::field::is_packed;
 use crate::shape::bounded;
 
 pub(crate) fn expand(input: &DeriveInput) -> Expansion {
@@ -24,6 +25,8 @@ pub(crate) fn expand(input: &DeriveInput) -> Expansion {
         quote!(()),
         |rest, member| quote!((::ashlar_ecs::Bundle::into_plain(self.#member), #rest)),
     );
+    // The fields of a packed struct cannot be borrowed, so its shared values take the slower way.
+    let borrowed = members.iter().filter(|_| !is_packed(input)).map(|member| quote!(&self.#member));
     let ident = &input.ident;
     Ok(quote! {
         #[automatically_derived]
@@ -42,9 +45,15 @@ pub(crate) fn expand(input: &DeriveInput) -> Expansion {
                 #plain
             }
 
-            #[inline]
-            fn push_to(self, values: &mut ::ashlar_ecs::__private::BundleValues) {
-                #(::ashlar_ecs::Bundle::push_to(self.#members, values);)*
+            #[inline(always)]
+            fn give_to<__Sink: ::ashlar_ecs::__private::ValueSink>(self, __sink: __Sink) -> __Sink {
+                #(let __sink = ::ashlar_ecs::Bundle::give_to(self.#members, __sink);)*
+                __sink
+            }
+
+            #[inline(always)]
+            fn copy_shared(&self, __values: &mut ::ashlar_ecs::__private::BundleValues) {
+                #(::ashlar_ecs::Bundle::copy_shared(#borrowed, __values);)*
             }
         }
     })

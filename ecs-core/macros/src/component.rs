@@ -6,7 +6,7 @@ use syn::punctuated::Punctuated;
 use syn::{DeriveInput, LitInt, LitStr, Token, Type, parenthesized};
 
 use crate::shape::{default_state, stable_name};
-use crate::{Expansion, field, state};
+use crate::{Expansion, eq_hash, field, state};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Kind {
@@ -52,7 +52,7 @@ pub(crate) fn expand_as(input: &DeriveInput, kind: Kind, is_relation: bool) -> E
         Kind::Managed => (state::by_fields(input)?, Some(state::managed_info(input))),
         Kind::Shared => {
             let (plain, by_fields) = (field::if_plain(input)?, state::by_fields(input)?);
-            let managed_info = state::managed_info(input);
+            let (managed_info, hash) = (state::managed_info(input), eq_hash::of_shared(input));
             let info = quote! {
                 const PLAIN_DATA: ::core::option::Option<::ashlar_ecs::kind::PlainData<Self>> = {
                     #[allow(unused_imports)]
@@ -60,6 +60,7 @@ pub(crate) fn expand_as(input: &DeriveInput, kind: Kind, is_relation: bool) -> E
                     ::ashlar_ecs::kind::PlainData::<Self>::PROOF
                 };
                 #managed_info
+                #hash
             };
             (quote!(#plain #by_fields), Some(info))
         }

@@ -2,6 +2,7 @@
 
 mod bundle;
 mod component;
+mod eq_hash;
 mod event;
 mod field;
 mod job_data;
@@ -100,7 +101,10 @@ pub fn derive_system_param(input: TokenStream) -> TokenStream {
 /// Mark a field that is a `bytemuck::Pod` from another crate `#[field(pod)]`.
 #[proc_macro_derive(Field, attributes(field))]
 pub fn derive_field(input: TokenStream) -> TokenStream {
-    derive(input, field::expand)
+    derive(input, |input| {
+        let (field, hash) = (field::expand(input)?, eq_hash::of_field("Field", input));
+        Ok(quote!(#field #hash))
+    })
 }
 
 /// Makes a `Clone` struct or enum a resource of the world. It derives `State` too.
@@ -132,7 +136,10 @@ pub fn derive_event(input: TokenStream) -> TokenStream {
 /// managed component. It takes `#[state(skip)]` on its own fields, as `Resource` does.
 #[proc_macro_derive(State, attributes(state))]
 pub fn derive_state(input: TokenStream) -> TokenStream {
-    derive(input, state::expand)
+    derive(input, |input| {
+        let (state, hash) = (state::expand(input)?, eq_hash::of_field("State", input));
+        Ok(quote!(#state #hash))
+    })
 }
 
 /// Makes a struct of tickets one ticket, and names its job after it.

@@ -171,7 +171,7 @@ impl EntityCommandBuffer {
         if self.played.get() || recording.discarded || !recording.should_playback {
             return Ok(());
         }
-        recording.try_for_each_segment(|mut commands, _, attachments| {
+        recording.try_for_each_segment(|mut commands, _, attachments, _| {
             commands.try_for_each(|(command, argument)| visit(command, argument, attachments))
         })
     }

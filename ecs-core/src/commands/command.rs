@@ -46,6 +46,13 @@ impl Action {
         matches!(self, Set | SetShared | SetBuffer | Append | Enable | Disable)
     }
 
+    /// Whether it takes its target out of its row, unless there is nothing to do.
+    #[inline(always)]
+    fn moves_row(self) -> bool {
+        use Action::*;
+        matches!(self, Destroy | AddZeroed | Add | Remove | AddShared | SetShared | AddBuffer)
+    }
+
     /// Whether what it carries of this type is a buffer's whole contents.
     pub(crate) fn fills_buffer(self, key: &TypeKey) -> bool {
         matches!(key.shape, Shape::Buffer { .. })
@@ -63,6 +70,13 @@ pub(crate) struct Command {
 }
 
 impl Command {
+    /// The entity whose row it moves or removes, unless that is a placeholder, whose row will be warm.
+    #[inline(always)]
+    pub(super) fn moved_entity(self) -> Option<Entity> {
+        let Target::One(entity) = self.target else { return None };
+        (self.action.moves_row() && !entity.is_placeholder()).then_some(entity)
+    }
+
     /// The method that records it.
     pub(super) fn method(self) -> &'static str {
         match self.action {

@@ -21,6 +21,7 @@ mod created;
 mod unresolved;
 
 mod player;
+mod runs;
 
 mod playback;
 

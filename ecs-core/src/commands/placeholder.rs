@@ -99,6 +99,20 @@ impl Resolver {
         }
     }
 
+    /// The same for the placeholders that were handed out one after another, from `first` on.
+    #[inline]
+    pub(super) fn define_run(&mut self, first: Entity, entities: &[Entity]) {
+        let nth = |step: usize| Entity::from_bits(first.to_bits() + step as u64);
+        let (_, batch, index) = split(first);
+        match self.created.get_mut(batch) {
+            Some(batch) if batch.len() == index && index + entities.len() <= 1 << INDEX_BITS => {
+                batch.extend_from_slice(entities);
+                self.newest = entities.last().map(|&last| (nth(entities.len() - 1), last));
+            }
+            _ => entities.iter().enumerate().for_each(|(step, &own)| self.define(nth(step), own)),
+        }
+    }
+
     #[inline(never)]
     fn define_out_of_sequence(&mut self, batch: usize, index: usize, entity: Entity) {
         self.created.extend((self.created.len()..=batch).map(|_| RecycledVec::new()));

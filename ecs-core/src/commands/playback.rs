@@ -14,7 +14,7 @@ use super::unresolved::UnresolvedBuffers;
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::{EntityManager, Hold};
-use crate::raw::Scratch;
+use crate::raw::{Payload, Scratch};
 use crate::storage::ReservedIds;
 
 /// A command that fails changes nothing, and ends the playback (ECB-14). Every job must have been
@@ -57,13 +57,17 @@ fn play_commands(
         unresolved: UnresolvedBuffers::default(),
         is_repeatable: recording.is_repeatable,
     };
-    let mut has_missed_creation = false;
+    let (mut has_missed_creation, prefetches) = (false, manager.store.is_worth_prefetching());
     let mut in_later_segments = recording.len();
-    recording.try_for_each_segment(|mut commands, len, attachments| {
+    recording.try_for_each_segment(|mut commands, len, attachments, moved| {
         in_later_segments -= len;
         let segment = commands.clone();
         while let Some((command, argument)) = commands.next() {
             let (store, action) = (&mut manager.store, command.action);
+            if prefetches && command.moved_entity().is_some() {
+                store.prefetch_rows(moved);
+                moved.split_off_first();
+            }
             let outcome = match command.target {
                 target
                     if (command.may_miss | has_missed_creation)
@@ -79,7 +83,7 @@ fn play_commands(
                     Ok(())
                 }
                 Target::New(new) => {
-                    let placeholder = player.begin_creation(new, |ids| ids.use_next(store));
+                    let placeholder = player.begin_creation(new, |ids| ids.use_next(store, 1));
                     player.create(store, new, argument, attachments, &commands).map(|entity| {
                         player.resolver.define(placeholder, entity);
                         player.unresolved.resolve(store, &player.resolver, placeholder);
@@ -103,6 +107,9 @@ fn play_commands(
             }
             if manager.store.has_removed_values() {
                 manager.store.drop_removed_values();
+            }
+            if let Payload::Bundle(bundle) = argument {
+                player.play_run(&mut manager.store, bundle.key(), &mut commands, created);
             }
         }
         Ok(())

@@ -219,6 +219,13 @@ impl Player<'_> {
             (Action::Enable | Action::Disable, Other(Operand::Type(key))) => {
                 store.set_enabled_bit(entity, key, action == Action::Enable)
             }
+            (Action::AddShared | Action::SetShared, _) => {
+                let value = self.shared_value(store, argument, attachments)?;
+                match action {
+                    Action::AddShared => store.add_shared(entity, value).map(drop),
+                    _ => store.set_shared(entity, value),
+                }
+            }
             (Action::Destroy, _) => store.destroy_entity(entity).map(drop),
             (Action::EnableEntity | Action::DisableEntity, _) => {
                 store.set_entity_enabled(entity, action == Action::EnableEntity)

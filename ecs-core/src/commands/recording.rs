@@ -6,6 +6,7 @@ use super::command::{Attachment, Operand};
 use super::placeholder::{BATCH_LIMIT, BufferTag, FIRST_PARALLEL_BATCH, Placeholders};
 use super::stream::{Reader, Stream};
 use crate::error::Result;
+use crate::id::Entity;
 use crate::raw::{Bookmark, Payload, drop_each};
 
 /// A sort key, and a batch's number among all the batches of the buffer's jobs.
@@ -105,20 +106,26 @@ impl Recording {
 
     /// Shows `visit` all commands in playing order: by sort key, then job, batch and sequence, and
     /// last those that were not parallel (ECB-6, ECB-7). Each call gets consecutive commands of one
-    /// stream, their number, and that stream's attachments.
+    /// stream, their number, that stream's attachments, and its moved entities that no earlier call
+    /// has taken off the front.
     pub(super) fn try_for_each_segment<E>(
         &mut self,
-        mut visit: impl FnMut(Reader, usize, &mut [Attachment]) -> Result<(), E>,
+        mut visit: impl FnMut(Reader, usize, &mut [Attachment], &mut &[Entity]) -> Result<(), E>,
     ) -> Result<(), E> {
-        let lanes = self.lanes.iter().map(CommandLane::segments_and_len);
-        let mut read = |stream: &mut Stream, start, len| {
-            visit(stream.commands.entries(start).take(len), len, &mut stream.attachments)
+        let mut taken: RecycledVec<usize, 8> = self.lanes.iter().map(|_| 0).collect();
+        let mut read = |stream: &mut Stream, start, len, taken: &mut usize| {
+            let (commands, mut moved) = (stream.commands.entries(start), &stream.moved[*taken..]);
+            visit(commands.take(len), len, &mut stream.attachments, &mut moved)?;
+            *taken = stream.moved.len() - moved.len();
+            Ok(())
         };
-        for segment in Segments::merge(lanes).iter() {
-            read(&mut self.lanes[segment.lane].stream, Some(segment.start), segment.items.len())?;
+        for segment in Segments::merge(self.lanes.iter().map(CommandLane::segments_and_len)).iter()
+        {
+            let (stream, taken) = (&mut self.lanes[segment.lane].stream, &mut taken[segment.lane]);
+            read(stream, Some(segment.start), segment.items.len(), taken)?;
         }
         let len = self.serial.len;
-        read(&mut self.serial, None, len)
+        read(&mut self.serial, None, len, &mut 0)
     }
 }
 
@@ -131,7 +138,7 @@ impl Drop for Recording {
             return;
         }
         let mut values = Vec::new();
-        let Ok(()) = self.try_for_each_segment(|commands, _, attachments| {
+        let Ok(()) = self.try_for_each_segment(|commands, _, attachments, _| {
             for (_, argument) in commands {
                 if let Payload::Other(Operand::Attached(index)) = argument
                     && let Attachment::Bundle(bundle) = &mut attachments[index]

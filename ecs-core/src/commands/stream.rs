@@ -21,6 +21,8 @@ pub(crate) struct Stream {
     /// How many of its commands create an entity.
     pub(super) creations: usize,
     pub(super) attachments: RecycledVec<Attachment>,
+    /// The [moved entity](Command::moved_entity) of each command that has one, for playback to prefetch.
+    pub(super) moved: RecycledVec<Entity>,
     pub(crate) placeholders: Placeholders,
     /// The slot after that of the last real id which a creation has got. 0 if they get placeholders.
     next_slot: u32,
@@ -28,8 +30,9 @@ pub(crate) struct Stream {
 
 impl Stream {
     pub(super) fn new(placeholders: Placeholders) -> Self {
-        let (commands, attachments) = (ByteStream::new(), RecycledVec::new());
-        Self { commands, len: 0, creations: 0, attachments, placeholders, next_slot: 0 }
+        let (commands, attachments, moved) =
+            (ByteStream::new(), RecycledVec::new(), RecycledVec::new());
+        Self { commands, len: 0, creations: 0, attachments, moved, placeholders, next_slot: 0 }
     }
 
     /// How many real ids its creations have got.
@@ -48,8 +51,11 @@ impl Stream {
         may_miss: bool,
         argument: Argument,
     ) {
-        self.commands
-            .push(Command { action, target, may_miss, recorded_at: Location::caller() }, argument);
+        let command = Command { action, target, may_miss, recorded_at: Location::caller() };
+        self.commands.push(command, argument);
+        if let Some(entity) = command.moved_entity() {
+            self.moved.push(entity);
+        }
         self.len += 1;
     }
 
@@ -97,6 +103,7 @@ impl Stream {
         Ok(Self {
             commands: self.commands.clone(),
             attachments: attachments.collect::<Result<_>>()?,
+            moved: self.moved.clone(),
             placeholders: self.placeholders.clone(),
             ..*self
         })

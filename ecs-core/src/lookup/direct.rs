@@ -188,7 +188,7 @@ impl EntityManager {
             })
         } else if const { is_one_managed::<B>() } {
             let key = B::ONLY_TYPE.expect("it is one component");
-            self.change_structure(|store| store.add_managed(entity, key, Box::new(components)))
+            self.change_structure(|store| store.add_unboxed(entity, key, components))
         } else {
             let mut values = BundleValues::of(components);
             self.change_structure(|store| store.add_bundle(entity, &mut values))

@@ -40,6 +40,7 @@ pub use resources::{AnyResource, Resource};
 
 pub(crate) use system_jobs::{HookScope, LastVersion, NamedQuery, SystemJobs};
 use tracker::JobTracker;
+pub(crate) use versions::DefaultVersions;
 
 /// A world's entities, components and resources, and the jobs that use them.
 ///
@@ -67,6 +68,7 @@ pub struct EntityManager {
     pub(crate) reactions: Reactions,
     /// Systems' last versions. A system's queries share it, and may outlive the system.
     last_versions: Vec<LastVersion>,
+    pub(crate) default_versions: DefaultVersions,
     pub(crate) scheduler: Scheduler,
 }
 
@@ -83,6 +85,7 @@ impl EntityManager {
             addons,
             reactions: Reactions::default(),
             last_versions,
+            default_versions: DefaultVersions::default(),
             scheduler,
         }
     }

@@ -4,7 +4,7 @@ use super::EntityManager;
 use crate::error::Result;
 use crate::id::{Entity, EntityArchetype};
 use crate::raw::{BufferElement, ComponentSet, SharedComponent, TypeKey, keys_of};
-use crate::storage::{Bundle, BundleValues, Change, PrefabTag, Relation, Store};
+use crate::storage::{Bundle, BundleValues, Change, Place, PrefabTag, Relation, Store};
 
 impl EntityManager {
     /// The archetype with exactly the types of `S`, in whatever order they are named (CMP-1).
@@ -32,10 +32,19 @@ impl EntityManager {
         if B::IS_PLAIN {
             let entity = self.store_at_sync_point()?.create_one_from(components.into_plain())?;
             self.react().map(|()| entity)
+        } else if let Some(place) = self.place_for(&components) {
+            let entity = self.store.create_in(place, components);
+            self.react().map(|()| entity)
         } else {
             let mut values = BundleValues::of(components);
             self.change_structure(|store| store.create_from_values(&mut values))
         }
+    }
+
+    /// `None` also if the change is refused. The slower way then reports that, once the values are safe.
+    #[inline(always)]
+    fn place_for(&mut self, bundle: &impl Bundle) -> Option<Place> {
+        self.store_at_sync_point().ok()?.place_for(bundle)
     }
 
     /// Creates an entity from each bundle. If the iterator panics, those made so far stay (H8).
@@ -97,9 +106,15 @@ impl EntityManager {
     #[inline]
     pub fn destroy_entity(&mut self, entity: Entity) -> Result<bool> {
         if self.store_at_sync_point()?.destroy_if_simple(entity) {
+            self.store.drop_removed_values();
             return Ok(true);
         }
-        self.change_structure(|store| store.destroy_entity(entity))
+        self.destroy_any_entity(entity)
+    }
+
+    #[inline(never)]
+    fn destroy_any_entity(&mut self, entity: Entity) -> Result<bool> {
+        self.change_structure(|store| store.destroy_any_entity(entity))
     }
 
     /// Adds a type, or a tuple of them: components zeroed, buffers empty and shared components with
@@ -140,7 +155,10 @@ impl EntityManager {
         entity: Entity,
         value: T,
     ) -> Result<bool> {
-        self.change_entity(entity, |store| store.shared_value_of(value).map(Change::add_shared))
+        self.change_structure(|store| {
+            let value = store.shared_value_of(value)?;
+            store.add_shared(entity, value)
+        })
     }
 
     /// Moves the entity to a chunk with this value, unless it has an equal one (SHR-3).
@@ -153,8 +171,10 @@ impl EntityManager {
         entity: Entity,
         value: T,
     ) -> Result<()> {
-        self.change_entity(entity, |store| store.shared_value_of(value).map(Change::set_shared))
-            .map(drop)
+        self.change_structure(|store| {
+            let value = store.shared_value_of(value)?;
+            store.set_shared(entity, value)
+        })
     }
 
     /// Gives `source` one more link of a [`Relation`] to many. If it has one to that target, this

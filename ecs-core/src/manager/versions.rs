@@ -1,8 +1,13 @@
 //! The world's two clocks, the global system version and the dirty epoch, and the sync points at
 //! which their old readings are renumbered.
 
+use std::sync::{Arc, OnceLock};
+
 use super::{EntityManager, LastVersion};
 use crate::raw::{Epoch, Version};
+
+/// The last versions of the default systems, once those have been made.
+pub(crate) type DefaultVersions = Arc<OnceLock<Vec<LastVersion>>>;
 
 impl EntityManager {
     /// What writes are stamped with now. It rises before and after each system's update (VER-2).
@@ -72,7 +77,9 @@ impl EntityManager {
             return;
         }
         let renumbering = self.store.renumber_old_versions();
-        for version in &self.last_versions {
+        for version in
+            self.last_versions.iter().chain(self.default_versions.get().into_iter().flatten())
+        {
             version.set(renumbering.apply(version.get()));
         }
     }

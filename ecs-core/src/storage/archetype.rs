@@ -5,15 +5,14 @@ use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::map::Map;
 use crate::raw::{
-    ArchetypeId, ChunkId, Descriptor, MAX_CAPACITY, MAX_ROW_BYTES, Shape, TypeIndex, TypeRegistry,
+    ArchetypeId, ChunkId, Descriptor, Edge, MAX_CAPACITY, MAX_ROW_BYTES, Shape, TypeIndex,
+    TypeRegistry,
 };
 
 /// The room for columns in one of Unity's chunks (CHK-1).
 const NOMINAL_CHUNK_BYTES: usize = 16_320;
 
-/// Aligned so that its size is a power of two, and finding one takes no multiplication.
 #[derive(Default)]
-#[repr(align(256))]
 pub(crate) struct Archetype {
     /// In the registry's order.
     types: Box<[TypeIndex]>,
@@ -32,9 +31,14 @@ pub(crate) struct Archetype {
     /// Those whose fields include an entity or an archetype.
     pub(super) types_with_ids: Box<[TypeIndex]>,
     /// Whether a value in its rows can name an entity.
-    pub(super) has_references: bool,
+    pub(crate) has_references: bool,
     /// Whether destroying an entity does no more than take its row away.
     pub(super) ends_simply: bool,
+    /// Whether it has a buffer or a managed type.
+    pub(super) owns_memory: bool,
+    pub(super) has_shared: bool,
+    /// Whether it has a shared or chunk component.
+    pub(super) has_chunk_values: bool,
     /// Whether `watched` has any.
     pub(super) is_watched: bool,
     /// Those of its types whose changes are logged, in the order of their names.
@@ -44,10 +48,14 @@ pub(crate) struct Archetype {
     pub(super) is_residue: bool,
     pub(super) first_managed: Option<TypeIndex>,
     pub(super) first_without_zero: Option<TypeIndex>,
-    /// The archetype that differs from this one by having, or by lacking, a type.
-    pub(super) edges: Box<Map<TypeIndex, ArchetypeId>>,
+    /// To the archetypes that differ from this one by having, or by lacking, a type.
+    pub(super) edges: Map<TypeIndex, Edge>,
     /// The edge that was followed last. Changes come in series, so this spares most of them a hash.
-    pub(super) last_edge: Option<(TypeIndex, ArchetypeId)>,
+    pub(super) last_edge: Option<Edge>,
+    /// An empty chunk that is in none of its lists, and is kept for the next entity.
+    pub(super) spare_chunk: Option<ChunkId>,
+    /// Whether the store lists it among those that may have a spare chunk.
+    pub(super) may_have_spare: bool,
     /// That of its entities' clones, for each [`PrefabTag`](super::PrefabTag), once it is known.
     pub(super) of_clones: [Option<ArchetypeId>; 2],
     /// That of its entities' residues, once it is known.
@@ -62,7 +70,7 @@ impl Archetype {
             types.iter().copied().filter(move |&index| is_chosen(&registry[index]))
         };
         let names = Vec::from_iter(descriptors().flat_map(|own| own.name_hash.to_le_bytes()));
-        let owns_memory = descriptors().any(|own| own.shape.owns_memory());
+        let has_linked_group = types.contains(&TypeIndex::LINKED_ENTITY_GROUP);
         let has_cleanup = descriptors().any(|own| own.cleanup);
         let is_residue = types.contains(&TypeIndex::CLEANUP_ENTITY);
         Ok(Self {
@@ -72,9 +80,12 @@ impl Archetype {
             types_with_ids: those(|own| own.packing.has_ids()).collect(),
             has_references: descriptors()
                 .any(|own| own.row_size() > 0 && own.packing.has_entities()),
-            ends_simply: !(owns_memory || has_cleanup || is_residue),
+            ends_simply: !(has_linked_group || has_cleanup || is_residue),
+            owns_memory: descriptors().any(|own| own.shape.owns_memory()),
+            has_shared: descriptors().any(|own| own.shape == Shape::Shared),
+            has_chunk_values: descriptors().any(|own| own.shape.is_outside_chunk()),
             has_cleanup,
-            has_linked_group: types.contains(&TypeIndex::LINKED_ENTITY_GROUP),
+            has_linked_group,
             is_residue,
             first_managed: those(|own| own.shape == Shape::Managed).next(),
             first_without_zero: those(|own| !own.has_zero_value()).next(),

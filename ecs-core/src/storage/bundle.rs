@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::raw::kind::InBundle;
 use crate::raw::{
     AnyComponent, Boxed, BufferElement, ComponentSet, ErasedSlice, PlainBundle, RecycledValues,
-    Shape, TypeKey, TypeKeys, drop_each,
+    RowWriter, Shape, TypeKey, TypeKeys, drop_each,
 };
 
 /// Values that an entity gets in one move (G3): a plain, managed or shared component, a
@@ -39,9 +39,51 @@ pub trait Bundle: ComponentSet + Send + Sync + Sized {
     #[doc(hidden)]
     fn into_plain(self) -> impl PlainBundle;
 
-    /// Appends all its values.
+    /// Moves each of its values into `sink`, in the order of its types.
     #[doc(hidden)]
-    fn push_to(self, values: &mut BundleValues);
+    fn give_to<S: ValueSink>(self, sink: S) -> S;
+
+    /// Appends a copy of each shared value that is plain data.
+    #[doc(hidden)]
+    fn copy_shared(&self, values: &mut BundleValues);
+}
+
+/// Takes the values of a [`Bundle`], one by one.
+pub trait ValueSink {
+    /// A plain, managed or shared component.
+    fn value<T: AnyComponent>(self, value: T) -> Self;
+
+    /// A buffer's elements.
+    fn elements<T: BufferElement>(self, elements: &[T]) -> Self;
+}
+
+impl ValueSink for RowWriter<'_> {
+    #[inline(always)]
+    fn value<T: AnyComponent>(self, value: T) -> Self {
+        self.put(value)
+    }
+
+    #[inline]
+    fn elements<T: BufferElement>(self, elements: &[T]) -> Self {
+        self.put_buffer(elements)
+    }
+}
+
+impl ValueSink for &mut BundleValues {
+    #[inline]
+    fn value<T: AnyComponent>(self, value: T) -> Self {
+        match TypeKey::of::<T>() {
+            key if key.is_managed => self.push_managed(key, Box::new(value)),
+            _ => self.push_plain(ErasedSlice::of(&value)),
+        }
+        self
+    }
+
+    #[inline]
+    fn elements<T: BufferElement>(self, elements: &[T]) -> Self {
+        self.push_plain(ErasedSlice::new(elements));
+        self
+    }
 }
 
 /// Whether `B` is a single plain component, which is added without a [`BundleValues`].
@@ -63,15 +105,23 @@ impl<T: AnyComponent<Kind: InBundle<T>>> Bundle for T {
         T::Kind::into_plain(self)
     }
 
-    #[inline]
-    fn push_to(self, values: &mut BundleValues) {
-        values.push(self);
+    #[inline(always)]
+    fn give_to<S: ValueSink>(self, sink: S) -> S {
+        sink.value(self)
+    }
+
+    #[inline(always)]
+    fn copy_shared(&self, values: &mut BundleValues) {
+        if const { matches!(TypeKey::of::<T>(), TypeKey { shape: Shape::Shared, is_managed: false, .. }) }
+        {
+            values.push_plain(ErasedSlice::of(self));
+        }
     }
 }
 
 macro_rules! tuple_bundles {
     ($($member:ident $place:tt),*) => {
-        #[allow(unused_variables, clippy::unused_unit)]
+        #[allow(unused_variables, clippy::unused_unit, clippy::let_and_return)]
         impl<$($member: Bundle),*> Bundle for ($($member,)*) {
             const IS_PLAIN: bool = true $(&& $member::IS_PLAIN)*;
 
@@ -80,9 +130,15 @@ macro_rules! tuple_bundles {
                 ($(self.$place.into_plain(),)*)
             }
 
-            #[inline]
-            fn push_to(self, values: &mut BundleValues) {
-                $(self.$place.push_to(values);)*
+            #[inline(always)]
+            fn give_to<Sink: ValueSink>(self, sink: Sink) -> Sink {
+                $(let sink = self.$place.give_to(sink);)*
+                sink
+            }
+
+            #[inline(always)]
+            fn copy_shared(&self, values: &mut BundleValues) {
+                $(self.$place.copy_shared(values);)*
             }
         }
     };
@@ -123,9 +179,13 @@ impl<T: BufferElement> Bundle for Elements<T> {
 
     fn into_plain(self) -> impl PlainBundle {}
 
-    fn push_to(self, values: &mut BundleValues) {
-        values.push_plain(ErasedSlice::new(&self.0));
+    #[inline]
+    fn give_to<S: ValueSink>(self, sink: S) -> S {
+        sink.elements(&self.0)
     }
+
+    #[inline(always)]
+    fn copy_shared(&self, _: &mut BundleValues) {}
 }
 
 /// A bundle without its Rust type.
@@ -161,16 +221,8 @@ impl BundleValues {
     #[inline]
     pub(crate) fn of(bundle: impl Bundle) -> Self {
         let mut values = Self::default();
-        bundle.push_to(&mut values);
+        bundle.give_to(&mut values);
         values
-    }
-
-    #[inline]
-    fn push<T: AnyComponent>(&mut self, value: T) {
-        match TypeKey::of::<T>() {
-            key if key.is_managed => self.push_managed(key, Box::new(value)),
-            _ => self.push_plain(ErasedSlice::of(&value)),
-        }
     }
 
     #[inline]

@@ -273,7 +273,7 @@ impl Store {
         }
         self.types().check_zeroable(new.types().filter(|&index| !old.has(index)))?;
         if id != self.chunk(location.chunk()).archetype {
-            self.send_one(location, id, &[], &mut std::iter::empty());
+            self.send_one(location, id, &mut std::iter::empty());
         }
         Ok(())
     }

@@ -7,6 +7,9 @@ use super::room::ValueAddresses;
 use super::store::Store;
 use crate::raw::{ArchetypeId, ChunkId, SharedValue, TypeIndex};
 
+/// So many archetypes can keep an empty chunk at once.
+const MOST_SPARE_CHUNKS: usize = 64;
+
 /// The kind of chunk that entities are bound for.
 pub(super) struct Destination {
     pub(super) archetype: ArchetypeId,
@@ -61,30 +64,97 @@ impl Store {
         archetype: ArchetypeId,
         like: Option<ChunkId>,
     ) -> ChunkId {
-        if self.shared_types(archetype).is_empty() {
-            return self.add_chunk(&Destination { archetype, shared: SmallVec::new() });
+        if !self.archetype(archetype).has_shared {
+            return self.add_chunk_with(archetype, &[]);
         }
-        let destination =
-            self.destination(archetype, |store, index| store.shared_value_in(like?, index));
+        self.chunk_with_room_for(archetype, &[], like)
+    }
+
+    /// Where an entity of an archetype with shared types goes. It has the `given` values, those of the
+    /// chunk `like` for other types, and the defaults for the rest.
+    pub(super) fn chunk_with_room_for(
+        &mut self,
+        archetype: ArchetypeId,
+        given: &[SharedValue],
+        like: Option<ChunkId>,
+    ) -> ChunkId {
+        let given = |index| given.iter().find(|value| value.index == index);
+        // Most entities find a chunk by the values' addresses, which takes no reference count.
+        let (types, mut values) = (self.shared_types(archetype), ValueAddresses::new());
+        for &index in types {
+            let in_like = || Some(self.table(index).column(like?)?.value_address());
+            given(index)
+                .map(SharedValue::address)
+                .or_else(in_like)
+                .inspect(|&own| values.push(own));
+        }
+        if values.len() == types.len()
+            && let [first, ..] = self.archetype(archetype).with_room.list(&values)
+        {
+            return *first;
+        }
+        let destination = self.destination(archetype, |store, index| {
+            given(index).cloned().or_else(|| store.shared_value_in(like?, index))
+        });
         self.chunk_with_room(&destination)
     }
 
     /// Appends an empty chunk to its archetype's lists. The caller fills it at once.
-    #[inline(never)]
+    #[inline]
     pub(super) fn add_chunk(&mut self, destination: &Destination) -> ChunkId {
-        let id = self.raw.allocate_chunk(destination.archetype, &destination.shared);
-        self.positions.resize(self.raw.chunks().len(), Default::default());
-        self.join_archetype(id);
-        self.mark_has_room(id);
+        self.add_chunk_with(destination.archetype, &destination.shared)
+    }
+
+    #[inline(never)]
+    fn add_chunk_with(&mut self, archetype: ArchetypeId, shared: &[SharedValue]) -> ChunkId {
+        let id = self.archetypes[archetype.as_usize()].spare_chunk.take().unwrap_or_else(|| {
+            let id = self.raw.allocate_chunk(archetype, shared);
+            self.positions.resize(self.raw.chunks().len(), Default::default());
+            id
+        });
+        self.join_archetype(id, archetype);
+        self.list_with_room(id, archetype);
         id
     }
 
-    /// Frees an empty chunk.
+    /// Takes an empty chunk off its archetype's lists, and frees it.
+    ///
+    /// An entity that gains its types one by one passes through archetypes that have no other. So an
+    /// archetype's last chunk is kept as a *spare*, which no program can tell from a new one.
     #[inline(never)]
     pub(super) fn remove_chunk(&mut self, id: ChunkId) {
-        self.mark_full(id);
-        self.leave_archetype(id);
-        self.raw.free_chunk(id);
+        let archetype_id = self.chunk(id).archetype;
+        self.unlist_with_room(id, archetype_id);
+        self.leave_archetype(id, archetype_id);
+        let archetype = self.archetype(archetype_id);
+        if !archetype.chunks.is_empty()
+            || archetype.has_chunk_values
+            || archetype.spare_chunk.is_some()
+        {
+            return self.raw.free_chunk(id);
+        }
+        if !archetype.may_have_spare {
+            self.allow_spare(archetype_id);
+        }
+        self.archetypes[archetype_id.as_usize()].spare_chunk = Some(id);
+    }
+
+    #[cold]
+    fn allow_spare(&mut self, archetype: ArchetypeId) {
+        if self.with_spares.len() == MOST_SPARE_CHUNKS {
+            self.take_spare_chunks().into_iter().for_each(|id| self.raw.free_chunk(id));
+        }
+        self.with_spares.push(archetype);
+        self.archetypes[archetype.as_usize()].may_have_spare = true;
+    }
+
+    pub(super) fn take_spare_chunks(&mut self) -> SmallVec<[ChunkId; MOST_SPARE_CHUNKS]> {
+        let take = |id: ArchetypeId| {
+            let archetype = &mut self.archetypes[id.as_usize()];
+            archetype.may_have_spare = false;
+            archetype.spare_chunk.take()
+        };
+        self.with_spares.drain(..).filter_map(take).collect()
     }
 
     /// Gives a chunk other tags, shared values or chunk components, and copies no row (CHK-12).
@@ -96,7 +166,7 @@ impl Store {
             self.mark_full(id);
         }
         if changes_archetype {
-            self.leave_archetype(id);
+            self.leave_archetype(id, self.chunk(id).archetype);
         }
         let Destination { archetype, shared } = destination;
         self.logged(self.rows_of(id), Some(*archetype), |raw| {
@@ -104,7 +174,7 @@ impl Store {
         });
         self.chunks_version += 1;
         if changes_archetype {
-            self.join_archetype(id);
+            self.join_archetype(id, *archetype);
         }
         if has_room {
             self.mark_has_room(id);
@@ -112,38 +182,36 @@ impl Store {
     }
 
     /// The chunk goes last (CHK-11).
-    #[inline]
-    fn join_archetype(&mut self, id: ChunkId) {
-        let archetype_id = self.chunk(id).archetype;
-        self.mark_used(archetype_id);
-        self.occupied.insert(archetype_id);
-        let position = self.note_list_change(id).chunks.len() as u32;
-        self.archetypes[archetype_id.as_usize()].chunks.push(id);
+    #[inline(always)]
+    fn join_archetype(&mut self, id: ChunkId, archetype: ArchetypeId) {
+        self.mark_used(archetype);
+        let chunks = &mut self.note_list_change(id, archetype).chunks;
+        let position = chunks.len() as u32;
+        chunks.push(id);
         self.positions[id.as_usize()].in_archetype = position;
+        self.occupied.insert(archetype);
     }
 
     /// The archetype's last chunk takes its position (CHK-11).
-    #[inline]
-    fn leave_archetype(&mut self, id: ChunkId) {
-        let (archetype_id, position) =
-            (self.chunk(id).archetype, self.positions[id.as_usize()].in_archetype);
-        let chunks = &mut self.note_list_change(id).chunks;
+    #[inline(always)]
+    fn leave_archetype(&mut self, id: ChunkId, archetype: ArchetypeId) {
+        let position = self.positions[id.as_usize()].in_archetype;
+        let chunks = &mut self.note_list_change(id, archetype).chunks;
         chunks.swap_remove(position as usize);
         match (chunks.get(position as usize).copied(), chunks.is_empty()) {
             (Some(moved), _) => self.positions[moved.as_usize()].in_archetype = position,
-            (None, true) => self.occupied.remove(archetype_id),
+            (None, true) => self.occupied.remove(archetype),
             (None, false) => {}
         }
     }
 
     /// The chunk is about to join or leave its archetype, which this gives.
-    #[inline]
-    fn note_list_change(&mut self, id: ChunkId) -> &mut Archetype {
-        let chunk = self.raw.chunk(id);
-        let archetype = &mut self.archetypes[chunk.archetype.as_usize()];
+    #[inline(always)]
+    fn note_list_change(&mut self, id: ChunkId, archetype: ArchetypeId) -> &mut Archetype {
+        let archetype = &mut self.archetypes[archetype.as_usize()];
         self.chunks_version += 1;
         archetype.chunks_version = self.chunks_version;
-        archetype.count_order_changes(chunk.len());
+        archetype.count_order_changes(self.raw.chunk(id).len());
         archetype
     }
 
@@ -158,7 +226,7 @@ impl Store {
         (self.chunk(id).room() > 0).then(|| self.positions[id.as_usize()].with_room)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn value_addresses(&self, id: ChunkId) -> ValueAddresses {
         let mut addresses = ValueAddresses::new();
         for &index in self.shared_types(self.chunk(id).archetype) {
@@ -170,19 +238,37 @@ impl Store {
     /// Takes a chunk off its list of those with room, by swap-back (CHK-10).
     #[inline(never)]
     pub(super) fn mark_full(&mut self, id: ChunkId) {
-        let values = self.value_addresses(id);
-        let position = self.positions[id.as_usize()].with_room;
-        let lists = &mut self.archetypes[self.raw.chunk(id).archetype.as_usize()].with_room;
-        if let Some(moved) = lists.swap_remove(&values, position as usize) {
-            self.positions[moved.as_usize()].with_room = position;
-        }
+        self.unlist_with_room(id, self.chunk(id).archetype);
     }
 
     /// Appends a chunk to its list of those with room (CHK-10).
     #[inline(never)]
     pub(super) fn mark_has_room(&mut self, id: ChunkId) {
-        let values = self.value_addresses(id);
-        let lists = &mut self.archetypes[self.raw.chunk(id).archetype.as_usize()].with_room;
-        self.positions[id.as_usize()].with_room = lists.append(&values, id) as u32;
+        self.list_with_room(id, self.chunk(id).archetype);
+    }
+
+    #[inline(always)]
+    fn unlist_with_room(&mut self, id: ChunkId, archetype: ArchetypeId) {
+        let position = self.positions[id.as_usize()].with_room;
+        let moved = if self.archetype(archetype).has_shared {
+            let values = self.value_addresses(id);
+            self.archetypes[archetype.as_usize()].with_room.swap_remove(&values, position as usize)
+        } else {
+            self.archetypes[archetype.as_usize()].with_room.swap_remove_unshared(position as usize)
+        };
+        if let Some(moved) = moved {
+            self.positions[moved.as_usize()].with_room = position;
+        }
+    }
+
+    #[inline(always)]
+    fn list_with_room(&mut self, id: ChunkId, archetype: ArchetypeId) {
+        let position = if self.archetype(archetype).has_shared {
+            let values = self.value_addresses(id);
+            self.archetypes[archetype.as_usize()].with_room.append(&values, id)
+        } else {
+            self.archetypes[archetype.as_usize()].with_room.append_unshared(id)
+        };
+        self.positions[id.as_usize()].with_room = position as u32;
     }
 }

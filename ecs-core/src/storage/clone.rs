@@ -41,7 +41,7 @@ impl Store {
     pub(crate) fn instantiate_one(&mut self, root: Entity) -> Result<Entity> {
         let original = self.locate(root)?;
         let archetype = self.archetype_of_chunk(original.chunk());
-        if !archetype.ends_simply || archetype.has_references {
+        if !archetype.ends_simply || archetype.owns_memory || archetype.has_references {
             return self.instantiate(root, 1).map(|clones| clones[0]);
         }
         // With no buffer, managed value or reference, a clone is a copy of the row's bytes.

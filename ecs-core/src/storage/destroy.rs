@@ -19,21 +19,18 @@ impl Store {
         if self.destroy_if_simple(entity) { Ok(true) } else { self.destroy_any_entity(entity) }
     }
 
-    /// Destroys a living entity that owns no memory and leaves no residue, which cannot fail. The
-    /// last entity of its chunk takes its row (CHK-5).
+    /// Destroys a living entity that has no group or watched type and leaves no residue, which cannot
+    /// fail. The last entity of its chunk takes its row (CHK-5).
     #[inline(never)]
     pub(crate) fn destroy_if_simple(&mut self, entity: Entity) -> bool {
-        let Some(location) = self.location_of(entity) else { return false };
-        let ends_simply = self.archetype_of_chunk(location.chunk()).ends_simply;
-        if ends_simply {
-            let occupancy = self.raw.delete_entity(entity);
-            self.note_departures(occupancy, 1);
-        }
-        ends_simply
+        let ends_simply = |id: ArchetypeId| self.archetypes[id.as_usize()].ends_simply;
+        let Some(occupancy) = self.raw.delete_entity_if(entity, ends_simply) else { return false };
+        self.note_departures(occupancy, 1);
+        true
     }
 
     #[inline(never)]
-    fn destroy_any_entity(&mut self, entity: Entity) -> Result<bool> {
+    pub(crate) fn destroy_any_entity(&mut self, entity: Entity) -> Result<bool> {
         let Some(location) = self.location_of(entity) else {
             return if entity.is_placeholder() { Err(Error::Placeholder) } else { Ok(false) };
         };
@@ -73,10 +70,17 @@ impl Store {
     /// CHK-7. Gives the members of the groups that it met.
     fn destroy_in_ranges(&mut self, mut entities: &[Entity]) -> Result<RecycledVec<Entity>> {
         let mut members = RecycledVec::new();
-        while !entities.is_empty() {
+        let prefetches = self.is_worth_prefetching();
+        while let Some(&first) = entities.first() {
+            if prefetches {
+                self.prefetch_rows(entities);
+            }
             let range = self.leading_range(entities);
             entities = &entities[range.map_or(1, |range| range.len)..];
             let Some(range) = range else { continue };
+            if range.len == 1 && self.destroy_if_simple(first) {
+                continue;
+            }
             let archetype = self.archetype_of_chunk(range.chunk);
             if archetype.has_linked_group && !archetype.is_residue {
                 let groups = range.locations().filter_map(|location| self.linked_group(location));

@@ -16,6 +16,11 @@ impl Store {
             let is_at = |position| self.order.get(position as usize) == Some(&id);
             require(archetype.position.map_or(is_empty, is_at), "used archetypes are in order")?;
             require(is_empty || !archetype.is_spent(), "a residue has a cleanup component")?;
+            let is_spare = |chunk| {
+                let chunk = self.chunk(chunk);
+                chunk.is_in_use() && chunk.len() == 0 && chunk.archetype == id
+            };
+            require(archetype.spare_chunk.is_none_or(is_spare), "a spare chunk is empty")?;
             for (position, &chunk) in (0..).zip(&archetype.chunks) {
                 let known = self.positions[chunk.as_usize()].in_archetype;
                 require(known == position, "a chunk knows its position in its list")?;
@@ -23,7 +28,8 @@ impl Store {
                 require(self.chunk(chunk).len() > 0, "no listed chunk is empty")?;
             }
         }
-        let listed: usize = self.archetypes.iter().map(|archetype| archetype.chunks.len()).sum();
+        let count = |own: &Archetype| own.chunks.len() + own.spare_chunk.iter().len();
+        let listed: usize = self.archetypes.iter().map(count).sum();
         require(listed == ChunkId::LIMIT - self.chunks_left(), "each chunk in use is listed")?;
         require(self.log.is_settled(), "the log has been read")?;
         self.check_relations()

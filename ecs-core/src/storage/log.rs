@@ -281,8 +281,24 @@ impl Store {
         to: Option<ArchetypeId>,
         change: impl FnOnce(&mut RawStore) -> R,
     ) -> R {
+        self.logged_in_store(
+            rows,
+            to,
+            #[inline(always)]
+            |store| change(&mut store.raw),
+        )
+    }
+
+    /// The same for a change that needs more of the store.
+    #[inline(always)]
+    pub(super) fn logged_in_store<R>(
+        &mut self,
+        rows: RowRange,
+        to: Option<ArchetypeId>,
+        change: impl FnOnce(&mut Self) -> R,
+    ) -> R {
         let earlier_removed = if self.log.is_on { self.log_rows(rows, to) } else { None };
-        let outcome = change(&mut self.raw);
+        let outcome = change(self);
         if let Some(earlier) = earlier_removed {
             self.keep_managed_values(earlier);
         }
@@ -329,7 +345,7 @@ impl Store {
     fn keep_managed_values(&mut self, earlier: usize) {
         for _ in earlier..self.raw.removed_values().len() {
             let value = self.raw.removed_values().remove(earlier).expect("it was counted");
-            if let Some(not_kept) = self.keep_managed(value) {
+            if let Some(not_kept) = self.keep_managed(value.into_boxed()) {
                 self.raw.drop_later(not_kept);
             }
         }
@@ -362,6 +378,8 @@ impl Store {
     /// Logs that a chunk is about to leave for another world.
     #[inline]
     pub(super) fn log_departure(&mut self, chunk: ChunkId, clones: Vec<Boxed>) {
-        self.logged(self.rows_of(chunk), None, |raw| raw.removed_values().extend(clones));
+        self.logged(self.rows_of(chunk), None, |raw| {
+            clones.into_iter().for_each(|clone| raw.drop_later(clone));
+        });
     }
 }

@@ -47,10 +47,11 @@ mod relations;
 pub(crate) use archetype::Archetype;
 pub(crate) use archetype_set::ArchetypeSet;
 pub use built_in::{CleanupEntity, Disabled, LinkedEntityGroup, Prefab};
-pub use bundle::{Bundle, BundleValues, Elements, buffer};
+pub use bundle::{Bundle, BundleValues, Elements, ValueSink, buffer};
 pub(crate) use bundle::{Part as BundlePart, is_one_managed, is_one_plain};
 pub(crate) use change::Change;
 pub(crate) use clone::PrefabTag;
+pub(crate) use create::Place;
 pub(crate) use groups::Strictness;
 pub(crate) use log::{ChangeKind, LogEntry, RemovedValue};
 #[cfg(any(feature = "snapshot", feature = "save"))]
@@ -59,4 +60,6 @@ pub use relations::{Hierarchy, Relation, Sources, relation_side, target_of};
 pub(crate) use relations::{descendants, listed};
 pub(crate) use reserved_ids::ReservedIds;
 pub(crate) use selection::Selection;
+#[cfg(feature = "save")]
+pub(crate) use shared_values::NewSharedValues;
 pub(crate) use store::Store;

@@ -1,6 +1,8 @@
 //! The orders of a store's archetypes and chunks. A snapshot or a load replaces the rows through
 //! [`RawStore`](crate::raw::RawStore), and then sets these.
 
+use ashlar_jobs::host::RecycledVec;
+
 use super::store::Store;
 use crate::raw::{ArchetypeId, ChunkId, Version};
 
@@ -41,9 +43,10 @@ impl Store {
         }
     }
 
-    /// The outline lists exactly the chunks that are in use.
+    /// The outline lists exactly the chunks that have rows.
     pub(crate) fn set_outline(&mut self, outline: &Outline) {
         self.relations.forget_indices();
+        self.free_empty_chunks(outline.chunks.len());
         self.raw.set_version(outline.change_version);
         self.chunks_version += 1;
         self.positions.resize(self.raw.chunks().len(), Default::default());
@@ -70,6 +73,15 @@ impl Store {
             }
         }
         outline.with_room.iter().for_each(|&id| self.mark_has_room(id));
+    }
+
+    /// Those are the spare chunks of the present, or of the moment that has been restored.
+    fn free_empty_chunks(&mut self, with_rows: usize) {
+        self.take_spare_chunks();
+        let empty = ChunkId::LIMIT - self.chunks_left() - with_rows;
+        let is_empty = |&id: &ChunkId| self.chunk(id).is_in_use() && self.chunk(id).len() == 0;
+        let empty: RecycledVec<_> = self.chunk_ids().filter(is_empty).take(empty).collect();
+        empty.iter().for_each(|&id| self.raw.free_chunk(id));
     }
 
     /// The cached ways to archetypes go too, so that the next use of each is noticed.

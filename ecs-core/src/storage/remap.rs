@@ -5,12 +5,11 @@ use smallvec::SmallVec;
 
 use super::archetype::capacity;
 use super::chunk_lists::Destination;
+use super::shared_values::NewSharedValues;
 use super::store::Store;
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype, WorldId};
-use crate::raw::{
-    ArchetypeId, ChunkId, ErasedVec, Location, Shape, SharedValue, TypeIndex, TypeKey, TypeList,
-};
+use crate::raw::{ArchetypeId, ChunkId, ErasedVec, Location, Shape, TypeIndex, TypeKey, TypeList};
 use crate::remapping::{ContainerCopies, IdMapping};
 
 /// What the ids in a value become.
@@ -175,7 +174,7 @@ impl Store {
         chunk: ChunkId,
         types: TypeList,
         mapping: &mut impl IdMapping,
-        imported: &mut Vec<SharedValue>,
+        imported: &mut NewSharedValues,
     ) -> Result<Destination> {
         let mut shared = SmallVec::new();
         for &index in source.shared_types(source.chunk(chunk).archetype) {

@@ -29,14 +29,16 @@ impl ReservedIds {
         self.ids.binary_search(&id).ok()
     }
 
-    /// Has the next creation get the next reserved id, and gives that id's position.
-    pub(crate) fn use_next(&mut self, store: &mut Store) -> usize {
-        let id = self.ids[self.turns];
-        store.raw.give_id_back(id);
-        while store.free_ids().first_from(0).index < id.index {
+    /// Has the next `count` creations get the next reserved ids, and gives the first one's position.
+    #[inline]
+    pub(crate) fn use_next(&mut self, store: &mut Store, count: usize) -> usize {
+        let ids = &self.ids[self.turns..][..count];
+        while ids.last().is_some_and(|last| store.free_ids().has_any_below(last.index)) {
             self.withheld.push(store.raw.set_id_aside());
         }
-        self.skip_next()
+        ids.iter().for_each(|&id| store.raw.give_id_back(id));
+        self.turns += count;
+        self.turns - count
     }
 
     /// Leaves the next reserved id unused, and gives its position.

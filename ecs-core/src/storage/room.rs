@@ -47,26 +47,30 @@ impl ChunksWithRoom {
     }
 
     /// Gives the chunk's position in its list.
-    #[inline]
+    #[inline(always)]
+    pub(super) fn append_unshared(&mut self, chunk: ChunkId) -> usize {
+        self.unshared.push(chunk);
+        self.first_unshared.get_or_insert(chunk);
+        self.unshared.len() - 1
+    }
+
+    /// The same for a chunk that has shared values.
     pub(super) fn append(&mut self, values: &[usize], chunk: ChunkId) -> usize {
-        if values.is_empty() {
-            self.unshared.push(chunk);
-            self.first_unshared = self.unshared.first().copied();
-            return self.unshared.len() - 1;
-        }
         let list = self.by_values.entry(ValueAddresses::from_slice(values)).or_default();
         list.push(chunk);
         list.len() - 1
     }
 
     /// The list's last chunk takes the position. Gives that chunk, unless it was the one to leave.
-    #[inline]
+    #[inline(always)]
+    pub(super) fn swap_remove_unshared(&mut self, position: usize) -> Option<ChunkId> {
+        self.unshared.swap_remove(position);
+        self.first_unshared = self.unshared.first().copied();
+        self.unshared.get(position).copied()
+    }
+
+    /// The same for a chunk that has shared values.
     pub(super) fn swap_remove(&mut self, values: &[usize], position: usize) -> Option<ChunkId> {
-        if values.is_empty() {
-            self.unshared.swap_remove(position);
-            self.first_unshared = self.unshared.first().copied();
-            return self.unshared.get(position).copied();
-        }
         let list = self.by_values.get_mut(values).expect("the chunk is listed");
         let last = list.pop().expect("no list is empty");
         let moved = list.get_mut(position).map(|left| {

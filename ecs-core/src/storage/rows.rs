@@ -26,29 +26,19 @@ impl Store {
         }
     }
 
-    /// The same for one entity, which keeps its shared values. `given` and `managed` have the
-    /// values of the types that it gains.
-    #[inline(never)]
+    /// The same for one entity, which keeps its shared values. `managed` has the values of the
+    /// managed types that it gains.
     pub(super) fn send_one(
         &mut self,
         from: Location,
         archetype: ArchetypeId,
-        given: &[ErasedSlice],
         managed: ManagedValues,
     ) {
         if self.archetype(archetype).is_spent() {
             return self.end_rows(RowRange::one(from));
         }
         let chunk = self.chunk_with_room_in(archetype, Some(from.chunk()));
-        let row = RowRange::one(from);
-        let moved = self.logged(
-            row,
-            Some(archetype),
-            #[inline(always)]
-            |raw| raw.move_rows(row, chunk, given, managed),
-        );
-        self.note_arrivals(moved.to, 1);
-        self.note_departures(moved.from, 1);
+        self.move_last_rows(RowRange::one(from), chunk, &[], managed);
     }
 
     /// Moves as many of the last of `rows` as fit in `chunk`, and gives their number.

@@ -50,17 +50,21 @@ impl Store {
     ) -> RecycledVec<(ChunkId, ChunkMask)> {
         let mut locations: RecycledVec<_> =
             entities.iter().filter_map(|&entity| self.location_of(entity)).collect();
-        locations.sort_unstable_by_key(|location| {
-            let in_archetype = self.positions[location.chunk().as_usize()].in_archetype;
-            std::cmp::Reverse((self.archetype_of_chunk(location.chunk()).position, in_archetype))
-        });
+        locations.sort_unstable_by_key(|location| location.chunk());
         let rows =
             |group: &[Location]| group.iter().fold(0, |rows, location| rows | 1 << location.row());
         let groups = locations.chunk_by(|a, b| a.chunk() == b.chunk());
-        groups.map(|group| (group[0].chunk(), ChunkMask(rows(group)))).collect()
+        let mut chunks: RecycledVec<_> =
+            groups.map(|group| (group[0].chunk(), ChunkMask(rows(group)))).collect();
+        chunks.sort_unstable_by_key(|&(chunk, _)| {
+            let in_archetype = self.positions[chunk.as_usize()].in_archetype;
+            std::cmp::Reverse((self.archetype_of_chunk(chunk).position, in_archetype))
+        });
+        chunks
     }
 
     /// The longest range with which `entities` begin, as they now lie. `None` if the first is dead.
+    #[inline]
     pub(super) fn leading_range(&self, entities: &[Entity]) -> Option<RowRange> {
         let first = self.location_of(*entities.first()?)?;
         let rows = &self.chunk(first.chunk()).entities()[first.row()..];

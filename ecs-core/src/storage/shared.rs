@@ -1,6 +1,6 @@
 //! A store's shared values.
 
-use super::shared_values::SharedValues;
+use super::shared_values::{NewSharedValues, SharedValues};
 use super::store::Store;
 use crate::error::Result;
 use crate::map::Map;
@@ -35,7 +35,8 @@ impl Store {
     /// Lets a new managed value be found, once a chunk has it.
     pub(crate) fn remember_shared(&mut self, shared: SharedValue) -> SharedValue {
         if !shared.value.is_in_a_chunk() {
-            self.shared_values_of(shared.index).0.remember(&shared.value);
+            let (values, descriptor) = self.shared_values_of(shared.index);
+            values.remember(descriptor, &shared.value);
         }
         shared
     }
@@ -45,21 +46,17 @@ impl Store {
     pub(crate) fn first_equal(
         &self,
         new: SharedValue,
-        earlier: &mut Vec<SharedValue>,
+        earlier: &mut NewSharedValues,
     ) -> SharedValue {
-        let descriptor = &self.types()[new.index];
-        let is_equal =
-            |own: &&SharedValue| own.index == new.index && own.value.equals(&new.value, descriptor);
-        earlier.iter().find(is_equal).cloned().unwrap_or_else(|| {
-            earlier.push(new.clone());
-            new
-        })
+        earlier.first_equal(&self.types()[new.index], new)
     }
 
     /// As [`shared_value_of`](Self::shared_value_of), for plain data.
     pub(crate) fn shared_value(&mut self, value: ErasedSlice) -> Result<SharedValue> {
-        let SharedValue { index, value } = self.shared_value_with_bits(value)?;
-        let equal = self.shared_values[&index].equal_in_use(&self.types()[index], &value);
+        let index = self.raw.register(value.key())?;
+        let (values, descriptor) = self.shared_values_of(index);
+        let value = values.intern_bits(descriptor, value);
+        let equal = values.equal_in_use(descriptor, &value);
         Ok(SharedValue { index, value: equal.unwrap_or(value) })
     }
 

@@ -6,17 +6,22 @@
 
 use std::sync::{Arc, Weak};
 
+use smallvec::SmallVec;
+
 use crate::map::Map;
-use crate::raw::{ChunkValue, Descriptor, ErasedSlice};
+use crate::raw::{ChunkValue, Descriptor, ErasedSlice, SharedValue, TypeIndex};
 
 /// The values of one type.
 pub(super) struct SharedValues {
     /// The blank value. `None` if the type is managed.
     pub(super) default: Option<Arc<ChunkValue>>,
-    /// The default first, and then in the order they were met.
-    known: Vec<Weak<ChunkValue>>,
-    /// By the packed form, in which all NaNs are alike. It spares asking `==` of every other value.
-    by_bits: Map<Vec<u8>, Weak<ChunkValue>>,
+    /// The others, by a hash that agrees with `==`, and then in the order they were met. A type that
+    /// has no such hash has one list.
+    by_hash: Map<u64, SmallVec<[Weak<ChunkValue>; 1]>>,
+    /// By the packed form, in which all NaNs are alike. It spares asking `==` of any other value.
+    by_bits: Map<SmallVec<[u8; 16]>, Weak<ChunkValue>>,
+    /// So many more values are met before those that have been dropped are forgotten.
+    until_sweep: usize,
     /// The key of the value that is being looked up. It is kept so that a lookup allocates nothing.
     bits: Vec<u8>,
 }
@@ -24,9 +29,9 @@ pub(super) struct SharedValues {
 impl SharedValues {
     pub(super) fn new(descriptor: &Descriptor) -> Self {
         let default = (!descriptor.key.is_managed).then(|| Arc::new(ChunkValue::blank(descriptor)));
-        let (known, bits) = (default.iter().map(Arc::downgrade), descriptor.packing.packed_blank());
-        let by_bits = known.clone().map(|default| (bits.clone(), default)).collect();
-        Self { known: known.collect(), by_bits, bits, default }
+        let bits = descriptor.packing.packed_blank();
+        let by_bits = default.iter().map(|own| (bits[..].into(), Arc::downgrade(own))).collect();
+        Self { default, by_hash: Map::default(), by_bits, until_sweep: 0, bits }
     }
 
     /// The default, if it is the type's zero value.
@@ -35,6 +40,7 @@ impl SharedValues {
     }
 
     /// The stored value with the same bits. It never calls `==`.
+    #[inline]
     pub(super) fn intern_bits(
         &mut self,
         descriptor: &Descriptor,
@@ -43,25 +49,43 @@ impl SharedValues {
         self.bits.clear();
         value.pack(descriptor, &mut self.bits);
         descriptor.packing.unify_nans(&mut self.bits);
-        if let Some(same) = self.by_bits.get(&self.bits).and_then(Weak::upgrade) {
+        if let Some(same) = self.by_bits.get(&self.bits[..]).and_then(Weak::upgrade) {
             return same;
         }
         let new = Arc::new(ChunkValue::new(descriptor, value));
-        self.remember(&new);
-        self.by_bits.insert(self.bits.clone(), Arc::downgrade(&new));
+        self.remember(descriptor, &new);
+        self.by_bits.insert(self.bits[..].into(), Arc::downgrade(&new));
         new
     }
 
-    pub(super) fn remember(&mut self, new: &Arc<ChunkValue>) {
-        if self.known.len() == self.known.capacity() {
-            self.known.retain(|known| known.strong_count() > 0);
-            self.known.reserve(self.known.len());
-            self.by_bits.retain(|_, known| known.strong_count() > 0);
+    pub(super) fn remember(&mut self, descriptor: &Descriptor, new: &Arc<ChunkValue>) {
+        let hash = new.hash(descriptor);
+        if self.until_sweep == 0 {
+            self.sweep();
         }
-        self.known.push(Arc::downgrade(new));
+        self.until_sweep -= 1;
+        let alike = self.by_hash.entry(hash).or_default();
+        // A value that comes and goes would otherwise lengthen its own list until the next sweep.
+        if alike.len() == alike.capacity() {
+            alike.retain(|known| known.strong_count() > 0);
+            alike.reserve(alike.len());
+        }
+        alike.push(Arc::downgrade(new));
+    }
+
+    fn sweep(&mut self) {
+        self.by_bits.retain(|_, known| known.strong_count() > 0);
+        self.by_hash.retain(|_, alike| {
+            alike.retain(|known| known.strong_count() > 0);
+            !alike.is_empty()
+        });
+        // A sweep visits every value and every slot, so the next waits for a like number of new values.
+        let kept: usize = self.by_hash.values().map(SmallVec::len).sum();
+        self.until_sweep = kept.max(self.by_bits.capacity().max(self.by_hash.capacity()) / 4) + 1;
     }
 
     /// For a value that is not in use, the equal one that is.
+    #[inline]
     pub(super) fn equal_in_use(
         &self,
         descriptor: &Descriptor,
@@ -74,7 +98,30 @@ impl SharedValues {
         if is_in_use(value) {
             return None;
         }
-        let mut in_use = self.known.iter().filter_map(Weak::upgrade).filter(is_in_use);
-        in_use.find(|known| known.equals(value, descriptor))
+        let alike = self.by_hash.get(&value.hash(descriptor)).into_iter().flatten();
+        let known = self.default.iter().cloned().chain(alike.filter_map(Weak::upgrade));
+        known.filter(is_in_use).find(|known| known.equals(value, descriptor))
+    }
+}
+
+/// The managed values that one change has made, before any chunk has one.
+#[derive(Default)]
+pub(crate) struct NewSharedValues {
+    /// A list, so that they are dropped in the same order on every target.
+    values: Vec<SharedValue>,
+    positions_by_hash: Map<(TypeIndex, u64), SmallVec<[usize; 1]>>,
+}
+
+impl NewSharedValues {
+    /// The first that equals `new`, which joins them if there is none.
+    pub(super) fn first_equal(&mut self, descriptor: &Descriptor, new: SharedValue) -> SharedValue {
+        let positions =
+            self.positions_by_hash.entry((new.index, new.value.hash(descriptor))).or_default();
+        let mut alike = positions.iter().map(|&position| &self.values[position]);
+        alike.find(|own| own.value.equals(&new.value, descriptor)).cloned().unwrap_or_else(|| {
+            positions.push(self.values.len());
+            self.values.push(new.clone());
+            new
+        })
     }
 }

@@ -11,7 +11,9 @@ use super::shared_values::SharedValues;
 use crate::error::{Error, Result};
 use crate::id::EntityArchetype;
 use crate::map::Map;
-use crate::raw::{ArchetypeId, ChunkId, RawStore, TypeIndex, TypeKey, TypeList, keys_of};
+use crate::raw::{
+    ArchetypeId, ChunkId, Edge, RawStore, RowPlan, TypeIndex, TypeKey, TypeList, TypeMap, keys_of,
+};
 
 pub(crate) struct Store {
     pub(super) raw: RawStore,
@@ -25,6 +27,11 @@ pub(crate) struct Store {
     pub(super) positions: Vec<ChunkPosition>,
     /// Rises whenever a chunk is made, freed or re-labelled.
     pub(super) chunks_version: u64,
+    /// The archetypes that may have a spare chunk.
+    pub(super) with_spares: Vec<ArchetypeId>,
+    /// For bundles that are not plain. `None` for one that has to go through a `BundleValues`.
+    pub(super) row_plan_by_bundle: TypeMap<Option<u32>>,
+    pub(super) row_plans: Vec<RowPlan>,
     pub(super) shared_values: Map<TypeIndex, SharedValues>,
     pub(crate) log: ChangeLog,
     pub(crate) relations: Relations,
@@ -52,6 +59,9 @@ impl Store {
             occupied,
             positions,
             chunks_version,
+            with_spares: Vec::new(),
+            row_plan_by_bundle: TypeMap::default(),
+            row_plans: Vec::new(),
             shared_values,
             log: ChangeLog::default(),
             relations: Relations::default(),
@@ -160,36 +170,37 @@ impl Store {
     }
 
     /// The archetype that is `from` with `toggled` added if it lacks it, and removed if it has it.
+    /// That edge becomes the last one of `from`.
     #[inline]
     pub(super) fn follow_edge(
         &mut self,
         from: ArchetypeId,
         toggled: TypeIndex,
     ) -> Result<ArchetypeId> {
-        match self.archetype(from).last_edge {
-            Some((index, to)) if index == toggled => Ok(to),
+        match &self.archetype(from).last_edge {
+            Some(edge) if edge.toggled() == toggled => Ok(edge.to()),
             _ => self.find_edge(from, toggled),
         }
     }
 
     #[inline(never)]
     fn find_edge(&mut self, from: ArchetypeId, toggled: TypeIndex) -> Result<ArchetypeId> {
-        let to = match self.archetype(from).edges.get(&toggled) {
-            Some(&to) => to,
+        let edge = match self.archetype(from).edges.get(&toggled) {
+            Some(&edge) => edge,
             None => self.add_edge(from, toggled)?,
         };
-        self.archetypes[from.as_usize()].last_edge = Some((toggled, to));
-        Ok(to)
+        Ok(self.archetypes[from.as_usize()].last_edge.insert(edge).to())
     }
 
     #[cold]
-    fn add_edge(&mut self, from: ArchetypeId, toggled: TypeIndex) -> Result<ArchetypeId> {
+    fn add_edge(&mut self, from: ArchetypeId, toggled: TypeIndex) -> Result<Edge> {
         let archetype = self.archetype(from);
         let added = (!archetype.has(toggled)).then_some(toggled);
         let types = archetype.types().filter(|&index| index != toggled).chain(added).collect();
         let to = self.archetype_of(types)?;
-        self.archetypes[from.as_usize()].edges.insert(toggled, to);
-        Ok(to)
+        let edge = self.raw.edge(from, to, toggled);
+        self.archetypes[from.as_usize()].edges.insert(toggled, edge);
+        Ok(edge)
     }
 
     #[inline]

@@ -40,7 +40,7 @@ impl Store {
         let (positions, new_ids) = (Positions::of(&old_ids), self.raw.preview_ids(old_ids.len()));
         let entity = |old| positions.find(old).map_or(Entity::NULL, |position| new_ids[position]);
         let mut remap = Remap { entity, archetypes };
-        let imported = &mut Vec::new();
+        let imported = &mut Default::default();
         let destination = |&chunk: &ChunkId| {
             let types = self.import_types(source, source.archetype_of_chunk(chunk).types())?;
             self.import_destination(source, chunk, types, &mut remap, imported)
@@ -108,7 +108,7 @@ impl Store {
         let entity = |old| positions.find(old).map_or(Entity::NULL, |position| new_ids[position]);
         let mut remap = Remap { entity, archetypes };
         map_managed(&mut remap, ContainerCopies::for_another_world())?;
-        let imported = &mut Vec::new();
+        let imported = &mut Default::default();
         let destination = |(original, types): &(Location, TypeList)| {
             self.import_destination(source, original.chunk(), types.clone(), &mut remap, imported)
         };

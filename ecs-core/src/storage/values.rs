@@ -49,7 +49,7 @@ impl Store {
     pub(crate) fn set_managed(&mut self, entity: Entity, key: &TypeKey, new: Boxed) -> Result<()> {
         let (left_over, outcome) = match self.row_for_writing(entity, key) {
             Ok(mut row) => (row.replace_managed(new), Ok(())),
-            Err(error) => (new, Err(error)),
+            Err(error) => (new.into(), Err(error)),
         };
         // Not here, since an error that is being returned would leak if a destructor panicked.
         self.raw.drop_later(left_over);

@@ -38,6 +38,7 @@ mod not_a_system;
 
 mod frame_order;
 
+mod on_demand;
 mod world;
 
 mod turns;

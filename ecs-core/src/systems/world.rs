@@ -15,6 +15,7 @@ use super::driver::Driver;
 use super::game_state::{GameState, StateValue, Transitions};
 use super::group::SystemGroup;
 use super::handle::SystemHandle;
+use super::on_demand::SystemsOnDemand;
 use super::order::OrderWarning;
 use super::registry::Systems;
 use super::system::System;
@@ -22,14 +23,13 @@ use super::system_like::SystemLike;
 use super::time::{Time, is_valid_time};
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
-use crate::raw::Version;
 
 /// Entities, and the systems that update them. It dereferences to its [`EntityManager`].
 ///
 /// The same calls on two worlds give the same ids, order and values, whatever their schedulers.
 /// A world can move to another thread; other threads reach its data through jobs.
 pub struct World {
-    pub(crate) systems: Systems,
+    pub(crate) systems: SystemsOnDemand,
     pub(crate) manager: EntityManager,
 }
 
@@ -42,14 +42,7 @@ impl World {
     /// Like [`new`](Self::new), for a world whose jobs run on `scheduler`, which other worlds may share.
     pub fn with_scheduler(scheduler: Scheduler) -> Self {
         let manager = EntityManager::new(scheduler);
-        let mut world = Self { systems: Systems::new(manager.store.id()), manager };
-        (world.create_manual_system(InitializationSystemGroup))
-            .and_then(|_| world.create_manual_system(SimulationSystemGroup))
-            .and_then(|_| world.create_manual_system(PresentationSystemGroup))
-            .expect("the default groups do nothing that can fail");
-        // They have stamped nothing, so the world still starts at version 1 (VER-1).
-        world.set_global_system_version(Version::new(1));
-        world
+        Self { systems: SystemsOnDemand::new(&manager), manager }
     }
 
     pub(crate) fn driver(&mut self) -> Driver<'_> {
@@ -349,7 +342,10 @@ fn check_time(what: &'static str, value: f64) -> Result<()> {
 
 impl Drop for World {
     fn drop(&mut self) {
-        let _ = self.driver().dispose();
+        let _ = match self.systems.are_made() {
+            true => self.driver().dispose(),
+            false => self.manager.complete_all_jobs(),
+        };
     }
 }
 

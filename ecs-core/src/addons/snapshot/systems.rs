@@ -26,7 +26,7 @@ impl SystemsImage {
                 requirements: entry.requirements.clone(),
             });
         }
-        let &Systems { frame, time, maximum_delta_time, .. } = systems;
+        let &Systems { frame, time, maximum_delta_time, .. } = &**systems;
         let (destroyed, ungrouped) = (systems.destroyed.clone(), systems.ungrouped.clone());
         let mods = ModSwitch::all_of(world);
         Self { frame, time, maximum_delta_time, systems: images, destroyed, ungrouped, mods }

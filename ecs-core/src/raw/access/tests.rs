@@ -108,7 +108,7 @@ fn s7_nothing_changes_the_store_while_a_job_is_in_flight() {
         |store, _| store.relabel_chunk(FIRST, store.chunk(FIRST).archetype, &[]),
         |store, _| _ = store.create_zeroed(FIRST, 1, &mut std::iter::empty()),
         |store, _| _ = store.delete_rows(store.rows_of(FIRST)),
-        |store, entity| _ = store.delete_entity(entity),
+        |store, entity| _ = store.delete_entity_if(entity, |_| true),
         |store, _| store.reserve_ids(1000),
         |store, _| store.reset_slots(&[]),
         |store, _| store.rewrite_versions(|version| version),

@@ -6,10 +6,10 @@ use std::mem::MaybeUninit;
 /// Two copies of a fixed size, which may overlap, cover a whole range of sizes.
 ///
 /// # Safety
-/// As for [`std::ptr::copy_nonoverlapping`], but the ranges may overlap if `len` is 0.
+/// As for [`std::ptr::copy`].
 #[inline(always)]
 pub(crate) unsafe fn copy_bytes(from: *const u8, to: *mut u8, len: usize) {
-    // Both loads come first, so that neither waits for a store.
+    // Both loads come first, so the ranges may overlap, and neither load waits for a store.
     macro_rules! copy_both_ends {
         ($size:literal) => {{
             let head: [MaybeUninit<u8>; $size] = from.cast::<[_; $size]>().read();
@@ -26,7 +26,7 @@ pub(crate) unsafe fn copy_bytes(from: *const u8, to: *mut u8, len: usize) {
             4..8 => copy_both_ends!(4),
             0 => {}
             17..=32 => copy_both_ends!(16),
-            _ => from.copy_to_nonoverlapping(to, len),
+            _ => from.copy_to(to, len),
         }
     }
 }

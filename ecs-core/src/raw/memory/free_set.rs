@@ -30,6 +30,12 @@ impl FreeSet {
         }
     }
 
+    #[inline]
+    pub(crate) fn lowest(&self) -> Option<usize> {
+        let word = self.words.get(self.lowest_word)?;
+        Some(self.lowest_word * 64 + word.trailing_zeros() as usize)
+    }
+
     #[inline(always)]
     pub(crate) fn take_lowest(&mut self) -> Option<usize> {
         let word = self.words.get_mut(self.lowest_word)?;

@@ -77,7 +77,7 @@ impl Slab {
         self.columns.iter().map(move |(start, size)| self.memory.at(start + window * size))
     }
 
-    /// Frees an empty slab. An allocator may keep freed memory for itself, so the pages of a large
+    /// Frees a slab whose windows are out of use. An allocator may keep freed memory for itself, so the pages of a large
     /// one are handed back to the system first.
     pub(super) fn give_back(mut self) {
         advise(self.memory.bytes_mut(), Advice::Discard);

@@ -12,6 +12,10 @@ use super::slab::Slab;
 /// every frame.
 const SPARE_BYTES: usize = 2 * HUGE_PAGE;
 
+/// A store that is dropped leaves so much to the allocator, so that the next small one finds its
+/// pages mapped. The system gets the rest.
+const BYTES_LEFT_MAPPED: usize = 4 * HUGE_PAGE;
+
 /// Only large managed values make a window larger. Huge pages would make its spare rows resident.
 const MOST_BYTES_ON_HUGE_PAGES: usize = 64 << 10;
 
@@ -107,6 +111,18 @@ impl SlabPools {
             slot.is_among_spares = false;
             if let Some(slab) = slot.slab.take_if(|slab| slab.is_empty()) {
                 self.spare_bytes -= slab.size();
+                slab.give_back();
+            }
+        }
+    }
+}
+
+impl Drop for SlabPools {
+    fn drop(&mut self) {
+        let mut bytes = 0;
+        for slab in self.pools.drain(..).flat_map(|pool| pool.slots).filter_map(|slot| slot.slab) {
+            bytes += slab.size();
+            if bytes > BYTES_LEFT_MAPPED {
                 slab.give_back();
             }
         }

@@ -173,6 +173,38 @@ impl RawStore {
             chunk.add_entities(row, outside.entities)
         }
     }
+
+    /// Creates an entity from each of the plan's bundles. The chunk must be of its archetype, and
+    /// have room for them all.
+    #[inline]
+    pub(crate) fn create_from_erased_list(
+        &mut self,
+        plan: PlanId,
+        id: ChunkId,
+        bundles: &[ErasedBundle],
+    ) -> Created {
+        let (mut chunk, outside) = self.open(id);
+        let (rows, plan) =
+            (chunk.spare_rows(bundles.len()), &outside.bundle_plans[plan.index as usize]);
+        assert!(rows.len == bundles.len() && plan.archetype == chunk.header.archetype);
+        assert!(bundles.iter().all(|bundle| bundle.key.id == plan.bundle));
+        // SAFETY: the parts are exactly the chunk's types, and each part's bytes are a value of its
+        // type (V1). The rows are spare.
+        unsafe {
+            for &(index, offset, size) in &plan.parts {
+                let column = chunk.columns.own(index);
+                column.set_stamp(*chunk.now);
+                for (row, bundle) in (rows.start..).zip(bundles) {
+                    copy_bytes(
+                        bundle.bytes.as_ptr().add(offset).cast(),
+                        column.row(row, size),
+                        size,
+                    );
+                }
+            }
+            chunk.add_entities(rows, outside.entities)
+        }
+    }
 }
 
 impl BundlePlan {

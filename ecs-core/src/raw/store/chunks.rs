@@ -149,6 +149,12 @@ impl RawStore {
         }
     }
 
+    /// Those of free chunks too.
+    #[inline]
+    pub(crate) fn chunk_ids(&self) -> impl Iterator<Item = ChunkId> + use<> {
+        (0..self.chunks.len() as u32).map(ChunkId)
+    }
+
     /// All of a chunk's live rows.
     #[inline]
     pub(crate) fn rows_of(&self, chunk: ChunkId) -> RowRange {

@@ -73,7 +73,9 @@ pub(in crate::raw) struct Entities {
 
 impl Entities {
     pub(in crate::raw) fn new(dirty_epoch: Epoch) -> Self {
-        Self { dirty_epoch: Cell::new(dirty_epoch), ..Self::default() }
+        let entities = Self::default();
+        entities.dirty_epoch.set(dirty_epoch);
+        entities
     }
 
     #[inline]
@@ -239,11 +241,24 @@ impl Entities {
     }
 }
 
+impl Drop for Entities {
+    /// An allocator may keep freed memory for itself, so the pages of many records go back to the system.
+    fn drop(&mut self) {
+        self.records.clear();
+        advise(self.records.spare_capacity_mut(), Advice::Discard);
+    }
+}
+
 /// Tells which ids the next creations will get.
 #[derive(Clone, Copy)]
 pub(crate) struct FreeIds<'w>(pub(in crate::raw) &'w Entities);
 
 impl FreeIds<'_> {
+    #[inline]
+    pub(crate) fn has_any_below(self, index: u32) -> bool {
+        self.0.free.lowest().is_some_and(|lowest| lowest < index as usize)
+    }
+
     /// The id that a creation would get if no slot below `start` were free.
     #[inline]
     pub(crate) fn first_from(self, start: u32) -> Entity {

@@ -29,6 +29,7 @@ mod check;
 mod chunk;
 mod chunks;
 mod create;
+mod edge;
 mod entities;
 mod epochs;
 mod in_flight;
@@ -37,7 +38,9 @@ mod mask;
 #[cfg(all(test, feature = "snapshot"))]
 mod misuse;
 mod open;
+mod prefetch;
 mod resources;
+mod row_writer;
 mod rows;
 mod stamp;
 mod table;
@@ -56,6 +59,7 @@ use self::bundles::BundlePlan;
 pub(crate) use self::bundles::PlanId;
 pub(crate) use self::check::require;
 pub(crate) use self::chunk::{Chunk, ChunkId, Created, Location, Occupancy, RowRange};
+pub(crate) use self::edge::{Edge, Gained};
 use self::entities::Entities;
 pub(crate) use self::entities::FreeIds;
 pub(super) use self::entities::{DeadSlot, Record, SlotCounts, locate};
@@ -68,6 +72,7 @@ pub use self::mask::{ChunkMask, Rows};
 pub(crate) use self::open::ManagedValues;
 pub(super) use self::resources::ResourceCell;
 use self::resources::ResourceCells;
+pub(crate) use self::row_writer::{RowPlan, RowWriter};
 pub use self::stamp::{Stamp, Version};
 pub(crate) use self::table::Column;
 use self::table::Table;
@@ -78,7 +83,7 @@ pub use self::terms::{Term, Terms};
 pub(super) use self::view::DetachedView;
 pub use self::view::StoreView;
 use super::memory::{FreeSet, PoolId, SlabPools};
-use super::types::{Boxed, ManagedInfo, TypeIndex, TypeKey, TypeList, TypeMap, TypeRegistry};
+use super::types::{Detached, ManagedInfo, TypeIndex, TypeKey, TypeList, TypeMap, TypeRegistry};
 use crate::error::{Error, Result};
 use crate::id::{Entity, WorldId};
 use crate::map::Map;
@@ -112,7 +117,7 @@ pub(crate) struct RawStore {
     pub(super) loans: RefCell<Vec<Loan>>,
     pub(super) in_flight: JobsInFlight,
     /// Managed values that have left their rows, and are dropped once the change is over.
-    removed_values: VecDeque<Boxed>,
+    removed_values: VecDeque<Detached>,
     /// It is made with the first managed shared value.
     released_values: OnceLock<Arc<ReleasedValues>>,
     pub(super) resources: ResourceCells,
@@ -240,12 +245,12 @@ impl RawStore {
     }
 
     /// Keeps a managed value until [`drop_removed_values`](Self::drop_removed_values).
-    pub(crate) fn drop_later(&mut self, value: Boxed) {
-        self.removed_values.push_back(value);
+    pub(crate) fn drop_later(&mut self, value: impl Into<Detached>) {
+        self.removed_values.push_back(value.into());
     }
 
     /// The managed values that have left their rows, and wait to be dropped.
-    pub(crate) fn removed_values(&mut self) -> &mut VecDeque<Boxed> {
+    pub(crate) fn removed_values(&mut self) -> &mut VecDeque<Detached> {
         &mut self.removed_values
     }
 
@@ -259,7 +264,7 @@ impl RawStore {
     #[inline]
     pub(crate) fn drop_removed_values(&mut self) {
         if self.has_removed_values() {
-            drop_each(self.removed_values.drain(..));
+            drop_each(std::iter::from_fn(|| self.removed_values.pop_front()));
         }
         if let Some(released) = self.released_values.get() {
             drop_each(released.take());

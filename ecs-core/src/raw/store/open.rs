@@ -16,7 +16,7 @@ use super::stamp::Stamp;
 use super::table::{Column, Table, TableView};
 use crate::id::Entity;
 use crate::raw::memory::{copy_bytes, prefetch};
-use crate::raw::types::{Boxed, Bytes, TypeIndex, TypeRegistry};
+use crate::raw::types::{Boxed, Bytes, Detached, TypeIndex, TypeRegistry};
 use crate::raw::values::{ErasedMut, ErasedRef};
 
 /// The managed values of new rows: for each managed type in turn, one for each row.
@@ -41,7 +41,7 @@ pub(in crate::raw) struct Columns<'a> {
 /// The other parts of the store that a change uses.
 pub(in crate::raw) struct Outside<'a> {
     pub(super) entities: &'a mut Entities,
-    pub(in crate::raw) removed_values: &'a mut VecDeque<Boxed>,
+    pub(in crate::raw) removed_values: &'a mut VecDeque<Detached>,
     pub(super) bundle_plans: &'a [BundlePlan],
 }
 
@@ -76,7 +76,8 @@ impl RawStore {
             #[inline(always)]
             move |chunk, header: &'a mut Chunk| {
                 assert!(header.is_in_use());
-                let layout = &layouts[header.archetype.as_usize()];
+                // SAFETY: a chunk is given only an archetype that has a layout, and those stay for good.
+                let layout = unsafe { layouts.get_unchecked(header.archetype.as_usize()) };
                 OpenChunk { header, columns: Columns { chunk, layout, tables, types }, now }
             },
             Outside { entities, removed_values, bundle_plans },
@@ -141,11 +142,11 @@ impl<'a> Columns<'a> {
     ///
     /// # Safety
     /// The rows are live, and the caller takes those values out of use.
-    #[cold]
+    #[inline(never)]
     pub(in crate::raw) unsafe fn release(
         self,
         rows: Range<usize>,
-        removed: &mut VecDeque<Boxed>,
+        removed: &mut VecDeque<Detached>,
         is_lost: impl Fn(TypeIndex) -> bool,
     ) {
         for (member, column) in self.iter() {
@@ -165,6 +166,11 @@ impl<'a> Columns<'a> {
         }
     }
 
+    #[cold]
+    fn mark_dirty(self, epoch: u32) {
+        self.iter().for_each(|(_, column)| column.mark_dirty(epoch));
+    }
+
     #[inline(never)]
     fn enable(self, start: usize, len: usize) {
         for &index in &self.layout.enableable_types {
@@ -172,9 +178,19 @@ impl<'a> Columns<'a> {
         }
     }
 
+    /// Gives the new rows the bits of the old ones. A type that those lack is enabled (ENB-1, ENB-7).
+    #[inline(never)]
+    pub(super) fn copy_bits(self, from: Location, to: RowRange) {
+        for &index in &self.layout.enableable_types {
+            let table = self.table(index);
+            let old = table.column(from.chunk()).and(table.mask(from.chunk()));
+            self.set_bits(index, to, old.map_or(u128::MAX, |bits| bits.get().0 >> from.row()));
+        }
+    }
+
     /// The last `filling` of `len` rows are about to fill the gap.
-    #[cold]
-    fn close_gap_in_bits(self, gap: Range<usize>, filling: usize, len: usize) {
+    #[inline(never)]
+    pub(super) fn close_gap_in_bits(self, gap: Range<usize>, filling: usize, len: usize) {
         for &index in &self.layout.enableable_types {
             let mask = self.table(index).mask(self.chunk).expect("the type is enableable");
             mask.set_range(gap.start, filling, mask.get().0.unbounded_shr((len - filling) as u32));
@@ -184,6 +200,16 @@ impl<'a> Columns<'a> {
 }
 
 impl OpenChunk<'_> {
+    /// Rows are about to arrive from `old`. The column gets their version, unless the chunk has rows
+    /// already and its own is newer (VER-8).
+    #[inline(always)]
+    pub(super) fn carry_version(&self, old: Column, column: Column) {
+        let (carried, present) = (old.stamp().change_version, column.stamp().change_version);
+        let is_kept = present != carried && self.header.len > 0 && present.is_newer_than(carried);
+        let change_version = if is_kept { present } else { carried };
+        column.set_stamp(Stamp { change_version, ..*self.now });
+    }
+
     /// As many of `wanted` rows as fit past the chunk's length. Panics if that is none.
     #[inline(always)]
     pub(super) fn spare_rows(&self, wanted: usize) -> RowRange {
@@ -256,10 +282,10 @@ impl OpenChunk<'_> {
 
     /// Systems do not see a removal as a write (VER-7), but snapshots must.
     #[inline(always)]
-    fn mark_columns_dirty(&self) {
+    pub(super) fn mark_columns_dirty(&self) {
         let epoch = self.now.dirty_epoch;
         if !self.header.order_covers_columns || self.header.order.dirty_epoch != epoch {
-            self.columns.iter().for_each(|(_, column)| column.mark_dirty(epoch));
+            self.columns.mark_dirty(epoch);
         }
     }
 

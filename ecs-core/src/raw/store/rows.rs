@@ -2,8 +2,8 @@
 
 use super::RawStore;
 use super::chunk::{ChunkId, Occupancy, RowRange};
+use super::layout::ArchetypeId;
 use super::open::{ManagedValues, OpenChunk, Outside};
-use super::stamp::Stamp;
 use crate::id::Entity;
 use crate::raw::memory::copy_bytes;
 use crate::raw::types::Shape;
@@ -45,16 +45,10 @@ impl RawStore {
             };
             // SAFETY: these are live and spare rows of one type in two chunks (S2).
             unsafe { copy_bytes(old.row(from.start, member.row_size), first, size) };
-            // VER-8: the rows' version, unless the chunk had rows already and its own is newer.
-            let (carried, present) = (old.stamp().change_version, column.stamp().change_version);
-            let change_version =
-                if to.start > 0 && present.is_newer_than(carried) { present } else { carried };
-            column.set_stamp(Stamp { change_version, ..*target.now });
+            target.carry_version(old, column);
         }
-        for &index in &columns.layout.enableable_types {
-            let table = columns.table(index);
-            let old = table.column(from.chunk).and(table.mask(from.chunk));
-            columns.set_bits(index, to, old.map_or(u128::MAX, |bits| bits.get().0 >> from.start));
+        if !columns.layout.enableable_types.is_empty() {
+            columns.copy_bits(from.first(), to);
         }
         // SAFETY: the new rows have all their values, and those that they did not take are released.
         unsafe {
@@ -80,14 +74,22 @@ impl RawStore {
         unsafe { chunk.remove(rows, outside) }
     }
 
-    /// The same for one living entity. Being told its id spares reading a row that is likely cold.
+    /// The same for one entity, if it is alive and its archetype passes the test. Being told its id
+    /// spares reading a row that is likely cold.
     #[inline(always)]
-    pub(crate) fn delete_entity(&mut self, entity: Entity) -> Occupancy {
-        let row = RowRange::one(self.location_of(entity).expect("the entity is alive"));
+    pub(crate) fn delete_entity_if(
+        &mut self,
+        entity: Entity,
+        passes: impl FnOnce(ArchetypeId) -> bool,
+    ) -> Option<Occupancy> {
+        let row = RowRange::one(self.location_of(entity)?);
         let (mut chunk, outside) = self.open(row.chunk);
+        if !passes(chunk.header.archetype) {
+            return None;
+        }
         outside.entities.destroy(entity.index);
         // SAFETY: the row is live (S1), and its entity was just ended.
-        unsafe { chunk.remove(row, outside) }
+        Some(unsafe { chunk.remove(row, outside) })
     }
 }
 
@@ -118,8 +120,8 @@ impl Drop for RawStore {
             }
             return drop(std::mem::ManuallyDrop::into_inner(busy));
         }
-        for id in (0..self.chunks.len() as u32).map(ChunkId) {
-            if self.chunk(id).is_in_use() {
+        for id in self.chunk_ids() {
+            if self.chunk(id).is_in_use() && self.layout_of(id).owns_memory {
                 let (OpenChunk { header, columns, .. }, outside) = self.open(id);
                 // SAFETY: the rows are live, and the store is going away.
                 unsafe { columns.release(0..header.len(), outside.removed_values, |_| true) };

@@ -8,6 +8,7 @@ use super::erased::{Boxed, ManagedInfo};
 use super::field::Field;
 use super::kind;
 use super::shape::Describes;
+use crate::eq_hash::EqHasher;
 
 /// A type that entities can have, of any kind. Derive [`Component`], [`BufferElement`],
 /// [`SharedComponent`] or [`ManagedComponent`] for it. Implementations by hand may break in any
@@ -65,6 +66,10 @@ pub trait AnyComponent: Sized + Send + Sync + 'static {
     fn managed_info() -> ManagedInfo {
         ManagedInfo::default()
     }
+
+    /// For a shared component. Values that are `==` feed it the same.
+    #[doc(hidden)]
+    fn hash_shared(&self, _: &mut EqHasher) {}
 
     /// The types in whose write groups this one is (QRY-15).
     #[doc(hidden)]
@@ -155,7 +160,8 @@ pub trait BufferElement: AnyComponent<Kind = kind::Buffer> + Field {
 /// is *managed* (MSC-16): it has no default, goes by `==` alone, and is state as a
 /// [`ManagedComponent`] is. Of equal values the first is kept.
 ///
-/// Meeting a new value compares it with every one in use, so keep them to hundreds, not millions.
+/// A value is found by a hash if `PartialEq` is in the same `derive` as this trait. If you write `==`
+/// by hand, write a `Hash` that agrees with it too, or each new value is compared with all in use.
 ///
 /// ```
 /// use ashlar_ecs::{SharedComponent, World};

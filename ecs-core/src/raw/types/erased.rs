@@ -3,19 +3,31 @@
 use std::any::Any;
 
 use super::component::AnyComponent;
+use super::detached::Detached;
+use crate::eq_hash::EqHasher;
 use crate::remapping::Remapping;
 
 /// A managed value outside any row.
 pub(crate) type Boxed = Box<dyn Any + Send + Sync>;
 
-/// Takes two aligned, valid values of its type.
-pub(crate) type Equality = unsafe fn(*const u8, *const u8) -> bool;
+/// How a shared type's values are compared. Each takes aligned, valid values that nobody writes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Equality {
+    pub(in crate::raw) equal: unsafe fn(*const u8, *const u8) -> bool,
+    pub(in crate::raw) hash: unsafe fn(*const u8) -> u64,
+}
 
-/// # Safety
-/// Both addresses lead to a `T` that nobody writes.
-pub(super) unsafe fn equal_as<T: PartialEq>(a: *const u8, b: *const u8) -> bool {
-    // SAFETY: the caller gives two values of `T` to read.
-    unsafe { *a.cast::<T>() == *b.cast::<T>() }
+impl Equality {
+    pub(super) fn of<T: AnyComponent + PartialEq>() -> Self {
+        Self {
+            // SAFETY: the caller gives two values of `T` to read.
+            equal: |a, b| unsafe { *a.cast::<T>() == *b.cast::<T>() },
+            // SAFETY: the caller gives a value of `T` to read.
+            hash: |value| {
+                EqHasher::run(|hasher| unsafe { &*value.cast::<T>() }.hash_shared(hasher))
+            },
+        }
+    }
 }
 
 /// What the derive has found out about a managed type.
@@ -32,9 +44,11 @@ pub struct ManagedInfo {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ManagedOps {
     /// Moves the value out. It runs none of the user's code, and the row is invalid afterwards.
-    pub(in crate::raw) take: unsafe fn(*mut u8) -> Boxed,
+    pub(in crate::raw) take: unsafe fn(*mut u8) -> Detached,
     /// Moves a value into a row that holds none. Panics first if the value is of another type.
     pub(in crate::raw) put: unsafe fn(*mut u8, Boxed),
+    /// The same for a value that is taken out of an `Option`, so that it needs no box.
+    pub(in crate::raw) put_from_option: unsafe fn(*mut u8, &mut dyn Any),
     pub(in crate::raw) erase: fn(*mut u8) -> *mut (dyn Any + Send + Sync),
     pub(crate) info: ManagedInfo,
 }
@@ -43,11 +57,18 @@ impl ManagedOps {
     pub(super) fn of<T: AnyComponent>() -> Self {
         Self {
             // SAFETY: the caller gives a valid `T`, and does not use it again.
-            take: |row| Box::new(unsafe { row.cast::<T>().read() }),
+            take: |row| Detached::new(unsafe { row.cast::<T>().read() }),
             put: |row, value| {
                 let value = value.downcast::<T>().expect("a managed value is of its column's type");
                 // SAFETY: the caller gives a row of `T` to write.
                 unsafe { row.cast::<T>().write(*value) }
+            },
+            put_from_option: |row, option| {
+                let value = option.downcast_mut().and_then(Option::<T>::take);
+                // SAFETY: the caller gives a row of `T` to write.
+                unsafe {
+                    row.cast::<T>().write(value.expect("a value of the column's type is given"))
+                }
             },
             erase: |row| row.cast::<T>(),
             info: T::managed_info(),

@@ -6,10 +6,27 @@
 use super::conversion::{Convert, PackedParts, Parts, converted_field};
 use super::field::{Field, FieldInfo, FieldType};
 use super::nominal::NominalLayout;
+use crate::eq_hash::{EqHash, EqHasher};
+
+/// glam's `==` compares these parts.
+macro_rules! hash_parts {
+    (@one [$($name:ident)+] $whole:ident) => {
+        impl EqHash for $whole {
+            #[inline]
+            fn eq_hash(&self, hasher: &mut EqHasher) {
+                $(self.$name.eq_hash(hasher);)+
+            }
+        }
+    };
+    ($names:tt $($whole:ident)+) => {
+        $(hash_parts!(@one $names $whole);)+
+    };
+}
 
 macro_rules! side_by_side {
     ([$($name:ident)+] $($whole:ident $((align $align:literal))? of $part:ty),+) => {
         side_by_side!(@each [$(stringify!($name)),+], $($whole, $part, [$($align)?]),+);
+        hash_parts!([$($name)+] $($whole)+);
     };
     (@each $names:expr, $($whole:ident, $part:ty, [$($align:literal)?]),+) => {$(
         const _: () = assert!(size_of::<$whole>() == $names.len() * size_of::<$part>());
@@ -41,6 +58,8 @@ macro_rules! by_parts {
     ($whole:ident = $new:expr, [$($name:ident: $part:ty),+]) => {
         converted_field!([] $whole,
             counts_as: NominalLayout::rust_struct(&[$(<$part>::NOMINAL),+]).aligned(16), has_ids: false);
+
+        hash_parts!([$($name)+] $whole);
 
         impl Convert for $whole {
             #[inline]

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use super::bundle::PlainBundle;
 use super::component::{AnyComponent, ChunkComponent, Component};
 use super::descriptor::TypeKey;
-use super::erased::{ManagedOps, equal_as};
+use super::erased::{Equality, ManagedOps};
 use super::field::{Field, FieldType};
 use super::shape::{Contents, Describes, Shape};
 
@@ -122,7 +122,7 @@ impl<T: AnyComponent + PartialEq> Describes<T> for Shared {
             Some(PlainData(contents, _)) => contents(key),
             None => <Managed as Describes<T>>::contents(key),
         };
-        Contents { equal: Some(equal_as::<T>), ..contents }
+        Contents { equal: Some(Equality::of::<T>()), ..contents }
     }
 }
 

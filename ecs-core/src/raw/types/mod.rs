@@ -9,12 +9,14 @@
 //! - **T3.** A registry gives each type one index, and never forgets or replaces a type.
 //! - **T4.** A [`Conversion`] is made for one Rust type, and a table has it only where a value of that
 //!   type lies. Those bytes are read and written only as one whole value.
+//! - **T5.** A [`Detached`] owns one managed value, and has the function that moves that type out of it.
 
 mod bundle;
 mod component;
 mod conversion;
 mod described;
 mod descriptor;
+mod detached;
 mod erased;
 mod field;
 #[cfg(any(feature = "glam", feature = "glam-033"))]
@@ -41,6 +43,7 @@ pub use conversion::{Conversion, Convert, PackedParts, Parts};
 pub(crate) use described::{Described, Marks};
 pub use descriptor::TypeKey;
 pub(crate) use descriptor::{Descriptor, Identity};
+pub(crate) use detached::Detached;
 pub(crate) use erased::Boxed;
 pub use erased::ManagedInfo;
 pub(super) use erased::ManagedOps;

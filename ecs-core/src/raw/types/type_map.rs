@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 /// Open addressing, at most a quarter full. A type's id is a hash already, so
 /// a hit is one load and one comparison. A `HashMap` makes creating an entity 4% dearer.
 pub(crate) struct TypeMap<V> {
-    /// Their number is a power of two.
+    /// Their number is a power of two, or 0 until the first key comes.
     slots: Box<[(TypeId, Option<V>)]>,
     len: usize,
 }
@@ -38,11 +38,19 @@ impl<V: Copy> TypeMap<V> {
     pub(crate) fn get(&self, key: TypeId) -> Option<V> {
         match self.slots.get(self.home_slot(key)) {
             Some(&(found, value)) if found == key => value,
-            _ => self.slots[self.probe(key)].1,
+            _ => self.search(key),
         }
     }
 
+    #[inline(never)]
+    fn search(&self, key: TypeId) -> Option<V> {
+        if self.slots.is_empty() { None } else { self.slots[self.probe(key)].1 }
+    }
+
     pub(crate) fn insert(&mut self, key: TypeId, value: V) {
+        if self.slots.is_empty() {
+            *self = Self::with_slots(32);
+        }
         let (_, old) = std::mem::replace(&mut self.slots[self.probe(key)], (key, Some(value)));
         self.len += usize::from(old.is_none());
         // A displaced key costs every lookup a search, so a small map grows until it has none.
@@ -63,11 +71,10 @@ impl<V: Copy> TypeMap<V> {
     fn home_slot(&self, key: TypeId) -> usize {
         let mut bits = IdBits(0);
         key.hash(&mut bits);
-        bits.finish() as usize & (self.slots.len() - 1)
+        bits.finish() as usize & self.slots.len().wrapping_sub(1)
     }
 
     /// The key's slot, or the free one that it would get.
-    #[inline(never)]
     fn probe(&self, key: TypeId) -> usize {
         let mut slot = self.home_slot(key);
         while self.slots[slot].1.is_some() && self.slots[slot].0 != key {
@@ -79,7 +86,7 @@ impl<V: Copy> TypeMap<V> {
 
 impl<V: Copy> Default for TypeMap<V> {
     fn default() -> Self {
-        Self::with_slots(64)
+        Self::with_slots(0)
     }
 }
 

@@ -4,12 +4,12 @@ use std::alloc::Layout;
 use std::any::Any;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicIsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use super::slice::ErasedSlice;
 use crate::raw::memory::Allocation;
 use crate::raw::types::{
-    Boxed, Descriptor, ManagedOps, Shape, SharedComponent, TypeIndex, TypeKey,
+    Boxed, Descriptor, Detached, ManagedOps, Shape, SharedComponent, TypeIndex, TypeKey,
 };
 
 /// No two have the same address, even for a type of no size.
@@ -20,6 +20,7 @@ pub(crate) struct ChunkValue {
     /// How many chunks have it. Only structural changes write this, so it orders nothing, and
     /// loom need not see it.
     chunks: AtomicIsize,
+    hash: OnceLock<u64>,
     /// `None` for plain data.
     managed: Option<(ManagedOps, Weak<ReleasedValues>)>,
 }
@@ -28,10 +29,10 @@ pub(crate) struct ChunkValue {
 /// of a change, so they wait here to be dropped after it (S5). The lock orders nothing else, so loom
 /// need not see it.
 #[derive(Debug, Default)]
-pub(in crate::raw) struct ReleasedValues(Mutex<Vec<Boxed>>);
+pub(in crate::raw) struct ReleasedValues(Mutex<Vec<Detached>>);
 
 impl ReleasedValues {
-    pub(in crate::raw) fn take(&self) -> Vec<Boxed> {
+    pub(in crate::raw) fn take(&self) -> Vec<Detached> {
         std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }
@@ -53,7 +54,13 @@ impl ChunkValue {
         assert!(descriptor.shape.is_outside_chunk());
         let layout = Layout::from_size_align(descriptor.key.size.max(1), descriptor.value.align());
         let memory = Allocation::new(layout.expect("it is a type's layout"));
-        Self { key: descriptor.key, memory, chunks: AtomicIsize::new(0), managed: None }
+        Self {
+            key: descriptor.key,
+            memory,
+            chunks: AtomicIsize::new(0),
+            hash: OnceLock::new(),
+            managed: None,
+        }
     }
 
     /// Panics unless the type is a shared or chunk component of plain data.
@@ -122,9 +129,18 @@ impl ChunkValue {
     /// Runs the user's `==`. Panics unless both are of the descriptor's type, which is shared.
     pub(crate) fn equals(&self, other: &Self, descriptor: &Descriptor) -> bool {
         assert!(self.key.is(descriptor.key) && other.key.is(descriptor.key));
-        let equal = descriptor.equal.expect("the type is shared");
+        let equal = descriptor.equal.expect("the type is shared").equal;
         // SAFETY: both are valid values of the function's type, and are never written (V4).
         unsafe { equal(self.address().as_ptr(), other.address().as_ptr()) }
+    }
+
+    /// It is the same for values that are equal. The first call may run a user's `Hash`. Panics as
+    /// [`equals`](Self::equals) does.
+    pub(crate) fn hash(&self, descriptor: &Descriptor) -> u64 {
+        assert!(self.key.is(descriptor.key));
+        let hash = descriptor.equal.expect("the type is shared").hash;
+        // SAFETY: it is a valid value of the function's type, and is never written (V4).
+        *self.hash.get_or_init(|| unsafe { hash(self.address().as_ptr()) })
     }
 
     #[inline]

@@ -9,7 +9,9 @@ use super::dynamic_buffer::{BufferRow, DynamicBuffer};
 use super::field_offset::FieldOffset;
 use super::slice::ErasedSlice;
 use crate::raw::memory::copy_bytes;
-use crate::raw::types::{Boxed, BufferElement, Bytes, Descriptor, Field, Shape, TypeKey, bytes_of};
+use crate::raw::types::{
+    Boxed, BufferElement, Bytes, Descriptor, Detached, Field, Shape, TypeKey, bytes_of,
+};
 use crate::remapping::IdMapping;
 
 /// A row for reading. For a shared or chunk component it is the chunk's one value.
@@ -225,7 +227,7 @@ impl<'a> ErasedMut<'a> {
     }
 
     /// Gives the old value.
-    pub(crate) fn replace_managed(&mut self, value: Boxed) -> Boxed {
+    pub(crate) fn replace_managed(&mut self, value: Boxed) -> Detached {
         assert_eq!((*value).type_id(), self.0.descriptor.key.id);
         assert!(self.0.descriptor.shape == Shape::Managed);
         let (ops, row) = (self.0.descriptor.managed.expect("the type is managed"), self.0.row);

@@ -19,7 +19,7 @@ pub(super) struct Loader<'a> {
     pub(super) types: Vec<Option<TypeIndex>>,
     pub(super) ids: LoadedIds,
     /// The distinct managed shared values.
-    pub(super) shared: Vec<SharedValue>,
+    pub(super) shared: crate::storage::NewSharedValues,
     /// Each of those by its type and its bytes in the save, which spares decoding and comparing it again.
     pub(super) shared_by_bytes: Map<(TypeIndex, Vec<u8>), SharedValue>,
 }

@@ -1,0 +1,143 @@
+//! A hash that agrees with a type's `==`.
+//!
+//! Hashing the fields is right only if `==` is derived. The compiler does not show a derive the others
+//! in its list, so this reads the list in the source file. Where it cannot, `==` counts as written by
+//! hand, which gives the same results more slowly.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{Attribute, Data, DeriveInput, Fields};
+
+use crate::field::is_packed;
+use crate::shape::bindings;
+
+/// The method of a shared component.
+pub(crate) fn of_shared(input: &DeriveInput) -> TokenStream {
+    let derives = derives_beside("SharedComponent", input);
+    let derives = |name| derives.iter().any(|own| own == name);
+    let body = match (derives("PartialEq"), derives("Hash")) {
+        (true, _) => by_fields(input),
+        (false, false) => feed(quote!(Self), quote!(self)),
+        // A derived hash need not agree with an `==` that is written by hand.
+        (false, true) => TokenStream::new(),
+    };
+    method(quote!(hash_shared), body)
+}
+
+/// Lets a type that derives `derive` and `PartialEq` be hashed as a field of a shared component.
+pub(crate) fn of_field(derive: &str, input: &DeriveInput) -> Option<TokenStream> {
+    derives_beside(derive, input).iter().find(|own| *own == "PartialEq")?;
+    let (ident, method) = (&input.ident, method(quote!(eq_hash), by_fields(input)));
+    let (generics, arguments, where_clause) = input.generics.split_for_impl();
+    Some(quote! {
+        #[automatically_derived]
+        impl #generics ::ashlar_ecs::__private::EqHash for #ident #arguments #where_clause { #method }
+    })
+}
+
+fn method(name: TokenStream, body: TokenStream) -> TokenStream {
+    quote! {
+        #[inline]
+        #[allow(unused_imports, unused_variables, unreachable_code, unreachable_patterns)]
+        fn #name(&self, __hasher: &mut ::ashlar_ecs::__private::EqHasher) {
+            use ::ashlar_ecs::__private::hash_probes::*;
+            #body
+        }
+    }
+}
+
+fn feed(ty: impl ToTokens, value: TokenStream) -> TokenStream {
+    quote!((&&::ashlar_ecs::__private::HashProbe::<#ty>::NEW).feed(#value, __hasher);)
+}
+
+fn by_fields(input: &DeriveInput) -> TokenStream {
+    match &input.data {
+        // Its fields cannot be borrowed, but deriving `PartialEq` has shown that they can be copied.
+        Data::Struct(data) if is_packed(input) => {
+            let fields = data.fields.iter().zip(data.fields.members());
+            let compared = fields.filter(|(field, _)| is_compared(&field.attrs));
+            compared.map(|(field, member)| feed(&field.ty, quote!(&{ self.#member }))).collect()
+        }
+        Data::Struct(data) => {
+            let arm = arm(quote!(Self), &data.fields);
+            quote!(match self { #arm })
+        }
+        Data::Enum(data) => {
+            let variants = data.variants.iter().filter(|variant| is_compared(&variant.attrs));
+            let arms = variants
+                .map(|syn::Variant { ident, fields, .. }| arm(quote!(Self::#ident), fields));
+            quote! {
+                __hasher.add(&::core::mem::discriminant(self));
+                match self { #(#arms)* _ => {} }
+            }
+        }
+        Data::Union(_) => TokenStream::new(),
+    }
+}
+
+fn arm(path: TokenStream, fields: &Fields) -> TokenStream {
+    let (members, bindings) = (fields.members(), bindings(fields));
+    let compared = fields.iter().zip(&bindings).filter(|(field, _)| is_compared(&field.attrs));
+    let feeds = compared.map(|(field, binding)| feed(&field.ty, quote!(#binding)));
+    quote!(#path { #(#members: #bindings),* } => { #(#feeds)* })
+}
+
+/// Another crate's derive may be imported as `PartialEq`, and take an attribute that skips a field.
+fn is_compared(attributes: &[Attribute]) -> bool {
+    let known = ["doc", "cfg", "allow", "expect", "default", "field", "state", "serde"];
+    attributes.iter().all(|attribute| known.iter().any(|name| attribute.path().is_ident(name)))
+}
+
+/// The derives in the running one's list, and in the type's later attributes.
+fn derives_beside(running: &str, input: &DeriveInput) -> Vec<String> {
+    let later = input.attrs.iter().filter(|attribute| attribute.path().is_ident("derive"));
+    let later = later.filter_map(|own| Some(own.meta.require_list().ok()?.tokens.to_string()));
+    let lists = Vec::from_iter(own_list(running).into_iter().chain(later));
+    lists.iter().flat_map(|list| list.split(',')).map(|name| name.trim().to_owned()).collect()
+}
+
+fn own_list(running: &str) -> Option<String> {
+    let span = proc_macro::Span::call_site();
+    let source = std::fs::read_to_string(span.local_file()?).ok()?;
+    let line: usize =
+        source.split_inclusive('\n').take(span.line().checked_sub(1)?).map(str::len).sum();
+    let (column, _) = source[line..].char_indices().nth(span.column().checked_sub(1)?)?;
+    list_around(&source, line + column, running).map(str::to_owned)
+}
+
+/// The inside of the `derive(..)` that names `running` at `position`, if it holds nothing but paths.
+fn list_around<'a>(source: &'a str, position: usize, running: &str) -> Option<&'a str> {
+    let is_in_list =
+        |own: char| own.is_alphanumeric() || own.is_whitespace() || "_:,".contains(own);
+    let (before, after) = source.split_at(position);
+    let (before, rest) =
+        (before.trim_end_matches(is_in_list), after.trim_start_matches(is_in_list));
+    let named = after.split([',', ')']).next()?.rsplit(':').next()?.trim();
+    let is_comment = before.rsplit('\n').next()?.contains("//");
+    (before.ends_with("derive(") && rest.starts_with(')') && named == running && !is_comment)
+        .then(|| &source[before.len()..source.len() - rest.len()])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::list_around;
+
+    fn list(source: &str) -> Option<&str> {
+        list_around(source, source.find("Own").unwrap(), "Own")
+    }
+
+    #[test]
+    fn a_list_is_read_only_where_it_is_plain() {
+        assert_eq!(list("#[derive(Clone,\n Own, PartialEq)]"), Some("Clone,\n Own, PartialEq"));
+        assert_eq!(list("#[cfg_attr(test, derive(Own))] #[derive(PartialEq)]"), Some("Own"));
+        for unclear in [
+            "#[derive(Own /* , PartialEq */)]",
+            "#[derive(Clone, // PartialEq,\n Own)]",
+            "#[derive(\n// #[derive(PartialEq,\n Own)]",
+            "#[derive(Owner, PartialEq)]",
+            "declare!(Own, PartialEq);",
+        ] {
+            assert_eq!(list(unclear), None, "{unclear}");
+        }
+    }
+}
