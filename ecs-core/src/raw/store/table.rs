@@ -2,6 +2,9 @@
 //!
 //! A lookup thus goes from an entity's record straight to an address, without visiting the chunk
 //! or its archetype, and a job needs nothing of the store but the tables that it has claimed.
+//!
+//! A rare type in a large world would leave nearly all of such a table empty. So its few chunks with
+//! high numbers are listed as *outliers* instead, and found by a binary search.
 
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -21,32 +24,75 @@ struct Entry {
     stamp: StampCell,
 }
 
+/// A table is indexed by chunk number as long as that takes at most so many entries, or 8 KiB, for
+/// each chunk that has the type.
+const MOST_ENTRIES_PER_CHUNK: usize = 512;
+
 #[derive(Default)]
 pub(in crate::raw) struct Table {
+    /// One for each chunk number up to some bound, and then one for each of `outliers`.
     entries: Vec<Entry>,
-    /// Empty unless the type is enableable.
+    /// Beside `entries`. Empty unless the type is enableable.
     masks: Vec<MaskCell>,
-    /// Empty unless the type is a shared or chunk component. It keeps the addresses alive.
+    /// Beside `entries`. Empty unless the type is a shared or chunk component. It keeps the addresses alive.
     values: Vec<Option<Arc<ChunkValue>>>,
+    /// The chunks past that bound which have the type, in ascending order.
+    outliers: Vec<ChunkId>,
+    /// The number of chunks that have the type.
+    attached: usize,
+}
+
+/// Does the same to each of a table's lists that is in use.
+macro_rules! each_list {
+    ($table:ident, |$list:ident| $change:expr) => {
+        each_list!(@one $table.entries, true, $list, $change);
+        each_list!(@one $table.masks, !$table.masks.is_empty(), $list, $change);
+        each_list!(@one $table.values, !$table.values.is_empty(), $list, $change);
+    };
+    (@one $field:expr, $is_in_use:expr, $list:ident, $change:expr) => {
+        if $is_in_use {
+            let $list = &mut $field;
+            $change;
+        }
+    };
 }
 
 impl Table {
+    /// Gives the position of the chunk's entry.
     #[inline]
-    pub(super) fn attach(&mut self, chunk: ChunkId, address: NonNull<u8>, enableable: bool) {
-        if self.entries.len() <= chunk.as_usize() {
-            self.entries.resize_with(chunk.as_usize() + 1, Entry::default);
-        }
+    pub(super) fn attach(&mut self, chunk: ChunkId, address: NonNull<u8>, enableable: bool) -> usize {
+        let position = self.view().position(chunk).unwrap_or_else(|| self.add_entry(chunk));
         if enableable {
             self.masks.resize_with(self.entries.len(), MaskCell::default);
         }
-        self.entries[chunk.as_usize()].address = Some(Address(address));
+        let replaced = self.entries[position].address.replace(Address(address));
+        self.attached += usize::from(replaced.is_none());
+        position
+    }
+
+    #[inline(never)]
+    fn add_entry(&mut self, chunk: ChunkId) -> usize {
+        let indexed = self.indexed();
+        let highest = self.outliers.last().map_or(chunk, |&last| last.max(chunk)).as_usize();
+        if highest / MOST_ENTRIES_PER_CHUNK > self.attached {
+            let rank = self.outliers.partition_point(|&outlier| outlier < chunk);
+            self.outliers.insert(rank, chunk);
+            each_list!(self, |list| list.insert(indexed + rank, Default::default()));
+            return indexed + rank;
+        }
+        each_list!(self, |list| list.resize_with(highest + 1, Default::default));
+        // Each moves up, so the highest goes first.
+        while let Some(outlier) = self.outliers.pop() {
+            each_list!(self, |list| list.swap(indexed + self.outliers.len(), outlier.as_usize()));
+        }
+        chunk.as_usize()
     }
 
     pub(in crate::raw) fn attach_value(&mut self, chunk: ChunkId, value: Arc<ChunkValue>) {
-        self.attach(chunk, value.address(), false);
+        let position = self.attach(chunk, value.address(), false);
         self.values.resize(self.entries.len(), None);
         value.count_chunks(1);
-        self.values[chunk.as_usize()].replace(value).inspect(|old| old.count_chunks(-1));
+        self.values[position].replace(value).inspect(|old| old.count_chunks(-1));
     }
 
     /// For a type of no size, or a chunk component, which starts blank (CHC-3).
@@ -54,14 +100,20 @@ impl Table {
     pub(in crate::raw) fn attach_outside_rows(&mut self, chunk: ChunkId, descriptor: &Descriptor) {
         match descriptor.shape {
             Shape::PerChunk => self.attach_value(chunk, ChunkValue::blank(descriptor).into()),
-            _ => self.attach(chunk, descriptor.value.dangling_ptr(), descriptor.enableable),
+            _ => _ = self.attach(chunk, descriptor.value.dangling_ptr(), descriptor.enableable),
         }
     }
 
     /// The numbers of the chunks whose column is stamped with the dirty epoch `lowest` or later.
     pub(in crate::raw) fn written(&self, lowest: u32) -> impl Iterator<Item = usize> {
-        self.entries.iter().enumerate().filter_map(move |(number, entry)| {
-            (entry.stamp.get().dirty_epoch >= lowest && entry.address.is_some()).then_some(number)
+        let indexed = self.indexed();
+        let number = move |position: usize| match position.checked_sub(indexed) {
+            Some(rank) => self.outliers[rank].as_usize(),
+            None => position,
+        };
+        self.entries.iter().enumerate().filter_map(move |(position, entry)| {
+            let is_written = entry.stamp.get().dirty_epoch >= lowest && entry.address.is_some();
+            is_written.then(|| number(position))
         })
     }
 
@@ -71,10 +123,20 @@ impl Table {
 
     #[inline]
     pub(in crate::raw) fn detach(&mut self, chunk: ChunkId) {
-        self.entries.get_mut(chunk.as_usize()).map(|entry| entry.address.take());
-        let value = self.values.get_mut(chunk.as_usize()).and_then(Option::take);
+        let Some(position) = self.view().position(chunk) else { return };
+        self.attached -= usize::from(self.entries[position].address.take().is_some());
+        let value = self.values.get_mut(position).and_then(Option::take);
+        self.masks.get(position).inspect(|mask| mask.set(ChunkMask::default()));
+        if position >= self.indexed() {
+            self.remove_outlier(position);
+        }
         value.inspect(|old| old.count_chunks(-1));
-        self.view().mask(chunk).inspect(|mask| mask.set(ChunkMask::default()));
+    }
+
+    #[cold]
+    fn remove_outlier(&mut self, position: usize) {
+        self.outliers.remove(position - self.indexed());
+        each_list!(self, |list| list.remove(position));
     }
 
     /// # Safety
@@ -82,45 +144,92 @@ impl Table {
     #[inline(always)]
     pub(super) unsafe fn column_unchecked(&self, chunk: ChunkId) -> Column<'_> {
         // SAFETY: the table has an entry with an address for such a chunk (S2).
-        unsafe {
-            let entry = self.entries.get_unchecked(chunk.as_usize());
-            Column { address: entry.address.unwrap_unchecked().0, stamp: &entry.stamp }
-        }
+        unsafe { self.view().column(chunk).unwrap_unchecked() }
     }
 
-    /// The number of chunks that have the type.
+    /// The number of chunks that have the type, counted afresh.
     pub(in crate::raw) fn attached(&self) -> usize {
         self.entries.iter().filter(|entry| entry.address.is_some()).count()
     }
 
     pub(in crate::raw) fn value(&self, chunk: ChunkId) -> Option<&Arc<ChunkValue>> {
-        self.values.get(chunk.as_usize())?.as_ref()
+        self.values.get(self.view().position(chunk)?)?.as_ref()
     }
 
-    #[inline]
+    /// The chunks below this number have their entry at their number.
+    #[inline(always)]
+    fn indexed(&self) -> usize {
+        self.entries.len() - self.outliers.len()
+    }
+
+    #[inline(always)]
     pub(in crate::raw) fn view(&self) -> TableView<'_> {
-        TableView { entries: &self.entries, masks: &self.masks }
+        // SAFETY: each outlier has an entry, so the difference lies within the list.
+        TableView { indexed: unsafe { self.entries.get_unchecked(..self.indexed()) }, table: self }
+    }
+
+    /// It is compiled with its caller, whose optimiser then knows that it writes nothing.
+    #[cold]
+    #[inline]
+    fn find_outlier(&self, chunk: ChunkId) -> Option<usize> {
+        self.outliers.binary_search(&chunk).ok().map(|rank| self.indexed() + rank)
     }
 }
 
 /// One type's table. The default is that of a type which no chunk has.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct TableView<'a> {
-    entries: &'a [Entry],
-    masks: &'a [MaskCell],
+    indexed: &'a [Entry],
+    table: &'a Table,
+}
+
+impl Default for TableView<'_> {
+    #[inline(always)]
+    fn default() -> Self {
+        static EMPTY: Table = Table {
+            entries: Vec::new(),
+            masks: Vec::new(),
+            values: Vec::new(),
+            outliers: Vec::new(),
+            attached: 0,
+        };
+        Self { indexed: &[], table: &EMPTY }
+    }
 }
 
 impl<'a> TableView<'a> {
-    #[inline]
+    #[inline(always)]
+    fn position(self, chunk: ChunkId) -> Option<usize> {
+        match chunk.as_usize() < self.indexed.len() {
+            true => Some(chunk.as_usize()),
+            false => self.outlier(chunk),
+        }
+    }
+
+    #[inline(always)]
+    fn outlier(self, chunk: ChunkId) -> Option<usize> {
+        if self.table.outliers.is_empty() { None } else { self.table.find_outlier(chunk) }
+    }
+
+    #[inline(always)]
     pub(crate) fn column(self, chunk: ChunkId) -> Option<Column<'a>> {
-        let entry = self.entries.get(chunk.as_usize())?;
+        let entry = match self.indexed.get(chunk.as_usize()) {
+            Some(entry) => entry,
+            None => self.table.entries.get(self.outlier(chunk)?)?,
+        };
         Some(Column { address: entry.address?.0, stamp: &entry.stamp })
     }
 
     /// `None` if the type is not enableable. For a chunk without the type it is `None` or clear.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn mask(self, chunk: ChunkId) -> Option<&'a MaskCell> {
-        self.masks.get(chunk.as_usize())
+        self.table.masks.get(self.position(chunk)?)
+    }
+
+    /// Whether no chunk has the type.
+    #[inline(always)]
+    pub(crate) fn is_empty(self) -> bool {
+        self.table.attached == 0
     }
 }
 
