@@ -176,8 +176,8 @@ pub use ashlar_jobs::recording;
 pub use ashlar_jobs::{
     Access, Batch, BatchSlice, Bind, Host, JobBuilder, JobError, JobHandle, JobPanic, ListWriter,
     NativeArray, NativeBox, NativeList, ParallelAppend, ParallelTicket, PerBatch, ReadGuard,
-    ReadOnly, ReadWrite, Scattered, ScatteredSlice, Scheduler, Task, ThreadPool, Ticket, Views,
-    WriteGuard,
+    ReadOnly, ReadWrite, Scattered, ScatteredSlice, Scheduler, Task, ThreadPool, Ticket,
+    VectorWidth, Views, WriteGuard,
 };
 pub use ashlar_macros::{
     BufferElement, Bundle, Component, Event, Field, JobData, ManagedComponent, Relation, Resource,

@@ -235,7 +235,7 @@ impl<H: Host, T: Bind<H>> JobBuilder<H, T> {
     #[doc(alias = "Run")]
     pub fn run<R>(self, code: impl for<'job> FnOnce(T::View<'job>) -> R) -> Result<R, H::Error> {
         let (mut code, mut result) = (Some(code), None);
-        self.0.run(Whole.into(), |views, _| result = code.take().map(|code| code(views)))?;
+        self.0.run(Whole, |views, _| result = code.take().map(|code| code(views)))?;
         Ok(result.expect("a whole job has one batch"))
     }
 

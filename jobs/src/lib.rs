@@ -55,6 +55,8 @@ pub mod recording;
 mod scheduler;
 #[forbid(unsafe_code)]
 mod traced;
+#[forbid(unsafe_code)]
+mod tuning;
 
 #[cfg(feature = "derive")]
 pub use ashlar_macros::StandaloneJobData as JobData;
@@ -71,12 +73,14 @@ pub use raw::job::JobHandle;
 #[doc(hidden)]
 pub use raw::sync;
 pub use raw::ticket::{Batch, Bind, Host, ParallelTicket, Ticket};
+pub use raw::vectors::VectorWidth;
 pub use raw::{Access, Views};
 pub use scheduler::Scheduler;
 
 /// What `ashlar-ecs` needs for its own kinds of ticket. It may change in any version.
 #[doc(hidden)]
 pub mod host {
+    pub use crate::__with_vectors as with_vectors;
     pub use crate::__wrapper_ticket as wrapper_ticket;
     pub use crate::containers::{HostContainer, ListLane, Segment, Segments};
     pub use crate::graph::WhySync;
@@ -89,6 +93,8 @@ pub mod host {
     pub use crate::raw::memory::{RecycledArc, RecycledBox, RecycledVec};
     pub use crate::raw::safety::{Lease, SafetyRecord};
     pub use crate::raw::ticket::{Bind, Chaining, Host, Plan};
+    pub use crate::raw::vectors::{InstructionSet, Vectors};
     pub use crate::recording::spans::Span;
     pub use crate::traced::Traced;
+    pub use crate::tuning::LoopRun;
 }

@@ -6,6 +6,7 @@ mod errors;
 mod buffers;
 mod components;
 mod others;
+mod streams;
 
 mod direct;
 

@@ -27,7 +27,7 @@ impl EntityManager {
         }
         self.store
             .read_query::<Q>()
-            .into_item(entity)
+            .into_item(entity, |_| true)
             .ok_or_else(|| self.lack(entity, &terms_of::<Q>()))
     }
 
@@ -54,7 +54,7 @@ impl EntityManager {
         if self.store.write_query::<Q>(plan).find(entity).is_none() {
             return Err(self.lack(entity, &terms_of::<Q>()));
         }
-        Ok(self.store.write_query::<Q>(plan).into_item(entity).expect("it was found"))
+        Ok(self.store.write_query::<Q>(plan).into_item(entity, |_| true).expect("it was found"))
     }
 
     /// Why `entity` does not have what the terms ask for.

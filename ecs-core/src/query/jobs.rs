@@ -10,9 +10,7 @@ use super::entity_query::EntityQuery;
 use crate::error::Result;
 use crate::manager::EntityManager;
 use crate::matching::{Filtered, Matcher};
-use crate::raw::{
-    ArchetypeChunk, ChunkHost, IfMatched, OverChunks, QueryData, RowsInTurn, RowsOf, WorldHost,
-};
+use crate::raw::{ArchetypeChunk, ChunkHost, IfMatched, OverChunks, QueryData, WorldHost};
 
 impl EntityManager {
     /// Begins a job that may hold tickets for this world's components, as well as for containers
@@ -117,7 +115,8 @@ pub struct EntityJobBuilder<'w, Q, T> {
     _data: PhantomData<fn() -> Q>,
 }
 
-type JobOverChunks<'w, T> = JobBuilder<ChunkHost<'w>, IfMatched<Matcher, T>>;
+type JobOverChunks<'w, Q, T, const PARALLEL: bool> =
+    JobBuilder<ChunkHost<'w>, IfMatched<Matcher, Q, T, PARALLEL>>;
 
 macro_rules! job_options {
     () => {
@@ -146,12 +145,16 @@ impl<'w, T: Bind<ChunkHost<'w>>> ChunkJobBuilder<'w, T> {
     where
         F: for<'job> FnMut(T::View<'job>, &ArchetypeChunk<'job>) + Send + 'static,
     {
-        let (job, chunks) = self.in_batches()?;
-        job.schedule_batches(chunks, 1, move |matched, _| {
-            if let Some((views, chunk)) = matched {
-                code(views, &chunk);
-            }
-        })
+        let (job, chunks) = self.in_batches::<(), true>()?;
+        job.schedule_batches(
+            chunks,
+            1,
+            #[inline(always)]
+            move |matched, _| {
+                let Some((rows, views)) = matched else { return };
+                code(views, rows.chunk());
+            },
+        )
     }
 
     /// Schedules `code` for each chunk, on all threads.
@@ -161,12 +164,16 @@ impl<'w, T: Bind<ChunkHost<'w>>> ChunkJobBuilder<'w, T> {
         T: ParallelTicket,
         F: for<'job> Fn(T::View<'job>, &ArchetypeChunk<'job>) + Send + Sync + 'static,
     {
-        let (job, chunks) = self.in_batches()?;
-        job.schedule_parallel_batches(chunks, 1, move |matched, _| {
-            if let Some((views, chunk)) = matched {
-                code(views, &chunk);
-            }
-        })
+        let (job, chunks) = self.in_batches::<(), true>()?;
+        job.schedule_parallel_batches(
+            chunks,
+            1,
+            #[inline(always)]
+            move |matched, _| {
+                let Some((rows, views)) = matched else { return };
+                code(views, rows.chunk());
+            },
+        )
     }
 
     /// Runs `code` for each chunk now, on the caller. See [`JobBuilder::run`].
@@ -174,17 +181,23 @@ impl<'w, T: Bind<ChunkHost<'w>>> ChunkJobBuilder<'w, T> {
         self,
         mut code: impl for<'job> FnMut(T::View<'job>, &ArchetypeChunk<'job>),
     ) -> Result<()> {
-        let (job, chunks) = self.in_batches()?;
-        job.run_batches(chunks, 1, |matched, _| {
-            if let Some((views, chunk)) = matched {
-                code(views, &chunk);
-            }
-        })
+        let (job, chunks) = self.in_batches::<(), true>()?;
+        job.run_batches(
+            chunks,
+            1,
+            #[inline(always)]
+            |matched, _| {
+                let Some((rows, views)) = matched else { return };
+                code(views, rows.chunk());
+            },
+        )
     }
 
     /// The job as one with a batch for each chunk, and the number of those.
     #[inline(always)]
-    fn in_batches(self) -> Result<(JobOverChunks<'w, T>, usize)> {
+    fn in_batches<Q: QueryData, const PARALLEL: bool>(
+        self,
+    ) -> Result<(JobOverChunks<'w, Q, T, PARALLEL>, usize)> {
         let (query, mut chunks) = (self.query?, 0);
         let job = self.job.map(|manager, mut tickets| {
             tickets.prepare(manager);
@@ -219,9 +232,20 @@ impl<'w, Q: QueryData, T: Bind<ChunkHost<'w>>> EntityJobBuilder<'w, Q, T> {
     where
         F: for<'row, 'job> FnMut(Q::Item<'row>, &mut T::View<'job>) + Send + 'static,
     {
-        self.by_chunk(RowsInTurn::<Q>::new())?.schedule(move |(rows, mut views), chunk| {
-            rows.for_each(chunk, |item| code(item, &mut views));
-        })
+        let (job, chunks) = self.by_chunk()?.in_batches::<Q, false>()?;
+        job.schedule_batches(
+            chunks,
+            1,
+            #[inline(always)]
+            move |matched, batch| {
+                let Some((rows, mut views)) = matched else { return };
+                rows.for_each(
+                    batch,
+                    #[inline(always)]
+                    |item| code(item, &mut views),
+                );
+            },
+        )
     }
 
     /// Schedules `code` for each entity, a chunk at a time on all threads.
@@ -231,9 +255,20 @@ impl<'w, Q: QueryData, T: Bind<ChunkHost<'w>>> EntityJobBuilder<'w, Q, T> {
         T: ParallelTicket,
         F: for<'row, 'job> Fn(Q::Item<'row>, &mut T::View<'job>) + Send + Sync + 'static,
     {
-        self.by_chunk(RowsOf::<Q>::new())?.schedule_parallel(move |(rows, mut views), chunk| {
-            rows.for_each(chunk, |item| code(item, &mut views));
-        })
+        let (job, chunks) = self.by_chunk()?.in_batches::<Q, true>()?;
+        job.schedule_parallel_batches(
+            chunks,
+            1,
+            #[inline(always)]
+            move |matched, batch| {
+                let Some((rows, mut views)) = matched else { return };
+                rows.for_each(
+                    batch,
+                    #[inline(always)]
+                    |item| code(item, &mut views),
+                );
+            },
+        )
     }
 
     /// Runs `code` for each entity now, on the caller. See [`JobBuilder::run`].
@@ -241,20 +276,30 @@ impl<'w, Q: QueryData, T: Bind<ChunkHost<'w>>> EntityJobBuilder<'w, Q, T> {
         self,
         mut code: impl for<'row, 'job> FnMut(Q::Item<'row>, &mut T::View<'job>),
     ) -> Result<()> {
-        self.by_chunk(RowsInTurn::<Q>::new())?.run(|(rows, mut views), chunk| {
-            rows.for_each(chunk, |item| code(item, &mut views));
-        })
+        let (job, chunks) = self.by_chunk()?.in_batches::<Q, false>()?;
+        job.run_batches(
+            chunks,
+            1,
+            #[inline(always)]
+            |matched, batch| {
+                let Some((rows, mut views)) = matched else { return };
+                rows.for_each(
+                    batch,
+                    #[inline(always)]
+                    |item| code(item, &mut views),
+                );
+            },
+        )
     }
 
     #[inline(always)]
-    fn by_chunk<Rows>(mut self, rows: Rows) -> Result<ChunkJobBuilder<'w, (Rows, T)>> {
+    fn by_chunk(mut self) -> Result<ChunkJobBuilder<'w, T>> {
         let manager = &mut **self.job.host_mut();
         let plan = manager.store.plan::<Q>()?;
         let query = manager.query_for::<Q>(plan, self.query.as_ref())?;
         if self.query.is_none() {
             manager.jobs.adopt_query(manager.store.id(), query.index);
         }
-        let job = self.job.map(|manager, tickets| (manager, (rows, tickets)));
-        Ok(ChunkJobBuilder { job, query: Ok(query) })
+        Ok(ChunkJobBuilder { job: self.job, query: Ok(query) })
     }
 }

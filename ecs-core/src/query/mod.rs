@@ -4,6 +4,8 @@
 mod entity_query;
 mod view;
 
+mod by_entity;
+
 mod implied;
 
 mod builder;

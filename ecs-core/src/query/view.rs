@@ -4,19 +4,18 @@ use std::any::type_name;
 use std::fmt;
 
 use crate::error::{Error, Result};
-use crate::id::Entity;
+
 use crate::matching::Matcher;
 use crate::raw::{
-    AnyQueryData, ChunkFilter, ListedChunk, QueryAccess, QueryChunks, QueryData, QueryFilter,
-    RowData, RowIter, TypeIndex,
+    AnyQueryData, QueryAccess, QueryChunks, QueryData, QueryFilter, RowData, RowIter,
 };
 use crate::type_names::without_paths;
 
 /// The query data of a `Query<Q, F>`.
 pub(crate) type Data<Q, F> = <F as QueryFilter>::Apply<<Q as AnyQueryData>::Data>;
-type Item<'a, Q, F> = <Data<Q, F> as QueryData>::Item<'a>;
+pub(super) type Item<'a, Q, F> = <Data<Q, F> as QueryData>::Item<'a>;
 type ReadOnly<Q, F> = <Data<Q, F> as QueryData>::ReadOnly;
-type ReadOnlyItem<'a, Q, F> = <ReadOnly<Q, F> as QueryData>::Item<'a>;
+pub(super) type ReadOnlyItem<'a, Q, F> = <ReadOnly<Q, F> as QueryData>::Item<'a>;
 
 /// The entities that match the [query data](QueryData) `Q`, borrowed: to iterate over, or to reach
 /// by id. It is a [`Param`](crate::Param), so a system, a loop or a job can hold it beside others.
@@ -45,8 +44,8 @@ type ReadOnlyItem<'a, Q, F> = <ReadOnly<Q, F> as QueryData>::Item<'a>;
 /// ```
 #[doc(alias = "SystemAPI.Query")]
 pub struct Query<'w, Q: AnyQueryData, F: QueryFilter = ()> {
-    access: QueryAccess<'w, Data<Q, F>>,
-    chunks: QueryChunks<'w, Matcher>,
+    pub(super) access: QueryAccess<'w, Data<Q, F>>,
+    pub(super) chunks: QueryChunks<'w, Matcher>,
 }
 
 impl<'w, Q: AnyQueryData, F: QueryFilter> Query<'w, Q, F> {
@@ -88,59 +87,6 @@ impl<'w, Q: AnyQueryData, F: QueryFilter> Query<'w, Q, F> {
         RowIter::try_for_each(self.access.reborrow(), self.chunks.reborrow(), visit)
     }
 
-    /// Whether iterating would visit `entity`.
-    #[inline]
-    pub fn contains(&self, entity: Entity) -> bool {
-        let Some(location) = self.access.find(entity) else { return false };
-        let store = self.access.store();
-        let chunk = ListedChunk { id: location.chunk(), description: 0 };
-        let is_asked_for =
-            |tag| self.chunks.list().is_some_and(|list| list.required.contains(&tag));
-        let is_hidden_by = |tag| store.table(tag).column(chunk.id).is_some() && !is_asked_for(tag);
-        let passes =
-            |filter: &Matcher| filter.matching_rows(&store, chunk).contains(location.row());
-        !is_hidden_by(TypeIndex::PREFAB)
-            && !is_hidden_by(TypeIndex::DISABLED)
-            && self.chunks.filter().is_none_or(passes)
-    }
-
-    /// One entity's item, for reading.
-    ///
-    /// # Errors
-    /// Unless the query [`contains`](Self::contains) it. Making the error allocates nothing.
-    #[inline]
-    pub fn get(&self, entity: Entity) -> Result<ReadOnlyItem<'_, Q, F>> {
-        self.require(entity)?;
-        Ok(self.access.as_read_only().into_item(entity).expect("it was found"))
-    }
-
-    /// One entity's item, for writing. It fails as [`get`](Self::get) does.
-    #[inline]
-    pub fn get_mut(&mut self, entity: Entity) -> Result<Item<'_, Q, F>> {
-        self.require(entity)?;
-        Ok(self.access.reborrow().into_item(entity).expect("it was found"))
-    }
-
-    /// Several entities' items at once, for writing.
-    ///
-    /// # Errors
-    /// If an entity is there twice, or does not match.
-    pub fn get_disjoint_mut<const N: usize>(
-        &mut self,
-        entities: [Entity; N],
-    ) -> Result<[Item<'_, Q, F>; N]>
-    where
-        Data<Q, F>: RowData,
-    {
-        for (count, &entity) in entities.iter().enumerate() {
-            self.require(entity)?;
-            if entities[..count].contains(&entity) {
-                return Err(Error::RepeatedEntity { entity });
-            }
-        }
-        Ok(self.access.reborrow().into_disjoint(entities))
-    }
-
     /// The one match, for reading.
     ///
     /// # Errors
@@ -165,17 +111,6 @@ impl<'w, Q: AnyQueryData, F: QueryFilter> Query<'w, Q, F> {
     /// Whether nothing matches.
     pub fn is_empty(&self) -> bool {
         self.iter().next().is_none()
-    }
-
-    #[inline(always)]
-    fn require(&self, entity: Entity) -> Result<()> {
-        match self.contains(entity) {
-            true => Ok(()),
-            false if self.access.store().exists(entity) => {
-                Err(Error::NotMatched { entity, query: type_name::<Self>() })
-            }
-            false => Err(Error::not_alive(entity)),
-        }
     }
 
     fn require_single(&self) -> Result<()> {

@@ -7,8 +7,8 @@
 
 use super::claims::Claims;
 use super::job::{
-    Division, JobHandle, Jobs, Length, NewJob, ParallelWork, SerialWork, Work, catch, next_job_id,
-    run_in_order,
+    Dividing, Division, JobHandle, Jobs, Length, NewJob, ParallelWork, SerialWork, Work, catch,
+    next_job_id, run_in_order,
 };
 use super::ticket::{Batch, Bind, Chaining, Host, ParallelTicket};
 use crate::error::{JobError, refuse_inside_job};
@@ -30,13 +30,13 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
     #[inline]
     pub(crate) fn schedule_in_order<F>(
         self,
-        division: impl Into<Division> + Copy + Send + 'static,
+        division: impl Dividing,
         code: F,
     ) -> Result<JobHandle, H::Error>
     where
         F: for<'job> FnMut(T::View<'job>, &Batch) + Send + 'static,
     {
-        let Division { len, batch_size } = division.into();
+        let Division { len, batch_size } = division.division();
         let work = |tickets, _| SerialWork::new(tickets, (division, code));
         self.launch(len, batch_size, JobMode::Single, work)
     }
@@ -57,12 +57,13 @@ impl<H: Host, T: Bind<H>> Request<H, T> {
     }
 
     /// Runs the job now, on this thread.
-    pub(crate) fn run<F>(mut self, division: Division, mut code: F) -> Result<(), H::Error>
+    pub(crate) fn run<F>(mut self, division: impl Dividing, mut code: F) -> Result<(), H::Error>
     where
         F: for<'job> FnMut(T::View<'job>, &Batch),
     {
         let mut claims = Claims::new();
-        self.bind(&division.len, division.batch_size, &mut claims)?;
+        let Division { len, batch_size } = division.division();
+        self.bind(&len, batch_size, &mut claims)?;
         let log = self.host.scheduler().log_job(&self.name, JobMode::Immediate, &self.after);
         JobHandle::after(self.after).complete_for(&|| SyncReason::ImmediateJob)?;
         let _leases = claims.lease_all()?;

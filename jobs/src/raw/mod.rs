@@ -11,6 +11,7 @@
 //! | [`container`] | a view reaches only what its ticket claimed |
 //!
 //! They stand on [`sync`], [`cell`], [`ref_count`] and [`memory`], which import nothing from outside.
+//! Nor does [`vectors`], which runs a loop only with instructions that the processor has.
 //!
 //! Nothing outside the folder is trusted. The queues, the waiting, the chaos mode and the recorder
 //! only choose which job to try next, and a mistake there is at worst a hang, a leak, a panic or an
@@ -30,6 +31,7 @@ pub(crate) mod safety;
 #[doc(hidden)]
 pub mod sync;
 pub(crate) mod ticket;
+pub(crate) mod vectors;
 mod wrapper;
 
 pub use access::Access;

@@ -21,6 +21,7 @@ use super::claims::Claims;
 use super::job::{JobHandle, Launched};
 use crate::error::JobError;
 use crate::panic::PanicSink;
+use crate::raw::vectors::Vectors;
 use crate::scheduler::Scheduler;
 
 /// An inert right to use something inside a job. A tuple, an `Option` or a `Vec` of tickets is a
@@ -169,6 +170,7 @@ pub struct Batch {
     pub(super) range: Range<usize>,
     /// A number below [`Plan::lanes`] that no other running batch has. It depends on timing.
     pub(super) lane: usize,
+    pub(super) vectors: Vectors,
 }
 
 impl Batch {
@@ -182,6 +184,13 @@ impl Batch {
     #[inline]
     pub fn range(&self) -> Range<usize> {
         self.range.clone()
+    }
+
+    /// What the job's loop is compiled for.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn vectors(&self) -> Vectors {
+        self.vectors
     }
 }
 

@@ -67,7 +67,7 @@ macro_rules! __wrapper_ticket {
                 unsafe { $crate::Ticket::start(&mut self.ticket, plan) }
             }
 
-            #[inline]
+            #[inline(always)]
             unsafe fn open<$job>(&$job self, batch: &$crate::Batch) -> Self::View<$job> {
                 let open: fn(&$job Self, _) -> $view = $open;
                 // SAFETY: the wrapped ticket is opened when this one is (invariant 1).

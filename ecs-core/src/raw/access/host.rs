@@ -266,7 +266,7 @@ macro_rules! ticket {
         unsafe impl<$($generics)*> Ticket for $ticket {
             type View<'job> = $view;
 
-            #[inline]
+            #[inline(always)]
             unsafe fn open<'job>(&'job self, batch: &Batch) -> Self::View<'job> {
                 // SAFETY: a ticket is opened only in its job, and the view ends with its batch.
                 let ($this, $open) = (self, unsafe { self.binding.open(batch) });

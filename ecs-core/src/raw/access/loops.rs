@@ -1,9 +1,16 @@
 //! The loops over a chunk's rows, and over a list of chunks.
 
+use std::ops::Range;
+
+use ashlar_jobs::host::{InstructionSet, LoopRun, with_vectors};
+
 use super::chunk_list::{ArchetypeChunk, ChunkFilter, ListedChunk};
 use super::query_data::{Features, QueryData};
-use super::vectors::{Vectors, with_widest_vectors};
+
 use crate::raw::store::{ChunkMask, StoreView};
+
+/// Where the runs of matching rows are shorter than this on average, a loop goes from bit to bit.
+const SHORTEST_VECTOR_RUN: usize = 24;
 
 /// Folds every matching row of the chunks from `first` on, each once. Panics unless they fit `Q`.
 ///
@@ -21,38 +28,38 @@ pub(super) unsafe fn fold_chunks<'item, Q: QueryData, B>(
     let (headers, now, listed) = (store.chunks, store.now, &listed[first..]);
     // This is a loop of its own, so that it keeps all that it needs in registers.
     let Some(filter) = filter else {
-        return with_widest_vectors(
-            #[inline(always)]
-            move |vectors| {
-                for (index, listed) in listed.iter().enumerate() {
-                    let chunk = ArchetypeChunk::new(headers, listed.id, first + index);
-                    let fetch = Q::fetch(&tables, &chunk, now);
-                    // SAFETY: the chunk is this store's, and each place in the list comes once.
-                    folded = unsafe {
-                        fold_rows::<Q, B>(vectors, fetch, chunk.rows(), folded, &mut visit)
-                    };
-                }
-                folded
-            },
-        );
-    };
-    let store = &{ store };
-    with_widest_vectors(
-        #[inline(always)]
-        move |vectors| {
-            let mut unvisited = 0;
-            for (index, rows) in filter.matches(store, listed) {
-                assert!(index >= unvisited, "a filter gives its chunks in order");
-                unvisited = index + 1;
-                let chunk = ArchetypeChunk::new(headers, listed[index].id, first + index);
+        let run = LoopRun::begin(listed.len());
+        let folded = with_vectors!(run.vectors(), |vectors| {
+            for (index, listed) in listed.iter().enumerate() {
+                let chunk = ArchetypeChunk::new(headers, listed.id, first + index);
                 let fetch = Q::fetch(&tables, &chunk, now);
-                let rows = chunk.narrowed_to(rows).rows();
                 // SAFETY: the chunk is this store's, and each place in the list comes once.
-                folded = unsafe { fold_rows::<Q, B>(vectors, fetch, rows, folded, &mut visit) };
+                folded = unsafe {
+                    fold_run::<Q, B>(vectors, fetch, 0..chunk.count(), folded, &mut visit)
+                };
             }
             folded
-        },
-    )
+        });
+        run.end(listed.len());
+        return folded;
+    };
+    let store = &{ store };
+    let run = LoopRun::begin(listed.len());
+    let folded = with_vectors!(run.vectors(), |vectors| {
+        let mut unvisited = 0;
+        for (index, rows) in filter.matches(store, listed) {
+            assert!(index >= unvisited, "a filter gives its chunks in order");
+            unvisited = index + 1;
+            let chunk = ArchetypeChunk::new(headers, listed[index].id, first + index);
+            let fetch = Q::fetch(&tables, &chunk, now);
+            let rows = chunk.narrowed_to(rows).rows();
+            // SAFETY: the chunk is this store's, and each place in the list comes once.
+            folded = unsafe { fold_rows::<Q, B>(vectors, fetch, rows, folded, &mut visit) };
+        }
+        folded
+    });
+    run.end(listed.len());
+    folded
 }
 
 /// # Safety
@@ -61,24 +68,50 @@ pub(super) unsafe fn fold_chunks<'item, Q: QueryData, B>(
 /// can keep an item, `Q` is `RowData`.
 #[inline(always)]
 pub(super) unsafe fn fold_rows<'item, Q: QueryData, B>(
-    vectors: Vectors,
+    vectors: impl InstructionSet,
     fetch: Q::Fetch,
     (count, some_rows): (usize, Option<ChunkMask>),
     mut folded: B,
     visit: &mut impl FnMut(B, Q::Item<'item>) -> B,
 ) -> B {
-    if let Some(rows) = some_rows {
-        for row in rows {
-            // SAFETY: the mask has only live rows (A4), each once, and the terms do not alias (A3).
-            folded = visit(folded, unsafe { Q::item(fetch, row) });
+    let (mut run, mut later_rows) = match some_rows {
+        None => (0..count, ChunkMask::default()),
+        Some(rows) if rows.run_count() * SHORTEST_VECTOR_RUN <= rows.len() => (0..0, rows),
+        Some(rows) => {
+            for row in rows {
+                // SAFETY: the mask has only live rows (A4), each once, and the terms do not alias (A3).
+                folded = visit(folded, unsafe { Q::item(fetch, row) });
+            }
+            return folded;
         }
-        return folded;
+    };
+    loop {
+        // SAFETY: the runs have only live rows (A4), and do not overlap.
+        folded = unsafe { fold_run::<Q, B>(vectors, fetch, run, folded, visit) };
+        if later_rows.is_empty() {
+            return folded;
+        }
+        run = later_rows.take_first_run();
     }
-    // A plain count, which the compiler can turn into vector code.
-    let all_rows = inlined(
+}
+
+/// A plain count, which the compiler can turn into vector code.
+///
+/// # Safety
+/// As for [`fold_rows`], but the chunk's rows before the run may have been lent.
+#[inline(always)]
+unsafe fn fold_run<'item, Q: QueryData, B>(
+    vectors: impl InstructionSet,
+    fetch: Q::Fetch,
+    run: Range<usize>,
+    mut folded: B,
+    visit: &mut impl FnMut(B, Q::Item<'item>) -> B,
+) -> B {
+    let Range { start, end } = run;
+    let each_row = inlined(
         #[inline(always)]
         move |fetch| {
-            for row in 0..count {
+            for row in start..end {
                 // SAFETY: each live row comes once, and the terms do not alias (A3).
                 folded = visit(folded, unsafe { Q::item(fetch, row) });
             }
@@ -86,11 +119,11 @@ pub(super) unsafe fn fold_rows<'item, Q: QueryData, B>(
         },
     );
     if Q::FEATURES.has(Features::OTHER_ROWS) {
-        // A `&mut` to a whole column would alias what `Others` reads (A5).
-        return all_rows(fetch);
+        // A `&mut` to many rows would alias what `Others` reads (A5).
+        return each_row(fetch);
     }
-    // SAFETY: the loop reaches the chunk's columns only through the fetch that it is given.
-    unsafe { Q::lend(vectors, fetch, count, all_rows) }
+    // SAFETY: the loop reaches the run's rows only through the fetch that it is given.
+    unsafe { Q::lend(vectors, fetch, start..end, each_row) }
 }
 
 /// A closure can take an attribute only as an argument.

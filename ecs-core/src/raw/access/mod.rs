@@ -24,9 +24,9 @@
 // From the bottom up.
 mod accessors;
 mod chunk_list;
+mod lookahead;
 mod query_chunks;
 mod row_type;
-mod vectors;
 
 mod table_access;
 
@@ -36,6 +36,7 @@ mod loops;
 
 mod query_access;
 
+mod joins;
 mod lender;
 mod row_iter;
 
@@ -56,8 +57,8 @@ mod resources;
 mod tests;
 
 pub use accessors::{BufferAccessor, BufferAccessorMut, EnabledBit, EnabledBits};
+pub(crate) use chunk_jobs::IfMatched;
 pub use chunk_jobs::{Columns, ReadColumn, WriteColumn};
-pub(crate) use chunk_jobs::{IfMatched, RowsInTurn, RowsOf};
 pub use chunk_list::ArchetypeChunk;
 pub(crate) use chunk_list::{ChunkFilter, ChunkList, ListedChunk};
 pub use host::WorldHost;

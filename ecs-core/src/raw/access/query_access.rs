@@ -6,11 +6,12 @@ use std::marker::PhantomData;
 use ashlar_jobs::Access;
 
 use super::chunk_list::{ArchetypeChunk, ChunkFilter, ListedChunk};
+
 use super::loops::{fold_chunks, unfolded};
 use super::query_data::{QueryData, ReadOnlyData, RowData, terms_of};
 use crate::error::Result;
 use crate::id::Entity;
-use crate::raw::store::{Location, RawStore, StoreView, TermPlan, TermPlanId, locate};
+use crate::raw::store::{Location, RawStore, StoreView, TermPlan, TermPlanId};
 use crate::raw::types::TypeIndex;
 
 /// Lends the items of `Q`, from any chunk that fits it. What it lends borrows it.
@@ -52,15 +53,19 @@ impl<'a, Q: QueryData> QueryAccess<'a, Q> {
     /// Where `entity` is, if it is alive and its chunk fits `Q`.
     #[inline(always)]
     pub(crate) fn find(&self, entity: Entity) -> Option<Location> {
-        let location = locate(self.store.records, entity)?;
-        Q::fits(&self.tables, &self.chunk_at(location)).then_some(location)
+        let location = self.store.recorded_location(entity)?;
+        Q::fits(&self.tables, &chunk_at(self.store, location)?).then_some(location)
     }
 
-    /// Stamps what it writes. `None` where `find` gives none.
+    /// Stamps what it writes. `None` where `find` gives none, or one that `admits` does not.
     #[inline(always)]
-    pub(crate) fn into_item(self, entity: Entity) -> Option<Q::Item<'a>> {
-        // SAFETY: `self` ends here.
-        unsafe { self.lend(entity) }
+    pub(crate) fn into_item(
+        self,
+        entity: Entity,
+        admits: impl Fn(Location) -> bool,
+    ) -> Option<Q::Item<'a>> {
+        // SAFETY: the location is from a record, and `self` ends here.
+        unsafe { self.lend(self.store.recorded_location(entity)?, &admits) }
     }
 
     /// Panics unless the entities all differ, and are found.
@@ -69,23 +74,27 @@ impl<'a, Q: QueryData> QueryAccess<'a, Q> {
         Q: RowData,
     {
         assert!((0..N).all(|count| !entities[..count].contains(&entities[count])));
+        let found = entities.map(|entity| self.find(entity).expect("the entity was found"));
         // SAFETY: different entities have different rows (S1), and `self` ends here.
-        entities.map(|entity| unsafe { self.lend(entity) }.expect("the entity was found"))
+        found.map(|location| unsafe { self.lend(location, &|_| true) }.expect("its chunk fits"))
     }
 
     /// # Safety
-    /// During `'a`, `self` lends nothing that aliases this item.
+    /// A record of this store has the location. While the item is in use, `self` lends nothing that
+    /// aliases it.
     #[inline(always)]
-    unsafe fn lend(&self, entity: Entity) -> Option<Q::Item<'a>> {
-        let location = self.find(entity)?;
-        let fetch = Q::fetch(&self.tables, &self.chunk_at(location), self.store.now);
+    pub(super) unsafe fn lend(
+        &self,
+        location: Location,
+        admits: &impl Fn(Location) -> bool,
+    ) -> Option<Q::Item<'a>> {
+        let chunk = chunk_at(self.store, location)?;
+        if !admits(location) {
+            return None;
+        }
+        let fetch = Q::fetch_if_fits(&self.tables, &chunk, self.store.now)?;
         // SAFETY: a record names the row, so it is live (A4), and its chunk fits.
         Some(unsafe { Q::item(fetch, location.row()) })
-    }
-
-    #[inline(always)]
-    fn chunk_at(&self, location: Location) -> ArchetypeChunk<'a> {
-        ArchetypeChunk::new(self.store.chunks, location.chunk(), 0)
     }
 
     /// Visits the matching rows. Panics unless their chunks fit `Q`.
@@ -100,6 +109,13 @@ impl<'a, Q: QueryData> QueryAccess<'a, Q> {
         // SAFETY: `self` has the types. `visit` takes an item of any lifetime, so it cannot keep one.
         unsafe { fold_chunks::<Q, ()>(source, listed, filter, (), unfolded(visit)) }
     }
+}
+
+/// `None` for the location of a dead entity.
+#[inline(always)]
+pub(super) fn chunk_at(store: StoreView<'_>, location: Location) -> Option<ArchetypeChunk<'_>> {
+    let id = location.chunk();
+    (id.as_usize() < store.chunks.len()).then(|| ArchetypeChunk::new(store.chunks, id, 0))
 }
 
 impl RawStore {

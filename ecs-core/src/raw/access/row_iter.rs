@@ -16,7 +16,7 @@ pub(crate) struct RowIter<'a, Q: QueryData, F> {
     row: usize,
     end: usize,
     /// The matching rows of that chunk which come after this run.
-    later_rows: u128,
+    later_rows: ChunkMask,
     next_chunk: usize,
     access: QueryAccess<'a, Q>,
     chunks: QueryChunks<'a, F>,
@@ -45,7 +45,7 @@ impl<'a, Q: QueryData, F: ChunkFilter> RowIter<'a, Q, F> {
     #[inline(always)]
     fn new(access: QueryAccess<'a, Q>, chunks: QueryChunks<'a, F>) -> Self {
         let fetch = MaybeUninit::uninit();
-        Self { fetch, row: 0, end: 0, later_rows: 0, next_chunk: 0, access, chunks }
+        Self { fetch, row: 0, end: 0, later_rows: ChunkMask(0), next_chunk: 0, access, chunks }
     }
 
     /// Visits the matching rows until one fails. `visit` takes an item of any lifetime, so it cannot
@@ -65,7 +65,7 @@ impl<'a, Q: QueryData, F: ChunkFilter> RowIter<'a, Q, F> {
     /// The bounds of the next run, which has a row. It moves on to the next chunk if need be.
     #[inline(always)]
     fn next_run(&mut self) -> Option<(usize, usize)> {
-        if self.later_rows == 0 {
+        if self.later_rows.is_empty() {
             let (listed, store) = (self.chunks.listed(), self.access.store);
             let next = listed.get(self.next_chunk)?;
             let chunk = match self.chunks.filter() {
@@ -76,13 +76,10 @@ impl<'a, Q: QueryData, F: ChunkFilter> RowIter<'a, Q, F> {
             self.next_chunk = chunk.unfiltered_index() + 1;
             self.fetch.write(Q::fetch(&self.access.tables, &chunk, store.now));
             let Some(rows) = chunk.some_rows else { return Some((0, chunk.count())) };
-            self.later_rows = rows.0;
+            self.later_rows = rows;
         }
-        // Adding its lowest bit clears the first run, and sets the bit after it.
-        let rows = self.later_rows;
-        let carried = rows.wrapping_add(rows & rows.wrapping_neg());
-        self.later_rows = rows & carried;
-        Some((rows.trailing_zeros() as usize, carried.trailing_zeros() as usize))
+        let run = self.later_rows.take_first_run();
+        Some((run.start, run.end))
     }
 }
 
@@ -116,13 +113,13 @@ impl<'a, Q: QueryData, F: ChunkFilter> Iterator for RowIter<'a, Q, F> {
 
     #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
-        (self.end - self.row + ChunkMask(self.later_rows).len(), None)
+        (self.end - self.row + self.later_rows.len(), None)
     }
 
     #[inline(always)]
     fn fold<B, V: FnMut(B, Self::Item) -> B>(mut self, mut folded: B, mut visit: V) -> B {
         // The vector loop takes a chunk whole, so one that is begun ends row by row.
-        while self.row < self.end || self.later_rows != 0 {
+        while self.row < self.end || !self.later_rows.is_empty() {
             folded = visit(folded, self.next().expect("the chunk has another row"));
         }
         let source = (self.access.tables, self.access.store);

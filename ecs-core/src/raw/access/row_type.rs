@@ -1,14 +1,16 @@
 //! From a column's address to a reference, for each kind of component.
 
+use std::alloc::Layout;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
 use ashlar_jobs::Access;
 
 use crate::error::Result;
+use crate::raw::memory::prefetch;
 use crate::raw::types::{
     AnyComponent, BufferElement, ChunkComponent, Component, ComponentData, Descriptor, Shape,
-    SharedComponent, TypeKey,
+    SharedComponent, TypeKey, buffer_row_size,
 };
 use crate::raw::values::{BufferRow, DynamicBuffer, ErasedMut, ErasedRef};
 
@@ -43,6 +45,18 @@ pub(crate) unsafe trait RowType {
     unsafe fn row_mut<'r>(&self, column: NonNull<u8>, row: usize) -> Self::Mut<'r>
     where
         Self: 'r;
+}
+
+/// A type that has a value in each row.
+///
+/// # Safety
+/// Row `n` of a column is row 0 of the address that lies `n * ROW_SIZE` bytes on.
+pub(crate) unsafe trait InRows: RowType + Copy {
+    const ROW_SIZE: usize;
+
+    /// Starts to load what a row points to.
+    #[inline(always)]
+    fn prefetch_elements(_: Self::Ref<'_>) {}
 }
 
 /// A plain or managed component.
@@ -140,11 +154,26 @@ unsafe impl<T: ComponentData> RowType for AsValue<T> {
         &'r mut T = column.cast().add(row).as_mut());
 }
 
+// SAFETY: that is the size of the array's elements.
+unsafe impl<T: ComponentData> InRows for AsValue<T> {
+    const ROW_SIZE: usize = size_of::<T>();
+}
+
 // SAFETY: the column of such a type is an array of buffers of it (T2).
 unsafe impl<T: BufferElement> RowType for AsBuffer<T> {
     lends!(|_, column, row| TypeKey::of::<T>(),
         &'r [T] = BufferRow::at(column, row).as_slice(),
         DynamicBuffer<'r, T> = DynamicBuffer::new(BufferRow::at(column, row)));
+}
+
+// SAFETY: that is the size of the array's buffers.
+unsafe impl<T: BufferElement> InRows for AsBuffer<T> {
+    const ROW_SIZE: usize = buffer_row_size(Layout::new::<T>(), T::INTERNAL_CAPACITY);
+
+    #[inline(always)]
+    fn prefetch_elements(elements: &[T]) {
+        prefetch(elements.as_ptr());
+    }
 }
 
 // SAFETY: by its shape, the column is an array of `T` or of buffers of it (T2).

@@ -43,10 +43,10 @@ impl Sealed for usize {
 #[derive(Clone, Copy)]
 pub struct Locator<'a> {
     table: TableView<'a>,
-    records: &'a [Record],
+    pub(super) records: &'a [Record],
     /// The chunk that row numbers refer to, and its length.
     chunk: (ChunkId, usize),
-    now: Stamp,
+    pub(super) now: Stamp,
 }
 
 impl<'a> Locator<'a> {
@@ -99,7 +99,7 @@ impl<'a> Locator<'a> {
 pub(crate) struct TableAccess<'a, R, Key = Entity> {
     locator: Locator<'a>,
     row_type: R,
-    access: Access,
+    pub(super) access: Access,
     _key: PhantomData<fn(Key)>,
 }
 
@@ -169,8 +169,8 @@ impl<'a, R: RowType + 'a, Key: RowKey> TableAccess<'a, R, Key> {
 
 /// Reads the values of the type `R`, which nobody writes during `'a`. So it can be copied.
 pub(crate) struct TableReader<'a, R> {
-    locator: Locator<'a>,
-    row_type: R,
+    pub(super) locator: Locator<'a>,
+    pub(super) row_type: R,
 }
 
 impl<R: Copy> Clone for TableReader<'_, R> {

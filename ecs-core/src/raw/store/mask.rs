@@ -1,6 +1,7 @@
 //! One bit for each row of a chunk.
 
 use std::num::NonZero;
+use std::ops::Range;
 
 use ashlar_jobs::sync::{AtomicU64, Ordering};
 
@@ -32,6 +33,22 @@ impl ChunkMask {
     #[inline]
     pub fn is_empty(self) -> bool {
         self.0 == 0
+    }
+
+    /// The number of runs of adjacent rows.
+    #[inline(always)]
+    pub(crate) fn run_count(self) -> usize {
+        Self(self.0 & !(self.0 << 1)).len()
+    }
+
+    /// Removes the first run of adjacent rows, and gives it. That of an empty set is empty.
+    #[inline(always)]
+    pub(crate) fn take_first_run(&mut self) -> Range<usize> {
+        // Adding its lowest bit clears the first run, and sets the bit after it.
+        let rows = self.0;
+        let carried = rows.wrapping_add(rows & rows.wrapping_neg());
+        self.0 = rows & carried;
+        rows.trailing_zeros() as usize..carried.trailing_zeros() as usize
     }
 
     /// The set as bits, with row 0 lowest.

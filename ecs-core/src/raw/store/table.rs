@@ -60,7 +60,12 @@ macro_rules! each_list {
 impl Table {
     /// Gives the position of the chunk's entry.
     #[inline]
-    pub(super) fn attach(&mut self, chunk: ChunkId, address: NonNull<u8>, enableable: bool) -> usize {
+    pub(super) fn attach(
+        &mut self,
+        chunk: ChunkId,
+        address: NonNull<u8>,
+        enableable: bool,
+    ) -> usize {
         let position = self.view().position(chunk).unwrap_or_else(|| self.add_entry(chunk));
         if enableable {
             self.masks.resize_with(self.entries.len(), MaskCell::default);

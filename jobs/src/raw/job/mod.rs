@@ -39,7 +39,7 @@ pub(crate) use node::{JobRef, Jobs};
 pub(crate) use run::{Ended, Entry, Opened, RemainingBatches};
 use stage::StageCell;
 pub(crate) use stage::{Stage, sleep_while};
-pub(crate) use work::{Division, Length, Whole, catch};
+pub(crate) use work::{Dividing, Division, Length, Whole, catch};
 pub(super) use work::{ParallelWork, SerialWork, Work, run_in_order};
 
 pub(crate) type JobPool = Pool<JobRef>;

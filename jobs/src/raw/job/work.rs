@@ -13,12 +13,15 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::batches::Batches;
+use crate::host::with_vectors;
 use crate::inside_job::JobRules;
 use crate::panic::Payload;
 use crate::raw::cell::SyncCell;
 use crate::raw::claims::Claims;
 use crate::raw::sync::Mutex;
 use crate::raw::ticket::{Batch, ParallelTicket, Plan, Ticket};
+use crate::raw::vectors::Vectors;
+use crate::tuning::LoopRun;
 
 /// How a job's items are cut into batches.
 #[derive(Clone, Copy)]
@@ -31,10 +34,28 @@ pub(crate) struct Division {
 #[derive(Clone, Copy)]
 pub(crate) struct Whole;
 
-impl From<Whole> for Division {
+/// A [`Division`], or [`Whole`], which has no loop to compile for each width of vectors.
+pub(crate) trait Dividing: Copy + Send + 'static {
+    const IS_WHOLE: bool;
+
+    fn division(self) -> Division;
+}
+
+impl Dividing for Whole {
+    const IS_WHOLE: bool = true;
+
     #[inline(always)]
-    fn from(_: Whole) -> Self {
-        Self { len: usize::MAX, batch_size: usize::MAX }
+    fn division(self) -> Division {
+        Division { len: usize::MAX, batch_size: usize::MAX }
+    }
+}
+
+impl Dividing for Division {
+    const IS_WHOLE: bool = false;
+
+    #[inline(always)]
+    fn division(self) -> Self {
+        self
     }
 }
 
@@ -44,10 +65,15 @@ impl Division {
         Plan { batches: self.len.div_ceil(self.batch_size), lanes }
     }
 
-    #[inline]
-    fn batch(self, index: usize, lane: usize) -> Batch {
+    #[inline(always)]
+    fn batch(self, index: usize, lane: usize, vectors: impl Into<Vectors>) -> Batch {
         let start = index * self.batch_size;
-        Batch { index, range: start..start + self.batch_size.min(self.len - start), lane }
+        Batch {
+            index,
+            range: start..start + self.batch_size.min(self.len - start),
+            lane,
+            vectors: vectors.into(),
+        }
     }
 }
 
@@ -104,19 +130,27 @@ pub(crate) fn catch<R>(code: impl FnOnce() -> R) -> Result<R, Payload> {
 /// # Safety
 /// The tickets have not started, their claims were granted, and every conflicting job has finished.
 #[inline(always)]
-pub(in crate::raw) unsafe fn run_in_order<T: Ticket>(
+pub(in crate::raw) unsafe fn run_in_order<T: Ticket, D: Dividing>(
     tickets: &mut T,
-    division: Division,
+    division: D,
     code: &mut impl for<'job> FnMut(T::View<'job>, &Batch),
 ) {
+    let division = division.division();
     let plan = division.plan(1);
     // SAFETY: this function's contract is that of step 3.
     unsafe { tickets.start(plan) };
-    for index in 0..plan.batches {
-        let batch = division.batch(index, 0);
+    if D::IS_WHOLE {
+        let batch = division.batch(0, 0, Vectors::BASELINE);
+        // SAFETY: the tickets have started, and this is their one batch.
+        return code(unsafe { tickets.open(&batch) }, &batch);
+    }
+    let (run, tickets) = (LoopRun::begin(plan.batches), &*tickets);
+    with_vectors!(run.vectors(), |vectors| for index in 0..plan.batches {
+        let batch = division.batch(index, 0, vectors);
         // SAFETY: the tickets have started, and the last batch's views are gone (invariant 5).
         code(unsafe { tickets.open(&batch) }, &batch);
-    }
+    });
+    run.end(plan.batches);
 }
 
 /// The tickets and the code, until the work ends.
@@ -186,13 +220,13 @@ pub(in crate::raw) type SerialWork<T, D, F> = Parts<T, (D, F)>;
 impl<T, D, F> Work for SerialWork<T, D, F>
 where
     T: Ticket,
-    D: Into<Division> + Copy + Send + 'static,
+    D: Dividing,
     F: for<'job> FnMut(T::View<'job>, &Batch) + Send + 'static,
 {
     unsafe fn start(&self, skip: bool, _: usize) -> Step<usize> {
         let run = |tickets: &mut T, (division, code): &mut (D, F)| {
             // SAFETY: the claims were granted against dependencies that have finished (invariant 4).
-            unsafe { run_in_order(tickets, (*division).into(), code) };
+            unsafe { run_in_order(tickets, *division, code) };
             0
         };
         // SAFETY: only the thread that starts the job calls this function (invariant 1).
@@ -246,7 +280,7 @@ where
 
     unsafe fn help(&self, lane: usize, ranges: Ranges<'_>, after_batches: &dyn Fn()) -> Step<()> {
         let _rules = JobRules::enter();
-        let mut count = 0;
+        let (mut count, mut run) = (0, None);
         for mut range in ranges {
             count += range.len();
             self.parts.0.with(|parts| {
@@ -255,18 +289,23 @@ where
                 let Some((tickets, Some((_, division, code)))) = (unsafe { &*parts }) else {
                     unreachable!("work with batches left has not ended")
                 };
-                let run = |index| {
-                    let batch = division.batch(index, lane);
-                    // SAFETY: each index comes once, so ranges are disjoint, and the lane is this
-                    // thread's alone. The last batch's views are gone (invariant 5).
-                    code(unsafe { tickets.open(&batch) }, &batch);
+                let run =
+                    run.get_or_insert_with(|| LoopRun::begin(division.len / division.batch_size));
+                let run_batches = |range: &mut Range<usize>| {
+                    with_vectors!(run.vectors(), |vectors| for index in range {
+                        let batch = division.batch(index, lane, vectors);
+                        // SAFETY: each index comes once, so ranges are disjoint, and the lane is this
+                        // thread's alone. The last batch's views are gone (invariant 5).
+                        code(unsafe { tickets.open(&batch) }, &batch);
+                    });
                 };
-                while let Err(payload) = catch(|| range.by_ref().for_each(run)) {
+                while let Err(payload) = catch(|| run_batches(&mut range)) {
                     keep_if_lowest(&self.lowest_panic, range.start - 1, payload);
                 }
             });
         }
-        if count > 0 {
+        if let Some(run) = run {
+            run.end(count);
             after_batches();
         }
         if !self.batches.finish(count) {

@@ -1,8 +1,11 @@
 //! Options and tuples of query data.
 
+use std::ops::Range;
+
+use ashlar_jobs::host::InstructionSet;
+
 use super::{AnyQueryData, Features, QueryData, ReadOnlyData, RowData};
 use crate::raw::access::chunk_list::ArchetypeChunk;
-use crate::raw::access::vectors::Vectors;
 use crate::raw::store::{Stamp, StoreView, TableView, Terms};
 use crate::raw::types::TypeKey;
 
@@ -58,8 +61,17 @@ unsafe impl<Q: QueryData> QueryData for Option<Q> {
     fits_if!(always);
 
     #[inline(always)]
-    fn fetch(tables: &Self::Tables<'_>, chunk: &ArchetypeChunk<'_>, now: Stamp) -> Self::Fetch {
-        Q::fits(tables, chunk).then(|| Q::fetch(tables, chunk, now))
+    fn try_fetch(
+        tables: &Self::Tables<'_>,
+        chunk: &ArchetypeChunk<'_>,
+        now: Stamp,
+    ) -> Option<Self::Fetch> {
+        Some(Q::fetch_if_fits(tables, chunk, now))
+    }
+
+    #[inline(always)]
+    fn prefetch(fetch: Self::Fetch, row: usize) {
+        fetch.inspect(|&fetch| Q::prefetch(fetch, row));
     }
 
     #[inline(always)]
@@ -81,7 +93,7 @@ macro_rules! lend_each {
         $body($fetch)
     };
     ($vectors:ident, $fetch:ident, $rows:ident, $body:ident, $member:ident $position:tt $($others:tt)*) => {
-        $member::lend($vectors, $fetch.$position, $rows, #[inline(always)] move |lent| {
+        $member::lend($vectors, $fetch.$position, $rows.clone(), #[inline(always)] move |lent| {
             $fetch.$position = lent;
             lend_each!($vectors, $fetch, $rows, $body, $($others)*)
         })
@@ -138,8 +150,13 @@ macro_rules! tuple_data {
             }
 
             #[inline(always)]
-            fn fetch(tables: &Self::Tables<'_>, chunk: &ArchetypeChunk<'_>, now: Stamp) -> Self::Fetch {
-                ($($member::fetch(&tables.$position, chunk, now),)*)
+            fn try_fetch(tables: &Self::Tables<'_>, chunk: &ArchetypeChunk<'_>, now: Stamp) -> Option<Self::Fetch> {
+                Some(($($member::try_fetch(&tables.$position, chunk, now)?,)*))
+            }
+
+            #[inline(always)]
+            fn prefetch(fetch: Self::Fetch, row: usize) {
+                $($member::prefetch(fetch.$position, row);)*
             }
 
             #[inline(always)]
@@ -157,9 +174,9 @@ macro_rules! tuple_data {
             #[inline(always)]
             #[allow(unused_mut)]
             unsafe fn lend<R>(
-                vectors: Vectors,
+                vectors: impl InstructionSet,
                 mut fetch: Self::Fetch,
-                rows: usize,
+                rows: Range<usize>,
                 body: impl FnOnce(Self::Fetch) -> R,
             ) -> R {
                 // SAFETY: each member's terms are among the tuple's, which do not alias (A3).

@@ -2,10 +2,13 @@
 
 use std::marker::PhantomData;
 
+use std::ops::Range;
+
+use ashlar_jobs::host::InstructionSet;
+
 use super::filters::{Changed, With, Without};
 use super::{AnyQueryData, Features, QueryData, ReadOnlyData, RowData};
 use crate::raw::access::chunk_list::ArchetypeChunk;
-use crate::raw::access::vectors::Vectors;
 use crate::raw::store::{Stamp, StoreView, TableView, Terms};
 use crate::raw::types::{AnyComponent, TypeKey};
 
@@ -92,8 +95,17 @@ unsafe impl<Q: QueryData, F: QueryData> QueryData for Where<Q, F> {
     }
 
     #[inline(always)]
-    fn fetch(tables: &Self::Tables<'_>, chunk: &ArchetypeChunk<'_>, now: Stamp) -> Q::Fetch {
-        <(Q, F)>::fetch(tables, chunk, now).0
+    fn try_fetch(
+        tables: &Self::Tables<'_>,
+        chunk: &ArchetypeChunk<'_>,
+        now: Stamp,
+    ) -> Option<Q::Fetch> {
+        Some(<(Q, F)>::try_fetch(tables, chunk, now)?.0)
+    }
+
+    #[inline(always)]
+    fn prefetch(fetch: Self::Fetch, row: usize) {
+        Q::prefetch(fetch, row);
     }
 
     #[inline(always)]
@@ -109,9 +121,9 @@ unsafe impl<Q: QueryData, F: QueryData> QueryData for Where<Q, F> {
 
     #[inline(always)]
     unsafe fn lend<R>(
-        vectors: Vectors,
+        vectors: impl InstructionSet,
         fetch: Q::Fetch,
-        rows: usize,
+        rows: Range<usize>,
         body: impl FnOnce(Q::Fetch) -> R,
     ) -> R {
         // SAFETY: the fetch is that of `Q`, whose terms are among the pair's (A3).

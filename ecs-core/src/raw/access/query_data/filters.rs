@@ -62,8 +62,8 @@ macro_rules! filter {
             }
 
             #[inline(always)]
-            fn fetch(table: &Self::Tables<'_>, chunk: &ArchetypeChunk<'_>, _: Stamp) {
-                assert!(Self::fits(table, chunk), "the query has this filter");
+            fn try_fetch(table: &Self::Tables<'_>, chunk: &ArchetypeChunk<'_>, _: Stamp) -> Option<()> {
+                Self::fits(table, chunk).then_some(())
             }
 
             #[inline(always)]

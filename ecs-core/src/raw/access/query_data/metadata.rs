@@ -5,10 +5,11 @@ use std::ptr::NonNull;
 
 use ashlar_jobs::Access;
 
-use super::{AnyQueryData, QueryData, ReadOnlyData, RowData};
+use super::{AnyQueryData, Features, QueryData, ReadOnlyData, RowData};
 use crate::id::Entity;
 use crate::raw::access::accessors::{EnabledBit, EnabledBits};
 use crate::raw::access::chunk_list::ArchetypeChunk;
+use crate::raw::memory::prefetch;
 use crate::raw::store::{
     ChunkMask, MaskCell, Part, Stamp, StoreView, TableView, Term, Terms, Version,
 };
@@ -59,8 +60,8 @@ macro_rules! copied_data {
             $(fits_if!($fits);)?
 
             #[inline(always)]
-            fn fetch($table: &Self::Tables<'_>, $chunk: &ArchetypeChunk<'_>, _: Stamp) -> $column {
-                $fetch
+            fn try_fetch($table: &Self::Tables<'_>, $chunk: &ArchetypeChunk<'_>, _: Stamp) -> Option<$column> {
+                Some($fetch)
             }
 
             #[inline(always)]
@@ -84,7 +85,7 @@ copied_data!(impl[T: Enableable] Enabled<T>:
 copied_data!(impl[T: Enableable] OwnBit<T>:
     (T, Read, Part::Bits, optional: false, read_only: Self) fits present,
     |table, chunk| ChunkMask = {
-        table.column(chunk.id()).expect("the query requires the type");
+        table.column(chunk.id())?;
         table.mask(chunk.id()).map(MaskCell::get).unwrap_or_default()
     },
     |mask, row| bool = mask.contains(row));
@@ -92,7 +93,7 @@ copied_data!(impl[T: Enableable] OwnBit<T>:
 copied_data!(impl[T: AnyComponent] ChangeVersion<T>:
     (T, Read, Part::Metadata, optional: false, read_only: Self) fits present,
     |table, chunk| Version =
-        table.column(chunk.id()).expect("the query requires the type").stamp().change_version,
+        table.column(chunk.id())?.stamp().change_version,
     |version, _| Version = version);
 
 copied_data!(impl[T: AnyComponent] Has<T>:
@@ -120,13 +121,18 @@ unsafe impl<T: Enableable> QueryData for EnabledMut<T> {
     type Item<'a> = EnabledBit<'a>;
     type Column<'a> = EnabledBits<'a>;
     type Fetch = MaskFetch;
+    const FEATURES: Features = Features::WRITES;
     uses_table!(T, Write, Part::Bits, optional: false, read_only: OwnBit<T>);
     fits_if!(present);
 
     #[inline]
-    fn fetch(table: &Self::Tables<'_>, chunk: &ArchetypeChunk<'_>, now: Stamp) -> MaskFetch {
-        table.column(chunk.id()).expect("the query requires the type").set_stamp(now);
-        MaskFetch(table.mask(chunk.id()).expect("the type is enableable").into())
+    fn try_fetch(
+        table: &Self::Tables<'_>,
+        chunk: &ArchetypeChunk<'_>,
+        now: Stamp,
+    ) -> Option<MaskFetch> {
+        table.column(chunk.id())?.set_stamp(now);
+        Some(MaskFetch(table.mask(chunk.id()).expect("the type is enableable").into()))
     }
 
     #[inline(always)]
@@ -155,8 +161,17 @@ unsafe impl QueryData for Entity {
     uses_table!();
 
     #[inline(always)]
-    fn fetch(_: &Self::Tables<'_>, chunk: &ArchetypeChunk<'_>, _: Stamp) -> Self::Fetch {
-        NonNull::from(chunk.entities()).cast()
+    fn try_fetch(
+        _: &Self::Tables<'_>,
+        chunk: &ArchetypeChunk<'_>,
+        _: Stamp,
+    ) -> Option<Self::Fetch> {
+        Some(NonNull::from(chunk.entities()).cast())
+    }
+
+    #[inline(always)]
+    fn prefetch(fetch: Self::Fetch, row: usize) {
+        prefetch(fetch.as_ptr().wrapping_add(row));
     }
 
     #[inline(always)]

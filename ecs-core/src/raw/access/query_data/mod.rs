@@ -90,8 +90,12 @@ mod metadata;
 mod others;
 mod values;
 
+use std::ops::Range;
+
+use ashlar_jobs::Access;
+use ashlar_jobs::host::InstructionSet;
+
 use super::chunk_list::ArchetypeChunk;
-use super::vectors::Vectors;
 use crate::raw::store::{Stamp, StoreView, TableView, Terms};
 use crate::raw::types::TypeKey;
 pub use filtered::QueryFilter;
@@ -122,7 +126,7 @@ pub use values::{ChunkComponentMut, Shared};
 ///
 /// # Safety
 /// Only Ashlar implements it. `terms` names every table that is used, in the order `tables` takes
-/// them, with `Access::Write` for those that are written. `fetch` panics for a chunk that lacks a type
+/// them, with `Access::Write` for those that are written. `try_fetch` fails for a chunk that lacks a type
 /// which a term requires, or has one which a term says is absent. `FEATURES` says whether an item reads
 /// other rows than its own. `ReadOnly` fits the same chunks, and reads the same values.
 #[diagnostic::on_unimplemented(
@@ -165,9 +169,39 @@ pub unsafe trait QueryData: AnyQueryData<Data = Self> + 'static {
     #[doc(hidden)]
     fn fits(tables: &Self::Tables<'_>, chunk: &ArchetypeChunk<'_>) -> bool;
 
-    /// Stamps what is written. Panics unless the chunk `fits`.
+    /// Stamps what is written. `None` unless the chunk `fits`, but it may have stamped by then.
     #[doc(hidden)]
-    fn fetch(tables: &Self::Tables<'_>, chunk: &ArchetypeChunk<'_>, now: Stamp) -> Self::Fetch;
+    fn try_fetch(
+        tables: &Self::Tables<'_>,
+        chunk: &ArchetypeChunk<'_>,
+        now: Stamp,
+    ) -> Option<Self::Fetch>;
+
+    /// Panics unless the chunk `fits`.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn fetch(tables: &Self::Tables<'_>, chunk: &ArchetypeChunk<'_>, now: Stamp) -> Self::Fetch {
+        Self::try_fetch(tables, chunk, now).expect("the query matches only chunks that fit")
+    }
+
+    /// Like `try_fetch`, but it stamps nothing unless the chunk `fits`.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn fetch_if_fits(
+        tables: &Self::Tables<'_>,
+        chunk: &ArchetypeChunk<'_>,
+        now: Stamp,
+    ) -> Option<Self::Fetch> {
+        if Self::FEATURES.has(Features::WRITES) && !Self::fits(tables, chunk) {
+            return None;
+        }
+        Self::try_fetch(tables, chunk, now)
+    }
+
+    /// Starts to load what `item` will borrow. It reads nothing, so any row will do.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn prefetch(_: Self::Fetch, _row: usize) {}
 
     /// # Safety
     /// The tables were those of `terms`, and `row` is a live row of the fetched chunk. For `'a`
@@ -184,14 +218,14 @@ pub unsafe trait QueryData: AnyQueryData<Data = Self> + 'static {
     /// Gives `body` the same fetch, having told the optimiser which columns overlap nothing.
     ///
     /// # Safety
-    /// As for `column`, until this returns. `body` reaches the columns that are written only through
-    /// the fetch that it is given.
+    /// As for `item`, for each of the rows, until this returns. `body` reaches the columns that are written
+    /// only in those rows, and only through the fetch that it is given.
     #[doc(hidden)]
     #[inline(always)]
     unsafe fn lend<R>(
-        _: Vectors,
+        _: impl InstructionSet,
         fetch: Self::Fetch,
-        _rows: usize,
+        _rows: Range<usize>,
         body: impl FnOnce(Self::Fetch) -> R,
     ) -> R {
         body(fetch)
@@ -239,6 +273,11 @@ impl Features {
     pub(crate) const FILTER: Self = Self(1);
     pub(crate) const CHANGED: Self = Self(2);
     pub(crate) const OTHER_ROWS: Self = Self(4);
+    const WRITES: Self = Self(8);
+
+    const fn of(access: Access) -> Self {
+        if matches!(access, Access::Write) { Self::WRITES } else { Self::NONE }
+    }
 
     const fn with(self, other: Self) -> Self {
         Self(self.0 | other.0)

@@ -92,16 +92,20 @@ unsafe impl<T: ComponentData> QueryData for Others<'static, T> {
     fits_if!(always);
 
     #[inline(always)]
-    fn fetch(locator: &Self::Tables<'_>, chunk: &ArchetypeChunk<'_>, _: Stamp) -> OthersFetch {
+    fn try_fetch(
+        locator: &Self::Tables<'_>,
+        chunk: &ArchetypeChunk<'_>,
+        _: Stamp,
+    ) -> Option<OthersFetch> {
         let mut erased = MaybeUninit::<Locator<'static>>::uninit();
         // SAFETY: the two types differ only in a lifetime.
         unsafe { erased.as_mut_ptr().cast::<Locator<'_>>().write(*locator) };
-        OthersFetch(erased, chunk.id())
+        Some(OthersFetch(erased, chunk.id()))
     }
 
     #[inline(always)]
     unsafe fn item<'a>(OthersFetch(locator, chunk): OthersFetch, row: usize) -> Self::Item<'a> {
-        // SAFETY: `fetch` wrote it, and the store stays as it is while the caller has the type (S4).
+        // SAFETY: `try_fetch` wrote it, and the store stays as it is while the caller has the type (S4).
         let locator = unsafe { locator.assume_init() };
         Others { locator, own: Location::new(chunk, row), _values: PhantomData }
     }

@@ -1,0 +1,264 @@
+//! Pairing a stream of items with their entities' rows, in one table or in those of a query.
+//!
+//! A reader finds a row's addresses while it looks ahead. A writer stamps a chunk only at the visit.
+
+use std::ptr::NonNull;
+
+use ashlar_jobs::Access;
+
+use super::lookahead::{Finder, Lookahead, prefetch_row};
+use super::query_access::{QueryAccess, chunk_at};
+use super::query_data::{QueryData, ReadOnlyData};
+use super::row_type::InRows;
+use super::table_access::{TableAccess, TableReader};
+use crate::id::Entity;
+use crate::raw::store::{Column, Location, Record, StoreView};
+
+impl<'a, R: InRows + 'a> TableReader<'a, R> {
+    /// Pairs each item with its entity's row.
+    #[inline(always)]
+    pub(crate) fn join<I: Iterator>(
+        self,
+        items: I,
+        entity_of: impl Fn(&I::Item) -> Entity,
+    ) -> impl Iterator<Item = (I::Item, Option<R::Ref<'a>>)> {
+        // SAFETY: nobody writes the rows during `'a`.
+        unsafe { Lookahead::new(items, entity_of, self) }
+    }
+
+    /// The column of the entity's chunk, and the address of its row.
+    #[inline(always)]
+    fn find_row(self, entity: Entity) -> Option<(Column<'a>, NonNull<u8>)> {
+        let (column, location) = self.locator.find(entity)?;
+        // SAFETY: a record names the row, so it lies within the column (A4).
+        Some((column, unsafe { column.address.add(location.row() * R::ROW_SIZE) }))
+    }
+}
+
+impl<'a, R: InRows + 'a> Finder for TableReader<'a, R> {
+    type Row = NonNull<u8>;
+    type Found = R::Ref<'a>;
+
+    #[inline(always)]
+    fn records(&self) -> &[Record] {
+        self.locator.records
+    }
+
+    #[inline(always)]
+    fn find(self, entity: Entity) -> Option<NonNull<u8>> {
+        Some(self.find_row(entity)?.1)
+    }
+
+    #[inline(always)]
+    fn prefetch_row(self, row: NonNull<u8>) {
+        prefetch_row(row.as_ptr(), R::ROW_SIZE);
+    }
+
+    #[inline(always)]
+    unsafe fn prefetch_elements(self, row: NonNull<u8>) {
+        // SAFETY: the row is live (A4), nobody writes it, and the loan ends here.
+        R::prefetch_elements(unsafe { self.row_type.row(row, 0) });
+    }
+
+    #[inline(always)]
+    unsafe fn lend(self, row: NonNull<u8>) -> R::Ref<'a> {
+        // SAFETY: the row is live (A4), and nobody writes a reader's rows during `'a`.
+        unsafe { self.row_type.row(row, 0) }
+    }
+}
+
+impl<'a, R: InRows + 'a> TableAccess<'a, R> {
+    /// Visits each item with its entity's row, whose chunk it stamps.
+    #[inline(always)]
+    pub(crate) fn join_mut<I: Iterator>(
+        &mut self,
+        items: I,
+        entity_of: impl Fn(&I::Item) -> Entity,
+        mut visit: impl FnMut(I::Item, Option<R::Mut<'_>>),
+    ) {
+        assert!(self.access == Access::Write);
+        let reader = self.reader();
+        // SAFETY: only `self` may write the rows, and it lends one only during a visit.
+        let rows = unsafe { Lookahead::new(items, entity_of, TableWriter(reader)) };
+        rows.fold(
+            (),
+            #[inline(always)]
+            move |(), (item, row)| {
+                // SAFETY: the row is live (A4), and `self` has it for writing. `visit` takes a loan of any
+                // lifetime, so it cannot keep one.
+                visit(item, row.map(|row| unsafe { reader.row_type.row_mut(row, 0) }));
+            },
+        );
+    }
+}
+
+/// It stamps a row's chunk and gives its address, and never lends through the reader.
+#[derive(Clone, Copy)]
+struct TableWriter<'a, R: Copy>(TableReader<'a, R>);
+
+impl<'a, R: InRows + 'a> Finder for TableWriter<'a, R> {
+    type Row = (Column<'a>, NonNull<u8>);
+    type Found = NonNull<u8>;
+
+    #[inline(always)]
+    fn records(&self) -> &[Record] {
+        self.0.records()
+    }
+
+    #[inline(always)]
+    fn find(self, entity: Entity) -> Option<Self::Row> {
+        self.0.find_row(entity)
+    }
+
+    #[inline(always)]
+    fn prefetch_row(self, (_, row): Self::Row) {
+        self.0.prefetch_row(row);
+    }
+
+    #[inline(always)]
+    unsafe fn prefetch_elements(self, (_, row): Self::Row) {
+        // SAFETY: the reader's `find` gives the same address, and nobody writes the row.
+        unsafe { self.0.prefetch_elements(row) };
+    }
+
+    #[inline(always)]
+    unsafe fn lend(self, (column, row): Self::Row) -> NonNull<u8> {
+        column.set_stamp(self.0.locator.now);
+        row
+    }
+}
+
+impl<'a, Q: QueryData> QueryAccess<'a, Q> {
+    /// Pairs each of `items` with what [`into_item`](Self::into_item) gives for its entity.
+    #[inline(always)]
+    pub(crate) fn join<I: Iterator>(
+        self,
+        items: I,
+        entity_of: impl Fn(&I::Item) -> Entity,
+        admits: impl Fn(Location) -> bool + Copy,
+    ) -> impl Iterator<Item = (I::Item, Option<Q::Item<'a>>)>
+    where
+        Q: ReadOnlyData,
+    {
+        let reader = QueryReader::<Q, _> { tables: self.tables, store: self.store, admits };
+        // SAFETY: this finder prefetches no elements.
+        unsafe { Lookahead::new(items, entity_of, reader) }
+    }
+
+    /// Visits each of `items` with what [`into_item`](Self::into_item) gives for its entity. `admits`
+    /// is asked at the visit, since an earlier visit may set an enable bit.
+    #[inline(always)]
+    pub(crate) fn join_mut<I: Iterator>(
+        self,
+        items: I,
+        entity_of: impl Fn(&I::Item) -> Entity,
+        admits: impl Fn(Location) -> bool,
+        mut visit: impl FnMut(I::Item, Option<Q::Item<'_>>),
+    ) {
+        let writer =
+            QueryWriter::<Q::ReadOnly> { tables: Q::read_only(self.tables), store: self.store };
+        // SAFETY: this finder prefetches no elements.
+        let locations = unsafe { Lookahead::new(items, entity_of, writer) };
+        locations.fold(
+            (),
+            #[inline(always)]
+            move |(), (item, location)| {
+                // SAFETY: the location is from a record. `visit` takes an item of any lifetime, so it cannot keep one.
+                visit(
+                    item,
+                    location.and_then(
+                        #[inline(always)]
+                        |location| unsafe { self.lend(location, &admits) },
+                    ),
+                );
+            },
+        );
+    }
+}
+
+/// It has the types of `Q` for `'a`, as the access that it was made from did.
+struct QueryReader<'a, Q: QueryData, Admits> {
+    tables: Q::Tables<'a>,
+    store: StoreView<'a>,
+    admits: Admits,
+}
+
+impl<Q: QueryData, Admits: Copy> Clone for QueryReader<'_, Q, Admits> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<Q: QueryData, Admits: Copy> Copy for QueryReader<'_, Q, Admits> {}
+
+impl<'a, Q: ReadOnlyData, Admits: Fn(Location) -> bool + Copy> Finder
+    for QueryReader<'a, Q, Admits>
+{
+    type Row = (Q::Fetch, usize);
+    type Found = Q::Item<'a>;
+
+    #[inline(always)]
+    fn records(&self) -> &[Record] {
+        self.store.records
+    }
+
+    #[inline(always)]
+    fn find(self, entity: Entity) -> Option<Self::Row> {
+        let location = self.store.recorded_location(entity)?;
+        let fetch = Q::try_fetch(&self.tables, &chunk_at(self.store, location)?, self.store.now)?;
+        (self.admits)(location).then_some((fetch, location.row()))
+    }
+
+    #[inline(always)]
+    fn prefetch_row(self, (fetch, row): Self::Row) {
+        Q::prefetch(fetch, row);
+    }
+
+    #[inline(always)]
+    unsafe fn lend(self, (fetch, row): Self::Row) -> Q::Item<'a> {
+        // SAFETY: a record names the row, so it is live (A4). Its chunk fits, and readers do not alias.
+        unsafe { Q::item(fetch, row) }
+    }
+}
+
+/// It gives locations. `Q` is the form of the query that only reads, whose fetch stamps nothing.
+struct QueryWriter<'a, Q: QueryData> {
+    tables: Q::Tables<'a>,
+    store: StoreView<'a>,
+}
+
+impl<Q: QueryData> Clone for QueryWriter<'_, Q> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<Q: QueryData> Copy for QueryWriter<'_, Q> {}
+
+impl<Q: ReadOnlyData> Finder for QueryWriter<'_, Q> {
+    type Row = Location;
+    type Found = Location;
+
+    #[inline(always)]
+    fn records(&self) -> &[Record] {
+        self.store.records
+    }
+
+    #[inline(always)]
+    fn find(self, entity: Entity) -> Option<Location> {
+        self.store.recorded_location(entity)
+    }
+
+    #[inline(always)]
+    fn prefetch_row(self, location: Location) {
+        let Some(chunk) = chunk_at(self.store, location) else { return };
+        if let Some(fetch) = Q::try_fetch(&self.tables, &chunk, self.store.now) {
+            Q::prefetch(fetch, location.row());
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn lend(self, location: Location) -> Location {
+        location
+    }
+}
