@@ -142,8 +142,8 @@ pub mod __private {
     };
     pub use crate::schema::state::{DefaultState, Form, NoDefault};
     pub use crate::schema::state::{
-        HandleCollector, Holds, Probe, StateByFields, by_table, managed_info, probes, state_field,
-        typed_mut,
+        HandleCollector, Holds, Probe, StateByFields, Unpacker, by_table, managed_info, probes,
+        state_field, typed_mut,
     };
     pub use crate::storage::{BundleValues, ValueSink, relation_side, target_of};
     pub use crate::systems::{BesideState, Declared, Kept, OnlyReads, SystemField};

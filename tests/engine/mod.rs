@@ -7,6 +7,7 @@ mod fields;
 mod gate;
 mod hazards;
 mod intervals;
+mod kept_digests;
 mod loops;
 mod managed;
 mod misuse;

@@ -6,6 +6,7 @@
 mod engine;
 mod game;
 mod generate;
+mod hashes;
 mod language;
 mod lockstep;
 mod naive;

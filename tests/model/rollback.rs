@@ -7,6 +7,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
 
+use crate::model::hashes::fresh_hash;
 use crate::model::lockstep::{Pair, Sequence};
 use crate::model::naive::Model;
 use crate::model::{engine, generate, runner};
@@ -106,6 +107,7 @@ fn run(sequence: &Sequence, moves: &[Move]) -> TestCaseResult {
             Move::Compare => pair.compare()?,
         }
         if let Some((past, replays)) = restored {
+            prop_assert_eq!(pair.world.state_hash()?, fresh_hash(&pair.world, sequence)?);
             pair.model.restore(&past.model);
             path = past.path;
             next = if replays { path.last().map_or(0, |last| last + 1) } else { next };

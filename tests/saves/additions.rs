@@ -41,6 +41,17 @@ pub enum Livery {
     Painted(String, char),
 }
 
+/// Its list is long enough to be packed.
+#[derive(Resource, Clone)]
+#[resource(name = "all::Route")]
+struct Route(Vec<Leg>);
+
+#[derive(State, Clone)]
+enum Leg {
+    Rest,
+    Visit { errand: Errand, notes: Vec<(String, Option<[u8; 2]>)> },
+}
+
 struct Keeper {
     tiles: NativeArray<u16>,
     sided: EntityQuery,
@@ -85,6 +96,7 @@ impl Mod for Idle {
 pub fn empty() -> Result<World> {
     let (mut world, (sided, itself)) = (everything::empty()?, Default::default());
     world.register_components::<(Tint, Errand, Livery, Map)>()?;
+    world.register_resource::<Route>()?;
     world.add_system(Keeper { tiles: NativeArray::filled(2, 0), sided, itself })?;
     world.load_mod(&Idle).expect("it resolves nothing");
     Ok(world)
@@ -103,6 +115,9 @@ pub fn filled() -> Result<World> {
     )?;
     world.create_entity((Errand::to(holder), Livery::Painted("red".into(), 'r')))?;
     world.create_entity(Errand::Idle)?;
+    let visit =
+        Leg::Visit { errand: Errand::to(holder), notes: vec![("gate".into(), Some([1, 2]))] };
+    world.insert_resource(Route([vec![visit], vec![Leg::Rest; 64]].concat()))?;
     world.add_to_group::<PresentationSystemGroup>(itself)?;
     let tutorial = world.add_system(Tutorial)?;
     world.destroy_system(tutorial)?;

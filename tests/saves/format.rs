@@ -93,7 +93,7 @@ fn the_bytes_are_as_the_manual_says() -> TestResult {
         &[1, 1, b'P', 0, 0, 0, 0, 18, 2, 1, b'a', 1, 1, b'b', 3],
         &[1, 1, 0, 1, 0x80, 1, 16, 1, 1],
         &[1, 1],
-        &[1, 0, 0, 1, 1, 5, 7, 4, 3, 2, 1],
+        &[1, 0, 0, 0, 0, 0, 1, 1, 5, 7, 4, 3, 2, 1],
     ];
     assert_eq!(bytes[..expected.concat().len()], expected.concat());
     let (checked, checksum) = bytes.split_at(bytes.len() - 8);

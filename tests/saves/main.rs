@@ -6,5 +6,7 @@ mod everything;
 mod evolution;
 mod files;
 mod format;
+mod lists;
 mod memory;
 mod refusals;
+mod rings;

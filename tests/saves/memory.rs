@@ -72,7 +72,8 @@ fn the_limit_covers_elements_whose_fields_are_all_blank() -> TestResult {
     let (mut before, mut world) = (World::new(), World::new());
     before.insert_resource(Old(vec![Empty {}; 10_000]))?;
     world.register_resource::<New>()?;
-    let (save, options) = (before.save()?, LoadOptions::new().memory_limit(1 << 20));
+    let save = Save::from_bytes(before.save()?.into_bytes())?;
+    let options = LoadOptions::new().memory_limit(1 << 20);
     let allocated = allocated_by(|| {
         assert_refused!(world.load_with(&save, &options), Error::MemoryLimit { .. })
     });

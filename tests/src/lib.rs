@@ -11,7 +11,7 @@ mod worlds;
 pub use components::*;
 pub use connection::Connection;
 pub use jobs::{Witness, schedule_reader, schedule_writer};
-pub use memory_use::{CountingAllocator, allocated_by, kept_by};
+pub use memory_use::{CountingAllocator, allocated_by, freed_by, kept_by};
 pub use properties::{is_exhaustive, seeded_runner};
 pub use systems::{Log, Script, observe};
 pub use worlds::{advance_version, change_version, chunks, link, move_all, stamps, with_workers};

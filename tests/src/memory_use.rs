@@ -35,6 +35,13 @@ pub fn allocated_by(work: impl FnOnce()) -> usize {
     ALLOCATED.get() - before
 }
 
+/// How many bytes this thread frees while `work` runs.
+pub fn freed_by(work: impl FnOnce()) -> usize {
+    let before = FREED.get();
+    work();
+    FREED.get() - before
+}
+
 /// How many more bytes this thread allocates than it frees while `work` runs.
 pub fn kept_by(work: impl FnOnce()) -> usize {
     let freed_before = FREED.get();

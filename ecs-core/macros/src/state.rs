@@ -94,6 +94,8 @@ struct Variant {
     saved: TokenStream,
     loaded: TokenStream,
     blank: TokenStream,
+    /// An expression for itself, which reads its fields from `bytes`.
+    unpacked: TokenStream,
     /// An expression for the form of its fields.
     form: TokenStream,
 }
@@ -102,7 +104,7 @@ impl Variant {
     fn new(path: TokenStream, fields: &Fields) -> syn::Result<Self> {
         let [mut names, mut saved, mut loaded, mut blank, mut bound, mut states] =
             [const { Vec::new() }; 6];
-        let (mut used, mut forms) = (Vec::new(), Vec::new());
+        let (mut used, mut forms, mut unpacked) = (Vec::new(), Vec::new(), Vec::new());
         for ((field, member), binding) in fields.iter().zip(fields.members()).zip(bindings(fields))
         {
             let (ty, name) = (&field.ty, field_name(&member));
@@ -110,13 +112,15 @@ impl Variant {
             if has_flag(&field.attrs, "state", "skip")? {
                 let default = quote_spanned!(ty.span()=> #member: <#ty as ::core::default::Default>::default());
                 loaded.push(default.clone());
+                unpacked.push(default.clone());
                 blank.push(default);
                 continue;
             }
             let state = quote_spanned!(ty.span()=> <#ty as ::ashlar_ecs::State>);
-            saved.push(quote!((::std::string::String::from(#name), #state::to_state(#binding))));
-            loaded.push(quote!(#member: ::ashlar_ecs::__private::state_field(value, #name, #state::from_state, #state::blank_state)?));
+            saved.push(quote!((::std::string::String::from(#name), #state::to_part(#binding))));
+            loaded.push(quote!(#member: ::ashlar_ecs::__private::state_field(value, #name, #state::from_part, #state::blank_state)?));
             blank.push(quote!(#member: #state::blank_state()));
+            unpacked.push(quote!(#member: #state::unpack_state(bytes)?));
             bound.push(quote!(#member: #binding));
             forms.push(quote!((#name, #state::form)));
             used.push(binding);
@@ -133,6 +137,7 @@ impl Variant {
                 ::core::result::Result::Ok(#path { #(#loaded),* })
             }),
             blank: quote!(#path { #(#blank),* }),
+            unpacked: quote!(#path { #(#unpacked),* }),
         })
     }
 
@@ -184,10 +189,18 @@ fn methods(input: &DeriveInput) -> syn::Result<Option<TokenStream>> {
         _ => return Ok(None),
     };
     let is_enum = matches!(input.data, Data::Enum(_));
-    let hash = (0_u32..).zip(&variants).map(|(place, variant)| {
-        let tag = is_enum.then(|| quote!(::ashlar_ecs::State::hash_state(&#place, hasher);));
+    let hash = (0_u64..).zip(&variants).map(|(place, variant)| {
+        let tag = is_enum.then(|| quote!(hasher.number(#place);));
         variant.arm(tag, quote!(hash_state), quote!(hasher))
     });
+    let (places, unpacked) = (0..variants.len(), variants.iter().map(|own| &own.unpacked));
+    let unpack = match is_enum {
+        true => quote!(match bytes.number()? {
+            #(#places => #unpacked,)*
+            _ => return ::core::option::Option::None,
+        }),
+        false => quote!(#(#unpacked)*),
+    };
     let visit = variants.iter().map(|own| own.arm(None, quote!(visit_handles), quote!(collector)));
     let map_ids = variants.iter().map(|own| own.arm(None, quote!(map_ids), quote!(mapping)));
     let forms = variants.iter().map(|variant| &variant.form);
@@ -200,6 +213,8 @@ fn methods(input: &DeriveInput) -> syn::Result<Option<TokenStream>> {
     };
     let states = variants.iter().flat_map(|variant| &variant.states);
     Ok(Some(quote! {
+        const IS_BY_HAND: bool = false;
+
         fn to_state(&self) -> ::ashlar_ecs::Value {
             match self { #to_state }
         }
@@ -214,6 +229,13 @@ fn methods(input: &DeriveInput) -> syn::Result<Option<TokenStream>> {
 
         fn hash_state(&self, hasher: &mut ::ashlar_ecs::StateHasher<'_>) {
             match self { #(#hash)* }
+        }
+
+        #[inline]
+        fn unpack_state(
+            bytes: &mut ::ashlar_ecs::__private::Unpacker<'_>,
+        ) -> ::core::option::Option<Self> {
+            ::core::option::Option::Some(#unpack)
         }
 
         #[inline]

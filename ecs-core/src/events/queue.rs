@@ -33,7 +33,7 @@ impl<E: State + Clone> ItemCodec<E> {
             Ok(())
         },
         save: |item, _| Ok(item.to_state()),
-        load: |value, _, name| E::from_state(value).map_err(|cause| Error::conversion(name, cause)),
+        load: |value, _, name| E::from_part(value).map_err(|cause| Error::conversion(name, cause)),
         visit: |items, _, collector| {
             if Holds::of(E::describe).may_hold_handles {
                 items.for_each(|item| item.visit_handles(collector));

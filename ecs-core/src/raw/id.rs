@@ -58,14 +58,17 @@ impl Entity {
     }
 
     /// Makes all placeholders alike, since their numbers differ from run to run.
+    #[inline]
     pub(crate) fn or_stray(self) -> Self {
         if self.is_placeholder() { Self::STRAY } else { self }
     }
 
+    #[inline]
     pub(crate) fn to_packed(self) -> [u8; 8] {
         self.to_bits().rotate_left(32).to_le_bytes()
     }
 
+    #[inline]
     pub(crate) fn from_packed(bytes: [u8; 8]) -> Self {
         Self::from_bits(u64::from_le_bytes(bytes).rotate_left(32))
     }
@@ -107,10 +110,12 @@ impl EntityArchetype {
         (self.index as usize).checked_sub(1).filter(|_| self.world == WorldId::default())
     }
 
+    #[inline]
     pub(crate) fn to_packed(self) -> [u8; 8] {
         (u64::from(self.world.0) << 32 | u64::from(self.index)).to_le_bytes()
     }
 
+    #[inline]
     pub(crate) fn from_packed(bytes: [u8; 8]) -> Self {
         let bits = u64::from_le_bytes(bytes);
         Self { index: bits as u32, world: WorldId((bits >> 32) as u32) }

@@ -22,25 +22,21 @@ impl Outline {
         self.archetypes.push((id, changes, chunks.len()));
         self.chunks.extend_from_slice(chunks);
     }
-
-    /// It keeps its memory.
-    pub(crate) fn clear(&mut self) {
-        self.archetypes.clear();
-        self.chunks.clear();
-        self.with_room.clear();
-    }
 }
 
 impl Store {
-    /// Fills in an empty outline.
-    pub(crate) fn copy_outline(&self, outline: &mut Outline) {
-        outline.change_version = self.now().change_version;
+    pub(crate) fn outline(&self) -> Outline {
+        let mut outline =
+            Outline { change_version: self.now().change_version, ..Outline::default() };
+        outline.archetypes.reserve_exact(self.order.len());
+        outline.chunks.reserve_exact(ChunkId::LIMIT - self.chunks_left());
         for (id, archetype) in self.archetypes_in_order() {
             outline.add_archetype(id, archetype.order_changes, &archetype.chunks);
             if !archetype.chunks.is_empty() {
                 outline.with_room.extend(archetype.with_room.iter());
             }
         }
+        outline
     }
 
     /// The outline lists exactly the chunks that have rows.

@@ -336,6 +336,38 @@ fn f14_a_ring_copies_only_what_changed_after_billions_of_epochs() -> TestResult 
 }
 
 #[test]
+fn f14_a_hash_misses_no_write_however_many_epochs_pass() -> TestResult {
+    let mut world = World::new();
+    let knight = world.create_entity(Health(0))?;
+    let hash_of_a_copy = |world: &World| {
+        let mut copy = World::new();
+        copy.register_components::<Health>()?;
+        copy.load(&world.save()?).and_then(|()| copy.state_hash())
+    };
+    // Without an update the base is not moved, and the epoch comes to stand still.
+    for (round, is_updated) in (1..).zip([true, false, false, false, false, true, true]) {
+        world.set_component(knight, Health(round))?;
+        world.store.skip_dirty_epochs(MANY_EPOCHS);
+        is_updated.then(|| world.update()).transpose()?;
+        assert_eq!(world.state_hash()?, hash_of_a_copy(&world)?, "round {round}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_hash_reads_only_the_columns_that_were_stamped() -> TestResult {
+    let mut world = World::new();
+    let knight = world.create_entity((Health(1), Armor(1)))?;
+    let (index, row) = world.store.locate_with(knight, raw::TypeKey::of::<Armor>())?;
+    let mut hash_with_unstamped = |armor| {
+        world.store.row_mut(index, row).write(raw::ErasedSlice::of(&Armor(armor)));
+        world.set_component(knight, Health(1)).and_then(|()| world.state_hash())
+    };
+    assert_eq!(hash_with_unstamped(2)?, hash_with_unstamped(3)?);
+    Ok(())
+}
+
+#[test]
 fn f14_a_snapshot_and_a_server_that_are_billions_of_epochs_behind_miss_nothing() -> TestResult {
     let (mut world, mut mirror) = (World::new(), World::new());
     let mut server = ReplicationServer::new::<Health>(&mut world)?;

@@ -1,6 +1,9 @@
 //! Reading [`Value`]s, numbers, strings and lists, none of which is trusted.
 
-use crate::schema::value::{Malformed, Reader, Value, tag};
+use std::sync::Arc;
+
+use super::types::read_layout;
+use crate::schema::value::{Malformed, PackedList, Reader, Value, tag};
 
 /// Deeper values are refused, when written too, so that reading never overflows the stack.
 pub(super) const MAX_DEPTH: usize = 256;
@@ -54,30 +57,22 @@ impl Value {
             tag::NONE => Ok(Self::Optional(None)),
             tag::SOME => inner(reader).map(|inner| Self::Optional(Some(Box::new(inner)))),
             tag::LIST => reader.list(inner).map(Self::List),
+            tag::PACKED => {
+                let (element, len) = (Arc::new(read_layout(reader)?), reader.number()?);
+                let bytes = reader.bytes()?;
+                require(
+                    (1..=bytes.len()).contains(&len),
+                    "a list's length does not match its bytes",
+                )?;
+                Ok(Self::Packed(PackedList { element, len, bytes: Arc::new(bytes.to_vec()) }))
+            }
             tag::STRUCT => reader.list(field).map(Self::Struct),
             scalar => Self::read_scalar(scalar, reader),
         }
     }
 }
 
-impl<'a> Reader<'a> {
-    pub(crate) fn finish(&self) -> Result<(), Malformed> {
-        require(self.remaining() == 0, "a section has bytes left over at its end")
-    }
-
-    pub(crate) fn number<N: TryFrom<u64>>(&mut self) -> Result<N, Malformed> {
-        const TOO_LARGE: Malformed = Malformed("a number is too large");
-        let mut number = 0_u128;
-        for shift in (0..64).step_by(7) {
-            let byte = self.byte()?;
-            number |= u128::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return u64::try_from(number).ok().and_then(|n| n.try_into().ok()).ok_or(TOO_LARGE);
-            }
-        }
-        Err(TOO_LARGE)
-    }
-
+impl Reader<'_> {
     /// An index into a list of `len`.
     pub(crate) fn index(&mut self, len: usize) -> Result<usize, Malformed> {
         Some(self.number()?)
@@ -85,13 +80,27 @@ impl<'a> Reader<'a> {
             .ok_or(Malformed("an index is out of range"))
     }
 
-    pub(crate) fn bytes(&mut self) -> Result<&'a [u8], Malformed> {
-        self.number().and_then(|len| self.take(len))
-    }
-
-    pub(crate) fn text(&mut self) -> Result<String, Malformed> {
-        let text = str::from_utf8(self.bytes()?);
-        text.map(str::to_owned).map_err(|_| Malformed("a string is not UTF-8"))
+    /// A list of numbers, each as `convert` makes it.
+    #[inline]
+    pub(crate) fn numbers<T: Copy>(
+        &mut self,
+        convert: impl Fn(u32) -> T,
+    ) -> Result<Vec<T>, Malformed> {
+        // A copy stays in registers.
+        let mut reader = self.clone();
+        let count = reader.number()?;
+        let shortest = reader.clone().take(count)?;
+        let list = if shortest.is_ascii() {
+            reader.take(count)?.iter().map(|&byte| convert(byte.into())).collect()
+        } else {
+            let mut list = vec![convert(0); count];
+            for element in &mut list {
+                *element = convert(reader.number()?);
+            }
+            list
+        };
+        *self = reader;
+        Ok(list)
     }
 
     /// A count, and then so many elements, each of at least a byte. The list grows as they

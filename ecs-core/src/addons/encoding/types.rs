@@ -1,9 +1,10 @@
-//! A type's name, kind and field table as bytes. Offsets are not written, since the packed form has
-//! no gaps.
+//! A type's name and kind, its field table and its layout as bytes.
 
 use super::reading::{MAX_DEPTH, TOO_DEEP, require};
 use crate::raw::{Descriptor, EnumVariant, FieldInfo, FieldType, Shape, discriminant, tag_size};
-use crate::schema::value::{Malformed, Reader, Write, tag, tag_of};
+use crate::schema::value::{
+    Layout, MAX_LAYOUT_DEPTH, Malformed, Parts, Reader, Write, tag, write_table,
+};
 
 /// Far more than any component takes. It keeps sums of sizes from overflowing.
 const MAX_TYPE_BYTES: usize = 1 << 30;
@@ -48,41 +49,31 @@ pub(crate) fn write_type(descriptor: &Descriptor, out: &mut Vec<u8>) {
     write_table(&descriptor.packing.table, out);
 }
 
-fn write_table(table: &FieldType, out: &mut Vec<u8>) {
-    out.push(tag_of(table));
-    match *table {
-        FieldType::Enum { size, ref variants } => {
-            out.count(size);
-            out.count(variants.len());
-            for variant in variants {
-                out.bytes(variant.name.as_bytes());
-                out.extend_from_slice(&variant.value.to_le_bytes()[..size]);
-            }
+pub(crate) fn read_layout(reader: &mut Reader) -> Result<Layout, Malformed> {
+    read_layout_at(0, reader)
+}
+
+fn read_layout_at(depth: usize, reader: &mut Reader) -> Result<Layout, Malformed> {
+    let inner = |reader: &mut Reader| read_layout_at(depth + 1, reader);
+    let fields =
+        |reader: &mut Reader| reader.list(|own| Ok::<_, Malformed>((own.text()?, inner(own)?)));
+    let parts = match reader.byte()? {
+        _ if depth > MAX_LAYOUT_DEPTH => return Err(TOO_DEEP),
+        tag::PACKED => Parts::table(read_table(reader)?),
+        tag::TEXT => Parts::Text,
+        tag::SOME => Parts::Option(inner(reader)?.into()),
+        tag::LIST => {
+            let len = Some(reader.number()?).filter(|&len| len > 0);
+            Parts::List(inner(reader)?.into(), len)
         }
-        FieldType::Pod { size } => out.count(size),
-        FieldType::Array { ref element, len, .. } => {
-            out.count(len);
-            write_table(element, out);
+        tag::TUPLE => Parts::Tuple(reader.list(inner)?),
+        tag::STRUCT => Parts::Struct(fields(reader)?),
+        tag::DATA_VARIANT => {
+            Parts::Enum(reader.list(|own| Ok::<_, Malformed>((own.text()?, fields(own)?)))?)
         }
-        FieldType::Struct(ref fields) => {
-            out.count(fields.len());
-            for field in fields {
-                out.bytes(field.name.as_bytes());
-                write_table(&field.field_type, out);
-            }
-        }
-        FieldType::NonZero(ref inner) | FieldType::Optional { ref inner, .. } => {
-            write_table(inner, out);
-        }
-        FieldType::DataEnum { ref variants, .. } => {
-            out.count(variants.len());
-            for (name, fields) in variants {
-                out.bytes(name.as_bytes());
-                write_table(fields, out);
-            }
-        }
-        _ => {}
-    }
+        _ => return Err(Malformed("a layout has an unknown tag")),
+    };
+    Layout::new(parts).ok_or(Malformed("a layout is too deep, or has a part of no size"))
 }
 
 /// The table, and the size of a packed value.

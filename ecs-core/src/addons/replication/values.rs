@@ -1,12 +1,13 @@
 //! One component as the bytes that are sent: its packed value or elements, or a managed one's
 //! [`Value`]. Replication uses codecs only here.
 
+use crate::addons::encoding::usual_memory_limit;
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
 use crate::raw::{Boxed, ChunkId, Descriptor, Epoch, ErasedVec, Location, Shape, TypeIndex};
 use crate::remapping::IdMapping;
-use crate::schema::state::HandleCollector;
+use crate::schema::state::{HandleCollector, metered, packing_lists};
 use crate::schema::value::{Malformed, Value};
 use crate::storage::Change;
 
@@ -52,7 +53,9 @@ pub(super) fn read(
             return Err(Error::conversion(&descriptor.name, cause));
         }
     }
-    codec.encode(value)?.write(bytes).map_err(|cause| Error::conversion(&descriptor.name, cause.0))
+    packing_lists(true, || codec.encode(value))?
+        .write(bytes)
+        .map_err(|cause| Error::conversion(&descriptor.name, cause.0))
 }
 
 /// Refuses bytes that are not a value of the type.
@@ -94,7 +97,9 @@ pub(super) fn write(
 }
 
 fn decode(world: &EntityManager, descriptor: &Descriptor, bytes: &[u8]) -> Result<Boxed> {
-    world.codecs.of(descriptor.key)?.decode(&Value::read(bytes).map_err(bad_delta)?)
+    let (codec, value) = (world.codecs.of(descriptor.key)?, Value::read(bytes).map_err(bad_delta)?);
+    // A few bytes of a packed list can stand for much, so it has the limit that a save has.
+    metered(usual_memory_limit(bytes.len()), || codec.decode(&value)).0
 }
 
 /// Replaces the ids in them.

@@ -2,21 +2,16 @@
 
 use std::cell::Cell;
 
+use crate::addons::encoding::{BYTES_PER_BYTE, FREE_BYTES, usual_memory_limit};
 use crate::error::{Error, Result};
-use crate::map::Map;
-use crate::raw::{FieldType, TypeIndex};
+use crate::raw::{MOST_ENTRIES_PER_CHUNK, TypeIndex};
 use crate::schema::state::metered;
-use crate::schema::value::Value;
 use crate::storage::{Archetype, Store};
-
-/// The default limit is this, plus `BYTES_PER_BYTE` for each byte of the save.
-const FREE_BYTES: u64 = 1 << 30;
-const BYTES_PER_BYTE: u64 = 128;
 
 /// About what a store keeps for an archetype, beside its types.
 pub(super) const ARCHETYPE_BYTES: u64 = 2048;
-/// About what a store and its image keep for one type under one chunk number.
-const TABLE_ENTRY_BYTES: u64 = 64;
+/// About what a store keeps for one type under one chunk number.
+const TABLE_ENTRY_BYTES: u64 = 32;
 
 /// How many bytes a save of `len` must be padded with, so that the default limit allows what it
 /// needs (F10). Values may be twice as large on the target that loads it.
@@ -29,13 +24,23 @@ pub(super) fn padding_for(needed: u64, len: usize) -> usize {
 #[derive(Default)]
 pub(super) struct ChunkCosts {
     chunks: usize,
-    table_lens: Map<TypeIndex, usize>,
+    /// By type, the chunks that have it and the most entries that its table can have.
+    tables: Vec<(usize, usize)>,
 }
 
 impl ChunkCosts {
     pub(super) fn of_next(&mut self, store: &Store, archetype: &Archetype, rows: usize) -> u64 {
         self.chunks += 1;
-        let growth = |index| self.chunks - self.table_lens.insert(index, self.chunks).unwrap_or(0);
+        self.tables.resize(store.types().len(), (0, 0));
+        let growth = |index: TypeIndex| {
+            let (chunks, entries) = &mut self.tables[index.as_usize()];
+            *chunks += 1;
+            let before = std::mem::replace(
+                entries,
+                self.chunks.min(chunks.saturating_mul(MOST_ENTRIES_PER_CHUNK)),
+            );
+            *entries - before
+        };
         let entries: usize = archetype.types().map(growth).sum();
         // A column of managed values may be far larger than a page, and its spare rows are never touched.
         let descriptors = archetype.types().map(|index| &store.types()[index]);
@@ -55,8 +60,7 @@ pub(super) struct Budget {
 
 impl Budget {
     pub(super) fn new(save_len: usize, limit: Option<u64>) -> Self {
-        let usual = (save_len as u64).saturating_mul(BYTES_PER_BYTE).saturating_add(FREE_BYTES);
-        Self { limit: limit.unwrap_or(usual), spent: Cell::new(0) }
+        Self { limit: limit.unwrap_or(usual_memory_limit(save_len)), spent: Cell::new(0) }
     }
 
     /// Runs `load`, and counts the collections that it builds.
@@ -73,30 +77,4 @@ impl Budget {
             Ok(())
         }
     }
-}
-
-/// At most how many bytes a [`Value`] of this table takes. It also bounds the time to make one.
-pub(super) fn value_bytes(table: &FieldType) -> u64 {
-    let contents = match *table {
-        FieldType::Enum { ref variants, .. } => {
-            let longest = variants.iter().map(|variant| variant.name.len()).max();
-            (variants.len() + longest.unwrap_or(0)) as u64
-        }
-        FieldType::Pod { size } => size as u64,
-        FieldType::Array { ref element, len, .. } => {
-            value_bytes(element).saturating_mul(len as u64)
-        }
-        FieldType::Struct(ref fields) => fields.iter().fold(0, |sum, field| {
-            let name = (size_of::<Value>() + field.name.len()) as u64;
-            value_bytes(&field.field_type).saturating_add(name).saturating_add(sum)
-        }),
-        FieldType::Optional { ref inner, .. } => value_bytes(inner),
-        FieldType::DataEnum { ref variants, .. } => {
-            let bytes =
-                |(name, own): &(String, _)| value_bytes(own).saturating_add(name.len() as u64);
-            variants.iter().map(bytes).max().unwrap_or(0)
-        }
-        _ => 0,
-    };
-    contents.saturating_add(size_of::<Value>() as u64)
 }

@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
-use super::budget::{Budget, value_bytes};
+use super::budget::Budget;
+use super::envelope::{CHECKSUM_LEN, HEADER_LEN};
 use super::world_record::WorldRecord;
-use crate::addons::encoding::{Kind, read_table, require};
+use crate::addons::encoding::{Kind, read_layout, read_table, require};
 use crate::error::Result;
 use crate::id::Entity;
 use crate::raw::{ChunkMask, FieldType, Version};
-use crate::schema::state::State;
-use crate::schema::value::{Malformed, Reader, Value};
+use crate::schema::state::{State, packing_lists};
+use crate::schema::value::{Layout, Malformed, Reader, Value, value_bytes};
 
 pub(super) struct Contents {
     pub(super) change_version: Version,
@@ -33,6 +34,8 @@ pub(super) struct TypeEntry {
     pub(super) size: usize,
     /// The most memory that one of its values takes as a [`Value`].
     value_bytes: u64,
+    /// For a managed type that is plain data. The values of any other describe themselves.
+    pub(super) layout: Option<Layout>,
 }
 
 pub(super) struct ArchetypeEntry {
@@ -51,8 +54,17 @@ pub(super) struct ArchetypeEntry {
 #[derive(Clone, Copy)]
 pub(super) struct Slot {
     pub(super) version: u32,
+    /// 128 times its chunk's index plus its row, or `NO_ROW`.
+    location: u32,
+}
+
+const NO_ROW: u32 = u32::MAX;
+
+impl Slot {
     /// Its chunk's index, and its row. `None` if it is dead.
-    pub(super) row: Option<(u32, u8)>,
+    pub(super) fn row(self) -> Option<(u32, u8)> {
+        (self.location != NO_ROW).then_some((self.location / 128, (self.location % 128) as u8))
+    }
 }
 
 pub(super) struct ChunkEntry {
@@ -75,14 +87,16 @@ pub(super) struct ColumnEntry {
 /// What one entity has of one type.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Cell<'a> {
-    /// A packed value, a buffer's packed elements, or a managed component's [`Value`].
+    /// A packed value, a buffer's packed elements, or a managed component's value.
     pub(super) bytes: &'a [u8],
     /// A buffer's capacity outside its chunk, or 0.
     pub(super) heap_capacity: u32,
 }
 
 impl Contents {
-    pub(super) fn parse(bytes: &[u8], format: u32, body: Range<usize>) -> Result<Self> {
+    /// The header and the checksum have been checked.
+    pub(super) fn parse(bytes: &[u8], format: u32) -> Result<Self> {
+        let body = HEADER_LEN..bytes.len() - CHECKSUM_LEN;
         let reader = &mut Reader::new(&bytes[body.clone()]);
         let change_version = Version::new(reader.number()?);
         let types = reader.list(|reader| TypeEntry::parse(reader, format))?;
@@ -93,34 +107,38 @@ impl Contents {
         let mut chunk_count = 0;
         let archetypes =
             reader.list(|reader| ArchetypeEntry::parse(reader, types.len(), &mut chunk_count))?;
-        let mut slots =
-            reader.list(|reader| reader.number().map(|version| Slot { version, row: None }))?;
+        let mut slots = reader.numbers(|version| Slot { version, location: NO_ROW })?;
         require(slots.len() <= Entity::INDEX_LIMIT as usize, "it has too many entities")?;
 
         let mut chunks = Vec::new();
         for (place, archetype) in archetypes.iter().enumerate() {
             for number in archetype.chunks.clone() {
-                let chunk =
-                    ChunkEntry::parse(reader, (place, archetype), &types, (bytes, body.end))?;
-                for (row, &index) in (0..).zip(&chunk.entities) {
-                    let slot = slots.get_mut(index as usize).filter(|slot| slot.version % 2 == 1);
-                    let is_new =
-                        slot.is_some_and(|slot| slot.row.replace((number as u32, row)).is_none());
-                    require(is_new, "a row's entity is dead, or has another row")?;
+                let chunk = ChunkEntry::parse(
+                    reader,
+                    (place, archetype),
+                    &types,
+                    (bytes, body.end, format),
+                )?;
+                for (&index, row) in chunk.entities.iter().zip(0..128) {
+                    let slot = slots.get_mut(index as usize);
+                    let slot = slot.filter(|slot| slot.version % 2 == 1 && slot.location == NO_ROW);
+                    slot.ok_or(Malformed("a row's entity is dead, or has another row"))?.location =
+                        number as u32 * 128 + row;
                 }
                 chunks.push(chunk);
             }
         }
-        let has_row = |slot: &Slot| slot.row.is_some() == (slot.version % 2 == 1);
-        require(slots.iter().all(has_row), "a living entity has no row")?;
+        let living: u32 = slots.iter().map(|slot| slot.version % 2).sum();
+        let rows: usize = chunks.iter().map(|chunk| chunk.entities.len()).sum();
+        require(living as usize == rows, "a living entity has no row")?;
 
         let mut state = Value::read(reader.take(reader.remaining())?)?;
         if format == 1 {
             super::format_1::upgrade_state(&mut state);
         }
         // A genuine record's lists take far less memory than this.
-        let state =
-            Budget::new(0, Some(32 * bytes.len() as u64)).meter(|| WorldRecord::from_state(&state));
+        let budget = Budget::new(0, Some(32 * bytes.len() as u64));
+        let state = budget.meter(|| packing_lists(true, || WorldRecord::from_state(&state)));
         let state = state.ok().and_then(Result::ok);
         let state = state.ok_or(Malformed("its resources and systems do not match the format"))?;
         Ok(Self { change_version, types, archetypes, slots, chunks, state })
@@ -136,7 +154,7 @@ impl Contents {
 }
 
 impl TypeEntry {
-    fn parse(reader: &mut Reader, format: u32) -> Result<Self, Malformed> {
+    pub(super) fn parse(reader: &mut Reader, format: u32) -> Result<Self, Malformed> {
         const KINDS: [Kind; 6] = [
             Kind::Plain,
             Kind::Buffer,
@@ -151,7 +169,9 @@ impl TypeEntry {
         let (table, size) = read_table(reader)?;
         require(kind != Kind::Buffer || size > 0, "a buffer's element has no size")?;
         let value_bytes = value_bytes(&table);
-        Ok(Self { name, kind, enableable, cleanup, is_local, table, size, value_bytes })
+        let has_layout = format > 1 && kind.is_managed() && reader.flag()?;
+        let layout = has_layout.then(|| read_layout(reader)).transpose()?;
+        Ok(Self { name, kind, enableable, cleanup, is_local, table, size, value_bytes, layout })
     }
 
     pub(super) fn may_name_archetypes(&self) -> bool {
@@ -193,13 +213,18 @@ impl TypeEntry {
         reader.finish().map(|()| cells)
     }
 
-    /// For a buffer it is a list.
+    /// For a buffer it is a list. It may have packed lists.
     pub(super) fn value(&self, cell: Cell, budget: &Budget) -> Result<Value> {
         let unpack = |packed| {
             budget.spend(1, self.value_bytes).and_then(|()| Ok(Value::unpack(&self.table, packed)?))
         };
         match self.kind {
             _ if self.is_local => Ok(Value::UNIT),
+            _ if let Some(layout) = &self.layout => {
+                let mut reader = Reader::new(cell.bytes);
+                let value = budget.meter(|| layout.read(&mut reader))??;
+                Ok(reader.finish().map(|()| value)?)
+            }
             Kind::Managed | Kind::ManagedShared => Ok(Value::read(cell.bytes)?),
             Kind::Buffer => {
                 cell.bytes.chunks(self.size).map(unpack).collect::<Result<_>>().map(Value::List)
@@ -235,19 +260,25 @@ impl ArchetypeEntry {
 }
 
 impl ChunkEntry {
-    /// The reader is over `bytes`, up to `end`.
+    /// The reader is over `bytes`, up to `end`, and they are of that format.
     fn parse(
         reader: &mut Reader,
         (place, archetype): (usize, &ArchetypeEntry),
         types: &[TypeEntry],
-        (bytes, end): (&[u8], usize),
+        (bytes, end, format): (&[u8], usize, u32),
     ) -> Result<Self, Malformed> {
-        let entities = reader.list(Reader::number)?;
+        let entities: Vec<_> = if format == 1 {
+            reader.list(Reader::number)?
+        } else {
+            let count = reader.number::<usize>()?;
+            let indices = reader.take(count.saturating_mul(size_of::<u32>()))?.as_chunks().0;
+            indices.iter().map(|&index| u32::from_le_bytes(index)).collect()
+        };
         let rows = entities.len();
         require((1..=archetype.capacity).contains(&rows), "a chunk is empty or overfull")?;
         let place_with_room = (rows < archetype.capacity).then(|| reader.number()).transpose()?;
         let order_version = Version::new(reader.number()?);
-        let mut columns = Vec::new();
+        let mut columns = Vec::with_capacity(archetype.types.len());
         for entry in archetype.types.iter().map(|&place| &types[place]) {
             if entry.is_local {
                 let (change_version, enabled) = (Version::NEVER, ChunkMask::first(rows));

@@ -1,5 +1,6 @@
 //! Where two saves differ.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -8,10 +9,10 @@ use super::budget::Budget;
 use super::contents::{ArchetypeEntry, ChunkEntry};
 use super::difference::{Difference, DifferenceSubject as Subject};
 use super::world_record::WorldRecord;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::schema::state::State;
-use crate::schema::value::Value;
+use crate::schema::value::{Malformed, Value};
 
 impl Save {
     /// The first `most` differences from another save: of entities by index, then of resources and
@@ -37,8 +38,13 @@ impl Save {
     /// If a value that it has to look at is not valid.
     pub fn diff(&self, other: &Self, most: usize) -> Result<Vec<Difference>> {
         let saves = [self, other];
-        let mut search =
-            Search { saves, budgets: saves.map(Self::budget), most, found: Vec::new() };
+        let mut search = Search {
+            saves,
+            budgets: saves.map(Self::budget),
+            most,
+            found: Vec::new(),
+            failure: None,
+        };
         if self.bytes != other.bytes {
             search.entities()?;
             search.state()?;
@@ -51,7 +57,7 @@ impl Save {
                 search.compare_both(&Subject::Types, "checksum", saves.map(checksum).map(Some));
             }
         }
-        Ok(search.found)
+        search.failure.map_or(Ok(search.found), Err)
     }
 }
 
@@ -79,8 +85,17 @@ fn without_field(mut value: Value, name: &str) -> Value {
     value
 }
 
-fn is_a_few_bytes(list: &[Value]) -> bool {
-    list.len() <= 64 && matches!(list, [Value::U8(_), ..])
+fn is_a_few_bytes(list: &Value) -> bool {
+    matches!(list, Value::List(all) if all.len() <= 64 && matches!(all[..], [Value::U8(_), ..]))
+}
+
+/// The elements of a list of either kind, one at a time.
+fn elements(list: &Value) -> Box<dyn Iterator<Item = Result<Cow<'_, Value>, Malformed>> + '_> {
+    match list {
+        Value::Packed(list) => Box::new(list.elements().map(|element| element.map(Cow::Owned))),
+        Value::List(all) => Box::new(all.iter().map(|element| Ok(Cow::Borrowed(element)))),
+        _ => Box::new(std::iter::empty()),
+    }
 }
 
 struct Search<'a> {
@@ -88,19 +103,21 @@ struct Search<'a> {
     budgets: [Budget; 2],
     most: usize,
     found: Vec<Difference>,
+    /// Of unpacking a list. It ends the search.
+    failure: Option<Error>,
 }
 
 impl Search<'_> {
     fn is_done(&self) -> bool {
-        self.found.len() >= self.most
+        self.found.len() >= self.most || self.failure.is_some()
     }
 
     fn entities(&mut self) -> Result<()> {
         let [left, right] = self.saves;
         let is_alike = self.identical_chunks();
-        for index in 0..left.contents.slots.len().max(right.contents.slots.len()) as u32 {
+        for index in 0..left.contents().slots.len().max(right.contents().slots.len()) as u32 {
             let entities = self.saves.map(|save| save.entity_at(index));
-            let chunk = left.contents.slots.get(index as usize).and_then(|slot| slot.row);
+            let chunk = left.contents().slots.get(index as usize).and_then(|slot| slot.row());
             match entities {
                 _ if self.is_done() => break,
                 [Some(entity), _] if entities[0] == entities[1] => {
@@ -112,7 +129,7 @@ impl Search<'_> {
                     for (side, entity) in (0..2).filter_map(|side| Some((side, entities[side]?))) {
                         let (save, mut types) = (self.saves[side], [None, None]);
                         let (chunk, _) = save.row_of(entity).expect("it is alive");
-                        let archetype = &save.contents.archetypes[chunk.archetype];
+                        let archetype = &save.contents().archetypes[chunk.archetype];
                         types[side] = Some(save.names_as_value(archetype, &self.budgets[side])?);
                         self.compare_both(&Subject::Entity(entity), "", types);
                     }
@@ -125,13 +142,14 @@ impl Search<'_> {
     /// For each of the first save's chunks, whether the second has one with the same rows, so that
     /// its values need not be unpacked.
     fn identical_chunks(&self) -> Vec<bool> {
-        let [left, right] = self.saves.map(|save| &save.contents);
-        let [ours, theirs] =
-            self.saves.map(|save| save.contents.archetypes.iter().map(|own| save.type_names(own)));
+        let [left, right] = self.saves.map(|save| save.contents());
+        let [ours, theirs] = self
+            .saves
+            .map(|save| save.contents().archetypes.iter().map(|own| save.type_names(own)));
         // An archetype in a value is a place in these lists.
         let are_listed_alike = ours.zip(theirs).all(|(left, right)| left == right);
         let is_identical = |chunk: &ChunkEntry| {
-            let (place, _) = right.slots.get(chunk.entities[0] as usize)?.row?;
+            let (place, _) = right.slots.get(chunk.entities[0] as usize)?.row()?;
             let other = &right.chunks[place as usize];
             let mut columns = left.columns_of(chunk).zip(right.columns_of(other));
             let are_equal = columns.all(|((own_type, own), (other_type, other))| {
@@ -163,7 +181,7 @@ impl Search<'_> {
     fn state(&mut self) -> Result<()> {
         let parts_of = |side: usize| {
             let (save, budget) = (self.saves[side], &self.budgets[side]);
-            let WorldRecord { resources, systems, .. } = &save.contents.state;
+            let WorldRecord { resources, systems, .. } = &save.contents().state;
             let resources =
                 resources.iter().cloned().map(|(name, value)| (Subject::Resource(name), value));
             let systems = systems.iter().map(|own| {
@@ -179,7 +197,7 @@ impl Search<'_> {
         };
         let parts = [parts_of(0)?, parts_of(1)?];
         let worlds = self.saves.map(|save| {
-            let state = &save.contents.state;
+            let state = &save.contents().state;
             structure([
                 ("frame", state.frame.to_state()),
                 ("elapsed", state.elapsed.to_state()),
@@ -197,7 +215,9 @@ impl Search<'_> {
             self.compare_both(&subject, "", values);
         }
         let orders = self.saves.map(|save| {
-            Value::List(save.contents.state.systems.iter().map(|own| own.name.to_state()).collect())
+            Value::List(
+                save.contents().state.systems.iter().map(|own| own.name.to_state()).collect(),
+            )
         });
         self.compare_both(&Subject::World, "order_of_systems", orders.map(Some));
         Ok(())
@@ -205,11 +225,11 @@ impl Search<'_> {
 
     /// Almost any other difference causes some of these.
     fn versions(&mut self) {
-        let global = self.saves.map(|save| Some(save.contents.change_version.get().to_state()));
+        let global = self.saves.map(|save| Some(save.contents().change_version.get().to_state()));
         self.compare_both(&Subject::World, "global_system_version", global);
         let by_name = self.saves.map(|save| {
             let mut earlier = BTreeMap::<&str, usize>::new();
-            save.contents.state.systems.iter().map(move |own| {
+            save.contents().state.systems.iter().map(move |own| {
                 let namesakes =
                     earlier.entry(&own.name).and_modify(|count| *count += 1).or_default();
                 ((&own.name, *namesakes), own.last_version.to_state())
@@ -223,17 +243,17 @@ impl Search<'_> {
     }
 
     fn layout(&mut self) {
-        let [left, right] = self.saves.map(|save| &save.contents);
+        let [left, right] = self.saves.map(|save| save.contents());
         for index in 0..left.slots.len().max(right.slots.len()) {
             let slots = [left, right].map(|contents| contents.slots.get(index));
             let versions = slots.map(|slot| slot.map(|slot| Value::U32(slot.version)));
-            if slots.iter().flatten().all(|slot| slot.row.is_none()) {
+            if slots.iter().flatten().all(|slot| slot.row().is_none()) {
                 self.compare_both(&Subject::FreeSlot(index as u32), "version", versions);
             }
         }
         let placed = self.saves.map(|save| {
             let archetypes =
-                save.contents.archetypes.iter().filter(|own| own.has_place).enumerate();
+                save.contents().archetypes.iter().filter(|own| own.has_place).enumerate();
             archetypes.map(|(place, own)| (save.type_names(own), (place, own)))
         });
         for (names, both) in pair_up(placed) {
@@ -271,10 +291,18 @@ impl Search<'_> {
                 self.compare(subject, &within(name), [Some(left), Some(right)]);
             }
             // A short list of bytes is usually one value, such as a random generator's state.
-            (Some(Value::List(left)), Some(Value::List(right))) if !is_a_few_bytes(left) => {
-                for place in 0..left.len().max(right.len()) {
-                    if left.get(place) != right.get(place) {
-                        self.compare(subject, &within(&place), [left.get(place), right.get(place)]);
+            (Some(left), Some(right))
+                if left.list_len().and(right.list_len()).is_some() && !is_a_few_bytes(left) =>
+            {
+                let mut lists = [left, right].map(elements);
+                for place in 0..left.list_len().max(right.list_len()).unwrap_or(0) {
+                    let both =
+                        [0, 1].map(|side| self.unpacking(side, || lists[side].next().transpose()));
+                    let both = both.each_ref().map(|element| element.as_deref());
+                    if self.is_done() {
+                        break;
+                    } else if both[0] != both[1] {
+                        self.compare(subject, &within(&place), both);
                     }
                 }
             }
@@ -288,13 +316,25 @@ impl Search<'_> {
                     }
                 }
             }
-            _ => self.found.push(Difference {
-                subject: subject.clone(),
-                field: field.to_owned(),
-                left: left.cloned(),
-                right: right.cloned(),
-            }),
+            _ => {
+                let [left, right] = [(0, left), (1, right)].map(|(side, value)| {
+                    let mut value = value?.clone();
+                    self.unpacking(side, || value.unpack_lists(|_| true).map(|()| Some(value)))
+                });
+                let (subject, field) = (subject.clone(), field.to_owned());
+                self.found.push(Difference { subject, field, left, right });
+            }
         }
+    }
+
+    /// Runs `unpack` within one save's budget, and notes its failure.
+    fn unpacking<T>(
+        &mut self,
+        side: usize,
+        unpack: impl FnOnce() -> Result<Option<T>, Malformed>,
+    ) -> Option<T> {
+        let outcome = self.budgets[side].meter(unpack).and_then(|unpacked| Ok(unpacked?));
+        outcome.map_err(|cause| self.failure.get_or_insert(cause)).ok()?
     }
 }
 
@@ -313,7 +353,7 @@ fn layout_of(save: &Save, place: usize, archetype: &ArchetypeEntry) -> Value {
             ("buffer_capacities", Value::List(capacities.collect())),
         ])
     };
-    let chunks = save.contents.chunks[archetype.chunks.clone()].iter().map(chunk);
+    let chunks = save.contents().chunks[archetype.chunks.clone()].iter().map(chunk);
     structure([
         ("place", place.to_state()),
         ("chunks", Value::List(chunks.collect())),

@@ -1,7 +1,6 @@
 //! What surrounds a save's contents in every format: a signature, the format, a length and a checksum.
 
 use std::cmp::Ordering;
-use std::ops::Range;
 
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -11,28 +10,36 @@ use crate::schema::value::{Malformed, Reader};
 
 /// Its line ending reveals a transfer that has treated the file as text.
 const SIGNATURE: [u8; 8] = *b"ASHLAR\r\n";
-const FORMAT: u32 = 2;
+pub(super) const FORMAT: u32 = 2;
 
 pub(super) const HEADER_LEN: usize = 20;
 pub(super) const CHECKSUM_LEN: usize = 8;
 
 const CUT_SHORT: Malformed = Malformed("it is cut short");
 
-/// The parts of the contents, with the header before them and the checksum after.
-pub(super) fn seal(parts: &[&[u8]]) -> Vec<u8> {
-    let len = HEADER_LEN + parts.iter().map(|part| part.len()).sum::<usize>() + CHECKSUM_LEN;
-    let mut bytes = Vec::with_capacity(len);
-    let header: [&[u8]; 3] = [&SIGNATURE, &FORMAT.to_le_bytes(), &(len as u64).to_le_bytes()];
-    header.iter().chain(parts).for_each(|part| bytes.extend_from_slice(part));
-    bytes.extend_from_slice(&xxh3_64(&bytes).to_le_bytes());
+/// The header, to which about `len` bytes of contents are to be appended.
+pub(super) fn begin(len: usize) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(HEADER_LEN + len + CHECKSUM_LEN);
+    bytes.extend(SIGNATURE);
+    bytes.extend(FORMAT.to_le_bytes());
+    bytes.resize(HEADER_LEN, 0);
     bytes
 }
 
-/// The format and where the contents are, if the header and the checksum are right.
-pub(super) fn open(bytes: &[u8]) -> Result<(u32, Range<usize>)> {
+/// Writes the length into the header, and appends the checksum.
+pub(super) fn seal(mut bytes: Vec<u8>) -> Vec<u8> {
+    let len = (bytes.len() + CHECKSUM_LEN) as u64;
+    bytes[HEADER_LEN - size_of::<u64>()..HEADER_LEN].copy_from_slice(&len.to_le_bytes());
+    bytes.reserve_exact(CHECKSUM_LEN);
+    bytes.extend(xxh3_64(&bytes).to_le_bytes());
+    bytes
+}
+
+/// The format, if the header and the checksum are right.
+pub(super) fn open(bytes: &[u8]) -> Result<u32> {
     let format = check_header(bytes, bytes.len() as u64)?;
     let (checked, checksum) = bytes.split_last_chunk().ok_or(CUT_SHORT)?;
-    check_sum(xxh3_64(checked), *checksum).map(|()| (format, HEADER_LEN..checked.len()))
+    check_sum(xxh3_64(checked), *checksum).map(|()| format)
 }
 
 /// `start` is the beginning of a save of `len` bytes. Gives its format.

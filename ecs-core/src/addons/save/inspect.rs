@@ -6,7 +6,7 @@ use super::contents::{ArchetypeEntry, Cell, ChunkEntry};
 use crate::addons::encoding::Kind;
 use crate::error::{Error, Result};
 use crate::id::Entity;
-use crate::schema::value::Value;
+use crate::schema::value::{Layout, Value};
 
 /// One of a save's archetypes.
 #[derive(Clone, Debug)]
@@ -40,24 +40,24 @@ pub struct SavedComponent<'a> {
 impl Save {
     /// The frame that was to be updated next.
     pub fn frame(&self) -> u64 {
-        self.contents.state.frame
+        self.contents().state.frame
     }
 
     /// Its entities, by index.
     pub fn entities(&self) -> impl Iterator<Item = Entity> {
-        (0..self.contents.slots.len() as u32).filter_map(|index| self.entity_at(index))
+        (0..self.contents().slots.len() as u32).filter_map(|index| self.entity_at(index))
     }
 
     /// The living entity that has this index.
     pub fn entity_at(&self, index: u32) -> Option<Entity> {
-        let slot = self.contents.slots.get(index as usize)?;
-        slot.row.map(|_| Entity { index, version: slot.version })
+        let slot = self.contents().slots.get(index as usize)?;
+        slot.row().map(|_| Entity { index, version: slot.version })
     }
 
     /// Its archetypes, in the order of iteration.
     pub fn archetypes(&self) -> impl Iterator<Item = SavedArchetype<'_>> {
-        self.contents.archetypes.iter().filter(|entry| entry.has_place).map(|entry| {
-            let chunks = &self.contents.chunks[entry.chunks.clone()];
+        self.contents().archetypes.iter().filter(|entry| entry.has_place).map(|entry| {
+            let chunks = &self.contents().chunks[entry.chunks.clone()];
             SavedArchetype {
                 components: self.type_names(entry),
                 capacity: entry.capacity,
@@ -73,23 +73,29 @@ impl Save {
     /// # Errors
     /// If the save does not have the entity, or one of its values is not valid.
     pub fn components_of(&self, entity: Entity) -> Result<Vec<SavedComponent<'_>>> {
-        self.components_within(entity, &self.budget())
+        let budget = self.budget();
+        let mut components = self.components_within(entity, &budget)?;
+        for component in &mut components {
+            budget.meter(|| component.value.unpack_lists(|_| true))??;
+        }
+        Ok(components)
     }
 
     /// The names of its resources, in alphabetical order.
     pub fn resource_names(&self) -> impl Iterator<Item = &str> {
-        self.contents.state.resources.iter().map(|(name, _)| name.as_str())
+        self.contents().state.resources.iter().map(|(name, _)| name.as_str())
     }
 
     /// The names of the mods that its world had, in the order of loading.
     pub fn mod_names(&self) -> impl Iterator<Item = &str> {
-        self.contents.state.mods.iter().map(|saved| saved.name.as_str())
+        self.contents().state.mods.iter().map(|saved| saved.name.as_str())
     }
 
     pub(super) fn budget(&self) -> Budget {
         Budget::new(self.bytes.len(), None)
     }
 
+    /// Their values may have packed lists.
     pub(super) fn components_within(
         &self,
         entity: Entity,
@@ -97,7 +103,7 @@ impl Save {
     ) -> Result<Vec<SavedComponent<'_>>> {
         let (chunk, row) = self.row_of(entity).ok_or_else(|| Error::not_alive(entity))?;
         let mut components = Vec::new();
-        for (entry, column) in self.contents.columns_of(chunk) {
+        for (entry, column) in self.contents().columns_of(chunk) {
             let cell = entry.cells(&self.bytes[column.data.clone()], chunk.entities.len())?[row];
             let value = self.with_archetype_names(entry.value(cell, budget)?, budget)?;
             let enabled = column.enabled.contains(row);
@@ -108,14 +114,15 @@ impl Save {
     }
 
     pub(super) fn row_of(&self, entity: Entity) -> Option<(&ChunkEntry, usize)> {
-        let slot = self.contents.slots.get(entity.index as usize)?;
-        let (chunk, row) = slot.row.filter(|_| slot.version == entity.version)?;
-        Some((&self.contents.chunks[chunk as usize], row.into()))
+        let slot = self.contents().slots.get(entity.index as usize)?;
+        let (chunk, row) = slot.row().filter(|_| slot.version == entity.version)?;
+        Some((&self.contents().chunks[chunk as usize], row.into()))
     }
 
     pub(super) fn type_names(&self, archetype: &ArchetypeEntry) -> Vec<&str> {
-        let mut names =
-            Vec::from_iter(archetype.types.iter().map(|&place| &*self.contents.types[place].name));
+        let mut names = Vec::from_iter(
+            archetype.types.iter().map(|&place| &*self.contents().types[place].name),
+        );
         names.sort_unstable();
         names
     }
@@ -131,11 +138,12 @@ impl Save {
     }
 
     pub(super) fn with_archetype_names(&self, mut value: Value, budget: &Budget) -> Result<Value> {
+        budget.meter(|| value.unpack_lists(Layout::has_archetypes))??;
         let mut outcome = Ok(());
         value.each_leaf_mut(&mut |leaf| {
             let (Value::Archetype(saved), Ok(())) = (&*leaf, &outcome) else { return };
             let archetype =
-                saved.place_in_list().and_then(|place| self.contents.archetypes.get(place));
+                saved.place_in_list().and_then(|place| self.contents().archetypes.get(place));
             let names =
                 archetype.map_or(Ok(Value::Optional(None)), |own| self.names_as_value(own, budget));
             outcome = names.map(|names| *leaf = names);
@@ -149,7 +157,7 @@ impl Save {
         chunk: &'a ChunkEntry,
     ) -> impl Iterator<Item = (usize, Vec<Cell<'a>>)> {
         let buffers =
-            self.contents.columns_of(chunk).filter(|(entry, _)| entry.kind == Kind::Buffer);
+            self.contents().columns_of(chunk).filter(|(entry, _)| entry.kind == Kind::Buffer);
         buffers.map(|(entry, column)| {
             let cells = entry.cells(&self.bytes[column.data.clone()], chunk.entities.len());
             (entry.size, cells.expect("parsing has read them"))

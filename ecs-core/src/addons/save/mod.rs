@@ -16,6 +16,7 @@ mod world_record;
 mod write_entities;
 
 use std::fmt;
+use std::sync::OnceLock;
 
 pub use atomic_file::AtomicFile;
 use contents::Contents;
@@ -51,7 +52,8 @@ use crate::error::Result;
 #[doc(alias("SerializeWorld", "SerializeUtility"))]
 pub struct Save {
     bytes: Vec<u8>,
-    contents: Contents,
+    /// A save that a world has just written is parsed only if it is loaded or looked into.
+    contents: OnceLock<Contents>,
 }
 
 impl Save {
@@ -60,8 +62,18 @@ impl Save {
     /// # Errors
     /// If they are cut short or damaged, or of a newer format.
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
-        let (format, body) = envelope::open(&bytes)?;
-        Ok(Self { contents: Contents::parse(&bytes, format, body)?, bytes })
+        let contents = Contents::parse(&bytes, envelope::open(&bytes)?)?;
+        Ok(Self { bytes, contents: contents.into() })
+    }
+
+    fn just_written(bytes: Vec<u8>) -> Self {
+        Self { bytes, contents: OnceLock::new() }
+    }
+
+    #[inline]
+    fn contents(&self) -> &Contents {
+        let parse = || Contents::parse(&self.bytes, envelope::FORMAT);
+        self.contents.get_or_init(|| parse().expect("a world writes only what can be parsed"))
     }
 
     /// What its file holds.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use super::budget::Budget;
 use crate::error::{Cause, Error, Result};
 use crate::raw::{chunk_component_of, name_per_chunk};
 use crate::remapping::MOST_NESTED_CONTAINERS;
@@ -161,13 +162,28 @@ impl LoadOptions {
         self.new_names.contains_key(saved) || self.migrations.contains_key(saved)
     }
 
-    pub(super) fn apply_migrations(&self, saved: &str, value: &mut Value) -> Result<()> {
-        let outcome = self.migrations_of(saved).iter().try_for_each(|migration| match migration {
-            Migration::Custom(convert) => convert(value),
-            Migration::RenameField { path, now } => move_field(value, path, Some(now), 0),
-            Migration::DiscardField { path } => move_field(value, path, None, 0),
-        });
-        outcome.map_err(|cause| Error::conversion(saved, cause))
+    pub(super) fn apply_migrations(
+        &self,
+        saved: &str,
+        value: &mut Value,
+        budget: &Budget,
+    ) -> Result<()> {
+        for migration in self.migrations_of(saved) {
+            let outcome = match migration {
+                Migration::Custom(convert) => {
+                    budget.meter(|| value.unpack_lists(|_| true))??;
+                    convert(value)
+                }
+                Migration::RenameField { path, now } => {
+                    budget.meter(|| move_field(value, path, Some(now), 0))?
+                }
+                Migration::DiscardField { path } => {
+                    budget.meter(|| move_field(value, path, None, 0))?
+                }
+            };
+            outcome.map_err(|cause| Error::conversion(saved, cause))?;
+        }
+        Ok(())
     }
 }
 
@@ -176,6 +192,10 @@ fn move_field(value: &mut Value, path: &str, now: Option<&str>, depth: usize) ->
     match value {
         Value::Optional(Some(inner)) => move_field(inner, path, now, depth),
         Value::List(all) => all.iter_mut().try_for_each(|one| move_field(one, path, now, depth)),
+        Value::Packed(list) => {
+            *value = list.unpacked().map_err(|cause| cause.0)?;
+            move_field(value, path, now, depth)
+        }
         &mut Value::Reference(number) if depth < MOST_NESTED_CONTAINERS => {
             let edit = |contents: &mut Value| move_field(contents, path, now, depth + 1);
             edit_contents(number, edit).unwrap_or(Ok(()))

@@ -12,7 +12,7 @@ use crate::addons::state_hash::records::{
 };
 use crate::addons::state_hash::{Writer, descriptions};
 use crate::error::{Error, Result};
-use crate::schema::state::{Found, State as _};
+use crate::schema::state::{Found, State as _, packing_lists};
 use crate::schema::value::Value;
 use crate::systems::{Body, Creator, Entry, Timing};
 
@@ -77,7 +77,10 @@ impl Writer<'_> {
         let (world, rank) = (self.world, self.world.systems.ranks());
         let mut resources = Vec::new();
         for (name, resource) in world.resource_states() {
-            resources.push((name.to_owned(), self.state(name, resource.save())?));
+            resources.push((
+                name.to_owned(),
+                self.state(name, packing_lists(true, || resource.save()))?,
+            ));
         }
         for queue in world.queue_states() {
             let record = queue.to_record(world)?.to_state();
@@ -88,7 +91,7 @@ impl Writer<'_> {
             world.systems.stateful().map(|(_, entry, body)| self.system(entry, body, &rank));
         let systems = systems.collect::<Result<_>>()?;
         std::mem::replace(&mut self.can_be_loaded, Ok(()))?;
-        let referent = |found: &&Found| match found.handle.save_contents() {
+        let referent = |found: &&Found| match packing_lists(true, || found.handle.save_contents()) {
             Some(contents) => {
                 let container = Some(self.state("a shared container", contents)?);
                 Ok(Referent { container, ..Referent::default() })
@@ -117,7 +120,10 @@ impl Writer<'_> {
     ) -> Result<SystemRecord> {
         let (world, mut fields) = (self.world, Vec::new());
         for (name, field) in body.state() {
-            fields.push((name.to_owned(), self.state(&entry.name, field.save())?));
+            fields.push((
+                name.to_owned(),
+                self.state(&entry.name, packing_lists(true, || field.save()))?,
+            ));
         }
         let descriptions =
             |&query| descriptions(world, &world.queries.get(query, &world.store).descriptions);

@@ -3,14 +3,16 @@
 use std::collections::BTreeMap;
 
 use super::budget::{ARCHETYPE_BYTES, ChunkCosts, padding_for};
+use super::contents::TypeEntry;
 use super::{Save, envelope};
 use crate::addons::encoding::{Kind, WrittenIds, write_type};
 use crate::addons::state_hash::Writer;
 use crate::error::{Error, Result};
+use crate::id::Entity;
 use crate::map::Map;
-use crate::raw::{ChunkId, TypeIndex, TypeKey};
-use crate::schema::state::{Codecs, Found, State, metered, numbering};
-use crate::schema::value::{Value, Write};
+use crate::raw::{ChunkId, Descriptor, ErasedSlice, TypeIndex, TypeKey};
+use crate::schema::state::{Codecs, Found, State, StateHasher, metered, numbering, packing_lists};
+use crate::schema::value::{Layout, Reader, Value, Write};
 use crate::storage::{Archetype, Store};
 use crate::systems::World;
 
@@ -34,61 +36,80 @@ impl World {
     }
 
     fn write_save(&self, handles: &[&Found]) -> Result<Save> {
-        let (store, mut writer, mut entities) = (self.idle_store()?, Writer::new(self), Vec::new());
+        let (store, mut writer) = (self.idle_store()?, Writer::new(self));
+        store.archetypes_in_order().for_each(|(id, _)| _ = writer.ids.place_of(id));
+        let (mut layouts, placed) = (Map::default(), writer.ids.archetypes.len());
+        let first_tables = tables(store, &self.codecs, &writer.ids.archetypes, &mut layouts)?;
+        let mut out = envelope::begin(first_tables.len() + likely_len(store));
+        let tables_range = out.len()..out.len() + first_tables.len();
+        out.extend(first_tables);
+
         let (written, in_collections) = metered(u64::MAX - 1, || {
-            let in_chunks = write_entities(store, &self.codecs, &mut writer.ids, &mut entities)?;
+            let (codecs, ids) = (&self.codecs, &mut writer.ids);
+            let chunks = ChunkWriter { store, codecs, layouts: &layouts, ids, memory: 0 };
+            let in_chunks = chunks.write_all(&mut out)?;
             writer.world_record(handles).map(|record| (record, in_chunks))
         });
         let (mut record, in_chunks) = written?;
         self.addons.get::<UnmetTypes>().0.extend(writer.unmet_types);
-        // They come first, but only now is it known which archetypes the values name.
         let listed = &writer.ids.archetypes;
-        let tables = tables(store, listed);
+        if listed.len() > placed {
+            // Values have named archetypes that have no place in the order.
+            out.splice(tables_range, tables(store, &self.codecs, listed, &mut layouts)?);
+        }
 
         let memory = in_chunks + in_collections + listed.len() as u64 * ARCHETYPE_BYTES;
-        let padding = padding_for(memory, entities.len());
-        record.padding = (padding > 0).then(|| Value::Bytes(vec![0; padding]));
-        let mut state = Vec::new();
-        record.to_state().write(&mut state)?;
-        Save::from_bytes(envelope::seal(&[&tables, &entities, &state]))
+        let state_start = out.len();
+        record.to_state().write(&mut out)?;
+        let padding = padding_for(memory, out.len());
+        if padding > 0 {
+            record.padding = Some(Value::Bytes(vec![0; padding]));
+            out.truncate(state_start);
+            record.to_state().write(&mut out)?;
+        }
+        Ok(Save::just_written(envelope::seal(out)))
     }
 }
 
-/// Writes the slots and the chunks, and gives what loading those will count against its limit.
-fn write_entities<'w>(
-    store: &'w Store,
-    codecs: &Codecs,
-    ids: &mut WrittenIds<'w>,
-    out: &mut Vec<u8>,
-) -> Result<u64> {
-    store.archetypes_in_order().for_each(|(id, _)| _ = ids.place_of(id));
-    out.count(store.slot_versions().len());
-    store.slot_versions().for_each(|version| out.number(version.into()));
-    let mut writer = ChunkWriter { store, codecs, ids, data: Vec::new(), memory: 0 };
-    let mut costs = ChunkCosts::default();
-    for (_, archetype) in store.archetypes_in_order() {
-        for &chunk in &archetype.chunks {
-            writer.memory += costs.of_next(store, archetype, store.chunk(chunk).len());
-            writer.chunk(archetype, chunk, out)?;
-        }
-    }
-    Ok(writer.memory)
+/// About how many bytes the entities and a small state take, so that a save is seldom moved as it grows.
+fn likely_len(store: &Store) -> usize {
+    let chunks = store.archetypes_in_order().map(|(_, archetype)| {
+        let descriptors = archetype.types().map(|index| &store.types()[index]);
+        let row: usize = descriptors.map(|own| own.row_size().min(own.packing.size + 32)).sum();
+        let rows: usize = archetype.chunks.iter().map(|&id| store.chunk(id).len()).sum();
+        rows * (row + 4) + archetype.chunks.len() * 24 * (1 + archetype.types().len())
+    });
+    chunks.sum::<usize>() + store.slot_versions().len() + (16 << 10)
 }
+
+/// For each managed type, the layout of its values if they are plain data.
+type Layouts = Map<TypeIndex, Layout>;
 
 struct ChunkWriter<'a, 'w> {
     store: &'w Store,
     codecs: &'a Codecs,
+    layouts: &'a Layouts,
     ids: &'a mut WrittenIds<'w>,
-    /// One column's.
-    data: Vec<u8>,
     memory: u64,
 }
 
 impl ChunkWriter<'_, '_> {
+    /// Writes the slots and the chunks, and gives what loading those will count against its limit.
+    fn write_all(mut self, out: &mut Vec<u8>) -> Result<u64> {
+        let (store, mut costs) = (self.store, ChunkCosts::default());
+        write_slots(store, out);
+        for (_, archetype) in store.archetypes_in_order() {
+            for &chunk in &archetype.chunks {
+                self.memory += costs.of_next(store, archetype, store.chunk(chunk).len());
+                self.chunk(archetype, chunk, out)?;
+            }
+        }
+        Ok(self.memory)
+    }
+
     fn chunk(&mut self, archetype: &Archetype, id: ChunkId, out: &mut Vec<u8>) -> Result<()> {
         let chunk = self.store.chunk(id);
-        out.count(chunk.len());
-        chunk.entities().iter().for_each(|entity| out.number(entity.index.into()));
+        write_indices(chunk.entities(), out);
         if let Some(position) = self.store.position_with_room(id) {
             out.number(position.into());
         }
@@ -105,58 +126,120 @@ impl ChunkWriter<'_, '_> {
             let column = table.column(id).expect("a chunk has its archetype's types");
             out.number(column.stamp().change_version.get().into());
             table.mask(id).inspect(|mask| out.extend(mask.get().to_bits().to_le_bytes()));
-            self.column(index, id)?;
-            out.bytes(&self.data);
+            self.column(index, id, out)?;
         }
         Ok(())
     }
 
-    fn column(&mut self, index: TypeIndex, chunk: ChunkId) -> Result<()> {
-        let Self { store, codecs, ids, data, memory } = self;
-        let (descriptor, mut cell) = (&store.types()[index], Vec::new());
-        let rows = store.rows_of(chunk).locations();
-        data.clear();
+    fn column(&mut self, index: TypeIndex, chunk: ChunkId, out: &mut Vec<u8>) -> Result<()> {
+        let (store, descriptor) = (self.store, &self.store.types()[index]);
         match Kind::of(descriptor) {
             Kind::Plain | Kind::Shared | Kind::PerChunk => {
-                store.pack_column(index, chunk, data);
-                descriptor.packing.map_ids(data, *ids);
+                let values = store.column_values(index, chunk);
+                self.packed(values, values.iter().len(), descriptor, out);
+                Ok(())
             }
-            Kind::Buffer => {
-                for row in rows {
-                    cell.clear();
-                    let heap_capacity = store.pack_row(index, row, &mut cell).heap_capacity();
-                    let room = (cell.len() / descriptor.packing.size).max(heap_capacity as usize);
-                    *memory += room as u64 * descriptor.value.size() as u64;
-                    data.number(heap_capacity.into());
-                    descriptor.packing.map_ids(&mut cell, *ids);
-                    data.bytes(&cell);
+            Kind::Buffer => with_length(out, |out| {
+                for buffer in store.column_rows(index, chunk) {
+                    let room = buffer.len().max(buffer.heap_capacity() as usize);
+                    self.memory += room as u64 * descriptor.value.size() as u64;
+                    out.number(buffer.heap_capacity().into());
+                    self.packed(buffer.values(), buffer.len(), descriptor, out);
                 }
-            }
-            kind @ (Kind::Managed | Kind::ManagedShared) => {
-                let codec = codecs.of(descriptor.key)?;
-                for row in rows.take(if kind == Kind::Managed { usize::MAX } else { 1 }) {
-                    let mut value = codec.encode(store.managed(index, row))?;
-                    value.map_ids(*ids);
-                    cell.clear();
-                    let written = value.write(&mut cell);
-                    written.map_err(|cause| Error::conversion(&descriptor.name, cause.0))?;
-                    data.bytes(&cell);
-                }
-            }
+                Ok(())
+            }),
+            kind @ (Kind::Managed | Kind::ManagedShared) => with_length(out, |out| {
+                let (codec, layout) = (self.codecs.of(descriptor.key)?, self.layouts.get(&index));
+                let count = if kind == Kind::Managed { usize::MAX } else { 1 };
+                store.column_rows(index, chunk).take(count).try_for_each(|row| {
+                    with_length(out, |out| {
+                        let Some(layout) = layout else {
+                            let mut value = packing_lists(true, || codec.encode(row.managed()))?;
+                            value.map_ids(self.ids);
+                            return value
+                                .write(out)
+                                .map_err(|cause| Error::conversion(&descriptor.name, cause.0));
+                        };
+                        let start = out.len();
+                        StateHasher::gather(out, |bytes| codec.hash(row.managed(), bytes))?;
+                        if let Some(mapped) = layout.with_mapped_ids(&out[start..], 1, self.ids) {
+                            out[start..].copy_from_slice(&mapped);
+                        }
+                        Ok(())
+                    })
+                })
+            }),
         }
-        Ok(())
+    }
+
+    /// Writes the length of the packed form of `count` values, and then that.
+    #[inline]
+    fn packed(
+        &mut self,
+        values: ErasedSlice,
+        count: usize,
+        descriptor: &Descriptor,
+        out: &mut Vec<u8>,
+    ) {
+        out.count(count * descriptor.packing.size);
+        let start = out.len();
+        values.pack(descriptor, out);
+        if descriptor.packing.may_have_transient_ids(&out[start..]) {
+            descriptor.packing.map_ids(&mut out[start..], self.ids);
+        }
     }
 }
 
+/// Writes the count of the bytes that `write` appends, and then those.
+#[inline]
+fn with_length(out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<()> {
+    out.push(0);
+    let start = out.len();
+    write(out)?;
+    let len = out.len() - start;
+    if len < 0x80 {
+        out[start - 1] = len as u8;
+    } else {
+        let mut count = Vec::new();
+        count.count(len);
+        out.splice(start - 1..start, count);
+    }
+    Ok(())
+}
+
+fn write_slots(store: &Store, out: &mut Vec<u8>) {
+    out.count(store.slot_versions().len());
+    let (start, mut all_bits) = (out.len(), 0);
+    // Mostly each version is one byte, and this loop is vectorised.
+    out.extend(store.slot_versions().map(|version| {
+        all_bits |= version;
+        version as u8
+    }));
+    if all_bits >= 0x80 {
+        out.truncate(start);
+        store.slot_versions().for_each(|version| out.number(version.into()));
+    }
+}
+
+fn write_indices(entities: &[Entity], out: &mut Vec<u8>) {
+    out.count(entities.len());
+    out.extend(entities.iter().flat_map(|entity| entity.index.to_le_bytes()));
+}
+
 /// The global version, the types in the order that the archetypes name them, and the archetypes.
-fn tables(store: &Store, archetypes: &[&Archetype]) -> Vec<u8> {
+fn tables(
+    store: &Store,
+    codecs: &Codecs,
+    archetypes: &[&Archetype],
+    layouts: &mut Layouts,
+) -> Result<Vec<u8>> {
     let (mut types, mut place_of_type, mut listed) = (Vec::new(), Map::default(), Vec::new());
     listed.count(archetypes.len());
     for archetype in archetypes {
         listed.count(archetype.types().len());
         for index in archetype.types() {
             listed.count(*place_of_type.entry(index).or_insert_with(|| {
-                types.push(&store.types()[index]);
+                types.push(index);
                 types.len() - 1
             }));
         }
@@ -169,7 +252,20 @@ fn tables(store: &Store, archetypes: &[&Archetype]) -> Vec<u8> {
     let mut out = Vec::new();
     out.number(store.now().change_version.get().into());
     out.count(types.len());
-    types.iter().for_each(|descriptor| write_type(descriptor, &mut out));
+    for index in types {
+        let (descriptor, start) = (&store.types()[index], out.len());
+        write_type(descriptor, &mut out);
+        if descriptor.key.is_managed {
+            // A type that no entity has needs no codec.
+            let codec = codecs.of(descriptor.key).ok().filter(|_| !descriptor.key.is_local);
+            let layout = codec.and_then(|codec| codec.layout());
+            out.push(layout.is_some().into());
+            layout.iter().for_each(|layout| layout.write(&mut out));
+            layouts.extend(layout.map(|layout| (index, layout)));
+        }
+        // This refuses a type that is too large or too deep to be read back.
+        TypeEntry::parse(&mut Reader::new(&out[start..]), envelope::FORMAT)?;
+    }
     out.extend(listed);
-    out
+    Ok(out)
 }

@@ -60,7 +60,7 @@ pub(super) fn variant_name(value: &Value) -> &'static str {
         ($($name:ident)+) => { match value { $(Value::$name(..) => stringify!($name),)+ } };
     }
     names!(Bool U8 U16 U32 U64 U128 I8 I16 I32 I64 I128 F32 F64 Char Entity Archetype Variant
-        DataVariant Bytes Text Optional List Struct Reference)
+        DataVariant Bytes Text Optional List Struct Reference Packed)
 }
 
 /// The one field of a struct like `Health(u32)`, which is written as that field.

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::id::WorldId;
 use crate::manager::EntityManager;
 use crate::observers::ObserversImage;
-use crate::raw::{Epoch, HistoryEdit, Piece, RawImage, Step, UndoLog};
+use crate::raw::{Epoch, HistoryEdit, Numbered, RawImage, Step, UndoLog};
 use crate::schema::state::AnyState;
 use crate::storage::Outline;
 use crate::systems::World;
@@ -24,10 +24,10 @@ pub(super) struct WorldImage {
     since: Cell<Epoch>,
     rows: RefCell<RawImage>,
     /// By slot.
-    resources: UndoLog<Option<Box<dyn AnyState>>>,
+    resources: UndoLog<Numbered<Box<dyn AnyState>>>,
     // These two are copied whole at each step, and so each has a single piece.
-    outline: UndoLog<Outline>,
-    rest: UndoLog<Option<Rest>>,
+    outline: UndoLog<Numbered<Outline>>,
+    rest: UndoLog<Numbered<Rest>>,
 }
 
 struct Rest {
@@ -36,12 +36,6 @@ struct Rest {
     queues: Vec<QueueImage>,
     handles: HandlesImage,
     observers: ObserversImage,
-}
-
-impl Piece for Outline {
-    fn clear(&mut self) {
-        self.clear();
-    }
 }
 
 impl WorldImage {
@@ -59,18 +53,18 @@ impl WorldImage {
 
     /// Copies what differs. After an error or a panic, seeking back one step repairs the image.
     pub(super) fn update(&mut self, world: &mut World, step: Step) -> Result<()> {
-        let earlier = self.rest.get(0).and_then(Option::as_ref).map(|rest| &rest.handles);
+        let earlier = self.rest.get(0).map(|rest| &rest.handles);
         let handles = HandlesImage::of(world.check_state()?, earlier)?;
         let store = world.store_at_sync_point()?;
-        store.copy_outline(self.outline.replace(0, step));
+        self.outline.set(0, Some(store.outline()), step);
         self.rows.get_mut().capture(store, step)?;
         for &slot in self.differing_resources(world).iter() {
             let value = world.resource_state(slot);
-            *self.resources.replace(slot, step) = value.map(AnyState::clone_boxed);
+            self.resources.set(slot, value.map(AnyState::clone_boxed), step);
         }
         let (systems, waiting) = (SystemsImage::of(world), copy_waiting(&world.systems)?);
         let (queues, observers) = (QueueImage::all_of(world), ObserversImage::of(world));
-        *self.rest.replace(0, step) = Some(Rest { systems, waiting, queues, handles, observers });
+        self.rest.set(0, Some(Rest { systems, waiting, queues, handles, observers }), step);
         self.since.set(world.next_dirty_epoch());
         self.mark_in_sync();
         Ok(())
@@ -88,7 +82,7 @@ impl WorldImage {
     pub(super) fn restore(&self, world: &mut World) -> Result<Vec<Error>> {
         self.check_world(world)?;
         let Rest { systems, waiting, queues, handles, observers } =
-            self.rest.get(0).and_then(Option::as_ref).expect("it was updated");
+            self.rest.get(0).expect("it was updated");
         systems.refuse_other_code(world)?;
         world.complete_jobs_and_producers()?;
         handles.prepare()?;
@@ -99,7 +93,7 @@ impl WorldImage {
         // Their `on_destroy` had the manager, and may have swapped it for another world's.
         self.check_world(world)?;
 
-        let clone = |&slot: &usize| (slot, self.resources.get(slot).cloned().flatten());
+        let clone = |&slot: &usize| (slot, self.resources.get(slot).cloned());
         let resources = Vec::from_iter(self.differing_resources(world).iter().map(clone));
         world.complete_jobs_and_producers()?;
         let queues = QueuesReplacement::new(world, queues.clone(), Lineage::Restored);
@@ -118,9 +112,9 @@ impl WorldImage {
 
     pub(super) fn apply(&mut self, edit: HistoryEdit) {
         self.rows.get_mut().apply(edit);
-        self.resources.apply(edit);
-        self.outline.apply(edit);
-        self.rest.apply(edit);
+        self.resources.apply(edit, drop);
+        self.outline.apply(edit, drop);
+        self.rest.apply(edit, drop);
     }
 
     pub(super) fn mark_in_sync(&mut self) {

@@ -15,7 +15,9 @@ use std::fmt;
 
 pub(crate) use writer::{Writer, descriptions};
 
+use self::store::StoreDigests;
 use crate::error::Result;
+use crate::raw::Epoch;
 use crate::schema::state::{HandleCollector, State, StateHasher, numbering};
 use crate::systems::World;
 
@@ -50,6 +52,18 @@ impl fmt::Debug for StateHash {
     }
 }
 
+/// What a world keeps from its last hash, so that the next reads only what has been written since.
+#[derive(Default)]
+struct KeptDigests {
+    /// The first dirty epoch whose writes they may lack.
+    since: Epoch,
+    /// See [`Codecs::changes`](crate::schema::state::Codecs::changes).
+    codec_changes: u64,
+    store: StoreDigests,
+    /// By slot. `None` for one that can change without being handed out for writing.
+    resources: Vec<Option<u128>>,
+}
+
 impl World {
     /// Completes every job, and hashes the world: ids and free slots; the order of archetypes,
     /// chunks and rows; values of every kind, enable bits and change versions; resources; unread events; the frame
@@ -57,25 +71,49 @@ impl World {
     /// commands that wait at barriers. It leaves out what is declared local. Mods are code, and show
     /// in it by what they do.
     ///
+    /// The world keeps a digest of each column and resource, so a later hash reads only those that
+    /// have been handed out for writing since.
+    ///
     /// # Errors
     /// If a system does not [declare its fields](crate::state_fields), or a managed component is
     /// neither state nor local. If a job has panicked and that has not been reported, which this
     /// does. If a guard or a writer holds one of the world's containers or command buffers.
     pub fn state_hash(&self) -> Result<StateHash> {
         let collector = self.check_state()?;
-        let mut hasher = StateHasher::new(&self.store);
+        let (store, mut hasher) = (self.idle_store()?, StateHasher::new(&self.store));
+        // It is taken out, so that an error or a panic leaves no digests that are half renewed.
+        let mut kept = std::mem::take(&mut *self.addons.get::<KeptDigests>());
+        if kept.codec_changes != self.codecs.changes() {
+            kept = KeptDigests { codec_changes: self.codecs.changes(), ..KeptDigests::default() };
+        }
         numbering(collector.handles.iter().map(|found| &*found.handle), || {
-            hasher.store(self.idle_store()?, &self.codecs)?;
-            hasher.number(self.resource_states().count() as u64);
-            for (name, resource) in self.resource_states() {
-                hasher.text(name);
-                resource.hash(&mut hasher);
-            }
+            kept.store.hash((store, &self.codecs), kept.since, &mut hasher)?;
+            self.hash_resources(&mut kept, &mut hasher);
             self.hash_queues(&mut hasher)?;
             self.systems.hash_state(&mut hasher);
             self.hash_handles_and_commands(&collector, &mut hasher)
         })?;
+        kept.since = store.begin_dirty_epoch();
+        *self.addons.get() = kept;
         Ok(StateHash(hasher.finish()))
+    }
+
+    fn hash_resources(&self, kept: &mut KeptDigests, hasher: &mut StateHasher<'_>) {
+        let mut own_hasher = StateHasher::new(&self.store);
+        kept.resources.resize(self.resources.slots.len(), None);
+        hasher.number(self.resource_states().count() as u64);
+        for (name, &slot) in &self.resources.by_name {
+            let Some(resource) = self.resource_state(slot) else { continue };
+            let written = self.store.resource_epoch(self.resources.slots[slot].stand_in);
+            let digest =
+                kept.resources[slot].filter(|_| written < kept.since).unwrap_or_else(|| {
+                    resource.hash(&mut own_hasher);
+                    own_hasher.finish()
+                });
+            kept.resources[slot] = (!resource.may_hold_handles()).then_some(digest);
+            hasher.text(name);
+            hasher.digest(digest);
+        }
     }
 
     /// Queries and commands are hashed as a save has them.

@@ -1,12 +1,12 @@
 //! From a store to its image.
 
 use super::arena::Arena;
+use super::columns::{BufferSize, ColumnImage, ColumnKey, Extra};
 use super::streaming::Copies;
-use super::{BufferSize, ColumnImage, RawImage, Step, UndoLog};
+use super::{HeaderImage, RawImage, Step};
 use crate::error::Result;
 use crate::raw::store::{ChunkId, Epoch, MaskCell, RawStore};
-use crate::raw::types::{Shape, TypeIndex};
-use crate::raw::values::bytes_of_slice;
+use crate::raw::types::{Shape, TypeIndex, bytes_of, bytes_of_slice};
 
 impl RawImage {
     /// Copies what differs, as the step after the image's last. After an error or a panic, seeking
@@ -16,6 +16,9 @@ impl RawImage {
         assert!(self.world == store.id() && step == self.steps.end);
         assert_eq!(self.present.take(), step.checked_sub(1));
         self.copy_from(store, step)?;
+        if self.arena.is_wasteful() {
+            self.move_to_new_arena();
+        }
         self.steps.end += 1;
         self.present = Some(step);
         self.mark_in_sync(store);
@@ -23,80 +26,100 @@ impl RawImage {
     }
 
     fn copy_from(&mut self, store: &RawStore, step: Step) -> Result<()> {
+        let written = self.differing_columns(store);
         let Self { since, slots, headers, columns, dead_slots, arena, .. } = self;
-        *slots.replace(0, step) = store.entities.counts();
+        slots.set(0, Some(store.entities.counts()), step);
         let pages = store.entities.pages_written(Epoch::FIRST.max(*since), 0);
         for &page in dead_slots.differing(pages).iter() {
-            dead_slots.replace(page, step).extend(store.entities.dead_slots(page));
+            let dead = Box::from_iter(store.entities.dead_slots(page));
+            if !dead.is_empty() || dead_slots.get(page).is_none_or(|earlier| !earlier.is_empty()) {
+                dead_slots.set(page, Some(dead), step);
+            }
         }
-        columns.resize_with(store.tables.len(), UndoLog::default);
         let copies = &mut Copies::default();
         let reordered = store.chunks_reordered(*since).map(ChunkId::as_usize);
         for &number in headers.differing(reordered).iter() {
             let id = ChunkId(number as u32);
             let chunk = store.chunk(id);
             let archetype = chunk.is_in_use().then_some(chunk.archetype);
-            let earlier = headers.get(number).and_then(|header| header.archetype);
+            let earlier = headers.get(number).map(|header| header.archetype);
             if let Some(earlier) = earlier.filter(|&earlier| Some(earlier) != archetype) {
-                // Nothing would read the columns that the chunk has lost, but they may own much.
                 let types = store.members(earlier).iter().map(|member| member.index);
                 for lost in types.filter(|&index| !store.has(id, index)) {
-                    columns[lost.as_usize()].replace(number, step);
+                    columns.set(ColumnKey(lost, id), None, step);
                 }
             }
-            let header = headers.replace(number, step);
-            (header.archetype, header.order_version) = (archetype, chunk.order.change_version);
-            arena.store(&mut header.entities, bytes_of_slice(chunk.entities()), copies);
+            let header = archetype.map(|archetype| HeaderImage {
+                archetype,
+                order_version: chunk.order.change_version,
+                entities: arena.store(bytes_of_slice(chunk.entities()), copies),
+            });
+            headers.set(number, header, step);
         }
-        for (index, pieces) in store.types().indices().zip(columns) {
-            let written = store.chunks_written(index, *since).map(ChunkId::as_usize);
-            for &number in pieces.differing(written).iter() {
-                let piece = pieces.replace(number, step).0.get_or_insert_default();
-                piece.capture(store, index, ChunkId(number as u32), arena, copies)?;
-            }
+        for &ColumnKey(index, chunk) in written.iter() {
+            columns.present().prefetch(chunk);
+            let column = ColumnImage::capture(store, index, chunk, arena, copies)?;
+            columns.set(ColumnKey(index, chunk), column, step);
         }
         Ok(())
+    }
+
+    #[cold]
+    fn move_to_new_arena(&mut self) {
+        // If copying were cut short, some pieces would be left in an arena that is gone (I3).
+        let guard = ashlar_jobs::host::AbortOnDrop;
+        let (mut arena, mut copies) = (Arena::default(), Copies::default());
+        let entities = self.headers.all_pieces().map(|header| &mut header.entities);
+        for stored in entities.chain(self.columns.all_pieces().map(|column| &mut column.bytes)) {
+            *stored = arena.store(stored.bytes(), &mut copies);
+        }
+        self.arena = arena;
+        std::mem::forget(guard);
     }
 }
 
 impl ColumnImage {
-    /// It stays empty if the chunk lacks the type.
+    /// `None` if the chunk lacks the type.
     #[inline]
     fn capture(
-        &mut self,
         store: &RawStore,
         index: TypeIndex,
         chunk: ChunkId,
         arena: &mut Arena,
         copies: &mut Copies,
-    ) -> Result<()> {
+    ) -> Result<Option<Self>> {
         let (key, table) = (store.types()[index].key, store.table(index));
-        let Some(column) = table.column(chunk) else { return Ok(()) };
-        self.change_version = column.stamp().change_version;
-        self.mask = table.mask(chunk).map(MaskCell::get).unwrap_or_default();
-        let rows = store.rows_of(chunk).locations().filter_map(|row| store.value(index, row));
-        match key.shape {
-            Shape::Tag => {}
+        let Some(column) = table.column(chunk) else { return Ok(None) };
+        let rows = || store.column_rows(index, chunk);
+        let (bytes, extra) = match key.shape {
+            Shape::Tag => (Default::default(), Extra::Nothing),
             Shape::Value | Shape::PerChunk => {
-                arena.store(&mut self.values, store.column_values(index, chunk).bytes(), copies)
+                (arena.store(store.column_values(index, chunk).bytes(), copies), Extra::Nothing)
             }
             Shape::Shared => {
-                self.shared = store.shared_value_in(chunk, index).map(|shared| shared.value)
+                let shared = store.shared_value_in(chunk, index).expect("the chunk has the type");
+                (Default::default(), Extra::Shared(shared.value))
             }
             Shape::Buffer { .. } => {
-                for buffer in rows {
-                    let (elements, heap_capacity) = (buffer.values(), buffer.heap_capacity());
-                    self.buffers
-                        .push(BufferSize { len: elements.iter().len() as u32, heap_capacity });
-                    self.elements.extend_from_slice(elements.bytes());
-                }
+                let sizes = rows().map(|row| size_of::<BufferSize>() + row.values().bytes().len());
+                let bytes = arena.store_parts(sizes.sum(), |block| {
+                    for buffer in rows() {
+                        let (len, heap_capacity) = (buffer.len() as u32, buffer.heap_capacity());
+                        block.append(bytes_of(&BufferSize { len, heap_capacity }));
+                        block.append(buffer.values().bytes());
+                    }
+                });
+                (bytes, Extra::Buffers(rows().len()))
             }
             Shape::Managed => {
-                for row in rows {
-                    self.managed.push(key.clone_value(row.managed())?);
+                let mut values = Vec::with_capacity(rows().len());
+                for row in rows() {
+                    values.push(key.clone_value(row.managed())?);
                 }
+                (Default::default(), Extra::Managed(values.into()))
             }
-        }
-        Ok(())
+        };
+        let mask = table.mask(chunk).map(MaskCell::get).unwrap_or_default();
+        Ok(Some(Self::new(column.stamp().change_version, mask, bytes, extra)))
     }
 }

@@ -10,24 +10,24 @@
 //!   epoch of `since` or later (S6), or a seek has swapped the image's. Only a capture or a restore
 //!   moves `since`. Anyone can stamp a column, so a column's piece may be stale: it still holds valid
 //!   values of its type, and a restore checks that it fits before anything changes.
-//! - **I3.** Each `Stored` belongs to the image's arena, and is written at most once in a series of
-//!   `Copies` and not read in it. So are the rows that a restore copies to.
+//! - **I3.** Each `Stored` has a block of the image's arena to itself, which is written at most once in
+//!   a series of `Copies`, and neither read nor released in it. So are the rows that a restore copies to.
 
 mod arena;
 mod capture;
+mod columns;
 mod restore;
 mod streaming;
 mod undo_log;
 
-use std::mem::MaybeUninit;
 use std::ops::Range;
-use std::sync::Arc;
+
+use ashlar_jobs::host::RecycledVec;
 
 use self::arena::{Arena, Stored};
-pub(crate) use self::undo_log::{HistoryEdit, Piece, Step, UndoLog};
-use super::store::{ArchetypeId, ChunkMask, DeadSlot, Epoch, RawStore, SlotCounts, Version};
-use super::types::Boxed;
-use super::values::ChunkValue;
+use self::columns::{ColumnKey, ColumnsByChunk};
+pub(crate) use self::undo_log::{HistoryEdit, Numbered, Step, UndoLog};
+use super::store::{ArchetypeId, DeadSlot, Epoch, RawStore, SlotCounts, Version};
 use crate::id::{Entity, WorldId};
 
 #[derive(Default)]
@@ -40,45 +40,19 @@ pub(crate) struct RawImage {
     /// `None` until a capture has succeeded, and from one that has failed until the next seek.
     present: Option<Step>,
     /// It has a single piece.
-    slots: UndoLog<SlotCounts>,
-    /// By chunk number.
-    headers: UndoLog<HeaderImage>,
-    /// By type, and then by chunk number. Boxed, since most types are missing from most chunks.
-    columns: Vec<UndoLog<ColumnPiece>>,
+    slots: UndoLog<Numbered<SlotCounts>>,
+    /// By chunk number. One that no chunk has, has none.
+    headers: UndoLog<Numbered<HeaderImage>>,
+    columns: UndoLog<ColumnsByChunk>,
     /// By page of records.
-    dead_slots: UndoLog<Vec<DeadSlot>>,
+    dead_slots: UndoLog<Numbered<Box<[DeadSlot]>>>,
     arena: Arena,
 }
 
-#[derive(Default)]
 struct HeaderImage {
-    /// `None` for a number that no chunk has.
-    archetype: Option<ArchetypeId>,
+    archetype: ArchetypeId,
     order_version: Version,
     entities: Stored,
-}
-
-#[derive(Default)]
-struct ColumnPiece(Option<Box<ColumnImage>>);
-
-#[derive(Default)]
-struct ColumnImage {
-    change_version: Version,
-    mask: ChunkMask,
-    /// The rows of a plain component, or the value of a chunk component.
-    values: Stored,
-    shared: Option<Arc<ChunkValue>>,
-    /// Those of each buffer in turn.
-    elements: Vec<MaybeUninit<u8>>,
-    buffers: Vec<BufferSize>,
-    managed: Vec<Boxed>,
-}
-
-#[derive(Clone, Copy)]
-struct BufferSize {
-    len: u32,
-    /// 0 while the elements are in the row.
-    heap_capacity: u32,
 }
 
 impl RawImage {
@@ -99,10 +73,10 @@ impl RawImage {
                 self.steps.start = step.max(self.steps.start);
             }
         }
-        self.slots.apply(edit);
-        self.headers.apply(edit);
-        self.dead_slots.apply(edit);
-        self.columns.iter_mut().for_each(|columns| columns.apply(edit));
+        self.slots.apply(edit, drop);
+        self.headers.apply(edit, |header| self.arena.release(header.entities));
+        self.dead_slots.apply(edit, drop);
+        self.columns.apply(edit, |column| self.arena.release(column.bytes));
     }
 
     fn present(&self) -> Step {
@@ -115,11 +89,18 @@ impl RawImage {
         self.slots.mark_in_sync();
         self.headers.mark_in_sync();
         self.dead_slots.mark_in_sync();
-        self.columns.iter_mut().for_each(UndoLog::mark_in_sync);
+        self.columns.mark_in_sync();
+    }
+
+    /// The columns that may differ from the store's.
+    fn differing_columns(&self, store: &RawStore) -> RecycledVec<ColumnKey> {
+        let written =
+            |index| store.chunks_written(index, self.since).map(move |id| ColumnKey(index, id));
+        self.columns.differing(store.types().indices().flat_map(written))
     }
 
     fn archetype_of(&self, chunk: usize) -> Option<ArchetypeId> {
-        self.headers.get(chunk)?.archetype
+        Some(self.headers.get(chunk)?.archetype)
     }
 }
 
@@ -130,27 +111,6 @@ impl HeaderImage {
         // SAFETY: a capture stores only entities there, and a block is aligned for them.
         unsafe {
             std::slice::from_raw_parts(bytes.as_ptr().cast(), bytes.len() / size_of::<Entity>())
-        }
-    }
-}
-
-impl Piece for SlotCounts {}
-
-impl Piece for HeaderImage {
-    fn clear(&mut self) {
-        self.archetype = None;
-        self.entities.clear();
-    }
-}
-
-impl Piece for ColumnPiece {
-    fn clear(&mut self) {
-        if let Some(column) = &mut self.0 {
-            column.values.clear();
-            column.shared = None;
-            column.elements.clear();
-            column.buffers.clear();
-            column.managed.clear();
         }
     }
 }

@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use ashlar_jobs::host::{AbortOnDrop, RecycledVec};
 
+use super::columns::{BufferSize, ColumnImage, ColumnKey, Extra};
 use super::streaming::Copies;
-use super::{ColumnImage, HeaderImage, RawImage};
+use super::{HeaderImage, RawImage};
 use crate::error::Result;
 use crate::raw::store::{ArchetypeId, ChunkId, Location, RawStore, Stamp};
 use crate::raw::types::{Boxed, Shape, TypeIndex, TypeKey};
@@ -38,7 +39,7 @@ impl RawImage {
         for &ColumnToCopy { index, chunk, .. } in plan.columns.iter() {
             let (key, column) = (store.types()[index].key, self.column(index, chunk));
             column.assert_fits(key, self.header(chunk).entities().len());
-            for value in &column.managed {
+            for value in column.managed() {
                 managed.push(key.clone_value(&**value)?);
             }
         }
@@ -71,29 +72,24 @@ impl RawImage {
     fn plan(&self, store: &RawStore) -> Plan {
         let chunks =
             self.headers.differing(store.chunks_reordered(self.since).map(ChunkId::as_usize));
-        let mut columns = RecycledVec::new();
+        let (mut columns, mut is_planned) = (RecycledVec::new(), vec![false; store.chunks().len()]);
         for &number in chunks.iter() {
+            is_planned[number] = true;
             let members = self.archetype_of(number).map_or(&[][..], |id| store.members(id));
             let chunk = ChunkId(number as u32);
             let types = members.iter().map(|member| member.index);
             columns.extend(types.map(|index| ColumnToCopy { index, chunk, is_live: false }));
         }
-        for (index, pieces) in store.types().indices().zip(&self.columns) {
-            let mut planned = chunks.iter().peekable();
-            let written = store.chunks_written(index, self.since).map(ChunkId::as_usize);
-            for &number in pieces.differing(written).iter() {
-                while planned.next_if(|&&other| other < number).is_some() {}
-                let chunk = ChunkId(number as u32);
-                if planned.peek() != Some(&&number) && store.has(chunk, index) {
-                    columns.push(ColumnToCopy { index, chunk, is_live: true });
-                }
+        for &ColumnKey(index, chunk) in self.differing_columns(store).iter() {
+            if !is_planned[chunk.as_usize()] && store.has(chunk, index) {
+                columns.push(ColumnToCopy { index, chunk, is_live: true });
             }
         }
         Plan { chunks, columns }
     }
 
     fn restore_dead_slots(&self, store: &mut RawStore) {
-        let written = store.entities.pages_written(self.since, self.dead_slots.len());
+        let written = store.entities.pages_written(self.since, self.dead_slots.present().len());
         let pages = self.dead_slots.differing(written);
         let dead_slots =
             |&page: &usize| (page, self.dead_slots.get(page).map_or(&[][..], |dead| dead));
@@ -107,8 +103,7 @@ impl RawImage {
 
     #[inline]
     fn column(&self, index: TypeIndex, chunk: ChunkId) -> &ColumnImage {
-        let piece = self.columns[index.as_usize()].get(chunk.as_usize());
-        piece.and_then(|piece| piece.0.as_deref()).expect("the image has the column")
+        self.columns.get(ColumnKey(index, chunk)).expect("the image has the column")
     }
 }
 
@@ -118,11 +113,13 @@ impl ColumnImage {
     fn assert_fits(&self, key: &TypeKey, rows: usize) {
         let (values, expected) = match key.shape {
             Shape::Tag => return,
-            Shape::Value => (self.values.bytes().len(), rows * key.size),
-            Shape::PerChunk => (self.values.bytes().len(), key.size),
-            Shape::Shared => (self.shared.iter().len(), 1),
-            Shape::Buffer { .. } => (self.buffers.len(), rows),
-            Shape::Managed => (self.managed.len(), rows),
+            Shape::Value => (self.bytes.bytes().len(), rows * key.size),
+            Shape::PerChunk => (self.bytes.bytes().len(), key.size),
+            Shape::Shared => (matches!(self.extra, Extra::Shared(_)).into(), 1),
+            Shape::Buffer { .. } => {
+                (if let Extra::Buffers(count) = self.extra { count } else { 0 }, rows)
+            }
+            Shape::Managed => (self.managed().len(), rows),
         };
         assert_eq!(values, expected);
     }
@@ -188,7 +185,7 @@ impl RawStore {
         copies: &mut Copies,
     ) {
         let (key, rows) = (self.types()[index].key, self.rows_of(chunk));
-        if let Some(value) = &image.shared {
+        if let Extra::Shared(value) = &image.extra {
             self.tables[index.as_usize()].attach_value(chunk, Arc::clone(value));
         } else if !self.has(chunk, index) {
             self.tables[index.as_usize()].attach_outside_rows(chunk, &self.types[index]);
@@ -196,22 +193,26 @@ impl RawStore {
         let (descriptor, table) = (&self.types[index], self.table(index));
         let column = table.column(chunk).expect("it was just attached");
         column.set_stamp(Stamp { change_version: image.change_version, ..self.now() });
-        table.mask(chunk).inspect(|mask| mask.set(image.mask));
+        table.mask(chunk).inspect(|mask| mask.set(image.mask()));
         let (first, row_size) = (column.address.as_ptr(), descriptor.row_size());
         match key.shape {
             Shape::Tag | Shape::Shared => {}
             // SAFETY: the caller gives as many valid values as the column has.
-            Shape::Value | Shape::PerChunk => unsafe { copies.copy(image.values.bytes(), first) },
+            Shape::Value | Shape::PerChunk => unsafe { copies.copy(image.bytes.bytes(), first) },
             // SAFETY: rows that are not live become empty buffers first. The caller gives one size
             // for each row, and a capture stored that many valid elements for it.
             Shape::Buffer { .. } => unsafe {
                 if !is_live {
                     first.write_bytes(0, rows.len * row_size);
                 }
-                let mut rest = &*image.elements;
-                for (row, size) in image.buffers.iter().enumerate() {
-                    let elements;
-                    (elements, rest) = rest.split_at(size.len as usize * key.size);
+                let mut rest = image.bytes.bytes();
+                let mut take = |len| rest.split_off(..len).expect("a capture stored them");
+                for row in 0..rows.len {
+                    let size = take(size_of::<BufferSize>())
+                        .as_ptr()
+                        .cast::<BufferSize>()
+                        .read_unaligned();
+                    let elements = take(size.len as usize * key.size);
                     let mut buffer =
                         ErasedMut::new(ErasedRef::new(descriptor, column.row(row, row_size)));
                     buffer.reset_buffer(size.heap_capacity);

@@ -94,15 +94,16 @@ impl RawStore {
         let (mut chunk, outside) = self.open(id);
         let rows = chunk.write_blank_rows(slots.len(), &[], managed);
         assert_eq!(rows.len, slots.len());
-        for (location, &slot) in rows.locations().zip(slots) {
-            let entity = outside.entities.create_in(slot, location);
-            // SAFETY: the row is the chunk's first spare one, has its values, and gets its entity.
-            unsafe {
-                chunk.entity_at(location.row()).write(entity);
-                chunk.set_len(location.row() + 1);
-            }
-        }
-        chunk.enable(rows);
+        // SAFETY: the rows are spare, and so lie within the column of entities (S2). They have their
+        // values, and `count` of them get their entities (S1).
+        let count = unsafe {
+            let column = slice::from_raw_parts_mut(chunk.entity_at(rows.start).cast(), rows.len);
+            let count = outside.entities.create_in(slots, rows.first(), column);
+            chunk.set_len(rows.start + count);
+            count
+        };
+        chunk.enable(RowRange { len: count, ..rows });
+        assert_eq!(count, rows.len, "each slot is set aside");
     }
 
     /// Gives an empty store these slots. One with an even version is dead, and one with an odd

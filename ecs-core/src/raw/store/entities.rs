@@ -165,27 +165,47 @@ impl Entities {
         assert_eq!(self.alive, 0);
         let old_pages = self.counts().pages();
         self.reserve_records(versions.len().saturating_sub(self.records.len()));
-        (self.free, self.retired) = Default::default();
+        (self.free, self.retired) = (FreeSet::default(), versions.len());
         self.records.clear();
-        for (index, &version) in versions.iter().enumerate() {
-            self.records.push(Record { version, location: Location::NOWHERE });
-            match is_reusable(version) {
-                true => self.free.insert(index),
-                false => self.retired += 1,
-            }
+        self.records.extend(
+            versions.iter().map(|&version| Record { version, location: Location::NOWHERE }),
+        );
+        for (index, _) in versions.iter().enumerate().filter(|&(_, &version)| is_reusable(version))
+        {
+            self.free.insert(index);
+            self.retired -= 1;
         }
         (0..old_pages.max(self.counts().pages())).for_each(|page| self.mark_dirty(page));
     }
 
-    /// Brings a slot that was set aside to life.
-    pub(super) fn create_in(&mut self, index: u32, location: Location) -> Entity {
-        let record = &mut self.records[index as usize];
-        assert!(record.location == Location::NOWHERE && record.version % 2 == 1);
-        record.location = location;
-        let version = record.version;
-        (self.alive, self.retired) = (self.alive + 1, self.retired - 1);
-        self.mark_dirty(index as usize / SlotCounts::IN_A_PAGE);
-        Entity { index, version }
+    /// Brings slots that were set aside to life in `rows`, which lie in one chunk from `first` on.
+    /// It stops at one that is not set aside, and gives how many rows it has filled.
+    pub(super) fn create_in(
+        &mut self,
+        slots: &[u32],
+        first: Location,
+        rows: &mut [MaybeUninit<Entity>],
+    ) -> usize {
+        let (records, epochs, now) =
+            (&mut *self.records, &mut *self.page_epochs, self.dirty_epoch.get());
+        let mut count = 0;
+        for (&index, row) in slots.iter().zip(rows) {
+            // Setting a slot aside has given its page an epoch.
+            let (Some(record), Some(epoch)) = (
+                records.get_mut(index as usize),
+                epochs.get_mut(index as usize / SlotCounts::IN_A_PAGE),
+            ) else {
+                break;
+            };
+            if record.location != Location::NOWHERE || record.version % 2 == 0 {
+                break;
+            }
+            row.write(Entity { index, version: record.version });
+            (record.location, *epoch) = (Location(first.0 + count as u32), now);
+            count += 1;
+        }
+        (self.alive, self.retired) = (self.alive + count, self.retired - count);
+        count
     }
 
     /// The ids that the next `count` creations will get.

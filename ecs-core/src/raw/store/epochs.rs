@@ -8,6 +8,7 @@
 use super::RawStore;
 use super::chunk::ChunkId;
 use super::stamp::{Stamp, Version};
+use crate::id::Entity;
 use crate::raw::types::TypeIndex;
 
 /// The base is moved once the present is this far from it. The other half of a stamp's range is
@@ -102,6 +103,24 @@ impl RawStore {
     fn rewrite_stamps(&mut self, rewrite: impl Fn(Stamp) -> Stamp) {
         self.chunks.iter_mut().for_each(|chunk| chunk.set_order(rewrite(chunk.order)));
         self.tables.iter_mut().for_each(|table| table.rewrite_stamps(&rewrite));
+    }
+
+    /// The number of pages of records. The dead slots of a page share a dirty epoch.
+    pub(crate) fn slot_pages(&self) -> usize {
+        self.entities.counts().pages()
+    }
+
+    /// The pages whose dead slots may have changed. One that is never listed has none.
+    pub(crate) fn slot_pages_written(&self, since: Epoch) -> impl Iterator<Item = usize> {
+        let pages = self.slot_pages();
+        self.entities.pages_written(since, 0).take_while(move |&page| page < pages)
+    }
+
+    /// The index and the version of each slot of a page that has no living entity.
+    pub(crate) fn dead_slots(&self, page: usize) -> impl Iterator<Item = Entity> {
+        self.entities
+            .dead_slots(page)
+            .map(|dead| Entity { index: dead.index, version: dead.version })
     }
 
     /// The chunks that entities have entered or left, or that were re-labelled or freed.

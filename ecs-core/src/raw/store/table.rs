@@ -26,7 +26,7 @@ struct Entry {
 
 /// A table is indexed by chunk number as long as that takes at most so many entries, or 8 KiB, for
 /// each chunk that has the type.
-const MOST_ENTRIES_PER_CHUNK: usize = 512;
+pub(crate) const MOST_ENTRIES_PER_CHUNK: usize = 512;
 
 #[derive(Default)]
 pub(in crate::raw) struct Table {

@@ -24,7 +24,23 @@ impl RawStore {
         Some(unsafe { ErasedRef::new(&self.types[index], row) })
     }
 
-    /// The same for writing. It does not stamp the column.
+    /// What each of a chunk's rows has of a type. Panics unless the chunk has the type.
+    #[inline]
+    pub(crate) fn column_rows(
+        &self,
+        index: TypeIndex,
+        chunk: ChunkId,
+    ) -> impl ExactSizeIterator<Item = ErasedRef<'_>> {
+        self.in_flight.assert_no_conflict(index, Access::Read);
+        let (descriptor, row_size) = (&self.types[index], self.types[index].row_size());
+        let column = self.table(index).column(chunk).expect("the chunk has the type");
+        // SAFETY: the rows are live, and so valid (S2, S3). No job writes them (S8), and whatever
+        // else does takes `&mut self`.
+        (0..self.chunk(chunk).len())
+            .map(move |row| unsafe { ErasedRef::new(descriptor, column.row(row, row_size)) })
+    }
+
+    /// Like [`value`](Self::value), for writing. It does not stamp the column.
     #[inline]
     pub(crate) fn value_mut(&mut self, index: TypeIndex, row: Location) -> Option<ErasedMut<'_>> {
         self.in_flight.assert_empty();

@@ -45,12 +45,10 @@ impl Parts<'_> {
     }
 
     /// The next field.
+    #[inline]
     pub fn field<T: Field>(&mut self, field: &mut T) {
         match &mut self.0 {
-            Purpose::Pack(packed) => match (field as &dyn Any).downcast_ref::<Entity>() {
-                Some(entity) => packed.extend_from_slice(&entity.to_packed()),
-                None => FieldPacking::get().pack(field, packed),
-            },
+            Purpose::Pack(packed) => field.pack_field(packed),
             Purpose::MapIds(mapping) => map_ids_in(field, *mapping),
         }
     }
@@ -84,9 +82,9 @@ impl PackedParts<'_> {
     }
 
     /// The next field.
+    #[inline]
     pub fn field<T: Field>(&mut self) -> Option<T> {
-        let packing = FieldPacking::get();
-        packing.unpack(self.0.split_off(..packing.size)?).ok()
+        T::unpack_field(&mut self.0)
     }
 
     /// The next field, which is marked `#[field(pod)]`.

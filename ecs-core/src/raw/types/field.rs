@@ -5,6 +5,7 @@ use std::fmt;
 use super::conversion::{Conversion, Convert};
 use super::nominal::NominalLayout;
 use super::packed_form::{packed_table, tag_size};
+use super::typed::FieldPacking;
 use crate::id::{Entity, EntityArchetype};
 
 /// Plain data with a table of its fields. Derive it for a type that is a field of components.
@@ -55,6 +56,21 @@ pub unsafe trait Field: Copy + Send + Sync + 'static {
 
     /// The table.
     fn field_type() -> FieldType;
+
+    /// Appends its packed form. A number does that without looking up its table.
+    #[doc(hidden)]
+    #[inline]
+    fn pack_field(&self, packed: &mut Vec<u8>) {
+        FieldPacking::get().pack(std::slice::from_ref(self), packed);
+    }
+
+    /// The inverse, which takes its bytes off the front of `packed`. `None` if they are not valid.
+    #[doc(hidden)]
+    #[inline]
+    fn unpack_field(packed: &mut &[u8]) -> Option<Self> {
+        let packing = FieldPacking::get();
+        packing.unpack(packed.split_off(..packing.size)?).ok()
+    }
 }
 
 /// The type of a [`Field`]. Sizes and offsets are in bytes.
@@ -173,8 +189,26 @@ impl EnumVariant {
     }
 }
 
+/// The two methods of [`Field`] for a type with these conversions to and from an array of bytes.
+macro_rules! packed_by {
+    ($to_bytes:expr, $from_bytes:expr) => {
+        #[inline]
+        fn pack_field(&self, packed: &mut Vec<u8>) {
+            packed.extend_from_slice(&$to_bytes(*self));
+        }
+
+        #[inline]
+        fn unpack_field(packed: &mut &[u8]) -> Option<Self> {
+            $from_bytes(*packed.split_off(..size_of::<Self>())?.as_array()?).into()
+        }
+    };
+}
+
 macro_rules! scalar_fields {
-    ($($scalar:ty),+ => $field_type:expr) => {$(
+    ($($scalar:ty),+ => $field_type:expr) => {
+        scalar_fields!($($scalar),+ => $field_type, Self::to_le_bytes, Self::from_le_bytes);
+    };
+    ($($scalar:ty),+ => $field_type:expr, $to_bytes:expr, $from_bytes:expr) => {$(
         // SAFETY: the type has no padding, and zero is valid for it.
         unsafe impl Field for $scalar {
             const NOMINAL: NominalLayout = NominalLayout::scalar(size_of::<Self>());
@@ -184,11 +218,13 @@ macro_rules! scalar_fields {
             fn field_type() -> FieldType {
                 $field_type
             }
+
+            packed_by!($to_bytes, $from_bytes);
         }
     )+};
 }
 
-scalar_fields!(bool => FieldType::Bool);
+scalar_fields!(bool => FieldType::Bool, |flag| [u8::from(flag)], |[byte]: [u8; 1]| bool::try_from(byte).ok());
 scalar_fields!(u8, u16, u32, u64, u128 => FieldType::Unsigned { size: size_of::<Self>() });
 scalar_fields!(i8, i16, i32, i64, i128 => FieldType::Signed { size: size_of::<Self>() });
 scalar_fields!(f32, f64 => FieldType::Float { size: size_of::<Self>() });
@@ -200,6 +236,8 @@ unsafe impl Field for Entity {
     fn field_type() -> FieldType {
         FieldType::Entity
     }
+
+    packed_by!(Self::to_packed, Self::from_packed);
 }
 
 // SAFETY: it is two `u32`s, and any bits are valid for it.

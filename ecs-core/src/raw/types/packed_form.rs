@@ -22,7 +22,7 @@ pub(super) fn truncate(value: i128, size: usize) -> i128 {
 }
 
 /// The table of the packed form, and its size.
-pub(super) fn packed_table(field_type: &FieldType) -> (FieldType, usize) {
+pub(crate) fn packed_table(field_type: &FieldType) -> (FieldType, usize) {
     match *field_type {
         FieldType::Bool => (FieldType::Bool, 1),
         FieldType::Char => (FieldType::Char, 4),
@@ -88,6 +88,12 @@ pub(crate) fn make_valid(table: &FieldType, zeroed: &mut [u8]) -> bool {
     }
 }
 
+#[inline]
+fn is_nan(float: &[u8]) -> bool {
+    float.as_array().is_some_and(|&bits| f32::from_le_bytes(bits).is_nan())
+        || float.as_array().is_some_and(|&bits| f64::from_le_bytes(bits).is_nan())
+}
+
 /// The offsets of the floats and ids in a packed value.
 #[derive(Debug, Default)]
 pub(super) struct PackedFields {
@@ -100,7 +106,11 @@ pub(super) struct PackedFields {
     /// These count all variants.
     pub(super) has_entities: bool,
     pub(super) has_archetypes: bool,
-    pub(super) has_floats: bool,
+    /// The offsets at which some variant of `enums` has an entity, or a float of that size.
+    entities_in_variants: Vec<usize>,
+    floats_in_variants: Vec<(usize, usize)>,
+    /// Whether a float does not start at a multiple of four.
+    has_unaligned_floats: bool,
 }
 
 impl PackedFields {
@@ -108,10 +118,22 @@ impl PackedFields {
     pub(super) fn of(table: &FieldType, offset: usize) -> Self {
         let mut fields = Self::default();
         fields.add(table, offset);
+        fields.entities_in_variants.sort_unstable();
+        fields.entities_in_variants.dedup();
+        fields.floats_in_variants.sort_unstable();
+        fields.floats_in_variants.dedup();
         fields.has_entities |= !fields.entities.is_empty();
         fields.has_archetypes |= !fields.archetypes.is_empty();
-        fields.has_floats |= !fields.floats.is_empty();
-        fields
+        let has_unaligned_floats = fields.possible_floats().any(|own| !own.0.is_multiple_of(4));
+        Self { has_unaligned_floats, ..fields }
+    }
+
+    fn possible_entities(&self) -> impl Iterator<Item = usize> {
+        self.entities.iter().chain(&self.entities_in_variants).copied()
+    }
+
+    fn possible_floats(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.floats.iter().chain(&self.floats_in_variants).copied()
     }
 
     fn add(&mut self, table: &FieldType, offset: usize) {
@@ -140,7 +162,8 @@ impl PackedFields {
         for variant in &variants {
             self.has_entities |= variant.has_entities;
             self.has_archetypes |= variant.has_archetypes;
-            self.has_floats |= variant.has_floats;
+            self.entities_in_variants.extend(variant.possible_entities());
+            self.floats_in_variants.extend(variant.possible_floats());
         }
         self.enums.push((tag, variants));
     }
@@ -150,13 +173,42 @@ impl PackedFields {
         variants.get(discriminant(&value[*tag..][..tag_size(variants.len())]) as usize)
     }
 
+    /// False only if packed values of `size` bytes have no NaN.
+    #[inline]
+    pub(super) fn may_have_nans(&self, values: &[u8], size: usize) -> bool {
+        self.possible_floats().next().is_some() && self.find_nan(values, size)
+    }
+
+    fn find_nan(&self, values: &[u8], size: usize) -> bool {
+        if !self.has_unaligned_floats && size.is_multiple_of(4) {
+            // The highest word of any NaN is one as an `f32`. This loop is vectorised, and mostly finds none.
+            let words = values.as_chunks().0.iter();
+            if !words.fold(false, |any, &word| any | f32::from_le_bytes(word).is_nan()) {
+                return false;
+            }
+        }
+        self.possible_floats().any(|(offset, len)| {
+            values.chunks_exact(size).any(|value| is_nan(&value[offset..offset + len]))
+        })
+    }
+
+    /// False only if packed values of `size` bytes name no placeholder.
+    #[inline]
+    pub(super) fn may_have_placeholders(&self, values: &[u8], size: usize) -> bool {
+        let is_placeholder = |value: &[u8], offset: usize| {
+            value[offset..]
+                .first_chunk()
+                .is_some_and(|&id| Entity::from_packed(id).is_placeholder())
+        };
+        let has_one = |offset| values.chunks_exact(size).any(|own| is_placeholder(own, offset));
+        self.has_entities && self.possible_entities().any(has_one)
+    }
+
     #[inline]
     pub(super) fn unify_nans(&self, value: &mut [u8]) {
         for &(offset, size) in &self.floats {
             let bytes = &mut value[offset..offset + size];
-            if bytes.as_array().is_some_and(|&bits| f32::from_le_bytes(bits).is_nan())
-                || bytes.as_array().is_some_and(|&bits| f64::from_le_bytes(bits).is_nan())
-            {
+            if is_nan(bytes) {
                 bytes.fill(u8::MAX);
             }
         }

@@ -5,10 +5,11 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use super::Bytes;
 use super::conversion::Conversion;
 use super::field::FieldType;
 use super::packed_form::{PackedFields, discriminant, make_valid, packed_table, truncate};
+use super::spans::Spans;
+use super::{Bytes, bytes_of_slice};
 use crate::id::{Entity, EntityArchetype};
 use crate::remapping::IdMapping;
 
@@ -22,6 +23,8 @@ pub(crate) struct Packing {
     /// Of one value in memory.
     stride: usize,
     leaves: Vec<Leaf>,
+    /// `None` if a field is converted or has its bytes reversed.
+    spans: Option<Spans>,
     /// The bytes of a value in memory that are in no field.
     padding: Vec<Range<usize>>,
     /// The offsets in memory of the entities that are in no converted field.
@@ -63,6 +66,7 @@ impl Packing {
             size,
             stride,
             leaves,
+            spans: None,
             padding,
             entities,
             archetypes,
@@ -72,6 +76,10 @@ impl Packing {
         };
         packing.add_leaves(field_type, 0);
         packing.find_padding();
+        if packing.leaves.iter().all(|leaf| leaf.conversion.is_none() && !leaf.is_reversed) {
+            let fields = packing.leaves.iter().map(|leaf| (leaf.offset, leaf.len));
+            packing.spans = Some(Spans::new(fields, stride));
+        }
         let lacks_zero = |leaf: &Leaf| leaf.valid.as_ref().is_some_and(|valid| !valid.contains(&0));
         if packing.is_converted() || packing.leaves.iter().any(lacks_zero) {
             let packed = packing.packed_blank();
@@ -197,21 +205,49 @@ impl Packing {
         }
     }
 
-    /// Whether the packed form is the one in memory, and any bytes are valid.
-    fn is_identity(&self) -> bool {
-        matches!(&*self.leaves, [only] if only.is_plain() && only.len == self.stride)
+    /// Whether the packed form is the one in memory.
+    #[inline]
+    pub(in crate::raw) fn is_identity(&self) -> bool {
+        self.spans.as_ref().is_some_and(Spans::is_identity)
+    }
+
+    /// The values' packed form, if that is how they lie in memory.
+    ///
+    /// # Safety
+    /// `values` are whole, valid values of the type.
+    #[inline]
+    pub(in crate::raw) unsafe fn as_packed<'a>(&self, values: &'a Bytes) -> Option<&'a [u8]> {
+        // SAFETY: every byte belongs to a field that is not converted, and those are initialised.
+        self.is_identity().then(|| unsafe { values.assume_init_ref() })
     }
 
     /// Appends the values' packed form to `packed`.
     ///
     /// # Safety
     /// `values` are whole, valid values of the type.
+    #[inline]
     pub(in crate::raw) unsafe fn pack(&self, values: &Bytes, packed: &mut Vec<u8>) {
+        // SAFETY: both functions ask for whole, valid values, which the caller gives.
+        unsafe {
+            match self.as_packed(values) {
+                Some(bytes) => packed.extend_from_slice(bytes),
+                None => self.pack_fields(values, packed),
+            }
+        }
+    }
+
+    /// # Safety
+    /// `values` are whole, valid values of the type, which has a size.
+    unsafe fn pack_fields(&self, values: &Bytes, packed: &mut Vec<u8>) {
+        if let Some(spans) = self.spans_for(values.len()) {
+            let len = values.len() / self.stride * self.size;
+            packed.reserve(len);
+            spans.pack(values, &mut packed.spare_capacity_mut()[..len]);
+            // SAFETY: so many bytes were just copied from fields, which are initialised.
+            return unsafe { packed.set_len(packed.len() + len) };
+        }
         // SAFETY: it is given only the bytes of fields that are not converted, and those are initialised.
         let field_bytes = |range: Range<usize>| unsafe { values[range].assume_init_ref() };
-        if self.is_identity() || self.stride == 0 {
-            return packed.extend_from_slice(field_bytes(0..values.len()));
-        }
         for start in (0..values.len()).step_by(self.stride) {
             for leaf in &self.leaves {
                 let field = start + leaf.offset..start + leaf.offset + leaf.len;
@@ -225,24 +261,69 @@ impl Packing {
         }
     }
 
+    /// The spans, if values of so many bytes in memory are best copied by them.
+    #[inline]
+    fn spans_for(&self, bytes: usize) -> Option<&Spans> {
+        self.spans.as_ref().filter(|_| self.size > 0 && bytes > self.stride)
+    }
+
+    /// Whether `packed` are `count` valid values as they lie in memory.
+    #[inline]
+    pub(in crate::raw) fn is_unpacked(&self, packed: &[u8], count: usize) -> bool {
+        let is_whole = self.size.checked_mul(count) == Some(packed.len());
+        self.is_identity() && is_whole && self.has_valid_fields(packed)
+    }
+
+    /// Checks each `bool` and enum in whole packed values of a type that has no converted field.
+    fn has_valid_fields(&self, packed: &[u8]) -> bool {
+        let mut end = 0;
+        self.leaves.iter().all(|leaf| {
+            end += leaf.len;
+            let Some(valid) = &leaf.valid else { return true };
+            let (start, mut values) = (end - leaf.len, packed.chunks_exact(self.size));
+            if leaf.len == 1 && valid.iter().copied().eq(0..valid.len() as i128) {
+                let highest = values.fold(0, |highest, value| value[start].max(highest));
+                return usize::from(highest) < valid.len();
+            }
+            values.all(|value| valid.contains(&discriminant(&value[start..end])))
+        })
+    }
+
     /// The bytes of `count` valid values, whose padding between fields is zero. They are not aligned.
     pub(in crate::raw) fn unpack(
         &self,
-        mut packed: &[u8],
+        packed: &[u8],
         count: usize,
     ) -> Result<Vec<MaybeUninit<u8>>, InvalidBytes> {
         if self.size.checked_mul(count) != Some(packed.len()) {
             return Err(InvalidBytes);
         }
-        if self.is_identity() || self.stride == 0 {
-            return Ok(packed.iter().copied().map(MaybeUninit::new).collect());
+        let len = count.checked_mul(self.stride).ok_or(InvalidBytes)?;
+        let mut values = Vec::with_capacity(len);
+        values.resize(len, MaybeUninit::uninit());
+        self.unpack_into(packed, &mut values).map(|()| values)
+    }
+
+    /// Writes whole values, and zeroes their padding. After an error they are not valid. Panics
+    /// unless `packed` has equally many.
+    pub(super) fn unpack_into(
+        &self,
+        mut packed: &[u8],
+        values: &mut Bytes,
+    ) -> Result<(), InvalidBytes> {
+        if self.is_identity() {
+            values.copy_from_slice(bytes_of_slice(packed));
+            return self.has_valid_fields(packed).then_some(()).ok_or(InvalidBytes);
         }
-        let mut values =
-            vec![MaybeUninit::new(0); count.checked_mul(self.stride).ok_or(InvalidBytes)?];
+        values.fill(MaybeUninit::new(0));
+        if let Some(spans) = self.spans_for(values.len()) {
+            spans.unpack(bytes_of_slice(packed), values);
+            return self.has_valid_fields(packed).then_some(()).ok_or(InvalidBytes);
+        }
         for value in values.chunks_exact_mut(self.stride) {
-            self.unpack_one(packed.split_off(..self.size).ok_or(InvalidBytes)?, value)?;
+            self.unpack_one(packed.split_off(..self.size).expect("there are as many"), value)?;
         }
-        Ok(values)
+        Ok(())
     }
 
     /// Writes every field of one value. After an error the value is not valid.
@@ -351,10 +432,24 @@ impl Packing {
 
     /// Makes all NaNs in packed values alike. Their sign and payload differ between processors, so
     /// they must reach neither a hash nor the choice of a chunk (F18).
+    #[inline]
     pub(crate) fn unify_nans(&self, packed: &mut [u8]) {
-        if self.packed_fields.has_floats {
+        if self.packed_fields.may_have_nans(packed, self.size) {
             packed.chunks_exact_mut(self.size).for_each(|own| self.packed_fields.unify_nans(own));
         }
+    }
+
+    /// False only if no id in packed values is an archetype or a placeholder, whose numbers differ
+    /// between runs.
+    #[inline]
+    pub(crate) fn may_have_transient_ids(&self, packed: &[u8]) -> bool {
+        self.has_archetypes() || self.packed_fields.may_have_placeholders(packed, self.size)
+    }
+
+    /// True only if packed values have neither such an id nor a NaN, and so are the same everywhere.
+    #[inline]
+    pub(crate) fn is_portable(&self, packed: &[u8]) -> bool {
+        !self.may_have_transient_ids(packed) && !self.packed_fields.may_have_nans(packed, self.size)
     }
 
     /// Replaces the ids in packed values.

@@ -6,10 +6,11 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::Deref;
 use std::rc::Rc;
+use std::slice;
 
 use super::field::Field;
 use super::packing::{InvalidBytes, Packing};
-use super::{Bytes, bytes_of};
+use super::{Bytes, bytes_of_slice};
 use crate::map::Map;
 use crate::remapping::IdMapping;
 
@@ -31,14 +32,32 @@ impl<T: Field> FieldPacking<T> {
         Self(packing, PhantomData)
     }
 
-    pub(crate) fn pack(&self, value: &T, packed: &mut Vec<u8>) {
-        // SAFETY: the bytes are one `T`, and the packing is that of `T`.
-        unsafe { self.0.pack(bytes_of(value), packed) }
+    /// The values' packed form, if that is how they lie in memory.
+    pub(crate) fn as_packed<'a>(&self, values: &'a [T]) -> Option<&'a [u8]> {
+        // SAFETY: the bytes are whole `T`s, and the packing is that of `T`.
+        unsafe { self.0.as_packed(bytes_of_slice(values)) }
+    }
+
+    pub(crate) fn pack(&self, values: &[T], packed: &mut Vec<u8>) {
+        // SAFETY: the bytes are whole `T`s, and the packing is that of `T`.
+        unsafe { self.0.pack(bytes_of_slice(values), packed) }
+    }
+
+    /// Checks `count` packed values.
+    pub(crate) fn unpack_many(&self, packed: &[u8], count: usize) -> Result<Vec<T>, InvalidBytes> {
+        if self.size.checked_mul(count) != Some(packed.len()) {
+            return Err(InvalidBytes);
+        }
+        let mut values = Vec::<T>::with_capacity(count);
+        self.0.unpack_into(packed, bytes_of_uninit(&mut values.spare_capacity_mut()[..count]))?;
+        // SAFETY: so many values were written that are valid by the table, and so valid `T`s (T1).
+        unsafe { values.set_len(count) };
+        Ok(values)
     }
 
     pub(crate) fn unpack(&self, packed: &[u8]) -> Result<T, InvalidBytes> {
         let mut value = MaybeUninit::<T>::zeroed();
-        self.0.unpack_one(packed, bytes_of_uninit(&mut value))?;
+        self.0.unpack_one(packed, bytes_of_uninit(slice::from_mut(&mut value)))?;
         // SAFETY: the bytes are one value that is valid by the table, and so a valid `T` (T1).
         Ok(unsafe { value.assume_init() })
     }
@@ -52,15 +71,15 @@ impl<T: Field> FieldPacking<T> {
         let mut copy = MaybeUninit::new(*value);
         // SAFETY: the bytes are one `T` and the packing is that of `T`, so they stay one (T1).
         unsafe {
-            self.0.map_ids_in_memory(bytes_of_uninit(&mut copy), mapping);
+            self.0.map_ids_in_memory(bytes_of_uninit(slice::from_mut(&mut copy)), mapping);
             *value = copy.assume_init();
         }
     }
 }
 
-fn bytes_of_uninit<T>(value: &mut MaybeUninit<T>) -> &mut Bytes {
-    // SAFETY: a `MaybeUninit` may hold any bytes, and the slice borrows all of it.
-    unsafe { std::slice::from_raw_parts_mut(value.as_mut_ptr().cast(), size_of::<T>()) }
+fn bytes_of_uninit<T>(values: &mut [MaybeUninit<T>]) -> &mut Bytes {
+    // SAFETY: a `MaybeUninit` may hold any bytes, and the slice borrows all of them.
+    unsafe { slice::from_raw_parts_mut(values.as_mut_ptr().cast(), size_of_val(values)) }
 }
 
 impl<T> Deref for FieldPacking<T> {

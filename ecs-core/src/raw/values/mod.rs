@@ -18,7 +18,7 @@ mod field_offset;
 mod row;
 mod slice;
 
-pub(super) use super::types::{bytes_of, bytes_of_slice};
+pub(super) use super::types::bytes_of;
 pub(super) use chunk_value::ReleasedValues;
 pub(crate) use chunk_value::{ChunkValue, SharedValue};
 pub(super) use dynamic_buffer::BufferRow;

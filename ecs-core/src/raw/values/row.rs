@@ -69,6 +69,12 @@ impl<'a> ErasedRef<'a> {
         unsafe { ErasedSlice::at(self.descriptor.key, first, size) }
     }
 
+    /// The number of the buffer's elements.
+    #[inline]
+    pub(crate) fn len(self) -> usize {
+        self.raw_buffer().expect("the type is a buffer").len()
+    }
+
     /// The buffer's capacity outside the chunk. It is 0 while the elements are in the row.
     #[inline]
     pub(crate) fn heap_capacity(self) -> u32 {

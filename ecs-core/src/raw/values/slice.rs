@@ -5,7 +5,8 @@ use std::mem::MaybeUninit;
 use ashlar_jobs::host::RecycledVec;
 
 use crate::raw::types::{
-    AnyComponent, BundleKey, Bytes, Descriptor, InvalidBytes, PlainBundle, Shape, TypeKey, bytes_of,
+    AnyComponent, BundleKey, Bytes, Descriptor, InvalidBytes, PlainBundle, Shape, TypeKey,
+    bytes_of, bytes_of_slice,
 };
 use crate::remapping::IdMapping;
 
@@ -75,6 +76,34 @@ impl<'a> ErasedSlice<'a> {
         assert!(self.key.is(key) && key.shape != Shape::PerChunk && self.bytes.len() == key.size);
         // SAFETY: the bytes are one valid `T` (V1).
         unsafe { self.bytes.as_ptr().cast::<T>().read_unaligned() }
+    }
+
+    /// In runs of so many values, of which the last may be shorter. A type of no size gives none.
+    #[inline]
+    pub(crate) fn blocks(self, len: usize) -> impl Iterator<Item = Self> {
+        // A product that overflows is more than there are.
+        let size = len.saturating_mul(self.key.size).max(1);
+        assert!(len > 0);
+        self.bytes.chunks(size).map(move |bytes| Self { bytes, ..self })
+    }
+
+    /// `count` packed values, if they are valid and have that form in memory too.
+    #[inline]
+    pub(crate) fn of_packed(
+        descriptor: &Descriptor,
+        packed: &'a [u8],
+        count: usize,
+    ) -> Option<Self> {
+        let is_valid = !descriptor.key.is_managed && descriptor.packing.is_unpacked(packed, count);
+        is_valid.then(|| Self { key: descriptor.key, bytes: bytes_of_slice(packed) })
+    }
+
+    /// The values' packed form, if that is how they lie in memory.
+    #[inline]
+    pub(crate) fn as_packed(self, descriptor: &Descriptor) -> Option<&'a [u8]> {
+        assert!(self.key.is(descriptor.key));
+        // SAFETY: the values are valid (V1), and the packing is their type's (T2).
+        unsafe { descriptor.packing.as_packed(self.bytes) }
     }
 
     /// Appends the values' packed form to `packed`.

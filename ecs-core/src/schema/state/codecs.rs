@@ -6,11 +6,13 @@ use std::cell::RefCell;
 use super::form::FormOf;
 use super::handles::{HandleCollector, Holds};
 use super::hasher::StateHasher;
+use super::lists::{layout_of, packing_lists};
 use super::managed::{StateCodec, typed};
+use super::unpacker::Unpacker;
 use crate::error::{Cause, Error, Result};
 use crate::map::Map;
 use crate::raw::{Boxed, ManagedComponent, TypeKey};
-use crate::schema::value::{Mismatch, Value};
+use crate::schema::value::{Layout, Mismatch, Value};
 
 #[derive(Default)]
 pub(crate) struct Codecs {
@@ -18,6 +20,7 @@ pub(crate) struct Codecs {
     bytes: Map<TypeId, ByteCodec>,
     /// Filled on first use, since finding out what a type may hold walks all of its fields.
     state: RefCell<Map<TypeId, (&'static StateCodec, bool)>>,
+    changes: u64,
 }
 
 /// A user's own conversion to bytes and back.
@@ -51,12 +54,18 @@ impl Codecs {
         self.of(key)
     }
 
+    /// How often a codec was registered. Values may hash differently afterwards.
+    pub(crate) fn changes(&self) -> u64 {
+        self.changes
+    }
+
     fn remember(&self, id: TypeId, codec: &'static StateCodec) {
         let may_hold_handles = Holds::of(codec.describe).may_hold_handles;
         self.state.borrow_mut().insert(id, (codec, may_hold_handles));
     }
 
     pub(crate) fn use_state<T: ManagedComponent + super::State>(&mut self) {
+        self.changes += 1;
         self.bytes.remove(&TypeId::of::<T>());
         self.remember(TypeId::of::<T>(), StateCodec::of::<T>());
     }
@@ -68,6 +77,7 @@ impl Codecs {
     ) {
         let encode = Box::new(move |value: &dyn Any| encode(typed(value)));
         let decode = Box::new(move |bytes: &[u8]| Ok(Box::new(decode(bytes)?) as Boxed));
+        self.changes += 1;
         self.bytes.insert(TypeId::of::<T>(), ByteCodec { name: T::stable_name(), encode, decode });
     }
 }
@@ -76,7 +86,8 @@ impl Codec<'_> {
     pub(crate) fn encode(self, value: &dyn Any) -> Result<Value> {
         match self {
             Self::Bytes(ByteCodec { name, encode, .. }) => {
-                encode(value).map(Value::Bytes).map_err(|cause| Error::conversion(name, cause))
+                let bytes = packing_lists(false, || encode(value));
+                bytes.map(Value::Bytes).map_err(|cause| Error::conversion(name, cause))
             }
             Self::State(codec, _) => Ok((codec.to_state)(value)),
         }
@@ -102,6 +113,21 @@ impl Codec<'_> {
             Self::State(codec, _) => (codec.hash_state)(value, hasher),
         }
         Ok(())
+    }
+
+    /// `None` unless its values are plain data, whose bytes [`hash`](Self::hash) gives.
+    pub(crate) fn layout(self) -> Option<Layout> {
+        if let Self::State(codec, _) = self { layout_of(codec.describe, codec.form) } else { None }
+    }
+
+    /// The value of which `bytes` are, if they are valid by its [`layout`](Self::layout).
+    #[inline]
+    pub(crate) fn unpack(self, bytes: &[u8]) -> Option<Boxed> {
+        if let Self::State(codec, _) = self {
+            Unpacker::all_of(bytes, codec.unpack_state)
+        } else {
+            None
+        }
     }
 
     /// `None` if its values are bytes.

@@ -7,19 +7,48 @@ use smallvec::{Array, SmallVec};
 use super::form::Form;
 use super::handles::{HandleCollector, Holds};
 use super::hasher::StateHasher;
-use super::memory_limit;
-use super::replacing::map_mark;
-use super::values::{State, element};
+use super::lists::{list_to_state, load_list};
+use super::unpacker::Unpacker;
+use super::values::State;
 use crate::id::Entity;
 use crate::remapping::Remapping;
 use crate::schema::value::{Mismatch, Value};
 
-/// The methods of [`State`] that all collections share. `build` makes one from its elements, and
-/// `parts` are the values in each `item` that iterating over it gives.
+/// All of [`State`] for a collection. `build` makes one from its elements, and `hash` gives a hasher
+/// those. `parts` are the values in each `item` that iterating over it gives. A map has two.
 macro_rules! collection_methods {
     ($element:ty, build: $build:expr, item: $item:pat, parts: $($part:ident),+) => {
+        collection_methods!(
+            $element, build: $build,
+            hash: |own: &Self, hasher: &mut StateHasher<'_>| {
+                own.iter().for_each(|$item| { $($part.hash_state(hasher);)+ })
+            },
+            item: $item, parts: $($part),+
+        );
+    };
+    (@elements $own:ident, $item:pat, $element:ident) => {
+        $own.iter().map(|$item| $element.to_part()).collect()
+    };
+    (@elements $own:ident, $item:pat, $key:ident, $value:ident) => {
+        $own.iter()
+            .map(|$item| Value::List(vec![$key.to_part(), $value.to_part()]))
+            .chain($crate::schema::state::replacing::map_mark())
+            .collect()
+    };
+    ($element:ty, build: $build:expr, hash: $hash:expr, item: $item:pat, parts: $($part:ident),+) => {
+        const IS_BY_HAND: bool = false;
+
+        fn to_state(&self) -> Value {
+            let elements = || collection_methods!(@elements self, $item, $($part),+);
+            list_to_state::<$element>(self.len(), |hasher| $hash(self, hasher), elements)
+        }
+
         fn from_state(value: &Value) -> Result<Self, Mismatch> {
-            load::<$element, _>(value, $build, |own: &Self| own.len())
+            let collection: Self = $build(load_list::<$element>(value)?);
+            match Some(collection.len()) == value.list_len() {
+                true => Ok(collection),
+                false => Err(Mismatch::new("keys that all differ", value)),
+            }
         }
 
         fn blank_state() -> Self {
@@ -27,8 +56,15 @@ macro_rules! collection_methods {
         }
 
         fn hash_state(&self, hasher: &mut StateHasher<'_>) {
-            self.len().hash_state(hasher);
-            self.iter().for_each(|$item| { $($part.hash_state(hasher);)+ });
+            hasher.number(self.len() as u64);
+            hasher.will_allocate(self.len().saturating_mul(size_of::<$element>()));
+            $hash(self, hasher);
+        }
+
+        fn unpack_state(bytes: &mut Unpacker<'_>) -> Option<Self> {
+            let len = bytes.len_of::<$element>()?;
+            let collection: Self = $build(<$element>::unpack_vec(len, bytes)?);
+            (collection.len() == len).then_some(collection)
         }
 
         fn map_ids(&mut self, remapping: &mut Remapping<'_>) {
@@ -52,49 +88,29 @@ macro_rules! collection_methods {
 pub(super) use collection_methods;
 
 impl<K: State + Ord, V: State> State for BTreeMap<K, V> {
-    fn to_state(&self) -> Value {
-        map_to_state(self.iter())
-    }
-
     collection_methods!((K, V), build: map_of, item: (key, value), parts: key, value);
 }
 
-macro_rules! sequences {
-    ($($sequence:ident $(: $bound:ident)? = $build:expr),+) => {$(
-        impl<T: State $(+ $bound)?> State for $sequence<T> {
-            fn to_state(&self) -> Value {
-                sequence_to_state(self.iter())
-            }
-
-            collection_methods!(T, build: $build, item: element, parts: element);
-        }
-    )+};
+impl<K: State + Ord> State for BTreeSet<K> {
+    collection_methods!(K, build: set_of, item: key, parts: key);
 }
 
-sequences!(Vec = Vec::from, VecDeque = VecDeque::from, BTreeSet: Ord = set_of);
+impl<T: State> State for Vec<T> {
+    collection_methods!(T, build: Vec::from, hash: T::hash_slice, item: element, parts: element);
+}
+
+impl<T: State> State for VecDeque<T> {
+    collection_methods!(T, build: VecDeque::from, hash: hash_both_halves, item: element, parts: element);
+}
 
 impl<A: Array<Item: State>> State for SmallVec<A> {
-    fn to_state(&self) -> Value {
-        sequence_to_state(self.iter())
-    }
-
-    collection_methods!(A::Item, build: Self::from_iter, item: element, parts: element);
+    collection_methods!(A::Item, build: Self::from_iter, hash: A::Item::hash_slice, item: element, parts: element);
 }
 
-pub(super) fn map_to_state<'a, K: State + 'a, V: State + 'a>(
-    entries: impl ExactSizeIterator<Item = (&'a K, &'a V)>,
-) -> Value {
-    let pair = |(key, value): (&K, &V)| Value::List(vec![key.to_state(), value.to_state()]);
-    memory_limit::charge(entries.len().saturating_mul(size_of::<(K, V)>()));
-    Value::List(entries.map(pair).chain(map_mark()).collect())
-}
-
-/// Saving counts the memory that loading will take, so that a save can always be loaded (F10).
-pub(super) fn sequence_to_state<'a, T: State + 'a>(
-    elements: impl ExactSizeIterator<Item = &'a T>,
-) -> Value {
-    memory_limit::charge(elements.len().saturating_mul(size_of::<T>()));
-    Value::List(elements.map(T::to_state).collect())
+fn hash_both_halves<T: State>(deque: &VecDeque<T>, hasher: &mut StateHasher<'_>) {
+    let (front, back) = deque.as_slices();
+    T::hash_slice(front, hasher);
+    T::hash_slice(back, hasher);
 }
 
 /// Remapping can make two keys equal: in another world every dangling entity becomes null, and in a
@@ -135,19 +151,4 @@ pub(super) fn remap<T: State, C: Default + IntoIterator<Item = T>>(
         elements.iter_mut().for_each(|element| element.map_ids(remapping));
         *collection = build(elements);
     }
-}
-
-pub(super) fn load<T: State, C>(
-    value: &Value,
-    build: fn(Vec<T>) -> C,
-    len: fn(&C) -> usize,
-) -> Result<C, Mismatch> {
-    let Value::List(elements) = value else { return Err(Mismatch::new("a list", value)) };
-    memory_limit::check(elements.len().saturating_mul(size_of::<T>()), value)?;
-    let loaded = elements.iter().enumerate().map(|(place, value)| element(place, value));
-    let collection = build(loaded.collect::<Result<_, _>>()?);
-    if len(&collection) < elements.len() {
-        return Err(Mismatch::new("keys that all differ", value));
-    }
-    Ok(collection)
 }

@@ -3,21 +3,25 @@
 use super::form::Form;
 use super::handles::{HandleCollector, Holds};
 use super::hasher::StateHasher;
-use super::memory_limit;
-use super::values::{State, element};
+use super::lists::{elements_of, packed_list};
+use super::unpacker::Unpacker;
+use super::values::{State, check_memory, element};
 use crate::remapping::Remapping;
+use crate::schema::memory_limit;
 use crate::schema::value::{Mismatch, Value};
 
 /// It is saved as what it holds, so a field can be boxed without a migration.
 impl<T: State> State for Box<T> {
+    const IS_BY_HAND: bool = false;
+
     fn to_state(&self) -> Value {
         memory_limit::charge(size_of::<T>());
-        T::to_state(self)
+        T::to_part(self)
     }
 
     fn from_state(value: &Value) -> Result<Self, Mismatch> {
-        memory_limit::check(size_of::<T>(), value)?;
-        T::from_state(value).map(Self::new)
+        check_memory(size_of::<T>(), value)?;
+        T::from_part(value).map(Self::new)
     }
 
     fn blank_state() -> Self {
@@ -26,7 +30,12 @@ impl<T: State> State for Box<T> {
     }
 
     fn hash_state(&self, hasher: &mut StateHasher<'_>) {
+        hasher.will_allocate(size_of::<T>());
         T::hash_state(self, hasher);
+    }
+
+    fn unpack_state(bytes: &mut Unpacker<'_>) -> Option<Self> {
+        memory_limit::charge(size_of::<T>()).then(|| T::unpack_state(bytes))?.map(Self::new)
     }
 
     fn form() -> Form {
@@ -51,17 +60,18 @@ fn not_a_list_of(len: usize, found: &Value) -> Mismatch {
 }
 
 impl<T: State, const N: usize> State for [T; N] {
+    const IS_BY_HAND: bool = false;
+
     fn to_state(&self) -> Value {
-        Value::List(self.iter().map(T::to_state).collect())
+        let packed = packed_list::<T>(N, |hasher| self.hash_state(hasher));
+        packed.unwrap_or_else(|| Value::List(self.iter().map(T::to_part).collect()))
     }
 
     fn from_state(value: &Value) -> Result<Self, Mismatch> {
-        let elements = match value {
-            Value::List(elements) if elements.len() == N => elements.iter().enumerate(),
-            _ => return Err(not_a_list_of(N, value)),
-        };
-        let loaded: Result<Vec<T>, _> = elements.map(|(place, own)| element(place, own)).collect();
-        loaded?.try_into().map_err(|_| not_a_list_of(N, value))
+        if value.list_len() != Some(N) {
+            return Err(not_a_list_of(N, value));
+        }
+        elements_of(value)?.try_into().map_err(|_| not_a_list_of(N, value))
     }
 
     fn blank_state() -> Self {
@@ -69,7 +79,26 @@ impl<T: State, const N: usize> State for [T; N] {
     }
 
     fn hash_state(&self, hasher: &mut StateHasher<'_>) {
-        self.iter().for_each(|element| element.hash_state(hasher));
+        T::hash_slice(self, hasher);
+    }
+
+    fn hash_slice(values: &[Self], hasher: &mut StateHasher<'_>) {
+        match size_of::<T>() {
+            // There may be too many of those to flatten.
+            0 => values.iter().for_each(|value| value.hash_state(hasher)),
+            _ => T::hash_slice(values.as_flattened(), hasher),
+        }
+    }
+
+    fn unpack_state(bytes: &mut Unpacker<'_>) -> Option<Self> {
+        let mut is_valid = true;
+        let array = std::array::from_fn(|_| {
+            T::unpack_state(bytes).unwrap_or_else(|| {
+                is_valid = false;
+                T::blank_state()
+            })
+        });
+        is_valid.then_some(array)
     }
 
     fn form() -> Form {
@@ -102,8 +131,10 @@ fn member<T: State>(tuple: &Value, place: usize, len: usize) -> Result<T, Mismat
 macro_rules! tuple_state {
     ($($member:ident $place:tt),+) => {
         impl<$($member: State),+> State for ($($member,)+) {
+            const IS_BY_HAND: bool = false;
+
             fn to_state(&self) -> Value {
-                Value::List(vec![$(self.$place.to_state()),+])
+                Value::List(vec![$(self.$place.to_part()),+])
             }
 
             fn from_state(value: &Value) -> Result<Self, Mismatch> {
@@ -117,6 +148,10 @@ macro_rules! tuple_state {
 
             fn hash_state(&self, hasher: &mut StateHasher<'_>) {
                 $(self.$place.hash_state(hasher);)+
+            }
+
+            fn unpack_state(bytes: &mut Unpacker<'_>) -> Option<Self> {
+                Some(($($member::unpack_state(bytes)?,)+))
             }
 
             fn form() -> Form {

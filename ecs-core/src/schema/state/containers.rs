@@ -5,10 +5,10 @@ use std::sync::Arc;
 use ashlar_jobs::host::HostContainer;
 use ashlar_jobs::{Access, JobError, JobHandle, NativeBox, ReadGuard};
 
-use super::collections::sequence_to_state;
 use super::form::Form;
 use super::handles::{Handle, HandleCollector, Holds, reference_to};
 use super::hasher::StateHasher;
+use super::lists::slice_to_state;
 use super::references::{Fate, LoadedHandle, keep, load_handle};
 use super::replacing::{Present, present_in_missing_field, replacing};
 use super::values::State;
@@ -38,7 +38,7 @@ impl<T: State + Clone + Send + Sync + 'static> Contents for T {
     }
 
     fn save(&self) -> Value {
-        self.to_state()
+        self.to_part()
     }
 
     fn hash(&self, hasher: &mut StateHasher<'_>) {
@@ -56,12 +56,12 @@ impl<T: State + Clone + Send + Sync + 'static> Contents for [T] {
     }
 
     fn save(&self) -> Value {
-        sequence_to_state(self.iter())
+        slice_to_state(self)
     }
 
     fn hash(&self, hasher: &mut StateHasher<'_>) {
         self.len().hash_state(hasher);
-        self.iter().for_each(|element| element.hash_state(hasher));
+        T::hash_slice(self, hasher);
     }
 
     fn visit(&self, collector: &mut HandleCollector) {
@@ -111,6 +111,8 @@ fn disposed<T: Contents + ?Sized>() -> NativeBox<T> {
 /// The contents are state, and a restore or a load puts them back into the same container. Holders
 /// that share a container still do so afterwards.
 impl<T: Contents + ?Sized> State for NativeBox<T> {
+    const IS_BY_HAND: bool = false;
+
     fn to_state(&self) -> Value {
         reference_to(self).or_else(|| self.save_contents()).expect("a container has contents")
     }
@@ -229,7 +231,7 @@ impl<T: Contents + ?Sized> LoadedHandle for NativeBox<T> {
         let saved = inner(saved).unwrap_or(saved);
         let present = present.filter(|_| Holds::of(T::Owned::describe).may_hold_handles);
         let present = || Some(contents(present?).ok()??.save());
-        replacing(present, saved, false, || T::Owned::from_state(saved)).map(T::contain)
+        replacing(present, saved, false, || T::Owned::from_part(saved)).map(T::contain)
     }
 
     fn fate(&self, _: &Self, _: bool) -> Fate {

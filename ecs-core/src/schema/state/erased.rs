@@ -15,6 +15,9 @@ pub trait AnyState: Any + Send {
     /// See [`State::to_state`].
     fn save(&self) -> Value;
 
+    /// Whether its type may hold a handle, or a value whose `State` is written by hand.
+    fn may_hold_handles(&self) -> bool;
+
     /// Gives the collector each handle that it holds.
     fn visit(&self, collector: &mut HandleCollector);
 
@@ -43,17 +46,21 @@ impl<T: State + Clone + Send + 'static> AnyState for T {
     }
 
     fn save(&self) -> Value {
-        self.to_state()
+        self.to_part()
+    }
+
+    fn may_hold_handles(&self) -> bool {
+        Holds::of(T::describe).may_hold_handles
     }
 
     fn visit(&self, collector: &mut HandleCollector) {
-        if Holds::of(T::describe).may_hold_handles {
+        if self.may_hold_handles() {
             self.visit_handles(collector);
         }
     }
 
     fn save_if_holder(&self) -> Option<Value> {
-        Holds::of(T::describe).may_hold_handles.then(|| self.to_state())
+        self.may_hold_handles().then(|| self.to_part())
     }
 
     fn swap(&mut self, other: &mut dyn AnyState) {
@@ -65,6 +72,6 @@ impl<T: State + Clone + Send + 'static> AnyState for T {
     }
 
     fn load(&self, saved: &Value) -> Result<Box<dyn AnyState>, Mismatch> {
-        Ok(Box::new(T::from_state(saved)?))
+        Ok(Box::new(T::from_part(saved)?))
     }
 }

@@ -10,12 +10,12 @@ use crate::id::{Entity, EntityArchetype};
 pub mod by_table {
     use crate::raw::{Field, FieldPacking, map_ids_in};
     use crate::remapping::Remapping;
-    use crate::schema::state::{Holds, StateHasher};
+    use crate::schema::state::{Holds, State, StateHasher, Unpacker};
     use crate::schema::value::{Mismatch, Value};
 
     pub fn to_state<T: Field>(field: &T) -> Value {
         let (packing, mut packed) = (FieldPacking::<T>::get(), Vec::new());
-        packing.pack(field, &mut packed);
+        packing.pack(std::slice::from_ref(field), &mut packed);
         Value::unpack(&packing.table, &packed).expect("a `T` is valid by its table")
     }
 
@@ -30,8 +30,24 @@ pub mod by_table {
     }
 
     pub fn hash_state<T: Field>(field: &T, hasher: &mut StateHasher<'_>) {
-        let packing = FieldPacking::<T>::get();
-        hasher.packed(&packing, |packed| packing.pack(field, packed));
+        hasher.fields(std::slice::from_ref(field));
+    }
+
+    #[inline]
+    pub fn hash_slice<T: Field + State>(fields: &[T], hasher: &mut StateHasher<'_>) {
+        // A few numbers are hashed sooner than their table is found.
+        match fields.len() {
+            ..8 => fields.iter().for_each(|field| field.hash_state(hasher)),
+            _ => hasher.fields(fields),
+        }
+    }
+
+    pub fn unpack_state<T: Field>(bytes: &mut Unpacker<'_>) -> Option<T> {
+        bytes.field()
+    }
+
+    pub fn unpack_vec<T: Field>(count: usize, bytes: &mut Unpacker<'_>) -> Option<Vec<T>> {
+        bytes.fields(count)
     }
 
     pub fn describe<T: Field>(holds: &mut Holds) {
@@ -54,9 +70,31 @@ macro_rules! __state_by_table {
             $crate::__private::by_table::hash_state(self, hasher);
         }
 
-        $crate::__state_by_table!(without_hash);
+        #[inline]
+        fn unpack_state(
+            bytes: &mut $crate::__private::Unpacker<'_>,
+        ) -> ::core::option::Option<Self> {
+            $crate::__private::by_table::unpack_state(bytes)
+        }
+
+        $crate::__state_by_table!(but_for_single_values);
     };
-    (without_hash) => {
+    (but_for_single_values) => {
+        const IS_BY_HAND: bool = false;
+
+        #[inline]
+        fn hash_slice(values: &[Self], hasher: &mut $crate::StateHasher<'_>) {
+            $crate::__private::by_table::hash_slice(values, hasher);
+        }
+
+        #[inline]
+        fn unpack_vec(
+            count: usize,
+            bytes: &mut $crate::__private::Unpacker<'_>,
+        ) -> ::core::option::Option<::std::vec::Vec<Self>> {
+            $crate::__private::by_table::unpack_vec(count, bytes)
+        }
+
         #[inline]
         fn to_state(&self) -> $crate::Value {
             $crate::__private::by_table::to_state(self)
@@ -100,19 +138,55 @@ macro_rules! state_by_table {
     )+};
 }
 
-state_by_table!((), bool, char, f32, f64, Duration, Entity, EntityArchetype);
+state_by_table!((), char, Duration, EntityArchetype);
 
-/// Long lists of integers are common, so they are hashed without the table.
-macro_rules! integers {
-    ($($integer:ty as $packed:ty),+) => {$(
-        impl crate::State for $integer {
+/// The commonest fields are hashed and unpacked without their tables, in the same bytes.
+macro_rules! scalar {
+    ($scalar:ty, |$own:ident, $hasher:pat_param| $to_bytes:expr, |$bytes:ident| $unpack:expr) => {
+        impl crate::State for $scalar {
             #[inline]
             fn hash_state(&self, hasher: &mut crate::StateHasher<'_>) {
-                hasher.bytes(&(*self as $packed).to_le_bytes());
+                let ($own, $hasher) = (*self, &*hasher);
+                let bytes = $to_bytes;
+                hasher.bytes(&bytes);
             }
 
-            __state_by_table!(without_hash);
+            #[inline]
+            fn unpack_state($bytes: &mut super::Unpacker<'_>) -> Option<Self> {
+                $unpack
+            }
+
+            __state_by_table!(but_for_single_values);
         }
+    };
+}
+
+scalar!(bool, |own, _| [u8::from(own)], |bytes| bytes.flag());
+scalar!(
+    Entity,
+    |own, hasher| if hasher.is_hashing() { own.or_stray() } else { own }.to_packed(),
+    |bytes| bytes.array().map(Entity::from_packed)
+);
+
+macro_rules! floats {
+    ($($float:ty),+) => {$(
+        scalar!(
+            $float,
+            |own, hasher| if own.is_nan() && hasher.is_hashing() { [u8::MAX; _] } else { own.to_le_bytes() },
+            |bytes| bytes.array().map(Self::from_le_bytes)
+        );
+    )+};
+}
+
+floats!(f32, f64);
+
+macro_rules! integers {
+    ($($integer:ty as $packed:ty),+) => {$(
+        scalar!(
+            $integer,
+            |own, _| (own as $packed).to_le_bytes(),
+            |bytes| <$packed>::from_le_bytes(bytes.array()?).try_into().ok()
+        );
 
         state_by_table!(NonZero<$integer>);
     )+};

@@ -12,12 +12,12 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::context::with_context;
 use super::hasher::StateHasher;
 use crate::error::{Error, Result};
 use crate::id::WorldId;
 use crate::map::Map;
 use crate::remapping::{MOST_NESTED_CONTAINERS, Remapping};
+use crate::schema::context::with_context;
 use crate::schema::value::Value;
 
 /// Equal for a handle and its clones, while one of them lives.
@@ -96,6 +96,8 @@ pub struct Holds {
     pub(crate) ids: bool,
     /// A handle, or a value whose `State` is written by hand.
     pub(crate) may_hold_handles: bool,
+    /// A value that holds nothing, but whose `State` the engine has written by hand.
+    pub(crate) is_by_hand: bool,
     entered: SmallVec<[&'static str; 8]>,
 }
 

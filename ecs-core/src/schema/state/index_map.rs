@@ -4,29 +4,21 @@ use std::hash::{BuildHasher, Hash};
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::collections::{
-    collection_methods, load, map_to_state, remap, sequence_to_state, set_apart,
-};
+use super::collections::{collection_methods, remap, set_apart};
 use super::form::Form;
 use super::handles::{HandleCollector, Holds};
 use super::hasher::StateHasher;
+use super::lists::{list_to_state, load_list};
+use super::unpacker::Unpacker;
 use super::values::State;
 use crate::remapping::Remapping;
 use crate::schema::value::{Mismatch, Value};
 
 impl<K: State + Hash + Eq, V: State, S: BuildHasher + Default> State for IndexMap<K, V, S> {
-    fn to_state(&self) -> Value {
-        map_to_state(self.iter())
-    }
-
     collection_methods!((K, V), build: map_of, item: (key, value), parts: key, value);
 }
 
 impl<K: State + Hash + Eq, S: BuildHasher + Default> State for IndexSet<K, S> {
-    fn to_state(&self) -> Value {
-        sequence_to_state(self.iter())
-    }
-
     collection_methods!(K, build: set_of, item: key, parts: key);
 }
 

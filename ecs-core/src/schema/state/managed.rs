@@ -10,6 +10,7 @@ use std::marker::PhantomData;
 use super::form::{Form, FormOf};
 use super::handles::{HandleCollector, Holds};
 use super::hasher::StateHasher;
+use super::unpacker::Unpacker;
 use super::values::State;
 use crate::raw::{AnyComponent, Boxed, ManagedInfo};
 use crate::remapping::Remapping;
@@ -19,10 +20,12 @@ use crate::schema::value::{Mismatch, Value};
 /// fields do.
 #[allow(missing_docs, reason = "they are those of `State`")]
 pub trait StateByFields: Sized {
+    const IS_BY_HAND: bool;
     fn to_state(&self) -> Value;
     fn from_state(value: &Value) -> Result<Self, Mismatch>;
     fn blank_state() -> Self;
     fn hash_state(&self, hasher: &mut StateHasher<'_>);
+    fn unpack_state(bytes: &mut Unpacker<'_>) -> Option<Self>;
     fn form() -> Form;
     fn describe(holds: &mut Holds);
     fn visit_handles(&self, collector: &mut HandleCollector);
@@ -35,6 +38,7 @@ pub struct StateCodec {
     pub(crate) to_state: fn(&dyn Any) -> Value,
     pub(super) from_state: fn(&Value) -> Result<Boxed, Mismatch>,
     pub(super) hash_state: fn(&dyn Any, &mut StateHasher<'_>),
+    pub(super) unpack_state: fn(&mut Unpacker<'_>) -> Option<Boxed>,
     pub(super) form: FormOf,
     pub(super) describe: fn(&mut Holds),
     pub(super) visit_handles: fn(&dyn Any, &mut HandleCollector),
@@ -42,13 +46,14 @@ pub struct StateCodec {
 }
 
 macro_rules! state_codec {
-    ($T:ident as $methods:ident) => {
+    ($T:ident as $methods:ident, $to_state:ident, $from_state:ident) => {
         &const {
             StateCodec {
                 name: $T::stable_name,
-                to_state: |value| <$T as $methods>::to_state(typed(value)),
-                from_state: |value| Ok(Box::new(<$T as $methods>::from_state(value)?)),
+                to_state: |value| <$T as $methods>::$to_state(typed(value)),
+                from_state: |value| Ok(Box::new(<$T as $methods>::$from_state(value)?)),
                 hash_state: |value, hasher| <$T as $methods>::hash_state(typed(value), hasher),
+                unpack_state: |bytes| Some(Box::new(<$T as $methods>::unpack_state(bytes)?)),
                 form: <$T as $methods>::form,
                 describe: <$T as $methods>::describe,
                 visit_handles: |value, found| <$T as $methods>::visit_handles(typed(value), found),
@@ -69,7 +74,7 @@ pub fn typed_mut<T: Any>(value: &mut dyn Any) -> &mut T {
 
 impl StateCodec {
     pub(crate) fn of<T: AnyComponent + State>() -> &'static Self {
-        state_codec!(T as State)
+        state_codec!(T as State, to_part, from_part)
     }
 
     /// `None` if the type is not state.
@@ -123,7 +128,7 @@ pub mod probes {
 
     impl<T: AnyComponent + StateByFields> HasFieldsOfState for &Probe<T> {
         fn codec(&self) -> Option<&'static StateCodec> {
-            Some(state_codec!(T as StateByFields))
+            Some(state_codec!(T as StateByFields, to_state, from_state))
         }
     }
 

@@ -3,11 +3,11 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use super::context::with_context;
 use super::handles::{Handle, HandleKey};
 use super::replacing::{self, Present};
 use crate::map::Map;
 use crate::remapping::MOST_NESTED_CONTAINERS;
+use crate::schema::context::with_context;
 use crate::schema::value::{Mismatch, Value};
 
 /// What the numbers in a save stand for.
@@ -139,6 +139,8 @@ macro_rules! state_of_handle {
     ($(#[$docs:meta])* $handle:ty) => {
         $(#[$docs])*
         impl $crate::State for $handle {
+            const IS_BY_HAND: bool = false;
+
             fn to_state(&self) -> $crate::Value {
                 $crate::schema::state::reference_to(self).unwrap_or($crate::Value::UNIT)
             }

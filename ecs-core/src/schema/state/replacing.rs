@@ -7,9 +7,10 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use super::context::with_context;
 use super::handles::{Handle, collecting};
+use super::lists::packing_lists;
 use crate::map::Map;
+use crate::schema::context::with_context;
 use crate::schema::value::Value;
 
 /// A handle in the value that is being replaced.
@@ -50,7 +51,8 @@ pub(crate) fn replacing<R>(
     load: impl FnOnce() -> R,
 ) -> R {
     let listing = Pairing { is_listing: true, ..Pairing::default() };
-    let ((present, handles), _) = with_context(&PAIRING, listing, || collecting(present));
+    let ((present, handles), _) =
+        with_context(&PAIRING, listing, || collecting(|| packing_lists(true, present)));
     let mut pairing = Pairing { handles, is_from_on_create, ..Pairing::default() };
     if let Some(present) = present.filter(|_| !pairing.handles.is_empty()) {
         pairing.pair(&present, saved);

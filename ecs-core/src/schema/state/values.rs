@@ -5,10 +5,13 @@ use std::any::type_name;
 use super::form::Form;
 use super::handles::{HandleCollector, Holds, collecting};
 use super::hasher::StateHasher;
+use super::lists::{may_pack, packing_lists};
 use super::references::{Referent, loading};
 use super::replacing;
+use super::unpacker::Unpacker;
 use crate::error::Error;
 use crate::remapping::Remapping;
+use crate::schema::memory_limit;
 use crate::schema::value::{Mismatch, Value};
 
 /// A value that the engine can hash, roll back, save and load: a [`Field`](crate::Field), a string,
@@ -105,12 +108,71 @@ pub trait State: Sized {
     fn visit_handles(&self, collector: &mut HandleCollector) {
         collector.opaque(|| Ok(self.to_state()));
     }
+
+    /// False if the engine or a derive has written these methods, which then know packed lists.
+    #[doc(hidden)]
+    const IS_BY_HAND: bool = true;
+
+    /// [`to_state`](Self::to_state) as the engine calls it: code that is written by hand gets no
+    /// packed list from its own calls.
+    #[doc(hidden)]
+    #[inline]
+    fn to_part(&self) -> Value {
+        if Self::IS_BY_HAND { packing_lists(false, || self.to_state()) } else { self.to_state() }
+    }
+
+    /// The same for [`from_state`](Self::from_state).
+    #[doc(hidden)]
+    #[inline]
+    fn from_part(value: &Value) -> Result<Self, Mismatch> {
+        match Self::IS_BY_HAND && value.has_packed_lists() {
+            true => Self::from_state(&unpacked(value)?),
+            false => Self::from_state(value),
+        }
+    }
+
+    /// What [`hash_state`](Self::hash_state) does for each.
+    #[doc(hidden)]
+    fn hash_slice(values: &[Self], hasher: &mut StateHasher<'_>) {
+        values.iter().for_each(|value| value.hash_state(hasher));
+    }
+
+    /// For plain data, the inverse of [`hash_state`](Self::hash_state).
+    #[doc(hidden)]
+    fn unpack_state(_: &mut Unpacker<'_>) -> Option<Self> {
+        None
+    }
+
+    /// The same for so many values.
+    #[doc(hidden)]
+    fn unpack_vec(count: usize, bytes: &mut Unpacker<'_>) -> Option<Vec<Self>> {
+        let mut values = Vec::with_capacity(count);
+        for _ in 0..count {
+            values.push(Self::unpack_state(bytes)?);
+        }
+        Some(values)
+    }
 }
 
-/// The last three methods of [`State`], for a type without ids or handles.
+/// A copy with no packed lists.
+fn unpacked(value: &Value) -> Result<Value, Mismatch> {
+    let mut copy = value.clone();
+    copy.unpack_lists(|_| true)?;
+    Ok(copy)
+}
+
+/// Counts the bytes that loading `value` takes, and refuses it if they exceed the limit.
+pub(super) fn check_memory(bytes: usize, value: &Value) -> Result<(), Mismatch> {
+    let refusal = || Mismatch::new("what fits in the memory that is allowed", value);
+    memory_limit::charge(bytes).then_some(()).ok_or_else(refusal)
+}
+
+/// Three methods of a [`State`] that is written by hand, for a type without ids or handles.
 macro_rules! holds_nothing {
     () => {
-        fn describe(_: &mut $crate::schema::state::Holds) {}
+        fn describe(holds: &mut $crate::schema::state::Holds) {
+            holds.is_by_hand = true;
+        }
         fn visit_handles(&self, _: &mut $crate::schema::state::HandleCollector) {}
         fn map_ids(&mut self, _: &mut $crate::Remapping<'_>) {}
     };
@@ -135,12 +197,15 @@ pub fn state_field<T>(
 }
 
 impl State for Value {
+    const IS_BY_HAND: bool = false;
+
     fn to_state(&self) -> Value {
         self.clone()
     }
 
     fn from_state(value: &Value) -> Result<Self, Mismatch> {
-        Ok(value.clone())
+        // Only the engine's own records keep their packed lists.
+        if may_pack() { Ok(value.clone()) } else { unpacked(value) }
     }
 
     fn blank_state() -> Self {
@@ -163,6 +228,8 @@ impl State for Value {
 }
 
 impl State for String {
+    const IS_BY_HAND: bool = false;
+
     fn to_state(&self) -> Value {
         Value::Text(self.clone())
     }
@@ -176,21 +243,33 @@ impl State for String {
         Self::new()
     }
 
+    #[inline]
     fn hash_state(&self, hasher: &mut StateHasher<'_>) {
         hasher.text(self);
     }
 
-    holds_nothing!();
+    #[inline]
+    fn unpack_state(bytes: &mut Unpacker<'_>) -> Option<Self> {
+        bytes.text()
+    }
+
+    fn describe(_: &mut Holds) {}
+
+    fn visit_handles(&self, _: &mut HandleCollector) {}
+
+    fn map_ids(&mut self, _: &mut Remapping<'_>) {}
 }
 
 impl<T: State> State for Option<T> {
+    const IS_BY_HAND: bool = false;
+
     fn to_state(&self) -> Value {
-        Value::Optional(self.as_ref().map(|inner| Box::new(inner.to_state())))
+        Value::Optional(self.as_ref().map(|inner| Box::new(inner.to_part())))
     }
 
     fn from_state(value: &Value) -> Result<Self, Mismatch> {
         let Value::Optional(inner) = value else { return Err(Mismatch::new("an option", value)) };
-        inner.as_deref().map(T::from_state).transpose()
+        inner.as_deref().map(T::from_part).transpose()
     }
 
     fn blank_state() -> Self {
@@ -200,6 +279,10 @@ impl<T: State> State for Option<T> {
     fn hash_state(&self, hasher: &mut StateHasher<'_>) {
         hasher.number(self.is_some().into());
         self.iter().for_each(|inner| inner.hash_state(hasher));
+    }
+
+    fn unpack_state(bytes: &mut Unpacker<'_>) -> Option<Self> {
+        if bytes.flag()? { T::unpack_state(bytes).map(Some) } else { Some(None) }
     }
 
     fn form() -> Form {
@@ -220,5 +303,5 @@ impl<T: State> State for Option<T> {
 }
 
 pub(super) fn element<T: State>(place: usize, value: &Value) -> Result<T, Mismatch> {
-    T::from_state(value).map_err(|mismatch| mismatch.within(&place.to_string()))
+    T::from_part(value).map_err(|mismatch| mismatch.within(&place.to_string()))
 }

@@ -28,6 +28,7 @@ impl fmt::Display for Value {
             Self::Optional(None) => f.write_str("None"),
             Self::Optional(Some(inner)) => write!(f, "Some({inner})"),
             Self::List(elements) => write!(f, "[{}]", joined(elements, Self::to_string)),
+            Self::Packed(list) => write!(f, "[{} elements]", list.len),
             Self::Struct(fields) if fields.first().is_none_or(|(name, _)| name == "0") => {
                 write!(f, "({})", joined(fields, |(_, value)| value.to_string()))
             }

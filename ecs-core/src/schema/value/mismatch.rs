@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::tagged::scalar_name;
 use super::tree::Value;
+use super::wire::Malformed;
 
 /// A [`Value`] does not fit a type. It names the field, what is there, and what was expected.
 #[derive(Clone, Debug)]
@@ -24,6 +25,7 @@ impl Mismatch {
             Value::Text(_) => "a text".to_owned(),
             Value::Optional(_) => "an option".to_owned(),
             Value::List(elements) => format!("a list of {}", elements.len()),
+            Value::Packed(list) => format!("a list of {}", list.len),
             Value::Struct(_) => "a struct".to_owned(),
             _ => scalar_name(found.as_scalar().expect("the others are scalars").0).to_owned(),
         };
@@ -60,6 +62,16 @@ impl Mismatch {
     pub fn within(mut self, field: &str) -> Self {
         self.path.push(field.to_owned());
         self
+    }
+}
+
+impl From<Malformed> for Mismatch {
+    fn from(Malformed(reason): Malformed) -> Self {
+        Self {
+            path: Vec::new(),
+            problem: format!("cannot be read: {reason}"),
+            is_unknown_field: false,
+        }
     }
 }
 

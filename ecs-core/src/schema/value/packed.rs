@@ -2,13 +2,12 @@
 
 use smallvec::SmallVec;
 
+use super::layout::NO_VARIANT;
 use super::mismatch::Mismatch;
 use super::tagged::{scalar_name, tag_of};
 use super::tree::Value;
 use super::wire::{Malformed, Reader};
 use crate::raw::{Descriptor, ErasedSlice, FieldType, discriminant, make_valid, tag_size};
-
-const NO_VARIANT: Malformed = Malformed("an enum has a value that is not one of its variants");
 
 impl Value {
     /// A copy of the fields of one plain value.
@@ -112,6 +111,9 @@ impl Value {
                     let outcome = member.pack_into(&field.field_type, &mut packed[field.offset..]);
                     outcome.map_err(|mismatch| mismatch.within(&field.name))?;
                 }
+            }
+            (FieldType::Array { len, .. }, Self::Packed(list)) if list.len == *len => {
+                list.unpacked()?.pack_into(table, packed)?;
             }
             (FieldType::Pod { size }, Self::Bytes(bytes)) if bytes.len() == *size => write(bytes),
             (FieldType::Array { element, len, stride }, Self::List(elements))

@@ -30,6 +30,10 @@ pub(crate) mod tag {
     pub(crate) const DATA_VARIANT: u8 = 24;
     /// Only in a table.
     pub(crate) const NON_ZERO: u8 = 25;
+    /// In a value it is a packed list, and in a layout a table.
+    pub(crate) const PACKED: u8 = 26;
+    /// Only in a layout.
+    pub(crate) const TUPLE: u8 = 27;
 }
 
 /// The tag of a table, which for a scalar is that of its values too.
@@ -128,6 +132,7 @@ impl Value {
             }
             Self::Bytes(bytes) => with_bytes(tag::BYTES, bytes),
             Self::Text(text) => with_bytes(tag::TEXT, text.as_bytes()),
+            Self::Packed(list) => list.write(out),
             Self::Optional(None) => out.push(tag::NONE),
             Self::Optional(Some(value)) => {
                 out.push(tag::SOME);
@@ -163,6 +168,7 @@ impl PartialEq for Value {
             (Self::Bytes(a), Self::Bytes(b)) => a == b,
             (Self::Optional(a), Self::Optional(b)) => a == b,
             (Self::List(a), Self::List(b)) => a == b,
+            (Self::Packed(a), Self::Packed(b)) => a == b,
             (Self::Struct(a), Self::Struct(b)) => a == b,
             _ => self.as_scalar().is_some_and(|scalar| Some(scalar) == other.as_scalar()),
         }

@@ -1,5 +1,6 @@
 //! A value that describes itself.
 
+use super::packed_list::PackedList;
 use crate::id::{Entity, EntityArchetype};
 use crate::remapping::IdMapping;
 
@@ -58,6 +59,9 @@ pub enum Value {
     Struct(Vec<(String, Value)>),
     /// In a save: a query, a system, or a container that has several holders, by its number there.
     Reference(u32),
+    /// A long list within a save. It is a [`List`](Self::List) by the time that your code sees it.
+    #[doc(hidden)]
+    Packed(PackedList),
 }
 
 impl Value {
@@ -79,6 +83,15 @@ impl Value {
         match self {
             Self::Variant(name) => Some((name, &NO_FIELDS)),
             Self::DataVariant(name, fields) => Some((name, fields)),
+            _ => None,
+        }
+    }
+
+    /// The number of elements in a list of either kind.
+    pub(crate) fn list_len(&self) -> Option<usize> {
+        match self {
+            Self::List(elements) => Some(elements.len()),
+            Self::Packed(list) => Some(list.len),
             _ => None,
         }
     }
@@ -135,6 +148,7 @@ impl Value {
         self.each_leaf_mut(&mut |leaf| match leaf {
             Self::Entity(entity) => *entity = mapping.entity(*entity),
             Self::Archetype(archetype) => *archetype = mapping.archetype(*archetype),
+            Self::Packed(list) => list.map_ids(mapping),
             _ => {}
         });
     }

@@ -2,7 +2,7 @@
 
 use crate::addons::encoding::{Kind, LoadedIds, type_named};
 use crate::addons::save::budget::{ARCHETYPE_BYTES, Budget};
-use crate::addons::save::contents::Contents;
+use crate::addons::save::contents::{Contents, TypeEntry};
 use crate::addons::save::{LoadOptions, Save};
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
@@ -17,6 +17,8 @@ pub(super) struct Loader<'a> {
     pub(super) budget: Budget,
     /// For each of the save's types, the world's. `None` if it is discarded.
     pub(super) types: Vec<Option<TypeIndex>>,
+    /// For each of those, whether its saved values are the world's type's as they stand.
+    pub(super) is_unchanged: Vec<bool>,
     pub(super) ids: LoadedIds,
     /// The distinct managed shared values.
     pub(super) shared: crate::storage::NewSharedValues,
@@ -31,15 +33,27 @@ impl<'a> Loader<'a> {
         options: &'a LoadOptions,
         world: &mut EntityManager,
     ) -> Result<Self> {
-        let (Save { bytes, contents }, (types, ids, shared, shared_by_bytes)) =
-            (save, Default::default());
+        let (bytes, contents) = (&*save.bytes, save.contents());
+        let (types, is_unchanged, ids, shared, shared_by_bytes) = Default::default();
         let budget = Budget::new(bytes.len(), options.memory_limit);
-        let mut loader =
-            Self { bytes, contents, options, budget, types, ids, shared, shared_by_bytes };
+        let mut loader = Self {
+            bytes,
+            contents,
+            options,
+            budget,
+            types,
+            is_unchanged,
+            ids,
+            shared,
+            shared_by_bytes,
+        };
         for saved in &contents.types {
             let index = loader.type_named(world, &saved.name)?;
             index.map_or(Ok(()), |own| refuse_other_kind(saved.kind, &world.store.types()[own]))?;
             loader.types.push(index);
+            let is_same =
+                index.is_some_and(|own| has_same_form(saved, &world.store.types()[own], world));
+            loader.is_unchanged.push(is_same && !options.has_migration(&saved.name));
         }
         loader.budget.spend(contents.archetypes.len(), ARCHETYPE_BYTES)?;
         for saved in &contents.archetypes {
@@ -72,7 +86,7 @@ impl<'a> Loader<'a> {
     /// A saved value with the world's ids, after its migrations.
     pub(super) fn migrated(&mut self, saved_name: &str, mut value: Value) -> Result<Value> {
         value.map_ids(&mut self.ids);
-        self.options.apply_migrations(saved_name, &mut value).map(|()| value)
+        self.options.apply_migrations(saved_name, &mut value, &self.budget).map(|()| value)
     }
 
     /// Migrates values, and packs them as the program's type.
@@ -85,11 +99,23 @@ impl<'a> Loader<'a> {
         let (packing, mut packed) = (&descriptor.packing, Vec::new());
         for value in values {
             self.budget.spend(1, packing.size as u64)?;
-            let outcome =
-                self.migrated(saved_name, value)?.pack(&packing.table, packing.size, &mut packed);
+            let mut value = self.migrated(saved_name, value)?;
+            self.budget.meter(|| value.unpack_lists(|_| true))??;
+            let outcome = value.pack(&packing.table, packing.size, &mut packed);
             outcome.map_err(|mismatch| Error::conversion(&descriptor.name, mismatch))?;
         }
         Ok(packed)
+    }
+}
+
+fn has_same_form(saved: &TypeEntry, descriptor: &Descriptor, world: &EntityManager) -> bool {
+    match (saved.kind.is_managed(), descriptor.key.is_managed) {
+        (false, false) => saved.table == descriptor.packing.table,
+        (true, true) => {
+            let layout = || world.codecs.of(descriptor.key).ok()?.layout();
+            saved.layout.is_some() && saved.layout == layout()
+        }
+        _ => false,
     }
 }
 

@@ -94,7 +94,7 @@ impl World {
         Loader::new(save, options, self)
     }
 
-    fn convert(&mut self, save: &Save, options: &LoadOptions) -> Result<Converted> {
+    fn convert<'a>(&mut self, save: &'a Save, options: &'a LoadOptions) -> Result<Converted<'a>> {
         let mut loader = self.loader(save, options)?;
         let indices = loader.pair_systems(&self.systems);
         loader.refuse_missing_systems(&self.systems, &indices)?;
@@ -116,8 +116,8 @@ impl World {
 }
 
 /// All of a save, checked and ready to go into one world.
-struct Converted {
-    entities: LoadedStore,
+struct Converted<'a> {
+    entities: LoadedStore<'a>,
     rest: Replacement,
     surplus_systems: Vec<usize>,
 }

@@ -99,9 +99,9 @@ impl Loader<'_> {
                 },
                 _ => continue,
             };
-            values
-                .iter_mut()
-                .try_for_each(|value| self.options.apply_migrations(&record.subject, value))?;
+            values.iter_mut().try_for_each(|value| {
+                self.options.apply_migrations(&record.subject, value, &self.budget)
+            })?;
         }
         Ok(())
     }

@@ -2,51 +2,71 @@
 
 use crate::map::Map;
 use crate::raw::{
-    ArchetypeId, Boxed, ChunkId, ChunkMask, ErasedVec, Shape, SharedValue, Stamp, Version,
+    ArchetypeId, Boxed, ChunkId, ChunkMask, ErasedSlice, ErasedVec, Shape, SharedValue, Stamp,
+    Version,
 };
 use crate::storage::{Outline, Store};
 
 /// Each living slot has one row in it, as parsing the save has checked.
-pub(super) struct LoadedStore {
+pub(super) struct LoadedStore<'a> {
     pub(super) change_version: Version,
     /// The version of each slot.
     pub(super) slots: Vec<u32>,
     /// In the order of iteration, each with its count of order changes. Saved archetypes that differ
     /// only in discarded types become one, which is then listed for each of them.
     pub(super) archetypes: Vec<(ArchetypeId, u64)>,
-    pub(super) chunks: Vec<LoadedChunk>,
+    pub(super) chunks: Vec<LoadedChunk<'a>>,
 }
 
-pub(super) struct LoadedChunk {
+pub(super) struct LoadedChunk<'a> {
     pub(super) archetype: ArchetypeId,
     /// The slot of each row's entity.
-    pub(super) entities: Vec<u32>,
+    pub(super) entities: &'a [u32],
     pub(super) order_version: Version,
     /// Chunks with room are filled in the order of this.
     pub(super) rank_with_room: u32,
     /// In the order of the archetype's types.
-    pub(super) columns: Vec<LoadedColumn>,
+    pub(super) columns: Vec<LoadedColumn<'a>>,
 }
 
-pub(super) struct LoadedColumn {
+pub(super) struct LoadedColumn<'a> {
     pub(super) change_version: Version,
     pub(super) enabled: ChunkMask,
-    pub(super) values: ColumnValues,
+    pub(super) values: ColumnValues<'a>,
 }
 
-pub(super) enum ColumnValues {
+pub(super) enum ColumnValues<'a> {
     /// Each row's, or the chunk's one value.
-    Plain(ErasedVec),
+    Plain(PlainValues<'a>),
     /// Each row's elements, and its capacity outside the chunk or 0.
-    Buffers(Vec<(ErasedVec, u32)>),
+    Buffers(Vec<(PlainValues<'a>, u32)>),
     Managed(Vec<Boxed>),
-    /// A managed shared value that the store has not met.
+    /// A managed shared value or, once it is interned, a plain one.
     Shared(SharedValue),
 }
 
-impl LoadedStore {
+/// Values that have been checked.
+#[derive(Clone)]
+pub(super) enum PlainValues<'a> {
+    /// The save has them as they lie in memory.
+    InTheSave(ErasedSlice<'a>),
+    Unpacked(ErasedVec),
+}
+
+impl PlainValues<'_> {
+    #[inline]
+    fn as_slice(&self) -> ErasedSlice<'_> {
+        match self {
+            Self::InTheSave(values) => *values,
+            Self::Unpacked(values) => values.as_slice(),
+        }
+    }
+}
+
+impl LoadedStore<'_> {
     /// The store's old managed values are left for it to drop.
-    pub(super) fn replace(self, store: &mut Store) {
+    pub(super) fn replace(mut self, store: &mut Store) {
+        self.intern_shared_values(store);
         let old_chunks = store.archetypes_in_order().flat_map(|(_, archetype)| &archetype.chunks);
         for chunk in Vec::from_iter(old_chunks.copied()) {
             let rows = store.rows_of(chunk);
@@ -79,30 +99,45 @@ impl LoadedStore {
         }
         store.set_outline(&outline);
     }
+
+    /// It may run a user's `Hash`, so it comes before any row is touched.
+    fn intern_shared_values(&mut self, store: &mut Store) {
+        let mut remembered = Map::default();
+        for column in self.chunks.iter_mut().flat_map(|chunk| &mut chunk.columns) {
+            match &column.values {
+                ColumnValues::Shared(value) if remembered.insert(value.address(), ()).is_none() => {
+                    store.remember_shared(value.clone());
+                }
+                ColumnValues::Plain(value) if value.as_slice().key().shape == Shape::Shared => {
+                    let value = store.shared_value_with_bits(value.as_slice());
+                    column.values =
+                        ColumnValues::Shared(value.expect("an archetype's types are registered"));
+                }
+                _ => {}
+            }
+        }
+    }
 }
 
-impl LoadedChunk {
+impl LoadedChunk<'_> {
     fn add_to(mut self, store: &mut Store) -> ChunkId {
         let (mut shared, mut managed) = (Vec::new(), Vec::new());
         for column in &mut self.columns {
             match &mut column.values {
                 ColumnValues::Managed(values) => managed.append(values),
-                ColumnValues::Shared(value) => shared.push(store.remember_shared(value.clone())),
-                ColumnValues::Plain(value) if value.as_slice().key().shape == Shape::Shared => {
-                    let value = store.shared_value_with_bits(value.as_slice());
-                    shared.push(value.expect("an archetype's types are registered"));
-                }
+                ColumnValues::Shared(value) => shared.push(value.clone()),
                 _ => {}
             }
         }
         let id = store.allocate_chunk(self.archetype, &shared);
-        store.create_in_slots(id, &self.entities, &mut managed.into_iter());
+        store.create_in_slots(id, self.entities, &mut managed.into_iter());
         store.set_order_version(id, self.order_version);
 
-        let (rows, members) = (store.rows_of(id), store.members(self.archetype).to_vec());
-        for (member, column) in members.into_iter().zip(self.columns) {
+        let rows = store.rows_of(id);
+        for (position, column) in self.columns.into_iter().enumerate() {
+            let member = store.members(self.archetype)[position];
             match column.values {
-                ColumnValues::Plain(values) if member.shape != Shape::Shared => {
+                ColumnValues::Plain(values) => {
                     store.overwrite_column(member.index, id, values.as_slice());
                 }
                 ColumnValues::Buffers(buffers) => {

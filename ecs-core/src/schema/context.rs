@@ -1,4 +1,4 @@
-//! Passing context to [`State`](super::State)'s methods through the thread.
+//! Passing context to [`State`](crate::State)'s methods through the thread.
 //!
 //! `to_state` and `from_state` take no context, and users write their own around ours. So what a
 //! hash, a save or a load needs them to know is kept in a thread-local while that call runs.

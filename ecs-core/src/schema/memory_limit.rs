@@ -4,7 +4,6 @@
 use std::cell::RefCell;
 
 use super::context::with_context;
-use crate::schema::value::{Mismatch, Value};
 
 thread_local! {
     /// `None` while there is no limit.
@@ -21,15 +20,10 @@ pub(crate) fn metered<R>(limit: u64, load: impl FnOnce() -> R) -> (R, u64) {
 }
 
 /// Counts a collection's bytes. False if they exceed the limit.
+#[inline]
 pub(crate) fn charge(bytes: usize) -> bool {
     BYTES_LEFT.with_borrow_mut(|left| {
         *left = left.map(|left| left.saturating_sub(bytes as u64));
         *left != Some(0)
     })
-}
-
-/// Counts the bytes that loading `value` takes, and refuses it if they exceed the limit.
-pub(super) fn check(bytes: usize, value: &Value) -> Result<(), Mismatch> {
-    let refusal = || Mismatch::new("what fits in the memory that is allowed", value);
-    charge(bytes).then_some(()).ok_or_else(refusal)
 }
