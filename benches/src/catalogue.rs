@@ -7,6 +7,7 @@ use crate::data::{body, unit, vehicle};
 use crate::harness::entry::Entry;
 use crate::harness::{Method, Role, Runner, Workload};
 use crate::workloads::game::{frame, payloads, reach, spawning, state};
+use crate::workloads::growth::{self, Cost};
 use crate::workloads::schedule::{Placement, THREADS};
 use crate::workloads::snapshots::Written;
 use crate::workloads::upkeep::Sparks;
@@ -34,6 +35,8 @@ pub fn tables() -> Vec<Table> {
         The baseline is one `memcpy` of their components and ids, 32 MB.";
     const FOR_A_CITIZEN: &str = "Nanoseconds a turn, or bytes, for each citizen at the start. \
         The baseline is what follows \"over\" in the row's name.";
+    const AT_TWO_SIZES: &str = "Nanoseconds or bytes for each unit of work, at ten times the size \
+        of the baseline. A row of bytes \"after\" something gives them in all.";
     let table = |key, title, caption, workloads| Table {
         key,
         title,
@@ -50,6 +53,7 @@ pub fn tables() -> Vec<Table> {
         table("rollback", "Rollback", AGAINST_MEMCPY, rollback()),
         table("city", "The city", FOR_A_CITIZEN, whole_city()),
         table("shapes", "Other shapes", AGAINST_PEERS, other_shapes()),
+        table("growth", "Cost follows the work", AT_TWO_SIZES, growth()),
     ]
 }
 
@@ -67,7 +71,7 @@ macro_rules! lineup {
     };
     (@runner $contestant:ident, $role:ident, $entry:expr) => {{
         type W = $contestant;
-        Runner { name: <W as Named>::NAME, role: Role::$role, enter: || $entry }
+        Runner { name: <W as Named>::NAME, role: Role::$role, enter: Box::new(|| $entry) }
     }};
 }
 
@@ -224,7 +228,7 @@ fn against_baselines() -> Vec<Workload> {
             .passes(3).rounds(9),
         // What leaving the cache costs anyone.
         Workload::new("linear: the same on Vecs", None, vec![
-            Runner { name: Vecs::NAME, role: Role::Subject, enter: || iterate::bodies::<Vecs>(TEN_MILLION) },
+            Runner { name: Vecs::NAME, role: Role::Subject, enter: Box::new(|| iterate::bodies::<Vecs>(TEN_MILLION)) },
             baseline(|| iterate::bodies::<Vecs>(MILLION)),
         ]).passes(3).rounds(9),
         row("linear: create 10,000,000, over 1,000,000", 1.5, pair(
@@ -251,7 +255,7 @@ fn against_baselines() -> Vec<Workload> {
 
 #[rustfmt::skip]
 fn rollback() -> Vec<Workload> {
-    let row = |name, target: f64, subject| Workload::new(name, target, pair(subject, || snapshots::memcpy(MILLION))).passes(2);
+    let row = |name, target: f64, subject: fn() -> Entry| Workload::new(name, target, pair(subject, || snapshots::memcpy(MILLION))).passes(2);
     vec![
         row("take a new snapshot", 1.5, || snapshots::take(MILLION)),
         row("push to a ring, every chunk rewritten", 1.5, || snapshots::push(MILLION, Written::Everything)),
@@ -309,12 +313,24 @@ fn other_shapes() -> Vec<Workload> {
     ]
 }
 
-fn pair(subject: fn() -> Entry, yardstick: fn() -> Entry) -> Vec<Runner> {
-    vec![Runner { name: Ashlar::NAME, role: Role::Subject, enter: subject }, baseline(yardstick)]
+/// The larger size falls out of a cache or two, so its time gets more slack than its memory.
+fn growth() -> Vec<Workload> {
+    let row = |case: &'static growth::Case| {
+        let sizes = pair(move || growth::at_scale(case, 10), move || growth::at_scale(case, 1));
+        match case.cost {
+            Cost::Time => Workload::new(case.name, 2.5, sizes).rounds(5),
+            _ => Workload::new(case.name, 1.5, sizes).method(Method::Memory),
+        }
+    };
+    growth::cases().map(row).collect()
 }
 
-fn baseline(enter: fn() -> Entry) -> Runner {
-    Runner { name: "baseline", role: Role::Rival, enter }
+fn pair(subject: impl Fn() -> Entry + 'static, yardstick: impl Fn() -> Entry + 'static) -> Vec<Runner> {
+    vec![Runner { name: Ashlar::NAME, role: Role::Subject, enter: Box::new(subject) }, baseline(yardstick)]
+}
+
+fn baseline(enter: impl Fn() -> Entry + 'static) -> Runner {
+    Runner { name: "baseline", role: Role::Rival, enter: Box::new(enter) }
 }
 
 /// Makes the `Vec`s the baseline, and only shows the peers.

@@ -7,7 +7,7 @@ use crate::harness::memory::Policy;
 pub const USAGE: &str = "\
 usage: ashlar-benches [WORD]... [OPTION]...
   WORD               run only the workloads that have every word in their name or their table's key
-                     (game, core, further, gameplay, baseline, rollback, city, shapes)
+                     (game, core, further, gameplay, baseline, rollback, city, shapes, growth)
   --check            exit with 1 unless every target is met
   --chart FILE.svg   draw the ratios
   --only CONTESTANT  run just one, without child processes, for a profiler

@@ -23,7 +23,7 @@ pub enum Role {
 pub struct Runner {
     pub name: &'static str,
     pub role: Role,
-    pub enter: fn() -> Entry,
+    pub enter: Box<dyn Fn() -> Entry>,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -101,7 +101,7 @@ mod tests {
     use crate::harness::Runner;
 
     fn workload() -> Workload {
-        let runner = |name, role| Runner { name, role, enter: || unreachable!() };
+        let runner = |name, role| Runner { name, role, enter: Box::new(|| unreachable!()) };
         let runners = vec![
             runner("ours", Role::Subject),
             runner("steady", Role::Rival),

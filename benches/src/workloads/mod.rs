@@ -6,6 +6,7 @@ pub mod city;
 pub mod commands;
 pub mod game;
 pub mod gameplay;
+pub mod growth;
 pub mod iterate;
 pub mod lookup;
 pub mod resident;
