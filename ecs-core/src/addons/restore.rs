@@ -27,8 +27,8 @@ pub(crate) struct SystemsImage {
     pub(crate) frame: u64,
     pub(crate) time: Time,
     pub(crate) maximum_delta_time: f32,
-    /// By their indices. `None` for one that is local or has been destroyed.
-    pub(crate) systems: Vec<Option<SystemImage>>,
+    /// Those that exist and are not local, with their indices and in that order.
+    pub(crate) systems: Vec<(usize, SystemImage)>,
     pub(crate) destroyed: Vec<(String, String)>,
     pub(crate) ungrouped: Vec<usize>,
     pub(crate) mods: Vec<ModSwitch>,
@@ -76,7 +76,7 @@ impl World {
         is_surplus: impl Fn(usize) -> bool,
     ) -> Vec<Error> {
         let newest = |systems: &Systems| {
-            systems.stateful().map(|(index, ..)| index).filter(|&index| is_surplus(index)).last()
+            systems.stateful().map(|(index, ..)| index).rfind(|&index| is_surplus(index))
         };
         let mut failures = Vec::new();
         while let Some(index) = newest(&self.systems) {
@@ -126,6 +126,11 @@ impl Replacement {
 }
 
 impl SystemsImage {
+    pub(crate) fn get(&self, index: usize) -> Option<&SystemImage> {
+        let position = self.systems.binary_search_by_key(&index, |&(index, _)| index).ok()?;
+        Some(&self.systems[position].1)
+    }
+
     /// The image is left with the systems' old values. It gives the buffers that were waiting.
     fn swap_into(&mut self, systems: &mut Systems) -> Vec<EntityCommandBuffer> {
         (systems.frame, systems.time) = (self.frame, self.time);
@@ -139,9 +144,9 @@ impl SystemsImage {
             local.push(index);
         }
         let mut abandoned = Vec::new();
-        for (image, entry) in self.systems.iter_mut().zip(&mut systems.entries) {
-            let (Some(image), Some(body)) = (image, &mut entry.body) else { continue };
-            let Body { system, jobs } = body;
+        for (index, image) in &mut self.systems {
+            let entry = &mut systems.entries[*index];
+            let Some(Body { system, jobs }) = &mut entry.body else { continue };
             entry.status = image.status;
             entry.last_version.set(image.last_version);
             jobs.set_queries(&image.queries);
@@ -153,31 +158,19 @@ impl SystemsImage {
                 abandoned.append(&mut waiting.buffers);
             }
             if let Some(mut members) = image.members.take() {
-                members.list.retain(|member| !member.is_local);
-                members.keep_from(&entry.members, |system| local.contains(&system));
+                members.remove_local();
+                members.keep_from(&entry.members, |system| local.binary_search(&system).is_ok());
                 entry.members = members;
             }
             std::mem::swap(&mut entry.requirements, &mut image.requirements);
             entry.refresh_fast_path();
         }
-        let Systems { ungrouped, entries, .. } = systems;
-        ungrouped.retain(|&index| entries[index].is_local);
-        ungrouped.extend(self.ungrouped.iter().filter(|&&index| {
-            !entries[index].is_local && entries.iter().all(|group| !group.members.has(index))
-        }));
+        systems.note_replacement();
+        self.ungrouped.retain(|&index| {
+            !systems.entries[index].is_local && systems.groups_of(index).next().is_none()
+        });
+        systems.ungrouped.retain(|&index| systems.entries[index].is_local);
+        systems.ungrouped.extend(&self.ungrouped);
         abandoned
-    }
-}
-
-impl Members {
-    /// Adds the members of `present` that `stays` picks, each as near to its position as possible.
-    pub(crate) fn keep_from(&mut self, present: &Self, stays: impl Fn(usize) -> bool) {
-        for (index, member) in present.list.iter().enumerate() {
-            if stays(member.system) && !self.has(member.system) {
-                self.list.insert(index.min(self.list.len()), member.clone());
-                self.needs_sorting = true;
-            }
-        }
-        self.ever_added = self.ever_added.max(present.ever_added);
     }
 }

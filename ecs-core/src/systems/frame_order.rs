@@ -1,5 +1,6 @@
 //! Checking a `before` or an `after` that names a system of another group (G10).
 
+use std::any::TypeId;
 use std::ops::Range;
 
 use super::default_groups::{
@@ -9,6 +10,10 @@ use super::members::Member;
 use super::order::Constraint;
 use super::registry::Systems;
 use crate::error::{Error, Result};
+use crate::map::Map;
+
+/// Each group, with each type that one of its members has.
+type MemberTypes = Map<(usize, TypeId), ()>;
 
 /// One place at which a frame updates a system.
 struct Turn {
@@ -22,28 +27,43 @@ impl Systems {
     /// Refuses a short form that no group can follow, unless the order of the groups satisfies it.
     #[cold]
     pub(super) fn check_order_across_groups(&mut self) -> Result<()> {
-        let mut members = self.entries.iter().flat_map(|group| &group.members.list);
-        if members.any(|member| self.across_groups(member).next().is_some()) {
-            let turns = self.turns_of_a_frame();
-            turns.iter().try_for_each(|turn| self.check_turn(turn, &turns))?;
+        let members_of = |group: usize| self.entries[group].members.list();
+        let mut types = MemberTypes::default();
+        for group in self.groups() {
+            let key_of = |member: &Member| (group, self.entries[member.system].type_id);
+            types.extend(members_of(group).iter().map(|member| (key_of(member), ())));
+        }
+        let crosses = |member| self.across_groups(member, &types).next().is_some();
+        if self.groups().flat_map(members_of).any(crosses) {
+            let (turns, mut by_type) = (self.turns_of_a_frame(), Map::<_, Vec<_>>::default());
+            for turn in &turns {
+                by_type.entry(self.entries[turn.member.system].type_id).or_default().push(turn);
+            }
+            turns.iter().try_for_each(|turn| self.check_turn(turn, &by_type, &types))?;
         }
         self.is_order_unchecked = false;
         Ok(())
     }
 
     /// Those of a member's short forms that name a system with which it shares no group.
-    fn across_groups<'a>(&'a self, member: &'a Member) -> impl Iterator<Item = &'a Constraint> {
+    fn across_groups<'a>(
+        &'a self,
+        member: &'a Member,
+        types: &'a MemberTypes,
+    ) -> impl Iterator<Item = &'a Constraint> {
         member.order.short_forms().filter(|constraint| {
-            let groups = self.entries.iter().filter(|group| group.members.has(member.system));
-            let mut neighbours = groups.flat_map(|group| group.members.systems());
-            neighbours.all(|neighbour| self.entries[neighbour].type_id != constraint.other)
+            self.groups_of(member.system).all(|own| !types.contains_key(&(own, constraint.other)))
         })
     }
 
-    fn check_turn(&self, own: &Turn, turns: &[Turn]) -> Result<()> {
-        for &Constraint { is_before, other, .. } in self.across_groups(&own.member) {
-            let is_named = |turn: &&Turn| self.entries[turn.member.system].type_id == other;
-            for named in turns.iter().filter(is_named) {
+    fn check_turn(
+        &self,
+        own: &Turn,
+        turns: &Map<TypeId, Vec<&Turn>>,
+        types: &MemberTypes,
+    ) -> Result<()> {
+        for &Constraint { is_before, other, .. } in self.across_groups(&own.member, types) {
+            for &named in turns.get(&other).into_iter().flatten() {
                 let (earlier, later) = if is_before { (own, named) } else { (named, own) };
                 if earlier.span.end > later.span.start {
                     let name = |system: usize| Box::from(&*self.entries[system].name);
@@ -76,7 +96,7 @@ impl Systems {
         let list = match members.needs_sorting && !members.is_sorting_off {
             // The group's own update reports a cycle.
             true => self.sorted_members(group, &mut Vec::new()).unwrap_or_default(),
-            false => members.list.clone(),
+            false => members.list().to_vec(),
         };
         for member in list {
             let (start, system) = (turns.len(), member.system);

@@ -123,9 +123,7 @@ impl Systems {
         let mut warnings = std::mem::take(&mut self.warnings);
         let list = self.sorted_members(group, &mut warnings);
         self.warnings = warnings;
-        let members = &mut self.entries[group].members;
-        (members.list, members.needs_sorting) = (list?, false);
-        Ok(())
+        list.map(|list| self.entries[group].members.set_sorted(list))
     }
 
     pub(super) fn sorted_members(
@@ -167,12 +165,13 @@ impl Driver<'_> {
         if self.systems.entries[group].is_local && !is_local {
             return Err(bad_member::<G>(name, "a local group can have only local members"));
         }
-        if let Some(member) = self.systems.entries[group].members.find(index) {
-            member.timing.is_default &= is_default;
+        if self.systems.entries[group].members.has(index) {
+            self.systems.entries[group].members.join_again(index, is_default);
             return Ok(());
         }
         self.leave_default_group::<G>(index)?;
 
+        self.systems.note_group(group);
         let members = &mut self.systems.entries[group].members;
         let (is_spread, offset) =
             (offset.is_none(), offset.unwrap_or(members.spread_offset(interval, is_local)));
@@ -184,12 +183,9 @@ impl Driver<'_> {
 
     /// A system that `add_system` placed would otherwise run twice a frame once it joins `G` (F20).
     fn leave_default_group<G>(&mut self, index: usize) -> Result<()> {
-        let is_default_home = |entry: &mut Entry| {
-            entry.members.find(index).is_some_and(|member| member.timing.is_default)
-        };
-        let Some(home) = self.systems.entries.iter_mut().position(is_default_home) else {
-            return Ok(());
-        };
+        let is_default_home =
+            |&group: &usize| self.systems.entries[group].members.is_default(index);
+        let Some(home) = self.systems.groups_of(index).find(is_default_home) else { return Ok(()) };
         if self.systems.body(home).is_err() {
             let problem =
                 "it cannot leave the simulation group while that updates; move it between frames";
@@ -205,7 +201,7 @@ impl Driver<'_> {
             return self.systems.errors.push(cycle);
         }
         let entry = &mut self.systems.entries[group];
-        entry.has_updated_members = !entry.members.list.is_empty();
+        entry.has_updated_members = !entry.members.list().is_empty();
         match self.manager.scheduler().is_recording() {
             false => self.update_due_members::<false>(group),
             true => self.update_due_members::<true>(group),
@@ -214,8 +210,8 @@ impl Driver<'_> {
 
     #[inline(never)]
     fn update_due_members<const IS_RECORDED: bool>(&mut self, group: usize) {
-        for index in 0..self.systems.entries[group].members.list.len() {
-            let Member { system, timing, .. } = self.systems.entries[group].members.list[index];
+        for index in 0..self.systems.entries[group].members.list().len() {
+            let Member { system, timing, .. } = self.systems.entries[group].members.list()[index];
             match timing.interval {
                 1 => self.update_as(system, IS_RECORDED),
                 _ => self.update_if_due(system, timing),

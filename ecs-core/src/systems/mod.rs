@@ -3,11 +3,13 @@
 // From the bottom up: each module uses only its own group and those before it.
 mod fields;
 mod handle;
-mod order;
 mod provenance;
 mod requirements;
 mod time;
+mod topological;
 mod waiting;
+
+mod order;
 
 mod members;
 

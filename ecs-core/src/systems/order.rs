@@ -4,6 +4,9 @@ use std::any::{Any, TypeId, type_name};
 use std::cmp::Ordering::{Equal, Greater, Less};
 use std::fmt;
 
+use super::topological::{self, Edge};
+use crate::map::Map;
+
 /// Where a system asks to be among the members of its group.
 ///
 /// Members fall into three bands: first, ordinary and last. `before` and `after` order them within
@@ -143,6 +146,10 @@ pub(super) fn sort(
     warnings: &mut Vec<OrderWarning>,
 ) -> Result<Vec<usize>, Vec<usize>> {
     let (mut edges, pulls) = edges(members, warnings);
+    let mut preferred = Vec::new();
+    for band in [Band::First, Band::Ordinary, Band::Last] {
+        preferred.extend((0..members.len()).filter(|&own| members[own].order.band == band));
+    }
     // A peer without the local members must run the others in the same order (F4). So those are
     // sorted by themselves first, and then each is made to follow the one before it.
     if members.iter().any(|member| member.is_local) {
@@ -151,90 +158,42 @@ pub(super) fn sort(
             Vec::from_iter(edges.iter().copied().filter(|edge| edge.iter().all(is_state)))
         };
         let mut order =
-            sort_topologically(members, &without_local(&edges), &without_local(&pulls))?;
+            topological::sort(&preferred, &without_local(&edges), &without_local(&pulls))?;
         order.retain(is_state);
         edges.extend(order.array_windows::<2>());
     }
-    sort_topologically(members, &edges, &pulls)
-}
-
-/// The first of two members must update before the second.
-type Edge = [usize; 2];
-
-/// Kahn's algorithm. It goes through the members by band and then in the order of adding, and takes
-/// the first that is ready, or that waits only for members which it can pull forward.
-fn sort_topologically(
-    members: &[Candidate],
-    edges: &[Edge],
-    pulls: &[Edge],
-) -> Result<Vec<usize>, Vec<usize>> {
-    let mut waits_for = vec![0_usize; members.len()];
-    edges.iter().for_each(|&[_, later]| waits_for[later] += 1);
-    let (mut unsorted, mut sorted) = (Vec::from_iter(0..members.len()), Vec::new());
-    while !unsorted.is_empty() {
-        let first_ready = |&member: &usize| match waits_for[member] {
-            0 => Some(member),
-            _ => pulled_by(member, &unsorted, edges, pulls)?
-                .into_iter()
-                .find(|&own| waits_for[own] == 0),
-        };
-        let in_band = |band| {
-            unsorted.iter().filter(|&&own| members[own].order.band == band).find_map(first_ready)
-        };
-        let Some(next) = [Band::First, Band::Ordinary, Band::Last].into_iter().find_map(in_band)
-        else {
-            return Err(find_cycle(&unsorted, edges));
-        };
-        edges.iter().filter(|edge| edge[0] == next).for_each(|edge| waits_for[edge[1]] -= 1);
-        unsorted.retain(|&index| index != next);
-        sorted.push(next);
-    }
-    Ok(sorted)
-}
-
-/// `member` and the unsorted members that it pulls forward, directly or not, in the order of adding.
-/// `None` if it pulls none, or one of them waits for any other member.
-fn pulled_by(
-    member: usize,
-    unsorted: &[usize],
-    edges: &[Edge],
-    pulls: &[Edge],
-) -> Option<Vec<usize>> {
-    let is_unsorted = |index: &usize| unsorted.binary_search(index).is_ok();
-    let enters = |set: &[usize], [earlier, later]: &Edge| {
-        set.contains(later) && !set.contains(earlier) && is_unsorted(earlier)
-    };
-    let mut set = vec![member];
-    while let Some(&[earlier, _]) = pulls.iter().find(|pull| enters(&set, pull)) {
-        set.push(earlier);
-    }
-    set.sort_unstable();
-    (set.len() > 1 && !edges.iter().any(|edge| enters(&set, edge))).then_some(set)
+    topological::sort(&preferred, &edges, &pulls)
 }
 
 /// The constraints between members of one band, and those of them that pull the earlier member
 /// forward: the ones from the short form `before` (G10).
 fn edges(members: &[Candidate], warnings: &mut Vec<OrderWarning>) -> (Vec<Edge>, Vec<Edge>) {
     let (mut edges, mut pulls) = (Vec::new(), Vec::new());
+    let mut by_type = Map::<TypeId, Vec<usize>>::default();
+    for (index, member) in members.iter().enumerate() {
+        by_type.entry(member.type_id).or_default().push(index);
+    }
+    let mut warned = Map::from_iter(warnings.iter().map(|warning| (warning.0.clone(), ())));
     for (index, member) in members.iter().enumerate() {
         for &Constraint { is_before, other, other_name, is_short_form } in &member.order.constraints
         {
             let mut warn = |why: &str| {
                 let side = if is_before { "before" } else { "after" };
                 let asks = format!("`{}` asks to update {side} `{other_name}`", member.name);
-                let warning = OrderWarning(format!("{asks}, which is ignored: {why}"));
-                if !warnings.contains(&warning) {
-                    warnings.push(warning);
+                let text = format!("{asks}, which is ignored: {why}");
+                if warned.insert(text.clone(), ()).is_none() {
+                    warnings.push(OrderWarning(text));
                 }
             };
             if other == member.type_id {
                 warn("that is the system itself");
                 continue;
             }
-            if members.iter().all(|candidate| candidate.type_id != other) {
+            let Some(all_named) = by_type.get(&other) else {
                 warn("no such system is in its group");
-            }
-            for named in (0..members.len()).filter(|&named| members[named].type_id == other) {
+                continue;
+            };
+            for &named in all_named {
                 let (earlier, later) = if is_before { (index, named) } else { (named, index) };
                 match members[earlier].order.band.cmp(&members[later].order.band) {
                     Less => {}
@@ -248,18 +207,4 @@ fn edges(members: &[Candidate], warnings: &mut Vec<OrderWarning>) -> (Vec<Edge>,
         }
     }
     (edges, pulls)
-}
-
-/// Every stuck member waits for another stuck one, so following those backwards reaches a cycle.
-fn find_cycle(stuck: &[usize], edges: &[Edge]) -> Vec<usize> {
-    let mut path = vec![stuck[0]];
-    loop {
-        let precedes = |&&earlier: &&usize| edges.contains(&[earlier, path[path.len() - 1]]);
-        let previous = *stuck.iter().find(precedes).expect("it is stuck");
-        if let Some(start) = path.iter().position(|&visited| visited == previous) {
-            path[start + 1..].reverse();
-            return path.split_off(start);
-        }
-        path.push(previous);
-    }
 }

@@ -37,6 +37,10 @@ pub(crate) struct Entry {
     pub(crate) interceptor: Option<Box<dyn Interceptor>>,
     /// Whether it is not local and has no requirement, condition or interceptor: one test for all.
     has_fast_path: bool,
+    /// The last system of its name, of those that are not local, that existed when it was created.
+    earlier_namesake: Option<usize>,
+    /// Whether it and all its earlier namesakes are known to be [`Status::is_regrouped`].
+    is_regrouped_with_earlier: bool,
 }
 
 /// The plain values among a system's state.
@@ -61,9 +65,17 @@ pub(crate) struct Body {
 #[derive(Default)]
 pub(crate) struct Systems {
     pub(crate) world: WorldId,
-    /// In the order of their creation.
+    /// In the order of their creation. Those of destroyed systems stay, so go by
+    /// [`existing`](Self::existing) to visit all.
     pub(crate) entries: Vec<Entry>,
+    /// The indices of those that exist, in order, and of `listed_but_gone` others.
+    listed: Vec<usize>,
+    listed_but_gone: usize,
+    /// The indices of all that have members, in order, and perhaps of some that had.
+    groups: Vec<usize>,
     first_of_type: Map<TypeId, usize>,
+    /// Of those that are not local. It may have been destroyed.
+    last_of_name: Map<Arc<str>, usize>,
     pub(crate) frame: u64,
     /// Inside a group with its own rate, the number of its tick, which intervals then count (F12).
     pub(super) tick: Option<u64>,
@@ -165,10 +177,12 @@ impl Systems {
             false => Creator::SetUp,
         };
         let name: Arc<str> = system.name().into();
-        let is_namesake = |own: &&Entry| own.exists && !own.is_local && own.name == name;
-        let last_namesake = || self.entries.iter().rfind(is_namesake);
-        let earlier = (creator == Creator::SetUp).then(last_namesake).flatten();
-        let ordinal = earlier.map_or(0, |own| own.status.ordinal.saturating_add(1));
+        let earlier_namesake = self.last_existing(&name);
+        if !is_local {
+            self.last_of_name.insert(Arc::clone(&name), index);
+        }
+        let earlier = earlier_namesake.filter(|_| creator == Creator::SetUp);
+        let ordinal = earlier.map_or(0, |own| self.entries[own].status.ordinal.saturating_add(1));
         let status = Status {
             enabled: true,
             running: false,
@@ -195,9 +209,21 @@ impl Systems {
             has_updated_members: false,
             interceptor: None,
             has_fast_path: !is_local && !has_conditions,
+            earlier_namesake,
+            is_regrouped_with_earlier: false,
         });
+        self.listed.push(index);
         self.first_of_type.entry(type_id).or_insert(index);
         index
+    }
+
+    /// The newest system of this name that exists and is not local.
+    fn last_existing(&mut self, name: &str) -> Option<usize> {
+        let last = self.last_of_name.get_mut(name)?;
+        while !self.entries[*last].exists {
+            *last = self.entries[*last].earlier_namesake?;
+        }
+        Some(*last)
     }
 
     /// Notes that the host is about to destroy a system, so that a load destroys it too.
@@ -212,27 +238,80 @@ impl Systems {
             self.destroyed.push(destroyed);
         }
         // A load pairs systems of one name by their order, so their groups must come from the save.
-        let namesakes = self.entries.iter_mut().filter(|entry| entry.name == name);
-        namesakes.for_each(|entry| entry.status.is_regrouped = true);
+        let mut next = self.last_existing(&name);
+        while let Some(namesake) = next.map(|index| &mut self.entries[index])
+            && !(namesake.exists && namesake.is_regrouped_with_earlier)
+        {
+            (namesake.status.is_regrouped, namesake.is_regrouped_with_earlier) = (true, true);
+            next = namesake.earlier_namesake;
+        }
         Ok(())
     }
 
     /// Its entry is kept, so that its handle never names another system.
     pub(crate) fn remove(&mut self, index: usize) {
-        self.entries.iter_mut().for_each(|group| _ = group.members.remove(index));
-        let Entry { type_id, .. } = self.entries[index];
-        self.entries[index].exists = false;
+        let Self { entries, listed, groups, .. } = self;
+        groups.iter().for_each(|&group| _ = entries[group].members.remove(index));
+        groups.retain(|&group| !entries[group].members.list().is_empty());
+        let Entry { type_id, .. } = entries[index];
+        entries[index].exists = false;
         self.ungrouped.retain(|&other| other != index);
-        match self.entries.iter().position(|entry| entry.exists && entry.type_id == type_id) {
-            Some(next) => self.first_of_type.insert(type_id, next),
-            None => self.first_of_type.remove(&type_id),
-        };
-        self.entries[index].body = None;
+        if self.first_of_type.get(&type_id) == Some(&index) {
+            let later = &listed[listed.partition_point(|&other| other <= index)..];
+            match later.iter().find(|&&own| entries[own].exists && entries[own].type_id == type_id)
+            {
+                Some(&next) => self.first_of_type.insert(type_id, next),
+                None => self.first_of_type.remove(&type_id),
+            };
+        }
+        self.listed_but_gone += 1;
+        while listed.pop_if(|last| !entries[*last].exists).is_some() {
+            self.listed_but_gone = self.listed_but_gone.saturating_sub(1);
+        }
+        if self.listed_but_gone > listed.len() / 2 {
+            listed.retain(|&own| entries[own].exists);
+            self.listed_but_gone = 0;
+        }
+        entries[index].body = None;
+    }
+
+    /// Call it before giving a system a member.
+    pub(super) fn note_group(&mut self, index: usize) {
+        if let Err(position) = self.groups.binary_search(&index) {
+            self.groups.insert(position, index);
+        }
+    }
+
+    /// Call it after replacing the systems' members or statuses.
+    pub(crate) fn note_replacement(&mut self) {
+        for position in 0..self.listed.len() {
+            let index = self.listed[position];
+            self.entries[index].is_regrouped_with_earlier = false;
+            if !self.entries[index].members.list().is_empty() {
+                self.note_group(index);
+            }
+        }
+    }
+
+    /// The groups that have `system` as a member.
+    pub(crate) fn groups_of(&self, system: usize) -> impl Iterator<Item = usize> {
+        self.groups().filter(move |&group| self.entries[group].members.has(system))
+    }
+
+    /// Among them are all systems that have members.
+    pub(super) fn groups(&self) -> impl Iterator<Item = usize> {
+        self.groups.iter().copied()
+    }
+
+    /// Among them are the indices of all systems that exist. They are in order.
+    pub(super) fn listed(&self) -> &[usize] {
+        &self.listed
     }
 
     /// The systems that exist, with their indices. It skips any that is in one of its own calls.
-    pub(crate) fn existing(&self) -> impl Iterator<Item = (usize, &Entry, &Body)> {
-        let entries = self.entries.iter().enumerate().filter(|(_, entry)| entry.exists);
+    pub(crate) fn existing(&self) -> impl DoubleEndedIterator<Item = (usize, &Entry, &Body)> {
+        let entries = self.listed.iter().map(|&index| (index, &self.entries[index]));
+        let entries = entries.filter(|(_, entry)| entry.exists);
         entries.filter_map(|(index, entry)| Some((index, entry, entry.body.as_ref()?)))
     }
 

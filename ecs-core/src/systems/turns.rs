@@ -23,7 +23,7 @@ struct Schedule<'w> {
 
 impl<'w> Schedule<'w> {
     fn of(systems: &'w Systems) -> Self {
-        let is_scheduled = systems.entries.iter().map(|_| false).collect();
+        let is_scheduled = systems.listed().iter().map(|_| false).collect();
         let mut schedule = Self { systems, is_scheduled, is_starting: [false; 2] };
         let roots = [
             systems.find::<InitializationSystemGroup>(),
@@ -34,10 +34,23 @@ impl<'w> Schedule<'w> {
         schedule
     }
 
+    /// Where a system is in `is_scheduled`. That is its index, unless an earlier one was destroyed.
+    fn position(&self, system: usize) -> Option<usize> {
+        let listed = self.systems.listed();
+        if listed.get(system) == Some(&system) {
+            Some(system)
+        } else {
+            listed.binary_search(&system).ok()
+        }
+    }
+
     fn visit(&mut self, system: usize) {
         let entry = &self.systems.entries[system];
         let gets_turns = entry.status.enabled && (entry.status.running || entry.always_runs());
-        if gets_turns && !std::mem::replace(&mut self.is_scheduled[system], true) {
+        if gets_turns
+            && let Some(position) = self.position(system)
+            && !std::mem::replace(&mut self.is_scheduled[position], true)
+        {
             self.is_starting[usize::from(entry.is_local)] |=
                 entry.last_version.get() == Version::NEVER;
             entry.members.systems().for_each(|member| self.visit(member));
@@ -55,7 +68,7 @@ impl Turns for Schedule<'_> {
     }
 
     fn is_scheduled(&self, system: usize) -> bool {
-        self.is_scheduled[system]
+        self.position(system).is_some_and(|position| self.is_scheduled[position])
     }
 }
 

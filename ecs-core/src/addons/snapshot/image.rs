@@ -88,7 +88,7 @@ impl WorldImage {
         handles.prepare()?;
         let waiting = waiting.iter().map(|(barrier, buffer)| Ok((*barrier, buffer.try_clone()?)));
         let (systems, waiting) = (systems.clone(), waiting.collect::<Result<_>>()?);
-        let is_later = |index: usize| systems.systems.get(index).is_none_or(Option::is_none);
+        let is_later = |index: usize| systems.get(index).is_none();
         let mut failures = world.destroy_surplus_systems(is_later);
         // Their `on_destroy` had the manager, and may have swapped it for another world's.
         self.check_world(world)?;

@@ -15,16 +15,19 @@ pub(super) fn copy_waiting(systems: &Systems) -> Result<Vec<(usize, BufferImage)
 
 impl SystemsImage {
     pub(super) fn of(world @ World { systems, .. }: &World) -> Self {
-        let mut images = vec![None; systems.entries.len()];
+        let mut images = Vec::new();
         for (index, entry, body) in systems.stateful() {
-            images[index] = Some(SystemImage {
-                status: entry.status,
-                last_version: entry.last_version.get(),
-                queries: body.jobs.queries.clone(),
-                fields: body.state().map(|(_, field)| field.clone_boxed()).collect(),
-                members: Some(entry.members.clone()),
-                requirements: entry.requirements.clone(),
-            });
+            images.push((
+                index,
+                SystemImage {
+                    status: entry.status,
+                    last_version: entry.last_version.get(),
+                    queries: body.jobs.queries.clone(),
+                    fields: body.state().map(|(_, field)| field.clone_boxed()).collect(),
+                    members: Some(entry.members.clone()),
+                    requirements: entry.requirements.clone(),
+                },
+            ));
         }
         let &Systems { frame, time, maximum_delta_time, .. } = &**systems;
         let (destroyed, ungrouped) = (systems.destroyed.clone(), systems.ungrouped.clone());
@@ -43,9 +46,9 @@ impl SystemsImage {
                 return Err(Error::ModsDiffer { name: odd.name.clone(), what });
             }
         }
-        let mut pairs = self.systems.iter().zip(&systems.entries);
-        match pairs.find(|(image, entry)| image.is_some() && !entry.exists) {
-            Some((_, gone)) => Err(Error::SystemGone { system: gone.name.to_string() }),
+        match self.systems.iter().map(|&(index, _)| &systems.entries[index]).find(|own| !own.exists)
+        {
+            Some(gone) => Err(Error::SystemGone { system: gone.name.to_string() }),
             None => Ok(()),
         }
     }

@@ -7,7 +7,7 @@ use crate::systems::{Body, Entry, Members, Systems, Timing};
 
 impl Systems {
     /// The existing systems that are not local.
-    pub(crate) fn stateful(&self) -> impl Iterator<Item = (usize, &Entry, &Body)> {
+    pub(crate) fn stateful(&self) -> impl DoubleEndedIterator<Item = (usize, &Entry, &Body)> {
         self.existing().filter(|(_, entry, _)| !entry.is_local)
     }
 
@@ -74,7 +74,7 @@ impl Members {
     /// it is needed, so this goes by the order of adding, which decides it.
     pub(crate) fn to_records(&self, rank: impl Fn(usize) -> Option<usize>) -> Vec<(usize, Timing)> {
         let members = match self.is_sorting_off {
-            true => Vec::from_iter(&self.list),
+            true => Vec::from_iter(self.list()),
             false => self.in_order_of_adding(),
         };
         members.iter().filter_map(|member| Some((rank(member.system)?, member.timing))).collect()

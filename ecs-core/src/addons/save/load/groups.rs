@@ -7,6 +7,7 @@ use crate::addons::encoding::require;
 use crate::addons::restore::SystemsImage;
 use crate::addons::save::world_record::SystemRecord;
 use crate::error::Result;
+use crate::map::Map;
 use crate::systems::{Creator, Members, Systems, Timing, reaches};
 
 pub(super) struct Groups<'a> {
@@ -31,7 +32,7 @@ impl<'a> Groups<'a> {
     }
 
     fn uses_saved_groups(&self, system: usize) -> bool {
-        let is_in_no_group = || self.systems.entries.iter().all(|own| !own.members.has(system));
+        let is_in_no_group = || self.systems.groups_of(system).next().is_none();
         self.records[system].is_some_and(|saved| {
             saved.is_regrouped
                 || self.systems.entries[system].status.is_regrouped
@@ -57,24 +58,22 @@ impl<'a> Groups<'a> {
             return Ok(None);
         }
 
-        let mut members = Members {
-            is_sorting_off: sorting.map_or(present.is_sorting_off, |own| own.is_sorting_off),
-            is_sorting_changed: sorting.is_some_and(|own| own.is_sorting_changed),
-            ..Members::default()
-        };
+        let mut members = Members::with_sorting(
+            sorting.map_or(present.is_sorting_off, |own| own.is_sorting_off),
+            sorting.is_some_and(|own| own.is_sorting_changed),
+        );
+        let present_timings = Map::from_iter(timings(present));
         for (system, saved) in listed {
             let is_valid = saved.interval.is_power_of_two() && saved.offset < saved.interval;
             require(is_valid, "a group lists a member with an invalid interval or offset")?;
             require(!members.has(system), "a group lists a member twice")?;
-            let timing = match timings(present).find(|&(own, _)| own == system) {
+            let timing = match present_timings.get(&system) {
                 _ if self.uses_saved_groups(system) => saved,
                 // The offset that a group chose depends on who was there before.
-                Some((_, own))
-                    if own.is_spread && saved.is_spread && own.interval == saved.interval =>
-                {
+                Some(own) if own.is_spread && saved.is_spread && own.interval == saved.interval => {
                     saved
                 }
-                Some((_, own)) => own,
+                Some(&own) => own,
                 None => continue,
             };
             members.push(system, self.systems.body(system)?.system.update_order(), timing, false);
@@ -87,7 +86,7 @@ impl<'a> Groups<'a> {
 /// Refuses an image whose groups, together with those that it leaves as they are, form a cycle.
 pub(super) fn refuse_cycle(image: &SystemsImage, systems: &Systems) -> Result<()> {
     let members = |group: usize| {
-        let loaded = image.systems.get(group).and_then(|image| image.as_ref()?.members.as_ref());
+        let loaded = image.get(group).and_then(|image| image.members.as_ref());
         loaded.unwrap_or(&systems.entries[group].members)
     };
     let updates_itself =
@@ -97,5 +96,5 @@ pub(super) fn refuse_cycle(image: &SystemsImage, systems: &Systems) -> Result<()
 }
 
 fn timings(members: &Members) -> impl Iterator<Item = (usize, Timing)> {
-    members.list.iter().map(|member| (member.system, member.timing))
+    members.list().iter().map(|member| (member.system, member.timing))
 }

@@ -1,11 +1,19 @@
 //! Which of the world's systems and mods each saved one is.
 
+use std::collections::VecDeque;
+
 use super::loader::Loader;
 use crate::addons::restore::ModSwitch;
 use crate::addons::save::world_record::SystemRecord;
 use crate::error::{Error, Result};
+use crate::map::Map;
 use crate::schema::value::Value;
 use crate::systems::{Body, Creator, Entry, Systems, World};
+
+/// For the index of each of the world's systems that is paired, the saved one's number.
+pub(super) fn numbers_by_index(indices: &[Option<usize>]) -> Map<usize, usize> {
+    indices.iter().zip(0..).filter_map(|(&index, number)| Some((index?, number))).collect()
+}
 
 impl Loader<'_> {
     /// What the options call a saved system: the path of its type if they mention that.
@@ -26,8 +34,10 @@ impl Loader<'_> {
         let records = &self.contents.state.systems;
         let wanted = Vec::from_iter(records.iter().map(|saved| self.wanted_name(saved)));
         let mut indices = self.pair_survivors(systems, &wanted);
-        let is_unpaired = |&(index, ..): &(usize, _, _)| !indices.contains(&Some(index));
-        let mut unpaired = Vec::from_iter(systems.stateful().filter(is_unpaired));
+        let paired = numbers_by_index(&indices);
+        let mut unpaired = VecDeque::from_iter(
+            systems.stateful().filter(|(index, ..)| !paired.contains_key(index)),
+        );
 
         type Test = fn(&SystemRecord, &Body) -> bool;
         let by_path: Test = |saved, own| saved.path == own.system.type_path();
@@ -60,7 +70,7 @@ impl Loader<'_> {
                             && !(0..records.len()).any(is_rival)
                     }),
                 };
-                indices[number] = found.map(|at| unpaired.remove(at).0);
+                indices[number] = found.and_then(|at| unpaired.remove(at)).map(|(index, ..)| index);
             }
         }
         indices
@@ -148,7 +158,8 @@ impl Loader<'_> {
                 has_moved || body.system.type_path() == path
             })
         };
-        let unpaired = systems.stateful().filter(|&(index, ..)| !indices.contains(&Some(index)));
+        let paired = numbers_by_index(&indices);
+        let unpaired = systems.stateful().filter(|(index, ..)| !paired.contains_key(index));
         let surplus = unpaired.filter(|(_, entry, body)| {
             entry.status.creator == Creator::Game
                 || is_destroyed(entry, body)

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::groups::{Groups, refuse_cycle};
 use super::loader::Loader;
+use super::pairing::numbers_by_index;
 use crate::addons::encoding::require;
 use crate::addons::restore::{SystemImage, SystemsImage};
 use crate::addons::save::world_record::{SystemRecord, WorldRecord};
@@ -101,7 +102,7 @@ impl Loader<'_> {
         require(times.into_iter().all(is_valid_time), "its time is negative or not finite")?;
 
         let groups = Groups::new(&world.systems, records, indices);
-        let mut systems = vec![None; world.systems.entries.len()];
+        let (mut systems, numbers) = (Vec::new(), numbers_by_index(indices));
         for (index, entry, body) in world.systems.stateful() {
             // A system that the save lacks has never run, so its filters see everything as changed.
             let mut image = SystemImage {
@@ -112,7 +113,7 @@ impl Loader<'_> {
                 members: groups.members_of(index)?,
                 requirements: entry.requirements.clone(),
             };
-            if let Some(number) = indices.iter().position(|&own| own == Some(index)) {
+            if let Some(&number) = numbers.get(&index) {
                 let saved @ &SystemRecord { enabled, running, origin: creator, ordinal, .. } =
                     &records[number];
                 // Format 1 says nothing about groups.
@@ -128,7 +129,7 @@ impl Loader<'_> {
                 }
                 image.fields = self.fields(saved, entry, body)?;
             }
-            systems[index] = Some(image);
+            systems.push((index, image));
         }
         let (time, mods) = (Time { elapsed, delta }, self.mods(world)?);
         let (destroyed, ungrouped) = (self.destroyed(), world.systems.ungrouped.clone());
