@@ -5,7 +5,6 @@ use ashlar_jobs::Access;
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::manager::EntityManager;
-use crate::map::Map;
 use crate::raw::{
     AnyComponent, AsBuffer, AsChunkValue, AsValue, BufferElement, BufferLookup, BufferLookupMut,
     ChunkComponent, Component, ComponentData, ComponentLookup, ComponentLookupMut, DynamicBuffer,
@@ -229,13 +228,10 @@ impl EntityManager {
     #[inline]
     pub fn link(&mut self, root: Entity, members: &[Entity]) -> Result<()> {
         members.iter().try_for_each(|&member| self.store.locate(member).map(drop))?;
-        let mut group = self.add_buffer::<LinkedEntityGroup>(root)?;
-        let mut listed = Map::from_iter(group.iter().map(|member| (member.0, ())));
-        if listed.insert(root, ()).is_none() {
-            group.insert(0, LinkedEntityGroup(root))?;
-        }
-        let new = members.iter().filter(|&&member| listed.insert(member, ()).is_none());
-        group.extend(new.map(|&member| LinkedEntityGroup(member)));
+        self.add_zeroed::<LinkedEntityGroup>(root)?;
+        let mut index = self.store.take_group_index(root)?;
+        index.link(root, self.get_buffer_mut::<LinkedEntityGroup>(root)?, members)?;
+        self.store.keep_group_index(index);
         Ok(())
     }
 

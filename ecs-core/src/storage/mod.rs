@@ -33,6 +33,7 @@ mod change;
 mod create;
 mod remap;
 
+mod group_index;
 mod groups;
 mod one_type;
 

@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 use super::archetype::Archetype;
 use super::archetype_set::ArchetypeSet;
 use super::built_in::BuiltInTypes;
+use super::group_index::GroupIndex;
 use super::log::ChangeLog;
 use super::relations::Relations;
 use super::shared_values::SharedValues;
@@ -33,6 +34,7 @@ pub(crate) struct Store {
     pub(super) row_plan_by_bundle: TypeMap<Option<u32>>,
     pub(super) row_plans: Vec<RowPlan>,
     pub(super) shared_values: Map<TypeIndex, SharedValues>,
+    pub(super) group_indices: Map<ChunkId, GroupIndex>,
     pub(crate) log: ChangeLog,
     pub(crate) relations: Relations,
 }
@@ -63,6 +65,7 @@ impl Store {
             row_plan_by_bundle: TypeMap::default(),
             row_plans: Vec::new(),
             shared_values,
+            group_indices: Map::default(),
             log: ChangeLog::default(),
             relations: Relations::default(),
         }

@@ -6,7 +6,7 @@ use crate::id::Entity;
 use crate::raw::memory::{Address, Window};
 
 /// A chunk's number. Numbers are reused, and nothing observable is ordered by them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct ChunkId(pub(in crate::raw) u32);
 
 impl ChunkId {

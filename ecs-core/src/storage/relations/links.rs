@@ -42,6 +42,13 @@ impl Store {
         targets_in::<R>(row.map_or(ErasedSlice::new::<R>(&[]), |row| row.values()))
     }
 
+    /// Whether it has too many to search them once for each. `index` is that of the links' type.
+    #[inline]
+    pub(super) fn has_many_links(&self, index: TypeIndex, source: Entity) -> bool {
+        let row = self.location_of(source).and_then(|row| self.value(index, row));
+        row.is_some_and(|row| row.values().iter().len() > SHORT)
+    }
+
     /// `index` is that of the list's type. An entity that has none, or is dead, gives an empty one.
     #[inline]
     pub(super) fn list<R: Relation>(&self, index: TypeIndex, target: Entity) -> &[Sources<R>] {
@@ -144,12 +151,21 @@ impl Store {
 
     /// Takes the links from `source` to `target` away. False if it has none, or does not exist.
     pub(crate) fn unrelate<R: Relation>(&mut self, source: Entity, target: Entity) -> Result<bool> {
+        self.unrelate_where::<R>(source, |own| own == target)
+    }
+
+    /// The same for all the targets that `is_lost` picks, in one pass.
+    pub(super) fn unrelate_where<R: Relation>(
+        &mut self,
+        source: Entity,
+        is_lost: impl Fn(Entity) -> bool,
+    ) -> Result<bool> {
         if source.is_placeholder() {
             return Err(Error::Placeholder);
         }
         let key = TypeKey::of::<R>();
         let index = self.register(key)?;
-        if !self.targets::<R>(index, source).any(|own| own == target) {
+        if !self.targets::<R>(index, source).any(&is_lost) {
             return Ok(false);
         }
         if !is_many::<R>() {
@@ -159,7 +175,7 @@ impl Store {
         let len = row.as_ref().values().iter().len();
         for position in 0..len {
             let link = row.as_ref().values().value_at(position).read::<R>();
-            if link.target() != target {
+            if !is_lost(link.target()) {
                 row.set_value(kept, ErasedSlice::of(&link));
                 kept += 1;
             }

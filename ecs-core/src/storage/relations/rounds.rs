@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::rules::{Fallout, Sides, rules_of};
 use crate::error::{Error, Result};
 use crate::id::Entity;
+use crate::map::Map;
 use crate::raw::{ErasedSlice, TypeIndex};
 use crate::storage::{ChangeKind, Selection, Store};
 
@@ -47,8 +48,20 @@ impl Store {
     pub(super) fn apply_policies(&mut self, fallout: &Fallout, errors: &mut Vec<Error>) {
         let Fallout { dropped, destroyed, .. } = fallout;
         self.relations.policies_applied += (dropped.len() + destroyed.len()) as u64;
+        // A source with many links loses all that are marked at its first turn, in one pass over them.
+        let mut together = Map::<_, Vec<_>>::default();
         for &(sides, source, target) in dropped.iter() {
-            errors.extend(sides.rules.unrelate(self, source, target).err());
+            if self.has_many_links(sides.links, source) {
+                together.entry((sides.links, source)).or_default().push(target);
+            }
+        }
+        for &(sides, source, target) in dropped.iter() {
+            let all = together.get_mut(&(sides.links, source)).map(std::mem::take);
+            let only = [target];
+            let targets = all.as_deref().unwrap_or(&only);
+            if !targets.is_empty() {
+                errors.extend(sides.rules.unrelate(self, source, targets).err());
+            }
         }
         if !destroyed.is_empty()
             && let Err(error) = self.destroy_selection(&Selection::Entities(destroyed))

@@ -66,8 +66,8 @@ pub(super) trait Rules: Sync {
     /// Brings the lists in step with these entries of the log.
     fn keep(&self, store: &mut Store, sides: Sides, entries: Range<usize>, fallout: &mut Fallout);
 
-    /// Takes a source's links to `target` away. False if it has none.
-    fn unrelate(&self, store: &mut Store, source: Entity, target: Entity) -> Result<bool>;
+    /// Takes a source's links to these targets away. False if it has none.
+    fn unrelate(&self, store: &mut Store, source: Entity, targets: &[Entity]) -> Result<bool>;
 
     /// Plays a recorded `relate` if `value` is a link, and `unrelate` if it is a `Sources`, which
     /// then names the target.

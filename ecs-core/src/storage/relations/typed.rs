@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::raw::{ErasedSlice, RelationSide, TypeIndex, TypeKey};
 use crate::storage::Store;
+use crate::storage::remap::Positions;
 
 /// For the derive.
 pub const fn relation_side<R: Relation>() -> RelationSide {
@@ -71,8 +72,12 @@ impl<R: Relation> Rules for RulesOf<R> {
         }
     }
 
-    fn unrelate(&self, store: &mut Store, source: Entity, target: Entity) -> Result<bool> {
-        store.unrelate::<R>(source, target)
+    fn unrelate(&self, store: &mut Store, source: Entity, targets: &[Entity]) -> Result<bool> {
+        if let &[only] = targets {
+            return store.unrelate::<R>(source, only);
+        }
+        let targets = Positions::of(targets);
+        store.unrelate_where::<R>(source, |own| targets.find(own).is_some())
     }
 
     fn play(&self, store: &mut Store, source: Entity, value: ErasedSlice) -> Result<()> {

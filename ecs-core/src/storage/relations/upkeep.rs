@@ -13,6 +13,7 @@ use super::list::{SHORT, order_of, remove_from_short};
 use super::relation::{Relation, Sources};
 use super::rules::{Fallout, Sides};
 use crate::id::Entity;
+use crate::map::Map;
 use crate::raw::{ErasedSlice, TypeKey};
 use crate::storage::Store;
 use crate::storage::log::{ChangeKind, LogEntry, RemovedValue};
@@ -32,6 +33,8 @@ pub(super) struct Upkeep<'a, R> {
     orders: RecycledVec<(Entity, Positions)>,
     /// Targets whose lists may have become empty.
     emptied: Entities,
+    /// The targets of sources that have many links. No link changes during the upkeep.
+    targets_by_source: Map<Entity, Positions>,
     relation: PhantomData<R>,
 }
 
@@ -42,9 +45,18 @@ impl<'a, R: Relation> Upkeep<'a, R> {
         entries: Range<usize>,
         fallout: &'a mut Fallout,
     ) {
-        let (lost, gained, orders, emptied) = Default::default();
-        let mut upkeep =
-            Self { store, sides, fallout, lost, gained, orders, emptied, relation: PhantomData };
+        let (lost, gained, orders, emptied, targets_by_source) = Default::default();
+        let mut upkeep = Self {
+            store,
+            sides,
+            fallout,
+            lost,
+            gained,
+            orders,
+            emptied,
+            targets_by_source,
+            relation: PhantomData,
+        };
         let (mut last_source, mut last_target) = (Entity::NULL, Entity::NULL);
         for position in entries {
             let entry = upkeep.store.log.entries()[position];
@@ -129,13 +141,22 @@ impl<'a, R: Relation> Upkeep<'a, R> {
             }
         }
         for &Sources { source, .. } in earlier.iter() {
-            if self.store.targets::<R>(self.sides.links, source).any(|own| own == target) {
+            if self.is_linked(source, target) {
                 match lives {
                     true => self.fallout.dropped.push((self.sides, source, target)),
                     false => self.lose_target(source, target),
                 }
             }
         }
+    }
+
+    fn is_linked(&mut self, source: Entity, target: Entity) -> bool {
+        let mut targets = self.store.targets::<R>(self.sides.links, source);
+        if !is_many::<R>() || !self.store.has_many_links(self.sides.links, source) {
+            return targets.any(|own| own == target);
+        }
+        let sorted = || Positions::of(&Entities::from_iter(targets));
+        self.targets_by_source.entry(source).or_insert_with(sorted).find(target).is_some()
     }
 
     /// The relation's policy. A residue cannot be destroyed again, so it only loses the link.
