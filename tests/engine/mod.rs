@@ -5,6 +5,7 @@ mod conveniences;
 mod described;
 mod fields;
 mod gate;
+mod growth;
 mod hazards;
 mod intervals;
 mod kept_digests;

@@ -1,45 +1,35 @@
-//! Each distinct query's flat list of chunks, brought up to date when it is used (H12).
+//! A world's distinct queries.
 //!
-//! A list is refreshed only if a chunk was made, freed or re-labelled since its last use. That takes
-//! a structural change, so no job shares the list then, and it is rebuilt in its own memory.
+//! One that a system or the engine uses stays for good. One that the host has built stays while an
+//! `EntityQuery` has a claim on it, and a few hundred stay without one, in case they are built again.
 
 use std::any::TypeId;
-use std::cell::{Ref, RefCell};
+use std::cell::{Cell, OnceCell, Ref, RefCell};
 use std::sync::Arc;
 
-use ashlar_jobs::host::{RecycledArc, RecycledVec};
+use ashlar_jobs::host::RecycledVec;
 
-use super::description::{Description, RowRule};
-use super::filter::{Changes, Filter, Since};
-use super::matcher::{ChunkTests, Matcher, Matches, RowTests};
+use super::cached_query::{CachedQuery, Filtered, QueryIndex};
+use super::claims::{Claim, Releases};
+use super::description::Description;
+use super::matcher::Matches;
 use crate::error::Result;
 use crate::map::Map;
-use crate::raw::{ArchetypeId, ChunkList, ListedChunk, Term, TermPlanId, TypeIndex};
-use crate::storage::{ArchetypeSet, Store};
+use crate::raw::{Term, TermPlanId, TypeIndex};
+use crate::storage::Store;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct QueryIndex(u32);
-
-/// A query with its filter settings of one moment.
-#[derive(Clone)]
-pub(crate) struct Filtered {
-    pub(crate) index: QueryIndex,
-    pub(crate) filter: Option<RecycledArc<Filter>>,
-    /// What the version filters compare against (VER-10).
-    pub(crate) since: Since,
-}
-
-impl From<QueryIndex> for Filtered {
-    #[inline]
-    fn from(index: QueryIndex) -> Self {
-        Self { index, filter: None, since: Since::NEVER }
-    }
-}
+/// So many unclaimed queries are not worth freeing.
+const SPARE_QUERIES: usize = 256;
 
 /// Every method must be given the same store.
 #[derive(Default)]
 pub(crate) struct QueryCache {
     queries: RefCell<Vec<CachedQuery>>,
+    /// One for each of `queries`.
+    slots: RefCell<Vec<Slot>>,
+    free_list: RefCell<Vec<usize>>,
+    next_serial: Cell<u32>,
+    releases: OnceCell<Releases>,
     by_descriptions: RefCell<Map<Box<[Description]>, QueryIndex>>,
     by_only_type: RefCell<Map<TypeIndex, QueryIndex>>,
     by_term_plan: Vec<Option<QueryIndex>>,
@@ -49,40 +39,84 @@ pub(crate) struct QueryCache {
     narrowed: RefCell<Map<(QueryIndex, QueryIndex), QueryIndex>>,
 }
 
+/// What keeps a query.
 #[derive(Default)]
-pub(crate) struct CachedQuery {
-    /// The query is their union (QRY-5).
-    pub(crate) descriptions: Box<[Description]>,
-    /// It tests only enable bits.
-    bits: Matcher,
-    archetypes: ArchetypeSet,
-    /// Those that the first description does not match, each with the index of the one that does.
-    later_descriptions: Vec<(ArchetypeId, u32)>,
-    archetypes_seen: usize,
-    /// In the order of iteration (QRY-6).
-    pub(crate) chunks: Arc<ChunkList>,
-    version_seen: u64,
+struct Slot {
+    is_permanent: bool,
+    claim: Option<Claim>,
 }
 
 impl QueryCache {
-    /// The descriptions are normalised.
+    /// The descriptions are normalised. The query stays for good.
     pub(crate) fn intern(&self, descriptions: &[Description], store: &Store) -> QueryIndex {
+        let index = self.find_or_add(descriptions, store);
+        self.slots.borrow_mut()[index.slot()].is_permanent = true;
+        index
+    }
+
+    /// The same for a query that may be freed once the claim and its clones are dropped.
+    pub(crate) fn claim(
+        &self,
+        descriptions: &[Description],
+        store: &Store,
+    ) -> (QueryIndex, Option<Claim>) {
+        let index = self.find_or_add(descriptions, store);
+        let slot = &mut self.slots.borrow_mut()[index.slot()];
+        let new_claim = || self.releases.get_or_init(Releases::default).new_claim();
+        (index, (!slot.is_permanent).then(|| slot.claim.get_or_insert_with(new_claim).clone()))
+    }
+
+    fn find_or_add(&self, descriptions: &[Description], store: &Store) -> QueryIndex {
         if let Some(&known) = self.by_descriptions.borrow().get(descriptions) {
             return known;
         }
-        let mut query = CachedQuery { descriptions: descriptions.into(), ..CachedQuery::default() };
-        for (position, description) in (0..).zip(descriptions) {
-            query.add_row_rules(position, description.row_rules(store.types()), store);
-        }
-        let is_required = |&index: &_| descriptions.iter().all(|own| own.requires(index));
-        let required =
-            descriptions.first().map(|first| first.required().filter(is_required).collect());
-        Arc::make_mut(&mut query.chunks).required = required.unwrap_or_default();
-        let mut queries = self.queries.borrow_mut();
-        let index = QueryIndex(queries.len() as u32);
-        queries.push(query);
+        let (mut queries, mut slots) = (self.queries.borrow_mut(), self.slots.borrow_mut());
+        let slot = self.free_list.borrow_mut().pop().unwrap_or_else(|| {
+            queries.push(CachedQuery::default());
+            slots.push(Slot::default());
+            slots.len() - 1
+        });
+        let index = QueryIndex::new(slot, self.next_serial.get());
+        self.next_serial.update(|serial| serial.wrapping_add(1));
+        queries[index.slot()] = CachedQuery::new(descriptions, store);
         self.by_descriptions.borrow_mut().insert(descriptions.into(), index);
         index
+    }
+
+    /// Frees the unclaimed queries, if there are many. No other index of one may be in use.
+    #[inline]
+    pub(crate) fn trim(&mut self) {
+        let due = SPARE_QUERIES.max(self.by_descriptions.get_mut().len() / 4);
+        if self.releases.get().is_some_and(|releases| releases.count() > due) {
+            self.free_unclaimed();
+        }
+    }
+
+    #[cold]
+    fn free_unclaimed(&mut self) {
+        let (slots, by_descriptions) = (self.slots.get_mut(), self.by_descriptions.get_mut());
+        let is_claimed =
+            |slot: &Slot| slot.is_permanent || slot.claim.as_ref().is_some_and(Claim::has_clones);
+        let mut stays = RecycledVec::<bool>::from_iter(slots.iter().map(is_claimed));
+        for ((query, _), narrowed) in self.narrowed.get_mut().iter() {
+            stays[narrowed.slot()] |= is_claimed(&slots[query.slot()]);
+        }
+        if by_descriptions.values().filter(|index| !stays[index.slot()]).count() > SPARE_QUERIES {
+            by_descriptions.retain(|_, index| stays[index.slot()]);
+            by_descriptions.shrink_to_fit();
+            let len = stays.iter().rposition(|&stays| stays).map_or(0, |last| last + 1);
+            let (queries, free_list) = (self.queries.get_mut(), self.free_list.get_mut());
+            *free_list = (0..len).rev().filter(|&slot| !stays[slot]).collect();
+            for &slot in free_list.iter() {
+                (queries[slot], slots[slot]) = Default::default();
+            }
+            queries.truncate(len);
+            queries.shrink_to_fit();
+            slots.truncate(len);
+            let narrowed = self.narrowed.get_mut();
+            narrowed.retain(|(query, _), result| stays[query.slot()] && stays[result.slot()]);
+        }
+        self.releases.get().inspect(|releases| releases.reset());
     }
 
     /// The query for all that has one type.
@@ -147,11 +181,11 @@ impl QueryCache {
         if let Some(&known) = self.narrowed.borrow().get(&(query, implied)) {
             return Ok(known);
         }
-        let [descriptions, wanted] = [query, implied]
-            .map(|index| self.queries.borrow()[index.0 as usize].descriptions.clone());
+        let [descriptions, wanted] =
+            [query, implied].map(|index| self.queries.borrow()[index.slot()].descriptions.clone());
         let narrow = |own: Description| own.narrowed_by(&wanted[0]).normalised(store.types());
         let descriptions = descriptions.into_iter().map(narrow).collect::<Result<Vec<_>>>()?;
-        let index = self.intern(&descriptions, store);
+        let index = self.find_or_add(&descriptions, store);
         self.narrowed.borrow_mut().insert((query, implied), index);
         Ok(index)
     }
@@ -164,21 +198,31 @@ impl QueryCache {
 
     /// No other query may be borrowed meanwhile.
     #[inline(always)]
-    pub(crate) fn get(&self, QueryIndex(index): QueryIndex, store: &Store) -> Ref<'_, CachedQuery> {
-        let borrow = || Ref::map(self.queries.borrow(), |queries| &queries[index as usize]);
+    pub(crate) fn get(&self, index: QueryIndex, store: &Store) -> Ref<'_, CachedQuery> {
+        let borrow = || Ref::map(self.queries.borrow(), |queries| &queries[index.slot()]);
         let query = borrow();
-        if query.version_seen == store.chunks_version() {
+        if query.is_current(store) {
             return query;
         }
         drop(query);
-        self.queries.borrow_mut()[index as usize].refresh(store);
+        self.queries.borrow_mut()[index.slot()].refresh(store);
+        borrow()
+    }
+
+    /// Like `get`, but its list of chunks may be out of date, and so it costs nothing for each chunk.
+    #[inline]
+    pub(crate) fn get_unlisted(&self, index: QueryIndex, store: &Store) -> Ref<'_, CachedQuery> {
+        let borrow = || Ref::map(self.queries.borrow(), |queries| &queries[index.slot()]);
+        if borrow().has_archetypes_to_match(store) {
+            self.queries.borrow_mut()[index.slot()].match_new_archetypes(store);
+        }
         borrow()
     }
 
     #[inline(always)]
-    pub(crate) fn get_mut(&mut self, QueryIndex(index): QueryIndex, store: &Store) -> &CachedQuery {
-        let query = &mut self.queries.get_mut()[index as usize];
-        if query.version_seen != store.chunks_version() {
+    pub(crate) fn get_mut(&mut self, index: QueryIndex, store: &Store) -> &CachedQuery {
+        let query = &mut self.queries.get_mut()[index.slot()];
+        if !query.is_current(store) {
             query.refresh(store);
         }
         query
@@ -198,120 +242,7 @@ pub(crate) struct CachedQueries<'a>(&'a [CachedQuery]);
 
 impl<'a> CachedQueries<'a> {
     #[inline(always)]
-    pub(crate) fn get(self, QueryIndex(index): QueryIndex) -> &'a CachedQuery {
-        &self.0[index as usize]
+    pub(crate) fn get(self, index: QueryIndex) -> &'a CachedQuery {
+        &self.0[index.slot()]
     }
-}
-
-impl CachedQuery {
-    /// `None` if no enable bit matters.
-    #[inline(always)]
-    pub(crate) fn matcher_of_bits(&self) -> Option<&Matcher> {
-        (!self.ignores_enable_bits()).then_some(&self.bits)
-    }
-
-    /// Passes only the chunks in which one of these types has changed.
-    #[inline]
-    pub(crate) fn matcher_of_changes(&self, changed: Changes, since: Since) -> Matcher {
-        let chunk_tests = Some(ChunkTests::of_changes(changed, since));
-        Matcher { row_tests: self.bits.row_tests.clone(), chunk_tests }
-    }
-
-    #[inline]
-    pub(crate) fn matcher(&self, query: &Filtered, store: &Store) -> Matcher {
-        let tests_of = |filter| ChunkTests::new(filter, query.since, store);
-        let chunk_tests = query.filter.as_deref().map(tests_of);
-        Matcher { row_tests: self.bits.row_tests.clone(), chunk_tests }
-    }
-
-    /// The types whose enable bits decide which rows match.
-    pub(crate) fn enableable_types(&self) -> &[TypeIndex] {
-        self.bits.row_tests.as_ref().map_or(&[], |tests| &tests.enableable_types)
-    }
-
-    #[inline(always)]
-    pub(crate) fn ignores_enable_bits(&self) -> bool {
-        self.bits.row_tests.is_none()
-    }
-
-    /// The index of the first description that an archetype with a chunk matches.
-    pub(crate) fn description_for(&self, archetype: ArchetypeId) -> Option<u32> {
-        let matches = self.archetypes.contains(archetype);
-        matches.then(|| description_for(&self.later_descriptions, archetype))
-    }
-
-    fn add_row_rules(
-        &mut self,
-        position: u32,
-        rules: impl IntoIterator<Item = (RowRule, TypeIndex)>,
-        store: &Store,
-    ) {
-        for (rule, index) in rules {
-            let RowTests { tests, enableable_types } =
-                Arc::make_mut(self.bits.row_tests.get_or_insert_default());
-            if !tests.contains(&(position, rule, index)) {
-                tests.push((position, rule, index));
-            }
-            if store.types()[index].enableable && !enableable_types.contains(&index) {
-                enableable_types.push(index);
-            }
-        }
-    }
-
-    #[inline(never)]
-    fn refresh(&mut self, store: &Store) {
-        if self.archetypes_seen < store.archetypes().len() {
-            self.match_new_archetypes(store);
-        }
-        if self.has_lost_or_gained_chunks(store) {
-            self.list_chunks(store);
-        }
-        self.version_seen = store.chunks_version();
-    }
-
-    #[cold]
-    fn match_new_archetypes(&mut self, store: &Store) {
-        for (number, archetype) in (0..).zip(store.archetypes()).skip(self.archetypes_seen) {
-            let matches = |description: &Description| description.matches(archetype, store.types());
-            let Some(position) = self.descriptions.iter().position(matches) else { continue };
-            self.archetypes.insert(ArchetypeId(number));
-            if position > 0 {
-                self.later_descriptions.push((ArchetypeId(number), position as u32));
-            }
-            let rules: Vec<_> =
-                self.descriptions[position].write_group_rules(archetype, store.types()).collect();
-            self.add_row_rules(position as u32, rules, store);
-        }
-        self.archetypes_seen = store.archetypes().len();
-    }
-
-    /// Like `list_chunks`, it never visits an archetype that is empty or does not match (H22).
-    fn has_lost_or_gained_chunks(&self, store: &Store) -> bool {
-        let (mut chunks, mut chunks_version) = (0, 0);
-        self.archetypes.each_also_in(store.occupied_archetypes(), |id| {
-            let archetype = store.archetype(id);
-            chunks += archetype.chunks.len();
-            chunks_version = archetype.chunks_version.max(chunks_version);
-        });
-        // An archetype that was emptied shows only in the count.
-        chunks_version > self.version_seen || chunks != self.chunks.len()
-    }
-
-    fn list_chunks(&mut self, store: &Store) {
-        let mut archetypes = RecycledVec::<ArchetypeId, 16>::new();
-        self.archetypes.each_also_in(store.occupied_archetypes(), |id| archetypes.push(id));
-        // Unless frames have been rolled back, they are in this order already.
-        archetypes.sort_unstable_by_key(|&id| store.archetype(id).position);
-        let list = Arc::make_mut(&mut self.chunks).refill();
-        for &archetype in archetypes.iter() {
-            let description = description_for(&self.later_descriptions, archetype);
-            let ids = &store.archetype(archetype).chunks;
-            list.extend(ids.iter().map(|&id| ListedChunk { id, description }));
-        }
-    }
-}
-
-fn description_for(later_descriptions: &[(ArchetypeId, u32)], archetype: ArchetypeId) -> u32 {
-    let later = later_descriptions.binary_search_by_key(&archetype.0, |(id, _)| id.0);
-    later.map_or(0, |found| later_descriptions[found].1)
 }

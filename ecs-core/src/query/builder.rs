@@ -133,6 +133,7 @@ impl QueryBuilder<'_> {
     /// # Errors
     /// If a description names a type twice (QRY-2), or `disabled` one that is not enableable.
     pub fn build(self) -> Result<EntityQuery> {
+        self.manager.queries.trim();
         let EntityManager { store, queries, jobs, .. } = &*self.manager;
         let descriptions = self.earlier.into_iter().chain([self.current?]);
         let descriptions = descriptions.map(|description| description.normalised(store.types()));
@@ -148,10 +149,13 @@ impl QueryBuilder<'_> {
                 }
             }
         }
-        let index = queries.intern(&descriptions, store);
-        jobs.adopt_query(store.id(), index);
         let last_version = jobs.with_running_system(|system| system.last_version.clone());
-        let query = EntityQuery::new(store, index, last_version);
+        let (index, claim) = match last_version {
+            Some(_) => (queries.intern(&descriptions, store), None),
+            None => queries.claim(&descriptions, store),
+        };
+        jobs.adopt_query(store.id(), index);
+        let query = EntityQuery { _claim: claim, ..EntityQuery::new(store, index, last_version) };
         jobs.with_running_system(|system| {
             system.keep_query(self.name, store.id(), index, &query.filter)
         });

@@ -7,7 +7,9 @@ use ashlar_jobs::Access;
 use crate::error::{Error, Result};
 use crate::id::{Entity, WorldId};
 use crate::manager::{EntityManager, LastVersion, NamedQuery};
-use crate::matching::{CachedQuery, FilterCell, Filtered, Matches, QueryIndex, Since};
+use crate::matching::{
+    CachedQuery, Claim, FilterCell, Filtered, Matcher, Matches, QueryIndex, Since,
+};
 use crate::raw::{ChunkFilter, ListedChunk, TypeIndex, TypeKey};
 use crate::storage::Store;
 
@@ -38,17 +40,31 @@ pub struct EntityQuery {
     pub(super) filter: FilterCell,
     /// That of the system which built it.
     pub(super) owners_last_version: Option<LastVersion>,
+    /// `None` if the world keeps the query for good.
+    pub(super) _claim: Option<Claim>,
 }
 
 impl EntityQuery {
     pub(super) fn new(store: &Store, index: QueryIndex, owner: Option<LastVersion>) -> Self {
-        Self { world: store.id(), index, filter: FilterCell::default(), owners_last_version: owner }
+        Self {
+            world: store.id(),
+            index,
+            filter: FilterCell::default(),
+            owners_last_version: owner,
+            _claim: None,
+        }
     }
 
     /// A system's query again, with the filter that it shares with the original.
     pub(crate) fn of_named(named: &NamedQuery) -> Self {
         let (filter, owner) = (named.filter.clone(), named.owners_last_version.clone());
-        Self { world: named.world, index: named.index, filter, owners_last_version: Some(owner) }
+        Self {
+            world: named.world,
+            index: named.index,
+            filter,
+            owners_last_version: Some(owner),
+            _claim: None,
+        }
     }
 
     /// Whether one is a clone of the other.
@@ -76,14 +92,20 @@ impl EntityQuery {
     /// Its matches, once the writers of its enableable and change-filtered types are completed (DEP-10).
     pub(crate) fn matches_in<'w>(&self, manager: &'w EntityManager) -> Result<Matches<'w>> {
         let matches = manager.queries.matches(&self.filtered_in(manager)?, &manager.store);
-        for index in matches.matcher.deciding_types() {
-            manager.jobs.wait(&manager.store, index, Access::Read)?;
-        }
-        Ok(matches)
+        wait_for_deciding_types(manager, &matches.matcher).map(|()| matches)
     }
 
+    /// Its list of chunks may be out of date.
     pub(super) fn cached_in<'w>(&self, manager: &'w EntityManager) -> Result<Ref<'w, CachedQuery>> {
+        Ok(manager.queries.get_unlisted(self.index_in(manager)?, &manager.store))
+    }
+
+    fn listed_in<'w>(&self, manager: &'w EntityManager) -> Result<Ref<'w, CachedQuery>> {
         Ok(manager.queries.get(self.index_in(manager)?, &manager.store))
+    }
+
+    fn matcher_in(&self, manager: &EntityManager) -> Result<Matcher> {
+        Ok(self.cached_in(manager)?.matcher(&self.filtered_in(manager)?, &manager.store))
     }
 
     /// The type's index, if every match has it.
@@ -115,6 +137,9 @@ impl EntityQuery {
     /// Whether no entity matches.
     #[doc(alias = "IsEmpty")]
     pub fn is_empty(&self, world: &EntityManager) -> Result<bool> {
+        if self.matcher_in(world)?.passes_everything() {
+            return self.is_empty_ignoring_filters(world);
+        }
         Ok(self.matches_in(world)?.iter().next().is_none())
     }
 
@@ -122,7 +147,9 @@ impl EntityQuery {
     #[doc(alias = "Matches")]
     pub fn matches(&self, world: &EntityManager, entity: Entity) -> Result<bool> {
         let Some((chunk, row)) = self.locate(world, entity)? else { return Ok(false) };
-        Ok(self.matches_in(world)?.matcher.matching_rows(&world.store.view(), chunk).contains(row))
+        let matcher = self.matcher_in(world)?;
+        wait_for_deciding_types(world, &matcher)?;
+        Ok(matcher.matching_rows(&world.store.view(), chunk).contains(row))
     }
 
     /// The entity's chunk and row, if its archetype matches.
@@ -143,25 +170,30 @@ impl EntityQuery {
     }
 }
 
+fn wait_for_deciding_types(manager: &EntityManager, matcher: &Matcher) -> Result<()> {
+    let wait = |index| manager.jobs.wait(&manager.store, index, Access::Read);
+    matcher.deciding_types().try_for_each(wait)
+}
+
 /// These go by archetypes alone: they ignore filters and enable bits, and wait for no job (QRY-7).
 impl EntityQuery {
     /// See [`count`](Self::count).
     #[doc(alias = "CalculateEntityCountWithoutFiltering")]
     pub fn count_ignoring_filters(&self, world: &EntityManager) -> Result<usize> {
-        let query = self.cached_in(world)?;
+        let query = self.listed_in(world)?;
         Ok(query.chunks.listed().iter().map(|chunk| world.store.chunk(chunk.id).len()).sum())
     }
 
     /// See [`chunk_count`](Self::chunk_count).
     #[doc(alias = "CalculateChunkCountWithoutFiltering")]
     pub fn chunk_count_ignoring_filters(&self, world: &EntityManager) -> Result<usize> {
-        Ok(self.cached_in(world)?.chunks.len())
+        Ok(self.listed_in(world)?.chunks.len())
     }
 
     /// See [`is_empty`](Self::is_empty).
     #[doc(alias = "IsEmptyIgnoreFilter")]
     pub fn is_empty_ignoring_filters(&self, world: &EntityManager) -> Result<bool> {
-        Ok(self.chunk_count_ignoring_filters(world)? == 0)
+        Ok(!self.cached_in(world)?.has_chunks(&world.store))
     }
 
     /// See [`matches`](Self::matches).

@@ -23,7 +23,7 @@ impl EntityQuery {
     pub(crate) fn to_parts(&self, manager: &EntityManager) -> QueryParts {
         let Ok(index) = self.index_in(manager) else { return QueryParts::default() };
         QueryParts {
-            descriptions: manager.queries.get(index, &manager.store).descriptions.to_vec(),
+            descriptions: manager.queries.get_unlisted(index, &manager.store).descriptions.to_vec(),
             filter: self.filter.get().as_deref().cloned().unwrap_or_default(),
             owners_last_version: self.owners_last_version.clone(),
             is_filter_set_later: self.filter.was_set_later(),

@@ -26,6 +26,11 @@ impl ArchetypeSet {
         self.words.get(id.as_usize() / 64).is_some_and(|word| word >> (id.0 % 64) & 1 == 1)
     }
 
+    #[inline]
+    pub(crate) fn intersects(&self, other: &Self) -> bool {
+        self.words.iter().zip(&other.words).any(|(own, others)| own & others != 0)
+    }
+
     /// The archetypes that both sets have, by their numbers.
     #[inline]
     pub(crate) fn each_also_in(&self, other: &Self, mut visit: impl FnMut(ArchetypeId)) {

@@ -150,7 +150,7 @@ impl Driver<'_> {
                 return Err(Error::WrongWorld { what: "entity manager" });
             }
             return Ok(own.is_empty()
-                || own.iter().any(|&query| queries.get(query, store).chunks.len() > 0));
+                || own.iter().any(|&query| queries.get_unlisted(query, store).has_chunks(store)));
         }
         entry.requirements.are_met(self.manager)
     }

@@ -288,6 +288,7 @@ impl World {
         if !self.channels.0.is_empty() {
             self.trim_queues()?;
         }
+        self.manager.queries.trim();
         self.systems.is_updating = true;
         self.manager.rebase_epochs_if_due();
         let _traced = Traced::frame(self.systems.frame);

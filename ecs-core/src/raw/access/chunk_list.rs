@@ -115,10 +115,10 @@ pub(crate) struct ChunkList {
 }
 
 impl ChunkList {
-    /// Empties the list, and lends it to be filled again.
-    pub(crate) fn refill(&mut self) -> &mut Vec<ListedChunk> {
+    /// Keeps the first `kept` chunks, and lends the list to be filled again.
+    pub(crate) fn refill(&mut self, kept: usize) -> &mut Vec<ListedChunk> {
         self.is_distinct.take();
-        self.listed.clear();
+        self.listed.truncate(kept);
         &mut self.listed
     }
 

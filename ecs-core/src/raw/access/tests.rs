@@ -77,7 +77,8 @@ fn three_entities() -> (RawStore, Entity) {
 fn list_of(numbers: &[u32]) -> Arc<ChunkList> {
     let mut list = ChunkList::default();
     list.required.push(HEALTH);
-    list.refill().extend(numbers.iter().map(|&id| ListedChunk { id: ChunkId(id), description: 0 }));
+    list.refill(0)
+        .extend(numbers.iter().map(|&id| ListedChunk { id: ChunkId(id), description: 0 }));
     Arc::new(list)
 }
 
@@ -165,7 +166,7 @@ fn a3_a_parallel_job_is_refused_a_list_with_a_repeated_chunk() {
         job.schedule_parallel_batches(list.len(), 1, |_, _| {}).unwrap().complete().unwrap();
     };
     schedule(&list);
-    Arc::make_mut(&mut list).refill().extend([ListedChunk { id: FIRST, description: 0 }; 2]);
+    Arc::make_mut(&mut list).refill(0).extend([ListedChunk { id: FIRST, description: 0 }; 2]);
     assert_panics("listed twice", || schedule(&list));
 }
 
