@@ -9,7 +9,7 @@ use crate::id::Entity;
 use crate::matching::Matcher;
 use crate::raw::{
     AnyQueryData, ChunkFilter, ChunkList, ListedChunk, Location, QueryChunks, QueryFilter, RowData,
-    StoreView, TableView, TypeIndex,
+    StoreView, TypeIndex,
 };
 
 impl<'w, Q: AnyQueryData, F: QueryFilter> Query<'w, Q, F> {
@@ -133,17 +133,31 @@ fn admission<'a>(
     chunks: &'a QueryChunks<'_, Matcher>,
 ) -> impl Fn(Location) -> bool + Copy {
     let (list, filter) = (chunks.list(), chunks.filter());
-    let tags = [TypeIndex::PREFAB, TypeIndex::DISABLED].map(|tag| (tag, store.table(tag)));
-    let admits_all = filter.is_none() && tags.iter().all(|(_, table)| table.is_empty());
+    // Prefabs are usually made first, and so lie in chunks with low numbers.
+    let needs_no_test_from = match filter {
+        Some(_) => usize::MAX,
+        None => {
+            store.table(TypeIndex::PREFAB).bound().max(store.table(TypeIndex::DISABLED).bound())
+        }
+    };
     #[inline(always)]
     move |location| {
-        let chunk = ListedChunk { id: location.chunk(), description: 0 };
-        let is_hidden_by = |&(tag, table): &(TypeIndex, TableView<'_>)| {
-            let is_asked_for = |list: &ChunkList| list.required.contains(&tag);
-            table.column(chunk.id).is_some() && !list.is_some_and(is_asked_for)
-        };
-        let passes =
-            |filter: &Matcher| filter.matching_rows(&{ store }, chunk).contains(location.row());
-        admits_all || !tags.iter().any(is_hidden_by) && filter.is_none_or(passes)
+        location.chunk().as_usize() >= needs_no_test_from
+            || admits(&store.copied(), list, filter, location)
     }
+}
+
+#[inline(never)]
+fn admits(
+    store: &StoreView<'_>,
+    list: Option<&ChunkList>,
+    filter: Option<&Matcher>,
+    location: Location,
+) -> bool {
+    let chunk = ListedChunk { id: location.chunk(), description: 0 };
+    let is_asked_for = |tag| list.is_some_and(|list| list.required.contains(&tag));
+    let is_hidden_by = |tag| store.table(tag).column(chunk.id).is_some() && !is_asked_for(tag);
+    !is_hidden_by(TypeIndex::PREFAB)
+        && !is_hidden_by(TypeIndex::DISABLED)
+        && filter.is_none_or(|filter| filter.matching_rows(store, chunk).contains(location.row()))
 }

@@ -1,6 +1,7 @@
 //! Pairing a stream of items with their entities' rows, in one table or in those of a query.
 //!
-//! A reader finds a row's addresses while it looks ahead. A writer stamps a chunk only at the visit.
+//! A row's addresses are found while looking ahead. Only a query that writes waits until the visit, since
+//! an earlier visit may set the enable bit that decides whether the row matches.
 
 use std::ptr::NonNull;
 
@@ -26,12 +27,10 @@ impl<'a, R: InRows + 'a> TableReader<'a, R> {
         unsafe { Lookahead::new(items, entity_of, self) }
     }
 
-    /// The column of the entity's chunk, and the address of its row.
     #[inline(always)]
-    fn find_row(self, entity: Entity) -> Option<(Column<'a>, NonNull<u8>)> {
-        let (column, location) = self.locator.find(entity)?;
-        // SAFETY: a record names the row, so it lies within the column (A4).
-        Some((column, unsafe { column.address.add(location.row() * R::ROW_SIZE) }))
+    fn row_address((column, location): (Column<'a>, Location)) -> NonNull<u8> {
+        // SAFETY: its callers found both with one locator, so the row lies within the column (A4).
+        unsafe { column.address.add(location.row() * R::ROW_SIZE) }
     }
 }
 
@@ -46,7 +45,7 @@ impl<'a, R: InRows + 'a> Finder for TableReader<'a, R> {
 
     #[inline(always)]
     fn find(self, entity: Entity) -> Option<NonNull<u8>> {
-        Some(self.find_row(entity)?.1)
+        self.locator.find(entity).map(Self::row_address)
     }
 
     #[inline(always)]
@@ -97,7 +96,7 @@ impl<'a, R: InRows + 'a> TableAccess<'a, R> {
 struct TableWriter<'a, R: Copy>(TableReader<'a, R>);
 
 impl<'a, R: InRows + 'a> Finder for TableWriter<'a, R> {
-    type Row = (Column<'a>, NonNull<u8>);
+    type Row = NonNull<u8>;
     type Found = NonNull<u8>;
 
     #[inline(always)]
@@ -107,23 +106,22 @@ impl<'a, R: InRows + 'a> Finder for TableWriter<'a, R> {
 
     #[inline(always)]
     fn find(self, entity: Entity) -> Option<Self::Row> {
-        self.0.find_row(entity)
+        self.0.locator.find_and_stamp(entity).map(TableReader::<R>::row_address)
     }
 
     #[inline(always)]
-    fn prefetch_row(self, (_, row): Self::Row) {
+    fn prefetch_row(self, row: Self::Row) {
         self.0.prefetch_row(row);
     }
 
     #[inline(always)]
-    unsafe fn prefetch_elements(self, (_, row): Self::Row) {
+    unsafe fn prefetch_elements(self, row: Self::Row) {
         // SAFETY: the reader's `find` gives the same address, and nobody writes the row.
         unsafe { self.0.prefetch_elements(row) };
     }
 
     #[inline(always)]
-    unsafe fn lend(self, (column, row): Self::Row) -> NonNull<u8> {
-        column.set_stamp(self.0.locator.now);
+    unsafe fn lend(self, row: Self::Row) -> NonNull<u8> {
         row
     }
 }
@@ -145,8 +143,7 @@ impl<'a, Q: QueryData> QueryAccess<'a, Q> {
         unsafe { Lookahead::new(items, entity_of, reader) }
     }
 
-    /// Visits each of `items` with what [`into_item`](Self::into_item) gives for its entity. `admits`
-    /// is asked at the visit, since an earlier visit may set an enable bit.
+    /// Visits each of `items` with what [`into_item`](Self::into_item) gives for its entity.
     #[inline(always)]
     pub(crate) fn join_mut<I: Iterator>(
         self,

@@ -9,7 +9,9 @@
 //!       128 from the front     64 from the front            32 from the front
 //! ```
 
-use std::mem::MaybeUninit;
+use std::mem::{ManuallyDrop, MaybeUninit};
+
+use ashlar_jobs::host::RecycledBox;
 
 use crate::id::Entity;
 use crate::raw::memory::prefetch;
@@ -18,8 +20,6 @@ use crate::raw::store::Record;
 const RING: usize = 128;
 const ROWS_AHEAD: usize = 64;
 const ELEMENTS_AHEAD: usize = 32;
-/// The queue moves by so many items at a time, so that each stage is a tight loop.
-const STEP: usize = 16;
 
 /// The records and rows of so many entities stay in the caches, where the ring would only cost time.
 const SMALL_WORLD: usize = 1 << 16;
@@ -49,37 +49,69 @@ pub(super) trait Finder: Copy {
 
 /// Pairs each item with what the finder has for its entity.
 pub(super) struct Lookahead<I: Iterator, Key, F: Finder> {
-    source: Source<I, Key>,
-    finder: F,
-    is_direct: bool,
-    queue: Queue<I::Item, F::Row>,
-}
-
-struct Source<I, Key> {
     items: I,
     entity_of: Key,
-    has_ended: bool,
+    finder: F,
+    /// With none, each item is looked up as it comes.
+    queue: Option<Queue<I::Item, F::Row>>,
 }
 
-/// Items are numbered as they come, and lie in the ring at their number modulo its length.
-/// `front <= ready <= warmed <= found <= back <= front + RING`, until it is dropped.
 struct Queue<Item, Row> {
-    front: u64,
-    /// Those before this may leave.
-    ready: u64,
-    /// Those before this have had their elements prefetched.
-    warmed: u64,
-    found: u64,
-    back: u64,
-    /// Those from `front` to `back` are set.
-    items: [MaybeUninit<Item>; RING],
-    /// Those from `front` to `found` are set, each to what `find` gave.
-    rows: [MaybeUninit<Option<Row>>; RING],
+    /// The `len` items from `front` on are set, going round the ring.
+    front: usize,
+    len: usize,
+    phase: Phase,
+    /// It lies apart, so that the rest can stay in registers.
+    ring: ManuallyDrop<RecycledBox<Ring<Item, Row>>>,
 }
 
-#[inline(always)]
-fn slot(number: u64) -> usize {
-    number as usize % RING
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    Filling,
+    /// The ring is full, and each item that leaves is replaced.
+    Flowing,
+    /// The stream has ended.
+    Draining,
+}
+
+/// Beside an item that has left, an old entity and row stay behind. Finding or prefetching those again
+/// does no harm, and spares each step a test.
+struct Ring<Item, Row> {
+    items: [MaybeUninit<Item>; RING],
+    entities: [Entity; RING],
+    /// Each is `None`, or was given by `find`.
+    rows: [Option<Row>; RING],
+}
+
+impl<Item, Row: Copy> Ring<Item, Row> {
+    #[inline(never)]
+    fn empty() -> RecycledBox<Self> {
+        let items = [const { MaybeUninit::uninit() }; RING];
+        RecycledBox::new(Self { items, entities: [Entity::NULL; RING], rows: [None; RING] })
+    }
+
+    /// Gives what lay in the slot.
+    #[inline(always)]
+    fn put(
+        &mut self,
+        slot: usize,
+        item: Item,
+        entity: Entity,
+        records: &[Record],
+    ) -> MaybeUninit<Item> {
+        prefetch(records.as_ptr().wrapping_add(entity.index as usize));
+        self.entities[slot % RING] = entity;
+        std::mem::replace(&mut self.items[slot % RING], MaybeUninit::new(item))
+    }
+
+    #[inline(always)]
+    fn find_row(&mut self, slot: usize, finder: impl Finder<Row = Row>) {
+        let row = finder.find(self.entities[slot % RING]);
+        self.rows[slot % RING] = row.inspect(
+            #[inline(always)]
+            |&row| finder.prefetch_row(row),
+        );
+    }
 }
 
 impl<I: Iterator, Key: Fn(&I::Item) -> Entity, F: Finder> Lookahead<I, Key, F> {
@@ -89,93 +121,116 @@ impl<I: Iterator, Key: Fn(&I::Item) -> Entity, F: Finder> Lookahead<I, Key, F> {
     #[inline(always)]
     pub(super) unsafe fn new(items: I, entity_of: Key, finder: F) -> Self {
         let is_short = items.size_hint().1.is_some_and(|most| most <= SHORT_STREAM);
-        let is_direct = is_short || finder.records().len() <= SMALL_WORLD;
-        let source = Source { items, entity_of, has_ended: false };
-        let (items, rows) =
-            ([const { MaybeUninit::uninit() }; RING], [MaybeUninit::uninit(); RING]);
-        let queue = Queue { front: 0, ready: 0, warmed: 0, found: 0, back: 0, items, rows };
-        Self { source, finder, is_direct, queue }
+        let queue = (!is_short && finder.records().len() > SMALL_WORLD).then(|| Queue {
+            front: 0,
+            len: 0,
+            phase: Phase::Filling,
+            ring: ManuallyDrop::new(Ring::empty()),
+        });
+        Self { items, entity_of, finder, queue }
     }
-}
 
-#[inline(always)]
-fn find_at_once<F: Finder>(finder: F, entity: Entity) -> Option<F::Found> {
-    // SAFETY: `find` gave the row.
-    Some(unsafe { finder.lend(finder.find(entity)?) })
-}
-
-impl<Item, Row: Copy> Queue<Item, Row> {
-    /// Fills the ring, and takes each item through the stages that it has reached. False if it is empty.
-    #[inline(never)]
-    fn advance(
-        &mut self,
-        source: &mut Source<impl Iterator<Item = Item>, impl Fn(&Item) -> Entity>,
-        &finder: &impl Finder<Row = Row>,
-    ) -> bool {
-        let full = if source.has_ended { self.back } else { self.front + RING as u64 };
-        for number in self.back..full {
-            let Some(item) = source.items.next() else {
-                source.has_ended = true;
-                break;
-            };
-            let index = (source.entity_of)(&item).index as usize;
-            prefetch(finder.records().as_ptr().wrapping_add(index));
-            self.items[slot(number)].write(item);
-            self.back = number + 1;
-        }
-        let [found, warmed, ready] = [ROWS_AHEAD, ELEMENTS_AHEAD, STEP]
-            .map(|ahead| self.back.min(self.front + ahead as u64));
-        for number in self.found..found {
-            // SAFETY: the number lies between `front` and `back`.
-            let row = finder
-                .find((source.entity_of)(unsafe { self.items[slot(number)].assume_init_ref() }));
-            self.rows[slot(number)].write(row.inspect(
+    #[inline(always)]
+    fn next_at_once(&mut self) -> Option<(I::Item, Option<F::Found>)> {
+        let item = self.items.next()?;
+        let row = self.finder.find((self.entity_of)(&item));
+        // SAFETY: `find` gave the row.
+        Some((
+            item,
+            row.map(
                 #[inline(always)]
-                |&row| finder.prefetch_row(row),
-            ));
+                |row| unsafe { self.finder.lend(row) },
+            ),
+        ))
+    }
+
+    /// A function of its own, so that it and the loop without a queue each have all the registers.
+    #[inline(never)]
+    fn fold_queue<B>(
+        self,
+        mut folded: B,
+        mut visit: impl FnMut(B, (I::Item, Option<F::Found>)) -> B,
+    ) -> B {
+        let Self { items, entity_of, finder, queue } = self;
+        let mut local = Self { items, entity_of, finder, queue };
+        while let Some(next) = local.next_from_queue() {
+            folded = visit(folded, next);
         }
-        for number in self.warmed..warmed {
-            // SAFETY: the number lies between `front` and the new `found`.
-            if let Some(row) = unsafe { self.rows[slot(number)].assume_init() } {
-                // SAFETY: `find` gave the row, and the caller of `Lookahead::new` keeps writers away.
-                unsafe { finder.prefetch_elements(row) };
+        folded
+    }
+
+    /// Moves the queue on by one item.
+    #[inline(always)]
+    fn next_from_queue(&mut self) -> Option<(I::Item, Option<F::Found>)> {
+        let Self { items, entity_of, finder, queue } = self;
+        let (queue, finder) = (queue.as_mut()?, *finder);
+        let front = queue.front;
+        while queue.phase == Phase::Filling {
+            std::hint::cold_path();
+            if let Some(item) = items.next() {
+                let entity = entity_of(&item);
+                queue.ring.put(front + queue.len, item, entity, finder.records());
+                queue.len += 1;
+                queue.phase = if queue.len == RING { Phase::Flowing } else { Phase::Filling };
+            } else {
+                queue.phase = Phase::Draining;
+            }
+            if queue.phase != Phase::Filling {
+                (0..ROWS_AHEAD.min(queue.len)).for_each(
+                    #[inline(always)]
+                    |slot| queue.ring.find_row(slot, finder),
+                );
             }
         }
-        (self.found, self.warmed, self.ready) = (found, warmed, ready);
-        self.front < ready
-    }
-
-    /// # Safety
-    /// `number` is `front`, and is below `ready`. The finder is the one that `advance` was given.
-    #[inline(always)]
-    unsafe fn pop<F: Finder<Row = Row>>(
-        &mut self,
-        number: u64,
-        finder: F,
-    ) -> (Item, Option<F::Found>) {
-        self.front = number + 1;
-        // SAFETY: both were set, and no longer count as set.
-        let (item, row) = unsafe {
-            (self.items[slot(number)].assume_init_read(), self.rows[slot(number)].assume_init())
+        let item = if queue.phase == Phase::Flowing
+            && let Some(newest) = items.next()
+        {
+            let entity = entity_of(&newest);
+            queue.front = (front + 1) % RING;
+            // SAFETY: the ring is full, so the front item was set. The newest takes its slot, which is now the last.
+            unsafe { queue.ring.put(front, newest, entity, finder.records()).assume_init() }
+        } else {
+            std::hint::cold_path();
+            queue.phase = Phase::Draining;
+            queue.pop()?
         };
-        // SAFETY: this finder's `find` gave the row.
-        (
+        let row = queue.ring.rows[front % RING];
+        queue.ring.find_row(front + ROWS_AHEAD, finder);
+        if let Some(row) = queue.ring.rows[(front + ELEMENTS_AHEAD) % RING] {
+            // SAFETY: `find` gave the row, and the caller of `new` keeps writers away.
+            unsafe { finder.prefetch_elements(row) };
+        }
+        // SAFETY: `find` gave the row.
+        Some((
             item,
             row.map(
                 #[inline(always)]
                 |row| unsafe { finder.lend(row) },
             ),
-        )
+        ))
+    }
+}
+
+impl<Item, Row> Queue<Item, Row> {
+    #[inline(always)]
+    fn pop(&mut self) -> Option<Item> {
+        let front = self.front;
+        (self.len, self.front) = (self.len.checked_sub(1)?, (front + 1) % RING);
+        // SAFETY: the item was set, and no longer counts as set.
+        Some(unsafe { self.ring.items[front % RING].assume_init_read() })
     }
 }
 
 impl<Item, Row> Drop for Queue<Item, Row> {
     #[inline(always)]
     fn drop(&mut self) {
-        for number in self.front..self.back {
-            // SAFETY: the item is set, and this is its last use.
-            unsafe { self.items[slot(number)].assume_init_drop() };
-        }
+        /// It takes the box by value, since a function that is given the queue's address pins it in memory.
+        #[inline(never)]
+        fn release<T>(_: RecycledBox<T>) {}
+
+        while std::mem::needs_drop::<Item>() && self.pop().is_some() {}
+        // SAFETY: this is the box's last use.
+        release(unsafe { ManuallyDrop::take(&mut self.ring) });
     }
 }
 
@@ -184,50 +239,32 @@ impl<I: Iterator, Key: Fn(&I::Item) -> Entity, F: Finder> Iterator for Lookahead
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        let Self { source, finder, is_direct, queue } = self;
-        if *is_direct {
-            let item = source.items.next()?;
-            let found = find_at_once(*finder, (source.entity_of)(&item));
-            return Some((item, found));
-        }
-        if queue.front == queue.ready && !queue.advance(source, finder) {
-            return None;
-        }
-        // SAFETY: the front item is ready.
-        Some(unsafe { queue.pop(queue.front, *finder) })
+        if self.queue.is_some() { self.next_from_queue() } else { self.next_at_once() }
     }
 
     #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let Source { items, has_ended, .. } = &self.source;
-        let (least, most) = if *has_ended { (0, Some(0)) } else { items.size_hint() };
-        let queued = (self.queue.back - self.queue.front) as usize;
+        let (queued, has_ended) = self
+            .queue
+            .as_ref()
+            .map_or((0, false), |queue| (queue.len, queue.phase == Phase::Draining));
+        let (least, most) = if has_ended { (0, Some(0)) } else { self.items.size_hint() };
         (least.saturating_add(queued), most.and_then(|most| most.checked_add(queued)))
     }
 
     #[inline(always)]
-    fn fold<B, V: FnMut(B, Self::Item) -> B>(self, mut folded: B, mut visit: V) -> B {
-        let Self { source, finder, is_direct, queue } = self;
-        if is_direct {
-            let Source { items, entity_of, .. } = source;
-            return items.fold(
-                folded,
-                #[inline(always)]
-                move |folded, item| {
-                    let found = find_at_once(finder, entity_of(&item));
-                    visit(folded, (item, found))
-                },
-            );
+    fn fold<B, V: FnMut(B, Self::Item) -> B>(mut self, mut folded: B, mut visit: V) -> B {
+        if self.queue.is_some() {
+            let Self { items, entity_of, finder, queue } = self;
+            return Self { items, entity_of, finder, queue }.fold_queue(folded, visit);
         }
-        // Only copies are lent, so that the loop above can keep the originals in registers.
-        let (mut queue, mut source, lent_finder) = (queue, source, finder);
-        while queue.advance(&mut source, &lent_finder) {
-            for number in queue.front..queue.ready {
-                // SAFETY: each `pop` moves `front` on by one.
-                folded = visit(folded, unsafe { queue.pop(number, finder) });
+        loop {
+            // The compiler unrolls this, which takes a sixth off a lookup that hits the cache.
+            for _ in 0..4 {
+                let Some(next) = self.next_at_once() else { return folded };
+                folded = visit(folded, next);
             }
         }
-        folded
     }
 }
 

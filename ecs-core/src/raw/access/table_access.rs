@@ -46,7 +46,7 @@ pub struct Locator<'a> {
     pub(super) records: &'a [Record],
     /// The chunk that row numbers refer to, and its length.
     chunk: (ChunkId, usize),
-    pub(super) now: Stamp,
+    now: Stamp,
 }
 
 impl<'a> Locator<'a> {
@@ -68,13 +68,13 @@ impl<'a> Locator<'a> {
     }
 
     /// `None` unless there is such a row, and it has the type.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn find(self, key: impl RowKey) -> Option<(Column<'a>, Location)> {
         let location = key.location(self)?;
         Some((self.table.column(location.chunk())?, location))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn find_and_stamp(self, key: impl RowKey) -> Option<(Column<'a>, Location)> {
         self.find(key).inspect(|(column, _)| column.set_stamp(self.now))
     }

@@ -16,36 +16,35 @@ use crate::raw::memory::Address;
 use crate::raw::types::{Descriptor, Shape};
 use crate::raw::values::ChunkValue;
 
-/// One type in one chunk.
-#[derive(Debug, Default)]
-struct Entry {
-    /// `None` where the chunk lacks the type. A tag has an address that is only aligned.
-    address: Option<Address>,
-    stamp: StampCell,
-}
-
 /// A table is indexed by chunk number as long as that takes at most so many entries, or 8 KiB, for
 /// each chunk that has the type.
 pub(crate) const MOST_ENTRIES_PER_CHUNK: usize = 512;
 
+/// A chunk's *entry* lies at one position in each of the first four lists. There is one for each chunk
+/// number below `indexed`, and then one for each of `outliers`.
 #[derive(Default)]
 pub(in crate::raw) struct Table {
-    /// One for each chunk number up to some bound, and then one for each of `outliers`.
-    entries: Vec<Entry>,
-    /// Beside `entries`. Empty unless the type is enableable.
+    /// `None` where the chunk lacks the type. A tag has an address that is only aligned.
+    addresses: Vec<Option<Address>>,
+    stamps: Vec<StampCell>,
+    /// Empty unless the type is enableable.
     masks: Vec<MaskCell>,
-    /// Beside `entries`. Empty unless the type is a shared or chunk component. It keeps the addresses alive.
+    /// Empty unless the type is a shared or chunk component. It keeps the addresses alive.
     values: Vec<Option<Arc<ChunkValue>>>,
-    /// The chunks past that bound which have the type, in ascending order.
+    indexed: usize,
+    /// The chunks from `indexed` on that have the type, in ascending order.
     outliers: Vec<ChunkId>,
     /// The number of chunks that have the type.
     attached: usize,
+    /// No chunk from this number on has the type.
+    bound: usize,
 }
 
 /// Does the same to each of a table's lists that is in use.
 macro_rules! each_list {
     ($table:ident, |$list:ident| $change:expr) => {
-        each_list!(@one $table.entries, true, $list, $change);
+        each_list!(@one $table.addresses, true, $list, $change);
+        each_list!(@one $table.stamps, true, $list, $change);
         each_list!(@one $table.masks, !$table.masks.is_empty(), $list, $change);
         each_list!(@one $table.values, !$table.values.is_empty(), $list, $change);
     };
@@ -68,16 +67,17 @@ impl Table {
     ) -> usize {
         let position = self.view().position(chunk).unwrap_or_else(|| self.add_entry(chunk));
         if enableable {
-            self.masks.resize_with(self.entries.len(), MaskCell::default);
+            self.masks.resize_with(self.addresses.len(), MaskCell::default);
         }
-        let replaced = self.entries[position].address.replace(Address(address));
+        let replaced = self.addresses[position].replace(Address(address));
         self.attached += usize::from(replaced.is_none());
+        self.bound = self.bound.max(chunk.as_usize() + 1);
         position
     }
 
     #[inline(never)]
     fn add_entry(&mut self, chunk: ChunkId) -> usize {
-        let indexed = self.indexed();
+        let indexed = self.indexed;
         let highest = self.outliers.last().map_or(chunk, |&last| last.max(chunk)).as_usize();
         if highest / MOST_ENTRIES_PER_CHUNK > self.attached {
             let rank = self.outliers.partition_point(|&outlier| outlier < chunk);
@@ -90,12 +90,13 @@ impl Table {
         while let Some(outlier) = self.outliers.pop() {
             each_list!(self, |list| list.swap(indexed + self.outliers.len(), outlier.as_usize()));
         }
+        self.indexed = highest + 1;
         chunk.as_usize()
     }
 
     pub(in crate::raw) fn attach_value(&mut self, chunk: ChunkId, value: Arc<ChunkValue>) {
         let position = self.attach(chunk, value.address(), false);
-        self.values.resize(self.entries.len(), None);
+        self.values.resize(self.addresses.len(), None);
         value.count_chunks(1);
         self.values[position].replace(value).inspect(|old| old.count_chunks(-1));
     }
@@ -111,28 +112,31 @@ impl Table {
 
     /// The numbers of the chunks whose column is stamped with the dirty epoch `lowest` or later.
     pub(in crate::raw) fn written(&self, lowest: u32) -> impl Iterator<Item = usize> {
-        let indexed = self.indexed();
-        let number = move |position: usize| match position.checked_sub(indexed) {
+        let number = |position: usize| match position.checked_sub(self.indexed) {
             Some(rank) => self.outliers[rank].as_usize(),
             None => position,
         };
-        self.entries.iter().enumerate().filter_map(move |(position, entry)| {
-            let is_written = entry.stamp.get().dirty_epoch >= lowest && entry.address.is_some();
+        self.stamps.iter().enumerate().filter_map(move |(position, stamp)| {
+            let is_written =
+                stamp.get().dirty_epoch >= lowest && self.addresses[position].is_some();
             is_written.then(|| number(position))
         })
     }
 
     pub(in crate::raw) fn rewrite_stamps(&mut self, rewrite: impl Fn(Stamp) -> Stamp) {
-        self.entries.iter().for_each(|entry| entry.stamp.set(rewrite(entry.stamp.get())));
+        self.stamps.iter().for_each(|stamp| stamp.set(rewrite(stamp.get())));
     }
 
     #[inline]
     pub(in crate::raw) fn detach(&mut self, chunk: ChunkId) {
         let Some(position) = self.view().position(chunk) else { return };
-        self.attached -= usize::from(self.entries[position].address.take().is_some());
+        self.attached -= usize::from(self.addresses[position].take().is_some());
+        if self.attached == 0 {
+            self.bound = 0;
+        }
         let value = self.values.get_mut(position).and_then(Option::take);
         self.masks.get(position).inspect(|mask| mask.set(ChunkMask::default()));
-        if position >= self.indexed() {
+        if position >= self.indexed {
             self.remove_outlier(position);
         }
         value.inspect(|old| old.count_chunks(-1));
@@ -140,7 +144,7 @@ impl Table {
 
     #[cold]
     fn remove_outlier(&mut self, position: usize) {
-        self.outliers.remove(position - self.indexed());
+        self.outliers.remove(position - self.indexed);
         each_list!(self, |list| list.remove(position));
     }
 
@@ -154,37 +158,49 @@ impl Table {
 
     /// The number of chunks that have the type, counted afresh.
     pub(in crate::raw) fn attached(&self) -> usize {
-        self.entries.iter().filter(|entry| entry.address.is_some()).count()
+        self.addresses.iter().flatten().count()
     }
 
     pub(in crate::raw) fn value(&self, chunk: ChunkId) -> Option<&Arc<ChunkValue>> {
         self.values.get(self.view().position(chunk)?)?.as_ref()
     }
 
-    /// The chunks below this number have their entry at their number.
-    #[inline(always)]
-    fn indexed(&self) -> usize {
-        self.entries.len() - self.outliers.len()
-    }
-
     #[inline(always)]
     pub(in crate::raw) fn view(&self) -> TableView<'_> {
-        // SAFETY: each outlier has an entry, so the difference lies within the list.
-        TableView { indexed: unsafe { self.entries.get_unchecked(..self.indexed()) }, table: self }
+        let (addresses, stamps) = (NonNull::from(&*self.addresses), NonNull::from(&*self.stamps));
+        TableView {
+            addresses: Address(addresses.cast()),
+            stamps: Address(stamps.cast()),
+            indexed: self.indexed,
+            table: self,
+        }
     }
 
-    /// It is compiled with its caller, whose optimiser then knows that it writes nothing.
-    #[cold]
-    #[inline]
+    /// A binary search that is always inlined. Even a rare call would cost a loop of lookups its registers.
+    #[inline(always)]
     fn find_outlier(&self, chunk: ChunkId) -> Option<usize> {
-        self.outliers.binary_search(&chunk).ok().map(|rank| self.indexed() + rank)
+        let (mut rest, mut position) = (&*self.outliers, self.indexed);
+        while let Some((before, [middle, after @ ..])) = rest.split_at_checked(rest.len() / 2) {
+            if *middle == chunk {
+                return Some(position + before.len());
+            }
+            (rest, position) = if *middle < chunk {
+                (after, position + before.len() + 1)
+            } else {
+                (before, position)
+            };
+        }
+        None
     }
 }
 
 /// One type's table. The default is that of a type which no chunk has.
 #[derive(Clone, Copy)]
 pub struct TableView<'a> {
-    indexed: &'a [Entry],
+    /// These three are the table's own. A copy stays in registers while a loop writes.
+    addresses: Address<Option<Address>>,
+    stamps: Address<StampCell>,
+    indexed: usize,
     table: &'a Table,
 }
 
@@ -192,37 +208,37 @@ impl Default for TableView<'_> {
     #[inline(always)]
     fn default() -> Self {
         static EMPTY: Table = Table {
-            entries: Vec::new(),
+            addresses: Vec::new(),
+            stamps: Vec::new(),
             masks: Vec::new(),
             values: Vec::new(),
+            indexed: 0,
             outliers: Vec::new(),
             attached: 0,
+            bound: 0,
         };
-        Self { indexed: &[], table: &EMPTY }
+        EMPTY.view()
     }
 }
 
 impl<'a> TableView<'a> {
     #[inline(always)]
     fn position(self, chunk: ChunkId) -> Option<usize> {
-        match chunk.as_usize() < self.indexed.len() {
-            true => Some(chunk.as_usize()),
-            false => self.outlier(chunk),
+        if chunk.as_usize() < self.indexed {
+            return Some(chunk.as_usize());
         }
-    }
-
-    #[inline(always)]
-    fn outlier(self, chunk: ChunkId) -> Option<usize> {
-        if self.table.outliers.is_empty() { None } else { self.table.find_outlier(chunk) }
+        std::hint::cold_path();
+        self.table.find_outlier(chunk)
     }
 
     #[inline(always)]
     pub(crate) fn column(self, chunk: ChunkId) -> Option<Column<'a>> {
-        let entry = match self.indexed.get(chunk.as_usize()) {
-            Some(entry) => entry,
-            None => self.table.entries.get(self.outlier(chunk)?)?,
+        let position = self.position(chunk)?;
+        // SAFETY: the table is borrowed, and both lists have `indexed` entries and one for each outlier.
+        let (address, stamp) = unsafe {
+            (self.addresses.0.add(position).read(), self.stamps.0.add(position).as_ref())
         };
-        Some(Column { address: entry.address?.0, stamp: &entry.stamp })
+        Some(Column { address: address?.0, stamp })
     }
 
     /// `None` if the type is not enableable. For a chunk without the type it is `None` or clear.
@@ -231,10 +247,10 @@ impl<'a> TableView<'a> {
         self.table.masks.get(self.position(chunk)?)
     }
 
-    /// Whether no chunk has the type.
+    /// No chunk from this number on has the type.
     #[inline(always)]
-    pub(crate) fn is_empty(self) -> bool {
-        self.table.attached == 0
+    pub(crate) fn bound(self) -> usize {
+        self.table.bound
     }
 }
 

@@ -25,6 +25,13 @@ impl<'a> StoreView<'a> {
         self.tables.get(index.as_usize()).map(Table::view).unwrap_or_default()
     }
 
+    /// For lending to a rare call from a hot loop. Lending the original, or a plain copy, which the compiler
+    /// merges with it, would keep it and whatever holds it out of registers.
+    #[inline(always)]
+    pub(crate) fn copied(&self) -> Self {
+        Self { records: self.records, tables: self.tables, chunks: self.chunks, now: self.now }
+    }
+
     #[inline]
     pub(crate) fn chunk(self, id: ChunkId) -> &'a Chunk {
         &self.chunks[id.as_usize()]
