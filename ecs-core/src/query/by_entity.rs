@@ -92,7 +92,12 @@ impl<'w, Q: AnyQueryData, F: QueryFilter> Query<'w, Q, F> {
         entity_of: impl Fn(&I::Item) -> Entity,
     ) -> impl Iterator<Item = (I::Item, Option<ReadOnlyItem<'_, Q, F>>)> {
         let admits = admission(self.access.store(), &self.chunks);
-        self.access.as_read_only().join(items.into_iter(), entity_of, admits)
+        self.access.as_read_only().join(
+            items.into_iter(),
+            entity_of,
+            admits,
+            self.chunks.filter().is_none(),
+        )
     }
 
     /// Like [`iter_many`](Self::iter_many), for writing. An entity may come more than once.
@@ -131,7 +136,7 @@ impl<'w, Q: AnyQueryData, F: QueryFilter> Query<'w, Q, F> {
 fn admission<'a>(
     store: StoreView<'a>,
     chunks: &'a QueryChunks<'_, Matcher>,
-) -> impl Fn(Location) -> bool + Copy {
+) -> impl Fn(Location) -> bool {
     let (list, filter) = (chunks.list(), chunks.filter());
     // Prefabs are usually made first, and so lie in chunks with low numbers.
     let needs_no_test_from = match filter {

@@ -6,14 +6,20 @@
 use std::ptr::NonNull;
 
 use ashlar_jobs::Access;
+use ashlar_jobs::host::RecycledVec;
 
+use super::chunk_list::ArchetypeChunk;
 use super::lookahead::{Finder, Lookahead, prefetch_row};
 use super::query_access::{QueryAccess, chunk_at};
 use super::query_data::{QueryData, ReadOnlyData};
 use super::row_type::InRows;
 use super::table_access::{TableAccess, TableReader};
 use crate::id::Entity;
-use crate::raw::store::{Column, Location, Record, StoreView};
+use crate::raw::store::{ChunkId, Column, Location, Record, StoreView};
+
+/// For a stream with so many items for each chunk of the world, a query fetches every chunk beforehand.
+/// An item then takes one step from its record to all its columns, and not one for each.
+const ITEMS_PER_CHUNK_FOR_FETCHES: usize = 4;
 
 impl<'a, R: InRows + 'a> TableReader<'a, R> {
     /// Pairs each item with its entity's row.
@@ -44,23 +50,23 @@ impl<'a, R: InRows + 'a> Finder for TableReader<'a, R> {
     }
 
     #[inline(always)]
-    fn find(self, entity: Entity) -> Option<NonNull<u8>> {
+    fn find(&self, entity: Entity) -> Option<NonNull<u8>> {
         self.locator.find(entity).map(Self::row_address)
     }
 
     #[inline(always)]
-    fn prefetch_row(self, row: NonNull<u8>) {
+    fn prefetch_row(&self, row: NonNull<u8>) {
         prefetch_row(row.as_ptr(), R::ROW_SIZE);
     }
 
     #[inline(always)]
-    unsafe fn prefetch_elements(self, row: NonNull<u8>) {
+    unsafe fn prefetch_elements(&self, row: NonNull<u8>) {
         // SAFETY: the row is live (A4), nobody writes it, and the loan ends here.
         R::prefetch_elements(unsafe { self.row_type.row(row, 0) });
     }
 
     #[inline(always)]
-    unsafe fn lend(self, row: NonNull<u8>) -> R::Ref<'a> {
+    unsafe fn lend(&self, row: NonNull<u8>) -> R::Ref<'a> {
         // SAFETY: the row is live (A4), and nobody writes a reader's rows during `'a`.
         unsafe { self.row_type.row(row, 0) }
     }
@@ -92,8 +98,7 @@ impl<'a, R: InRows + 'a> TableAccess<'a, R> {
 }
 
 /// It stamps a row's chunk and gives its address, and never lends through the reader.
-#[derive(Clone, Copy)]
-struct TableWriter<'a, R: Copy>(TableReader<'a, R>);
+struct TableWriter<'a, R>(TableReader<'a, R>);
 
 impl<'a, R: InRows + 'a> Finder for TableWriter<'a, R> {
     type Row = NonNull<u8>;
@@ -105,23 +110,23 @@ impl<'a, R: InRows + 'a> Finder for TableWriter<'a, R> {
     }
 
     #[inline(always)]
-    fn find(self, entity: Entity) -> Option<Self::Row> {
+    fn find(&self, entity: Entity) -> Option<Self::Row> {
         self.0.locator.find_and_stamp(entity).map(TableReader::<R>::row_address)
     }
 
     #[inline(always)]
-    fn prefetch_row(self, row: Self::Row) {
+    fn prefetch_row(&self, row: Self::Row) {
         self.0.prefetch_row(row);
     }
 
     #[inline(always)]
-    unsafe fn prefetch_elements(self, row: Self::Row) {
+    unsafe fn prefetch_elements(&self, row: Self::Row) {
         // SAFETY: the reader's `find` gives the same address, and nobody writes the row.
         unsafe { self.0.prefetch_elements(row) };
     }
 
     #[inline(always)]
-    unsafe fn lend(self, row: Self::Row) -> NonNull<u8> {
+    unsafe fn lend(&self, row: Self::Row) -> NonNull<u8> {
         row
     }
 }
@@ -133,12 +138,22 @@ impl<'a, Q: QueryData> QueryAccess<'a, Q> {
         self,
         items: I,
         entity_of: impl Fn(&I::Item) -> Entity,
-        admits: impl Fn(Location) -> bool + Copy,
+        admits: impl Fn(Location) -> bool,
+        admits_whole_chunks: bool,
     ) -> impl Iterator<Item = (I::Item, Option<Q::Item<'a>>)>
     where
         Q: ReadOnlyData,
     {
-        let reader = QueryReader::<Q, _> { tables: self.tables, store: self.store, admits };
+        let (tables, store) = (self.tables, self.store);
+        let mut fetches = RecycledVec::new();
+        if items.size_hint().0 >= ITEMS_PER_CHUNK_FOR_FETCHES * store.chunks.len() {
+            let chunk = |number| ArchetypeChunk::new(store.chunks, ChunkId(number), 0);
+            fetches.extend(
+                (0..store.chunks.len() as u32)
+                    .map(|number| Q::try_fetch(&tables, &chunk(number), store.now)),
+            );
+        }
+        let reader = QueryReader::<Q, _> { tables, store, fetches, admits };
         // SAFETY: this finder prefetches no elements.
         unsafe { Lookahead::new(items, entity_of, reader) }
     }
@@ -177,22 +192,15 @@ impl<'a, Q: QueryData> QueryAccess<'a, Q> {
 struct QueryReader<'a, Q: QueryData, Admits> {
     tables: Q::Tables<'a>,
     store: StoreView<'a>,
+    /// By chunk number, or empty.
+    fetches: RecycledVec<Option<Q::Fetch>, 0>,
     admits: Admits,
 }
 
-impl<Q: QueryData, Admits: Copy> Clone for QueryReader<'_, Q, Admits> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<Q: QueryData, Admits: Copy> Copy for QueryReader<'_, Q, Admits> {}
-
-impl<'a, Q: ReadOnlyData, Admits: Fn(Location) -> bool + Copy> Finder
-    for QueryReader<'a, Q, Admits>
-{
+impl<'a, Q: ReadOnlyData, Admits: Fn(Location) -> bool> Finder for QueryReader<'a, Q, Admits> {
     type Row = (Q::Fetch, usize);
     type Found = Q::Item<'a>;
+    const UNROLLED: usize = 1;
 
     #[inline(always)]
     fn records(&self) -> &[Record] {
@@ -200,19 +208,27 @@ impl<'a, Q: ReadOnlyData, Admits: Fn(Location) -> bool + Copy> Finder
     }
 
     #[inline(always)]
-    fn find(self, entity: Entity) -> Option<Self::Row> {
+    fn find(&self, entity: Entity) -> Option<Self::Row> {
         let location = self.store.recorded_location(entity)?;
-        let fetch = Q::try_fetch(&self.tables, &chunk_at(self.store, location)?, self.store.now)?;
-        (self.admits)(location).then_some((fetch, location.row()))
+        let fetch = match self.fetches.get(location.chunk().as_usize()) {
+            Some(&fetch) => fetch?,
+            None => {
+                std::hint::cold_path();
+                let fetch =
+                    Q::try_fetch(&self.tables, &chunk_at(self.store, location)?, self.store.now)?;
+                (self.admits)(location).then_some(fetch)?
+            }
+        };
+        Some((fetch, location.row()))
     }
 
     #[inline(always)]
-    fn prefetch_row(self, (fetch, row): Self::Row) {
+    fn prefetch_row(&self, (fetch, row): Self::Row) {
         Q::prefetch(fetch, row);
     }
 
     #[inline(always)]
-    unsafe fn lend(self, (fetch, row): Self::Row) -> Q::Item<'a> {
+    unsafe fn lend(&self, (fetch, row): Self::Row) -> Q::Item<'a> {
         // SAFETY: a record names the row, so it is live (A4). Its chunk fits, and readers do not alias.
         unsafe { Q::item(fetch, row) }
     }
@@ -224,17 +240,10 @@ struct QueryWriter<'a, Q: QueryData> {
     store: StoreView<'a>,
 }
 
-impl<Q: QueryData> Clone for QueryWriter<'_, Q> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<Q: QueryData> Copy for QueryWriter<'_, Q> {}
-
 impl<Q: ReadOnlyData> Finder for QueryWriter<'_, Q> {
     type Row = Location;
     type Found = Location;
+    const UNROLLED: usize = 1;
 
     #[inline(always)]
     fn records(&self) -> &[Record] {
@@ -242,12 +251,12 @@ impl<Q: ReadOnlyData> Finder for QueryWriter<'_, Q> {
     }
 
     #[inline(always)]
-    fn find(self, entity: Entity) -> Option<Location> {
+    fn find(&self, entity: Entity) -> Option<Location> {
         self.store.recorded_location(entity)
     }
 
     #[inline(always)]
-    fn prefetch_row(self, location: Location) {
+    fn prefetch_row(&self, location: Location) {
         let Some(chunk) = chunk_at(self.store, location) else { return };
         if let Some(fetch) = Q::try_fetch(&self.tables, &chunk, self.store.now) {
             Q::prefetch(fetch, location.row());
@@ -255,7 +264,7 @@ impl<Q: ReadOnlyData> Finder for QueryWriter<'_, Q> {
     }
 
     #[inline(always)]
-    unsafe fn lend(self, location: Location) -> Location {
+    unsafe fn lend(&self, location: Location) -> Location {
         location
     }
 }

@@ -21,30 +21,34 @@ const RING: usize = 128;
 const ROWS_AHEAD: usize = 64;
 const ELEMENTS_AHEAD: usize = 32;
 
-/// The records and rows of so many entities stay in the caches, where the ring would only cost time.
-const SMALL_WORLD: usize = 1 << 16;
+/// A world of so many entities stays in the caches, where the ring would only cost time.
+const SMALL_WORLD: usize = 1 << 17;
 /// The processor overlaps so many lookups by itself.
 const SHORT_STREAM: usize = 8;
 
 /// Finds entities' rows in one store.
-pub(super) trait Finder: Copy {
+pub(super) trait Finder {
     type Row: Copy;
     type Found;
 
+    /// How many lookups share one turn of a loop. Unrolling takes a tenth off one that is only a few
+    /// instructions.
+    const UNROLLED: usize = 4;
+
     fn records(&self) -> &[Record];
 
-    fn find(self, entity: Entity) -> Option<Self::Row>;
+    fn find(&self, entity: Entity) -> Option<Self::Row>;
 
-    fn prefetch_row(self, row: Self::Row);
+    fn prefetch_row(&self, row: Self::Row);
 
     /// # Safety
     /// `find` gave the row, and nobody writes it meanwhile.
     #[inline(always)]
-    unsafe fn prefetch_elements(self, _row: Self::Row) {}
+    unsafe fn prefetch_elements(&self, _row: Self::Row) {}
 
     /// # Safety
     /// `find` gave the row.
-    unsafe fn lend(self, row: Self::Row) -> Self::Found;
+    unsafe fn lend(&self, row: Self::Row) -> Self::Found;
 }
 
 /// Pairs each item with what the finder has for its entity.
@@ -105,7 +109,7 @@ impl<Item, Row: Copy> Ring<Item, Row> {
     }
 
     #[inline(always)]
-    fn find_row(&mut self, slot: usize, finder: impl Finder<Row = Row>) {
+    fn find_row(&mut self, slot: usize, finder: &impl Finder<Row = Row>) {
         let row = finder.find(self.entities[slot % RING]);
         self.rows[slot % RING] = row.inspect(
             #[inline(always)]
@@ -114,93 +118,48 @@ impl<Item, Row: Copy> Ring<Item, Row> {
     }
 }
 
-impl<I: Iterator, Key: Fn(&I::Item) -> Entity, F: Finder> Lookahead<I, Key, F> {
+impl<Item, Row: Copy> Queue<Item, Row> {
+    #[inline(always)]
+    fn new() -> Self {
+        Self { front: 0, len: 0, phase: Phase::Filling, ring: ManuallyDrop::new(Ring::empty()) }
+    }
+
+    /// Moves on by one item.
+    ///
     /// # Safety
-    /// During each call of `next`, and between the visits of a fold, nobody writes a row that
-    /// `prefetch_elements` reads.
+    /// It is always given the same finder. Nobody writes a row that `prefetch_elements` reads.
     #[inline(always)]
-    pub(super) unsafe fn new(items: I, entity_of: Key, finder: F) -> Self {
-        let is_short = items.size_hint().1.is_some_and(|most| most <= SHORT_STREAM);
-        let queue = (!is_short && finder.records().len() > SMALL_WORLD).then(|| Queue {
-            front: 0,
-            len: 0,
-            phase: Phase::Filling,
-            ring: ManuallyDrop::new(Ring::empty()),
-        });
-        Self { items, entity_of, finder, queue }
-    }
-
-    #[inline(always)]
-    fn next_at_once(&mut self) -> Option<(I::Item, Option<F::Found>)> {
-        let item = self.items.next()?;
-        let row = self.finder.find((self.entity_of)(&item));
-        // SAFETY: `find` gave the row.
-        Some((
-            item,
-            row.map(
-                #[inline(always)]
-                |row| unsafe { self.finder.lend(row) },
-            ),
-        ))
-    }
-
-    /// A function of its own, so that it and the loop without a queue each have all the registers.
-    #[inline(never)]
-    fn fold_queue<B>(
-        self,
-        mut folded: B,
-        mut visit: impl FnMut(B, (I::Item, Option<F::Found>)) -> B,
-    ) -> B {
-        let Self { items, entity_of, finder, queue } = self;
-        let mut local = Self { items, entity_of, finder, queue };
-        while let Some(next) = local.next_from_queue() {
-            folded = visit(folded, next);
-        }
-        folded
-    }
-
-    /// Moves the queue on by one item.
-    #[inline(always)]
-    fn next_from_queue(&mut self) -> Option<(I::Item, Option<F::Found>)> {
-        let Self { items, entity_of, finder, queue } = self;
-        let (queue, finder) = (queue.as_mut()?, *finder);
-        let front = queue.front;
-        while queue.phase == Phase::Filling {
+    unsafe fn next<F: Finder<Row = Row>>(
+        &mut self,
+        items: &mut impl Iterator<Item = Item>,
+        entity_of: &impl Fn(&Item) -> Entity,
+        finder: &F,
+    ) -> Option<(Item, Option<F::Found>)> {
+        if self.phase == Phase::Filling {
             std::hint::cold_path();
-            if let Some(item) = items.next() {
-                let entity = entity_of(&item);
-                queue.ring.put(front + queue.len, item, entity, finder.records());
-                queue.len += 1;
-                queue.phase = if queue.len == RING { Phase::Flowing } else { Phase::Filling };
-            } else {
-                queue.phase = Phase::Draining;
-            }
-            if queue.phase != Phase::Filling {
-                (0..ROWS_AHEAD.min(queue.len)).for_each(
-                    #[inline(always)]
-                    |slot| queue.ring.find_row(slot, finder),
-                );
-            }
+            self.fill(items, entity_of, finder);
         }
-        let item = if queue.phase == Phase::Flowing
+        let front = self.front;
+        let item = if self.phase == Phase::Flowing
             && let Some(newest) = items.next()
         {
             let entity = entity_of(&newest);
-            queue.front = (front + 1) % RING;
-            // SAFETY: the ring is full, so the front item was set. The newest takes its slot, which is now the last.
-            unsafe { queue.ring.put(front, newest, entity, finder.records()).assume_init() }
+            let oldest = self.ring.put(front, newest, entity, finder.records());
+            self.front = (front + 1) % RING;
+            // SAFETY: the ring is full, so the front item was set. Its slot is now the last.
+            unsafe { oldest.assume_init() }
         } else {
             std::hint::cold_path();
-            queue.phase = Phase::Draining;
-            queue.pop()?
+            self.phase = Phase::Draining;
+            self.pop()?
         };
-        let row = queue.ring.rows[front % RING];
-        queue.ring.find_row(front + ROWS_AHEAD, finder);
-        if let Some(row) = queue.ring.rows[(front + ELEMENTS_AHEAD) % RING] {
-            // SAFETY: `find` gave the row, and the caller of `new` keeps writers away.
+        let row = self.ring.rows[front % RING];
+        self.ring.find_row(front + ROWS_AHEAD, finder);
+        if let Some(row) = self.ring.rows[(front + ELEMENTS_AHEAD) % RING] {
+            // SAFETY: this finder gave the row, and nobody writes it.
             unsafe { finder.prefetch_elements(row) };
         }
-        // SAFETY: `find` gave the row.
+        // SAFETY: this finder gave the row.
         Some((
             item,
             row.map(
@@ -208,6 +167,27 @@ impl<I: Iterator, Key: Fn(&I::Item) -> Entity, F: Finder> Lookahead<I, Key, F> {
                 |row| unsafe { finder.lend(row) },
             ),
         ))
+    }
+
+    /// No item has left yet, so the front is slot 0.
+    #[inline(always)]
+    fn fill(
+        &mut self,
+        items: &mut impl Iterator<Item = Item>,
+        entity_of: &impl Fn(&Item) -> Entity,
+        finder: &impl Finder<Row = Row>,
+    ) {
+        while self.len < RING
+            && let Some(item) = items.next()
+        {
+            let entity = entity_of(&item);
+            self.ring.put(self.len, item, entity, finder.records());
+            self.len += 1;
+        }
+        self.phase = if self.len == RING { Phase::Flowing } else { Phase::Draining };
+        for slot in 0..ROWS_AHEAD.min(self.len) {
+            self.ring.find_row(slot, finder);
+        }
     }
 }
 
@@ -224,7 +204,7 @@ impl<Item, Row> Queue<Item, Row> {
 impl<Item, Row> Drop for Queue<Item, Row> {
     #[inline(always)]
     fn drop(&mut self) {
-        /// It takes the box by value, since a function that is given the queue's address pins it in memory.
+        /// It takes the box by value, since a call that is given the queue's address pins it in memory.
         #[inline(never)]
         fn release<T>(_: RecycledBox<T>) {}
 
@@ -234,38 +214,85 @@ impl<Item, Row> Drop for Queue<Item, Row> {
     }
 }
 
+impl<I: Iterator, Key: Fn(&I::Item) -> Entity, F: Finder> Lookahead<I, Key, F> {
+    /// # Safety
+    /// During each call of `next`, and between the visits of a fold, nobody writes a row that
+    /// `prefetch_elements` reads.
+    #[inline(always)]
+    pub(super) unsafe fn new(items: I, entity_of: Key, finder: F) -> Self {
+        let is_short = items.size_hint().1.is_some_and(|most| most <= SHORT_STREAM);
+        let queue = (!is_short && finder.records().len() > SMALL_WORLD).then(Queue::new);
+        Self { items, entity_of, finder, queue }
+    }
+}
+
+#[inline(always)]
+fn look_up_at_once<Item, F: Finder>(
+    item: Item,
+    entity_of: &impl Fn(&Item) -> Entity,
+    finder: &F,
+) -> (Item, Option<F::Found>) {
+    let row = finder.find(entity_of(&item));
+    // SAFETY: this finder gave the row.
+    (
+        item,
+        row.map(
+            #[inline(always)]
+            |row| unsafe { finder.lend(row) },
+        ),
+    )
+}
+
 impl<I: Iterator, Key: Fn(&I::Item) -> Entity, F: Finder> Iterator for Lookahead<I, Key, F> {
     type Item = (I::Item, Option<F::Found>);
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        if self.queue.is_some() { self.next_from_queue() } else { self.next_at_once() }
+        let Self { items, entity_of, finder, queue } = self;
+        match queue {
+            // SAFETY: the finder is the queue's own, and the caller of `new` keeps writers away.
+            Some(queue) => unsafe { queue.next(items, entity_of, finder) },
+            None => Some(look_up_at_once(items.next()?, entity_of, finder)),
+        }
     }
 
     #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let (queued, has_ended) = self
-            .queue
-            .as_ref()
-            .map_or((0, false), |queue| (queue.len, queue.phase == Phase::Draining));
+        let queued = self.queue.as_ref().map_or(0, |queue| queue.len);
+        let has_ended = self.queue.as_ref().is_some_and(|queue| queue.phase == Phase::Draining);
         let (least, most) = if has_ended { (0, Some(0)) } else { self.items.size_hint() };
         (least.saturating_add(queued), most.and_then(|most| most.checked_add(queued)))
     }
 
     #[inline(always)]
-    fn fold<B, V: FnMut(B, Self::Item) -> B>(mut self, mut folded: B, mut visit: V) -> B {
-        if self.queue.is_some() {
-            let Self { items, entity_of, finder, queue } = self;
-            return Self { items, entity_of, finder, queue }.fold_queue(folded, visit);
+    fn fold<B, V: FnMut(B, Self::Item) -> B>(self, mut folded: B, mut visit: V) -> B {
+        let Self { mut items, entity_of, finder, queue } = self;
+        if let Some(queue) = queue {
+            return apart(
+                #[inline(always)]
+                move || {
+                    let (mut queue, mut items, finder) = (queue, items, finder);
+                    // SAFETY: the finder is the queue's own, and the caller of `new` keeps writers away.
+                    while let Some(next) = unsafe { queue.next(&mut items, &entity_of, &finder) } {
+                        folded = visit(folded, next);
+                    }
+                    folded
+                },
+            );
         }
         loop {
-            // The compiler unrolls this, which takes a sixth off a lookup that hits the cache.
-            for _ in 0..4 {
-                let Some(next) = self.next_at_once() else { return folded };
-                folded = visit(folded, next);
+            for _ in 0..F::UNROLLED {
+                let Some(item) = items.next() else { return folded };
+                folded = visit(folded, look_up_at_once(item, &entity_of, &finder));
             }
         }
     }
+}
+
+/// Runs `code` as a function of its own, so that it and its caller's loop each have all the registers.
+#[inline(never)]
+fn apart<R>(code: impl FnOnce() -> R) -> R {
+    code()
 }
 
 /// Prefetches a row of `size` bytes, or the first two cache lines of a larger one.
