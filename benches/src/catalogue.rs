@@ -325,8 +325,14 @@ fn growth() -> Vec<Workload> {
     growth::cases().map(row).collect()
 }
 
-fn pair(subject: impl Fn() -> Entry + 'static, yardstick: impl Fn() -> Entry + 'static) -> Vec<Runner> {
-    vec![Runner { name: Ashlar::NAME, role: Role::Subject, enter: Box::new(subject) }, baseline(yardstick)]
+fn pair(
+    subject: impl Fn() -> Entry + 'static,
+    yardstick: impl Fn() -> Entry + 'static,
+) -> Vec<Runner> {
+    vec![
+        Runner { name: Ashlar::NAME, role: Role::Subject, enter: Box::new(subject) },
+        baseline(yardstick),
+    ]
 }
 
 fn baseline(enter: impl Fn() -> Entry + 'static) -> Runner {

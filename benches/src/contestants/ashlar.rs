@@ -2,7 +2,7 @@
 
 use ashlar_ecs::{
     BufferElement, Bundle, Component, Entity, EntityCommandBuffer, EntityQuery, Prefab, Query,
-    ReadBufferLookup, ReadLookup, Scheduler, System, SystemResult, SystemState, World,
+    Scheduler, System, SystemResult, SystemState, World,
 };
 
 use super::{Contestant, Create, Named};
@@ -128,14 +128,14 @@ impl Lookup for World {
     fn read(self, ids: Vec<Entity>) -> Entry {
         Entry::reading(self, move |world| {
             let positions = world.component_lookup::<Pos>().unwrap();
-            ids.iter().filter_map(|&id| positions.try_get(id)).map(kernels::read).sum()
+            positions.iter_many(&ids).map(kernels::read).sum()
         })
     }
 
     fn write(self, ids: Vec<Entity>) -> Entry {
         Entry::repeating(self, move |world| {
             let mut positions = world.component_lookup_mut::<Pos>().unwrap();
-            ids.iter().for_each(|&id| kernels::nudge(positions.try_get_mut(id).unwrap()));
+            positions.for_each_many(&ids, kernels::nudge);
         })
     }
 
@@ -161,18 +161,14 @@ impl Lookup for World {
 
     fn walk_renters(self) -> Entry {
         Entry::reading(self, |world| {
-            let mut sum = 0;
-            world
-                .entity_job::<&[Renter]>()
-                .with((ReadBufferLookup::<Member>::new(), ReadLookup::<Health>::new()))
-                .run(|renters, (members, healths)| {
-                    for household in renters.iter().filter_map(|renter| members.try_get(renter.0)) {
-                        let citizens = household.iter().filter_map(|one| healths.try_get(one.0));
-                        sum += citizens.map(|health| u64::from(health.0)).sum::<u64>();
-                    }
-                })
-                .unwrap();
-            sum
+            let members = world.buffer_lookup::<Member>().unwrap();
+            let healths = world.component_lookup::<Health>().unwrap();
+            let renters = world.iter::<&[Renter]>().unwrap().flatten();
+            let citizens = members.iter_many(renters.map(|renter| renter.0)).flatten();
+            healths
+                .iter_many(citizens.map(|member| member.0))
+                .map(|health| u64::from(health.0))
+                .sum()
         })
     }
 }

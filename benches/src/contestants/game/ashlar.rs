@@ -108,10 +108,8 @@ struct ChildOf(Entity);
 impl Reach for World {
     fn read_three(self, ids: Vec<Entity>) -> Entry {
         Entry::reading(self, move |world| {
-            let positions = world.component_lookup::<Pos>().unwrap();
-            let velocities = world.component_lookup::<Vel>().unwrap();
-            let healths = world.component_lookup::<Health>().unwrap();
-            ids.iter().map(|&id| threat(&positions[id], &velocities[id], &healths[id])).sum()
+            let units = world.borrow::<Query<(&Pos, &Vel, &Health)>>().unwrap();
+            units.iter_many(&ids).map(|(pos, vel, health)| threat(pos, vel, health)).sum()
         })
     }
 

@@ -14,8 +14,8 @@ mod types;
 
 use ashlar_ecs::World;
 
-pub use self::case::{Case, Cost};
 use self::case::Meter;
+pub use self::case::{Case, Cost};
 use crate::harness::entry::{Entry, Work};
 use crate::harness::memory::{release_freed, resident_bytes};
 

@@ -70,11 +70,15 @@ pub const CASES: &[Case] = &[
     }),
     time("all sources of a target unlink, last first", 2000, |world, n, _| {
         let (sources, target) = many_to_one(world, n)?;
-        Ok(sources.iter().rev().try_for_each(|&id| world.unrelate::<Knows>(id, target).map(drop))?)
+        Ok(sources
+            .iter()
+            .rev()
+            .try_for_each(|&id| world.unrelate::<Knows>(id, target).map(drop))?)
     }),
     time("observers that make changes", 2000, |world, n, _| {
         world.on_add::<Plain>(|world, id| Ok(world.add_component(id, Flag).map(drop)?))?;
-        world.on_destroy::<(Plain, Flag)>(|world, _, _| Ok(world.create_entity(()).map(drop)?))?;
+        world
+            .on_destroy::<(Plain, Flag)>(|world, _, _| Ok(world.create_entity(()).map(drop)?))?;
         let ids = plain(world, n)?;
         Ok(world.each(&ids[..]).destroy()?)
     }),

@@ -41,7 +41,8 @@ pub fn plain(world: &mut World, count: usize) -> Result<Vec<Entity>> {
 }
 
 pub fn described(world: &mut World, count: usize) -> Result<Vec<ComponentType>> {
-    let describe = |number| TypeDescription::new(&format!("T{number}")).field("v", u32::field_type());
+    let describe =
+        |number| TypeDescription::new(&format!("T{number}")).field("v", u32::field_type());
     (0..count).map(|number| world.register_described(&describe(number))).collect()
 }
 

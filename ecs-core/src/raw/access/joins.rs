@@ -146,12 +146,14 @@ impl<'a, Q: QueryData> QueryAccess<'a, Q> {
     {
         let (tables, store) = (self.tables, self.store);
         let mut fetches = RecycledVec::new();
-        if items.size_hint().0 >= ITEMS_PER_CHUNK_FOR_FETCHES * store.chunks.len() {
-            let chunk = |number| ArchetypeChunk::new(store.chunks, ChunkId(number), 0);
-            fetches.extend(
-                (0..store.chunks.len() as u32)
-                    .map(|number| Q::try_fetch(&tables, &chunk(number), store.now)),
-            );
+        if admits_whole_chunks
+            && items.size_hint().0 >= ITEMS_PER_CHUNK_FOR_FETCHES * store.chunks.len()
+        {
+            fetches.extend((0..store.chunks.len() as u32).map(ChunkId).map(|id| {
+                let fetch =
+                    Q::try_fetch(&tables, &ArchetypeChunk::new(store.chunks, id, 0), store.now);
+                fetch.filter(|_| admits(Location::new(id, 0)))
+            }));
         }
         let reader = QueryReader::<Q, _> { tables, store, fetches, admits };
         // SAFETY: this finder prefetches no elements.
