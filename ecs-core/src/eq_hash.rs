@@ -16,10 +16,12 @@ use crate::map::FixedKeys;
 pub struct EqHasher(ahash::AHasher);
 
 impl EqHasher {
+    /// The result is never 0.
+    #[inline]
     pub(crate) fn run(feed: impl FnOnce(&mut Self)) -> u64 {
         let mut hasher = Self(FixedKeys.build_hasher());
         feed(&mut hasher);
-        hasher.0.finish()
+        hasher.0.finish() | 1
     }
 
     /// Feeds it a value by its `Hash`.

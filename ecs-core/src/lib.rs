@@ -145,7 +145,7 @@ pub mod __private {
         HandleCollector, Holds, Probe, StateByFields, Unpacker, by_table, managed_info, probes,
         state_field, typed_mut,
     };
-    pub use crate::storage::{BundleValues, ValueSink, relation_side, target_of};
+    pub use crate::storage::{SharedVisitor, ValueSink, relation_side, target_of};
     pub use crate::systems::{BesideState, Declared, Kept, OnlyReads, SystemField};
 }
 

@@ -26,6 +26,19 @@ fn rows_keep_their_values_while_they_move_and_others_end() -> TestResult {
 }
 
 #[test]
+fn managed_values_enter_and_leave_rows_without_a_box() -> TestResult {
+    let (mut world, name) = (World::new(), |text: &str| Name(text.into()));
+    let first = world.create_entity((name("first"), buffer([Item(1); 3]), Team(1)))?;
+    let second = world.create_entity((buffer([Item(2)]), Team(1)))?;
+    world.add_component(second, name("second"))?;
+    world.destroy_entity(first)?;
+    assert_eq!(world.get_component_ref::<Name>(second)?.0, "second");
+    assert!(world.remove_component::<Name>(second)?);
+    assert_eq!(world.get_buffer::<Item>(second)?, [Item(2)]);
+    Ok(())
+}
+
+#[test]
 fn new_entities_are_zeroed_in_rows_that_were_used() -> TestResult {
     let mut world = World::new();
     let first = world.create_entity(animal(1))?;

@@ -52,8 +52,8 @@ pub(crate) fn expand(input: &DeriveInput) -> Expansion {
             }
 
             #[inline(always)]
-            fn copy_shared(&self, __values: &mut ::ashlar_ecs::__private::BundleValues) {
-                #(::ashlar_ecs::Bundle::copy_shared(#borrowed, __values);)*
+            fn show_shared(&self, __visitor: &mut impl ::ashlar_ecs::__private::SharedVisitor) {
+                #(::ashlar_ecs::Bundle::show_shared(#borrowed, __visitor);)*
             }
         }
     })

@@ -18,7 +18,7 @@ use crate::raw::{
     TypeKey, TypeKeys,
 };
 use crate::remapping::ContainerCopies;
-use crate::storage::{BundlePart, BundleValues, Change, ReservedIds, Selection, Store};
+use crate::storage::{BundlePart, BundleValues, Change, Missing, ReservedIds, Selection, Store};
 
 #[inline(never)]
 fn types_of(operand: Operand, attachments: &[Attachment]) -> TypeKeys {
@@ -203,8 +203,8 @@ impl Player<'_> {
                 store.set_plain(entity, index, value)
             }
             (Action::Add, Value(value)) => {
-                let (index, value) = self.resolve(store, value)?;
-                store.add_plain(entity, index, value).map(drop)
+                let (_, value) = self.resolve(store, value)?;
+                store.add_plain(entity, value).map(drop)
             }
             (Action::Append, Value(element)) => {
                 let (_, element) = self.resolve(store, element)?;
@@ -221,10 +221,9 @@ impl Player<'_> {
             }
             (Action::AddShared | Action::SetShared, _) => {
                 let value = self.shared_value(store, argument, attachments)?;
-                match action {
-                    Action::AddShared => store.add_shared(entity, value).map(drop),
-                    _ => store.set_shared(entity, value),
-                }
+                let missing =
+                    if action.needs_type() { Missing::IsRefused } else { Missing::IsAdded };
+                store.share_interned(entity, value, missing).map(drop)
             }
             (Action::Destroy, _) => store.destroy_entity(entity).map(drop),
             (Action::EnableEntity | Action::DisableEntity, _) => {

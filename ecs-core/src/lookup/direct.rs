@@ -182,12 +182,16 @@ impl EntityManager {
             let plain = components.into_plain();
             self.change_structure(|store| {
                 let value = ErasedBundle::only_value(&plain).expect("it is one component");
-                let index = store.register(value.key())?;
-                store.add_plain(entity, index, value)
+                store.add_plain(entity, value)
             })
         } else if const { is_one_managed::<B>() } {
             let key = B::ONLY_TYPE.expect("it is one component");
             self.change_structure(|store| store.add_unboxed(entity, key, components))
+        } else if let Some(route) = self.route_adding::<B>(entity) {
+            self.store.add_by(route, components);
+            let reacted = self.react();
+            self.store.drop_removed_values();
+            reacted.map(|()| true)
         } else {
             let mut values = BundleValues::of(components);
             self.change_structure(|store| store.add_bundle(entity, &mut values))

@@ -114,12 +114,24 @@ impl EntityManager {
     }
 
     /// Makes a structural change, has the log read, and then drops the managed values that it removed.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn change_structure<R>(
         &mut self,
         change: impl FnOnce(&mut Store) -> Result<R>,
     ) -> Result<R> {
-        let outcome = change(self.store_at_sync_point()?);
+        // Copying a whole `Result` would read bytes that were just written in other pieces. A processor
+        // then waits for all its earlier stores, those that miss the cache too.
+        match change(self.store_at_sync_point()?) {
+            Ok(value) if !self.store.log.has_unread() => {
+                self.store.drop_removed_values();
+                Ok(value)
+            }
+            outcome => self.finish_change(outcome),
+        }
+    }
+
+    #[inline(never)]
+    fn finish_change<R>(&mut self, outcome: Result<R>) -> Result<R> {
         let outcome = self.react_after(outcome);
         self.store.drop_removed_values();
         outcome

@@ -4,7 +4,9 @@ use super::EntityManager;
 use crate::error::Result;
 use crate::id::{Entity, EntityArchetype};
 use crate::raw::{BufferElement, ComponentSet, SharedComponent, TypeKey, keys_of};
-use crate::storage::{Bundle, BundleValues, Change, Place, PrefabTag, Relation, Store};
+use crate::storage::{
+    Bundle, BundleValues, Change, Missing, Place, PrefabTag, Relation, Route, Store,
+};
 
 impl EntityManager {
     /// The archetype with exactly the types of `S`, in whatever order they are named (CMP-1).
@@ -45,6 +47,12 @@ impl EntityManager {
     #[inline(always)]
     fn place_for(&mut self, bundle: &impl Bundle) -> Option<Place> {
         self.store_at_sync_point().ok()?.place_for(bundle)
+    }
+
+    /// Like [`place_for`](Self::place_for), for adding a bundle.
+    #[inline(always)]
+    pub(crate) fn route_adding<B: Bundle>(&mut self, entity: Entity) -> Option<Route> {
+        self.store_at_sync_point().ok()?.route_adding::<B>(entity)
     }
 
     /// Creates an entity from each bundle. If the iterator panics, those made so far stay (H8).
@@ -103,7 +111,7 @@ impl EntityManager {
     /// # Errors
     /// If `entity` is a placeholder.
     #[doc(alias("DestroyEntity", "despawn"))]
-    #[inline]
+    #[inline(always)]
     pub fn destroy_entity(&mut self, entity: Entity) -> Result<bool> {
         if self.store_at_sync_point()?.destroy_if_simple(entity) {
             self.store.drop_removed_values();
@@ -141,7 +149,13 @@ impl EntityManager {
     pub fn remove_component<S: ComponentSet>(&mut self, entity: Entity) -> Result<bool> {
         match S::ONLY_TYPE {
             Some(key) => self.change_structure(|store| store.remove_type(entity, key)),
-            None => self.change_entity(entity, |store| Change::remove(store, &keys_of::<S>())),
+            None => self.change_structure(|store| {
+                if store.try_remove::<S>(entity) {
+                    return Ok(true);
+                }
+                let change = Change::remove(store, &keys_of::<S>())?;
+                store.change_entity(entity, &change)
+            }),
         }
     }
 
@@ -155,10 +169,7 @@ impl EntityManager {
         entity: Entity,
         value: T,
     ) -> Result<bool> {
-        self.change_structure(|store| {
-            let value = store.shared_value_of(value)?;
-            store.add_shared(entity, value)
-        })
+        self.change_structure(|store| store.share(entity, value, Missing::IsAdded))
     }
 
     /// Moves the entity to a chunk with this value, unless it has an equal one (SHR-3).
@@ -171,10 +182,7 @@ impl EntityManager {
         entity: Entity,
         value: T,
     ) -> Result<()> {
-        self.change_structure(|store| {
-            let value = store.shared_value_of(value)?;
-            store.set_shared(entity, value)
-        })
+        self.change_structure(|store| store.share(entity, value, Missing::IsRefused)).map(drop)
     }
 
     /// Gives `source` one more link of a [`Relation`] to many. If it has one to that target, this

@@ -109,6 +109,18 @@ impl Archetype {
         self.watched = watched.into();
     }
 
+    /// Its one empty chunk comes or goes, at this version of the store's chunks.
+    #[inline(always)]
+    pub(super) fn list_only(&mut self, chunk: Option<ChunkId>, chunks_version: u64) {
+        self.chunks_version = chunks_version;
+        self.chunks.clear();
+        self.with_room.clear_unshared();
+        if let Some(chunk) = chunk {
+            self.chunks.push(chunk);
+            self.with_room.append_unshared(chunk);
+        }
+    }
+
     /// So many entities entered or left one of its chunks, or came or went with it (CHK-14).
     #[inline(always)]
     pub(super) fn count_order_changes(&mut self, entities: usize) {

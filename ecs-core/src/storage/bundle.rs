@@ -43,9 +43,9 @@ pub trait Bundle: ComponentSet + Send + Sync + Sized {
     #[doc(hidden)]
     fn give_to<S: ValueSink>(self, sink: S) -> S;
 
-    /// Appends a copy of each shared value that is plain data.
+    /// Shows `visitor` each of its shared values.
     #[doc(hidden)]
-    fn copy_shared(&self, values: &mut BundleValues);
+    fn show_shared(&self, visitor: &mut impl SharedVisitor);
 }
 
 /// Takes the values of a [`Bundle`], one by one.
@@ -55,6 +55,12 @@ pub trait ValueSink {
 
     /// A buffer's elements.
     fn elements<T: BufferElement>(self, elements: &[T]) -> Self;
+}
+
+/// Is shown the shared values of a [`Bundle`], before the others are taken.
+pub trait SharedVisitor {
+    /// One of them.
+    fn visit<T: AnyComponent>(&mut self, value: &T);
 }
 
 impl ValueSink for RowWriter<'_> {
@@ -111,10 +117,9 @@ impl<T: AnyComponent<Kind: InBundle<T>>> Bundle for T {
     }
 
     #[inline(always)]
-    fn copy_shared(&self, values: &mut BundleValues) {
-        if const { matches!(TypeKey::of::<T>(), TypeKey { shape: Shape::Shared, is_managed: false, .. }) }
-        {
-            values.push_plain(ErasedSlice::of(self));
+    fn show_shared(&self, visitor: &mut impl SharedVisitor) {
+        if const { matches!(TypeKey::of::<T>().shape, Shape::Shared) } {
+            visitor.visit(self);
         }
     }
 }
@@ -137,8 +142,8 @@ macro_rules! tuple_bundles {
             }
 
             #[inline(always)]
-            fn copy_shared(&self, values: &mut BundleValues) {
-                $(self.$place.copy_shared(values);)*
+            fn show_shared(&self, visitor: &mut impl SharedVisitor) {
+                $(self.$place.show_shared(visitor);)*
             }
         }
     };
@@ -185,12 +190,12 @@ impl<T: BufferElement> Bundle for Elements<T> {
     }
 
     #[inline(always)]
-    fn copy_shared(&self, _: &mut BundleValues) {}
+    fn show_shared(&self, _: &mut impl SharedVisitor) {}
 }
 
 /// A bundle without its Rust type.
 #[derive(Default)]
-pub struct BundleValues {
+pub(crate) struct BundleValues {
     pub(crate) parts: RecycledVec<Part, 1>,
 }
 

@@ -58,6 +58,15 @@ impl Change {
         Ok(Self { shared, ..Self::of_types(Direction::Add, store, keys)? })
     }
 
+    /// Adds these types, whose values are given, or removes them.
+    pub(super) fn of_set(store: &mut Store, keys: &[&TypeKey], adds: bool) -> Result<Self> {
+        Self::of_types(if adds { Direction::Add } else { Direction::Remove }, store, keys)
+    }
+
+    pub(super) fn types(&self) -> impl Iterator<Item = TypeIndex> {
+        self.types.iter().copied()
+    }
+
     pub(crate) fn set_shared(value: SharedValue) -> Self {
         Self { direction: Direction::Keep, types: smallvec![value.index], shared: smallvec![value] }
     }
@@ -240,7 +249,7 @@ impl Store {
         })))
     }
 
-    fn types_after(&self, archetype: ArchetypeId, change: &Change) -> TypeList {
+    pub(super) fn types_after(&self, archetype: ArchetypeId, change: &Change) -> TypeList {
         let others =
             self.archetype(archetype).types().filter(|index| !change.types.contains(index));
         let named = change.types.iter().copied().filter(|_| change.direction != Direction::Remove);

@@ -80,16 +80,13 @@ impl Store {
     ) -> ChunkId {
         let given = |index| given.iter().find(|value| value.index == index);
         // Most entities find a chunk by the values' addresses, which takes no reference count.
-        let (types, mut values) = (self.shared_types(archetype), ValueAddresses::new());
-        for &index in types {
-            let in_like = || Some(self.table(index).column(like?)?.value_address());
-            given(index)
-                .map(SharedValue::address)
-                .or_else(in_like)
-                .inspect(|&own| values.push(own));
-        }
-        if values.len() == types.len()
-            && let [first, ..] = self.archetype(archetype).with_room.list(&values)
+        let address = |&index: &TypeIndex| {
+            let in_like = || self.shared_address(like?, index);
+            given(index).map(SharedValue::address).or_else(in_like)
+        };
+        let values: Option<ValueAddresses> =
+            self.shared_types(archetype).iter().map(address).collect();
+        if let Some([first, ..]) = values.map(|own| self.archetype(archetype).with_room.list(&own))
         {
             return *first;
         }
@@ -106,12 +103,25 @@ impl Store {
     }
 
     #[inline(never)]
-    fn add_chunk_with(&mut self, archetype: ArchetypeId, shared: &[SharedValue]) -> ChunkId {
-        let id = self.archetypes[archetype.as_usize()].spare_chunk.take().unwrap_or_else(|| {
-            let id = self.raw.allocate_chunk(archetype, shared);
-            self.positions.resize(self.raw.chunks().len(), Default::default());
-            id
-        });
+    pub(super) fn add_chunk_with(
+        &mut self,
+        archetype: ArchetypeId,
+        shared: &[SharedValue],
+    ) -> ChunkId {
+        let own = &mut self.archetypes[archetype.as_usize()];
+        if let Some(id) = own.spare_chunk.take_if(|_| own.chunks.is_empty()) {
+            self.chunks_version += 1;
+            own.list_only(Some(id), self.chunks_version);
+            self.occupied.insert(archetype);
+            return id;
+        }
+        self.add_new_chunk(archetype, shared)
+    }
+
+    #[inline(never)]
+    fn add_new_chunk(&mut self, archetype: ArchetypeId, shared: &[SharedValue]) -> ChunkId {
+        let id = self.raw.allocate_chunk(archetype, shared);
+        self.positions.resize(self.raw.chunks().len(), Default::default());
         self.join_archetype(id, archetype);
         self.list_with_room(id, archetype);
         id
@@ -123,24 +133,30 @@ impl Store {
     /// archetype's last chunk is kept as a *spare*, which no program can tell from a new one.
     #[inline(never)]
     pub(super) fn remove_chunk(&mut self, id: ChunkId) {
-        let archetype_id = self.chunk(id).archetype;
-        self.unlist_with_room(id, archetype_id);
-        self.leave_archetype(id, archetype_id);
-        let archetype = self.archetype(archetype_id);
-        if !archetype.chunks.is_empty()
-            || archetype.has_chunk_values
-            || archetype.spare_chunk.is_some()
-        {
-            return self.raw.free_chunk(id);
+        let archetype = self.chunk(id).archetype;
+        let own = &mut self.archetypes[archetype.as_usize()];
+        if own.chunks.len() > 1 || own.has_chunk_values || own.spare_chunk.is_some() {
+            return self.free_empty_chunk(id, archetype);
         }
-        if !archetype.may_have_spare {
-            self.allow_spare(archetype_id);
+        // It keeps its positions, which are the first in both lists.
+        self.chunks_version += 1;
+        own.list_only(None, self.chunks_version);
+        own.spare_chunk = Some(id);
+        self.occupied.remove(archetype);
+        if !own.may_have_spare {
+            self.note_spare(archetype);
         }
-        self.archetypes[archetype_id.as_usize()].spare_chunk = Some(id);
+    }
+
+    #[inline(never)]
+    fn free_empty_chunk(&mut self, id: ChunkId, archetype: ArchetypeId) {
+        self.unlist_with_room(id, archetype);
+        self.leave_archetype(id, archetype);
+        self.raw.free_chunk(id);
     }
 
     #[cold]
-    fn allow_spare(&mut self, archetype: ArchetypeId) {
+    fn note_spare(&mut self, archetype: ArchetypeId) {
         if self.with_spares.len() == MOST_SPARE_CHUNKS {
             self.take_spare_chunks().into_iter().for_each(|id| self.raw.free_chunk(id));
         }
@@ -222,6 +238,7 @@ impl Store {
     }
 
     /// Where the chunk is in its list of those with room, which decides where the next entities go.
+    #[inline]
     pub(crate) fn position_with_room(&self, id: ChunkId) -> Option<u32> {
         (self.chunk(id).room() > 0).then(|| self.positions[id.as_usize()].with_room)
     }
@@ -230,7 +247,7 @@ impl Store {
     pub(super) fn value_addresses(&self, id: ChunkId) -> ValueAddresses {
         let mut addresses = ValueAddresses::new();
         for &index in self.shared_types(self.chunk(id).archetype) {
-            addresses.extend(self.table(index).column(id).map(|column| column.value_address()));
+            self.shared_address(id, index).inspect(|&address| addresses.push(address));
         }
         addresses
     }

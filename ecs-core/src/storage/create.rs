@@ -1,14 +1,9 @@
-//! Creating entities, zeroed or from typed bundles.
+//! Creating entities, zeroed or from plain bundles.
 
-use std::any::TypeId;
-
-use super::bundle::{Bundle, BundleValues};
 use super::store::Store;
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
-use crate::raw::{
-    ArchetypeId, BundleKey, ChunkId, ErasedBundle, PlainBundle, PlanId, TypeKey, keys_of,
-};
+use crate::raw::{ArchetypeId, BundleKey, ChunkId, ErasedBundle, PlainBundle, PlanId};
 
 /// Notes a chunk's new entities when it is dropped, since an iterator of bundles may panic (H8).
 struct Arrivals<'a> {
@@ -165,75 +160,5 @@ impl Store {
     fn plan_new_bundle(&mut self, key: &BundleKey) -> Result<PlanId> {
         let archetype = self.intern_named(&key.types())?;
         Ok(self.raw.add_bundle_plan(key, archetype))
-    }
-}
-
-/// Where the entity of a bundle that is not plain is about to be created.
-pub(crate) struct Place {
-    plan: u32,
-    chunk: ChunkId,
-}
-
-impl Store {
-    /// The caller creates the entity at once. `None` if it would be refused, or needs more than a row.
-    #[inline(always)]
-    pub(crate) fn place_for<B: Bundle>(&mut self, bundle: &B) -> Option<Place> {
-        let plan = match self.row_plan_by_bundle.get(TypeId::of::<B>()) {
-            Some(known) => known?,
-            None => self.plan_new_row(TypeId::of::<B>(), &keys_of::<B>())?,
-        };
-        let archetype = self.row_plans[plan as usize].archetype();
-        let chunk = if self.archetype(archetype).has_shared {
-            let mut shared = BundleValues::default();
-            bundle.copy_shared(&mut shared);
-            self.chunk_for_new_entity_with(archetype, &mut shared)?
-        } else {
-            self.chunk_for_new_entity(archetype, None).ok()?
-        };
-        Some(Place { plan, chunk })
-    }
-
-    #[inline(always)]
-    pub(crate) fn create_in(
-        &mut self,
-        Place { plan, chunk }: Place,
-        bundle: impl Bundle,
-    ) -> Entity {
-        let plan = &self.row_plans[plan as usize];
-        let created = self.raw.create_written(
-            plan,
-            chunk,
-            #[inline(always)]
-            |row| bundle.give_to(row),
-        );
-        self.note_creation(created).first
-    }
-
-    /// `None` also unless `shared` has a value of each of the archetype's shared types.
-    #[inline]
-    fn chunk_for_new_entity_with(
-        &mut self,
-        archetype: ArchetypeId,
-        shared: &mut BundleValues,
-    ) -> Option<ChunkId> {
-        if shared.parts.len() < self.shared_types(archetype).len() {
-            return None;
-        }
-        self.check_room(archetype, 1).ok()?;
-        let shared = self.shared_values_in(shared).ok()?;
-        Some(self.chunk_with_room_for(archetype, &shared, None))
-    }
-
-    /// A relation's buffer is logged as it is written, so a bundle with a relation gets no plan.
-    #[cold]
-    fn plan_new_row(&mut self, bundle: TypeId, keys: &[&TypeKey]) -> Option<u32> {
-        let archetype = self.intern_named(keys).ok()?;
-        let is_direct = |key: &&TypeKey| key.relation.is_none();
-        let plan = keys.iter().all(is_direct).then(|| {
-            self.row_plans.push(self.raw.plan_row(archetype, keys));
-            self.row_plans.len() as u32 - 1
-        });
-        self.row_plan_by_bundle.insert(bundle, plan);
-        plan
     }
 }

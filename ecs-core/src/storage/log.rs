@@ -7,6 +7,8 @@
 use std::any::Any;
 use std::sync::Arc;
 
+use ashlar_jobs::host::RecycledVec;
+
 use super::store::Store;
 use crate::error::Result;
 use crate::id::Entity;
@@ -343,8 +345,8 @@ impl Store {
     /// Takes those that are kept from the managed values that were set aside after the first `earlier`.
     #[cold]
     fn keep_managed_values(&mut self, earlier: usize) {
-        for _ in earlier..self.raw.removed_values().len() {
-            let value = self.raw.removed_values().remove(earlier).expect("it was counted");
+        let mut values: RecycledVec<_, 1> = self.raw.removed_values().drain(earlier..).collect();
+        for value in values.drain() {
             if let Some(not_kept) = self.keep_managed(value.into_boxed()) {
                 self.raw.drop_later(not_kept);
             }

@@ -2,14 +2,13 @@
 //! the lists of a [`Change`](super::Change).
 
 use std::any::Any;
-use std::slice;
 
+use super::one_shared::Missing;
 use super::store::Store;
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::raw::{
-    ArchetypeId, Boxed, ChunkId, ErasedSlice, Gained, Location, RowRange, Shape, SharedValue,
-    TypeIndex, TypeKey,
+    ArchetypeId, Boxed, ChunkId, ErasedSlice, Gained, Location, RowRange, Shape, TypeIndex, TypeKey,
 };
 
 impl Store {
@@ -18,22 +17,24 @@ impl Store {
     pub(crate) fn add_type(&mut self, entity: Entity, key: &TypeKey) -> Result<bool> {
         let index = self.changeable_type(key)?;
         self.types().check_zeroable([index])?;
-        self.ensure_type(entity, index, Gained::Blank)
+        self.ensure_type(entity, key, &mut Gained::Blank)
     }
 
-    /// Adds a plain component, or overwrites it and gives false. `index` is that of its type.
+    /// Adds a plain component, or overwrites it and gives false.
     #[inline(always)]
-    pub(crate) fn add_plain(
-        &mut self,
-        entity: Entity,
-        index: TypeIndex,
-        value: ErasedSlice,
-    ) -> Result<bool> {
-        if index == TypeIndex::CLEANUP_ENTITY {
-            return Err(Error::ResidueTag);
+    pub(crate) fn add_plain(&mut self, entity: Entity, value: ErasedSlice) -> Result<bool> {
+        if self.add_as_last_time(entity, value.key(), &mut Gained::Plain(value)) {
+            return Ok(true);
         }
+        self.add_or_overwrite(entity, value)
+    }
+
+    #[inline(never)]
+    fn add_or_overwrite(&mut self, entity: Entity, value: ErasedSlice) -> Result<bool> {
+        let index = self.changeable_type(value.key())?;
         self.before_writing(entity, index, value, true)?;
-        let was_added = self.ensure_type(entity, index, Gained::Plain(&value))?;
+        let was_added =
+            self.toggle_type(self.locate(entity)?, index, Some(&mut Gained::Plain(value)))?;
         if !was_added && value.key().shape != Shape::Tag {
             self.raw.overwrite(entity, index, value);
         }
@@ -49,9 +50,7 @@ impl Store {
         value: T,
     ) -> Result<bool> {
         let mut value = Some(value);
-        let index = self.locate(entity).and_then(|_| self.changeable_type(key));
-        let outcome =
-            index.and_then(|index| self.ensure_type(entity, index, Gained::Managed(&mut value)));
+        let outcome = self.ensure_type(entity, key, &mut Gained::Managed(&mut value));
         match value {
             Some(value) => self.replace_or_refuse(entity, key, Box::new(value), outcome),
             None => outcome,
@@ -97,39 +96,14 @@ impl Store {
         outcome
     }
 
-    /// Adds a shared component, or sets it and gives false (SHR-2, SHR-3).
-    pub(crate) fn add_shared(&mut self, entity: Entity, value: SharedValue) -> Result<bool> {
-        let from = self.locate(entity)?;
-        let (archetype, given) = (self.chunk(from.chunk()).archetype, slice::from_ref(&value));
-        let is_missing = !self.has(from.chunk(), value.index);
-        if is_missing {
-            let to = self.follow_edge(archetype, value.index)?;
-            let chunk = self.chunk_with_room_for(to, given, Some(from.chunk()));
-            self.cross_last_edge(from, [archetype, to], chunk, Gained::Blank);
-        } else if !self.has_shared_value(from.chunk(), &value) {
-            let chunk = self.chunk_with_room_for(archetype, given, Some(from.chunk()));
-            self.move_last_rows(RowRange::one(from), chunk, &[], &mut std::iter::empty());
-        }
-        Ok(is_missing)
-    }
-
-    /// The same for an entity that must have the type.
-    pub(crate) fn set_shared(&mut self, entity: Entity, value: SharedValue) -> Result<()> {
-        self.locate_with(entity, self.types()[value.index].key)?;
-        self.add_shared(entity, value).map(drop)
-    }
-
     /// Gives an entity a component, a buffer or a shared value, in place of any that it has.
     pub(crate) fn put(&mut self, entity: Entity, value: ErasedSlice) -> Result<()> {
         match value.key().shape {
             Shape::Shared => {
                 let value = self.shared_value(value)?;
-                self.add_shared(entity, value).map(drop)
+                self.share_interned(entity, value, Missing::IsAdded).map(drop)
             }
-            Shape::Tag | Shape::Value => {
-                let index = self.register(value.key())?;
-                self.add_plain(entity, index, value).map(drop)
-            }
+            Shape::Tag | Shape::Value => self.add_plain(entity, value).map(drop),
             _ => {
                 self.add_type(entity, value.key())?;
                 self.row_for_writing(entity, value.key()).map(|mut row| row.write(value))
@@ -140,12 +114,12 @@ impl Store {
     /// False if the entity lacks the type, or does not exist (CMP-4).
     #[inline(always)]
     pub(crate) fn remove_type(&mut self, entity: Entity, key: &TypeKey) -> Result<bool> {
-        let index = self.changeable_type(key)?;
-        self.remove_indexed(entity, index)
+        if self.remove_as_last_time(entity, key) { Ok(true) } else { self.remove_any(entity, key) }
     }
 
     #[inline(never)]
-    fn remove_indexed(&mut self, entity: Entity, index: TypeIndex) -> Result<bool> {
+    fn remove_any(&mut self, entity: Entity, key: &TypeKey) -> Result<bool> {
+        let index = self.changeable_type(key)?;
         let Some(from) = self.location_of(entity) else {
             return if entity.is_placeholder() { Err(Error::Placeholder) } else { Ok(false) };
         };
@@ -153,49 +127,88 @@ impl Store {
     }
 
     /// Whether the type was added. If not, nothing is taken from `gained`.
+    #[inline]
+    fn ensure_type(&mut self, entity: Entity, key: &TypeKey, gained: &mut Gained) -> Result<bool> {
+        if self.add_as_last_time(entity, key, gained) {
+            return Ok(true);
+        }
+        let (from, index) = (self.locate(entity)?, self.changeable_type(key)?);
+        self.toggle_type(from, index, Some(gained))
+    }
+
     #[inline(never)]
-    fn ensure_type(&mut self, entity: Entity, index: TypeIndex, gained: Gained) -> Result<bool> {
-        self.toggle_type(self.locate(entity)?, index, Some(gained))
+    fn add_as_last_time(&mut self, entity: Entity, key: &TypeKey, gained: &mut Gained) -> bool {
+        self.repeat_last_edge(entity, key, true, gained).is_some()
+    }
+
+    #[inline(never)]
+    fn remove_as_last_time(&mut self, entity: Entity, key: &TypeKey) -> bool {
+        self.repeat_last_edge(entity, key, false, &mut Gained::Blank).is_some()
+    }
+
+    /// Changes come in series, so most follow the same edge as the last one from their archetype. This
+    /// makes such a change, unless it is logged or has to find a shared value. That cannot fail.
+    #[inline(always)]
+    fn repeat_last_edge(
+        &mut self,
+        entity: Entity,
+        key: &TypeKey,
+        adds: bool,
+        gained: &mut Gained,
+    ) -> Option<()> {
+        let moved = loop {
+            let from = self.location_of(entity)?;
+            let source = &self.archetypes[self.raw.chunk(from.chunk()).archetype.as_usize()];
+            let edge =
+                source.last_edge.as_ref().filter(|own| own.adds() == adds && own.key().is(key))?;
+            let target = &self.archetypes[edge.to().as_usize()];
+            if source.is_watched || target.is_watched {
+                return None;
+            }
+            match target.with_room.first_unshared() {
+                Some(chunk) => break self.raw.move_along(edge, from, chunk, gained),
+                None if target.has_shared || target.is_spent() => return None,
+                None => _ = self.add_chunk_with(edge.to(), &[]),
+            }
+        };
+        self.note_arrivals(moved.to, 1);
+        self.note_departures(moved.from, 1);
+        Some(())
     }
 
     /// Adds the type or, without a value to gain, removes it. False if there was nothing to do.
-    #[inline(always)]
     fn toggle_type(
         &mut self,
         from: Location,
         index: TypeIndex,
-        gained: Option<Gained>,
+        gained: Option<&mut Gained>,
     ) -> Result<bool> {
-        let (archetype, adds) = (self.chunk(from.chunk()).archetype, gained.is_some());
-        let to = match &self.archetype(archetype).last_edge {
-            Some(edge) if edge.toggled() == index && edge.adds() == adds => edge.to(),
-            _ if self.has(from.chunk(), index) == adds => return Ok(false),
-            _ => self.follow_edge(archetype, index)?,
-        };
-        if !adds && self.archetype(to).is_spent() {
+        if self.has(from.chunk(), index) == gained.is_some() {
+            return Ok(false);
+        }
+        let to = self.follow_edge(self.chunk(from.chunk()).archetype, index)?;
+        if self.archetype(to).is_spent() {
             self.end_rows(RowRange::one(from));
         } else {
             let chunk = self.chunk_with_room_in(to, Some(from.chunk()));
-            self.cross_last_edge(from, [archetype, to], chunk, gained.unwrap_or(Gained::Blank));
+            match gained {
+                Some(gained) => self.cross_last_edge(from, chunk, gained),
+                None => self.cross_last_edge(from, chunk, &mut Gained::Blank),
+            }
         }
         Ok(true)
     }
 
-    /// Moves an entity between these archetypes, along the first one's last edge.
-    #[inline(always)]
-    fn cross_last_edge(
-        &mut self,
-        from: Location,
-        [archetype, to]: [ArchetypeId; 2],
-        chunk: ChunkId,
-        gained: Gained,
-    ) {
+    /// Moves an entity to a chunk that its archetype's last edge leads to.
+    #[inline(never)]
+    pub(super) fn cross_last_edge(&mut self, from: Location, chunk: ChunkId, gained: &mut Gained) {
+        let (source, target) = (self.chunk(from.chunk()).archetype, self.chunk(chunk).archetype);
         let moved = self.logged_in_store(
             RowRange::one(from),
-            Some(to),
+            Some(target),
             #[inline(always)]
             |store| {
-                let edge = store.archetypes[archetype.as_usize()].last_edge.as_ref();
+                let edge = store.archetypes[source.as_usize()].last_edge.as_ref();
                 store.raw.move_along(edge.expect("it was just followed"), from, chunk, gained)
             },
         );

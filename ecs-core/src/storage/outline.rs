@@ -82,6 +82,8 @@ impl Store {
 
     /// The cached ways to archetypes go too, so that the next use of each is noticed.
     fn mark_all_unused(&mut self) {
+        self.wide_edge_by_set.clear();
+        self.wide_edges.clear();
         for id in self.order.drain(..) {
             let archetype = &mut self.archetypes[id.as_usize()];
             if !archetype.chunks.is_empty() {

@@ -41,9 +41,14 @@ impl ChunksWithRoom {
     }
 
     pub(super) fn clear(&mut self) {
+        self.clear_unshared();
+        self.by_values.clear();
+    }
+
+    #[inline(always)]
+    pub(super) fn clear_unshared(&mut self) {
         self.unshared.clear();
         self.first_unshared = None;
-        self.by_values.clear();
     }
 
     /// Gives the chunk's position in its list.

@@ -73,10 +73,22 @@ impl Store {
         SharedValue { index, value: default.expect("a managed type is added with a value") }
     }
 
-    fn shared_values_of(&mut self, index: TypeIndex) -> (&mut SharedValues, &Descriptor) {
-        let descriptor = &self.raw.types()[index];
-        let values = self.shared_values.entry(index);
-        (values.or_insert_with(|| SharedValues::new(descriptor)), descriptor)
+    #[inline]
+    pub(super) fn shared_values_of(
+        &mut self,
+        index: TypeIndex,
+    ) -> (&mut SharedValues, &Descriptor) {
+        if self.shared_values.len() <= index.as_usize() {
+            self.shared_values.resize_with(index.as_usize() + 1, || None);
+        }
+        let (values, descriptor) =
+            (&mut self.shared_values[index.as_usize()], &self.raw.types()[index]);
+        (values.get_or_insert_with(|| Box::new(SharedValues::new(descriptor))), descriptor)
+    }
+
+    #[inline]
+    pub(super) fn shared_values_met(&self, index: TypeIndex) -> Option<&SharedValues> {
+        self.shared_values.get(index.as_usize())?.as_deref()
     }
 
     /// The address that a chunk's column has if the chunk's value equals this one, which is this
@@ -88,8 +100,9 @@ impl Store {
 
     #[cold]
     fn address_of_equal(&self, shared: &SharedValue) -> usize {
-        let equal = self.shared_values[&shared.index]
-            .equal_in_use(&self.types()[shared.index], &shared.value);
+        let values = self.shared_values_met(shared.index);
+        let equal =
+            values.and_then(|own| own.equal_in_use(&self.types()[shared.index], &shared.value));
         equal.map_or(shared.address(), |equal| equal.address().addr().get())
     }
 
@@ -97,7 +110,7 @@ impl Store {
     pub(crate) fn unique_shared_values<T: SharedComponent>(&self) -> Vec<T> {
         let (key, mut unique, mut seen) = (TypeKey::of::<T>(), Vec::new(), Map::default());
         let index = self.types().find(key);
-        let default = match index.and_then(|index| Some((index, self.shared_values.get(&index)?))) {
+        let default = match index.and_then(|index| Some((index, self.shared_values_met(index)?))) {
             Some((index, values)) => values.zero(&self.types()[index]),
             None => {
                 let descriptor = key.describe();

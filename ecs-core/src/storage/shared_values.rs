@@ -9,7 +9,7 @@ use std::sync::{Arc, Weak};
 use smallvec::SmallVec;
 
 use crate::map::Map;
-use crate::raw::{ChunkValue, Descriptor, ErasedSlice, SharedValue, TypeIndex};
+use crate::raw::{ChunkId, ChunkValue, Descriptor, ErasedSlice, SharedValue, TypeIndex};
 
 /// The values of one type.
 pub(super) struct SharedValues {
@@ -20,6 +20,9 @@ pub(super) struct SharedValues {
     by_hash: Map<u64, SmallVec<[Weak<ChunkValue>; 1]>>,
     /// By the packed form, in which all NaNs are alike. It spares asking `==` of any other value.
     by_bits: Map<SmallVec<[u8; 16]>, Weak<ChunkValue>>,
+    /// For a hash that only one value has, the chunk that an entity with that value went to last. It is
+    /// only a hint, since that chunk may have any value by now.
+    pub(super) last_chunks: Map<u64, ChunkId>,
     /// So many more values are met before those that have been dropped are forgotten.
     until_sweep: usize,
     /// The key of the value that is being looked up. It is kept so that a lookup allocates nothing.
@@ -31,7 +34,14 @@ impl SharedValues {
         let default = (!descriptor.key.is_managed).then(|| Arc::new(ChunkValue::blank(descriptor)));
         let bits = descriptor.packing.packed_blank();
         let by_bits = default.iter().map(|own| (bits[..].into(), Arc::downgrade(own))).collect();
-        Self { default, by_hash: Map::default(), by_bits, until_sweep: 0, bits }
+        Self {
+            default,
+            by_hash: Map::default(),
+            by_bits,
+            last_chunks: Map::default(),
+            until_sweep: 0,
+            bits,
+        }
     }
 
     /// The default, if it is the type's zero value.
@@ -60,6 +70,9 @@ impl SharedValues {
 
     pub(super) fn remember(&mut self, descriptor: &Descriptor, new: &Arc<ChunkValue>) {
         let hash = new.hash(descriptor);
+        // So `note_last_chunk` runs none of a user's code.
+        self.default.as_ref().inspect(|default| _ = default.hash(descriptor));
+        self.last_chunks.remove(&hash);
         if self.until_sweep == 0 {
             self.sweep();
         }
@@ -73,12 +86,27 @@ impl SharedValues {
         alike.push(Arc::downgrade(new));
     }
 
+    /// Where several values have one hash, an `==` with a tolerance could pass more than one of them.
+    /// The first must then win, so those get no hint.
+    pub(super) fn note_last_chunk(&mut self, descriptor: &Descriptor, hash: u64, chunk: ChunkId) {
+        let alike = self.by_hash.get(&hash).into_iter().flatten();
+        let is_alone = match alike.filter(|known| known.strong_count() > 0).take(2).count() {
+            0 => true,
+            1 => self.default.as_ref().is_none_or(|default| default.hash(descriptor) != hash),
+            _ => false,
+        };
+        if is_alone {
+            self.last_chunks.insert(hash, chunk);
+        }
+    }
+
     fn sweep(&mut self) {
         self.by_bits.retain(|_, known| known.strong_count() > 0);
         self.by_hash.retain(|_, alike| {
             alike.retain(|known| known.strong_count() > 0);
             !alike.is_empty()
         });
+        self.last_chunks.retain(|hash, _| self.by_hash.contains_key(hash));
         // A sweep visits every value and every slot, so the next waits for a like number of new values.
         let kept: usize = self.by_hash.values().map(SmallVec::len).sum();
         self.until_sweep = kept.max(self.by_bits.capacity().max(self.by_hash.capacity()) / 4) + 1;

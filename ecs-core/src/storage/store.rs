@@ -1,6 +1,8 @@
 //! The store, and its graph of archetypes.
 
+use std::any::TypeId;
 use std::ops::{Deref, DerefMut};
+use std::sync::LazyLock;
 
 use super::archetype::Archetype;
 use super::archetype_set::ArchetypeSet;
@@ -13,7 +15,8 @@ use crate::error::{Error, Result};
 use crate::id::EntityArchetype;
 use crate::map::Map;
 use crate::raw::{
-    ArchetypeId, ChunkId, Edge, RawStore, RowPlan, TypeIndex, TypeKey, TypeList, TypeMap, keys_of,
+    ArchetypeId, ChunkId, Edge, RawStore, RowPlan, SeveralTypes, TypeIndex, TypeKey, TypeList,
+    TypeMap, TypeRegistry, keys_of,
 };
 
 pub(crate) struct Store {
@@ -33,7 +36,11 @@ pub(crate) struct Store {
     /// For bundles that are not plain. `None` for one that has to go through a `BundleValues`.
     pub(super) row_plan_by_bundle: TypeMap<Option<u32>>,
     pub(super) row_plans: Vec<RowPlan>,
-    pub(super) shared_values: Map<TypeIndex, SharedValues>,
+    /// By a tuple's type, an archetype's number and whether the tuple is added. `None` if there is no edge.
+    pub(super) wide_edge_by_set: Map<(TypeId, u32, bool), Option<u32>>,
+    pub(super) wide_edges: Vec<Edge<SeveralTypes>>,
+    /// By type.
+    pub(super) shared_values: Vec<Option<Box<SharedValues>>>,
     pub(super) group_indices: Map<ChunkId, GroupIndex>,
     pub(crate) log: ChangeLog,
     pub(crate) relations: Relations,
@@ -49,8 +56,16 @@ pub(super) struct ChunkPosition {
 
 impl Store {
     pub(crate) fn new() -> Self {
+        // Describing the built-in types would be a third of the work of making a small world.
+        static BUILT_IN: LazyLock<TypeRegistry> = LazyLock::new(|| {
+            let mut types = TypeRegistry::default();
+            for key in keys_of::<BuiltInTypes>() {
+                types.register(key).expect("the built-in types are supported");
+            }
+            types
+        });
         let mut raw = RawStore::new();
-        raw.register_all(&keys_of::<BuiltInTypes>()).expect("the built-in types are supported");
+        raw.start_with_types(&BUILT_IN);
         let (archetypes, by_types, order, occupied, positions, chunks_version, shared_values) =
             Default::default();
         Self {
@@ -64,6 +79,8 @@ impl Store {
             with_spares: Vec::new(),
             row_plan_by_bundle: TypeMap::default(),
             row_plans: Vec::new(),
+            wide_edge_by_set: Map::default(),
+            wide_edges: Vec::new(),
             shared_values,
             group_indices: Map::default(),
             log: ChangeLog::default(),

@@ -3,30 +3,50 @@
 
 use std::mem::MaybeUninit;
 
-/// Two copies of a fixed size, which may overlap, cover a whole range of sizes.
-///
 /// # Safety
-/// As for [`std::ptr::copy`].
+/// As for [`std::ptr::copy_nonoverlapping`], but the ranges may overlap if `len` is 0.
 #[inline(always)]
 pub(crate) unsafe fn copy_bytes(from: *const u8, to: *mut u8, len: usize) {
-    // Both loads come first, so the ranges may overlap, and neither load waits for a store.
-    macro_rules! copy_both_ends {
-        ($size:literal) => {{
-            let head: [MaybeUninit<u8>; $size] = from.cast::<[_; $size]>().read();
-            let tail: [MaybeUninit<u8>; $size] = from.add(len - $size).cast::<[_; $size]>().read();
-            to.cast::<[_; $size]>().write(head);
-            to.add(len - $size).cast::<[_; $size]>().write(tail);
-        }};
-    }
-    // SAFETY: the caller gives `len` bytes at both ends, each fixed size is at most `len`, and
-    // arrays of bytes need no alignment.
+    // SAFETY: the caller gives `len` bytes at both ends, which are apart.
     unsafe {
         match len {
-            8..=16 => copy_both_ends!(8),
-            4..8 => copy_both_ends!(4),
+            0..=32 => copy_value(from, to, len),
+            _ => from.copy_to_nonoverlapping(to, len),
+        }
+    }
+}
+
+/// Like [`copy_bytes`], for one value. It calls no function, so a loop around it keeps its registers.
+///
+/// # Safety
+/// `len` bytes can be read at `from` and written at `to`. The ranges are apart, or are the same.
+#[inline(always)]
+pub(crate) unsafe fn copy_value(from: *const u8, to: *mut u8, len: usize) {
+    // Two copies of a fixed size, which may overlap, cover a whole range of sizes. Both loads come
+    // first, so that neither waits for a store.
+    macro_rules! copy_two {
+        ($size:literal, $first:expr) => {{
+            let head = from.add($first).cast::<MaybeUninit<[u8; $size]>>().read();
+            let tail = from.add(len - $size).cast::<MaybeUninit<[u8; $size]>>().read();
+            to.add($first).cast::<MaybeUninit<[u8; $size]>>().write(head);
+            to.add(len - $size).cast::<MaybeUninit<[u8; $size]>>().write(tail);
+        }};
+    }
+    // SAFETY: each piece lies within the caller's `len` bytes, and arrays of bytes need no alignment.
+    unsafe {
+        match len {
+            8..=16 => copy_two!(8, 0),
+            4..8 => copy_two!(4, 0),
             0 => {}
-            17..=32 => copy_both_ends!(16),
-            _ => from.copy_to(to, len),
+            1 => copy_two!(1, 0),
+            2..4 => copy_two!(2, 0),
+            _ => {
+                let mut done = 0;
+                while done + 16 < len {
+                    copy_two!(16, done);
+                    done += 16;
+                }
+            }
         }
     }
 }
@@ -39,7 +59,7 @@ pub(crate) unsafe fn zero_bytes(to: *mut u8, len: usize) {
     // SAFETY: the caller gives `len` bytes to write, and the first arm has enough zeros to read.
     unsafe {
         match len <= ZEROS.len() {
-            true => copy_bytes(ZEROS.as_ptr(), to, len),
+            true => copy_value(ZEROS.as_ptr(), to, len),
             false => to.write_bytes(0, len),
         }
     }
@@ -56,4 +76,23 @@ pub(crate) fn prefetch<T>(address: *const T) {
         _mm_prefetch::<_MM_HINT_T0>(address.cast());
     }
     let _ = address;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_of_any_size_is_copied_whole_and_no_further() {
+        for len in 0..100 {
+            let (from, mut to) = (Vec::from_iter(1..=len), vec![0; usize::from(len) + 1]);
+            let same = to.as_mut_ptr();
+            // SAFETY: both vectors have so many bytes.
+            unsafe {
+                copy_value(from.as_ptr(), same, len.into());
+                copy_value(same, same, len.into());
+            }
+            assert_eq!(to, [from, vec![0]].concat());
+        }
+    }
 }

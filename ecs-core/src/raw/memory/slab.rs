@@ -10,13 +10,31 @@
 use std::alloc::Layout;
 use std::ptr::NonNull;
 
+use smallvec::SmallVec;
+
+use super::address::Address;
 use super::allocation::{Advice, Allocation, CACHE_LINE, HUGE_PAGE, advise};
 use super::free_set::FreeSet;
 
+/// One column of a slab, through all its windows.
+#[derive(Debug)]
+pub(crate) struct SlabColumn {
+    start: Address,
+    pub(crate) row_size: usize,
+}
+
+impl SlabColumn {
+    /// Rows are counted from the slab's first.
+    #[inline(always)]
+    pub(crate) fn row(&self, row: usize) -> *mut u8 {
+        self.start.0.as_ptr().wrapping_add(row * self.row_size)
+    }
+}
+
 pub(super) struct Slab {
     memory: Allocation,
-    /// Where each column begins, and the size of one window's share of it.
-    columns: Box<[(usize, usize)]>,
+    pub(super) columns: Vec<SlabColumn>,
+    rows_in_window: usize,
     windows: usize,
     in_use: usize,
     /// The free windows below the highest that was ever used.
@@ -25,7 +43,12 @@ pub(super) struct Slab {
 
 impl Slab {
     /// `columns` has the size of each column in one window, and the alignment of its rows.
-    pub(super) fn new(columns: &[Layout], windows: usize, fills_huge_page: bool) -> Self {
+    pub(super) fn new(
+        columns: &[Layout],
+        rows_in_window: usize,
+        windows: usize,
+        fills_huge_page: bool,
+    ) -> Self {
         let mut layout = Layout::new::<()>();
         let append = |column: &Layout| {
             let align = column.align().max(CACHE_LINE);
@@ -33,9 +56,9 @@ impl Slab {
                 .and_then(|column| layout.extend(column));
             let offset;
             (layout, offset) = extended.expect("an archetype's rows are limited in size");
-            (offset, column.size())
+            (offset, column.size() / rows_in_window)
         };
-        let columns = columns.iter().map(append).collect();
+        let columns: SmallVec<[_; 16]> = columns.iter().map(append).collect();
         if fills_huge_page {
             layout = layout.align_to(HUGE_PAGE).expect("it is a power of two").pad_to_align();
         }
@@ -43,7 +66,10 @@ impl Slab {
         if fills_huge_page {
             advise(memory.bytes_mut(), Advice::UseHugePages);
         }
-        Self { memory, columns, windows, in_use: 0, returned: FreeSet::default() }
+        let place =
+            |&(offset, row_size)| SlabColumn { start: Address(memory.at(offset)), row_size };
+        let columns = columns.iter().map(place).collect();
+        Self { memory, columns, rows_in_window, windows, in_use: 0, returned: FreeSet::default() }
     }
 
     pub(super) fn size(&self) -> usize {
@@ -74,7 +100,10 @@ impl Slab {
     #[inline]
     pub(super) fn addresses(&self, window: usize) -> impl Iterator<Item = NonNull<u8>> {
         assert!(window < self.windows);
-        self.columns.iter().map(move |(start, size)| self.memory.at(start + window * size))
+        let first_row = window * self.rows_in_window;
+        self.columns
+            .iter()
+            .map(move |column| NonNull::new(column.row(first_row)).expect("it lies in the slab"))
     }
 
     /// Frees a slab whose windows are out of use. An allocator may keep freed memory for itself, so the pages of a large

@@ -4,9 +4,10 @@ use std::alloc::Layout;
 use std::collections::VecDeque;
 use std::ptr::NonNull;
 
+use super::address::Address;
 use super::allocation::{CACHE_LINE, HUGE_PAGE};
 use super::free_set::FreeSet;
-use super::slab::Slab;
+use super::slab::{Slab, SlabColumn};
 
 /// Empty slabs are kept up to this size in all, or entities that come and go would allocate in
 /// every frame.
@@ -27,6 +28,25 @@ pub(crate) struct PoolId(u32);
 pub(crate) struct Window {
     slab: u32,
     index: u32,
+    later_columns: Address<[SlabColumn]>,
+}
+
+impl Window {
+    /// Its position in its slab.
+    #[inline(always)]
+    pub(crate) fn index(&self) -> usize {
+        self.index as usize
+    }
+
+    /// Its slab's columns, but for the first.
+    ///
+    /// # Safety
+    /// The window is not returned while the result lives.
+    #[inline(always)]
+    pub(crate) unsafe fn later_columns(&self) -> &[SlabColumn] {
+        // SAFETY: the slab lives until the window is returned (M2), and never changes its list.
+        unsafe { self.later_columns.0.as_ref() }
+    }
 }
 
 #[derive(Default)]
@@ -40,6 +60,7 @@ pub(crate) struct SlabPools {
 /// The slabs of one layout. Slab `n` has `2^n` windows, up to as many as fill a huge page.
 struct Pool {
     columns: Box<[Layout]>,
+    rows_in_window: usize,
     most_windows: usize,
     uses_huge_pages: bool,
     slots: Vec<Slot>,
@@ -56,13 +77,20 @@ struct Slot {
 impl SlabPools {
     /// `columns` has the size of each column in one window, and the alignment of its rows. At least
     /// one has a size.
-    pub(crate) fn add_pool(&mut self, columns: Box<[Layout]>) -> PoolId {
+    pub(crate) fn add_pool(&mut self, columns: Box<[Layout]>, rows_in_window: usize) -> PoolId {
         let padding: usize = columns.iter().map(|column| column.align().max(CACHE_LINE)).sum();
         let window: usize = columns.iter().map(Layout::size).sum();
         let most_windows = (HUGE_PAGE.saturating_sub(padding) / window).max(1);
         let uses_huge_pages = window <= MOST_BYTES_ON_HUGE_PAGES;
         let (slots, with_room) = Default::default();
-        self.pools.push(Pool { columns, most_windows, uses_huge_pages, slots, with_room });
+        self.pools.push(Pool {
+            columns,
+            rows_in_window,
+            most_windows,
+            uses_huge_pages,
+            slots,
+            with_room,
+        });
         PoolId(self.pools.len() as u32 - 1)
     }
 
@@ -80,13 +108,19 @@ impl SlabPools {
         self.spare_bytes -= slot.as_ref().filter(|slab| slab.is_empty()).map_or(0, Slab::size);
         let slab = slot.get_or_insert_with(|| {
             let windows = (1 << number.min(HUGE_PAGE.ilog2() as usize)).min(pool.most_windows);
-            Slab::new(&pool.columns, windows, pool.uses_huge_pages && windows == pool.most_windows)
+            Slab::new(
+                &pool.columns,
+                pool.rows_in_window,
+                windows,
+                pool.uses_huge_pages && windows == pool.most_windows,
+            )
         });
         let index = slab.take_window();
         if !slab.is_full() {
             pool.with_room.insert(number);
         }
-        (Window { slab: number as u32, index: index as u32 }, slab.addresses(index))
+        let later_columns = Address(slab.columns[1..].into());
+        (Window { slab: number as u32, index: index as u32, later_columns }, slab.addresses(index))
     }
 
     pub(crate) fn return_window(&mut self, id: PoolId, window: Window) {
@@ -144,7 +178,7 @@ mod tests {
 
     fn one_pool() -> (SlabPools, PoolId) {
         let mut pools = SlabPools::default();
-        let id = pools.add_pool([Layout::new::<[u64; 128]>()].into());
+        let id = pools.add_pool([Layout::new::<[u64; 128]>()].into(), 128);
         (pools, id)
     }
 
@@ -187,7 +221,7 @@ mod tests {
     #[test]
     fn a_slab_that_is_used_again_is_not_freed_with_the_spares() {
         let (mut pools, id) = one_pool();
-        let other = pools.add_pool([Layout::new::<[u64; 128]>()].into());
+        let other = pools.add_pool([Layout::new::<[u64; 128]>()].into(), 128);
         let first = take(&mut pools, id, 1)[0];
         pools.return_window(id, first.0);
         assert_eq!(take(&mut pools, id, 1)[0].1, first.1);

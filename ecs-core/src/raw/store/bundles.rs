@@ -8,7 +8,7 @@ use super::chunk::{ChunkId, Created, RowRange};
 use super::entities::Entities;
 use super::layout::{ArchetypeId, Member};
 use super::open::OpenChunk;
-use crate::raw::memory::copy_bytes;
+use crate::raw::memory::copy_value;
 use crate::raw::types::{BundleKey, Packing, PlainBundle, TypeIndex};
 use crate::raw::values::ErasedBundle;
 
@@ -168,7 +168,7 @@ impl RawStore {
                 let column = chunk.columns.own(index);
                 column.set_stamp(*chunk.now);
                 let value = bundle.bytes.as_ptr().add(offset);
-                copy_bytes(value.cast(), column.row(row.start, size), size);
+                copy_value(value.cast(), column.row(row.start, size), size);
             }
             chunk.add_entities(row, outside.entities)
         }
@@ -195,7 +195,7 @@ impl RawStore {
                 let column = chunk.columns.own(index);
                 column.set_stamp(*chunk.now);
                 for (row, bundle) in (rows.start..).zip(bundles) {
-                    copy_bytes(
+                    copy_value(
                         bundle.bytes.as_ptr().add(offset).cast(),
                         column.row(row, size),
                         size,

@@ -67,6 +67,21 @@ impl Chunk {
         assert!(rows.start < self.len() && rows.len.wrapping_sub(1) < self.len() - rows.start);
     }
 
+    /// For each column of values, the addresses of two rows and the size of one. They come from the
+    /// slab, which takes fewer steps than the types' tables. Panics unless the chunk is in use.
+    #[inline(always)]
+    pub(super) fn addresses_of(
+        &self,
+        rows: [usize; 2],
+    ) -> impl Iterator<Item = ([*mut u8; 2], usize)> {
+        assert!(self.is_in_use());
+        let first = self.window.index() * usize::from(self.capacity);
+        let [one, other] = [first + rows[0], first + rows[1]];
+        // SAFETY: a chunk that is in use holds its window, so the slab is alive (M2).
+        let columns = unsafe { self.window.later_columns() };
+        columns.iter().map(move |column| ([column.row(one), column.row(other)], column.row_size))
+    }
+
     #[inline]
     pub(crate) fn entities(&self) -> &[Entity] {
         // SAFETY: each live row holds its entity (S1), and only a structural change writes those

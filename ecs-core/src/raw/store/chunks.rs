@@ -162,6 +162,7 @@ impl RawStore {
     }
 
     /// Panics if the chunk is free.
+    #[inline]
     pub(super) fn layout_of(&self, id: ChunkId) -> &ArchetypeLayout {
         let chunk = self.chunk(id);
         assert!(chunk.is_in_use());

@@ -6,7 +6,7 @@ use std::mem::MaybeUninit;
 use super::chunk::Location;
 use super::epochs::Epoch;
 use crate::id::Entity;
-use crate::raw::memory::{Advice, FreeSet, HUGE_PAGE, advise};
+use crate::raw::memory::{Advice, FreeSet, HUGE_PAGE, advise, prefetch};
 
 #[derive(Clone, Copy, Debug)]
 pub(in crate::raw) struct Record {
@@ -229,7 +229,9 @@ impl Entities {
 
     #[inline]
     pub(in crate::raw) fn relocate(&mut self, entity: Entity, location: Location) {
-        self.records[entity.index as usize].location = location;
+        let record = &mut self.records[entity.index as usize];
+        prefetch(record);
+        record.location = location;
     }
 
     /// A slot whose versions have run out is never used again, so old ids stay dead (H9).

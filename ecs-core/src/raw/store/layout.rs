@@ -34,17 +34,22 @@ pub(crate) struct Member {
     pub(crate) row_size: usize,
 }
 
-/// Aligned so that its size is a power of two, and finding one takes no multiplication.
-#[repr(align(64))]
 pub(in crate::raw) struct ArchetypeLayout {
     pub(in crate::raw) members: Box<[Member]>,
+    /// Its buffers and managed types, whose rows must be released.
+    pub(super) owning: Box<[Member]>,
     pub(super) enableable_types: Box<[TypeIndex]>,
     shared_types: Box<[TypeIndex]>,
     pub(super) capacity: u8,
-    /// Whether it has a buffer or a managed type, whose rows must be released.
-    pub(super) owns_memory: bool,
     /// Equal for archetypes whose rows are laid out alike.
     pub(super) slab_pool: PoolId,
+}
+
+impl ArchetypeLayout {
+    #[inline(always)]
+    pub(super) fn owns_memory(&self) -> bool {
+        !self.owning.is_empty()
+    }
 }
 
 impl RawStore {
@@ -77,7 +82,7 @@ impl RawStore {
                 Layout::from_size_align(size * capacity, align).expect("a row is small")
             };
             let entities = (size_of::<Entity>(), align_of::<Entity>());
-            self.slabs.add_pool([entities].into_iter().chain(rows).map(column).collect())
+            self.slabs.add_pool([entities].into_iter().chain(rows).map(column).collect(), capacity)
         });
         let those = |is_chosen: fn(&&Member) -> bool| {
             members.iter().filter(is_chosen).map(|member| member.index).collect()
@@ -86,7 +91,7 @@ impl RawStore {
             enableable_types: those(|member| member.enableable),
             shared_types: those(|member| member.shape == Shape::Shared),
             capacity: capacity as u8,
-            owns_memory: members.iter().any(|member| member.shape.owns_memory()),
+            owning: members.iter().filter(|member| member.shape.owns_memory()).copied().collect(),
             slab_pool,
             members,
         });

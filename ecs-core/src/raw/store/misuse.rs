@@ -35,7 +35,7 @@ struct Counted(Arc<()>);
 
 type Types = (Flag, Wide, Tag, Item, Team, Counted, ChunkComponent<Wide>);
 const TYPES: usize = 7;
-const CALLS: usize = 17;
+const CALLS: usize = 22;
 
 struct Dice(u64);
 
@@ -87,7 +87,9 @@ impl Dice {
 fn new_store() -> RawStore {
     let mut store = RawStore::new();
     store.register_all(&keys_of::<Types>()).unwrap();
-    for types in [&[0, 1][..], &[0, 1, 2], &[0, 3, 5], &[3, 4, 5, 6], &[5, 3, 0], &[]] {
+    for types in
+        [&[0, 1][..], &[0, 1, 2], &[0, 3, 5], &[3, 4, 5, 6], &[5, 3, 0], &[], &[0], &[0, 3]]
+    {
         store.add_layout(&Vec::from_iter(types.iter().copied().map(TypeIndex::new)), 4);
     }
     store
@@ -100,7 +102,7 @@ fn call(
     dice: &mut Dice,
     count: &Arc<()>,
 ) {
-    let (chunk, rows, archetype) = (dice.chunk(), dice.rows(), ArchetypeId(dice.below(7) as u32));
+    let (chunk, rows, archetype) = (dice.chunk(), dice.rows(), ArchetypeId(dice.below(9) as u32));
     let (managed, shared) = (&mut dice.managed(count).into_iter(), dice.shared(store));
     let step = dice.below(4) as Step;
     match number {
@@ -134,7 +136,57 @@ fn call(
             [HistoryEdit::Seek(step), HistoryEdit::DiscardLater, HistoryEdit::DiscardBefore(step)]
                 [dice.below(3)],
         ),
-        _ => image.restore(store).unwrap(),
+        16 => image.restore(store).unwrap(),
+        17 => {
+            let from = store.chunk(rows.chunk).archetype;
+            let owner = if step == 0 { &*other } else { &*store };
+            let toggled = TypeIndex::new([2, 2, 1, 5][dice.below(4)]);
+            let edge = owner.edge(from, store.chunk(chunk).archetype, toggled);
+            let mut counted = Some(Counted(count.clone()));
+            let mut gained = match dice.below(3) {
+                0 => Gained::Blank,
+                1 => Gained::Plain(dice.value()),
+                _ => Gained::Managed(&mut counted),
+            };
+            store.move_along(&edge, rows.first(), chunk, &mut gained);
+        }
+        18 => {
+            let entity = store.chunk(chunk).entities()[rows.start];
+            store.prefetch_rows(&[entity; 20]);
+            store.delete_entity_if(entity, |_| step > 0);
+        }
+        19 => {
+            let owner = if step == 0 { &*other } else { &*store };
+            let plan = owner.plan_row(ArchetypeId(2), &keys_of::<(Counted, Item, Flag)>());
+            store.create_written(&plan, chunk, |row| {
+                let row = row.put(Counted(count.clone())).put_buffer(&[Item(1); 3]);
+                match dice.below(4) {
+                    0 => row,
+                    1 => row.put(Wide([0; 5])),
+                    _ => row.put(ON),
+                }
+            });
+        }
+        20 => {
+            let (from, to) = (store.chunk(rows.chunk).archetype, store.chunk(chunk).archetype);
+            let toggled = [[5, 3], [5, 3], [5, 5], [1, 2]][dice.below(4)].map(TypeIndex::new);
+            let edge = store.wide_edge(from, to, &toggled);
+            match edge.adds() == (step > 0) {
+                true => store.move_gaining(&edge, rows.first(), chunk, |row| {
+                    row.put(Counted(count.clone())).put_buffer(&[Item(1); 3])
+                }),
+                false => store.move_losing(&edge, rows.first(), chunk),
+            };
+        }
+        _ => {
+            let plan = store.add_bundle_plan(BundleKey::of::<(Flag, Wide)>(), ArchetypeId(0));
+            let (right, wrong) = (ErasedBundle::of(&(ON, Wide([1; 5]))), ErasedBundle::of(&ON));
+            store.create_from_erased_list(
+                plan,
+                chunk,
+                &[right, if step == 0 { wrong } else { right }],
+            );
+        }
     }
 }
 
@@ -165,7 +217,7 @@ fn read_all(store: &RawStore) -> usize {
 fn no_sequence_of_calls_breaks_a_store() {
     // For each call, how often it was refused and how often it went ahead.
     let mut outcomes = [[0; 2]; CALLS];
-    for seed in 0..60 {
+    for seed in 0..100 {
         let (mut dice, count, mut stores) = (Dice(seed), Arc::new(()), [new_store(), new_store()]);
         let mut images = stores.each_ref().map(RawImage::new);
         for _ in 0..600 {

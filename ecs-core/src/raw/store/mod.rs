@@ -49,7 +49,6 @@ mod values;
 mod view;
 
 use std::cell::{Cell, RefCell};
-use std::collections::VecDeque;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, OnceLock};
 
@@ -59,7 +58,7 @@ use self::bundles::BundlePlan;
 pub(crate) use self::bundles::PlanId;
 pub(crate) use self::check::require;
 pub(crate) use self::chunk::{Chunk, ChunkId, Created, Location, Occupancy, RowRange};
-pub(crate) use self::edge::{Edge, Gained};
+pub(crate) use self::edge::{Edge, Gained, SeveralTypes};
 use self::entities::Entities;
 pub(crate) use self::entities::FreeIds;
 pub(super) use self::entities::{DeadSlot, Record, SlotCounts, locate};
@@ -73,6 +72,7 @@ pub(crate) use self::open::ManagedValues;
 pub(super) use self::resources::ResourceCell;
 use self::resources::ResourceCells;
 pub(crate) use self::row_writer::{RowPlan, RowWriter};
+pub(crate) use self::rows::Moved;
 pub use self::stamp::{Stamp, Version};
 use self::table::Table;
 pub use self::table::TableView;
@@ -117,7 +117,7 @@ pub(crate) struct RawStore {
     pub(super) loans: RefCell<Vec<Loan>>,
     pub(super) in_flight: JobsInFlight,
     /// Managed values that have left their rows, and are dropped once the change is over.
-    removed_values: VecDeque<Detached>,
+    removed_values: Vec<Detached>,
     /// It is made with the first managed shared value.
     released_values: OnceLock<Arc<ReleasedValues>>,
     pub(super) resources: ResourceCells,
@@ -149,7 +149,7 @@ impl RawStore {
             query_claims: Vec::new(),
             loans: RefCell::default(),
             in_flight: JobsInFlight::default(),
-            removed_values: VecDeque::new(),
+            removed_values: Vec::new(),
             resources: ResourceCells::default(),
             released_values: OnceLock::new(),
         }
@@ -179,6 +179,12 @@ impl RawStore {
     #[inline(always)]
     pub(crate) fn register(&mut self, key: &TypeKey) -> Result<TypeIndex> {
         self.types.register(key)
+    }
+
+    /// Panics if the store has met a type.
+    pub(crate) fn start_with_types(&mut self, types: &TypeRegistry) {
+        assert!(self.types.len() == 0);
+        self.types = types.clone();
     }
 
     pub(crate) fn register_all(&mut self, keys: &[&TypeKey]) -> Result<TypeList> {
@@ -246,11 +252,11 @@ impl RawStore {
 
     /// Keeps a managed value until [`drop_removed_values`](Self::drop_removed_values).
     pub(crate) fn drop_later(&mut self, value: impl Into<Detached>) {
-        self.removed_values.push_back(value.into());
+        self.removed_values.push(value.into());
     }
 
     /// The managed values that have left their rows, and wait to be dropped.
-    pub(crate) fn removed_values(&mut self) -> &mut VecDeque<Detached> {
+    pub(crate) fn removed_values(&mut self) -> &mut Vec<Detached> {
         &mut self.removed_values
     }
 
@@ -261,10 +267,19 @@ impl RawStore {
 
     /// Drops the managed values that the last changes removed. If destructors panic, the others
     /// still run, and the first panic goes on to the caller (H7).
-    #[inline]
+    #[inline(always)]
     pub(crate) fn drop_removed_values(&mut self) {
-        if self.has_removed_values() {
-            drop_each(std::iter::from_fn(|| self.removed_values.pop_front()));
+        if self.has_removed_values() || self.released_values.get().is_some() {
+            self.drop_waiting_values();
+        }
+    }
+
+    #[inline(never)]
+    fn drop_waiting_values(&mut self) {
+        match self.removed_values.len() {
+            // One panic needs no catching.
+            1 => self.removed_values.clear(),
+            _ => drop_each(self.removed_values.drain(..)),
         }
         if let Some(released) = self.released_values.get() {
             drop_each(released.take());

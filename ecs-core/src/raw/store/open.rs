@@ -3,7 +3,6 @@
 //! Most changes are to one entity. So these functions are always inlined, and where a range is
 //! known to be one row long the compiler drops the loops over rows.
 
-use std::collections::VecDeque;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
@@ -41,7 +40,7 @@ pub(in crate::raw) struct Columns<'a> {
 /// The other parts of the store that a change uses.
 pub(in crate::raw) struct Outside<'a> {
     pub(super) entities: &'a mut Entities,
-    pub(in crate::raw) removed_values: &'a mut VecDeque<Detached>,
+    pub(in crate::raw) removed_values: &'a mut Vec<Detached>,
     pub(super) bundle_plans: &'a [BundlePlan],
 }
 
@@ -146,19 +145,18 @@ impl<'a> Columns<'a> {
     pub(in crate::raw) unsafe fn release(
         self,
         rows: Range<usize>,
-        removed: &mut VecDeque<Detached>,
+        removed: &mut Vec<Detached>,
         is_lost: impl Fn(TypeIndex) -> bool,
     ) {
-        for (member, column) in self.iter() {
-            if !member.shape.owns_memory() || !is_lost(member.index) {
-                continue;
-            }
+        for member in self.layout.owning.iter().filter(|member| is_lost(member.index)) {
+            // SAFETY: the type is one of the chunk's.
+            let column = unsafe { self.own(member.index) };
             let descriptor = &self.types[member.index];
             for row in rows.clone().map(|row| column.row(row, member.row_size)) {
                 // SAFETY: the row is live and owns its value (S3), and its store is borrowed mutably.
                 unsafe {
                     match &descriptor.managed {
-                        Some(managed) => removed.push_back((managed.take)(row)),
+                        Some(managed) => (managed.take_into)(row, removed),
                         None => ErasedMut::new(ErasedRef::new(descriptor, row)).reset_buffer(0),
                     }
                 }
@@ -167,6 +165,7 @@ impl<'a> Columns<'a> {
     }
 
     #[cold]
+    #[inline(never)]
     fn mark_dirty(self, epoch: u32) {
         self.iter().for_each(|(_, column)| column.mark_dirty(epoch));
     }
@@ -190,7 +189,7 @@ impl<'a> Columns<'a> {
 
     /// The last `filling` of `len` rows are about to fill the gap.
     #[inline(never)]
-    pub(super) fn close_gap_in_bits(self, gap: Range<usize>, filling: usize, len: usize) {
+    fn close_gap_in_bits(self, gap: Range<usize>, filling: usize, len: usize) {
         for &index in &self.layout.enableable_types {
             let mask = self.table(index).mask(self.chunk).expect("the type is enableable");
             mask.set_range(gap.start, filling, mask.get().0.unbounded_shr((len - filling) as u32));
@@ -204,10 +203,14 @@ impl OpenChunk<'_> {
     /// already and its own is newer (VER-8).
     #[inline(always)]
     pub(super) fn carry_version(&self, old: Column, column: Column) {
-        let (carried, present) = (old.stamp().change_version, column.stamp().change_version);
-        let is_kept = present != carried && self.header.len > 0 && present.is_newer_than(carried);
-        let change_version = if is_kept { present } else { carried };
-        column.set_stamp(Stamp { change_version, ..*self.now });
+        let (carried, present) =
+            (Stamp { dirty_epoch: self.now.dirty_epoch, ..old.stamp() }, column.stamp());
+        if carried.to_bits() != present.to_bits() {
+            let is_kept =
+                self.header.len > 0 && present.change_version.is_newer_than(carried.change_version);
+            let change_version = if is_kept { present } else { carried }.change_version;
+            column.set_stamp(Stamp { change_version, ..carried });
+        }
     }
 
     /// As many of `wanted` rows as fit past the chunk's length. Panics if that is none.
@@ -267,8 +270,6 @@ impl OpenChunk<'_> {
         // SAFETY: the last rows are live and lie past the gap, and are cut off once they are copied.
         unsafe {
             if filled.len > 0 {
-                // This is `filled`, in a form that shows the compiler when it is one row.
-                let filled = if gap.len == 1 { gap } else { filled };
                 for (&Member { row_size, .. }, column) in self.columns.iter() {
                     let to = column.row(gap.start, row_size);
                     prefetch(to);
@@ -280,9 +281,20 @@ impl OpenChunk<'_> {
         }
     }
 
+    /// The last row is about to fill the gap of one row. Does all but move its values and its entity.
+    #[inline(always)]
+    pub(super) fn prepare_to_fill(&self, gap: usize) {
+        self.mark_columns_dirty();
+        if !self.columns.layout.enableable_types.is_empty() {
+            std::hint::cold_path();
+            let len = self.header.len();
+            self.columns.close_gap_in_bits(gap..gap + 1, usize::from(gap + 1 < len), len);
+        }
+    }
+
     /// Systems do not see a removal as a write (VER-7), but snapshots must.
     #[inline(always)]
-    pub(super) fn mark_columns_dirty(&self) {
+    fn mark_columns_dirty(&self) {
         let epoch = self.now.dirty_epoch;
         if !self.header.order_covers_columns || self.header.order.dirty_epoch != epoch {
             self.columns.mark_dirty(epoch);

@@ -30,11 +30,9 @@ impl RawStore {
         if let Some((location, chunk)) = self.find_upcoming(upcoming, 2 * STAGE) {
             prefetch(chunk.entities.0.as_ptr().wrapping_add(location.row()));
             prefetch(chunk.entities.0.as_ptr().wrapping_add(chunk.len() - 1));
-            for member in self.members(chunk.archetype) {
-                if let Some(column) = self.table(member.index).column(location.chunk()) {
-                    prefetch(column.row(location.row(), member.row_size));
-                    prefetch(column.row(chunk.len() - 1, member.row_size));
-                }
+            for ([row, last], _) in chunk.addresses_of([location.row(), chunk.len() - 1]) {
+                prefetch(row);
+                prefetch(last);
             }
         }
         if let Some((_, chunk)) = self.find_upcoming(upcoming, STAGE) {

@@ -4,9 +4,9 @@ use std::any::TypeId;
 use std::slice;
 
 use super::RawStore;
-use super::chunk::{ChunkId, Created};
+use super::chunk::{ChunkId, Created, RowRange};
 use super::layout::ArchetypeId;
-use super::open::Columns;
+use super::open::{Columns, OpenChunk};
 use super::stamp::Stamp;
 use crate::id::WorldId;
 use crate::raw::types::{AnyComponent, BufferElement, Shape, TypeIndex, TypeKey};
@@ -26,7 +26,7 @@ impl RowPlan {
     }
 }
 
-/// Fills a spare row. Each method panics unless it is given the plan's next type. It takes the writer
+/// Fills a spare row. Each method panics unless it is given the next type. It takes the writer
 /// by value, so none is left that has counted a type and not written it.
 pub(crate) struct RowWriter<'a> {
     columns: Columns<'a>,
@@ -58,12 +58,31 @@ impl RawStore {
         assert!(plan.store == self.id);
         let (mut chunk, outside) = self.open(id);
         assert!(plan.archetype == chunk.header.archetype);
-        let (columns, row, unwritten) = (chunk.columns, chunk.spare_rows(1), plan.types.iter());
-        let writer = write(RowWriter { columns, row: row.start, now: *chunk.now, unwritten });
+        let row = chunk.spare_rows(1);
+        // SAFETY: the row is spare, and the plan has exactly the chunk's types. So it gets all its values.
+        unsafe {
+            chunk.write_row(row, &plan.types, write);
+            chunk.add_entities(row, outside.entities)
+        }
+    }
+}
+
+impl OpenChunk<'_> {
+    /// Has `write` give the row a value of each of these types, and panics if it does not.
+    ///
+    /// # Safety
+    /// It is one spare row. The chunk has the types, and each id is that of its index.
+    #[inline(always)]
+    pub(super) unsafe fn write_row(
+        &self,
+        row: RowRange,
+        types: &[(TypeId, TypeIndex)],
+        write: impl for<'a> FnOnce(RowWriter<'a>) -> RowWriter<'a>,
+    ) {
+        let (columns, unwritten) = (self.columns, types.iter());
+        let writer = write(RowWriter { columns, row: row.start, now: *self.now, unwritten });
         // Its lifetime cannot tell it from the writer of an enclosing call, but its store can.
         assert!(std::ptr::eq(writer.columns.layout, columns.layout) && writer.unwritten.len() == 0);
-        // SAFETY: the row is spare, and the writer has given it a value of each of the chunk's types.
-        unsafe { chunk.add_entities(row, outside.entities) }
     }
 }
 
@@ -83,7 +102,7 @@ impl RowWriter<'_> {
 
     #[inline]
     pub(crate) fn put_buffer<T: BufferElement>(mut self, elements: &[T]) -> Self {
-        let &(_, index) = self.unwritten.as_slice().first().expect("the plan has another type");
+        let &(_, index) = self.unwritten.as_slice().first().expect("another type is expected");
         let descriptor = &self.columns.types[index];
         let row = self.next_row::<T>(descriptor.row_size());
         // SAFETY: it is a spare row of this buffer type, and so an empty buffer once it is zeroed.
@@ -99,9 +118,9 @@ impl RowWriter<'_> {
     /// Stamps the next type's column, and gives the row's address there.
     #[inline(always)]
     fn next_row<T: AnyComponent>(&mut self, row_size: usize) -> *mut u8 {
-        let &(id, index) = self.unwritten.next().expect("the plan has another type");
-        assert!(id == TypeId::of::<T>(), "values are given in the plan's order");
-        // SAFETY: the plan's types are those of the chunk's archetype.
+        let &(id, index) = self.unwritten.next().expect("another type is expected");
+        assert!(id == TypeId::of::<T>(), "values are given in the expected order");
+        // SAFETY: the chunk has each of the unwritten types.
         let column = unsafe { self.columns.own(index) };
         column.set_stamp(self.now);
         column.row(self.row, row_size)

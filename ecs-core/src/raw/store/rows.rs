@@ -3,9 +3,9 @@
 use super::RawStore;
 use super::chunk::{ChunkId, Occupancy, RowRange};
 use super::layout::ArchetypeId;
-use super::open::{ManagedValues, OpenChunk, Outside};
+use super::open::{ManagedValues, OpenChunk};
 use crate::id::Entity;
-use crate::raw::memory::copy_bytes;
+use crate::raw::memory::{copy_bytes, copy_value, prefetch};
 use crate::raw::types::Shape;
 use crate::raw::values::ErasedSlice;
 
@@ -54,7 +54,7 @@ impl RawStore {
         unsafe {
             target.take_entities(source.entity_at(from.start), to, outside.entities);
             target.set_len(to.end());
-            if source.columns.layout.owns_memory {
+            if source.columns.layout.owns_memory() {
                 let is_lost = move |index| columns.table(index).column(to.chunk).is_none();
                 source.columns.release(from.start..from.end(), outside.removed_values, is_lost);
             }
@@ -70,8 +70,15 @@ impl RawStore {
         for entity in &chunk.header.entities()[rows.start..rows.end()] {
             outside.entities.destroy(entity.index);
         }
-        // SAFETY: the rows are live, and their entities were just ended.
-        unsafe { chunk.remove(rows, outside) }
+        // SAFETY: the rows are live, and their entities were just ended. They leave the chunk once
+        // their values are released.
+        unsafe {
+            if chunk.columns.layout.owns_memory() {
+                chunk.columns.release(rows.start..rows.end(), outside.removed_values, |_| true);
+            }
+            chunk.close_gap(rows, outside.entities);
+        }
+        chunk.occupancy()
     }
 
     /// The same for one entity, if it is alive and its archetype passes the test. Being told its id
@@ -82,30 +89,29 @@ impl RawStore {
         entity: Entity,
         passes: impl FnOnce(ArchetypeId) -> bool,
     ) -> Option<Occupancy> {
-        let row = RowRange::one(self.location_of(entity)?);
-        let (mut chunk, outside) = self.open(row.chunk);
+        let location = self.location_of(entity)?;
+        let (mut chunk, outside) = self.open(location.chunk());
         if !passes(chunk.header.archetype) {
             return None;
         }
-        outside.entities.destroy(entity.index);
-        // SAFETY: the row is live (S1), and its entity was just ended.
-        Some(unsafe { chunk.remove(row, outside) })
-    }
-}
-
-impl OpenChunk<'_> {
-    /// # Safety
-    /// The rows are live, but their entities have ended.
-    #[inline(always)]
-    unsafe fn remove(&mut self, rows: RowRange, outside: Outside) -> Occupancy {
-        // SAFETY: the caller gives live rows, which leave the chunk once their values are released.
+        let (gap, last, layout) = (location.row(), chunk.header.len() - 1, chunk.columns.layout);
+        // SAFETY: the row is live (S1). Its values are released, the last row takes its place and is
+        // cut off, and its entity ends.
         unsafe {
-            if self.columns.layout.owns_memory {
-                self.columns.release(rows.start..rows.end(), outside.removed_values, |_| true);
+            if layout.owns_memory() {
+                std::hint::cold_path();
+                chunk.columns.release(gap..gap + 1, outside.removed_values, |_| true);
             }
-            self.close_gap(rows, outside.entities);
+            chunk.prepare_to_fill(gap);
+            for ([gap, last], row_size) in chunk.header.addresses_of([gap, last]) {
+                prefetch(gap);
+                copy_value(last, gap, row_size);
+            }
+            chunk.take_entities(chunk.entity_at(last), RowRange::one(location), outside.entities);
+            chunk.set_len(last);
         }
-        self.occupancy()
+        outside.entities.destroy(entity.index);
+        Some(chunk.occupancy())
     }
 }
 
@@ -121,7 +127,7 @@ impl Drop for RawStore {
             return drop(std::mem::ManuallyDrop::into_inner(busy));
         }
         for id in self.chunk_ids() {
-            if self.chunk(id).is_in_use() && self.layout_of(id).owns_memory {
+            if self.chunk(id).is_in_use() && self.layout_of(id).owns_memory() {
                 let (OpenChunk { header, columns, .. }, outside) = self.open(id);
                 // SAFETY: the rows are live, and the store is going away.
                 unsafe { columns.release(0..header.len(), outside.removed_values, |_| true) };

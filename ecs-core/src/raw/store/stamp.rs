@@ -47,6 +47,13 @@ pub struct Stamp {
     pub dirty_epoch: u32,
 }
 
+impl Stamp {
+    #[inline(always)]
+    pub(super) fn to_bits(self) -> u64 {
+        u64::from(self.dirty_epoch) << 32 | u64::from(self.change_version.0)
+    }
+}
+
 /// Atomic, because jobs stamp columns through a table that they share. Jobs that stamp the same
 /// column are ordered by their dependencies, so it needs no ordering of its own.
 #[derive(Debug, Default)]
@@ -61,7 +68,6 @@ impl StampCell {
 
     #[inline]
     pub(crate) fn set(&self, stamp: Stamp) {
-        let bits = u64::from(stamp.dirty_epoch) << 32 | u64::from(stamp.change_version.0);
-        self.0.store(bits, Ordering::Relaxed);
+        self.0.store(stamp.to_bits(), Ordering::Relaxed);
     }
 }

@@ -8,7 +8,7 @@ use super::RawStore;
 use super::chunk::{ChunkId, Location, RowRange};
 use crate::id::Entity;
 use crate::raw::memory::copy_bytes;
-use crate::raw::types::{Boxed, Shape, TypeIndex};
+use crate::raw::types::{AnyComponent, Boxed, Shape, TypeIndex, TypeKey};
 use crate::raw::values::{ChunkValue, ErasedMut, ErasedRef, ErasedSlice, SharedValue};
 
 impl RawStore {
@@ -114,7 +114,30 @@ impl RawStore {
 
     #[inline]
     pub(crate) fn has_shared_value(&self, chunk: ChunkId, value: &SharedValue) -> bool {
-        let column = self.table(value.index).column(chunk);
-        column.is_some_and(|column| column.value_address() == value.address())
+        self.shared_address(chunk, value.index) == Some(value.address())
+    }
+
+    /// The [`SharedValue::address`] of the chunk's value of a shared type, if it has that type.
+    #[inline(always)]
+    pub(crate) fn shared_address(&self, chunk: ChunkId, index: TypeIndex) -> Option<usize> {
+        self.table(index).column(chunk).map(|column| column.value_address())
+    }
+
+    /// Runs the user's `==`. False if the chunk lacks the type. Panics unless `index` is that of `T`,
+    /// which is shared.
+    #[inline(always)]
+    pub(crate) fn shared_value_equals<T: AnyComponent>(
+        &self,
+        index: TypeIndex,
+        chunk: ChunkId,
+        value: &T,
+    ) -> bool {
+        let descriptor = &self.types[index];
+        assert!(descriptor.key.is(TypeKey::of::<T>()));
+        let equal = descriptor.equal.as_ref().expect("the type is shared").equal;
+        self.table(index).column(chunk).is_some_and(|column| {
+            // SAFETY: the column of a shared type leads to one `T` (S2), which is never written (V4).
+            unsafe { equal(column.address.as_ptr(), std::ptr::from_ref(value).cast()) }
+        })
     }
 }

@@ -15,6 +15,7 @@ use crate::error::{Error, Result};
 use crate::remapping::{ContainerCopies, IdMapping, Remapping};
 
 const MAX_ALIGNMENT: usize = 4096;
+const NO_SERIAL: usize = usize::MAX;
 
 /// Stands for a component type where no world is at hand, as in a command buffer.
 pub struct TypeKey {
@@ -24,6 +25,8 @@ pub struct TypeKey {
     /// Of one value, or of one element of a buffer.
     pub(crate) size: usize,
     origin: Origin,
+    /// For a described type, its place among those of the process. Nothing observable follows that.
+    serial: usize,
     clone: fn(&dyn Any) -> Option<Boxed>,
     /// Whether its values are no part of the world's state.
     pub(crate) is_local: bool,
@@ -37,12 +40,8 @@ pub struct TypeKey {
 
 #[derive(Clone, Copy)]
 enum Origin {
-    Rust {
-        name: fn() -> String,
-        describe: fn() -> Descriptor,
-    },
-    /// With its place among the process's described types. Nothing observable follows that.
-    Described(&'static Described, usize),
+    Rust { name: fn() -> String, describe: fn() -> Descriptor },
+    Described(&'static Described),
 }
 
 /// Equal for the keys of one type alone.
@@ -57,6 +56,7 @@ impl TypeKey {
                 shape: T::Kind::SHAPE,
                 size: T::Kind::SIZE,
                 origin: Origin::Rust { name: T::stable_name, describe: Descriptor::of::<T> },
+                serial: NO_SERIAL,
                 clone: |value| Some(Box::new(T::CLONE?(value.downcast_ref()?))),
                 is_local: T::LOCAL,
                 is_managed: T::Kind::IS_MANAGED,
@@ -72,7 +72,8 @@ impl TypeKey {
             id: TypeId::of::<Described>(),
             shape: described.shape(),
             size: described.layout.size(),
-            origin: Origin::Described(described, serial),
+            origin: Origin::Described(described),
+            serial,
             clone: |_| None,
             is_local: described.marks.is_local,
             is_managed: false,
@@ -85,7 +86,7 @@ impl TypeKey {
     /// `None` for a Rust type.
     #[inline(always)]
     pub(super) fn serial(&self) -> Option<usize> {
-        if let Origin::Described(_, serial) = self.origin { Some(serial) } else { None }
+        (self.serial != NO_SERIAL).then_some(self.serial)
     }
 
     #[inline]
@@ -96,7 +97,7 @@ impl TypeKey {
     /// Whether both stand for one type. A Rust type's key may have several addresses.
     #[inline(always)]
     pub(crate) fn is(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other) || self.identity() == other.identity()
+        self.id == other.id && self.serial == other.serial
     }
 
     /// Runs the user's `clone`. `None` unless `value` is of this type, which is managed and has one.
@@ -138,14 +139,14 @@ impl TypeKey {
     pub(crate) fn name(&self) -> String {
         match self.origin {
             Origin::Rust { name, .. } => name(),
-            Origin::Described(described, _) => described.name.clone(),
+            Origin::Described(described) => described.name.clone(),
         }
     }
 
     pub(crate) fn describe(&self) -> Descriptor {
         match self.origin {
             Origin::Rust { describe, .. } => describe(),
-            Origin::Described(described, _) => Descriptor::described(described),
+            Origin::Described(described) => Descriptor::described(described),
         }
     }
 }

@@ -23,7 +23,7 @@ enum Fate {
 
 impl Detached {
     #[inline]
-    pub(super) fn new<T: Send + Sync + 'static>(value: T) -> Self {
+    pub(crate) fn new<T: Send + Sync + 'static>(value: T) -> Self {
         if fits::<T>() {
             Self::inline(value, |room, fate| {
                 // SAFETY: the room holds the `T` that is given here, and is read once (T5).

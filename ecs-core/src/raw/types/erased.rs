@@ -45,6 +45,8 @@ pub struct ManagedInfo {
 pub(crate) struct ManagedOps {
     /// Moves the value out. It runs none of the user's code, and the row is invalid afterwards.
     pub(in crate::raw) take: unsafe fn(*mut u8) -> Detached,
+    /// The same, to the end of a list. That spares copying the value twice.
+    pub(in crate::raw) take_into: unsafe fn(*mut u8, &mut Vec<Detached>),
     /// Moves a value into a row that holds none. Panics first if the value is of another type.
     pub(in crate::raw) put: unsafe fn(*mut u8, Boxed),
     /// The same for a value that is taken out of an `Option`, so that it needs no box.
@@ -58,6 +60,11 @@ impl ManagedOps {
         Self {
             // SAFETY: the caller gives a valid `T`, and does not use it again.
             take: |row| Detached::new(unsafe { row.cast::<T>().read() }),
+            take_into: |row, list| {
+                list.reserve(1);
+                // SAFETY: the caller gives a valid `T`, and does not use it again.
+                list.push(Detached::new(unsafe { row.cast::<T>().read() }));
+            },
             put: |row, value| {
                 let value = value.downcast::<T>().expect("a managed value is of its column's type");
                 // SAFETY: the caller gives a row of `T` to write.

@@ -1,6 +1,7 @@
 //! The component types that one world has met.
 
 use std::ops::Index;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
@@ -38,9 +39,9 @@ pub const fn name_hash(name: &str) -> u32 {
 /// Long enough that an ordinary archetype's types need no allocation.
 pub(crate) type TypeList = SmallVec<[TypeIndex; 32]>;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct TypeRegistry {
-    descriptors: Vec<Descriptor>,
+    descriptors: Vec<Arc<Descriptor>>,
     by_rust_type: TypeMap<TypeIndex>,
     /// For described types, by their serial numbers.
     described: Vec<Option<TypeIndex>>,
@@ -103,7 +104,7 @@ impl TypeRegistry {
         } else {
             self.by_rust_type.insert(key.id, index);
         }
-        self.descriptors.push(descriptor);
+        self.descriptors.push(Arc::new(descriptor));
         // So a world that knows a relation can load its reverse side too.
         key.relation.map_or(Ok(index), |side| self.register((side.other)()).map(|_| index))
     }
@@ -135,7 +136,8 @@ impl TypeRegistry {
 
     /// For a generic managed type, whose derive could not see that it is state.
     pub(crate) fn set_managed_info(&mut self, index: TypeIndex, info: ManagedInfo) {
-        self.descriptors[index.0 as usize].set_managed_info(info);
+        let own = Arc::get_mut(&mut self.descriptors[index.as_usize()]);
+        own.expect("only built-in types are shared between registries").set_managed_info(info);
     }
 }
 

@@ -3,8 +3,8 @@
 use std::alloc::Layout;
 use std::any::Any;
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicIsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
+use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use super::slice::ErasedSlice;
 use crate::raw::memory::Allocation;
@@ -20,20 +20,30 @@ pub(crate) struct ChunkValue {
     /// How many chunks have it. Only structural changes write this, so it orders nothing, and
     /// loom need not see it.
     chunks: AtomicIsize,
-    hash: OnceLock<u64>,
+    /// 0 until it is known. Any thread would store the same, so this orders nothing either.
+    hash: AtomicU64,
     /// `None` for plain data.
     managed: Option<(ManagedOps, Weak<ReleasedValues>)>,
 }
 
 /// A store's managed shared values that have lost their last holder. That can happen in the middle
-/// of a change, so they wait here to be dropped after it (S5). The lock orders nothing else, so loom
-/// need not see it.
+/// of a change, so they wait here to be dropped after it (S5). The lock and the flag order nothing
+/// else, so loom need not see them.
 #[derive(Debug, Default)]
-pub(in crate::raw) struct ReleasedValues(Mutex<Vec<Detached>>);
+pub(in crate::raw) struct ReleasedValues {
+    values: Mutex<Vec<Detached>>,
+    /// Whether `values` may have any. It spares each change the lock.
+    has_any: AtomicBool,
+}
 
 impl ReleasedValues {
     pub(in crate::raw) fn take(&self) -> Vec<Detached> {
-        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+        if !self.has_any.load(Ordering::Relaxed) {
+            return Vec::new();
+        }
+        let mut values = self.values.lock().unwrap_or_else(PoisonError::into_inner);
+        self.has_any.store(false, Ordering::Relaxed);
+        std::mem::take(&mut values)
     }
 }
 
@@ -43,7 +53,9 @@ impl Drop for ChunkValue {
         // SAFETY: it owns a value of the function's type (V4), which is not used again.
         let value = unsafe { (ops.take)(self.address().as_ptr()) };
         if let Some(released) = released.upgrade() {
-            released.0.lock().unwrap_or_else(PoisonError::into_inner).push(value);
+            let mut values = released.values.lock().unwrap_or_else(PoisonError::into_inner);
+            values.push(value);
+            released.has_any.store(true, Ordering::Relaxed);
         }
     }
 }
@@ -58,7 +70,7 @@ impl ChunkValue {
             key: descriptor.key,
             memory,
             chunks: AtomicIsize::new(0),
-            hash: OnceLock::new(),
+            hash: AtomicU64::new(0),
             managed: None,
         }
     }
@@ -139,8 +151,11 @@ impl ChunkValue {
     pub(crate) fn hash(&self, descriptor: &Descriptor) -> u64 {
         assert!(self.key.is(descriptor.key));
         let hash = descriptor.equal.expect("the type is shared").hash;
-        // SAFETY: it is a valid value of the function's type, and is never written (V4).
-        *self.hash.get_or_init(|| unsafe { hash(self.address().as_ptr()) })
+        if self.hash.load(Ordering::Relaxed) == 0 {
+            // SAFETY: it is a valid value of the function's type, and is never written (V4).
+            self.hash.store(unsafe { hash(self.address().as_ptr()) }, Ordering::Relaxed);
+        }
+        self.hash.load(Ordering::Relaxed)
     }
 
     #[inline]
