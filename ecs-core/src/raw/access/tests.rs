@@ -189,10 +189,10 @@ fn a4_a_mask_reaches_no_row_past_the_end() {
 
     let (scheduler, policy) = (Scheduler::default(), &mut Careless);
     let host = WorldHost::new(&mut store, &scheduler, policy, OverChunks(&list));
-    let job = JobBuilder::new(host, IfMatched::new(all_but_one, RowsOf::<&Health>::new()));
-    let outcome = job.run_batches(2, 1, |matched, _| {
-        let (rows, chunk) = matched.unwrap();
-        rows.for_each(&chunk, |_| visits += 1);
+    let job = JobBuilder::new(host, IfMatched::<_, &Health, _, false>::new(all_but_one, ()));
+    let outcome = job.run_batches(2, 1, |matched, batch| {
+        let (rows, ()) = matched.unwrap();
+        rows.for_each(batch, |_| visits += 1);
     });
     assert_eq!(visits, 4);
     assert!(outcome.is_err(), "the second batch has no chunk");
