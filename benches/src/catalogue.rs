@@ -299,6 +299,8 @@ fn other_shapes() -> Vec<Workload> {
             everyone!(structure::create_one_by_one::<W, _>(100_000, body))),
         row("create 100,000 one by one, eight components",
             everyone!(structure::create_one_by_one::<W, _>(100_000, vehicle))),
+        row("destroy 100,000 one by one, shuffled",
+            each_ecs!(structure::destroy_shuffled_one_by_one::<W>(100_000))),
         row("destroy 100,000 in order", each_ecs!(structure::destroy_in_order::<W>(100_000))),
         row("add and remove a tag, 10,000", each_ecs!(structure::add_and_remove_tag::<W>(10_000))).passes(2),
         row("destroy and create in a warm world of 100,000",

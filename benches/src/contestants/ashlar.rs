@@ -203,6 +203,10 @@ impl Structure for World {
         self.remove_component::<Tag>(id).unwrap();
     }
 
+    fn destroy_all(&mut self, ids: &[Entity]) {
+        self.each(ids).destroy().unwrap();
+    }
+
     fn tag_all(&mut self) {
         let bodies = self.query().all::<Pos>().build().unwrap();
         self.each(&bodies).add_component(Tag).unwrap();

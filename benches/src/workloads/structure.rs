@@ -15,6 +15,11 @@ pub trait Structure: Create<Unit> {
     fn add_tag(&mut self, id: Self::Id);
     fn remove_tag(&mut self, id: Self::Id);
 
+    /// For libraries that are faster when they are given the whole list.
+    fn destroy_all(&mut self, ids: &[Self::Id]) {
+        ids.iter().for_each(|&id| self.destroy(id));
+    }
+
     /// Adds `Tag` to every entity that has a `Pos`.
     fn tag_all(&mut self);
 }
@@ -44,6 +49,11 @@ pub fn create_one_by_one<W: Create<B>, B>(
 }
 
 pub fn destroy_shuffled<W: Structure>(count: usize) -> Entry {
+    let fill = move |world: &mut W| shuffled(world.create_units(count));
+    Entry::fresh(fill, |world, ids| world.destroy_all(&ids[..ids.len() - 1])).per(count - 1)
+}
+
+pub fn destroy_shuffled_one_by_one<W: Structure>(count: usize) -> Entry {
     Entry::fresh(move |world: &mut W| shuffled(world.create_units(count)), destroy_all_but_one)
         .per(count - 1)
 }

@@ -224,8 +224,10 @@ impl Part {
 
 impl BundleValues {
     #[inline]
-    pub(crate) fn of(bundle: impl Bundle) -> Self {
-        let mut values = Self::default();
+    pub(crate) fn of<B: Bundle>(bundle: B) -> Self {
+        let mut count = 0;
+        B::each_type(&mut |_| count += 1);
+        let mut values = Self { parts: RecycledVec::with_capacity(count) };
         bundle.give_to(&mut values);
         values
     }

@@ -62,20 +62,23 @@ impl Store {
 
     #[inline]
     pub(crate) fn create_one_from<B: PlainBundle>(&mut self, bundle: B) -> Result<Entity> {
-        let chunk_with_room =
-            |id: ArchetypeId| self.archetypes[id.as_usize()].with_room.first_unshared();
-        match self.raw.create_from_bundle(bundle, chunk_with_room) {
-            Some(created) => Ok(self.note_creation(created).first),
-            // A copy, so that the original can stay in registers.
-            None => self.create_in_new_chunk(&{ bundle }),
+        loop {
+            let chunk_with_room =
+                |id: ArchetypeId| self.archetypes[id.as_usize()].with_room.first_unshared();
+            match self.raw.create_from_bundle(bundle, chunk_with_room) {
+                Some(created) => return Ok(self.note_creation(created).first),
+                None => self.make_room_for(BundleKey::of::<B>())?,
+            }
         }
     }
 
-    /// A world's first bundle of a type, like any that would overfill it, comes here too.
+    /// Sees to it that the bundle has a plan, and its archetype a chunk with room, or else refuses it.
     #[cold]
-    fn create_in_new_chunk<B: PlainBundle>(&mut self, bundle: &B) -> Result<Entity> {
-        let plan = self.bundle_plan(BundleKey::of::<B>())?;
-        self.create_one_from_erased(plan, ErasedBundle::of(bundle), plan.archetype)
+    #[inline(never)]
+    fn make_room_for(&mut self, bundle: &BundleKey) -> Result<()> {
+        let plan = self.bundle_plan(bundle)?;
+        self.chunk_for_new_entity(plan.archetype, None)?;
+        Ok(())
     }
 
     /// Creates an entity from each bundle, and adds it to `created`.

@@ -2,7 +2,6 @@
 
 use std::any::TypeId;
 use std::ops::{Deref, DerefMut};
-use std::sync::LazyLock;
 
 use super::archetype::Archetype;
 use super::archetype_set::ArchetypeSet;
@@ -16,7 +15,7 @@ use crate::id::EntityArchetype;
 use crate::map::Map;
 use crate::raw::{
     ArchetypeId, ChunkId, Edge, RawStore, RowPlan, SeveralTypes, TypeIndex, TypeKey, TypeList,
-    TypeMap, TypeRegistry, keys_of,
+    TypeMap, keys_of,
 };
 
 pub(crate) struct Store {
@@ -56,16 +55,8 @@ pub(super) struct ChunkPosition {
 
 impl Store {
     pub(crate) fn new() -> Self {
-        // Describing the built-in types would be a third of the work of making a small world.
-        static BUILT_IN: LazyLock<TypeRegistry> = LazyLock::new(|| {
-            let mut types = TypeRegistry::default();
-            for key in keys_of::<BuiltInTypes>() {
-                types.register(key).expect("the built-in types are supported");
-            }
-            types
-        });
         let mut raw = RawStore::new();
-        raw.start_with_types(&BUILT_IN);
+        raw.register_all(&keys_of::<BuiltInTypes>()).expect("the built-in types are supported");
         let (archetypes, by_types, order, occupied, positions, chunks_version, shared_values) =
             Default::default();
         Self {

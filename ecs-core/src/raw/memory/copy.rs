@@ -24,29 +24,32 @@ pub(crate) unsafe fn copy_bytes(from: *const u8, to: *mut u8, len: usize) {
 pub(crate) unsafe fn copy_value(from: *const u8, to: *mut u8, len: usize) {
     // Two copies of a fixed size, which may overlap, cover a whole range of sizes. Both loads come
     // first, so that neither waits for a store.
-    macro_rules! copy_two {
-        ($size:literal, $first:expr) => {{
-            let head = from.add($first).cast::<MaybeUninit<[u8; $size]>>().read();
-            let tail = from.add(len - $size).cast::<MaybeUninit<[u8; $size]>>().read();
-            to.add($first).cast::<MaybeUninit<[u8; $size]>>().write(head);
-            to.add(len - $size).cast::<MaybeUninit<[u8; $size]>>().write(tail);
+    macro_rules! copy_both_ends {
+        ($piece:ty) => {{
+            let last = len - size_of::<$piece>();
+            let head = from.cast::<MaybeUninit<$piece>>().read_unaligned();
+            let tail = from.add(last).cast::<MaybeUninit<$piece>>().read_unaligned();
+            to.cast::<MaybeUninit<$piece>>().write_unaligned(head);
+            to.add(last).cast::<MaybeUninit<$piece>>().write_unaligned(tail);
         }};
     }
-    // SAFETY: each piece lies within the caller's `len` bytes, and arrays of bytes need no alignment.
+    // SAFETY: each piece lies within the caller's `len` bytes, and may hold any bytes.
     unsafe {
-        match len {
-            8..=16 => copy_two!(8, 0),
-            4..8 => copy_two!(4, 0),
-            0 => {}
-            1 => copy_two!(1, 0),
-            2..4 => copy_two!(2, 0),
-            _ => {
-                let mut done = 0;
-                while done + 16 < len {
-                    copy_two!(16, done);
-                    done += 16;
-                }
+        if (8..=16).contains(&len) {
+            copy_both_ends!(u64);
+        } else if len > 16 {
+            copy_both_ends!(u128);
+            let mut done = 16;
+            while done + 16 < len {
+                from.add(done).copy_to(to.add(done), 16);
+                done += 16;
             }
+        } else if len >= 4 {
+            copy_both_ends!(u32);
+        } else if len >= 2 {
+            copy_both_ends!(u16);
+        } else if len == 1 {
+            from.copy_to(to, 1);
         }
     }
 }

@@ -181,12 +181,6 @@ impl RawStore {
         self.types.register(key)
     }
 
-    /// Panics if the store has met a type.
-    pub(crate) fn start_with_types(&mut self, types: &TypeRegistry) {
-        assert!(self.types.len() == 0);
-        self.types = types.clone();
-    }
-
     pub(crate) fn register_all(&mut self, keys: &[&TypeKey]) -> Result<TypeList> {
         keys.iter().map(|key| self.register(key)).collect()
     }

@@ -1,11 +1,12 @@
 //! The component types that one world has met.
 
+use std::cell::RefCell;
 use std::ops::Index;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::descriptor::{Descriptor, TypeKey};
+use super::descriptor::{Descriptor, Identity, TypeKey};
 use super::erased::ManagedInfo;
 use super::type_map::TypeMap;
 use crate::error::{Error, Result};
@@ -39,7 +40,7 @@ pub const fn name_hash(name: &str) -> u32 {
 /// Long enough that an ordinary archetype's types need no allocation.
 pub(crate) type TypeList = SmallVec<[TypeIndex; 32]>;
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct TypeRegistry {
     descriptors: Vec<Arc<Descriptor>>,
     by_rust_type: TypeMap<TypeIndex>,
@@ -82,14 +83,14 @@ impl TypeRegistry {
 
     #[cold]
     fn register_new(&mut self, key: &TypeKey) -> Result<TypeIndex> {
-        let descriptor = key.describe();
+        let descriptor = shared_descriptor(key);
         descriptor.refuse_if_unsupported()?;
         let hash = name_hash(&descriptor.name);
         // With a tie in the order, `sort` could miss a repeat, and two worlds could disagree.
         let sorts_alike =
             || self.indices().find(|&own| self[own].name_hash == descriptor.name_hash);
         if let Some(earlier) = self.by_name_hash.get(&hash).copied().or_else(sorts_alike) {
-            let (name, other) = (descriptor.name, self[earlier].name.clone());
+            let (name, other) = (descriptor.name.clone(), self[earlier].name.clone());
             return Err(if name == other {
                 Error::NameTaken { name }
             } else {
@@ -104,7 +105,7 @@ impl TypeRegistry {
         } else {
             self.by_rust_type.insert(key.id, index);
         }
-        self.descriptors.push(Arc::new(descriptor));
+        self.descriptors.push(descriptor);
         // So a world that knows a relation can load its reverse side too.
         key.relation.map_or(Ok(index), |side| self.register((side.other)()).map(|_| index))
     }
@@ -136,9 +137,25 @@ impl TypeRegistry {
 
     /// For a generic managed type, whose derive could not see that it is state.
     pub(crate) fn set_managed_info(&mut self, index: TypeIndex, info: ManagedInfo) {
-        let own = Arc::get_mut(&mut self.descriptors[index.as_usize()]);
-        own.expect("only built-in types are shared between registries").set_managed_info(info);
+        // Other worlds may share the present descriptor.
+        let mut own = self[index].key.describe();
+        own.set_managed_info(info);
+        self.descriptors[index.as_usize()] = Arc::new(own);
     }
+}
+
+/// Describing its types would be much of the work of making a small world, so a thread does that once.
+fn shared_descriptor(key: &TypeKey) -> Arc<Descriptor> {
+    thread_local! {
+        static KNOWN: RefCell<Map<Identity, Arc<Descriptor>>> = RefCell::default();
+    }
+    let known = KNOWN.try_with(|known| known.borrow().get(&key.identity()).cloned());
+    // A name that is written by hand may change, and each world gets the one of its own time.
+    known.ok().flatten().filter(|known| known.name == key.name()).unwrap_or_else(|| {
+        let new = Arc::new(key.describe());
+        _ = KNOWN.try_with(|known| known.borrow_mut().insert(key.identity(), Arc::clone(&new)));
+        new
+    })
 }
 
 impl Index<TypeIndex> for TypeRegistry {

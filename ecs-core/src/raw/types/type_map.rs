@@ -5,7 +5,6 @@ use std::hash::{Hash, Hasher};
 
 /// Open addressing, at most a quarter full. A type's id is a hash already, so
 /// a hit is one load and one comparison. A `HashMap` makes creating an entity 4% dearer.
-#[derive(Clone)]
 pub(crate) struct TypeMap<V> {
     /// Their number is a power of two, or 0 until the first key comes.
     slots: Box<[(TypeId, Option<V>)]>,
