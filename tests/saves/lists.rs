@@ -21,6 +21,12 @@ struct Tile {
     height: f32,
 }
 
+#[derive(Field, Clone, Copy, Debug, PartialEq)]
+struct Board {
+    tiles: [Tile; 70],
+    turn: u8,
+}
+
 #[derive(State, Clone, Debug, PartialEq)]
 enum Order {
     Wait,
@@ -99,6 +105,23 @@ fn each_collection_comes_back_at_any_length() {
         assert_kept(IndexMap::<_, _>::from_iter(numbers().rev().map(|own| (own, tile(own)))));
     }
     assert_kept(std::array::from_fn::<_, 100, _>(|row| [row as u16; 70]));
+    assert_kept(Some(Board { tiles: std::array::from_fn(tile), turn: 1 }));
+}
+
+#[test]
+fn a_boxed_array_never_lies_on_the_stack() -> TestResult {
+    #[derive(ManagedComponent, Clone)]
+    struct Layer(Box<[u8; 16 << 20]>);
+
+    let (mut world, tiles) =
+        (World::new(), || vec![1; 16 << 20].try_into().expect("it is that long"));
+    let holder = world.create_entity(())?;
+    world.add_component(holder, Layer(tiles()))?;
+    world.insert_resource(Held(tiles()))?;
+    let hash = world.state_hash()?;
+    world.load(&world.save()?)?;
+    assert_eq!(world.state_hash()?, hash);
+    Ok(())
 }
 
 #[test]
@@ -245,6 +268,8 @@ fn a_large_collection_takes_about_the_memory_of_its_bytes() -> TestResult {
     const BYTES: usize = 1 << 18;
     #[derive(State, Clone)]
     struct Cell(u16, i16);
+    #[derive(Field, Clone, Copy)]
+    struct Page([u8; 1 << 15]);
     #[derive(ManagedComponent, Clone)]
     struct Layer(Vec<u8>);
     struct Keeper(VecDeque<u8>);
@@ -256,7 +281,8 @@ fn a_large_collection_takes_about_the_memory_of_its_bytes() -> TestResult {
         }
     }
 
-    let fills: [fn(&mut World) -> Result<()>; 6] = [
+    let fills: [fn(&mut World) -> Result<()>; 7] = [
+        |world| world.insert_resource(Held(vec![Page([1; 1 << 15]); BYTES >> 15])).map(drop),
         |world| world.insert_resource(Held(vec![1_u8; BYTES])).map(drop),
         |world| {
             world

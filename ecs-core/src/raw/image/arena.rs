@@ -56,7 +56,7 @@ impl Arena {
         stored
     }
 
-    /// The `len` bytes that `fill` appends to the function that it is given. Panics if they are more.
+    /// The bytes that `fill` appends. Panics unless they are `len`.
     #[inline]
     pub(super) fn store_parts(&mut self, len: usize, fill: impl FnOnce(&mut Filling)) -> Stored {
         let mut filling = Filling { stored: self.take(len), filled: 0 };
@@ -88,6 +88,11 @@ impl Arena {
             self.free_lists[class].push_back(block);
             self.bytes_in_use -= size;
         }
+    }
+
+    /// The bytes of all its blocks.
+    pub(super) fn bytes_cut(&self) -> usize {
+        self.bytes_cut
     }
 
     /// Call it after each capture. True if a third of its memory has gone unused for a whole period.

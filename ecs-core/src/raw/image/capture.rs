@@ -36,7 +36,7 @@ impl RawImage {
                 dead_slots.set(page, Some(dead), step);
             }
         }
-        let copies = &mut Copies::default();
+        let copies = &mut Copies::among(arena.bytes_cut());
         let reordered = store.chunks_reordered(*since).map(ChunkId::as_usize);
         for &number in headers.differing(reordered).iter() {
             let id = ChunkId(number as u32);
@@ -112,11 +112,11 @@ impl ColumnImage {
                 (bytes, Extra::Buffers(rows().len()))
             }
             Shape::Managed => {
-                let mut values = Vec::with_capacity(rows().len());
-                for row in rows() {
-                    values.push(key.clone_value(row.managed())?);
-                }
-                (Default::default(), Extra::Managed(values.into()))
+                let ops = store.types()[index].managed.expect("the type is managed");
+                // SAFETY: the rows are live, and so valid (S2, S3). No job is in flight, and the
+                // store stays borrowed.
+                let values = unsafe { (ops.clone_rows)(column.address.as_ptr(), rows().len()) };
+                (Default::default(), Extra::Managed(values.ok_or_else(|| key.not_clone())?))
             }
         };
         let mask = table.mask(chunk).map(MaskCell::get).unwrap_or_default();

@@ -7,7 +7,7 @@ use super::arena::Stored;
 use super::undo_log::Pieces;
 use crate::raw::memory::prefetch;
 use crate::raw::store::{ChunkId, ChunkMask, Version};
-use crate::raw::types::{Boxed, TypeIndex};
+use crate::raw::types::{ManagedVec, TypeIndex};
 use crate::raw::values::ChunkValue;
 
 pub(super) struct ColumnImage {
@@ -26,7 +26,7 @@ pub(super) enum Extra {
     Shared(Arc<ChunkValue>),
     /// The number of buffers.
     Buffers(usize),
-    Managed(Box<[Boxed]>),
+    Managed(Box<dyn ManagedVec>),
 }
 
 #[derive(Clone, Copy)]
@@ -54,8 +54,8 @@ impl ColumnImage {
     }
 
     #[inline]
-    pub(super) fn managed(&self) -> &[Boxed] {
-        if let Extra::Managed(values) = &self.extra { values } else { &[] }
+    pub(super) fn managed(&self) -> Option<&dyn ManagedVec> {
+        if let Extra::Managed(values) = &self.extra { Some(&**values) } else { None }
     }
 }
 

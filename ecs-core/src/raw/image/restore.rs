@@ -11,7 +11,7 @@ use super::streaming::Copies;
 use super::{HeaderImage, RawImage};
 use crate::error::Result;
 use crate::raw::store::{ArchetypeId, ChunkId, Location, RawStore, Stamp};
-use crate::raw::types::{Boxed, Shape, TypeIndex, TypeKey};
+use crate::raw::types::{ManagedVec, Shape, TypeIndex, TypeKey};
 use crate::raw::values::{ErasedMut, ErasedRef, ErasedSlice};
 
 /// What has to be copied back.
@@ -39,8 +39,8 @@ impl RawImage {
         for &ColumnToCopy { index, chunk, .. } in plan.columns.iter() {
             let (key, column) = (store.types()[index].key, self.column(index, chunk));
             column.assert_fits(key, self.header(chunk).entities().len());
-            for value in column.managed() {
-                managed.push(key.clone_value(&**value)?);
+            if let Some(values) = column.managed() {
+                managed.push(values.try_clone().ok_or_else(|| key.not_clone())?);
             }
         }
         // The store is not whole until the end. Nothing can fail, and no user's code runs (S5).
@@ -119,7 +119,7 @@ impl ColumnImage {
             Shape::Buffer { .. } => {
                 (if let Extra::Buffers(count) = self.extra { count } else { 0 }, rows)
             }
-            Shape::Managed => (self.managed().len(), rows),
+            Shape::Managed => (self.managed().map_or(0, ManagedVec::len), rows),
         };
         assert_eq!(values, expected);
     }
@@ -175,13 +175,13 @@ impl RawStore {
 
     /// # Safety
     /// The image is of this type and fits the chunk's length, `is_live` is true of the rows, and
-    /// `managed` begins with clones of its managed values. I3 holds for `copies`.
+    /// if it is managed, `managed` begins with its clone. I3 holds for `copies`.
     #[inline]
     unsafe fn restore_column(
         &mut self,
         ColumnToCopy { index, chunk, is_live }: ColumnToCopy,
         image: &ColumnImage,
-        managed: &mut impl Iterator<Item = Boxed>,
+        managed: &mut impl Iterator<Item = Box<dyn ManagedVec>>,
         copies: &mut Copies,
     ) {
         let (key, rows) = (self.types()[index].key, self.rows_of(chunk));
@@ -220,6 +220,7 @@ impl RawStore {
                 }
             },
             Shape::Managed => {
+                let values = managed.next().expect("each managed column was cloned");
                 let (open, outside) = self.open(chunk);
                 // SAFETY: S2 holds for a chunk whose rows are live, and those give up their values
                 // first. Other rows own none.
@@ -228,7 +229,7 @@ impl RawStore {
                         open.columns
                             .release(0..rows.len, outside.removed_values, |own| own == index);
                     }
-                    open.columns.put_managed(index, 0..rows.len, managed);
+                    values.move_to(first);
                 }
             }
         }

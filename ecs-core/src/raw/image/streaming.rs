@@ -13,6 +13,12 @@ pub(super) struct Copies {
 }
 
 impl Copies {
+    /// Copies to blocks that are reused in turn among so many bytes. If those are more than the cache
+    /// holds, even the first block has left it, and writing there would wait to read it.
+    pub(super) fn among(bytes: usize) -> Self {
+        Self { bytes }
+    }
+
     /// # Safety
     /// `to` has room for the bytes, and nothing else reads or writes it until this is dropped.
     #[inline]

@@ -52,7 +52,49 @@ pub(crate) struct ManagedOps {
     /// The same for a value that is taken out of an `Option`, so that it needs no box.
     pub(in crate::raw) put_from_option: unsafe fn(*mut u8, &mut dyn Any),
     pub(in crate::raw) erase: fn(*mut u8) -> *mut (dyn Any + Send + Sync),
+    /// Clones so many adjacent rows, which nobody writes. `None` if the type cannot be cloned.
+    #[cfg(feature = "snapshot")]
+    pub(in crate::raw) clone_rows: unsafe fn(*const u8, usize) -> Option<Box<dyn ManagedVec>>,
     pub(crate) info: ManagedInfo,
+}
+
+/// The values of a managed column, outside their chunk.
+#[cfg(feature = "snapshot")]
+pub(in crate::raw) trait ManagedVec: Send + Sync {
+    fn len(&self) -> usize;
+
+    /// `None` if the type cannot be cloned.
+    fn try_clone(&self) -> Option<Box<dyn ManagedVec>>;
+
+    /// It runs none of the user's code.
+    ///
+    /// # Safety
+    /// As many rows of its type begin at `first`, and hold no value.
+    unsafe fn move_to(self: Box<Self>, first: *mut u8);
+}
+
+#[cfg(feature = "snapshot")]
+fn clone_all<T: AnyComponent>(values: &[T]) -> Option<Box<dyn ManagedVec>> {
+    Some(Box::new(Vec::from_iter(values.iter().map(T::CLONE?))))
+}
+
+#[cfg(feature = "snapshot")]
+impl<T: AnyComponent> ManagedVec for Vec<T> {
+    fn len(&self) -> usize {
+        self.len()
+    }
+
+    fn try_clone(&self) -> Option<Box<dyn ManagedVec>> {
+        clone_all(self)
+    }
+
+    unsafe fn move_to(mut self: Box<Self>, first: *mut u8) {
+        // SAFETY: the caller gives rows for the values, which the list then forgets.
+        unsafe {
+            first.cast::<T>().copy_from_nonoverlapping(self.as_ptr(), Vec::len(&self));
+            self.set_len(0);
+        }
+    }
 }
 
 impl ManagedOps {
@@ -78,6 +120,9 @@ impl ManagedOps {
                 }
             },
             erase: |row| row.cast::<T>(),
+            #[cfg(feature = "snapshot")]
+            // SAFETY: the caller gives so many values of `T` to read.
+            clone_rows: |first, len| clone_all::<T>(unsafe { std::slice::from_raw_parts(first.cast(), len) }),
             info: T::managed_info(),
         }
     }

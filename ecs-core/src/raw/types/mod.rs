@@ -48,6 +48,8 @@ pub(crate) use detached::Detached;
 pub(crate) use erased::Boxed;
 pub use erased::ManagedInfo;
 pub(super) use erased::ManagedOps;
+#[cfg(feature = "snapshot")]
+pub(super) use erased::ManagedVec;
 pub use field::{EnumVariant, Field, FieldInfo, FieldType};
 pub use nominal::NominalLayout;
 pub(crate) use packed_form::{discriminant, make_valid, packed_table, tag_size};

@@ -8,7 +8,7 @@ use super::unpacker::Unpacker;
 use super::values::{State, check_memory, element};
 use crate::remapping::Remapping;
 use crate::schema::memory_limit;
-use crate::schema::value::{Mismatch, Value};
+use crate::schema::value::{MOST_UNPACKED_ELEMENTS, Mismatch, Value};
 
 /// It is saved as what it holds, so a field can be boxed without a migration.
 impl<T: State> State for Box<T> {
@@ -21,7 +21,7 @@ impl<T: State> State for Box<T> {
 
     fn from_state(value: &Value) -> Result<Self, Mismatch> {
         check_memory(size_of::<T>(), value)?;
-        T::from_part(value).map(Self::new)
+        T::box_from_part(value)
     }
 
     fn blank_state() -> Self {
@@ -35,7 +35,7 @@ impl<T: State> State for Box<T> {
     }
 
     fn unpack_state(bytes: &mut Unpacker<'_>) -> Option<Self> {
-        memory_limit::charge(size_of::<T>()).then(|| T::unpack_state(bytes))?.map(Self::new)
+        memory_limit::charge(size_of::<T>()).then(|| T::unpack_box(bytes))?
     }
 
     fn form() -> Form {
@@ -68,6 +68,10 @@ impl<T: State, const N: usize> State for [T; N] {
     }
 
     fn from_state(value: &Value) -> Result<Self, Mismatch> {
+        Self::box_from_part(value).map(|array| *array)
+    }
+
+    fn box_from_part(value: &Value) -> Result<Box<Self>, Mismatch> {
         if value.list_len() != Some(N) {
             return Err(not_a_list_of(N, value));
         }
@@ -91,6 +95,9 @@ impl<T: State, const N: usize> State for [T; N] {
     }
 
     fn unpack_state(bytes: &mut Unpacker<'_>) -> Option<Self> {
+        if N > MOST_UNPACKED_ELEMENTS {
+            return Self::unpack_box(bytes).map(|array| *array);
+        }
         let mut is_valid = true;
         let array = std::array::from_fn(|_| {
             T::unpack_state(bytes).unwrap_or_else(|| {
@@ -99,6 +106,10 @@ impl<T: State, const N: usize> State for [T; N] {
             })
         });
         is_valid.then_some(array)
+    }
+
+    fn unpack_box(bytes: &mut Unpacker<'_>) -> Option<Box<Self>> {
+        T::unpack_vec(N, bytes)?.try_into().ok()
     }
 
     fn form() -> Form {

@@ -10,13 +10,16 @@ use crate::id::{Entity, EntityArchetype};
 pub mod by_table {
     use crate::raw::{Field, FieldPacking, map_ids_in};
     use crate::remapping::Remapping;
+    use crate::schema::state::lists::may_pack;
     use crate::schema::state::{Holds, State, StateHasher, Unpacker};
-    use crate::schema::value::{Mismatch, Value};
+    use crate::schema::value::{MOST_UNPACKED_ELEMENTS, Mismatch, Value};
 
     pub fn to_state<T: Field>(field: &T) -> Value {
         let (packing, mut packed) = (FieldPacking::<T>::get(), Vec::new());
         packing.pack(std::slice::from_ref(field), &mut packed);
-        Value::unpack(&packing.table, &packed).expect("a `T` is valid by its table")
+        let is_long = packing.size > MOST_UNPACKED_ELEMENTS && may_pack();
+        let unpack = if is_long { Value::unpack_but_lists } else { Value::unpack };
+        unpack(&packing.table, &packed).expect("a `T` is valid by its table")
     }
 
     pub fn from_state<T: Field>(value: &Value) -> Result<T, Mismatch> {

@@ -143,7 +143,19 @@ pub trait State: Sized {
         None
     }
 
-    /// The same for so many values.
+    /// [`from_part`](Self::from_part) for a box. An array may be too large for the stack.
+    #[doc(hidden)]
+    fn box_from_part(value: &Value) -> Result<Box<Self>, Mismatch> {
+        Self::from_part(value).map(Box::new)
+    }
+
+    /// The same for [`unpack_state`](Self::unpack_state).
+    #[doc(hidden)]
+    fn unpack_box(bytes: &mut Unpacker<'_>) -> Option<Box<Self>> {
+        Self::unpack_state(bytes).map(Box::new)
+    }
+
+    /// [`unpack_state`](Self::unpack_state) for so many values.
     #[doc(hidden)]
     fn unpack_vec(count: usize, bytes: &mut Unpacker<'_>) -> Option<Vec<Self>> {
         let mut values = Vec::with_capacity(count);

@@ -12,8 +12,8 @@ mod table;
 
 mod layout;
 
+// These two use each other, since a layout may have a table and a table a long array.
 mod packed;
-
 mod packed_list;
 
 pub(crate) use layout::{Layout, MAX_LAYOUT_DEPTH, Named, Parts};

@@ -2,8 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::layout::NO_VARIANT;
+use super::layout::{Layout, NO_VARIANT, Parts};
 use super::mismatch::Mismatch;
+use super::packed_list::{MOST_UNPACKED_ELEMENTS, PackedList};
 use super::tagged::{scalar_name, tag_of};
 use super::tree::Value;
 use super::wire::{Malformed, Reader};
@@ -19,10 +20,19 @@ impl Value {
 
     /// Reads one packed value of `table`.
     pub(crate) fn unpack(table: &FieldType, packed: &[u8]) -> Result<Self, Malformed> {
-        Self::unpack_next(table, &mut Reader::new(packed))
+        Self::unpack_next(table, &mut Reader::new(packed), false)
     }
 
-    fn unpack_next(table: &FieldType, reader: &mut Reader) -> Result<Self, Malformed> {
+    /// The same, but long arrays become packed lists.
+    pub(crate) fn unpack_but_lists(table: &FieldType, packed: &[u8]) -> Result<Self, Malformed> {
+        Self::unpack_next(table, &mut Reader::new(packed), true)
+    }
+
+    fn unpack_next(
+        table: &FieldType,
+        reader: &mut Reader,
+        may_pack: bool,
+    ) -> Result<Self, Malformed> {
         match *table {
             FieldType::Enum { size, ref variants } => {
                 let value = discriminant(reader.take(size)?);
@@ -30,32 +40,43 @@ impl Value {
                 Ok(Self::Variant(variant.ok_or(NO_VARIANT)?.name.clone()))
             }
             FieldType::Pod { size } => Ok(Self::Bytes(reader.take(size)?.to_vec())),
+            FieldType::Array { ref element, len, stride }
+                if may_pack
+                    && len > MOST_UNPACKED_ELEMENTS
+                    && let Some(layout) =
+                        Layout::new(Parts::table(((**element).clone(), stride))) =>
+            {
+                let bytes = reader.take(len * stride)?.to_vec().into();
+                Ok(Self::Packed(PackedList { element: layout.into(), len, bytes }))
+            }
             FieldType::Array { ref element, len, .. } => {
                 let mut elements = Vec::with_capacity(len);
                 for _ in 0..len {
-                    elements.push(Self::unpack_next(element, reader)?);
+                    elements.push(Self::unpack_next(element, reader, may_pack)?);
                 }
                 Ok(Self::List(elements))
             }
             FieldType::Struct(ref fields) => {
                 let mut values = Vec::with_capacity(fields.len());
                 for field in fields {
-                    values
-                        .push((field.name.clone(), Self::unpack_next(&field.field_type, reader)?));
+                    values.push((
+                        field.name.clone(),
+                        Self::unpack_next(&field.field_type, reader, may_pack)?,
+                    ));
                 }
                 Ok(Self::Struct(values))
             }
-            FieldType::NonZero(ref integer) => Self::unpack_next(integer, reader),
+            FieldType::NonZero(ref integer) => Self::unpack_next(integer, reader, may_pack),
             FieldType::Optional { ref inner, size } => {
                 let reader = &mut Reader::new(reader.take(size)?);
-                let inner = reader.flag()?.then(|| Self::unpack_next(inner, reader));
+                let inner = reader.flag()?.then(|| Self::unpack_next(inner, reader, may_pack));
                 Ok(Self::Optional(inner.transpose()?.map(Box::new)))
             }
             FieldType::DataEnum { ref variants, size } => {
                 let reader = &mut Reader::new(reader.take(size)?);
                 let place = discriminant(reader.take(tag_size(variants.len()))?);
                 let (name, fields) = variants.get(place as usize).ok_or(NO_VARIANT)?;
-                Ok(Self::of_variant(name, Self::unpack_next(fields, reader)?))
+                Ok(Self::of_variant(name, Self::unpack_next(fields, reader, may_pack)?))
             }
             _ => Self::read_scalar(tag_of(table), reader),
         }
@@ -112,8 +133,13 @@ impl Value {
                     outcome.map_err(|mismatch| mismatch.within(&field.name))?;
                 }
             }
-            (FieldType::Array { len, .. }, Self::Packed(list)) if list.len == *len => {
-                list.unpacked()?.pack_into(table, packed)?;
+            (FieldType::Array { element, len, stride }, Self::Packed(list)) if list.len == *len => {
+                let is_same = matches!(&list.element.parts, Parts::Table { table, .. } if table == &**element);
+                match is_same && list.bytes.len() == len * stride {
+                    // Whoever unpacks them checks them.
+                    true => write(&list.bytes),
+                    false => list.unpacked()?.pack_into(table, packed)?,
+                }
             }
             (FieldType::Pod { size }, Self::Bytes(bytes)) if bytes.len() == *size => write(bytes),
             (FieldType::Array { element, len, stride }, Self::List(elements))
