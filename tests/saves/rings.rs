@@ -48,7 +48,7 @@ fn the_memory_of_a_large_buffer_does_not_spread_to_other_chunks() -> TestResult 
 /// The last frame is the one in which the ring moves to less memory, or one near it.
 #[test]
 fn the_memory_of_busy_frames_is_given_back() -> TestResult {
-    for frames in 63..=66 {
+    for frames in 64..=66 {
         let (mut world, units) = with_buffers(300)?;
         let held = held_after(&mut world, frames, |world, frame| {
             world.get_buffer_mut::<Item>(units[299])?[0].0 += 1;
@@ -59,7 +59,7 @@ fn the_memory_of_busy_frames_is_given_back() -> TestResult {
             }
             Ok(())
         });
-        assert!(frames < 64 || held < MIB / 4, "{held} after {frames}");
+        assert!(held < MIB / 4, "{held} after {frames}");
     }
     Ok(())
 }
@@ -79,5 +79,64 @@ fn rare_types_cost_nothing_in_the_chunks_that_lack_them() -> TestResult {
     };
     let (together, apart) = (held(3000, 300)?, held(3000, 0)? + held(0, 300)?);
     assert!(together < 2 * apart, "{together} against {apart}");
+    Ok(())
+}
+
+struct Surveyor {
+    heights: Vec<f32>,
+    notes: Notes,
+    turns: u32,
+}
+
+#[derive(State, Clone, Default)]
+struct Notes {
+    #[state(skip)]
+    scribble: u32,
+}
+
+impl System for Surveyor {
+    state_fields!(turns, heights, notes);
+
+    fn on_update(&mut self, _: &mut SystemState) -> SystemResult {
+        self.turns += 1;
+        Ok(())
+    }
+}
+
+fn with_surveyor(len: usize) -> Result<World> {
+    let mut world = World::new();
+    world.add_system(Surveyor { heights: vec![0.0; len], notes: Notes::default(), turns: 0 })?;
+    Ok(world)
+}
+
+#[test]
+fn a_systems_field_is_kept_once_for_as_long_as_it_stays_the_same() -> TestResult {
+    let held = held_after(&mut with_surveyor(MIB / 4)?, 40, |world, frame| {
+        world.system_mut::<Surveyor>()?.heights[0] = frame.min(10) as f32;
+        Ok(())
+    });
+    assert!((MIB..MIB + MIB / 2).contains(&held), "{held}");
+    Ok(())
+}
+
+#[test]
+fn a_systems_field_comes_back_with_what_the_state_hash_leaves_out() -> TestResult {
+    let (mut world, mut ring) = (with_surveyor(100)?, SnapshotRing::new(12));
+    // NaNs that differ, each for three frames.
+    let bits = |frame: u64| f32::NAN.to_bits() + frame as u32 / 3;
+    for frame in 0..12 {
+        let surveyor = world.system_mut::<Surveyor>()?;
+        (surveyor.heights[7], surveyor.notes.scribble) =
+            (f32::from_bits(bits(frame)), frame as u32);
+        ring.push(&mut world).and_then(|()| world.update())?;
+    }
+    for frame in (0..12).rev() {
+        ring.restore(&mut world, frame)?;
+        let Surveyor { heights, notes, turns } = world.system()?;
+        assert_eq!(
+            [heights[7].to_bits(), notes.scribble, *turns],
+            [bits(frame), frame as u32, frame as u32]
+        );
+    }
     Ok(())
 }

@@ -211,6 +211,8 @@ fn methods(input: &DeriveInput) -> syn::Result<Option<TokenStream>> {
         }
         _ => quote!(#(#forms)*),
     };
+    let count: usize = variants.iter().map(|variant| variant.states.len()).sum();
+    let skips = (count < all_fields(input).len()).then(|| quote!(holds.has_skipped_fields = true;));
     let states = variants.iter().flat_map(|variant| &variant.states);
     Ok(Some(quote! {
         const IS_BY_HAND: bool = false;
@@ -245,6 +247,7 @@ fn methods(input: &DeriveInput) -> syn::Result<Option<TokenStream>> {
 
         fn describe(holds: &mut ::ashlar_ecs::__private::Holds) {
             if holds.enter::<Self>() {
+                #skips
                 #(#states::describe(holds);)*
             }
         }

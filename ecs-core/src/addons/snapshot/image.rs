@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use ashlar_jobs::host::RecycledVec;
 
+use super::fields::FieldsImage;
 use super::handles::HandlesImage;
 use super::systems::copy_waiting;
 use crate::addons::queues::{Lineage, QueueImage, QueuesReplacement};
@@ -25,6 +26,7 @@ pub(super) struct WorldImage {
     rows: RefCell<RawImage>,
     /// By slot.
     resources: UndoLog<Numbered<Box<dyn AnyState>>>,
+    fields: FieldsImage,
     // These two are copied whole at each step, and so each has a single piece.
     outline: UndoLog<Numbered<Outline>>,
     rest: UndoLog<Numbered<Rest>>,
@@ -40,9 +42,10 @@ struct Rest {
 
 impl WorldImage {
     pub(super) fn of(world: &mut World) -> Result<Self> {
-        let (since, resources, outline, rest) = Default::default();
+        let (since, resources, fields, outline, rest) = Default::default();
         let rows = RawImage::new(&world.store).into();
-        let mut image = Self { world: world.store.id(), since, rows, resources, outline, rest };
+        let mut image =
+            Self { world: world.store.id(), since, rows, resources, fields, outline, rest };
         image.update(world, 0).map(|()| image)
     }
 
@@ -62,6 +65,7 @@ impl WorldImage {
             let value = world.resource_state(slot);
             self.resources.set(slot, value.map(AnyState::clone_boxed), step);
         }
+        self.fields.update(&world.systems, step);
         let (systems, waiting) = (SystemsImage::of(world), copy_waiting(&world.systems)?);
         let (queues, observers) = (QueueImage::all_of(world), ObserversImage::of(world));
         self.rest.set(0, Some(Rest { systems, waiting, queues, handles, observers }), step);
@@ -87,7 +91,8 @@ impl WorldImage {
         world.complete_jobs_and_producers()?;
         handles.prepare()?;
         let waiting = waiting.iter().map(|(barrier, buffer)| Ok((*barrier, buffer.try_clone()?)));
-        let (systems, waiting) = (systems.clone(), waiting.collect::<Result<_>>()?);
+        let (mut systems, waiting) = (systems.clone(), waiting.collect::<Result<_>>()?);
+        self.fields.clone_into(&mut systems);
         let is_later = |index: usize| systems.get(index).is_none();
         let mut failures = world.destroy_surplus_systems(is_later);
         // Their `on_destroy` had the manager, and may have swapped it for another world's.
@@ -113,12 +118,14 @@ impl WorldImage {
     pub(super) fn apply(&mut self, edit: HistoryEdit) {
         self.rows.get_mut().apply(edit);
         self.resources.apply(edit, drop);
+        self.fields.apply(edit);
         self.outline.apply(edit, drop);
         self.rest.apply(edit, drop);
     }
 
     pub(super) fn mark_in_sync(&mut self) {
         self.resources.mark_in_sync();
+        self.fields.mark_in_sync();
         self.outline.mark_in_sync();
         self.rest.mark_in_sync();
     }

@@ -1,5 +1,6 @@
 //! Copies of a world in memory, which it can return to exactly.
 
+mod fields;
 mod handles;
 mod systems;
 

@@ -14,6 +14,7 @@ pub(super) fn copy_waiting(systems: &Systems) -> Result<Vec<(usize, BufferImage)
 }
 
 impl SystemsImage {
+    /// It leaves out their fields, which a [`FieldsImage`](super::fields::FieldsImage) keeps.
     pub(super) fn of(world @ World { systems, .. }: &World) -> Self {
         let mut images = Vec::new();
         for (index, entry, body) in systems.stateful() {
@@ -23,7 +24,7 @@ impl SystemsImage {
                     status: entry.status,
                     last_version: entry.last_version.get(),
                     queries: body.jobs.queries.clone(),
-                    fields: body.state().map(|(_, field)| field.clone_boxed()).collect(),
+                    fields: Vec::new(),
                     members: Some(entry.members.clone()),
                     requirements: entry.requirements.clone(),
                 },

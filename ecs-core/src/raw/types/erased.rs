@@ -22,8 +22,8 @@ impl Equality {
         Self {
             // SAFETY: the caller gives two values of `T` to read.
             equal: |a, b| unsafe { *a.cast::<T>() == *b.cast::<T>() },
-            // SAFETY: the caller gives a value of `T` to read.
             hash: |value| {
+                // SAFETY: the caller gives a value of `T` to read.
                 EqHasher::run(|hasher| unsafe { &*value.cast::<T>() }.hash_shared(hasher))
             },
         }

@@ -12,6 +12,9 @@ pub trait AnyState: Any + Send {
     /// See [`State::hash_state`].
     fn hash(&self, hasher: &mut StateHasher<'_>);
 
+    /// A hash of all that its clone would have, within this process. `None` if a hash cannot see all that.
+    fn exact_digest(&self) -> Option<u128>;
+
     /// See [`State::to_state`].
     fn save(&self) -> Value;
 
@@ -43,6 +46,15 @@ impl Clone for Box<dyn AnyState> {
 impl<T: State + Clone + Send + 'static> AnyState for T {
     fn hash(&self, hasher: &mut StateHasher<'_>) {
         self.hash_state(hasher);
+    }
+
+    fn exact_digest(&self) -> Option<u128> {
+        let holds = Holds::of(T::describe);
+        (!holds.may_hold_handles && !holds.is_by_hand && !holds.has_skipped_fields).then(|| {
+            let mut hasher = StateHasher::exact();
+            self.hash_state(&mut hasher);
+            hasher.finish()
+        })
     }
 
     fn save(&self) -> Value {

@@ -167,7 +167,7 @@ macro_rules! scalar {
 scalar!(bool, |own, _| [u8::from(own)], |bytes| bytes.flag());
 scalar!(
     Entity,
-    |own, hasher| if hasher.is_hashing() { own.or_stray() } else { own }.to_packed(),
+    |own, hasher| if hasher.is_portable() { own.or_stray() } else { own }.to_packed(),
     |bytes| bytes.array().map(Entity::from_packed)
 );
 
@@ -175,7 +175,7 @@ macro_rules! floats {
     ($($float:ty),+) => {$(
         scalar!(
             $float,
-            |own, hasher| if own.is_nan() && hasher.is_hashing() { [u8::MAX; _] } else { own.to_le_bytes() },
+            |own, hasher| if own.is_nan() && hasher.is_portable() { [u8::MAX; _] } else { own.to_le_bytes() },
             |bytes| bytes.array().map(Self::from_le_bytes)
         );
     )+};

@@ -98,6 +98,8 @@ pub struct Holds {
     pub(crate) may_hold_handles: bool,
     /// A value that holds nothing, but whose `State` the engine has written by hand.
     pub(crate) is_by_hand: bool,
+    /// A field that is marked `#[state(skip)]`.
+    pub has_skipped_fields: bool,
     entered: SmallVec<[&'static str; 8]>,
 }
 

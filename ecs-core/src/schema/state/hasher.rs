@@ -21,8 +21,10 @@ pub struct StateHasher<'a> {
     pending: Vec<u8>,
     /// The hash of those before, if there were any.
     stream: Option<Box<Xxh3Default>>,
-    /// `None` if it only gathers the bytes, with their ids and NaNs as they are.
+    /// `None` if ids and NaNs stay as they are.
     ids: Option<StableIds<'a>>,
+    /// Whether it keeps all the bytes, and hashes none.
+    is_gathering: bool,
 }
 
 /// Maps ids to what is the same on every run.
@@ -43,7 +45,12 @@ impl IdMapping for StableIds<'_> {
 
 impl<'a> StateHasher<'a> {
     pub(crate) fn new(store: &'a Store) -> Self {
-        Self { pending: Vec::new(), stream: None, ids: Some(StableIds(store)) }
+        Self { pending: Vec::new(), stream: None, ids: Some(StableIds(store)), is_gathering: false }
+    }
+
+    /// One that tells all ids and NaNs apart, and so differs between runs.
+    pub(super) fn exact() -> Self {
+        Self { pending: Vec::new(), stream: None, ids: None, is_gathering: false }
     }
 
     /// Appends to `bytes` what `write` gives a hasher.
@@ -52,15 +59,20 @@ impl<'a> StateHasher<'a> {
         bytes: &mut Vec<u8>,
         write: impl FnOnce(&mut StateHasher<'_>) -> R,
     ) -> R {
-        let mut hasher = StateHasher { pending: std::mem::take(bytes), stream: None, ids: None };
+        let mut hasher = StateHasher {
+            pending: std::mem::take(bytes),
+            stream: None,
+            ids: None,
+            is_gathering: true,
+        };
         let outcome = write(&mut hasher);
         *bytes = hasher.pending;
         outcome
     }
 
-    /// False if it only gathers bytes.
+    /// Whether it makes ids and NaNs the same on every run.
     #[inline]
-    pub(super) fn is_hashing(&self) -> bool {
+    pub(super) fn is_portable(&self) -> bool {
         self.ids.is_some()
     }
 
@@ -87,7 +99,7 @@ impl<'a> StateHasher<'a> {
 
     #[inline(never)]
     fn overflow(&mut self, bytes: &[u8]) {
-        if self.is_hashing() && self.pending.len() + bytes.len() > BLOCK_BYTES {
+        if !self.is_gathering && self.pending.len() + bytes.len() > BLOCK_BYTES {
             let stream = self.stream.get_or_insert_default();
             stream.update(&self.pending);
             stream.update(bytes);
@@ -130,7 +142,7 @@ impl<'a> StateHasher<'a> {
     /// Notes memory that loading will take, so that a save can always be loaded (F10).
     #[inline]
     pub(super) fn will_allocate(&self, bytes: usize) {
-        if !self.is_hashing() {
+        if self.is_gathering {
             memory_limit::charge(bytes);
         }
     }
@@ -157,7 +169,7 @@ impl<'a> StateHasher<'a> {
     fn values_in_a_block(&self, size: usize) -> usize {
         // A power of two takes no division.
         let block = (4 * BLOCK_BYTES) >> size.max(1).ilog2();
-        if self.is_hashing() { block.max(1) } else { usize::MAX }
+        if self.is_gathering { usize::MAX } else { block.max(1) }
     }
 
     /// `in_place` is what `pack` would append, if the values lie in memory in that form.
@@ -168,7 +180,7 @@ impl<'a> StateHasher<'a> {
         in_place: Option<&[u8]>,
         pack: impl FnOnce(&mut Vec<u8>),
     ) {
-        if let Some(packed) = in_place.filter(|own| !self.is_hashing() || packing.is_portable(own))
+        if let Some(packed) = in_place.filter(|own| !self.is_portable() || packing.is_portable(own))
         {
             return self.bytes(packed);
         }
@@ -205,7 +217,9 @@ impl<'a> StateHasher<'a> {
 
     /// For a value whose ids are already the same on every run.
     pub(crate) fn mapped_value(&mut self, mut value: Value) {
-        value.unify_nans();
+        if self.is_portable() {
+            value.unify_nans();
+        }
         value.write_tagged(&mut self.pending);
         self.hash_if_full();
     }

@@ -74,16 +74,18 @@ impl Layout {
             }
         };
         let is_empty = layout.size == Some(0) || matches!(parts, Parts::List(_, Some(0)));
-        (!is_empty).then(|| Self { parts, ..layout })
+        (!is_empty).then_some(Self { parts, ..layout })
     }
 
     /// Notes the ids in some parts, and gives the size of all of them if that is fixed.
     fn add<'a>(&mut self, parts: impl IntoIterator<Item = &'a Self>) -> Option<usize> {
-        parts.into_iter().fold(Some(0_usize), |sum, part| {
+        let mut size = Some(0_usize);
+        for part in parts {
             self.has_entities |= part.has_entities;
             self.has_archetypes |= part.has_archetypes;
-            sum?.checked_add(part.size?)
-        })
+            size = size.zip(part.size).and_then(|(sum, own)| sum.checked_add(own));
+        }
+        size
     }
 
     /// Notes the ids in a table. False if it is too deep, or a part takes no bytes.
