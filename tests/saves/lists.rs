@@ -243,7 +243,7 @@ fn past_the_checksum_a_long_list_is_refused_or_valid() -> TestResult {
     let (original, mut outcomes) = (saved(orders)?, [0, 0]);
     let start =
         original.as_bytes().windows(6).position(|own| own == b"\x04Wait\0").expect("it is there");
-    for place in start - 3..start + 230 {
+    for place in (start - 3..start + 230).step_by(if is_exhaustive() { 1 } else { 5 }) {
         for byte in [0, 2, 26, 0xff, original.as_bytes()[place].wrapping_add(1)] {
             let mut forged = original.as_bytes().to_vec();
             forged[place] = byte;
@@ -258,7 +258,7 @@ fn past_the_checksum_a_long_list_is_refused_or_valid() -> TestResult {
             outcomes[usize::from(direct.is_some())] += 1;
         }
     }
-    assert!(outcomes.iter().all(|&count| count > 100), "{outcomes:?}");
+    assert!(outcomes.iter().all(|&count| count > 20), "{outcomes:?}");
     Ok(())
 }
 

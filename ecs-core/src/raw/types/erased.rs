@@ -75,7 +75,10 @@ pub(in crate::raw) trait ManagedVec: Send + Sync {
 
 #[cfg(feature = "snapshot")]
 fn clone_all<T: AnyComponent>(values: &[T]) -> Option<Box<dyn ManagedVec>> {
-    Some(Box::new(Vec::from_iter(values.iter().map(T::CLONE?))))
+    // An archetype may keep an empty chunk, which any type can copy.
+    let clones =
+        if values.is_empty() { Vec::new() } else { values.iter().map(T::CLONE?).collect() };
+    Some(Box::new(clones))
 }
 
 #[cfg(feature = "snapshot")]

@@ -4,6 +4,7 @@ use std::num::NonZero;
 use std::time::Duration;
 
 use crate::id::{Entity, EntityArchetype};
+use crate::schema::value::{Mismatch, Value};
 
 /// The methods of [`State`](crate::State) for a [`Field`](trait@crate::Field).
 #[allow(missing_docs, reason = "they are those of `State`")]
@@ -69,6 +70,21 @@ pub mod by_table {
 macro_rules! __state_by_table {
     () => {
         #[inline]
+        fn to_state(&self) -> $crate::Value {
+            $crate::__private::by_table::to_state(self)
+        }
+
+        #[inline]
+        fn from_state(value: &$crate::Value) -> ::core::result::Result<Self, $crate::Mismatch> {
+            $crate::__private::by_table::from_state(value)
+        }
+
+        #[inline]
+        fn blank_state() -> Self {
+            $crate::__private::by_table::blank_state()
+        }
+
+        #[inline]
         fn hash_state(&self, hasher: &mut $crate::StateHasher<'_>) {
             $crate::__private::by_table::hash_state(self, hasher);
         }
@@ -96,21 +112,6 @@ macro_rules! __state_by_table {
             bytes: &mut $crate::__private::Unpacker<'_>,
         ) -> ::core::option::Option<::std::vec::Vec<Self>> {
             $crate::__private::by_table::unpack_vec(count, bytes)
-        }
-
-        #[inline]
-        fn to_state(&self) -> $crate::Value {
-            $crate::__private::by_table::to_state(self)
-        }
-
-        #[inline]
-        fn from_state(value: &$crate::Value) -> ::core::result::Result<Self, $crate::Mismatch> {
-            $crate::__private::by_table::from_state(value)
-        }
-
-        #[inline]
-        fn blank_state() -> Self {
-            $crate::__private::by_table::blank_state()
         }
 
         #[inline]
@@ -143,20 +144,41 @@ macro_rules! state_by_table {
 
 state_by_table!((), char, Duration, EntityArchetype);
 
-/// The commonest fields are hashed and unpacked without their tables, in the same bytes.
+/// The commonest fields are converted without their tables, to the same values and bytes. Each is
+/// held in the `$variant` of a `Value` as a `$wide`.
 macro_rules! scalar {
-    ($scalar:ty, |$own:ident, $hasher:pat_param| $to_bytes:expr, |$bytes:ident| $unpack:expr) => {
+    (
+        $scalar:ty as $wide:ty, $variant:ident,
+        |$own:ident, $hasher:pat_param| $to_bytes:expr, |$bytes:ident| $unpack:expr
+    ) => {
         impl crate::State for $scalar {
             #[inline]
+            fn to_state(&self) -> Value {
+                Value::$variant(*self as $wide)
+            }
+
+            #[inline]
+            fn from_state(value: &Value) -> Result<Self, Mismatch> {
+                let own =
+                    if let &Value::$variant(own) = value { Self::try_from(own).ok() } else { None };
+                own.map_or_else(|| by_table::from_state(value), Ok)
+            }
+
+            #[inline]
+            fn blank_state() -> Self {
+                Self::default()
+            }
+
+            #[inline]
             fn hash_state(&self, hasher: &mut crate::StateHasher<'_>) {
-                let ($own, $hasher) = (*self, &*hasher);
+                let ($own, $hasher) = (*self as $wide, &*hasher);
                 let bytes = $to_bytes;
                 hasher.bytes(&bytes);
             }
 
             #[inline]
             fn unpack_state($bytes: &mut super::Unpacker<'_>) -> Option<Self> {
-                $unpack
+                Self::try_from($unpack?).ok()
             }
 
             __state_by_table!(but_for_single_values);
@@ -164,39 +186,43 @@ macro_rules! scalar {
     };
 }
 
-scalar!(bool, |own, _| [u8::from(own)], |bytes| bytes.flag());
+scalar!(bool as bool, Bool, |own, _| [u8::from(own)], |bytes| bytes.flag());
 scalar!(
+    Entity as Entity,
     Entity,
     |own, hasher| if hasher.is_portable() { own.or_stray() } else { own }.to_packed(),
     |bytes| bytes.array().map(Entity::from_packed)
 );
 
 macro_rules! floats {
-    ($($float:ty),+) => {$(
+    ($($float:ty: $variant:ident),+) => {$(
         scalar!(
-            $float,
+            $float as $float,
+            $variant,
             |own, hasher| if own.is_nan() && hasher.is_portable() { [u8::MAX; _] } else { own.to_le_bytes() },
             |bytes| bytes.array().map(Self::from_le_bytes)
         );
     )+};
 }
 
-floats!(f32, f64);
+floats!(f32: F32, f64: F64);
 
 macro_rules! integers {
-    ($($integer:ty as $packed:ty),+) => {$(
+    ($($integer:ty as $wide:ty: $variant:ident),+) => {$(
         scalar!(
-            $integer,
-            |own, _| (own as $packed).to_le_bytes(),
-            |bytes| <$packed>::from_le_bytes(bytes.array()?).try_into().ok()
+            $integer as $wide,
+            $variant,
+            |own, _| own.to_le_bytes(),
+            |bytes| bytes.array().map(<$wide>::from_le_bytes)
         );
 
         state_by_table!(NonZero<$integer>);
     )+};
 }
 
-integers!(u8 as u8, u16 as u16, u32 as u32, u64 as u64, u128 as u128, usize as u64);
-integers!(i8 as i8, i16 as i16, i32 as i32, i64 as i64, i128 as i128, isize as i64);
+integers!(u8 as u8: U8, u16 as u16: U16, u32 as u32: U32, u64 as u64: U64, u128 as u128: U128);
+integers!(i8 as i8: I8, i16 as i16: I16, i32 as i32: I32, i64 as i64: I64, i128 as i128: I128);
+integers!(usize as u64: U64, isize as i64: I64);
 
 #[cfg(any(feature = "glam", feature = "glam-033"))]
 macro_rules! glam_state {
