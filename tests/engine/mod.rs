@@ -14,6 +14,7 @@ mod managed;
 mod misuse;
 mod panics;
 mod placeholders;
+mod rare_types;
 mod replication;
 mod resources;
 mod shared_values;

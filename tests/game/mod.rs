@@ -10,6 +10,7 @@ mod real_ids;
 mod relations;
 mod resources;
 mod setup;
+mod streams;
 mod systems;
 mod together;
 mod views;

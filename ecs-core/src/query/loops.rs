@@ -55,7 +55,7 @@ impl EntityManager {
 
     /// Calls `visit` for each entity. Unlike an iterator, it can lend any query data.
     ///
-    /// On a processor with AVX2 the loop runs as a copy compiled for it, with equal results.
+    /// The loop runs with the [vectors](crate::VectorWidth) that are fastest for it, with equal results.
     #[inline]
     pub fn for_each<Q: QueryData>(&mut self, visit: impl FnMut(Q::Item<'_>)) -> Result<()> {
         self.for_each_within::<Q>(None, visit)
