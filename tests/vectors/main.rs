@@ -144,7 +144,7 @@ fn check_loops(width: Option<VectorWidth>, is_masked: bool) -> Result<()> {
     Ok(())
 }
 
-/// A sum of floats depends on their order.
+/// A sum of floats depends on their order. So does the sign of a greatest zero, until 0.0 is added.
 fn check_folds(width: Option<VectorWidth>) -> Result<()> {
     let finite = || (0..1000).map(awkward_float).filter(|value| value.abs() < 10.0);
     let mut world = World::new();
@@ -152,6 +152,9 @@ fn check_folds(width: Option<VectorWidth>) -> Result<()> {
     let pushes = || world.iter::<&Push>().map(|pushes| pushes.map(|push| push.0));
     let sum = finite().fold(0.0, |sum, value| black_box(sum + value));
     assert_eq!(pushes()?.fold(0.0, |sum, value| sum + value).to_bits(), sum.to_bits(), "{width:?}");
+    let greatest =
+        pushes()?.map(|value| if value > 0.0 { -value } else { value }).fold(-9.0, f32::max);
+    assert_eq!((greatest + 0.0).to_bits(), 0, "{width:?}");
     Ok(())
 }
 
@@ -160,7 +163,7 @@ fn check_array_job(width: Option<VectorWidth>) -> Result<()> {
         (Scheduler::default(), NativeArray::from(Vec::from_iter(rows().map(|row| row.0))));
     scheduler
         .job(bodies.per_batch())
-        .schedule_parallel_batches(bodies.read()?.len(), 100, |mut own, batch| {
+        .schedule_parallel_batches(rows().count(), 100, |mut own, batch| {
             batch.range().for_each(|index| step(&mut own[index], &Push(-0.7)));
         })?
         .complete()?;

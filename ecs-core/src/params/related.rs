@@ -71,7 +71,7 @@ impl<'w, R: Relation> Related<'w, R> {
 
     #[inline]
     fn list(self, target: Entity) -> &'w [Sources<R>] {
-        self.lists.try_get(target).unwrap_or_default()
+        self.lists.0.get_or_empty(target)
     }
 }
 

@@ -9,7 +9,8 @@ use std::sync::LazyLock;
 ///
 /// Each loop is compiled for all of these. Wider is not always faster, so a loop's first few runs are
 /// timed with each, and it then keeps the fastest. Rust never fuses or reorders floating-point
-/// operations, so all give the same results.
+/// operations, so all give the same results, but for what Rust leaves open: a NaN's bits, and which of
+/// 0.0 and -0.0 is the `min` or `max` of both.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum VectorWidth {

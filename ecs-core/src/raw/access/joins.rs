@@ -156,7 +156,7 @@ impl<'a, Q: QueryData> QueryAccess<'a, Q> {
             }));
         }
         let reader = QueryReader::<Q, _> { tables, store, fetches, admits };
-        // SAFETY: this finder prefetches no elements.
+        // SAFETY: nobody writes what `self` reads during `'a`.
         unsafe { Lookahead::new(items, entity_of, reader) }
     }
 
@@ -227,6 +227,12 @@ impl<'a, Q: ReadOnlyData, Admits: Fn(Location) -> bool> Finder for QueryReader<'
     #[inline(always)]
     fn prefetch_row(&self, (fetch, row): Self::Row) {
         Q::prefetch(fetch, row);
+    }
+
+    #[inline(always)]
+    unsafe fn prefetch_elements(&self, (fetch, row): Self::Row) {
+        // SAFETY: a record names the row, so it is live (A4), and its chunk fits.
+        unsafe { Q::prefetch_elements(fetch, row) };
     }
 
     #[inline(always)]

@@ -12,6 +12,9 @@ use crate::raw::store::{ChunkMask, StoreView};
 /// Where the runs of matching rows are shorter than this on average, a loop goes from bit to bit.
 const SHORTEST_VECTOR_RUN: usize = 24;
 
+/// A buffer that has left its chunk lies anywhere, so a loop prefetches it so many rows early.
+const ROWS_AHEAD: usize = 8;
+
 /// Folds every matching row of the chunks from `first` on, each once. Panics unless they fit `Q`.
 ///
 /// # Safety
@@ -112,6 +115,10 @@ unsafe fn fold_run<'item, Q: QueryData, B>(
         #[inline(always)]
         move |fetch| {
             for row in start..end {
+                if row + ROWS_AHEAD < end {
+                    // SAFETY: that row is live, and has not been lent yet.
+                    unsafe { Q::prefetch_elements(fetch, row + ROWS_AHEAD) };
+                }
                 // SAFETY: each live row comes once, and the terms do not alias (A3).
                 folded = visit(folded, unsafe { Q::item(fetch, row) });
             }

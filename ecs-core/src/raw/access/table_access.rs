@@ -5,13 +5,14 @@ use std::marker::PhantomData;
 use ashlar_jobs::Access;
 
 use super::chunk_list::ArchetypeChunk;
-use super::row_type::RowType;
+use super::row_type::{AsBuffer, RowType};
 use crate::error::Result;
 use crate::id::Entity;
 use crate::raw::store::{
     ChunkId, Column, Location, MaskCell, RawStore, Record, Stamp, StoreView, TableView, locate,
 };
-use crate::raw::types::{Shape, TypeIndex};
+use crate::raw::types::{BufferElement, Shape, TypeIndex};
+use crate::raw::values::BufferRow;
 
 /// What a [`Reader`](crate::reflect::Reader) goes by: an [`Entity`], or a `usize` for a row.
 #[expect(private_bounds, reason = "it seals the trait")]
@@ -204,6 +205,18 @@ impl<'a, R: RowType + 'a> TableReader<'a, R> {
         let (column, location) = self.locator.find(entity)?;
         // SAFETY: the row is live (A4). The access that could write it has ended, or is borrowed.
         Some(unsafe { self.row_type.row(column.address, location.row()) })
+    }
+}
+
+impl<'a, T: BufferElement> TableReader<'a, AsBuffer<T>> {
+    /// An entity that lacks the buffer gives an empty one, without a branch. A walk over a tree could not
+    /// predict that branch, and would then miss again on the length.
+    #[inline(always)]
+    pub(crate) fn get_or_empty(&self, entity: Entity) -> &'a [T] {
+        let Some(location) = entity.location(self.locator) else { return &[] };
+        let (column, row) = (self.locator.table.address(location.chunk()), location.row());
+        // SAFETY: with a column, the row is live (A4), and nobody writes a reader's rows during `'a`.
+        unsafe { BufferRow::slice_or_empty(column, row) }
     }
 }
 

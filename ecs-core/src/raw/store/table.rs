@@ -241,6 +241,13 @@ impl<'a> TableView<'a> {
         Some(Column { address: address?.0, stamp })
     }
 
+    /// The address of the chunk's column.
+    #[inline(always)]
+    pub(in crate::raw) fn address(self, chunk: ChunkId) -> Option<NonNull<u8>> {
+        // SAFETY: the table is borrowed, and the list has `indexed` entries and one for each outlier.
+        unsafe { self.addresses.0.add(self.position(chunk)?).read() }.map(|address| address.0)
+    }
+
     /// `None` if the type is not enableable. For a chunk without the type it is `None` or clear.
     #[inline(always)]
     pub(crate) fn mask(self, chunk: ChunkId) -> Option<&'a MaskCell> {

@@ -57,7 +57,7 @@ pub(crate) use packing::{InvalidBytes, Packing};
 pub use registry::{TypeIndex, name_hash};
 pub(crate) use registry::{TypeList, TypeRegistry};
 pub(crate) use shape::Shape;
-pub(super) use shape::{buffer_inline_offset, buffer_row_size};
+pub(super) use shape::{BUFFER_HEADER_SIZE, buffer_inline_offset, buffer_row_size};
 pub(crate) use type_map::TypeMap;
 pub(crate) use typed::FieldPacking;
 

@@ -46,7 +46,16 @@ pub(crate) struct TypeRegistry {
     by_rust_type: TypeMap<TypeIndex>,
     /// For described types, by their serial numbers.
     described: Vec<Option<TypeIndex>>,
-    by_name_hash: Map<u32, TypeIndex>,
+    by_name_hash: Map<NameHash, TypeIndex>,
+}
+
+/// A type is filed under both.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum NameHash {
+    /// See [`name_hash`].
+    Stable(u32),
+    /// The one that orders an archetype's types.
+    Sorting(u64),
 }
 
 impl TypeRegistry {
@@ -60,7 +69,7 @@ impl TypeRegistry {
     }
 
     pub(crate) fn find_named(&self, name: &str) -> Option<TypeIndex> {
-        let index = self.by_name_hash.get(&name_hash(name));
+        let index = self.by_name_hash.get(&NameHash::Stable(name_hash(name)));
         index.copied().filter(|&index| self[index].name == name)
     }
 
@@ -85,11 +94,13 @@ impl TypeRegistry {
     fn register_new(&mut self, key: &TypeKey) -> Result<TypeIndex> {
         let descriptor = shared_descriptor(key);
         descriptor.refuse_if_unsupported()?;
-        let hash = name_hash(&descriptor.name);
+
         // With a tie in the order, `sort` could miss a repeat, and two worlds could disagree.
-        let sorts_alike =
-            || self.indices().find(|&own| self[own].name_hash == descriptor.name_hash);
-        if let Some(earlier) = self.by_name_hash.get(&hash).copied().or_else(sorts_alike) {
+        let hashes = [
+            NameHash::Stable(name_hash(&descriptor.name)),
+            NameHash::Sorting(descriptor.name_hash),
+        ];
+        if let Some(&earlier) = hashes.iter().find_map(|hash| self.by_name_hash.get(hash)) {
             let (name, other) = (descriptor.name.clone(), self[earlier].name.clone());
             return Err(if name == other {
                 Error::NameTaken { name }
@@ -98,7 +109,7 @@ impl TypeRegistry {
             });
         }
         let index = TypeIndex(self.descriptors.len() as u32);
-        self.by_name_hash.insert(hash, index);
+        self.by_name_hash.extend(hashes.map(|hash| (hash, index)));
         if let Some(serial) = key.serial() {
             self.described.resize(self.described.len().max(serial + 1), None);
             self.described[serial] = Some(index);

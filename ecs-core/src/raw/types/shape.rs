@@ -7,7 +7,7 @@ use super::erased::{Equality, ManagedOps};
 use super::field::FieldType;
 use super::packing::Packing;
 
-const BUFFER_HEADER_SIZE: usize = 16;
+pub(crate) const BUFFER_HEADER_SIZE: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {

@@ -1,6 +1,7 @@
 //! The typed views of one entity's buffer. What can be built on them is in `storage`.
 
 use std::alloc::Layout;
+use std::hint::select_unpredictable;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut};
@@ -10,7 +11,8 @@ use super::buffer::RawBuffer;
 use crate::error::Error;
 use crate::raw::memory::Address;
 use crate::raw::types::{
-    AnyComponent, BufferElement, Bytes, FieldPacking, buffer_row_size, bytes_of, bytes_of_slice,
+    AnyComponent, BUFFER_HEADER_SIZE, BufferElement, Bytes, FieldPacking, buffer_row_size,
+    bytes_of, bytes_of_slice,
 };
 
 /// The address of a row that holds a buffer of `T`.
@@ -25,6 +27,25 @@ impl<T: AnyComponent> BufferRow<T> {
         let row_size = const { buffer_row_size(Layout::new::<T>(), T::INTERNAL_CAPACITY) };
         // SAFETY: the caller gives a row that lies within the column.
         Self(Address(unsafe { column.add(row * row_size) }), PhantomData)
+    }
+
+    /// The row's elements, or none if there is no column. It does not branch on that.
+    ///
+    /// # Safety
+    /// If there is a column, it and the row are as for [`at`](Self::at).
+    #[inline(always)]
+    pub(in crate::raw) unsafe fn slice_or_empty<'a>(
+        column: Option<NonNull<u8>>,
+        row: usize,
+    ) -> &'a [T] {
+        /// A zeroed header, which is an empty buffer, up to where its elements would begin.
+        #[repr(C)]
+        struct Empty<T>([usize; BUFFER_HEADER_SIZE / size_of::<usize>()], [T; 0]);
+
+        let empty = NonNull::from(const { &Empty::<T>([0; _], []) }).cast();
+        let (column, row) = select_unpredictable(column.is_some(), (column, row), (Some(empty), 0));
+        // SAFETY: either pair has a column. It is the caller's, or one empty buffer that is only read.
+        unsafe { Self::at(column.unwrap_unchecked(), row) }.as_slice()
     }
 
     /// Only a [`DynamicBuffer`] writes through it.

@@ -1,8 +1,7 @@
 //! Checking that a relation's two sides agree.
 
 use super::links::leads_nowhere;
-use super::list::SHORT;
-use super::relation::{Relation, Sources, descendants, listed};
+use super::relation::{Relation, SHORT, Sources, descendants, listed};
 use super::rules::Sides;
 use crate::error::Result;
 use crate::id::Entity;

@@ -1,7 +1,7 @@
 //! Reading and writing one entity's side of a relation.
 
-use super::list::{SHORT, close_gaps};
-use super::relation::{Relation, Sources, descendants, listed};
+use super::list::close_gaps;
+use super::relation::{Relation, SHORT, Sources, descendants, listed};
 use super::rules::Sides;
 use crate::error::{Error, Result};
 use crate::id::Entity;

@@ -5,14 +5,11 @@
 
 use ashlar_jobs::host::RecycledVec;
 
-use super::relation::{Relation, Sources};
+use super::relation::{Relation, SHORT, Sources};
 use crate::id::Entity;
 use crate::map::Map;
 use crate::raw::{BufferElement, DynamicBuffer};
 use crate::storage::remap::Positions;
-
-/// A list of up to so many elements has no gap.
-pub(super) const SHORT: usize = 128;
 
 /// Where a long list's sources are. It is empty until a removal needs it.
 #[derive(Default)]

@@ -113,10 +113,18 @@ impl<R: Relation> BufferElement for Sources<R> {
     }
 }
 
+/// A list of up to so many elements has no gap.
+pub(super) const SHORT: usize = 128;
+
 /// A list from its first source on.
 #[inline]
 fn past_leading_gaps<R: Relation>(list: &[Sources<R>]) -> &[Sources<R>] {
-    list.first().and_then(|first| list.get(first.leading_gaps as usize..)).unwrap_or_default()
+    // Only a long list has gaps, and that test is one which the processor can predict.
+    if list.len() <= SHORT {
+        list
+    } else {
+        list.get(list[0].leading_gaps as usize..).unwrap_or_default()
+    }
 }
 
 /// The sources in a list.

@@ -9,8 +9,8 @@ use std::ops::Range;
 use ashlar_jobs::host::RecycledVec;
 
 use super::links::{is_many, leads_nowhere, targets_in};
-use super::list::{SHORT, order_of, remove_from_short};
-use super::relation::{Relation, Sources};
+use super::list::{order_of, remove_from_short};
+use super::relation::{Relation, SHORT, Sources};
 use super::rules::{Fallout, Sides};
 use crate::id::Entity;
 use crate::map::Map;

@@ -75,6 +75,12 @@ unsafe impl<Q: QueryData> QueryData for Option<Q> {
     }
 
     #[inline(always)]
+    unsafe fn prefetch_elements(fetch: Self::Fetch, row: usize) {
+        // SAFETY: `Q` has the same terms, and its fetch is of the caller's chunk.
+        fetch.inspect(|&fetch| unsafe { Q::prefetch_elements(fetch, row) });
+    }
+
+    #[inline(always)]
     unsafe fn item<'a>(fetch: Self::Fetch, row: usize) -> Self::Item<'a> {
         // SAFETY: `Q` has the same terms, and its fetch is of the caller's chunk.
         fetch.map(|fetch| unsafe { Q::item(fetch, row) })
@@ -157,6 +163,12 @@ macro_rules! tuple_data {
             #[inline(always)]
             fn prefetch(fetch: Self::Fetch, row: usize) {
                 $($member::prefetch(fetch.$position, row);)*
+            }
+
+            #[inline(always)]
+            unsafe fn prefetch_elements(fetch: Self::Fetch, row: usize) {
+                // SAFETY: each member's terms are among the tuple's.
+                unsafe { $($member::prefetch_elements(fetch.$position, row);)* }
             }
 
             #[inline(always)]

@@ -109,6 +109,12 @@ unsafe impl<Q: QueryData, F: QueryData> QueryData for Where<Q, F> {
     }
 
     #[inline(always)]
+    unsafe fn prefetch_elements(fetch: Q::Fetch, row: usize) {
+        // SAFETY: the fetch is that of `Q`, whose terms are among the pair's.
+        unsafe { Q::prefetch_elements(fetch, row) }
+    }
+
+    #[inline(always)]
     unsafe fn item<'a>(fetch: Q::Fetch, row: usize) -> Self::Item<'a> {
         // SAFETY: the fetch is that of `Q`, whose terms are among the pair's (A3).
         unsafe { Q::item(fetch, row) }

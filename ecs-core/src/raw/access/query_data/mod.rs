@@ -203,6 +203,14 @@ pub unsafe trait QueryData: AnyQueryData<Data = Self> + 'static {
     #[inline(always)]
     fn prefetch(_: Self::Fetch, _row: usize) {}
 
+    /// Starts to load the elements of the buffers that `item` will borrow.
+    ///
+    /// # Safety
+    /// As for `item`, until this returns.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn prefetch_elements(_: Self::Fetch, _row: usize) {}
+
     /// # Safety
     /// The tables were those of `terms`, and `row` is a live row of the fetched chunk. For `'a`
     /// the caller has the types that `terms` names, and borrows that row, or its chunk's one value,

@@ -106,12 +106,24 @@ body(unsafe { NonNull::from(run).cast::<T>().sub(rows.start) }.cast())
 
 values_data!(impl<T: BufferElement> &[T] as &'static [T]: Read T, read as Self, |column, rows|
     &'a [T] = AsBuffer::<T>::NEW => row every AsBuffer::<T>::ROW_SIZE,
-    BufferAccessor<'a, T> = BufferAccessor::new(column, rows));
+    BufferAccessor<'a, T> = BufferAccessor::new(column, rows),
+    #[inline(always)]
+    unsafe fn prefetch_elements(column: NonNull<u8>, row: usize) {
+        // SAFETY: the caller has the row, and the loan ends here.
+        AsBuffer::<T>::prefetch_elements(unsafe { AsBuffer::<T>::NEW.row(column, row) });
+    }
+);
 
 values_data!(impl<T: BufferElement> DynamicBuffer<'_, T> as DynamicBuffer<'static, T>: Write T,
     read as &'static [T], |column, rows|
     DynamicBuffer<'a, T> = AsBuffer::<T>::NEW => row_mut every AsBuffer::<T>::ROW_SIZE,
-    BufferAccessorMut<'a, T> = BufferAccessorMut(BufferAccessor::new(column, rows)));
+    BufferAccessorMut<'a, T> = BufferAccessorMut(BufferAccessor::new(column, rows)),
+    #[inline(always)]
+    unsafe fn prefetch_elements(column: NonNull<u8>, row: usize) {
+        // SAFETY: the caller has the row, and the loan ends here.
+        AsBuffer::<T>::prefetch_elements(unsafe { AsBuffer::<T>::NEW.row(column, row) });
+    }
+);
 
 values_data!(impl<T: SharedComponent> Shared<T> as Shared<T>: Read T, read as Self, |column, _rows|
     &'a T = AsChunkValue::<T>::SHARED => row every 0,
