@@ -4,7 +4,7 @@
 use std::iter::zip;
 
 use bincode::Decode;
-use bincode::config::{Configuration, Fixint, LittleEndian, legacy};
+use bincode::config::legacy;
 use bincode::de::DecoderImpl;
 use bincode::de::read::SliceReader;
 use xxhash_rust::xxh3::Xxh3Default;
@@ -35,8 +35,8 @@ impl<W: UnitColumns> Persist for W {
     }
 
     fn load_bytes(&mut self, bytes: Vec<u8>) {
-        let mut saved = Reader(DecoderImpl::new(SliceReader::new(&bytes), legacy(), ()));
-        self.create_from(saved.next(), saved);
+        let mut saved = Reader(&bytes);
+        self.create_from(saved.column().collect(), saved);
     }
 
     fn digest(&mut self) -> u128 {
@@ -52,23 +52,31 @@ impl<W: UnitColumns> Persist for W {
 }
 
 /// The columns of a save, in their order. Each is its length and then its values.
-pub struct Reader<'a>(DecoderImpl<SliceReader<'a>, Configuration<LittleEndian, Fixint>, ()>);
+pub struct Reader<'a>(&'a [u8]);
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    /// Each value is decoded from a slice of its own size, so the compiler drops bincode's checks.
     #[inline]
-    pub fn next<T: Decode<()>>(&mut self) -> T {
-        T::decode(&mut self.0).unwrap()
+    pub fn column<T: Decode<()>>(&mut self) -> impl ExactSizeIterator<Item = T> + use<'a, T> {
+        let count = decode::<u64>(self.0.split_off(..size_of::<u64>()).unwrap()) as usize;
+        let values = self.0.split_off(..count * size_of::<T>()).unwrap();
+        values.chunks_exact(size_of::<T>()).map(decode)
     }
 
     pub fn columns(mut self) -> (Vec<Pos>, Vec<Vel>, Vec<Rotation>, Vec<Health>) {
-        self.next()
+        let (pos, vel) = (self.column().collect(), self.column().collect());
+        (pos, vel, self.column().collect(), self.column().collect())
     }
 
-    pub fn rows(self) -> impl Iterator<Item = Unit> {
-        let (pos, vel, rotation, health) = self.columns();
-        let rows = zip(zip(pos, vel), zip(rotation, health));
+    pub fn rows(mut self) -> impl Iterator<Item = Unit> {
+        let rows = zip(zip(self.column(), self.column()), zip(self.column(), self.column()));
         rows.map(|((pos, vel), (rotation, health))| (pos, vel, rotation, health))
     }
+}
+
+#[inline(always)]
+fn decode<T: Decode<()>>(bytes: &[u8]) -> T {
+    T::decode(&mut DecoderImpl::new(SliceReader::new(bytes), legacy(), ())).unwrap()
 }
 
 /// # Safety

@@ -199,7 +199,7 @@ impl UnitColumns for World {
     fn create_from(&mut self, ids: Vec<u64>, mut saved: Reader) {
         fn fill<T: Component + Decode<()>>(batch: &ColumnBatchBuilder, saved: &mut Reader) {
             let mut column = batch.writer::<T>().unwrap();
-            (0..saved.next::<u64>()).for_each(|_| drop(column.push(saved.next())));
+            saved.column().for_each(|value| drop(column.push(value)));
         }
         let batch = unit_batch(ids.len());
         fill::<Pos>(&batch, &mut saved);

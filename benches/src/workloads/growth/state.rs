@@ -61,7 +61,7 @@ pub const CASES: &[Case] = &[
         meter.stop();
         Ok(())
     }),
-    time("push and restore a long ring", 500, |world, n, _| {
+    time("push and restore a long ring", 1000, |world, n, _| {
         let (id, mut ring) = (world.create_entity(Plain(0))?, SnapshotRing::new(n));
         for frame in 0..n {
             world.set_component(id, Plain(frame as u32))?;

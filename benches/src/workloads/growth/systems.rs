@@ -52,7 +52,7 @@ pub const CASES: &[Case] = &[
         }
         Ok(())
     }),
-    time("systems that read one event", 500, |world, n, _| {
+    time("systems that read one event", 1000, |world, n, _| {
         add(world, n, |_| |mut pings: EventReader<Ping>| pings.clear())?;
         world.write_event(Ping(0))?;
         Ok((0..3).try_for_each(|_| world.update())?)
@@ -76,7 +76,7 @@ pub const CASES: &[Case] = &[
         Ok(world.restore(&empty)?)
     }),
     time("save and load many systems", 500, |world, n, _| {
-        add(world, n, |_| |_: Own<u32>| {})?;
+        add(world, n, |_| |_: Own<u32>, _: EventReader<Ping>| {})?;
         let save = world.save()?;
         Ok(world.load(&save)?)
     }),
