@@ -146,6 +146,31 @@ fn freeing_dropped_queries_spares_those_that_are_held_or_recorded_or_a_systems()
 }
 
 #[test]
+fn g13_a_reader_keeps_its_place_when_an_earlier_reader_goes() -> TestResult {
+    #[derive(Event, Clone)]
+    struct Ping;
+
+    fn count(state: &mut SystemState) -> SystemResult {
+        let pings = state.borrow::<EventReader<Ping>>()?.read().count();
+        Ok(state.create_entity(Health(pings as u32)).map(drop)?)
+    }
+
+    let mut world = World::new();
+    let first = world.add_system(|_: EventReader<Ping>| {})?;
+    world.add_system(count)?;
+    world.add_system(|_: EventReader<Ping>| {})?;
+    for frame in 0..3 {
+        world.write_event(Ping)?;
+        world.update()?;
+        if frame == 1 {
+            world.destroy_system(first)?;
+        }
+    }
+    assert!(world.iter::<&Health>()?.map(|pings| pings.0).eq([1; 3]));
+    Ok(())
+}
+
+#[test]
 fn a_world_finds_its_systems_after_most_were_destroyed_or_rolled_back() -> TestResult {
     #[derive(Default)]
     struct Numbered(usize);

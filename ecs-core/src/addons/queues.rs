@@ -245,7 +245,7 @@ fn replace_channel(world: &mut EntityManager, image: QueueImage, lineage: Lineag
     let old = std::mem::replace(present, queue);
     channel.marks = marks;
     channel.held_for_local = marks.previous_frame;
-    for mut reader in std::mem::replace(&mut channel.readers, readers) {
+    for mut reader in channel.readers.replace(readers) {
         let channel = &world.channels.0[slot];
         let (next, lost) = (reader.cursor().unread().1, reader.cursor().lost);
         reader.set_cursor(match lineage {
@@ -259,8 +259,7 @@ fn replace_channel(world: &mut EntityManager, image: QueueImage, lineage: Lineag
             }
             // The program has a reader that the save lacks.
             Lineage::Loaded
-                if reader.is_declared
-                    && channel.readers.iter().all(|own| own.owner != reader.owner) =>
+                if reader.is_declared && channel.readers.position(&reader.owner).is_none() =>
             {
                 world.first_cursor(channel)
             }

@@ -1,5 +1,6 @@
 //! Who reads a queue, and which of its items are therefore kept.
 
+use std::ops::{Deref, DerefMut};
 use std::sync::Weak;
 
 use ashlar_jobs::NativeBox;
@@ -7,6 +8,7 @@ use ashlar_jobs::NativeBox;
 use super::cursor::Cursor;
 use super::queue::{AnyQueue, StoredQueue};
 use crate::id::Entity;
+use crate::map::Map;
 use crate::raw::TypeIndex;
 use crate::storage::Store;
 
@@ -166,6 +168,69 @@ impl Reader {
     }
 }
 
+/// A queue's readers. A reader's owner never changes.
+#[derive(Default)]
+pub(crate) struct Readers {
+    list: Vec<Reader>,
+    position_by_system: Map<usize, usize>,
+}
+
+impl Readers {
+    pub(crate) fn position(&self, owner: &Owner) -> Option<usize> {
+        match owner {
+            Owner::System(system) => self.position_by_system.get(system).copied(),
+            _ => self.list.iter().position(|reader| reader.owner == *owner),
+        }
+    }
+
+    pub(crate) fn push(&mut self, reader: Reader) {
+        if let Owner::System(system) = reader.owner {
+            self.position_by_system.insert(system, self.list.len());
+        }
+        self.list.push(reader);
+    }
+
+    /// Gives the earlier ones.
+    pub(crate) fn replace(&mut self, readers: Vec<Reader>) -> Vec<Reader> {
+        let earlier = std::mem::replace(&mut self.list, readers);
+        self.find_positions();
+        earlier
+    }
+
+    fn retain(&mut self, stays: impl Fn(&Reader) -> bool) {
+        let earlier = self.list.len();
+        self.list.retain(stays);
+        if self.list.len() < earlier {
+            self.find_positions();
+        }
+    }
+
+    fn find_positions(&mut self) {
+        self.position_by_system.clear();
+        for (position, reader) in self.list.iter().enumerate() {
+            if let Owner::System(system) = reader.owner {
+                self.position_by_system.insert(system, position);
+            }
+        }
+    }
+}
+
+impl Deref for Readers {
+    type Target = [Reader];
+
+    #[inline]
+    fn deref(&self) -> &[Reader] {
+        &self.list
+    }
+}
+
+impl DerefMut for Readers {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [Reader] {
+        &mut self.list
+    }
+}
+
 /// Where the events begin that are kept for readers to come. Each is at most the next.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Marks {
@@ -185,7 +250,7 @@ pub(crate) struct Channel {
     /// The component, unless it has events.
     pub(crate) watched: Option<(TypeIndex, ListItems)>,
     pub(crate) backlog: u64,
-    pub(crate) readers: Vec<Reader>,
+    pub(crate) readers: Readers,
     pub(crate) marks: Marks,
     /// Like [`Marks::held`], for a local system. It is not state.
     pub(crate) held_for_local: u64,
@@ -227,7 +292,7 @@ impl Channel {
         let (end, recent) = (queue.end(), self.marks.this_frame);
         self.readers.retain(|reader| reader.exists(systems));
         let mut has_let_go = self.readers.len() < earlier;
-        for reader in &mut self.readers {
+        for reader in self.readers.iter_mut() {
             has_let_go |= reader.begin_frame(end, self.backlog, systems);
         }
         let hold = |held: u64, is_starting| match is_starting {

@@ -17,7 +17,7 @@ mod reader;
 mod writer;
 
 pub(crate) use channel::{
-    Channel, ChannelKind, Channels, ListItems, Marks, Owner, Reader, Stall, Turns,
+    Channel, ChannelKind, Channels, ListItems, Marks, Owner, Reader, Readers, Stall, Turns,
 };
 pub(crate) use cursor::{Bookmark, Cursor, CursorLane};
 pub(crate) use event::DEFAULT_BACKLOG;

@@ -11,8 +11,8 @@ use super::EntityManager;
 use super::reactions::{Hold, Subscriber};
 use crate::error::{Error, Result};
 use crate::events::{
-    AnyEvent, Channel, ChannelKind, Cursor, ListItems, Marks, Owner, Queue, Reader, Schema,
-    StoredQueue,
+    AnyEvent, Channel, ChannelKind, Cursor, ListItems, Marks, Owner, Queue, Reader, Readers,
+    Schema, StoredQueue,
 };
 use crate::raw::{AnyComponent, TypeIndex, TypeKey, Version, kind};
 
@@ -124,7 +124,7 @@ impl EntityManager {
             subject: (key.subject)(),
             watched,
             backlog: key.backlog,
-            readers: Vec::new(),
+            readers: Readers::default(),
             marks: Marks::default(),
             held_for_local: 0,
         });
@@ -155,7 +155,7 @@ impl EntityManager {
     pub(crate) fn find_reader(&mut self, plan: &mut QueuePlan) -> Result<()> {
         let (caller, readers) = (self.caller()?, &self.channels.0[plan.channel].readers);
         if readers.get(plan.reader).is_none_or(|reader| reader.owner != caller.owner) {
-            let found = readers.iter().position(|reader| reader.owner == caller.owner);
+            let found = readers.position(&caller.owner);
             plan.reader = found.unwrap_or_else(|| self.add_reader(plan.channel, caller));
         }
         Ok(())

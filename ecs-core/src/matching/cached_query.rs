@@ -159,7 +159,8 @@ impl CachedQuery {
 
     #[cold]
     pub(super) fn match_new_archetypes(&mut self, store: &Store) {
-        for (number, archetype) in (0..).zip(store.archetypes()).skip(self.archetypes_seen) {
+        let first = self.archetypes_seen;
+        for (number, archetype) in (first as u32..).zip(&store.archetypes()[first..]) {
             let matches = |description: &Description| description.matches(archetype, store.types());
             let Some(position) = self.descriptions.iter().position(matches) else { continue };
             self.archetypes.insert(ArchetypeId(number));

@@ -70,7 +70,7 @@ impl SnapshotRing {
         image.apply(HistoryEdit::DiscardLater);
         image.update(world, base + 1)?;
 
-        self.snapshots.retain(|&(own, _)| own < frame);
+        self.snapshots.pop_back_if(|&mut (own, _)| own >= frame);
         self.snapshots.push_back((frame, base + 1));
         self.snapshots.drain(..self.snapshots.len().saturating_sub(self.capacity));
         image.apply(HistoryEdit::DiscardBefore(self.snapshots[0].1));
@@ -84,11 +84,11 @@ impl SnapshotRing {
     /// # Errors
     /// As for [`World::restore`], or if the ring does not have that frame.
     pub fn restore(&mut self, world: &mut World, frame: u64) -> Result<()> {
-        let found = self.snapshots.iter().find(|&&(own, _)| own == frame);
-        let (Some(image), Some(&(_, step))) = (&mut self.image, found) else {
+        let found = self.snapshots.binary_search_by_key(&frame, |&(own, _)| own).ok();
+        let (Some(image), Some(position)) = (&mut self.image, found) else {
             return Err(Error::NoSnapshot { frame });
         };
-        image.apply(HistoryEdit::Seek(step));
+        image.apply(HistoryEdit::Seek(self.snapshots[position].1));
         let failures = image.restore(world)?;
         image.mark_in_sync();
         Error::gather(failures)

@@ -1,6 +1,7 @@
 //! Component types that have no Rust type.
 
 use std::alloc::Layout;
+use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
 use super::descriptor::TypeKey;
@@ -28,19 +29,27 @@ pub(crate) struct Marks {
     pub(crate) is_local: bool,
 }
 
+/// The process's described types.
+struct Keys {
+    by_name: BTreeMap<&'static str, Vec<(&'static Described, &'static TypeKey)>>,
+    count: usize,
+}
+
 impl Described {
     /// Equal descriptions have one key, which lasts as long as the process.
     pub(crate) fn key(self) -> &'static TypeKey {
         // The lock is std's even under loom, since it outlives each run of a model.
-        static ALL: Mutex<Vec<(&Described, &TypeKey)>> = Mutex::new(Vec::new());
+        static ALL: Mutex<Keys> = Mutex::new(Keys { by_name: BTreeMap::new(), count: 0 });
         assert_eq!(self.layout, self.layout.pad_to_align(), "values lie side by side");
         let mut all = ALL.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(&(_, key)) = all.iter().find(|(known, _)| **known == self) {
+        let mut namesakes = all.by_name.get(&*self.name).into_iter().flatten();
+        if let Some(&(_, key)) = namesakes.find(|(known, _)| **known == self) {
             return key;
         }
         let described = &*Box::leak(Box::new(self));
-        let key = &*Box::leak(Box::new(TypeKey::described(described, all.len())));
-        all.push((described, key));
+        let key = &*Box::leak(Box::new(TypeKey::described(described, all.count)));
+        all.by_name.entry(&described.name).or_default().push((described, key));
+        all.count += 1;
         key
     }
 

@@ -4,7 +4,7 @@ use super::loader::Loader;
 use crate::addons::encoding::require;
 use crate::addons::queues::{QueueImage, QueueRecord, ReaderRecord};
 use crate::error::{Error, Result};
-use crate::events::{Channel, ChannelKind, Cursor, Marks, Owner, Reader, Stall};
+use crate::events::{Channel, ChannelKind, Cursor, Marks, Owner, Reader, Readers, Stall};
 use crate::manager::EntityManager;
 use crate::schema::state::State;
 use crate::schema::value::Value;
@@ -55,18 +55,20 @@ impl Loader<'_> {
             let is_valid = first < NUMBER_LIMIT && marks.is_sorted() && is_inside(marks[2]);
             require(is_valid, "a queue's numbers are out of range")?;
             let load = || channel.queue(&world.store).load(first, items, world.schema(), &subject);
-            let (queue, mut readers) = (self.budget.meter(load)??, Vec::<Reader>::new());
+            let (queue, mut readers) = (self.budget.meter(load)??, Readers::default());
             for saved in &record.readers {
                 let Some(owner) = index_of(saved).map(Owner::System) else { continue };
                 let may_have_initial =
                     saved.initial.is_empty() || channel.kind == ChannelKind::Added;
-                let is_new = readers.iter().all(|reader| reader.owner != owner);
+                let is_new = readers.position(&owner).is_none();
                 require(
                     is_inside(saved.next) && may_have_initial && is_new,
                     "a queue's reader is not valid",
                 )?;
-                let is_declared =
-                    channel.readers.iter().any(|own| own.owner == owner && own.is_declared);
+                let is_declared = channel
+                    .readers
+                    .position(&owner)
+                    .is_some_and(|own| channel.readers[own].is_declared);
                 if is_declared || !saved.is_declared {
                     let cursor = Cursor::new(&saved.initial, first + saved.next, saved.lost);
                     let mut reader = Reader::new(owner, false, is_declared, cursor);
@@ -83,7 +85,7 @@ impl Loader<'_> {
                 slot,
                 queue,
                 marks: Marks { held, previous_frame, this_frame },
-                readers,
+                readers: readers.replace(Vec::new()),
             });
         }
         Ok(images)

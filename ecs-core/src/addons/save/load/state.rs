@@ -193,9 +193,9 @@ impl Loader<'_> {
         World { systems, manager }: &mut World,
         indices: &Indices,
     ) -> Result<Vec<(usize, BufferImage)>> {
-        let mut buffers = Vec::new();
+        let (mut buffers, numbers) = (Vec::new(), numbers_by_index(indices));
         for (index, entry, body) in systems.stateful() {
-            let Some(number) = indices.iter().position(|&own| own == Some(index)) else { continue };
+            let Some(&number) = numbers.get(&index) else { continue };
             let waiting = &self.contents.state.systems[number].waiting;
             if !waiting.is_empty() && body.system.waiting_commands().is_none() {
                 let cause = "the save has commands waiting at it, but it is not a barrier any more";
