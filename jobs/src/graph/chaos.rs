@@ -49,7 +49,10 @@ fn run_step(queue: &ChaosQueue<JobRef>, ChaosEntry { job, remainder }: ChaosEntr
         let Some(Entry::First(claimed)) = job.try_enter() else {
             unreachable!("only the thread that pops a seeded job claims it")
         };
-        claimed.start(LANES).map(|opened| opened.shuffle(|bound| rng.below(bound)))
+        claimed.start(LANES).map(|opened| {
+            timer.inspect(|timer| timer.count_batches(opened.batches()));
+            opened.shuffle(|bound| rng.below(bound))
+        })
     };
     let mut batches = match remainder.map_or_else(start, Ok) {
         Ok(batches) => batches,

@@ -63,6 +63,7 @@ impl Runner<'_> {
         timer: Option<&Timer<'_>>,
     ) -> Option<Ended<'a>> {
         let note_time = || _ = timer.inspect(|timer| timer.note());
+        timer.inspect(|timer| timer.count_batches(opened.batches()));
         let helpers = opened.batches() - 1;
         let Some(pool) = job.pool.as_ref().filter(|pool| pool.workers() > 0 && helpers > 0) else {
             return opened.keep().help(&note_time);

@@ -5,13 +5,15 @@ use std::time::Duration;
 
 use super::log::{Log, interval};
 use super::records::{Job, JobId, JobMode, Stretch};
-use crate::sync::unmodelled::{Mutex, lock};
+use crate::sync::Ordering;
+use crate::sync::unmodelled::{AtomicUsize, Mutex, lock};
 
 /// What a recorded job carries.
 pub(crate) struct JobLog {
     /// Weak, since a handle may keep the job for long after the recorder.
     log: Weak<Log>,
     job: Arc<Job>,
+    batches: AtomicUsize,
     /// They wait here until the job ends, so that no drain has only some of them.
     stretches: Mutex<Vec<Stretch>>,
 }
@@ -31,7 +33,8 @@ impl JobLog {
         let thread = &contents.threads[scheduled_on];
         let (system, frame) = (thread.systems.last().cloned(), thread.frames.last().copied());
         let job = Job { id, name, mode, dependencies, scheduled_at, scheduled_on, system, frame };
-        Some(Self { log: Arc::downgrade(log), job: Arc::new(job), stretches: Mutex::default() })
+        let (log, job) = (Arc::downgrade(log), Arc::new(job));
+        Some(Self { log, job, batches: AtomicUsize::new(1), stretches: Mutex::default() })
     }
 
     pub(crate) fn accepted(&self) {
@@ -64,6 +67,11 @@ pub(crate) struct Timer<'a> {
 }
 
 impl Timer<'_> {
+    /// For the thread that starts a parallel job, before it shares the batches.
+    pub(crate) fn count_batches(&self, batches: usize) {
+        self.job_log.batches.store(batches, Ordering::Relaxed);
+    }
+
     /// Records that the thread has worked until now. Call it before another thread can end the job.
     #[cold]
     pub(crate) fn note(&self) {
@@ -75,7 +83,8 @@ impl Timer<'_> {
         stretches.retain(|noted| {
             noted.interval.thread != interval.thread || noted.interval.start != interval.start
         });
-        stretches.push(Stretch { job: Arc::clone(&self.job_log.job), interval });
+        let batches_of_job = self.job_log.batches.load(Ordering::Relaxed);
+        stretches.push(Stretch { job: Arc::clone(&self.job_log.job), batches_of_job, interval });
     }
 
     /// The thread has ended the job, and is about to make that known.

@@ -161,6 +161,8 @@ impl fmt::Display for JobMode {
 pub struct Stretch {
     /// The job, whichever drain listed it.
     pub job: Arc<Job>,
+    /// How many batches the job had for threads to share, on all of them together. It is at least 1.
+    pub batches_of_job: usize,
     /// Its thread and its times.
     pub interval: Interval,
 }

@@ -42,6 +42,7 @@ impl Observers {
     fn drain(&mut self, frame: u64) {
         let Some(recorder) = &self.recorder else { return };
         recorder.drain_into(&mut self.drained);
+        self.report.iter_mut().for_each(|report| report.projection.add(&self.drained));
         let Recording { jobs, stretches, sync_points, .. } = &self.drained;
         // Most frames have no job, and their recording shows little but its own cost.
         if !(jobs.is_empty() && stretches.is_empty() && sync_points.is_empty()) {

@@ -5,6 +5,7 @@ mod charts;
 mod frame;
 mod history;
 mod markup;
+mod projection;
 #[cfg(test)]
 mod rehearsal;
 mod system_times;
@@ -23,6 +24,7 @@ use crate::summary::Summary;
 use frame::BusyFrames;
 use history::History;
 use markup::{Text, joined};
+use projection::Projection;
 use system_times::SystemTimes;
 
 /// The policy has the browser refuse every request, whatever finds its way into the page.
@@ -38,6 +40,8 @@ type Section<'a> = (&'a str, &'a str, &'a dyn Fn(&mut String) -> fmt::Result);
 #[derive(Default)]
 pub struct Report {
     pub history: History,
+    /// It takes every frame, also those without jobs.
+    pub projection: Projection,
     system_times: SystemTimes,
     busy_frames: BusyFrames,
 }
@@ -59,10 +63,11 @@ impl Report {
     }
 
     fn page(&self, out: &mut String, world: &World, summary: &Summary) -> fmt::Result {
-        let sections: [Section; 4] = [
+        let sections: [Section; 5] = [
             ("city", "The city", &|out| charts::write(out, &self.history, &summary.frames)),
             ("frame", "One busy frame", &|out| frame::write(out, self.busy_frames.typical())),
             ("systems", "Time by system", &|out| self.system_times.write(out)),
+            ("cores", "More cores: a projection", &|out| self.projection.write(out)),
             ("archetypes", "Archetypes and chunks", &|out| archetypes::write(out, world)),
         ];
         let (title, style) = (Text(&summary.title), include_str!("style.css"));
