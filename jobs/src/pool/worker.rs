@@ -5,11 +5,12 @@
 //! owner that schedules many is disturbed once in a pause rather than once in a job.
 //!
 //! Searching burns processor time, and pays only if work comes soon. So a worker earns its patience:
-//! each pause in which work came adds one, and each search that ends in sleep halves it. Under a
-//! trickle of jobs it thus sleeps at once, and in a busy frame it stays up.
+//! by being busy, and by each pause in which work came. Each search that ends in sleep halves it.
+//! Under a trickle of small jobs it thus sleeps at once, and in a busy frame it stays up.
 
 use std::mem::{replace, take};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use super::queue::{Queued, Stolen};
 use super::{INJECTOR, Pool};
@@ -17,6 +18,8 @@ use crate::sync::pause;
 
 /// The most pauses that a worker searches for before it sleeps. Waking it costs a system call.
 const MAX_PATIENCE: usize = if cfg!(loom) { 0 } else { 32 };
+/// The work that earns one pause, which takes about a fifth as long.
+const WORK_PER_PAUSE: Duration = Duration::from_micros(32);
 
 /// So many offers within one pause mean that an owner is scheduling job after job. Each steal then
 /// costs it cache misses, so a thief waits for more pauses and comes less often.
@@ -32,13 +35,15 @@ pub(crate) struct Worker<T: Queued> {
     seen: Box<[u64]>,
     /// How many pauses without work it waits before it sleeps.
     patience: usize,
+    /// When its last search ended.
+    busy_since: Instant,
     holds_to_release: usize,
 }
 
 impl<T: Queued> Worker<T> {
     pub(super) fn new(pool: Arc<Pool<T>>, own: usize) -> Self {
         let seen = vec![0; pool.queues.len()].into();
-        Self { pool, own, seen, patience: 0, holds_to_release: 0 }
+        Self { pool, own, seen, patience: 0, busy_since: Instant::now(), holds_to_release: 0 }
     }
 
     pub(crate) fn offer(&self, job: T) {
@@ -59,6 +64,7 @@ impl<T: Queued> Worker<T> {
 
     fn search(&mut self) -> Option<T> {
         self.pool.sleep.start_searching();
+        self.earn((self.busy_since.elapsed().as_micros() / WORK_PER_PAUSE.as_micros()) as usize);
         let mut idle_rounds = 0;
         loop {
             if let pauses @ 1.. = self.pauses_before_stealing(&mut idle_rounds) {
@@ -71,17 +77,20 @@ impl<T: Queued> Worker<T> {
             }
             if let Some(job) = self.steal() {
                 self.pool.sleep.stop_searching(|| self.pool.has_work());
+                self.busy_since = Instant::now();
                 return Some(job);
             }
         }
     }
 
+    fn earn(&mut self, pauses: usize) {
+        self.patience = MAX_PATIENCE.min(self.patience.saturating_add(pauses));
+    }
+
     /// Looks at the queues, and says how long to wait before stealing from them. 0 means sleep.
     fn pauses_before_stealing(&mut self, idle_rounds: &mut usize) -> usize {
         let offers = self.scan();
-        if offers > 0 {
-            self.patience = MAX_PATIENCE.min(self.patience + 1);
-        }
+        self.earn(usize::from(offers > 0));
         // One worker stays up while work comes and goes, to spare the owner the wake-ups.
         let is_needed = offers > 0 && self.pool.sleep.is_only_searcher();
         *idle_rounds = if is_needed { 1 } else { *idle_rounds + 1 };

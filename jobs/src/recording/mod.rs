@@ -1,6 +1,6 @@
 //! A record of what a scheduler's threads did, and when: frames, systems, jobs and sync points.
 //!
-//! [`Scheduler::record`](crate::Scheduler::record) starts one. Until then the engine reads no
+//! [`Scheduler::record`](crate::Scheduler::record) starts one. Until then recording reads no
 //! clock, and only tests a flag. Recording never changes a result.
 //!
 //! ```
