@@ -70,6 +70,12 @@ impl LoopRun {
         Self::of_loop(key.wrapping_mul(0x9e37_79b9_7f4a_7c15))
     }
 
+    /// A run of so few items that choosing a width would cost more than it could gain.
+    #[inline(always)]
+    pub fn short() -> Self {
+        Self::untimed(VectorWidth::Baseline)
+    }
+
     #[inline(always)]
     fn of_loop(hash: u64) -> Self {
         let (home, tag) = ((hash >> (64 - SLOTS.ilog2())) as usize, (hash | 1) << CONTEST_BITS);

@@ -31,7 +31,11 @@ pub(super) unsafe fn fold_chunks<'item, Q: QueryData, B>(
     let (headers, now, listed) = (store.chunks, store.now, &listed[first..]);
     // This is a loop of its own, so that it keeps all that it needs in registers.
     let Some(filter) = filter else {
-        let run = LoopRun::begin(listed.len());
+        let is_short = |only: &ListedChunk| headers[only.id.as_usize()].len() < SHORTEST_VECTOR_RUN;
+        let run = match listed {
+            [only] if is_short(only) => LoopRun::short(),
+            _ => LoopRun::begin(listed.len()),
+        };
         let folded = with_vectors!(run.vectors(), |vectors| {
             for (index, listed) in listed.iter().enumerate() {
                 let chunk = ArchetypeChunk::new(headers, listed.id, first + index);
