@@ -5,7 +5,7 @@ use std::borrow::Borrow;
 use crate::id::Entity;
 use crate::raw::{
     BufferElement, BufferLookup, BufferLookupMut, ComponentData, ComponentLookup,
-    ComponentLookupMut, DynamicBuffer,
+    ComponentLookupMut, DynamicBuffer, prefetch_slice,
 };
 
 impl<'a, T: ComponentData> ComponentLookup<'a, T> {
@@ -61,6 +61,26 @@ impl<'a, T: ComponentData> ComponentLookup<'a, T> {
     ) -> impl Iterator<Item = (I::Item, Option<&'a T>)> + use<'a, T, I, Key> {
         self.0.join(items.into_iter(), entity_of)
     }
+
+    /// Starts to load the components of `entities` into the cache, and changes nothing.
+    ///
+    /// A stream does this by itself. Use it where references go several levels deep, as from buildings
+    /// to households to people: take a block of a few hundred through one level after another.
+    ///
+    /// ```
+    /// # use ashlar_ecs::{Component, World};
+    /// # #[derive(Component, Clone, Copy)] struct Health(u32);
+    /// # let mut world = World::new();
+    /// let party = world.create_entities([7, 3, 9].map(Health))?;
+    /// let healths = world.component_lookup::<Health>()?;
+    /// healths.prefetch(&party);
+    /// assert_eq!(healths[party[2]].0 - healths[party[1]].0, 6);
+    /// # Ok::<(), ashlar_ecs::Error>(())
+    /// ```
+    #[inline(always)]
+    pub fn prefetch(&self, entities: impl IntoIterator<Item: Borrow<Entity>, IntoIter: Clone>) {
+        self.0.prefetch(entities.into_iter().map(|entity| *entity.borrow()));
+    }
 }
 
 impl<'a, T: BufferElement> BufferLookup<'a, T> {
@@ -81,6 +101,17 @@ impl<'a, T: BufferElement> BufferLookup<'a, T> {
         entity_of: Key,
     ) -> impl Iterator<Item = (I::Item, Option<&'a [T]>)> + use<'a, T, I, Key> {
         self.0.join(items.into_iter(), entity_of)
+    }
+
+    /// Starts to load the buffers of `entities` into the cache. See [`ComponentLookup::prefetch`].
+    #[inline(always)]
+    pub fn prefetch(&self, entities: impl IntoIterator<Item: Borrow<Entity>, IntoIter: Clone>) {
+        let entities = entities.into_iter().map(|entity| *entity.borrow());
+        self.0.prefetch(entities.clone());
+        // Other buffers mostly have their elements in the row.
+        if T::INTERNAL_CAPACITY == 0 {
+            entities.filter_map(|entity| self.try_get(entity)).for_each(prefetch_slice);
+        }
     }
 }
 

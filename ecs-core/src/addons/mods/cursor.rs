@@ -11,6 +11,9 @@ use crate::query::EntityQuery;
 use crate::raw::Field;
 use crate::systems::SystemState;
 
+/// A sparse query's entities lie far apart, so a step prefetches the record of a later one.
+const ROWS_AHEAD: usize = 16;
+
 /// The positions of one update's cursors. A clone is cheap.
 pub(super) type Positions = RecycledVec<Position>;
 
@@ -103,6 +106,7 @@ impl Cursor<'_> {
         self.begin()?;
         let rows = self.position.rows.as_deref().map_or(&[][..], |rows| rows);
         for (index, &entity) in rows.iter().enumerate().skip(self.position.row) {
+            rows.get(index + ROWS_AHEAD).inspect(|&&later| self.world.store.prefetch_record(later));
             if self.position.query.matches_ignoring_filters(self.world, entity)? {
                 self.position.row = index + 1;
                 return Ok(Some(Row { world: self.world, entity }));

@@ -9,7 +9,7 @@ use ashlar_jobs::Access;
 use ashlar_jobs::host::RecycledVec;
 
 use super::chunk_list::ArchetypeChunk;
-use super::lookahead::{Finder, Lookahead, prefetch_row};
+use super::lookahead::{Finder, Lookahead, prefetch_block, prefetch_row};
 use super::query_access::{QueryAccess, chunk_at};
 use super::query_data::{QueryData, ReadOnlyData};
 use super::row_type::InRows;
@@ -31,6 +31,11 @@ impl<'a, R: InRows + 'a> TableReader<'a, R> {
     ) -> impl Iterator<Item = (I::Item, Option<R::Ref<'a>>)> {
         // SAFETY: nobody writes the rows during `'a`.
         unsafe { Lookahead::new(items, entity_of, self) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch(self, entities: impl Iterator<Item = Entity> + Clone) {
+        prefetch_block(entities, &self);
     }
 
     #[inline(always)]

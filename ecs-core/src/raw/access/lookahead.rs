@@ -14,7 +14,7 @@ use std::mem::{ManuallyDrop, MaybeUninit};
 use ashlar_jobs::host::RecycledBox;
 
 use crate::id::Entity;
-use crate::raw::memory::prefetch;
+use crate::raw::memory::{CACHE_LINE, prefetch};
 use crate::raw::store::Record;
 
 const RING: usize = 128;
@@ -286,6 +286,27 @@ impl<I: Iterator, Key: Fn(&I::Item) -> Entity, F: Finder> Iterator for Lookahead
                 folded = visit(folded, look_up_at_once(item, &entity_of, &finder));
             }
         }
+    }
+}
+
+/// Starts the loads of a whole block of lookups: all the records, and then all the rows.
+#[inline(always)]
+pub(super) fn prefetch_block(entities: impl Iterator<Item = Entity> + Clone, finder: &impl Finder) {
+    let records = finder.records();
+    if records.len() > SMALL_WORLD {
+        for entity in entities.clone() {
+            prefetch(records.as_ptr().wrapping_add(entity.index as usize));
+        }
+        entities.filter_map(|entity| finder.find(entity)).for_each(|row| finder.prefetch_row(row));
+    }
+}
+
+/// Starts to load the first few cache lines of `elements`. The processor goes on from there.
+#[inline(always)]
+pub(crate) fn prefetch_slice<T>(elements: &[T]) {
+    const MOST_BYTES: usize = 1024;
+    for offset in (0..size_of_val(elements).min(MOST_BYTES)).step_by(CACHE_LINE) {
+        prefetch(elements.as_ptr().wrapping_byte_add(offset));
     }
 }
 

@@ -64,6 +64,7 @@ pub(crate) use chunk_list::{ChunkFilter, ChunkList, ListedChunk};
 pub use host::WorldHost;
 pub(crate) use host::{ChunkHost, JobPolicy, OverChunks};
 pub(crate) use lender::StoreLender;
+pub(crate) use lookahead::prefetch_slice;
 pub use lookups::{
     BufferLookup, BufferLookupMut, ComponentLookup, ComponentLookupMut, LinkLookup, LinkLookupMut,
     ReadBufferLookup, ReadLinks, ReadLookup, Unrestricted, WriteBufferLookup, WriteLinks,

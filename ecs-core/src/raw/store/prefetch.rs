@@ -41,7 +41,7 @@ impl RawStore {
     }
 
     #[inline(always)]
-    fn prefetch_record(&self, entity: Entity) {
+    pub(crate) fn prefetch_record(&self, entity: Entity) {
         prefetch(self.entities.records().as_ptr().wrapping_add(entity.index as usize));
     }
 
