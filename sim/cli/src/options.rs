@@ -62,7 +62,7 @@ pub struct Options {
     #[arg(long, value_name = "FILE", value_parser = file())]
     pub save: Option<PathBuf>,
 
-    /// Write one page with charts of the city, a busy frame's jobs, time by system and archetypes
+    /// Write one page with charts of the city, a busy frame's jobs, time by system, a projection for more cores, and archetypes
     #[arg(long, value_name = "FILE.html", value_parser = file())]
     pub report: Option<PathBuf>,
 

@@ -6,7 +6,7 @@ use ashlar_ecs::{
 };
 
 use crate::components::{
-    Building, Capacity, Census, Citizen, Damaged, Duration, Employee, Homeless, Pupil, Renter,
+    Age, Building, Capacity, Census, Citizen, Damaged, Duration, Employee, Homeless, Pupil, Renter,
     Residential, SeeksJob, StudyLevel,
 };
 use crate::services::CitySystem;
@@ -38,7 +38,9 @@ impl System for CensusSystem {
             state,
             ("CountCitizensJob", &self.citizens),
             |(citizens, unemployed), _, part| {
-                citizens.iter().for_each(|citizen| part.citizens[citizen.age as usize] += 1);
+                // A count for each age is a vector loop, and indexing by age is not.
+                let count = |age| citizens.iter().map(|one| u32::from(one.age == age)).sum();
+                part.citizens = Age::ALL.map(count);
                 part.unemployed = unemployed.len() as u32;
             },
         )?;

@@ -6,6 +6,7 @@ use ashlar_ecs::{
     ReadColumn, System, SystemResult, SystemState, With, state_fields, ticket,
 };
 
+use super::MOST_IN_A_CHUNK;
 use crate::components::{
     Building, Chronicle, CurrentBuilding, Damaged, Hazard, Homeless, Renter, Residential,
 };
@@ -44,7 +45,7 @@ impl System for DamageSystem {
             move |(transforms, storms, mut hit), chunk| {
                 let mut random = seed.get_random(chunk.unfiltered_index() as u32);
                 let bounds = Rectangle::around(transforms);
-                let mut spared = [1.0; 128];
+                let mut spared = [1.0; MOST_IN_A_CHUNK];
                 let storms =
                     storms.iter().map(|(&hazard, at)| Storm { hazard, centre: on_the_ground(at) });
                 for storm in storms.filter(|storm| storm.reaches(&bounds)) {

@@ -3,7 +3,7 @@
 //! Each updates once in a turn, and shows one idiom of DOTS. `docs/city.md` lists them. Whatever
 //! lasts from one turn to the next is in components, so none has state of its own.
 //!
-//! A system is a function unless it needs an `EntityQuery`: for a chunk job, for its cursor, or
+//! A system is a function unless it keeps an `EntityQuery`: for a chunk job, for its cursor, or
 //! to say what query data cannot.
 
 mod beginnings;
@@ -37,6 +37,8 @@ pub(crate) use supply::supply;
 pub(crate) use unlock::unlock;
 pub(crate) use weather_events::{Area, WeatherEventSystem};
 pub(crate) use work::WorkSystem;
+
+const MOST_IN_A_CHUNK: usize = 128;
 
 /// Names the [`TurnBarrier`].
 pub(crate) enum Turn {}

@@ -7,8 +7,8 @@ use ashlar_ecs::{
     state_fields,
 };
 
-use super::Turn;
 use super::beginnings::{give_belongings, new_citizen};
+use super::{MOST_IN_A_CHUNK, Turn};
 use crate::components::{
     Age, Census, Deleted, Earnings, Homeless, Household, HouseholdCitizen, HouseholdData,
     PrefabRef, SeeksCollege, SeeksJob, SeeksSchool,
@@ -16,8 +16,6 @@ use crate::components::{
 use crate::ports::{Random, RandomSeed};
 use crate::scenario::limits::MAX_CITIZENS;
 use crate::vocabulary::Slot;
-
-const MOST_IN_A_CHUNK: usize = 128;
 
 /// Gives each new household the citizens of its prefab, and has it look for a home.
 #[derive(Default)]

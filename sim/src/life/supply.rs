@@ -70,6 +70,12 @@ fn share_among_districts(grid: &Grid, utility: Utility, districts: &mut Query<&m
 }
 
 fn share_in_district(district: &District, meters: &mut [Meter]) {
+    if district.supply == district.demand {
+        // The port would give each all that it asks for, after two divisions.
+        return meters
+            .iter_mut()
+            .for_each(|Meter { consumption, .. }| consumption.delivered = consumption.demand);
+    }
     let (mut supply, mut demand_left) = (district.supply, district.demand);
     for Meter { consumption, .. } in meters {
         for at in 0..Utility::ALL.len() {

@@ -9,7 +9,7 @@ use crate::calendar::FRAMES_PER_TURN;
 use crate::components::{Age, Citizen, Earnings, Occupation};
 
 /// Four shifts a day.
-const TURNS_PER_SHIFT: u64 = 256;
+pub(super) const TURNS_PER_SHIFT: u64 = 256;
 const EXPERIENCE_PER_SHIFT: i32 = 40;
 const EXPERIENCE_PER_EDUCATION: i32 = 20;
 

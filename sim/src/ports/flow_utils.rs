@@ -1,5 +1,7 @@
 //! The game's `FlowUtils`.
 
+use std::ops::AddAssign;
+
 use ashlar_ecs::{BufferLookup, ComponentLookup, Entity};
 
 use super::math::clamp_int;
@@ -44,25 +46,51 @@ pub fn renter_consumption_multiplier(
     citizens: &ComponentLookup<Citizen>,
     spawnable_data: &ComponentLookup<SpawnableBuildingData>,
 ) -> f32 {
-    let (mut people, mut education) = (0_i32, 0_i32);
-    let mut count = |person: Entity| {
-        if let Some(citizen) = citizens.try_get(person) {
-            people = people.wrapping_add(1);
-            education = education.wrapping_add(citizen.education.into());
-        }
-    };
+    let mut people = People::default();
     for &Renter(renter) in renters {
         // A household's buffer counts even when it is empty.
         if let Some(members) = household_citizens.try_get(renter) {
-            members.iter().for_each(|member| count(member.0));
+            members.iter().for_each(|member| people += People::one(citizens.try_get(member.0)));
         } else if let Some(workers) = employees.try_get(renter) {
-            workers.iter().for_each(|worker| count(worker.0));
+            workers.iter().for_each(|worker| people += People::one(citizens.try_get(worker.0)));
         }
     }
-    if people == 0 {
-        return 0.0;
+    people.multiplier(prefab, spawnable_data)
+}
+
+/// The sums of [`renter_consumption_multiplier`]. They wrap, so their order makes no difference.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct People {
+    count: i32,
+    education: i32,
+}
+
+impl People {
+    /// An entry without a [`Citizen`] counts for nobody.
+    #[inline]
+    pub(crate) fn one(citizen: Option<&Citizen>) -> Self {
+        citizen.map_or_else(Self::default, |one| Self { count: 1, education: one.education.into() })
     }
-    let level = spawnable_data.try_get(prefab).map_or(5.0, |data| f32::from(data.level));
-    let (people, education) = (people as f32, education as f32);
-    5.0 * people / (level + 0.5 * (education / people))
+
+    #[inline]
+    pub(crate) fn multiplier(
+        self,
+        prefab: Entity,
+        spawnable_data: &ComponentLookup<SpawnableBuildingData>,
+    ) -> f32 {
+        if self.count == 0 {
+            return 0.0;
+        }
+        let level = spawnable_data.try_get(prefab).map_or(5.0, |data| f32::from(data.level));
+        let (people, education) = (self.count as f32, self.education as f32);
+        5.0 * people / (level + 0.5 * (education / people))
+    }
+}
+
+impl AddAssign for People {
+    #[inline]
+    fn add_assign(&mut self, others: Self) {
+        self.count = self.count.wrapping_add(others.count);
+        self.education = self.education.wrapping_add(others.education);
+    }
 }

@@ -13,6 +13,7 @@ mod seed_streams;
 mod weather_hazard;
 
 pub use building_utils::random_outside_connection;
+pub(crate) use flow_utils::People;
 pub use flow_utils::{consume_from_total, renter_consumption_multiplier};
 pub use household_spawn::HouseholdSpawnSystem;
 pub use random::{Random, RandomSeed};
