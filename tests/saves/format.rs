@@ -138,3 +138,19 @@ fn equal_worlds_give_equal_bytes_whatever_their_padding_workers_and_unused_types
     assert_eq!(save(0)?, save(3)?);
     Ok(())
 }
+
+#[test]
+fn wld_7_versions_of_any_length_come_back() -> TestResult {
+    for reuses in [63, 64, 9000] {
+        let (mut world, mut loaded) = (World::new(), World::new());
+        let first = world.create_entity(())?;
+        for _ in 0..reuses {
+            let passing = world.create_entity(())?;
+            world.destroy_entity(passing)?;
+        }
+        let last = world.create_entity(())?;
+        loaded.load(&Save::from_bytes(world.save()?.into_bytes())?)?;
+        assert!(last.version() == 2 * reuses + 1 && loaded.exists(first) && loaded.exists(last));
+    }
+    Ok(())
+}

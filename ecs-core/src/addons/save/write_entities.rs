@@ -10,7 +10,7 @@ use crate::addons::state_hash::Writer;
 use crate::error::{Error, Result};
 use crate::id::Entity;
 use crate::map::Map;
-use crate::raw::{ChunkId, Descriptor, ErasedSlice, TypeIndex, TypeKey};
+use crate::raw::{ChunkId, Descriptor, ErasedSlice, MAX_CAPACITY, TypeIndex, TypeKey};
 use crate::schema::state::{Codecs, Found, State, StateHasher, metered, numbering, packing_lists};
 use crate::schema::value::{Layout, Reader, Value, Write};
 use crate::storage::{Archetype, Store};
@@ -209,21 +209,22 @@ fn with_length(out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>) -> Result<()>
 
 fn write_slots(store: &Store, out: &mut Vec<u8>) {
     out.count(store.slot_versions().len());
-    let (start, mut all_bits) = (out.len(), 0);
-    // Mostly each version is one byte, and this loop is vectorised.
-    out.extend(store.slot_versions().map(|version| {
-        all_bits |= version;
-        version as u8
-    }));
-    if all_bits >= 0x80 {
-        out.truncate(start);
+    // Mostly each version is one byte, and then both loops are vectorised.
+    if store.slot_versions().fold(0, |all_bits, version| all_bits | version) < 0x80 {
+        out.extend(store.slot_versions().map(|version| version as u8));
+    } else {
         store.slot_versions().for_each(|version| out.number(version.into()));
     }
 }
 
 fn write_indices(entities: &[Entity], out: &mut Vec<u8>) {
     out.count(entities.len());
-    out.extend(entities.iter().flat_map(|entity| entity.index.to_le_bytes()));
+    // In an array of its own, the loop is known to overlap nothing, and so is vectorised.
+    let mut indices = [[0; 4]; MAX_CAPACITY];
+    for (index, entity) in indices.iter_mut().zip(entities) {
+        *index = entity.index.to_le_bytes();
+    }
+    out.extend_from_slice(indices[..entities.len()].as_flattened());
 }
 
 /// The global version, the types in the order that the archetypes name them, and the archetypes.
