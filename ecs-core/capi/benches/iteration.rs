@@ -41,7 +41,7 @@ impl System for Move {
     }
 }
 
-/// Ashlar picks AVX2 for Rust's loops where the processor has it.
+/// Both languages get AVX2 where the processor has it.
 fn instruction_set() -> Option<&'static str> {
     #[cfg(target_arch = "x86_64")]
     return is_x86_feature_detected!("avx2").then_some("-mavx2");
@@ -70,6 +70,7 @@ fn median(mut values: Vec<f64>) -> f64 {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
+    ashlar_ecs::VectorWidth::pin(Some(ashlar_ecs::VectorWidth::Avx2));
     let c_half = build_the_c_half()?;
     println!("| entities | Rust | C | C over Rust |\n| --- | --- | --- | --- |");
     for count in [1_000, 10_000, 100_000, 1_000_000] {

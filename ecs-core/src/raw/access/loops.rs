@@ -83,7 +83,7 @@ pub(super) unsafe fn fold_rows<'item, Q: QueryData, B>(
 ) -> B {
     let (mut run, mut later_rows) = match some_rows {
         None => (0..count, ChunkMask::default()),
-        Some(rows) if rows.run_count() * SHORTEST_VECTOR_RUN <= rows.len() => (0..0, rows),
+        Some(rows) if has_long_runs(rows) => (0..0, rows),
         Some(rows) => {
             for row in rows {
                 // SAFETY: the mask has only live rows (A4), each once, and the terms do not alias (A3).
@@ -100,6 +100,12 @@ pub(super) unsafe fn fold_rows<'item, Q: QueryData, B>(
         }
         run = later_rows.take_first_run();
     }
+}
+
+#[inline(always)]
+fn has_long_runs(rows: ChunkMask) -> bool {
+    let len = rows.len();
+    len >= SHORTEST_VECTOR_RUN && len >= SHORTEST_VECTOR_RUN * rows.run_count()
 }
 
 /// A plain count, which the compiler can turn into vector code.

@@ -205,7 +205,7 @@ fn a4_a_chunk_a_plan_or_a_field_of_something_else_is_refused() {
     let (own, foreign) = (list_of(&[0]), list_of(&[1]));
     assert_panics("out of bounds", || visit_all::<&Health>(&mut store, health, &foreign));
     assert_panics("other query data", || visit_all::<&Armor>(&mut store, health, &own));
-    assert_panics("requires the type", || visit_all::<&Armor>(&mut store, armor, &own));
+    assert_panics("chunks that fit", || visit_all::<&Armor>(&mut store, armor, &own));
 
     let field = FieldOffset::<u32>::new(&store.types()[HEALTH], "0").ok().unwrap();
     assert_eq!(field.read(ErasedSlice::of(&Health(7)), 0), 7);
@@ -214,7 +214,7 @@ fn a4_a_chunk_a_plan_or_a_field_of_something_else_is_refused() {
 
     store.delete_rows(store.rows_of(FIRST));
     store.free_chunk(FIRST);
-    assert_panics("requires the type", || visit_all::<&Health>(&mut store, health, &own));
+    assert_panics("chunks that fit", || visit_all::<&Health>(&mut store, health, &own));
 }
 
 #[test]
@@ -268,6 +268,6 @@ fn a3_queries_that_cannot_meet_are_kept_apart_whatever_their_lists_say() {
     type Bare = (&'static mut Health, Without<Health>);
     let ((mut store, _), list) = (three_entities(), list_of(&[0]));
     let (armored, bare) = (store.plan::<Armored>().unwrap(), store.plan::<Bare>().unwrap());
-    assert_panics("has this filter", || visit_all::<Armored>(&mut store, armored, &list));
-    assert_panics("has this filter", || visit_all::<Bare>(&mut store, bare, &list));
+    assert_panics("chunks that fit", || visit_all::<Armored>(&mut store, armored, &list));
+    assert_panics("chunks that fit", || visit_all::<Bare>(&mut store, bare, &list));
 }
