@@ -69,6 +69,7 @@ fn a_rare_type_takes_little_more_memory_in_a_large_world_than_in_a_small_one() -
         world.each(&spare[2400..]).destroy()?;
         Ok(allocated_by(|| _ = create_rare(&mut world, 0).unwrap()))
     };
-    assert!(bytes_beside(20)? < bytes_beside(1)? + 4096);
+    let (small, large) = (bytes_beside(1)?, bytes_beside(20)?);
+    assert!(large < small + 4096, "{small} bytes grew to {large}");
     Ok(())
 }

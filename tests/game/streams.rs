@@ -27,6 +27,9 @@ fn mixed(bystanders: usize) -> Result<(World, Vec<Entity>)> {
             5 => _ = world.destroy_entity(entity)?,
             _ => world.add_buffer(entity)?.extend((0..number % 5).map(Item)),
         }
+        if number % 24 == 7 {
+            world.set_component_enabled::<Shield>(entity, false)?;
+        }
         ids.push(entity);
     }
     // A free slot under its present version, and a slot that does not exist.
