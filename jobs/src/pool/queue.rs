@@ -94,8 +94,12 @@ impl<T: Queued> Queue<T> {
     #[inline]
     pub(super) fn steal(&self, limit: u64, threads: usize, stolen: &mut Stolen<T>) -> Option<T> {
         self.pop_and(limit, |entries| {
-            let share = entries.partition_point(|entry| entry.number < limit) / threads;
-            stolen.extend(entries.drain(..share.min(MAX_STOLEN)).map(|entry| entry.job));
+            // The numbers tell about how many there are. A search would miss the cache at each step,
+            // while the owner waits for the lock.
+            let numbers = entries.front().map_or(0, |next| limit.saturating_sub(next.number));
+            let share = (numbers.min(entries.len() as u64) as usize / threads).min(MAX_STOLEN);
+            let seen = std::iter::from_fn(|| entries.pop_front_if(|next| next.number < limit));
+            stolen.extend(seen.take(share).map(|entry| entry.job));
         })
     }
 
