@@ -49,7 +49,7 @@ fn chk_11_emptied_chunks_are_no_state() -> TestResult {
     let mut world = World::new();
     let entity = world.create_entity(Health(1))?;
     wander(&mut world, entity)?;
-    let (mut snapshot, save, hash) = (world.snapshot()?, world.save()?, world.state_hash()?);
+    let (snapshot, save, hash) = (world.snapshot()?, world.save()?, world.state_hash()?);
     wander(&mut world, entity)?;
     let later = world.state_hash()?;
 
@@ -57,7 +57,7 @@ fn chk_11_emptied_chunks_are_no_state() -> TestResult {
         if is_loaded {
             world.load(&save)?
         } else {
-            world.restore(&mut snapshot)?
+            world.restore(&snapshot)?
         };
         world.check_invariants()?;
         assert_eq!(world.state_hash()?, hash);
