@@ -139,7 +139,8 @@ fn state_that_is_written_by_hand_meets_only_lists() -> TestResult {
 
     impl State for Picky {
         fn to_state(&self) -> Value {
-            let list @ Value::List(_) = self.0.to_state() else { panic!("it is no list") };
+            let list = self.0.to_state();
+            assert!(matches!(list, Value::List(_)));
             list
         }
 

@@ -46,7 +46,7 @@ use crate::schema::value::{Mismatch, Value};
 /// ```
 ///
 /// A snapshot clones such a value. If the clone shares something with it, or it is written through
-/// `&self`, the restore says so with [`Error::SharedWrite`](crate::Error::SharedWrite). To notice
+/// `&self`, the restore says so with [`Error::SharedWrite`]. To notice
 /// that, each snapshot and each restore calls `to_state`, which a derived type does not need.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be part of the world's state",
