@@ -222,7 +222,9 @@ impl Crossing<'_> {
                 let new = column.row(new.start, row_size);
                 prefetch(new);
                 copy_value(gap, new, row_size);
-                copy_value(last, gap, row_size);
+                if gap < last {
+                    copy_value(last, gap, row_size);
+                }
             }
         }
         if !target.columns.layout.enableable_types.is_empty() {

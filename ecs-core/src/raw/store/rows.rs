@@ -103,11 +103,17 @@ impl RawStore {
                 chunk.columns.release(gap..gap + 1, outside.removed_values, |_| true);
             }
             chunk.prepare_to_fill(gap);
-            for ([gap, last], row_size) in chunk.header.addresses_of([gap, last]) {
-                prefetch(gap);
-                copy_value(last, gap, row_size);
+            if gap < last {
+                for ([gap, last], row_size) in chunk.header.addresses_of([gap, last]) {
+                    prefetch(gap);
+                    copy_value(last, gap, row_size);
+                }
+                chunk.take_entities(
+                    chunk.entity_at(last),
+                    RowRange::one(location),
+                    outside.entities,
+                );
             }
-            chunk.take_entities(chunk.entity_at(last), RowRange::one(location), outside.entities);
             chunk.set_len(last);
         }
         outside.entities.destroy(entity.index);

@@ -152,8 +152,22 @@ impl Table {
     /// The chunk has the type.
     #[inline(always)]
     pub(super) unsafe fn column_unchecked(&self, chunk: ChunkId) -> Column<'_> {
-        // SAFETY: the table has an entry with an address for such a chunk (S2).
-        unsafe { self.view().column(chunk).unwrap_unchecked() }
+        let position = match chunk.as_usize() < self.indexed {
+            true => chunk.as_usize(),
+            false => self.position_of_outlier(chunk),
+        };
+        // SAFETY: the table has an entry with an address for such a chunk (S2), in both lists.
+        unsafe {
+            let address = self.addresses.get_unchecked(position).unwrap_unchecked().0;
+            Column { address, stamp: self.stamps.get_unchecked(position) }
+        }
+    }
+
+    /// Out of line, since a creation would otherwise hold a search for each of its types.
+    #[cold]
+    #[inline(never)]
+    fn position_of_outlier(&self, chunk: ChunkId) -> usize {
+        self.find_outlier(chunk).expect("the chunk has the type")
     }
 
     /// The number of chunks that have the type, counted afresh.
