@@ -184,3 +184,25 @@ fn h7_a_stream_that_is_left_or_panics_drops_each_item_once() -> TestResult {
     }
     Ok(())
 }
+
+#[test]
+fn g7_prefetching_takes_any_id_and_changes_nothing() -> Result<()> {
+    #[derive(BufferElement, Clone, Copy)]
+    #[component(internal_capacity = 0)]
+    struct OnTheHeap(u32);
+
+    for bystanders in [SMALL, LARGE] {
+        let (mut world, mut ids) = mixed(bystanders)?;
+        for len in [0, 1, 1000] {
+            let entity = world.create_entity(())?;
+            world.add_buffer(entity)?.extend((0..len).map(OnTheHeap));
+            ids.push(entity);
+        }
+        let before = world.state_hash()?;
+        world.component_lookup::<Health>()?.prefetch(&ids);
+        world.buffer_lookup::<Item>()?.prefetch(&ids);
+        world.buffer_lookup::<OnTheHeap>()?.prefetch(ids.iter().copied());
+        assert_eq!(world.state_hash()?, before);
+    }
+    Ok(())
+}
