@@ -9,7 +9,7 @@ macro_rules! components {
         #[derive(ashlar_ecs::Component, Clone, Copy, PartialEq)]
         #[cfg_attr(feature = "peers", derive(bevy_ecs::prelude::Component))]
         #[cfg_attr(feature = "peers", derive(flecs_ecs::macros::Component))]
-        #[cfg_attr(feature = "peers", derive(bincode::Encode, bincode::Decode))]
+        #[cfg_attr(feature = "peers", derive(bincode::Encode))]
         $declaration
     )*};
 }

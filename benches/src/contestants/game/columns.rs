@@ -55,12 +55,11 @@ impl<W: UnitColumns> Persist for W {
 pub struct Reader<'a>(&'a [u8]);
 
 impl<'a> Reader<'a> {
-    /// Each value is decoded from a slice of its own size, so the compiler drops bincode's checks.
     #[inline]
-    pub fn column<T: Decode<()>>(&mut self) -> impl ExactSizeIterator<Item = T> + use<'a, T> {
+    pub fn column<T: Saved>(&mut self) -> impl ExactSizeIterator<Item = T> + use<'a, T> {
         let count = decode::<u64>(self.0.split_off(..size_of::<u64>()).unwrap()) as usize;
         let values = self.0.split_off(..count * size_of::<T>()).unwrap();
-        values.chunks_exact(size_of::<T>()).map(decode)
+        values.chunks_exact(size_of::<T>()).map(T::decode)
     }
 
     pub fn columns(mut self) -> (Vec<Pos>, Vec<Vel>, Vec<Rotation>, Vec<Health>) {
@@ -72,6 +71,36 @@ impl<'a> Reader<'a> {
         let rows = zip(zip(self.column(), self.column()), zip(self.column(), self.column()));
         rows.map(|((pos, vel), (rotation, health))| (pos, vel, rotation, health))
     }
+}
+
+/// bincode decodes each number from a slice of known size, so the compiler drops its checks. Its
+/// derived decoders are slower.
+pub trait Saved {
+    fn decode(bytes: &[u8]) -> Self;
+}
+
+macro_rules! saved {
+    ($($type:ty: |$bytes:ident| $value:expr;)*) => {$(
+        impl Saved for $type {
+            #[inline]
+            fn decode($bytes: &[u8]) -> Self {
+                $value
+            }
+        }
+    )*};
+}
+
+saved! {
+    u64: |bytes| decode(bytes);
+    Pos: |bytes| Self { x: float(bytes, 0), y: float(bytes, 1), z: float(bytes, 2) };
+    Vel: |bytes| Self { x: float(bytes, 0), y: float(bytes, 1), z: float(bytes, 2) };
+    Rotation: |bytes| Self([float(bytes, 0), float(bytes, 1), float(bytes, 2), float(bytes, 3)]);
+    Health: |bytes| Self(decode(bytes));
+}
+
+#[inline(always)]
+fn float(bytes: &[u8], index: usize) -> f32 {
+    decode(&bytes[4 * index..][..4])
 }
 
 #[inline(always)]

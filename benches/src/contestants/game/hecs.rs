@@ -3,13 +3,12 @@
 use std::collections::VecDeque;
 use std::iter::zip;
 
-use bincode::Decode;
 use hecs::{
     Archetype, ColumnBatchBuilder, ColumnBatchType, CommandBuffer, Component, Entity,
     PreparedQuery, World,
 };
 
-use super::columns::{Columns, Reader, UnitColumns};
+use super::columns::{Columns, Reader, Saved, UnitColumns};
 use crate::contestants::hecs::{advance_archetype, over_archetypes};
 use crate::contestants::{IdList, rayon};
 use crate::data::*;
@@ -197,7 +196,7 @@ impl UnitColumns for World {
     }
 
     fn create_from(&mut self, ids: Vec<u64>, mut saved: Reader) {
-        fn fill<T: Component + Decode<()>>(batch: &ColumnBatchBuilder, saved: &mut Reader) {
+        fn fill<T: Component + Saved>(batch: &ColumnBatchBuilder, saved: &mut Reader) {
             let mut column = batch.writer::<T>().unwrap();
             saved.column().for_each(|value| drop(column.push(value)));
         }

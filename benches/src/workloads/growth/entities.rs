@@ -53,7 +53,7 @@ pub const CASES: &[Case] = &[
         let (ids, mut other) = (world.create_entities(vec![Aim(Entity::NULL); n])?, World::new());
         Ok(ids.into_iter().try_for_each(|id| other.copy_entities_from(world, &[id]).map(drop))?)
     }),
-    time("distinct shared values", 1000, |world, n, _| {
+    time("distinct shared values", 10_000, |world, n, _| {
         for (id, value) in plain(world, n)?.into_iter().zip(1..) {
             world.add_shared_component(id, Region(value))?;
         }

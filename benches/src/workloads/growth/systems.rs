@@ -23,7 +23,7 @@ pub const CASES: &[Case] = &[
         Ok(world.update()?)
     }),
     time("add systems with names and intervals", 1000, |world, n, _| {
-        add(world, n, |number| idle.with_name(&format!("idle {number}")).with_interval(4))?;
+        add(world, n, |number| idle.with_name(format!("idle {number}")).with_interval(4))?;
         Ok(world.update()?)
     }),
     time("add systems before and after another", 500, |world, n, _| {
