@@ -11,7 +11,7 @@ use crate::inside_job::inside_job;
 use crate::name::JobName;
 use crate::panic::DeferredDrops;
 use crate::pool::{ChaosQueue, ChaosScope, Executor, RunBy};
-use crate::raw::job::{HandleList, JobHandle, JobPool, JobRef, Launched};
+use crate::raw::job::{HandleList, JobHandle, JobPool, JobRef};
 use crate::raw::memory;
 use crate::recording::{
     Activity, JobLog, JobMode, Log, Recorder, RecorderSlot, Span, is_any_recording,
@@ -179,16 +179,15 @@ impl Scheduler {
         graph::job_log(&self.log()?, name, mode, after)
     }
 
-    /// Sees to it that a job which was just launched will run. This may run a user's code, so the
-    /// caller holds no lock.
+    /// Sees to it that a job which was just launched will run. `ready` is a reference to queue, if
+    /// nothing blocks the job. This may run a user's code, so the caller holds no lock.
     #[inline(always)]
-    pub(crate) fn dispatch(&self, launched: &mut Launched) {
-        launched.job().name.log().inspect(|log| log.accepted());
-        let mut ready = launched.ready.take();
-        if launched.job().run_by != RunBy::Workers {
+    pub(crate) fn dispatch(&self, job: &JobRef, mut ready: Option<JobRef>) {
+        job.name.log().inspect(|log| log.accepted());
+        if job.run_by != RunBy::Workers {
             // With no queue to go to, that reference serves here.
             let unqueued = ready.take_if(|_| self.pool().is_none());
-            let handle = unqueued.map_or_else(|| launched.copy(), |job| JobHandle(Some(job)));
+            let handle = JobHandle(Some(unqueued.unwrap_or_else(|| job.clone())));
             let _deferred = DeferredDrops::begin();
             self.0.unattended.lock().push_new(handle);
         }

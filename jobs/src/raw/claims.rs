@@ -16,7 +16,7 @@ use crate::scheduler::Scheduler;
 pub struct Claims(RecycledVec<Claim, 8>);
 
 struct Claim {
-    /// It is counted unless the record is confined, and so outlives the claim.
+    /// A counted reference, or an uncounted copy if the record is confined. Such a record outlives it.
     record: ManuallyDrop<SafetyRecord>,
     access: Access,
     extent: Extent,
@@ -148,7 +148,7 @@ impl Claims {
             for claim in claims {
                 claim.record.lock().into_iter().for_each(|lock| locks.push(lock));
             }
-            // SAFETY: each claim's lock is held until the end of this block, which the borrows are in.
+            // SAFETY: `locks` has each claim's lock until this block ends, and no borrow leaves the block.
             let users = |at: usize| unsafe { claims[at].record.users_unlocked() };
 
             let (mut ancestry, mut earliest) = (Ancestry::of(dependencies), None);
@@ -165,7 +165,8 @@ impl Claims {
                 users(at).enter(launched.copy(), claim.access);
             }
         }
-        scheduler.dispatch(&mut launched);
+        // The host must hear of this very job, so code outside `raw` gets no `&mut` to swap it through.
+        scheduler.dispatch(&launched.job, launched.ready.take());
         Ok((launched, guard))
     }
 }

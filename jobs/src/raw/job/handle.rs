@@ -53,19 +53,14 @@ impl JobHandle {
 /// A job that has just been launched. Its first references were counted before another thread could
 /// see it, so handing those out takes no atomic operation.
 pub struct Launched {
-    pub(super) job: JobRef,
+    pub(in crate::raw) job: JobRef,
     /// How many references the count includes that nobody has yet.
     pub(super) spare: u32,
     /// A reference for the caller to queue, if nothing blocks the job.
-    pub(crate) ready: Option<JobRef>,
+    pub(in crate::raw) ready: Option<JobRef>,
 }
 
 impl Launched {
-    #[inline]
-    pub(crate) fn job(&self) -> &JobRef {
-        &self.job
-    }
-
     /// A handle to the job.
     #[inline]
     pub fn copy(&mut self) -> JobHandle {
@@ -159,7 +154,7 @@ impl HandleList {
         self.0.iter().filter(|handle| handle.uncompleted().is_some())
     }
 
-    /// Those, and perhaps some that have been completed.
+    /// All its handles, oldest first. Some may have been completed.
     #[inline]
     pub fn as_slice(&self) -> &[JobHandle] {
         &self.0
