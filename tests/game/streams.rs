@@ -206,3 +206,16 @@ fn g7_prefetching_takes_any_id_and_changes_nothing() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn g7_a_stream_of_large_items_fits_a_small_stack() -> TestResult {
+    let count_found = || {
+        let (world, ids) = mixed(LARGE).unwrap();
+        let healths = world.component_lookup::<Health>().unwrap();
+        let items = ids[..300].iter().map(|&id| [id; 1024]);
+        let found = healths.join(items, |item| item[0]).filter_map(|(_, found)| found).count();
+        assert_eq!(found, healths.iter_many(&ids[..300]).count());
+    };
+    std::thread::Builder::new().stack_size(1 << 20).spawn(count_found).unwrap().join().unwrap();
+    Ok(())
+}

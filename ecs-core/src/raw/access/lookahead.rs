@@ -21,10 +21,12 @@ const RING: usize = 128;
 const ROWS_AHEAD: usize = 64;
 const ELEMENTS_AHEAD: usize = 32;
 
-/// A world of so many entities stays in the caches, where the ring would only cost time.
+/// A world of at most this many entities stays in the caches, where the ring would only cost time.
 const SMALL_WORLD: usize = 1 << 17;
-/// The processor overlaps so many lookups by itself.
+/// The processor overlaps this many lookups by itself.
 const SHORT_STREAM: usize = 8;
+/// The ring is built on the stack, which larger items could overflow.
+const MOST_ITEM_BYTES: usize = 256;
 
 /// Finds entities' rows in one store.
 pub(super) trait Finder {
@@ -65,7 +67,7 @@ struct Queue<Item, Row> {
     front: usize,
     len: usize,
     phase: Phase,
-    /// It lies apart, so that the rest can stay in registers.
+    /// Boxed, so that the other fields can stay in registers.
     ring: ManuallyDrop<RecycledBox<Ring<Item, Row>>>,
 }
 
@@ -78,8 +80,8 @@ enum Phase {
     Draining,
 }
 
-/// Beside an item that has left, an old entity and row stay behind. Finding or prefetching those again
-/// does no harm, and spares each step a test.
+/// A slot keeps its entity and row after its item has left. Finding or prefetching those again does no
+/// harm, and saves a branch in each step.
 struct Ring<Item, Row> {
     items: [MaybeUninit<Item>; RING],
     entities: [Entity; RING],
@@ -94,7 +96,7 @@ impl<Item, Row: Copy> Ring<Item, Row> {
         RecycledBox::new(Self { items, entities: [Entity::NULL; RING], rows: [None; RING] })
     }
 
-    /// Gives what lay in the slot.
+    /// Queues an item and prefetches its record. Gives the slot's previous item.
     #[inline(always)]
     fn put(
         &mut self,
@@ -221,7 +223,8 @@ impl<I: Iterator, Key: Fn(&I::Item) -> Entity, F: Finder> Lookahead<I, Key, F> {
     #[inline(always)]
     pub(super) unsafe fn new(items: I, entity_of: Key, finder: F) -> Self {
         let is_short = items.size_hint().1.is_some_and(|most| most <= SHORT_STREAM);
-        let queue = (!is_short && finder.records().len() > SMALL_WORLD).then(Queue::new);
+        let is_worthwhile = !is_short && finder.records().len() > SMALL_WORLD;
+        let queue = (is_worthwhile && size_of::<I::Item>() <= MOST_ITEM_BYTES).then(Queue::new);
         Self { items, entity_of, finder, queue }
     }
 }
