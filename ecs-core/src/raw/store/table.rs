@@ -16,7 +16,7 @@ use crate::raw::memory::Address;
 use crate::raw::types::{Descriptor, Shape};
 use crate::raw::values::ChunkValue;
 
-/// A table is indexed by chunk number as long as that takes at most so many entries, or 8 KiB, for
+/// A table is indexed by chunk number as long as that takes at most this many entries, or 8 KiB, for
 /// each chunk that has the type.
 pub(crate) const MOST_ENTRIES_PER_CHUNK: usize = 512;
 
@@ -211,7 +211,7 @@ impl Table {
 /// One type's table. The default is that of a type which no chunk has.
 #[derive(Clone, Copy)]
 pub struct TableView<'a> {
-    /// These three are the table's own. A copy stays in registers while a loop writes.
+    /// These three are copied from the table, so that they stay in registers while a loop writes.
     addresses: Address<Option<Address>>,
     stamps: Address<StampCell>,
     indexed: usize,
@@ -313,5 +313,49 @@ impl Column<'_> {
     #[inline]
     pub(in crate::raw) fn row(self, row: usize, row_size: usize) -> *mut u8 {
         self.address.as_ptr().wrapping_add(row * row_size)
+    }
+}
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use std::collections::BTreeSet;
+    use std::num::NonZero;
+
+    use super::*;
+
+    /// A view reads the lists without a bounds check, so they must move together.
+    #[test]
+    fn s2_each_chunk_keeps_its_entry_while_outliers_come_and_go() {
+        let address =
+            |chunk: u32| NonNull::without_provenance(NonZero::new(chunk as usize + 1).unwrap());
+        let stamp = |dirty_epoch| Stamp { dirty_epoch, ..Stamp::default() };
+        let (mut most_outliers, mut times_absorbed) = (0, 0);
+        for seed in 0..20_u32 {
+            let (mut table, mut attached, mut dice) = (Table::default(), BTreeSet::new(), seed);
+            for _ in 0..100 {
+                dice = dice.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+                let (number, outliers) = (((dice >> 16) % 24).pow(2) * 10, table.outliers.len());
+                if attached.insert(number) {
+                    table.attach(ChunkId(number), address(number), true);
+                    table.view().column(ChunkId(number)).unwrap().set_stamp(stamp(number));
+                    table.view().mask(ChunkId(number)).unwrap().set(ChunkMask(number.into()));
+                    times_absorbed += usize::from(table.outliers.len() < outliers);
+                } else {
+                    attached.remove(&number);
+                    table.detach(ChunkId(number));
+                }
+                most_outliers = table.outliers.len().max(most_outliers);
+
+                let lens = [table.addresses.len(), table.stamps.len(), table.masks.len()];
+                assert_eq!(lens, [table.indexed + table.outliers.len(); 3]);
+                assert!(table.written(0).eq(attached.iter().map(|&own| own as usize)));
+                for &own in &attached {
+                    let column = table.view().column(ChunkId(own)).unwrap();
+                    assert_eq!((column.address, column.stamp()), (address(own), stamp(own)));
+                    assert_eq!(table.view().mask(ChunkId(own)).unwrap().get().0, own.into());
+                }
+            }
+        }
+        assert!(most_outliers > 2 && times_absorbed > 0);
     }
 }
