@@ -137,8 +137,8 @@ impl SafetyRecord {
     /// Like [`new`](Self::new), for a record whose claims cost no atomic operation.
     ///
     /// # Safety
-    /// The record is never cloned, no two threads use it at once, and it outlives every `Claims` that
-    /// it is added to.
+    /// No two threads use the record or its clones at once, and it outlives every `Claims` that it is
+    /// added to. A [`Lease`] may still be dropped on any thread.
     pub unsafe fn confined(name: impl Into<Cow<'static, str>>) -> Self {
         Self::with_lock(ResourceName::Given(name.into()), None)
     }
@@ -164,7 +164,7 @@ impl SafetyRecord {
     }
 
     /// # Safety
-    /// The caller keeps what [`lock`](Self::lock) gave it for as long as the result.
+    /// The caller holds the result of [`lock`](Self::lock) until it has dropped this borrow.
     #[inline(always)]
     pub(super) unsafe fn users_unlocked(&self) -> RefMut<'_, Users> {
         self.0.users.borrow_mut()

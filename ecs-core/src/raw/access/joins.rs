@@ -17,8 +17,8 @@ use super::table_access::{TableAccess, TableReader};
 use crate::id::Entity;
 use crate::raw::store::{ChunkId, Column, Location, Record, StoreView};
 
-/// For a stream with so many items for each chunk of the world, a query fetches every chunk beforehand.
-/// An item then takes one step from its record to all its columns, and not one for each.
+/// If a stream has at least this many items per chunk of the world, a query fetches every chunk
+/// beforehand. One load then finds all of an item's columns, instead of one load per column.
 const ITEMS_PER_CHUNK_FOR_FETCHES: usize = 4;
 
 impl<'a, R: InRows + 'a> TableReader<'a, R> {
@@ -102,7 +102,7 @@ impl<'a, R: InRows + 'a> TableAccess<'a, R> {
     }
 }
 
-/// It stamps a row's chunk and gives its address, and never lends through the reader.
+/// Finds rows for writing: it stamps a row's chunk, and gives the address for the caller to lend.
 struct TableWriter<'a, R>(TableReader<'a, R>);
 
 impl<'a, R: InRows + 'a> Finder for TableWriter<'a, R> {
@@ -176,7 +176,7 @@ impl<'a, Q: QueryData> QueryAccess<'a, Q> {
     ) {
         let writer =
             QueryWriter::<Q::ReadOnly> { tables: Q::read_only(self.tables), store: self.store };
-        // SAFETY: this finder prefetches no elements.
+        // SAFETY: this finder's `prefetch_elements` reads no row.
         let locations = unsafe { Lookahead::new(items, entity_of, writer) };
         locations.fold(
             (),
@@ -195,7 +195,7 @@ impl<'a, Q: QueryData> QueryAccess<'a, Q> {
     }
 }
 
-/// It has the types of `Q` for `'a`, as the access that it was made from did.
+/// Finds the items of a query that only reads. Nobody writes the types of `Q` during `'a`.
 struct QueryReader<'a, Q: QueryData, Admits> {
     tables: Q::Tables<'a>,
     store: StoreView<'a>,
@@ -247,7 +247,7 @@ impl<'a, Q: ReadOnlyData, Admits: Fn(Location) -> bool> Finder for QueryReader<'
     }
 }
 
-/// It gives locations. `Q` is the form of the query that only reads, whose fetch stamps nothing.
+/// Finds locations for a query that writes. `Q` is its read-only form, so prefetching stamps nothing.
 struct QueryWriter<'a, Q: QueryData> {
     tables: Q::Tables<'a>,
     store: StoreView<'a>,

@@ -128,7 +128,8 @@ macro_rules! unrestricted {
             ///
             /// # Safety
             /// If one batch of the job borrows an entity's `T` for writing, or sets its enable bit,
-            /// no other batch uses that entity's `T`.
+            /// no other batch uses that entity's `T`. A stream such as `join_mut` reads ahead, so each
+            /// entity that it is given counts as borrowed, even if a panic keeps it from being visited.
             pub unsafe fn unrestricted(self) -> Unrestricted<Self> {
                 Unrestricted(self)
             }

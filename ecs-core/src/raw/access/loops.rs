@@ -12,7 +12,7 @@ use crate::raw::store::{ChunkMask, StoreView};
 /// Where the runs of matching rows are shorter than this on average, a loop goes from bit to bit.
 const SHORTEST_VECTOR_RUN: usize = 24;
 
-/// A buffer that has left its chunk lies anywhere, so a loop prefetches it so many rows early.
+/// A buffer's elements may be anywhere on the heap, so a loop prefetches them this many rows early.
 const ROWS_AHEAD: usize = 8;
 
 /// Folds every matching row of the chunks from `first` on, each once. Panics unless they fit `Q`.
@@ -108,7 +108,7 @@ fn has_long_runs(rows: ChunkMask) -> bool {
     len >= SHORTEST_VECTOR_RUN && len >= SHORTEST_VECTOR_RUN * rows.run_count()
 }
 
-/// A plain count, which the compiler can turn into vector code.
+/// Folds adjacent rows in a counted loop, which the compiler can vectorise.
 ///
 /// # Safety
 /// As for [`fold_rows`], but the chunk's rows before the run may have been lent.

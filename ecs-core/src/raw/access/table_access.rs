@@ -209,8 +209,8 @@ impl<'a, R: RowType + 'a> TableReader<'a, R> {
 }
 
 impl<'a, T: BufferElement> TableReader<'a, AsBuffer<T>> {
-    /// An entity that lacks the buffer gives an empty one, without a branch. A walk over a tree could not
-    /// predict that branch, and would then miss again on the length.
+    /// An entity that lacks the buffer gives an empty one, without a branch. In a walk over a tree that
+    /// branch would be mispredicted, and the loop over the elements would then be mispredicted too.
     #[inline(always)]
     pub(crate) fn get_or_empty(&self, entity: Entity) -> &'a [T] {
         let Some(location) = entity.location(self.locator) else { return &[] };

@@ -12,7 +12,7 @@ use super::streaming::Copies;
 use crate::raw::memory::{Address, Advice, Allocation, CACHE_LINE, HUGE_PAGE, advise, copy_bytes};
 use crate::raw::types::Bytes;
 
-/// An arena is judged by the most that was in use in so many captures, since a rollback or a quiet
+/// An arena's waste is measured against its peak use over this many captures, since a rollback or a quiet
 /// frame frees blocks that will soon be needed again.
 const CAPTURES_IN_A_PERIOD: u32 = 32;
 
@@ -65,7 +65,7 @@ impl Arena {
         filling.stored
     }
 
-    /// Its bytes are yet to be written.
+    /// A block whose bytes are not written yet.
     #[inline]
     fn take(&mut self, len: usize) -> Stored {
         if len == 0 {

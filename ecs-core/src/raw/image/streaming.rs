@@ -13,8 +13,8 @@ pub(super) struct Copies {
 }
 
 impl Copies {
-    /// Copies to blocks that are reused in turn among so many bytes. If those are more than the cache
-    /// holds, even the first block has left it, and writing there would wait to read it.
+    /// For copies into an arena of `bytes`. One that is larger than the cache has evicted a block by the
+    /// time it reuses it, so even the first copy bypasses the cache.
     pub(super) fn among(bytes: usize) -> Self {
         Self { bytes }
     }

@@ -13,8 +13,8 @@ use super::slab::{Slab, SlabColumn};
 /// every frame.
 const SPARE_BYTES: usize = 2 * HUGE_PAGE;
 
-/// A store that is dropped leaves so much to the allocator, so that the next small one finds its
-/// pages mapped. The system gets the rest.
+/// A store that is dropped leaves this much mapped, for the allocator to give to the next small one.
+/// The other pages go back to the system.
 const BYTES_LEFT_MAPPED: usize = 4 * HUGE_PAGE;
 
 /// Only large managed values make a window larger. Huge pages would make its spare rows resident.

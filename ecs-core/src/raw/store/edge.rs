@@ -17,7 +17,7 @@ use crate::raw::memory::{copy_value, prefetch};
 use crate::raw::types::{Shape, TypeIndex, TypeKey};
 use crate::raw::values::ErasedSlice;
 
-/// Shows that two archetypes of one store have the same types, but for the toggled ones.
+/// Proof that two archetypes of one store have the same types, except for the toggled ones.
 #[derive(Clone, Copy)]
 pub(crate) struct Edge<Toggled = OneType> {
     store: WorldId,
@@ -245,13 +245,13 @@ impl Crossing<'_> {
         Moved { count: 1, from: source.occupancy(), to: target.occupancy() }
     }
 
-    /// So that it is not compiled again for each bundle.
+    /// [`finish`](Self::finish) as a call, so that it is not compiled again for each bundle.
     ///
     /// # Safety
     /// As for [`finish`](Self::finish).
     #[inline(never)]
     unsafe fn finish_out_of_line(self, adds: bool) -> Moved {
-        // SAFETY: this function asks the same of its caller.
+        // SAFETY: the caller has written each gained type and released each lost one, as `finish` needs.
         unsafe { self.finish(adds) }
     }
 }

@@ -137,8 +137,8 @@ impl JobsInFlight {
             types.resize_with(registry.len(), || None);
         }
         let new = || ClaimedType {
-            // SAFETY: the store is not `Sync`, and never clones or drops a record. Claims end within
-            // the call that schedules their job, whose host borrows the store meanwhile.
+            // SAFETY: the store is not `Sync`, and keeps the record until it is dropped. Only leases
+            // clone it. Claims end within the call that schedules their job, which borrows the store.
             record: unsafe { SafetyRecord::confined(registry[index].name.clone()) },
             last_free: Cell::new(None),
         };

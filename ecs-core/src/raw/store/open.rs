@@ -75,7 +75,7 @@ impl RawStore {
             #[inline(always)]
             move |chunk, header: &'a mut Chunk| {
                 assert!(header.is_in_use());
-                // SAFETY: a chunk is given only an archetype that has a layout, and those stay for good.
+                // SAFETY: a chunk is given only an archetype that has a layout, and layouts are never removed.
                 let layout = unsafe { layouts.get_unchecked(header.archetype.as_usize()) };
                 OpenChunk { header, columns: Columns { chunk, layout, tables, types }, now }
             },
@@ -281,7 +281,8 @@ impl OpenChunk<'_> {
         }
     }
 
-    /// The last row is about to fill the gap of one row. Does all but move its values and its entity.
+    /// Updates the dirty epochs and enable bits for the last row moving to `gap`. The caller moves its
+    /// values and its entity.
     #[inline(always)]
     pub(super) fn prepare_to_fill(&self, gap: usize) {
         self.mark_columns_dirty();

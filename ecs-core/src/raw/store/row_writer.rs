@@ -27,7 +27,7 @@ impl RowPlan {
 }
 
 /// Fills a spare row. Each method panics unless it is given the next type. It takes the writer
-/// by value, so none is left that has counted a type and not written it.
+/// by value, so a caught panic cannot leave a writer that has skipped a type.
 pub(crate) struct RowWriter<'a> {
     columns: Columns<'a>,
     row: usize,
@@ -81,7 +81,7 @@ impl OpenChunk<'_> {
     ) {
         let (columns, unwritten) = (self.columns, types.iter());
         let writer = write(RowWriter { columns, row: row.start, now: *self.now, unwritten });
-        // Its lifetime cannot tell it from the writer of an enclosing call, but its store can.
+        // `write` must not give back the writer of an enclosing call, which is of another store.
         assert!(std::ptr::eq(writer.columns.layout, columns.layout) && writer.unwritten.len() == 0);
     }
 }

@@ -81,8 +81,8 @@ impl RawStore {
         chunk.occupancy()
     }
 
-    /// The same for one entity, if it is alive and its archetype passes the test. Being told its id
-    /// spares reading a row that is likely cold.
+    /// The same for one entity, if it is alive and its archetype passes the test. Given the id, it
+    /// need not read that from a row which is likely cold.
     #[inline(always)]
     pub(crate) fn delete_entity_if(
         &mut self,

@@ -25,8 +25,8 @@ impl<'a> StoreView<'a> {
         self.tables.get(index.as_usize()).map(Table::view).unwrap_or_default()
     }
 
-    /// For lending to a rare call from a hot loop. Lending the original, or a plain copy, which the compiler
-    /// merges with it, would keep it and whatever holds it out of registers.
+    /// A copy for a hot loop to pass by reference to a rare call. Taking the original's address would keep
+    /// it out of registers, and the compiler merges a plain copy with the original.
     #[inline(always)]
     pub(crate) fn copied(&self) -> Self {
         Self { records: self.records, tables: self.tables, chunks: self.chunks, now: self.now }

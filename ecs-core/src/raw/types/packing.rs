@@ -304,8 +304,8 @@ impl Packing {
         self.unpack_into(packed, &mut values).map(|()| values)
     }
 
-    /// Writes whole values, and zeroes their padding. After an error they are not valid. Panics
-    /// unless `packed` has equally many.
+    /// Writes whole values, and zeroes their padding. After an error they are not valid. `packed`
+    /// must have equally many, or this may panic.
     pub(super) fn unpack_into(
         &self,
         mut packed: &[u8],

@@ -97,8 +97,8 @@ values_data!(impl<T: ComponentData> &mut T as &'static mut T: Write T, read as &
         // SAFETY: the caller has these live rows for writing, and `body` reaches them through this slice.
         let run = unsafe { slice::from_raw_parts_mut(first, rows.len()) };
         vectors.run(run, #[inline(always)] move |run| {
-            // SAFETY: this goes back to the start of the column. Since it is derived from the slice, it is good
-// for these rows.
+            // SAFETY: the column starts `rows.start` values earlier, in the same allocation. The result is derived
+// from the slice, so it may reach exactly these rows.
 body(unsafe { NonNull::from(run).cast::<T>().sub(rows.start) }.cast())
         })
     }
