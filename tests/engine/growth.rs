@@ -191,6 +191,8 @@ fn a_world_finds_its_systems_after_most_were_destroyed_or_rolled_back() -> TestR
     }
     let (snapshot, hash) = (world.snapshot()?, world.state_hash()?);
     for number in 40..80 {
+        world.system_mut::<Numbered>()?.0 = number;
+        assert_ne!(world.state_hash()?, hash);
         let handle = world.add_system(Numbered(number))?;
         world.restore(&snapshot)?;
         assert_refused!(world.system_name(handle), Error::MissingSystem { .. });
