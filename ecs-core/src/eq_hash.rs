@@ -1,7 +1,7 @@
 //! Hashes that agree with a type's `==`, by which a shared value is found among those in use (SHR-1).
 //!
 //! A derived `==` compares every field, so a hash of some of the fields agrees with it. A derive thus
-//! hashes those whose types have a `Hash` or an [`EqHash`], and leaves out the others. The hash only
+//! hashes those whose types have an [`EqHash`] or else a `Hash`, and leaves out the others. The hash only
 //! narrows the search: `==` decides.
 
 use std::collections::VecDeque;
@@ -31,7 +31,7 @@ impl EqHasher {
     }
 }
 
-/// Like `Hash`, but floats have it too.
+/// Like `Hash`, but floats have it too. It takes precedence, since a derived `Hash` may disagree with `==`.
 pub trait EqHash {
     /// Values that are `==` feed it the same.
     fn eq_hash(&self, hasher: &mut EqHasher);
@@ -51,23 +51,23 @@ impl<T: ?Sized> HashProbe<T> {
 pub mod hash_probes {
     use super::*;
 
-    pub trait HasHash<T: ?Sized> {
-        fn feed(self, value: &T, hasher: &mut EqHasher);
-    }
-
-    impl<T: Hash + ?Sized> HasHash<T> for &&HashProbe<T> {
-        fn feed(self, value: &T, hasher: &mut EqHasher) {
-            hasher.add(value);
-        }
-    }
-
     pub trait HasEqHash<T: ?Sized> {
         fn feed(self, value: &T, hasher: &mut EqHasher);
     }
 
-    impl<T: EqHash + ?Sized> HasEqHash<T> for &HashProbe<T> {
+    impl<T: EqHash + ?Sized> HasEqHash<T> for &&HashProbe<T> {
         fn feed(self, value: &T, hasher: &mut EqHasher) {
             value.eq_hash(hasher);
+        }
+    }
+
+    pub trait HasHash<T: ?Sized> {
+        fn feed(self, value: &T, hasher: &mut EqHasher);
+    }
+
+    impl<T: Hash + ?Sized> HasHash<T> for &HashProbe<T> {
+        fn feed(self, value: &T, hasher: &mut EqHasher) {
+            hasher.add(value);
         }
     }
 

@@ -111,19 +111,19 @@ fn chunks_of<T: SharedComponent>(values: impl IntoIterator<Item = T>) -> Result<
     chunk_count::<T>(&mut world)
 }
 
+macro_rules! in_degrees {
+    ($($type:ident),+) => {$(
+        impl PartialEq for $type {
+            fn eq(&self, other: &Self) -> bool {
+                self.0 % 360 == other.0 % 360
+            }
+        }
+    )+};
+}
+
 #[test]
 #[allow(clippy::derived_hash_with_manual_eq, reason = "that mistake must change nothing")]
 fn shr_1_a_written_equality_decides_however_many_values_there_are() -> TestResult {
-    macro_rules! in_degrees {
-        ($($type:ident),+) => {$(
-            impl PartialEq for $type {
-                fn eq(&self, other: &Self) -> bool {
-                    self.0 % 360 == other.0 % 360
-                }
-            }
-        )+};
-    }
-
     #[derive(SharedComponent, Clone, Copy /* , PartialEq */)]
     struct Heading(u32);
 
@@ -140,6 +140,44 @@ fn shr_1_a_written_equality_decides_however_many_values_there_are() -> TestResul
     assert_eq!(chunks_of((0..800).map(Heading))?, 360);
     assert_eq!(chunks_of((0..800).map(Bearing))?, 360);
     assert_eq!(chunks_of((0..800).map(|degrees| Facing(true, Angle(degrees))))?, 360);
+    Ok(())
+}
+
+#[test]
+#[allow(clippy::derived_hash_with_manual_eq, reason = "that mistake must change nothing")]
+fn shr_1_a_derived_hash_never_overrules_a_written_equality() -> TestResult {
+    #[derive(SharedComponent, Clone, Copy, std::hash::Hash)]
+    struct ByPath(u32);
+
+    #[derive(SharedComponent, Clone, Copy, /* for the atlas */ Hash)]
+    struct Commented(u32);
+
+    #[derive(Hash)]
+    #[derive(SharedComponent, Clone, Copy)]
+    #[rustfmt::skip]
+    struct Earlier(u32);
+
+    #[derive(Field, Clone, Copy, Hash)]
+    struct Angle(u32);
+
+    #[derive(State, Clone, Hash)]
+    struct Turn(u32);
+
+    #[derive(SharedComponent, Clone, Copy, PartialEq)]
+    struct Facing(Angle);
+
+    #[derive(SharedComponent, Clone, PartialEq)]
+    struct Route(Vec<Turn>);
+
+    in_degrees!(ByPath, Commented, Earlier, Angle, Turn);
+    let counts = [
+        chunks_of((0..800).map(ByPath))?,
+        chunks_of((0..800).map(Commented))?,
+        chunks_of((0..800).map(Earlier))?,
+        chunks_of((0..800).map(|degrees| Facing(Angle(degrees))))?,
+        chunks_of((0..800).map(|degrees| Route(vec![Turn(degrees)])))?,
+    ];
+    assert_eq!(counts, [360; 5]);
     Ok(())
 }
 
