@@ -37,6 +37,11 @@ impl VectorWidth {
     }
 
     #[inline(always)]
+    fn pinned() -> Option<Self> {
+        PINNED.load(Relaxed).checked_sub(1).map(Self::numbered)
+    }
+
+    #[inline(always)]
     fn numbered(number: u8) -> Self {
         match number {
             0 => Self::Baseline,
@@ -70,6 +75,12 @@ impl LoopRun {
         Self::of_loop(key.wrapping_mul(0x9e37_79b9_7f4a_7c15))
     }
 
+    /// A run of a loop whose width must not depend on timing. It has AVX2, unless another width is pinned.
+    #[inline(always)]
+    pub fn untuned() -> Self {
+        Self::untimed(VectorWidth::pinned().unwrap_or(VectorWidth::Avx2))
+    }
+
     /// A run of so few items that choosing a width would cost more than it could gain.
     #[inline(always)]
     pub fn short() -> Self {
@@ -93,8 +104,8 @@ impl LoopRun {
 
     #[cold]
     fn in_contest(home: usize, tag: u64) -> Self {
-        let pinned = PINNED.load(Relaxed).checked_sub(1).map(VectorWidth::numbered);
-        let fresh = pinned.map_or_else(|| Contest::new(VectorWidth::widest()), Contest::won_by);
+        let fresh = VectorWidth::pinned()
+            .map_or_else(|| Contest::new(VectorWidth::widest()), Contest::won_by);
         for slot in (home..home + MOST_PROBES).map(|number| &LOOPS[number % SLOTS]) {
             if slot.load(Relaxed) == 0 {
                 _ = slot.compare_exchange(0, tag | fresh.pack(), Relaxed, Relaxed);

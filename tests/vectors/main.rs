@@ -158,6 +158,23 @@ fn check_folds(width: Option<VectorWidth>) -> Result<()> {
     Ok(())
 }
 
+fn check_that_timing_chooses_no_zero() -> Result<()> {
+    let mut world = World::new();
+    let zeros =
+        (0..5000).map(|number| Push(if scramble(number).is_multiple_of(2) { 0.0 } else { -0.0 }));
+    let entities = world.create_entities(zeros)?;
+    // Ten different orders, since one may have the same answer at every width.
+    for &entity in &entities[..10] {
+        let greatest =
+            |_| Ok(world.iter::<&Push>()?.fold(-9.0f32, |most, push| most.max(push.0)).to_bits());
+        VectorWidth::pin(None);
+        let answers = (0..STEPS).map(greatest).collect::<Result<Vec<_>>>()?;
+        assert_eq!(answers, [answers[0]; STEPS]);
+        world.destroy_entity(entity)?;
+    }
+    Ok(())
+}
+
 fn check_array_job(width: Option<VectorWidth>) -> Result<()> {
     let (scheduler, bodies) =
         (Scheduler::default(), NativeArray::from(Vec::from_iter(rows().map(|row| row.0))));
@@ -186,5 +203,5 @@ fn g4_every_loop_gives_the_same_bits_at_every_width() -> Result<()> {
         check_folds(width)?;
         check_array_job(width)?;
     }
-    Ok(())
+    check_that_timing_chooses_no_zero()
 }

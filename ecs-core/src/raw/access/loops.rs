@@ -34,7 +34,7 @@ pub(super) unsafe fn fold_chunks<'item, Q: QueryData, B>(
         let is_short = |only: &ListedChunk| headers[only.id.as_usize()].len() < SHORTEST_VECTOR_RUN;
         let run = match listed {
             [only] if is_short(only) => LoopRun::short(),
-            _ => LoopRun::begin(listed.len()),
+            _ => begin_run::<B>(listed.len()),
         };
         let folded = with_vectors!(run.vectors(), |vectors| {
             for (index, listed) in listed.iter().enumerate() {
@@ -51,7 +51,7 @@ pub(super) unsafe fn fold_chunks<'item, Q: QueryData, B>(
         return folded;
     };
     let store = &{ store };
-    let run = LoopRun::begin(listed.len());
+    let run = begin_run::<B>(listed.len());
     let folded = with_vectors!(run.vectors(), |vectors| {
         let mut unvisited = 0;
         for (index, rows) in filter.matches(store, listed) {
@@ -67,6 +67,13 @@ pub(super) unsafe fn fold_chunks<'item, Q: QueryData, B>(
     });
     run.end(listed.len());
     folded
+}
+
+/// Which zero a fold by `min` or `max` gives depends on the width, so timing chooses none for a fold
+/// that carries a value.
+#[inline(always)]
+fn begin_run<B>(chunks: usize) -> LoopRun {
+    if size_of::<B>() == 0 { LoopRun::begin(chunks) } else { LoopRun::untuned() }
 }
 
 /// # Safety
