@@ -85,12 +85,14 @@ impl Table {
             each_list!(self, |list| list.insert(indexed + rank, Default::default()));
             return indexed + rank;
         }
-        each_list!(self, |list| list.resize_with(highest + 1, Default::default));
+        // Room for the next few chunks too, which then need no call of this.
+let len = (highest + 1).next_multiple_of(16);
+each_list!(self, |list| list.resize_with(len, Default::default));
         // Each moves up, so the highest goes first.
         while let Some(outlier) = self.outliers.pop() {
             each_list!(self, |list| list.swap(indexed + self.outliers.len(), outlier.as_usize()));
         }
-        self.indexed = highest + 1;
+        self.indexed = len;
         chunk.as_usize()
     }
 
