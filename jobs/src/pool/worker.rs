@@ -84,7 +84,7 @@ impl<T: Queued> Worker<T> {
     }
 
     fn earn(&mut self, pauses: usize) {
-        self.patience = MAX_PATIENCE.min(self.patience.saturating_add(pauses));
+        self.patience = self.patience.saturating_add(pauses).clamp(0, MAX_PATIENCE);
     }
 
     /// Looks at the queues, and says how long to wait before stealing from them. 0 means sleep.
