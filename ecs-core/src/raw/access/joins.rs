@@ -15,7 +15,7 @@ use super::query_data::{QueryData, ReadOnlyData};
 use super::row_type::InRows;
 use super::table_access::{TableAccess, TableReader};
 use crate::id::Entity;
-use crate::raw::store::{ChunkId, Column, Location, Record, StoreView};
+use crate::raw::store::{ChunkId, Column, Location, Record, StoreView, recorded_location};
 
 /// If a stream has at least this many items per chunk of the world, a query fetches every chunk
 /// beforehand. One load then finds all of an item's columns, instead of one load per column.
@@ -216,7 +216,7 @@ impl<'a, Q: ReadOnlyData, Admits: Fn(Location) -> bool> Finder for QueryReader<'
 
     #[inline(always)]
     fn find(&self, entity: Entity) -> Option<Self::Row> {
-        let location = self.store.recorded_location(entity)?;
+        let location = recorded_location(self.store.records, entity)?;
         let fetch = match self.fetches.get(location.chunk().as_usize()) {
             Some(&fetch) => fetch?,
             None => {
@@ -265,7 +265,7 @@ impl<Q: ReadOnlyData> Finder for QueryWriter<'_, Q> {
 
     #[inline(always)]
     fn find(&self, entity: Entity) -> Option<Location> {
-        self.store.recorded_location(entity)
+        recorded_location(self.store.records, entity)
     }
 
     #[inline(always)]

@@ -15,7 +15,7 @@ use ashlar_jobs::host::RecycledBox;
 
 use crate::id::Entity;
 use crate::raw::memory::{CACHE_LINE, prefetch};
-use crate::raw::store::Record;
+use crate::raw::store::{Record, prefetch_record};
 
 const RING: usize = 128;
 const ROWS_AHEAD: usize = 64;
@@ -105,7 +105,7 @@ impl<Item, Row: Copy> Ring<Item, Row> {
         entity: Entity,
         records: &[Record],
     ) -> MaybeUninit<Item> {
-        prefetch(records.as_ptr().wrapping_add(entity.index as usize));
+        prefetch_record(records, entity);
         self.entities[slot % RING] = entity;
         std::mem::replace(&mut self.items[slot % RING], MaybeUninit::new(item))
     }
@@ -298,7 +298,7 @@ pub(super) fn prefetch_block(entities: impl Iterator<Item = Entity> + Clone, fin
     let records = finder.records();
     if records.len() > SMALL_WORLD {
         for entity in entities.clone() {
-            prefetch(records.as_ptr().wrapping_add(entity.index as usize));
+            prefetch_record(records, entity);
         }
         entities.filter_map(|entity| finder.find(entity)).for_each(|row| finder.prefetch_row(row));
     }

@@ -11,7 +11,7 @@ use super::loops::{fold_chunks, unfolded};
 use super::query_data::{QueryData, ReadOnlyData, RowData, terms_of};
 use crate::error::Result;
 use crate::id::Entity;
-use crate::raw::store::{Location, RawStore, StoreView, TermPlan, TermPlanId};
+use crate::raw::store::{Location, RawStore, StoreView, TermPlan, TermPlanId, recorded_location};
 use crate::raw::types::TypeIndex;
 
 /// Lends the items of `Q`, from any chunk that fits it. What it lends borrows it.
@@ -53,7 +53,7 @@ impl<'a, Q: QueryData> QueryAccess<'a, Q> {
     /// Where `entity` is, if it is alive and its chunk fits `Q`.
     #[inline(always)]
     pub(crate) fn find(&self, entity: Entity) -> Option<Location> {
-        let location = self.store.recorded_location(entity)?;
+        let location = recorded_location(self.store.records, entity)?;
         Q::fits(&self.tables, &chunk_at(self.store, location)?).then_some(location)
     }
 
@@ -65,7 +65,7 @@ impl<'a, Q: QueryData> QueryAccess<'a, Q> {
         admits: impl Fn(Location) -> bool,
     ) -> Option<Q::Item<'a>> {
         // SAFETY: the location is from a record, and `self` ends here.
-        unsafe { self.lend(self.store.recorded_location(entity)?, &admits) }
+        unsafe { self.lend(recorded_location(self.store.records, entity)?, &admits) }
     }
 
     /// Panics unless the entities all differ, and are found.

@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::id::Entity;
 use crate::raw::store::{
     ChunkId, Column, Location, MaskCell, RawStore, Record, Stamp, StoreView, TableView, locate,
+    recorded_location,
 };
 use crate::raw::types::{BufferElement, Shape, TypeIndex};
 use crate::raw::values::BufferRow;
@@ -29,7 +30,7 @@ trait Sealed {
 impl Sealed for Entity {
     #[inline(always)]
     fn location(self, locator: Locator<'_>) -> Option<Location> {
-        locator.records.get(self.index as usize)?.location_of(self)
+        recorded_location(locator.records, self)
     }
 }
 

@@ -15,19 +15,22 @@ pub(in crate::raw) struct Record {
     location: Location,
 }
 
-impl Record {
-    /// Where `entity` is, if this is its record. A forged id of a free slot gets a chunk that
-    /// no table has.
-    #[inline]
-    pub(in crate::raw) fn location_of(self, entity: Entity) -> Option<Location> {
-        (self.version == entity.version).then_some(self.location)
-    }
+/// The location in the entity's record. A dead one gets none, or one in a chunk that no table has.
+#[inline(always)]
+pub(in crate::raw) fn recorded_location(records: &[Record], entity: Entity) -> Option<Location> {
+    let record = *records.get(entity.index as usize)?;
+    (record.version == entity.version).then_some(record.location)
+}
+
+#[inline(always)]
+pub(in crate::raw) fn prefetch_record(records: &[Record], entity: Entity) {
+    prefetch(records.as_ptr().wrapping_add(entity.index as usize));
 }
 
 /// Where `entity` is, if it is alive.
 #[inline]
 pub(in crate::raw) fn locate(records: &[Record], entity: Entity) -> Option<Location> {
-    let location = records.get(entity.index as usize)?.location_of(entity)?;
+    let location = recorded_location(records, entity)?;
     (location != Location::NOWHERE).then_some(location)
 }
 

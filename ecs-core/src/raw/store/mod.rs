@@ -61,7 +61,9 @@ pub(crate) use self::chunk::{Chunk, ChunkId, Created, Location, Occupancy, RowRa
 pub(crate) use self::edge::{Edge, Gained, SeveralTypes};
 use self::entities::Entities;
 pub(crate) use self::entities::FreeIds;
-pub(super) use self::entities::{DeadSlot, Record, SlotCounts, locate};
+pub(super) use self::entities::{
+    DeadSlot, Record, SlotCounts, locate, prefetch_record, recorded_location,
+};
 pub(crate) use self::epochs::Epoch;
 use self::in_flight::JobsInFlight;
 use self::layout::ArchetypeLayout;

@@ -6,6 +6,7 @@
 
 use super::RawStore;
 use super::chunk::{Chunk, Location};
+use super::entities::prefetch_record;
 use crate::id::Entity;
 use crate::raw::memory::prefetch;
 
@@ -42,7 +43,7 @@ impl RawStore {
 
     #[inline(always)]
     pub(crate) fn prefetch_record(&self, entity: Entity) {
-        prefetch(self.entities.records().as_ptr().wrapping_add(entity.index as usize));
+        prefetch_record(self.entities.records(), entity);
     }
 
     #[inline(always)]

@@ -86,8 +86,8 @@ impl Table {
             return indexed + rank;
         }
         // Room for the next few chunks too, which then need no call of this.
-let len = (highest + 1).next_multiple_of(16);
-each_list!(self, |list| list.resize_with(len, Default::default));
+        let len = (highest + 1).next_multiple_of(16);
+        each_list!(self, |list| list.resize_with(len, Default::default));
         // Each moves up, so the highest goes first.
         while let Some(outlier) = self.outliers.pop() {
             each_list!(self, |list| list.swap(indexed + self.outliers.len(), outlier.as_usize()));

@@ -1,6 +1,6 @@
 //! The part of a store that jobs see.
 
-use super::chunk::{Chunk, ChunkId, Location};
+use super::chunk::{Chunk, ChunkId};
 use super::entities::{Record, locate};
 use super::stamp::Stamp;
 use super::table::{Table, TableView};
@@ -35,12 +35,6 @@ impl<'a> StoreView<'a> {
     #[inline]
     pub(crate) fn chunk(self, id: ChunkId) -> &'a Chunk {
         &self.chunks[id.as_usize()]
-    }
-
-    /// Where a living entity is. A dead one gets no location, or one in a chunk that does not exist.
-    #[inline(always)]
-    pub(in crate::raw) fn recorded_location(self, entity: Entity) -> Option<Location> {
-        self.records.get(entity.index as usize)?.location_of(entity)
     }
 
     #[inline]
