@@ -1,13 +1,17 @@
 //! Hashes that agree with a type's `==`, by which a shared value is found among those in use (SHR-1).
 //!
 //! A derived `==` compares every field, so a hash of some of the fields agrees with it. A derive thus
-//! hashes those whose types have an [`EqHash`] or else a `Hash`, and leaves out the others. The hash only
-//! narrows the search: `==` decides.
+//! hashes those whose types have an [`EqHash`], and leaves out the others. The hash only narrows the
+//! search: `==` decides.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::marker::PhantomData;
+use std::num::NonZero;
 use std::sync::Arc;
+use std::time::Duration;
+
+use smallvec::{Array, SmallVec};
 
 use crate::id::Entity;
 use crate::map::FixedKeys;
@@ -31,13 +35,13 @@ impl EqHasher {
     }
 }
 
-/// Like `Hash`, but floats have it too. It takes precedence, since a derived `Hash` may disagree with `==`.
+/// Like `Hash`, but floats have it too. And no user implements it, so it cannot disagree with `==`.
 pub trait EqHash {
     /// Values that are `==` feed it the same.
     fn eq_hash(&self, hasher: &mut EqHasher);
 }
 
-/// Chooses how a `T` is hashed. On `&&HashProbe`, a call of `feed` finds the first of [`hash_probes`]
+/// Chooses how a `T` is hashed. On `&HashProbe`, a call of `feed` finds the first of [`hash_probes`]
 /// that applies.
 pub struct HashProbe<T: ?Sized>(PhantomData<T>);
 
@@ -52,41 +56,21 @@ pub mod hash_probes {
     use super::*;
 
     pub trait HasEqHash<T: ?Sized> {
-        fn feed(self, value: &T, hasher: &mut EqHasher);
+        fn feed(&self, value: &T, hasher: &mut EqHasher);
     }
 
-    impl<T: EqHash + ?Sized> HasEqHash<T> for &&HashProbe<T> {
-        fn feed(self, value: &T, hasher: &mut EqHasher) {
+    impl<T: EqHash + ?Sized> HasEqHash<T> for HashProbe<T> {
+        fn feed(&self, value: &T, hasher: &mut EqHasher) {
             value.eq_hash(hasher);
         }
     }
 
-    pub trait HasHash<T: ?Sized> {
-        fn feed(self, value: &T, hasher: &mut EqHasher);
+    pub trait LacksEqHash<T: ?Sized> {
+        fn feed(&self, _: &T, _: &mut EqHasher) {}
     }
 
-    impl<T: Hash + ?Sized> HasHash<T> for &HashProbe<T> {
-        fn feed(self, value: &T, hasher: &mut EqHasher) {
-            hasher.add(value);
-        }
-    }
-
-    pub trait HasNeither<T: ?Sized> {
-        fn feed(self, value: &T, hasher: &mut EqHasher);
-    }
-
-    impl<T: ?Sized> HasNeither<T> for HashProbe<T> {
-        fn feed(self, _: &T, _: &mut EqHasher) {}
-    }
+    impl<T: ?Sized> LacksEqHash<T> for &HashProbe<T> {}
 }
-
-impl<T: ?Sized> Clone for HashProbe<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T: ?Sized> Copy for HashProbe<T> {}
 
 macro_rules! eq_hash {
     (|$value:ident, $hasher:ident| $feed:expr; $([$($generics:tt)*] $type:ty),+) => {$(
@@ -100,16 +84,23 @@ macro_rules! eq_hash {
     )+};
 }
 
-// These have a `Hash`. They are here for the tuples and lists in which they stand beside floats.
+macro_rules! integer_eq_hash {
+    ($($integer:ty),+) => {
+        eq_hash!(|value, hasher| hasher.add(value); $([] $integer, [] NonZero<$integer>),+);
+    };
+}
+
+integer_eq_hash!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
+
 eq_hash!(|value, hasher| hasher.add(value);
-    [] u8, [] u16, [] u32, [] u64, [] u128, [] usize, [] i8, [] i16, [] i32, [] i64, [] i128, [] isize,
-    [] bool, [] char, [] str, [] String, [] Entity);
+    [] bool, [] char, [] str, [] String, [] Duration, [] Entity);
 
 // 0.0 and -0.0 are equal, and adding 0.0 makes both 0.0.
 eq_hash!(|value, hasher| hasher.add(&(value + 0.0).to_bits()); [] f32, [] f64);
 
 eq_hash!(|items, hasher| items.iter().for_each(|item| item.eq_hash(hasher));
-    [T: EqHash] [T], [T: EqHash, const N: usize] [T; N], [T: EqHash] Vec<T>, [T: EqHash] VecDeque<T>);
+    [T: EqHash] [T], [T: EqHash, const N: usize] [T; N], [T: EqHash] Vec<T>, [T: EqHash] VecDeque<T>,
+    [A: Array<Item: EqHash>] SmallVec<A>, [T: EqHash] BTreeSet<T>, [K: EqHash, V: EqHash] BTreeMap<K, V>);
 
 eq_hash!(|option, hasher| {
     hasher.add(&option.is_some());

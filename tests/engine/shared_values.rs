@@ -1,7 +1,10 @@
 //! Finding a shared value takes few comparisons, and gives what its `==` gives (SHR-1).
 
 use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
+use std::num::NonZero;
+use std::time::Duration;
 
 use ashlar_ecs::*;
 use ashlar_tests::{Health, Team, TestResult, move_all};
@@ -70,6 +73,12 @@ fn shr_1_a_derived_equality_is_not_asked_of_every_value() -> TestResult {
     #[rustfmt::skip]
     struct Material(Counter, String);
 
+    #[derive(SharedComponent, Clone, PartialEq)]
+    struct Recipe(Counter, BTreeMap<NonZero<u8>, Duration>);
+
+    let steps = |number: u32| [(NonZero::<u8>::MAX, Duration::from_secs(number.into()))].into();
+    assert_few_comparisons(|number| Recipe(Counter, steps(number)))?;
+
     assert_few_comparisons(|number| Number(Counter, number))?;
     let layers = |number| [Some((0, Depth::Sky)), Some((1, Depth::Below(number as f32)))];
     assert_few_comparisons(|number| Layer(Counter, layers(number)))?;
@@ -77,8 +86,9 @@ fn shr_1_a_derived_equality_is_not_asked_of_every_value() -> TestResult {
 }
 
 #[test]
-fn shr_1_nor_is_a_written_one_that_has_a_hash() -> TestResult {
+fn shr_1_nor_is_a_written_one_whose_hash_is_vouched_for() -> TestResult {
     #[derive(SharedComponent, Clone)]
+    #[component(hash)]
     struct AnyCase(String);
 
     impl PartialEq for AnyCase {
@@ -145,17 +155,21 @@ fn shr_1_a_written_equality_decides_however_many_values_there_are() -> TestResul
 
 #[test]
 #[allow(clippy::derived_hash_with_manual_eq, reason = "that mistake must change nothing")]
-fn shr_1_a_derived_hash_never_overrules_a_written_equality() -> TestResult {
-    #[derive(SharedComponent, Clone, Copy, std::hash::Hash)]
-    struct ByPath(u32);
-
-    #[derive(SharedComponent, Clone, Copy, /* for the atlas */ Hash)]
-    struct Commented(u32);
-
-    #[derive(Hash)]
+fn shr_1_a_hash_that_nobody_vouches_for_never_overrules_equality() -> TestResult {
     #[derive(SharedComponent, Clone, Copy)]
-    #[rustfmt::skip]
-    struct Earlier(u32);
+    struct Written(u32);
+
+    impl Hash for Written {
+        fn hash<H: Hasher>(&self, hasher: &mut H) {
+            self.0.hash(hasher);
+        }
+    }
+
+    #[derive(Clone, Hash)]
+    struct Foreign(u32);
+
+    #[derive(SharedComponent, Clone, PartialEq)]
+    struct Holder(Foreign);
 
     #[derive(Field, Clone, Copy, Hash)]
     struct Angle(u32);
@@ -169,15 +183,14 @@ fn shr_1_a_derived_hash_never_overrules_a_written_equality() -> TestResult {
     #[derive(SharedComponent, Clone, PartialEq)]
     struct Route(Vec<Turn>);
 
-    in_degrees!(ByPath, Commented, Earlier, Angle, Turn);
+    in_degrees!(Written, Foreign, Angle, Turn);
     let counts = [
-        chunks_of((0..800).map(ByPath))?,
-        chunks_of((0..800).map(Commented))?,
-        chunks_of((0..800).map(Earlier))?,
+        chunks_of((0..800).map(Written))?,
+        chunks_of((0..800).map(|degrees| Holder(Foreign(degrees))))?,
         chunks_of((0..800).map(|degrees| Facing(Angle(degrees))))?,
         chunks_of((0..800).map(|degrees| Route(vec![Turn(degrees)])))?,
     ];
-    assert_eq!(counts, [360; 5]);
+    assert_eq!(counts, [360; 4]);
     Ok(())
 }
 

@@ -23,6 +23,7 @@ struct Options {
     cleanup: bool,
     local: bool,
     no_clone: bool,
+    hash: bool,
     max_chunk_capacity: Option<usize>,
     internal_capacity: Option<usize>,
     write_groups: Vec<Type>,
@@ -52,7 +53,8 @@ pub(crate) fn expand_as(input: &DeriveInput, kind: Kind, is_relation: bool) -> E
         Kind::Managed => (state::by_fields(input)?, Some(state::managed_info(input))),
         Kind::Shared => {
             let (plain, by_fields) = (field::if_plain(input)?, state::by_fields(input)?);
-            let (managed_info, hash) = (state::managed_info(input), eq_hash::of_shared(input));
+            let (managed_info, hash) =
+                (state::managed_info(input), eq_hash::of_shared(input, options.hash));
             let info = quote! {
                 const PLAIN_DATA: ::core::option::Option<::ashlar_ecs::kind::PlainData<Self>> = {
                     #[allow(unused_imports)]
@@ -136,6 +138,7 @@ impl Options {
             }
             ("local", _) => self.local = true,
             ("no_clone", Kind::Managed) => self.no_clone = true,
+            ("hash", Kind::Shared) => self.hash = true,
             ("internal_capacity", Kind::Buffer) => self.internal_capacity = Some(number()?),
             ("max_chunk_capacity", _) => match number()? {
                 capacity @ 1..=128 => self.max_chunk_capacity = Some(capacity),
@@ -149,7 +152,7 @@ impl Options {
             _ => {
                 return Err(meta.error(
                     "expected `name`, `enableable`, `cleanup`, `local`, `max_chunk_capacity`, `write_group`, \
-                     `internal_capacity` on a buffer element, or `no_clone` on a managed component",
+                     `internal_capacity` on a buffer element, `hash` on a shared component, or `no_clone` on a managed component",
                 ));
             }
         }

@@ -1,8 +1,8 @@
 //! A hash that agrees with a type's `==`.
 //!
 //! Hashing the fields is right only if `==` is derived. The compiler does not show a derive the others
-//! in its list, so this reads the source file. Where that shows neither a derived `==` nor a `Hash` that
-//! is written by hand, nothing is hashed, which gives the same results more slowly.
+//! in its list, so this reads the source file. Where that shows no derived `==`, nothing is hashed, which
+//! gives the same results more slowly.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -11,39 +11,23 @@ use syn::{Attribute, Data, DeriveInput, Fields};
 use crate::field::is_packed;
 use crate::shape::bindings;
 
-/// How a type's values may be hashed.
-enum Hashing {
-    /// Its `==` is derived.
-    ByFields,
-    /// Its `Hash` is written by hand, and so is meant to agree with its `==`.
-    ByHash,
-    /// It may have a derived `Hash` beside an `==` that is written by hand.
-    Never,
-}
-
-/// The method of a shared component.
-pub(crate) fn of_shared(input: &DeriveInput) -> TokenStream {
-    let body = match hashing("SharedComponent", input) {
-        Hashing::ByFields => by_fields(input),
-        Hashing::ByHash => feed(quote!(Self), quote!(self)),
-        Hashing::Never => TokenStream::new(),
+/// The method of a shared component. It has its own `Hash` only if its author has vouched for that.
+pub(crate) fn of_shared(input: &DeriveInput, has_own_hash: bool) -> TokenStream {
+    let body = match has_own_hash {
+        true => quote!(__hasher.add(self);),
+        false => by_fields("SharedComponent", input),
     };
     method(quote!(hash_shared), body)
 }
 
-/// How a type that derives `derive` is hashed as a field of a shared component, unless by its `Hash`.
-pub(crate) fn of_field(derive: &str, input: &DeriveInput) -> Option<TokenStream> {
-    let body = match hashing(derive, input) {
-        Hashing::ByFields => by_fields(input),
-        Hashing::ByHash => return None,
-        Hashing::Never => TokenStream::new(),
-    };
-    let (ident, method) = (&input.ident, method(quote!(eq_hash), body));
+/// How a type that derives `running` is hashed as a field of a shared component.
+pub(crate) fn of_field(running: &str, input: &DeriveInput) -> TokenStream {
+    let (ident, method) = (&input.ident, method(quote!(eq_hash), by_fields(running, input)));
     let (generics, arguments, where_clause) = input.generics.split_for_impl();
-    Some(quote! {
+    quote! {
         #[automatically_derived]
         impl #generics ::ashlar_ecs::__private::EqHash for #ident #arguments #where_clause { #method }
-    })
+    }
 }
 
 fn method(name: TokenStream, body: TokenStream) -> TokenStream {
@@ -58,11 +42,12 @@ fn method(name: TokenStream, body: TokenStream) -> TokenStream {
 }
 
 fn feed(ty: impl ToTokens, value: TokenStream) -> TokenStream {
-    quote!((&&::ashlar_ecs::__private::HashProbe::<#ty>::NEW).feed(#value, __hasher);)
+    quote!((&::ashlar_ecs::__private::HashProbe::<#ty>::NEW).feed(#value, __hasher);)
 }
 
-fn by_fields(input: &DeriveInput) -> TokenStream {
+fn by_fields(running: &str, input: &DeriveInput) -> TokenStream {
     match &input.data {
+        _ if !derives_eq(running, input) => TokenStream::new(),
         // Its fields cannot be borrowed, but deriving `PartialEq` has shown that they can be copied.
         Data::Struct(data) if is_packed(input) => {
             let fields = data.fields.iter().zip(data.fields.members());
@@ -99,24 +84,16 @@ fn is_compared(attributes: &[Attribute]) -> bool {
     attributes.iter().all(|attribute| known.iter().any(|name| attribute.path().is_ident(name)))
 }
 
-/// It goes by the running derive's list, the type's later attributes and the rest of its file.
-fn hashing(running: &str, input: &DeriveInput) -> Hashing {
+/// It goes by the running derive's list, and by the type's later attributes.
+fn derives_eq(running: &str, input: &DeriveInput) -> bool {
     let span = proc_macro::Span::call_site();
     let source = span.local_file().and_then(|file| std::fs::read_to_string(file).ok());
     let source = source.unwrap_or_default();
     let own = position_of(span, &source).and_then(|at| list_around(&source, at, running));
     let later = input.attrs.iter().filter(|attribute| attribute.path().is_ident("derive"));
     let later = later.filter_map(|own| Some(own.meta.require_list().ok()?.tokens.to_string()));
-    let lists = Vec::from_iter(own.map(str::to_owned).into_iter().chain(later));
-    let derives =
-        |name| lists.iter().flat_map(|list| list.split(',')).any(|own| own.trim() == name);
-    if derives("PartialEq") {
-        Hashing::ByFields
-    } else if !derives("Hash") && writes_hash(&source, &input.ident.to_string()) {
-        Hashing::ByHash
-    } else {
-        Hashing::Never
-    }
+    let mut lists = own.map(str::to_owned).into_iter().chain(later);
+    lists.any(|list| list.split(',').any(|name| name.trim() == "PartialEq"))
 }
 
 fn position_of(span: proc_macro::Span, source: &str) -> Option<usize> {
@@ -124,15 +101,6 @@ fn position_of(span: proc_macro::Span, source: &str) -> Option<usize> {
         source.split_inclusive('\n').take(span.line().checked_sub(1)?).map(str::len).sum();
     let (column, _) = source[line..].char_indices().nth(span.column().checked_sub(1)?)?;
     Some(line + column)
-}
-
-/// Whether a line begins an `impl Hash` for the type.
-fn writes_hash(source: &str, name: &str) -> bool {
-    let is_in_name = |own: char| own.is_alphanumeric() || own == '_';
-    let lines = source.lines().filter(|line| line.trim_start().starts_with("impl"));
-    lines.filter_map(|line| line.split_once("Hash for ")).any(|(before, after)| {
-        !before.ends_with(is_in_name) && after.split(|own| !is_in_name(own)).next() == Some(name)
-    })
 }
 
 /// The inside of the `derive(..)` that names `running` at `position`, if it holds nothing but paths.
@@ -150,7 +118,7 @@ fn list_around<'a>(source: &'a str, position: usize, running: &str) -> Option<&'
 
 #[cfg(test)]
 mod tests {
-    use super::{list_around, writes_hash};
+    use super::list_around;
 
     fn list(source: &str) -> Option<&str> {
         list_around(source, source.find("Own").unwrap(), "Own")
@@ -168,16 +136,6 @@ mod tests {
             "declare!(Own, PartialEq);",
         ] {
             assert_eq!(list(unclear), None, "{unclear}");
-        }
-    }
-
-    #[test]
-    fn only_the_types_own_impl_counts_as_a_written_hash() {
-        for written in ["impl Hash for Own {", "  impl<T: Hash> std::hash::Hash for Own<T> {"] {
-            assert!(writes_hash(written, "Own"), "{written}");
-        }
-        for other in ["impl Hash for Owner {", "impl MyHash for Own {", "// impl Hash for Own {"] {
-            assert!(!writes_hash(other, "Own"), "{other}");
         }
     }
 }

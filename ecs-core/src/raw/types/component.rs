@@ -161,8 +161,8 @@ pub trait BufferElement: AnyComponent<Kind = kind::Buffer> + Field {
 /// [`ManagedComponent`] is. Of equal values the first is kept.
 ///
 /// A value is found by a hash if `PartialEq` is in the same `derive` as this trait. If you write `==`
-/// by hand, write a `Hash` that agrees with it in the type's file too, or each new value is compared with all
-/// in use.
+/// by hand, give the type a `Hash` that agrees with it and `#[component(hash)]`, or each new value is
+/// compared with all in use.
 ///
 /// ```
 /// use ashlar_ecs::{SharedComponent, World};
