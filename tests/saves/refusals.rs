@@ -150,3 +150,26 @@ fn a_world_whose_manager_was_swapped_for_anothers_is_not_saved() {
     std::mem::swap(&mut *world, &mut *other);
     assert_refused!(world.save(), Error::WrongWorld { .. });
 }
+
+#[test]
+fn each_living_slot_of_a_save_has_exactly_one_row() -> TestResult {
+    let mut world = World::new();
+    let entities = world.create_entities([Health(0); 3])?;
+    world.destroy_entity(entities[2])?;
+    let bytes = world.save()?.into_bytes();
+    // The three versions, and then the chunk's two indices.
+    let slots_and_rows = [3, 1, 1, 2, 2, 0, 0, 0, 0, 1, 0, 0, 0];
+    let start = bytes.windows(13).position(|part| part == slots_and_rows).unwrap();
+    for (offset, byte, cause) in [
+        (3, 3, "a living entity has no row"),
+        (9, 0, "has another row"),
+        (9, 2, "a row's entity is dead"),
+        (9, 3, "a row's entity is dead"),
+    ] {
+        let mut forged = bytes.clone();
+        forged[start + offset] = byte;
+        let error = Save::from_bytes(resealed(forged)).unwrap_err();
+        assert!(error.to_string().contains(cause), "{error}");
+    }
+    Ok(())
+}

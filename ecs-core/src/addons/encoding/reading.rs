@@ -80,22 +80,19 @@ impl Reader<'_> {
             .ok_or(Malformed("an index is out of range"))
     }
 
-    /// A list of numbers, each as `convert` makes it.
+    /// A list of numbers.
     #[inline]
-    pub(crate) fn numbers<T: Copy>(
-        &mut self,
-        convert: impl Fn(u32) -> T,
-    ) -> Result<Vec<T>, Malformed> {
+    pub(crate) fn numbers(&mut self) -> Result<Vec<u32>, Malformed> {
         // A copy stays in registers.
         let mut reader = self.clone();
         let count = reader.number()?;
         let shortest = reader.clone().take(count)?;
         let list = if shortest.is_ascii() {
-            reader.take(count)?.iter().map(|&byte| convert(byte.into())).collect()
+            reader.take(count)?.iter().map(|&byte| byte.into()).collect()
         } else {
-            let mut list = vec![convert(0); count];
+            let mut list = vec![0; count];
             for element in &mut list {
-                *element = convert(reader.number()?);
+                *element = reader.number()?;
             }
             list
         };

@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use super::budget::Budget;
 use super::envelope::{CHECKSUM_LEN, HEADER_LEN};
+use super::slots::Slots;
 use super::world_record::WorldRecord;
 use crate::addons::encoding::{Kind, read_layout, read_table, require};
 use crate::error::Result;
-use crate::id::Entity;
+
 use crate::raw::{ChunkMask, FieldType, Version};
 use crate::schema::state::{State, packing_lists};
 use crate::schema::value::{Layout, Malformed, Reader, Value, value_bytes};
@@ -16,7 +17,7 @@ pub(super) struct Contents {
     pub(super) change_version: Version,
     pub(super) types: Vec<TypeEntry>,
     pub(super) archetypes: Vec<ArchetypeEntry>,
-    pub(super) slots: Vec<Slot>,
+    pub(super) slots: Slots,
     pub(super) chunks: Vec<ChunkEntry>,
     pub(super) state: WorldRecord,
 }
@@ -49,22 +50,6 @@ pub(super) struct ArchetypeEntry {
     pub(super) order_changes: u64,
     /// Indices among the chunks.
     pub(super) chunks: Range<usize>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Slot {
-    pub(super) version: u32,
-    /// 128 times its chunk's index plus its row, or `NO_ROW`.
-    location: u32,
-}
-
-const NO_ROW: u32 = u32::MAX;
-
-impl Slot {
-    /// Its chunk's index, and its row. `None` if it is dead.
-    pub(super) fn row(self) -> Option<(u32, u8)> {
-        (self.location != NO_ROW).then_some((self.location / 128, (self.location % 128) as u8))
-    }
 }
 
 pub(super) struct ChunkEntry {
@@ -107,30 +92,15 @@ impl Contents {
         let mut chunk_count = 0;
         let archetypes =
             reader.list(|reader| ArchetypeEntry::parse(reader, types.len(), &mut chunk_count))?;
-        let mut slots = reader.numbers(|version| Slot { version, location: NO_ROW })?;
-        require(slots.len() <= Entity::INDEX_LIMIT as usize, "it has too many entities")?;
-
+        let versions = reader.numbers()?;
         let mut chunks = Vec::new();
         for (place, archetype) in archetypes.iter().enumerate() {
-            for number in archetype.chunks.clone() {
-                let chunk = ChunkEntry::parse(
-                    reader,
-                    (place, archetype),
-                    &types,
-                    (bytes, body.end, format),
-                )?;
-                for (&index, row) in chunk.entities.iter().zip(0..128) {
-                    let slot = slots.get_mut(index as usize);
-                    let slot = slot.filter(|slot| slot.version % 2 == 1 && slot.location == NO_ROW);
-                    slot.ok_or(Malformed("a row's entity is dead, or has another row"))?.location =
-                        number as u32 * 128 + row;
-                }
-                chunks.push(chunk);
+            for _ in archetype.chunks.clone() {
+                let whole = (bytes, body.end, format);
+                chunks.push(ChunkEntry::parse(reader, (place, archetype), &types, whole)?);
             }
         }
-        let living: u32 = slots.iter().map(|slot| slot.version % 2).sum();
-        let rows: usize = chunks.iter().map(|chunk| chunk.entities.len()).sum();
-        require(living as usize == rows, "a living entity has no row")?;
+        let slots = Slots::new(versions, chunks.iter().map(|chunk| &chunk.entities[..]))?;
 
         let mut state = Value::read(reader.take(reader.remaining())?)?;
         if format == 1 {
@@ -142,6 +112,11 @@ impl Contents {
         let state = state.ok().and_then(Result::ok);
         let state = state.ok_or(Malformed("its resources and systems do not match the format"))?;
         Ok(Self { change_version, types, archetypes, slots, chunks, state })
+    }
+
+    /// The index of a living slot's chunk, and its row.
+    pub(super) fn locate(&self, index: u32) -> Option<(usize, usize)> {
+        self.slots.locate(index, self.chunks.iter().map(|chunk| &chunk.entities[..]))
     }
 
     pub(super) fn columns_of<'a>(

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::Range;
 
 use super::Save;
 use super::budget::Budget;
@@ -113,15 +114,15 @@ impl Search<'_> {
     }
 
     fn entities(&mut self) -> Result<()> {
-        let [left, right] = self.saves;
+        let [left, _] = self.saves;
         let is_alike = self.identical_chunks();
-        for index in 0..left.contents().slots.len().max(right.contents().slots.len()) as u32 {
+        for index in self.slot_indices() {
             let entities = self.saves.map(|save| save.entity_at(index));
-            let chunk = left.contents().slots.get(index as usize).and_then(|slot| slot.row());
+            let chunk = left.contents().locate(index);
             match entities {
                 _ if self.is_done() => break,
                 [Some(entity), _] if entities[0] == entities[1] => {
-                    if !chunk.is_some_and(|(chunk, _)| is_alike[chunk as usize]) {
+                    if !chunk.is_some_and(|(chunk, _)| is_alike[chunk]) {
                         self.components(entity)?;
                     }
                 }
@@ -149,8 +150,8 @@ impl Search<'_> {
         // An archetype in a value is a place in these lists.
         let are_listed_alike = ours.zip(theirs).all(|(left, right)| left == right);
         let is_identical = |chunk: &ChunkEntry| {
-            let (place, _) = right.slots.get(chunk.entities[0] as usize)?.row()?;
-            let other = &right.chunks[place as usize];
+            let (place, _) = right.locate(chunk.entities[0])?;
+            let other = &right.chunks[place];
             let mut columns = left.columns_of(chunk).zip(right.columns_of(other));
             let are_equal = columns.all(|((own_type, own), (other_type, other))| {
                 own_type == other_type
@@ -242,13 +243,22 @@ impl Search<'_> {
         }
     }
 
+    fn slot_indices(&self) -> Range<u32> {
+        let [left, right] = self.saves.map(|save| save.contents().slots.versions.len());
+        0..left.max(right) as u32
+    }
+
     fn layout(&mut self) {
         let [left, right] = self.saves.map(|save| save.contents());
-        for index in 0..left.slots.len().max(right.slots.len()) {
-            let slots = [left, right].map(|contents| contents.slots.get(index));
-            let versions = slots.map(|slot| slot.map(|slot| Value::U32(slot.version)));
-            if slots.iter().flatten().all(|slot| slot.row().is_none()) {
-                self.compare_both(&Subject::FreeSlot(index as u32), "version", versions);
+        for index in self.slot_indices() {
+            if self.saves.iter().all(|save| save.entity_at(index).is_none()) {
+                let versions =
+                    [left, right].map(|own| own.slots.versions.get(index as usize).copied());
+                self.compare_both(
+                    &Subject::FreeSlot(index),
+                    "version",
+                    versions.map(|own| own.map(Value::U32)),
+                );
             }
         }
         let placed = self.saves.map(|save| {

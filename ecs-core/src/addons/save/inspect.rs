@@ -45,13 +45,12 @@ impl Save {
 
     /// Its entities, by index.
     pub fn entities(&self) -> impl Iterator<Item = Entity> {
-        (0..self.contents().slots.len() as u32).filter_map(|index| self.entity_at(index))
+        (0..self.contents().slots.versions.len() as u32).filter_map(|index| self.entity_at(index))
     }
 
     /// The living entity that has this index.
     pub fn entity_at(&self, index: u32) -> Option<Entity> {
-        let slot = self.contents().slots.get(index as usize)?;
-        slot.row().map(|_| Entity { index, version: slot.version })
+        self.contents().slots.entity_at(index)
     }
 
     /// Its archetypes, in the order of iteration.
@@ -114,9 +113,9 @@ impl Save {
     }
 
     pub(super) fn row_of(&self, entity: Entity) -> Option<(&ChunkEntry, usize)> {
-        let slot = self.contents().slots.get(entity.index as usize)?;
-        let (chunk, row) = slot.row().filter(|_| slot.version == entity.version)?;
-        Some((&self.contents().chunks[chunk as usize], row.into()))
+        self.entity_at(entity.index).filter(|&living| living == entity)?;
+        let (chunk, row) = self.contents().locate(entity.index)?;
+        Some((&self.contents().chunks[chunk], row))
     }
 
     pub(super) fn type_names(&self, archetype: &ArchetypeEntry) -> Vec<&str> {

@@ -12,6 +12,7 @@ mod format_1;
 mod inspect;
 mod load;
 mod options;
+mod slots;
 mod world_record;
 mod write_entities;
 

@@ -86,13 +86,19 @@ impl RawStore {
         unsafe { chunk.add_entities(row, outside.entities) }
     }
 
-    /// Like [`create_zeroed`](Self::create_zeroed), for entities that [`reset_slots`] has set aside.
-    /// They must all fit.
+    /// Like [`create_with`](Self::create_with), for entities that [`reset_slots`] has set aside in the
+    /// present epoch. They must all fit.
     ///
     /// [`reset_slots`]: Self::reset_slots
-    pub(crate) fn create_in_slots(&mut self, id: ChunkId, slots: &[u32], managed: ManagedValues) {
+    pub(crate) fn create_in_slots(
+        &mut self,
+        id: ChunkId,
+        slots: &[u32],
+        given: &[ErasedSlice],
+        managed: ManagedValues,
+    ) {
         let (mut chunk, outside) = self.open(id);
-        let rows = chunk.write_blank_rows(slots.len(), &[], managed);
+        let rows = chunk.write_blank_rows(slots.len(), given, managed);
         assert_eq!(rows.len, slots.len());
         // SAFETY: the rows are spare, and so lie within the column of entities (S2). They have their
         // values, and `count` of them get their entities (S1).
@@ -225,7 +231,7 @@ impl OpenChunk<'_> {
     }
 
     /// Gives the rows of one column their first values, and stamps it. A managed column takes them
-    /// from `managed`, a plain one repeats its type's value in `given`, and any other is blank.
+    /// from `managed`, a plain one copies or repeats its type's values in `given`, and any other is blank.
     ///
     /// # Safety
     /// They are spare rows of this chunk, and `column` is that of `member` in it.
@@ -240,18 +246,19 @@ impl OpenChunk<'_> {
     ) {
         let &Member { index, row_size, .. } = member;
         column.set_stamp(*self.now);
+        let (first, size) = (column.row(rows.start, row_size), row_size * rows.len);
         if member.shape == Shape::Value
-            && let Some(value) =
+            && let Some(values) =
                 given.iter().find(|own| own.key().is(self.columns.types[index].key))
         {
-            assert!(value.bytes().len() == row_size, "a row takes one value");
-            for row in (rows.start..rows.end()).map(|row| column.row(row, row_size)) {
-                // SAFETY: the bytes are one value of the column's type (V1), and the row is spare.
-                unsafe { copy_bytes(value.bytes().as_ptr().cast(), row, row_size) };
+            let step = values.bytes().len();
+            assert!(step == row_size || step == size, "there is one value, or one for each row");
+            for offset in (0..size).step_by(step.max(1)) {
+                // SAFETY: the bytes are values of the column's type (V1), and fill spare rows.
+                unsafe { copy_bytes(values.bytes().as_ptr().cast(), first.add(offset), step) };
             }
             return;
         }
-        let (first, size) = (column.row(rows.start, row_size), row_size * rows.len);
         // SAFETY: spare rows lie within the column (S2) and own nothing (S3). Zeroed ones are empty
         // buffers, or blank values where the packing says so (T1).
         unsafe {

@@ -70,6 +70,8 @@ pub(in crate::raw) struct Entities {
     retired: usize,
     /// For each page, the last dirty epoch in which its dead slots changed. It may be short.
     page_epochs: Vec<Epoch>,
+    /// The epoch in which all slots were last replaced, and so all pages marked.
+    reset_epoch: Option<Epoch>,
     /// The store's present epoch.
     pub(in crate::raw) dirty_epoch: Cell<Epoch>,
 }
@@ -173,11 +175,17 @@ impl Entities {
         self.records.extend(
             versions.iter().map(|&version| Record { version, location: Location::NOWHERE }),
         );
-        for (index, _) in versions.iter().enumerate().filter(|&(_, &version)| is_reusable(version))
-        {
-            self.free.insert(index);
-            self.retired -= 1;
+        // Most pages have no dead slot, which a vector loop can tell.
+        for (page, versions) in versions.chunks(SlotCounts::IN_A_PAGE).enumerate() {
+            if versions.iter().fold(1, |all, version| all & version) == 0 {
+                let slots = (page * SlotCounts::IN_A_PAGE..).zip(versions);
+                for (index, _) in slots.filter(|&(_, &version)| is_reusable(version)) {
+                    self.free.insert(index);
+                    self.retired -= 1;
+                }
+            }
         }
+        self.reset_epoch = Some(self.dirty_epoch.get());
         (0..old_pages.max(self.counts().pages())).for_each(|page| self.mark_dirty(page));
     }
 
@@ -189,22 +197,15 @@ impl Entities {
         first: Location,
         rows: &mut [MaybeUninit<Entity>],
     ) -> usize {
-        let (records, epochs, now) =
-            (&mut *self.records, &mut *self.page_epochs, self.dirty_epoch.get());
-        let mut count = 0;
+        assert!(self.reset_epoch == Some(self.dirty_epoch.get()), "their pages are marked");
+        let (records, mut count) = (&mut *self.records, 0);
         for (&index, row) in slots.iter().zip(rows) {
-            // Setting a slot aside has given its page an epoch.
-            let (Some(record), Some(epoch)) = (
-                records.get_mut(index as usize),
-                epochs.get_mut(index as usize / SlotCounts::IN_A_PAGE),
-            ) else {
-                break;
+            let is_set_aside = |record: &&mut Record| {
+                record.location == Location::NOWHERE && record.version % 2 == 1
             };
-            if record.location != Location::NOWHERE || record.version % 2 == 0 {
-                break;
-            }
+            let Some(record) = records.get_mut(index as usize).filter(is_set_aside) else { break };
             row.write(Entity { index, version: record.version });
-            (record.location, *epoch) = (Location(first.0 + count as u32), now);
+            record.location = Location(first.0 + count as u32);
             count += 1;
         }
         (self.alive, self.retired) = (self.alive + count, self.retired - count);

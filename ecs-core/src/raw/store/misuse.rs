@@ -118,7 +118,7 @@ fn call(
         8 => store.value_mut(dice.index(), rows.first()).unwrap().write(dice.value()),
         9 => store.overwrite_column(dice.index(), chunk, dice.value()),
         10 => store.reset_slots(&[1, 2, 0, 5]),
-        11 => store.create_in_slots(chunk, &[dice.below(5) as u32], managed),
+        11 => store.create_in_slots(chunk, &[dice.below(5) as u32], &[dice.value()], managed),
         12 => {
             let plan = store.add_bundle_plan(BundleKey::of::<(Flag, Wide)>(), archetype);
             match dice.below(3) {

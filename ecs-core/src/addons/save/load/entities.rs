@@ -26,11 +26,11 @@ impl<'a> Loader<'a> {
         let ids = ids.collect::<Result<Vec<_>>>()?;
         // A residue whose cleanup components are all discarded ceases to exist (CLN-3).
         let is_spent = |chunk: &ChunkEntry| store.archetype(ids[chunk.archetype]).is_spent();
-        let mut slots = Vec::from_iter(contents.slots.iter().map(|slot| slot.version));
+        let mut slots = Cow::from(&contents.slots.versions);
         for &slot in
             contents.chunks.iter().filter(|own| is_spent(own)).flat_map(|own| &own.entities)
         {
-            slots[slot as usize] = slots[slot as usize].wrapping_add(1);
+            slots.to_mut()[slot as usize] = slots[slot as usize].wrapping_add(1);
         }
         let placed = contents.archetypes.iter().zip(&ids).filter(|(saved, _)| saved.has_place);
         let archetypes = placed.map(|(saved, &id)| (id, saved.order_changes)).collect();
@@ -171,7 +171,7 @@ impl<'a> Loader<'a> {
         }
         for (&cell, &slot) in cells.iter().zip(entities).skip(values.len()) {
             let value = self.migrated(&saved.name, saved.value(cell, &self.budget)?)?;
-            let version = self.contents.slots[slot as usize].version;
+            let version = self.contents.slots.versions[slot as usize];
             let present = || {
                 let holder = codec.may_hold_handles().then_some(Entity { index: slot, version })?;
                 let row = store.locate(holder).ok()?;

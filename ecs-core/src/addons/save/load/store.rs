@@ -1,5 +1,9 @@
 //! A save's entities, checked and ready to take the place of a store's.
 
+use std::borrow::Cow;
+
+use smallvec::SmallVec;
+
 use crate::map::Map;
 use crate::raw::{
     ArchetypeId, Boxed, ChunkId, ChunkMask, ErasedSlice, ErasedVec, Shape, SharedValue, Stamp,
@@ -11,7 +15,7 @@ use crate::storage::{Outline, Store};
 pub(super) struct LoadedStore<'a> {
     pub(super) change_version: Version,
     /// The version of each slot.
-    pub(super) slots: Vec<u32>,
+    pub(super) slots: Cow<'a, [u32]>,
     /// In the order of iteration, each with its count of order changes. Saved archetypes that differ
     /// only in discarded types become one, which is then listed for each of them.
     pub(super) archetypes: Vec<(ArchetypeId, u64)>,
@@ -60,6 +64,15 @@ impl PlainValues<'_> {
             Self::InTheSave(values) => *values,
             Self::Unpacked(values) => values.as_slice(),
         }
+    }
+}
+
+impl LoadedColumn<'_> {
+    /// Each row's value, if it is a plain component's column.
+    #[inline]
+    fn rows(&self) -> Option<ErasedSlice<'_>> {
+        let ColumnValues::Plain(values) = &self.values else { return None };
+        Some(values.as_slice()).filter(|values| values.key().shape == Shape::Value)
     }
 }
 
@@ -130,14 +143,16 @@ impl LoadedChunk<'_> {
             }
         }
         let id = store.allocate_chunk(self.archetype, &shared);
-        store.create_in_slots(id, self.entities, &mut managed.into_iter());
+        let plain: SmallVec<[_; 12]> = self.columns.iter().filter_map(LoadedColumn::rows).collect();
+        store.create_in_slots(id, self.entities, &plain, &mut managed.into_iter());
+        drop(plain);
         store.set_order_version(id, self.order_version);
 
         let rows = store.rows_of(id);
         for (position, column) in self.columns.into_iter().enumerate() {
             let member = store.members(self.archetype)[position];
             match column.values {
-                ColumnValues::Plain(values) => {
+                ColumnValues::Plain(values) if member.shape == Shape::PerChunk => {
                     store.overwrite_column(member.index, id, values.as_slice());
                 }
                 ColumnValues::Buffers(buffers) => {
