@@ -137,6 +137,31 @@ macro_rules! job_options {
     };
 }
 
+// These give the code of a batch. As macros they keep the `Fn`, `Send` and `Sync` of the user's closure.
+macro_rules! for_the_chunk {
+    ($code:ident) => {
+        #[inline(always)]
+        move |matched, _| {
+            let Some((rows, views)) = matched else { return };
+            $code(views, rows.chunk());
+        }
+    };
+}
+
+macro_rules! for_each_entity {
+    ($code:ident) => {
+        #[inline(always)]
+        move |matched, batch| {
+            let Some((rows, mut views)) = matched else { return };
+            rows.for_each(
+                batch,
+                #[inline(always)]
+                |item| $code(item, &mut views),
+            );
+        }
+    };
+}
+
 impl<'w, T: Bind<ChunkHost<'w>>> ChunkJobBuilder<'w, T> {
     job_options!();
 
@@ -146,15 +171,7 @@ impl<'w, T: Bind<ChunkHost<'w>>> ChunkJobBuilder<'w, T> {
         F: for<'job> FnMut(T::View<'job>, &ArchetypeChunk<'job>) + Send + 'static,
     {
         let (job, chunks) = self.in_batches::<(), true>()?;
-        job.schedule_batches(
-            chunks,
-            1,
-            #[inline(always)]
-            move |matched, _| {
-                let Some((rows, views)) = matched else { return };
-                code(views, rows.chunk());
-            },
-        )
+        job.schedule_batches(chunks, 1, for_the_chunk!(code))
     }
 
     /// Schedules `code` for each chunk, on all threads.
@@ -165,15 +182,7 @@ impl<'w, T: Bind<ChunkHost<'w>>> ChunkJobBuilder<'w, T> {
         F: for<'job> Fn(T::View<'job>, &ArchetypeChunk<'job>) + Send + Sync + 'static,
     {
         let (job, chunks) = self.in_batches::<(), true>()?;
-        job.schedule_parallel_batches(
-            chunks,
-            1,
-            #[inline(always)]
-            move |matched, _| {
-                let Some((rows, views)) = matched else { return };
-                code(views, rows.chunk());
-            },
-        )
+        job.schedule_parallel_batches(chunks, 1, for_the_chunk!(code))
     }
 
     /// Runs `code` for each chunk now, on the caller. See [`JobBuilder::run`].
@@ -182,15 +191,7 @@ impl<'w, T: Bind<ChunkHost<'w>>> ChunkJobBuilder<'w, T> {
         mut code: impl for<'job> FnMut(T::View<'job>, &ArchetypeChunk<'job>),
     ) -> Result<()> {
         let (job, chunks) = self.in_batches::<(), true>()?;
-        job.run_batches(
-            chunks,
-            1,
-            #[inline(always)]
-            |matched, _| {
-                let Some((rows, views)) = matched else { return };
-                code(views, rows.chunk());
-            },
-        )
+        job.run_batches(chunks, 1, for_the_chunk!(code))
     }
 
     /// The job as one with a batch for each chunk, and the number of those.
@@ -233,19 +234,7 @@ impl<'w, Q: QueryData, T: Bind<ChunkHost<'w>>> EntityJobBuilder<'w, Q, T> {
         F: for<'row, 'job> FnMut(Q::Item<'row>, &mut T::View<'job>) + Send + 'static,
     {
         let (job, chunks) = self.by_chunk()?.in_batches::<Q, false>()?;
-        job.schedule_batches(
-            chunks,
-            1,
-            #[inline(always)]
-            move |matched, batch| {
-                let Some((rows, mut views)) = matched else { return };
-                rows.for_each(
-                    batch,
-                    #[inline(always)]
-                    |item| code(item, &mut views),
-                );
-            },
-        )
+        job.schedule_batches(chunks, 1, for_each_entity!(code))
     }
 
     /// Schedules `code` for each entity, a chunk at a time on all threads.
@@ -256,19 +245,7 @@ impl<'w, Q: QueryData, T: Bind<ChunkHost<'w>>> EntityJobBuilder<'w, Q, T> {
         F: for<'row, 'job> Fn(Q::Item<'row>, &mut T::View<'job>) + Send + Sync + 'static,
     {
         let (job, chunks) = self.by_chunk()?.in_batches::<Q, true>()?;
-        job.schedule_parallel_batches(
-            chunks,
-            1,
-            #[inline(always)]
-            move |matched, batch| {
-                let Some((rows, mut views)) = matched else { return };
-                rows.for_each(
-                    batch,
-                    #[inline(always)]
-                    |item| code(item, &mut views),
-                );
-            },
-        )
+        job.schedule_parallel_batches(chunks, 1, for_each_entity!(code))
     }
 
     /// Runs `code` for each entity now, on the caller. See [`JobBuilder::run`].
@@ -277,19 +254,7 @@ impl<'w, Q: QueryData, T: Bind<ChunkHost<'w>>> EntityJobBuilder<'w, Q, T> {
         mut code: impl for<'row, 'job> FnMut(Q::Item<'row>, &mut T::View<'job>),
     ) -> Result<()> {
         let (job, chunks) = self.by_chunk()?.in_batches::<Q, false>()?;
-        job.run_batches(
-            chunks,
-            1,
-            #[inline(always)]
-            |matched, batch| {
-                let Some((rows, mut views)) = matched else { return };
-                rows.for_each(
-                    batch,
-                    #[inline(always)]
-                    |item| code(item, &mut views),
-                );
-            },
-        )
+        job.run_batches(chunks, 1, for_each_entity!(code))
     }
 
     #[inline(always)]
