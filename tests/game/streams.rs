@@ -219,3 +219,19 @@ fn g7_a_stream_of_large_items_fits_a_small_stack() -> TestResult {
     std::thread::Builder::new().stack_size(1 << 20).spawn(count_found).unwrap().join().unwrap();
     Ok(())
 }
+
+#[test]
+fn g7_a_chunks_buffers_come_in_row_order_wherever_their_elements_lie() -> TestResult {
+    let mut world = World::new();
+    let lists = Vec::from_iter((0..300).map(|len| Vec::from_iter((0..len).map(Item))));
+    for list in &lists {
+        let entity = world.create_entity(())?;
+        world.add_buffer(entity)?.extend(list.iter().copied());
+    }
+    let (query, mut seen) = (world.query().all::<Item>().build()?, Vec::new());
+    world.chunk_job(&query, Columns::<&[Item]>::new()).run(|buffers, _| {
+        seen.extend(buffers.iter().map(<[Item]>::to_vec));
+    })?;
+    assert_eq!(seen, lists);
+    Ok(())
+}

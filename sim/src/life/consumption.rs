@@ -33,8 +33,8 @@ pub(crate) fn set_demand(state: &mut SystemState) -> SystemResult {
     let columns = Columns::<(&PrefabRef, &[Renter], &mut Consumption)>::new();
     let lookups = ticket::<(Lookups, ComponentLookup<SpawnableBuildingData>)>();
     state.chunk_job(&consumers, (columns, lookups)).named("ConsumptionJob").schedule_parallel(
-        move |((prefabs, renters, consumptions), (lookups, levels)), chunk| {
-            let people = count_people(&renters, chunk.count(), lookups);
+        move |((prefabs, renters, consumptions), (lookups, levels)), _| {
+            let people = count_people(&renters, lookups);
             for ((consumption, prefab), people) in consumptions.iter_mut().zip(prefabs).zip(people)
             {
                 let multiplier = people.multiplier(prefab.0, &levels);
@@ -56,7 +56,6 @@ type InRow<T> = (usize, T);
 /// row of a chunk.
 fn count_people(
     renters: &BufferAccessor<Renter>,
-    rows: usize,
     (members, employees, citizens): Lookups,
 ) -> [People; MOST_IN_A_CHUNK] {
     let mut people = [People::default(); MOST_IN_A_CHUNK];
@@ -67,8 +66,8 @@ fn count_people(
         }
     };
     let (mut block, mut len) = ([(0, Entity::NULL); BLOCK], 0);
-    for row in 0..rows {
-        for &Renter(renter) in &renters[row] {
+    for (row, renters) in renters.iter().enumerate() {
+        for &Renter(renter) in renters {
             (block[len], len) = ((row, renter), len + 1);
             if len == BLOCK {
                 count(&mut block);

@@ -4,7 +4,10 @@ use std::marker::PhantomData;
 use std::ops::Index;
 use std::ptr::NonNull;
 
-use super::row_type::{AsBuffer, RowType};
+use super::lookahead::prefetch_slice;
+use super::loops::ROWS_AHEAD;
+use super::row_type::{AsBuffer, InRows, RowType};
+use crate::raw::memory::prefetch;
 use crate::raw::store::{ChunkMask, MaskCell};
 use crate::raw::types::BufferElement;
 use crate::raw::values::DynamicBuffer;
@@ -33,6 +36,18 @@ impl<T: BufferElement> BufferAccessor<'_, T> {
     pub fn try_get(&self, row: usize) -> Option<&[T]> {
         // SAFETY: the row is live (A4). Only `self` may write it, and that takes `&mut`.
         (row < self.rows).then(|| unsafe { AsBuffer::<T>::NEW.row(self.column, row) })
+    }
+
+    /// Every row's buffer. It prefetches later rows, and the elements of the next few.
+    #[inline]
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[T]> {
+        (0..self.rows).map(|row| {
+            prefetch(
+                self.column.as_ptr().wrapping_add((row + 4 * ROWS_AHEAD) * AsBuffer::<T>::ROW_SIZE),
+            );
+            self.try_get(row + ROWS_AHEAD).inspect(|later| prefetch_slice(later));
+            &self[row]
+        })
     }
 }
 

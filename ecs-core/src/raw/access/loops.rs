@@ -13,7 +13,7 @@ use crate::raw::store::{ChunkMask, StoreView};
 const SHORTEST_VECTOR_RUN: usize = 24;
 
 /// A buffer's elements may be anywhere on the heap, so a loop prefetches them this many rows early.
-const ROWS_AHEAD: usize = 8;
+pub(super) const ROWS_AHEAD: usize = 8;
 
 /// Folds every matching row of the chunks from `first` on, each once. Panics unless they fit `Q`.
 ///

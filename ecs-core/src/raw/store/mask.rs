@@ -20,7 +20,9 @@ impl ChunkMask {
     /// Whether `row` is in the set.
     #[inline]
     pub fn contains(self, row: usize) -> bool {
-        row < 128 && self.0 >> row & 1 == 1
+        // Shifting all 128 bits takes several times as long.
+        let half = if row < 64 { self.0 as u64 } else { (self.0 >> 64) as u64 };
+        row < 128 && half >> (row % 64) & 1 == 1
     }
 
     /// The number of rows in the set.
