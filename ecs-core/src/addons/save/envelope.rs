@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use xxhash_rust::xxh3::xxh3_64;
+use twox_hash::XxHash3_64;
 
 use crate::addons::encoding::require;
 use crate::error::{Error, Result};
@@ -31,15 +31,20 @@ pub(super) fn seal(mut bytes: Vec<u8>) -> Vec<u8> {
     let len = (bytes.len() + CHECKSUM_LEN) as u64;
     bytes[HEADER_LEN - size_of::<u64>()..HEADER_LEN].copy_from_slice(&len.to_le_bytes());
     bytes.reserve_exact(CHECKSUM_LEN);
-    bytes.extend(xxh3_64(&bytes).to_le_bytes());
+    bytes.extend(checksum_of(&bytes).to_le_bytes());
     bytes
+}
+
+#[inline(never)]
+fn checksum_of(bytes: &[u8]) -> u64 {
+    XxHash3_64::oneshot(bytes)
 }
 
 /// The format, if the header and the checksum are right.
 pub(super) fn open(bytes: &[u8]) -> Result<u32> {
     let format = check_header(bytes, bytes.len() as u64)?;
     let (checked, checksum) = bytes.split_last_chunk().ok_or(CUT_SHORT)?;
-    check_sum(xxh3_64(checked), *checksum).map(|()| format)
+    check_sum(checksum_of(checked), *checksum).map(|()| format)
 }
 
 /// `start` is the beginning of a save of `len` bytes. Gives its format.
