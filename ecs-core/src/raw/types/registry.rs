@@ -10,7 +10,7 @@ use super::descriptor::{Descriptor, Identity, TypeKey};
 use super::erased::ManagedInfo;
 use super::type_map::TypeMap;
 use crate::error::{Error, Result};
-use crate::map::Map;
+use crate::map::{FixedKeys, Map};
 
 /// A type's place in its world's registry. It follows the order of first use, so nothing that a
 /// program can observe is ordered by it.
@@ -40,7 +40,6 @@ pub const fn name_hash(name: &str) -> u32 {
 /// Long enough that an ordinary archetype's types need no allocation.
 pub(crate) type TypeList = SmallVec<[TypeIndex; 32]>;
 
-#[derive(Default)]
 pub(crate) struct TypeRegistry {
     descriptors: Vec<Arc<Descriptor>>,
     by_rust_type: TypeMap<TypeIndex>,
@@ -56,6 +55,19 @@ enum NameHash {
     Stable(u32),
     /// The one that orders an archetype's types.
     Sorting(u64),
+}
+
+impl Default for TypeRegistry {
+    /// It has room for the built-in types and a few more, since growing is a tenth of making a small world.
+    fn default() -> Self {
+        const FIRST_TYPES: usize = 12;
+        Self {
+            descriptors: Vec::with_capacity(FIRST_TYPES),
+            by_rust_type: TypeMap::default(),
+            described: Vec::new(),
+            by_name_hash: Map::with_capacity_and_hasher(2 * FIRST_TYPES, FixedKeys),
+        }
+    }
 }
 
 impl TypeRegistry {
