@@ -127,9 +127,12 @@ impl Reach for World {
                 )>()
                 .unwrap();
             forest.descend(|id, parent, pending| {
+                let children = family.sources(id);
+                locals.prefetch(children.clone());
+                globals.as_read_only().prefetch(children.clone());
                 let global = compose(parent, &locals[id]);
                 globals[id] = global;
-                pending.extend(family.sources(id).map(|child| (child, global)));
+                pending.extend(children.map(|child| (child, global)));
             });
         })
     }

@@ -14,14 +14,14 @@ use std::mem::{ManuallyDrop, MaybeUninit};
 use ashlar_jobs::host::RecycledBox;
 
 use crate::id::Entity;
-use crate::raw::memory::{CACHE_LINE, prefetch};
-use crate::raw::store::{Record, prefetch_record};
+use crate::raw::memory::{prefetch, prefetch_range};
+use crate::raw::store::{FEWEST_TO_PREFETCH, Record, prefetch_record};
 
 const RING: usize = 128;
 const ROWS_AHEAD: usize = 64;
 const ELEMENTS_AHEAD: usize = 32;
 
-/// A world of at most this many entities stays in the caches, where the ring would only cost time.
+/// The ring costs more than a plain prefetch, and pays only in a world of more entities than this.
 const SMALL_WORLD: usize = 1 << 17;
 /// The processor overlaps this many lookups by itself.
 const SHORT_STREAM: usize = 8;
@@ -296,7 +296,7 @@ impl<I: Iterator, Key: Fn(&I::Item) -> Entity, F: Finder> Iterator for Lookahead
 #[inline(always)]
 pub(super) fn prefetch_block(entities: impl Iterator<Item = Entity> + Clone, finder: &impl Finder) {
     let records = finder.records();
-    if records.len() > SMALL_WORLD {
+    if records.len() >= FEWEST_TO_PREFETCH {
         for entity in entities.clone() {
             prefetch_record(records, entity);
         }
@@ -308,9 +308,7 @@ pub(super) fn prefetch_block(entities: impl Iterator<Item = Entity> + Clone, fin
 #[inline(always)]
 pub(crate) fn prefetch_slice<T>(elements: &[T]) {
     const MOST_BYTES: usize = 1024;
-    for offset in (0..size_of_val(elements).min(MOST_BYTES)).step_by(CACHE_LINE) {
-        prefetch(elements.as_ptr().wrapping_byte_add(offset));
-    }
+    prefetch_range(elements.as_ptr().cast::<u8>(), size_of_val(elements).min(MOST_BYTES));
 }
 
 /// Runs `code` as a function of its own, so that it and its caller's loop each have all the registers.

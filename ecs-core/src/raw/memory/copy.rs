@@ -3,6 +3,8 @@
 
 use std::mem::MaybeUninit;
 
+use super::allocation::CACHE_LINE;
+
 /// # Safety
 /// As for [`std::ptr::copy_nonoverlapping`], but the ranges may overlap if `len` is 0.
 #[inline(always)]
@@ -79,6 +81,14 @@ pub(crate) fn prefetch<T>(address: *const T) {
         _mm_prefetch::<_MM_HINT_T0>(address.cast());
     }
     let _ = address;
+}
+
+/// The same for `count` values from `first` on.
+#[inline(always)]
+pub(crate) fn prefetch_range<T>(first: *const T, count: usize) {
+    for offset in (0..count * size_of::<T>()).step_by(CACHE_LINE) {
+        prefetch(first.wrapping_byte_add(offset));
+    }
 }
 
 #[cfg(test)]

@@ -14,6 +14,6 @@ mod slab_pools;
 
 pub(super) use address::Address;
 pub(super) use allocation::{Advice, Allocation, CACHE_LINE, HUGE_PAGE, advise, allocate};
-pub(super) use copy::{copy_bytes, copy_value, prefetch, zero_bytes};
+pub(super) use copy::{copy_bytes, copy_value, prefetch, prefetch_range, zero_bytes};
 pub(super) use free_set::FreeSet;
 pub(super) use slab_pools::{PoolId, SlabPools, Window};

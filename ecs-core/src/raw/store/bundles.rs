@@ -8,7 +8,7 @@ use super::chunk::{ChunkId, Created, RowRange};
 use super::entities::Entities;
 use super::layout::{ArchetypeId, Member};
 use super::open::OpenChunk;
-use crate::raw::memory::copy_value;
+use crate::raw::memory::{copy_value, prefetch_range};
 use crate::raw::types::{BundleKey, Packing, PlainBundle, TypeIndex};
 use crate::raw::values::ErasedBundle;
 
@@ -130,6 +130,9 @@ impl RawStore {
             first.write(columns, spare.start);
             columns
         };
+        // The ids are written last, so their cache misses can overlap with writing the values.
+        prefetch_range(chunk.entity_at(spare.start), spare.len);
+        outside.entities.prefetch_new_records(spare.len);
         let mut filled = FilledRows(chunk, RowRange { len: 1, ..spare }, outside.entities);
         while filled.1.len < spare.len
             && let Some(bundle) = others.next()

@@ -6,7 +6,7 @@ use std::mem::MaybeUninit;
 use super::chunk::Location;
 use super::epochs::Epoch;
 use crate::id::Entity;
-use crate::raw::memory::{Advice, FreeSet, HUGE_PAGE, advise, prefetch};
+use crate::raw::memory::{Advice, FreeSet, HUGE_PAGE, advise, prefetch, prefetch_range};
 
 #[derive(Clone, Copy, Debug)]
 pub(in crate::raw) struct Record {
@@ -125,6 +125,12 @@ impl Entities {
         advise(records.spare_capacity_mut(), Advice::UseHugePages);
         records.extend_from_slice(&self.records);
         self.records = records;
+    }
+
+    /// Prefetches where the records of so many new slots will lie.
+    #[inline]
+    pub(super) fn prefetch_new_records(&self, count: usize) {
+        prefetch_range(self.records.as_ptr_range().end, count);
     }
 
     /// Takes the lowest free index (ENT-3).

@@ -71,6 +71,7 @@ pub(crate) use self::layout::{ArchetypeId, MAX_CAPACITY, MAX_ROW_BYTES, Member};
 pub(crate) use self::mask::MaskCell;
 pub use self::mask::{ChunkMask, Rows};
 pub(crate) use self::open::ManagedValues;
+pub(super) use self::prefetch::FEWEST_TO_PREFETCH;
 pub(super) use self::resources::ResourceCell;
 use self::resources::ResourceCells;
 pub(crate) use self::row_writer::{RowPlan, RowWriter};

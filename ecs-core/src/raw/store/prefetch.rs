@@ -14,12 +14,12 @@ use crate::raw::memory::prefetch;
 const STAGE: usize = 4;
 
 /// A world of fewer entities is likely in the cache, where prefetching only adds work.
-const FEWEST_ENTITIES: usize = 1 << 14;
+pub(in crate::raw) const FEWEST_TO_PREFETCH: usize = 1 << 14;
 
 impl RawStore {
     #[inline]
     pub(crate) fn is_worth_prefetching(&self) -> bool {
-        self.entities.records().len() >= FEWEST_ENTITIES
+        self.entities.records().len() >= FEWEST_TO_PREFETCH
     }
 
     /// Call it before each change, with the entities whose changes are still to come.
