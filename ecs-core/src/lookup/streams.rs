@@ -62,7 +62,8 @@ impl<'a, T: ComponentData> ComponentLookup<'a, T> {
         self.0.join(items.into_iter(), entity_of)
     }
 
-    /// Starts to load the components of `entities` into the cache, and changes nothing.
+    /// Starts to load the components of `entities` into the cache, and changes nothing. In a world of
+    /// fewer than 16,384 entities it does nothing at all.
     ///
     /// A stream does this by itself. Use it where references go several levels deep, as from buildings
     /// to households to people: take a block of a few hundred through one level after another.
