@@ -4,6 +4,7 @@ use super::store::Store;
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
 use crate::raw::{ArchetypeId, BundleKey, ChunkId, ErasedBundle, PlainBundle, PlanId};
+use ashlar_jobs::host::{LoopRun, with_vectors};
 
 /// Notes a chunk's new entities when it is dropped, since an iterator of bundles may panic (H8).
 struct Arrivals<'a> {
@@ -89,20 +90,22 @@ impl Store {
         created: &mut Vec<Entity>,
     ) -> Result<()> {
         self.raw.reserve_ids(bundles.size_hint().0);
-        while let Some(first) = bundles.next() {
-            let plan = self.bundle_plan(BundleKey::of::<B>())?;
-            let chunk = self.chunk_for_new_entity(plan.archetype, None)?;
-            let len_before = self.chunk(chunk).len();
-            let arrivals = Arrivals { store: self, chunk, len_before };
-            arrivals.store.raw.create_from_bundles(plan, chunk, first, &mut bundles);
-            drop(arrivals);
-            created.extend_from_slice(&self.chunk(chunk).entities()[len_before..]);
-            let has_run_out = self.chunk(chunk).room() > 0 && self.ids_left() > 0;
-            if has_run_out {
-                break;
+        with_vectors!(LoopRun::untuned().vectors(), |_vectors| {
+            while let Some(first) = bundles.next() {
+                let plan = self.bundle_plan(BundleKey::of::<B>())?;
+                let chunk = self.chunk_for_new_entity(plan.archetype, None)?;
+                let len_before = self.chunk(chunk).len();
+                let arrivals = Arrivals { store: self, chunk, len_before };
+                arrivals.store.raw.create_from_bundles(plan, chunk, first, &mut bundles);
+                drop(arrivals);
+                created.extend_from_slice(&self.chunk(chunk).entities()[len_before..]);
+                let has_run_out = self.chunk(chunk).room() > 0 && self.ids_left() > 0;
+                if has_run_out {
+                    break;
+                }
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     /// Creates an entity from the plan's bundle. `archetype` has its types, and any others are zeroed.

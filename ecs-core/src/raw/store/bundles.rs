@@ -35,7 +35,7 @@ pub(crate) struct PlanId {
 struct FilledRows<'a>(OpenChunk<'a>, RowRange, &'a mut Entities);
 
 impl Drop for FilledRows<'_> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         // SAFETY: `create_from_bundles` counts a spare row here once it has written all of it.
         unsafe { self.0.add_entities(self.1, self.2) };
@@ -112,7 +112,7 @@ impl RawStore {
 
     /// Creates an entity from `first`, and from as many of `others` as there are rows and ids for.
     /// The plan must be `B`'s, and the chunk of its archetype.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn create_from_bundles<B: PlainBundle>(
         &mut self,
         plan: PlanId,

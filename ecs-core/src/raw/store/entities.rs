@@ -150,7 +150,7 @@ impl Entities {
     }
 
     /// Like `create`, for each of `rows`, which lie in one chunk from `first` on.
-    #[inline]
+    #[inline(always)]
     pub(super) fn create_many(&mut self, first: Location, mut rows: &mut [MaybeUninit<Entity>]) {
         // This may panic, so it comes before any record names a row.
         self.reserve_records(rows.len().saturating_sub(self.free_count()));
