@@ -1,10 +1,11 @@
 //! Creating entities, zeroed or from plain bundles.
 
+use ashlar_jobs::host::{LoopRun, with_vectors};
+
 use super::store::Store;
 use crate::error::{Error, Result};
 use crate::id::{Entity, EntityArchetype};
 use crate::raw::{ArchetypeId, BundleKey, ChunkId, ErasedBundle, PlainBundle, PlanId};
-use ashlar_jobs::host::{LoopRun, with_vectors};
 
 /// Notes a chunk's new entities when it is dropped, since an iterator of bundles may panic (H8).
 struct Arrivals<'a> {
