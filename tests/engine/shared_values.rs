@@ -165,6 +165,17 @@ fn shr_1_a_hash_that_nobody_vouches_for_never_overrules_equality() -> TestResult
         }
     }
 
+    #[derive(SharedComponent, Clone, Copy, std::hash::Hash)]
+    struct ByPath(u32);
+
+    #[derive(SharedComponent, Clone, Copy, /* for the atlas */ Hash)]
+    struct Commented(u32);
+
+    #[derive(Hash)]
+    #[derive(SharedComponent, Clone, Copy)]
+    #[rustfmt::skip]
+    struct Earlier(u32);
+
     #[derive(Clone, Hash)]
     struct Foreign(u32);
 
@@ -183,14 +194,17 @@ fn shr_1_a_hash_that_nobody_vouches_for_never_overrules_equality() -> TestResult
     #[derive(SharedComponent, Clone, PartialEq)]
     struct Route(Vec<Turn>);
 
-    in_degrees!(Written, Foreign, Angle, Turn);
+    in_degrees!(Written, ByPath, Commented, Earlier, Foreign, Angle, Turn);
     let counts = [
         chunks_of((0..800).map(Written))?,
+        chunks_of((0..800).map(ByPath))?,
+        chunks_of((0..800).map(Commented))?,
+        chunks_of((0..800).map(Earlier))?,
         chunks_of((0..800).map(|degrees| Holder(Foreign(degrees))))?,
         chunks_of((0..800).map(|degrees| Facing(Angle(degrees))))?,
         chunks_of((0..800).map(|degrees| Route(vec![Turn(degrees)])))?,
     ];
-    assert_eq!(counts, [360; 4]);
+    assert_eq!(counts, [360; 7]);
     Ok(())
 }
 

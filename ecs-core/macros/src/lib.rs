@@ -51,8 +51,8 @@ pub fn derive_buffer_element(input: TokenStream) -> TokenStream {
 /// Makes a `Clone` and `PartialEq` struct or enum a shared component. One that is not `Copy`, or holds
 /// something that is no `Field`, is managed, and is state if its fields are.
 ///
-/// It takes the attributes of `Component`, but for `enableable` and `local`, and `#[component(hash)]` to find
-/// values by the type's `Hash`, which must agree with its `==`.
+/// It takes the attributes of `Component`, but for `enableable` and `local`. With `#[component(hash)]`,
+/// values are found by the type's `Hash`, which must agree with its `==`.
 #[proc_macro_derive(SharedComponent, attributes(component, field, state))]
 pub fn derive_shared_component(input: TokenStream) -> TokenStream {
     derive(input, |input| component::expand(input, component::Kind::Shared))

@@ -8,7 +8,6 @@ use super::slots::Slots;
 use super::world_record::WorldRecord;
 use crate::addons::encoding::{Kind, read_layout, read_table, require};
 use crate::error::Result;
-
 use crate::raw::{ChunkMask, FieldType, Version};
 use crate::schema::state::{State, packing_lists};
 use crate::schema::value::{Layout, Malformed, Reader, Value, value_bytes};
